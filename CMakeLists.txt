@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(dwell VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Profiler that says where the time goes, why, and how sure that is")
+
+option(DWELL_TESTS "Build the tests" OFF)
+option(DWELL_SANITIZE "Build the program and its tests with ASan and UBSan" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/Layers.cmake)
+include(cmake/Registry.cmake)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security -Werror)
+
+# Lowest first. A folder may include only its own headers and those of the folders before it.
+dwell_layers(base arch elf unwind symbols code format source record profile import query explain
+             export report cli)
+
+add_executable(dwell src/main.c)
+target_link_libraries(dwell PRIVATE dwell_cli)
+install(TARGETS dwell)
+
+# Each file adds one thing that is built beside the program, such as the agent or the package.
+file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()
+
+if(DWELL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

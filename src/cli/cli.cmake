@@ -1,0 +1,1 @@
+dwell_registry(commands src/cli/commands/*.c)

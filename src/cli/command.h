@@ -1,0 +1,46 @@
+/* cli/commands/NAME.c defines `const struct command command_NAME`. */
+#pragma once
+
+#include "cli/option.h"
+
+enum {
+    STATUS_REGRESSION = 1,
+    STATUS_BAD_INPUT = 2,
+    STATUS_DWELL_FAILED = 125, /* of commands that pass on their program's status */
+};
+
+enum command_topic {
+    TOPIC_MEASURE,
+    TOPIC_READ,
+    TOPIC_COMPARE,
+    TOPIC_SHARE,
+    TOPIC_MACHINE,
+    TOPIC_COUNT,
+};
+
+enum {
+    MOST_OPTION_GROUPS = 6
+};
+
+struct command {
+    const char *name;
+    enum command_topic topic;
+    const char *summary;     /* one line */
+    const char *usage;       /* what follows "dwell NAME"; one form a line */
+    const char *description; /* paragraphs; help wraps lines that do not begin with a space */
+    struct option_use options[MOST_OPTION_GROUPS + 1];
+    size_t settings_size;
+    bool takes_program;    /* its first operand ends the options */
+    bool passes_on_status; /* so its own failures are STATUS_DWELL_FAILED */
+    /* `operands` ends with NULL. Returns the exit status. */
+    int (*run)(void *settings, char **operands);
+};
+
+/* All commands by name, up to a NULL. */
+extern const struct command *const commands[];
+const struct command *command_find(const char *name);
+
+/* Parses the arguments after the command's name, and runs it. */
+int command_run(const struct command *command, char **arguments);
+/* The whole command line after the program's name. */
+int cli_run(char **arguments);

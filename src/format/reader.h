@@ -1,0 +1,10 @@
+/* Reads a recording into an empty store. Every reference in it is then within its table. */
+#pragma once
+
+#include "base/error.h"
+#include "format/store.h"
+
+bool recording_recognise(const void *data, size_t size);
+
+/* A file that is cut or damaged part way yields what precedes that, and a warning row. */
+MUST_USE struct error *recording_read(const void *data, size_t size, struct store *store);

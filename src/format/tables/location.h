@@ -1,0 +1,14 @@
+/* One machine instruction, and the innermost site that it came from. */
+#pragma once
+
+#include "format/tables/site.h"
+
+struct location {
+    uint64_t address; /* for a call, the return address less one, which lies inside the call */
+    module_id module;
+    site_id site; /* 0 until it is named; never 0 in a loaded profile */
+    bool is_call;
+};
+
+TABLE(location, TABLE_NAMES, FIELD_NEAR(address), FIELD_ROW(module, module),
+      FIELD_NEAR_ROW(site, site), FIELD_NUMBER(is_call));

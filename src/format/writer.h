@@ -1,0 +1,17 @@
+/* Appends a store's new and edited rows to a recording, as docs/recording-format.md describes. */
+#pragma once
+
+#include "base/error.h"
+#include "format/store.h"
+
+struct writer;
+
+/* Creates the file with mode 0600, following no link. A file already there becomes PATH.old. */
+MUST_USE struct error *writer_create(const char *path, struct writer **writer);
+/* Saves what changed since the last call. With `forget`, then drops the rows of stream tables.
+ * After a failure the file is whole up to the call before, and later calls write nothing. */
+MUST_USE struct error *writer_flush(struct writer *writer, struct store *store, bool forget);
+void writer_close(struct writer *writer);
+
+/* Writes the whole of a store, whatever was saved of it before. */
+MUST_USE struct error *store_save(struct store *store, const char *path);

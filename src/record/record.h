@@ -1,0 +1,43 @@
+/* Records one program, or a stretch of a running one. */
+#pragma once
+
+#include "base/error.h"
+#include "format/store.h"
+
+struct record_options {
+    const char *output; /* NULL: profile.dwell */
+    char *const *command;
+    long pid;
+    const char *cgroup;
+    bool all;
+    double duration_s, keep_last_s;
+
+    long frequency;     /* 0: 1000 Hz */
+    const char *source; /* NULL: auto */
+    long repeat;
+    const char *label;
+    bool paused, no_waits;
+
+    /* These belong to collectors. */
+    const char *events;
+    bool no_counters, locks, no_probe, no_source;
+    bool count_calls;
+    const char *count_in;
+    const char *push_url, *push_name;
+    double push_every_s;
+
+    /* For commands that run many programs: where the program's output goes. NULL leaves it. */
+    const char *stdout_path, *stderr_path;
+    /* A socket over which a library inside the target steers the recorder (record/control.h). */
+    long control_socket;
+};
+
+struct record_outcome {
+    int status;  /* the program's, as a shell gives it; 126 or 127 when it could not start */
+    char *path;  /* the file that was written, which the caller frees */
+    bool ranked; /* one of several ranks of a job */
+    bool interrupted;
+};
+
+/* An error means that dwell failed; `status` is then 125, 126 or 127. */
+MUST_USE struct error *record(const struct record_options *options, struct record_outcome *outcome);

@@ -1,0 +1,124 @@
+/* What sources tell the recorder. An event owns everything that it points at, in one allocation,
+ * so free() releases it. Times are CLOCK_MONOTONIC; pids are as the recorder sees them. */
+#pragma once
+
+#include "arch/registers.h"
+#include "base/memory.h"
+#include "format/tables/measure.h"
+
+enum event_type {
+    EVENT_SAMPLE,
+    EVENT_MAP,   /* executable memory, which replaces whatever was at its addresses */
+    EVENT_FORK,  /* a new thread, or a new process when pid differs from the parent's */
+    EVENT_FOUND, /* a thread that lived before the recording began; carries `name` */
+    EVENT_EXEC,  /* the address space is empty again, and other threads are gone; carries `name` */
+    EVENT_NAME,
+    EVENT_EXIT,
+    EVENT_LOST,
+    EVENT_WARNING, /* carries `name`, a sentence for the user */
+
+    /* A source that sees every context switch sends these. The recorder works out the waits. */
+    EVENT_SWITCH,
+    /* A source that polls sends these two instead. */
+    EVENT_SCHEDULE,
+    EVENT_WAITED,
+    /* Both kinds send a glimpse of a blocked thread. */
+    EVENT_BLOCKED,
+
+    EVENT_CUSTOM, /* a collector's own data, delivered in order with the rest */
+};
+
+/* A copy of some of the target's memory. */
+struct memory_copy {
+    uint64_t address;
+    size_t size;
+    const uint8_t *bytes;
+};
+
+/* Where a thread was. A source gives registers and stack bytes, or user_chain, or neither. */
+struct thread_state {
+    struct registers registers; /* user-mode; known is 0 when there are none */
+    /* From the stack pointer on. The second is for a stack that a signal handler's leads back to.
+     */
+    struct memory_copy stacks[2];
+    const uint64_t *kernel_chain, *user_chain; /* leaf first; the rest are return addresses */
+    uint32_t kernel_depth, user_depth;
+};
+
+struct counter_reading {
+    uint64_t id, value;
+};
+
+struct sample_event {
+    struct thread_state state;
+    uint64_t weight; /* the period: nanoseconds of CPU time, or a number of events */
+    uint32_t series; /* 0 for CPU time; N for source_options.extra_events[N - 1] */
+    bool stopped;    /* taken by stopping the thread, so its stack copy is as deep as needed */
+    uint64_t data_address, data_latency, data_source; /* of a sampled memory access, or 0 */
+    const struct counter_reading *readings;
+    uint32_t reading_count;
+    uint64_t time_enabled, time_running;
+};
+
+struct map_event {
+    uint64_t start, end, offset;
+    uint64_t device, inode; /* as stat gives them; 0 when not known */
+    const char *path;       /* as /proc/PID/maps gives it; "" for anonymous memory */
+    uint8_t build_id[20], build_id_size;
+};
+
+struct blocked_event {
+    struct thread_state state;
+    enum wait_kind kind; /* WAIT_LOCK for any futex: the recorder tells conditions by their stack */
+    const char *object;  /* the file, peer or system call, or NULL */
+    uint64_t futex;      /* its address, or 0 */
+};
+
+struct event {
+    enum event_type type;
+    uint32_t pid, tid, cpu;
+    uint64_t time;
+    union {
+        const char *name;
+        struct map_event map;
+        struct {
+            uint32_t parent_pid, parent_tid;
+        } fork;
+        struct {
+            uint64_t samples;
+            bool maybe_mappings; /* records of any type may be among them */
+        } lost;
+        struct {
+            bool out, preempted;
+        } switched;
+        struct {
+            /* Since the thread's last such event, or its start. The rest was blocked. */
+            uint64_t running_ns, runnable_ns;
+        } schedule;
+        struct {
+            /* Time that ended now. Blocked time belongs to the thread's last glimpse. Runnable
+             * time does too when `after_glimpse`, and otherwise to its next sample. */
+            uint64_t blocked_ns, runnable_ns;
+            bool after_glimpse;
+            bool unseen; /* the blocked time has no glimpse */
+        } waited;
+        struct {
+            const void *owner;
+            const void *data;
+            size_t size;
+        } custom;
+        struct sample_event sample;
+        struct blocked_event blocked;
+    };
+};
+
+/* A zeroed event with `extra` bytes after it, at event_extra(), which are not cleared. Only the
+ * members of its own type exist, so never copy a whole struct event. */
+struct event *event_new(enum event_type type, uint32_t pid, uint32_t tid, uint64_t time,
+                        size_t extra);
+void *event_extra(struct event *event);
+
+/* For EVENT_FOUND, EVENT_EXEC, EVENT_NAME and EVENT_WARNING. */
+struct event *event_new_named(enum event_type type, uint32_t pid, uint32_t tid, uint64_t time,
+                              const char *name);
+struct event *event_new_map(uint32_t pid, uint64_t time, const struct map_event *map);
