@@ -30,7 +30,7 @@ void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
 
 /* `item` points at each element in turn. The vector must not grow meanwhile. */
 #define vector_for_each(item, vector)                                                              \
-    for (__typeof__((vector)->items) item = (vector)->items;                                       \
+    for (__typeof__(&*(vector)->items) item = (vector)->items;                                     \
          item && item < (vector)->items + (vector)->count; item++)
 
 #define vector_sort(vector, compare)                                                               \

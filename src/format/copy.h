@@ -9,6 +9,7 @@ struct copy_filter {
      * those of `from`. False leaves it out. */
     bool (*keep)(void *context, const struct schema *schema, void *row);
     void *context;
+    bool prune_entities; /* copy a process, thread or the like only where something refers to it */
 };
 
 /* `filter` may be NULL. */

@@ -1,3 +1,2 @@
 dwell_use_packages(libzstd)
-dwell_registry(tables src/format/tables/*.h)
 dwell_registry(table_headers src/format/tables/*.h "#include \"format/tables/%.h\"")

@@ -7,6 +7,8 @@
 
 #include "format/store.h"
 
+#include <string.h>
+
 enum table_kind {
     TABLE_NAMES,  /* equal rows are one row, which is copied only where something refers to it */
     TABLE_FACTS,  /* equal rows are one row, which is always copied */
@@ -17,6 +19,7 @@ enum table_kind {
 struct field {
     const char *name;
     uint16_t offset, size;
+    bool is_flag; /* holds only 0 or 1 */
     bool delta;   /* stored as the difference from the row before */
     bool is_time; /* places the row on its run's time line */
     const struct schema *target;
@@ -30,11 +33,16 @@ struct schema {
     const struct field *fields;
 };
 
-extern const struct schema text_schema;
+extern struct schema text_schema;
 
+#define FIELD_NAME(member) #member
 #define FIELD_OF(member, ...)                                                                      \
     {                                                                                              \
-#member, offsetof(row_type, member), sizeof(((row_type *)0)->member), __VA_ARGS__          \
+        FIELD_NAME(member), offsetof(row_type, member), sizeof(((row_type *)0)->member),           \
+            _Generic(((row_type *)0)->member, bool                                                 \
+                     : true, default                                                               \
+                     : false),                                                                     \
+            __VA_ARGS__                                                                            \
     }
 /* An integer, enum, bool or double. A reader cannot check an enum's range: its users must. */
 #define FIELD_NUMBER(member) FIELD_OF(member, false, false, NULL)
@@ -54,7 +62,7 @@ extern const struct schema text_schema;
 /* For struct NAME, declares NAME_at(), NAME_end(), NAME_add(), NAME_intern(), which finds an equal
  * row or adds one, and NAME_edit(), whose changes are saved with the next chunk. */
 #define TABLE(name, kind, ...)                                                                     \
-    extern const struct schema name##_schema;                                                      \
+    extern struct schema name##_schema;                                                            \
     TABLE_DEFINITION(name, kind, __VA_ARGS__)                                                      \
     static inline const struct name *name##_at(const struct store *store, row_id id)               \
     {                                                                                              \
@@ -86,3 +94,32 @@ extern const struct schema text_schema;
 
 /* Every schema, each after those that it refers to. */
 const struct schema *const *schemas_in_order(size_t *count);
+
+static inline uint64_t field_get(const struct field *field, const void *row)
+{
+    const char *at = (const char *)row + field->offset;
+    uint64_t value = 0;
+    if (field->size == 4)
+        memcpy(&value, at, 4);
+    else if (field->size == 8)
+        memcpy(&value, at, 8);
+    else
+        memcpy(&value, at, field->size);
+    return value;
+}
+
+static inline void field_set(const struct field *field, void *row, uint64_t value)
+{
+    char *at = (char *)row + field->offset;
+    if (field->size == 4)
+        memcpy(at, &value, 4);
+    else if (field->size == 8)
+        memcpy(at, &value, 8);
+    else
+        memcpy(at, &value, field->size);
+}
+
+static inline void *table_row(const struct store *store, const struct schema *schema, row_id id)
+{
+    return (char *)store->tables[schema->index].rows + id * schema->row_size;
+}

@@ -43,3 +43,9 @@ row_id store_intern(struct store *store, const struct schema *schema, const void
 void *store_edit(struct store *store, const struct schema *schema, row_id id);
 /* Drops all rows of a table that nothing refers to. */
 void store_clear(struct store *store, const struct schema *schema);
+/* Keeps those rows of such a table that `keep` accepts. */
+void store_retain(struct store *store, const struct schema *schema,
+                  bool (*keep)(void *context, const struct schema *schema, void *row),
+                  void *context);
+/* Adds `count` zeroed rows and returns the id of the first. */
+row_id store_extend(struct store *store, const struct schema *schema, size_t count);
