@@ -1,0 +1,16 @@
+/* Reads files of any known format as one profile. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define DEFAULT_RECORDING "profile.dwell"
+
+struct import_options {
+    const char *symbols; /* where to look for binaries and debug files; ':' separates several */
+    const char *sysroot; /* the root of the machine on which the profile was taken */
+};
+
+/* `paths` ends with NULL. None means DEFAULT_RECORDING, and "-" is standard input. `options` may
+ * be NULL. The profile needs profile_free() even after a failure. */
+MUST_USE struct error *profile_load(const char *const *paths, const struct import_options *options,
+                                    struct profile *profile);

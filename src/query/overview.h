@@ -1,0 +1,19 @@
+/* The totals of a profile, and what limits the trust in them. They cover the runs that the query
+ * keeps, whatever else it leaves out. */
+#pragma once
+
+#include "query/query.h"
+
+struct overview {
+    const struct run *first_run;
+    size_t runs, processes, threads;
+    /* NAN when not measured. Runs that overlap in time, as ranks do, count once in `wall_ns`. */
+    double wall_ns, cpu_ns, wait_ns, unsampled_ns;
+    double rate_hz; /* samples for each second of the CPU time that they cover */
+    uint64_t samples, lost_samples;
+    uint64_t stacks_complete, stacks_inferred, stacks_truncated; /* these add up to `samples` */
+    struct strings warnings;
+};
+
+void query_overview(const struct query *query, struct overview *overview);
+void overview_free(struct overview *overview);

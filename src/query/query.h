@@ -1,0 +1,86 @@
+/* A query is a profile seen through the options that every reading command takes. It says which
+ * samples count, and which frames a stack shows. query/tree.h adds them up. */
+#pragma once
+
+#include "profile/profile.h"
+#include "query/amount.h"
+
+#define METRIC_WALL "wall"
+#define METRIC_SAMPLES "samples"
+
+/* Zeroed, they select everything. docs/reading.md gives their syntax. */
+struct query_options {
+    const char *metric; /* NULL: cpu, or else the first that the profile has */
+    const char *focus, *ignore, *hide;
+    const char *thread, *process, *rank, *run;
+    const char *time;
+    const char *frame, *task;
+    double slowest; /* percent */
+    bool no_inline;
+
+    /* These shape the result, and select nothing. */
+    const char *sort;
+    long limit;
+    bool per_thread;
+};
+
+/* A stored metric, or one of the two that are derived: wall and samples. */
+struct query_metric {
+    const char *name;
+    enum metric_unit unit;
+    enum metric_quality quality;
+    metric_id stored[2]; /* those that add up to it; 0 where there is none */
+    bool counts_samples;
+};
+
+struct query {
+    const struct profile *profile;
+    const struct store *store;
+    struct query_options options;
+    struct query_metric metric;
+    struct selection *selection;
+};
+
+/* The profile and the options' texts must outlive the query. `options` may be NULL. An option that
+ * names nothing in the profile is an error. The query needs query_close() even after a failure. */
+MUST_USE struct error *query_open(struct query *query, const struct profile *profile,
+                                  const struct query_options *options);
+void query_close(struct query *query);
+
+/* False when the profile did not measure it. */
+bool query_find_metric(const struct query *query, const char *name, struct query_metric *metric);
+
+/* Whether any option leaves samples out. */
+bool query_is_narrowed(const struct query *query);
+/* By --run and --rank. */
+bool query_keeps_run(const struct query *query, run_id run);
+/* By those, --process and --thread. */
+bool query_keeps_thread(const struct query *query, thread_id thread);
+/* By --focus and --ignore. */
+bool query_keeps_stack(const struct query *query, stack_id stack);
+/* By the thread, --time, --frame, --task and --slowest. */
+bool query_keeps_time(const struct query *query, thread_id thread, uint64_t time_ns);
+/* How much of a stretch of a thread's life those keep. */
+uint64_t query_kept_length(const struct query *query, thread_id thread, uint64_t start_ns,
+                           uint64_t length_ns);
+/* By --hide. */
+bool query_hides(const struct query *query, function_id function);
+
+/* What a sample adds to a metric under all the options, or false when it adds nothing. A wait is
+ * cut to the selected time. Quick enough for table_for_each (sample, sample, query->store). */
+bool query_weigh(const struct query *query, const struct query_metric *metric,
+                 const struct sample *sample, struct amount *amount);
+
+struct frame {
+    function_id function;
+    site_id site;         /* the line in that function */
+    location_id location; /* shared by a function and all that were inlined into it there */
+    bool inlined;
+};
+
+struct frames VECTOR(struct frame);
+
+/* Appends a location's frames, outermost first, after --hide and --no-inline. */
+void query_location_frames(const struct query *query, location_id location, struct frames *frames);
+/* Replaces `frames` with a stack's, from root to leaf. For many stacks, build a tree instead. */
+void query_stack_frames(const struct query *query, stack_id stack, struct frames *frames);
