@@ -1,0 +1,30 @@
+/* A lock that was waited for under --locks, with exact totals. Without --locks, locks are known
+ * only as the measures of wait samples. */
+#pragma once
+
+#include "format/tables/process.h"
+#include "format/tables/stack.h"
+
+enum lock_kind {
+    LOCK_FUTEX, /* seen from outside, so of no known kind */
+    LOCK_MUTEX,
+    LOCK_RWLOCK,
+    LOCK_SPINLOCK,
+    LOCK_SEMAPHORE,
+    LOCK_CONDITION,
+    LOCK_BARRIER,
+    LOCK_KIND_COUNT,
+};
+
+struct lock {
+    process_id process;
+    enum lock_kind kind;
+    uint64_t address;
+    text_id symbol;     /* "" on the heap or a stack */
+    stack_id first_use; /* the first stack that was seen to use it, or 0 */
+    uint64_t waits, wait_ns, longest_ns;
+};
+
+TABLE(lock, TABLE_ENTITY, FIELD_ROW(process, process), FIELD_NUMBER(kind), FIELD_NUMBER(address),
+      FIELD_TEXT(symbol), FIELD_ROW(first_use, stack), FIELD_NUMBER(waits), FIELD_NUMBER(wait_ns),
+      FIELD_NUMBER(longest_ns));
