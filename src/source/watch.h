@@ -1,0 +1,42 @@
+/* One thread of another process, read through /proc many times a second. */
+#pragma once
+
+#include "arch/syscalls.h"
+#include "base/memory.h"
+
+/* The scheduler's totals. They are exact only while the thread is off its core. */
+struct schedule {
+    uint64_t running_ns, runnable_ns;
+    uint64_t turns; /* times that it was given a core */
+};
+
+struct address_range {
+    uint64_t start, end;
+};
+
+enum watch_file {
+    WATCH_SCHEDULE,
+    WATCH_CALL,
+    WATCH_NAME,
+    WATCH_FILE_COUNT,
+};
+
+struct watch {
+    uint32_t pid, tid;
+    int files[WATCH_FILE_COUNT];
+    enum machine machine;     /* unknown until it is needed */
+    struct schedule schedule; /* as last read */
+    /* The last mappings that its stack pointer was found in, of each sort. */
+    struct address_range stack, no_stack;
+    bool wants_depth; /* the walk ran off a copy, so even `no_stack` is worth copying whole */
+};
+
+struct watch watch_new(uint32_t pid, uint32_t tid);
+/* Closes its files and forgets what an exec outdates. It may be used again. */
+void watch_reset(struct watch *watch);
+
+/* Reads a file as text. False, with errno set, when the thread is gone or may not be read. */
+bool watch_read(struct watch *watch, enum watch_file file, char *text, size_t size);
+bool watch_read_schedule(struct watch *watch);
+/* Returns how many bytes could be read. */
+size_t watch_read_memory(const struct watch *watch, uint64_t address, void *bytes, size_t size);
