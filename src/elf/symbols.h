@@ -1,0 +1,27 @@
+/* A module's functions and variables, from its symbol tables and those of its debug file. */
+#pragma once
+
+#include "base/vector.h"
+#include "elf/module.h"
+
+/* One unbroken range. A function's .cold part is a symbol of its own. */
+struct elf_symbol {
+    struct address_range range;
+    const char *name; /* not demangled; "NAME@plt" for a stub; NULL if only unwind tables show it */
+};
+
+struct elf_symbols VECTOR(struct elf_symbol);
+
+/* These never answer with a neighbour. Among aliases they choose the most public name. */
+bool elf_function_at(struct elf_module *module, uint64_t address, struct elf_symbol *function);
+bool elf_variable_at(struct elf_module *module, uint64_t address, struct elf_symbol *variable);
+/* By the exact name in the file, which may be any of its aliases. */
+bool elf_function_named(struct elf_module *module, const char *name, struct elf_symbol *function);
+
+/* Appends every function, named or not, in order of address. */
+void elf_list_functions(struct elf_module *module, struct elf_symbols *functions);
+
+/* The functions' symbols in the order of strcmp, aliases included. */
+const struct elf_symbols *elf_functions_by_name(struct elf_module *module);
+/* The index of the first one that does not sort before `name`. */
+size_t elf_symbols_lower_bound(const struct elf_symbols *by_name, const char *name);

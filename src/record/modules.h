@@ -1,0 +1,50 @@
+/* The files behind executable mappings. Each is opened once, when it is first seen, and only if it
+ * is still the file that was mapped. */
+#pragma once
+
+#include "elf/module.h"
+#include "format/rows.h"
+#include "source/event.h"
+
+struct modules;
+struct symbolizer;
+struct unwind_table;
+
+/* Lives as long as its `struct modules`. */
+struct loaded_module {
+    module_id row;
+    enum module_kind kind;
+    struct elf_module *elf;     /* NULL when unreadable or anonymous */
+    struct unwind_table *rules; /* NULL with it */
+    uint32_t pid;               /* of anonymous code */
+    char *jit_map;              /* where that process would list its generated functions */
+    uint32_t jit_owner;
+};
+
+struct mapping {
+    struct address_range range;
+    uint64_t bias; /* a location's address is the process's less this */
+    struct loaded_module *module;
+};
+
+enum modules_origin {
+    MODULES_LIVE,     /* the processes run here and now */
+    MODULES_RECORDED, /* they ran at another time, perhaps elsewhere: /proc says nothing of them */
+};
+
+/* Warnings go to `run`. */
+struct modules *modules_new(struct store *store, run_id run, enum modules_origin origin);
+void modules_free(struct modules *modules);
+/* Goes on in another store, such as a copy without the old samples. Row ids change. */
+void modules_move(struct modules *modules, struct store *store, run_id run);
+
+/* `time` is the event's. */
+struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
+                           const struct map_event *map);
+struct loaded_module *modules_kernel(struct modules *modules);
+
+/* These give NULL for a row that is not one of these modules, and the last two without a file. */
+struct loaded_module *modules_find(const struct modules *modules, module_id row);
+struct elf_module *modules_elf(const struct modules *modules, module_id row);
+/* For the thread that owns the store. */
+struct symbolizer *modules_symbolizer(struct modules *modules, module_id row);
