@@ -1,0 +1,147 @@
+/** Charts draw through a Painter: on a canvas for speed, or into an SVG file for saving. */
+import { svgElement } from "../ui/dom";
+
+export interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export interface TextStyle {
+  colour: string;
+  align?: "start" | "middle" | "end";
+  size?: number;
+  bold?: boolean;
+  /** Longer text is cut to this width. */
+  fit?: number;
+}
+
+export interface Painter {
+  box(box: Box, colour: string, radius?: number): void;
+  /** `path` is in SVG's notation. */
+  stroke(path: string, colour: string, width?: number): void;
+  fill(path: string, colour: string): void;
+  /** `y` is the middle of the text's height. */
+  text(text: string, x: number, y: number, style: TextStyle): void;
+}
+
+const FAMILY = 'Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif';
+
+export function contextOf(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
+  const context = canvas.getContext("2d");
+  if (!context) throw new Error("This browser cannot draw on a canvas.");
+  return context;
+}
+
+function fontOf({ size = 12, bold }: TextStyle): string {
+  return `${bold ? 600 : 400} ${size}px ${FAMILY}`;
+}
+
+const ruler = contextOf(document.createElement("canvas"));
+const letterWidths = new Map<string, Map<string, number>>();
+
+/** Sums the widths of letters, which is far quicker than measuring each candidate text. */
+function fitted(text: string, style: TextStyle): string {
+  if (style.fit === undefined) return text;
+  const font = fontOf(style);
+  const widths = letterWidths.get(font) ?? new Map<string, number>();
+  letterWidths.set(font, widths);
+  const widthOf = (letter: string): number => {
+    let width = widths.get(letter);
+    if (width === undefined) {
+      ruler.font = font;
+      widths.set(letter, (width = ruler.measureText(letter).width));
+    }
+    return width;
+  };
+  const roomBeforeDots = style.fit - widthOf("…");
+  let used = 0;
+  let kept = "";
+  for (const letter of text) {
+    used += widthOf(letter);
+    if (used > style.fit) return kept.length > 1 ? `${kept}…` : "";
+    if (used <= roomBeforeDots) kept += letter;
+  }
+  return text;
+}
+
+export class CanvasPainter implements Painter {
+  private font = "";
+
+  constructor(private readonly context: CanvasRenderingContext2D) {
+    context.textBaseline = "middle";
+    context.lineJoin = "round";
+  }
+
+  box({ x, y, width, height }: Box, colour: string, radius = 0): void {
+    this.context.fillStyle = colour;
+    if (radius === 0 || width < 3 * radius) {
+      this.context.fillRect(x, y, width, height);
+      return;
+    }
+    this.context.beginPath();
+    this.context.roundRect(x, y, width, height, radius);
+    this.context.fill();
+  }
+
+  stroke(path: string, colour: string, width = 1): void {
+    this.context.strokeStyle = colour;
+    this.context.lineWidth = width;
+    this.context.stroke(new Path2D(path));
+  }
+
+  fill(path: string, colour: string): void {
+    this.context.fillStyle = colour;
+    this.context.fill(new Path2D(path));
+  }
+
+  text(text: string, x: number, y: number, style: TextStyle): void {
+    const font = fontOf(style);
+    if (font !== this.font) this.context.font = this.font = font;
+    this.context.fillStyle = style.colour;
+    this.context.textAlign = style.align === "middle" ? "center" : (style.align ?? "start");
+    this.context.fillText(fitted(text, style), x, y + 0.5);
+  }
+}
+
+export class SvgPainter implements Painter {
+  private readonly picture: SVGElement;
+
+  constructor(width: number, height: number) {
+    const viewBox = `0 0 ${width} ${height}`;
+    this.picture = svgElement("svg", { width, height, viewBox, "font-family": FAMILY });
+  }
+
+  box({ x, y, width, height }: Box, colour: string, radius = 0): void {
+    const place = { x: x.toFixed(1), y: y.toFixed(1), width: width.toFixed(1), height: height.toFixed(1) };
+    this.picture.append(svgElement("rect", { ...place, rx: radius, fill: colour }));
+  }
+
+  stroke(path: string, colour: string, width = 1): void {
+    this.picture.append(svgElement("path", { d: path, fill: "none", stroke: colour, "stroke-width": width }));
+  }
+
+  fill(path: string, colour: string): void {
+    this.picture.append(svgElement("path", { d: path, fill: colour }));
+  }
+
+  text(text: string, x: number, y: number, style: TextStyle): void {
+    const made = svgElement("text", {
+      x: x.toFixed(1),
+      y: y.toFixed(1),
+      fill: style.colour,
+      "font-size": style.size ?? 12,
+      "font-weight": style.bold ? 600 : 400,
+      "text-anchor": style.align ?? "start",
+      "dominant-baseline": "central",
+    });
+    // XML has no way to write control characters.
+    made.textContent = fitted(text, style).replace(/[\p{Cc}\ufffe\uffff]/gu, "\ufffd");
+    this.picture.append(made);
+  }
+
+  file(): string {
+    return new XMLSerializer().serializeToString(this.picture);
+  }
+}
