@@ -1,0 +1,17 @@
+/* A function whose calls were asked for and could not be counted. */
+#pragma once
+
+#include "format/tables/function.h"
+#include "format/tables/run.h"
+
+/* Stands in a stack for the time that counting took. */
+#define MARKER_COUNTING "[counting]"
+
+struct uncounted {
+    run_id run;
+    function_id function;
+    text_id reason;
+};
+
+TABLE(uncounted, TABLE_FACTS, FIELD_ROW(run, run), FIELD_ROW(function, function),
+      FIELD_TEXT(reason));
