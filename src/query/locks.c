@@ -1,0 +1,230 @@
+#include "query/locks.h"
+
+#include "base/hash.h"
+#include "base/lines.h"
+#include "format/tables/contention.h"
+#include "query/origin.h"
+
+#include <math.h>
+
+struct gathering {
+    const struct query *query;
+    struct lock_groups *groups;
+    struct map group_of_name, stack_index; /* each holds an index plus one */
+};
+
+const char *lock_kind_name(enum lock_kind kind)
+{
+    static const char *const names[LOCK_KIND_COUNT] = {
+        "futex", "mutex", "rwlock", "spinlock", "semaphore", "condition", "barrier"};
+    return (unsigned)kind < LOCK_KIND_COUNT ? names[kind] : "lock";
+}
+
+bool lock_kind_excludes(enum lock_kind kind)
+{
+    return kind != LOCK_SEMAPHORE && kind != LOCK_CONDITION && kind != LOCK_BARRIER;
+}
+
+static char *lock_name(const struct store *store, const struct lock *lock)
+{
+    if (lock->symbol)
+        return xstrdup(text_at(store, lock->symbol));
+    if (!lock->first_use)
+        return xformat("%s at %#lx", lock_kind_name(lock->kind), (unsigned long)lock->address);
+    AUTO_FREE char *place = site_describe(store, stack_program_call(store, lock->first_use).site);
+    return xformat("%s first %s in %s", lock_kind_name(lock->kind),
+                   lock->kind == LOCK_FUTEX ? "waited for" : "used", place);
+}
+
+/* Returns its group's index. */
+static size_t add_lock(struct gathering *gathering, const struct lock *lock)
+{
+    AUTO_FREE char *name = lock_name(gathering->query->store, lock);
+    struct map_entry *entry =
+        map_insert(&gathering->group_of_name, hash_bytes(name, strlen(name)) + lock->kind);
+    if (!entry->value) {
+        vector_push(gathering->groups, (struct lock_group){.name = TAKE(name),
+                                                           .kind = lock->kind,
+                                                           .address = lock->address,
+                                                           .waits = NAN,
+                                                           .longest_ns = NAN});
+        entry->value = gathering->groups->count;
+    }
+    gathering->groups->items[entry->value - 1].instances++;
+    return entry->value - 1;
+}
+
+static void add_stack(struct gathering *gathering, size_t index, bool is_holder, stack_id stack,
+                      double wait_ns)
+{
+    struct lock_group *group = &gathering->groups->items[index];
+    struct lock_stacks *stacks = is_holder ? &group->holders : &group->waiters;
+    struct map_entry *entry =
+        map_insert(&gathering->stack_index, map_key_pair(2 * index + is_holder, stack));
+    if (!entry->value) {
+        vector_push(stacks, (struct lock_stack){stack, 0});
+        entry->value = stacks->count;
+    }
+    stacks->items[entry->value - 1].wait_ns += wait_ns;
+    group->wait_ns += is_holder ? 0 : wait_ns;
+}
+
+static double kept_share(const struct query *query, const struct contention *row)
+{
+    if (!row->lock || !row->thread || !row->stack || !row->weight_ns)
+        return 0;
+    if (row->is_holder) {
+        /* Filters select waiters. Whoever held the lock in the selected time is of interest. */
+        return query_keeps_run(query, thread_run(query->store, row->thread)) &&
+               (!query->options.time || query->options.thread ||
+                query_keeps_time(query, row->thread, row->time_ns));
+    }
+    uint64_t length = LESSER(row->weight_ns, GREATER(row->time_ns, 1));
+    if (!query_keeps_stack(query, row->stack))
+        return 0;
+    return (double)query_kept_length(query, row->thread, GREATER(row->time_ns, 1) - length,
+                                     length) /
+           (double)length;
+}
+
+static void add_agent_locks(struct gathering *gathering)
+{
+    const struct store *store = gathering->query->store;
+    AUTO_FREE size_t *group_of = xcalloc(lock_end(store), sizeof *group_of);
+    for (lock_id id = 1; id < lock_end(store); id++)
+        group_of[id] = add_lock(gathering, lock_at(store, id));
+    table_for_each (row, contention, store) {
+        double share = kept_share(gathering->query, row);
+        if (share > 0)
+            add_stack(gathering, group_of[row->lock], row->is_holder, row->stack,
+                      share * (double)row->weight_ns);
+    }
+    if (query_is_narrowed(gathering->query))
+        return;
+    for (lock_id id = 1; id < lock_end(store); id++) {
+        const struct lock *lock = lock_at(store, id);
+        struct lock_group *group = &gathering->groups->items[group_of[id]];
+        if (isnan(group->waits))
+            group->waits = group->wait_ns = 0;
+        group->waits += (double)lock->waits;
+        group->wait_ns += (double)lock->wait_ns;
+        group->longest_ns = fmax(group->longest_ns, (double)lock->longest_ns);
+    }
+}
+
+static bool passes_through_agent(const struct store *store, stack_id stack)
+{
+    for (; stack; stack = stack_at(store, stack)->caller) {
+        function_id function = location_outer_function(store, stack_at(store, stack)->location);
+        const char *module = function_module_name(store, function);
+        if (module && text_starts_with(module, "libdwell-agent"))
+            return true;
+        if (function_origin(store, function) == ORIGIN_PROGRAM)
+            break;
+    }
+    return false;
+}
+
+static void add_futexes(struct gathering *gathering)
+{
+    const struct query *query = gathering->query;
+    const struct store *store = query->store;
+    struct query_metric metric;
+    if (!query_find_metric(query, METRIC_WAIT, &metric))
+        return;
+    AUTO(map_free) struct map counted = {0}, group_of_futex = {0};
+    table_for_each (lock, lock, store)
+        map_insert(&counted, hash_mix(0, lock->process) + lock->address);
+    AUTO_FREE struct runtime_place *openmp = runtime_places(store, ORIGIN_OPENMP);
+
+    table_for_each (sample, sample, store) {
+        const struct measure *measure = measure_at(store, sample->measure);
+        struct amount amount;
+        if (measure->wait != WAIT_LOCK || !query_weigh(query, &metric, sample, &amount))
+            continue;
+        /* Outside every region, an OpenMP runtime's futexes are its barriers. */
+        if (openmp && openmp[sample->stack].inside && !openmp[sample->stack].body)
+            continue;
+        uint64_t key = hash_mix(0, thread_at(store, sample->thread)->process) + measure->address;
+        if (lock_end(store) > 1 &&
+            (map_find(&counted, key) || passes_through_agent(store, sample->stack)))
+            continue;
+        if (!map_find(&group_of_futex, key)) {
+            struct lock lock = {
+                .address = measure->address, .symbol = measure->object, .first_use = sample->stack};
+            map_insert(&group_of_futex, key)->value = add_lock(gathering, &lock);
+        }
+        add_stack(gathering, map_value(&group_of_futex, key), false, sample->stack, amount.weight);
+    }
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+    const struct lock_stack *a = left, *b = right;
+    return COMPARE(b->wait_ns, a->wait_ns);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct lock_group *a = left, *b = right;
+    int order = COMPARE(lock_kind_excludes(b->kind), lock_kind_excludes(a->kind));
+    return order ? order : COMPARE(b->wait_ns, a->wait_ns);
+}
+
+static void group_free(struct lock_group *group)
+{
+    free(group->name);
+    vector_free(&group->waiters);
+    vector_free(&group->holders);
+}
+
+void query_locks(const struct query *query, struct lock_groups *groups)
+{
+    struct gathering gathering = {.query = query, .groups = groups};
+    add_agent_locks(&gathering);
+    add_futexes(&gathering);
+    map_free(&gathering.group_of_name);
+    map_free(&gathering.stack_index);
+
+    size_t kept = 0;
+    vector_for_each (group, groups) {
+        vector_sort(&group->waiters, compare_stacks);
+        vector_sort(&group->holders, compare_stacks);
+        if (group->wait_ns > 0)
+            groups->items[kept++] = *group;
+        else
+            group_free(group);
+    }
+    groups->count = kept;
+    vector_sort(groups, compare_groups);
+}
+
+void lock_groups_free(struct lock_groups *groups)
+{
+    vector_for_each (group, groups)
+        group_free(group);
+    vector_free(groups);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct lock_function *a = left, *b = right;
+    return COMPARE(b->wait_ns, a->wait_ns);
+}
+
+void lock_stacks_by_function(const struct store *store, const struct lock_stacks *stacks,
+                             struct lock_functions *functions)
+{
+    AUTO(map_free) struct map index = {0};
+    vector_for_each (stack, stacks) {
+        site_id site = stack_program_call(store, stack->stack).site;
+        function_id function = site_at(store, site)->function;
+        struct map_entry *entry = map_insert(&index, function);
+        if (!entry->value) {
+            vector_push(functions, (struct lock_function){function, site, 0});
+            entry->value = functions->count;
+        }
+        functions->items[entry->value - 1].wait_ns += stack->wait_ns;
+    }
+    vector_sort(functions, compare_functions);
+}

@@ -1,0 +1,45 @@
+/* Contended locks: exactly and with their holders where the agent saw them, and otherwise from
+ * futex waits. Locks of one name are one group, in whichever process they lie. */
+#pragma once
+
+#include "format/tables/lock.h"
+#include "query/query.h"
+
+struct lock_stack {
+    stack_id stack;
+    double wait_ns;
+};
+
+struct lock_stacks VECTOR(struct lock_stack);
+
+struct lock_group {
+    char *name;
+    enum lock_kind kind;
+    uint32_t instances;
+    uint64_t address; /* of the first */
+    double wait_ns;
+    double waits, longest_ns; /* NAN unless the agent counted them, and nothing is filtered */
+    struct lock_stacks waiters, holders; /* largest first */
+};
+
+struct lock_groups VECTOR(struct lock_group);
+
+/* Those that exclude, largest wait first; then conditions, semaphores and barriers. */
+void query_locks(const struct query *query, struct lock_groups *groups);
+void lock_groups_free(struct lock_groups *groups);
+
+struct lock_function {
+    function_id function; /* the innermost of the program's own */
+    site_id site;         /* its heaviest line */
+    double wait_ns;
+};
+
+struct lock_functions VECTOR(struct lock_function);
+
+/* Largest first. Free them with vector_free(). */
+void lock_stacks_by_function(const struct store *store, const struct lock_stacks *stacks,
+                             struct lock_functions *functions);
+
+const char *lock_kind_name(enum lock_kind kind);
+/* False for the kinds that wait for an event rather than for a holder. */
+bool lock_kind_excludes(enum lock_kind kind);

@@ -1,0 +1,127 @@
+#include "query/origin.h"
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "profile/profile.h"
+
+#include <strings.h>
+
+/* Each list ends with NULL. */
+static const char *const system_modules[] = {
+    "libc.so",   "libc-",          "libpthread", "librt.so",   "ld-",
+    "libstdc++", "libc++",         "libgcc_s",   "libasan.",   "libtsan.",
+    "libstd-",   "libdwell-agent", "[vdso]",     "linux-vdso", NULL};
+static const char *const openmp_modules[] = {"libgomp", "libomp.", "libomp-", "libiomp", NULL};
+static const char *const mpi_modules[] = {"libmpi.", "libmpi_", "libmpich", "libmpifort", NULL};
+
+/* For code that is linked statically or inlined, and so lies in the program's module. */
+static const char *const openmp_names[] = {"GOMP_", "gomp_", "__kmp", NULL};
+static const char *const standard_names[] = {
+    "std::",    "<std::",         "core::",          "__gnu_cxx::", "__gthread_", "parking_lot",
+    "pthread_", "__pthread_",     "___pthread_",     "__lll_",      "__futex_",   "__libc_",
+    "__GI_",    "__interceptor_", "___interceptor_", NULL};
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    for (; text && *prefixes; prefixes++)
+        if (text_starts_with(text, *prefixes))
+            return true;
+    return false;
+}
+
+/* The standard reserves MPI_ and PMPI_ in any case, which covers Fortran's mpi_send_. */
+static bool is_mpi_name(const char *name)
+{
+    name += *name == 'P' || *name == 'p';
+    return strncasecmp(name, "mpi_", 4) == 0;
+}
+
+enum origin function_origin(const struct store *store, function_id function)
+{
+    const char *module = function_module_name(store, function);
+    const char *name = function_name(store, function);
+    if (function_at(store, function)->kind == FUNCTION_MARKER ||
+        function_is_kernel(store, function) || starts_with_any(module, system_modules))
+        return ORIGIN_SYSTEM;
+    if (starts_with_any(module, openmp_modules) || starts_with_any(name, openmp_names))
+        return ORIGIN_OPENMP;
+    if (starts_with_any(module, mpi_modules) || text_starts_with(name, "MPI_") ||
+        (is_mpi_name(name) && !function_at(store, function)->file))
+        return ORIGIN_MPI;
+    return text_ends_with(name, "@plt") ? ORIGIN_SYSTEM : ORIGIN_PROGRAM;
+}
+
+static bool is_own_site(const struct store *store, const struct site *site)
+{
+    const char *file = text_at(store, site->file);
+    return function_origin(store, site->function) == ORIGIN_PROGRAM &&
+           !starts_with_any(function_name(store, site->function), standard_names) &&
+           !strstr(file, "/include/c++/") && !text_starts_with(file, "/rustc/");
+}
+
+struct program_call stack_program_call(const struct store *store, stack_id stack)
+{
+    site_id innermost = 0;
+    function_id callee = 0;
+    for (; stack; stack = stack_at(store, stack)->caller) {
+        site_id id = location_at(store, stack_at(store, stack)->location)->site;
+        for (; id; id = site_at(store, id)->inlined_at) {
+            const struct site *site = site_at(store, id);
+            if (is_own_site(store, site))
+                return (struct program_call){id, callee};
+            if (!innermost || function_is_kernel(store, site_at(store, innermost)->function))
+                innermost = id;
+            callee = site->function;
+        }
+    }
+    return (struct program_call){innermost, 0};
+}
+
+char *site_describe(const struct store *store, site_id id)
+{
+    const struct site *site = site_at(store, id);
+    const char *name = function_name(store, site->function);
+    if (!site->file || !site->line)
+        return xstrdup(name);
+    return xformat("%s (%s:%u)", name, path_base(text_at(store, site->file)), site->line);
+}
+
+/* In a static program the thread's start is in the program's module, so only this name tells. */
+static bool starts_worker(const struct store *store, function_id function)
+{
+    const char *name = function_name(store, function);
+    return !strcmp(name, "gomp_thread_start") || text_starts_with(name, "__kmp_launch_");
+}
+
+struct runtime_place *runtime_places(const struct store *store, enum origin runtime)
+{
+    AUTO_FREE enum origin *origins = xcalloc(function_end(store), sizeof *origins);
+    bool present = false;
+    for (function_id id = 1; id < function_end(store); id++) {
+        origins[id] = function_origin(store, id);
+        present |= origins[id] == runtime;
+    }
+    if (!present)
+        return NULL;
+
+    struct runtime_place *places = xcalloc(stack_end(store), sizeof *places);
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        const struct stack *stack = stack_at(store, id);
+        function_id function = location_outer_function(store, stack->location);
+        struct runtime_place place = places[stack->caller];
+        if (origins[function] == runtime) {
+            if (!place.entry && starts_worker(store, function))
+                place.call = 0;
+            place.entry = place.entry ? place.entry : function;
+            place.inside = true;
+        } else if (function && origins[function] == ORIGIN_PROGRAM) {
+            if (!place.entry)
+                place.call = stack->location;
+            else if (!place.body)
+                place.body = function;
+            place.inside = false;
+        }
+        places[id] = place;
+    }
+    return places;
+}

@@ -1,0 +1,35 @@
+/* Tells a program's own code from the libraries that only wait or communicate on its behalf. */
+#pragma once
+
+#include "format/rows.h"
+
+enum origin {
+    ORIGIN_PROGRAM,
+    ORIGIN_SYSTEM, /* the C and C++ libraries, the kernel, dwell's agent, and markers */
+    ORIGIN_OPENMP,
+    ORIGIN_MPI, /* the MPI_* calls and their libraries */
+};
+
+enum origin function_origin(const struct store *store, function_id function);
+
+/* Where the program left its own code. */
+struct program_call {
+    site_id site;       /* the innermost line that is the program's; else the innermost of all */
+    function_id callee; /* what that line called, or 0 */
+};
+
+/* Passes over inlined standard library code too, such as std::lock_guard. */
+struct program_call stack_program_call(const struct store *store, stack_id stack);
+/* "function (file.c:12)", with as much as is known. The caller frees it. */
+char *site_describe(const struct store *store, site_id site);
+
+/* How a stack stands to one runtime, OpenMP or MPI. */
+struct runtime_place {
+    location_id call;  /* where the program first entered it; 0 on the runtime's own threads */
+    function_id entry; /* the outermost of its functions; 0 when the stack has none */
+    function_id body;  /* the first of the program's functions that it called back, or 0 */
+    bool inside;       /* none of the program's code is nearer the leaf than the runtime's */
+};
+
+/* One for each stack id, which the caller frees. NULL when no stack meets the runtime. */
+struct runtime_place *runtime_places(const struct store *store, enum origin runtime);

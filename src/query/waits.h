@@ -1,0 +1,23 @@
+/* Waits, by what was waited for and where, with those that held the program up first. */
+#pragma once
+
+#include "query/query.h"
+#include "query/timeline.h"
+
+struct wait_group {
+    enum wait_kind kind;
+    text_id object;
+    function_id function;     /* the innermost of the program's own */
+    struct program_call call; /* of its longest wait */
+    uint32_t threads;
+    double wait_ns, longest_ns;
+    double stall_ns; /* its share of the time in which no thread worked */
+    double delay_ns; /* what it ranks by: wait_ns where it delays work, else stall_ns */
+    bool idle;       /* it held nothing up: its threads had nothing to do meanwhile */
+};
+
+struct wait_groups VECTOR(struct wait_group);
+
+/* Whatever the query's metric is. Free them with vector_free(). */
+void query_waits(const struct query *query, const struct timeline *timeline,
+                 struct wait_groups *groups);
