@@ -1,0 +1,40 @@
+/* Starts a program in two steps, so that it can be watched from its first instruction. It inherits
+ * the signals and limits that dwell was given, whatever dwell has made of its own since. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+enum {
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+};
+
+struct launch_options {
+    char *const *command;
+    char *const *settings;                 /* NAME=VALUE, added to the environment; may be NULL */
+    const char *stdout_path, *stderr_path; /* NULL leaves it */
+};
+
+struct launch {
+    pid_t pid;
+    int channel;
+    const char *program;
+};
+
+/* Notes what programs are to inherit, then raises dwell's own limit on descriptors. Call it before
+ * changing the signal mask. Later calls do nothing. */
+void launch_prepare(void);
+
+/* Forks a child that waits before its exec. */
+MUST_USE struct error *launch_hold(const struct launch_options *options, struct launch *launch);
+/* Lets it go, and waits for the exec. After a failure the child exits with 126 or 127. */
+MUST_USE struct error *launch_release(struct launch *launch);
+/* Ends and reaps a child that was never let go. */
+void launch_cancel(struct launch *launch);
+
+/* From what wait() gives to what a shell gives. */
+int launch_shell_status(int wait_status);
+/* The words as a shell would need them. The caller frees the text. */
+char *launch_quote(char *const *command);
