@@ -78,6 +78,13 @@ bool file_write_all(int descriptor, const void *data, size_t size)
     return true;
 }
 
+bool file_is_same(const char *path, const char *other_path)
+{
+    struct stat one, other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 const char *path_base(const char *path)
 {
     const char *slash = strrchr(path, '/');

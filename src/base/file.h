@@ -16,5 +16,8 @@ long file_read_number(const char *path, long fallback);
 /* Writes every byte, or fails with errno set. */
 MUST_USE bool file_write_all(int descriptor, const void *data, size_t size);
 
+/* Whether both paths lead to one existing file. */
+bool file_is_same(const char *path, const char *other_path);
+
 /* The part after the last slash. */
 const char *path_base(const char *path);

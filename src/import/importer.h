@@ -20,3 +20,6 @@ struct importer {
      * puts the path before an error, and refuses a foreign file that yields nothing. */
     struct error *(*read)(const struct import_input *input, struct store *store);
 };
+
+/* Finds the input's format, and reads it into an empty store. */
+MUST_USE struct error *import_into(const struct import_input *input, struct store *store);

@@ -14,6 +14,8 @@ struct profile {
 /* Takes the store over, whether or not it passes the check. */
 MUST_USE struct error *profile_adopt(struct profile *profile, struct store *store);
 void profile_free(struct profile *profile);
+/* Fails when writing to `path` would destroy one of the profile's own files. */
+MUST_USE struct error *profile_spare_file(const struct profile *profile, const char *path);
 
 const char *function_name(const struct store *store, function_id function);
 /* The last part of the path of the function's module, or NULL when it has none. */

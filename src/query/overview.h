@@ -9,7 +9,7 @@ struct overview {
     size_t runs, processes, threads;
     /* NAN when not measured. Runs that overlap in time, as ranks do, count once in `wall_ns`. */
     double wall_ns, cpu_ns, wait_ns, unsampled_ns;
-    double rate_hz; /* samples for each second of the CPU time that they cover */
+    double rate_hz; /* samples for each second of CPU time */
     uint64_t samples, lost_samples;
     uint64_t stacks_complete, stacks_inferred, stacks_truncated; /* these add up to `samples` */
     struct strings warnings;

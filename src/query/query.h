@@ -7,6 +7,8 @@
 
 #define METRIC_WALL "wall"
 #define METRIC_SAMPLES "samples"
+/* What to call the stacks of which --hide left no frame. */
+#define MARKER_HIDDEN "[hidden]"
 
 /* Zeroed, they select everything. docs/reading.md gives their syntax. */
 struct query_options {

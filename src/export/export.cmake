@@ -1,0 +1,1 @@
+dwell_registry(exporters src/export/formats/*.c)

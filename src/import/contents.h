@@ -1,0 +1,9 @@
+/* The bytes of a file that is to be imported. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Reads a file, or standard input for "-", and takes any gzip wrapping off. A file that is empty or
+ * past the size limit is an error. */
+MUST_USE struct error *contents_read(const char *path, struct buffer *contents);

@@ -1,0 +1,19 @@
+/* dwell's own recordings. */
+#include "format/reader.h"
+#include "import/importer.h"
+
+static bool recognise(const struct import_input *input)
+{
+    return recording_recognise(input->data, input->size);
+}
+
+static struct error *read_recording(const struct import_input *input, struct store *store)
+{
+    return recording_read(input->data, input->size, store);
+}
+
+const struct importer importer_dwell = {
+    .name = "dwell",
+    .recognise = recognise,
+    .read = read_recording,
+};

@@ -1,0 +1,1 @@
+dwell_registry(importers src/import/formats/*.c)

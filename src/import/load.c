@@ -1,0 +1,92 @@
+#include "import/load.h"
+
+#include "base/progress.h"
+#include "format/copy.h"
+#include "format/tables/edge.h"
+#include "import/contents.h"
+#include "import/importer.h"
+
+#include <errno.h>
+
+#define ENTRY(name) extern const struct importer importer_##name;
+#include "importers.inc"
+#undef ENTRY
+
+static const struct importer *const importers[] = {
+#define ENTRY(name) &importer_##name,
+#include "importers.inc"
+};
+
+static const struct importer *importer_for(const struct import_input *input)
+{
+    for (int guessing = 0; guessing <= 1; guessing++)
+        for (size_t i = 0; i < LENGTH(importers); i++)
+            if (importers[i]->lacks_signature == guessing && importers[i]->recognise(input))
+                return importers[i];
+    return NULL;
+}
+
+static struct error *unknown_format(void)
+{
+    AUTO(buffer_free) struct buffer names = {0};
+    for (size_t i = 0; i < LENGTH(importers); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", importers[i]->name);
+    return error_new("not a profile in any format that dwell reads (%s)", buffer_text(&names));
+}
+
+struct error *import_into(const struct import_input *input, struct store *store)
+{
+    const struct importer *importer = importer_for(input);
+    if (!importer)
+        return unknown_format();
+    TRY(importer->read(input, store));
+    /* A program may truly end before its first sample; another tool's file without any is broken.
+     */
+    if (importer != &importer_dwell && sample_end(store) == 1 && edge_end(store) == 1)
+        return error_new("it looks like a %s file, but holds no samples", importer->name);
+    return NULL;
+}
+
+static struct error *load_file(const char *path, const struct import_options *options,
+                               struct store *store)
+{
+    AUTO(buffer_free) struct buffer contents = {0};
+    TRY(contents_read(path, &contents));
+    struct import_input input = {path, contents.data, contents.size, options};
+    return error_wrap(import_into(&input, store), "%s", path);
+}
+
+static struct error *load_files(const char *const *paths, const struct import_options *options,
+                                struct profile *profile)
+{
+    AUTO(auto_store) struct store *whole = NULL;
+    for (const char *const *path = paths; *path; path++) {
+        progress_show("Reading %s", *path);
+        AUTO(auto_store) struct store *store = store_new();
+        TRY(load_file(*path, options, store));
+        vector_push(&profile->paths, xstrdup(*path));
+        if (whole)
+            store_copy(whole, store, NULL);
+        else
+            whole = TAKE(store);
+    }
+    struct error *error = profile_adopt(profile, TAKE(whole));
+    return paths[1] ? error : error_wrap(error, "%s", paths[0]);
+}
+
+struct error *profile_load(const char *const *paths, const struct import_options *options,
+                           struct profile *profile)
+{
+    static const struct import_options no_options;
+    static const char *const default_paths[] = {DEFAULT_RECORDING, NULL};
+    bool named = paths && *paths;
+    struct error *error =
+        load_files(named ? paths : default_paths, options ? options : &no_options, profile);
+    progress_end();
+    if (error && !named && error->code == ENOENT) {
+        error_free(error);
+        return error_new("there is no " DEFAULT_RECORDING " here. Name a file, or make one with: "
+                         "dwell record -- PROGRAM");
+    }
+    return error;
+}

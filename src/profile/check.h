@@ -1,0 +1,8 @@
+/* What the format cannot check about a store: that its rows make sense together. */
+#pragma once
+
+#include "base/error.h"
+#include "format/store.h"
+
+/* Also makes metrics of one name one metric, and replaces enums from a newer dwell. */
+MUST_USE struct error *profile_check(struct store *store);

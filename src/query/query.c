@@ -1,0 +1,207 @@
+#include "query/query.h"
+
+#include "base/buffer.h"
+#include "query/selection.h"
+
+#include <string.h>
+
+static bool any_run_has_waits(const struct store *store)
+{
+    table_for_each (run, run, store)
+        if (run->has_waits)
+            return true;
+    return false;
+}
+
+/* A run that ended before its first sample has measured CPU time all the same. */
+static bool any_run_was_sampled(const struct store *store)
+{
+    table_for_each (run, run, store)
+        if (run->frequency && !run->times_distorted)
+            return true;
+    return false;
+}
+
+bool query_find_metric(const struct query *query, const char *name, struct query_metric *metric)
+{
+    const struct store *store = query->store;
+    metric_id stored = metric_find(store, name);
+    if (stored) {
+        const struct metric *row = metric_at(store, stored);
+        *metric = (struct query_metric){text_at(store, row->name), row->unit, row->quality,
+                                        .stored = {stored}};
+        return true;
+    }
+
+    metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
+    bool has_cpu = cpu || any_run_was_sampled(store), has_wait = wait || any_run_has_waits(store);
+    const struct {
+        bool measured;
+        struct query_metric metric;
+    } derived[] = {
+        {has_cpu, {METRIC_CPU, UNIT_NANOSECONDS, .stored = {0}}},
+        {has_wait, {METRIC_WAIT, UNIT_NANOSECONDS, .stored = {0}}},
+        {has_wait, {METRIC_WALL, UNIT_NANOSECONDS, .stored = {cpu, wait}}},
+        {has_cpu, {METRIC_SAMPLES, UNIT_COUNT, .stored = {cpu}, .counts_samples = true}},
+    };
+    for (size_t i = 0; i < LENGTH(derived); i++)
+        if (derived[i].measured && strcmp(derived[i].metric.name, name) == 0) {
+            *metric = derived[i].metric;
+            return true;
+        }
+    return false;
+}
+
+static struct error *no_such_metric(const struct query *query, const char *name)
+{
+    static const char *const usual[] = {METRIC_CPU, METRIC_WAIT, METRIC_WALL, METRIC_SAMPLES};
+    const struct store *store = query->store;
+    AUTO(buffer_free) struct buffer names = {0};
+    struct query_metric metric;
+    for (metric_id id = 1; id < metric_end(store); id++) {
+        const char *stored = text_at(store, metric_at(store, id)->name);
+        if (metric_find(store, stored) == id)
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", stored);
+    }
+    for (size_t i = 0; i < LENGTH(usual); i++)
+        if (!metric_find(store, usual[i]) && query_find_metric(query, usual[i], &metric))
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", usual[i]);
+    return error_new("this profile did not measure '%s'; it has %s%s", name,
+                     names.size ? buffer_text(&names) : "no metric",
+                     strcmp(name, METRIC_CALLS) == 0 ? ". To count calls, use: dwell count" : "");
+}
+
+static bool has_samples_of(const struct store *store, metric_id metric)
+{
+    table_for_each (sample, sample, store)
+        if (measure_at(store, sample->measure)->metric == metric)
+            return true;
+    return false;
+}
+
+static const char *default_metric(const struct store *store)
+{
+    metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
+    if (!cpu || !has_samples_of(store, cpu))
+        for (metric_id id = 1; id < metric_end(store); id++)
+            if ((id != wait || !any_run_was_sampled(store)) && has_samples_of(store, id))
+                return text_at(store, metric_at(store, id)->name);
+    return METRIC_CPU;
+}
+
+struct error *query_open(struct query *query, const struct profile *profile,
+                         const struct query_options *options)
+{
+    *query = (struct query){
+        .profile = profile,
+        .store = profile->store,
+        .options = options ? *options : (struct query_options){0},
+        .metric = {METRIC_CPU, UNIT_NANOSECONDS, .stored = {0}},
+        .selection = xcalloc(1, sizeof *query->selection),
+    };
+    const char *wanted = query->options.metric;
+    if (!query_find_metric(query, wanted ? wanted : default_metric(query->store), &query->metric) &&
+        wanted)
+        return no_such_metric(query, wanted);
+    TRY(select_threads(query, query->selection));
+    TRY(select_frames(query, query->selection));
+    return select_time(query, query->selection);
+}
+
+void query_close(struct query *query)
+{
+    AUTO_FREE struct selection *selection = TAKE(query->selection);
+    if (!selection)
+        return;
+    free(selection->keeps_run);
+    free(selection->keeps_thread);
+    free(selection->keeps_stack);
+    free(selection->hides_function);
+    map_for_each (list, &selection->range_lists) {
+        vector_free(list->pointer);
+        free(list->pointer);
+    }
+    map_free(&selection->range_lists);
+    free(selection->ranges_for);
+}
+
+bool query_is_narrowed(const struct query *query)
+{
+    return query->selection->narrowed;
+}
+
+bool query_keeps_run(const struct query *query, run_id run)
+{
+    return query->selection->keeps_run[run];
+}
+
+bool query_keeps_thread(const struct query *query, thread_id thread)
+{
+    return query->selection->keeps_thread[thread];
+}
+
+bool query_keeps_stack(const struct query *query, stack_id stack)
+{
+    return !query->selection->keeps_stack || query->selection->keeps_stack[stack];
+}
+
+bool query_hides(const struct query *query, function_id function)
+{
+    return query->selection->hides_function && query->selection->hides_function[function];
+}
+
+bool query_weigh(const struct query *query, const struct query_metric *metric,
+                 const struct sample *sample, struct amount *amount)
+{
+    const struct selection *selection = query->selection;
+    const struct measure *measure = measure_at(query->store, sample->measure);
+    if (measure->metric != metric->stored[0] && measure->metric != metric->stored[1])
+        return false;
+    uint64_t weight = metric->counts_samples ? sample->count : sample->weight;
+    if (selection->narrowed) {
+        if (!selection->keeps_thread[sample->thread] || !query_keeps_stack(query, sample->stack))
+            return false;
+        if (selection->by_time && measure->wait != WAIT_NONE)
+            weight = query_kept_length(query, sample->thread, sample->time_ns, weight);
+        else if (selection->by_time && !query_keeps_time(query, sample->thread, sample->time_ns))
+            return false;
+    }
+    *amount = amount_of((double)weight, sample->count);
+    return weight > 0;
+}
+
+static void reverse_from(struct frames *frames, size_t first)
+{
+    for (size_t last = frames->count; first + 1 < last; first++, last--) {
+        struct frame frame = frames->items[first];
+        frames->items[first] = frames->items[last - 1];
+        frames->items[last - 1] = frame;
+    }
+}
+
+static void append_innermost_first(const struct query *query, location_id location,
+                                   struct frames *frames)
+{
+    for (site_id id = location_at(query->store, location)->site; id;) {
+        const struct site *site = site_at(query->store, id);
+        bool inlined = site->inlined_at != 0;
+        if (!(inlined && query->options.no_inline) && !query_hides(query, site->function))
+            vector_push(frames, (struct frame){site->function, id, location, inlined});
+        id = site->inlined_at;
+    }
+}
+
+void query_location_frames(const struct query *query, location_id location, struct frames *frames)
+{
+    size_t first = frames->count;
+    append_innermost_first(query, location, frames);
+    reverse_from(frames, first);
+}
+
+void query_stack_frames(const struct query *query, stack_id stack, struct frames *frames)
+{
+    frames->count = 0;
+    for (; stack; stack = stack_at(query->store, stack)->caller)
+        append_innermost_first(query, stack_at(query->store, stack)->location, frames);
+    reverse_from(frames, 0);
+}

@@ -1,0 +1,2 @@
+dwell_registry(views src/report/views/*.c)
+dwell_registry(summary_parts src/report/summary/*.c)
