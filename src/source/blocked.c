@@ -98,6 +98,10 @@ enum glimpse_outcome glimpser_look(struct glimpser *glimpser, struct watch *watc
     struct wait_reason reason;
     if (!parse_call(text, watch, &call, &registers))
         return GLIMPSE_MISSED;
+    watch->last_call = call;
+    watch->last_call_pc = registers_pc(&registers);
+    if (!event)
+        return GLIMPSE_TAKEN;
     stack_copy_take(&glimpser->copy, watch, &registers);
     wait_reason_find(&reason, watch, &call, &glimpser->sockets);
     if (!watch_read_schedule(watch) || watch->schedule.turns != turns)

@@ -21,6 +21,7 @@ enum glimpse_outcome {
     GLIMPSE_MISSED,
 };
 
-/* For a caller that keeps its own watch, and has just read its schedule. */
+/* For a caller that keeps its own watch, and has just read its schedule. Without `event` it only
+ * finds out whether the thread is blocked. */
 enum glimpse_outcome glimpser_look(struct glimpser *glimpser, struct watch *watch,
                                    struct event **event);

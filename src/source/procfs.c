@@ -41,12 +41,19 @@ void procfs_threads(uint32_t pid, struct ids *tids)
             vector_push(tids, *tid);
 }
 
-long procfs_status_number(uint32_t tid, const char *field)
+char *procfs_status_text(uint32_t tid, const char *field)
 {
     AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
-    AUTO_FREE char *label = xformat("\n%s:", field);
+    AUTO_FREE char *label = xformat("\n%s:\t", field);
     const char *line = status ? strstr(status, label) : NULL;
-    return line ? strtol(line + strlen(label), NULL, 10) : -1;
+    const char *value = line ? line + strlen(label) : NULL;
+    return value ? xstrndup(value, strcspn(value, "\n")) : NULL;
+}
+
+long procfs_status_number(uint32_t tid, const char *field)
+{
+    AUTO_FREE char *text = procfs_status_text(tid, field);
+    return text ? strtol(text, NULL, 10) : -1;
 }
 
 static void search_children(uint32_t pid, struct ids *pids)

@@ -11,7 +11,9 @@ void procfs_processes(struct ids *pids);
 void procfs_threads(uint32_t pid, struct ids *tids); /* without those that have exited */
 void procfs_children(uint32_t pid, struct ids *pids);
 
-/* A number from a thread's status file, such as "Tgid" or "TracerPid", or -1. */
+/* A field of a thread's status file, such as "Tgid" or "SigCgt", or NULL. The caller frees it. */
+char *procfs_status_text(uint32_t tid, const char *field);
+/* The decimal number that opens it, or -1. */
 long procfs_status_number(uint32_t tid, const char *field);
 
 void procfs_push_thread(struct event_queue *queue, uint32_t pid, uint32_t tid, uint64_t time);

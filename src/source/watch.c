@@ -33,7 +33,7 @@ static bool may_keep(int descriptor)
 
 bool watch_read(struct watch *watch, enum watch_file file, char *text, size_t size)
 {
-    static const char *const names[] = {"schedstat", "syscall", "comm"};
+    static const char *const names[] = {"schedstat", "syscall"};
     int descriptor = watch->files[file];
     if (descriptor < 0) {
         char path[64];

@@ -1,0 +1,147 @@
+#include "arch/stopped_registers.h"
+
+#include "arch/perf_registers.h"
+
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+enum {
+    RESTART_UNLESS_HANDLED = -514, /* the kernel's ERESTARTNOHAND */
+    X86_64_RCX = 11,
+};
+
+/* Places in the kernel's struct user_regs_struct. */
+struct layout {
+    size_t size;
+    unsigned count;
+    uint8_t by_dwarf_number[REGISTER_COUNT];
+    uint8_t flags, result, number, entered_with, arguments[CALL_ARGUMENTS];
+    uint8_t instruction_size;
+};
+
+static const struct layout layouts[] = {
+    [MACHINE_X86_64] = {.size = 27 * 8,
+                        .count = 17,
+                        .by_dwarf_number = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0,
+                                            16},
+                        .flags = 18,
+                        .result = 10,
+                        .number = 10,
+                        .entered_with = 15,
+                        .arguments = {14, 13, 12, 7, 9, 8},
+                        .instruction_size = 2},
+    [MACHINE_I386] = {.size = 17 * 4,
+                      .count = 9,
+                      .by_dwarf_number = {6, 1, 2, 0, 15, 5, 3, 4, 12},
+                      .flags = 14,
+                      .result = 6,
+                      .number = 6,
+                      .entered_with = 11,
+                      .arguments = {0, 1, 2, 3, 4, 5},
+                      .instruction_size = 2},
+    [MACHINE_AARCH64] = {.size = 34 * 8,
+                         .count = REGISTER_COUNT,
+                         .flags = 33,
+                         .result = 0,
+                         .number = 8,
+                         .entered_with = 8,
+                         .arguments = {0, 1, 2, 3, 4, 5},
+                         .instruction_size = 4},
+};
+
+static uint64_t get(const struct stopped_registers *stopped, unsigned place)
+{
+    return stopped->machine == MACHINE_I386 ? stopped->narrow[place] : stopped->wide[place];
+}
+
+static int64_t get_signed(const struct stopped_registers *stopped, unsigned place)
+{
+    uint64_t value = get(stopped, place);
+    return stopped->machine == MACHINE_I386 ? (int32_t)value : (int64_t)value;
+}
+
+static void set(struct stopped_registers *stopped, unsigned place, uint64_t value)
+{
+    if (stopped->machine == MACHINE_I386)
+        stopped->narrow[place] = (uint32_t)value;
+    else
+        stopped->wide[place] = value;
+}
+
+static unsigned place_of(enum machine machine, unsigned number)
+{
+    return machine == MACHINE_AARCH64 ? number : layouts[machine].by_dwarf_number[number];
+}
+
+static unsigned pc_place(enum machine machine)
+{
+    return place_of(machine, machine_pc_register(machine));
+}
+
+bool stopped_registers_read(uint32_t tid, struct stopped_registers *stopped)
+{
+    struct iovec room = {stopped->wide, sizeof stopped->wide};
+    if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &room) != 0)
+        return false;
+    stopped->machine = room.iov_len == layouts[MACHINE_I386].size ? MACHINE_I386 : machine_native();
+    return room.iov_len == layouts[stopped->machine].size;
+}
+
+bool stopped_registers_write(uint32_t tid, const struct stopped_registers *stopped)
+{
+    struct iovec values = {(void *)stopped->wide, layouts[stopped->machine].size};
+    return ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &values) == 0;
+}
+
+struct registers stopped_registers_numbered(const struct stopped_registers *stopped)
+{
+    const struct layout *layout = &layouts[stopped->machine];
+    struct registers registers = {
+        .machine = stopped->machine, .flags = get(stopped, layout->flags), .flags_known = true};
+    for (unsigned number = 0; number < layout->count; number++)
+        registers_set(&registers, number, get(stopped, place_of(stopped->machine, number)));
+    return registers;
+}
+
+bool stopped_call(const struct stopped_registers *stopped, struct call *call)
+{
+    const struct layout *layout = &layouts[stopped->machine];
+    call->number = get_signed(stopped, layout->entered_with);
+    for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+        call->arguments[i] = get(stopped, layout->arguments[i]);
+    /* `syscall` leaves its return address in RCX. `int $0x80` has other numbers, and does not. */
+    return call->number >= 0 &&
+           (stopped->machine != MACHINE_X86_64 ||
+            get(stopped, X86_64_RCX) == get(stopped, pc_place(MACHINE_X86_64)));
+}
+
+int64_t stopped_result(const struct stopped_registers *stopped)
+{
+    return get_signed(stopped, layouts[stopped->machine].result);
+}
+
+void stopped_set_result(struct stopped_registers *stopped, int64_t result)
+{
+    set(stopped, layouts[stopped->machine].result, (uint64_t)result);
+}
+
+bool stopped_restart(struct stopped_registers *stopped)
+{
+    /* AArch64 has decided on a restart before it stops. */
+    if (stopped->machine == MACHINE_AARCH64)
+        return false;
+    stopped_set_result(stopped, RESTART_UNLESS_HANDLED);
+    return true;
+}
+
+void stopped_call_again(struct stopped_registers *stopped, const struct call *call)
+{
+    const struct layout *layout = &layouts[stopped->machine];
+    unsigned pc = pc_place(stopped->machine);
+    set(stopped, pc, get(stopped, pc) - layout->instruction_size);
+    set(stopped, layout->entered_with, UINT64_MAX);
+    set(stopped, layout->number, (uint64_t)call->number);
+    for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+        set(stopped, layout->arguments[i], call->arguments[i]);
+}

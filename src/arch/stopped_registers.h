@@ -1,0 +1,27 @@
+/* The registers of a thread that ptrace has stopped, and the system call that it is leaving. */
+#pragma once
+
+#include "arch/syscalls.h"
+
+struct stopped_registers {
+    enum machine machine;
+    union { /* as the kernel lays them out */
+        uint64_t wide[34];
+        uint32_t narrow[17];
+    };
+};
+
+bool stopped_registers_read(uint32_t tid, struct stopped_registers *stopped);
+bool stopped_registers_write(uint32_t tid, const struct stopped_registers *stopped);
+struct registers stopped_registers_numbered(const struct stopped_registers *stopped);
+
+/* False when the thread is in no call. AArch64 does not tell: there the call is the one that the
+ * registers would make, and its first argument is lost to the result. */
+bool stopped_call(const struct stopped_registers *stopped, struct call *call);
+int64_t stopped_result(const struct stopped_registers *stopped);
+void stopped_set_result(struct stopped_registers *stopped, int64_t result);
+
+/* Has the kernel start the call again unless a signal handler runs. False where it cannot. */
+bool stopped_restart(struct stopped_registers *stopped);
+/* Steps back to the instruction that made the call, to make another. */
+void stopped_call_again(struct stopped_registers *stopped, const struct call *call);

@@ -1,0 +1,143 @@
+/* A round looks at each thread once: it glimpses those that are blocked and stops those that run.
+ * A blocked thread is never stopped, since that would wake it. */
+#include "source/ptrace/state.h"
+
+#include "source/procfs.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+
+enum {
+    IDLE_VISITS = 32, /* in one round; more idle threads than that take turns */
+    MOST_SPIN_MISSES = 5,
+};
+
+#define IDLE_NS (20 * MILLISECOND)
+#define IDLE_SETTLEMENT_NS (100 * MILLISECOND)
+#define SPIN_NS (30 * MICROSECOND)
+
+/* Waking from a sleep would double the stop. But spinning is no use when the thread is waiting for
+ * a core, perhaps for ours. */
+static void await_stop(struct tracer *tracer, struct traced_thread *thread)
+{
+    if (thread->spins_to_skip) {
+        thread->spins_to_skip--;
+        return;
+    }
+    uint8_t misses = thread->spin_misses;
+    thread->spin_misses = 0;
+    for (uint64_t end = clock_now() + SPIN_NS; clock_now() < end;)
+        if (stops_handle_next(tracer, (pid_t)thread->watch.tid))
+            return;
+    thread->spin_misses = LESSER(misses + 1, MOST_SPIN_MISSES);
+    thread->spins_to_skip = (1 << misses) - 1;
+}
+
+static void interrupt(struct tracer *tracer, struct traced_thread *thread)
+{
+    uint32_t tid = thread->watch.tid;
+    if (!tracer->follows && ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0) {
+        if (errno != ESRCH && procfs_status_number(tid, "VmSize") > 0)
+            tracer_warn(tracer, WARNED_OF_REFUSAL,
+                        "Deep stacks of process %u stay truncated, because ptrace was refused. "
+                        "`dwell doctor` says why.",
+                        thread->watch.pid);
+        thread_remove(tracer, thread);
+    } else if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0) {
+        thread->interrupted_at = tracer->round_began;
+        thread->held_from = clock_now();
+        await_stop(tracer, thread);
+    }
+}
+
+static void visit_idle(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
+{
+    struct ledger *ledger = &thread->ledger;
+    ledger_visit(ledger, now, ledger->blocked ? SEEN_SAME_WAIT : SEEN_RUNNING);
+    /* If it has been woken, its wait for a core is in no total yet. */
+    if (ledger->blocked &&
+        now - ledger->settled_at > IDLE_SETTLEMENT_NS * LESSER(thread->rounds_per_visit, 10) &&
+        glimpser_look(tracer->glimpser, &thread->watch, NULL) == GLIMPSE_TAKEN) {
+        observe_settle(tracer, thread, now, false);
+        if (tracer->follows)
+            thread_check_name(tracer, thread, now);
+    }
+}
+
+static void visit_active(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
+{
+    struct event *glimpse = NULL;
+    bool wants_stack = tracer->follows && tracer->options.waits;
+    errno = 0;
+    switch (glimpser_look(tracer->glimpser, &thread->watch, wants_stack ? &glimpse : NULL)) {
+    case GLIMPSE_TAKEN:
+        thread->idle_turns = thread->watch.schedule.turns;
+        thread->idle_since = clock_now();
+        ledger_visit(&thread->ledger, now, SEEN_NEW_WAIT);
+        if (glimpse)
+            observe_glimpse(tracer, thread, glimpse);
+        break;
+    case GLIMPSE_RUNNING:
+        thread->idle_since = now;
+        ledger_visit(&thread->ledger, now, SEEN_RUNNING);
+        if (thread->mend.stage == MEND_NONE)
+            interrupt(tracer, thread);
+        break;
+    case GLIMPSE_MISSED:
+        if ((errno == EPERM || errno == EACCES) &&
+            procfs_status_number(thread->watch.tid, "VmSize") > 0) {
+            tracer_warn(tracer, WARNED_OF_HIDING,
+                        "Process %u may not be read by this user, so it was not sampled by "
+                        "stopping it.",
+                        thread->watch.pid);
+            if (!tracer->follows && thread->mend.stage == MEND_NONE) {
+                thread_remove(tracer, thread);
+                break;
+            }
+        }
+        ledger_visit(&thread->ledger, now, SEEN_RUNNING);
+        break;
+    }
+}
+
+static void visit(struct tracer *tracer, struct traced_thread *thread)
+{
+    struct watch *watch = &thread->watch;
+    bool exists = watch_read_schedule(watch);
+    watch->wants_depth = watch->schedule.running_ns < thread->deep_until;
+    if (!tracer->follows && thread->mend.stage == MEND_NONE && (!exists || !watch->wants_depth))
+        thread_remove(tracer, thread);
+    else if (exists && watch->schedule.turns == thread->idle_turns)
+        visit_idle(tracer, thread, clock_now());
+    else if (exists)
+        visit_active(tracer, thread, clock_now());
+}
+
+static bool is_due(struct tracer *tracer, struct traced_thread *thread, uint32_t idle_stride)
+{
+    if (thread->interrupted_at ||
+        (tracer->follows ? thread->phase != THREAD_LIVE : thread->phase == THREAD_ENDED))
+        return false;
+    bool is_idle = thread->ledger.blocked && thread->idle_since + IDLE_NS < tracer->round_began;
+    thread->rounds_per_visit = is_idle ? idle_stride : 1;
+    tracer->idle_count += is_idle;
+    return (tracer->round + thread->watch.tid) % thread->rounds_per_visit == 0;
+}
+
+void round_run(struct tracer *tracer)
+{
+    uint32_t idle_stride = 1 + (uint32_t)(tracer->idle_count / IDLE_VISITS);
+    AUTO(vector_free) struct ids due = {0};
+    tracer->round++;
+    tracer->idle_count = 0;
+    map_for_each (entry, &tracer->threads)
+        if (is_due(tracer, entry->pointer, idle_stride))
+            vector_push(&due, (uint32_t)entry->key);
+
+    /* A stop may turn out to be a fork or an exit, which changes the map. */
+    vector_for_each (tid, &due) {
+        struct traced_thread *thread = map_pointer(&tracer->threads, *tid);
+        if (thread)
+            visit(tracer, thread);
+    }
+}

@@ -1,0 +1,111 @@
+/* The tracer's records of threads and processes. */
+#include "source/ptrace/state.h"
+
+#include "base/file.h"
+
+struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t tid)
+{
+    struct map_entry *entry = map_insert(&tracer->processes, pid);
+    if (!entry->pointer) {
+        struct traced_process fresh = {.mappings = {.pid = pid, .read_at = clock_now()}};
+        entry->pointer = xmemdup(&fresh, sizeof fresh);
+    }
+    struct traced_thread *thread = xcalloc(1, sizeof *thread);
+    thread->watch = watch_new(pid, tid);
+    thread->process = entry->pointer;
+    thread->process->thread_count++;
+    thread->idle_turns = UINT64_MAX;
+    thread->rounds_per_visit = 1;
+    map_insert(&tracer->threads, tid)->pointer = thread;
+    return thread;
+}
+
+static void set_cover(struct tracer *tracer, uint32_t tid, uint64_t now, bool begins)
+{
+    pthread_mutex_lock(&tracer->lock);
+    struct map_entry *entry = map_insert(&tracer->covers, tid);
+    if (!entry->pointer)
+        entry->pointer = xcalloc(1, sizeof(struct cover));
+    struct cover *cover = entry->pointer;
+    if (begins) {
+        cover->stretches[1] = cover->stretches[0];
+        cover->stretches[0].from = now;
+    }
+    cover->stretches[0].until = begins ? UINT64_MAX : now;
+    pthread_mutex_unlock(&tracer->lock);
+}
+
+/* Its time counts from here, and from the schedule that was last read. */
+void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
+{
+    thread->ledger = ledger_open(now, &thread->watch.schedule);
+    thread->idle_since = now;
+    thread->phase = THREAD_LIVE;
+    thread->process->live_count++;
+    if (!tracer->follows)
+        set_cover(tracer, thread->watch.tid, now, true);
+}
+
+void thread_check_name(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
+{
+    const struct watch *watch = &thread->watch;
+    AUTO_FREE char *name = file_read_text("/proc/%u/task/%u/comm", watch->pid, watch->tid);
+    thread->named_at = now;
+    if (name && strncmp(name, thread->name, sizeof thread->name - 1) != 0) {
+        snprintf(thread->name, sizeof thread->name, "%s", name);
+        event_queue_push(tracer->queue,
+                         event_new_named(EVENT_NAME, watch->pid, watch->tid, now, name));
+    }
+}
+
+void thread_end(struct tracer *tracer, struct traced_thread *thread)
+{
+    const struct watch *watch = &thread->watch;
+    if (thread->phase == THREAD_LIVE) {
+        struct traced_process *process = thread->process;
+        process->live_count--;
+        if (tracer->follows) {
+            if (!process->live_count)
+                mappings_refresh(&process->mappings, tracer->queue, watch->tid);
+            thread_check_name(tracer, thread, clock_now());
+            observe_close(tracer, thread);
+        } else {
+            set_cover(tracer, watch->tid, clock_now(), false);
+        }
+    }
+    thread->phase = THREAD_ENDED;
+}
+
+void thread_forget(struct tracer *tracer, struct traced_thread *thread)
+{
+    struct traced_process *process = thread->process;
+    process->live_count -= thread->phase == THREAD_LIVE;
+    if (--process->thread_count == 0) {
+        mappings_clear(&process->mappings, tracer->queue);
+        map_remove(&tracer->processes, thread->watch.pid);
+        free(process);
+    }
+    map_remove(&tracer->threads, thread->watch.tid);
+    watch_reset(&thread->watch);
+    free(thread);
+}
+
+void thread_remove(struct tracer *tracer, struct traced_thread *thread)
+{
+    thread_end(tracer, thread);
+    thread_forget(tracer, thread);
+}
+
+void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char *format, ...)
+{
+    if (tracer->warned & warning)
+        return;
+    tracer->warned |= warning;
+    AUTO(buffer_free) struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    event_queue_push(tracer->queue,
+                     event_new_named(EVENT_WARNING, 0, 0, clock_now(), buffer_text(&text)));
+}

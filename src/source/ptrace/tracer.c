@@ -1,0 +1,308 @@
+/* The tracer's thread: it sleeps until a random moment, runs a round, and meanwhile answers stops.
+ */
+#include "source/ptrace/state.h"
+
+#include "source/procfs.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+
+enum {
+    LEAST_REST = 3,      /* rounds are at least this many times their cost apart */
+    COST_MEMORY = 32,    /* in rounds */
+    STOPS_AT_A_TIME = 64 /* so that a storm of them does not put rounds off */
+};
+
+#define DEPTH_MEMORY_NS SECOND
+#define PAUSED_ROUND_NS (20 * MILLISECOND)
+#define CLOSING_NS SECOND
+
+/* A short slice lets this thread in at its own random time, and not at the scheduler's next tick.
+ */
+static void ask_for_prompt_wakeups(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } attributes = {0};
+    prctl(PR_SET_TIMERSLACK, 1L);
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
+        attributes.slice = 100 * MICROSECOND;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
+}
+
+static void take_deep_notes(struct tracer *tracer)
+{
+    pthread_mutex_lock(&tracer->lock);
+    AUTO(map_free) struct map notes = tracer->deep_notes;
+    tracer->deep_notes = (struct map){0};
+    pthread_mutex_unlock(&tracer->lock);
+    map_for_each (note, &notes) {
+        struct traced_thread *thread = map_pointer(&tracer->threads, note->key);
+        if (!thread && !tracer->follows) {
+            thread = thread_add(tracer, (uint32_t)note->value, (uint32_t)note->key);
+            watch_read_schedule(&thread->watch);
+        }
+        if (thread)
+            thread->deep_until = thread->watch.schedule.running_ns + DEPTH_MEMORY_NS;
+    }
+}
+
+static void change_pause(struct tracer *tracer)
+{
+    map_for_each (entry, &tracer->threads) {
+        struct traced_thread *thread = entry->pointer;
+        if (thread->phase != THREAD_LIVE)
+            continue;
+        if (!tracer->paused) {
+            observe_close(tracer, thread);
+        } else if (watch_read_schedule(&thread->watch)) {
+            thread->ledger = ledger_open(clock_now(), &thread->watch.schedule);
+            thread->idle_turns = UINT64_MAX;
+        }
+    }
+    tracer->paused = !tracer->paused;
+}
+
+static void advance_queue(struct tracer *tracer, uint64_t now)
+{
+    uint64_t complete = now;
+    map_for_each (entry, &tracer->processes) {
+        struct mappings *mappings = &((struct traced_process *)entry->pointer)->mappings;
+        /* One that is due is left to the next observation for a while, which then is in no doubt.
+         */
+        if (mappings->held.count && now >= mappings->due_at + 2 * tracer->period)
+            mappings_refresh(mappings, tracer->queue, mappings->pid);
+        if (mappings->held.count)
+            complete = LESSER(complete, mappings->read_at);
+    }
+    event_queue_advance(tracer->queue, complete - 1);
+}
+
+static void pace(struct tracer *tracer, uint64_t cost)
+{
+    uint64_t asked = SECOND / tracer->options.frequency;
+    /* One slow round, such as the first look at a new library, is no reason to slow down. */
+    cost = LESSER(cost, 2 * tracer->period);
+    tracer->round_cost = (tracer->round_cost * (COST_MEMORY - 1) + cost) / COST_MEMORY;
+    tracer->period = GREATER(asked, LEAST_REST * tracer->round_cost);
+}
+
+/* Returns when the next is due. */
+static uint64_t run_round(struct tracer *tracer, uint64_t now)
+{
+    take_deep_notes(tracer);
+    if (tracer->paused || !tracer->threads.count) {
+        if (tracer->follows)
+            advance_queue(tracer, now);
+        return now + (tracer->follows ? PAUSED_ROUND_NS : SECOND);
+    }
+    uint64_t cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    tracer->round_began = now;
+    tracer->sampled_ns += tracer->period;
+    if (!event_queue_is_full(tracer->queue)) {
+        round_run(tracer);
+        tracer->sampled_rounds++;
+    }
+    if (tracer->follows)
+        advance_queue(tracer, now);
+    pace(tracer, clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu);
+    return now + tracer->period / 4 + random_below(&tracer->random, tracer->period * 3 / 2);
+}
+
+/* Returns whether another thread asked for something. */
+static bool answer_stops_until(struct tracer *tracer, int signals, uint64_t deadline)
+{
+    uint64_t now = clock_now();
+    struct pollfd waits[] = {{signals, POLLIN, 0}, {tracer->wake, POLLIN, 0}};
+    struct timespec rest =
+        clock_timespec(tracer->has_backlog || now > deadline ? 0 : deadline - now);
+    ppoll(waits, LENGTH(waits), &rest, NULL);
+
+    struct signalfd_siginfo signal;
+    if (waits[0].revents && read(signals, &signal, sizeof signal) == sizeof signal) {
+        stops_handle_next(tracer, (pid_t)signal.ssi_pid);
+        tracer->has_backlog = true;
+    }
+    for (int i = 0; i < STOPS_AT_A_TIME && tracer->has_backlog; i++)
+        tracer->has_backlog = stops_handle_next(tracer, -1);
+    eventfd_t count;
+    return waits[1].revents && eventfd_read(tracer->wake, &count) == 0;
+}
+
+static void sample_until_stopped(struct tracer *tracer, int signals)
+{
+    for (uint64_t due = 0; !tracer->wants_stop;) {
+        if (answer_stops_until(tracer, signals, due)) {
+            if (tracer->wants_pause != tracer->paused)
+                change_pause(tracer);
+            due = LESSER(due, clock_now() + random_below(&tracer->random, tracer->period));
+        }
+        uint64_t now = clock_now();
+        if (now >= due)
+            due = run_round(tracer, now);
+    }
+}
+
+/* Whether a thread would be harmed if it lost its tracer now. Hurries those on. */
+static bool has_unfinished_stops(struct tracer *tracer)
+{
+    bool any = false;
+    map_for_each (entry, &tracer->threads) {
+        const struct traced_thread *thread = entry->pointer;
+        if (thread->phase == THREAD_ENDED)
+            continue;
+        if (thread->mend.stage == MEND_INSIDE)
+            ptrace(PTRACE_INTERRUPT, thread->watch.tid, NULL, NULL);
+        any |= thread->interrupted_at || thread->mend.stage != MEND_NONE;
+    }
+    return any;
+}
+
+static void report_rate(const struct tracer *tracer)
+{
+    uint32_t asked = tracer->options.frequency;
+    double achieved =
+        (double)tracer->sampled_rounds * SECOND / (double)GREATER(tracer->sampled_ns, 1);
+    if (!tracer->sampled_ns || achieved >= 0.8 * asked)
+        return;
+    AUTO_FREE char *text = xformat(
+        "%s at about %.0f Hz instead of %u Hz, to keep up with %s. Each sample weighs more.",
+        tracer->follows ? "ptrace sampled" : "Deep stacks were sampled", achieved, asked,
+        tracer->follows ? "many busy threads or deep stacks" : "their size");
+    event_queue_push(tracer->queue, event_new_named(EVENT_WARNING, 0, 0, clock_now(), text));
+}
+
+/* The end of this thread detaches every tracee. Unlike PTRACE_DETACH, that needs no stop. */
+static void let_go(struct tracer *tracer, int signals)
+{
+    tracer->closing = tracer->has_backlog = true;
+    answer_stops_until(tracer, signals, 0);
+    for (uint64_t end = clock_now() + CLOSING_NS;
+         has_unfinished_stops(tracer) && clock_now() < end;)
+        answer_stops_until(tracer, signals, clock_now() + MILLISECOND);
+
+    AUTO(vector_free) struct ids tids = {0};
+    map_for_each (entry, &tracer->threads)
+        vector_push(&tids, (uint32_t)entry->key);
+    vector_for_each (tid, &tids)
+        thread_remove(tracer, map_pointer(&tracer->threads, *tid));
+    report_rate(tracer);
+}
+
+static void *trace(void *argument)
+{
+    struct tracer *tracer = argument;
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    AUTO_CLOSE int signals = signalfd(-1, &child, SFD_NONBLOCK | SFD_CLOEXEC);
+    struct error *failure = signals < 0 || tracer->wake < 0 ? error_errno("cannot start tracing")
+                            : tracer->follows               ? attach_target(tracer)
+                                                            : NULL;
+    tracer->failure = failure;
+    sem_post(&tracer->started);
+    if (failure)
+        return NULL;
+    ask_for_prompt_wakeups();
+    sample_until_stopped(tracer, signals);
+    let_go(tracer, signals);
+    return NULL;
+}
+
+static void tracer_free(struct tracer *tracer)
+{
+    map_for_each (entry, &tracer->covers)
+        free(entry->pointer);
+    map_free(&tracer->covers);
+    map_free(&tracer->deep_notes);
+    map_free(&tracer->early);
+    map_free(&tracer->processes);
+    map_free(&tracer->threads);
+    buffer_free(&tracer->copy.bytes);
+    glimpser_free(tracer->glimpser);
+    auto_close(&tracer->wake);
+    free(tracer);
+}
+
+struct error *tracer_start(const struct source_options *options, struct event_queue *queue,
+                           bool follows, struct tracer **result)
+{
+    if (access("/proc/thread-self/schedstat", R_OK) != 0)
+        return error_errno("sampling by ptrace needs /proc/PID/schedstat (CONFIG_SCHED_INFO)");
+    struct tracer *tracer = xcalloc(1, sizeof *tracer);
+    tracer->options = *options;
+    tracer->queue = queue;
+    tracer->follows = follows;
+    tracer->glimpser = glimpser_new();
+    tracer->random = random_fresh();
+    tracer->wants_pause = tracer->paused = options->paused;
+    tracer->period = SECOND / options->frequency;
+    tracer->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    pthread_mutex_init(&tracer->lock, NULL);
+    sem_init(&tracer->started, 0, 0);
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    errno = pthread_create(&tracer->thread, NULL, trace, tracer);
+    struct error *error = errno ? error_errno("cannot start the tracer's thread") : NULL;
+    sigaddset(&before, SIGCHLD);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    while (!error && sem_wait(&tracer->started) != 0)
+        continue;
+    if (!error && (error = tracer->failure))
+        pthread_join(tracer->thread, NULL);
+    if (error)
+        tracer_free(tracer);
+    else
+        *result = tracer;
+    return error;
+}
+
+void tracer_stop(struct tracer *tracer)
+{
+    tracer->wants_stop = true;
+    eventfd_write(tracer->wake, 1);
+    pthread_join(tracer->thread, NULL);
+    tracer_free(tracer);
+}
+
+void tracer_set_paused(struct tracer *tracer, bool paused)
+{
+    tracer->wants_pause = paused;
+    eventfd_write(tracer->wake, 1);
+}
+
+void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid)
+{
+    pthread_mutex_lock(&tracer->lock);
+    const struct cover *cover = map_pointer(&tracer->covers, tid);
+    bool is_news = !tracer->follows && !map_find(&tracer->deep_notes, tid) &&
+                   (!cover || cover->stretches[0].until != UINT64_MAX);
+    map_insert(&tracer->deep_notes, tid)->value = pid;
+    pthread_mutex_unlock(&tracer->lock);
+    if (is_news)
+        eventfd_write(tracer->wake, 1);
+}
+
+bool tracer_covers(struct tracer *tracer, uint32_t tid, uint64_t time)
+{
+    bool covers = false;
+    pthread_mutex_lock(&tracer->lock);
+    const struct cover *cover = map_pointer(&tracer->covers, tid);
+    for (size_t i = 0; cover && i < LENGTH(cover->stretches); i++)
+        covers |= time >= cover->stretches[i].from && time < cover->stretches[i].until;
+    pthread_mutex_unlock(&tracer->lock);
+    return covers;
+}

@@ -1,0 +1,20 @@
+/* Samples threads by stopping them, from a thread of its own. Any thread may call these.
+ *
+ * A tracer that follows is attached to every thread of the target all the time, and is a whole
+ * source. One that does not is attached only for the moment of a stop, and only to the threads
+ * whose stacks were noted as too deep. */
+#pragma once
+
+#include "source/source.h"
+
+struct tracer;
+
+MUST_USE struct error *tracer_start(const struct source_options *options, struct event_queue *queue,
+                                    bool follows, struct tracer **result);
+/* Lets every thread go without waking it, and frees the tracer. */
+void tracer_stop(struct tracer *tracer);
+
+void tracer_set_paused(struct tracer *tracer, bool paused);
+void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid);
+/* Whether a tracer that does not follow was sampling the thread at `time`. */
+bool tracer_covers(struct tracer *tracer, uint32_t tid, uint64_t time);
