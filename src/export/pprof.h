@@ -1,0 +1,21 @@
+/* Encodes what a query keeps as pprof profiles, with names, lines and inlined frames. */
+#pragma once
+
+#include "base/buffer.h"
+#include "query/query.h"
+
+/* Zeroed, they set no limit. */
+struct pprof_limits {
+    size_t samples; /* in one profile */
+    size_t bytes;   /* of one profile before compression */
+    size_t frames;  /* a deeper stack keeps its innermost frames, under [truncated] */
+    /* Only the query's metric, and the count of its samples, instead of every metric. */
+    bool one_metric;
+};
+
+/* Takes one gzipped profile, which lasts until the call returns. */
+typedef struct error *pprof_receiver(void *context, const struct buffer *profile);
+
+/* Splits the samples over as many profiles as the limits need. Without samples there is none. */
+MUST_USE struct error *pprof_encode(const struct query *query, const struct pprof_limits *limits,
+                                    pprof_receiver *receive, void *context);
