@@ -2,19 +2,9 @@
  * only as the measures of wait samples. */
 #pragma once
 
+#include "format/lock_kind.h"
 #include "format/tables/process.h"
 #include "format/tables/stack.h"
-
-enum lock_kind {
-    LOCK_FUTEX, /* seen from outside, so of no known kind */
-    LOCK_MUTEX,
-    LOCK_RWLOCK,
-    LOCK_SPINLOCK,
-    LOCK_SEMAPHORE,
-    LOCK_CONDITION,
-    LOCK_BARRIER,
-    LOCK_KIND_COUNT,
-};
 
 struct lock {
     process_id process;

@@ -1,0 +1,107 @@
+#include "capture.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    CAPTURE_PERIOD_NS = 1000000,
+    CAPTURE_BURST = 64,
+    SMALLEST_PAGE = 4096,
+};
+
+extern void *__libc_stack_end;
+
+static PER_THREAD struct {
+    uintptr_t readable_from; /* up to the top of the thread's own stack */
+    uint64_t credit_used_until, random;
+} self;
+
+bool capture_is_due(uint64_t *weight_ns, uint64_t now)
+{
+    uint64_t oldest = now - (uint64_t)CAPTURE_BURST * CAPTURE_PERIOD_NS;
+    if (self.credit_used_until < oldest)
+        self.credit_used_until = oldest;
+    if (self.credit_used_until < now) {
+        self.credit_used_until += CAPTURE_PERIOD_NS;
+        return true;
+    }
+    if (*weight_ns >= CAPTURE_PERIOD_NS)
+        return true;
+    self.random = (self.random + now) * UINT64_C(6364136223846793005) + 1;
+    bool chosen = (self.random >> 32) % CAPTURE_PERIOD_NS < *weight_ns;
+    *weight_ns = CAPTURE_PERIOD_NS;
+    return chosen;
+}
+
+/* The C library keeps a thread's descriptor above its stack. */
+static uintptr_t stack_top(void)
+{
+    return channel_tid() == channel_pid() ? (uintptr_t)__libc_stack_end : (uintptr_t)pthread_self();
+}
+
+/* On a coroutine's or a signal handler's stack the top is not known, so the kernel is asked which
+ * pages can be read. One byte of each tells. */
+static size_t readable_size(uintptr_t from)
+{
+    uintptr_t top = stack_top();
+    bool reaches_top = top > from && top - from <= AGENT_LONGEST_STACK;
+    size_t size = reaches_top ? (top - from) & ~(size_t)7 : AGENT_LONGEST_STACK;
+    if (reaches_top && self.readable_from && from >= self.readable_from)
+        return size;
+
+    struct iovec pages[AGENT_LONGEST_STACK / SMALLEST_PAGE + 1];
+    char bytes[sizeof pages / sizeof *pages];
+    uintptr_t first = from & -(uintptr_t)SMALLEST_PAGE;
+    size_t count = 0;
+    for (uintptr_t page = first; page < from + size; page += SMALLEST_PAGE)
+        pages[count++] = (struct iovec){(void *)page, 1};
+    long readable = syscall(SYS_process_vm_readv, channel_tid(), &(struct iovec){bytes, count}, 1L,
+                            pages, count, 0L);
+    if (readable < (long)count)
+        return first + (readable < 1 ? 1 : (size_t)readable) * SMALLEST_PAGE - from;
+    if (reaches_top)
+        self.readable_from = first;
+    return size;
+}
+
+static inline __attribute__((always_inline)) void save_registers(uint64_t *to)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("leaq 0(%%rip), %%rax\n movq %%rax, 0(%0)\n movq %%rsp, 8(%0)\n"
+                     "movq %%rbx, 16(%0)\n movq %%rbp, 24(%0)\n movq %%r12, 32(%0)\n"
+                     "movq %%r13, 40(%0)\n movq %%r14, 48(%0)\n movq %%r15, 56(%0)"
+                     :
+                     : "D"(to)
+                     : "rax", "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("adr x16, .\n mov x17, sp\n stp x16, x17, [%0]\n stp x19, x20, [%0, 16]\n"
+                     "stp x21, x22, [%0, 32]\n stp x23, x24, [%0, 48]\n stp x25, x26, [%0, 64]\n"
+                     "stp x27, x28, [%0, 80]\n stp x29, x30, [%0, 96]"
+                     :
+                     : "r"(to)
+                     : "x16", "x17", "memory");
+#endif
+}
+
+void capture_stack(enum agent_record_type type, struct agent_lock_event *event, uint64_t now)
+{
+    int saved_errno = errno;
+    save_registers(event->registers);
+    size_t size = readable_size(event->registers[1]);
+    struct agent_record *record = channel_reserve(type, sizeof *event + size);
+    if (record) {
+        struct agent_lock_event *copy = (struct agent_lock_event *)(record + 1);
+        *copy = *event;
+        /* Not memcpy(), which a sanitizer intercepts and would fault for crossing frames. */
+        const volatile uint64_t *from = (const uint64_t *)event->registers[1];
+        uint64_t *to = (uint64_t *)(copy + 1);
+        for (size_t i = 0; i < size / sizeof *to; i++)
+            to[i] = from[i];
+        record->time = now;
+        channel_commit();
+    }
+    errno = saved_errno;
+}

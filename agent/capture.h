@@ -1,0 +1,11 @@
+/* Sends the calling thread's registers and stack bytes to the recorder, which unwinds them. */
+#pragma once
+
+#include "channel.h"
+
+void capture_stack(enum agent_record_type type, struct agent_lock_event *event, uint64_t now);
+
+/* Whether to capture a stack for this much waiting. All are captured while they are rare. Beyond a
+ * thousand a second they are chosen in proportion to their weight, which is raised to make up for
+ * the rest, so sums by stack stay unbiased. */
+bool capture_is_due(uint64_t *weight_ns, uint64_t now);

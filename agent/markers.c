@@ -1,0 +1,125 @@
+#include "markers.h"
+
+#include "channel.h"
+
+#define DWELL_DISABLE
+#include <dwell.h>
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Each record carries it, so that a lost record does not upset the nesting of the rest. */
+static PER_THREAD uint32_t task_depth;
+
+uint64_t mark_time(void)
+{
+    return agent_marker_time(area && area->uses_cycles);
+}
+
+/* `name` is NULL for the records that have none. */
+static inline __attribute__((always_inline)) void mark(enum agent_record_type type,
+                                                       const void *numbers, size_t size,
+                                                       const char *name, uint32_t depth)
+{
+    if (!area)
+        return;
+    size_t length = name ? strnlen(name, AGENT_LONGEST_NAME) : 0;
+    struct agent_record *record = channel_reserve(type, size + (name ? length + 1 : 0));
+    if (!record)
+        return;
+    char *payload = (char *)(record + 1);
+    if (size)
+        memcpy(payload, numbers, size);
+    if (name) {
+        memcpy(payload + size, name, length);
+        payload[size + length] = '\0';
+    }
+    record->depth = depth;
+    record->time = agent_marker_time(area->uses_cycles);
+    channel_commit();
+}
+
+static const char *or_unnamed(const char *name)
+{
+    return name && *name ? name : "(unnamed)";
+}
+
+/* A paused source takes no samples until the recorder wakes it. So the first start waits
+ * for that. A recorder that has died is waited for only once. */
+static void wait_for_samples(void)
+{
+    static _Atomic bool gave_up;
+    if (area->samples_always || gave_up)
+        return;
+    int saved_errno = errno;
+    area->wants_samples = true;
+    const struct timespec slice = {0, 100000000};
+    for (int tries = 0; tries < 20 && !area->samples_always; tries++)
+        syscall(SYS_futex, &area->samples_always, FUTEX_WAIT, 0, &slice, NULL, 0);
+    gave_up = true;
+    errno = saved_errno;
+}
+
+void mark_start(void)
+{
+    if (!area)
+        return;
+    if (area->paused)
+        wait_for_samples();
+    area->paused = false;
+    mark(RECORD_START, NULL, 0, NULL, 0);
+}
+
+void mark_stop(void)
+{
+    if (!area)
+        return;
+    mark(RECORD_STOP, NULL, 0, NULL, 0);
+    area->paused = true;
+    area->wants_samples = true;
+}
+
+void mark_frame_begin(const char *name)
+{
+    mark(RECORD_FRAME_BEGIN, NULL, 0, or_unnamed(name), 0);
+}
+
+void mark_frame_end(const char *name)
+{
+    mark(RECORD_FRAME_END, NULL, 0, or_unnamed(name), 0);
+}
+
+void mark_whole_frame(const char *name, uint64_t begin, uint64_t end)
+{
+    const uint64_t times[] = {begin, end};
+    mark(RECORD_FRAME_WHOLE, times, sizeof times, or_unnamed(name), 0);
+}
+
+void mark_task_begin(const char *name)
+{
+    mark(RECORD_TASK_BEGIN, NULL, 0, or_unnamed(name), task_depth++);
+}
+
+void mark_task_end(void)
+{
+    if (task_depth)
+        mark(RECORD_TASK_END, NULL, 0, NULL, --task_depth);
+}
+
+void mark_counter(const char *name, double value)
+{
+    mark(RECORD_COUNTER, &value, sizeof value, or_unnamed(name), 0);
+}
+
+void mark_thread_name(const char *name)
+{
+    mark(RECORD_THREAD_NAME, NULL, 0, or_unnamed(name), 0);
+}
+
+EXPORT const struct dwell_calls dwell_agent_calls = {
+    mark_start,      mark_stop,     mark_frame_begin, mark_frame_end,
+    mark_task_begin, mark_task_end, mark_counter,
+};

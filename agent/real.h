@@ -1,0 +1,34 @@
+/* The functions that the agent stands in front of. */
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <threads.h>
+
+/* clang-format off */
+#define REAL_FUNCTIONS(each) \
+    each(pthread_mutex_lock) each(pthread_mutex_trylock) each(pthread_mutex_timedlock) \
+    each(pthread_mutex_clocklock) each(pthread_mutex_unlock) \
+    each(pthread_rwlock_rdlock) each(pthread_rwlock_tryrdlock) each(pthread_rwlock_timedrdlock) \
+    each(pthread_rwlock_wrlock) each(pthread_rwlock_trywrlock) each(pthread_rwlock_timedwrlock) \
+    each(pthread_rwlock_clockrdlock) each(pthread_rwlock_clockwrlock) each(pthread_rwlock_unlock) \
+    each(pthread_spin_lock) each(pthread_spin_trylock) each(pthread_spin_unlock) \
+    each(pthread_cond_wait) each(pthread_cond_timedwait) each(pthread_cond_clockwait) \
+    each(pthread_cond_signal) each(pthread_cond_broadcast) each(pthread_barrier_wait) \
+    each(sem_wait) each(sem_trywait) each(sem_timedwait) each(sem_clockwait) each(sem_post) \
+    each(mtx_lock) each(mtx_trylock) each(mtx_timedlock) each(mtx_unlock) \
+    each(cnd_wait) each(cnd_timedwait) each(cnd_signal) each(cnd_broadcast)
+/* clang-format on */
+
+#define REAL_MEMBER(function) __typeof__(function) *function;
+
+extern struct real_functions {
+    REAL_FUNCTIONS(REAL_MEMBER)
+} real_functions;
+
+void real_resolve(void);
+
+/* Another library's constructor may lock before the agent's has run. */
+#define REAL(function)                                                                             \
+    (__builtin_expect(!real_functions.function, 0) ? real_resolve() : (void)0,                     \
+     real_functions.function)

@@ -1,0 +1,13 @@
+/* Apart from its table, because the agent uses it too. */
+#pragma once
+
+enum lock_kind {
+    LOCK_FUTEX, /* seen from outside, so of no known kind */
+    LOCK_MUTEX,
+    LOCK_RWLOCK,
+    LOCK_SPINLOCK,
+    LOCK_SEMAPHORE,
+    LOCK_CONDITION,
+    LOCK_BARRIER,
+    LOCK_KIND_COUNT,
+};

@@ -1,0 +1,131 @@
+/* The memory that the agent and the recorder share, which is all that their code has in common.
+ *
+ * One area serves every process of a recording. A thread claims a block, appends records to it and
+ * seals it when it is full; the recorder reads it as it grows and then frees it. So a busy thread
+ * can use the whole area, and an idle one costs a page. The program can write anything here. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#define AGENT_LIBRARY "libdwell-agent.so"
+#define AGENT_LIBRARY_VARIABLE "DWELL_AGENT"
+/* "INODE:PATH". The inode tells the area from whatever took its path after the recorder ended. */
+#define AGENT_AREA_VARIABLE "DWELL_AGENT_AREA"
+#define AGENT_MAGIC UINT64_C(0x31746e6567616477) /* changes with this layout */
+
+enum {
+    AGENT_BLOCKS = 4096,
+    AGENT_BLOCK_SIZE = 32768,
+    AGENT_LOCKS = 32768,
+    AGENT_LONGEST_NAME = 255,
+    AGENT_LONGEST_STACK = 24576,
+    AGENT_REGISTERS = 14,
+};
+
+enum agent_block_state {
+    BLOCK_FREE,
+    BLOCK_CLAIMED,
+    BLOCK_OPEN, /* from here on pid and tid are set */
+    BLOCK_SEALED,
+};
+
+struct agent_block {
+    _Alignas(64) _Atomic uint32_t state;
+    _Atomic uint32_t used; /* bytes of whole records */
+    uint32_t pid, tid;
+};
+
+/* Exact totals of one contended lock. `kind` is an enum lock_kind, and is set last. */
+struct agent_lock {
+    _Alignas(64) _Atomic uint32_t kind;
+    uint32_t pid;
+    uint64_t address;
+    _Atomic uint64_t waits, wait_ns, longest_ns;
+};
+
+struct agent_area {
+    uint64_t magic;
+    bool uses_cycles;  /* markers are stamped with the cycle counter, not CLOCK_MONOTONIC */
+    bool tracks_locks; /* --locks */
+    _Atomic uint32_t paused;
+    _Atomic uint32_t wants_samples;
+    _Atomic uint32_t samples_always; /* a futex word: the source no longer rests while paused */
+
+    _Alignas(64) _Atomic uint32_t block_count; /* those beyond were never used */
+    _Atomic uint32_t lock_count, connections;
+    _Atomic uint32_t frees; /* changes whenever a block is freed */
+    _Atomic uint64_t lost_marks, lost_stacks, lost_locks;
+
+    struct agent_block blocks[AGENT_BLOCKS];
+    struct agent_lock locks[AGENT_LOCKS];
+    _Alignas(4096) uint8_t data[AGENT_BLOCKS][AGENT_BLOCK_SIZE];
+};
+
+enum agent_record_type {
+    /* These are stamped by agent_marker_time(). What follows the header: */
+    RECORD_START = 1,
+    RECORD_STOP,
+    RECORD_TASK_BEGIN,  /* a name */
+    RECORD_TASK_END,    /* nothing */
+    RECORD_COUNTER,     /* a double, and a name */
+    RECORD_FRAME_BEGIN, /* a name */
+    RECORD_FRAME_END,   /* a name */
+    RECORD_FRAME_WHOLE, /* the times of its begin and end, and a name */
+    RECORD_THREAD_NAME, /* a name */
+    /* These are stamped with CLOCK_MONOTONIC, and hold a struct agent_lock_event and stack bytes.
+     */
+    RECORD_LOCK_FIRST_USE,
+    RECORD_LOCK_WAITED,
+    RECORD_LOCK_RELEASED,
+};
+
+struct agent_record {
+    uint64_t time;
+    uint16_t type;
+    uint16_t size;  /* with this header; a multiple of 8 */
+    uint32_t depth; /* of a task */
+};
+
+struct agent_lock_event {
+    uint64_t address, weight_ns;
+    uint64_t woken_ns;                   /* when `waker` ended the wait */
+    uint32_t lock;                       /* index in the area's locks */
+    uint32_t waker;                      /* a tid, or 0 */
+    uint64_t registers[AGENT_REGISTERS]; /* as AGENT_REGISTER_NUMBERS orders them */
+};
+
+/* DWARF's numbers of the program counter, the stack pointer, and those that calls preserve. */
+#if defined(__x86_64__)
+#define AGENT_MACHINE MACHINE_X86_64
+#define AGENT_REGISTER_NUMBERS                                                                     \
+    {                                                                                              \
+        16, 7, 3, 6, 12, 13, 14, 15                                                                \
+    }
+#elif defined(__aarch64__)
+#define AGENT_MACHINE MACHINE_AARCH64
+#define AGENT_REGISTER_NUMBERS                                                                     \
+    {                                                                                              \
+        32, 31, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30                                     \
+    }
+#endif
+
+static inline uint64_t agent_monotonic(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Reading the cycle counter takes a third of the time that reading the clock does. */
+static inline uint64_t agent_marker_time(bool uses_cycles)
+{
+#if defined(__x86_64__)
+    if (uses_cycles)
+        return __builtin_ia32_rdtsc();
+#endif
+    (void)uses_cycles;
+    return agent_monotonic();
+}
