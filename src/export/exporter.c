@@ -1,7 +1,6 @@
 #include "export/exporter.h"
 
-#include "base/file.h"
-#include "format/output_file.h"
+#include "export/output.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -21,29 +20,6 @@ const char *exporter_name(size_t index)
     return exporters[index] ? exporters[index]->name : NULL;
 }
 
-static struct error *write_stream(const struct exporter *exporter, const struct query *query,
-                                  FILE *stream, const char *name)
-{
-    if (exporter->is_binary && isatty(fileno(stream)))
-        return error_new("%s is a binary format: give -o FILE, or use a pipe", exporter->name);
-    TRY(exporter->write(query, stream));
-    return fflush(stream) || ferror(stream) ? error_errno("cannot write %s", name) : NULL;
-}
-
-static struct error *write_file(const struct exporter *exporter, const struct query *query,
-                                const char *path)
-{
-    struct output_file file;
-    TRY(output_file_create(&file, path));
-    AUTO_FCLOSE FILE *stream = fdopen(dup(file.descriptor), "w");
-    struct error *error =
-        stream ? write_stream(exporter, query, stream, path) : error_errno("cannot write %s", path);
-    if (!error)
-        error = output_file_publish(&file, false);
-    output_file_close(&file);
-    return error;
-}
-
 struct error *export_write(const char *format, const struct query *query, const char *path)
 {
     const struct exporter *const *exporter = exporters;
@@ -52,8 +28,12 @@ struct error *export_write(const char *format, const struct query *query, const 
     if (!*exporter)
         return error_new("there is no export format '%s'", format);
 
-    if (!path || strcmp(path, "-") == 0 || file_is_same(path, "/dev/stdout"))
-        return write_stream(*exporter, query, stdout, "to standard output");
-    TRY(profile_spare_file(query->profile, path));
-    return write_file(*exporter, query, path);
+    if (path)
+        TRY(profile_spare_file(query->profile, path));
+    AUTO(output_close) struct output output = {0};
+    TRY(output_open(&output, path, stdout));
+    if ((*exporter)->is_binary && isatty(fileno(output.stream)))
+        return error_new("%s is a binary format: give -o FILE, or use a pipe", format);
+    TRY((*exporter)->write(query, output.stream));
+    return output_finish(&output);
 }

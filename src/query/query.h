@@ -23,7 +23,8 @@ struct query_options {
     /* These shape the result, and select nothing. */
     const char *sort;
     long limit;
-    bool per_thread;
+    bool per_thread, keep_recursion;
+    bool major_only; /* rows that text would leave out need not be made */
 };
 
 /* A stored metric, or one of the two that are derived: wall and samples. */

@@ -28,6 +28,15 @@ void tally_add_query(struct tally *tally, const struct query *query,
                      const struct query_metric *metric);
 void tally_free(struct tally *tally);
 
+/* One tally for each part of a profile, such as a thread or a run, from one pass over the samples.
+ * They are for reading only. */
+struct tallies VECTOR(struct tally);
+
+/* `part_of_thread` gives an index below `parts` for each thread id. */
+void tallies_split(struct tallies *tallies, const struct query *query,
+                   const struct query_metric *metric, const uint32_t *part_of_thread, size_t parts);
+void tallies_free(struct tallies *tallies);
+
 /* Frames with equal keys are one group. With key 0 the frame is left out, and its own time goes to
  * its caller. It is asked once for each frame of each location. */
 typedef uint64_t frame_key(void *context, const struct store *store, const struct frame *frame);
@@ -49,6 +58,7 @@ struct group {
 struct call_node {
     uint32_t parent, first_child, next_sibling; /* 0: none */
     uint32_t group;                             /* index in `groups` */
+    uint32_t repeats; /* where recursion was folded: how often the frame was on one stack at most */
     struct amount self, total;
 };
 

@@ -17,3 +17,5 @@ MUST_USE struct error *result_print(const struct result *result,
 
 /* The names of the formats, up to a NULL. */
 const char *print_format_name(size_t index);
+/* Whether the format is one that shows only the rows that matter. */
+bool print_is_for_people(const struct print_options *options);

@@ -36,6 +36,11 @@ enum column_type {
     COLUMN_JSON, /* a list or an object; it has no title */
 };
 
+static inline bool column_holds_text(enum column_type type)
+{
+    return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_PATH;
+}
+
 struct column {
     const char *key;   /* in JSON and CSV; one that begins with '_' is for text only */
     const char *title; /* in text; NULL leaves the column out there */
@@ -82,6 +87,7 @@ struct result {
     struct strings leads, notes, warnings;
     json_t *summary;
     struct VECTOR(struct result *) sections;
+    size_t last_column; /* that was filled */
 };
 
 void result_free(struct result *result);
@@ -109,13 +115,16 @@ void result_note(struct result *result, const char *format, ...) PRINTF_LIKE(2);
 void result_warn(struct result *result, const char *format, ...) PRINTF_LIKE(2);
 /* Sets a field of JSON's summary, and takes the reference over. */
 void result_summary(struct result *result, const char *key, json_t *json);
-/* A further table, owned by the result. JSON has its rows under `key`; CSV leaves it out. */
+/* A further table, owned by the result. JSON has its rows under `key`, unless that is NULL; CSV
+ * leaves it out. */
 struct result *result_section(struct result *result, const char *key, const char *title);
 
-/* By a column's key, with or without its _us or _pct: numbers downward and texts upward. In a tree,
- * siblings are sorted. Equal rows keep their order. */
+/* By a column's key, with or without its _us or _pct: amounts downward, texts and ids upward. In a
+ * tree, siblings are sorted. Equal rows keep their order. */
 MUST_USE struct error *result_sort(struct result *result, const char *key);
 
+/* A column's key as JSON and CSV have it. The caller frees it. */
+char *result_column_key(const struct result *result, size_t column);
 /* The type that a column has in this result, which is never COLUMN_AMOUNT. */
 enum column_type result_column_type(const struct result *result, size_t column);
 

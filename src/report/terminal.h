@@ -22,7 +22,8 @@ enum style {
     STYLE_CYAN,
 };
 
-/* Writes text in a style. Control characters and broken UTF-8 in it are written as '?'. */
+/* Writes text in a style. Control characters and broken UTF-8 in it are written as '?'.
+ * Without Unicode, the glyphs that dwell draws with, such as … and │, become ASCII ones. */
 void terminal_write(const struct terminal *terminal, enum style style, const char *text);
 /* The same as a paragraph that ends its line. Its first line starts with `prefix`, and the others
  * with as many spaces. */

@@ -1,0 +1,56 @@
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "export/exporter.h"
+#include "report/terminal.h"
+
+struct settings {
+    const char *format, *output;
+    struct reading_options reading;
+};
+
+static const struct option_group own_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
+         .help = "Write this format; the default is folded", .choice = exporter_name},
+        {"output", 'o', OPTION_PATH, offsetof(struct settings, output), "FILE",
+         .help = "Write to this file instead of standard output"},
+        {0},
+    },
+};
+
+static struct error *export_files(const struct settings *settings, char **paths)
+{
+    AUTO(reading_close) struct reading reading = {0};
+    TRY(reading_open(&reading, &settings->reading, paths));
+    TRY(export_write(settings->format ? settings->format : "folded", &reading.query,
+                     settings->output));
+    /* The other format has no place for these. */
+    struct terminal terminal = terminal_of(stderr, NULL);
+    table_for_each (warning, warning, reading.query.store)
+        if (!warning->run)
+            terminal_paragraph(&terminal, STYLE_YELLOW,
+                               "dwell: warning: ", text_at(reading.query.store, warning->text));
+    return NULL;
+}
+
+static int run(void *settings, char **operands)
+{
+    struct error *error = export_files(settings, operands);
+    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
+}
+
+const struct command command_export = {
+    .name = "export",
+    .topic = TOPIC_SHARE,
+    .summary = "Convert profiles for other tools",
+    .usage = "--format FORMAT [-o FILE] [OPTION...] [FILE...]",
+    .description =
+        "Writes a profile in another tool's format. Several files are read as one profile; "
+        "with none, profile.dwell is read.\n"
+        "\n"
+        "  dwell export --format folded | flamegraph.pl > flames.svg",
+    .options = {{&own_options, 0}, READING_OPTIONS(struct settings, reading)},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};
