@@ -12,11 +12,6 @@ enum {
     LARGEST_COPY = 64 << 20
 };
 
-static bool holds(struct address_range range, uint64_t address)
-{
-    return address >= range.start && address < range.end;
-}
-
 /* A stack is the first thread's, or has a guard below it. */
 static void find_mapping(struct watch *watch, uint64_t sp)
 {
@@ -47,20 +42,20 @@ static size_t append(struct buffer *bytes, const struct watch *watch, uint64_t a
 
 static size_t append_stack(struct buffer *bytes, struct watch *watch, uint64_t sp)
 {
-    if (holds(watch->stack, sp))
+    if (range_holds(watch->stack, sp))
         return append(bytes, watch, sp, LESSER(watch->stack.end - sp, LARGEST_COPY));
 
     /* Most stacks end at a hole within the first part, and their mapping need not be looked up. */
-    if (!holds(watch->no_stack, sp)) {
+    if (!range_holds(watch->no_stack, sp)) {
         size_t got = append(bytes, watch, sp, FIRST_PART);
         if (got < FIRST_PART)
             return got;
         bytes->size -= got;
         find_mapping(watch, sp);
     }
-    bool is_stack = holds(watch->stack, sp);
+    bool is_stack = range_holds(watch->stack, sp);
     uint64_t end = is_stack ? watch->stack.end : watch->no_stack.end;
-    bool whole = is_stack || (watch->wants_depth && holds(watch->no_stack, sp));
+    bool whole = is_stack || (watch->wants_depth && range_holds(watch->no_stack, sp));
     return append(bytes, watch, sp, whole ? LESSER(end - sp, LARGEST_COPY) : FIRST_PART);
 }
 

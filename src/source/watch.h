@@ -2,16 +2,12 @@
 #pragma once
 
 #include "arch/syscalls.h"
-#include "base/memory.h"
+#include "elf/module.h"
 
 /* The scheduler's totals. They are exact only while the thread is off its core. */
 struct schedule {
     uint64_t running_ns, runnable_ns;
     uint64_t turns; /* times that it was given a core */
-};
-
-struct address_range {
-    uint64_t start, end;
 };
 
 enum watch_file {
