@@ -6,6 +6,11 @@
 
 #include <math.h>
 
+const char *mark_type_name(enum mark_type type)
+{
+    return type == MARK_FRAME ? "frame" : "task";
+}
+
 static int compare_starts(const void *left, const void *right)
 {
     const struct mark *a = left, *b = right;
@@ -57,8 +62,9 @@ void marks_gather(const struct store *store, enum mark_type type, struct marks *
     vector_sort(marks, compare_lengths);
 }
 
-void marks_narrow(const struct query *query, enum mark_type type, struct marks *marks)
+void marks_select(const struct query *query, enum mark_type type, struct marks *marks)
 {
+    marks_gather(query->store, type, marks);
     size_t kept = 0;
     vector_for_each (mark, marks) {
         uint64_t length = GREATER(mark->length_ns, 1);
@@ -99,13 +105,18 @@ struct mark_series mark_series_slowest(struct mark_series series, double percent
     return (struct mark_series){series.items + series.count - count, count};
 }
 
+bool mark_is_openmp(const struct store *store, const struct mark *mark)
+{
+    return strstr(text_at(store, mark->name), "$omp$");
+}
+
 struct mark_series marks_main_series(const struct store *store, const struct marks *frames)
 {
     struct mark_series best = {0};
     double best_time = -1;
     bool best_is_own = false;
     for (struct mark_series series = {0}; marks_next_series(frames, &series);) {
-        bool own = !strstr(text_at(store, series.items->name), "$omp$");
+        bool own = !mark_is_openmp(store, series.items);
         double time = 0;
         for (size_t i = 0; i < series.count; i++)
             time += (double)series.items[i].length_ns;
@@ -150,7 +161,7 @@ static struct selector selector_of(const struct store *store, const struct marks
 static struct error *select_ranges(const struct store *store, enum mark_type type, const char *text,
                                    double slowest, struct time_ranges *ranges)
 {
-    const char *word = type == MARK_FRAME ? "frame" : "task";
+    const char *word = mark_type_name(type);
     AUTO(vector_free) struct marks marks = {0};
     marks_gather(store, type, &marks);
     if (!marks.count)

@@ -8,6 +8,9 @@ enum mark_type {
     MARK_TASK,
 };
 
+/* "frame" or "task". */
+const char *mark_type_name(enum mark_type type);
+
 struct mark {
     uint64_t start_ns, length_ns;
     thread_id thread;
@@ -21,8 +24,8 @@ struct marks VECTOR(struct mark);
 
 /* Appends all of one type, by name and then from the shortest to the longest. */
 void marks_gather(const struct store *store, enum mark_type type, struct marks *marks);
-/* Drops those that --frame or --task, --slowest and the other options leave out. */
-void marks_narrow(const struct query *query, enum mark_type type, struct marks *marks);
+/* The same, without those that --frame or --task, --slowest and the other options leave out. */
+void marks_select(const struct query *query, enum mark_type type, struct marks *marks);
 
 /* Neighbours of one name, so from the shortest to the longest. */
 struct mark_series {
@@ -36,6 +39,8 @@ bool marks_next_series(const struct marks *marks, struct mark_series *series);
 uint64_t mark_series_percentile(struct mark_series series, double percent);
 /* The longest `percent` of them, and at least one. */
 struct mark_series mark_series_slowest(struct mark_series series, double percent);
+/* LLVM's OpenMP runtime reports its regions and barriers as frames. */
+bool mark_is_openmp(const struct store *store, const struct mark *mark);
 /* The frames that are meant when none is named: the program's own before an OpenMP runtime's, and
  * of those the name that covers the most time. Empty when there are none. */
 struct mark_series marks_main_series(const struct store *store, const struct marks *frames);

@@ -51,7 +51,7 @@ enum origin function_origin(const struct store *store, function_id function)
     return text_ends_with(name, "@plt") ? ORIGIN_SYSTEM : ORIGIN_PROGRAM;
 }
 
-static bool is_own_site(const struct store *store, const struct site *site)
+bool site_is_programs(const struct store *store, const struct site *site)
 {
     const char *file = text_at(store, site->file);
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
@@ -67,7 +67,7 @@ struct program_call stack_program_call(const struct store *store, stack_id stack
         site_id id = location_at(store, stack_at(store, stack)->location)->site;
         for (; id; id = site_at(store, id)->inlined_at) {
             const struct site *site = site_at(store, id);
-            if (is_own_site(store, site))
+            if (site_is_programs(store, site))
                 return (struct program_call){id, callee};
             if (!innermost || function_is_kernel(store, site_at(store, innermost)->function))
                 innermost = id;
@@ -93,6 +93,17 @@ static bool starts_worker(const struct store *store, function_id function)
     return !strcmp(name, "gomp_thread_start") || text_starts_with(name, "__kmp_launch_");
 }
 
+/* GCC names tasks as it does regions, but its runtime calls a region from its outermost frame. */
+static bool is_task(const struct store *store, const struct stack *body, function_id entry)
+{
+    const char *name = function_name(store, location_outer_function(store, body->location));
+    function_id caller = location_outer_function(store, stack_at(store, body->caller)->location);
+    const char *runtime = function_module_name(store, entry);
+    bool is_gcc = text_starts_with(runtime ? runtime : "", "libgomp") ||
+                  text_starts_with(function_name(store, caller), "gomp_");
+    return text_starts_with(name, ".omp_task_entry") || (is_gcc && caller != entry);
+}
+
 struct runtime_place *runtime_places(const struct store *store, enum origin runtime)
 {
     AUTO_FREE enum origin *origins = xcalloc(function_end(store), sizeof *origins);
@@ -115,10 +126,12 @@ struct runtime_place *runtime_places(const struct store *store, enum origin runt
             place.entry = place.entry ? place.entry : function;
             place.inside = true;
         } else if (function && origins[function] == ORIGIN_PROGRAM) {
-            if (!place.entry)
+            if (!place.entry) {
                 place.call = stack->location;
-            else if (!place.body)
+            } else if (!place.body) {
                 place.body = function;
+                place.body_is_task = is_task(store, stack, place.entry);
+            }
             place.inside = false;
         }
         places[id] = place;

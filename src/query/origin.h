@@ -11,6 +11,8 @@ enum origin {
 };
 
 enum origin function_origin(const struct store *store, function_id function);
+/* False also for standard library code that was inlined or instantiated in the program. */
+bool site_is_programs(const struct store *store, const struct site *site);
 
 /* Where the program left its own code. */
 struct program_call {
@@ -28,6 +30,7 @@ struct runtime_place {
     location_id call;  /* where the program first entered it; 0 on the runtime's own threads */
     function_id entry; /* the outermost of its functions; 0 when the stack has none */
     function_id body;  /* the first of the program's functions that it called back, or 0 */
+    bool body_is_task; /* an OpenMP task that a barrier ran, so not the region's own body */
     bool inside;       /* none of the program's code is nearer the leaf than the runtime's */
 };
 

@@ -1,0 +1,12 @@
+/* Waits as rows, for their view and for the summary. */
+#pragma once
+
+#include "query/waits.h"
+#include "report/result.h"
+
+/* "lock table_lock", "file /etc/hosts" or "a core". The caller frees it. */
+char *wait_describe(const struct store *store, enum wait_kind kind, text_id object);
+
+void wait_table_columns(struct result *result);
+void wait_table_row(struct result *result, const struct store *store,
+                    const struct wait_group *group);
