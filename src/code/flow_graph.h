@@ -34,3 +34,9 @@ void flow_graph_free(struct flow_graph *graph);
 
 /* Whether a block lies in a loop, or in one of its inner loops. */
 bool loop_holds(const struct flow_graph *graph, uint32_t loop, uint32_t block);
+
+/* The index of its last instruction. The block must not be empty. */
+static inline uint32_t block_last(const struct block *block)
+{
+    return block->first + block->count - 1;
+}

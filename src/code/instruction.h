@@ -15,6 +15,11 @@ enum flow {
     FLOW_INVALID, /* bytes that are no known instruction */
 };
 
+/* A width that only the running processor knows, as with SVE. */
+enum {
+    VECTOR_SCALABLE = 1
+};
+
 struct instruction {
     uint64_t address;
     const uint8_t *bytes;
@@ -30,6 +35,8 @@ struct instruction {
     bool is_padding : 1, is_compare : 1, is_add : 1;
     bool is_repeated : 1; /* by a rep prefix */
     bool loads : 1, stores : 1;
+    bool reads_flags : 1, writes_flags : 1;
+    bool is_page : 1;     /* `reference` is a page, to which a later instruction adds */
     bool below_stack : 1; /* it uses memory under the stack pointer */
 };
 

@@ -37,3 +37,8 @@ void routine_free(struct routine *routine);
 uint32_t routine_find(const struct routine *routine, uint64_t address);
 /* The same, but only if the instruction starts there. */
 uint32_t routine_find_start(const struct routine *routine, uint64_t address);
+/* Whether an instruction lies right after the one before it. */
+bool routine_adjoins(const struct routine *routine, uint32_t index);
+
+/* Sorts them, and drops those that repeat. */
+void addresses_settle(struct addresses *addresses);
