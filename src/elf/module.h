@@ -32,12 +32,18 @@ void auto_elf_module(struct elf_module **module);
 
 struct file_identity {
     uint64_t device, inode, size, modified_ns;
+    uint64_t touched_ns; /* its ctime, which no one can set back */
 };
+
+/* False for anything but a regular file. */
+bool file_identify(const char *path, struct file_identity *identity);
 
 const char *elf_module_path(const struct elf_module *module);
 const struct file_identity *elf_module_identity(const struct elf_module *module);
 /* In lower-case hexadecimal; "" when it has none. */
 const char *elf_module_build_id(const struct elf_module *module);
+/* The same form of any id. The caller frees it. */
+char *build_id_text(const void *id, size_t size);
 enum machine elf_module_machine(const struct elf_module *module);
 /* True once the file was overwritten in place. Nothing read from it may then be believed. */
 bool elf_module_changed(struct elf_module *module);

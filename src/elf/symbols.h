@@ -25,3 +25,5 @@ void elf_list_functions(struct elf_module *module, struct elf_symbols *functions
 const struct elf_symbols *elf_functions_by_name(struct elf_module *module);
 /* The index of the first one that does not sort before `name`. */
 size_t elf_symbols_lower_bound(const struct elf_symbols *by_name, const char *name);
+/* How many of some symbols in order of address start at or before an address. */
+size_t elf_symbols_count_up_to(const struct elf_symbols *symbols, uint64_t address);

@@ -5,6 +5,7 @@
 #include "elf/module.h"
 #include "format/rows.h"
 #include "source/event.h"
+#include "unwind/generated.h"
 
 struct modules;
 struct symbolizer;
@@ -14,11 +15,15 @@ struct unwind_table;
 struct loaded_module {
     module_id row;
     enum module_kind kind;
+    const char *path, *build_id;
     struct elf_module *elf;     /* NULL when unreadable or anonymous */
     struct unwind_table *rules; /* NULL with it */
     uint32_t pid;               /* of anonymous code */
     char *jit_map;              /* where that process would list its generated functions */
     uint32_t jit_owner;
+    uint64_t jit_since_unix_ns;
+    struct generated_rules generated;
+    struct symbolizer *symbolizer; /* see modules_symbolizer() */
 };
 
 struct mapping {
@@ -38,10 +43,18 @@ void modules_free(struct modules *modules);
 /* Goes on in another store, such as a copy without the old samples. Row ids change. */
 void modules_move(struct modules *modules, struct store *store, run_id run);
 
-/* `time` is the event's. */
+/* `time` is the event's. For MODULES_RECORDED it is Unix time, or 0 when that is not known. A file
+ * that was written later is not used, unless it has the event's build id. */
 struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
                            const struct map_event *map);
+/* NULL when the kernel's functions cannot be named. */
 struct loaded_module *modules_kernel(struct modules *modules);
+/* Says that recorded processes ran on this very kernel, since it last started. */
+void modules_assume_this_kernel(struct modules *modules);
+/* Where recorded files are sought as well. The texts must outlive `modules`. */
+struct symbol_folders;
+MUST_USE struct error *modules_search(struct modules *modules,
+                                      const struct symbol_folders *folders);
 
 /* These give NULL for a row that is not one of these modules, and the last two without a file. */
 struct loaded_module *modules_find(const struct modules *modules, module_id row);

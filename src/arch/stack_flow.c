@@ -1,0 +1,193 @@
+#include "arch/stack_flow.h"
+
+#include "base/map.h"
+#include "base/vector.h"
+
+enum {
+    EXIT_BUDGET = 2000, /* instructions */
+    ENTRY_BUDGET = 100000,
+    RUN_BUDGET = 48,
+};
+
+static const struct stack_state initial = {.sp = {BASE_SP, 0}, .fp = {BASE_FP, 0}};
+
+struct path {
+    uint64_t address;
+    struct stack_state state;
+    struct stack_value last_call; /* the stack pointer there */
+};
+
+struct paths VECTOR(struct path);
+
+/* A call that never returns is followed by some other function. That one's return would find its
+ * address where the stack pointer was at the call, which a frame of our own never does. */
+static bool shape_at_return(const struct path *path, struct frame_shape *shape)
+{
+    const struct stack_state *state = &path->state;
+    if (state->sp.base == BASE_UNKNOWN || (state->sp.base == BASE_SP && state->sp.offset < 0) ||
+        (state->sp.base == path->last_call.base && state->sp.offset <= path->last_call.offset))
+        return false;
+    *shape = (struct frame_shape){.return_slot = state->sp,
+                                  .fp_kept = stack_values_equal(state->fp, initial.fp)};
+    if (state->fp.base == BASE_LOADED)
+        shape->fp_slot = state->loaded_from;
+    return true;
+}
+
+bool shape_from_exit(const struct code_view *code, uint64_t address, bool after_call,
+                     struct frame_shape *shape)
+{
+    AUTO(map_free) struct map seen = {0};
+    /* Paths through a call come last, as they are the less certain. */
+    AUTO(vector_free) struct paths plain = {0};
+    AUTO(vector_free) struct paths called = {0};
+    vector_push(&plain, (struct path){address, initial, {after_call ? BASE_SP : BASE_UNKNOWN, 0}});
+    for (size_t calls_taken = 0; seen.count < EXIT_BUDGET;) {
+        if (!plain.count && calls_taken == called.count)
+            break;
+        struct path path = plain.count ? plain.items[--plain.count] : called.items[calls_taken++];
+        if (map_insert(&seen, path.address)->value++)
+            continue;
+        struct transfer transfer = stack_effect(code, path.address, &path.state);
+        enum control control = transfer.control;
+        if (control == CONTROL_RETURN && shape_at_return(&path, shape))
+            return true;
+        if (control == CONTROL_BRANCH || control == CONTROL_JUMP)
+            vector_push(&plain, (struct path){transfer.target, path.state, path.last_call});
+        if (control == CONTROL_CALL)
+            vector_push(&called, (struct path){transfer.next, path.state, path.state.sp});
+        else if (control == CONTROL_NEXT || control == CONTROL_PADDING || control == CONTROL_BRANCH)
+            vector_push(&plain, (struct path){transfer.next, path.state, path.last_call});
+    }
+    return false;
+}
+
+struct flow {
+    const struct code_view *code;
+    uint64_t start, end;
+    struct map numbers; /* from an address to its place in `states`, plus one */
+    struct VECTOR(struct stack_state) states;
+    struct VECTOR(uint64_t) work, after_jumps;
+    struct stack_state at_switch;
+    bool has_switch, sp_varies;
+};
+
+static void flow_free(struct flow *flow)
+{
+    map_free(&flow->numbers);
+    vector_free(&flow->states);
+    vector_free(&flow->work);
+    vector_free(&flow->after_jumps);
+}
+
+static bool merge(struct stack_value *known, struct stack_value other)
+{
+    if (known->base == BASE_UNKNOWN || stack_values_equal(*known, other))
+        return false;
+    known->base = BASE_UNKNOWN;
+    return true;
+}
+
+static void reach(struct flow *flow, uint64_t address, const struct stack_state *state)
+{
+    if (address < flow->start || address > flow->end)
+        return;
+    struct map_entry *entry = map_insert(&flow->numbers, address);
+    if (entry->value) {
+        struct stack_state *known = &flow->states.items[entry->value - 1];
+        int changes = merge(&known->sp, state->sp) + merge(&known->fp, state->fp) +
+                      merge(&known->stored_at, state->stored_at);
+        if (!changes)
+            return;
+    } else {
+        vector_push(&flow->states, *state);
+        entry->value = flow->states.count;
+    }
+    if (address < flow->end)
+        vector_push(&flow->work, address);
+}
+
+static void visit(struct flow *flow, uint64_t address)
+{
+    struct stack_state state = flow->states.items[map_value(&flow->numbers, address) - 1];
+    struct transfer transfer = stack_effect(flow->code, address, &state);
+    enum control control = transfer.control;
+    flow->sp_varies |= state.sp.base == BASE_UNKNOWN;
+    if (control == CONTROL_BRANCH || control == CONTROL_JUMP)
+        reach(flow, transfer.target, &state);
+    /* With nothing on the stack, a computed jump may just as well be a tail call. */
+    if (control == CONTROL_COMPUTED_JUMP && !stack_values_equal(state.sp, initial.sp)) {
+        flow->at_switch = state;
+        flow->has_switch = true;
+    }
+    if (control < CONTROL_JUMP)
+        reach(flow, transfer.next, &state);
+    else
+        vector_push(&flow->after_jumps, transfer.next);
+}
+
+/* Code that nothing else leads to is taken for a case of the function's switch. */
+static void reach_case(struct flow *flow, uint64_t address)
+{
+    struct stack_state state = flow->at_switch;
+    for (; address < flow->end && !map_value(&flow->numbers, address);) {
+        struct stack_state unused = state;
+        struct transfer transfer = stack_effect(flow->code, address, &unused);
+        if (transfer.control != CONTROL_PADDING)
+            reach(flow, address, &state);
+        else
+            address = transfer.next;
+    }
+}
+
+/* From a value in terms of the function's entry to one in terms of the present registers. */
+static struct stack_value rebase(const struct stack_state *state, struct stack_value value)
+{
+    if (value.base == BASE_SP && state->sp.base == BASE_SP)
+        return (struct stack_value){BASE_SP, value.offset - state->sp.offset};
+    if (value.base == BASE_SP && state->fp.base == BASE_SP)
+        return (struct stack_value){BASE_FP, value.offset - state->fp.offset};
+    return (struct stack_value){BASE_UNKNOWN, 0};
+}
+
+bool shape_from_entry(const struct code_view *code, uint64_t start, uint64_t end, uint64_t address,
+                      struct frame_shape *shape)
+{
+    AUTO(flow_free) struct flow flow = {.code = code, .start = start, .end = end};
+    reach(&flow, start, &initial);
+    for (size_t budget = ENTRY_BUDGET;
+         flow.work.count || (flow.has_switch && flow.after_jumps.count); budget--) {
+        if (!budget)
+            return false;
+        if (flow.work.count)
+            visit(&flow, flow.work.items[--flow.work.count]);
+        else
+            reach_case(&flow, flow.after_jumps.items[--flow.after_jumps.count]);
+    }
+    size_t number = map_value(&flow.numbers, address);
+    if (!number)
+        return false;
+    struct stack_state state = flow.states.items[number - 1];
+    if (flow.has_switch && flow.sp_varies)
+        state.sp.base = BASE_UNKNOWN;
+    *shape = (struct frame_shape){.return_slot = rebase(&state, initial.sp),
+                                  .fp_kept = stack_values_equal(state.fp, initial.fp),
+                                  .fp_slot = rebase(&state, state.stored_at),
+                                  .own_fp = rebase(&state, state.fp)};
+    return shape->return_slot.base != BASE_UNKNOWN;
+}
+
+uint64_t straight_run_end(const struct code_view *code, uint64_t address)
+{
+    struct stack_state state = initial;
+    for (unsigned i = 0; i < RUN_BUDGET; i++) {
+        struct transfer transfer = stack_effect(code, address, &state);
+        /* Padding after a call that never returns parts it from the next function. */
+        if (transfer.control == CONTROL_PADDING && follows_call(code, address))
+            return address;
+        if (transfer.control >= CONTROL_JUMP)
+            return transfer.next;
+        address = transfer.next;
+    }
+    return address;
+}

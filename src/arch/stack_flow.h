@@ -1,0 +1,23 @@
+/* Works out the shape of a frame from x86 code alone, for code without unwind tables and for
+ * threads whose frame pointer is not known. Every function gives up rather than guess. */
+#pragma once
+
+#include "arch/stack_effect.h"
+
+/* In terms of the registers at the address that was asked about. */
+struct frame_shape {
+    struct stack_value return_slot;
+    bool fp_kept;               /* the register still holds the caller's frame pointer */
+    struct stack_value fp_slot; /* otherwise, where that is saved */
+    struct stack_value own_fp;  /* the register's value, where it follows from the stack pointer */
+};
+
+/* Follows the code on from `address` to a return. */
+bool shape_from_exit(const struct code_view *code, uint64_t address, bool after_call,
+                     struct frame_shape *shape);
+/* Follows every path through the function in [start, end) to `address`. */
+bool shape_from_entry(const struct code_view *code, uint64_t start, uint64_t end, uint64_t address,
+                      struct frame_shape *shape);
+
+/* The end of the straight run of code that begins at an address. */
+uint64_t straight_run_end(const struct code_view *code, uint64_t address);

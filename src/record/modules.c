@@ -1,0 +1,300 @@
+#include "record/modules.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/lines.h"
+#include "elf/debug_file.h"
+#include "record/live_files.h"
+#include "record/module_search.h"
+#include "symbols/kernel.h"
+#include "symbols/symbolizer.h"
+#include "unwind/table.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define DELETED " (deleted)"
+
+struct modules {
+    struct store *store;
+    run_id run;
+    enum modules_origin origin;
+    struct VECTOR(struct loaded_module *) all;
+    struct map by_row, by_mapping;
+    struct foreign_roots roots;
+    struct module_search search;
+    struct loaded_module *kernel;
+    bool on_this_kernel, kernel_sought;
+};
+
+/* What is known of the file behind one mapping. */
+struct wanted {
+    const struct map_event *map;
+    uint32_t pid;
+    const char *path, *build_id;
+    uint64_t mapped_unix_ns;
+};
+
+struct modules *modules_new(struct store *store, run_id run, enum modules_origin origin)
+{
+    struct modules *modules = xmalloc(sizeof *modules);
+    *modules = (struct modules){
+        .store = store, .run = run, .origin = origin, .on_this_kernel = origin == MODULES_LIVE};
+    return modules;
+}
+
+void modules_free(struct modules *modules)
+{
+    if (!modules)
+        return;
+    vector_for_each (entry, &modules->all) {
+        struct loaded_module *module = *entry;
+        symbolizer_free(module->symbolizer);
+        unwind_table_free(module->rules);
+        generated_rules_free(&module->generated);
+        elf_module_close(module->elf);
+        free(module->jit_map);
+        free(module);
+    }
+    vector_free(&modules->all);
+    map_free(&modules->by_row);
+    map_free(&modules->by_mapping);
+    foreign_roots_free(&modules->roots);
+    module_search_free(&modules->search);
+    free(modules);
+}
+
+static module_id intern_row(struct store *store, const struct loaded_module *module)
+{
+    struct module row = {.path = text_intern(store, module->path),
+                         .build_id = text_intern(store, module->build_id),
+                         .kind = module->kind};
+    if (module->elf) {
+        row.machine = elf_module_machine(module->elf);
+        row.file_size = elf_module_identity(module->elf)->size;
+        row.modified_ns = elf_module_identity(module->elf)->modified_ns;
+    }
+    return module_intern(store, &row);
+}
+
+void modules_move(struct modules *modules, struct store *store, run_id run)
+{
+    modules->store = store;
+    modules->run = run;
+    map_free(&modules->by_row);
+    vector_for_each (module, &modules->all) {
+        (*module)->row = intern_row(store, *module);
+        map_insert(&modules->by_row, (*module)->row)->pointer = *module;
+    }
+}
+
+/* Takes `elf` over. Mappings that come to the same row share one module. */
+static struct loaded_module *add(struct modules *modules, enum module_kind kind, const char *path,
+                                 const char *build_id, struct elf_module *elf)
+{
+    if (elf)
+        build_id = elf_module_build_id(elf);
+    size_t path_size = strlen(path) + 1, id_size = strlen(build_id) + 1;
+    AUTO_FREE struct loaded_module *module = xcalloc(1, sizeof *module + path_size + id_size);
+    module->kind = kind;
+    module->elf = elf;
+    module->path = memcpy(module + 1, path, path_size);
+    module->build_id = memcpy((char *)(module + 1) + path_size, build_id, id_size);
+    module->row = intern_row(modules->store, module);
+    struct map_entry *entry = map_insert(&modules->by_row, module->row);
+    if (entry->pointer) {
+        elf_module_close(elf);
+        return entry->pointer;
+    }
+    module->rules = elf ? unwind_table_new(elf) : NULL;
+    vector_push(&modules->all, module);
+    return entry->pointer = TAKE(module);
+}
+
+static struct loaded_module *anonymous(struct modules *modules, const struct wanted *wanted)
+{
+    AUTO_FREE char *name = xformat("[jit-%u]", wanted->pid);
+    struct loaded_module *module = add(modules, MODULE_ANONYMOUS, name, "", NULL);
+    if (module->jit_map)
+        return module;
+    module->pid = wanted->pid;
+    module->jit_owner = geteuid();
+    module->jit_since_unix_ns = wanted->mapped_unix_ns;
+    if (modules->origin == MODULES_LIVE)
+        process_locate_jit_map(&modules->roots, wanted->pid, module);
+    else
+        module->jit_map = xformat("/tmp/perf-%u.map", wanted->pid);
+    return module;
+}
+
+/* A 32-bit process has another vdso than ours. */
+static struct loaded_module *vdso(struct modules *modules, const struct wanted *wanted)
+{
+    bool narrow = wanted->map->end <= UINT64_C(1) << 32;
+    struct map_entry *known = map_insert(&modules->by_mapping, narrow);
+    if (known->pointer)
+        return known->pointer;
+    struct elf_module *elf = NULL;
+    if (narrow && modules->origin == MODULES_LIVE)
+        elf = process_vdso(wanted->pid, wanted->map);
+    else if (!narrow && *wanted->build_id)
+        elf = module_search_find(&modules->search, wanted->path, wanted->build_id);
+    else if (!narrow && modules->on_this_kernel)
+        elf = own_vdso();
+    if (!elf)
+        return add(modules, MODULE_UNREADABLE, wanted->path, "", NULL);
+    return known->pointer = add(modules, MODULE_VDSO, wanted->path, "", elf);
+}
+
+/* Devices are not compared: on overlayfs and btrfs, a mapping's is not the one that stat gives. */
+static bool is_same_file(const struct modules *modules, const struct wanted *wanted,
+                         const struct elf_module *elf)
+{
+    if (*wanted->build_id)
+        return text_starts_with(elf_module_build_id(elf), wanted->build_id);
+    const struct file_identity *file = elf_module_identity(elf);
+    uint64_t changed = modules->origin == MODULES_LIVE ? file->touched_ns : file->modified_ns;
+    bool changed_since = wanted->mapped_unix_ns && changed > wanted->mapped_unix_ns &&
+                         changed <= clock_read(CLOCK_REALTIME);
+    return (!wanted->map->inode || file->inode == wanted->map->inode) && !changed_since;
+}
+
+static struct elf_module *open_live(struct modules *modules, const struct wanted *wanted)
+{
+    AUTO_FREE char *root = foreign_root_of(&modules->roots, wanted->pid);
+    AUTO(strings_free) struct strings paths = {0};
+    if (*root)
+        vector_push(&paths, xformat("%s%s", root, wanted->path));
+    vector_push(&paths, xstrdup(wanted->path));
+    size_t named = paths.count;
+    vector_push(&paths, xformat("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, wanted->pid,
+                                wanted->map->start, wanted->map->end));
+    vector_push(&paths, xformat("/proc/%u/exe", wanted->pid));
+    bool identified = *wanted->build_id || wanted->map->inode;
+    for (size_t i = 0; i < (identified ? paths.count : named); i++) {
+        AUTO(auto_elf_module) struct elf_module *elf = NULL;
+        error_free(elf_module_open(paths.items[i], &elf));
+        /* Removing a file touches it, but what a process still has mapped is the file itself. */
+        struct wanted test = *wanted;
+        test.mapped_unix_ns = i < named ? wanted->mapped_unix_ns : 0;
+        if (elf && is_same_file(modules, &test, elf)) {
+            elf_module_set_origin(elf, root, wanted->path);
+            return TAKE(elf);
+        }
+    }
+    return NULL;
+}
+
+static struct elf_module *open_recorded(const struct modules *modules, const struct wanted *wanted)
+{
+    if (*wanted->build_id)
+        return module_search_find(&modules->search, wanted->path, wanted->build_id);
+    AUTO(auto_elf_module) struct elf_module *elf = module_search_at(&modules->search, wanted->path);
+    return elf && is_same_file(modules, wanted, elf) ? TAKE(elf) : NULL;
+}
+
+/* Whether the file was written in place since it was opened. */
+static bool is_stale(const struct loaded_module *module)
+{
+    struct file_identity now;
+    if (!file_identify(elf_module_path(module->elf), &now))
+        return false;
+    const struct file_identity *then = elf_module_identity(module->elf);
+    return now.inode == then->inode &&
+           (now.modified_ns != then->modified_ns || now.size != then->size);
+}
+
+static struct loaded_module *file(struct modules *modules, const struct wanted *wanted)
+{
+    uint64_t key = hash_mix(hash_bytes(wanted->path, strlen(wanted->path)),
+                            hash_bytes(wanted->build_id, strlen(wanted->build_id)));
+    key = hash_mix(hash_mix(key, wanted->map->device), wanted->map->inode);
+    struct loaded_module *known = map_pointer(&modules->by_mapping, key);
+    bool live = modules->origin == MODULES_LIVE;
+    if (known && (!live || (known->elf && (*wanted->build_id || !is_stale(known)))))
+        return known;
+    struct elf_module *elf = live ? open_live(modules, wanted) : open_recorded(modules, wanted);
+    if (!elf && text_starts_with(wanted->path, "/memfd:"))
+        return anonymous(modules, wanted);
+    known =
+        add(modules, elf ? MODULE_FILE : MODULE_UNREADABLE, wanted->path, wanted->build_id, elf);
+    return map_insert(&modules->by_mapping, key)->pointer = known;
+}
+
+static bool is_anonymous(const char *path)
+{
+    static const char *const kinds[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                        "[anon",  "[heap",     "[stack"};
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        if (text_starts_with(path, kinds[i]))
+            return true;
+    return !*path;
+}
+
+struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
+                           const struct map_event *map)
+{
+    size_t length = strlen(map->path) - (text_ends_with(map->path, DELETED) ? strlen(DELETED) : 0);
+    AUTO_FREE char *path = xstrndup(map->path, length);
+    AUTO_FREE char *build_id =
+        build_id_text(map->build_id, LESSER(map->build_id_size, sizeof map->build_id));
+    struct wanted wanted = {map, pid, path, build_id, time};
+    if (modules->origin == MODULES_LIVE)
+        wanted.mapped_unix_ns += clock_read(CLOCK_REALTIME) - clock_now();
+
+    struct mapping mapping = {{map->start, map->end}, map->start - map->offset, NULL};
+    if (is_anonymous(path))
+        mapping.module = anonymous(modules, &wanted);
+    else if (!strcmp(path, "[vdso]"))
+        mapping.module = vdso(modules, &wanted);
+    else
+        mapping.module = file(modules, &wanted);
+    const struct elf_module *elf = mapping.module->elf;
+    uint64_t offset = mapping.module->kind == MODULE_VDSO ? 0 : map->offset;
+    if (mapping.module->kind == MODULE_ANONYMOUS)
+        mapping.bias = 0;
+    else if (elf && !elf_load_bias(elf, mapping.range, offset, &mapping.bias))
+        mapping.module = add(modules, MODULE_UNREADABLE, path, build_id, NULL);
+    return mapping;
+}
+
+struct loaded_module *modules_kernel(struct modules *modules)
+{
+    if (!modules->kernel_sought && modules->on_this_kernel &&
+        kernel_text_start(KERNEL_SYMBOLS_PATH)) {
+        AUTO_FREE char *boot = kernel_boot_id();
+        modules->kernel = add(modules, MODULE_KERNEL, MARKER_KERNEL, boot, NULL);
+    }
+    modules->kernel_sought = true;
+    return modules->kernel;
+}
+
+void modules_assume_this_kernel(struct modules *modules)
+{
+    modules->on_this_kernel = true;
+    modules->kernel_sought = modules->kernel != NULL;
+}
+
+struct error *modules_search(struct modules *modules, const struct symbol_folders *folders)
+{
+    return module_search_open(&modules->search, folders);
+}
+
+struct loaded_module *modules_find(const struct modules *modules, module_id row)
+{
+    return map_pointer(&modules->by_row, row);
+}
+
+struct elf_module *modules_elf(const struct modules *modules, module_id row)
+{
+    const struct loaded_module *module = modules_find(modules, row);
+    return module ? module->elf : NULL;
+}
+
+struct symbolizer *modules_symbolizer(struct modules *modules, module_id row)
+{
+    struct loaded_module *module = modules_find(modules, row);
+    if (module && module->elf && !module->symbolizer)
+        module->symbolizer = symbolizer_new(module->elf);
+    return module ? module->symbolizer : NULL;
+}

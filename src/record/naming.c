@@ -1,0 +1,153 @@
+#include "record/naming.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "record/name_worker.h"
+#include "record/sites.h"
+#include "symbols/jit_map.h"
+
+struct naming {
+    struct site_writer writer;
+    run_id run;
+    struct modules *modules;
+    struct name_worker *worker;
+    location_id next; /* the first that was not looked at */
+    size_t batches_out;
+    /* A runtime may write its map late, so generated code is named at the end. */
+    struct VECTOR(struct name_job) generated;
+};
+
+struct naming *naming_new(struct store *store, run_id run, struct modules *modules)
+{
+    struct naming *naming = xcalloc(1, sizeof *naming);
+    naming->modules = modules;
+    naming->worker = name_worker_new();
+    naming_move(naming, store, run);
+    return naming;
+}
+
+void naming_free(struct naming *naming)
+{
+    if (!naming)
+        return;
+    name_worker_free(naming->worker);
+    site_writer_free(&naming->writer);
+    vector_free(&naming->generated);
+    free(naming);
+}
+
+void naming_move(struct naming *naming, struct store *store, run_id run)
+{
+    site_writer_free(&naming->writer);
+    naming->writer = (struct site_writer){.store = store};
+    naming->run = run;
+    naming->next = 1;
+}
+
+static void set_name(struct store *store, location_id id, const char *name)
+{
+    const struct location *location = location_at(store, id);
+    site_id site = site_of_name(store, location->module, name, location->address);
+    location_edit(store, id)->site = site;
+}
+
+static void hand_over(struct naming *naming)
+{
+    struct store *store = naming->writer.store;
+    struct name_batch batch = {0};
+    for (; naming->next < location_end(store); naming->next++) {
+        const struct location *location = location_at(store, naming->next);
+        if (location->site)
+            continue;
+        const struct loaded_module *module = modules_find(naming->modules, location->module);
+        struct name_job job = {
+            .location = naming->next, .address = location->address, .module = module};
+        if (module && (module->elf || module->kind == MODULE_KERNEL)) {
+            vector_push(&batch.jobs, job);
+        } else if (module && module->kind == MODULE_ANONYMOUS) {
+            vector_push(&naming->generated, job);
+        } else {
+            if (module && module->path[0] == '/')
+                warn_of_missing_file(store, naming->run, module->row);
+            set_name(store, job.location, NULL);
+        }
+    }
+    if (batch.jobs.count) {
+        naming->batches_out++;
+        name_worker_submit(naming->worker, xmemdup(&batch, sizeof batch));
+    }
+}
+
+static bool take_answers(struct naming *naming, uint64_t wait_ns)
+{
+    struct store *store = naming->writer.store;
+    struct name_batch *batch =
+        naming->batches_out ? name_worker_take(naming->worker, wait_ns) : NULL;
+    if (!batch)
+        return false;
+    vector_for_each (job, &batch->jobs) {
+        if (!job->frame_count) {
+            set_name(store, job->location, NULL);
+            continue;
+        }
+        site_id site = site_of_frames(&naming->writer, job->module->row,
+                                      batch->frames.items + job->first_frame, job->frame_count,
+                                      job->function_start);
+        location_edit(store, job->location)->site = site;
+    }
+    vector_for_each (warning, &batch->warnings)
+        run_warn(store, naming->run, "%s", *warning);
+    name_batch_free(batch);
+    naming->batches_out--;
+    return true;
+}
+
+void naming_advance(struct naming *naming)
+{
+    hand_over(naming);
+    while (take_answers(naming, 0))
+        ;
+}
+
+static int compare_modules(const void *left, const void *right)
+{
+    const struct name_job *a = left, *b = right;
+    return COMPARE(a->module->row, b->module->row);
+}
+
+static void name_generated(struct naming *naming, const struct name_job *first,
+                           const struct name_job *end)
+{
+    struct store *store = naming->writer.store;
+    const struct loaded_module *module = first->module;
+    AUTO(jit_map_free) struct jit_map map = {0};
+    AUTO_ERROR struct error *error =
+        jit_map_read(module->jit_map, module->jit_owner, module->jit_since_unix_ns, &map);
+    if (error)
+        run_warn(store, naming->run, "/tmp/%s was not used: %s", path_base(module->jit_map),
+                 error->message);
+    else if (!map.functions.count)
+        run_warn(store, naming->run,
+                 "generated code has no names until its runtime writes /tmp/perf-PID.map, as "
+                 "node --perf-basic-prof does");
+    for (const struct name_job *job = first; job < end; job++)
+        set_name(store, job->location, jit_function_at(&map, job->address));
+}
+
+void naming_finish(struct naming *naming)
+{
+    hand_over(naming);
+    vector_sort(&naming->generated, compare_modules);
+    const struct name_job *all = naming->generated.items;
+    for (size_t first = 0, end = 0; first < naming->generated.count; first = end) {
+        while (end < naming->generated.count && all[end].module == all[first].module)
+            end++;
+        name_generated(naming, all + first, all + end);
+    }
+    naming->generated.count = 0;
+    while (naming->batches_out)
+        if (!take_answers(naming, 100 * MILLISECOND))
+            progress_show("Reading debug information");
+    progress_end();
+}

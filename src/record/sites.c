@@ -1,0 +1,77 @@
+#include "record/sites.h"
+
+#include "base/file.h"
+#include "symbols/demangle.h"
+
+#include <inttypes.h>
+
+void site_writer_free(struct site_writer *writer)
+{
+    map_free(&writer->texts);
+}
+
+static text_id text_of(struct site_writer *writer, const char *text)
+{
+    if (!text)
+        return 0;
+    struct map_entry *entry = map_insert(&writer->texts, (uintptr_t)text);
+    if (!entry->value)
+        entry->value = text_intern(writer->store, text);
+    return (text_id)entry->value;
+}
+
+/* Nothing shows where the kernel's and a runtime's nameless functions begin, so they count as one.
+ */
+static function_id unnamed_function(struct store *store, module_id module, uint64_t start)
+{
+    const struct module *row = module_at(store, module);
+    AUTO_FREE char *name =
+        row->kind == MODULE_KERNEL      ? xstrdup(MARKER_KERNEL)
+        : row->kind == MODULE_ANONYMOUS ? xstrdup("[generated code]")
+        : !module                       ? xstrdup(MARKER_UNKNOWN)
+                  : xformat("%s+0x%" PRIx64, path_base(text_at(store, row->path)), start);
+    return function_intern(store,
+                           &(struct function){.name = text_intern(store, name),
+                                              .module = module,
+                                              .kind = module ? FUNCTION_UNNAMED : FUNCTION_MARKER});
+}
+
+site_id site_of_frames(struct site_writer *writer, module_id module,
+                       const struct source_frame *frames, size_t count, uint64_t function_start)
+{
+    struct store *store = writer->store;
+    site_id site = 0;
+    for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
+        struct function named = {text_of(writer, frame->function), module,
+                                 text_of(writer, frame->declared_file), frame->declared_line,
+                                 FUNCTION_NAMED};
+        function_id function = named.name ? function_intern(store, &named)
+                                          : unnamed_function(store, module, function_start);
+        site = site_intern(store, &(struct site){function, text_of(writer, frame->file),
+                                                 frame->line, frame->column, site});
+    }
+    return site;
+}
+
+site_id site_of_name(struct store *store, module_id module, const char *name, uint64_t start)
+{
+    struct function named = {.name = name ? text_intern(store, name) : 0, .module = module};
+    function_id function =
+        named.name ? function_intern(store, &named) : unnamed_function(store, module, start);
+    return site_intern(store, &(struct site){.function = function});
+}
+
+char *kernel_name_at(struct kernel_symbols *kernel, uint64_t address)
+{
+    const char *symbol = kernel_function_at(kernel, address);
+    return symbol ? demangle(symbol) : NULL;
+}
+
+void warn_of_missing_file(struct store *store, run_id run, module_id module)
+{
+    const struct module *row = module_at(store, module);
+    run_warn(store, run,
+             "%s is missing, unreadable or not the file that ran, so its code has no names%s",
+             text_at(store, row->path),
+             row->build_id ? "; --symbols DIR finds a copy by its build id" : "");
+}

@@ -1,0 +1,137 @@
+#include "symbols/kernel.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/lines.h"
+
+enum {
+    PAGE = 4096,
+    LONGEST_LINE = 1024,
+};
+
+struct listed {
+    uint64_t address;
+    bool is_code;
+    const char *name, *module; /* the module is "" for the kernel itself */
+};
+
+static bool read_line(FILE *list, char line[LONGEST_LINE], struct listed *listed)
+{
+    while (fgets_unlocked(line, LONGEST_LINE, list)) {
+        char *rest;
+        listed->address = strtoull(line, &rest, 16);
+        if (strlen(rest) < strlen(" T x"))
+            continue;
+        listed->is_code = strchr("tTwW", rest[1]);
+        listed->name = rest += strlen(" T ");
+        rest += strcspn(rest, "\t\n");
+        listed->module = *rest == '\t' ? rest + 1 : "";
+        *rest = '\0';
+        return true;
+    }
+    return false;
+}
+
+uint64_t kernel_text_start(const char *path)
+{
+    AUTO_FCLOSE FILE *list = fopen(path, "re");
+    char line[LONGEST_LINE];
+    for (struct listed listed; list && read_line(list, line, &listed);)
+        if (listed.is_code)
+            return listed.address;
+    return 0;
+}
+
+char *kernel_boot_id(void)
+{
+    AUTO_FREE char *text = file_read_text("/proc/sys/kernel/random/boot_id");
+    struct buffer id = {0};
+    for (const char *at = text; at && *at; at++)
+        if (*at != '-')
+            buffer_append_byte(&id, (uint8_t)*at);
+    return buffer_take_text(&id);
+}
+
+/* The linker's marks, such as _etext and __sched_text_start, are listed as functions. */
+static bool is_mark(const char *name)
+{
+    return name[0] == '_' &&
+           (text_ends_with(name, "text_start") || text_ends_with(name, "text_end") ||
+            !strcmp(name, "_etext") || !strcmp(name, "_einittext") || !strcmp(name, "_stext") ||
+            !strcmp(name, "_text"));
+}
+
+static void add(struct kernel_symbols *kernel, const struct listed *listed)
+{
+    struct kernel_symbol symbol = {listed->address, 0, 0};
+    if (*listed->module)
+        symbol.module = (uint32_t)hash_bytes(listed->module, strlen(listed->module)) | 1;
+    if (listed->is_code && !is_mark(listed->name)) {
+        buffer_append_byte(&kernel->names, 0);
+        symbol.name = (uint32_t)kernel->names.size;
+        buffer_append_text(&kernel->names, listed->name);
+    }
+    struct kernel_symbol *last = kernel->symbols.count ? vector_last(&kernel->symbols) : NULL;
+    if (!last || last->address != symbol.address)
+        vector_push(&kernel->symbols, symbol);
+    else if (symbol.name)
+        *last = symbol;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct kernel_symbol *a = left, *b = right;
+    int order = COMPARE(a->address, b->address);
+    return order ? order : COMPARE(a->name, b->name);
+}
+
+/* The kernel's own symbols come first and in order. Those of its modules follow in none. */
+static void read_past(struct kernel_symbols *kernel, uint64_t address)
+{
+    if (!kernel->list)
+        kernel->list = fopen(kernel->path, "re");
+    char line[LONGEST_LINE];
+    for (struct listed listed;;) {
+        size_t count = kernel->symbols.count;
+        const struct kernel_symbol *all = kernel->symbols.items;
+        if (count && !all[count - 1].module && all[count - 1].address > address &&
+            all[0].address <= address)
+            return;
+        if (!kernel->list || !read_line(kernel->list, line, &listed))
+            break;
+        if (listed.address && (count || listed.is_code))
+            add(kernel, &listed);
+    }
+    kernel->finished = true;
+    vector_sort(&kernel->symbols, compare_symbols);
+}
+
+const char *kernel_function_at(struct kernel_symbols *kernel, uint64_t address)
+{
+    if (!kernel->finished)
+        read_past(kernel, address);
+    const struct kernel_symbol *all = kernel->symbols.items;
+    size_t after = 0;
+    for (size_t end = kernel->symbols.count; after < end;) {
+        size_t middle = after + (end - after) / 2;
+        if (all[middle].address <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    if (!after || !all[after - 1].name)
+        return NULL;
+    /* Symbols have no size. Unlisted code may follow a module's last one, on another page. */
+    const struct kernel_symbol *found = &all[after - 1];
+    bool is_last = after == kernel->symbols.count || all[after].module != found->module;
+    if (is_last && address / PAGE != found->address / PAGE)
+        return NULL;
+    return buffer_text(&kernel->names) + found->name;
+}
+
+void kernel_symbols_free(struct kernel_symbols *kernel)
+{
+    auto_fclose(&kernel->list);
+    vector_free(&kernel->symbols);
+    buffer_free(&kernel->names);
+}

@@ -1,0 +1,136 @@
+#include "unwind/rule.h"
+
+#include "arch/stack_flow.h"
+
+#include <dwarf.h>
+
+struct rule *rule_new(const struct convention *convention, enum rule_kind kind)
+{
+    struct rule *rule = xcalloc(1, sizeof *rule + REGISTER_COUNT * sizeof *rule->saved);
+    rule->kind = kind;
+    rule->cfa_register = (uint8_t)convention->sp;
+    rule->return_register = (uint8_t)convention->link;
+    return rule;
+}
+
+struct rule *rule_shrink(struct rule *rule)
+{
+    return xrealloc(rule, 1, sizeof *rule + rule->saved_count * sizeof *rule->saved);
+}
+
+void rule_save(struct rule *rule, unsigned number, int64_t offset)
+{
+    rule->saved[rule->saved_count++] = (struct saved_register){number, (int32_t)offset};
+}
+
+void rule_free(struct rule *rule)
+{
+    while (rule && rule->computed) {
+        struct computed_register *next = rule->computed->next;
+        free(rule->computed);
+        rule->computed = next;
+    }
+    free(rule);
+}
+
+static void compute(struct rule *rule, unsigned number, const Dwarf_Op *operations, size_t length)
+{
+    struct computed_register *entry = xmalloc(sizeof *entry + length * sizeof *operations);
+    *entry = (struct computed_register){rule->computed, number, length};
+    memcpy(entry->operations, operations, length * sizeof *operations);
+    rule->computed = entry;
+}
+
+static void add_register(const struct convention *convention, Dwarf_Frame *frame, unsigned number,
+                         struct rule *rule)
+{
+    Dwarf_Op room[3], *operations;
+    size_t length;
+    uint64_t bit = UINT64_C(1) << number;
+    if (dwarf_frame_register(frame, (int)number, room, &operations, &length))
+        return;
+    if (!length) {
+        /* libdw also calls a register undefined when the table says nothing of it. */
+        if (operations && number == rule->return_register)
+            rule->kind = RULE_ROOT;
+        if (number != convention->pc && (bit & convention->preserved || number == convention->link))
+            rule->kept |= bit;
+        return;
+    }
+    bool from_cfa = operations[0].atom == DW_OP_call_frame_cfa;
+    if (from_cfa && length == 1)
+        rule_save(rule, number, 0);
+    else if (from_cfa && length == 2 && operations[1].atom == DW_OP_plus_uconst)
+        rule_save(rule, number, (int64_t)operations[1].number);
+    else if (!(from_cfa && length == 2 && number == convention->sp))
+        compute(rule, number, operations, length);
+}
+
+struct rule *rule_from_cfi(const struct convention *convention, Dwarf_CFI *cfi, uint64_t address)
+{
+    AUTO_FREE Dwarf_Frame *frame = NULL;
+    Dwarf_Op *cfa;
+    size_t length;
+    bool signal;
+    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) ||
+        dwarf_frame_cfa(frame, &cfa, &length) || !length)
+        return NULL;
+    int column = dwarf_frame_info(frame, NULL, NULL, &signal);
+    if (column < 0 || column > (int)convention->pc)
+        return NULL;
+
+    struct rule *rule = rule_new(convention, RULE_STEP);
+    rule->signal = signal;
+    rule->return_register = (uint8_t)column;
+    for (unsigned number = 0; number <= convention->pc; number++)
+        add_register(convention, frame, number, rule);
+    if (length == 1 && cfa->atom == DW_OP_bregx && cfa->number <= convention->pc) {
+        rule->cfa_register = (uint8_t)cfa->number;
+        rule->cfa_offset = (int32_t)cfa->number2;
+    } else {
+        compute(rule, COMPUTES_CFA, cfa, length);
+    }
+    return rule_shrink(rule);
+}
+
+struct rule *rule_from_trampoline(const struct code_view *code, uint64_t address)
+{
+    int32_t offsets[REGISTER_COUNT];
+    if (!signal_frame_at(code, address, offsets))
+        return NULL;
+    const struct convention *convention = convention_of(code->machine);
+    struct rule *rule = rule_new(convention, RULE_STEP);
+    rule->signal = rule->planted = true;
+    rule->return_register = (uint8_t)convention->pc;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (offsets[number] >= 0)
+            rule_save(rule, number, offsets[number]);
+    return rule;
+}
+
+struct rule *rule_from_shape(const struct convention *convention, const struct frame_shape *shape)
+{
+    struct rule *rule = rule_new(convention, RULE_STEP);
+    int64_t cfa = shape->return_slot.offset + convention->word;
+    if (shape->return_slot.base == BASE_FP)
+        rule->cfa_register = (uint8_t)convention->fp;
+    rule->cfa_offset = (int32_t)cfa;
+    rule_save(rule, convention->pc, -(int64_t)convention->word);
+    if (shape->fp_kept)
+        rule->kept = UINT64_C(1) << convention->fp;
+    else if (shape->fp_slot.base == shape->return_slot.base)
+        rule_save(rule, convention->fp, shape->fp_slot.offset - cfa);
+    return rule_shrink(rule);
+}
+
+struct rule *rule_from_frame_pointer(const struct convention *convention, enum rule_kind kind)
+{
+    struct rule *rule = rule_new(convention, kind);
+    rule->cfa_register = (uint8_t)convention->fp;
+    rule->cfa_offset = 2 * (int32_t)convention->word;
+    /* AArch64 may keep the frame record anywhere in the frame. */
+    rule->sp_lost = convention->link != convention->pc;
+    rule_save(rule, convention->fp, -rule->cfa_offset);
+    rule_save(rule, convention->link, -(int64_t)convention->word);
+    return rule_shrink(rule);
+}

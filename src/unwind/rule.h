@@ -1,0 +1,64 @@
+/* How to get from a frame to its caller's, at one address. */
+#pragma once
+
+#include "arch/calling.h"
+
+#include <elfutils/libdw.h>
+
+enum rule_kind {
+    RULE_STEP,
+    RULE_GUESS,  /* a step by the frame pointer, which nothing shows that this code keeps */
+    RULE_ROOT,   /* there is no caller */
+    RULE_BOGUS,  /* nothing can return here, so the step that led here was wrong */
+    RULE_FORKED, /* a step in the old thread, and the root in the new one */
+};
+
+struct saved_register {
+    uint32_t number;
+    int32_t offset; /* from the canonical frame address, or CFA */
+};
+
+enum {
+    COMPUTES_CFA = REGISTER_COUNT
+};
+
+struct computed_register {
+    struct computed_register *next;
+    uint32_t number; /* or COMPUTES_CFA, which comes first */
+    size_t length;
+    Dwarf_Op operations[];
+};
+
+/* What is known of a frame that rests on the frame pointer, for when that was not captured. */
+struct fp_recovery {
+    bool tried, exact;
+    int32_t offset;          /* from the stack pointer, when exact */
+    uint64_t function_start; /* or 0 */
+};
+
+struct rule {
+    enum rule_kind kind;
+    bool planted; /* a return address that no call left, so it stands for itself */
+    bool signal;  /* the caller was interrupted, and made no call */
+    bool sp_lost; /* the CFA is not the caller's stack pointer */
+    uint8_t cfa_register, return_register, saved_count;
+    int32_t cfa_offset;
+    uint64_t kept; /* the registers that hold the caller's values still */
+    struct computed_register *computed;
+    struct fp_recovery recovery;
+    struct saved_register saved[];
+};
+
+/* With room for every register. rule_shrink() gives back what is not used. */
+struct rule *rule_new(const struct convention *convention, enum rule_kind kind);
+struct rule *rule_shrink(struct rule *rule);
+void rule_save(struct rule *rule, unsigned number, int64_t offset);
+void rule_free(struct rule *rule);
+
+/* Each of these gives NULL where it does not apply. */
+struct rule *rule_from_cfi(const struct convention *convention, Dwarf_CFI *cfi, uint64_t address);
+struct rule *rule_from_trampoline(const struct code_view *code, uint64_t address);
+
+struct frame_shape;
+struct rule *rule_from_shape(const struct convention *convention, const struct frame_shape *shape);
+struct rule *rule_from_frame_pointer(const struct convention *convention, enum rule_kind kind);

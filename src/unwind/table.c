@@ -1,0 +1,213 @@
+#include "unwind/table.h"
+
+#include "arch/stack_flow.h"
+#include "base/lines.h"
+#include "base/map.h"
+#include "elf/debug_file.h"
+#include "elf/dwarf_file.h"
+#include "elf/frame_ranges.h"
+#include "elf/symbols.h"
+
+struct unwind_table {
+    struct elf_module *module;
+    const struct convention *convention;
+    struct code_view code;
+    struct map rules;
+    struct dwarf_file plain, frames;
+    Dwarf_CFI *eh_frame;
+    bool frames_opened;
+    struct address_range start_up; /* the code at the entry point */
+};
+
+static struct cursor module_bytes(void *module, uint64_t address)
+{
+    return elf_is_code(module, address) ? elf_bytes_at(module, address) : cursor_over(NULL, 0);
+}
+
+struct unwind_table *unwind_table_new(struct elf_module *module)
+{
+    struct unwind_table *table = xcalloc(1, sizeof *table);
+    table->module = elf_module_hold(module);
+    table->code = (struct code_view){elf_module_machine(module), module_bytes, module};
+    table->convention = convention_of(table->code.machine);
+    return table;
+}
+
+void unwind_table_free(struct unwind_table *table)
+{
+    if (!table)
+        return;
+    map_for_each (entry, &table->rules)
+        rule_free(entry->pointer);
+    map_free(&table->rules);
+    dwarf_cfi_end(table->eh_frame);
+    dwarf_file_close(&table->plain);
+    dwarf_file_close(&table->frames);
+    elf_module_close(table->module);
+    free(table);
+}
+
+struct code_view unwind_table_code(const struct unwind_table *table)
+{
+    return table->code;
+}
+
+static void open_tables(struct unwind_table *table)
+{
+    if (table->plain.file)
+        return;
+    dwarf_file_open_plain(table->module, &table->plain);
+    table->eh_frame = dwarf_getcfi_elf(table->plain.elf);
+    uint64_t entry = elf_entry_point(table->module);
+    if (entry)
+        table->start_up = (struct address_range){entry, straight_run_end(&table->code, entry)};
+}
+
+static Dwarf_CFI *debug_frame(struct unwind_table *table)
+{
+    if (!table->frames_opened && !dwarf_file_open_frames(table->module, &table->frames)) {
+        struct elf_module *debug_file = elf_debug_file(table->module);
+        if (debug_file)
+            dwarf_file_open_frames(debug_file, &table->frames);
+    }
+    table->frames_opened = true;
+    return dwarf_getcfi(table->frames.dwarf);
+}
+
+static struct rule *described_rule(struct unwind_table *table, uint64_t address)
+{
+    struct rule *rule = rule_from_cfi(table->convention, table->eh_frame, address);
+    return rule ? rule : rule_from_cfi(table->convention, debug_frame(table), address);
+}
+
+/* A .cold part is entered with its function's frame already made. */
+static bool whole_function_at(struct unwind_table *table, uint64_t address,
+                              struct address_range *range)
+{
+    struct elf_symbol function;
+    if (!elf_function_at(table->module, address, &function) ||
+        (function.name && strstr(function.name, ".cold")))
+        return false;
+    *range = function.range;
+    return true;
+}
+
+/* AArch64's linkage stubs have no tables, and leave the stack and the link register alone. */
+static struct rule *stub_rule(struct unwind_table *table, uint64_t address)
+{
+    struct elf_symbol function;
+    const struct convention *convention = table->convention;
+    if (!elf_function_at(table->module, address, &function) || !function.name ||
+        !text_ends_with(function.name, "@plt"))
+        return NULL;
+    struct rule *rule = rule_new(convention, RULE_STEP);
+    rule->kept = convention->preserved | UINT64_C(1) << convention->link;
+    return rule_shrink(rule);
+}
+
+static struct rule *deduced_rule(struct unwind_table *table, uint64_t address, bool is_return)
+{
+    const struct convention *convention = table->convention;
+    struct frame_shape shape;
+    struct address_range function;
+    struct rule *rule = NULL;
+    if (convention->link != convention->pc) {
+        rule = is_return ? NULL : stub_rule(table, address);
+    } else if (shape_from_exit(&table->code, address, is_return, &shape) ||
+               (whole_function_at(table, address - is_return, &function) &&
+                shape_from_entry(&table->code, function.start, function.end, address, &shape))) {
+        rule = rule_from_shape(convention, &shape);
+        if (!is_return && follows_clone(&table->code, address))
+            rule->kind = RULE_FORKED;
+    }
+    if (rule)
+        return rule;
+    /* Go keeps a frame pointer in every function that calls another. */
+    bool certain = is_return && elf_has_section(table->module, ".go.buildinfo");
+    return rule_from_frame_pointer(convention, certain ? RULE_STEP : RULE_GUESS);
+}
+
+/* Whoever makes a new stack plants the address of a function for its first frame to return to. */
+static struct rule *planted_rule(struct unwind_table *table, uint64_t address)
+{
+    struct rule *rule = described_rule(table, address - 1);
+    if (!rule || (!rule->signal && rule->kind != RULE_ROOT)) {
+        struct address_range function;
+        bool is_root =
+            is_planted_root(&table->code, address) ||
+            (elf_frame_range_at(table->module, address, &function) && function.start == address);
+        rule_free(rule);
+        rule = rule_shrink(rule_new(table->convention, is_root ? RULE_ROOT : RULE_BOGUS));
+    }
+    rule->planted = true;
+    return rule;
+}
+
+static struct rule *compile(struct unwind_table *table, uint64_t address, bool is_return)
+{
+    if (elf_module_changed(table->module))
+        return rule_from_frame_pointer(table->convention, RULE_GUESS);
+    open_tables(table);
+    struct rule *rule = rule_from_trampoline(&table->code, address);
+    if (rule)
+        return rule;
+    if (is_return && !follows_call(&table->code, address))
+        return planted_rule(table, address);
+    /* The dynamic loader's and musl's entry points do not say that they are the root. */
+    rule = rule_from_cfi(table->convention, table->eh_frame, address - is_return);
+    struct address_range function;
+    if (range_holds(table->start_up, address - is_return) &&
+        (!rule || (elf_frame_range_at(table->module, address - is_return, &function) &&
+                   function.start == table->start_up.start))) {
+        rule_free(rule);
+        return rule_shrink(rule_new(table->convention, RULE_ROOT));
+    }
+    if (!rule)
+        rule = rule_from_cfi(table->convention, debug_frame(table), address - is_return);
+    return rule ? rule : deduced_rule(table, address, is_return);
+}
+
+struct rule *unwind_rule_at(struct unwind_table *table, uint64_t address, bool is_return)
+{
+    uint64_t key = address << 1 | is_return;
+    struct rule *rule = map_pointer(&table->rules, key);
+    if (!rule) {
+        rule = compile(table, address, is_return);
+        map_insert(&table->rules, key)->pointer = rule;
+    }
+    return rule;
+}
+
+void unwind_prepare_recovery(struct unwind_table *table, uint64_t address, bool is_return,
+                             struct rule *rule)
+{
+    rule->recovery.tried = true;
+    struct address_range function;
+    struct frame_shape shape;
+    if (!elf_frame_range_at(table->module, address - is_return, &function) &&
+        !whole_function_at(table, address - is_return, &function))
+        return;
+    rule->recovery.function_start = function.start;
+    if (!shape_from_entry(&table->code, function.start, function.end, address, &shape) ||
+        shape.own_fp.base != BASE_SP)
+        return;
+    /* The code and the rule must agree on where the return address lies. */
+    rule->recovery.exact = shape.return_slot.offset + table->convention->word ==
+                           shape.own_fp.offset + rule->cfa_offset;
+    rule->recovery.offset = (int32_t)shape.own_fp.offset;
+}
+
+bool unwind_cfa_at(struct unwind_table *table, uint64_t address, unsigned *number, int64_t *offset)
+{
+    if (!table->convention)
+        return false;
+    open_tables(table);
+    struct rule *rule = described_rule(table, address);
+    bool plain = rule && !(rule->computed && rule->computed->number == COMPUTES_CFA);
+    if (plain) {
+        *number = rule->cfa_register;
+        *offset = rule->cfa_offset;
+    }
+    rule_free(rule);
+    return plain;
+}
