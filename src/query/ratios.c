@@ -17,17 +17,8 @@ const struct ratio_definition ratio_definitions[RATIO_COUNT] = {
 
 static bool is_event(const char *metric, const char *event)
 {
-    struct generic_event generic;
-    AUTO_FREE char *base = xstrndup(metric, strcspn(metric, ":/"));
-    return strcmp(generic_event_find(base, &generic) ? generic.name : base, event) == 0;
-}
-
-/* One bit for user mode and one for kernel mode, as a name's modifiers choose them. */
-static unsigned modes_of(const char *metric)
-{
-    const char *modifiers = strrchr(metric, strchr(metric, '/') ? '/' : ':');
-    bool user = modifiers && strchr(modifiers, 'u'), kernel = modifiers && strchr(modifiers, 'k');
-    return user == kernel ? 3 : user ? 1 : 2;
+    AUTO_FREE char *meaning = event_name_meaning(metric);
+    return strcmp(meaning, event) == 0;
 }
 
 bool ratio_find_metrics(const struct query *query, enum ratio_kind kind,
@@ -41,7 +32,7 @@ bool ratio_find_metrics(const struct query *query, enum ratio_kind kind,
         table_for_each (below, metric, store) {
             const char *below_name = text_at(store, below->name);
             if (is_event(below_name, ratio_definitions[kind].denominator) &&
-                modes_of(above_name) == modes_of(below_name))
+                event_names_share_modes(above_name, below_name))
                 return query_find_metric(query, above_name, numerator) &&
                        query_find_metric(query, below_name, denominator);
         }

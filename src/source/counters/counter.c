@@ -7,6 +7,7 @@
 void counter_free(struct counter *counter)
 {
     free(counter->name);
+    free(counter->meaning);
     free(counter->unavailable);
     free(counter->unit);
     vector_free(&counter->encodings);

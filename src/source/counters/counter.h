@@ -13,7 +13,8 @@ struct encoding {
 };
 
 struct counter {
-    char *name; /* as it was typed */
+    char *name;    /* as it was typed */
+    char *meaning; /* the same without alias and modifiers */
     struct VECTOR(struct encoding) encodings;
     char *unavailable; /* why this machine cannot count it, or NULL */
     unsigned group;    /* neighbours that share a number other than 0 are counted together */
@@ -22,6 +23,7 @@ struct counter {
     bool chose_modes;  /* the name says whether user or kernel mode is meant */
     bool chose_precision;
     bool user_only;  /* the kernel's share had to be left out */
+    bool by_default; /* the user did not ask for it */
     bool some_cores; /* it exists on only some kinds of core */
 };
 

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 #include <linux/perf_event.h>
-#include <strings.h>
+#include <string.h>
 
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
@@ -76,4 +76,23 @@ bool generic_event_find(const char *name, struct generic_event *event)
             (event->alias && strcasecmp(name, event->alias) == 0))
             return true;
     return false;
+}
+
+char *event_name_meaning(const char *typed)
+{
+    struct generic_event generic;
+    AUTO_FREE char *base = xstrndup(typed, strcspn(typed, ":/"));
+    return xstrdup(generic_event_find(base, &generic) ? generic.name : base);
+}
+
+static char mode_of(const char *name)
+{
+    const char *modifiers = strrchr(name, strchr(name, '/') ? '/' : ':');
+    bool user = modifiers && strchr(modifiers, 'u'), kernel = modifiers && strchr(modifiers, 'k');
+    return user == kernel ? '\0' : user ? 'u' : 'k';
+}
+
+bool event_names_share_modes(const char *one, const char *other)
+{
+    return mode_of(one) == mode_of(other);
 }

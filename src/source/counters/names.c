@@ -204,7 +204,8 @@ static struct error *add_counter(const struct pmus *pmus, const char *name, unsi
         return NULL;
     if (counters->count >= MOST_COUNTERS)
         return error_new("more than %d events were asked for", MOST_COUNTERS);
-    struct counter counter = {.name = xstrdup(name), .group = group, .scale = 1};
+    struct counter counter = {
+        .name = xstrdup(name), .meaning = event_name_meaning(name), .group = group, .scale = 1};
     struct error *error = encode(pmus, &counter);
     if (error)
         counter_free(&counter);
@@ -257,12 +258,9 @@ struct error *counters_parse(const struct pmus *pmus, const char *list, struct c
 
 static struct counter *find_ungrouped(struct counters *counters, const char *name)
 {
-    vector_for_each (counter, counters) {
-        struct generic_event generic;
-        AUTO_FREE char *base = xstrndup(counter->name, strcspn(counter->name, ":/"));
-        if (!counter->group && generic_event_find(base, &generic) && !strcmp(generic.name, name))
+    vector_for_each (counter, counters)
+        if (!counter->group && strcmp(counter->meaning, name) == 0)
             return counter;
-    }
     return NULL;
 }
 
