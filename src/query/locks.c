@@ -10,6 +10,7 @@
 struct gathering {
     const struct query *query;
     struct lock_groups *groups;
+    bool keeps_events;
     struct map group_of_name, stack_index; /* each holds an index plus one */
 };
 
@@ -54,19 +55,20 @@ static size_t add_lock(struct gathering *gathering, const struct lock *lock)
     return entry->value - 1;
 }
 
-static void add_stack(struct gathering *gathering, size_t index, bool is_holder, stack_id stack,
-                      double wait_ns)
+static void add_event(struct gathering *gathering, size_t index, struct lock_event event)
 {
     struct lock_group *group = &gathering->groups->items[index];
-    struct lock_stacks *stacks = is_holder ? &group->holders : &group->waiters;
+    if (gathering->keeps_events)
+        vector_push(&group->events, event);
+    struct lock_stacks *stacks = event.is_holder ? &group->holders : &group->waiters;
     struct map_entry *entry =
-        map_insert(&gathering->stack_index, map_key_pair(2 * index + is_holder, stack));
+        map_insert(&gathering->stack_index, map_key_pair(2 * index + event.is_holder, event.stack));
     if (!entry->value) {
-        vector_push(stacks, (struct lock_stack){stack, 0});
+        vector_push(stacks, (struct lock_stack){event.stack, 0});
         entry->value = stacks->count;
     }
-    stacks->items[entry->value - 1].wait_ns += wait_ns;
-    group->wait_ns += is_holder ? 0 : wait_ns;
+    stacks->items[entry->value - 1].wait_ns += event.wait_ns;
+    group->wait_ns += event.is_holder ? 0 : event.wait_ns;
 }
 
 static double kept_share(const struct query *query, const struct contention *row)
@@ -95,9 +97,12 @@ static void add_agent_locks(struct gathering *gathering)
         group_of[id] = add_lock(gathering, lock_at(store, id));
     table_for_each (row, contention, store) {
         double share = kept_share(gathering->query, row);
+        uint64_t length = row->is_holder ? 0 : LESSER(row->weight_ns, row->time_ns);
         if (share > 0)
-            add_stack(gathering, group_of[row->lock], row->is_holder, row->stack,
-                      share * (double)row->weight_ns);
+            add_event(gathering, group_of[row->lock],
+                      (struct lock_event){row->thread, row->stack, row->is_holder,
+                                          row->time_ns - length, length,
+                                          share * (double)row->weight_ns});
     }
     if (query_is_narrowed(gathering->query))
         return;
@@ -154,7 +159,9 @@ static void add_futexes(struct gathering *gathering)
                 .address = measure->address, .symbol = measure->object, .first_use = sample->stack};
             map_insert(&group_of_futex, key)->value = add_lock(gathering, &lock);
         }
-        add_stack(gathering, map_value(&group_of_futex, key), false, sample->stack, amount.weight);
+        add_event(gathering, map_value(&group_of_futex, key),
+                  (struct lock_event){sample->thread, sample->stack, false, sample->time_ns,
+                                      sample->weight, amount.weight});
     }
 }
 
@@ -176,11 +183,12 @@ static void group_free(struct lock_group *group)
     free(group->name);
     vector_free(&group->waiters);
     vector_free(&group->holders);
+    vector_free(&group->events);
 }
 
-void query_locks(const struct query *query, struct lock_groups *groups)
+static void gather(const struct query *query, bool keeps_events, struct lock_groups *groups)
 {
-    struct gathering gathering = {.query = query, .groups = groups};
+    struct gathering gathering = {.query = query, .groups = groups, .keeps_events = keeps_events};
     add_agent_locks(&gathering);
     add_futexes(&gathering);
     map_free(&gathering.group_of_name);
@@ -197,6 +205,16 @@ void query_locks(const struct query *query, struct lock_groups *groups)
     }
     groups->count = kept;
     vector_sort(groups, compare_groups);
+}
+
+void query_locks(const struct query *query, struct lock_groups *groups)
+{
+    gather(query, false, groups);
+}
+
+void query_lock_events(const struct query *query, struct lock_groups *groups)
+{
+    gather(query, true, groups);
 }
 
 void lock_groups_free(struct lock_groups *groups)

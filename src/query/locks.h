@@ -12,6 +12,15 @@ struct lock_stack {
 
 struct lock_stacks VECTOR(struct lock_stack);
 
+/* One wait, which lasts `length_ns`, or one release that ended others' waits. */
+struct lock_event {
+    thread_id thread;
+    stack_id stack;
+    bool is_holder;
+    uint64_t start_ns, length_ns;
+    double wait_ns;
+};
+
 struct lock_group {
     char *name;
     enum lock_kind kind;
@@ -19,13 +28,16 @@ struct lock_group {
     uint64_t address; /* of the first */
     double wait_ns;
     double waits, longest_ns; /* NAN unless the agent counted them, and nothing is filtered */
-    struct lock_stacks waiters, holders; /* largest first */
+    struct lock_stacks waiters, holders;     /* largest first */
+    struct VECTOR(struct lock_event) events; /* only from query_lock_events() */
 };
 
 struct lock_groups VECTOR(struct lock_group);
 
 /* Those that exclude, largest wait first; then conditions, semaphores and barriers. */
 void query_locks(const struct query *query, struct lock_groups *groups);
+/* The same, and each group lists the events that it is the sum of. */
+void query_lock_events(const struct query *query, struct lock_groups *groups);
 void lock_groups_free(struct lock_groups *groups);
 
 struct lock_function {
