@@ -1,5 +1,6 @@
 #include "export/pprof.h"
 
+#include "base/clock.h"
 #include "export/pprof_message.h"
 #include "query/overview.h"
 
@@ -24,6 +25,7 @@ struct encoder {
     struct overview overview;
     pprof_receiver *receive;
     void *context;
+    uint64_t parts_sent;
 };
 
 static void encoder_free(struct encoder *encoder)
@@ -102,6 +104,9 @@ static void describe(const struct encoder *encoder, struct pprof_message *messag
         profile->period = 1000000000 / run->frequency;
     if (run)
         profile->time_nanos = (int64_t)run->started_unix_ns;
+    if (encoder->limits->ingest_unix_ns)
+        profile->time_nanos =
+            (int64_t)(encoder->limits->ingest_unix_ns + encoder->parts_sent * MILLISECOND);
     if (!isnan(encoder->overview.wall_ns))
         profile->duration_nanos = llround(encoder->overview.wall_ns);
     vector_for_each (warning, &encoder->overview.warnings)
@@ -128,20 +133,23 @@ static void add_row(const struct encoder *encoder, struct pprof_message *message
         message, row->stack, &encoder->values.items[row->first_value], encoder->limits->frames);
     message_label(message, sample, "process", text_at(store, process->name));
     message_label(message, sample, "thread", text_at(store, thread->name));
-    if (process->pid)
+    bool ids = !encoder->limits->ingest_unix_ns;
+    if (ids && process->pid)
         label_number(message, sample, "pid", process->pid);
-    if (thread->tid)
+    if (ids && thread->tid)
         label_number(message, sample, "tid", thread->tid);
     if (run->has_rank)
         label_number(message, sample, "rank", run->rank);
     if (encoder->overview.runs > 1) {
-        label_number(message, sample, "run", process->run);
+        if (ids)
+            label_number(message, sample, "run", process->run);
         message_label(message, sample, "host", text_at(store, run->host));
     }
     if (row->wait) {
         const struct measure *measure = measure_at(store, row->wait);
         message_label(message, sample, "wait", wait_kind_name(measure->wait));
-        message_label(message, sample, "object", text_at(store, measure->object));
+        if (ids)
+            message_label(message, sample, "object", text_at(store, measure->object));
     }
 }
 
@@ -174,12 +182,13 @@ static void pack_rows(const struct encoder *encoder, size_t first, size_t count,
     message_pack(&message, plain);
 }
 
-static struct error *send_rows(const struct encoder *encoder, size_t first, size_t count)
+static struct error *send_rows(struct encoder *encoder, size_t first, size_t count)
 {
     AUTO(buffer_free) struct buffer plain = {0}, packed = {0};
     pack_rows(encoder, first, count, &plain);
     if (!encoder->limits->bytes || plain.size <= encoder->limits->bytes) {
         TRY(gzip(&plain, &packed));
+        encoder->parts_sent++;
         return encoder->receive(encoder->context, &packed);
     }
     if (count == 1)

@@ -11,6 +11,9 @@ struct pprof_limits {
     size_t frames;  /* a deeper stack keeps its innermost frames, under [truncated] */
     /* Only the query's metric, and the count of its samples, instead of every metric. */
     bool one_metric;
+    /* For a server that makes a series of each set of labels, and takes profiles of one series and
+     * time for copies. Ids are left out, and the parts are dated a millisecond apart from this. */
+    uint64_t ingest_unix_ns;
 };
 
 /* Takes one gzipped profile, which lasts until the call returns. */

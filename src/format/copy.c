@@ -87,24 +87,63 @@ static void copy_table(struct store *to, const struct store *from, const struct 
     }
 }
 
+static struct table_copy *table_copies_new(const struct store *from, bool wants_all)
+{
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    struct table_copy *copies = xcalloc(count, sizeof *copies);
+    for (size_t i = 0; i < count; i++) {
+        if (schemas[i]->kind == TABLE_STREAM)
+            continue;
+        row_id end = from->tables[schemas[i]->index].end;
+        row_id *renumbering = copies[schemas[i]->index].renumbering = xcalloc(end, sizeof(row_id));
+        for (row_id id = 1; wants_all && id < end; id++)
+            renumbering[id] = WANTED;
+    }
+    return copies;
+}
+
+void table_copies_free(struct table_copy **copies)
+{
+    size_t count;
+    schemas_in_order(&count);
+    for (size_t i = 0; *copies && i < count; i++) {
+        free((*copies)[i].renumbering);
+        buffer_free(&(*copies)[i].filtered);
+    }
+    free(TAKE(*copies));
+}
+
 void store_copy(struct store *to, const struct store *from, const struct copy_filter *filter)
 {
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
-    AUTO_FREE struct table_copy *copies = xcalloc(count, sizeof *copies);
-    for (size_t i = 0; i < count; i++)
-        if (schemas[i]->kind != TABLE_STREAM)
-            copies[schemas[i]->index].renumbering =
-                xcalloc(from->tables[schemas[i]->index].end, sizeof(row_id));
+    AUTO(table_copies_free) struct table_copy *copies = table_copies_new(from, false);
     for (size_t i = count; i--;)
         (schemas[i]->kind == TABLE_STREAM ? choose_stream : choose_rows)(copies, from, schemas[i],
                                                                          filter);
     for (size_t i = 0; i < count; i++)
         copy_table(to, from, copies, schemas[i]);
-    for (size_t i = 0; i < count; i++) {
-        free(copies[i].renumbering);
-        buffer_free(&copies[i].filtered);
-    }
+}
+
+struct table_copy *store_copy_names(struct store *to, const struct store *from)
+{
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    struct table_copy *copies = table_copies_new(from, true);
+    for (size_t i = 0; i < count; i++)
+        copy_table(to, from, copies, schemas[i]);
+    return copies;
+}
+
+void store_copy_streams(struct store *to, const struct store *from, const struct table_copy *copies)
+{
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    for (size_t i = 0; i < count; i++)
+        for (row_id id = 1;
+             schemas[i]->kind == TABLE_STREAM && id < from->tables[schemas[i]->index].end; id++)
+            copy_row(to, copies, schemas[i], table_row(from, schemas[i], id));
 }
 
 bool row_time(const struct schema *schema, const void *row, uint64_t *time_ns)

@@ -15,5 +15,13 @@ struct copy_filter {
 /* `filter` may be NULL. */
 void store_copy(struct store *to, const struct store *from, const struct copy_filter *filter);
 
+/* The same in two steps, for a recording that is read in parts. The first copies every row but
+ * those of the stream tables. The second adds the stream rows of a store with the same ids. */
+struct table_copy;
+struct table_copy *store_copy_names(struct store *to, const struct store *from);
+void store_copy_streams(struct store *to, const struct store *from,
+                        const struct table_copy *copies);
+void table_copies_free(struct table_copy **copies);
+
 /* The time of a row, or false when its table has none. */
 bool row_time(const struct schema *schema, const void *row, uint64_t *time_ns);

@@ -57,8 +57,27 @@ static struct error *too_large(uint64_t allowance)
                      (unsigned long long)(allowance >> 20));
 }
 
+struct parts {
+    stream_taker *take; /* NULL: the rows stay */
+    void *context;
+    struct error *error;
+};
+
+static void hand_over(struct parts *parts, struct store *store)
+{
+    if (!parts->take)
+        return;
+    parts->error = parts->take(parts->context, store);
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    for (size_t i = 0; i < count; i++)
+        if (schemas[i]->kind == TABLE_STREAM)
+            store_clear(store, schemas[i]);
+}
+
 /* Returns how the file falls short, or NULL, and leaves `file` at that place. */
-static const char *read_chunks(struct cursor *file, struct block_reader *reader)
+static const char *read_chunks(struct cursor *file, struct block_reader *reader,
+                               struct parts *parts)
 {
     AUTO(auto_decompressor) ZSTD_DCtx *decompressor = ZSTD_createDCtx();
     AUTO(buffer_free) struct buffer unpacked = {0};
@@ -73,13 +92,21 @@ static const char *read_chunks(struct cursor *file, struct block_reader *reader)
         uint8_t *blocks = buffer_reserve(&unpacked, chunk.unpacked_size);
         size_t size = ZSTD_decompressDCtx(decompressor, blocks, chunk.unpacked_size, chunk.body.at,
                                           cursor_left(&chunk.body));
-        if (ZSTD_isError(size) || !blocks_read(reader, cursor_over(blocks, size)))
+        bool sound = !ZSTD_isError(size) && blocks_read(reader, cursor_over(blocks, size));
+        hand_over(parts, reader->store);
+        if (!sound || parts->error)
             return "damaged";
     }
     return "cut short";
 }
 
 struct error *recording_read(const void *data, size_t size, struct store *store)
+{
+    return recording_read_in_parts(data, size, store, NULL, NULL);
+}
+
+struct error *recording_read_in_parts(const void *data, size_t size, struct store *store,
+                                      stream_taker *take, void *context)
 {
     if (!recording_recognise(data, size))
         return error_new("not a dwell recording");
@@ -96,7 +123,9 @@ struct error *recording_read(const void *data, size_t size, struct store *store)
     if (!unpacks_within(file, allowance))
         return too_large(allowance);
     AUTO(block_reader_free) struct block_reader reader = {.store = store, .allowance = allowance};
-    const char *fault = read_chunks(&file, &reader);
+    struct parts parts = {take, context, NULL};
+    const char *fault = read_chunks(&file, &reader, &parts);
+    TRY(parts.error);
     if (reader.too_large)
         return too_large(allowance);
     size_t offset = size - cursor_left(&file);

@@ -19,7 +19,7 @@ struct writer {
     ZSTD_CCtx *compressor;
     struct buffer block, chunk, packed;
     bool *described; /* by schema index */
-    bool started, failed, keeps_old;
+    bool started, failed, keeps_old, held;
 };
 
 struct error *writer_create(const char *path, struct writer **writer)
@@ -190,7 +190,7 @@ static struct error *write_and_publish(struct writer *writer, struct store *stor
         return NULL;
     struct error *error = write_tables(writer, store, whole);
     writer->failed = error;
-    return error ? error : output_file_publish(&writer->file, writer->keeps_old);
+    return error || writer->held ? error : output_file_publish(&writer->file, writer->keeps_old);
 }
 
 struct error *writer_flush(struct writer *writer, struct store *store, bool forget)
@@ -206,6 +206,11 @@ struct error *writer_flush(struct writer *writer, struct store *store, bool forg
             store_clear(store, schemas[i]);
     }
     return error;
+}
+
+void writer_hold_back(struct writer *writer, bool held)
+{
+    writer->held = held;
 }
 
 void writer_close(struct writer *writer)

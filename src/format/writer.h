@@ -12,6 +12,8 @@ MUST_USE struct error *writer_create(const char *path, struct writer **writer);
 /* Saves what changed since the last call. With `forget`, then drops the rows of stream tables.
  * After a failure the file is whole up to the call before, and later calls write nothing. */
 MUST_USE struct error *writer_flush(struct writer *writer, struct store *store, bool forget);
+/* Keeps the file from taking its name, until a flush after this is called again with false. */
+void writer_hold_back(struct writer *writer, bool held);
 void writer_close(struct writer *writer);
 
 /* Writes the whole of a store, whatever was saved of it before. */

@@ -44,7 +44,7 @@ static struct error *check_stacks(const struct store *store)
     return NULL;
 }
 
-static struct error *check_samples(const struct store *store)
+struct error *profile_check_samples(const struct store *store)
 {
     table_for_each (measure, measure, store)
         if (!measure->metric)
@@ -111,7 +111,7 @@ struct error *profile_check(struct store *store)
         return error_new("it holds no run");
     TRY(check_threads(store));
     TRY(check_stacks(store));
-    TRY(check_samples(store));
+    TRY(profile_check_samples(store));
     settle_enums(store);
     return join_metrics(store);
 }

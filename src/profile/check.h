@@ -6,3 +6,5 @@
 
 /* Also makes metrics of one name one metric, and replaces enums from a newer dwell. */
 MUST_USE struct error *profile_check(struct store *store);
+/* The part of that which looks at samples, for a recording that is read in parts. */
+MUST_USE struct error *profile_check_samples(const struct store *store);

@@ -1,0 +1,134 @@
+#include "import/merge.h"
+
+#include "base/hash.h"
+#include "base/progress.h"
+#include "format/copy.h"
+#include "format/reader.h"
+#include "format/writer.h"
+#include "import/contents.h"
+#include "profile/check.h"
+
+#include <sys/stat.h>
+
+struct merger {
+    struct store *store;
+    struct writer *writer;
+    struct map file_of_run; /* its path, by what tells one execution from all others */
+    const struct table_copy *copies;
+};
+
+static void merger_free(struct merger *merger)
+{
+    writer_close(merger->writer);
+    store_free(merger->store);
+    map_free(&merger->file_of_run);
+}
+
+static struct error *check_part(void *context, const struct store *part)
+{
+    (void)context;
+    return profile_check_samples(part);
+}
+
+static struct error *copy_part(void *context, const struct store *part)
+{
+    struct merger *merger = context;
+    store_copy_streams(merger->store, part, merger->copies);
+    return writer_flush(merger->writer, merger->store, true);
+}
+
+/* Names may be edited long after the samples that use them, so a recording is read twice. One that
+ * the loader must first complete, or will refuse, is left to it. */
+static struct error *add_in_parts(struct merger *merger, const char *path, bool *added)
+{
+    struct stat status;
+    if (!strcmp(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    AUTO(buffer_free) struct buffer contents = {0};
+    TRY(contents_read(path, &contents));
+    AUTO(auto_store) struct store *names = store_new();
+    AUTO_ERROR struct error *unfit =
+        recording_read_in_parts(contents.data, contents.size, names, check_part, NULL);
+    unfit = unfit ? unfit : profile_check(names);
+    if (unfit)
+        return NULL;
+
+    *added = true;
+    AUTO(table_copies_free) struct table_copy *copies = store_copy_names(merger->store, names);
+    AUTO(auto_store) struct store *parts = store_new();
+    merger->copies = copies;
+    return recording_read_in_parts(contents.data, contents.size, parts, copy_part, merger);
+}
+
+static struct error *add_whole(struct merger *merger, const char *path,
+                               const struct import_options *options)
+{
+    AUTO(profile_free) struct profile profile = {0};
+    TRY(profile_load((const char *const[]){path, NULL}, options, &profile));
+    store_copy(merger->store, profile.store, NULL);
+    return writer_flush(merger->writer, merger->store, true);
+}
+
+static struct error *refuse_repeats(struct merger *merger, run_id first, const char *path)
+{
+    for (run_id id = first; id < run_end(merger->store); id++) {
+        const struct run *run = run_at(merger->store, id);
+        if (!run->started_unix_ns)
+            continue;
+        uint64_t key = hash_mix(hash_mix(0, run->started_unix_ns), run->rank);
+        key = hash_mix(hash_mix(key, map_key_pair(run->host, run->command)), run->source);
+        struct map_entry *entry = map_insert(&merger->file_of_run, key);
+        if (entry->pointer && entry->pointer != path)
+            return error_new("%s holds a run that %s holds too; its time would count twice", path,
+                             (const char *)entry->pointer);
+        entry->pointer = (void *)path;
+    }
+    return NULL;
+}
+
+static struct error *add_file(struct merger *merger, const char *path,
+                              const struct import_options *options)
+{
+    run_id first_run = run_end(merger->store);
+    metric_id metrics = metric_end(merger->store);
+    bool added = false;
+    TRY(add_in_parts(merger, path, &added));
+    if (!added)
+        TRY(add_whole(merger, path, options));
+    /* Only a metric that is new, or measured in a new way, can clash. */
+    if (metric_end(merger->store) > metrics)
+        TRY(error_wrap(profile_check(merger->store), "%s does not fit the files before it", path));
+    return refuse_repeats(merger, first_run, path);
+}
+
+static void count_runs(const struct store *store, struct merge_totals *totals)
+{
+    AUTO(map_free) struct map ranks = {0}, hosts = {0};
+    table_for_each (run, run, store) {
+        if (run->has_rank)
+            map_insert(&ranks, run->rank);
+        if (run->host)
+            map_insert(&hosts, run->host);
+    }
+    totals->runs = run_end(store) - 1;
+    totals->ranks = ranks.count;
+    totals->hosts = hosts.count;
+}
+
+struct error *merge_files(const char *const *paths, const struct import_options *options,
+                          const char *output, struct merge_totals *totals)
+{
+    AUTO(merger_free) struct merger merger = {.store = store_new()};
+    TRY(writer_create(output, &merger.writer));
+    writer_hold_back(merger.writer, true);
+    struct error *error = NULL;
+    for (totals->files = 0; paths[totals->files] && !error; totals->files++) {
+        progress_show("Merging %s", paths[totals->files]);
+        error = add_file(&merger, paths[totals->files], options);
+    }
+    progress_end();
+    TRY(error);
+    count_runs(merger.store, totals);
+    writer_hold_back(merger.writer, false);
+    return writer_flush(merger.writer, merger.store, true);
+}
