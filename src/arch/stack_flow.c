@@ -177,14 +177,17 @@ bool shape_from_entry(const struct code_view *code, uint64_t start, uint64_t end
     return shape->return_slot.base != BASE_UNKNOWN;
 }
 
-uint64_t straight_run_end(const struct code_view *code, uint64_t address)
+uint64_t start_up_code_end(const struct code_view *code, uint64_t start)
 {
+    uint64_t address = start;
     struct stack_state state = initial;
     for (unsigned i = 0; i < RUN_BUDGET; i++) {
         struct transfer transfer = stack_effect(code, address, &state);
         /* Padding after a call that never returns parts it from the next function. */
         if (transfer.control == CONTROL_PADDING && follows_call(code, address))
             return address;
+        if (transfer.control == CONTROL_RETURN)
+            return start;
         if (transfer.control >= CONTROL_JUMP)
             return transfer.next;
         address = transfer.next;

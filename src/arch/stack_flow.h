@@ -19,5 +19,6 @@ bool shape_from_exit(const struct code_view *code, uint64_t address, bool after_
 bool shape_from_entry(const struct code_view *code, uint64_t start, uint64_t end, uint64_t address,
                       struct frame_shape *shape);
 
-/* The end of the straight run of code that begins at an address. */
-uint64_t straight_run_end(const struct code_view *code, uint64_t address);
+/* The end of the straight run of code at an entry point. That is `start` if the code returns: the
+ * entry point of a vdso or a library may be an ordinary function. */
+uint64_t start_up_code_end(const struct code_view *code, uint64_t start);

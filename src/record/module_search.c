@@ -97,6 +97,17 @@ struct elf_module *module_search_at(const struct module_search *search, const ch
     return open_under(search->sysroot ? search->sysroot : "", path);
 }
 
+/* perf record keeps a link to each file that it sampled, which outlasts a rebuild. */
+static struct elf_module *open_from_perf_cache(const char *path, const char *build_id)
+{
+    const char *home = getenv("HOME");
+    if (!home || strlen(build_id) < 4 || strchr(build_id, '/'))
+        return NULL;
+    AUTO_FREE char *cached = xformat("%s/.debug/.build-id/%.2s/%s/%s", home, build_id, build_id + 2,
+                                     path[0] == '[' ? "vdso" : "elf");
+    return open_under("", cached);
+}
+
 /* A file with code comes first, as it has the unwind tables, and then one with DWARF. */
 static int merit(const struct elf_module *file)
 {
@@ -110,6 +121,7 @@ struct elf_module *module_search_find(const struct module_search *search, const 
     if (search->sysroot)
         vector_push(&files, open_under(search->sysroot, path));
     vector_push(&files, !strcmp(path, "[vdso]") ? own_vdso() : open_under("", path));
+    vector_push(&files, open_from_perf_cache(path, build_id));
     const struct strings *indexed = map_pointer(&search->by_build_id, key_of(build_id));
     for (size_t i = 0; indexed && i < indexed->count; i++)
         vector_push(&files, open_under("", indexed->items[i]));

@@ -42,6 +42,14 @@ static struct elf_module *find_file(const struct store *store, const struct modu
     return same ? TAKE(file) : NULL;
 }
 
+struct elf_module *module_reopen(const struct store *store, row_id module,
+                                 const struct symbol_folders *folders)
+{
+    AUTO(module_search_free) struct module_search search = {0};
+    error_free(module_search_open(&search, folders));
+    return find_file(store, &search, module_at(store, module));
+}
+
 static void name_from_file(struct store *store, struct elf_module *file,
                            const struct pending *first, const struct pending *end)
 {

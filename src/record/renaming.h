@@ -14,3 +14,8 @@ struct symbol_folders {
  * these are still here and unchanged. Those without a name or a line are named again from the
  * folders, by build id. Fails only when a folder cannot be read. */
 MUST_USE struct error *rename_locations(struct store *store, const struct symbol_folders *folders);
+
+/* The file that ran, or NULL when no unchanged copy is found. `folders` may be NULL. The caller
+ * closes it. */
+struct elf_module *module_reopen(const struct store *store, row_id module,
+                                 const struct symbol_folders *folders);

@@ -53,6 +53,13 @@ site_id site_of_frames(struct site_writer *writer, module_id module,
     return site;
 }
 
+site_id site_of_place(struct store *store, module_id module, const struct source_place *place)
+{
+    AUTO(site_writer_free) struct site_writer writer = {.store = store};
+    return site_of_frames(&writer, module, place->frames.items, place->frames.count,
+                          place->function_start);
+}
+
 site_id site_of_name(struct store *store, module_id module, const char *name, uint64_t start)
 {
     struct function named = {.name = name ? text_intern(store, name) : 0, .module = module};

@@ -16,6 +16,7 @@ void site_writer_free(struct site_writer *writer);
 /* The frames are those of a `struct source_place`. */
 site_id site_of_frames(struct site_writer *writer, module_id module,
                        const struct source_frame *frames, size_t count, uint64_t function_start);
+site_id site_of_place(struct store *store, module_id module, const struct source_place *place);
 /* Without a name, `start` tells the function from the module's others. */
 site_id site_of_name(struct store *store, module_id module, const char *name, uint64_t start);
 

@@ -60,7 +60,7 @@ static void open_tables(struct unwind_table *table)
     table->eh_frame = dwarf_getcfi_elf(table->plain.elf);
     uint64_t entry = elf_entry_point(table->module);
     if (entry)
-        table->start_up = (struct address_range){entry, straight_run_end(&table->code, entry)};
+        table->start_up = (struct address_range){entry, start_up_code_end(&table->code, entry)};
 }
 
 static Dwarf_CFI *debug_frame(struct unwind_table *table)
