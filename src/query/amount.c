@@ -17,7 +17,7 @@ static double effective_samples(struct amount part, struct amount whole, double 
 struct share amount_share(struct amount part, struct amount whole)
 {
     const double z = 1.959964;
-    if (!(whole.weight > 0))
+    if (!(whole.weight > 0) || isnan(part.weight))
         return (struct share){NAN, NAN, NAN};
     double fraction = fmin(part.weight / whole.weight, 1);
     if (!part.count || !(part.variance > 0) || !(whole.variance > 0))

@@ -158,7 +158,8 @@ void query_overview(const struct query *query, struct overview *overview)
         overview->cpu_ns = NAN;
     if (!query_find_metric(query, METRIC_WAIT, &wait))
         overview->wait_ns = NAN;
-    if (!overview->first_run->cpu_ns || !overview->first_run->frequency)
+    overview->counts_losses = overview->first_run->frequency && overview->first_run->cores;
+    if (!overview->first_run->cpu_ns || !overview->counts_losses)
         overview->unsampled_ns = NAN;
     overview->rate_hz =
         overview->samples ? (double)overview->samples * 1e9 / overview->cpu_ns : NAN;

@@ -11,6 +11,7 @@ struct overview {
     double wall_ns, cpu_ns, wait_ns, unsampled_ns;
     double rate_hz; /* samples for each second of CPU time */
     uint64_t samples, lost_samples;
+    bool counts_losses; /* it was sampled by dwell, which knows of every sample and stack lost */
     uint64_t stacks_complete, stacks_inferred, stacks_truncated; /* these add up to `samples` */
     struct strings warnings;
 };

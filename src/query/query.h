@@ -24,7 +24,7 @@ struct query_options {
     const char *sort;
     long limit;
     bool per_thread, keep_recursion;
-    bool major_only; /* rows that text would leave out need not be made */
+    bool all_rows; /* also those that text would leave out, as JSON and CSV want them */
 };
 
 /* A stored metric, or one of the two that are derived: wall and samples. */

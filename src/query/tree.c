@@ -1,5 +1,7 @@
 #include "query/tree.h"
 
+#include "base/hash.h"
+
 #define END_OF_GROUPS UINT32_MAX
 
 struct builder {
@@ -27,17 +29,29 @@ uint64_t frame_key_call(void *context, const struct store *store, const struct f
     return map_key_pair(frame->inlined, frame->function);
 }
 
-static uint32_t group_for(struct call_tree *tree, uint64_t key, const struct frame *frame)
+uint64_t frame_key_line(void *context, const struct store *store, const struct frame *frame)
+{
+    (void)context;
+    const struct site *site = site_at(store, frame->site);
+    return hash_mix(hash_mix(0, map_key_pair(site->file, site->line)), frame->function) | 1;
+}
+
+struct group *call_tree_add_group(struct call_tree *tree, uint64_t key, const struct frame *frame)
 {
     struct map_entry *entry = map_insert(&tree->group_of_key, key);
     if (!entry->value) {
         vector_push(&tree->groups, (struct group){.key = key, .frame = *frame});
         entry->value = tree->groups.count;
     }
-    struct group *group = &tree->groups.items[entry->value - 1];
+    return &tree->groups.items[entry->value - 1];
+}
+
+static uint32_t group_for(struct call_tree *tree, uint64_t key, const struct frame *frame)
+{
+    struct group *group = call_tree_add_group(tree, key, frame);
     group->frame.inlined &= frame->inlined;
     group->ever_inlined |= frame->inlined;
-    return (uint32_t)entry->value - 1;
+    return (uint32_t)(group - tree->groups.items);
 }
 
 static const uint32_t *groups_at(struct builder *builder, location_id location)
@@ -96,7 +110,7 @@ static uint32_t place_stack(struct builder *builder, stack_id stack)
     return node;
 }
 
-static void sum_nodes(struct call_tree *tree)
+void call_tree_sum_nodes(struct call_tree *tree)
 {
     struct call_node *nodes = tree->nodes.items;
     for (size_t i = tree->nodes.count; i--;) {
@@ -149,7 +163,7 @@ void call_tree_build(struct call_tree *tree, const struct query *query, const st
     map_free(&builder.later_children);
     free(builder.list_of_location);
     free(builder.placed);
-    sum_nodes(tree);
+    call_tree_sum_nodes(tree);
     sum_groups(tree);
 }
 

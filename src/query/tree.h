@@ -45,6 +45,8 @@ typedef uint64_t frame_key(void *context, const struct store *store, const struc
 frame_key frame_key_function;
 /* The same, but a function's inlined copies are apart from its own code. */
 frame_key frame_key_call;
+/* A function and one of its source lines. */
+frame_key frame_key_line;
 
 struct group {
     uint64_t key;
@@ -76,8 +78,12 @@ void query_tree(const struct query *query, const struct query_metric *metric, fr
                 void *context, struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);
 
+/* Fills the totals of nodes that have only their `self`. */
+void call_tree_sum_nodes(struct call_tree *tree);
 /* NULL when no frame has that key. */
 const struct group *call_tree_group(const struct call_tree *tree, uint64_t key);
+/* The group of a key, which is added without any cost if it is not there. */
+struct group *call_tree_add_group(struct call_tree *tree, uint64_t key, const struct frame *frame);
 /* Links each node's children heaviest first. */
 void call_tree_sort(struct call_tree *tree);
 /* The node after `node` in depth-first order, or 0 at the end. Start with node 0 and depth 0; the

@@ -27,3 +27,5 @@ MUST_USE struct error *view_finish(const struct query *query, struct result *res
 /* Titles a result "WHAT by CPU time: 1.23 s in 1,230 samples". */
 void view_title(struct result *result, const char *what, const struct query_metric *metric,
                 struct amount total);
+/* Such as "CPU time". */
+const char *metric_title(const struct query_metric *metric);

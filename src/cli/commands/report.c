@@ -1,0 +1,54 @@
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "report/view.h"
+
+struct settings {
+    const char *view;
+    struct reading_options reading;
+    struct print_options print;
+};
+
+static const struct option_group own_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"view", 'v', OPTION_TEXT, offsetof(struct settings, view), "VIEW", .help = "Show this view; the default is functions", .choice = view_name},
+        {"per-thread", 0, OPTION_FLAG, offsetof(struct settings, reading.query.per_thread), .help = "List the functions of each thread apart"},
+        {"keep-recursion", 0, OPTION_FLAG, offsetof(struct settings, reading.query.keep_recursion), .help = "Show every round of a recursion in trees"},
+        {0},
+    },
+};
+
+static struct error *report_files(struct settings *settings, char **paths)
+{
+    settings->reading.query.all_rows = !print_is_for_people(&settings->print);
+    AUTO(reading_close) struct reading reading = {0};
+    TRY(reading_open(&reading, &settings->reading, paths));
+    AUTO(result_free) struct result result = {0};
+    TRY(view_build(settings->view, &reading.query, &result));
+    return reading_print(&reading.query, &result, &settings->print);
+}
+
+static int run(void *settings, char **operands)
+{
+    struct error *error = report_files(settings, operands);
+    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
+}
+
+const struct command command_report = {
+    .name = "report",
+    .topic = TOPIC_READ,
+    .summary = "Print a table or a tree of where the time went",
+    .usage = "[--view VIEW] [OPTION...] [FILE...]",
+    .description = "Prints one view of a profile. Several files are read as one profile, in any format "
+                   "that dwell knows; with none, profile.dwell is read.\n"
+                   "\n"
+                   "  dwell report                               the hottest functions\n"
+                   "  dwell report --view tree --metric wall     where the elapsed time went\n"
+                   "  dwell report --view callers --focus malloc who allocates\n"
+                   "  dwell report --view summary                the first screen again",
+    .options = {{&own_options, 0},
+                READING_OPTIONS(struct settings, reading),
+                {&print_option_group, offsetof(struct settings, print)}},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

@@ -1,0 +1,9 @@
+#include "report/outline.h"
+#include "report/view.h"
+
+static struct error *build(const struct query *query, struct result *result)
+{
+    return outline_build(query, OUTLINE_CALLERS, result);
+}
+
+const struct view view_callers = {"callers", "Who called each hot function, from the leaves up", build};

@@ -1,0 +1,10 @@
+#include "report/life_table.h"
+#include "report/view.h"
+
+static struct error *build(const struct query *query, struct result *result)
+{
+    life_table_build(query, LIFE_OF_THREAD, result);
+    return NULL;
+}
+
+const struct view view_threads = {"threads", "Each thread: running, runnable and blocked", build};
