@@ -86,6 +86,8 @@ int cli_run(char **arguments)
         printf("dwell %s\n", install_version());
         return 0;
     }
+    if (first[0] == '-')
+        return command_run(&record_and_summarise, arguments);
     const struct command *command = command_find(first);
     if (command)
         return command_run(command, arguments + 1);

@@ -9,6 +9,7 @@
 
 struct recorder;
 struct elf_module;
+struct modules;
 
 /* What the recorder made of an event. */
 struct event_place {
@@ -23,6 +24,8 @@ struct collector {
     struct error *(*start)(void *state);
     /* Every few hundredths of a second, before the events that are due, and once at the end. */
     void (*tick)(void *state);
+    /* Asked before a sample or a glimpse is unwound. 0 leaves that to the recorder. */
+    stack_id (*stack_of)(void *state, const struct event *event, const struct thread_state *thread);
     /* Each event in time order, after the recorder's own handling. None of the samples that come
      * while paused. */
     void (*event)(void *state, const struct event *event, const struct event_place *place);
@@ -38,6 +41,7 @@ const struct record_options *recorder_options(const struct recorder *recorder);
 const struct target *recorder_target(const struct recorder *recorder);
 struct store *recorder_store(struct recorder *recorder);
 run_id recorder_run(const struct recorder *recorder);
+struct modules *recorder_modules(struct recorder *recorder);
 struct event_queue *recorder_queue(struct recorder *recorder);
 /* From CLOCK_MONOTONIC to the run's time line. */
 uint64_t recorder_time(const struct recorder *recorder, uint64_t monotonic);
@@ -50,10 +54,14 @@ void recorder_preload(struct recorder *recorder, const char *library);
  * `series` that they carry. */
 uint32_t recorder_add_event(struct recorder *recorder, const struct extra_event *event,
                             measure_id measure);
+/* For how long a series was counting; series 0 gives the target's CPU time. 0 when not known. */
+uint64_t recorder_running_time(const struct recorder *recorder, uint32_t series);
 
 bool recorder_is_paused(const struct recorder *recorder);
 /* Takes effect at `monotonic`, which may lie a little in the past, if that is not yet delivered. */
 void recorder_set_paused(struct recorder *recorder, bool paused, uint64_t monotonic);
+/* From now on the source samples during pauses too, so that a start can be exact. */
+void recorder_keep_sampling(struct recorder *recorder);
 
 /* These see each process as it was at the event being delivered. */
 thread_id recorder_thread(struct recorder *recorder, uint32_t pid, uint32_t tid,

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 enum {
+    STATUS_RECORDER_FAILED = 125,
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
 };

@@ -10,6 +10,7 @@ struct record_options {
     long pid;
     const char *cgroup;
     bool all;
+    bool alone; /* child processes are not followed */
     double duration_s, keep_last_s;
 
     long frequency;     /* 0: 1000 Hz */
@@ -28,16 +29,18 @@ struct record_options {
 
     /* For commands that run many programs: where the program's output goes. NULL leaves it. */
     const char *stdout_path, *stderr_path;
-    /* A socket over which a library inside the target steers the recorder (record/control.h). */
-    long control_socket;
 };
 
 struct record_outcome {
     int status;  /* the program's, as a shell gives it; 126 or 127 when it could not start */
     char *path;  /* the file that was written, which the caller frees */
     bool ranked; /* one of several ranks of a job */
+    uint32_t rank;
     bool interrupted;
 };
+
+/* The names of the sources, up to a NULL. */
+const char *record_source_name(size_t index);
 
 /* An error means that dwell failed; `status` is then 125, 126 or 127. */
 MUST_USE struct error *record(const struct record_options *options, struct record_outcome *outcome);

@@ -19,7 +19,8 @@ enum event_type {
 
     /* A source that sees every context switch sends these. The recorder works out the waits. */
     EVENT_SWITCH,
-    /* A source that polls sends these two instead. */
+    /* A source that polls sends these two instead. One that sees switches sends the first too,
+     * since only the scheduler knows how long a woken thread waited for a core. */
     EVENT_SCHEDULE,
     EVENT_WAITED,
     /* Both kinds send a glimpse of a blocked thread. */
@@ -51,7 +52,9 @@ struct counter_reading {
 
 struct sample_event {
     struct thread_state state;
-    uint64_t weight; /* the period: nanoseconds of CPU time, or a number of events */
+    /* The period: nanoseconds of CPU time, or a number of events. 0 for a tick that only shows that
+     * the thread is being sampled by stops. */
+    uint64_t weight;
     uint32_t series; /* 0 for CPU time; N for source_options.extra_events[N - 1] */
     bool stopped;    /* taken by stopping the thread, so its stack copy is as deep as needed */
     uint64_t data_address, data_latency, data_source; /* of a sampled memory access, or 0 */

@@ -42,7 +42,7 @@ static void read_ids(struct cursor *record, uint64_t type, struct origin *origin
 
 static size_t reading_size(uint64_t format)
 {
-    return 8 * (size_t)(1 + !!(format & PERF_FORMAT_ID) + !!(format & PERF_FORMAT_LOST));
+    return 8 * (size_t)(1 + !!(format & PERF_FORMAT_ID) + !!(format & READ_FORMAT_LOST));
 }
 
 static void skip_readings(struct cursor *record, uint64_t format, struct sample_parts *parts)
@@ -71,7 +71,7 @@ static void copy_readings(struct sample_parts *parts, uint64_t format,
             word_if(&parts->readings, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
         }
         readings[i].id = word_if(&parts->readings, format & PERF_FORMAT_ID);
-        word_if(&parts->readings, format & PERF_FORMAT_LOST);
+        word_if(&parts->readings, format & READ_FORMAT_LOST);
     }
 }
 

@@ -28,7 +28,7 @@ struct event_queue {
 
     struct entries sorted; /* the taker's own, from `taken` on */
     size_t taken;
-    uint64_t sorted_horizon;
+    uint64_t sorted_horizon, limit;
 
     _Atomic size_t bytes;
     _Atomic bool woken;
@@ -39,6 +39,7 @@ struct event_queue *event_queue_new(void)
 {
     struct event_queue *queue = xcalloc(1, sizeof *queue);
     pthread_mutex_init(&queue->lock, NULL);
+    queue->limit = UINT64_MAX;
     queue->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     return queue;
 }
@@ -48,6 +49,7 @@ void event_queue_free(struct event_queue *queue)
     if (!queue)
         return;
     event_queue_advance(queue, UINT64_MAX);
+    event_queue_limit(queue, UINT64_MAX);
     for (struct event *event; (event = event_queue_take(queue));)
         free(event);
     vector_free(&queue->pushed);
@@ -123,10 +125,20 @@ static void refill(struct event_queue *queue)
         vector_sort(sorted, compare_entries);
 }
 
+uint64_t event_queue_reached(const struct event_queue *queue)
+{
+    return LESSER(queue->sorted_horizon, queue->limit);
+}
+
 static bool has_due_entry(const struct event_queue *queue)
 {
     return queue->taken < queue->sorted.count &&
-           queue->sorted.items[queue->taken].time <= queue->sorted_horizon;
+           queue->sorted.items[queue->taken].time <= event_queue_reached(queue);
+}
+
+void event_queue_limit(struct event_queue *queue, uint64_t time)
+{
+    queue->limit = time;
 }
 
 struct event *event_queue_take(struct event_queue *queue)

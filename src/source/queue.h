@@ -13,8 +13,12 @@ void event_queue_push(struct event_queue *queue, struct event *event);
 /* The source's word that everything up to `time` has been pushed. An event that comes later all
  * the same is delivered at once. */
 void event_queue_advance(struct event_queue *queue, uint64_t time);
+/* The taker's own bound: later events wait. There is none at first. */
+void event_queue_limit(struct event_queue *queue, uint64_t time);
 /* The next event that may be delivered, or NULL. The caller frees it. */
 struct event *event_queue_take(struct event_queue *queue);
+/* Once take has returned NULL: the time up to which everything has been taken. */
+uint64_t event_queue_reached(const struct event_queue *queue);
 
 /* The taker comes by itself every few hundredths of a second. This calls it now. */
 void event_queue_wake(struct event_queue *queue);

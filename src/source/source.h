@@ -20,6 +20,7 @@ struct target {
     enum target_kind kind;
     pid_t pid;
     const char *cgroup;
+    bool alone; /* its child processes are not followed */
     /* A tracer that reaps the launched process leaves the outcome here, and sets `reaped` last. */
     int wait_status;
     struct rusage usage;
@@ -48,12 +49,16 @@ struct source_options {
 struct source {
     const char *name;
     bool has_kernel_frames;
-    bool drops_kernel_samples; /* ticks that fall in the kernel yield nothing */
+    bool sees_switches, polls_schedule; /* at most one of them: see enum event_type */
+    /* Not 0 where ticks that fall in the kernel yield nothing: the CPU time between two ticks. */
+    uint64_t dropped_tick_ns;
 
     /* While paused it takes no samples, but still follows threads, processes and mappings. */
     void (*set_paused)(struct source *source, bool paused);
     /* Says whether a thread's last stack went past what an ordinary copy holds. */
     void (*note_depth)(struct source *source, uint32_t pid, uint32_t tid, bool too_deep);
+    /* For how long the events of a series were counting. May be NULL. */
+    uint64_t (*running_time)(struct source *source, uint32_t series);
     /* Lets go of the target, pushes what is left, and frees the source. */
     void (*close)(struct source *source);
 };

@@ -37,6 +37,7 @@ struct error *ptrace_source_open(const struct source_options *options, struct ev
                              options->extra_events[i].name);
     struct ptrace_source opened = {
         .source = {.name = "ptrace",
+                   .polls_schedule = true,
                    .set_paused = set_paused,
                    .note_depth = note_depth,
                    .close = close_source},

@@ -1,0 +1,65 @@
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "cli/recording.h"
+#include "report/summary.h"
+
+struct settings {
+    struct record_options record;
+    struct print_options print;
+};
+
+static int run(struct settings *settings, char **operands, bool summarises)
+{
+    settings->record.command = operands;
+    struct record_outcome outcome;
+    struct error *error = record(&settings->record, &outcome);
+    AUTO_FREE char *path = outcome.path;
+    if (error)
+        return error_report(error, outcome.status);
+    if (outcome.ranked) {
+        if (!outcome.rank)
+            fprintf(stderr,
+                    "dwell: each rank writes its own file, such as %s. Give them all to dwell "
+                    "report.\n",
+                    path);
+    } else if (summarises || settings->print.report || settings->print.format) {
+        if ((error = summary_print((const char *[]){path, NULL}, &settings->print, stderr)))
+            return error_report(error, STATUS_DWELL_FAILED);
+    } else {
+        fprintf(stderr, "dwell: wrote %s. Read it with dwell report, explain or view.\n", path);
+    }
+    return outcome.status;
+}
+
+static int run_record(void *settings, char **operands)
+{
+    return run(settings, operands, false);
+}
+
+static int run_and_summarise(void *settings, char **operands)
+{
+    return run(settings, operands, true);
+}
+
+#define RECORD_COMMAND(function)                                                                   \
+    {                                                                                              \
+        .name = "record", .topic = TOPIC_MEASURE,                                                  \
+        .summary = "Record a program, a running process, a container or the machine",              \
+        .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]\n"                                          \
+                 "[OPTION...] (-p PID | --cgroup PATH | --all) [--duration SECONDS]",              \
+        .description = description,                                                                \
+        .options = {{&target_option_group, offsetof(struct settings, record)},                     \
+                    {&sampling_option_group, offsetof(struct settings, record)},                   \
+                    {&print_option_group, offsetof(struct settings, print)}},                      \
+        .settings_size = sizeof(struct settings), .takes_program = true, .passes_on_status = true, \
+        .run = function,                                                                           \
+    }
+
+static const char description[] =
+    "Samples every thread and child process, with whole stacks and waits, and writes one file that "
+    "can be read on any machine. The program needs no rebuild, and keeps its input, output and "
+    "exit status.\n\n"
+    "Without the word 'record', or with --report or --format, dwell then prints a summary.";
+
+const struct command command_record = RECORD_COMMAND(run_record);
+const struct command record_and_summarise = RECORD_COMMAND(run_and_summarise);

@@ -1,0 +1,155 @@
+/* What each kind of event does to a recording. */
+#include "record/futex.h"
+#include "record/recorder.h"
+
+static struct stack_outcome unwind(struct recorder *recorder, const struct live_thread *thread,
+                                   const struct event *event, const struct thread_state *state)
+{
+    vector_for_each (collector, &recorder->collectors) {
+        stack_id stack = collector->hooks->stack_of
+                             ? collector->hooks->stack_of(collector->state, event, state)
+                             : 0;
+        if (stack)
+            return (struct stack_outcome){.stack = stack};
+    }
+    return stacks_intern(recorder->stacks, &thread->process->space, state, NULL);
+}
+
+static stack_id take_sample(struct recorder *recorder, struct live_thread *thread,
+                            const struct event *event, uint64_t time)
+{
+    const struct sample_event *taken = &event->sample;
+    struct sample sample = {
+        time, taken->weight, thread->life.thread, 0, recorder->series.items[taken->series].measure,
+        1};
+    if (taken->weight || taken->series) {
+        struct stack_outcome outcome = unwind(recorder, thread, event, &taken->state);
+        sample.stack = outcome.stack
+                           ? outcome.stack
+                           : stack_push(recorder->store, 0,
+                                        location_of_marker(recorder->store, MARKER_TRUNCATED));
+        if (!taken->series && recorder->source && recorder->source->note_depth)
+            recorder->source->note_depth(recorder->source, event->pid, event->tid,
+                                         outcome.too_short);
+    }
+    if (!taken->series) {
+        struct ticks_context context = {&recorder->books, recorder->modules, recorder->stacks};
+        ticks_sample(&thread->ticks, &context, sample, taken->stopped);
+        if (sample.stack)
+            life_sample(&thread->life, &recorder->books, sample.stack);
+    } else if (sample.measure) {
+        books_charge(&recorder->books, sample);
+    }
+    return sample.stack;
+}
+
+static stack_id take_glimpse(struct recorder *recorder, struct live_thread *thread,
+                             const struct event *event)
+{
+    const struct blocked_event *glimpse = &event->blocked;
+    const struct address_space *space = &thread->process->space;
+    stack_id stack = unwind(recorder, thread, event, &glimpse->state).stack;
+    enum wait_kind kind = glimpse->kind;
+    AUTO_FREE char *variable =
+        glimpse->futex ? address_space_data_name(space, glimpse->futex) : NULL;
+    if (kind == WAIT_LOCK) {
+        struct map_entry *known = map_insert(&recorder->futex_kinds, stack);
+        if (!known->value)
+            known->value = futex_wait_kind(recorder->store, recorder->modules, stack);
+        kind = (enum wait_kind)known->value;
+    }
+    const char *object = variable ? variable : glimpse->object ? glimpse->object : "";
+    life_glimpse(&thread->life, &recorder->books, stack,
+                 measure_of_wait(recorder->store, kind, object, glimpse->futex));
+    return stack;
+}
+
+static void take_loss(struct recorder *recorder, const struct event *event)
+{
+    if (event->lost.samples)
+        run_edit(recorder->store, recorder->run)->lost_samples += event->lost.samples;
+    if (event->lost.maybe_mappings)
+        run_warn(recorder->store, recorder->run,
+                 "Some news of threads, libraries or switches was lost, so some names may be "
+                 "missing and some "
+                 "waits too long. Raise the limit on locked memory, or record with --no-waits.");
+    map_for_each (entry, &recorder->tasks.threads)
+        ticks_forget(&((struct live_thread *)entry->pointer)->ticks);
+}
+
+static void take_thread_event(struct recorder *recorder, struct live_thread *thread,
+                              const struct event *event, uint64_t time, struct event_place *place)
+{
+    struct books *books = &recorder->books;
+    if (event->type == EVENT_SAMPLE) {
+        place->stack = take_sample(recorder, thread, event, time);
+    } else if (thread->has_ended) {
+        return;
+    } else if (event->type == EVENT_SWITCH) {
+        ticks_switch(&thread->ticks, books, time, event->switched.out);
+        life_switch(&thread->life, books, time, event->switched.out, event->switched.preempted);
+    } else if (event->type == EVENT_SCHEDULE) {
+        life_schedule(&thread->life, books, time, event);
+    } else if (event->type == EVENT_WAITED) {
+        life_waited(&thread->life, books, time, event);
+    } else if (event->type == EVENT_BLOCKED) {
+        place->stack = take_glimpse(recorder, thread, event);
+    } else if (event->type == EVENT_EXIT) {
+        tasks_end_thread(&recorder->tasks, thread, time);
+    } else {
+        tasks_name(&recorder->tasks, thread, event->name);
+    }
+}
+
+static struct event_place take_event(struct recorder *recorder, const struct event *event)
+{
+    struct tasks *tasks = &recorder->tasks;
+    uint64_t time = recorder_time(recorder, event->time);
+    struct event_place place = {0};
+    struct live_thread *thread = NULL;
+    switch (event->type) {
+    case EVENT_MAP:
+        address_space_map(&tasks_process(tasks, event->pid, time)->space,
+                          modules_map(recorder->modules, event->pid, event->time, &event->map));
+        break;
+    case EVENT_FORK:
+        thread = tasks_fork(tasks, event, time);
+        break;
+    case EVENT_EXEC:
+        thread = tasks_exec(tasks, event, time);
+        break;
+    case EVENT_LOST:
+        take_loss(recorder, event);
+        break;
+    case EVENT_WARNING:
+        run_warn(recorder->store, recorder->run, "%s", event->name);
+        break;
+    case EVENT_CUSTOM:
+        if (event->custom.owner == recorder)
+            recorder_apply_pause(recorder, event->custom.size, event->time);
+        break;
+    default:
+        /* The end of a thread that was never seen makes no row. */
+        if (event->type == EVENT_EXIT && !map_find(&tasks->threads, event->tid))
+            break;
+        thread = tasks_thread(tasks, event->pid, event->tid, time);
+        take_thread_event(recorder, thread, event, time, &place);
+    }
+    place.thread = thread ? thread->life.thread : 0;
+    return place;
+}
+
+void recorder_deliver(struct recorder *recorder, const struct event *event)
+{
+    bool is_sample = event->type == EVENT_SAMPLE;
+    recorder->delivered = GREATER(recorder->delivered, LESSER(event->time, recorder->end));
+    if (is_sample && (recorder->books.paused || event->time > recorder->end ||
+                      event->sample.series >= recorder->series.count))
+        return;
+    struct event_place place = take_event(recorder, event);
+    if (is_sample && !place.stack)
+        return;
+    vector_for_each (collector, &recorder->collectors)
+        if (collector->hooks->event)
+            collector->hooks->event(collector->state, event, &place);
+}

@@ -1,0 +1,12 @@
+/* Whether an MPI launcher or a batch system started dwell as one rank of a job. */
+#pragma once
+
+#include "base/memory.h"
+
+struct rank {
+    bool is_set;
+    uint32_t number;
+    uint32_t on_this_host; /* at least 1 */
+};
+
+struct rank rank_from_environment(void);

@@ -1,0 +1,1 @@
+dwell_registry(collectors src/record/collectors/*.c)

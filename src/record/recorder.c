@@ -1,0 +1,253 @@
+#include "record/recorder.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "record/launch.h"
+
+#include <sched.h>
+#include <sys/time.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define ENTRY(name) extern const struct collector collector_##name;
+#include "collectors.inc"
+#undef ENTRY
+
+static const struct collector *const all_collectors[] = {
+#define ENTRY(name) &collector_##name,
+#include "collectors.inc"
+    NULL,
+};
+
+enum {
+    DEFAULT_FREQUENCY = 1000
+};
+
+static struct target target_of(const struct record_options *options)
+{
+    return (struct target){
+        .kind = options->pid      ? TARGET_PROCESS
+                : options->cgroup ? TARGET_CGROUP
+                : options->all    ? TARGET_MACHINE
+                                  : TARGET_LAUNCHED,
+        .pid = (pid_t)options->pid,
+        .cgroup = options->cgroup,
+        .alone = options->alone,
+    };
+}
+
+static char *describe_target(const struct record_options *options)
+{
+    if (options->pid) {
+        AUTO_FREE char *name = file_read_text("/proc/%ld/comm", options->pid);
+        return xformat("%s (process %ld)", name ? name : "?", options->pid);
+    }
+    if (options->cgroup)
+        return xformat("cgroup %s", options->cgroup);
+    return options->all ? xstrdup("the whole machine")
+                        : launch_quote(options->command ? options->command : (char *[]){NULL});
+}
+
+static run_id add_run(struct store *store, const struct record_options *options)
+{
+    struct utsname system = {0};
+    uname(&system);
+    cpu_set_t cores[16] = {0};
+    bool has_cores = !options->cgroup && !options->all &&
+                     !sched_getaffinity((pid_t)options->pid, sizeof cores, cores);
+    AUTO_FREE char *command = describe_target(options);
+    AUTO_FREE char *directory = getcwd(NULL, 0);
+    return run_add(store, &(struct run){
+                              .command = text_intern(store, command),
+                              .directory = text_intern(store, directory ? directory : ""),
+                              .host = text_intern(store, system.nodename),
+                              .machine = text_intern(store, system.machine),
+                              .label = text_intern(store, options->label ? options->label : ""),
+                              .frequency = options->frequency ? (uint32_t)options->frequency
+                                                              : DEFAULT_FREQUENCY,
+                              .cores = (uint32_t)(has_cores ? CPU_COUNT_S(sizeof cores, cores)
+                                                            : sysconf(_SC_NPROCESSORS_ONLN)),
+                              .has_times = true,
+                          });
+}
+
+struct error *recorder_open(struct recorder *recorder, const struct record_options *options,
+                            struct store *store)
+{
+    *recorder = (struct recorder){
+        .options = options,
+        .target = target_of(options),
+        .store = store,
+        .run = add_run(store, options),
+        .queue = event_queue_new(),
+        .start = clock_now(),
+        .end = UINT64_MAX,
+        .books = {.store = store, .paused = options->paused, .cpu = measure_of_cpu(store)},
+    };
+    recorder->modules = modules_new(store, recorder->run, MODULES_LIVE);
+    recorder->stacks = stacks_new(store, recorder->modules);
+    recorder->naming = naming_new(store, recorder->run, recorder->modules);
+    recorder->tasks = (struct tasks){.books = &recorder->books, .run = recorder->run};
+    vector_push(&recorder->series, (struct series){.measure = recorder->books.cpu});
+    for (const struct collector *const *hooks = all_collectors; *hooks; hooks++) {
+        void *state = NULL;
+        TRY((*hooks)->open(recorder, &state));
+        if (state)
+            vector_push(&recorder->collectors, (struct active_collector){*hooks, state});
+    }
+    return NULL;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    if (recorder->source)
+        recorder->source->close(recorder->source);
+    vector_for_each (collector, &recorder->collectors)
+        if (collector->hooks->close)
+            collector->hooks->close(collector->state);
+    event_queue_free(recorder->queue);
+    tasks_free(&recorder->tasks);
+    naming_free(recorder->naming);
+    stacks_free(recorder->stacks);
+    modules_free(recorder->modules);
+    map_free(&recorder->futex_kinds);
+    strings_free(&recorder->environment);
+    vector_free(&recorder->collectors);
+    vector_free(&recorder->extra_events);
+    vector_free(&recorder->series);
+}
+
+struct source_options recorder_source_options(struct recorder *recorder)
+{
+    return (struct source_options){
+        .target = &recorder->target,
+        .frequency = run_at(recorder->store, recorder->run)->frequency,
+        .paused = recorder->options->paused && !recorder->keeps_sampling,
+        .waits = !recorder->options->no_waits,
+        .sharers = 1,
+        .extra_events = recorder->extra_events.items,
+        .extra_event_count = recorder->extra_events.count,
+    };
+}
+
+struct error *recorder_start(struct recorder *recorder, struct source *source)
+{
+    recorder->source = source;
+    recorder->books.sees_switches = source->sees_switches;
+    recorder->books.sees_schedule = source->polls_schedule;
+    recorder->books.dropped_tick_ns = source->dropped_tick_ns;
+    text_id name = text_intern(recorder->store, source->name);
+    struct run *run = run_edit(recorder->store, recorder->run);
+    run->source = name;
+    run->has_kernel_frames = source->has_kernel_frames;
+    run->has_waits =
+        !recorder->options->no_waits && (source->sees_switches || source->polls_schedule);
+    vector_for_each (collector, &recorder->collectors)
+        if (collector->hooks->start)
+            TRY(collector->hooks->start(collector->state));
+    recorder->start = clock_now();
+    run_edit(recorder->store, recorder->run)->started_unix_ns = clock_read(CLOCK_REALTIME);
+    return NULL;
+}
+
+void recorder_step(struct recorder *recorder, uint64_t now)
+{
+    vector_for_each (collector, &recorder->collectors)
+        if (collector->hooks->tick)
+            collector->hooks->tick(collector->state);
+    event_queue_limit(recorder->queue, now);
+    for (struct event *event; (event = event_queue_take(recorder->queue)); free(event))
+        recorder_deliver(recorder, event);
+    recorder->delivered =
+        GREATER(recorder->delivered, LESSER(event_queue_reached(recorder->queue), recorder->end));
+    naming_advance(recorder->naming);
+}
+
+static void flush_collectors(struct recorder *recorder, bool last)
+{
+    vector_for_each (collector, &recorder->collectors)
+        if (collector->hooks->flush)
+            collector->hooks->flush(collector->state, last);
+}
+
+static void note_elapsed(struct recorder *recorder, uint64_t time)
+{
+    struct run *run = run_edit(recorder->store, recorder->run);
+    run->wall_ns = time;
+    if (recorder->books.paused) {
+        run->paused_ns += time - LESSER(time, recorder->paused_since);
+        recorder->paused_since = time;
+    }
+}
+
+void recorder_checkpoint(struct recorder *recorder, bool whole)
+{
+    uint64_t time = recorder_time(recorder, recorder->delivered);
+    note_elapsed(recorder, time);
+    tasks_checkpoint(&recorder->tasks, time);
+    if (whole) {
+        if (recorder->books.sees_switches)
+            tasks_close(&recorder->tasks, time);
+        naming_finish(recorder->naming);
+    }
+    flush_collectors(recorder, false);
+}
+
+void recorder_apply_pause(struct recorder *recorder, bool paused, uint64_t monotonic)
+{
+    if (paused == recorder->books.paused)
+        return;
+    uint64_t time = recorder_time(recorder, monotonic);
+    note_elapsed(recorder, time);
+    tasks_close(&recorder->tasks, time);
+    recorder->books.paused = paused;
+    recorder->paused_since = time;
+}
+
+static void close_source(struct recorder *recorder)
+{
+    for (uint32_t i = 0; i < recorder->series.count; i++)
+        recorder->series.items[i].running_ns = recorder_running_time(recorder, i);
+    struct source *source = TAKE(recorder->source);
+    source->close(source);
+}
+
+void recorder_finish(struct recorder *recorder, uint64_t end, const struct rusage *usage)
+{
+    recorder->end = end;
+    close_source(recorder);
+    event_queue_advance(recorder->queue, UINT64_MAX);
+    recorder_step(recorder, UINT64_MAX);
+    uint64_t time = recorder_time(recorder, end);
+    tasks_end(&recorder->tasks, time);
+    note_elapsed(recorder, GREATER(time, 1));
+
+    bool was_paused = run_at(recorder->store, recorder->run)->paused_ns;
+    if (!recorder->options->keep_last_s)
+        balance_settle(&recorder->tasks.balance, &recorder->books, recorder->run,
+                       was_paused ? NULL : usage,
+                       recorder->keeps_sampling || recorder->target.kind == TARGET_MACHINE
+                           ? 0
+                           : recorder->series.items[0].running_ns);
+    vector_for_each (collector, &recorder->collectors)
+        if (collector->hooks->finish)
+            collector->hooks->finish(collector->state);
+    naming_finish(recorder->naming);
+    flush_collectors(recorder, true);
+    progress_end();
+    run_edit(recorder->store, recorder->run)->finished = true;
+}
+
+struct error *recorder_replay(const struct record_options *options, struct replay_script *script,
+                              struct store *store)
+{
+    AUTO(recorder_free) struct recorder recorder;
+    TRY(recorder_open(&recorder, options, store));
+    TRY(recorder_start(&recorder, replay_source_open(script, recorder.queue)));
+    recorder.start = script->start;
+    const struct rusage *usage = &script->usage;
+    recorder_finish(&recorder, script->end,
+                    timerisset(&usage->ru_utime) || timerisset(&usage->ru_stime) ? usage : NULL);
+    return NULL;
+}

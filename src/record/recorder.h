@@ -1,0 +1,66 @@
+/* Turns one run's events into rows. It neither waits nor writes: session.c drives it live, and
+ * recorder_replay() from a script. Collectors see it through collector.h. */
+#pragma once
+
+#include "record/collector.h"
+#include "record/naming.h"
+#include "record/tasks.h"
+#include "source/replay.h"
+
+struct active_collector {
+    const struct collector *hooks;
+    void *state;
+};
+
+struct series {
+    measure_id measure;
+    uint64_t running_ns; /* once the source is closed */
+};
+
+struct recorder {
+    const struct record_options *options;
+    struct target target;
+    struct store *store;
+    run_id run;
+    struct event_queue *queue;
+    struct source *source;
+    uint64_t start, end;   /* monotonic */
+    uint64_t delivered;    /* the time of the latest event */
+    uint64_t paused_since; /* on the run's time line */
+    bool keeps_sampling;
+
+    struct modules *modules;
+    struct stacks *stacks;
+    struct naming *naming;
+    struct books books;
+    struct tasks tasks;
+    struct map futex_kinds; /* by stack */
+
+    struct VECTOR(struct active_collector) collectors;
+    struct strings environment;
+    struct VECTOR(struct extra_event) extra_events;
+    struct VECTOR(struct series) series;
+};
+
+/* Adds a run to the store, and opens the collectors. Free the recorder even when that fails. */
+MUST_USE struct error *recorder_open(struct recorder *recorder,
+                                     const struct record_options *options, struct store *store);
+void recorder_free(struct recorder *recorder);
+
+struct source_options recorder_source_options(struct recorder *recorder);
+/* Takes over the source. */
+MUST_USE struct error *recorder_start(struct recorder *recorder, struct source *source);
+/* Delivers what is due of the events up to `now`. */
+void recorder_step(struct recorder *recorder, uint64_t now);
+/* Readies the store to be written. With `whole`, leaves nothing for later, and waits for names. */
+void recorder_checkpoint(struct recorder *recorder, bool whole);
+/* Closes the source, and delivers the rest. `usage` is that of a launched program, or NULL. */
+void recorder_finish(struct recorder *recorder, uint64_t end, const struct rusage *usage);
+
+/* The whole of the above, on scripted events. */
+MUST_USE struct error *recorder_replay(const struct record_options *options,
+                                       struct replay_script *script, struct store *store);
+
+/* Handles one event, and shows it to the collectors. */
+void recorder_deliver(struct recorder *recorder, const struct event *event);
+void recorder_apply_pause(struct recorder *recorder, bool paused, uint64_t monotonic);

@@ -1,0 +1,238 @@
+#include "record/session.h"
+
+#include "base/clock.h"
+#include "record/control.h"
+#include "record/launch.h"
+#include "record/recorder.h"
+#include "record/sources.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STEP (40 * MILLISECOND)
+#define WRITE_INTERVAL (500 * MILLISECOND)
+/* A signal to the whole process group has reached the program already. One that is still alive
+ * after this time gets it passed on. */
+#define SIGNAL_GRACE (500 * MILLISECOND)
+
+struct live_run {
+    struct session *session;
+    struct recorder recorder;
+    int exit_watch; /* a pidfd, or -1 */
+    uint64_t pass_on_at;
+    int signal_to_pass_on;
+    int finisher; /* the caller who asked for the end, or -1 */
+    bool has_exited, should_end, is_interrupted;
+};
+
+static void free_live_run(struct live_run *run)
+{
+    recorder_free(&run->recorder);
+    auto_close(&run->exit_watch);
+    auto_close(&run->finisher);
+}
+
+static bool is_launched(const struct live_run *run)
+{
+    return run->recorder.target.kind == TARGET_LAUNCHED;
+}
+
+static struct error *open_source(struct live_run *run)
+{
+    struct session *session = run->session;
+    struct source_options options = recorder_source_options(&run->recorder);
+    options.sharers = session->rank.on_this_host;
+    if (options.target->pid)
+        run->exit_watch = (int)syscall(SYS_pidfd_open, options.target->pid, 0);
+    struct source *source = NULL;
+    AUTO_FREE char *notice = NULL;
+    TRY(source_open(session->options->source, &options, run->recorder.queue, &source, &notice));
+    if (notice && !session->has_told_of_source && !session->rank.number)
+        fprintf(stderr, "dwell: %s\n", notice);
+    session->has_told_of_source = true;
+    return recorder_start(&run->recorder, source);
+}
+
+static void reap(struct target *target)
+{
+    int status;
+    struct rusage usage;
+    /* A tracer on another thread may get there first. */
+    while (!target->reaped) {
+        if (wait4(target->pid, &status, 0, &usage) == target->pid) {
+            target->wait_status = status;
+            target->usage = usage;
+            target->reaped = true;
+        }
+        sched_yield();
+    }
+}
+
+static void take_signals(struct live_run *run, bool is_recording)
+{
+    for (struct received_signal signal; signals_next(&run->session->signals, &signal);) {
+        if (signal.number == SIGUSR1 || signal.number == SIGUSR2) {
+            if (is_recording)
+                recorder_set_paused(&run->recorder, signal.number == SIGUSR2, clock_now());
+            continue;
+        }
+        run->is_interrupted = true;
+        run->should_end |= !is_launched(run);
+        if (is_launched(run) && !signal.from_terminal && !run->signal_to_pass_on) {
+            run->signal_to_pass_on = signal.number;
+            run->pass_on_at = clock_now() + SIGNAL_GRACE;
+        }
+    }
+    if (run->signal_to_pass_on && clock_now() >= run->pass_on_at && !run->has_exited &&
+        !run->recorder.target.reaped) {
+        kill(run->recorder.target.pid, run->signal_to_pass_on);
+        run->signal_to_pass_on = 0;
+    }
+}
+
+/* For where pidfd_open is refused. */
+static bool is_gone(const struct target *target)
+{
+    siginfo_t info = {0};
+    if (target->kind != TARGET_LAUNCHED)
+        return target->pid && kill(target->pid, 0) && errno == ESRCH;
+    return waitid(P_PID, (id_t)target->pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
+           (info.si_pid && info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED);
+}
+
+/* Returns whether a caller waits on the control socket. */
+static bool wait_for_news(struct live_run *run, uint64_t timeout, bool is_recording)
+{
+    struct pollfd polled[] = {
+        {run->exit_watch, POLLIN, 0},
+        {run->session->signals.descriptor, POLLIN, 0},
+        {is_recording ? run->session->listener : -1, POLLIN, 0},
+        {is_recording ? event_queue_descriptor(run->recorder.queue) : -1, POLLIN, 0},
+    };
+    struct timespec span = clock_timespec(timeout);
+    ppoll(polled, LENGTH(polled), &span, NULL);
+    run->has_exited = run->exit_watch >= 0 ? polled[0].revents : is_gone(&run->recorder.target);
+    if (polled[1].revents || run->signal_to_pass_on)
+        take_signals(run, is_recording);
+    return polled[2].revents;
+}
+
+static void wait_for_program(struct live_run *run)
+{
+    while (!run->has_exited)
+        wait_for_news(run, STEP, false);
+    reap(&run->recorder.target);
+}
+
+static struct error *launch_program(struct live_run *run, struct record_outcome *outcome)
+{
+    const struct record_options *options = run->session->options;
+    struct recorder *recorder = &run->recorder;
+    vector_push(&recorder->environment, NULL);
+    struct launch launch;
+    TRY(launch_hold(&(struct launch_options){options->command, recorder->environment.items,
+                                             options->stdout_path, options->stderr_path},
+                    &launch));
+    recorder->target.pid = launch.pid;
+    struct error *error = open_source(run);
+    if (error) {
+        launch_cancel(&launch);
+    } else if ((error = launch_release(&launch))) {
+        wait_for_program(run);
+        outcome->status = launch_shell_status(recorder->target.wait_status);
+    }
+    return error;
+}
+
+static void serve_caller(struct live_run *run)
+{
+    struct recorder *recorder = &run->recorder;
+    enum control_request request;
+    int caller = control_accept(run->session->listener, &request);
+    if (caller < 0)
+        return;
+    if (request == CONTROL_FINISH) {
+        run->finisher = caller;
+        run->should_end = true;
+        return;
+    }
+    AUTO_ERROR struct error *error = NULL;
+    AUTO_FREE char *path = NULL;
+    if (request == CONTROL_SNAPSHOT) {
+        recorder_step(recorder, clock_now());
+        recorder_checkpoint(recorder, true);
+        error = sink_snapshot(&run->session->sink, recorder->store, recorder->run, &path);
+    } else {
+        recorder_set_paused(recorder, request == CONTROL_STOP, clock_now());
+    }
+    AUTO_FREE char *full_path = path ? realpath(path, NULL) : NULL;
+    control_answer(caller, error, full_path ? full_path : "");
+}
+
+static struct error *watch(struct live_run *run)
+{
+    struct recorder *recorder = &run->recorder;
+    double duration = run->session->options->duration_s;
+    uint64_t deadline = duration ? recorder->start + (uint64_t)(duration * SECOND) : UINT64_MAX;
+    uint64_t next_write = recorder->start + STEP;
+    for (uint64_t now = clock_now(); now < deadline;) {
+        if (wait_for_news(run, LESSER(STEP, deadline - now), true))
+            serve_caller(run);
+        if (run->has_exited || run->should_end)
+            break;
+        recorder_step(recorder, clock_now());
+        if (now >= next_write) {
+            next_write = now + WRITE_INTERVAL;
+            recorder_checkpoint(recorder, false);
+            TRY(sink_write(&run->session->sink, recorder->store, recorder->run, false));
+        }
+        now = clock_now();
+    }
+    return NULL;
+}
+
+static void note_status(struct live_run *run, struct record_outcome *outcome)
+{
+    struct run *row = run_edit(run->recorder.store, run->recorder.run);
+    outcome->status = launch_shell_status(run->recorder.target.wait_status);
+    row->exit_status = (uint32_t)outcome->status;
+    row->has_exit_status = true;
+}
+
+struct error *session_run(struct session *session, struct record_outcome *outcome)
+{
+    AUTO(free_live_run)
+    struct live_run run = {.session = session, .exit_watch = -1, .finisher = -1};
+    struct recorder *recorder = &run.recorder;
+    TRY(recorder_open(recorder, session->options, session->store));
+    run_edit(session->store, recorder->run)->has_rank = session->rank.is_set;
+    run_edit(session->store, recorder->run)->rank = session->rank.number;
+    TRY(is_launched(&run) ? launch_program(&run, outcome) : open_source(&run));
+
+    struct error *error = watch(&run);
+    uint64_t end = clock_now();
+    bool saw_whole_program = is_launched(&run) && run.has_exited;
+    if (saw_whole_program) {
+        reap(&recorder->target);
+        note_status(&run, outcome);
+    }
+    recorder_finish(recorder, end, saw_whole_program ? &recorder->target.usage : NULL);
+    if (!error)
+        error = sink_write(&session->sink, session->store, recorder->run, true);
+    if (run.finisher >= 0)
+        control_answer(dup(run.finisher), error, session->sink.path);
+    /* The end of the recording is not the end of the program. */
+    if (is_launched(&run))
+        wait_for_program(&run);
+    take_signals(&run, false);
+    outcome->interrupted = run.is_interrupted;
+    if (!error)
+        outcome->status = is_launched(&run) ? launch_shell_status(recorder->target.wait_status) : 0;
+    else
+        outcome->status = STATUS_RECORDER_FAILED;
+    return error;
+}

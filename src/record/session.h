@@ -1,0 +1,20 @@
+/* One live run: starts or finds the target, feeds the recorder, and writes as it goes. */
+#pragma once
+
+#include "record/rank.h"
+#include "record/record.h"
+#include "record/signals.h"
+#include "record/sink.h"
+
+/* What the runs of one recording share. */
+struct session {
+    const struct record_options *options;
+    struct store *store;
+    struct sink sink;
+    struct signals signals;
+    struct rank rank;
+    int listener;
+    bool has_told_of_source;
+};
+
+MUST_USE struct error *session_run(struct session *session, struct record_outcome *outcome);

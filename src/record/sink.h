@@ -1,0 +1,25 @@
+/* Where a recording goes: a file that grows, or one that always holds the last few seconds. */
+#pragma once
+
+#include "format/writer.h"
+#include "record/window.h"
+
+struct sink {
+    const char *path;
+    struct writer *writer;
+    struct window window; /* its length is 0 for a file that grows */
+    uint64_t next_save;
+    unsigned snapshots;
+};
+
+MUST_USE struct error *sink_open(struct sink *sink, const char *path, uint64_t keep_last_ns);
+void sink_close(struct sink *sink);
+
+/* Unless `at_once`, a window that is slow to save is saved less often. */
+MUST_USE struct error *sink_write(struct sink *sink, struct store *store, run_id run, bool at_once);
+/* Gives the path of a file that holds all there is now, which the caller frees. */
+MUST_USE struct error *sink_snapshot(struct sink *sink, struct store *store, run_id run,
+                                     char **path);
+
+/* job.dwell becomes job.WORD.dwell. The caller frees it. */
+char *sink_path_with(const char *path, const char *word);

@@ -1,0 +1,210 @@
+#include "record/tasks.h"
+
+#include "base/clock.h"
+
+/* So that thousands of idle threads add few rows. */
+enum {
+    THREADS_A_CHECKPOINT = 128
+};
+
+#define KEPT_AFTER_END SECOND
+
+static void release_process(struct tasks *tasks, struct live_process *process)
+{
+    if (--process->references)
+        return;
+    if (map_pointer(&tasks->processes, process->space.pid) == process)
+        map_remove(&tasks->processes, process->space.pid);
+    address_space_free(&process->space);
+    free(process);
+}
+
+static void release_thread(struct tasks *tasks, struct live_thread *thread)
+{
+    release_process(tasks, thread->process);
+    life_free(&thread->life);
+    free(thread);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+    map_for_each (entry, &tasks->threads)
+        release_thread(tasks, entry->pointer);
+    map_for_each (entry, &tasks->processes) {
+        address_space_free(&((struct live_process *)entry->pointer)->space);
+        free(entry->pointer);
+    }
+    map_free(&tasks->threads);
+    map_free(&tasks->processes);
+    vector_free(&tasks->balance.shortfalls);
+}
+
+static struct live_process *new_process(struct tasks *tasks, uint32_t pid, uint64_t time)
+{
+    struct live_process *process = map_pointer(&tasks->processes, pid);
+    if (process && !process->references) {
+        process->references = 1;
+        release_process(tasks, process);
+    }
+    process = map_insert(&tasks->processes, pid)->pointer = xcalloc(1, sizeof *process);
+    process->space.pid = pid;
+    process->row = process_add(tasks->books->store,
+                               &(struct process){.run = tasks->run, .pid = pid, .start_ns = time});
+    return process;
+}
+
+struct live_process *tasks_process(struct tasks *tasks, uint32_t pid, uint64_t time)
+{
+    struct live_process *process = map_pointer(&tasks->processes, pid);
+    return process ? process : new_process(tasks, pid, time);
+}
+
+static struct live_thread *new_thread(struct tasks *tasks, struct live_process *process,
+                                      uint32_t tid, uint64_t time)
+{
+    struct store *store = tasks->books->store;
+    process->references++;
+    struct live_thread *thread = map_pointer(&tasks->threads, tid);
+    if (thread) {
+        tasks_end_thread(tasks, thread, time);
+        release_thread(tasks, thread);
+    }
+    if (!process->living++ && process_at(store, process->row)->end_ns)
+        process_edit(store, process->row)->end_ns = 0;
+    thread = map_insert(&tasks->threads, tid)->pointer = xcalloc(1, sizeof *thread);
+    thread->tid = tid;
+    thread->process = process;
+    thread->life.since = time;
+    thread->life.thread =
+        thread_add(store, &(struct thread){.process = process->row, .tid = tid, .start_ns = time});
+    return thread;
+}
+
+struct live_thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time)
+{
+    struct live_thread *thread = map_pointer(&tasks->threads, tid);
+    if (thread && thread->process->space.pid == pid)
+        return thread;
+    return new_thread(tasks, tasks_process(tasks, pid, time), tid, time);
+}
+
+struct live_thread *tasks_fork(struct tasks *tasks, const struct event *event, uint64_t time)
+{
+    struct store *store = tasks->books->store;
+    const struct live_thread *creator = map_pointer(&tasks->threads, event->fork.parent_tid);
+    text_id name = creator ? thread_at(store, creator->life.thread)->name : 0;
+    const struct live_process *parent = map_pointer(&tasks->processes, event->fork.parent_pid);
+    bool is_process = event->pid == event->tid && event->pid != event->fork.parent_pid;
+    struct live_process *process =
+        is_process ? new_process(tasks, event->pid, time) : tasks_process(tasks, event->pid, time);
+    if (is_process && parent) {
+        address_space_copy(&process->space, &parent->space);
+        process_edit(store, process->row)->parent = parent->row;
+        process_edit(store, process->row)->name = process_at(store, parent->row)->name;
+    }
+    struct live_thread *thread = new_thread(tasks, process, event->tid, time);
+    thread_edit(store, thread->life.thread)->name = name;
+    thread->life.state = LIFE_RUNNABLE;
+    return thread;
+}
+
+/* Whichever thread calls exec goes on under the id of the process. */
+struct live_thread *tasks_exec(struct tasks *tasks, const struct event *event, uint64_t time)
+{
+    struct live_thread *thread = tasks_thread(tasks, event->pid, event->pid, time);
+    struct live_process *process = thread->process;
+    if (thread->has_ended)
+        thread = new_thread(tasks, process, event->pid, time);
+    for (struct map_entry *entry = NULL;
+         process->living > 1 && (entry = map_next(&tasks->threads, entry));) {
+        struct live_thread *other = entry->pointer;
+        if (other->process == process && other != thread)
+            tasks_end_thread(tasks, other, time);
+    }
+    address_space_free(&process->space);
+    if (thread->life.state == LIFE_UNKNOWN)
+        thread->life.state = LIFE_RUNNING;
+    thread->ticks.last_stack = 0;
+    tasks_name(tasks, thread, event->name);
+    struct store *store = tasks->books->store;
+    process_edit(store, process->row)->name = thread_at(store, thread->life.thread)->name;
+    return thread;
+}
+
+void tasks_name(struct tasks *tasks, struct live_thread *thread, const char *name)
+{
+    struct store *store = tasks->books->store;
+    text_id text = text_intern(store, name);
+    thread_edit(store, thread->life.thread)->name = text;
+    if (!process_at(store, thread->process->row)->name)
+        process_edit(store, thread->process->row)->name = text;
+}
+
+static void save_totals(struct store *store, const struct life *life)
+{
+    const struct thread *saved = thread_at(store, life->thread);
+    if (saved->running_ns + saved->runnable_ns + saved->blocked_ns ==
+        life->running_ns + life->runnable_ns + life->blocked_ns)
+        return;
+    struct thread *row = thread_edit(store, life->thread);
+    row->running_ns = life->running_ns;
+    row->runnable_ns = life->runnable_ns;
+    row->blocked_ns = life->blocked_ns;
+}
+
+static void close_thread(struct tasks *tasks, struct live_thread *thread, uint64_t time)
+{
+    ticks_switch(&thread->ticks, tasks->books, time, true);
+    ticks_close(&thread->ticks, tasks->books, thread->life.thread);
+    life_close(&thread->life, tasks->books, time);
+    save_totals(tasks->books->store, &thread->life);
+}
+
+void tasks_end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t time)
+{
+    if (thread->has_ended)
+        return;
+    struct store *store = tasks->books->store;
+    time = GREATER(time, GREATER(thread->life.since, 1));
+    close_thread(tasks, thread, time);
+    thread->has_ended = true;
+    thread_edit(store, thread->life.thread)->end_ns = time;
+    if (!--thread->process->living)
+        process_edit(store, thread->process->row)->end_ns = time;
+    balance_add_thread(&tasks->balance, thread->life.thread, thread->life.running_ns,
+                       thread->ticks.charged_ns);
+}
+
+void tasks_checkpoint(struct tasks *tasks, uint64_t time)
+{
+    AUTO(vector_free) struct VECTOR(struct live_thread *) forgotten = {0};
+    size_t turns = tasks->threads.count / THREADS_A_CHECKPOINT + 1,
+           turn = tasks->next_checkpoint++ % turns;
+    map_for_each (entry, &tasks->threads) {
+        struct live_thread *thread = entry->pointer;
+        if (thread->has_ended) {
+            if (time > thread_at(tasks->books->store, thread->life.thread)->end_ns + KEPT_AFTER_END)
+                vector_push(&forgotten, thread);
+        } else if (thread->life.thread % turns == turn) {
+            life_checkpoint(&thread->life, tasks->books, time);
+            save_totals(tasks->books->store, &thread->life);
+        }
+    }
+    vector_for_each (thread, &forgotten) {
+        map_remove(&tasks->threads, (*thread)->tid);
+        release_thread(tasks, *thread);
+    }
+}
+
+void tasks_close(struct tasks *tasks, uint64_t time)
+{
+    map_for_each (entry, &tasks->threads)
+        if (!((struct live_thread *)entry->pointer)->has_ended)
+            close_thread(tasks, entry->pointer, time);
+}
+
+void tasks_end(struct tasks *tasks, uint64_t time)
+{
+    map_for_each (entry, &tasks->threads)
+        tasks_end_thread(tasks, entry->pointer, time);
+}

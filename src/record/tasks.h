@@ -1,0 +1,46 @@
+/* The target's processes and threads, as they are at the event being delivered. */
+#pragma once
+
+#include "record/address_space.h"
+#include "record/time/balance.h"
+#include "record/time/life.h"
+#include "record/time/ticks.h"
+
+struct live_process {
+    process_id row;
+    struct address_space space;
+    size_t living, references; /* threads */
+};
+
+struct live_thread {
+    uint32_t tid;
+    struct live_process *process;
+    struct life life;
+    struct ticks ticks;
+    bool has_ended; /* it is kept a little longer, for events that come late */
+};
+
+struct tasks {
+    struct books *books;
+    run_id run;
+    struct map processes, threads; /* by pid and by tid */
+    struct balance balance;
+    size_t next_checkpoint;
+};
+
+void tasks_free(struct tasks *tasks);
+
+/* Both make what they do not find. */
+struct live_process *tasks_process(struct tasks *tasks, uint32_t pid, uint64_t time);
+struct live_thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time);
+
+struct live_thread *tasks_fork(struct tasks *tasks, const struct event *event, uint64_t time);
+struct live_thread *tasks_exec(struct tasks *tasks, const struct event *event, uint64_t time);
+void tasks_name(struct tasks *tasks, struct live_thread *thread, const char *name);
+void tasks_end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t time);
+
+/* Brings some of the threads' rows up to date, and forgets those that ended a while ago. */
+void tasks_checkpoint(struct tasks *tasks, uint64_t time);
+/* Writes all that is known of every thread up to `time`. */
+void tasks_close(struct tasks *tasks, uint64_t time);
+void tasks_end(struct tasks *tasks, uint64_t time);

@@ -1,0 +1,46 @@
+#include "record/time/spans.h"
+
+#include "base/clock.h"
+
+#define SHORT_STRETCH (500 * MICROSECOND)
+#define LONGEST_MIXED_SPAN (2 * MILLISECOND)
+
+static uint64_t outside_main_state(const struct span *span)
+{
+    uint64_t blocked = span->length_ns - span->running_ns - span->runnable_ns;
+    return span->length_ns - GREATER(blocked, GREATER(span->running_ns, span->runnable_ns));
+}
+
+static bool may_join(const struct span *open, const struct span *next, const struct span *joined)
+{
+    if (open->start_ns + open->length_ns != next->start_ns)
+        return false;
+    if (open->length_ns < LONGEST_MIXED_SPAN && next->length_ns < SHORT_STRETCH)
+        return true;
+    /* A brief interruption does not end a long state. */
+    uint64_t stray = outside_main_state(joined);
+    return stray <= joined->length_ns / 50 && stray < outside_main_state(open) + SHORT_STRETCH / 2;
+}
+
+void spans_add(struct store *store, struct span *open, struct span next)
+{
+    if (!next.length_ns)
+        return;
+    struct span joined = *open;
+    joined.length_ns += next.length_ns;
+    joined.running_ns += next.running_ns;
+    joined.runnable_ns += next.runnable_ns;
+    if (open->length_ns && may_join(open, &next, &joined)) {
+        *open = joined;
+    } else {
+        spans_close(store, open);
+        *open = next;
+    }
+}
+
+void spans_close(struct store *store, struct span *open)
+{
+    if (open->length_ns)
+        span_add(store, open);
+    open->length_ns = 0;
+}

@@ -1,0 +1,81 @@
+#include "record/time/wait_pool.h"
+
+#include "base/clock.h"
+
+/* Up to 67 ms. A longer wait that was missed is too rare a thing to be like others. */
+enum {
+    BANDS = 26
+};
+
+#define BRIEF_WAIT MILLISECOND
+/* Brief waits that begin within this time share a row. */
+#define ROW_WIDTH (16 * MILLISECOND)
+
+void wait_charge(struct books *books, thread_id thread, const struct wait *wait)
+{
+    struct sample blocked = {wait->start, wait->blocked_ns, thread, wait->stack, wait->measure, 1};
+    struct sample woken = {wait->start + wait->blocked_ns,
+                           wait->runnable_ns,
+                           thread,
+                           wait->stack,
+                           books_runnable(books),
+                           1};
+    if (wait->stack) {
+        books_charge(books, blocked);
+        books_charge(books, woken);
+        return;
+    }
+    blocked.measure = measure_of_wait(books->store, WAIT_UNKNOWN, "", 0);
+    blocked.count = woken.count = 0;
+    books_charge_marker(books, blocked, MARKER_NO_STACK);
+    books_charge_marker(books, woken, MARKER_NO_STACK);
+}
+
+void wait_pool_add(struct wait_pool *pool, struct books *books, thread_id thread,
+                   const struct wait *wait)
+{
+    uint64_t length = wait->blocked_ns + wait->runnable_ns;
+    int band = 63 - __builtin_clzll(length | 1);
+    if (band >= BANDS || (wait->stack && !pool->bands)) {
+        wait_charge(books, thread, wait);
+        return;
+    }
+    if (!pool->bands)
+        pool->bands = xcalloc(BANDS, sizeof *pool->bands);
+    __typeof__(pool->bands) peers = &pool->bands[band];
+    if (length < BRIEF_WAIT && peers->count &&
+        wait->start < vector_last(peers)->start + ROW_WIDTH) {
+        vector_last(peers)->blocked_ns += wait->blocked_ns;
+        vector_last(peers)->runnable_ns += wait->runnable_ns;
+    } else {
+        vector_push(peers, *wait);
+    }
+    if (!wait->stack)
+        return;
+    vector_for_each (peer, peers) {
+        peer->stack = wait->stack;
+        peer->measure = wait->measure;
+        wait_charge(books, thread, peer);
+    }
+    peers->count = 0;
+}
+
+void wait_pool_expire(struct wait_pool *pool, struct books *books, thread_id thread, uint64_t time)
+{
+    for (size_t band = 0; pool->bands && band < BANDS; band++) {
+        size_t kept = 0;
+        vector_for_each (wait, &pool->bands[band])
+            if (wait->start < time)
+                wait_charge(books, thread, wait);
+            else
+                pool->bands[band].items[kept++] = *wait;
+        pool->bands[band].count = kept;
+    }
+}
+
+void wait_pool_free(struct wait_pool *pool)
+{
+    for (size_t band = 0; pool->bands && band < BANDS; band++)
+        vector_free(&pool->bands[band]);
+    free(TAKE(pool->bands));
+}

@@ -1,0 +1,139 @@
+#include "record/window.h"
+
+#include "format/copy.h"
+#include "format/rows.h"
+#include "format/tables/lock.h"
+#include "format/tables/property.h"
+#include "format/tables/span.h"
+
+struct cut {
+    const struct store *store;
+    uint64_t start;
+    bool shifts; /* times then count from `start` */
+};
+
+static void clip_span(struct span *span, uint64_t before)
+{
+    double kept = (double)(span->length_ns - before) / (double)span->length_ns;
+    span->start_ns += before;
+    span->length_ns -= before;
+    span->running_ns = LESSER((uint64_t)((double)span->running_ns * kept), span->length_ns);
+    span->runnable_ns =
+        LESSER((uint64_t)((double)span->runnable_ns * kept), span->length_ns - span->running_ns);
+}
+
+/* A wait or a span that reaches into the window keeps that part. */
+static bool keep_row(void *context, const struct schema *schema, void *row)
+{
+    const struct cut *cut = context;
+    uint64_t time;
+    if (!row_time(schema, row, &time))
+        return true;
+    uint64_t before = cut->start - LESSER(cut->start, time);
+    struct sample *sample = row;
+    if (before && schema == &span_schema && ((struct span *)row)->length_ns > before) {
+        clip_span(row, before);
+    } else if (before && schema == &sample_schema &&
+               measure_at(cut->store, sample->measure)->wait && sample->weight > before) {
+        sample->time_ns += before;
+        sample->weight -= before;
+    } else if (before) {
+        return false;
+    }
+    for (size_t i = 0; cut->shifts && i < schema->field_count; i++) {
+        const struct field *field = &schema->fields[i];
+        if (field->is_time)
+            field_set(field, row,
+                      field_get(field, row) - LESSER(field_get(field, row), cut->start));
+    }
+    return true;
+}
+
+static struct cut cut_for(const struct window *window, const struct store *store, run_id run)
+{
+    uint64_t end = run_at(store, run)->wall_ns;
+    return (struct cut){store, end - LESSER(end, window->length_ns), false};
+}
+
+static void append_streams(struct store *to, const struct store *from)
+{
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    for (size_t i = 0; i < count; i++)
+        for (row_id id = 1;
+             schemas[i]->kind == TABLE_STREAM && id < from->tables[schemas[i]->index].end; id++)
+            store_add(to, schemas[i], table_row(from, schemas[i], id));
+}
+
+static void clear_streams(struct store *store)
+{
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    for (size_t i = 0; i < count; i++)
+        if (schemas[i]->kind == TABLE_STREAM)
+            store_clear(store, schemas[i]);
+}
+
+void window_advance(struct window *window, struct store *store, run_id run)
+{
+    append_streams(window->rows, store);
+    clear_streams(store);
+    struct cut cut = cut_for(window, store, run);
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    for (size_t i = 0; i < count; i++)
+        if (schemas[i]->kind == TABLE_STREAM)
+            store_retain(window->rows, schemas[i], keep_row, &cut);
+}
+
+static void shift_life(uint64_t *start_ns, uint64_t *end_ns, uint64_t by)
+{
+    *start_ns -= LESSER(*start_ns, by);
+    if (*end_ns)
+        *end_ns = *end_ns > by ? *end_ns - by : 1;
+}
+
+/* Totals that were kept for the whole run become those of the window. */
+static void recount(struct store *store, uint64_t start)
+{
+    for (process_id id = 1; id < process_end(store); id++)
+        shift_life(&process_edit(store, id)->start_ns, &process_edit(store, id)->end_ns, start);
+    for (thread_id id = 1; id < thread_end(store); id++) {
+        struct thread *thread = thread_edit(store, id);
+        shift_life(&thread->start_ns, &thread->end_ns, start);
+        thread->running_ns = thread->runnable_ns = thread->blocked_ns = 0;
+    }
+    struct run *run = run_edit(store, 1);
+    run->wall_ns -= start;
+    run->started_unix_ns += start;
+    run->finished = true;
+    table_for_each (span, span, store) {
+        struct thread *thread = thread_edit(store, span->thread);
+        thread->running_ns += span->running_ns;
+        thread->runnable_ns += span->runnable_ns;
+        thread->blocked_ns += span->length_ns - span->running_ns - span->runnable_ns;
+        run->cpu_ns += span->running_ns;
+    }
+    if (start && run->paused_ns)
+        run_warn(store, 1, "The window's wall time includes any pause in it.");
+    if (start)
+        run_edit(store, 1)->paused_ns = 0;
+    if (start && lock_end(store) > 1)
+        run_warn(store, 1,
+                 "The counts and totals of locks cover the whole run, and not just the window.");
+}
+
+struct store *window_extract(const struct window *window, struct store *store, run_id run)
+{
+    struct cut cut = cut_for(window, store, run);
+    cut.shifts = true;
+    struct store *extract = store_new();
+    /* This keeps the run even when no sample refers to it. */
+    property_intern(
+        store, &(struct property){run, text_intern(store, "keep_last_ns"), 0, window->length_ns});
+    append_streams(store, window->rows);
+    store_copy(extract, store, &(struct copy_filter){keep_row, &cut, true});
+    clear_streams(store);
+    recount(extract, cut.start);
+    return extract;
+}

@@ -1,0 +1,189 @@
+#include "source/perf/events.h"
+
+#include "arch/perf_registers.h"
+#include "source/perf_records.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static bool follows_tasks(const struct source_options *options)
+{
+    return options->target->kind == TARGET_LAUNCHED || options->target->kind == TARGET_PROCESS;
+}
+
+static void plan_series(struct extra_event *event, const struct source_options *options,
+                        uint32_t stack_bytes)
+{
+    struct perf_event_attr *attributes = &event->attributes, common = ring_attributes();
+    attributes->size = common.size;
+    attributes->use_clockid = attributes->sample_id_all = 1;
+    attributes->clockid = common.clockid;
+    attributes->inherit = follows_tasks(options);
+    attributes->inherit_thread = options->target->alone;
+    attributes->disabled = !event->joins_previous;
+    attributes->enable_on_exec =
+        attributes->disabled && options->target->kind == TARGET_LAUNCHED && !options->paused;
+    attributes->read_format |= PERF_FORMAT_TOTAL_TIME_RUNNING;
+    /* With a fixed period, this bit would make a software event sample each of its counts. */
+    attributes->sample_type |= common.sample_type | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+                               PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+                               (attributes->freq ? PERF_SAMPLE_PERIOD : 0);
+    if (!attributes->exclude_kernel)
+        attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    attributes->exclude_callchain_user = 1;
+    attributes->sample_regs_user = perf_registers_mask(machine_native());
+    attributes->sample_stack_user = stack_bytes;
+}
+
+void perf_events_plan(struct perf_events *events, const struct source_options *options,
+                      const struct rings *rings, uint64_t period)
+{
+    *events = (struct perf_events){
+        .rings = rings,
+        .series_count = 1 + options->extra_event_count,
+        .series = xcalloc(1 + options->extra_event_count, sizeof *events->series),
+        .news = ring_attributes(),
+        .flags = options->target->kind == TARGET_CGROUP ? PERF_FLAG_PID_CGROUP : 0,
+    };
+    events->series[0].name = "perf_event_open";
+    events->series[0].attributes = (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE,
+        .config = follows_tasks(options) ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = period,
+        .read_format = READ_FORMAT_LOST,
+        .exclude_hv = 1,
+        .exclude_idle = 1,
+    };
+    for (size_t i = 0; i < events->series_count; i++) {
+        if (i)
+            events->series[i] = options->extra_events[i - 1];
+        plan_series(&events->series[i], options, rings->stack_bytes);
+    }
+    struct perf_event_attr *news = &events->news;
+    news->mmap = news->mmap2 = news->build_id = news->comm = news->comm_exec = news->task = 1;
+    news->inherit = follows_tasks(options);
+    news->inherit_thread = options->target->alone;
+    news->context_switch = follows_tasks(options) && options->waits;
+    news->enable_on_exec = options->target->kind == TARGET_LAUNCHED;
+    news->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
+}
+
+/* Gives up one thing that an older kernel, or an ordinary user, may not have. */
+static bool ask_for_less(struct perf_event_attr *attributes, int refusal)
+{
+    if (refusal == EINVAL && (attributes->read_format & READ_FORMAT_LOST)) {
+        attributes->read_format &= ~(uint64_t)READ_FORMAT_LOST;
+    } else if (refusal == EINVAL && attributes->build_id) {
+        attributes->build_id = 0;
+    } else if ((refusal == EACCES || refusal == EPERM) && !attributes->exclude_kernel) {
+        attributes->exclude_kernel = 1;
+        attributes->sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Returns the descriptor, or -1 with errno set. */
+static int open_one(struct perf_events *events, uint32_t series, int pid,
+                    const struct cpu_rings *pair, int group)
+{
+    struct perf_event_attr *planned =
+        series == SERIES_NEWS ? &events->news : &events->series[series].attributes;
+    struct perf_event_attr attributes = *planned;
+    /* The layout of a series' records is settled by its first event. */
+    bool is_first = true;
+    for (size_t i = 0; i < events->opened.count && is_first; i++)
+        is_first = events->opened.items[i].series != series;
+    int descriptor;
+    while ((descriptor = perf_open(&attributes, pid, pair->cpu, group, events->flags)) < 0)
+        if (!is_first || !ask_for_less(&attributes, errno))
+            return -1;
+    *planned = attributes;
+    vector_push(&events->opened, (struct opened_event){descriptor, series});
+    uint64_t id = 0;
+    const struct ring *ring = series == SERIES_NEWS ? &pair->news : &pair->samples;
+    if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) ||
+        ioctl(descriptor, PERF_EVENT_IOC_ID, &id))
+        return -1;
+    if (series && series != SERIES_NEWS)
+        map_insert(&events->series_by_id, id)->value = series;
+    return descriptor;
+}
+
+/* On a hybrid processor an event exists on some CPUs only. */
+static struct error *open_extra_events(struct perf_events *events, int pid)
+{
+    size_t cpus = events->rings->cpus.count;
+    AUTO_FREE int *leaders = xcalloc(cpus, sizeof *leaders);
+    for (uint32_t series = 1; series < events->series_count; series++) {
+        const struct extra_event *event = &events->series[series];
+        bool is_open = false;
+        for (size_t i = 0; i < cpus; i++) {
+            if (event->joins_previous && leaders[i] < 0)
+                continue;
+            int descriptor = open_one(events, series, pid, &events->rings->cpus.items[i],
+                                      event->joins_previous ? leaders[i] : -1);
+            is_open |= descriptor >= 0;
+            if (!event->joins_previous)
+                leaders[i] = descriptor;
+        }
+        if (!is_open && !event->optional)
+            return error_errno("cannot sample %s", event->name);
+    }
+    return NULL;
+}
+
+struct error *perf_events_open(struct perf_events *events, int pid)
+{
+    vector_for_each (pair, &events->rings->cpus)
+        if (open_one(events, SERIES_NEWS, pid, pair, -1) < 0 ||
+            open_one(events, 0, pid, pair, -1) < 0)
+            return error_errno("perf_event_open");
+    return open_extra_events(events, pid);
+}
+
+void perf_events_close(struct perf_events *events)
+{
+    vector_for_each (event, &events->opened)
+        close(event->descriptor);
+    vector_free(&events->opened);
+    map_free(&events->series_by_id);
+    free(events->series);
+}
+
+void perf_events_enable_news(const struct perf_events *events, size_t first)
+{
+    for (size_t i = first; i < events->opened.count; i++)
+        if (events->opened.items[i].series == SERIES_NEWS)
+            ioctl(events->opened.items[i].descriptor, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void perf_events_enable_samples(const struct perf_events *events, bool enabled)
+{
+    vector_for_each (event, &events->opened)
+        if (event->series != SERIES_NEWS && !events->series[event->series].joins_previous)
+            ioctl(event->descriptor, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static uint64_t sum_word(const struct perf_events *events, uint32_t series, size_t index)
+{
+    uint64_t sum = 0, words[128];
+    vector_for_each (event, &events->opened)
+        if (event->series == series &&
+            read(event->descriptor, words, sizeof words) > (ssize_t)(index * sizeof *words))
+            sum += words[index];
+    return sum;
+}
+
+uint64_t perf_events_running_time(const struct perf_events *events, uint32_t series)
+{
+    uint64_t format = events->series[series].attributes.read_format;
+    return sum_word(events, series, format & PERF_FORMAT_TOTAL_TIME_ENABLED ? 2 : 1);
+}
+
+uint64_t perf_events_lost(const struct perf_events *events, uint32_t series)
+{
+    return sum_word(events, series, 2);
+}

@@ -1,0 +1,37 @@
+/* The perf events of a recording: each series, and the news, on each CPU of each watched thread. */
+#pragma once
+
+#include "base/map.h"
+#include "source/perf/rings.h"
+#include "source/source.h"
+
+/* The news of threads, mappings and switches is opened like a series. */
+#define SERIES_NEWS UINT32_MAX
+
+struct opened_event {
+    int descriptor;
+    uint32_t series;
+};
+
+struct perf_events {
+    const struct rings *rings;
+    struct extra_event *series; /* the clock, and then the extra events */
+    size_t series_count;
+    struct perf_event_attr news;
+    struct VECTOR(struct opened_event) opened;
+    struct map series_by_id;
+    unsigned flags;
+};
+
+void perf_events_plan(struct perf_events *events, const struct source_options *options,
+                      const struct rings *rings, uint64_t period);
+/* `pid` is a thread, a cgroup's descriptor or -1, as suits the target. */
+MUST_USE struct error *perf_events_open(struct perf_events *events, int pid);
+void perf_events_close(struct perf_events *events);
+
+/* Of those from events->opened.items[first] on. */
+void perf_events_enable_news(const struct perf_events *events, size_t first);
+void perf_events_enable_samples(const struct perf_events *events, bool enabled);
+uint64_t perf_events_running_time(const struct perf_events *events, uint32_t series);
+/* What the kernel could not write of the clock or the news, or 0 where it does not keep count. */
+uint64_t perf_events_lost(const struct perf_events *events, uint32_t series);

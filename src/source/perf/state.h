@@ -1,0 +1,40 @@
+/* What the files of the perf source share. */
+#pragma once
+
+#include "base/random.h"
+#include "source/perf/events.h"
+#include "source/perf/waiters.h"
+#include "source/stopper.h"
+
+#include <pthread.h>
+
+struct perf_source {
+    struct source source;
+    struct source_options options;
+    struct event_queue *queue;
+    struct rings rings;
+    struct perf_events events;
+    struct waiters waiters;
+    struct stopper *stopper;
+    struct random random;
+
+    /* The processes whose mappings the recorder has been told. */
+    struct map described;
+    struct map followed; /* while attaching: the threads that have events */
+    bool is_attaching, must_rescan;
+    uint64_t lost_samples, lost_news; /* as the rings have told */
+
+    pthread_t thread;
+    int stop_signal;
+    _Atomic bool paused;
+};
+
+/* Empties the rings into the queue. */
+void perf_drain(struct perf_source *perf);
+/* Drains and watches until stop_signal is readable. */
+void *perf_watch(void *source);
+/* Adds the losses that no later record told of. */
+void perf_count_last_losses(struct perf_source *perf);
+
+/* Opens events on a running process, its threads and its descendants. */
+MUST_USE struct error *perf_attach(struct perf_source *perf, uint32_t pid);

@@ -1,0 +1,25 @@
+/* Switch records say when a thread blocks, but not where. This follows them, and looks at each
+ * blocked thread once, if its wait lasts until the next round. */
+#pragma once
+
+#include "base/map.h"
+#include "source/procfs.h"
+
+struct waiters {
+    struct glimpser *glimpser;
+    struct map threads; /* by tid */
+    struct ids due;     /* those that switched since they were last seen to */
+    uint64_t eager_until, last_round;
+    double allowance; /* of looks into /proc */
+};
+
+struct waiters waiters_new(void);
+void waiters_free(struct waiters *waiters);
+
+/* For a thread that was there before the recording. */
+void waiters_adopt(struct waiters *waiters, uint32_t pid, uint32_t tid);
+/* Takes any news, in about the order of its time. */
+void waiters_note(struct waiters *waiters, const struct event *event);
+void waiters_round(struct waiters *waiters, struct event_queue *queue, uint64_t now, bool paused);
+/* Whether waits have lately been so short that rounds should come often. */
+bool waiters_are_eager(const struct waiters *waiters, uint64_t now);
