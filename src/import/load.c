@@ -5,6 +5,7 @@
 #include "format/tables/edge.h"
 #include "import/contents.h"
 #include "import/importer.h"
+#include "record/renaming.h"
 
 #include <errno.h>
 
@@ -44,7 +45,8 @@ struct error *import_into(const struct import_input *input, struct store *store)
      */
     if (importer != &importer_dwell && sample_end(store) == 1 && edge_end(store) == 1)
         return error_new("it looks like a %s file, but holds no samples", importer->name);
-    return NULL;
+    const struct import_options *options = input->options;
+    return rename_locations(store, &(struct symbol_folders){options->symbols, options->sysroot});
 }
 
 static struct error *load_file(const char *path, const struct import_options *options,
