@@ -8,6 +8,7 @@
 struct import_options {
     const char *symbols; /* where to look for binaries and debug files; ':' separates several */
     const char *sysroot; /* the root of the machine on which the profile was taken */
+    const char *program; /* stands for the one that a profile without build ids names */
 };
 
 /* `paths` ends with NULL. None means DEFAULT_RECORDING, and "-" is standard input. `options` may

@@ -26,6 +26,7 @@ struct record_options {
     const char *count_in;
     const char *push_url, *push_name;
     double push_every_s;
+    struct profiler_service *profiler;
 
     /* For commands that run many programs: where the program's output goes. NULL leaves it. */
     const char *stdout_path, *stderr_path;

@@ -1,18 +1,23 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/recording.h"
+#include "cli/shell/settings_file.h"
 #include "report/summary.h"
 
 struct settings {
     struct record_options record;
     struct print_options print;
+    const char *saved;
 };
 
 static int run(struct settings *settings, char **operands, bool summarises)
 {
     settings->record.command = operands;
-    struct record_outcome outcome;
-    struct error *error = record(&settings->record, &outcome);
+    AUTO(saved_settings_free) struct saved_settings saved = {0};
+    struct record_outcome outcome = {.status = STATUS_DWELL_FAILED};
+    struct error *error = settings_apply(settings->saved, &saved, &settings->record);
+    if (!error)
+        error = record(&settings->record, &outcome);
     AUTO_FREE char *path = outcome.path;
     if (error)
         return error_report(error, outcome.status);
@@ -50,6 +55,7 @@ static int run_and_summarise(void *settings, char **operands)
         .description = description,                                                                \
         .options = {{&target_option_group, offsetof(struct settings, record)},                     \
                     {&sampling_option_group, offsetof(struct settings, record)},                   \
+                    {&settings_option_group, offsetof(struct settings, saved)},                    \
                     {&print_option_group, offsetof(struct settings, print)}},                      \
         .settings_size = sizeof(struct settings), .takes_program = true, .passes_on_status = true, \
         .run = function,                                                                           \

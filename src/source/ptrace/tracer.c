@@ -2,16 +2,14 @@
  */
 #include "source/ptrace/state.h"
 
+#include "base/thread.h"
 #include "source/procfs.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 
 enum {
     LEAST_REST = 3,      /* rounds are at least this many times their cost apart */
@@ -22,24 +20,6 @@ enum {
 #define DEPTH_MEMORY_NS SECOND
 #define PAUSED_ROUND_NS (20 * MILLISECOND)
 #define CLOSING_NS SECOND
-
-/* A short slice lets this thread in at its own random time, and not at the scheduler's next tick.
- */
-static void ask_for_prompt_wakeups(void)
-{
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t slice, deadline, period;
-    } attributes = {0};
-    prctl(PR_SET_TIMERSLACK, 1L);
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
-        attributes.slice = 100 * MICROSECOND;
-        syscall(SYS_sched_setattr, 0, &attributes, 0);
-    }
-}
 
 static void take_deep_notes(struct tracer *tracer)
 {
@@ -200,12 +180,18 @@ static void let_go(struct tracer *tracer, int signals)
     report_rate(tracer);
 }
 
+static sigset_t only_child_signal(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    return set;
+}
+
 static void *trace(void *argument)
 {
     struct tracer *tracer = argument;
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
+    sigset_t child = only_child_signal();
     AUTO_CLOSE int signals = signalfd(-1, &child, SFD_NONBLOCK | SFD_CLOEXEC);
     struct error *failure = signals < 0 || tracer->wake < 0 ? error_errno("cannot start tracing")
                             : tracer->follows               ? attach_target(tracer)
@@ -214,7 +200,7 @@ static void *trace(void *argument)
     sem_post(&tracer->started);
     if (failure)
         return NULL;
-    ask_for_prompt_wakeups();
+    thread_become_prompt();
     sample_until_stopped(tracer, signals);
     let_go(tracer, signals);
     return NULL;
@@ -252,13 +238,9 @@ struct error *tracer_start(const struct source_options *options, struct event_qu
     pthread_mutex_init(&tracer->lock, NULL);
     sem_init(&tracer->started, 0, 0);
 
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&tracer->thread, NULL, trace, tracer);
-    struct error *error = errno ? error_errno("cannot start the tracer's thread") : NULL;
-    sigaddset(&before, SIGCHLD);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    sigset_t child = only_child_signal();
+    pthread_sigmask(SIG_BLOCK, &child, NULL);
+    struct error *error = thread_start(&tracer->thread, trace, tracer);
     while (!error && sem_wait(&tracer->started) != 0)
         continue;
     if (!error && (error = tracer->failure))

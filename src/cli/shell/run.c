@@ -1,0 +1,154 @@
+/* Programs are measured by a dwell of their own, so that nothing of one run, such as a signal mask
+ * or a limit, stays behind for the next. */
+#include "base/file.h"
+#include "base/lines.h"
+#include "cli/command.h"
+#include "cli/shell/setting.h"
+#include "cli/shell/settings_file.h"
+#include "cli/shell/shell.h"
+#include "record/launch.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void push_all(struct strings *words, char *const *more)
+{
+    for (; *more; more++)
+        vector_push(words, xstrdup(*more));
+}
+
+/* Ctrl-C is for the program. */
+static struct error *run_dwell(struct strings *words, int *status)
+{
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    struct sigaction ignore = {.sa_handler = SIG_IGN}, interrupt, quit;
+    vector_push(words, NULL);
+    words->count--;
+    fflush(stdout);
+    sigaction(SIGINT, &ignore, &interrupt);
+    sigaction(SIGQUIT, &ignore, &quit);
+    pid_t child = fork();
+    struct error *error = child < 0 ? error_errno("cannot start a process") : NULL;
+    if (child > 0 && waitpid(child, status, 0) < 0)
+        error = error_errno("cannot wait for dwell %s", words->items[1]);
+    sigaction(SIGINT, &interrupt, NULL);
+    sigaction(SIGQUIT, &quit, NULL);
+    if (child == 0) {
+        execv(program ? program : "/proc/self/exe", words->items);
+        _exit(error_report(error_errno("cannot run dwell again"), STATUS_DWELL_FAILED));
+    }
+    *status = launch_shell_status(*status);
+    return error;
+}
+
+static bool is_same_version(const struct stat *one, const struct stat *other)
+{
+    return one->st_ino == other->st_ino && one->st_mtim.tv_sec == other->st_mtim.tv_sec &&
+           one->st_mtim.tv_nsec == other->st_mtim.tv_nsec;
+}
+
+/* Adds `output` to `made` if it was written. */
+static struct error *measure(const struct shell *shell, char *how, const char *output,
+                             char **command, struct strings *made)
+{
+    AUTO(buffer_free) struct buffer settings = {0};
+    settings_write(&shell->plan, &settings);
+    AUTO_CLOSE int file = memfd_create("settings", MFD_CLOEXEC);
+    if (file < 0 || !file_write_all(file, settings.data, settings.size))
+        return error_errno("cannot pass the settings on");
+    AUTO_FREE char *path = xformat("/proc/%d/fd/%d", getpid(), file);
+    AUTO(strings_free) struct strings words = {0};
+    push_all(&words,
+             (char *[]){"dwell", how, "--settings", path, "-o", (char *)output, "--", NULL});
+    push_all(&words, command);
+
+    struct stat before = {0}, after;
+    int status = 0;
+    stat(output, &before);
+    TRY(run_dwell(&words, &status));
+    if (stat(output, &after) != 0 || is_same_version(&before, &after))
+        return error_new("%s was not measured", *command);
+    vector_push(made, xstrdup(output));
+    return status ? error_new("%s ended with status %d", *command, status) : NULL;
+}
+
+/* Each run reads the same input. */
+static struct error *measure_all(const struct shell *shell, char **command, struct strings *made)
+{
+    const struct plan *plan = &shell->plan;
+    const char *output = shell->output ? shell->output : DEFAULT_RECORDING;
+    bool wants_times = plan_collects(plan, COLLECT_CPU) ||
+                       plan_collects(plan, COLLECT_WALL_CLOCK) ||
+                       plan_collects(plan, COLLECT_EVENTS);
+    if (!plan_needs_simulator(plan) || !wants_times)
+        return measure(shell, plan_needs_simulator(plan) ? "count" : "record", output, command,
+                       made);
+
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    struct shell part = *shell;
+    part.plan.collects[COLLECT_COUNTS] = false;
+    TRY(measure(&part, "record", output, command, made));
+    fprintf(stderr, "dwell: running %s again, under the simulator that counts loops and blocks\n",
+            *command);
+    lseek(STDIN_FILENO, input_start, SEEK_SET);
+    int stem = (int)(strlen(output) - (text_ends_with(output, ".dwell") ? strlen(".dwell") : 0));
+    AUTO_FREE char *counts = xformat("%.*s.counts.dwell", stem, output);
+    return measure(shell, "count", counts, command, made);
+}
+
+/* The profile of a program that failed is loaded all the same. */
+struct error *shell_run(struct shell *shell, char **command)
+{
+    command += *command && !strcmp(*command, "--");
+    if (!*command)
+        return error_new("run needs a program");
+    AUTO(strings_free) struct strings made = {0};
+    AUTO_ERROR struct error *error = measure_all(shell, command, &made);
+    vector_push(&made, NULL);
+    if (--made.count)
+        TRY(shell_load(shell, made.items));
+    return TAKE(error);
+}
+
+static bool takes_group(const struct command *command, const struct option_group *group)
+{
+    for (const struct option_use *use = command->options; use->group; use++)
+        if (use->group == group)
+            return true;
+    return false;
+}
+
+static void push_settings(const struct shell *shell, const struct command *command,
+                          struct strings *words)
+{
+    for (const struct option_use *use = shell_settings; use->group; use++)
+        for (const struct option_spec *option = use->group->options;
+             option->name && takes_group(command, use->group); option++) {
+            AUTO_FREE char *value = option_value(option, (const char *)shell + use->offset);
+            if (value)
+                vector_push(words, option->type == OPTION_FLAG
+                                       ? xformat("--%s", option->name)
+                                       : xformat("--%s=%s", option->name, value));
+        }
+}
+
+struct error *shell_pass_on(struct shell *shell, char **given)
+{
+    const struct command *command = command_find(*given);
+    AUTO(strings_free) struct strings words = {0};
+    push_all(&words, (char *[]){"dwell", *given, NULL});
+    push_settings(shell, command, &words);
+    push_all(&words, given + 1);
+    if (takes_group(command, &query_option_group) && !command->takes_program &&
+        strstr(command->usage, "[FILE")) {
+        TRY(shell_need_profile(shell));
+        vector_for_each (path, &shell->profile.paths)
+            vector_push(&words, xformat("%s%s", **path == '-' ? "./" : "", *path));
+    }
+    int status = 0;
+    TRY(run_dwell(&words, &status));
+    return status ? error_new("%s ended with status %d", *given, status) : NULL;
+}
