@@ -5,7 +5,7 @@
 #include "report/print.h"
 
 struct listing_options {
-    bool source, assembly; /* both: side by side; neither: source if there is any, else assembly */
+    bool source, assembly; /* both: side by side; neither: the hot parts of each in turn */
     bool as_pattern;       /* see functions_matching() */
     struct source_search search;
 };

@@ -1,0 +1,64 @@
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "report/listing.h"
+
+struct settings {
+    bool source, assembly;
+    struct words source_maps;
+    struct reading_options reading;
+    struct print_options print;
+};
+
+static const struct option_group own_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"source", 0, OPTION_FLAG, offsetof(struct settings, source),
+         .help = "Show all of the source"},
+        {"asm", 0, OPTION_FLAG, offsetof(struct settings, assembly),
+         .help = "Show all of the assembly; with --source, side by side"},
+        {"source-map", 0, OPTION_LIST, offsetof(struct settings, source_maps), "OLD=NEW",
+         .help = "Read source that was under OLD from NEW; a plain folder allows reading there"},
+        {0},
+    },
+};
+
+static struct error *annotate(const struct settings *settings, char **operands)
+{
+    if (!operands[0])
+        return error_new("which function? Use: dwell annotate FUNCTION [FILE]");
+    AUTO(reading_close) struct reading reading = {0};
+    TRY(reading_open(&reading, &settings->reading, operands + 1));
+    if (settings->print.report)
+        TRY(profile_spare_file(&reading.profile, settings->print.report));
+    struct listing_options options = {
+        settings->source, settings->assembly,
+        .search = {.maps = settings->source_maps.items, .map_count = settings->source_maps.count}};
+    return listing_print(&reading.query, operands[0], &options, &settings->print, stdout);
+}
+
+static int run(void *settings, char **operands)
+{
+    struct error *error = annotate(settings, operands);
+    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
+}
+
+const struct command command_annotate = {
+    .name = "annotate",
+    .topic = TOPIC_READ,
+    .summary = "Show a function's source and assembly with their costs",
+    .usage = "[OPTION...] FUNCTION [FILE...]",
+    .description =
+        "Shows the cost of each line and instruction of a function, with inlined code in place. "
+        "FUNCTION is a name or a regular expression.\n"
+        "\n"
+        "A recording carries the code and source of its hot functions. Other source is read from "
+        "the current folder, and from those that --source-map names.\n"
+        "\n"
+        "  dwell annotate merge_records\n"
+        "  dwell annotate --source --asm --metric wall 'Parser::.*'",
+    .options = {{&own_options, 0},
+                READING_OPTIONS(struct settings, reading),
+                {&print_option_group, offsetof(struct settings, print)}},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

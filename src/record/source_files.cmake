@@ -1,0 +1,1 @@
+dwell_use_packages(zlib)
