@@ -12,6 +12,8 @@ export interface Spot extends Box {
   activate?: () => void;
   /** On Shift+click, or Shift+Enter. */
   open?: () => void;
+  /** Not outlined under the pointer. */
+  plain?: boolean;
 }
 
 export interface Drawing {
@@ -117,6 +119,7 @@ export class Chart {
   private hover(event: MouseEvent): void {
     const spot = event.buttons ? undefined : this.spotAt(event);
     this.point(spot);
+    if (spot?.plain) this.outline.hidden = true;
     const x = event.clientX - this.element.getBoundingClientRect().left;
     if (spot) showTip(event.clientX, event.clientY, spot.tip(x));
   }

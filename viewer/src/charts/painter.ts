@@ -22,6 +22,8 @@ export interface Painter {
   /** `path` is in SVG's notation. */
   stroke(path: string, colour: string, width?: number): void;
   fill(path: string, colour: string): void;
+  /** Columns that touch, rising from the bottom of `box` by their share of its height. */
+  columns(box: Box, shares: ArrayLike<number>, colour: string): void;
   /** `y` is the middle of the text's height. */
   text(text: string, x: number, y: number, style: TextStyle): void;
 }
@@ -66,6 +68,19 @@ function fitted(text: string, style: TextStyle): string {
   return text;
 }
 
+/** Calls `corner` for each corner of the outline of a row of columns. */
+function traceColumns(box: Box, shares: ArrayLike<number>, corner: (x: number, y: number) => void): void {
+  const bottom = box.y + box.height;
+  let last = 0;
+  for (let at = 0; at <= shares.length; at++) {
+    const height = at < shares.length ? Math.round(Math.min(shares[at], 1) * box.height) : 0;
+    if (height === last) continue;
+    const x = box.x + (at * box.width) / shares.length;
+    corner(x, bottom - last);
+    corner(x, bottom - (last = height));
+  }
+}
+
 export class CanvasPainter implements Painter {
   private font = "";
 
@@ -96,6 +111,13 @@ export class CanvasPainter implements Painter {
     this.context.fill(new Path2D(path));
   }
 
+  columns(box: Box, shares: ArrayLike<number>, colour: string): void {
+    this.context.fillStyle = colour;
+    this.context.beginPath();
+    traceColumns(box, shares, (x, y) => this.context.lineTo(x, y));
+    this.context.fill();
+  }
+
   text(text: string, x: number, y: number, style: TextStyle): void {
     const font = fontOf(style);
     if (font !== this.font) this.context.font = this.font = font;
@@ -124,6 +146,12 @@ export class SvgPainter implements Painter {
 
   fill(path: string, colour: string): void {
     this.picture.append(svgElement("path", { d: path, fill: colour }));
+  }
+
+  columns(box: Box, shares: ArrayLike<number>, colour: string): void {
+    const corners: string[] = [];
+    traceColumns(box, shares, (x, y) => corners.push(`${x.toFixed(1)} ${y}`));
+    if (corners.length > 0) this.fill(`M${corners.join("L")}z`, colour);
   }
 
   text(text: string, x: number, y: number, style: TextStyle): void {

@@ -4,7 +4,7 @@ export type Unit = "nanoseconds" | "count" | "bytes";
 
 const DURATIONS: [number, string][] = [[1e9, " s"], [1e6, " ms"], [1e3, " µs"], [1, " ns"]];
 const COUNTS: [number, string][] = [[1e12, " T"], [1e9, " G"], [1e6, " M"]];
-const SIZES: [number, string][] = [[2 ** 30, " GB"], [2 ** 20, " MB"], [2 ** 10, " KB"], [1, " B"]];
+const SIZES: [number, string][] = [[1e9, " GB"], [1e6, " MB"], [1e3, " kB"], [1, " B"]];
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 function scaled(value: number, steps: [number, string][]): string {

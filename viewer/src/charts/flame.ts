@@ -1,0 +1,116 @@
+/** A flame graph of any tree, with zoom. */
+import type { Child } from "../ui/dom";
+import { Chart, type Spot } from "./chart";
+import { themeColour, tint } from "./palette";
+
+const ROW = 20;
+const LEAST_WIDTH = 1.5;
+const MOST_ROWS = 150;
+const ANCESTORS_SHOWN = 4;
+
+export interface FlameNode<Node> {
+  id: number;
+  total: number;
+  children(): Node[];
+}
+
+export interface FlameStyle<Node> {
+  label(node: Node, isRoot: boolean): string;
+  /** `parentColour` lets a node inherit. */
+  colour(node: Node, parentColour: string): string;
+  tip(node: Node, isRoot: boolean): Child;
+  open?(node: Node): void;
+}
+
+interface Cell<Node> {
+  node: Node;
+  parent: Cell<Node> | null;
+  x: number;
+  width: number;
+  row: number;
+  colour: string;
+}
+
+/** Ids from the root down. Recursion is kept short: "3.7*200" is 3 and then 7, 200 times. */
+function pathText<Node extends FlameNode<Node>>(cell: Cell<Node>): string {
+  const runs: [id: number, times: number][] = [];
+  for (let at = cell; at.parent; at = at.parent) {
+    const last = runs.at(-1);
+    if (last?.[0] === at.node.id) last[1]++;
+    else runs.push([at.node.id, 1]);
+  }
+  return runs.reverse().map(([id, times]) => (times > 1 ? `${id}*${times}` : id)).join(".");
+}
+
+/** The cells from the root to the zoomed one, as far as the filters have left that path. */
+function zoomedCells<Node extends FlameNode<Node>>(root: Node, zoom: string, width: number, style: FlameStyle<Node>): Cell<Node>[] {
+  let cell: Cell<Node> = { node: root, parent: null, x: 0, width, row: 0, colour: themeColour("faint") };
+  const cells = [cell];
+  for (const part of zoom ? zoom.split(".") : []) {
+    const [id, times = 1] = part.split("*").map(Number);
+    for (let step = 0; step < times; step++) {
+      const node = cell.node.children().find((child) => child.id === id);
+      if (!node) return cells;
+      cells.push((cell = { ...cell, node, parent: cell, colour: style.colour(node, cell.colour) }));
+    }
+  }
+  return cells;
+}
+
+function layOut<Node extends FlameNode<Node>>(top: Cell<Node>, style: FlameStyle<Node>): Cell<Node>[] {
+  const cells = [top];
+  const scale = top.width / top.node.total;
+  for (const parent of cells) {
+    if (parent.row >= MOST_ROWS) break;
+    let { x } = parent;
+    for (const node of parent.node.children()) {
+      const width = node.total * scale;
+      if (width < LEAST_WIDTH) break;
+      cells.push({ node, parent, x, width, row: parent.row + 1, colour: style.colour(node, parent.colour) });
+      x += width;
+    }
+  }
+  return cells;
+}
+
+export function flameChart<Node extends FlameNode<Node>>(
+  name: string,
+  root: Node,
+  style: FlameStyle<Node>,
+  zoom: string,
+  zoomTo: (zoom: string) => void,
+): Chart {
+  return new Chart(name, (width) => {
+    const path = zoomedCells(root, zoom, width, style);
+    const above = path.length > ANCESTORS_SHOWN + 2 ? [path[0], ...path.slice(-ANCESTORS_SHOWN - 1)] : path;
+    for (const [row, cell] of above.entries()) cell.row = row;
+    const cells = [...above.slice(0, -1), ...layOut(above[above.length - 1], style)];
+    const rows = cells[cells.length - 1].row + 1;
+    const spotOf = (cell: Cell<Node>): Spot => ({
+      x: cell.x,
+      y: cell.row * ROW,
+      width: Math.max(cell.width - 1, 1),
+      height: ROW - 1,
+      tip: () => style.tip(cell.node, !cell.parent),
+      activate: () => zoomTo(pathText(cell)),
+      open: () => style.open?.(cell.node),
+    });
+    return {
+      height: (rows + Number(rows > MOST_ROWS)) * ROW,
+      paint(painter, spots) {
+        const [text, muted] = [themeColour("text"), themeColour("muted")];
+        for (const cell of cells) {
+          const spot = spotOf(cell);
+          const isAbove = cell.row < above.length - 1;
+          spots.push(spot);
+          painter.box(spot, isAbove ? tint("faint", 0.6) : cell.colour, 3);
+          if (cell.width < 26) continue;
+          const skipped = above !== path && cell.row === 1 ? `… ${path.length - above.length} more  ›  ` : "";
+          const label = skipped + style.label(cell.node, !cell.parent);
+          painter.text(label, cell.x + 5, spot.y + spot.height / 2, { colour: isAbove ? muted : text, size: 11.5, fit: cell.width - 9 });
+        }
+        if (rows > MOST_ROWS) painter.text("Click a frame to see deeper", 5, (rows + 0.5) * ROW, { colour: muted });
+      },
+    };
+  });
+}

@@ -1,0 +1,90 @@
+/** The theme's colours, from style/theme.css, for what is drawn outside the reach of CSS. */
+import { FunctionKind } from "../data/payload";
+import type { Profile } from "../data/profile";
+
+const known = new Map<string, string>();
+
+export function isDark(): boolean {
+  return document.documentElement.dataset.theme === "dark";
+}
+
+export function applyTheme(dark: boolean): void {
+  if (dark === isDark()) return;
+  document.documentElement.dataset.theme = dark ? "dark" : "light";
+  known.clear();
+}
+
+/** As #rrggbb. */
+export function themeColour(name: string): string {
+  let colour = known.get(name);
+  if (colour === undefined) {
+    colour = getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+    if (colour.length === 4) colour = colour.replace(/\w/g, "$&$&");
+    known.set(name, colour);
+  }
+  return colour;
+}
+
+/** From the surface's colour at strength 0 to the hue at 1. */
+export function tint(hue: string, strength: number): string {
+  const step = Math.round(strength * 50);
+  const key = `${hue} ${step}`;
+  let colour = known.get(key);
+  if (colour === undefined) {
+    const channel = (name: string, at: number): number => parseInt(themeColour(name).slice(at, at + 2), 16);
+    const mixed = [1, 3, 5].map((at) => Math.round((channel(hue, at) * step + channel("surface", at) * (50 - step)) / 50));
+    known.set(key, (colour = `rgb(${mixed.join(",")})`));
+  }
+  return colour;
+}
+
+/** A fill on which the theme's text can be read. */
+export function fillOf(hue: string, emphasis = 0.5): string {
+  return tint(hue, (isDark() ? 0.36 : 0.4) + 0.22 * emphasis);
+}
+
+const HUES = ["orange", "blue", "green", "violet", "sky", "pink", "yellow"];
+
+export function nthHue(index: number): string {
+  return HUES[index % HUES.length];
+}
+
+const CAUSE_HUES = new Map([
+  ["compute", "blue"],
+  ["memory", "red"],
+  ["branches", "yellow"],
+  ["sharing", "pink"],
+  ["kernel", "green"],
+  ["locks", "violet"],
+  ["io", "sky"],
+  ["runnable", "orange"],
+  ["sleep", "grey"],
+]);
+
+export function causeHue(cause: string): string {
+  return CAUSE_HUES.get(cause) ?? "faint";
+}
+
+const moduleHues = new WeakMap<Profile, Map<number, string>>();
+
+/** Modules take the hues in order of their samples, so a filter never changes a colour. */
+function rankModules({ tables }: Profile): Map<number, string> {
+  const { samples, stacks, calls, functions } = tables;
+  const counts = new Map<number, number>();
+  const stride = Math.ceil(samples.rows / 20_000);
+  for (let id = 1; id < functions.rows; id++) counts.set(functions.module[id], 0);
+  for (let row = 0; row < samples.rows; row += stride) {
+    const module = functions.module[calls.function[stacks.call[samples.stack[row]]]];
+    counts.set(module, (counts.get(module) ?? 0) + (samples.group[row] ? 0.001 : 1));
+  }
+  counts.delete(0);
+  const ranked = [...counts].sort((a, b) => b[1] - a[1]);
+  return new Map(ranked.map(([module], at) => [module, nthHue(at)]));
+}
+
+export function moduleHue(profile: Profile, id: number): string {
+  if (profile.functionKind(id) >= FunctionKind.Marker) return "grey";
+  const hues = moduleHues.get(profile) ?? rankModules(profile);
+  moduleHues.set(profile, hues);
+  return hues.get(profile.tables.functions.module[id]) ?? "orange";
+}

@@ -1,0 +1,115 @@
+/** The payload, with the indexes that do not depend on any filter. */
+import { FunctionKind, type Metric, type Payload, type Tables } from "./payload";
+
+/** In a depth-first tree, each node's descendants are the rows up to its end. */
+function subtreeEnds(parent: Int32Array): Int32Array {
+  const ends = new Int32Array(parent.length);
+  for (let node = parent.length - 1; node >= 0; node--) {
+    if (ends[node] === 0) ends[node] = node + 1;
+    if (node > 0 && ends[parent[node]] === 0) ends[parent[node]] = ends[node];
+  }
+  return ends;
+}
+
+/** For rows that are sorted by thread: those of thread T are from starts[T] to starts[T + 1]. */
+function threadStarts(thread: Int32Array, threadCount: number): Int32Array {
+  const starts = new Int32Array(threadCount + 1);
+  for (let id = 1; id <= threadCount; id++)
+    starts[id] = firstWhere(starts[id - 1], thread.length, (row) => thread[row] >= id);
+  return starts;
+}
+
+/** Binary search for the first row that passes, or `end`. */
+export function firstWhere(start: number, end: number, passes: (row: number) => boolean): number {
+  while (start < end) {
+    const middle = (start + end) >>> 1;
+    if (passes(middle)) end = middle;
+    else start = middle + 1;
+  }
+  return start;
+}
+
+export class Profile {
+  readonly tables: Tables;
+  readonly callEnds: Int32Array;
+  readonly stackEnds: Int32Array;
+  readonly sampleTimes: Float64Array;
+  readonly sampleStarts: Int32Array;
+  readonly spanStarts: Int32Array;
+  /** The ids of the threads that the page holds. */
+  readonly threadIds: number[];
+  /** The stretch in which anything happened, in whole microseconds. */
+  readonly start: number;
+  readonly end: number;
+
+  constructor(readonly payload: Payload) {
+    const { calls, stacks, samples, spans } = (this.tables = payload.tables);
+    this.callEnds = subtreeEnds(calls.parent);
+    this.stackEnds = subtreeEnds(stacks.parent);
+    this.sampleTimes = new Float64Array(samples.rows);
+    this.sampleStarts = threadStarts(samples.thread, payload.threads.length);
+    this.spanStarts = threadStarts(spans.thread, payload.threads.length);
+    this.threadIds = payload.threads.flatMap(({ kept }, id) => (kept ? [id] : []));
+
+    let [start, end] = [Infinity, 0];
+    const { wait } = this.tables.measures;
+    for (let row = 0; row < samples.rows; row++) {
+      const time = (this.sampleTimes[row] = samples.timeUs[row] * 1000 + samples.extraNs[row]);
+      start = Math.min(start, time);
+      end = Math.max(end, time + (wait[samples.measure[row]] ? samples.weight[row] : 1));
+    }
+    const { time, frame, task, slowest } = payload.options;
+    const wholeRun = (time ?? frame ?? task ?? slowest) === undefined || samples.rows === 0;
+    for (let row = 0; wholeRun && row < spans.rows; row++)
+      end = Math.max(end, (spans.startUs[row] + spans.lengthUs[row]) * 1000);
+    this.start = wholeRun ? 0 : Math.floor(start / 1000) * 1000;
+    this.end = Math.max(Math.ceil(end / 1000) * 1000, this.start + 1000);
+  }
+
+  metric(name: string): Metric | undefined {
+    return this.payload.metrics.find((metric) => metric.name === name);
+  }
+
+  functionName(id: number): string {
+    return id === 0 ? "[hidden]" : this.payload.texts[this.tables.functions.name[id]];
+  }
+
+  moduleName(id: number): string {
+    return this.payload.texts[this.tables.functions.module[id]];
+  }
+
+  functionKind(id: number): number {
+    return id === 0 ? FunctionKind.Marker : this.tables.functions.kind[id];
+  }
+
+  isCode(id: number): boolean {
+    return this.functionKind(id) <= FunctionKind.Kernel;
+  }
+
+  threadName(id: number): string {
+    const { name, tid } = this.payload.threads[id];
+    return `${name || "thread"} ${tid}`;
+  }
+
+  processName(id: number): string {
+    const { name, pid } = this.payload.processes[id];
+    return `${name || "process"} ${pid}`;
+  }
+
+  runName(id: number): string {
+    const { rank, label } = this.payload.runs[id];
+    return rank !== null ? `rank ${rank}` : label ? `${label}, run ${id}` : `run ${id}`;
+  }
+
+  /** The page's threads, by their process or their run. */
+  threadsBy(owner: "process" | "run", ids = this.threadIds): Map<number, number[]> {
+    const groups = new Map<number, number[]>();
+    for (const id of ids) {
+      const key = this.payload.threads[id][owner];
+      const group = groups.get(key) ?? [];
+      group.push(id);
+      groups.set(key, group);
+    }
+    return groups;
+  }
+}

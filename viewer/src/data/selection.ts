@@ -1,0 +1,99 @@
+/** What the filters keep. It follows the rules of src/query/, so that both give the same totals. */
+import { FILTER_NAMES, type Filters, listTest, nameTest, parseTime } from "./filters";
+import { chosenMarks, type Series, type Stretches, stretchesByThread } from "./marks";
+import type { Metric } from "./payload";
+import type { Profile } from "./profile";
+import { Sums } from "./sums";
+
+const FOCUSED = 1;
+const IGNORED = 2;
+
+function keptCalls(profile: Profile, { focus, ignore }: Filters): Uint8Array | null {
+  if (!focus && !ignore) return null;
+  const { functions, calls } = profile.tables;
+  const [focuses, ignores] = [nameTest(focus), nameTest(ignore)];
+  const ofFunction = new Uint8Array(functions.rows);
+  for (let id = 1; id < functions.rows; id++) {
+    const name = profile.functionName(id);
+    ofFunction[id] = (focus && focuses(name) ? FOCUSED : 0) | (ignore && ignores(name) ? IGNORED : 0);
+  }
+  const flags = new Uint8Array(calls.rows);
+  for (let call = 1; call < calls.rows; call++)
+    flags[call] = flags[calls.parent[call]] | ofFunction[calls.function[call]];
+  const wanted = focus ? FOCUSED : 0;
+  return flags.map((found) => Number(found === wanted));
+}
+
+export class Selection {
+  readonly from: number;
+  readonly to: number;
+  readonly threadIds: number[];
+  readonly marks: Series | null;
+  readonly narrowed: boolean;
+  private readonly threads: Uint8Array;
+  private readonly calls: Uint8Array | null;
+  private readonly stretches: Stretches[] | null;
+  private readonly sumsByMetric = new Map<Metric, Sums>();
+
+  constructor(
+    readonly profile: Profile,
+    filters: Filters,
+    marks = chosenMarks(profile, filters),
+  ) {
+    [this.from, this.to] = parseTime(filters.time) ?? [0, Infinity];
+    this.threadIds = filters.threads ? profile.threadIds.filter(listTest(filters.threads)) : profile.threadIds;
+    this.threads = new Uint8Array(profile.payload.threads.length);
+    for (const id of this.threadIds) this.threads[id] = 1;
+    this.calls = keptCalls(profile, filters);
+    this.marks = marks;
+    this.stretches = this.marks && stretchesByThread(profile, this.marks);
+    this.narrowed = FILTER_NAMES.some((name) => filters[name]);
+  }
+
+  /** The stretch that a time axis shows. */
+  get window(): [number, number] {
+    return this.to === Infinity ? [this.profile.start, this.profile.end] : [this.from, this.to];
+  }
+
+  keepsThread(thread: number): boolean {
+    return this.threads[thread] === 1;
+  }
+
+  keepsStack(stack: number): boolean {
+    return !this.calls || this.calls[this.profile.tables.stacks.call[stack]] === 1;
+  }
+
+  /** How much of a stretch of a thread's life is kept. */
+  keptLength(thread: number, start: number, length: number): number {
+    const first = Math.max(start, this.from);
+    const last = Math.min(start + length, this.to);
+    if (first >= last || !this.threads[thread]) return 0;
+    return this.stretches ? this.stretches[thread].covered(first, last) : last - first;
+  }
+
+  sums(metric: Metric): Sums {
+    const sums = this.sumsByMetric.get(metric) ?? new Sums(this.profile, metric, this.weigh(metric));
+    this.sumsByMetric.set(metric, sums);
+    return sums;
+  }
+
+  /** What each sample adds. A wait is cut to the selected time. */
+  private weigh(metric: Metric): Float64Array {
+    const { sampleStarts, sampleTimes, tables } = this.profile;
+    const { measure, stack, count, weight, rows } = tables.samples;
+    const counts = tables.measures.metric.map((stored) => Number(metric.stored.includes(stored)));
+    const lasts = tables.measures.wait;
+    const weights = new Float64Array(rows);
+    for (const thread of this.threadIds) {
+      const end = sampleStarts[thread + 1];
+      for (let row = sampleStarts[thread]; row < end; row++) {
+        if (!counts[measure[row]] || !this.keepsStack(stack[row])) continue;
+        const full = metric.countsSamples ? count[row] : weight[row];
+        weights[row] = lasts[measure[row]]
+          ? this.keptLength(thread, sampleTimes[row], full)
+          : this.keptLength(thread, sampleTimes[row], 1) * full;
+      }
+    }
+    return weights;
+  }
+}

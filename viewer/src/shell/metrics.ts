@@ -1,0 +1,31 @@
+/** What the metrics are called, and what they mean. */
+import type { Metric } from "../data/payload";
+
+const KNOWN = new Map([
+  ["cpu", ["CPU", "CPU time", "Time on a core, added up over all threads."]],
+  ["wait", ["Wait", "wait time", "Time blocked or waiting for a core, added up over all threads."]],
+  ["wall", ["Wall", "wall time", "CPU time plus wait time, added up over all threads."]],
+  ["samples", ["Samples", "samples", "How many times a thread was seen running there."]],
+  ["calls", ["Calls", "calls", "How many times each function was entered."]],
+]);
+
+const QUALITIES = {
+  sampled: "Sampled, so small shares are uncertain.",
+  exact: "Counted exactly.",
+  simulated: "Simulated, not measured on this processor.",
+  estimated: "Estimated from other measurements.",
+};
+
+export function metricLabel({ name }: Metric): string {
+  return KNOWN.get(name)?.[0] ?? name;
+}
+
+/** For the middle of a sentence. */
+export function metricPhrase({ name, quality }: Metric): string {
+  const phrase = KNOWN.get(name)?.[1] ?? name;
+  return quality === "simulated" || quality === "estimated" ? `${phrase} (${quality})` : phrase;
+}
+
+export function metricTip({ name, quality }: Metric): string {
+  return `${KNOWN.get(name)?.[2] ?? `The amount of ${name} charged to each stack.`} ${QUALITIES[quality]}`;
+}
