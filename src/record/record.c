@@ -67,7 +67,7 @@ struct error *record(const struct record_options *options, struct record_outcome
     outcome->ranked = session.rank.is_set;
     outcome->rank = session.rank.number;
     outcome->path = path_for(options, &session.rank);
-    TRY(sink_open(&session.sink, outcome->path, (uint64_t)(options->keep_last_s * SECOND)));
+    TRY(sink_open(&session.sink, outcome->path, options));
     session.listener = control_listen();
     long runs = 0;
     do {

@@ -4,6 +4,13 @@
 #include "base/error.h"
 #include "format/store.h"
 
+/* Is handed each period of a recording as it ends, as a recording of its own that has its names. */
+struct period_taker {
+    uint64_t length_ns;
+    void (*take)(void *context, struct store *period); /* takes the store over */
+    void *context;
+};
+
 struct record_options {
     const char *output; /* NULL: profile.dwell */
     char *const *command;
@@ -12,6 +19,7 @@ struct record_options {
     bool all;
     bool alone; /* child processes are not followed */
     double duration_s, keep_last_s;
+    struct period_taker periods; /* needs keep_last_s */
 
     long frequency;     /* 0: 1000 Hz */
     const char *source; /* NULL: auto */
@@ -24,8 +32,6 @@ struct record_options {
     bool no_counters, locks, no_probe, no_source;
     bool count_calls;
     const char *count_in;
-    const char *push_url, *push_name;
-    double push_every_s;
     struct profiler_service *profiler;
 
     /* For commands that run many programs: where the program's output goes. NULL leaves it. */

@@ -187,8 +187,9 @@ static struct error *watch(struct live_run *run)
         recorder_step(recorder, clock_now());
         if (now >= next_write) {
             next_write = now + WRITE_INTERVAL;
-            recorder_checkpoint(recorder, false);
-            TRY(sink_write(&run->session->sink, recorder->store, recorder->run, false));
+            bool whole = sink_period_is_over(&run->session->sink, now - recorder->start);
+            recorder_checkpoint(recorder, whole);
+            TRY(sink_write(&run->session->sink, recorder->store, recorder->run, whole));
         }
         now = clock_now();
     }

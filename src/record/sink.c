@@ -10,10 +10,13 @@ enum {
     SAVING_SHARE = 100
 };
 
-struct error *sink_open(struct sink *sink, const char *path, uint64_t keep_last_ns)
+struct error *sink_open(struct sink *sink, const char *path, const struct record_options *options)
 {
-    *sink =
-        (struct sink){.path = path, .window = {keep_last_ns, keep_last_ns ? store_new() : NULL}};
+    uint64_t keep_last_ns = (uint64_t)(options->keep_last_s * SECOND);
+    *sink = (struct sink){.path = path,
+                          .window = {keep_last_ns, keep_last_ns ? store_new() : NULL},
+                          .taker = options->periods,
+                          .period.rows = options->periods.take ? store_new() : NULL};
     return writer_create(path, &sink->writer);
 }
 
@@ -21,6 +24,15 @@ void sink_close(struct sink *sink)
 {
     writer_close(sink->writer);
     store_free(sink->window.rows);
+    store_free(sink->period.rows);
+}
+
+bool sink_period_is_over(struct sink *sink, uint64_t time_ns)
+{
+    uint64_t before = sink->periods_over;
+    if (sink->period.rows)
+        sink->periods_over = time_ns / sink->taker.length_ns;
+    return sink->periods_over > before;
 }
 
 static struct error *save_window(struct sink *sink, struct store *store, run_id run)
@@ -39,8 +51,13 @@ struct error *sink_write(struct sink *sink, struct store *store, run_id run, boo
 {
     if (!sink->window.length_ns)
         return writer_flush(sink->writer, store, true);
+    if (sink->period.rows)
+        period_add(&sink->period, store);
     window_advance(&sink->window, store, run);
-    return at_once || clock_now() >= sink->next_save ? save_window(sink, store, run) : NULL;
+    if (sink->period.rows && at_once)
+        sink->taker.take(sink->taker.context, period_end(&sink->period, store, run));
+    bool is_due = !sink->period.rows && clock_now() >= sink->next_save;
+    return at_once || is_due ? save_window(sink, store, run) : NULL;
 }
 
 struct error *sink_snapshot(struct sink *sink, struct store *store, run_id run, char **path)

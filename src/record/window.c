@@ -9,7 +9,8 @@
 struct cut {
     const struct store *store;
     uint64_t start;
-    bool shifts; /* times then count from `start` */
+    bool shifts;        /* times then count from `start` */
+    bool keeps_earlier; /* what began before `start` is kept whole */
 };
 
 static void clip_span(struct span *span, uint64_t before)
@@ -29,7 +30,7 @@ static bool keep_row(void *context, const struct schema *schema, void *row)
     uint64_t time;
     if (!row_time(schema, row, &time))
         return true;
-    uint64_t before = cut->start - LESSER(cut->start, time);
+    uint64_t before = cut->keeps_earlier ? 0 : cut->start - LESSER(cut->start, time);
     struct sample *sample = row;
     if (before && schema == &span_schema && ((struct span *)row)->length_ns > before) {
         clip_span(row, before);
@@ -52,7 +53,7 @@ static bool keep_row(void *context, const struct schema *schema, void *row)
 static struct cut cut_for(const struct window *window, const struct store *store, run_id run)
 {
     uint64_t end = run_at(store, run)->wall_ns;
-    return (struct cut){store, end - LESSER(end, window->length_ns), false};
+    return (struct cut){.store = store, .start = end - LESSER(end, window->length_ns)};
 }
 
 static void append_streams(struct store *to, const struct store *from)
@@ -76,6 +77,9 @@ static void clear_streams(struct store *store)
 
 void window_advance(struct window *window, struct store *store, run_id run)
 {
+    /* This keeps the run even when no sample refers to it. */
+    property_intern(
+        store, &(struct property){run, text_intern(store, "keep_last_ns"), 0, window->length_ns});
     append_streams(window->rows, store);
     clear_streams(store);
     struct cut cut = cut_for(window, store, run);
@@ -123,17 +127,33 @@ static void recount(struct store *store, uint64_t start)
                  "The counts and totals of locks cover the whole run, and not just the window.");
 }
 
+/* The store's own stream tables must be empty. */
+static struct store *extract(const struct store *rows, struct store *store, struct cut cut)
+{
+    cut.shifts = true;
+    struct store *result = store_new();
+    append_streams(store, rows);
+    store_copy(result, store, &(struct copy_filter){keep_row, &cut, true});
+    clear_streams(store);
+    recount(result, cut.start);
+    return result;
+}
+
 struct store *window_extract(const struct window *window, struct store *store, run_id run)
 {
-    struct cut cut = cut_for(window, store, run);
-    cut.shifts = true;
-    struct store *extract = store_new();
-    /* This keeps the run even when no sample refers to it. */
-    property_intern(
-        store, &(struct property){run, text_intern(store, "keep_last_ns"), 0, window->length_ns});
-    append_streams(store, window->rows);
-    store_copy(extract, store, &(struct copy_filter){keep_row, &cut, true});
-    clear_streams(store);
-    recount(extract, cut.start);
-    return extract;
+    return extract(window->rows, store, cut_for(window, store, run));
+}
+
+void period_add(struct period *period, const struct store *store)
+{
+    append_streams(period->rows, store);
+}
+
+struct store *period_end(struct period *period, struct store *store, run_id run)
+{
+    struct cut cut = {.store = store, .start = period->start_ns, .keeps_earlier = true};
+    struct store *result = extract(period->rows, store, cut);
+    clear_streams(period->rows);
+    period->start_ns = run_at(store, run)->wall_ns;
+    return result;
 }

@@ -1,4 +1,5 @@
-/* The flight recorder's memory: the stream rows of the last few seconds. */
+/* Stretches of a recording: the flight recorder's last few seconds, and periods that follow one
+ * another. */
 #pragma once
 
 #include "format/tables/run.h"
@@ -12,3 +13,14 @@ struct window {
 void window_advance(struct window *window, struct store *store, run_id run);
 /* A recording of just the window, whose time line starts at 0. The caller frees it. */
 struct store *window_extract(const struct window *window, struct store *store, run_id run);
+
+/* Each row falls in exactly one period: the one in which it was written. */
+struct period {
+    uint64_t start_ns;
+    struct store *rows;
+};
+
+/* Copies the stream rows of `store`. */
+void period_add(struct period *period, const struct store *store);
+/* Gives a recording of the period, as above, and begins the next. */
+struct store *period_end(struct period *period, struct store *store, run_id run);

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/pushing.h"
 #include "cli/reading.h"
 #include "cli/recording.h"
 #include "cli/shell/settings_file.h"
@@ -6,6 +7,7 @@
 
 struct settings {
     struct record_options record;
+    struct push_options push;
     struct print_options print;
     const char *saved;
 };
@@ -17,7 +19,7 @@ static int run(struct settings *settings, char **operands, bool summarises)
     struct record_outcome outcome = {.status = STATUS_DWELL_FAILED};
     struct error *error = settings_apply(settings->saved, &saved, &settings->record);
     if (!error)
-        error = record(&settings->record, &outcome);
+        error = record_and_push(&settings->record, &settings->push, &outcome);
     AUTO_FREE char *path = outcome.path;
     if (error)
         return error_report(error, outcome.status);
@@ -56,6 +58,7 @@ static int run_and_summarise(void *settings, char **operands)
         .options = {{&target_option_group, offsetof(struct settings, record)},                     \
                     {&sampling_option_group, offsetof(struct settings, record)},                   \
                     {&settings_option_group, offsetof(struct settings, saved)},                    \
+                    {&push_option_group, offsetof(struct settings, push)},                         \
                     {&print_option_group, offsetof(struct settings, print)}},                      \
         .settings_size = sizeof(struct settings), .takes_program = true, .passes_on_status = true, \
         .run = function,                                                                           \

@@ -1,9 +1,7 @@
 #include "export/pyroscope/sender.h"
 
+#include "base/thread.h"
 #include "export/pyroscope/spool.h"
-
-#include <pthread.h>
-#include <signal.h>
 
 #define LAST_TRIES_NS (3 * SECOND)
 
@@ -100,20 +98,13 @@ static void *run(void *context)
     return NULL;
 }
 
-static bool start_thread(struct sender *sender)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&sender->thread, NULL, run, sender) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
 void sender_take(void *context, struct store *window)
 {
     struct sender *sender = context;
-    sender->started = sender->started || start_thread(sender);
+    struct error *error = sender->started ? NULL : thread_start(&sender->thread, run, sender);
+    sender->started = !error;
+    if (error)
+        error_report(error_wrap(error, "push"), 0);
     pthread_mutex_lock(&sender->mutex);
     if (sender->started && sender->windows.count < MOST_WINDOWS) {
         vector_push(&sender->windows, window);
