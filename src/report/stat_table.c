@@ -24,7 +24,9 @@ static struct number_text value_text(const struct figure *figure)
         return number_time(figure->value);
     if (figure->unit == FIGURE_BYTES)
         return number_bytes(figure->value);
-    if (figure->unit == FIGURE_COUNT || (figure->unit == FIGURE_RATIO && figure->value >= 100))
+    bool is_round = figure->value >= 100 || figure->value == floor(figure->value);
+    if (figure->unit == FIGURE_COUNT ? is_round
+                                     : figure->unit == FIGURE_RATIO && figure->value >= 100)
         return number_count(figure->value);
     if (figure->unit == FIGURE_OWN_UNIT)
         snprintf(text.text, sizeof text.text, "%.4g %s", figure->value, figure->counter->unit);

@@ -4,7 +4,7 @@
 #include "format/tables/stack.h"
 #include "format/tables/thread.h"
 
-/* The cycles that sampled loads took, each multiplied by the loads that it stands for. */
+/* The cycles that loads from beyond level 1 took, each multiplied by the loads it stands for. */
 #define METRIC_LOAD_LATENCY "load-latency"
 
 enum data_source {

@@ -30,6 +30,21 @@ struct counter *counters_find(const struct counters *counters, const char *name)
     return NULL;
 }
 
+unsigned counters_unused_group(const struct counters *counters)
+{
+    unsigned group = 0;
+    vector_for_each (counter, counters)
+        group = GREATER(group, counter->group);
+    return group + 1;
+}
+
+void counters_move(struct counter *from, struct counter *to)
+{
+    struct counter moved = *from;
+    memmove(to + 1, to, (size_t)(from - to) * sizeof moved);
+    *to = moved;
+}
+
 bool counter_is_clock(const struct counter *counter)
 {
     const struct encoding *first = counter->encodings.items;

@@ -32,6 +32,10 @@ struct counters VECTOR(struct counter);
 void counter_free(struct counter *counter);
 void counters_free(struct counters *counters);
 
+unsigned counters_unused_group(const struct counters *counters);
+/* Moves a counter to an earlier place in its list. */
+void counters_move(struct counter *from, struct counter *to);
+
 /* NULL when there is none of that name. */
 struct counter *counters_find(const struct counters *counters, const char *name);
 

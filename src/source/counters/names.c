@@ -118,6 +118,9 @@ static struct error *add_named(const struct pmus *pmus, const char *name, struct
     if (counter->encodings.count || add_raw(pmus, name, counter) ||
         add_tracepoint(pmus, name, counter))
         return NULL;
+    /* AMD samples operations of all kinds, of which those that are no access are dropped later. */
+    if (strcmp(name, "mem-loads") == 0 && pmus_find(pmus, "ibs_op"))
+        return add_terms(pmus_find(pmus, "ibs_op"), "cnt_ctl=1", counter);
     if (strcmp(name, "mem-loads") == 0 || strcmp(name, "mem-stores") == 0) {
         counter->unavailable = xstrdup("this processor does not sample memory accesses that way");
         return NULL;
@@ -214,14 +217,6 @@ static struct error *add_counter(const struct pmus *pmus, const char *name, unsi
     return error_wrap(error, "event '%s'", name);
 }
 
-static unsigned unused_group(const struct counters *counters)
-{
-    unsigned group = 0;
-    vector_for_each (counter, counters)
-        group = GREATER(group, counter->group);
-    return group + 1;
-}
-
 /* The length of one name, whose terms may hold commas. */
 static size_t name_length(const char *text)
 {
@@ -238,7 +233,7 @@ struct error *counters_parse(const struct pmus *pmus, const char *list, struct c
     for (const char *at = list;; at++) {
         at += strspn(at, " ");
         if (*at == '{' && !group) {
-            group = unused_group(counters);
+            group = counters_unused_group(counters);
             at++;
         }
         size_t length = name_length(at);
@@ -278,9 +273,7 @@ void counters_pair_ratios(struct counters *counters)
         if (!one || !other)
             continue;
         struct counter *first = LESSER(one, other), *second = GREATER(one, other);
-        first->group = second->group = unused_group(counters);
-        struct counter moved = *second;
-        memmove(first + 2, first + 1, (size_t)(second - first - 1) * sizeof moved);
-        first[1] = moved;
+        first->group = second->group = counters_unused_group(counters);
+        counters_move(second, first + 1);
     }
 }

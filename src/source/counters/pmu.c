@@ -77,6 +77,17 @@ char *pmu_event_file(const struct pmu *pmu, const char *event, const char *suffi
     return text ? text : file_read_text("%s/events/%s%s", pmu->folder, lower, suffix);
 }
 
+bool pmus_cores_offer(const struct pmus *pmus, const char *event)
+{
+    vector_for_each (pmu, &pmus->all) {
+        AUTO_FREE char *terms = pmu->is_core ? pmu_event_file(pmu, event, "") : NULL;
+        /* An event that counts for both threads of a core cannot be told apart by program. */
+        if (terms && !strstr(terms, "any=1"))
+            return true;
+    }
+    return false;
+}
+
 struct strings pmu_event_names(const struct pmu *pmu)
 {
     AUTO_FREE char *folder = xformat("%s/events", pmu->folder);

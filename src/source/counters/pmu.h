@@ -27,6 +27,8 @@ const struct pmu *pmus_find(const struct pmus *pmus, const char *name);
 /* The text of the named event's file, such as "event=0x3c", or of the one beside it that ends in
  * `suffix`. NULL when there is none; otherwise the caller frees it. */
 char *pmu_event_file(const struct pmu *pmu, const char *event, const char *suffix);
+/* Whether some kind of core has that event. */
+bool pmus_cores_offer(const struct pmus *pmus, const char *event);
 struct strings pmu_event_names(const struct pmu *pmu);
 
 /* Applies terms such as "event=0x3c,inv" or "mem-loads,ldlat=50". Later ones win. */

@@ -1,29 +1,19 @@
 #include "source/counters/standard.h"
 
 #include "source/counters/names.h"
-
-#include <string.h>
+#include "source/counters/sampling.h"
 
 #define RATIO_EVENTS "cycles,instructions,cache-references,cache-misses,branches,branch-misses"
 #define TOPDOWN_EVENTS "topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound"
 
-/* An event that counts for both threads of a core cannot be told apart by program. */
-static bool cores_offer(const struct pmus *pmus, const char *event)
-{
-    vector_for_each (pmu, &pmus->all) {
-        AUTO_FREE char *terms = pmu->is_core ? pmu_event_file(pmu, event, "") : NULL;
-        if (terms && !strstr(terms, "any=1"))
-            return true;
-    }
-    return false;
-}
-
 static const char *topdown_group(const struct pmus *pmus)
 {
     /* Since Ice Lake the four are fractions of "slots", which must lead their group. */
-    if (cores_offer(pmus, "topdown-retiring"))
-        return cores_offer(pmus, "slots") ? "{slots," TOPDOWN_EVENTS "}" : "{" TOPDOWN_EVENTS "}";
-    if (cores_offer(pmus, "topdown-total-slots") && cores_offer(pmus, "topdown-slots-issued"))
+    if (pmus_cores_offer(pmus, "topdown-retiring"))
+        return pmus_cores_offer(pmus, "slots") ? "{slots," TOPDOWN_EVENTS "}"
+                                               : "{" TOPDOWN_EVENTS "}";
+    if (pmus_cores_offer(pmus, "topdown-total-slots") &&
+        pmus_cores_offer(pmus, "topdown-slots-issued"))
         return "{topdown-total-slots,topdown-slots-issued,topdown-slots-retired,"
                "topdown-fetch-bubbles,topdown-recovery-bubbles}";
     return NULL;
@@ -57,6 +47,15 @@ struct error *counters_add_automatic(const struct pmus *pmus, struct counters *c
 {
     if (!pmus->core_count)
         return NULL;
+    /* The user's own events keep the counters, but a load's latency means little without cycles. */
+    bool needs_counters = false, needs_cycles = false;
+    vector_for_each (counter, counters) {
+        needs_counters |=
+            counter->encodings.count && encoding_is_hardware(counter->encodings.items);
+        needs_cycles |= counter_samples_memory(counter);
+    }
+    if (needs_counters || needs_cycles)
+        return needs_cycles ? add_defaults(pmus, "cycles", counters) : NULL;
     TRY(add_defaults(pmus, RATIO_EVENTS, counters));
-    return cores_offer(pmus, "mem-loads") ? add_defaults(pmus, "mem-loads", counters) : NULL;
+    return pmus_cores_offer(pmus, "mem-loads") ? add_defaults(pmus, "mem-loads", counters) : NULL;
 }

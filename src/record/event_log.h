@@ -1,0 +1,16 @@
+/* Turns the samples of events other than the clock into rows: one metric for each event, scaled
+ * for the time in which it had no counter, and one row for each sampled memory access. */
+#pragma once
+
+#include "record/collector.h"
+#include "source/counters/counter.h"
+
+struct event_log;
+
+/* Asks the recorder for the counters, which are set up for sampling, and takes them over. */
+struct event_log *event_log_new(struct recorder *recorder, struct counters *counters);
+
+/* These fit the hooks of a collector. */
+void event_log_take(void *log, const struct event *event, const struct event_place *place);
+void event_log_flush(void *log, bool last);
+void event_log_free(void *log);
