@@ -133,8 +133,10 @@ static void *counter_create(const char *name, const char *domain)
 
 static void counter_add(struct itt_counter *counter, unsigned long long change)
 {
-    if (counter)
-        mark_counter(counter->name, (double)(counter->value += (long)change));
+    if (!counter)
+        return;
+    long value = counter->value += (long)change;
+    mark_counter(counter->name, (double)value);
 }
 
 static void counter_subtract(struct itt_counter *counter, unsigned long long change)

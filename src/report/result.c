@@ -138,8 +138,9 @@ void result_lead(struct result *result, const char *format, ...)
 
 void result_title(struct result *result, const char *format, ...)
 {
-    AUTO_FREE char *earlier = result->title;
-    result->title = FORMATTED(format);
+    char *title = FORMATTED(format);
+    free(result->title);
+    result->title = title;
 }
 
 static void add_once(struct strings *sentences, char *sentence)
