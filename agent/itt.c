@@ -135,7 +135,7 @@ static void counter_add(struct itt_counter *counter, unsigned long long change)
 {
     if (!counter)
         return;
-    long value = counter->value += (long)change;
+    long value = atomic_fetch_add(&counter->value, (long)change) + (long)change;
     mark_counter(counter->name, (double)value);
 }
 

@@ -48,7 +48,7 @@ static struct launch *lasting;
 
 static void find_program(void)
 {
-    static const char *const places[] = {"/dwell", "/../dwell", "/" DWELL_FROM_LIBRARY};
+    static const char *const places[] = {"/dwell", "/../dwell", ("/" DWELL_FROM_LIBRARY)};
     Dl_info library;
     char *path = dladdr(program, &library) ? realpath(library.dli_fname, NULL) : NULL;
     const char *folder = path ? dirname(path) : "";
