@@ -4,6 +4,7 @@ project(dwell VERSION 0.1.0 LANGUAGES C
 
 option(DWELL_TESTS "Build the tests" OFF)
 option(DWELL_SANITIZE "Build the program and its tests with ASan and UBSan" OFF)
+option(DWELL_FUZZ "Build the fuzzers, which needs clang" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -28,6 +29,8 @@ add_executable(dwell src/main.c)
 target_link_libraries(dwell PRIVATE dwell_cli)
 install(TARGETS dwell)
 
+enable_testing()
+
 # Each file adds one thing that is built beside the program, such as the agent or the package.
 file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
 foreach(part IN LISTS parts)
@@ -35,6 +38,5 @@ foreach(part IN LISTS parts)
 endforeach()
 
 if(DWELL_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

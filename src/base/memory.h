@@ -15,13 +15,16 @@
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* libiberty has functions of the same names, some with other arguments, and must keep its own. */
+#define ALLOCATOR(name) __asm__("dwell_" #name) __attribute__((returns_nonnull))
+
 /* These end the process with a message when memory runs out. */
-void *xmalloc(size_t size) __attribute__((returns_nonnull));
-void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
-void *xrealloc(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
-void *xmemdup(const void *block, size_t size) __attribute__((returns_nonnull));
-char *xstrdup(const char *text) __attribute__((returns_nonnull));
-char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
+void *xmalloc(size_t size) ALLOCATOR(xmalloc);
+void *xcalloc(size_t count, size_t size) ALLOCATOR(xcalloc);
+void *xrealloc(void *block, size_t count, size_t size) ALLOCATOR(xrealloc);
+void *xmemdup(const void *block, size_t size) ALLOCATOR(xmemdup);
+char *xstrdup(const char *text) ALLOCATOR(xstrdup);
+char *xstrndup(const char *text, size_t length) ALLOCATOR(xstrndup);
 char *xformat(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
 /* The exit status for running out of memory, which depends on the command. */

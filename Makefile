@@ -1,0 +1,52 @@
+# The short way in. CMake does the building; CONTRIBUTING.md lists these targets.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+export DWELL_BUILD = $(abspath $(BUILD))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test test-arm bench fuzz lint package install clean
+
+all:
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) --parallel $(JOBS)
+
+demo:
+	@scripts/install-packages build
+	@$(MAKE) all
+	$(CC) -O2 -g -o $(BUILD)/word_count examples/word_count.c
+	$(BUILD)/dwell -- $(BUILD)/word_count
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) all CMAKE_FLAGS='-DDWELL_TESTS=ON $(CMAKE_FLAGS)'
+	ctest --test-dir $(BUILD) --output-on-failure --parallel 2 $(CTEST_FLAGS)
+
+test-arm:
+	scripts/test-arm
+
+bench:
+	@scripts/install-packages build test bench
+	@$(MAKE) all
+	@scripts/bench $(ONLY)
+
+fuzz:
+	@scripts/install-packages build test fuzz
+	@$(MAKE) all
+	@scripts/fuzz $(ONLY)
+
+lint:
+	@scripts/install-packages build test lint
+	@cmake -S . -B $(BUILD) --log-level=WARNING -DDWELL_TESTS=ON
+	@$(MAKE) all
+	scripts/lint
+
+package:
+	@scripts/install-packages build package
+	@$(MAKE) all
+	cd $(BUILD) && cpack
+
+install: all
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+clean:
+	rm -rf $(BUILD)

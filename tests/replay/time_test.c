@@ -1,0 +1,85 @@
+#include "replay/scene.h"
+
+static struct scene switching_program(void)
+{
+    struct scene scene = {.script.traits.sees_switches = true};
+    scene_exec(&scene, PARENT, 0, "parent");
+    scene_map(&scene, PARENT, 1, false);
+    return scene;
+}
+
+TEST(running_runnable_and_blocked_add_up_to_the_life)
+{
+    AUTO(scene_free) struct scene scene = switching_program();
+    scene_switch(&scene, PARENT, 1000, 3000, true);
+    scene_sample(&scene, PARENT, 3500, alpha);
+    scene_switch(&scene, PARENT, 4000, 14000, false);
+    scene_glimpse(&scene, PARENT, 5000, beta, WAIT_PIPE);
+    /* Preemption explains 2 ms of it, so the thread was woken 0.5 ms before it ran. */
+    scene_add(&scene, EVENT_SCHEDULE, PARENT, 14500)->schedule.runnable_ns = 2500000;
+    const struct thread *thread = thread_at(scene_play(&scene, 15000), 1);
+    assert_int_equal(thread->running_ns, 3000000);
+    assert_int_equal(thread->runnable_ns, 2500000);
+    assert_int_equal(thread->blocked_ns, 9500000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_PIPE, ";outer;beta"), 9500);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_RUNNABLE, ";outer;beta"), 500);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_RUNNABLE, ";outer;alpha"), 2000);
+}
+
+TEST(a_glimpse_stands_only_for_unseen_waits_of_like_length)
+{
+    AUTO(scene_free) struct scene scene = switching_program();
+    scene_switch(&scene, PARENT, 1000, 1200, false);
+    scene_switch(&scene, PARENT, 2000, 12000, false);
+    scene_switch(&scene, PARENT, 13000, 13210, false);
+    scene_glimpse(&scene, PARENT, 13100, alpha, WAIT_SLEEP);
+    scene_play(&scene, 15000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_SLEEP, ";outer;alpha"), 410);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_UNKNOWN, MARKER_NO_STACK), 10000);
+}
+
+TEST(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides)
+{
+    AUTO(scene_free) struct scene scene = switching_program();
+    scene.script.traits.dropped_tick_ns = 1000000;
+    scene_sample(&scene, PARENT, 1000, alpha);
+    scene_sample(&scene, PARENT, 5000, beta);
+    scene_sample(&scene, PARENT, 7000, beta);
+    scene_play(&scene, 7000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, ";outer;[inferred];[kernel]"), 3000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, ";beta;[inferred];[kernel]"), 1000);
+}
+
+TEST(a_late_tick_is_not_taken_for_kernel_time)
+{
+    AUTO(scene_free) struct scene scene = switching_program();
+    scene.script.traits.dropped_tick_ns = 1000000;
+    scene_sample(&scene, PARENT, 1000, alpha);
+    scene_sample(&scene, PARENT, 4500, alpha);
+    scene_play(&scene, 4500);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_KERNEL), 0);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_UNSAMPLED), 2500);
+}
+
+TEST(a_paused_recording_charges_nothing)
+{
+    AUTO(scene_free) struct scene scene = switching_program();
+    scene.options.paused = true;
+    scene_sample(&scene, PARENT, 1000, alpha);
+    scene_switch(&scene, PARENT, 2000, 4000, false);
+    const struct store *store = scene_play(&scene, 5000);
+    assert_int_equal(sample_end(store), 1);
+    assert_int_equal(run_at(store, 1)->paused_ns, 5000000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(running_runnable_and_blocked_add_up_to_the_life),
+        cmocka_unit_test(a_glimpse_stands_only_for_unseen_waits_of_like_length),
+        cmocka_unit_test(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides),
+        cmocka_unit_test(a_late_tick_is_not_taken_for_kernel_time),
+        cmocka_unit_test(a_paused_recording_charges_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
