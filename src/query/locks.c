@@ -33,8 +33,9 @@ static char *lock_name(const struct store *store, const struct lock *lock)
     if (!lock->first_use)
         return xformat("%s at %#lx", lock_kind_name(lock->kind), (unsigned long)lock->address);
     AUTO_FREE char *place = site_describe(store, stack_program_call(store, lock->first_use).site);
-    return xformat("%s first %s in %s", lock_kind_name(lock->kind),
-                   lock->kind == LOCK_FUTEX ? "waited for" : "used", place);
+    if (lock->kind == LOCK_FUTEX)
+        return xformat("lock first waited for in %s", place);
+    return xformat("%s first used in %s", lock_kind_name(lock->kind), place);
 }
 
 /* Returns its group's index. */

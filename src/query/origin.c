@@ -54,9 +54,27 @@ enum origin function_origin(const struct store *store, function_id function)
 bool site_is_programs(const struct store *store, const struct site *site)
 {
     const char *file = text_at(store, site->file);
+    const char *name = function_name(store, site->function);
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
-           !starts_with_any(function_name(store, site->function), standard_names) &&
+           strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
            !strstr(file, "/include/c++/") && !text_starts_with(file, "/rustc/");
+}
+
+function_id stack_program_caller(const struct store *store, stack_id stack)
+{
+    function_id callee = 0;
+    for (; stack; stack = stack_at(store, stack)->caller) {
+        site_id id = location_at(store, stack_at(store, stack)->location)->site;
+        for (; id; id = site_at(store, id)->inlined_at) {
+            const struct site *site = site_at(store, id);
+            if (site->function == callee || !site_is_programs(store, site))
+                continue;
+            if (callee)
+                return site->function;
+            callee = site->function;
+        }
+    }
+    return 0;
 }
 
 struct program_call stack_program_call(const struct store *store, stack_id stack)

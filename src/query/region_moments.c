@@ -10,9 +10,12 @@ enum role {
 
 static bool is_fork(const struct store *store, const struct runtime_place *place)
 {
-    /* omp_get_wtime() and the like may be called outside any region. */
-    return place->entry && place->call &&
-           !text_starts_with(function_name(store, place->entry), "omp_");
+    if (!place->entry || !place->call)
+        return false;
+    /* omp_get_wtime(), __kmpc_global_thread_num() and the like are called outside any region. */
+    const char *name = function_name(store, place->entry);
+    return !text_starts_with(name, "omp_") &&
+           (!text_starts_with(name, "__kmpc_") || strstr(name, "fork"));
 }
 
 static int compare_moments(const void *left, const void *right)

@@ -6,7 +6,8 @@
 #include <math.h>
 
 #define USUAL_PERCENT 5
-#define STANDS_OUT 1.25 /* times the median */
+#define STANDS_OUT 1.25  /* times the median */
+#define LEAST_EXCESS 0.2 /* of the mean excess of the slow ones over the median */
 
 /* A frame covers its process and a task its thread: that is its owner. */
 struct window {
@@ -119,7 +120,10 @@ static double mean_length(struct mark_series series)
 static void choose_marks(struct mark_series series, double percent, struct slow_marks *result)
 {
     struct mark_series slow = mark_series_slowest(series, percent > 0 ? percent : USUAL_PERCENT);
-    double least = percent > 0 ? 0 : STANDS_OUT * (double)mark_series_percentile(series, 50);
+    double median = (double)mark_series_percentile(series, 50);
+    double least = percent > 0 ? 0
+                               : fmax(STANDS_OUT * median,
+                                      median + LEAST_EXCESS * (mean_length(slow) - median));
     while (slow.count && (double)slow.items->length_ns < least)
         slow.items++, slow.count--;
     size_t first = series.count / 4, end = LESSER(series.count - first, series.count - slow.count);

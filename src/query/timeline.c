@@ -12,7 +12,7 @@
 #define BIN_NS (20 * MILLISECOND)
 
 struct level {
-    int64_t working, recorded, claims;
+    int64_t working, recorded, claims, runnable;
 };
 
 struct change {
@@ -38,9 +38,10 @@ static void add_level(struct changes *changes, run_id run, uint64_t start, uint6
     if (start + length <= start)
         return;
     vector_push(changes, (struct change){start, run, level});
-    vector_push(
-        changes,
-        (struct change){start + length, run, {-level.working, -level.recorded, -level.claims}});
+    vector_push(changes,
+                (struct change){start + length,
+                                run,
+                                {-level.working, -level.recorded, -level.claims, -level.runnable}});
 }
 
 static metric_id metric_of(const struct timeline *timeline, const struct sample *sample)
@@ -140,7 +141,9 @@ static void add_span(struct changes *changes, run_id run, const struct span *spa
                      const struct stretches *spins)
 {
     int64_t working = llround(ONE * fmin((double)span->running_ns / (double)span->length_ns, 1));
-    add_level(changes, run, span->start_ns, span->length_ns, (struct level){working, 1, 0});
+    int64_t runnable = llround(ONE * fmin((double)span->runnable_ns / (double)span->length_ns, 1));
+    add_level(changes, run, span->start_ns, span->length_ns,
+              (struct level){working, 1, 0, runnable});
 
     const struct stretch first = {.thread = span->thread, .end_ns = span->start_ns};
     size_t low = 0, high = working ? spins->count : 0;
@@ -156,7 +159,7 @@ static void add_span(struct changes *changes, run_id run, const struct span *spa
         uint64_t end = LESSER(spins->items[low].end_ns, span->start_ns + span->length_ns);
         if (end < start)
             break;
-        add_level(changes, run, start, end - start, (struct level){-working, 0, 0});
+        add_level(changes, run, start, end - start, (struct level){.working = -working});
     }
 }
 
@@ -184,7 +187,7 @@ static void gather_changes(const struct timeline *timeline, struct changes *chan
         } else if (metric == timeline->cpu && !has_spans[run] && sample->count) {
             double share = in_openmp(timeline, sample) ? 0 : (double)sample->weight / BIN_NS;
             add_level(changes, run, sample->time_ns / BIN_NS * BIN_NS, BIN_NS,
-                      (struct level){llround(ONE * fmin(share, 1)), 1, 0});
+                      (struct level){llround(ONE * fmin(share, 1)), 1, 0, 0});
         }
     }
 }
@@ -199,8 +202,11 @@ static void add_step(struct timeline *timeline, const struct change *at, struct 
 {
     struct timeline_step step = {
         at->time_ns, at->run, level.recorded > 0, fmax((double)level.working / ONE, 0), 0, 0};
+    /* Short waits for a core share a span and need not have a sample at this very moment. Their
+     * stall must not fall to an idle thread's wait for that. */
     if (level.claims > 0)
-        step.stall_rate = fmax(1 - step.working, 0) / ((double)level.claims / ONE);
+        step.stall_rate =
+            fmax(1 - step.working, 0) / ((double)GREATER(level.claims, level.runnable) / ONE);
     if (timeline->steps.count && vector_last(&timeline->steps)->run == at->run) {
         const struct timeline_step *last = vector_last(&timeline->steps);
         step.stall_sum = last->stall_sum + last->stall_rate * (double)(at->time_ns - last->time_ns);
@@ -226,6 +232,7 @@ void timeline_build(struct timeline *timeline, const struct store *store)
         level.working += change->by.working;
         level.recorded += change->by.recorded;
         level.claims += change->by.claims;
+        level.runnable += change->by.runnable;
         if (change == vector_last(&changes) || compare_changes(change, change + 1))
             add_step(timeline, change, level);
     }

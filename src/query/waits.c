@@ -15,57 +15,127 @@ static int compare_groups(const void *left, const void *right)
     return a->idle ? COMPARE(b->wait_ns, a->wait_ns) : COMPARE(b->delay_ns, a->delay_ns);
 }
 
-static struct program_call call_of(const struct store *store, struct map *calls, stack_id stack)
+static int compare_parts(const void *left, const void *right)
 {
-    struct map_entry *entry = map_insert(calls, stack);
+    const struct wait_part *a = left, *b = right;
+    return COMPARE(b->wait_ns, a->wait_ns);
+}
+
+/* Where the waits of one stack and measure go. */
+struct place {
+    struct program_call call;
+    size_t group, part;
+};
+
+struct gathering {
+    const struct store *store;
+    struct wait_groups *groups;
+    struct VECTOR(struct place) places;
+    struct map place_index, group_index, part_index; /* each holds an index plus one */
+};
+
+/* A condition's futex words lie inside it, and it takes turns between them. */
+static size_t object_length(enum wait_kind kind, const char *object)
+{
+    const char *offset = kind == WAIT_CONDITION ? strrchr(object, '+') : NULL;
+    return offset ? (size_t)(offset - object) : strlen(object);
+}
+
+static size_t group_for(struct gathering *gathering, const struct measure *measure,
+                        function_id function)
+{
+    const char *object = text_at(gathering->store, measure->object);
+    size_t length = object_length(measure->wait, object);
+    uint64_t key = hash_mix(hash_bytes(object, length), map_key_pair(function, measure->wait));
+    struct map_entry *entry = map_insert(&gathering->group_index, key);
     if (!entry->value) {
-        struct program_call call = stack_program_call(store, stack);
-        entry->value = map_key_pair(call.site, call.callee);
+        vector_push(gathering->groups,
+                    (struct wait_group){.kind = measure->wait,
+                                        .object = length ? xstrndup(object, length) : NULL});
+        entry->value = gathering->groups->count;
     }
-    return (struct program_call){(site_id)(entry->value >> 32), (function_id)entry->value};
+    return entry->value - 1;
+}
+
+static struct place place_of(struct gathering *gathering, const struct sample *sample)
+{
+    const struct store *store = gathering->store;
+    struct map_entry *known =
+        map_insert(&gathering->place_index, map_key_pair(sample->stack, sample->measure));
+    if (known->value)
+        return gathering->places.items[known->value - 1];
+
+    const struct measure *measure = measure_at(store, sample->measure);
+    struct program_call call = stack_program_call(store, sample->stack);
+    function_id function = site_at(store, call.site)->function;
+    bool for_core = measure->wait == WAIT_RUNNABLE;
+    size_t index = group_for(gathering, measure, for_core ? 0 : function);
+    struct wait_group *group = &gathering->groups->items[index];
+    group->function = function;
+    function_id part = for_core ? function : stack_program_caller(store, sample->stack);
+    struct map_entry *entry = map_insert(&gathering->part_index, map_key_pair(index, part));
+    if (!entry->value) {
+        vector_push(&group->parts, (struct wait_part){part, 0});
+        entry->value = group->parts.count;
+    }
+    vector_push(&gathering->places, (struct place){call, index, entry->value - 1});
+    known->value = gathering->places.count;
+    return *vector_last(&gathering->places);
+}
+
+static void judge(struct wait_group *group, const struct timeline *timeline)
+{
+    vector_sort(&group->parts, compare_parts);
+    if (group->kind == WAIT_RUNNABLE) {
+        group->function = group->parts.items->function;
+        group->call = (struct program_call){0};
+    }
+    /* Without times nothing shows that a wait was idle. */
+    if (!timeline->steps.count)
+        group->delay_ns = group->wait_ns;
+    group->idle = group->delay_ns < IDLE_BELOW * group->wait_ns / group->threads;
 }
 
 void query_waits(const struct query *query, const struct timeline *timeline,
                  struct wait_groups *groups)
 {
-    const struct store *store = query->store;
     struct query_metric metric;
     if (!query_find_metric(query, METRIC_WAIT, &metric))
         return;
 
-    AUTO(map_free) struct map calls = {0}, index = {0}, members = {0};
-    table_for_each (sample, sample, store) {
+    struct gathering gathering = {.store = query->store, .groups = groups};
+    AUTO(map_free) struct map members = {0};
+    table_for_each (sample, sample, query->store) {
         struct amount amount;
         if (!query_weigh(query, &metric, sample, &amount) || !sample->weight)
             continue;
-        const struct measure *measure = measure_at(store, sample->measure);
-        struct program_call call = call_of(store, &calls, sample->stack);
-        function_id function = site_at(store, call.site)->function;
-        struct map_entry *entry = map_insert(
-            &index, hash_mix(map_key_pair(function, measure->object), 0) + measure->wait);
-        if (!entry->value) {
-            vector_push(groups, (struct wait_group){.kind = measure->wait,
-                                                    .object = measure->object,
-                                                    .function = function});
-            entry->value = groups->count;
-        }
-        struct wait_group *group = &groups->items[entry->value - 1];
+        struct place place = place_of(&gathering, sample);
+        struct wait_group *group = &groups->items[place.group];
         double stall = timeline_elapsed(timeline, sample) * amount.weight / (double)sample->weight;
         group->wait_ns += amount.weight;
+        group->parts.items[place.part].wait_ns += amount.weight;
         group->stall_ns += stall;
         group->delay_ns += timeline_wait_delays(timeline, sample) ? amount.weight : stall;
-        group->threads +=
-            !map_insert(&members, map_key_pair(entry->value, sample->thread))->value++;
+        group->threads += !map_insert(&members, map_key_pair(place.group, sample->thread))->value++;
         if (amount.weight > group->longest_ns) {
             group->longest_ns = amount.weight;
-            group->call = call;
+            group->call = place.call;
         }
     }
-    vector_for_each (group, groups) {
-        /* Without times nothing shows that a wait was idle. */
-        if (!timeline->steps.count)
-            group->delay_ns = group->wait_ns;
-        group->idle = group->delay_ns < IDLE_BELOW * group->wait_ns / group->threads;
-    }
+    vector_free(&gathering.places);
+    map_free(&gathering.place_index);
+    map_free(&gathering.group_index);
+    map_free(&gathering.part_index);
+    vector_for_each (group, groups)
+        judge(group, timeline);
     vector_sort(groups, compare_groups);
+}
+
+void wait_groups_free(struct wait_groups *groups)
+{
+    vector_for_each (group, groups) {
+        free(group->object);
+        vector_free(&group->parts);
+    }
+    vector_free(groups);
 }

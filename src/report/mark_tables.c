@@ -16,10 +16,10 @@ enum {
 
 struct series_sum {
     struct mark_series series;
-    double total_ns, self_ns, span_ns;
+    double total_ns, self_ns, span_ns, runs;
 };
 
-/* Its span runs from the first begin to the last end, in each run. */
+/* Its span runs from the first begin to the last, in each run. */
 static struct series_sum add_up(const struct store *store, struct mark_series series)
 {
     struct series_sum sum = {.series = series};
@@ -29,12 +29,13 @@ static struct series_sum add_up(const struct store *store, struct mark_series se
         if (!map_find(&firsts, run) || mark->start_ns < map_value(&firsts, run))
             map_insert(&firsts, run)->value = mark->start_ns;
         struct map_entry *last = map_insert(&lasts, run);
-        last->value = GREATER(last->value, mark->start_ns + mark->length_ns);
+        last->value = GREATER(last->value, mark->start_ns);
         sum.total_ns += (double)mark->length_ns;
         sum.self_ns += (double)mark->self_ns;
     }
     map_for_each (last, &lasts)
         sum.span_ns += (double)(last->value - map_value(&firsts, last->key));
+    sum.runs = (double)lasts.count;
     return sum;
 }
 
@@ -49,7 +50,7 @@ void mark_table(struct result *result, const struct store *store, enum mark_type
 {
     const struct column columns[] = {
         {"count", "Count", .type = COLUMN_COUNT},
-        {"per_second", "A second", .type = COLUMN_REAL, .optional = 1},
+        {"per_second", "Per second", .type = COLUMN_REAL, .optional = 1},
         {"total_us", "Total", .type = COLUMN_TIME},
         {"self_us", "Self", .type = COLUMN_TIME, .optional = 2},
         {"mean_us", .type = COLUMN_TIME},
@@ -77,7 +78,7 @@ void mark_table(struct result *result, const struct store *store, enum mark_type
         result_row(result);
         result_number(result, "count", count);
         result_number(result, "per_second",
-                      count > 1 && sum->span_ns > 0 ? count * SECOND / sum->span_ns : NAN);
+                      sum->span_ns > 0 ? (count - sum->runs) * SECOND / sum->span_ns : NAN);
         result_number(result, "total_us", sum->total_ns);
         result_number(result, "self_us", type == MARK_TASK ? sum->self_ns : NAN);
         result_number(result, "mean_us", sum->total_ns / count);
@@ -90,11 +91,13 @@ void mark_table(struct result *result, const struct store *store, enum mark_type
 
 char *extra_work_describe(const struct store *store, const struct extra_work *work)
 {
-    AUTO_FREE char *wait = wait_describe(store, work->wait, work->object);
-    bool runs = work->wait == WAIT_NONE;
+    AUTO_FREE char *wait = wait_describe(work->wait, text_at(store, work->object));
+    const char *doing = work->wait == WAIT_NONE    ? ""
+                        : work->wait == WAIT_SLEEP ? ", asleep"
+                                                   : ", waiting for ";
+    bool says_all = work->wait == WAIT_NONE || work->wait == WAIT_SLEEP;
     return xformat("%s%s%s%s", function_name(store, work->function),
-                   work->elsewhere ? " on another thread" : "", runs ? "" : ", waiting for ",
-                   runs ? "" : wait);
+                   work->elsewhere ? " on another thread" : "", doing, says_all ? "" : wait);
 }
 
 static void add_extra(struct result *result, const struct store *store, const char *word,
@@ -111,9 +114,14 @@ static void add_extra(struct result *result, const struct store *store, const ch
         {"other_thread", .type = COLUMN_FLAG},
     };
     struct result *section = result_section(result, "extra", NULL);
-    result_title(section, "What the %zu slowest '%s' %ss (%s each) did beyond the median ones (%s)",
-                 slow->slow.count, text_at(store, slow->slow.items->name), word,
-                 number_time(slow->slow_ns).text, number_time(slow->median_ns).text);
+    const char *name = text_at(store, slow->slow.items->name);
+    AUTO_FREE char *which =
+        slow->slow.count == 1
+            ? xformat("slowest '%s' %s (%s)", name, word, number_time(slow->slow_ns).text)
+            : xformat("%zu slowest '%s' %ss (%s each)", slow->slow.count, name, word,
+                      number_time(slow->slow_ns).text);
+    result_title(section, "What the %s did beyond the median ones (%s)", which,
+                 number_time(slow->median_ns).text);
     result_columns(section, columns, LENGTH(columns));
     section->text_limit = EXTRA_IN_TEXT;
     vector_for_each (work, &slow->extra) {

@@ -5,7 +5,7 @@
 #include "report/result.h"
 
 /* "lock table_lock", "file /etc/hosts" or "a core". The caller frees it. */
-char *wait_describe(const struct store *store, enum wait_kind kind, text_id object);
+char *wait_describe(enum wait_kind kind, const char *object);
 
 void wait_table_columns(struct result *result);
 void wait_table_row(struct result *result, const struct store *store,

@@ -19,7 +19,7 @@ static void add(const struct query *query, struct result *summary)
     if (!slow.extra.count)
         return;
     AUTO_FREE char *what = extra_work_describe(store, slow.extra.items);
-    result_note(section, "The %zu slowest each spend %s more in %s.", slow.slow.count,
+    result_note(section, "A slow one (%zu of them) spends %s more in %s.", slow.slow.count,
                 number_time(slow.extra.items->slow_ns - slow.extra.items->median_ns).text, what);
 }
 

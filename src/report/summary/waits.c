@@ -34,7 +34,7 @@ static void note_holder(const struct query *query, double elapsed_ns, struct res
 static void add_waits(const struct query *query, const struct timeline *timeline,
                       const struct concurrency *concurrency, struct result *summary)
 {
-    AUTO(vector_free) struct wait_groups groups = {0};
+    AUTO(wait_groups_free) struct wait_groups groups = {0};
     query_waits(query, timeline, &groups);
     struct result *section = NULL;
     const struct wait_group *worst = groups.items;
@@ -57,7 +57,14 @@ static void add_waits(const struct query *query, const struct timeline *timeline
     double stalled = concurrency->time_at.items[0] / concurrency->elapsed_ns;
     if (!section || stalled < WORTH_A_LEAD)
         return;
-    AUTO_FREE char *what = wait_describe(query->store, worst->kind, worst->object);
+    if (worst->kind == WAIT_RUNNABLE) {
+        result_lead(
+            summary,
+            "No thread worked for %.0f%% of the time, chiefly because the cores were taken (%s).",
+            100 * stalled, number_time(worst->stall_ns).text);
+        return;
+    }
+    AUTO_FREE char *what = wait_describe(worst->kind, worst->object);
     result_lead(summary,
                 "No thread worked for %.0f%% of the time; the chief wait is in %s (%s, %s).",
                 100 * stalled, function_name(query->store, worst->function), what,

@@ -12,7 +12,7 @@ static struct error *build(const struct query *query, struct result *result)
     if (!query_find_metric(query, METRIC_WAIT, &metric))
         return error_new("this profile did not measure waits");
     AUTO(timeline_free) struct timeline timeline = {0};
-    AUTO(vector_free) struct wait_groups groups = {0};
+    AUTO(wait_groups_free) struct wait_groups groups = {0};
     timeline_build(&timeline, query->store);
     query_waits(query, &timeline, &groups);
 
