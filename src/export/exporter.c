@@ -20,6 +20,15 @@ const char *exporter_name(size_t index)
     return exporters[index] ? exporters[index]->name : NULL;
 }
 
+static bool has_samples(const struct query *query)
+{
+    struct amount amount;
+    table_for_each (sample, sample, query->store)
+        if (query_weigh(query, &query->metric, sample, &amount))
+            return true;
+    return false;
+}
+
 struct error *export_write(const char *format, const struct query *query, const char *path)
 {
     const struct exporter *const *exporter = exporters;
@@ -27,6 +36,8 @@ struct error *export_write(const char *format, const struct query *query, const 
         exporter++;
     if (!*exporter)
         return error_new("there is no export format '%s'", format);
+    if ((*exporter)->needs_samples && !has_samples(query))
+        return error_new("there are no samples of %s to export", query->metric.name);
 
     if (path)
         TRY(profile_spare_file(query->profile, path));

@@ -10,6 +10,7 @@ struct exporter {
     /* The caller opens the stream, checks it for write errors, and replaces the user's file only
      * after a success. */
     struct error *(*write)(const struct query *query, FILE *stream);
+    bool needs_samples; /* of the query's metric, since its readers refuse an empty profile */
 };
 
 /* All exporters by name, up to a NULL. */

@@ -1,5 +1,11 @@
 #include "query/accesses.h"
 
+/* A later version may have written a source that this one does not know. */
+static enum data_source known_source(enum data_source source)
+{
+    return (unsigned)source < DATA_SOURCE_COUNT ? source : DATA_SOURCE_UNKNOWN;
+}
+
 const char *data_source_name(enum data_source source)
 {
     static const char *const names[DATA_SOURCE_COUNT] = {
@@ -15,7 +21,7 @@ const char *data_source_name(enum data_source source)
         [DATA_SOURCE_REMOTE_MEMORY] = "remote memory",
         [DATA_SOURCE_DEVICE] = "device",
     };
-    return names[source];
+    return names[known_source(source)];
 }
 
 static void add_to(struct access_sum *sum, const struct memory_access *access)
@@ -51,8 +57,7 @@ void query_accesses(const struct query *query, struct accesses *accesses)
         if (!query_keeps_time(query, access->thread, access->time_ns) ||
             !query_keeps_stack(query, access->stack))
             continue;
-        enum data_source source =
-            (unsigned)access->source < DATA_SOURCE_COUNT ? access->source : DATA_SOURCE_UNKNOWN;
+        enum data_source source = known_source(access->source);
         function_id function = function_of(query, access->stack, &frames);
         struct map_entry *place = map_insert(&places, map_key_pair(function, access->object));
         place->value = place->value ? place->value : places.count;

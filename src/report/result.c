@@ -180,22 +180,6 @@ struct result *result_section(struct result *result, const char *key, const char
     return section;
 }
 
-json_t *json_of_text(const char *text)
-{
-    json_t *json = text ? json_string(text) : json_null();
-    if (json)
-        return json;
-    AUTO(buffer_free) struct buffer valid = {0};
-    for (struct glyph glyph; text && *text; text += glyph.size) {
-        glyph = glyph_at(text);
-        if (glyph.is_valid)
-            buffer_append(&valid, text, glyph.size);
-        else
-            buffer_append_text(&valid, "\ufffd");
-    }
-    return json_string(buffer_text(&valid));
-}
-
 json_t *json_of_number(double number)
 {
     if (!isfinite(number))

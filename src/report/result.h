@@ -14,6 +14,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/vector.h"
+#include "export/json.h"
 #include "format/tables/metric.h"
 #include "query/amount.h"
 
@@ -134,7 +135,6 @@ static inline const struct cell *result_cell(const struct result *result, const 
     return &result->cells.items[row->first_cell + column];
 }
 
-/* JSON values. Bytes that are not UTF-8 become U+FFFD; NULL and NAN become null. */
-json_t *json_of_text(const char *text);
+/* NAN becomes null. */
 json_t *json_of_number(double number);
 json_t *json_of_time(double nanoseconds);

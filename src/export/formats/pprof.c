@@ -17,4 +17,5 @@ const struct exporter exporter_pprof = {
     .summary = "For go tool pprof, with every metric, lines and inlined frames",
     .is_binary = true,
     .write = write_pprof,
+    .needs_samples = true,
 };

@@ -1,0 +1,344 @@
+/* The Firefox Profiler's processed format, version 49, which later versions upgrade as they load
+ * it. Each thread has its own tables, and each table is an object of columns. */
+#include "base/file.h"
+#include "export/exporter.h"
+#include "export/json.h"
+#include "export/lanes.h"
+#include "query/origin.h"
+
+enum category {
+    CATEGORY_OTHER,
+    CATEGORY_PROGRAM,
+    CATEGORY_LIBRARY,
+    CATEGORY_KERNEL,
+    CATEGORY_WAIT,
+    CATEGORY_MARK,
+    CATEGORY_COUNT,
+};
+
+enum {
+    PROCESSED_VERSION = 49,
+    GECKO_VERSION = 30,
+    PHASE_INTERVAL = 1,
+    RESOURCE_LIBRARY = 1,
+    NO_RESOURCE = -1,
+};
+
+#define FRAME_COLUMNS                                                                              \
+    "func line category subcategory address inlineDepth nativeSymbol innerWindowID "               \
+    "implementation column"
+
+struct columns {
+    json_t *object;
+    json_int_t length;
+    struct map rows; /* by key, each its index plus one */
+};
+
+struct tables {
+    const struct lanes *lanes;
+    json_t *strings, *string_indexes;
+    struct columns samples, markers, stacks, frames, functions, resources, symbols;
+    struct node_path path;
+};
+
+static struct columns columns_new(const char *names)
+{
+    struct columns columns = {.object = json_object()};
+    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] != 0))
+        json_object_setn_new(columns.object, names, length, json_array());
+    return columns;
+}
+
+/* Takes a row as an array with one value for each column, and returns its index. */
+static json_int_t columns_add(struct columns *columns, json_t *row)
+{
+    const char *name;
+    json_t *column;
+    size_t index = 0;
+    json_object_foreach(columns->object, name, column)
+    {
+        json_array_append(column, json_array_get(row, index++));
+    }
+    json_decref(row);
+    return columns->length++;
+}
+
+static json_int_t columns_add_keyed(struct columns *columns, uint64_t key, json_t *row)
+{
+    map_insert(&columns->rows, key)->value = (uint64_t)columns->length + 1;
+    return columns_add(columns, row);
+}
+
+/* -1 when there is no such row. */
+static json_int_t columns_find(const struct columns *columns, uint64_t key)
+{
+    return (json_int_t)map_value(&columns->rows, key) - 1;
+}
+
+static json_t *columns_finish(struct columns *columns)
+{
+    json_object_set_new(columns->object, "length", json_integer(columns->length));
+    map_free(&columns->rows);
+    return columns->object;
+}
+
+static json_t *string_of(struct tables *tables, const char *text)
+{
+    if (!json_object_get(tables->string_indexes, text)) {
+        json_object_set_new_nocheck(tables->string_indexes, text,
+                                    json_integer((json_int_t)json_array_size(tables->strings)));
+        json_array_append_new(tables->strings, json_of_text(text));
+    }
+    return json_incref(json_object_get(tables->string_indexes, text));
+}
+
+static json_t *milliseconds(double nanoseconds)
+{
+    return json_real(nanoseconds / 1e6);
+}
+
+/* A module's index among the libraries is its row's, less one. */
+static json_int_t resource_of(struct tables *tables, function_id function)
+{
+    const struct store *store = tables->lanes->store;
+    module_id module = function_at(store, function)->module;
+    if (!module)
+        return NO_RESOURCE;
+    if (columns_find(&tables->resources, module) >= 0)
+        return columns_find(&tables->resources, module);
+    const char *name = function_module_name(store, function);
+    return columns_add_keyed(&tables->resources, module,
+                             json_pack("[I,o,n,i]", (json_int_t)module - 1,
+                                       string_of(tables, name ? name : ""), RESOURCE_LIBRARY));
+}
+
+static json_int_t function_of(struct tables *tables, function_id id)
+{
+    const struct store *store = tables->lanes->store;
+    const struct function *function = function_at(store, id);
+    if (columns_find(&tables->functions, id) >= 0)
+        return columns_find(&tables->functions, id);
+    return columns_add_keyed(
+        &tables->functions, id,
+        json_pack("[o,I,o?,o?,n,b,b]",
+                  string_of(tables, id ? function_name(store, id) : MARKER_HIDDEN),
+                  resource_of(tables, id),
+                  function->file ? string_of(tables, text_at(store, function->file)) : NULL,
+                  function->line ? json_integer(function->line) : NULL, false, false));
+}
+
+static enum category category_of(const struct store *store, function_id function)
+{
+    if (function_is_kernel(store, function) || function_is_marker(store, function, MARKER_KERNEL))
+        return CATEGORY_KERNEL;
+    if (!function_at(store, function)->module)
+        return CATEGORY_OTHER;
+    return function_origin(store, function) == ORIGIN_PROGRAM ? CATEGORY_PROGRAM : CATEGORY_LIBRARY;
+}
+
+/* The profiler shows a line in its function's file, so one of another file is left out. */
+static json_int_t frame_of(struct tables *tables, const struct frame *frame)
+{
+    const struct store *store = tables->lanes->store;
+    if (columns_find(&tables->frames, frame->site) >= 0)
+        return columns_find(&tables->frames, frame->site);
+    const struct site *site = site_at(store, frame->site);
+    bool has_line = site->line && site->file == function_at(store, frame->function)->file;
+    return columns_add_keyed(&tables->frames, frame->site,
+                             json_pack("[I,o?,i,i,i,i,n,n,n,n]",
+                                       function_of(tables, frame->function),
+                                       has_line ? json_integer(site->line) : NULL,
+                                       category_of(store, frame->function), 0, -1, 0));
+}
+
+static json_int_t stack_of(struct tables *tables, uint32_t leaf)
+{
+    static const struct frame hidden;
+    json_int_t stack = columns_find(&tables->stacks, leaf);
+    if (stack >= 0)
+        return stack;
+    lanes_path(tables->lanes, leaf, &tables->path);
+    vector_for_each (node, &tables->path) {
+        json_int_t prefix = stack;
+        if ((stack = columns_find(&tables->stacks, *node)) >= 0)
+            continue;
+        const struct frame *frame = *node ? call_tree_frame(&tables->lanes->tree, *node) : &hidden;
+        stack = columns_add_keyed(&tables->stacks, *node,
+                                  json_pack("[I,o?,i,i]", frame_of(tables, frame),
+                                            prefix < 0 ? NULL : json_integer(prefix),
+                                            category_of(tables->lanes->store, frame->function), 0));
+    }
+    return stack;
+}
+
+static void add_marker(struct tables *tables, const char *name, uint64_t start_ns, double length_ns,
+                       enum category category, json_t *data)
+{
+    columns_add(&tables->markers,
+                json_pack("[o,o,o,i,i,o]", string_of(tables, name), milliseconds((double)start_ns),
+                          milliseconds((double)start_ns + length_ns), PHASE_INTERVAL, category,
+                          data));
+}
+
+static void add_stretches(struct tables *tables, const struct stretches *stretches,
+                          const char *type)
+{
+    vector_for_each (stretch, stretches)
+        add_marker(tables, text_at(tables->lanes->store, stretch->name), stretch->start_ns,
+                   (double)stretch->length_ns, CATEGORY_MARK, json_pack("{s:s}", "type", type));
+}
+
+static void add_markers(struct tables *tables, const struct lane *lane)
+{
+    vector_for_each (wait, &lane->waits) {
+        AUTO_FREE char *title = wait_title(tables->lanes->store, wait->measure);
+        add_marker(tables, title, wait->time_ns, wait->weight, CATEGORY_WAIT,
+                   json_pack("{s:s,s:{s:o,s:I}}", "type", "Wait", "cause", "time",
+                             milliseconds((double)wait->time_ns), "stack",
+                             stack_of(tables, wait->node)));
+    }
+    add_stretches(tables, &lane->tasks, "Task");
+    add_stretches(tables, &lane->frames, "Frame");
+}
+
+/* Without times of their own, the samples are laid end to end. */
+static void add_samples(struct tables *tables, const struct lane *lane, enum metric_unit unit)
+{
+    double laid_ns = 0;
+    vector_for_each (sample, &lane->samples) {
+        columns_add(
+            &tables->samples,
+            json_pack("[I,o,o]", stack_of(tables, sample->node),
+                      milliseconds(tables->lanes->has_times ? (double)sample->time_ns : laid_ns),
+                      unit == UNIT_NANOSECONDS ? milliseconds(sample->weight)
+                                               : json_real(sample->weight)));
+        laid_ns += unit == UNIT_NANOSECONDS ? sample->weight : 1e6;
+    }
+}
+
+static json_t *describe_thread(const struct lanes *lanes, const struct lane *lane)
+{
+    AUTO_FREE char *process = lane_process_title(lanes, lane);
+    AUTO_FREE char *pid = xformat("%u", lane->pid);
+    double origin = (double)lane->origin_ns;
+    return json_pack(
+        "{s:o,s:o,s:s,s:s,s:I,s:b,s:o,s:o?,s:o,s:o?,s:[]}", "name",
+        json_of_text(lane_thread_title(lanes, lane)), "processName", json_of_text(process),
+        "processType", "default", "pid", pid, "tid", (json_int_t)lane->tid, "isMainThread",
+        lane->thread->tid == lane->process->pid, "registerTime",
+        milliseconds(origin + (double)lane->thread->start_ns), "unregisterTime",
+        lane->thread->end_ns ? milliseconds(origin + (double)lane->thread->end_ns) : NULL,
+        "processStartupTime", milliseconds(origin + (double)lane->process->start_ns),
+        "processShutdownTime",
+        lane->process->end_ns ? milliseconds(origin + (double)lane->process->end_ns) : NULL,
+        "pausedRanges");
+}
+
+static json_t *thread_of(const struct lanes *lanes, const struct lane *lane, enum metric_unit unit)
+{
+    static const char *const weight_types[] = {
+        [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_COUNT] = "samples", [UNIT_BYTES] = "bytes"};
+    struct tables tables = {
+        lanes,
+        json_array(),
+        json_object(),
+        .samples = columns_new("stack time weight"),
+        .markers = columns_new("name startTime endTime phase category data"),
+        .stacks = columns_new("frame prefix category subcategory"),
+        .frames = columns_new(FRAME_COLUMNS),
+        .functions =
+            columns_new("name resource fileName lineNumber columnNumber isJS relevantForJS"),
+        .resources = columns_new("lib name host type"),
+        .symbols = columns_new("libIndex address name functionSize"),
+    };
+    add_samples(&tables, lane, unit);
+    add_markers(&tables, lane);
+    json_object_set_new(tables.samples.object, "weightType", json_string(weight_types[unit]));
+    json_t *thread = describe_thread(lanes, lane);
+    json_object_update_new(
+        thread,
+        json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "samples", columns_finish(&tables.samples),
+                  "markers", columns_finish(&tables.markers), "stackTable",
+                  columns_finish(&tables.stacks), "frameTable", columns_finish(&tables.frames),
+                  "funcTable", columns_finish(&tables.functions), "resourceTable",
+                  columns_finish(&tables.resources), "nativeSymbols",
+                  columns_finish(&tables.symbols), "stringArray", tables.strings));
+    json_decref(tables.string_indexes);
+    vector_free(&tables.path);
+    return thread;
+}
+
+static json_t *categories(void)
+{
+    static const char *const looks[CATEGORY_COUNT][2] = {
+        [CATEGORY_OTHER] = {"Other", "grey"},    [CATEGORY_PROGRAM] = {"Program", "yellow"},
+        [CATEGORY_LIBRARY] = {"System", "blue"}, [CATEGORY_KERNEL] = {"Kernel", "orange"},
+        [CATEGORY_WAIT] = {"Wait", "purple"},    [CATEGORY_MARK] = {"Marks", "green"},
+    };
+    json_t *list = json_array();
+    for (size_t i = 0; i < CATEGORY_COUNT; i++)
+        json_array_append_new(list, json_pack("{s:s,s:s,s:[s]}", "name", looks[i][0], "color",
+                                              looks[i][1], "subcategories", "Other"));
+    return list;
+}
+
+static json_t *marker_schema(const char *type)
+{
+    return json_pack("{s:s,s:[s,s],s:s,s:[]}", "name", type, "display", "marker-chart",
+                     "marker-table", "chartLabel", "{marker.name}", "data");
+}
+
+static json_t *describe_profile(const struct lanes *lanes)
+{
+    const struct run *run = run_at(lanes->store, 1);
+    return json_pack("{s:i,s:i,s:o,s:f,s:o,s:o,s:[o,o,o],s:i,s:i,s:b,s:b,s:b,s:b,s:b}", "version",
+                     GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product",
+                     json_of_text(run->command ? text_at(lanes->store, run->command) : "dwell"),
+                     "interval", run->frequency ? 1000.0 / run->frequency : 1.0, "startTime",
+                     milliseconds((double)lanes->start_unix_ns), "categories", categories(),
+                     "markerSchema", marker_schema("Wait"), marker_schema("Task"),
+                     marker_schema("Frame"), "processType", 0, "stackwalk", 1, "symbolicated", true,
+                     "symbolicationNotSupported", true, "usesOnlyOneStackType", true,
+                     "doesNotUseFrameImplementation", true, "sourceCodeIsNotOnSearchfox", true);
+}
+
+static json_t *libraries(const struct store *store)
+{
+    json_t *list = json_array();
+    table_for_each (module, module, store) {
+        const char *path = text_at(store, module->path);
+        json_array_append_new(
+            list, json_pack("{s:o,s:o,s:o,s:o,s:s,s:o,s:s}", "name", json_of_text(path_base(path)),
+                            "debugName", json_of_text(path_base(path)), "path", json_of_text(path),
+                            "debugPath", json_of_text(path), "breakpadId", "", "codeId",
+                            json_of_text(text_at(store, module->build_id)), "arch", ""));
+    }
+    return list;
+}
+
+static uint64_t key_of_site(void *context, const struct store *store, const struct frame *frame)
+{
+    (void)context, (void)store;
+    return frame->site;
+}
+
+static struct error *write_firefox(const struct query *query, FILE *stream)
+{
+    AUTO(lanes_free) struct lanes lanes;
+    lanes_build(&lanes, query, &query->metric, key_of_site);
+    json_print(stream, "{\"meta\":", describe_profile(&lanes));
+    json_print(stream, ",\n\"libs\":", libraries(query->store));
+    fputs(",\n\"pages\":[],\"threads\":[", stream);
+    vector_for_each (lane, &lanes.all)
+        json_print(stream, lane == lanes.all.items ? "\n" : ",\n",
+                   thread_of(&lanes, lane, query->metric.unit));
+    fputs("]}\n", stream);
+    return NULL;
+}
+
+const struct exporter exporter_firefox = {
+    .name = "firefox",
+    .summary = "For the Firefox Profiler, with waits, tasks and frames as markers",
+    .write = write_firefox,
+    .needs_samples = true,
+};

@@ -1,0 +1,202 @@
+/* The Trace Event format, which Perfetto opens. Slices on one track must nest, so a thread's
+ * stacks, waits and tasks each get a track of their own. */
+#include "export/exporter.h"
+#include "export/json.h"
+#include "export/lanes.h"
+#include "format/tables/marked_counter.h"
+
+#include <math.h>
+
+struct trace {
+    FILE *stream;
+    struct lanes lanes;
+    const char *separator;
+    uint32_t pid, tid; /* of the track being written */
+    uint32_t next_free_tid, tracks;
+    struct map pids; /* by process row */
+};
+
+static void trace_free(struct trace *trace)
+{
+    lanes_free(&trace->lanes);
+    map_free(&trace->pids);
+}
+
+/* Leaves the event open for more fields. */
+static void start_event(struct trace *trace, char phase, uint64_t time_ns, const char *name)
+{
+    fprintf(trace->stream, "%s{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"ts\":%.3f", trace->separator,
+            phase, trace->pid, trace->tid, (double)time_ns / 1000);
+    json_print(trace->stream, ",\"name\":", json_of_text(name));
+    trace->separator = ",\n";
+}
+
+static void end_event(struct trace *trace, const char *category, json_t *arguments)
+{
+    if (arguments)
+        json_print(trace->stream, ",\"args\":", arguments);
+    fprintf(trace->stream, ",\"cat\":\"%s\"}", category);
+}
+
+static void write_metadata(struct trace *trace, const char *name, const char *key, json_t *value)
+{
+    start_event(trace, 'M', 0, name);
+    end_event(trace, "__metadata", json_pack("{s:o}", key, value));
+}
+
+static void start_track(struct trace *trace, uint32_t tid, const char *name)
+{
+    trace->tid = tid;
+    write_metadata(trace, "thread_name", "name", json_of_text(name));
+    write_metadata(trace, "thread_sort_index", "sort_index", json_integer(++trace->tracks));
+}
+
+static void start_side_track(struct trace *trace, const struct lane *lane, const char *contents)
+{
+    AUTO_FREE char *name =
+        xformat("%s %u %s", lane_thread_title(&trace->lanes, lane), lane->thread->tid, contents);
+    start_track(trace, trace->next_free_tid++, name);
+}
+
+static void write_slice(struct trace *trace, uint64_t start_ns, uint64_t length_ns,
+                        const char *name, const char *category, json_t *arguments)
+{
+    start_event(trace, 'X', start_ns, name);
+    fprintf(trace->stream, ",\"dur\":%.3f", (double)length_ns / 1000);
+    end_event(trace, category, arguments);
+}
+
+static void close_frames(struct trace *trace, struct node_path *open, size_t kept, uint64_t time_ns)
+{
+    while (open->count > kept) {
+        start_event(trace, 'E', time_ns,
+                    lanes_node_name(&trace->lanes, open->items[--open->count]));
+        end_event(trace, "cpu", NULL);
+    }
+}
+
+/* A sample stands for the time before it. It is moved up to its neighbour when that is near, or in
+ * its way, so that each function's slices add up to its CPU time. */
+static void write_stacks(struct trace *trace, const struct lane *lane)
+{
+    AUTO(vector_free) struct node_path open = {0}, path = {0};
+    uint64_t reached = lane->origin_ns + lane->thread->start_ns;
+    vector_for_each (sample, &lane->samples) {
+        uint64_t length = (uint64_t)sample->weight;
+        uint64_t start = sample->time_ns - LESSER(length, sample->time_ns);
+        if (start > reached + length) {
+            close_frames(trace, &open, 0, reached);
+            reached = start;
+        }
+        lanes_path(&trace->lanes, sample->node, &path);
+        size_t shared = 0;
+        while (shared < LESSER(open.count, path.count) && open.items[shared] == path.items[shared])
+            shared++;
+        close_frames(trace, &open, shared, reached);
+        for (; shared < path.count; shared++) {
+            start_event(trace, 'B', reached, lanes_node_name(&trace->lanes, path.items[shared]));
+            end_event(trace, "cpu", NULL);
+            vector_push(&open, path.items[shared]);
+        }
+        reached += length;
+    }
+    close_frames(trace, &open, 0, reached);
+}
+
+static void write_waits(struct trace *trace, const struct lane *lane)
+{
+    uint64_t reached = 0;
+    start_side_track(trace, lane, "waits");
+    vector_for_each (wait, &lane->waits) {
+        AUTO_FREE char *title = wait_title(trace->lanes.store, wait->measure);
+        AUTO_FREE char *callers = lanes_node_callers(&trace->lanes, wait->node);
+        uint64_t start = GREATER(wait->time_ns, reached);
+        reached = start + (uint64_t)wait->weight;
+        write_slice(trace, start, reached - start, title, "wait",
+                    json_pack("{s:o}", "stack", json_of_text(callers)));
+    }
+}
+
+static void write_tasks(struct trace *trace, const struct lane *lane)
+{
+    start_side_track(trace, lane, "tasks");
+    vector_for_each (task, &lane->tasks)
+        write_slice(trace, task->start_ns, task->length_ns, text_at(trace->lanes.store, task->name),
+                    "task", NULL);
+}
+
+/* Frames of different names may overlap, so each name has its track. */
+static void write_frames(struct trace *trace, const struct lane *lane)
+{
+    AUTO(map_free) struct map tracks = {0};
+    vector_for_each (frame, &lane->frames) {
+        const char *name = text_at(trace->lanes.store, frame->name);
+        if (!map_find(&tracks, frame->name)) {
+            AUTO_FREE char *contents = xformat("frames: %s", name);
+            start_side_track(trace, lane, contents);
+            map_insert(&tracks, frame->name)->value = trace->tid;
+        }
+        trace->tid = (uint32_t)map_value(&tracks, frame->name);
+        write_slice(trace, frame->start_ns, frame->length_ns, name, "frame", NULL);
+    }
+}
+
+static void write_lane(struct trace *trace, const struct lane *lane)
+{
+    trace->pid = lane->pid;
+    start_track(trace, lane->tid, lane_thread_title(&trace->lanes, lane));
+    if (!map_find(&trace->pids, lane->thread->process)) {
+        AUTO_FREE char *title = lane_process_title(&trace->lanes, lane);
+        write_metadata(trace, "process_name", "name", json_of_text(title));
+        map_insert(&trace->pids, lane->thread->process)->pointer = (void *)lane;
+    }
+    write_stacks(trace, lane);
+    if (lane->waits.count)
+        write_waits(trace, lane);
+    if (lane->tasks.count)
+        write_tasks(trace, lane);
+    write_frames(trace, lane);
+}
+
+static void write_counters(struct trace *trace, const struct query *query)
+{
+    table_for_each (counter, marked_counter, query->store) {
+        const struct lane *lane =
+            map_pointer(&trace->pids, thread_at(query->store, counter->thread)->process);
+        if (!lane || !isfinite(counter->value) ||
+            !query_keeps_time(query, counter->thread, counter->time_ns))
+            continue;
+        trace->pid = lane->pid;
+        trace->tid = lane->tid;
+        start_event(trace, 'C', lane->origin_ns + counter->time_ns,
+                    text_at(query->store, counter->name));
+        end_event(trace, "counter", json_pack("{s:f}", "value", counter->value));
+    }
+}
+
+static struct error *write_perfetto(const struct query *query, FILE *stream)
+{
+    AUTO(trace_free)
+    struct trace trace = {stream, .separator = "", .next_free_tid = FIRST_FREE_TID};
+    struct query_metric cpu;
+    bool has_cpu = query_find_metric(query, METRIC_CPU, &cpu);
+    if (has_cpu)
+        lanes_build(&trace.lanes, query, &cpu, frame_key_function);
+    if (!has_cpu || !trace.lanes.has_times)
+        return error_new("a timeline needs CPU samples with their times, which this profile lacks; "
+                         "use speedscope, firefox or pprof");
+    if (!trace.lanes.all.count)
+        return error_new("there are no samples to export");
+    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", stream);
+    vector_for_each (lane, &trace.lanes.all)
+        write_lane(&trace, lane);
+    write_counters(&trace, query);
+    fputs("\n]}\n", stream);
+    return NULL;
+}
+
+const struct exporter exporter_perfetto = {
+    .name = "perfetto",
+    .summary = "A timeline of stacks, waits, tasks and frames, for Perfetto",
+    .write = write_perfetto,
+};

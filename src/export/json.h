@@ -1,0 +1,11 @@
+/* JSON that is too large to hold is written a value at a time. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Bytes that are not UTF-8 become U+FFFD, and NULL becomes null. */
+json_t *json_of_text(const char *text);
+
+/* Writes `before` as it is, and then the value, whose reference it takes over. */
+void json_print(FILE *stream, const char *before, json_t *json);
