@@ -41,16 +41,25 @@ static size_t object_length(enum wait_kind kind, const char *object)
     return offset ? (size_t)(offset - object) : strlen(object);
 }
 
+uint64_t wait_group_key(const struct store *store, const struct measure *measure,
+                        function_id function)
+{
+    const char *object = text_at(store, measure->object);
+    return hash_mix(hash_bytes(object, object_length(measure->wait, object)),
+                    map_key_pair(measure->wait == WAIT_RUNNABLE ? 0 : function, measure->wait));
+}
+
 static size_t group_for(struct gathering *gathering, const struct measure *measure,
                         function_id function)
 {
     const char *object = text_at(gathering->store, measure->object);
     size_t length = object_length(measure->wait, object);
-    uint64_t key = hash_mix(hash_bytes(object, length), map_key_pair(function, measure->wait));
+    uint64_t key = wait_group_key(gathering->store, measure, function);
     struct map_entry *entry = map_insert(&gathering->group_index, key);
     if (!entry->value) {
         vector_push(gathering->groups,
-                    (struct wait_group){.kind = measure->wait,
+                    (struct wait_group){.key = key,
+                                        .kind = measure->wait,
                                         .object = length ? xstrndup(object, length) : NULL});
         entry->value = gathering->groups->count;
     }
@@ -69,7 +78,7 @@ static struct place place_of(struct gathering *gathering, const struct sample *s
     struct program_call call = stack_program_call(store, sample->stack);
     function_id function = site_at(store, call.site)->function;
     bool for_core = measure->wait == WAIT_RUNNABLE;
-    size_t index = group_for(gathering, measure, for_core ? 0 : function);
+    size_t index = group_for(gathering, measure, function);
     struct wait_group *group = &gathering->groups->items[index];
     group->function = function;
     function_id part = for_core ? function : stack_program_caller(store, sample->stack);
