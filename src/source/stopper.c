@@ -11,6 +11,8 @@ struct stopper {
     pthread_mutex_t lock; /* for starting the tracer, and for the pause that it starts with */
     struct tracer *_Atomic tracer;
     bool was_started;
+    uint64_t last_copy_ends[256]; /* by tid, which may collide */
+    uint64_t doubted_at;
 };
 
 struct stopper *stopper_new(const struct source_options *options, struct event_queue *queue)
@@ -42,11 +44,16 @@ static void start(struct stopper *stopper)
     stopper->was_started = true;
 }
 
+/* The recording of a whole machine or container stops nobody's threads. */
+static bool may_stop(const struct stopper *stopper)
+{
+    enum target_kind kind = stopper->options.target->kind;
+    return kind == TARGET_LAUNCHED || kind == TARGET_PROCESS;
+}
+
 void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, bool too_deep)
 {
-    /* The recording of a whole machine or container stops nobody's threads. */
-    enum target_kind kind = stopper->options.target->kind;
-    if (!too_deep || kind == TARGET_CGROUP || kind == TARGET_MACHINE)
+    if (!too_deep || !may_stop(stopper))
         return;
     pthread_mutex_lock(&stopper->lock);
     if (!stopper->was_started)
@@ -56,9 +63,41 @@ void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, boo
         tracer_note_deep(stopper->tracer, pid, tid);
 }
 
-bool stopper_covers(struct stopper *stopper, uint32_t tid, uint64_t time)
+static bool ends_elsewhere(struct stopper *stopper, const struct event *tick)
 {
-    return stopper->tracer && tracer_covers(stopper->tracer, tid, time);
+    const struct memory_copy *copy = &tick->sample.state.stacks[0];
+    uint64_t *end = &stopper->last_copy_ends[tick->tid % LENGTH(stopper->last_copy_ends)];
+    uint64_t before = *end;
+    *end = copy->address + copy->size;
+    return *end != before;
+}
+
+/* Whole copies of a stack all end at its top. After one that may not be whole, the recorder is
+ * called to find out, since every tick until then is truncated too. */
+static void review_tick(struct stopper *stopper, struct cover *cover, struct event *tick)
+{
+    if (cover && cover_was_sampled(cover, tick->tid, tick->time))
+        tick->sample.weight = 0;
+    else if (may_stop(stopper) && ends_elsewhere(stopper, tick))
+        stopper->doubted_at = GREATER(stopper->doubted_at, tick->time);
+}
+
+void stopper_review(struct stopper *stopper, struct event *event)
+{
+    struct cover *cover = stopper->tracer ? tracer_cover(stopper->tracer) : NULL;
+    if (event->type == EVENT_SAMPLE && !event->sample.series)
+        review_tick(stopper, cover, event);
+    else if (event->type == EVENT_SWITCH && event->switched.out && cover &&
+             cover_was_stopped(cover, event->tid, event->time))
+        event->switched.preempted = true;
+}
+
+void stopper_call_recorder(struct stopper *stopper, uint64_t horizon)
+{
+    if (stopper->doubted_at)
+        event_queue_wake(stopper->queue);
+    if (stopper->doubted_at <= horizon)
+        stopper->doubted_at = 0;
 }
 
 void stopper_set_paused(struct stopper *stopper, bool paused)

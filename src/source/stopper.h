@@ -14,8 +14,12 @@ struct stopper;
 struct stopper *stopper_new(const struct source_options *options, struct event_queue *queue);
 void stopper_free(struct stopper *stopper);
 
-/* Pass on every note, for stopped samples too: a thread is given back once it stays shallow. */
+/* A thread is given back once it stays shallow. */
 void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, bool too_deep);
-/* Whether a tick of the CPU clock at `time` is to be dropped. */
-bool stopper_covers(struct stopper *stopper, uint32_t tid, uint64_t time);
 void stopper_set_paused(struct stopper *stopper, bool paused);
+
+/* These two are for the thread that reads the rings. A tick in a stretch that was taken over loses
+ * its weight, and a switch that a stop caused becomes a preemption: the thread was ready to run. */
+void stopper_review(struct stopper *stopper, struct event *event);
+/* Wakes it if a tick may have been cut short. The queue has just advanced to `horizon`. */
+void stopper_call_recorder(struct stopper *stopper, uint64_t horizon);

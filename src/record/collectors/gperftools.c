@@ -6,13 +6,15 @@
 #include "record/gperftools/file.h"
 #include "record/gperftools/service.h"
 
-#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     WRITING_REST = 50 /* times as long as the last writing took */
 };
+
+#define SHORTEST_REST (100 * MILLISECOND)
 
 struct gperftools {
     struct recorder *recorder;
@@ -45,7 +47,7 @@ static void write_file(struct gperftools *self)
 {
     AUTO(buffer_free) struct buffer bytes = {0};
     struct store *store = recorder_store(self->recorder);
-    uint64_t began = clock_now();
+    uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     gperftools_file_encode(&self->file, store, &bytes);
     lseek(PROFILER_OUTPUT, 0, SEEK_SET);
     if (!file_write_all(PROFILER_OUTPUT, bytes.data, bytes.size) ||
@@ -55,13 +57,15 @@ static void write_file(struct gperftools *self)
     else
         self->service->trouble[0] = '\0';
     self->written_ns = self->file.total_ns;
-    self->next_writing = began + WRITING_REST * (clock_now() - began);
+    uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
+    self->next_writing = clock_now() + GREATER(WRITING_REST * cost, SHORTEST_REST);
 }
 
 /* Whoever reads the program's standard error must not have to wait for the recorder too. */
 static struct error *start(void *state)
 {
     struct gperftools *self = state;
+    flock(PROFILER_OUTPUT, LOCK_EX | LOCK_NB); /* for whoever wants to wait until it is whole */
     if (self->can_rewrite)
         write_file(self);
     TRY(profiler_service_start(self->service, recorder_queue(self->recorder)));
@@ -117,14 +121,27 @@ static void take_event(void *state, const struct event *event,
     }
 }
 
-static void flush(void *state, bool last)
+static void tick(void *state)
+{
+    struct gperftools *self = state;
+    take_samples(self);
+    if (self->can_rewrite && self->file.total_ns != self->written_ns &&
+        clock_now() >= self->next_writing)
+        write_file(self);
+}
+
+/* The file holds no names, so it need not wait for them. */
+static void finish(void *state)
+{
+    take_samples(state);
+    write_file(state);
+}
+
+static void flush(void *state, bool last __attribute__((unused)))
 {
     struct gperftools *self = state;
     take_samples(self);
     self->next_sample = 1;
-    if (last || (self->can_rewrite && self->file.total_ns != self->written_ns &&
-                 clock_now() >= self->next_writing))
-        write_file(self);
 }
 
 static void close_gperftools(void *state)
@@ -138,8 +155,9 @@ static void close_gperftools(void *state)
 const struct collector collector_gperftools = {
     .open = open_gperftools,
     .start = start,
-    .tick = take_samples,
+    .tick = tick,
     .event = take_event,
+    .finish = finish,
     .flush = flush,
     .close = close_gperftools,
 };

@@ -26,7 +26,7 @@ struct profiler_request {
 
 /* Also the reply to every request but a sample. */
 struct profiler_session {
-    int64_t start_time;
+    _Alignas(8) int64_t start_time;
     uint32_t samples;
     uint32_t frequency; /* of the file's samples */
     bool sets_rate;     /* of the recording too */

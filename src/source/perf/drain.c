@@ -50,6 +50,7 @@ static void drain_news(struct perf_source *perf, struct cpu_rings *pair)
         if (!event)
             continue;
         event->cpu = (uint32_t)pair->cpu;
+        stopper_review(perf->stopper, event);
         note_news(perf, event);
         event_queue_push(perf->queue, event);
     }
@@ -79,8 +80,7 @@ static struct event *admit_sample(struct perf_source *perf, struct event *sample
     }
     if (sees_strangers(perf))
         describe(perf, sample->pid, sample->time);
-    if (!sample->sample.series && stopper_covers(perf->stopper, sample->tid, sample->time))
-        sample->sample.weight = 0;
+    stopper_review(perf->stopper, sample);
     return sample;
 }
 
@@ -163,6 +163,7 @@ void *perf_watch(void *source)
         if (perf->source.sees_switches)
             waiters_round(&perf->waiters, perf->queue, now, perf->paused);
         event_queue_advance(perf->queue, now - HOLD_BACK);
+        stopper_call_recorder(perf->stopper, now - HOLD_BACK);
         struct timespec timeout = time_to_next_round(perf, now);
         ppoll(polled.items, polled.count, &timeout, NULL);
     }

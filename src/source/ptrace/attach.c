@@ -7,10 +7,12 @@
 #include <errno.h>
 #include <sys/ptrace.h>
 
-static bool seize(uint32_t tid)
+static bool seize(const struct tracer *tracer, uint32_t tid)
 {
-    long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                   PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    long options =
+        PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    if (!tracer->options.target->alone)
+        options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
     return ptrace(PTRACE_SEIZE, tid, NULL, options) == 0;
 }
 
@@ -32,7 +34,7 @@ static size_t seize_threads(struct tracer *tracer, uint32_t pid, int *code)
     vector_for_each (tid, &tids) {
         if (map_find(&tracer->threads, *tid))
             continue;
-        if (!seize(*tid)) {
+        if (!seize(tracer, *tid)) {
             *code = errno;
             continue;
         }
@@ -81,10 +83,10 @@ struct error *attach_target(struct tracer *tracer)
     const struct target *target = tracer->options.target;
     uint32_t pid = (uint32_t)target->pid;
     if (target->kind == TARGET_PROCESS)
-        return seize_family(tracer, pid);
+        return target->alone ? seize_process(tracer, pid) : seize_family(tracer, pid);
     if (target->kind != TARGET_LAUNCHED)
         return error_new("ptrace cannot record a cgroup or the whole machine: name a process");
-    if (!seize(pid))
+    if (!seize(tracer, pid))
         return refusal(pid, errno);
     thread_add(tracer, pid, pid);
     return NULL;

@@ -33,6 +33,7 @@ void observe_settle(struct tracer *tracer, struct traced_thread *thread, uint64_
     const struct watch *watch = &thread->watch;
     struct settlement paid =
         ledger_settle(&thread->ledger, now, &watch->schedule, tracer->period, last);
+    tracer->running_ns += paid.running_ns;
     if (!tracer->follows)
         return;
     struct event *event = event_new(EVENT_SCHEDULE, watch->pid, watch->tid, now, 0);
@@ -84,8 +85,11 @@ void observe_stop(struct tracer *tracer, struct traced_thread *thread, uint64_t 
 {
     observe_settle(tracer, thread, time - 1, false);
 
-    /* Where a thread waits for a core is the scheduler's choice, and not a random moment. */
-    bool was_queued = queued_ns > time - thread->interrupted_at + WAKING_NS;
+    /* Where a thread waits for a core is the scheduler's choice, and not a random moment. That
+     * holds even if it gave way to us, unless we came on time. */
+    bool was_queued = thread->was_interrupted_late
+                          ? queued_ns > 0
+                          : queued_ns > time - thread->interrupted_at + WAKING_NS;
     bool is_starved = thread->ledger.running_unseen > STARVED_PERIODS * tracer->period;
     if (was_queued && (in_call || !is_starved))
         return;

@@ -43,8 +43,13 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
                         "`dwell doctor` says why.",
                         thread->watch.pid);
         thread_remove(tracer, thread);
-    } else if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0) {
+        return;
+    }
+    if (!tracer->follows)
+        cover_set_stopped(&tracer->cover, tid, clock_now(), true);
+    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0) {
         thread->interrupted_at = tracer->round_began;
+        thread->was_interrupted_late = tracer->round_is_late;
         thread->held_from = clock_now();
         await_stop(tracer, thread);
     }

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/random.h"
 #include "source/blocked.h"
+#include "source/ptrace/cover.h"
 #include "source/ptrace/ledger.h"
 #include "source/ptrace/mappings.h"
 #include "source/ptrace/mend.h"
@@ -13,6 +14,9 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+
+/* In a thread's own CPU time: for how long a deep stack keeps it with the tracer. */
+#define DEPTH_MEMORY_NS SECOND
 
 struct traced_process {
     struct mappings mappings;
@@ -39,17 +43,11 @@ struct traced_thread {
     uint64_t idle_since;
     bool in_group_stop, woke_from_stop;
     uint64_t interrupted_at; /* when the round began, while a stop of ours is on its way */
+    bool was_interrupted_late;
     uint64_t held_from;
     uint64_t deep_until; /* in its own CPU time */
     uint32_t rounds_per_visit;
     uint8_t spin_misses, spins_to_skip;
-};
-
-/* The last two stretches in which a thread was sampled here. */
-struct cover {
-    struct {
-        uint64_t from, until;
-    } stretches[2];
 };
 
 enum tracer_warning {
@@ -57,6 +55,7 @@ enum tracer_warning {
     WARNED_OF_SETUID = 2,
     WARNED_OF_LEAK_CHECKER = 4,
     WARNED_OF_HIDING = 8,
+    WARNED_OF_DELAY = 16,
 };
 
 struct tracer {
@@ -74,9 +73,11 @@ struct tracer {
 
     uint64_t period; /* the mean time between rounds */
     uint64_t round, round_began;
+    bool round_is_late; /* so the scheduler chose its moment */
     uint64_t round_cost;
     size_t idle_count;
     uint64_t sampled_ns, sampled_rounds;
+    uint64_t running_ns, held_ns; /* of all threads: on a core, and in our stops */
 
     /* These are shared with other threads. */
     pthread_t thread;
@@ -84,9 +85,9 @@ struct tracer {
     sem_t started;
     struct error *failure;
     _Atomic bool wants_pause, wants_stop;
-    pthread_mutex_t lock;  /* for the two below */
+    pthread_mutex_t notes_lock;
     struct map deep_notes; /* tid to pid */
-    struct map covers;
+    struct cover cover;
 };
 
 /* threads.c: who is traced. */

@@ -11,15 +11,18 @@
 #include <sys/wait.h>
 
 enum {
-    SYSTEM_CALL_STOP = SIGTRAP | 0x80
+    SYSTEM_CALL_STOP = SIGTRAP | 0x80,
+    SHALLOW_STACK = 16 << 10, /* fits any copy that perf makes */
 };
 
-static void resume(const struct tracer *tracer, struct traced_thread *thread, int signal)
+static void resume(struct tracer *tracer, struct traced_thread *thread, int signal)
 {
     enum __ptrace_request how = thread->mend.stage != MEND_NONE ? PTRACE_SYSCALL
                                 : !tracer->follows              ? PTRACE_DETACH
                                 : thread->in_group_stop         ? PTRACE_LISTEN
                                                                 : PTRACE_CONT;
+    if (!tracer->follows)
+        cover_set_stopped(&tracer->cover, thread->watch.tid, clock_now(), false);
     ptrace(how, thread->watch.tid, NULL, (long)signal);
 }
 
@@ -43,11 +46,17 @@ static struct traced_thread *adopt(struct tracer *tracer, uint32_t pid, uint32_t
     return thread;
 }
 
+/* The kernel takes any clone with an unusual exit signal for a thread, and hands it to us. */
+static bool is_wanted(const struct tracer *tracer, long pid)
+{
+    return !tracer->options.target->alone || pid == tracer->options.target->pid;
+}
+
 static struct traced_thread *adopt_early(struct tracer *tracer, uint32_t tid)
 {
     long pid = procfs_status_number(tid, "Tgid");
     long parent = pid == tid ? procfs_status_number(tid, "PPid") : pid;
-    if (pid < 0 || parent < 0)
+    if (pid < 0 || parent < 0 || !is_wanted(tracer, pid))
         return NULL;
     map_insert(&tracer->early, tid);
     return adopt(tracer, (uint32_t)pid, tid, (uint32_t)parent, (uint32_t)parent);
@@ -60,8 +69,9 @@ static void handle_birth(struct tracer *tracer, struct traced_thread *parent)
     if (map_find(&tracer->early, tid)) {
         map_remove(&tracer->early, tid);
     } else if (tid && !map_find(&tracer->threads, tid)) {
-        bool is_thread = tgkill((pid_t)parent_pid, (pid_t)tid, 0) == 0;
-        adopt(tracer, is_thread ? parent_pid : tid, tid, parent_pid, parent->watch.tid);
+        uint32_t pid = tgkill((pid_t)parent_pid, (pid_t)tid, 0) == 0 ? parent_pid : tid;
+        if (is_wanted(tracer, pid))
+            adopt(tracer, pid, tid, parent_pid, parent->watch.tid);
     }
 }
 
@@ -153,12 +163,16 @@ static void take_sample(struct tracer *tracer, struct traced_thread *thread)
         (stopped.machine != MACHINE_AARCH64 || registers_pc(&registers) == watch->last_call_pc);
     uint64_t queued_ns = watch->schedule.runnable_ns - runnable_before;
     thread->idle_turns = watch->schedule.turns;
+    if (!tracer->follows && tracer->copy.bytes.size > SHALLOW_STACK &&
+        !range_holds(watch->no_stack, registers_sp(&registers)))
+        thread->deep_until = watch->schedule.running_ns + DEPTH_MEMORY_NS;
     thread->ledger.held_ns += time - LESSER(time, thread->held_from + queued_ns);
     if (thread->phase == THREAD_UNBORN)
         thread_begin(tracer, thread, time);
     else if (!tracer->paused)
         observe_stop(tracer, thread, time, queued_ns, in_call);
     thread->ledger.held_ns += released - time;
+    tracer->held_ns += released - time;
 }
 
 static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int signal)

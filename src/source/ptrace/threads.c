@@ -20,21 +20,6 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
     return thread;
 }
 
-static void set_cover(struct tracer *tracer, uint32_t tid, uint64_t now, bool begins)
-{
-    pthread_mutex_lock(&tracer->lock);
-    struct map_entry *entry = map_insert(&tracer->covers, tid);
-    if (!entry->pointer)
-        entry->pointer = xcalloc(1, sizeof(struct cover));
-    struct cover *cover = entry->pointer;
-    if (begins) {
-        cover->stretches[1] = cover->stretches[0];
-        cover->stretches[0].from = now;
-    }
-    cover->stretches[0].until = begins ? UINT64_MAX : now;
-    pthread_mutex_unlock(&tracer->lock);
-}
-
 /* Its time counts from here, and from the schedule that was last read. */
 void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
 {
@@ -43,7 +28,7 @@ void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t 
     thread->phase = THREAD_LIVE;
     thread->process->live_count++;
     if (!tracer->follows)
-        set_cover(tracer, thread->watch.tid, now, true);
+        cover_set_sampled(&tracer->cover, thread->watch.tid, now, true);
 }
 
 void thread_check_name(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
@@ -70,7 +55,7 @@ void thread_end(struct tracer *tracer, struct traced_thread *thread)
             thread_check_name(tracer, thread, clock_now());
             observe_close(tracer, thread);
         } else {
-            set_cover(tracer, watch->tid, clock_now(), false);
+            cover_set_sampled(&tracer->cover, watch->tid, clock_now(), false);
         }
     }
     thread->phase = THREAD_ENDED;

@@ -17,16 +17,16 @@ enum {
     STOPS_AT_A_TIME = 64 /* so that a storm of them does not put rounds off */
 };
 
-#define DEPTH_MEMORY_NS SECOND
 #define PAUSED_ROUND_NS (20 * MILLISECOND)
+#define LATE_NS (50 * MICROSECOND)
 #define CLOSING_NS SECOND
 
 static void take_deep_notes(struct tracer *tracer)
 {
-    pthread_mutex_lock(&tracer->lock);
+    pthread_mutex_lock(&tracer->notes_lock);
     AUTO(map_free) struct map notes = tracer->deep_notes;
     tracer->deep_notes = (struct map){0};
-    pthread_mutex_unlock(&tracer->lock);
+    pthread_mutex_unlock(&tracer->notes_lock);
     map_for_each (note, &notes) {
         struct traced_thread *thread = map_pointer(&tracer->threads, note->key);
         if (!thread && !tracer->follows) {
@@ -129,8 +129,10 @@ static void sample_until_stopped(struct tracer *tracer, int signals)
             due = LESSER(due, clock_now() + random_below(&tracer->random, tracer->period));
         }
         uint64_t now = clock_now();
-        if (now >= due)
+        if (now >= due) {
+            tracer->round_is_late = now > due + LATE_NS;
             due = run_round(tracer, now);
+        }
     }
 }
 
@@ -163,6 +165,15 @@ static void report_rate(const struct tracer *tracer)
     event_queue_push(tracer->queue, event_new_named(EVENT_WARNING, 0, 0, clock_now(), text));
 }
 
+static void report_delay(struct tracer *tracer)
+{
+    if (tracer->held_ns > GREATER(tracer->running_ns / 10, 20 * MILLISECOND))
+        tracer_warn(tracer, WARNED_OF_DELAY,
+                    "Threads stood still for %.0f ms while their stacks were copied. That time "
+                    "shows as waiting for a core; a lower -F shortens it.",
+                    (double)tracer->held_ns / MILLISECOND);
+}
+
 /* The end of this thread detaches every tracee. Unlike PTRACE_DETACH, that needs no stop. */
 static void let_go(struct tracer *tracer, int signals)
 {
@@ -178,6 +189,7 @@ static void let_go(struct tracer *tracer, int signals)
     vector_for_each (tid, &tids)
         thread_remove(tracer, map_pointer(&tracer->threads, *tid));
     report_rate(tracer);
+    report_delay(tracer);
 }
 
 static sigset_t only_child_signal(void)
@@ -208,9 +220,7 @@ static void *trace(void *argument)
 
 static void tracer_free(struct tracer *tracer)
 {
-    map_for_each (entry, &tracer->covers)
-        free(entry->pointer);
-    map_free(&tracer->covers);
+    cover_free(&tracer->cover);
     map_free(&tracer->deep_notes);
     map_free(&tracer->early);
     map_free(&tracer->processes);
@@ -235,7 +245,6 @@ struct error *tracer_start(const struct source_options *options, struct event_qu
     tracer->wants_pause = tracer->paused = options->paused;
     tracer->period = SECOND / options->frequency;
     tracer->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    pthread_mutex_init(&tracer->lock, NULL);
     sem_init(&tracer->started, 0, 0);
 
     sigset_t child = only_child_signal();
@@ -268,23 +277,15 @@ void tracer_set_paused(struct tracer *tracer, bool paused)
 
 void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid)
 {
-    pthread_mutex_lock(&tracer->lock);
-    const struct cover *cover = map_pointer(&tracer->covers, tid);
-    bool is_news = !tracer->follows && !map_find(&tracer->deep_notes, tid) &&
-                   (!cover || cover->stretches[0].until != UINT64_MAX);
+    pthread_mutex_lock(&tracer->notes_lock);
+    bool is_repeated = map_find(&tracer->deep_notes, tid);
     map_insert(&tracer->deep_notes, tid)->value = pid;
-    pthread_mutex_unlock(&tracer->lock);
-    if (is_news)
+    pthread_mutex_unlock(&tracer->notes_lock);
+    if (!tracer->follows && !is_repeated && !cover_was_sampled(&tracer->cover, tid, clock_now()))
         eventfd_write(tracer->wake, 1);
 }
 
-bool tracer_covers(struct tracer *tracer, uint32_t tid, uint64_t time)
+struct cover *tracer_cover(struct tracer *tracer)
 {
-    bool covers = false;
-    pthread_mutex_lock(&tracer->lock);
-    const struct cover *cover = map_pointer(&tracer->covers, tid);
-    for (size_t i = 0; cover && i < LENGTH(cover->stretches); i++)
-        covers |= time >= cover->stretches[i].from && time < cover->stretches[i].until;
-    pthread_mutex_unlock(&tracer->lock);
-    return covers;
+    return &tracer->cover;
 }

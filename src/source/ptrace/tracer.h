@@ -5,6 +5,7 @@
  * whose stacks were noted as too deep. */
 #pragma once
 
+#include "source/ptrace/cover.h"
 #include "source/source.h"
 
 struct tracer;
@@ -16,5 +17,5 @@ void tracer_stop(struct tracer *tracer);
 
 void tracer_set_paused(struct tracer *tracer, bool paused);
 void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid);
-/* Whether a tracer that does not follow was sampling the thread at `time`. */
-bool tracer_covers(struct tracer *tracer, uint32_t tid, uint64_t time);
+/* Of a tracer that does not follow. */
+struct cover *tracer_cover(struct tracer *tracer);

@@ -1,0 +1,159 @@
+"""The ptrace source, for a user who is refused perf events."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from support import live
+from support.live import truths, weight
+
+LOCKED_OUT = {"as_user": True, "no_perf": True}
+
+
+class Accuracy(live.LiveTest):
+    def test_auto_falls_back_and_says_so_in_one_line(self):
+        path, done = self.record(self.compile("workloads/lockstep.c"), 4000000, 1500, **LOCKED_OUT)
+        notices = [line for line in done.stderr.splitlines() if "ptrace" in line]
+        self.assertIn("seccomp", notices[0])
+        self.assertEqual(self.report(path)["summary"]["source"], "ptrace")
+
+    def test_a_loop_in_step_with_the_clock_gets_its_share(self):
+        path, _ = self.record(self.compile("workloads/lockstep.c"), 4000000, 1500, **LOCKED_OUT)
+        stacks, samples = self.folded(path), self.report(path)["summary"]["samples"]
+        self.assert_share(weight(stacks, "brief"), weight(stacks, "main"), 0.2, samples, slack=0.04)
+
+    def test_every_kind_of_program_has_whole_stacks_and_its_true_time(self):
+        for flags in [(), ("-static",), ("-m32",), ("-m32", "-static")]:
+            if "-m32" in flags and os.uname().machine != "x86_64":
+                continue
+            with self.subTest(flags=flags):
+                program = self.compile("workloads/saw.c", *flags)
+                path, done = self.record("sh", "-c", f"{program} 50 400; true", **LOCKED_OUT)
+                stacks, truth = self.folded(path), truths(done.stdout)
+                whole, samples = weight(stacks, "main"), self.report(path)["summary"]["samples"]
+                self.assertAlmostEqual(whole / sum(truth.values()), 1, delta=0.15)
+                self.assert_share(weight(stacks, "main", "left", "left_leaf"), whole,
+                                  truth["left"] / sum(truth.values()), samples, slack=0.04)
+
+    def test_waits_have_their_stacks_and_lengths(self):
+        for flags in [(), ("-O0",)]:
+            with self.subTest(flags=flags):
+                path, done = self.record(self.compile("workloads/waits.c", *flags), **LOCKED_OUT)
+                stacks, truth = self.folded(path, "--metric", "wait"), truths(done.stdout)
+                self.assertEqual(truth["interrupted"], 0)
+                for name in "want_table", "read_feed", "long_nap":
+                    self.assertAlmostEqual(weight(stacks, name) / truth[name], 1, delta=0.3, msg=name)
+
+
+class Depth(live.LiveTest):
+    def check_saw(self, least_whole, **how):
+        path, _ = self.record(self.compile("workloads/saw.c"), 10000, 1500, as_user=True, **how)
+        stacks = self.folded(path)
+        leaves = {stack: amount for stack, amount in stacks.items() if stack[-1].endswith("_leaf")}
+        self.assertEqual(weight(leaves, "left", "right_leaf") + weight(leaves, "right", "left_leaf"), 0)
+        self.assertTrue(all("main" in stack or stack[0] == "[truncated]" for stack in leaves))
+        self.assertGreaterEqual(weight(leaves, "main") / sum(leaves.values()), least_whole)
+        self.assertLess(path.stat().st_size, 400_000)
+
+    def test_ptrace_sees_all_of_a_deep_stack(self):
+        self.check_saw(0.999, no_perf=True)
+
+    def test_the_default_source_hands_deep_threads_over(self):
+        self.check_saw(0.7)
+
+    def test_a_huge_frame_does_not_hide_main(self):
+        for no_perf in False, True:
+            path, _ = self.record(self.compile("ptrace/big_frame.c"), as_user=True, no_perf=no_perf)
+            stacks = self.folded(path)
+            self.assertGreater(weight(stacks, "main", "roomy", "leaf"), 0.5 * weight(stacks, "leaf"))
+
+
+class Harmlessness(live.LiveTest):
+    def play(self, scene, *flags, **how):
+        program = self.compile("ptrace/undisturbed.c", *flags)
+        return self.record(program, scene, options=["-F", 5000], **LOCKED_OUT, **how)
+
+    def check(self, scene, *flags):
+        path, done = self.play(scene, *flags, status=None)
+        self.assertEqual((done.stdout, done.returncode), ("0 faults\n", 0), done.stderr)
+        return path
+
+    def test_no_call_is_interrupted(self):
+        self.check("calls")
+
+    def test_ignored_signals_neither_end_a_wait_nor_put_it_off(self):
+        self.check("ignored")
+
+    def test_no_transfer_is_cut_short(self):
+        if os.uname().machine != "x86_64":
+            self.skipTest("only on x86 do the registers say which transfer was cut")
+        self.check("transfers")
+
+    def test_32_bit_calls_are_mended_too(self):
+        if os.uname().machine != "x86_64":
+            self.skipTest("32-bit programs are sampled only on x86-64")
+        self.check("calls", "-m32")
+        self.check("ignored", "-m32")
+
+    def test_signals_arrive_with_their_values_and_still_interrupt(self):
+        self.check("signals")
+
+    def test_job_control(self):
+        self.check("jobs")
+
+    def test_exec_from_a_thread(self):
+        path, _ = self.play("exec", status=7)
+        self.assertAlmostEqual(weight(self.folded(path), "main", "after_exec"), 100e3, delta=30e3)
+
+    def test_a_thread_outlives_the_first(self):
+        path, _ = self.play("leader", status=9)
+        self.assertAlmostEqual(weight(self.folded(path), "outlive"), 100e3, delta=30e3)
+
+    def test_death_by_signal_is_passed_on(self):
+        self.record("sh", "-c", "kill -SEGV $$", status=128 + signal.SIGSEGV, **LOCKED_OUT)
+
+    def test_a_crowd_is_sampled_less_often_and_keeps_its_total(self):
+        summary = self.report(self.check("crowd"))["summary"]
+        self.assertGreater(summary["cpu_us"], 100 * 8000)
+
+
+class Attaching(live.LiveTest):
+    def start(self, command):
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                   stderr=subprocess.DEVNULL, **self.options_for(as_user=True))
+        self.addCleanup(process.__exit__, None, None, None)
+        return process, int(process.stdout.readline())
+
+    def assert_runs_on(self, process, pid):
+        self.assertIn("TracerPid:\t0\n", Path(f"/proc/{pid}/status").read_text())
+        process.stdin.close()
+        self.assertEqual(process.stdout.read(), "0 faults\n")
+
+    def test_attach_and_detach_twice(self):
+        scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+        if scope.exists() and scope.read_text() != "0\n":
+            self.skipTest("Yama forbids attaching")
+        process, pid = self.start([self.compile("ptrace/undisturbed.c"), "serve"])
+        for _ in range(2):
+            path = self.fresh_path()
+            self.dwell("record", "-o", path, "-p", pid, "--duration", 0.4, **LOCKED_OUT)
+            self.assertGreater(weight(self.folded(path), "main", "serve", "burn"), 0)
+            self.assertGreater(weight(self.folded(path, "--metric", "wait"), "main", "serve"), 0)
+        self.assert_runs_on(process, pid)
+
+    def test_the_program_outlives_a_killed_recorder(self):
+        arguments = ["record", "-o", self.fresh_path(), "--", self.compile("ptrace/undisturbed.c"),
+                     "serve"]
+        recorder, pid = self.start(self.command_for(arguments, no_perf=True))
+        time.sleep(0.1)
+        recorder.kill()
+        recorder.wait()
+        self.assertIn("TracerPid:\t0\n", Path(f"/proc/{pid}/status").read_text())
+        recorder.stdin.close()
+        self.assertRegex(recorder.stdout.read(), r"[01] faults\n$")
+
+
+if __name__ == "__main__":
+    live.main()
