@@ -53,7 +53,7 @@ static bool goes_round(const struct subject *subject, const struct block *block)
 static const struct site *statement_of(const struct subject *subject)
 {
     const struct store *names = subject->known->names;
-    const struct site *best = site_at(names, 0);
+    const struct site *best = NULL;
     uint64_t best_rank = UINT64_MAX;
     vector_for_each (number, &subject->blocks) {
         const struct block *block = &subject->graph->blocks.items[*number];
@@ -70,7 +70,7 @@ static const struct site *statement_of(const struct subject *subject)
             best_rank = rank;
         }
     }
-    return best;
+    return best ? best : site_at(names, 0);
 }
 
 static uint64_t copy_key(const struct subject *subject, uint32_t at)

@@ -52,6 +52,11 @@ void recorder_preload(struct recorder *recorder, const char *library)
     recorder_set_environment(recorder, "LD_PRELOAD", all);
 }
 
+void recorder_set_overseer(struct recorder *recorder, struct overseer *overseer)
+{
+    recorder->overseer = overseer;
+}
+
 uint32_t recorder_add_event(struct recorder *recorder, const struct extra_event *event,
                             measure_id measure)
 {

@@ -38,6 +38,7 @@ struct recorder {
 
     struct VECTOR(struct active_collector) collectors;
     struct strings environment;
+    struct overseer *overseer;
     struct VECTOR(struct extra_event) extra_events;
     struct VECTOR(struct series) series;
 };

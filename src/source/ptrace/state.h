@@ -9,6 +9,7 @@
 #include "source/ptrace/ledger.h"
 #include "source/ptrace/mappings.h"
 #include "source/ptrace/mend.h"
+#include "source/ptrace/overseer.h"
 #include "source/ptrace/tracer.h"
 #include "source/stack_copy.h"
 
@@ -41,7 +42,7 @@ struct traced_thread {
 
     uint64_t idle_turns; /* its count of turns when it was last known to be off its core */
     uint64_t idle_since;
-    bool in_group_stop, woke_from_stop;
+    bool has_stopped, in_group_stop, woke_from_stop;
     uint64_t interrupted_at; /* when the round began, while a stop of ours is on its way */
     bool was_interrupted_late;
     uint64_t held_from;

@@ -93,8 +93,11 @@ static void handle_exec(struct tracer *tracer, uint32_t pid)
     struct traced_thread *caller = map_pointer(&tracer->threads, former_tid);
     bool goes_on = caller && caller == leader && caller->phase == THREAD_LIVE;
     AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
+    struct overseer *overseer = tracer->options.overseer;
     if (caller)
         mappings_clear(&caller->process->mappings, tracer->queue);
+    if (overseer)
+        overseer->replaced(overseer, pid);
     if (!goes_on) {
         /* Their files now tell of the new program, or of nothing. */
         if (leader)
@@ -109,10 +112,16 @@ static void handle_exec(struct tracer *tracer, uint32_t pid)
     snprintf(leader->name, sizeof leader->name, "%s", name ? name : "");
     uint64_t now = clock_now();
     event_queue_push(tracer->queue, event_new_named(EVENT_EXEC, pid, pid, now, leader->name));
-    resume(tracer, leader, 0);
     leader->interrupted_at = 0;
+    leader->has_stopped = true;
     leader->process->mappings.read_at = now;
+    if (!overseer)
+        resume(tracer, leader, 0);
     mappings_refresh(&leader->process->mappings, tracer->queue, pid);
+    if (overseer) {
+        overseer->executed(overseer, pid);
+        resume(tracer, leader, 0);
+    }
     warn_of_setuid(tracer, pid, leader->name);
 }
 
@@ -189,6 +198,22 @@ static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int
         mend_and_resume(tracer, thread, 0);
 }
 
+/* Returns whether the stop was the overseer's alone. */
+static bool oversee(struct tracer *tracer, struct traced_thread *thread, int signal, int event)
+{
+    struct overseer *overseer = tracer->options.overseer;
+    const struct watch *watch = &thread->watch;
+    if (!thread->has_stopped && event == PTRACE_EVENT_STOP)
+        overseer->born(overseer, watch->pid, watch->tid);
+    thread->has_stopped = true;
+    if (event || !overseer->owns_signal(watch->tid, signal))
+        return false;
+    mappings_refresh(&thread->process->mappings, tracer->queue, watch->tid);
+    overseer->summoned(overseer, watch->pid, watch->tid);
+    resume(tracer, thread, 0);
+    return true;
+}
+
 static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int status)
 {
     int signal = WSTOPSIG(status), event = status >> 16;
@@ -200,6 +225,8 @@ static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int
     mend_cancel(&thread->mend, &thread->watch);
     if (event != PTRACE_EVENT_STOP)
         thread->in_group_stop = false;
+    if (tracer->options.overseer && oversee(tracer, thread, signal, event))
+        return;
     switch (event) {
     case 0:
         if (signal == SIGCONT && thread->woke_from_stop)

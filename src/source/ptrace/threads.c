@@ -52,6 +52,9 @@ void thread_end(struct tracer *tracer, struct traced_thread *thread)
         if (tracer->follows) {
             if (!process->live_count)
                 mappings_refresh(&process->mappings, tracer->queue, watch->tid);
+            struct overseer *overseer = tracer->options.overseer;
+            if (overseer)
+                overseer->ended(overseer, watch->pid, watch->tid, !process->live_count);
             thread_check_name(tracer, thread, clock_now());
             observe_close(tracer, thread);
         } else {

@@ -1,0 +1,21 @@
+/* Lets another part of dwell change traced threads at the moments when that is safe. The hooks run
+ * on the tracer's thread, which may do anything with a stopped thread but must leave it stopped. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct overseer {
+    /* The process's old program is gone. Its EVENT_EXEC has not been pushed yet. */
+    void (*replaced)(struct overseer *overseer, uint32_t pid);
+    /* It is stopped inside the exec, and its mappings have been pushed. */
+    void (*executed)(struct overseer *overseer, uint32_t pid);
+    /* A thread is stopped for the first time. A new one has run nothing yet. */
+    void (*born)(struct overseer *overseer, uint32_t pid, uint32_t tid);
+    /* Whether a signal that is about to be delivered is the overseer's own. If so, the process's
+     * mappings are pushed, `summoned` is called, and the signal is dropped. */
+    bool (*owns_signal)(uint32_t tid, int signal);
+    void (*summoned)(struct overseer *overseer, uint32_t pid, uint32_t tid);
+    /* It runs no more of the program's code, or the tracer is letting it go. */
+    void (*ended)(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last);
+};
