@@ -8,6 +8,24 @@ enum {
     OPTION_COLUMN = 28
 };
 
+const struct option_spec help_option = {"help", 'h', OPTION_FLAG, .help = "Describe this command"};
+
+struct option_list command_options(const struct command *command)
+{
+    struct option_list list = {0};
+    for (const struct option_use *use = command->options; use->group; use++)
+        for (const struct option_spec *option = use->group->options; option->name; option++)
+            if (option->help)
+                vector_push(&list, option);
+    vector_push(&list, &help_option);
+    return list;
+}
+
+const char *option_value_name(const struct option_spec *option)
+{
+    return option->value ? option->value : "VALUE";
+}
+
 const char *command_topic_title(enum command_topic topic)
 {
     static const char *const titles[TOPIC_COUNT] = {
@@ -36,7 +54,7 @@ static void print_option(FILE *out, const struct option_spec *option)
     int width = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
     width += fprintf(out, "--%s", option->name);
     if (option->type != OPTION_FLAG)
-        width += fprintf(out, " %s", option->value ? option->value : "VALUE");
+        width += fprintf(out, " %s", option_value_name(option));
     if (width + 2 > OPTION_COLUMN)
         width = fprintf(out, "\n") - 1;
     fprintf(out, "%*s", OPTION_COLUMN - width, "");
