@@ -74,6 +74,17 @@ void job_function_table(struct result *result, const struct store *store, const 
     result_title(result, "Time outside MPI on each of %zu ranks, by function", job->ranks.count);
 }
 
+void job_imbalance_section(struct result *result, const struct query *query)
+{
+    AUTO(job_free) struct job job = {0};
+    query_job(query, &job);
+    if (job.ranks.count < 2)
+        return;
+    struct result *section = result_section(result, "imbalance", NULL);
+    job_function_table(section, query->store, &job);
+    section->text_limit = JOB_SECTION_ROWS;
+}
+
 void job_call_table(struct result *result, const struct store *store, const struct job *job)
 {
     static const struct column caller = {"caller", "From", .type = COLUMN_NAME};

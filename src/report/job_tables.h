@@ -10,3 +10,9 @@ MUST_USE struct error *job_require(const struct job *job);
 void job_lead(struct result *result, const struct store *store, const struct job *job);
 void job_function_table(struct result *result, const struct store *store, const struct job *job);
 void job_call_table(struct result *result, const struct store *store, const struct job *job);
+/* The first of those as a section, where the query holds several ranks. */
+void job_imbalance_section(struct result *result, const struct query *query);
+
+enum {
+    JOB_SECTION_ROWS = 8
+};

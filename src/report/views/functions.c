@@ -1,5 +1,6 @@
 #include "query/edge_totals.h"
 #include "report/costs.h"
+#include "report/job_tables.h"
 #include "report/numbers.h"
 #include "report/view.h"
 
@@ -10,19 +11,21 @@ enum {
     TEXT_ROWS_OF_A_THREAD = 8,
 };
 
-static void add_columns(struct result *result, const struct query *query, const struct ratios *ratios)
+static void add_columns(struct result *result, const struct query *query,
+                        const struct ratios *ratios)
 {
     const struct column calls = {"calls", strcmp(query->metric.name, METRIC_CALLS) ? "Calls" : NULL,
                                  .type = COLUMN_COUNT};
-    static const struct column source[] = {{"file", .type = COLUMN_PATH}, {"line", .type = COLUMN_ID}};
+    static const struct column source[] = {{"file", .type = COLUMN_PATH},
+                                           {"line", .type = COLUMN_ID}};
     cost_columns(result, query, ratios);
     result_columns(result, &calls, 1);
     function_columns(result);
     result_columns(result, source, LENGTH(source));
 }
 
-static struct row *add_row(struct result *result, const struct store *store, const struct costs *costs,
-                    const struct group *group)
+static struct row *add_row(struct result *result, const struct store *store,
+                           const struct costs *costs, const struct group *group)
 {
     const struct function *function = function_at(store, group->frame.function);
     struct row *row = cost_row(result, costs, group);
@@ -55,6 +58,7 @@ static struct error *build_whole(const struct query *query, struct result *resul
         result_note(result, "Calls are counted over whole runs, whatever else is filtered.");
     view_title(result, "Functions", &query->metric, call_tree_total(&costs.tree));
     result->text_limit = TEXT_ROWS;
+    job_imbalance_section(result, query);
     return NULL;
 }
 
@@ -109,7 +113,8 @@ static struct error *build_per_thread(const struct query *query, struct result *
     struct amount whole = {0};
     for (size_t i = 0; i < count && own.items[threads[i]].entries.count; i++) {
         thread_id id = threads[i];
-        add_thread(result, query, id, (struct cost_tallies){&own.items[id], cpu.count ? &cpu.items[id] : NULL,
+        add_thread(result, query, id,
+                   (struct cost_tallies){&own.items[id], cpu.count ? &cpu.items[id] : NULL,
                                          wait.count ? &wait.items[id] : NULL});
         amount_add(&whole, own.items[id].total);
     }
@@ -124,4 +129,5 @@ static struct error *build(const struct query *query, struct result *result)
     return (query->options.per_thread ? build_per_thread : build_whole)(query, result);
 }
 
-const struct view view_functions = {"functions", "Each function, with and without its callees", build};
+const struct view view_functions = {"functions", "Each function, with and without its callees",
+                                    build};

@@ -5,7 +5,6 @@
 
 enum {
     RANKS_IN_TEXT = 32,
-    SECTION_ROWS_IN_TEXT = 8,
 };
 
 static void add_rank(struct result *result, const struct store *store, const struct job *job,
@@ -48,11 +47,11 @@ static struct error *build(const struct query *query, struct result *result)
 
     struct result *functions = result_section(result, "functions", NULL);
     job_function_table(functions, query->store, &job);
-    functions->text_limit = SECTION_ROWS_IN_TEXT;
+    functions->text_limit = JOB_SECTION_ROWS;
     if (job.calls.count) {
         struct result *calls = result_section(result, "mpi", NULL);
         job_call_table(calls, query->store, &job);
-        calls->text_limit = SECTION_ROWS_IN_TEXT;
+        calls->text_limit = JOB_SECTION_ROWS;
     }
     return NULL;
 }
