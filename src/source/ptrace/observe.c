@@ -90,6 +90,7 @@ void observe_stop(struct tracer *tracer, struct traced_thread *thread, uint64_t 
     bool was_queued = thread->was_interrupted_late
                           ? queued_ns > 0
                           : queued_ns > time - thread->interrupted_at + WAKING_NS;
+    tracer->displaced_thread |= queued_ns > 0;
     bool is_starved = thread->ledger.running_unseen > STARVED_PERIODS * tracer->period;
     if (was_queued && (in_call || !is_starved))
         return;

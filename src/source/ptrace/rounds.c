@@ -14,7 +14,7 @@ enum {
 
 #define IDLE_NS (20 * MILLISECOND)
 #define IDLE_SETTLEMENT_NS (100 * MILLISECOND)
-#define SPIN_NS (30 * MICROSECOND)
+#define SPIN_NS (60 * MICROSECOND)
 
 /* Waking from a sleep would double the stop. But spinning is no use when the thread is waiting for
  * a core, perhaps for ours. */

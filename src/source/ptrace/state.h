@@ -74,7 +74,9 @@ struct tracer {
 
     uint64_t period; /* the mean time between rounds */
     uint64_t round, round_began;
-    bool round_is_late; /* so the scheduler chose its moment */
+    bool round_is_late;    /* so the scheduler chose its moment */
+    bool displaced_thread; /* this thread took the core of one that it sampled */
+    uint64_t moved_at;
     uint64_t round_cost;
     size_t idle_count;
     uint64_t sampled_ns, sampled_rounds;

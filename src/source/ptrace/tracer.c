@@ -6,6 +6,7 @@
 #include "source/procfs.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/ptrace.h>
@@ -19,6 +20,7 @@ enum {
 
 #define PAUSED_ROUND_NS (20 * MILLISECOND)
 #define LATE_NS (50 * MICROSECOND)
+#define MOVE_REST_NS (20 * MILLISECOND)
 #define CLOSING_NS SECOND
 
 static void take_deep_notes(struct tracer *tracer)
@@ -78,6 +80,23 @@ static void pace(struct tracer *tracer, uint64_t cost)
     tracer->period = GREATER(asked, LEAST_REST * tracer->round_cost);
 }
 
+/* On the target's own core, all of a round's work adds to the stop. The scheduler tends to keep two
+ * threads that wake each other together, even beside an idle core. */
+static void move_to_other_core(struct tracer *tracer)
+{
+    uint64_t now = clock_now();
+    cpu_set_t allowed, others;
+    bool should_move = tracer->displaced_thread && now > tracer->moved_at + MOVE_REST_NS;
+    tracer->displaced_thread = false;
+    if (!should_move || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    tracer->moved_at = now;
+    others = allowed;
+    CPU_CLR(sched_getcpu(), &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 /* Returns when the next is due. */
 static uint64_t run_round(struct tracer *tracer, uint64_t now)
 {
@@ -123,7 +142,9 @@ static bool answer_stops_until(struct tracer *tracer, int signals, uint64_t dead
 static void sample_until_stopped(struct tracer *tracer, int signals)
 {
     for (uint64_t due = 0; !tracer->wants_stop;) {
-        if (answer_stops_until(tracer, signals, due)) {
+        bool is_asked = answer_stops_until(tracer, signals, due);
+        move_to_other_core(tracer);
+        if (is_asked) {
             if (tracer->wants_pause != tracer->paused)
                 change_pause(tracer);
             due = LESSER(due, clock_now() + random_below(&tracer->random, tracer->period));
