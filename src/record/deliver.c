@@ -68,6 +68,8 @@ static void take_loss(struct recorder *recorder, const struct event *event)
 {
     if (event->lost.samples)
         run_edit(recorder->store, recorder->run)->lost_samples += event->lost.samples;
+    if (event->lost.until)
+        recorder->books.losing_until = recorder_time(recorder, event->lost.until);
     if (event->lost.maybe_mappings)
         run_warn(recorder->store, recorder->run,
                  "Some news of threads, libraries or switches was lost, so some names may be "

@@ -89,6 +89,7 @@ struct event {
         } fork;
         struct {
             uint64_t samples;
+            uint64_t until;      /* samples may be missing from the event's time to this, or 0 */
             bool maybe_mappings; /* records of any type may be among them */
         } lost;
         struct {

@@ -61,6 +61,21 @@ TEST(a_late_tick_is_not_taken_for_kernel_time)
     assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_UNSAMPLED), 2500);
 }
 
+TEST(lost_samples_are_not_taken_for_kernel_time)
+{
+    AUTO(scene_free) struct scene scene = switching_program();
+    scene.script.traits.dropped_tick_ns = 1000000;
+    scene_sample(&scene, PARENT, 1000, alpha);
+    struct event *gap = scene_add(&scene, EVENT_LOST, PARENT, 1001);
+    gap->lost.until = gap->time + 8000000;
+    scene_switch(&scene, PARENT, 3000, 4000, true);
+    scene_switch(&scene, PARENT, 8000, 9000, true);
+    scene_sample(&scene, PARENT, 10000, alpha);
+    scene_play(&scene, 10000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_KERNEL), 0);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_UNSAMPLED), 6000);
+}
+
 TEST(a_paused_recording_charges_nothing)
 {
     AUTO(scene_free) struct scene scene = switching_program();
@@ -79,6 +94,7 @@ int main(void)
         cmocka_unit_test(a_glimpse_stands_only_for_unseen_waits_of_like_length),
         cmocka_unit_test(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides),
         cmocka_unit_test(a_late_tick_is_not_taken_for_kernel_time),
+        cmocka_unit_test(lost_samples_are_not_taken_for_kernel_time),
         cmocka_unit_test(a_paused_recording_charges_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -54,6 +54,11 @@ class LiveTest(unittest.TestCase):
             if not shutil.which(program):
                 self.skipTest(f"{program} is not installed")
 
+    def need_perf_events(self):
+        probe = self.compile("recording/perf_allowed.c")
+        if subprocess.run([probe], **self.options_for(as_user=True)).returncode:
+            self.skipTest("perf events are refused to ordinary users here")
+
     @classmethod
     def compile(cls, source, *flags, compiler="cc", name=None):
         """Builds tests/programs/SOURCE, once for each set of arguments."""

@@ -11,6 +11,7 @@ struct books {
     bool sees_schedule; /* the source polls each thread instead */
     bool paused;
     measure_id cpu, runnable;
+    uint64_t losing_until;     /* before this, a missing tick may be a lost sample */
     uint64_t missing_ticks_ns; /* charged to [kernel] so far */
 };
 

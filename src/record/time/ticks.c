@@ -2,9 +2,12 @@
 
 #include "elf/symbols.h"
 
-static void count_missing(struct ticks *ticks, uint64_t period, uint64_t time, bool at_tick)
+static void count_missing(struct ticks *ticks, const struct books *books, uint64_t time,
+                          bool at_tick)
 {
-    if (!period || !ticks->is_anchored || ticks->is_covered || time <= ticks->anchor)
+    uint64_t period = books->dropped_tick_ns;
+    if (!period || !ticks->is_anchored || ticks->is_covered || time <= ticks->anchor ||
+        ticks->anchor < books->losing_until)
         return;
     uint64_t gap = time - ticks->anchor, tolerance = period / 8;
     uint64_t missing = (gap - LESSER(gap, tolerance)) / period;
@@ -19,7 +22,7 @@ static void count_missing(struct ticks *ticks, uint64_t period, uint64_t time, b
 void ticks_switch(struct ticks *ticks, const struct books *books, uint64_t time, bool out)
 {
     if (out)
-        count_missing(ticks, books->dropped_tick_ns, time, false);
+        count_missing(ticks, books, time, false);
     ticks->anchor = time;
     ticks->is_anchored = !out && !books->paused;
     ticks->anchor_is_tick = false;
@@ -74,7 +77,7 @@ void ticks_sample(struct ticks *ticks, const struct ticks_context *context, stru
 {
     struct books *books = context->books;
     if (!stopped && sample.weight)
-        count_missing(ticks, books->dropped_tick_ns, sample.time_ns, true);
+        count_missing(ticks, books, sample.time_ns, true);
     if (ticks->missing)
         charge_missing(ticks, books, sample.thread,
                        shared_callers(context, ticks->last_stack, sample.stack));

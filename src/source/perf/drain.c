@@ -86,6 +86,7 @@ static struct event *admit_sample(struct perf_source *perf, struct event *sample
 
 static void drain_samples(struct perf_source *perf, struct cpu_rings *pair)
 {
+    uint64_t full_since = 0;
     for (struct cursor record; ring_next(&pair->samples, &record);) {
         uint32_t series = series_of(perf, record);
         struct event *event =
@@ -93,6 +94,8 @@ static void drain_samples(struct perf_source *perf, struct cpu_rings *pair)
         if (!event)
             continue;
         event->cpu = (uint32_t)pair->cpu;
+        if (!full_since && ring_room(&pair->samples) < 2 * perf->rings.stack_bytes)
+            full_since = event->time;
         if (event->type == EVENT_LOST) {
             perf->lost_samples += event->lost.samples;
         } else if (event->type == EVENT_SAMPLE) {
@@ -100,6 +103,13 @@ static void drain_samples(struct perf_source *perf, struct cpu_rings *pair)
             event = admit_sample(perf, event);
         }
         event_queue_push(perf->queue, event);
+    }
+    /* The kernel tells of a loss only afterwards, when the gap would have passed for its own time.
+     */
+    if (full_since) {
+        struct event *gap = new_loss(0, 0, full_since, 0);
+        gap->lost.until = clock_now();
+        event_queue_push(perf->queue, gap);
     }
 }
 
