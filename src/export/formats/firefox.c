@@ -204,16 +204,20 @@ static void add_markers(struct tables *tables, const struct lane *lane)
 /* Without times of their own, the samples are laid end to end. */
 static void add_samples(struct tables *tables, const struct lane *lane, enum metric_unit unit)
 {
+    const struct lanes *lanes = tables->lanes;
+    bool is_time = unit == UNIT_NANOSECONDS;
     double laid_ns = 0;
     vector_for_each (sample, &lane->samples) {
-        columns_add(
-            &tables->samples,
-            json_pack("[I,o,o]", stack_of(tables, sample->node),
-                      milliseconds(tables->lanes->has_times ? (double)sample->time_ns : laid_ns),
-                      unit == UNIT_NANOSECONDS ? milliseconds(sample->weight)
-                                               : json_real(sample->weight)));
-        laid_ns += unit == UNIT_NANOSECONDS ? sample->weight : 1e6;
+        bool ran = is_time && !measure_at(lanes->store, sample->measure)->wait;
+        columns_add(&tables->samples,
+                    json_pack("[I,o,o,f]", stack_of(tables, sample->node),
+                              milliseconds(lanes->has_times ? (double)sample->time_ns : laid_ns),
+                              is_time ? milliseconds(sample->weight) : json_real(sample->weight),
+                              ran ? sample->weight : 0.0));
+        laid_ns += is_time ? sample->weight : 1e6;
     }
+    if (!is_time)
+        json_object_del(tables->samples.object, "threadCPUDelta");
 }
 
 static json_t *describe_thread(const struct lanes *lanes, const struct lane *lane)
@@ -242,7 +246,7 @@ static json_t *thread_of(const struct lanes *lanes, const struct lane *lane, enu
         lanes,
         json_array(),
         json_object(),
-        .samples = columns_new("stack time weight"),
+        .samples = columns_new("stack time weight threadCPUDelta"),
         .markers = columns_new("name startTime endTime phase category data"),
         .stacks = columns_new("frame prefix category subcategory"),
         .frames = columns_new(FRAME_COLUMNS),
@@ -255,14 +259,14 @@ static json_t *thread_of(const struct lanes *lanes, const struct lane *lane, enu
     add_markers(&tables, lane);
     json_object_set_new(tables.samples.object, "weightType", json_string(weight_types[unit]));
     json_t *thread = describe_thread(lanes, lane);
-    json_object_update_new(
-        thread,
-        json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "samples", columns_finish(&tables.samples),
-                  "markers", columns_finish(&tables.markers), "stackTable",
-                  columns_finish(&tables.stacks), "frameTable", columns_finish(&tables.frames),
-                  "funcTable", columns_finish(&tables.functions), "resourceTable",
-                  columns_finish(&tables.resources), "nativeSymbols",
-                  columns_finish(&tables.symbols), "stringArray", tables.strings));
+    json_object_set_new(thread, "samples", columns_finish(&tables.samples));
+    json_object_set_new(thread, "markers", columns_finish(&tables.markers));
+    json_object_set_new(thread, "stackTable", columns_finish(&tables.stacks));
+    json_object_set_new(thread, "frameTable", columns_finish(&tables.frames));
+    json_object_set_new(thread, "funcTable", columns_finish(&tables.functions));
+    json_object_set_new(thread, "resourceTable", columns_finish(&tables.resources));
+    json_object_set_new(thread, "nativeSymbols", columns_finish(&tables.symbols));
+    json_object_set_new(thread, "stringArray", tables.strings);
     json_decref(tables.string_indexes);
     vector_free(&tables.path);
     return thread;
@@ -290,16 +294,27 @@ static json_t *marker_schema(const char *type)
 
 static json_t *describe_profile(const struct lanes *lanes)
 {
+    static const char *const flags[] = {"symbolicated", "symbolicationNotSupported",
+                                        "usesOnlyOneStackType", "doesNotUseFrameImplementation",
+                                        "sourceCodeIsNotOnSearchfox"};
     const struct run *run = run_at(lanes->store, 1);
-    return json_pack("{s:i,s:i,s:o,s:f,s:o,s:o,s:[o,o,o],s:i,s:i,s:b,s:b,s:b,s:b,s:b}", "version",
-                     GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product",
-                     json_of_text(run->command ? text_at(lanes->store, run->command) : "dwell"),
-                     "interval", run->frequency ? 1000.0 / run->frequency : 1.0, "startTime",
-                     milliseconds((double)lanes->start_unix_ns), "categories", categories(),
-                     "markerSchema", marker_schema("Wait"), marker_schema("Task"),
-                     marker_schema("Frame"), "processType", 0, "stackwalk", 1, "symbolicated", true,
-                     "symbolicationNotSupported", true, "usesOnlyOneStackType", true,
-                     "doesNotUseFrameImplementation", true, "sourceCodeIsNotOnSearchfox", true);
+    json_t *meta =
+        json_pack("{s:i,s:i,s:i,s:i}", "version", GECKO_VERSION, "preprocessedProfileVersion",
+                  PROCESSED_VERSION, "processType", 0, "stackwalk", 1);
+    for (size_t i = 0; i < LENGTH(flags); i++)
+        json_object_set_new(meta, flags[i], json_true());
+    json_object_set_new(meta, "product",
+                        json_of_text(run->command ? text_at(lanes->store, run->command) : "dwell"));
+    json_object_set_new(meta, "interval", json_real(run->frequency ? 1000.0 / run->frequency : 1));
+    json_object_set_new(meta, "startTime", milliseconds((double)lanes->start_unix_ns));
+    json_object_set_new(meta, "categories", categories());
+    json_object_set_new(
+        meta, "markerSchema",
+        json_pack("[o,o,o]", marker_schema("Wait"), marker_schema("Task"), marker_schema("Frame")));
+    json_object_set_new(
+        meta, "sampleUnits",
+        json_pack("{s:s,s:s,s:s}", "time", "ms", "eventDelay", "ms", "threadCPUDelta", "ns"));
+    return meta;
 }
 
 static json_t *libraries(const struct store *store)
