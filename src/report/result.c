@@ -180,6 +180,27 @@ struct result *result_section(struct result *result, const char *key, const char
     return section;
 }
 
+void result_append_rows(struct result *result, const struct result *table, const char *key,
+                        const char *text)
+{
+    if (!result->columns.count) {
+        result_columns(result, &(struct column){key, .type = COLUMN_TEXT}, 1);
+        result_columns(result, table->columns.items, table->columns.count);
+        result->unit = table->unit;
+    }
+    vector_for_each (row, &table->rows) {
+        size_t first = result_row(result)->first_cell;
+        result_text(result, key, text);
+        struct cell *cells = &result->cells.items[first + 1];
+        for (size_t i = 0; i < table->columns.count; i++) {
+            cells[i] = *result_cell(table, row, i);
+            if (cells[i].is_set && column_holds_text(table->columns.items[i].type))
+                cells[i].text = xstrdup(cells[i].text);
+            else if (cells[i].is_set && table->columns.items[i].type == COLUMN_JSON)
+                json_incref(cells[i].json);
+        }
+    }
+}
 json_t *json_of_number(double number)
 {
     if (!isfinite(number))

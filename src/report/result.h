@@ -120,6 +120,11 @@ void result_summary(struct result *result, const char *key, json_t *json);
  * leaves it out. */
 struct result *result_section(struct result *result, const char *key, const char *title);
 
+/* Copies the rows of a table, and marks them with `text` in a first column `key`. The result must
+ * have no columns but those that this call gives it. */
+void result_append_rows(struct result *result, const struct result *table, const char *key,
+                        const char *text);
+
 /* By a column's key, with or without its _us or _pct: amounts downward, texts and ids upward. In a
  * tree, siblings are sorted. Equal rows keep their order. */
 MUST_USE struct error *result_sort(struct result *result, const char *key);

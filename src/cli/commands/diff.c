@@ -1,0 +1,81 @@
+#include "cli/command.h"
+#include "cli/comparing.h"
+
+struct settings {
+    const char *runs[SIDE_COUNT];
+    struct comparing_options comparing;
+    struct reading_options reading;
+    struct print_options print;
+};
+
+static const struct option_group own_options = {
+    "Which runs",
+    (const struct option_spec[]){
+        {"base-run", 0, OPTION_TEXT, offsetof(struct settings, runs[SIDE_BASE]), "WHICH",
+         .help = "Take these runs of BASE: numbers from 1, or a label"},
+        {"new-run", 0, OPTION_TEXT, offsetof(struct settings, runs[SIDE_NEW]), "WHICH",
+         .help = "Take these runs of NEW. With both options, the files may be one profile"},
+        {0},
+    },
+};
+
+static struct error *compare_files(struct settings *settings, char **paths, bool *regressed)
+{
+    size_t count = 0;
+    while (paths[count])
+        count++;
+    bool is_one_profile = count != 2 && settings->runs[SIDE_BASE] && settings->runs[SIDE_NEW];
+    if (count != 2 && !is_one_profile)
+        return error_new("give two profiles, as in: dwell diff before.dwell after.dwell");
+    TRY(comparing_check(&settings->comparing));
+
+    AUTO(profile_free) struct profile base = {0}, new = {0};
+    struct compared sides[SIDE_COUNT];
+    if (is_one_profile)
+        TRY(profile_load((const char *const *)paths, &settings->reading.import, &base));
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        struct profile *profile = side == SIDE_BASE || is_one_profile ? &base : &new;
+        const char *run = settings->runs[side];
+        if (!is_one_profile)
+            TRY(profile_load((const char *[]){paths[side], NULL}, &settings->reading.import,
+                             profile));
+        if (settings->print.report)
+            TRY(profile_spare_file(profile, settings->print.report));
+        sides[side] = (struct compared){profile, is_one_profile ? run : paths[side], run};
+    }
+    settings->reading.query.all_rows = !print_is_for_people(&settings->print);
+    settings->print.limit = settings->reading.query.limit;
+    AUTO(result_free) struct result result = {0};
+    TRY(comparing_build(&settings->comparing, &settings->reading.query, sides, SIDE_COUNT, &result,
+                        regressed));
+    return result_print(&result, &settings->print, stdout);
+}
+
+static int run(void *settings, char **operands)
+{
+    bool regressed = false;
+    struct error *error = compare_files(settings, operands, &regressed);
+    return error ? error_report(error, STATUS_BAD_INPUT) : regressed ? STATUS_REGRESSION : 0;
+}
+
+const struct command command_diff = {
+    .name = "diff",
+    .topic = TOPIC_COMPARE,
+    .summary = "Compare two recordings, and tell real changes from noise",
+    .usage = "[--fail-above PERCENT] [OPTION...] BASE NEW\n"
+             "--base-run WHICH --new-run WHICH [OPTION...] [FILE...]",
+    .description = "Compares the amounts in one run, with an interval and a verdict on each row "
+                   "and the largest real change first. "
+                   "Names match across rebuilds, renamed binaries and moved lines. Record with "
+                   "--repeat, so that the spread between runs is known.\n"
+                   "\n"
+                   "  dwell diff before.dwell after.dwell\n"
+                   "  dwell diff --by loop before.dwell after.dwell\n"
+                   "  dwell diff --fail-above 5 --format markdown before.dwell after.dwell",
+    .options = {{&comparing_option_group, offsetof(struct settings, comparing)},
+                {&own_options, 0},
+                READING_OPTIONS(struct settings, reading),
+                {&print_option_group, offsetof(struct settings, print)}},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

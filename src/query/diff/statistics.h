@@ -1,0 +1,30 @@
+/* Means over runs, and the interval of the ratio of two. */
+#pragma once
+
+#include "query/amount.h"
+
+#include <stddef.h>
+
+struct estimate {
+    double mean;
+    double variance; /* of one run's amount; NAN when nothing tells it */
+    size_t runs;     /* with one, `variance` is only that of sampling */
+    double drift;    /* the part of `variance` that more runs do not average out */
+};
+
+/* Each amount is one run's. */
+struct estimate estimate_of(const struct amount *amounts, size_t runs);
+
+/* The chance that Student's t lies further than `t` from 0. `freedom` may be INFINITY. */
+double student_tail(double t, double freedom);
+/* The inverse of that. */
+double student_bound(double tail, double freedom);
+
+struct contrast {
+    struct share change; /* in percent; `high` may be INFINITY */
+    double chance;       /* of so large a difference from noise alone; NAN when not known */
+};
+
+/* Welch's test, and Fieller's interval, which misses the truth with the chance `risk`. The interval
+ * leaves 0 out exactly when `chance` is below `risk`. */
+struct contrast contrast_of(struct estimate base, struct estimate new, double risk);
