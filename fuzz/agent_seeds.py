@@ -1,0 +1,38 @@
+"""Writes well-formed contents of the agent's memory. Usage: agent_seeds.py FOLDER DWELL"""
+
+import struct
+import sys
+from pathlib import Path
+
+PID, MUTEX, SEALED, ADDRESS = 5000000, 1, 3, 0x404040
+(START, STOP, TASK_BEGIN, TASK_END, COUNTER, FRAME_BEGIN, FRAME_END, FRAME_WHOLE, THREAD_NAME,
+ FIRST_USE, WAITED, RELEASED) = range(1, 13)
+
+
+def record(kind: int, body: bytes = b"", depth: int = 0) -> bytes:
+    body += bytes(-len(body) % 8)
+    return struct.pack("<QHHI", 0, kind, 16 + len(body), depth) + body
+
+
+def area(*records: bytes) -> bytes:
+    block = b"".join(records)
+    return struct.pack("<HHIIQQ4I", 1, 1, MUTEX, PID, ADDRESS, 1000, SEALED, PID, PID,
+                       len(block)) + block
+
+
+def main(folder: Path) -> None:
+    lock = struct.pack("<QQQII14Q", ADDRESS, 1000, 0, 0, PID, 0x401000, 0x7000, *[0] * 12)
+    seeds = {
+        "tasks": area(record(TASK_BEGIN, b"outer\0"), record(TASK_BEGIN, b"inner\0", 1),
+                      record(COUNTER, struct.pack("<d", 1.5) + b"queue\0"),
+                      record(TASK_END, depth=1), record(TASK_END)),
+        "frames": area(record(THREAD_NAME, b"worker\0"), record(FRAME_BEGIN, b"tick\0"),
+                       record(STOP), record(FRAME_END, b"tick\0"), record(START),
+                       record(FRAME_WHOLE, struct.pack("<QQ", 1, 2) + b"tick\0")),
+        "locks": area(*(record(kind, lock + bytes(64)) for kind in (FIRST_USE, WAITED, RELEASED))),
+    }
+    for name, contents in seeds.items():
+        (folder / name).write_bytes(contents)
+
+
+main(Path(sys.argv[1]))

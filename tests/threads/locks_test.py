@@ -1,0 +1,104 @@
+"""Contended locks: their names, waiters and holders, and that --locks changes nothing."""
+
+import os
+import shutil
+import subprocess
+
+from support.live import LiveTest, main, truths
+
+LOCKS = ["--locks"]
+
+
+def first(functions):
+    return functions[0]["name"]
+
+
+class Locks(LiveTest):
+    def locks_of(self, *command, options=LOCKS, **how):
+        path, done = self.record(*command, options=options, **how)
+        rows = self.report(path, "--view", "locks")["rows"]
+        return {row["name"]: row for row in rows}, truths(done.stdout), path
+
+    def test_futex_waits_name_the_lock_without_the_agent(self):
+        for no_perf in (False, True):
+            with self.subTest(no_perf=no_perf):
+                locks, truth, _ = self.locks_of(self.compile("workloads/waits.c"), 10, options=(),
+                                                as_user=True, no_perf=no_perf)
+                lock = locks["table_lock"]
+                self.assertEqual(first(lock["waiters"]), "want_table")
+                self.assertIsNone(lock["holders"])
+                self.assertIsNone(lock["waits"])
+                self.assertLess(lock["wait_us"], 1.1 * truth["want_table"])
+                self.assertGreater(lock["wait_us"], 0.4 * truth["want_table"])
+
+    def test_the_holder_is_blamed(self):
+        for no_perf in (False, True):
+            with self.subTest(no_perf=no_perf):
+                locks, truth, path = self.locks_of(self.compile("workloads/waits.c"), 10,
+                                                   as_user=True, no_perf=no_perf)
+                lock = locks["table_lock"]
+                self.assertEqual(first(lock["waiters"]), "want_table")
+                self.assertEqual([holder["name"] for holder in lock["holders"]], ["hold_table"])
+                self.assertAlmostEqual(lock["wait_us"] / truth["want_table"], 1, delta=0.15)
+                self.assertEqual(truth["interrupted"], 0)
+                self.assertRegex(self.dwell("report", "--view", "summary", path).stdout,
+                                 r"want_table waited .* for table_lock, held by hold_table")
+
+    def test_each_kind_of_lock(self):
+        locks, truth, _ = self.locks_of(self.compile("threads/lock_kinds.c"))
+        heap = next(name for name in locks if name.startswith("mutex first used in make_heap_lock"))
+        for kind, waited in truth.items():
+            with self.subTest(kind):
+                lock = locks[heap if kind == "heap" else f"the_{kind}"]
+                self.assertEqual(lock["kind"], "mutex" if kind == "heap" else kind)
+                self.assertEqual(first(lock["waiters"]), f"want_{kind}")
+                self.assertEqual(first(lock["holders"]), f"hold_{kind}")
+                # A waiter that is kept from its core for 20 ms finds the lock free.
+                self.assertIn(lock["waits"], (3, 4, 5))
+                self.assertGreater(lock["wait_us"], 0.5 * waited)
+                self.assertLess(lock["wait_us"], 1.5 * waited)
+                self.assertLess(lock["longest_us"], lock["wait_us"])
+                self.assertGreaterEqual(lock["longest_us"] + 1, lock["wait_us"] / lock["waits"])
+
+    def test_holders_of_a_std_mutex_are_weighted_by_the_wait_that_they_caused(self):
+        self.need("g++")
+        for flags in ((), ("-O0", "-fsanitize=address")):
+            with self.subTest(flags):
+                program = self.compile("threads/std_mutex.cpp", *flags, compiler="g++")
+                locks, truth, _ = self.locks_of(program, env={"ASAN_OPTIONS": "detect_leaks=0"})
+                lock = locks["shop::ledger"]
+                self.assertRegex(first(lock["waiters"]), r"^shop::sell")
+                holders = {row["name"].split("(")[0]: row["wait_us"] for row in lock["holders"]}
+                self.assertEqual(set(holders), {"shop::audit", "shop::restock"})
+                self.assertLessEqual(holders["shop::audit"], truth["audit"])
+                self.assertLessEqual(holders["shop::restock"], truth["restock"])
+                self.assertGreater(holders["shop::audit"], 100_000)
+
+    def test_locks_behave_as_without_the_agent(self):
+        program = self.compile("threads/lock_manners.c")
+        alone = subprocess.run([program], capture_output=True, text=True)
+        _, done = self.record(program, options=LOCKS, status=alone.returncode)
+        self.assertEqual(done.stdout, alone.stdout)
+
+    def test_the_users_own_preload_and_sanitizer_options_stay(self):
+        _, done = self.record("sh", "-c", "echo $LD_PRELOAD $ASAN_OPTIONS", options=LOCKS, env={
+            "LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "verify_asan_link_order=0:color=never"})
+        self.assertRegex(done.stdout, r"^libm.so.6:\S+ \S+:color=never:")
+
+    def test_dwell_in_a_folder_whose_name_has_a_space(self):
+        self.program = shutil.copytree(self.program.parent, self.folder / "my tools") / "dwell"
+        locks, _, _ = self.locks_of(self.compile("workloads/waits.c"), 3)
+        self.assertEqual(first(locks["table_lock"]["holders"]), "hold_table")
+
+    def test_a_static_program_keeps_its_waiters_and_gets_a_warning(self):
+        path, _ = self.record(self.compile("workloads/waits.c", "-static"), 5, options=LOCKS)
+        report = self.report(path, "--view", "locks")
+        self.assertIn("table_lock", [row["name"] for row in report["rows"]])
+        self.assertIn("The agent was not loaded", " ".join(report["warnings"]))
+
+    def test_a_running_process_is_refused(self):
+        done = self.dwell("record", "--locks", "-p", os.getpid(), "--duration", 0.1, status=125)
+        self.assertIn("--locks needs a program to start", done.stderr)
+
+
+main()
