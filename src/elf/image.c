@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -117,6 +118,15 @@ static int open_regular_file(const char *path, struct file_identity *identity)
     }
     errno = EINVAL;
     return -1;
+}
+
+bool elf_has_magic(const char *path)
+{
+    struct file_identity identity;
+    char magic[SELFMAG];
+    AUTO_CLOSE int descriptor = open_regular_file(path, &identity);
+    return descriptor >= 0 && read(descriptor, magic, sizeof magic) == sizeof magic &&
+           !memcmp(magic, ELFMAG, sizeof magic);
 }
 
 struct error *image_open(const char *path, struct image *image)

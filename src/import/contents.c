@@ -1,6 +1,7 @@
 #include "import/contents.h"
 
 #include "base/file.h"
+#include "elf/module.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -68,4 +69,11 @@ struct error *contents_read(const char *path, struct buffer *contents)
     if (descriptor < 0)
         return error_errno("cannot open %s", path);
     return error_wrap(read_unwrapped(descriptor, contents), "%s", path);
+}
+
+uint64_t contents_written_unix_ns(const char *path)
+{
+    struct file_identity identity;
+    return path && strcmp(path, "-") != 0 && file_identify(path, &identity) ? identity.modified_ns
+                                                                            : 0;
 }

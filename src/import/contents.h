@@ -7,3 +7,5 @@
 /* Reads a file, or standard input for "-", and takes any gzip wrapping off. A file that is empty or
  * past the size limit is an error. */
 MUST_USE struct error *contents_read(const char *path, struct buffer *contents);
+/* When a file was last written. 0 for standard input, a pipe, NULL, or what is not there. */
+uint64_t contents_written_unix_ns(const char *path);

@@ -1,6 +1,7 @@
 #include "import/load.h"
 
 #include "base/progress.h"
+#include "elf/module.h"
 #include "format/copy.h"
 #include "format/tables/edge.h"
 #include "import/contents.h"
@@ -58,14 +59,22 @@ static struct error *load_file(const char *path, const struct import_options *op
     return error_wrap(import_into(&input, store), "%s", path);
 }
 
-static struct error *load_files(const char *const *paths, const struct import_options *options,
+static bool is_program(const char *path)
+{
+    return strcmp(path, "-") != 0 && elf_has_magic(path);
+}
+
+static struct error *load_files(const char *const *paths, struct import_options options,
                                 struct profile *profile)
 {
+    /* As with gprof and pprof, the program may be named before its profile. */
+    if (!options.program && paths[1] && is_program(paths[0]))
+        options.program = *paths++;
     AUTO(auto_store) struct store *whole = NULL;
     for (const char *const *path = paths; *path; path++) {
         progress_show("Reading %s", *path);
         AUTO(auto_store) struct store *store = store_new();
-        TRY(load_file(*path, options, store));
+        TRY(load_file(*path, &options, store));
         vector_push(&profile->paths, xstrdup(*path));
         if (whole)
             store_copy(whole, store, NULL);
@@ -83,7 +92,7 @@ struct error *profile_load(const char *const *paths, const struct import_options
     static const char *const default_paths[] = {DEFAULT_RECORDING, NULL};
     bool named = paths && *paths;
     struct error *error =
-        load_files(named ? paths : default_paths, options ? options : &no_options, profile);
+        load_files(named ? paths : default_paths, options ? *options : no_options, profile);
     progress_end();
     if (error && !named && error->code == ENOENT) {
         error_free(error);

@@ -15,18 +15,10 @@ static uint64_t key_of(const char *build_id)
     return hash_bytes(build_id, strlen(build_id));
 }
 
-static bool looks_like_elf(const char *path)
-{
-    char magic[SELFMAG];
-    AUTO_FCLOSE FILE *file = fopen(path, "re");
-    return file && fread(magic, sizeof magic, 1, file) && !memcmp(magic, ELFMAG, sizeof magic);
-}
-
 static void index_file(struct module_search *search, const char *path)
 {
-    struct file_identity identity;
     AUTO(auto_elf_module) struct elf_module *file = NULL;
-    if (file_identify(path, &identity) && looks_like_elf(path))
+    if (elf_has_magic(path))
         error_free(elf_module_open(path, &file));
     if (!file || !*elf_module_build_id(file))
         return;

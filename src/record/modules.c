@@ -64,17 +64,25 @@ void modules_free(struct modules *modules)
     free(modules);
 }
 
+module_id module_row_of_file(struct store *store, enum module_kind kind, const char *path,
+                             const struct elf_module *file)
+{
+    struct module row = {.path = text_intern(store, path),
+                         .build_id = text_intern(store, elf_module_build_id(file)),
+                         .kind = kind,
+                         .machine = elf_module_machine(file),
+                         .file_size = elf_module_identity(file)->size,
+                         .modified_ns = elf_module_identity(file)->modified_ns};
+    return module_intern(store, &row);
+}
+
 static module_id intern_row(struct store *store, const struct loaded_module *module)
 {
-    struct module row = {.path = text_intern(store, module->path),
-                         .build_id = text_intern(store, module->build_id),
-                         .kind = module->kind};
-    if (module->elf) {
-        row.machine = elf_module_machine(module->elf);
-        row.file_size = elf_module_identity(module->elf)->size;
-        row.modified_ns = elf_module_identity(module->elf)->modified_ns;
-    }
-    return module_intern(store, &row);
+    if (module->elf)
+        return module_row_of_file(store, module->kind, module->path, module->elf);
+    return module_intern(store, &(struct module){.path = text_intern(store, module->path),
+                                                 .build_id = text_intern(store, module->build_id),
+                                                 .kind = module->kind});
 }
 
 void modules_move(struct modules *modules, struct store *store, run_id run)
@@ -106,7 +114,7 @@ static struct loaded_module *add(struct modules *modules, enum module_kind kind,
         elf_module_close(elf);
         return entry->pointer;
     }
-    module->rules = elf ? unwind_table_new(elf) : NULL;
+    module->rules = elf && convention_of(elf_module_machine(elf)) ? unwind_table_new(elf) : NULL;
     vector_push(&modules->all, module);
     return entry->pointer = TAKE(module);
 }
@@ -115,7 +123,7 @@ static struct loaded_module *anonymous(struct modules *modules, const struct wan
 {
     AUTO_FREE char *name = xformat("[jit-%u]", wanted->pid);
     struct loaded_module *module = add(modules, MODULE_ANONYMOUS, name, "", NULL);
-    if (module->jit_map)
+    if (module->jit_map || !modules->on_this_kernel)
         return module;
     module->pid = wanted->pid;
     module->jit_owner = geteuid();

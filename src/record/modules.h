@@ -17,9 +17,9 @@ struct loaded_module {
     enum module_kind kind;
     const char *path, *build_id;
     struct elf_module *elf;     /* NULL when unreadable or anonymous */
-    struct unwind_table *rules; /* NULL with it */
+    struct unwind_table *rules; /* NULL with it, and for an unknown machine */
     uint32_t pid;               /* of anonymous code */
-    char *jit_map;              /* where that process would list its generated functions */
+    char *jit_map;              /* where that process would list its functions, or NULL */
     uint32_t jit_owner;
     uint64_t jit_since_unix_ns;
     struct generated_rules generated;
@@ -36,6 +36,9 @@ enum modules_origin {
     MODULES_LIVE,     /* the processes run here and now */
     MODULES_RECORDED, /* they ran at another time, perhaps elsewhere: /proc says nothing of them */
 };
+
+module_id module_row_of_file(struct store *store, enum module_kind kind, const char *path,
+                             const struct elf_module *file);
 
 /* Warnings go to `run`. */
 struct modules *modules_new(struct store *store, run_id run, enum modules_origin origin);

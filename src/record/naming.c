@@ -65,7 +65,7 @@ static void hand_over(struct naming *naming)
             .location = naming->next, .address = location->address, .module = module};
         if (module && (module->elf || module->kind == MODULE_KERNEL)) {
             vector_push(&batch.jobs, job);
-        } else if (module && module->kind == MODULE_ANONYMOUS) {
+        } else if (module && module->jit_map) {
             vector_push(&naming->generated, job);
         } else {
             if (module && module->path[0] == '/')

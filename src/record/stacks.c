@@ -1,7 +1,7 @@
 #include "record/stacks.h"
 
 #include "record/live_files.h"
-#include "unwind/walk.h"
+#include "unwind/chain.h"
 
 /* One frame of the stack that was interned last, of which the next tends to share the most. */
 struct step {
@@ -173,12 +173,15 @@ static stack_id push_frames(struct stacks *stacks, stack_id stack, size_t end, s
     return stack;
 }
 
+static stack_id truncated_root(struct stacks *stacks)
+{
+    return stack_push(stacks->store, 0, marker(stacks, &stacks->truncated, MARKER_TRUNCATED));
+}
+
 static stack_id push_walk(struct stacks *stacks)
 {
     const struct unwind_result *walk = &stacks->walk;
-    stack_id stack = 0;
-    if (walk->end != UNWIND_WHOLE)
-        stack = stack_push(stacks->store, 0, marker(stacks, &stacks->truncated, MARKER_TRUNCATED));
+    stack_id stack = walk->end == UNWIND_WHOLE ? 0 : truncated_root(stacks);
     if (walk->certain < walk->frames.count) {
         stack = push_frames(stacks, stack, walk->frames.count, walk->certain);
         stack =
@@ -217,4 +220,22 @@ struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_s
     if (state->kernel_depth)
         outcome.stack = push_kernel(stacks, outcome.stack, state);
     return outcome;
+}
+
+stack_id stacks_intern_recorded(struct stacks *stacks, const struct address_space *space,
+                                const struct thread_state *state)
+{
+    struct subject subject = {space, state, NULL};
+    stack_id stack = 0;
+    if (state->user_depth && !state->stacks[0].size) {
+        struct unwind_target target = {.find_code = find_code, .context = &subject};
+        unwind_check_chain(&target, state->user_chain, state->user_depth, &stacks->walk);
+        stack = push_walk(stacks);
+    } else if (state->registers.known) {
+        walk_registers(&subject, &stacks->walk);
+        stack = push_walk(stacks);
+    } else if (space->mappings.count || state->kernel_depth < 2) {
+        stack = truncated_root(stacks);
+    }
+    return state->kernel_depth ? push_kernel(stacks, stack, state) : stack;
 }

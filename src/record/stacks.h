@@ -26,6 +26,11 @@ struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_s
                                    const struct thread_state *state,
                                    const struct stack_reader *reader);
 
+/* For another tool's sample, whose user_chain came from frame pointers and is checked against the
+ * unwind tables. Never gives 0. */
+stack_id stacks_intern_recorded(struct stacks *stacks, const struct address_space *space,
+                                const struct thread_state *state);
+
 /* `address` is the process's; with `is_call`, a return address. Unmapped gives [unknown]. */
 location_id stacks_location(struct stacks *stacks, const struct address_space *space,
                             uint64_t address, bool is_call);

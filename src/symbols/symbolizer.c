@@ -112,6 +112,36 @@ static void add_line(struct symbolizer *symbolizer, Dwarf_Die *unit, uint64_t ad
     frame->column = (uint32_t)column;
 }
 
+/* gcc gives the body of an OpenMP region no declaration, but its first line is the directive. */
+static void declare_at_entry(struct symbolizer *symbolizer, Dwarf_Die *unit, Dwarf_Die *function,
+                             struct source_frame *frame)
+{
+    Dwarf_Addr base, entry, end, address;
+    Dwarf_Lines *rows;
+    size_t count, first = 0;
+    if (dwarf_ranges(function, 0, &base, &entry, &end) <= 0 ||
+        dwarf_getsrclines(unit, &rows, &count))
+        return;
+    for (size_t after = count; first < after;) {
+        size_t middle = first + (after - first) / 2;
+        if (!dwarf_lineaddr(dwarf_onesrcline(rows, middle), &address) && address < entry)
+            first = middle + 1;
+        else
+            after = middle;
+    }
+    Dwarf_Line *row;
+    bool is_end = true;
+    while ((row = dwarf_onesrcline(rows, first++)) && !dwarf_lineendsequence(row, &is_end) &&
+           is_end)
+        continue;
+    int line;
+    if (dwarf_lineaddr(row, &address) || address != entry || dwarf_lineno(row, &line))
+        return;
+    frame->declared_line = (uint32_t)line;
+    frame->declared_file =
+        source_path(&symbolizer->declarations, unit, dwarf_linesrc(row, NULL, NULL));
+}
+
 /* A symbol gives the public name, such as malloc for __libc_malloc, but Fortran's are made up, and
  * a function must have one name whether or not it was inlined. */
 static bool prefers_declared_name(Dwarf_Die *function, const char *symbol, int language)
@@ -138,6 +168,8 @@ const struct source_place *symbolizer_place(struct symbolizer *symbolizer, uint6
     struct source_frame outer = {0};
     if (function)
         outer = frame_of(symbolizer, function, language);
+    if (function && !outer.declared_line && symbol.name && strstr(symbol.name, "._omp_fn."))
+        declare_at_entry(symbolizer, &unit, function, &outer);
     if (symbol.name && !(outer.function && prefers_declared_name(function, symbol.name, language)))
         outer.function = symbol_name(symbolizer, &symbol);
     vector_push(&place->frames, outer);

@@ -23,6 +23,14 @@ void rule_save(struct rule *rule, unsigned number, int64_t offset)
     rule->saved[rule->saved_count++] = (struct saved_register){number, (int32_t)offset};
 }
 
+const struct saved_register *rule_find_saved(const struct rule *rule, unsigned number)
+{
+    for (unsigned i = 0; i < rule->saved_count; i++)
+        if (rule->saved[i].number == number)
+            return &rule->saved[i];
+    return NULL;
+}
+
 void rule_free(struct rule *rule)
 {
     while (rule && rule->computed) {

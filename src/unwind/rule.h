@@ -36,6 +36,13 @@ struct fp_recovery {
     uint64_t function_start; /* or 0 */
 };
 
+/* What is known of a frame as a link in a chain of frame pointers. */
+struct chain_link {
+    bool tried;
+    bool is_sound; /* the frame pointer is this frame's own, so the next link is its caller */
+    bool is_main, is_start_up;
+};
+
 struct rule {
     enum rule_kind kind;
     bool planted; /* a return address that no call left, so it stands for itself */
@@ -46,6 +53,7 @@ struct rule {
     uint64_t kept; /* the registers that hold the caller's values still */
     struct computed_register *computed;
     struct fp_recovery recovery;
+    struct chain_link link;
     struct saved_register saved[];
 };
 
@@ -53,6 +61,8 @@ struct rule {
 struct rule *rule_new(const struct convention *convention, enum rule_kind kind);
 struct rule *rule_shrink(struct rule *rule);
 void rule_save(struct rule *rule, unsigned number, int64_t offset);
+/* NULL when the register is not in a slot of the frame. */
+const struct saved_register *rule_find_saved(const struct rule *rule, unsigned number);
 void rule_free(struct rule *rule);
 
 /* Each of these gives NULL where it does not apply. */

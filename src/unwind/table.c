@@ -8,6 +8,8 @@
 #include "elf/frame_ranges.h"
 #include "elf/symbols.h"
 
+#include <dwarf.h>
+
 struct unwind_table {
     struct elf_module *module;
     const struct convention *convention;
@@ -24,11 +26,16 @@ static struct cursor module_bytes(void *module, uint64_t address)
     return elf_is_code(module, address) ? elf_bytes_at(module, address) : cursor_over(NULL, 0);
 }
 
+struct code_view module_code_view(struct elf_module *module)
+{
+    return (struct code_view){elf_module_machine(module), module_bytes, module};
+}
+
 struct unwind_table *unwind_table_new(struct elf_module *module)
 {
     struct unwind_table *table = xcalloc(1, sizeof *table);
     table->module = elf_module_hold(module);
-    table->code = (struct code_view){elf_module_machine(module), module_bytes, module};
+    table->code = module_code_view(module);
     table->convention = convention_of(table->code.machine);
     return table;
 }
@@ -105,6 +112,12 @@ static struct rule *stub_rule(struct unwind_table *table, uint64_t address)
     return rule_shrink(rule);
 }
 
+/* Go keeps a frame pointer in every function that calls another. */
+static bool is_go(const struct unwind_table *table)
+{
+    return elf_has_section(table->module, ".go.buildinfo");
+}
+
 static struct rule *deduced_rule(struct unwind_table *table, uint64_t address, bool is_return)
 {
     const struct convention *convention = table->convention;
@@ -122,9 +135,7 @@ static struct rule *deduced_rule(struct unwind_table *table, uint64_t address, b
     }
     if (rule)
         return rule;
-    /* Go keeps a frame pointer in every function that calls another. */
-    bool certain = is_return && elf_has_section(table->module, ".go.buildinfo");
-    return rule_from_frame_pointer(convention, certain ? RULE_STEP : RULE_GUESS);
+    return rule_from_frame_pointer(convention, is_return && is_go(table) ? RULE_STEP : RULE_GUESS);
 }
 
 /* Whoever makes a new stack plants the address of a function for its first frame to return to. */
@@ -195,6 +206,38 @@ void unwind_prepare_recovery(struct unwind_table *table, uint64_t address, bool 
     rule->recovery.exact = shape.return_slot.offset + table->convention->word ==
                            shape.own_fp.offset + rule->cfa_offset;
     rule->recovery.offset = (int32_t)shape.own_fp.offset;
+}
+
+static bool has_frame_record(const struct unwind_table *table, const struct rule *rule)
+{
+    const struct convention *convention = table->convention;
+    const struct saved_register *fp = rule_find_saved(rule, convention->fp);
+    const struct saved_register *link = rule_find_saved(rule, convention->link);
+    if (rule->kind != RULE_STEP || rule->signal)
+        return false;
+    if (is_go(table))
+        return rule->cfa_offset > (int32_t)convention->word;
+    /* A frame that is realigned has a copy of its return address beside the frame pointer. */
+    if (rule->computed && rule->computed->number == COMPUTES_CFA)
+        return rule->computed->operations[0].atom == DW_OP_breg0 + convention->fp;
+    return fp && link && (int64_t)link->offset - fp->offset == convention->word &&
+           (rule->cfa_register == convention->fp || convention->link != convention->pc);
+}
+
+void unwind_prepare_link(struct unwind_table *table, uint64_t address, bool is_return,
+                         struct rule *rule)
+{
+    if (rule->link.tried)
+        return;
+    struct elf_symbol function = {0};
+    elf_function_at(table->module, address - is_return, &function);
+    const char *name = function.name ? function.name : "";
+    rule->link =
+        (struct chain_link){.tried = true,
+                            .is_sound = has_frame_record(table, rule),
+                            .is_main = !strcmp(name, "main"),
+                            .is_start_up = is_return && (!strcmp(name, "start_thread") ||
+                                                         text_starts_with(name, "__libc_start_"))};
 }
 
 bool unwind_cfa_at(struct unwind_table *table, uint64_t address, unsigned *number, int64_t *offset)

@@ -7,6 +7,8 @@
 
 struct unwind_table;
 
+struct code_view module_code_view(struct elf_module *module);
+
 /* Holds the module. */
 struct unwind_table *unwind_table_new(struct elf_module *module);
 void unwind_table_free(struct unwind_table *table);
@@ -16,6 +18,9 @@ struct rule *unwind_rule_at(struct unwind_table *table, uint64_t address, bool i
 /* Fills rule->recovery. */
 void unwind_prepare_recovery(struct unwind_table *table, uint64_t address, bool is_return,
                              struct rule *rule);
+/* Fills rule->link. */
+void unwind_prepare_link(struct unwind_table *table, uint64_t address, bool is_return,
+                         struct rule *rule);
 struct code_view unwind_table_code(const struct unwind_table *table);
 
 /* The canonical frame address before the instruction at `address`, as a register and an offset.

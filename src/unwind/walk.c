@@ -37,20 +37,12 @@ static void doubt_callers(struct walk *walk)
     walk->result->certain = LESSER(walk->result->certain, walk->result->frames.count);
 }
 
-static const struct saved_register *find_saved(const struct rule *rule, unsigned number)
-{
-    for (unsigned i = 0; i < rule->saved_count; i++)
-        if (rule->saved[i].number == number)
-            return &rule->saved[i];
-    return NULL;
-}
-
 /* Looks for the return address of a call to this function. An earlier call may have left one in
  * memory that the frame has not written yet, so the callers that follow are in doubt. */
 static bool scan_for_cfa(struct walk *walk, const struct rule *rule, uint64_t *cfa)
 {
     const struct convention *convention = walk->convention;
-    const struct saved_register *link = find_saved(rule, rule->return_register);
+    const struct saved_register *link = rule_find_saved(rule, rule->return_register);
     struct code_view code = unwind_table_code(walk->region.table);
     uint64_t sp = walk->registers.value[convention->sp], value;
     for (uint64_t slot = sp; link && slot - sp < LONGEST_SCAN; slot += convention->word) {
@@ -73,7 +65,7 @@ static bool recover_cfa(struct walk *walk, struct rule *rule, uint64_t *cfa)
 {
     const struct convention *convention = walk->convention;
     const uint64_t *value = walk->registers.value;
-    const struct saved_register *record = find_saved(rule, convention->fp);
+    const struct saved_register *record = rule_find_saved(rule, convention->fp);
     if (rule->cfa_register == convention->sp && record && knows(walk, convention->fp)) {
         *cfa = value[convention->fp] - (uint64_t)record->offset;
         return true;
@@ -139,7 +131,7 @@ static uint64_t compute_registers(struct walk *walk, const struct rule *rule, ui
 /* A frame pointer far from the stack pointer was never one, so more bytes would not help. */
 static enum step missing_return(const struct rule *rule, uint64_t cfa, uint64_t sp)
 {
-    if (!find_saved(rule, rule->return_register) && !rule->signal)
+    if (!rule_find_saved(rule, rule->return_register) && !rule->signal)
         return STEP_FAILED;
     bool likely = rule->kind == RULE_GUESS ? cfa - sp < LARGEST_LIKELY_FRAME : cfa >= sp;
     return likely ? STEP_OUT_OF_STACK : STEP_FAILED;
