@@ -85,6 +85,7 @@ uint64_t ledger_add_sample(struct ledger *ledger, uint64_t period)
     weight = GREATER(weight, usual / CORRECTION_SAMPLES);
     ledger->running_owed -= weight;
     ledger->running_unseen = 0;
+    ledger->has_sample = true;
     ledger->after_glimpse = false;
     return (uint64_t)weight;
 }

@@ -13,7 +13,7 @@ struct ledger {
     struct schedule reported; /* the totals that have been passed on */
     bool blocked;             /* at the last visit */
     bool after_glimpse;       /* a glimpse is more recent than any sample */
-    bool has_glimpse;
+    bool has_glimpse, has_sample;
     int64_t running_owed;
     uint64_t running_unseen; /* since the last sample */
     uint64_t blocked_owed;

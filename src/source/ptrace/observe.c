@@ -91,7 +91,9 @@ void observe_stop(struct tracer *tracer, struct traced_thread *thread, uint64_t 
                           ? queued_ns > 0
                           : queued_ns > time - thread->interrupted_at + WAKING_NS;
     tracer->displaced_thread |= queued_ns > 0;
-    bool is_starved = thread->ledger.running_unseen > STARVED_PERIODS * tracer->period;
+    uint64_t unseen = thread->ledger.running_unseen;
+    bool is_starved = unseen > (thread->ledger.has_sample ? STARVED_PERIODS * tracer->period
+                                                          : tracer->period / 2);
     if (was_queued && (in_call || !is_starved))
         return;
 
@@ -99,7 +101,8 @@ void observe_stop(struct tracer *tracer, struct traced_thread *thread, uint64_t 
     struct event *event =
         event_new(EVENT_SAMPLE, watch->pid, watch->tid, time, tracer->copy.bytes.size);
     stack_copy_place(&tracer->copy, event_extra(event), &event->sample.state);
-    event->sample.weight = ledger_add_sample(&thread->ledger, period_of(tracer, thread));
+    event->sample.weight =
+        ledger_add_sample(&thread->ledger, was_queued ? unseen : period_of(tracer, thread));
     event->sample.stopped = true;
     thread->rounds_per_visit = 1;
     submit(tracer, thread, event);

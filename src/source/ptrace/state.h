@@ -15,6 +15,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 
 /* In a thread's own CPU time: for how long a deep stack keeps it with the tracer. */
 #define DEPTH_MEMORY_NS SECOND
@@ -57,6 +58,7 @@ enum tracer_warning {
     WARNED_OF_LEAK_CHECKER = 4,
     WARNED_OF_HIDING = 8,
     WARNED_OF_DELAY = 16,
+    WARNED_OF_RATE = 32,
 };
 
 struct tracer {
@@ -71,6 +73,8 @@ struct tracer {
     bool paused, closing;
     bool has_backlog; /* more stops may be waiting than signals told of */
     unsigned warned;
+    int stop_signal; /* that dwell was sent, and has yet to obey */
+    uint64_t stop_signal_at;
 
     uint64_t period; /* the mean time between rounds */
     uint64_t round, round_began;
@@ -109,6 +113,11 @@ MUST_USE struct error *attach_target(struct tracer *tracer);
 
 /* stops.c: handles the next stop or exit of `tid`, or of any thread for -1, if there is one. */
 bool stops_handle_next(struct tracer *tracer, pid_t tid);
+
+/* job_control.c */
+void job_control_add_signals(sigset_t *set);
+void job_control_note(struct tracer *tracer, int signal);
+void job_control_follow(struct tracer *tracer, uint64_t now);
 
 /* rounds.c: looks at each thread once. */
 void round_run(struct tracer *tracer);

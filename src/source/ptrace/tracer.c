@@ -21,6 +21,7 @@ enum {
 #define PAUSED_ROUND_NS (20 * MILLISECOND)
 #define LATE_NS (50 * MICROSECOND)
 #define MOVE_REST_NS (20 * MILLISECOND)
+#define SHORT_RUN_NS (100 * MILLISECOND)
 #define CLOSING_NS SECOND
 
 static void take_deep_notes(struct tracer *tracer)
@@ -98,7 +99,7 @@ static void move_to_other_core(struct tracer *tracer)
 }
 
 /* Returns when the next is due. */
-static uint64_t run_round(struct tracer *tracer, uint64_t now)
+static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
 {
     take_deep_notes(tracer);
     if (tracer->paused || !tracer->threads.count) {
@@ -108,7 +109,8 @@ static uint64_t run_round(struct tracer *tracer, uint64_t now)
     }
     uint64_t cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
     tracer->round_began = now;
-    tracer->sampled_ns += tracer->period;
+    tracer->round_is_late = delay > LATE_NS;
+    tracer->sampled_ns += tracer->period + LESSER(delay, PAUSED_ROUND_NS);
     if (!event_queue_is_full(tracer->queue)) {
         round_run(tracer);
         tracer->sampled_rounds++;
@@ -130,7 +132,10 @@ static bool answer_stops_until(struct tracer *tracer, int signals, uint64_t dead
 
     struct signalfd_siginfo signal;
     if (waits[0].revents && read(signals, &signal, sizeof signal) == sizeof signal) {
-        stops_handle_next(tracer, (pid_t)signal.ssi_pid);
+        if (signal.ssi_signo == SIGCHLD)
+            stops_handle_next(tracer, (pid_t)signal.ssi_pid);
+        else
+            job_control_note(tracer, (int)signal.ssi_signo);
         tracer->has_backlog = true;
     }
     for (int i = 0; i < STOPS_AT_A_TIME && tracer->has_backlog; i++)
@@ -141,19 +146,18 @@ static bool answer_stops_until(struct tracer *tracer, int signals, uint64_t dead
 
 static void sample_until_stopped(struct tracer *tracer, int signals)
 {
-    for (uint64_t due = 0; !tracer->wants_stop;) {
+    for (uint64_t due = clock_now(); !tracer->wants_stop;) {
         bool is_asked = answer_stops_until(tracer, signals, due);
         move_to_other_core(tracer);
+        job_control_follow(tracer, clock_now());
         if (is_asked) {
             if (tracer->wants_pause != tracer->paused)
                 change_pause(tracer);
             due = LESSER(due, clock_now() + random_below(&tracer->random, tracer->period));
         }
         uint64_t now = clock_now();
-        if (now >= due) {
-            tracer->round_is_late = now > due + LATE_NS;
-            due = run_round(tracer, now);
-        }
+        if (now >= due)
+            due = run_round(tracer, now, now - due);
     }
 }
 
@@ -172,18 +176,17 @@ static bool has_unfinished_stops(struct tracer *tracer)
     return any;
 }
 
-static void report_rate(const struct tracer *tracer)
+static void report_rate(struct tracer *tracer)
 {
     uint32_t asked = tracer->options.frequency;
     double achieved =
         (double)tracer->sampled_rounds * SECOND / (double)GREATER(tracer->sampled_ns, 1);
-    if (!tracer->sampled_ns || achieved >= 0.8 * asked)
-        return;
-    AUTO_FREE char *text = xformat(
-        "%s at about %.0f Hz instead of %u Hz, to keep up with %s. Each sample weighs more.",
-        tracer->follows ? "ptrace sampled" : "Deep stacks were sampled", achieved, asked,
-        tracer->follows ? "many busy threads or deep stacks" : "their size");
-    event_queue_push(tracer->queue, event_new_named(EVENT_WARNING, 0, 0, clock_now(), text));
+    if (tracer->sampled_ns > SHORT_RUN_NS && achieved < 0.7 * asked)
+        tracer_warn(tracer, WARNED_OF_RATE,
+                    "%s at about %.0f Hz instead of %u Hz, because of many busy threads, deep "
+                    "stacks or a busy machine. Each sample weighs more.",
+                    tracer->follows ? "ptrace sampled" : "Deep stacks were sampled", achieved,
+                    asked);
 }
 
 static void report_delay(struct tracer *tracer)
@@ -213,19 +216,21 @@ static void let_go(struct tracer *tracer, int signals)
     report_delay(tracer);
 }
 
-static sigset_t only_child_signal(void)
+static sigset_t own_signals(const struct tracer *tracer)
 {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, SIGCHLD);
+    if (tracer->follows)
+        job_control_add_signals(&set);
     return set;
 }
 
 static void *trace(void *argument)
 {
     struct tracer *tracer = argument;
-    sigset_t child = only_child_signal();
-    AUTO_CLOSE int signals = signalfd(-1, &child, SFD_NONBLOCK | SFD_CLOEXEC);
+    sigset_t own = own_signals(tracer);
+    AUTO_CLOSE int signals = signalfd(-1, &own, SFD_NONBLOCK | SFD_CLOEXEC);
     struct error *failure = signals < 0 || tracer->wake < 0 ? error_errno("cannot start tracing")
                             : tracer->follows               ? attach_target(tracer)
                                                             : NULL;
@@ -241,6 +246,10 @@ static void *trace(void *argument)
 
 static void tracer_free(struct tracer *tracer)
 {
+    sigset_t held;
+    sigemptyset(&held);
+    job_control_add_signals(&held);
+    pthread_sigmask(SIG_UNBLOCK, &held, NULL);
     cover_free(&tracer->cover);
     map_free(&tracer->deep_notes);
     map_free(&tracer->early);
@@ -268,8 +277,8 @@ struct error *tracer_start(const struct source_options *options, struct event_qu
     tracer->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     sem_init(&tracer->started, 0, 0);
 
-    sigset_t child = only_child_signal();
-    pthread_sigmask(SIG_BLOCK, &child, NULL);
+    sigset_t own = own_signals(tracer);
+    pthread_sigmask(SIG_BLOCK, &own, NULL);
     struct error *error = thread_start(&tracer->thread, trace, tracer);
     while (!error && sem_wait(&tracer->started) != 0)
         continue;

@@ -157,6 +157,24 @@ static void job_control(void)
     EXPECT(wait(&status) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
 }
 
+static void tidy_up_and_stop(int signal)
+{
+    compute(5 * MS);
+    (void)!write(STDOUT_FILENO, "tidy\n", 5);
+    raise(SIGSTOP);
+    received = signal;
+}
+
+/* As an editor does on Ctrl-Z. */
+static void suspends(void)
+{
+    signal(SIGTSTP, tidy_up_and_stop);
+    printf("%d\n", getpid());
+    fflush(stdout);
+    while (!received)
+        compute(MS);
+}
+
 static void *exec_again(void *unused)
 {
     compute(30 * MS);
@@ -232,11 +250,10 @@ int main(int count, char **given)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"calls", calls},           {"ignored", ignored},
-                  {"transfers", transfers},   {"signals", signals},
-                  {"jobs", job_control},      {"exec", exec_from_thread},
-                  {"after-exec", after_exec}, {"leader", leader_exits},
-                  {"crowd", crowd},           {"serve", serve}};
+    } scenes[] = {{"calls", calls},           {"ignored", ignored},     {"transfers", transfers},
+                  {"signals", signals},       {"jobs", job_control},    {"exec", exec_from_thread},
+                  {"after-exec", after_exec}, {"leader", leader_exits}, {"crowd", crowd},
+                  {"serve", serve},           {"suspends", suspends}};
     arguments = given;
     for (size_t i = 0; count > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (!strcmp(scenes[i].name, given[1])) {
