@@ -2,7 +2,7 @@
 import type { Page } from "playwright-core";
 import { launch, newPage, open } from "./chromium";
 
-const SCREENS = ["overview", "hotspots", "flame", "graph", "timeline", "waits", "concurrency", "balance"];
+const SCREENS = ["overview", "hotspots", "flame", "flame&mode=up", "source", "graph", "timeline", "waits", "concurrency", "balance"];
 const ROUNDS = 5;
 
 /** From the change of the address until the browser has drawn the next picture. */

@@ -42,7 +42,7 @@ function amountNear({ metric }: Context, ours: number, row: Row, key: string): v
 function checkFunctions(context: Context): void {
   const { profile, selection, metric } = context;
   const sums = selection.sums(metric);
-  const { self, total } = sums.weight.functions;
+  const { self, total } = sums.weight;
   const rows = new Map(rowsOf(commandFor(context, ["report"])).map((row) => [row.name, row]));
   const ids = rankedFunctions(total).filter((id) => profile.functionName(id) !== "[truncated]");
   rows.delete("[truncated]");
@@ -52,7 +52,7 @@ function checkFunctions(context: Context): void {
     const row = rows.get(profile.functionName(id))!;
     amountNear(context, self[id], row, "self");
     amountNear(context, total[id], row, "total");
-    const range = interval(sums, (tally) => tally.functions.total[id]);
+    const range = interval(sums, (tally) => tally.total[id]);
     near(range && 100 * range[0], row.total_pct_low, 0.011, `low end of ${row.name}`);
     near(range && 100 * range[1], row.total_pct_high, 0.011, `high end of ${row.name}`);
   }
@@ -116,9 +116,9 @@ test("CPI", async () => {
   const [rule] = profile.payload.ratios;
   const [above, below] = [rule.numerator, rule.denominator].map((name) => selection.sums(profile.metric(name)!));
   const rows = new Map(rowsOf(commandFor(context, ["report"])).map((row) => [row.name, row]));
-  const ids = rankedFunctions(above.weight.functions.self);
+  const ids = rankedFunctions(above.weight.self);
   assert.ok(ids.length > 10);
-  for (const id of ids) near(rate(rule, above, below, (tally) => tally.functions.self[id])?.value, rows.get(profile.functionName(id))?.cpi, 0.006, "CPI");
+  for (const id of ids) near(rate(rule, above, below, (tally) => tally.self[id])?.value, rows.get(profile.functionName(id))?.cpi, 0.006, "CPI");
 });
 
 test("waits, locks and concurrency", async () => {
@@ -126,7 +126,7 @@ test("waits, locks and concurrency", async () => {
   for (const filters of [{}, { time: "0.2..0.9" }, { threads: "1-2" }]) {
     const context = contextOf(profile, "wait", filters);
     const view = <Shape>(name: string): Shape[] => rowsOf<Shape>(commandFor(context, ["report", "--view", name], false));
-    const waits = new Map(view<Row>("waits").map((row) => [`${row.name} ${row.kind}`, row]));
+    const waits = new Map(view<Row>("waits").map((row) => [`${row.kind === "runnable" ? "[hidden]" : row.name} ${row.kind}`, row]));
     const ours = waitSums(context.selection, context.metric);
     assert.equal(ours.length, waits.size);
     for (const wait of ours) {

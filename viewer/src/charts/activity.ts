@@ -1,5 +1,6 @@
 /** CPU use over time. */
 import { type Activity, activityOf } from "../data/activity";
+import type { Profile } from "../data/profile";
 import type { Context } from "../shell/screen";
 import { duration } from "../ui/format";
 import { tipOf } from "../ui/tooltip";
@@ -11,11 +12,13 @@ import { dragToChoose, TimeScale } from "./time_axis";
 const STRIP_HEIGHT = 48;
 
 export function stateColours(): { running: string; runnable: string; waiting: string } {
-  return { running: themeColour("blue"), runnable: themeColour("orange"), waiting: themeColour("faint") };
+  return { running: themeColour("blue"), runnable: tint("orange", 0.7), waiting: themeColour("faint") };
 }
 
-export function busiest({ running }: Activity): number {
-  return Math.max(1, Math.ceil(running.reduce((most, value) => Math.max(most, value), 0) - 0.05));
+/** Spans give only the mean of quick switches, so for a moment they may add up to more than the cores. */
+export function busiest({ payload }: Profile, { running }: Activity): number {
+  const cores = payload.runs.slice(1).reduce((sum, run) => sum + (run.cores ?? Infinity), 0);
+  return Math.max(1, Math.min(cores, Math.ceil(running.reduce((most, value) => Math.max(most, value), 0) - 0.05)));
 }
 
 /** Running, then runnable, then waiting, from the bottom up. `full` threads fill the box. */
@@ -61,7 +64,7 @@ export function activityStrip(context: Context): HTMLElement {
       scale.paint(painter, 9, STRIP_HEIGHT);
 
       const plot = { x: 0, y: 18, width, height: STRIP_HEIGHT - 18 };
-      const full = busiest(activity);
+      const full = busiest(profile, activity);
       const isChosen = (bin: number): boolean => {
         const time = scale.time(((bin + 0.5) * width) / bins);
         const slack = (scale.to - scale.from) / bins;

@@ -1,6 +1,9 @@
 /** A flame graph of any tree, with zoom. */
 import type { Child } from "../ui/dom";
+import { whole } from "../ui/format";
+import { tipOf } from "../ui/tooltip";
 import { Chart, type Spot } from "./chart";
+import type { Painter } from "./painter";
 import { themeColour, tint } from "./palette";
 
 const ROW = 20;
@@ -22,6 +25,13 @@ export interface FlameStyle<Node> {
   open?(node: Node): void;
 }
 
+/** The children that are too narrow to draw one by one. */
+interface Rest {
+  x: number;
+  width: number;
+  count: number;
+}
+
 interface Cell<Node> {
   node: Node;
   parent: Cell<Node> | null;
@@ -29,6 +39,7 @@ interface Cell<Node> {
   width: number;
   row: number;
   colour: string;
+  rest?: Rest;
 }
 
 /** Ids from the root down. Recursion is kept short: "3.7*200" is 3 and then 7, 200 times. */
@@ -63,14 +74,29 @@ function layOut<Node extends FlameNode<Node>>(top: Cell<Node>, style: FlameStyle
   for (const parent of cells) {
     if (parent.row >= MOST_ROWS) break;
     let { x } = parent;
-    for (const node of parent.node.children()) {
+    const children = parent.node.children();
+    for (const [at, node] of children.entries()) {
       const width = node.total * scale;
-      if (width < LEAST_WIDTH) break;
+      if (width < LEAST_WIDTH) {
+        const rest = children.slice(at).filter(({ total }) => total > 0);
+        const restWidth = rest.reduce((sum, { total }) => sum + total * scale, 0);
+        if (restWidth >= 2 * LEAST_WIDTH) parent.rest = { x, width: restWidth, count: rest.length };
+        break;
+      }
       cells.push({ node, parent, x, width, row: parent.row + 1, colour: style.colour(node, parent.colour) });
       x += width;
     }
   }
   return cells;
+}
+
+/** Without it, their time would pass for their caller's own. */
+function paintRest(painter: Painter, spots: Spot[], { x, width, count }: Rest, caller: Spot): void {
+  const box = { x, y: caller.y + ROW, width: width - 1, height: ROW - 1 };
+  const label = `${whole(count)} smaller`;
+  painter.box(box, tint("faint", 0.6), 3);
+  if (width > 60) painter.text(label, x + 5, box.y + box.height / 2, { colour: themeColour("muted"), size: 11.5, fit: width - 9 });
+  spots.push({ ...box, tip: () => tipOf(label, [], "Zoom in to see them"), activate: caller.activate });
 }
 
 export function flameChart<Node extends FlameNode<Node>>(
@@ -85,7 +111,7 @@ export function flameChart<Node extends FlameNode<Node>>(
     const above = path.length > ANCESTORS_SHOWN + 2 ? [path[0], ...path.slice(-ANCESTORS_SHOWN - 1)] : path;
     for (const [row, cell] of above.entries()) cell.row = row;
     const cells = [...above.slice(0, -1), ...layOut(above[above.length - 1], style)];
-    const rows = cells[cells.length - 1].row + 1;
+    const rows = cells.reduce((most, { row, rest }) => Math.max(most, row + (rest ? 2 : 1)), 0);
     const spotOf = (cell: Cell<Node>): Spot => ({
       x: cell.x,
       y: cell.row * ROW,
@@ -104,6 +130,7 @@ export function flameChart<Node extends FlameNode<Node>>(
           const isAbove = cell.row < above.length - 1;
           spots.push(spot);
           painter.box(spot, isAbove ? tint("faint", 0.6) : cell.colour, 3);
+          if (cell.rest) paintRest(painter, spots, cell.rest, spot);
           if (cell.width < 26) continue;
           const skipped = above !== path && cell.row === 1 ? `… ${path.length - above.length} more  ›  ` : "";
           const label = skipped + style.label(cell.node, !cell.parent);

@@ -21,11 +21,12 @@ export interface HeatSpec {
   rows: HeatRow[];
   columns: string[];
   remarkTitle: string;
+  remarkTip: string;
   valueText: (value: number) => string;
   tip: (row: number, column: number) => Child;
 }
 
-export function heatChart({ rows, columns, remarkTitle, valueText, tip }: HeatSpec): Chart {
+export function heatChart({ rows, columns, remarkTitle, remarkTip, valueText, tip }: HeatSpec): Chart {
   const most = rows.reduce((largest, { values }) => values.reduce((a, b) => Math.max(a, b), largest), 0);
   return new Chart("Heat map", (width) => ({
     height: TOP + rows.length * ROW,
@@ -40,6 +41,7 @@ export function heatChart({ rows, columns, remarkTitle, valueText, tip }: HeatSp
         painter.text(columns[column], left + column * pitch + x, 9, { ...small, align, fit: pitch * every - 8 });
       }
       painter.text(remarkTitle, width, 9, { ...small, align: "end" });
+      spots.push({ x: width - RIGHT, y: 0, width: RIGHT, height: TOP + rows.length * ROW, plain: true, tip: () => remarkTip });
       for (const [row, { name, values, remark, chosen, activate }] of rows.entries()) {
         const [y, middle] = [TOP + row * ROW, TOP + (row + 0.5) * ROW - 1];
         const label = { x: 0, y, width: left - 6, height: ROW - 2 };

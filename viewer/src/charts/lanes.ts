@@ -28,16 +28,16 @@ export interface Lane {
 
 function waitName({ payload }: Profile, group: number): string {
   const wait = payload.waits[group];
-  return wait ? `${payload.waitKinds[wait.kind]} ${wait.object}`.trim() : "";
+  return wait ? [payload.waitKinds[wait.kind], wait.object].filter(Boolean).join(": ") : "";
 }
 
 function momentTip({ profile }: Context, thread: number, scale: TimeScale, x: number): Child {
-  const { samples, stacks, calls } = profile.tables;
+  const { samples, calls } = profile.tables;
   const time = scale.time(x);
   const row = sampleAt(profile, thread, time, Math.max(3 * (scale.time(x + 1) - time), 2e6));
   const facts: Fact[] = [];
   if (row >= 0 && samples.group[row]) facts.push([`Waits ${duration(samples.weight[row])}`, waitName(profile, samples.group[row])]);
-  let call = row < 0 ? 0 : stacks.call[samples.stack[row]];
+  let call = row < 0 ? 0 : profile.sampleCalls[row];
   for (let shown = 0; call > 0 && shown < STACK_IN_TIP; call = calls.parent[call], shown++)
     facts.push([shown ? "from" : "in", profile.functionName(calls.function[call]).slice(0, 80)]);
   return tipOf(`${profile.threadName(thread)} at ${duration(time)}`, facts, "Drag to zoom");
@@ -52,7 +52,7 @@ function labelWaits(painter: Painter, profile: Profile, thread: number, scale: T
     const wait = samples.group[row] ? profile.payload.waits[samples.group[row]] : null;
     if (!wait) continue;
     const [left, right] = [scale.x(profile.sampleTimes[row]), scale.x(profile.sampleTimes[row] + samples.weight[row])];
-    if (right - left < 44) continue;
+    if (right - left < 70) continue;
     const place = profile.isCode(wait.function) ? ` in ${profile.functionName(wait.function)}` : "";
     painter.text(waitName(profile, samples.group[row]) + place, left + 5, y, { ...style, fit: right - left - 8 });
   }
@@ -72,14 +72,14 @@ export function threadLane(context: Context, thread: number, height: number, sca
   };
 }
 
-export function processLane(label: string, threads: number[], scale: TimeScale, activity: Activity): Lane {
+export function processLane(profile: Profile, label: string, threads: number[], scale: TimeScale, activity: Activity): Lane {
   return {
     label,
     height: 20,
     threads,
     kind: "process",
     paint(painter, spots, box) {
-      paintStates(painter, box, { ...activity, alive: activity.alive.map((alive) => (alive > 0 ? Infinity : 0)) }, busiest(activity));
+      paintStates(painter, box, { ...activity, alive: activity.alive.map((alive) => (alive > 0 ? Infinity : 0)) }, busiest(profile, activity));
       spots.push(activitySpot(box, scale, activity, label));
     },
   };

@@ -87,6 +87,8 @@ export class CanvasPainter implements Painter {
   constructor(private readonly context: CanvasRenderingContext2D) {
     context.textBaseline = "middle";
     context.lineJoin = "round";
+    // Ligatures would turn the x of 0x10 into a sign, and -> into an arrow.
+    context.textRendering = "optimizeSpeed";
   }
 
   box({ x, y, width, height }: Box, colour: string, radius = 0): void {

@@ -68,13 +68,13 @@ export function causeHue(cause: string): string {
 const moduleHues = new WeakMap<Profile, Map<number, string>>();
 
 /** Modules take the hues in order of their samples, so a filter never changes a colour. */
-function rankModules({ tables }: Profile): Map<number, string> {
-  const { samples, stacks, calls, functions } = tables;
+function rankModules({ tables, sampleFunctions }: Profile): Map<number, string> {
+  const { samples, functions } = tables;
   const counts = new Map<number, number>();
   const stride = Math.ceil(samples.rows / 20_000);
   for (let id = 1; id < functions.rows; id++) counts.set(functions.module[id], 0);
   for (let row = 0; row < samples.rows; row += stride) {
-    const module = functions.module[calls.function[stacks.call[samples.stack[row]]]];
+    const module = functions.module[sampleFunctions[row]];
     counts.set(module, (counts.get(module) ?? 0) + (samples.group[row] ? 0.001 : 1));
   }
   counts.delete(0);

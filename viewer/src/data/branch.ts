@@ -4,58 +4,90 @@ import type { Tally } from "./sums";
 
 export type Direction = "callees" | "callers";
 
+/** Rows of `calls`, each with the cost that passes through it. */
+class CallList {
+  length = 0;
+  calls: Int32Array;
+  weights: Float64Array;
+
+  constructor(room: number) {
+    this.calls = new Int32Array(room);
+    this.weights = new Float64Array(room);
+  }
+
+  push(call: number, weight: number): void {
+    if (this.length === this.calls.length) {
+      const larger = new CallList(2 * this.length + 4);
+      larger.calls.set(this.calls);
+      larger.weights.set(this.weights);
+      [this.calls, this.weights] = [larger.calls, larger.weights];
+    }
+    this.calls[this.length] = call;
+    this.weights[this.length++] = weight;
+  }
+}
+
+/** What all the branches of one tree share. */
+interface Growth {
+  profile: Profile;
+  tally: Tally;
+  direction: Direction;
+  /** Scratch for grouping by function: one more than a function's index among the children. */
+  slots: Int32Array;
+  /** Scratch for the calls next to a branch. */
+  next: CallList;
+}
+
+function growthOf(profile: Profile, tally: Tally, direction: Direction): Growth {
+  return { profile, tally, direction, slots: new Int32Array(profile.tables.functions.rows), next: new CallList(0) };
+}
+
 /** All the calls of one function that are reached by one path. */
 export class Branch {
   total = 0;
-  /** The part of `total` that no child has. */
-  self = 0;
-  /** In every one of its calls. */
-  inlined = true;
-  private readonly calls: number[] = [];
-  private readonly weights: number[] = [];
+  /** Its own part of the list, which it shares with its siblings. */
+  private first = 0;
+  private end = 0;
   private found: Branch[] | undefined;
 
   private constructor(
-    private readonly profile: Profile,
-    private readonly tally: Tally,
-    private readonly direction: Direction,
+    private readonly growth: Growth,
     readonly id: number,
+    private readonly list = new CallList(0),
   ) {}
 
   /** The whole profile: from its outermost callers down, or from where time is spent up. */
   static root(profile: Profile, tally: Tally, direction: Direction): Branch {
-    const root = new Branch(profile, tally, direction, 0);
+    const root = new Branch(growthOf(profile, tally, direction), 0);
     root.add(0, tally.whole);
-    if (direction === "callees") return root;
-    const { self } = tally.calls;
-    root.self = self[0];
-    root.group((visit) => {
-      for (let call = 1; call < self.length; call++) if (self[call] > 0) visit(call, self[call]);
-    });
     return root;
   }
 
   /** One function with its callees' time. A recursive one counts at its outermost call. */
   static around(profile: Profile, tally: Tally, direction: Direction, id: number): Branch {
-    const branch = new Branch(profile, tally, direction, id);
-    const { calls } = profile.tables;
-    for (let call = 1; call < calls.rows; ) {
-      const total = tally.calls.total[call];
-      const matches = calls.function[call] === id;
-      if (matches && total > 0) branch.add(call, total);
-      call = matches || total === 0 ? profile.callEnds[call] : call + 1;
-    }
+    const branch = new Branch(growthOf(profile, tally, direction), id);
+    const functions = profile.tables.calls.function;
+    for (let call = functions.indexOf(id, 1); call > 0; call = functions.indexOf(id, profile.callTree.ends[call]))
+      if (tally.calls.total(call) > 0) branch.add(call, tally.calls.total(call));
     return branch;
   }
 
-  /** Only the time spent in the function itself, by who called it. */
-  static selfByCaller(profile: Profile, tally: Tally, id: number): Branch {
-    const branch = new Branch(profile, tally, "callers", id);
-    const { self } = tally.calls;
-    const functions = profile.tables.calls.function;
-    for (let call = 1; call < self.length; call++)
-      if (functions[call] === id && self[call] > 0) branch.add(call, self[call]);
-    return branch;
+  /** The part of `total` that no child has. */
+  get self(): number {
+    const { profile, tally, direction } = this.growth;
+    const { calls, weights } = this.list;
+    let sum = 0;
+    for (let at = this.first; at < this.end; at++) {
+      if (direction === "callees" || calls[at] === 0) sum += tally.calls.self(calls[at]);
+      else if (profile.tables.calls.parent[calls[at]] === 0) sum += weights[at];
+    }
+    return sum;
+  }
+
+  /** In every one of its calls. */
+  get inlined(): boolean {
+    const { inlined } = this.growth.profile.tables.calls;
+    return this.list.calls.subarray(this.first, this.end).every((call) => inlined[call] === 1);
   }
 
   get isLeaf(): boolean {
@@ -64,43 +96,53 @@ export class Branch {
 
   /** The largest first. */
   children(): Branch[] {
-    if (this.found) return this.found;
-    const { callEnds, tables } = this.profile;
-    const { parent } = tables.calls;
-    const { total } = this.tally.calls;
-    return this.group((visit) => {
-      for (let at = 0; at < this.calls.length; at++) {
-        const call = this.calls[at];
-        if (this.direction === "callers") {
-          if (parent[call] > 0) visit(parent[call], this.weights[at]);
-          continue;
-        }
-        for (let child = call + 1; child < callEnds[call]; child = callEnds[child])
-          if (total[child] > 0) visit(child, total[child]);
-      }
-    });
+    return (this.found ??= this.grouped(this.neighbours()));
   }
 
   private add(call: number, weight: number): void {
-    const { calls } = this.profile.tables;
-    this.calls.push(call);
-    this.weights.push(weight);
+    this.list.push(call, weight);
+    this.end++;
     this.total += weight;
-    this.inlined &&= calls.inlined[call] === 1;
-    if (this.direction === "callees") this.self += this.tally.calls.self[call];
-    else if (calls.parent[call] === 0) this.self += weight;
   }
 
-  private group(each: (visit: (call: number, weight: number) => void) => void): Branch[] {
-    const functions = this.profile.tables.calls.function;
-    const children = new Map<number, Branch>();
-    let child: Branch | undefined;
-    each((call, weight) => {
-      const id = functions[call];
-      if (child?.id !== id) child = children.get(id);
-      if (!child) children.set(id, (child = new Branch(this.profile, this.tally, this.direction, id)));
-      child.add(call, weight);
-    });
-    return (this.found = [...children.values()].sort((a, b) => b.total - a.total));
+  private neighbours(): CallList {
+    const { profile, tally, direction, next } = this.growth;
+    const [{ parent }, { ends }, costs, { calls, weights }] = [profile.tables.calls, profile.callTree, tally.calls, this.list];
+    next.length = 0;
+    for (let at = this.first; at < this.end; at++) {
+      const call = calls[at];
+      if (direction === "callees") {
+        for (let child = call + 1; child < ends[call]; child = ends[child]) if (costs.total(child) > 0) next.push(child, costs.total(child));
+      } else if (call === 0) {
+        for (let leaf = 1; leaf < ends[0]; leaf++) if (costs.self(leaf) > 0) next.push(leaf, costs.self(leaf));
+      } else if (parent[call] > 0) next.push(parent[call], weights[at]);
+    }
+    return next;
+  }
+
+  /** A counting sort by function. */
+  private grouped({ calls, weights, length }: CallList): Branch[] {
+    const { profile, slots } = this.growth;
+    const functions = profile.tables.calls.function;
+    const children: Branch[] = [];
+    const list = new CallList(length);
+    for (let at = 0; at < length; at++) {
+      const id = functions[calls[at]];
+      const child = children[(slots[id] ||= children.push(new Branch(this.growth, id, list))) - 1];
+      child.total += weights[at];
+      child.end++;
+    }
+    for (const child of children) {
+      const count = child.end;
+      child.first = child.end = list.length;
+      list.length += count;
+    }
+    for (let at = 0; at < length; at++) {
+      const place = children[slots[functions[calls[at]]] - 1].end++;
+      list.calls[place] = calls[at];
+      list.weights[place] = weights[at];
+    }
+    for (const { id } of children) slots[id] = 0;
+    return children.sort((a, b) => b.total - a.total);
   }
 }

@@ -77,7 +77,7 @@ export function callCounts({ tables: { callCounts: table } }: Profile): Map<numb
 /** Each function's cost with its callees. It is NaN where only edges could tell, and they cannot. */
 export function functionTotals(selection: Selection, metric: Metric): Float64Array {
   const { edgeTotals } = selection.profile.tables;
-  const totals = selection.sums(metric).weight.functions.total.slice();
+  const totals = selection.sums(metric).weight.total.slice();
   for (let row = 0; row < edgeTotals.rows && !metric.countsSamples; row++) {
     const id = edgeTotals.function[row];
     if (!metric.stored.includes(edgeTotals.metric[row])) continue;

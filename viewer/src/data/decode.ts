@@ -2,32 +2,59 @@
 import { type Payload, PAYLOAD_VERSION } from "./payload";
 
 interface PackedColumn {
-  offset: number;
+  /** Where the first bytes of its numbers begin, where the second bytes do, and so on. */
+  planes: number[];
   /** Too large for 32 bits. */
   wide: boolean;
   /** Holds the differences between rows, with their sign in the lowest bit. */
   delta: boolean;
+  /** Holds a value's rank among those that have followed its parent's, or else 0 and the value. */
+  successor: boolean;
 }
 
 type Packed = Omit<Payload, "tables"> & {
   tables: Record<string, { rows: number; columns: Record<string, PackedColumn> }>;
 };
 
-/** LEB128, by multiplication, since shifts stop at 32 bits. */
-function unpack(bytes: Uint8Array, rows: number, column: PackedColumn): Int32Array | Float64Array {
-  const values = column.wide ? new Float64Array(rows) : new Int32Array(rows);
-  const { delta } = column;
-  let at = column.offset;
-  let last = 0;
-  for (let row = 0; row < rows; row++) {
-    let byte = bytes[at++];
+/** Reads LEB128 by multiplication, since shifts stop at 32 bits. */
+class NumberReader {
+  private readonly places: Int32Array;
+
+  constructor(
+    private readonly bytes: Uint8Array,
+    planes: number[],
+  ) {
+    this.places = Int32Array.from(planes);
+  }
+
+  next(): number {
+    let byte = this.bytes[this.places[0]++];
     let value = byte & 127;
-    const falls = byte & 1;
-    for (let scale = 128; byte > 127; scale *= 128) {
-      byte = bytes[at++];
+    for (let plane = 1, scale = 128; byte > 127; plane++, scale *= 128) {
+      byte = this.bytes[this.places[plane]++];
       value += (byte & 127) * scale;
     }
-    values[row] = last = delta ? last + (falls ? -(value + 1) / 2 : value / 2) : value;
+    return value;
+  }
+}
+
+function unpack(reader: NumberReader, rows: number, { wide, delta }: PackedColumn): Int32Array | Float64Array {
+  const values = wide ? new Float64Array(rows) : new Int32Array(rows);
+  for (let row = 0, last = 0; row < rows; row++) {
+    const value = reader.next();
+    values[row] = last = delta ? last + (value & 1 ? -(value + 1) / 2 : value / 2) : value;
+  }
+  return values;
+}
+
+function unpackSuccessors(reader: NumberReader, parents: Int32Array): Int32Array {
+  const values = new Int32Array(parents.length);
+  const successors: (number[] | undefined)[] = [];
+  for (let row = 0; row < parents.length; row++) {
+    const context = values[parents[row]];
+    while (successors.length <= context) successors.push(undefined);
+    const known = (successors[context] ??= []);
+    values[row] = known[(reader.next() || known.push(reader.next())) - 1];
   }
   return values;
 }
@@ -60,11 +87,13 @@ export async function decodePayload(base64: string): Promise<Payload> {
 
   const body = bytes.subarray(end + 1);
   const tables = Object.entries(packed.tables).map(([name, { rows, columns }]) => {
-    const unpacked = Object.entries(columns).map(([key, column]) => {
-      const values = unpack(body, rows, column);
-      return key === "up" ? (["parent", parentsFrom(values)] as const) : ([key, values] as const);
-    });
-    return [name, { rows, ...Object.fromEntries(unpacked) }] as const;
+    const unpacked: Record<string, Int32Array | Float64Array> = {};
+    for (const [key, column] of Object.entries(columns)) {
+      const reader = new NumberReader(body, column.planes);
+      if (key === "up") unpacked.parent = parentsFrom(unpack(reader, rows, column));
+      else unpacked[key] = column.successor ? unpackSuccessors(reader, unpacked.parent as Int32Array) : unpack(reader, rows, column);
+    }
+    return [name, { rows, ...unpacked }] as const;
   });
   return { ...packed, tables: Object.fromEntries(tables) as unknown as Payload["tables"] };
 }

@@ -161,6 +161,7 @@ export interface Listing {
 export interface Wait {
   kind: number;
   object: string;
+  /** 0 for the waits for a core, which are all one row. */
   function: number;
   line: number;
   idle: boolean;
@@ -175,8 +176,29 @@ export interface Lock {
   longest: number | null;
 }
 
+/** What a slow frame or task did beyond a median one, in the mean. `wait` indexes `waitKinds`. */
+export interface ExtraWork {
+  function: number;
+  wait: number;
+  object: string;
+  elsewhere: boolean;
+  slow: number;
+  median: number;
+}
+
+export interface Slowest {
+  type: string;
+  name: string;
+  count: number;
+  slow: number;
+  median: number;
+  extra: ExtraWork[];
+}
+
 export interface Change {
   name: string;
+  /** Such as "now inlined". */
+  remark: string | null;
   base: number;
   new: number;
   /** In percent of `base`. */
@@ -184,18 +206,26 @@ export interface Change {
   low: number | null;
   high: number | null;
   significant: boolean;
+  verdict: string;
+}
+
+export interface Side {
+  /** The label of its runs, in a sweep. */
+  variant: string | null;
+  files: string[];
 }
 
 export interface Comparison {
-  base: string;
-  new: string;
+  base: Side;
+  new: Side;
   metric: string;
-  command: string[];
   verdict: string[];
+  warnings: string[];
   whole: Change;
+  elapsed: Change | null;
   rows: Change[];
-  /** Both sides' calls, matched by name. `row` is an index in `rows`, or -1. Parents come first. */
-  tree: [parent: number, name: string, row: number, base: number, next: number][];
+  /** Both sides' calls, matched by name, parents first. `name` indexes `texts`, and `row` is in `rows` or -1. */
+  tree: [parent: number, name: number, row: number, base: number, next: number][];
 }
 
 export interface Payload {
@@ -218,6 +248,7 @@ export interface Payload {
   listings: Listing[];
   waits: (Wait | null)[];
   locks: Lock[];
+  slowest: Slowest[];
   /** How many there were, of which `tables.wakeups` may hold only some. */
   wakeupCount: number;
   comparisons: Comparison[];

@@ -1,14 +1,16 @@
 /** The payload, with the indexes that do not depend on any filter. */
 import { FunctionKind, type Metric, type Payload, type Tables } from "./payload";
+import { lookedUp, SampleTree } from "./tree";
 
-/** In a depth-first tree, each node's descendants are the rows up to its end. */
-function subtreeEnds(parent: Int32Array): Int32Array {
-  const ends = new Int32Array(parent.length);
-  for (let node = parent.length - 1; node >= 0; node--) {
-    if (ends[node] === 0) ends[node] = node + 1;
-    if (node > 0 && ends[parent[node]] === 0) ends[parent[node]] = ends[node];
+/** Marks the calls that lie below another call of the same function. */
+function recurringCalls({ calls, functions }: Tables, { ends }: SampleTree): Uint8Array {
+  const recurs = new Uint8Array(calls.rows);
+  const openUntil = new Int32Array(functions.rows);
+  for (let call = 1; call < calls.rows; call++) {
+    if (call < openUntil[calls.function[call]]) recurs[call] = 1;
+    else openUntil[calls.function[call]] = ends[call];
   }
-  return ends;
+  return recurs;
 }
 
 /** For rows that are sorted by thread: those of thread T are from starts[T] to starts[T + 1]. */
@@ -31,8 +33,13 @@ export function firstWhere(start: number, end: number, passes: (row: number) => 
 
 export class Profile {
   readonly tables: Tables;
-  readonly callEnds: Int32Array;
-  readonly stackEnds: Int32Array;
+  readonly callTree: SampleTree;
+  readonly recurs: Uint8Array;
+  /** By function: 0 where it was only ever seen inlined. */
+  readonly hasOwnCode: Uint8Array;
+  /** Each sample's leaf. */
+  readonly sampleCalls: Int32Array;
+  readonly sampleFunctions: Int32Array;
   readonly sampleTimes: Float64Array;
   readonly sampleStarts: Int32Array;
   readonly spanStarts: Int32Array;
@@ -41,11 +48,16 @@ export class Profile {
   /** The stretch in which anything happened, in whole microseconds. */
   readonly start: number;
   readonly end: number;
+  private builtStackTree: SampleTree | undefined;
 
   constructor(readonly payload: Payload) {
     const { calls, stacks, samples, spans } = (this.tables = payload.tables);
-    this.callEnds = subtreeEnds(calls.parent);
-    this.stackEnds = subtreeEnds(stacks.parent);
+    this.sampleCalls = lookedUp(stacks.call, samples.stack);
+    this.sampleFunctions = lookedUp(calls.function, this.sampleCalls);
+    this.callTree = new SampleTree(calls.parent, this.sampleCalls);
+    this.recurs = recurringCalls(this.tables, this.callTree);
+    this.hasOwnCode = new Uint8Array(this.tables.functions.rows).fill(1);
+    for (const own of [0, 1]) for (let call = 1; call < calls.rows; call++) if (calls.inlined[call] !== own) this.hasOwnCode[calls.function[call]] = own;
     this.sampleTimes = new Float64Array(samples.rows);
     this.sampleStarts = threadStarts(samples.thread, payload.threads.length);
     this.spanStarts = threadStarts(spans.thread, payload.threads.length);
@@ -64,6 +76,24 @@ export class Profile {
       end = Math.max(end, (spans.startUs[row] + spans.lengthUs[row]) * 1000);
     this.start = wholeRun ? 0 : Math.floor(start / 1000) * 1000;
     this.end = Math.max(Math.ceil(end / 1000) * 1000, this.start + 1000);
+  }
+
+  get stackTree(): SampleTree {
+    return (this.builtStackTree ??= new SampleTree(this.tables.stacks.parent, this.tables.samples.stack));
+  }
+
+  /** The outermost calls of the functions whose names pass. */
+  callsMatching(passes: (name: string) => boolean): number[] {
+    const { functions, calls } = this.tables;
+    const matches = new Uint8Array(functions.rows);
+    for (let id = 1; id < functions.rows; id++) matches[id] = Number(passes(this.functionName(id)));
+    const [found, { ends }, { function: ids, rows }] = [[] as number[], this.callTree, calls];
+    for (let call = 1; call < rows; call++) {
+      if (!matches[ids[call]]) continue;
+      found.push(call);
+      call = ends[call] - 1;
+    }
+    return found;
   }
 
   metric(name: string): Metric | undefined {

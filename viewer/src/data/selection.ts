@@ -5,23 +5,13 @@ import type { Metric } from "./payload";
 import type { Profile } from "./profile";
 import { Sums } from "./sums";
 
-const FOCUSED = 1;
-const IGNORED = 2;
-
 function keptCalls(profile: Profile, { focus, ignore }: Filters): Uint8Array | null {
   if (!focus && !ignore) return null;
-  const { functions, calls } = profile.tables;
-  const [focuses, ignores] = [nameTest(focus), nameTest(ignore)];
-  const ofFunction = new Uint8Array(functions.rows);
-  for (let id = 1; id < functions.rows; id++) {
-    const name = profile.functionName(id);
-    ofFunction[id] = (focus && focuses(name) ? FOCUSED : 0) | (ignore && ignores(name) ? IGNORED : 0);
-  }
-  const flags = new Uint8Array(calls.rows);
-  for (let call = 1; call < calls.rows; call++)
-    flags[call] = flags[calls.parent[call]] | ofFunction[calls.function[call]];
-  const wanted = focus ? FOCUSED : 0;
-  return flags.map((found) => Number(found === wanted));
+  const { ends } = profile.callTree;
+  const kept = new Uint8Array(ends.length).fill(Number(!focus));
+  for (const [pattern, keeps] of [[focus, 1], [ignore, 0]] as const)
+    for (const call of pattern ? profile.callsMatching(nameTest(pattern)) : []) kept.fill(keeps, call, ends[call]);
+  return kept;
 }
 
 export class Selection {
@@ -38,14 +28,13 @@ export class Selection {
   constructor(
     readonly profile: Profile,
     filters: Filters,
-    marks = chosenMarks(profile, filters),
   ) {
     [this.from, this.to] = parseTime(filters.time) ?? [0, Infinity];
     this.threadIds = filters.threads ? profile.threadIds.filter(listTest(filters.threads)) : profile.threadIds;
     this.threads = new Uint8Array(profile.payload.threads.length);
     for (const id of this.threadIds) this.threads[id] = 1;
     this.calls = keptCalls(profile, filters);
-    this.marks = marks;
+    this.marks = chosenMarks(profile, filters);
     this.stretches = this.marks && stretchesByThread(profile, this.marks);
     this.narrowed = FILTER_NAMES.some((name) => filters[name]);
   }
@@ -72,26 +61,27 @@ export class Selection {
   }
 
   sums(metric: Metric): Sums {
-    const sums = this.sumsByMetric.get(metric) ?? new Sums(this.profile, metric, this.weigh(metric));
+    const sums = this.sumsByMetric.get(metric) ?? new Sums(this.profile, this.weigh(metric));
     this.sumsByMetric.set(metric, sums);
     return sums;
   }
 
   /** What each sample adds. A wait is cut to the selected time. */
   private weigh(metric: Metric): Float64Array {
-    const { sampleStarts, sampleTimes, tables } = this.profile;
-    const { measure, stack, count, weight, rows } = tables.samples;
+    const { sampleStarts, sampleTimes, sampleCalls, tables } = this.profile;
+    const { measure, count, weight, rows } = tables.samples;
+    const { calls, from, to, stretches } = this;
     const counts = tables.measures.metric.map((stored) => Number(metric.stored.includes(stored)));
     const lasts = tables.measures.wait;
+    const full = metric.countsSamples ? count : weight;
     const weights = new Float64Array(rows);
     for (const thread of this.threadIds) {
       const end = sampleStarts[thread + 1];
-      for (let row = sampleStarts[thread]; row < end; row++) {
-        if (!counts[measure[row]] || !this.keepsStack(stack[row])) continue;
-        const full = metric.countsSamples ? count[row] : weight[row];
-        weights[row] = lasts[measure[row]]
-          ? this.keptLength(thread, sampleTimes[row], full)
-          : this.keptLength(thread, sampleTimes[row], 1) * full;
+      for (let row = sampleStarts[thread]; row < end && sampleTimes[row] < to; row++) {
+        if (!counts[measure[row]] || calls?.[sampleCalls[row]] === 0) continue;
+        const time = sampleTimes[row];
+        if (lasts[measure[row]]) weights[row] = this.keptLength(thread, time, full[row]);
+        else if (time >= from && (!stretches || this.keptLength(thread, time, 1))) weights[row] = full[row];
       }
     }
     return weights;

@@ -1,6 +1,6 @@
-/** Adds the selected samples up by stack, by call, by function, and by any place in the code. */
-import type { Metric } from "./payload";
+/** Adds the selected samples up by call, by function, and by any place in the code. */
 import type { Profile } from "./profile";
+import { TreeCosts } from "./tree";
 
 export interface Costs {
   self: Float64Array;
@@ -8,60 +8,61 @@ export interface Costs {
   total: Float64Array;
 }
 
-function withDescendants(self: Float64Array, parent: Int32Array): Float64Array {
-  const total = self.slice();
-  for (let node = total.length - 1; node > 0; node--) total[parent[node]] += total[node];
-  return total;
-}
-
-/** One quantity, such as the weight or its variance. */
+/** One quantity, such as the weight or its variance. Each sum is worked out when it is first needed. */
 export class Tally {
-  readonly calls: Costs;
-  readonly functions: Costs;
   readonly whole: number;
-  private stackTotals: Float64Array | undefined;
+  /** By function. */
+  readonly self: Float64Array;
+  private totals: Float64Array | undefined;
+  private ofCall: TreeCosts | undefined;
+  private ofStack: TreeCosts | undefined;
 
   constructor(
     private readonly profile: Profile,
-    private readonly ofStack: Float64Array,
+    private readonly ofSample: Float64Array,
   ) {
-    const { stacks, calls, functions } = profile.tables;
-    const ofCall = new Float64Array(calls.rows);
-    for (let stack = 0; stack < stacks.rows; stack++) ofCall[stacks.call[stack]] += ofStack[stack];
-    const below = withDescendants(ofCall, calls.parent);
-    this.calls = { self: ofCall, total: below };
-    this.whole = below[0];
+    const { sampleFunctions } = profile;
+    const self = (this.self = new Float64Array(profile.tables.functions.rows));
+    for (let row = 0; row < ofSample.length; row++) self[sampleFunctions[row]] += ofSample[row];
+    this.whole = self.reduce((sum, cost) => sum + cost, 0);
+  }
 
-    const [self, total] = [new Float64Array(functions.rows), new Float64Array(functions.rows)];
-    const countedUntil = new Int32Array(functions.rows);
-    self[0] = total[0] = ofCall[0];
-    for (let call = 1; call < calls.rows; call++) {
-      const id = calls.function[call];
-      self[id] += ofCall[call];
-      if (call < countedUntil[id]) continue;
-      total[id] += below[call];
-      countedUntil[id] = profile.callEnds[call];
-    }
-    this.functions = { self, total };
+  get calls(): TreeCosts {
+    return (this.ofCall ??= new TreeCosts(this.profile.callTree, this.ofSample));
+  }
+
+  /** By function, with callees. */
+  get total(): Float64Array {
+    return (this.totals ??= this.functionTotals());
   }
 
   /** The costs of `count` places, such as lines or loops, given those that each location lies in. */
   places(count: number, placesAt: (number[] | undefined)[]): Costs {
-    const { stacks } = this.profile.tables;
-    const below = (this.stackTotals ??= withDescendants(this.ofStack, stacks.parent));
+    const { location, rows } = this.profile.tables.stacks;
+    const costs = (this.ofStack ??= new TreeCosts(this.profile.stackTree, this.ofSample));
     const [self, total] = [new Float64Array(count), new Float64Array(count)];
     const countedUntil = new Int32Array(count);
-    for (let stack = 1; stack < stacks.rows; stack++) {
-      const places = below[stack] > 0 && placesAt[stacks.location[stack]];
+    for (let stack = 1; stack < rows; stack++) {
+      const places = location[stack] < placesAt.length && placesAt[location[stack]];
       if (!places) continue;
       for (const place of places) {
-        self[place] += this.ofStack[stack];
+        self[place] += costs.self(stack);
         if (stack < countedUntil[place]) continue;
-        total[place] += below[stack];
-        countedUntil[place] = this.profile.stackEnds[stack];
+        total[place] += costs.total(stack);
+        countedUntil[place] = costs.tree.ends[stack];
       }
     }
     return { self, total };
+  }
+
+  private functionTotals(): Float64Array {
+    const { calls } = this;
+    const { function: functions, rows } = this.profile.tables.calls;
+    const { recurs } = this.profile;
+    const totals = new Float64Array(this.self.length);
+    totals[0] = this.self[0];
+    for (let call = 1; call < rows; call++) if (!recurs[call]) totals[functions[call]] += calls.total(call);
+    return totals;
   }
 }
 
@@ -72,16 +73,15 @@ export class Sums {
 
   constructor(
     private readonly profile: Profile,
-    readonly metric: Metric,
     /** What each sample adds under the filters. */
     readonly ofSample: Float64Array,
   ) {
-    this.weight = this.tally((weight) => weight);
+    this.weight = new Tally(profile, ofSample);
   }
 
   /** Of the weight, from sampling. */
   get variance(): Tally {
-    return (this.variances ??= this.tally((weight, count) => (count ? (weight * weight) / count : 0)));
+    return (this.variances ??= this.tally((weight, count) => (weight * weight) / count));
   }
 
   /** The random observations behind the weight. */
@@ -90,13 +90,11 @@ export class Sums {
   }
 
   private tally(quantity: (weight: number, count: number) => number): Tally {
-    const { samples, stacks } = this.profile.tables;
-    const { stack, count, rows } = samples;
+    const { count, rows } = this.profile.tables.samples;
     const { ofSample } = this;
-    const ofStack = new Float64Array(stacks.rows);
-    for (let row = 0; row < rows; row++)
-      if (ofSample[row] > 0) ofStack[stack[row]] += quantity(ofSample[row], count[row]);
-    return new Tally(this.profile, ofStack);
+    const quantities = new Float64Array(rows);
+    for (let row = 0; row < rows; row++) if (ofSample[row] > 0 && count[row] > 0) quantities[row] = quantity(ofSample[row], count[row]);
+    return new Tally(this.profile, quantities);
   }
 }
 

@@ -9,13 +9,14 @@ import type { Context, Page, Screen } from "../shell/screen";
 import { card, missing, note, segments } from "../ui/controls";
 import type { Child } from "../ui/dom";
 import { amount, instant, percent, ratio, whole } from "../ui/format";
-import { Table } from "../ui/table";
+import { csvButton } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
 import { amountColumn, nothingSelected, titled, wholeText } from "./parts";
 
 /** Each takes one bit of a mask. */
 const MOST_FUNCTIONS = 14;
 const MOST_GROUPS = 256;
+const LEAST_SHARE = 0.005;
 
 interface Grouping {
   value: "threads" | "processes" | "ranks";
@@ -39,20 +40,30 @@ function groupings({ profile, selection }: Context): Grouping[] {
 
 /** A row for each function, and a last one for the whole, with a value for each group. */
 function matrix({ profile, selection, metric }: Context, ids: number[], groups: Grouping["groups"], withCallees: boolean): Float64Array[] {
-  const { calls, stacks, samples, functions } = profile.tables;
+  const { sampleStarts, sampleCalls, sampleFunctions } = profile;
+  const { calls, functions } = profile.tables;
   const { ofSample } = selection.sums(metric);
-  const bitOf = new Int32Array(functions.rows);
+  const bitOf = new Uint16Array(functions.rows);
   for (const [at, id] of ids.entries()) bitOf[id] = 1 << at;
-  const masks = new Int32Array(calls.rows);
-  for (let call = 1; call < calls.rows; call++) masks[call] = bitOf[calls.function[call]] | (withCallees ? masks[calls.parent[call]] : 0);
+  const [masks, keys] = withCallees ? [new Uint16Array(calls.rows), sampleCalls] : [bitOf, sampleFunctions];
+  for (let call = 1; withCallees && call < calls.rows; call++) masks[call] = bitOf[calls.function[call]] | masks[calls.parent[call]];
+
   const rows = [...ids, 0].map(() => new Float64Array(groups.length));
-  for (const [column, { threads }] of groups.entries())
+  const ofMask = new Float64Array(1 << ids.length);
+  for (const [column, { threads }] of groups.entries()) {
+    const seen: number[] = [];
     for (const thread of threads)
-      for (let row = profile.sampleStarts[thread]; row < profile.sampleStarts[thread + 1]; row++) {
+      for (let row = sampleStarts[thread], end = sampleStarts[thread + 1]; row < end; row++) {
         if (ofSample[row] === 0) continue;
-        rows[ids.length][column] += ofSample[row];
-        for (let mask = masks[stacks.call[samples.stack[row]]]; mask; mask &= mask - 1) rows[31 - Math.clz32(mask & -mask)][column] += ofSample[row];
+        const mask = masks[keys[row]];
+        if (ofMask[mask] === 0) seen.push(mask);
+        ofMask[mask] += ofSample[row];
       }
+    for (const mask of seen) {
+      for (let at = 0; at <= ids.length; at++) if (at === ids.length || mask & (1 << at)) rows[at][column] += ofMask[mask];
+      ofMask[mask] = 0;
+    }
+  }
   return rows;
 }
 
@@ -77,14 +88,15 @@ function barsCard({ metric, go }: Context, name: string, values: Float64Array, g
       activate: () => go({ threads: listText(group.threads) }),
     })),
   });
-  return card(titled(name, `most ${text(most)}, mean ${text(mean)}: an even split would save ${percent(imbalance)}`), chart.saveButton(), chart.element);
+  return card(titled(name, `most ${text(most)}, mean ${text(mean)}, imbalance ${percent(imbalance)}`), chart.saveButton(), chart.element);
 }
 
 function cards(context: Context, choices: Grouping[], grouping: Grouping): Child {
   const { profile, selection, metric, state, go } = context;
   const withCallees = state.mode === "total";
-  const ranked = rankedFunctions(selection.sums(metric).weight.functions[withCallees ? "total" : "self"]);
-  const ids = ranked.filter((id) => id > 0).slice(0, MOST_FUNCTIONS);
+  const { weight } = selection.sums(metric);
+  const cost = withCallees ? weight.total : weight.self;
+  const ids = rankedFunctions(cost).filter((id, rank) => id > 0 && (rank < 5 || cost[id] >= LEAST_SHARE * weight.whole)).slice(0, MOST_FUNCTIONS);
   const full = matrix(context, ids, grouping.groups, withCallees);
   const totals = full[ids.length];
   const kept = [...totals.keys()].sort((a, b) => totals[b] - totals[a]).slice(0, MOST_GROUPS).sort((a, b) => a - b);
@@ -95,6 +107,7 @@ function cards(context: Context, choices: Grouping[], grouping: Grouping): Child
   const chart = heatChart({
     columns: groups.map(({ name }) => name),
     remarkTitle: "Imbalance",
+    remarkTip: "How far the mean lies below the most, as a share of the most. An even split gives 0%.",
     valueText: (value) => amount(value, metric.unit),
     tip: (row, column) => tipOf(names[row], [[groups[column].name, amount(values[row][column], metric.unit)]]),
     rows: ids.map((id, row) => ({
@@ -106,12 +119,11 @@ function cards(context: Context, choices: Grouping[], grouping: Grouping): Child
     })),
   });
   const columns = groups.map(({ name }, column) => amountColumn(context, name, name, "", (row: number) => values[row][column]));
-  const table = new Table<number>({ name: "Balance", rows: [...names.keys()], page: 0, columns: [{ id: "name", title: "", value: (row) => names[row] }, ...columns] });
   const costs = [{ value: "", label: "Self" }, { value: "total", label: "With callees" }];
   const tools = [
     choices.length > 1 && segments("Against", choices, grouping.value, (by) => go({ by })),
     segments("Cost", costs, state.mode, (mode) => go({ mode })),
-    table.saveButton(),
+    csvButton<number>("Balance", [{ id: "name", title: "", value: (row) => names[row] }, ...columns], [...names.keys()]),
     chart.saveButton(),
   ];
   const cut = groups.length < grouping.groups.length && note(`These are the ${groups.length} busiest of ${whole(grouping.groups.length)}.`);

@@ -1,14 +1,18 @@
 /** Two profiles, or two variants of a sweep, against each other. What may be noise is grey. */
 import { flameChart, type FlameStyle } from "../charts/flame";
 import { fillOf, tint } from "../charts/palette";
-import type { Change, Comparison } from "../data/payload";
+import { NO_FILTERS } from "../data/filters";
+import { Selection } from "../data/selection";
+import type { Change, Comparison, Side } from "../data/payload";
+import { commandFor } from "../shell/command";
+import { metricPhrase } from "../shell/metrics";
 import type { Context, Page, Screen } from "../shell/screen";
-import { card, legend, link, menu, missing, segments, tile } from "../ui/controls";
+import { badge, bar, card, legend, link, missing, note, segments, tile } from "../ui/controls";
 import { type Child, div, element, span } from "../ui/dom";
-import { amount, ratio, signed } from "../ui/format";
+import { amount, duration, ratio, signed } from "../ui/format";
 import { type Column, Table } from "../ui/table";
 import { type Fact, tipOf } from "../ui/tooltip";
-import { amountColumn, titled } from "./parts";
+import { amountColumn, titled, warning } from "./parts";
 
 interface Node {
   id: number;
@@ -21,10 +25,10 @@ interface Node {
 }
 
 /** Widths are those of one side. */
-function treeOf({ tree, rows }: Comparison, side: "base" | "next"): Node {
+function treeOf(texts: string[], { tree, rows }: Comparison, side: "base" | "next"): Node {
   const below = tree.map((): Node[] => []);
   const nodes = tree.map(([parent, name, row, base, next], id) => {
-    const node = { id, name, base, next, total: { base, next }[side], change: row < 0 ? undefined : rows[row], children: () => below[id] };
+    const node = { id, name: texts[name], base, next, total: { base, next }[side], change: row < 0 ? undefined : rows[row], children: () => below[id] };
     if (id > 0) below[parent].push(node);
     return node;
   });
@@ -44,29 +48,42 @@ function rangeText({ low, high }: Change): string {
   return low !== null && high !== null ? `${percentText(low)} to ${percentText(high)}` : "";
 }
 
-function verdictOf({ significant, base, new: next }: Change): string {
-  return significant ? (next > base ? "slower" : "faster") : "noise";
+function changeCell(row: Change): Child {
+  return span(row.significant ? (row.new > row.base ? "slower" : "faster") : "muted", changeText(row));
 }
 
-function flameCard({ metric, state, go }: Context, comparison: Comparison): HTMLElement {
+function sideName({ variant, files }: Side): string {
+  return variant ?? files.join(" ");
+}
+
+function changeColumns<Row>(of: (row: Row) => Change): Column<Row>[] {
+  return [
+    { id: "change_pct", title: "Change", value: (row) => of(row).change, cell: (row) => changeCell(of(row)) },
+    { id: "change_pct_low", title: "Interval", tip: "Where the true change probably lies.", value: (row) => of(row).low, cell: (row) => span("muted", rangeText(of(row))) },
+    { id: "change_pct_high", title: "", hidden: true, value: (row) => of(row).high },
+    { id: "verdict", title: "Verdict", kind: "text", value: (row) => of(row).verdict },
+  ];
+}
+
+function flameCard({ profile, metric, state, go }: Context, comparison: Comparison): HTMLElement {
   const text = (value: number): string => amount(value, metric.unit);
   const largest = comparison.rows.reduce((most, row) => Math.max(most, row.significant ? Math.abs(row.new - row.base) : 0), 0);
   const noise = tint("faint", 0.7);
   const style: FlameStyle<Node> = {
     label: ({ name, change }) => (change?.significant ? `${name}  ${changeText(change)}` : name),
-    colour: ({ change }) => (change?.significant ? fillOf(change.new > change.base ? "red" : "blue", (1.5 * Math.abs(change.new - change.base)) / largest) : noise),
+    colour: ({ change }) => (change?.significant ? fillOf(change.new > change.base ? "red" : "blue", Math.abs(change.new - change.base) / largest) : noise),
     tip: ({ name, base, next, change }) => {
-      const own: Fact[] = change ? [["Its own code, on all paths", `${changeText(change)} (${verdictOf(change)})`]] : [];
+      const own: Fact[] = change ? [["Its own code, on all paths", `${changeText(change)} (${change.verdict})`]] : [];
       return tipOf(name, [["Base, on this path", text(base)], ["New, on this path", text(next)], ...own], "Click to zoom");
     },
   };
-  const chart = flameChart("Differential flame graph", treeOf(comparison, state.mode === "base" ? "base" : "next"), style, state.zoom, (zoom) => go({ zoom }));
+  const chart = flameChart("Differential flame graph", treeOf(profile.payload.texts, comparison, state.mode === "base" ? "base" : "next"), style, state.zoom, (zoom) => go({ zoom }));
   const sides = [{ value: "base", label: "Base widths", tip: "Shows the calls that went away." }, { value: "", label: "New widths" }];
   return card(
     titled("Differential flame graph", "coloured by the change in each function's own code"),
     [state.zoom && link(span("muted", "Undo zoom"), () => go({ zoom: "" })), segments("Widths", sides, state.mode, (mode) => go({ mode })), chart.saveButton()],
+    legend([["more", fillOf("red", 1)], ["less", fillOf("blue", 1)], ["unchanged, or within the noise", noise]], "above"),
     chart.element,
-    legend([["slower", fillOf("red", 1)], ["faster", fillOf("blue", 1)], ["unchanged, or within the noise", noise]]),
   );
 }
 
@@ -80,51 +97,79 @@ function changesCard(context: Context, { rows }: Comparison): HTMLElement {
     return div("share wider", span("bar", span({ style })), span("number", signed(amount(row.new - row.base, metric.unit), row.new - row.base)));
   };
   const columns: Column<Change>[] = [
-    { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name }) => span({ class: "ellipsis", tip: name.length > 50 ? name : undefined }, name) },
+    { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name, remark }) => [span({ class: "ellipsis", tip: name.length > 50 ? name : undefined }, name), remark && badge(remark)] },
     amountColumn(context, "base", "Base", "In its own code, for one run.", ({ base }) => base),
     amountColumn(context, "new", "New", "In its own code, for one run.", (row) => row.new),
     { ...amountColumn(context, "difference", "Difference", "New less base.", (row: Change) => row.new - row.base), kind: "wide", cell: difference },
-    { id: "change_pct", title: "Change", value: ({ change }) => change, cell: (row) => span(verdictOf(row), changeText(row)) },
-    { id: "change_pct_low", title: "Interval", tip: "Where the true change probably lies.", value: ({ low }) => low, cell: (row) => span("muted", rangeText(row)) },
-    { id: "change_pct_high", title: "", hidden: true, value: ({ high }) => high },
-    { id: "verdict", title: "Verdict", kind: "text", value: verdictOf },
+    ...changeColumns((row: Change) => row),
   ];
   const table = new Table({ name: "Changes", columns, rows, sort: state.sort, onSort: (sort) => go({ sort }), rowClass: (row) => (row.significant ? "" : "noise"), page: 15 });
   return card(titled("Changes", "the largest real change first"), table.saveButton(), table.element);
 }
 
+function variantsCard(context: Context, all: Comparison[], current: Comparison): HTMLElement {
+  const choose = (comparison: Comparison): void => context.go({ variant: sideName(comparison.new), zoom: "" });
+  const most = all.reduce((largest, { whole }) => Math.max(largest, whole.base, whole.new), 0);
+  const cell = ({ whole }: Comparison): Child => div("share wider", bar(ratio(whole.new, most)), span("number", amount(whole.new, context.metric.unit)));
+  const table = new Table<Comparison>({
+    name: "Variants",
+    rows: all,
+    activate: choose,
+    rowClass: (each) => (each === current ? "chosen" : ""),
+    columns: [
+      { id: "name", title: "Variant", value: (each) => sideName(each.new), cell: (each) => link(sideName(each.new), () => choose(each)) },
+      { ...amountColumn(context, "new", "One run", "The total of one run.", ({ whole }: Comparison) => whole.new), kind: "wide", cell },
+      ...changeColumns(({ whole }: Comparison) => whole),
+    ],
+  });
+  return card(titled("Variants", `against ${sideName(current.base)}`), table.saveButton(), table.element);
+}
+
+function tiles({ metric }: Context, comparison: Comparison): HTMLElement {
+  const { whole, elapsed } = comparison;
+  const change = (label: string, row: Change, tip: string): HTMLElement =>
+    tile(label, changeText(row), `${tip} Below it is the interval in which it probably lies.`, [rangeText(row), row.verdict].filter(Boolean).join(": "));
+  return div(
+    "tiles",
+    tile("Base", amount(whole.base, metric.unit), `The ${metricPhrase(metric)} of one run.`, sideName(comparison.base)),
+    tile("New", amount(whole.new, metric.unit), `The ${metricPhrase(metric)} of one run.`, sideName(comparison.new)),
+    change(`Change in ${metricPhrase(metric)}`, whole, "Of the total."),
+    elapsed && change("Change in elapsed time", elapsed, `From ${duration(elapsed.base)} to ${duration(elapsed.new)}.`),
+  );
+}
+
 function render(given: Context): Page {
-  const { profile, state, go } = given;
+  const { profile, state } = given;
   const { comparisons, files } = profile.payload;
-  const comparison = comparisons.find((each) => each.new === state.variant) ?? comparisons.at(0);
+  const comparison = comparisons.find((each) => each.new.variant === state.variant) ?? comparisons.at(0);
   if (!comparison) {
     const remedy = "Give an earlier recording as the base, or view the recordings of a sweep together.";
     return { body: missing("Nothing to compare with", remedy, "dwell view --base old.dwell new.dwell"), command: ["diff", "BASE", ...files] };
   }
-  const context = { ...given, metric: profile.metric(comparison.metric) ?? given.metric };
-  const { whole } = comparison;
-  const variants = comparisons.map((each) => ({ value: each.new, label: `${each.new} against ${each.base}` }));
-  const scope = "The comparison covers both profiles as they were given. The metric switch and the filters above do not change it.";
+  const metric = profile.metric(comparison.metric) ?? given.metric;
+  const context = { ...given, metric };
+  const scope = "The comparison is of the profiles as they were given. For another metric or a filter, give that option to dwell view.";
   const [verdict, ...details] = comparison.verdict;
   const body = [
+    comparisons.length > 1 && variantsCard(context, comparisons, comparison),
     element(
       "section",
       "card verdict",
       element("p", {}, verdict),
       details.map((line) => div("muted", line)),
-      (given.selection.narrowed || given.metric !== context.metric) && div("note", scope),
-      variants.length > 1 && div("note", menu("Variant", variants, comparison.new, (variant) => go({ variant, zoom: "" }))),
+      comparison.warnings.map(warning),
+      (given.selection.narrowed || given.metric !== metric) && note(scope),
     ),
-    div(
-      "tiles",
-      tile("Base", amount(whole.base, context.metric.unit), "The total of one run.", comparison.base),
-      tile("New", amount(whole.new, context.metric.unit), "The total of one run.", comparison.new),
-      tile(whole.significant ? "Change" : "Change, within the noise", changeText(whole), "With the interval in which it probably lies.", rangeText(whole)),
-    ),
+    tiles(context, comparison),
     flameCard(context, comparison),
     changesCard(context, comparison),
   ];
-  return { body, command: comparison.command };
+  const unfiltered = { ...context, state: { ...state, ...NO_FILTERS }, selection: new Selection(profile, NO_FILTERS) };
+  const { base, new: next } = comparison;
+  const command = base.variant
+    ? commandFor(unfiltered, ["diff", `--base-run=${base.variant}`, `--new-run=${next.variant ?? ""}`])
+    : commandFor(unfiltered, ["diff"], true, base.files);
+  return { body, command };
 }
 
 export const compare: Screen = {

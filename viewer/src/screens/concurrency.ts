@@ -11,7 +11,8 @@ import { Table } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
 import { noTimes, shareCell, timeColumn, titled } from "./parts";
 
-const GRADES = [["idle", "grey"], ["under half of the cores", "red"], ["over half", "orange"], ["all or nearly all", "blue"]];
+const FEW_CORES = 16;
+const GRADES = [["idle", "grey"], ["up to half of the cores", "red"], ["over half", "orange"], ["all or nearly all", "blue"]];
 
 function gradeOf(threads: number, cores: number): string[] {
   return GRADES[threads === 0 ? 0 : threads >= 0.85 * cores ? 3 : threads > cores / 2 ? 2 : 1];
@@ -49,6 +50,14 @@ function body(context: Context): Child {
     ],
   });
   const { state } = context;
+  const histogram = card(
+    titled("Concurrency", "elapsed time by the number of threads at work"),
+    chart.saveButton(),
+    chart.element,
+    legend(GRADES.map(([label, hue]) => [label, fillOf(hue, 2)])),
+    [state.threads, state.focus, state.ignore].some(Boolean) && note("This counts all threads of the selected runs. Only the filters on time narrow it."),
+  );
+  const cards = [histogram, card("By number of threads", table.saveButton(), table.element)];
   return [
     div(
       "tiles",
@@ -57,14 +66,7 @@ function body(context: Context): Child {
       tile("Serial", percent(share(1)), "The share of the elapsed time with exactly one thread at work.", duration(times[1])),
       tile("Idle", percent(share(0)), "The share of the elapsed time with no thread at work.", duration(times[0])),
     ),
-    card(
-      titled("Concurrency", "elapsed time by the number of threads at work"),
-      chart.saveButton(),
-      chart.element,
-      legend(GRADES.map(([label, hue]) => [label, fillOf(hue, 2)])),
-      [state.threads, state.focus, state.ignore].some(Boolean) && note("This counts all threads of the selected runs. Only the filters on time narrow it."),
-    ),
-    card("By number of threads", table.saveButton(), table.element),
+    cores <= FEW_CORES ? div("columns", cards) : cards,
   ];
 }
 

@@ -23,16 +23,15 @@ function shade(id: number): number {
 }
 
 function byModule({ profile, selection, metric }: Context): Colouring {
-  const { total } = selection.sums(metric).weight.functions;
-  const heaviest = new Map<string, number>();
-  for (let id = 1; id < total.length; id++) {
-    const known = total[id] > 0 && profile.moduleName(id) ? (heaviest.get(profile.moduleName(id)) ?? -1) : id;
-    if (known < 0 || total[id] > total[known]) heaviest.set(profile.moduleName(id), id);
+  const { self } = selection.sums(metric).weight;
+  const modules = new Map<string, { id: number; cost: number }>();
+  for (let id = 1; id < self.length; id++) {
+    const name = self[id] > 0 && profile.isCode(id) && profile.moduleName(id);
+    if (name) modules.set(name, { id, cost: self[id] + (modules.get(name)?.cost ?? 0) });
   }
-  const modules = [...heaviest].sort((a, b) => total[b[1]] - total[a[1]]).slice(0, 8);
   return {
     colour: ({ id }) => fillOf(moduleHue(profile, id), shade(id)),
-    legend: modules.map(([name, id]) => [name, fillOf(moduleHue(profile, id))]),
+    legend: [...modules].sort((a, b) => b[1].cost - a[1].cost).slice(0, 8).map(([name, { id }]) => [name, fillOf(moduleHue(profile, id))]),
   };
 }
 
@@ -51,29 +50,20 @@ function byCause({ profile }: Context, inherits: boolean): Colouring {
   };
 }
 
-/** Which functions the search finds, and the share of the stacks that hold any of them. */
-function search({ profile, selection, metric, state }: Context): { found: Uint8Array; share: number } {
-  const { functions, calls } = profile.tables;
-  const { weight } = selection.sums(metric);
-  const matches = searchTest(state.search);
-  const found = Uint8Array.from({ length: functions.rows }, (_, id) => Number(weight.functions.total[id] > 0 && matches(profile.functionName(id))));
-  let sum = 0;
-  for (let call = 1; call < calls.rows; ) {
-    const isFound = found[calls.function[call]] === 1;
-    if (isFound) sum += weight.calls.total[call];
-    call = isFound ? profile.callEnds[call] : call + 1;
-  }
-  return { found, share: sum / weight.whole };
+/** Of the stacks that hold any function that the search finds. */
+function searchedShare({ profile, selection, metric }: Context, finds: (name: string) => boolean): number {
+  const { calls, whole } = selection.sums(metric).weight;
+  return profile.callsMatching(finds).reduce((sum, call) => sum + calls.total(call), 0) / whole;
 }
 
 function flameCard(context: Context): HTMLElement {
   const { profile, selection, metric, state, go, adjust } = context;
   const isTopDown = state.mode !== "up";
   const colouring = state.colour === "cause" ? byCause(context, isTopDown) : byModule(context);
-  const searched = state.search ? search(context) : null;
+  const finds = state.search ? searchTest(state.search) : null;
   const style: FlameStyle<Branch> = {
     label: ({ id }, isRoot) => (isRoot ? "all" : profile.functionName(id)),
-    colour: searched ? ({ id }) => (searched.found[id] ? fillOf("red", 1) : tint("faint", 0.6)) : colouring.colour,
+    colour: finds ? ({ id }) => (id > 0 && finds(profile.functionName(id)) ? fillOf("red", 1) : tint("faint", 0.6)) : colouring.colour,
     tip: (node, isRoot) =>
       tipOf(
         style.label(node, isRoot) + (node.inlined && !isRoot ? " (inlined)" : ""),
@@ -84,9 +74,7 @@ function flameCard(context: Context): HTMLElement {
         ],
         "Click to zoom. Shift+click for the source.",
       ),
-    open: ({ id }) => {
-      if (profile.isCode(id)) openSource(context, id);
-    },
+    open: ({ id }) => openSource(context, id),
   };
   const root = Branch.root(profile, selection.sums(metric).weight, isTopDown ? "callees" : "callers");
   const chart = flameChart("Flame graph", root, style, state.zoom, (zoom) => go({ zoom }));
@@ -100,13 +88,13 @@ function flameCard(context: Context): HTMLElement {
   ];
   const tools = [
     state.zoom && link(span("muted", "Undo zoom"), () => go({ zoom: "" })),
-    searched && span("muted", `${percent(searched.share)} match`),
+    finds && span("muted", `${percent(searchedShare(context, finds))} match`),
     textBox("Search", state.search, "input", (text) => adjust({ search: text })),
     segments("Direction", directions, state.mode, (mode) => go({ mode, zoom: "" })),
     segments("Colour", colours, state.colour, (colour) => go({ colour })),
     chart.saveButton(),
   ];
-  return card(titled("Flame graph", wholeText(context)), tools, chart.element, !searched && legend(colouring.legend));
+  return card(titled("Flame graph", wholeText(context)), tools, legend(finds ? [["match", fillOf("red", 1)]] : colouring.legend, "above"), chart.element);
 }
 
 export const flame: Screen = {

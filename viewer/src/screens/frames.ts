@@ -3,18 +3,17 @@ import { type Bar, columnChart } from "../charts/bars";
 import { tint } from "../charts/palette";
 import { NO_FILTERS } from "../data/filters";
 import { allSeries, percentile, type Series } from "../data/marks";
+import type { ExtraWork, Slowest } from "../data/payload";
 import { Selection } from "../data/selection";
-import { rankedFunctions } from "../data/sums";
 import { commandFor } from "../shell/command";
 import type { Context, Page, Screen } from "../shell/screen";
-import { button, card, link, missing, tile } from "../ui/controls";
-import { div } from "../ui/dom";
+import { badge, button, card, link, missing, note, tile } from "../ui/controls";
+import { type Child, div, span } from "../ui/dom";
 import { counted, duration, instant, ratio, roundStep, whole } from "../ui/format";
 import { type Column, Table } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
 import { functionLink, shareCell, timeColumn, titled } from "./parts";
 
-const SLOWEST_PERCENT = 5;
 const MOST_COLUMNS = 300;
 
 function totalOf({ table, rows }: Series): number {
@@ -80,27 +79,47 @@ function inOrder({ go }: Context, series: Series): HTMLElement {
   return card(titled("In order", stride > 1 ? `the longest of each ${stride}` : `click a ${type} to select it`), chart.saveButton(), chart.element);
 }
 
-function slowestCard(context: Context, series: Series): HTMLElement {
-  const { profile, state, go } = context;
-  const metric = profile.metric("wall") ?? context.metric;
-  const { rows, type, name } = series;
-  const slow = rows.slice(-Math.ceil((rows.length * SLOWEST_PERCENT) / 100));
-  const usual = rows.slice(Math.floor(rows.length * 0.25), Math.ceil(rows.length * 0.75));
-  const [inSlow, inUsual] = [slow, usual].map((some) =>
-    new Selection(profile, state, { ...series, rows: some }).sums(metric).weight.functions.self.map((time) => time / some.length),
-  );
-  const extra = inSlow.map((time, id) => time - inUsual[id]);
-  const ids = rankedFunctions(extra);
-  const allExtra = ids.reduce((sum, id) => sum + extra[id], 0);
-  const columns: Column<number>[] = [
-    { id: "name", title: "Function", value: (id) => profile.functionName(id), cell: (id) => functionLink(context, id) },
-    timeColumn(context, "median", "In a median one", "Its own time and waits, in the middle half.", (id) => inUsual[id]),
-    timeColumn(context, "slow", "In a slow one", "Its own time and waits, in the slowest.", (id) => inSlow[id]),
-    { id: "extra_pct", title: "Of the difference", kind: "wide", value: (id) => (100 * extra[id]) / allExtra, cell: (id) => shareCell(extra[id] / allExtra, null, tint("red", 0.85)) },
+function slowestCard(context: Context, series: Series): Child {
+  const { profile, selection, go } = context;
+  const { type, name } = series;
+  const slowest = profile.payload.slowest.find((each) => each.type === type && each.name === name);
+  if (!slowest || slowest.extra.length === 0) return null;
+  const { waitKinds } = profile.payload;
+  const extra = ({ slow, median }: ExtraWork | Slowest): number => slow - median;
+  const columns: Column<ExtraWork>[] = [
+    {
+      id: "name",
+      title: "Function",
+      value: (work) => profile.functionName(work.function),
+      cell: (work) => [
+        functionLink(context, work.function),
+        work.wait > 0 && badge(waitKinds[work.wait]),
+        span("ellipsis muted", work.object),
+        work.elsewhere && badge("on another thread"),
+      ],
+    },
+    { id: "wait", title: "", hidden: true, value: ({ wait }) => (wait ? waitKinds[wait] : null) },
+    timeColumn(context, "median", "In a median one", `The mean for one ${type}.`, ({ median }) => median),
+    timeColumn(context, "slow", "In a slow one", `The mean for one ${type}.`, ({ slow }) => slow),
+    {
+      id: "extra_pct",
+      title: "Of the difference",
+      kind: "wide",
+      value: (work) => 100 * ratio(extra(work), extra(slowest)),
+      cell: (work) => shareCell(ratio(extra(work), extra(slowest)), null, tint("red", 0.85)),
+    },
   ];
-  const table = new Table({ name: "Slowest", columns, rows: ids, page: 6 });
-  const choose = button("Select them", () => go({ frame: "", task: "", [type]: name, slowest: String(SLOWEST_PERCENT) }), "Show only these on every screen");
-  return card(titled(`What the slowest ${SLOWEST_PERCENT}% did more of`, counted(slow.length, type)), [choose, table.saveButton()], table.element);
+  const table = new Table({ name: "Slowest", columns, rows: slowest.extra, page: 6 });
+  const all = allSeries(profile, type).find((each) => each.name === name) ?? series;
+  // Rounded down, since the filter takes the next whole number of them.
+  const share = String(Math.floor((1e6 * slowest.count) / all.rows.length - 0.001) / 1e4);
+  const choose = button("Select them", () => go({ frame: "", task: "", [type]: name, slowest: share }), "Show only these on every screen");
+  return card(
+    titled(`What the ${counted(slowest.count, `slowest ${type}`)} did more of`, `${duration(slowest.slow)} each, against ${duration(slowest.median)}`),
+    [choose, table.saveButton()],
+    table.element,
+    selection.narrowed && note("This comparison covers the whole recording."),
+  );
 }
 
 function seriesCard(context: Context, all: Series[], current: Series): HTMLElement {
@@ -148,7 +167,7 @@ function render(context: Context): Page {
     const remedy = "Mark frames and tasks with dwell.h, or with the ITT calls that VTune reads, and record as usual.";
     return { body: missing("No frames or tasks here", remedy, "dwell_frame_begin(\"frame\"); ... dwell_frame_end(\"frame\");"), command };
   }
-  const body = [tiles(current), div("columns", histogram(current), inOrder(context, current)), current.rows.length >= 4 && slowestCard(context, current), seriesCard(context, all, current)];
+  const body = [tiles(current), div("columns", histogram(current), inOrder(context, current)), slowestCard(context, current), seriesCard(context, all, current)];
   return { body, command };
 }
 

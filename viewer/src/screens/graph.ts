@@ -3,6 +3,7 @@ import { butterflyChart, type Wing } from "../charts/butterfly";
 import { moduleHue } from "../charts/palette";
 import { Branch, type Direction } from "../data/branch";
 import { Edges, functionTotals } from "../data/code";
+import { FunctionKind } from "../data/payload";
 import { rankedFunctions } from "../data/sums";
 import { commandFor } from "../shell/command";
 import type { Context, Screen } from "../shell/screen";
@@ -40,7 +41,7 @@ function neighbours({ profile, selection, metric }: Context, id: number, directi
 
 function wingOf(context: Context, { id, total, calls }: Neighbour, middleTotal: number, further: Wing[]): Wing {
   const { profile, selection, metric, go } = context;
-  const costs = selection.sums(metric).weight.functions;
+  const costs = selection.sums(metric).weight;
   const facts: [string, string][] = [
     ["On this path", costText(context, total)],
     ["Self, everywhere", costText(context, costs.self[id])],
@@ -75,8 +76,8 @@ function tableCard(context: Context, title: string, rows: Neighbour[], middleTot
 
 function graphCards(context: Context): Child {
   const { profile, selection, metric, go } = context;
-  const costs = selection.sums(metric).weight.functions;
-  const id = chosenFunction(context, (each) => profile.isCode(each));
+  const costs = selection.sums(metric).weight;
+  const id = chosenFunction(context, (each) => profile.functionKind(each) === FunctionKind.Code);
   const [callers, callees] = [neighbours(context, id, "callers"), neighbours(context, id, "callees")];
   const total = functionTotals(selection, metric)[id] || costs.self[id];
   const wings = (near: Neighbour[]): Wing[] =>

@@ -48,7 +48,7 @@ class Rows {
 
   functions(): Row[] {
     const { profile, selection, metric, state } = this.context;
-    const [{ self }, total] = [selection.sums(metric).weight.functions, functionTotals(selection, metric)];
+    const [{ self }, total] = [selection.sums(metric).weight, functionTotals(selection, metric)];
     const matches = searchTest(state.search);
     return [...total.keys()]
       .filter((id) => total[id] !== 0 || (!selection.narrowed && this.counts.has(id)))
@@ -59,7 +59,7 @@ class Rows {
         self: self[id],
         total: isNaN(total[id]) ? null : total[id],
         calls: this.counts.get(id) ?? null,
-        pick: { self: (tally) => tally.functions.self[id], total: (tally) => tally.functions.total[id] },
+        pick: { self: (tally) => tally.self[id], total: (tally) => tally.total[id] },
       }));
   }
 
@@ -114,7 +114,7 @@ function functionName(context: Context, { id, branch }: Row, direction: Directio
   return [
     branch && span("muted", direction === "callers" ? "from" : "to"),
     functionLink(context, id),
-    branch?.inlined && badge("inlined"),
+    (branch?.inlined ?? !profile.hasOwnCode[id]) && badge("inlined", "The compiler copied its code into its caller."),
     id > 0 && iconButton("graph", "Show in the call graph", () => go({ screen: "graph", function: String(id) })),
     id > 0 && iconButton("focus", "Focus every screen on it", () => go({ focus: exactPattern(profile.functionName(id)) })),
   ];

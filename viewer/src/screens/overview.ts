@@ -56,7 +56,7 @@ function tiles({ profile }: Context): HTMLElement {
 
 function topFunctions(context: Context): HTMLElement {
   const sums = context.selection.sums(context.metric);
-  const { self } = sums.weight.functions;
+  const { self } = sums.weight;
   const share = (id: number): number => ratio(self[id], sums.weight.whole);
   const table = new Table<number>({
     name: "Top functions",
@@ -69,7 +69,7 @@ function topFunctions(context: Context): HTMLElement {
         title: "Share, with 95% interval",
         kind: "wide",
         value: (id) => 100 * share(id),
-        cell: (id) => shareCell(share(id), interval(sums, (tally) => tally.functions.self[id])),
+        cell: (id) => shareCell(share(id), interval(sums, (tally) => tally.self[id])),
       },
     ],
   });
@@ -102,5 +102,6 @@ export const overview: Screen = {
   render: (context) => ({
     body: [verdictCard(context), tiles(context), findingsCard(context), div("columns", topFunctions(context), quality(context))],
     command: commandFor(context, ["explain"], false),
+    secondCommand: commandFor(context, ["report"]),
   }),
 };

@@ -9,7 +9,8 @@ import { missing } from "../ui/controls";
 import { type Child, div, span } from "../ui/dom";
 import { baseName, counted, percent } from "../ui/format";
 import { highlighted } from "../ui/syntax";
-import { costText } from "./parts";
+import { type Column, csvButton } from "../ui/table";
+import { amountColumn, costText } from "./parts";
 
 /** A longer pane folds the stretches that cost nothing. */
 const MOST_UNFOLDED = 300;
@@ -123,6 +124,24 @@ export class Panes {
     if (lines.length === 0) this.source.element.append(missing("No source lines", "This code was built without debug information.", "cc -g -O2 ..."));
     const { mode } = context.state;
     this.element = div("panes", mode !== "assembly" && this.source.element, mode !== "source" && this.assembly.element);
+  }
+
+  /** Saves the instructions where only they are shown, and otherwise the lines. */
+  saveButton(): HTMLElement {
+    const { context, listing: { lines, instructions } } = this;
+    const isAssembly = context.state.mode === "assembly" || lines.length === 0;
+    const { self, total } = (isAssembly ? this.assembly : this.source).costs;
+    const field = (id: string, value: Column<number>["value"]): Column<number> => ({ id, title: id, value });
+    const place = isAssembly
+      ? [field("address", (row) => `0x${instructions[row][0]}`), field("instruction", (row) => instructions[row][1])]
+      : [
+          field("file", (row) => context.profile.payload.texts[lines[row][3]]),
+          field("line", (row) => lines[row][0]),
+          field("inline_depth", (row) => lines[row][2]),
+          field("text", (row) => lines[row][1]),
+        ];
+    const costs = Object.entries({ self, total }).map(([id, values]) => amountColumn(context, id, id, "", (row: number) => values[row]));
+    return csvButton(isAssembly ? "Assembly" : "Source", [...place, ...costs], [...self.keys()]);
   }
 
   /** Scrolls to the line in the address, or else to the hottest. */

@@ -9,8 +9,8 @@ import { amount, percent, ratio } from "../ui/format";
 import { icon } from "../ui/icons";
 import type { Column } from "../ui/table";
 
-export function openSource({ go }: Context, id: number, line = 0): void {
-  go({ screen: "source", function: String(id), line: line ? String(line) : "" });
+export function openSource({ profile, go }: Context, id: number, line = 0): void {
+  if (profile.isCode(id)) go({ screen: "source", function: String(id), line: line ? String(line) : "" });
 }
 
 /** Leads to the source, unless the name stands for something other than code. */
@@ -34,8 +34,8 @@ const MARKERS = new Map([
 export function chosenFunction({ profile, state, selection, metric }: Context, suits: (id: number) => boolean): number {
   const given = Number(state.function);
   if (Number.isInteger(given) && given > 0 && given < profile.tables.functions.rows) return given;
-  const { self, total } = selection.sums(metric).weight.functions;
-  return rankedFunctions(self).find(suits) ?? rankedFunctions(total).find(suits) ?? 0;
+  const { weight } = selection.sums(metric);
+  return rankedFunctions(weight.self).find(suits) ?? rankedFunctions(weight.total).find(suits) ?? rankedFunctions(weight.self).at(0) ?? 0;
 }
 
 /** A bar with its percentage, and a whisker over its 95% interval. */

@@ -8,11 +8,11 @@ import { Panes } from "./panes";
 import { chosenFunction, costText, titled, warning } from "./parts";
 
 function functionMenu({ profile, selection, metric, go }: Context, current: number): HTMLElement {
-  const { functions, whole } = selection.sums(metric).weight;
+  const { self, total, whole } = selection.sums(metric).weight;
   const ids = [...new Set([current, ...profile.payload.listings.map((listing) => listing.function)])];
   const choices = ids
-    .sort((a, b) => functions.self[b] - functions.self[a] || functions.total[b] - functions.total[a])
-    .map((id) => ({ value: String(id), label: `${percent(ratio(functions.self[id], whole))}  ${profile.functionName(id).slice(0, 100)}` }));
+    .sort((a, b) => self[b] - self[a] || total[b] - total[a])
+    .map((id) => ({ value: String(id), label: `${percent(ratio(self[id], whole))}  ${profile.functionName(id).slice(0, 100)}` }));
   return menu("Function", choices, String(current), (id) => go({ function: id, line: "" }));
 }
 
@@ -33,13 +33,13 @@ function render(context: Context): Page {
   }
 
   const panes = new Panes(context, listing);
-  const { self, total } = selection.sums(metric).weight.functions;
+  const { self, total } = selection.sums(metric).weight;
   const modes = [{ value: "source", label: "Source" }, { value: "", label: "Both" }, { value: "assembly", label: "Assembly" }];
   const key = legend([["mostly in the line itself", tint("red", 0.5)], ["mostly in what it calls", tint("blue", 0.5)]]);
   key.append("A sample lands just after the instruction that stalled.");
   const body = card(
     titled(name, `self ${costText(context, self[id])}, total ${costText(context, total[id])}`),
-    [functionMenu(context, id), segments("Show", modes, state.mode, (mode) => go({ mode }))],
+    [functionMenu(context, id), segments("Show", modes, state.mode, (mode) => go({ mode })), panes.saveButton()],
     panes.element,
     key,
     listing.warnings.map(warning),

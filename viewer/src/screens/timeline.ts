@@ -30,10 +30,10 @@ function shownThreads({ profile, selection, state }: Context): number[] {
   return [...use].sort((a, b) => b[1] - a[1]).slice(0, limit).map(([id]) => id).sort((a, b) => a - b);
 }
 
-function cpuLane(scale: TimeScale, activity: Activity): Lane {
-  const full = busiest(activity);
+function cpuLane({ profile }: Context, scale: TimeScale, activity: Activity): Lane {
+  const full = busiest(profile, activity);
   return {
-    label: `CPU use, up to ${whole(full)}`,
+    label: `CPU use, of ${counted(full, "core")}`,
     height: 52,
     threads: [],
     kind: "process",
@@ -73,9 +73,9 @@ function lanesOf(context: Context, shown: number[], scale: TimeScale): Lane[] {
     }
     if (processes.size === 1 || everyMember.length === 1) return own;
     const run = runs.length > 2 ? `${profile.runName(threads[members[0]].run)}: ` : "";
-    return [processLane(run + profile.processName(process), everyMember, scale, activity(everyMember)), ...own];
+    return [processLane(profile, run + profile.processName(process), everyMember, scale, activity(everyMember)), ...own];
   });
-  return [cpuLane(scale, all), ...lanes];
+  return [cpuLane(context, scale, all), ...lanes];
 }
 
 function paintLabel({ selection, state, go }: Context, painter: Painter, spots: Spot[], lane: Lane, y: number): void {

@@ -20,11 +20,11 @@ function waitsCard(context: Context, metric: Metric): HTMLElement {
     {
       id: "name",
       title: "Function",
-      value: (wait) => profile.functionName(wait.function),
+      value: (wait) => (wait.function ? profile.functionName(wait.function) : null),
       cell: (wait) => [
-        functionLink(context, wait.function, wait.line),
+        wait.function ? functionLink(context, wait.function, wait.line) : span("", "Waiting for a core"),
         badge(waitKinds[wait.kind]),
-        span("ellipsis muted", wait.object),
+        wait.object && span("ellipsis muted", wait.object),
         wait.idle && badge("idle", "It held nothing up: its threads had nothing to do meanwhile."),
       ],
     },
@@ -113,5 +113,9 @@ export const waits: Screen = {
   title: "Waits and locks",
   icon: "waits",
   hasData: ({ payload }) => payload.waits.length > 1 || payload.locks.length > 0,
-  render: (context) => ({ body: body(context), command: commandFor(context, ["report", "--view", "waits"], false) }),
+  render: (context) => ({
+    body: body(context),
+    command: commandFor(context, ["report", "--view", "waits"], false),
+    secondCommand: commandFor(context, ["report", "--view", "locks"], false),
+  }),
 };

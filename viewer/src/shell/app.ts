@@ -4,7 +4,7 @@ import { applyTheme } from "../charts/palette";
 import { FILTER_NAMES } from "../data/filters";
 import type { Profile } from "../data/profile";
 import { Selection } from "../data/selection";
-import { SCREENS } from "../screens/all";
+import { firstScreen, SCREENS } from "../screens/all";
 import { append, type Child, div, element } from "../ui/dom";
 import { hideTip, installTooltip } from "../ui/tooltip";
 import { filterStrip, header, profileTitle } from "./header";
@@ -95,14 +95,14 @@ export class App {
     const { theme, screen: id } = context.state;
     applyTheme(theme ? theme === "dark" : prefersDark.matches);
     hideTip();
-    const screen = SCREENS.find((each) => each.id === id) ?? SCREENS[0];
+    const screen = SCREENS.find((each) => each.id === id) ?? firstScreen(context.profile);
     const page = screen.render(context);
     document.title = `${screen.title} · ${profileTitle(context)} · dwell`;
     fill(this.navigation, navigation(context, screen));
     fill(this.top, header(context));
     fill(this.strip, filterStrip(context));
     fill(this.main, page.body);
-    fill(this.footer, commandBar(page.command));
+    fill(this.footer, commandBar(page));
     drawCharts(document.body);
     page.shown?.();
   }

@@ -80,7 +80,7 @@ function chips({ profile, state, selection, go }: Context): Child {
   const range = time && `${time.map((end) => instant(end, (time[1] - time[0]) / 100)).join(" – ")} (${duration(time[1] - time[0])})`;
   const { threadIds, marks } = selection;
   const threads = threadIds.length === 1 ? profile.threadName(threadIds[0]) : `${threadIds.length} of ${profile.threadIds.length}`;
-  const slowest = state.slowest && `, slowest ${state.slowest}%`;
+  const slowest = state.slowest && `, slowest ${Number(Number(state.slowest).toPrecision(2))}%`;
   const shown = [
     range && chip("Time", range, { time: "" }),
     state.threads && chip("Threads", threads, { threads: "" }),

@@ -6,7 +6,7 @@ import { type Child, div, element, span, svgElement } from "../ui/dom";
 import { icon } from "../ui/icons";
 import { commandLine } from "./command";
 import { SCREEN_KEYS, showKeys } from "./keys";
-import type { Context, Screen } from "./screen";
+import type { Context, Page, Screen } from "./screen";
 
 function logo(): SVGElement {
   const picture = svgElement("svg", { viewBox: "0 0 22 22", "aria-hidden": "true" });
@@ -40,7 +40,7 @@ export function navigation({ profile, go }: Context, current: Screen): Child {
   return [div("brand", logo(), span("label", "dwell")), entries, foot];
 }
 
-export function commandBar(words: string[]): Child {
+function copyable(words: string[]): Child {
   const text = commandLine(words);
   const code = element("code", {}, text);
   const label = span("", "Copy");
@@ -53,5 +53,9 @@ export function commandBar(words: string[]): Child {
       label.textContent = "Press Ctrl+C";
     }
   };
-  return [code, button([icon("copy"), label], () => void copy()), span("muted", "The same data, in a terminal")];
+  return [code, button([icon("copy"), label], () => void copy())];
+}
+
+export function commandBar({ command, secondCommand }: Page): Child {
+  return [copyable(command), secondCommand && copyable(secondCommand), span("muted", "The same data, in a terminal")];
 }

@@ -21,6 +21,8 @@ export interface Page {
   body: Child;
   /** The words of the command that gives the same data, after "dwell". */
   command: string[];
+  /** And of one for the rest, where the screen has two parts. */
+  secondCommand?: string[];
   /** Called once the body is on the page. */
   shown?: () => void;
 }

@@ -5,7 +5,7 @@ import { NO_FILTERS } from "../data/filters";
 export const SCREEN_DEFAULTS = { sort: "", search: "", zoom: "", mode: "", by: "", line: "", lanes: "" };
 
 const DEFAULTS = {
-  screen: "overview",
+  screen: "",
   metric: "",
   ...NO_FILTERS,
   function: "",

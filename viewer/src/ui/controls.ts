@@ -89,8 +89,8 @@ export function swatch(colour: string): HTMLElement {
   return span({ class: "swatch", style: { background: colour } });
 }
 
-export function legend(entries: [label: string, colour: string][]): HTMLElement {
-  return div("legend", entries.map(([label, colour]) => span("", swatch(colour), label)));
+export function legend(entries: [label: string, colour: string][], place: "above" | "below" = "below"): HTMLElement {
+  return div(`legend ${place}`, entries.map(([label, colour]) => span("", swatch(colour), label)));
 }
 
 export function badge(text: string, tip?: string): HTMLElement {

@@ -56,6 +56,14 @@ function moveFocus(event: KeyboardEvent, line: HTMLElement): void {
   next.focus();
 }
 
+export function csvButton<Row>(name: string, columns: Column<Row>[], rows: Row[]): HTMLElement {
+  const save = (): void => {
+    const body = rows.map((row) => columns.map(({ value }) => value(row)));
+    download(`${name}.csv`, "text/csv", csv([columns.map(({ id }) => id), ...body]));
+  };
+  return button([icon("save"), "CSV"], save, "Save every row of this table");
+}
+
 export class Table<Row> {
   readonly element: HTMLElement;
   private readonly columns: Column<Row>[];
@@ -76,12 +84,7 @@ export class Table<Row> {
   }
 
   saveButton(): HTMLElement {
-    const { columns, name } = this.spec;
-    const save = (): void => {
-      const body = this.rows.map((row) => columns.map(({ value }) => value(row)));
-      download(`${name}.csv`, "text/csv", csv([columns.map(({ id }) => id), ...body]));
-    };
-    return button([icon("save"), "CSV"], save, "Save every row of this table");
+    return csvButton(this.spec.name, this.spec.columns, this.rows);
   }
 
   private cellClass(column: Column<Row>, at: number): string {

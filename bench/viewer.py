@@ -1,0 +1,32 @@
+"""The viewer on a generated recording of one million samples and 64 threads."""
+
+import json
+import sys
+
+from harness import BUILD, DWELL, SCRATCH, SOURCE, need, run, show
+
+VIEWER = SOURCE / "viewer"
+
+
+def main() -> None:
+    need("node", "chromium")
+    run("cmake", "--build", BUILD, "--target", "generate-recording")
+    run(BUILD / "generate-recording", "large.dwell", 2, 1_000_000, 64, 5000)
+    written = run(DWELL, "view", "--no-open", "-o", "large.html", "large.dwell")
+    show("viewer, writing the page", written.wall_s, "s")
+    show("viewer, size of the page", (SCRATCH / "large.html").stat().st_size / 1e6, "MB", at_most=10)
+
+    if not (VIEWER / "node_modules" / "playwright-core").exists():
+        print("viewer: timings skipped, because `npm ci` has not been run in viewer/")
+        sys.exit(0)
+    run("esbuild", VIEWER / "test" / "bench.ts", "--bundle", "--platform=node",
+        "--packages=external", "--outfile=bench.cjs")
+    times = json.loads(run("node", "bench.cjs", "large.html",
+                           env={"NODE_PATH": str(VIEWER / "node_modules")}).stdout)
+    show("viewer, first picture", times["draw"], "ms", at_most=2000)
+    for what, milliseconds in times["answers"].items():
+        show(f"viewer, {what}", milliseconds, "ms", at_most=100)
+
+
+if __name__ == "__main__":
+    main()

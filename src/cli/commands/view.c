@@ -1,0 +1,127 @@
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "export/output.h"
+#include "query/numbers.h"
+#include "report/viewer/page.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#define DEFAULT_PAGE "profile.html"
+
+struct settings {
+    const char *output, *base;
+    struct words source_maps;
+    bool no_open, no_source;
+    struct reading_options reading;
+};
+
+static const struct option_group own_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"output", 'o', OPTION_PATH, offsetof(struct settings, output), "FILE",
+         .help = "Write this file instead of " DEFAULT_PAGE "; - is standard output"},
+        {"base", 0, OPTION_PATH, offsetof(struct settings, base), "FILE",
+         .help = "Compare with this earlier profile"},
+        {"no-open", 0, OPTION_FLAG, offsetof(struct settings, no_open),
+         .help = "Do not open the page in a browser"},
+        {"no-source", 0, OPTION_FLAG, offsetof(struct settings, no_source),
+         .help = "Leave the text of the source out of the page"},
+        {"source-map", 0, OPTION_LIST, offsetof(struct settings, source_maps), "OLD=NEW",
+         .help = "Read source that was under OLD from NEW; a plain folder allows reading there"},
+        {0},
+    },
+};
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+/* The browser outlives dwell, so it gets a session of its own and none of dwell's streams. */
+static void open_in_browser(const char *path)
+{
+    AUTO_FREE char *whole_path = realpath(path, NULL);
+    if (!whole_path || !(is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")))
+        return;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    char *words[] = {"xdg-open", whole_path, NULL};
+    int failure = posix_spawnp(NULL, words[0], &actions, &attributes, words, environ);
+    if (failure)
+        fprintf(stderr, "dwell: open it in any browser (xdg-open: %s)\n", strerror(failure));
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+}
+
+static struct error *open_base(struct reading *base, const struct settings *settings,
+                               const struct query *query)
+{
+    struct reading_options options = settings->reading;
+    options.query.metric = query->metric.name;
+    return error_wrap(reading_open(base, &options, (char *[]){(char *)settings->base, NULL}),
+                      "--base");
+}
+
+static struct error *view(const struct settings *settings, char **paths)
+{
+    const char *path = settings->output ? settings->output : DEFAULT_PAGE;
+    AUTO(reading_close) struct reading reading = {0}, base = {0};
+    struct page_request request = {
+        .query = &reading.query,
+        .search = {.maps = settings->source_maps.items, .map_count = settings->source_maps.count},
+        .no_source = settings->no_source,
+    };
+    TRY(reading_open(&reading, &settings->reading, paths));
+    TRY(profile_spare_file(&reading.profile, path));
+    if (settings->base) {
+        TRY(open_base(&base, settings, &reading.query));
+        TRY(profile_spare_file(&base.profile, path));
+        request.base = &base.query;
+    }
+
+    AUTO(output_close) struct output output = {0};
+    AUTO(buffer_free) struct buffer page = {0};
+    TRY(output_open(&output, path, stdout));
+    TRY(page_build(&request, &page));
+    fwrite(page.data, 1, page.size, output.stream);
+    TRY(output_finish(&output));
+    if (strcmp(path, "-") == 0)
+        return NULL;
+    fprintf(stderr, "dwell: wrote %s (%s)\n", path,
+            number_amount((double)page.size, UNIT_BYTES).text);
+    if (!settings->no_open)
+        open_in_browser(path);
+    return NULL;
+}
+
+static int run(void *settings, char **operands)
+{
+    struct error *error = view(settings, operands);
+    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
+}
+
+const struct command command_view = {
+    .name = "view",
+    .topic = TOPIC_READ,
+    .summary = "Explore a profile in a browser",
+    .usage = "[-o FILE.html] [--base FILE] [OPTION...] [FILE...]",
+    .description =
+        "Writes one HTML file that needs no server or network, and opens it where there is a "
+        "display. The file holds the source of the hot functions, unless --no-source is given.\n"
+        "\n"
+        "With --base, or on the recordings of a sweep, it also shows what changed.\n"
+        "\n"
+        "  dwell view\n"
+        "  dwell view -o change.html --base old.dwell new.dwell",
+    .options = {{&own_options, 0}, READING_OPTIONS(struct settings, reading)},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

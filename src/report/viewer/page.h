@@ -1,0 +1,14 @@
+/* The viewer: one HTML file that holds the program in viewer/ and a profile. */
+#pragma once
+
+#include "base/buffer.h"
+#include "query/annotation.h"
+
+struct page_request {
+    const struct query *query;
+    const struct query *base; /* what to compare it with, or NULL */
+    struct source_search search;
+    bool no_source;
+};
+
+MUST_USE struct error *page_build(const struct page_request *request, struct buffer *page);
