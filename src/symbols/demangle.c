@@ -21,16 +21,18 @@ bool symbol_is_mangled(const char *symbol)
 /* The length of the suffix at `text` that marks a compiler's copy of a function, or 0. */
 static size_t copy_suffix(const char *text)
 {
-    static const char *const kinds[] = {".cold",   ".isra",       ".constprop",
-                                        ".part",   ".lto_priv",   ".llvm",
-                                        ".__uniq", ".localalias", ".specialized"};
+    enum {
+        UNNUMBERED = 3
+    };
+    static const char *const kinds[] = {".cold", ".localalias", ".abi0", ".isra",   ".constprop",
+                                        ".part", ".lto_priv",   ".llvm", ".__uniq", ".specialized"};
     for (size_t i = 0; i < LENGTH(kinds); i++) {
         if (!text_starts_with(text, kinds[i]))
             continue;
         size_t length = strlen(kinds[i]);
         if (text[length] == '.' && isdigit((unsigned char)text[length + 1]))
             length += 1 + strspn(text + length + 1, "0123456789");
-        else if (strcmp(kinds[i], ".cold") != 0 && strcmp(kinds[i], ".localalias") != 0)
+        else if (i >= UNNUMBERED)
             continue; /* Go has names such as main.part */
         if (!text[length] || text[length] == '.')
             return length;

@@ -154,6 +154,40 @@ static struct rule *planted_rule(struct unwind_table *table, uint64_t address)
     return rule;
 }
 
+/* Go's tables do not show where its runtime changes stacks, and would lead on into stale words. */
+static struct rule *go_switch_rule(struct unwind_table *table, uint64_t address, bool is_return)
+{
+    static const struct {
+        const char *name;
+        bool is_root; /* of what it calls; otherwise the callers are on the stack that it left */
+    } switches[] = {
+        {"runtime.mcall", true},
+        {"runtime.morestack", true},
+        {"runtime.clone", true},
+        {"runtime.rt0_go", true},
+        {"runtime.systemstack", false},
+        {"runtime.asmcgocall", false},
+        {"runtime.cgocallback", false},
+        {"runtime.nanotime1", false},
+        {"runtime.walltime", false},
+        {"runtime.vgetrandom1", false},
+        {"time.now", false},
+        {"gogo", false},
+    };
+    struct elf_symbol function;
+    if (!is_go(table) || !elf_function_at(table->module, address - is_return, &function) ||
+        !function.name)
+        return NULL;
+    for (size_t i = 0; i < LENGTH(switches); i++) {
+        size_t length = strlen(switches[i].name);
+        if (!strncmp(function.name, switches[i].name, length) &&
+            (!function.name[length] || !strcmp(function.name + length, ".abi0")))
+            return rule_shrink(rule_new(table->convention,
+                                        is_return && switches[i].is_root ? RULE_ROOT : RULE_STEP));
+    }
+    return NULL;
+}
+
 static struct rule *compile(struct unwind_table *table, uint64_t address, bool is_return)
 {
     if (elf_module_changed(table->module))
@@ -164,6 +198,9 @@ static struct rule *compile(struct unwind_table *table, uint64_t address, bool i
         return rule;
     if (is_return && !follows_call(&table->code, address))
         return planted_rule(table, address);
+    rule = go_switch_rule(table, address, is_return);
+    if (rule)
+        return rule;
     /* The dynamic loader's and musl's entry points do not say that they are the root. */
     rule = rule_from_cfi(table->convention, table->eh_frame, address - is_return);
     struct address_range function;
