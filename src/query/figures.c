@@ -152,7 +152,7 @@ static void add_accounted(struct figures *figures, const struct counters *counte
             figure.value = own.value;
         figure.name = counter->name;
         figure.counter = counter;
-        figure.is_detail = false;
+        figure.is_detail &= counter->by_default;
         used[i] = true;
     }
     if (isnan(figure.value))

@@ -33,6 +33,9 @@ struct error *counters_add_standard(const struct pmus *pmus, struct counters *co
 {
     bool user_chose = counters->count;
     TRY(add_defaults(pmus, "task-clock", counters));
+    /* A counter starts later than the kernel's accounts, so these agree only from one source. */
+    if (counters_find(counters, "page-faults") || counters_find(counters, "faults"))
+        TRY(add_defaults(pmus, "minor-faults,major-faults", counters));
     if (user_chose)
         return NULL;
     TRY(add_defaults(pmus,
