@@ -7,33 +7,54 @@
 #include <unistd.h>
 
 enum {
-    CAPTURE_PERIOD_NS = 1000000,
-    CAPTURE_BURST = 64,
     SMALLEST_PAGE = 4096,
+    /* A budget allows one capture in each period. The weight that is sure of a capture starts at a
+     * microsecond, and doubles whenever the budget is overdrawn by so many more. */
+    LOCK_PERIOD_NS = 500000,
+    LOCK_DOUBLING = 64,
+    PROCESS_PERIOD_NS = 100000,
+    PROCESS_DOUBLING = 256,
+    LEAST_WEIGHT_BITS = 10,
+    MOST_DOUBLINGS = 40,
 };
 
 extern void *__libc_stack_end;
 
 static PER_THREAD struct {
     uintptr_t readable_from; /* up to the top of the thread's own stack */
-    uint64_t credit_used_until, random;
+    uint64_t random;
 } self;
 
-bool capture_is_due(uint64_t *weight_ns, uint64_t now)
+static uint64_t doublings(const capture_budget *budget, uint64_t now, uint64_t doubling_ns)
 {
-    uint64_t oldest = now - (uint64_t)CAPTURE_BURST * CAPTURE_PERIOD_NS;
-    if (self.credit_used_until < oldest)
-        self.credit_used_until = oldest;
-    if (self.credit_used_until < now) {
-        self.credit_used_until += CAPTURE_PERIOD_NS;
-        return true;
+    uint64_t spent_until = atomic_load_explicit(budget, memory_order_relaxed);
+    return spent_until > now ? (spent_until - now) / doubling_ns : 0;
+}
+
+static void spend(capture_budget *budget, uint64_t now, uint64_t period_ns)
+{
+    uint64_t before = *budget;
+    while (
+        !atomic_compare_exchange_weak(budget, &before, (before > now ? before : now) + period_ns))
+        continue;
+}
+
+bool capture_is_due(capture_budget *lock, uint64_t *weight_ns, uint64_t now)
+{
+    static capture_budget process;
+    uint64_t of_lock = doublings(lock, now, (uint64_t)LOCK_DOUBLING * LOCK_PERIOD_NS);
+    uint64_t of_process = doublings(&process, now, (uint64_t)PROCESS_DOUBLING * PROCESS_PERIOD_NS);
+    uint64_t most = of_lock > of_process ? of_lock : of_process;
+    unsigned bits = LEAST_WEIGHT_BITS + (most < MOST_DOUBLINGS ? (unsigned)most : MOST_DOUBLINGS);
+    if (most && *weight_ns >> bits == 0) {
+        self.random = (self.random + now) * UINT64_C(6364136223846793005) + 1;
+        if (self.random >> (64 - bits) >= *weight_ns)
+            return false;
+        *weight_ns = UINT64_C(1) << bits;
     }
-    if (*weight_ns >= CAPTURE_PERIOD_NS)
-        return true;
-    self.random = (self.random + now) * UINT64_C(6364136223846793005) + 1;
-    bool chosen = (self.random >> 32) % CAPTURE_PERIOD_NS < *weight_ns;
-    *weight_ns = CAPTURE_PERIOD_NS;
-    return chosen;
+    spend(lock, now, LOCK_PERIOD_NS);
+    spend(&process, now, PROCESS_PERIOD_NS);
+    return true;
 }
 
 /* The C library keeps a thread's descriptor above its stack. */

@@ -22,6 +22,7 @@ static PER_THREAD struct writer {
     uint32_t used, tid;
     uint32_t frees_when_full; /* plus one */
     volatile bool busy;
+    bool lost_marks; /* since its last record */
 } writer;
 
 uint32_t channel_pid(void)
@@ -78,11 +79,14 @@ struct agent_record *channel_reserve(enum agent_record_type type, size_t size)
         if ((writer.block && writer.used + size <= AGENT_BLOCK_SIZE) || next_block()) {
             struct agent_record *record = (struct agent_record *)(writer.data + writer.used);
             writer.used += (uint32_t)size;
-            *record = (struct agent_record){.type = type, .size = (uint16_t)size};
+            *record = (struct agent_record){
+                .type = type, .size = (uint16_t)size, .after_gap = writer.lost_marks};
+            writer.lost_marks = false;
             return record;
         }
         writer.busy = false;
     }
+    writer.lost_marks |= type < RECORD_LOCK_FIRST_USE;
     ++*(type < RECORD_LOCK_FIRST_USE ? &area->lost_marks : &area->lost_stacks);
     return NULL;
 }

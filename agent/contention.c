@@ -22,6 +22,7 @@ struct slot {
     uint32_t releaser;
     uint64_t accrued_ns, accrued_until, released_at;
     _Atomic uint64_t barrier_debt_ns;
+    capture_budget budget;
 };
 
 _Atomic uint32_t contention_hints[1 << HINT_BITS];
@@ -168,7 +169,8 @@ void contention_wait_end(bool succeeded)
         return;
     uint64_t now = agent_monotonic();
     struct agent_lock_event event = {.address = wait.address, .weight_ns = now - wait.start};
-    event.lock = stop_waiting(now, &event)->totals - 1;
+    struct slot *slot = stop_waiting(now, &event);
+    event.lock = slot->totals - 1;
     event.waker = succeeded ? event.waker : 0;
     if (area->paused)
         return;
@@ -180,7 +182,7 @@ void contention_wait_end(bool succeeded)
     while (longest < event.weight_ns &&
            !atomic_compare_exchange_weak(&totals->longest_ns, &longest, event.weight_ns))
         continue;
-    if (capture_is_due(&event.weight_ns, now))
+    if (capture_is_due(&slot->budget, &event.weight_ns, now))
         capture_stack(RECORD_LOCK_WAITED, &event, now);
 }
 
@@ -198,9 +200,9 @@ static uint64_t take_accrued(struct slot *slot, enum release release, uint64_t n
     return taken;
 }
 
-static void charge(const struct slot *slot, uintptr_t address, uint64_t weight_ns, uint64_t now)
+static void charge(struct slot *slot, uintptr_t address, uint64_t weight_ns, uint64_t now)
 {
-    if (!weight_ns || area->paused || !capture_is_due(&weight_ns, now))
+    if (!weight_ns || area->paused || !capture_is_due(&slot->budget, &weight_ns, now))
         return;
     struct agent_lock_event event = {
         .address = address, .weight_ns = weight_ns, .lock = slot->totals - 1};

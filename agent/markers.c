@@ -37,7 +37,7 @@ static inline __attribute__((always_inline)) void mark(enum agent_record_type ty
         memcpy(payload + size, name, length);
         payload[size + length] = '\0';
     }
-    record->depth = depth;
+    record->depth = depth < UINT16_MAX ? (uint16_t)depth : UINT16_MAX;
     record->time = agent_marker_time(area->uses_cycles);
     channel_commit();
 }

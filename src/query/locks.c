@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/lines.h"
 #include "format/tables/contention.h"
+#include "format/tables/property.h"
 #include "query/origin.h"
 
 #include <math.h>
@@ -26,13 +27,29 @@ bool lock_kind_excludes(enum lock_kind kind)
     return kind != LOCK_SEMAPHORE && kind != LOCK_CONDITION && kind != LOCK_BARRIER;
 }
 
+const char *lock_holders_advice(const struct store *store)
+{
+    table_for_each (property, property, store)
+        if (!strcmp(text_at(store, property->name), PROPERTY_LOCKS))
+            return "A plain futex has no known holder: --locks sees only the C library's locks.";
+    return "To see who held the locks, record with --locks.";
+}
+
+/* With the caller, because many programs take every lock through one wrapper. */
+static char *describe_use(const struct store *store, stack_id stack)
+{
+    AUTO_FREE char *place = site_describe(store, stack_program_call(store, stack).site);
+    function_id caller = stack_program_caller(store, stack);
+    return caller ? xformat("%s < %s", place, function_name(store, caller)) : TAKE(place);
+}
+
 static char *lock_name(const struct store *store, const struct lock *lock)
 {
     if (lock->symbol)
         return xstrdup(text_at(store, lock->symbol));
     if (!lock->first_use)
         return xformat("%s at %#lx", lock_kind_name(lock->kind), (unsigned long)lock->address);
-    AUTO_FREE char *place = site_describe(store, stack_program_call(store, lock->first_use).site);
+    AUTO_FREE char *place = describe_use(store, lock->first_use);
     if (lock->kind == LOCK_FUTEX)
         return xformat("lock first waited for in %s", place);
     return xformat("%s first used in %s", lock_kind_name(lock->kind), place);
@@ -90,6 +107,28 @@ static double kept_share(const struct query *query, const struct contention *row
            (double)length;
 }
 
+static double stacks_sum(const struct lock_stacks *stacks)
+{
+    double sum = 0;
+    vector_for_each (stack, stacks)
+        sum += stack->wait_ns;
+    return sum;
+}
+
+/* Frequent stacks are sampled, and the exact total takes the chance out of their sum. Holders may
+ * add up to less: a timeout, or the time that a wake-up takes, is nobody's doing. */
+static void fit_to_total(struct lock_group *group)
+{
+    double of_waiters = group->wait_ns / fmax(stacks_sum(&group->waiters), 1);
+    double of_holders = fmin(group->wait_ns / fmax(stacks_sum(&group->holders), 1), 1);
+    vector_for_each (stack, &group->waiters)
+        stack->wait_ns *= of_waiters;
+    vector_for_each (stack, &group->holders)
+        stack->wait_ns *= of_holders;
+    vector_for_each (event, &group->events)
+        event->wait_ns *= event->is_holder ? of_holders : of_waiters;
+}
+
 static void add_agent_locks(struct gathering *gathering)
 {
     const struct store *store = gathering->query->store;
@@ -116,6 +155,8 @@ static void add_agent_locks(struct gathering *gathering)
         group->wait_ns += (double)lock->wait_ns;
         group->longest_ns = fmax(group->longest_ns, (double)lock->longest_ns);
     }
+    vector_for_each (group, gathering->groups)
+        fit_to_total(group);
 }
 
 static bool passes_through_agent(const struct store *store, stack_id stack)

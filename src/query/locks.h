@@ -52,6 +52,8 @@ struct lock_functions VECTOR(struct lock_function);
 void lock_stacks_by_function(const struct store *store, const struct lock_stacks *stacks,
                              struct lock_functions *functions);
 
+/* A sentence on why a plain futex has no holders. */
+const char *lock_holders_advice(const struct store *store);
 const char *lock_kind_name(enum lock_kind kind);
 /* False for the kinds that wait for an event rather than for a holder. */
 bool lock_kind_excludes(enum lock_kind kind);

@@ -57,7 +57,8 @@ bool site_is_programs(const struct store *store, const struct site *site)
     const char *name = function_name(store, site->function);
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
-           !strstr(file, "/include/c++/") && !text_starts_with(file, "/rustc/");
+           !strstr(file, "/include/c++/") && strcmp(path_base(file), "dwell.h") != 0 &&
+           !text_starts_with(file, "/rustc/");
 }
 
 function_id stack_program_caller(const struct store *store, stack_id stack)

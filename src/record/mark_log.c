@@ -100,6 +100,16 @@ void mark_log_end_all(struct mark_log *log, struct store *store, uint64_t time_n
             end_task(store, open, time_ns);
 }
 
+void mark_log_note_gap(struct mark_log *log, const struct store *store, thread_id thread)
+{
+    struct open_tasks *open = map_pointer(&log->open_tasks, thread);
+    if (open)
+        open->count = 0;
+    map_for_each (entry, &log->open_frames)
+        if (entry->key >> 32 == thread_at(store, thread)->process)
+            ((struct marked_frame *)entry->pointer)->thread = 0;
+}
+
 void mark_log_free(struct mark_log *log)
 {
     map_for_each (entry, &log->open_tasks) {

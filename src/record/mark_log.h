@@ -18,6 +18,8 @@ void mark_log_add(struct mark_log *log, struct store *store, thread_id thread,
 void mark_log_end_thread(struct mark_log *log, struct store *store, thread_id thread,
                          uint64_t time_ns);
 void mark_log_end_all(struct mark_log *log, struct store *store, uint64_t time_ns);
+/* Drops what a thread and its process have open, since the true ends may be among lost marks. */
+void mark_log_note_gap(struct mark_log *log, const struct store *store, thread_id thread);
 void mark_log_free(struct mark_log *log);
 
 enum {

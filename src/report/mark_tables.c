@@ -209,16 +209,18 @@ static void add_counters(const struct query *query, struct result *result)
 
 /* --slowest says which are compared, so it must not take the median ones away. */
 static struct error *add_comparison(const struct query *query, enum mark_type type,
-                                    struct result *result)
+                                    struct marks *marks, struct result *result)
 {
     struct query_options options = query->options;
     options.slowest = 0;
     AUTO(query_close) struct query wider = {0};
     TRY(query_open(&wider, query->profile, &options));
-    AUTO(vector_free) struct marks marks = {0};
-    marks_select(&wider, type, &marks);
+    if (query->options.slowest > 0) {
+        marks->count = 0;
+        marks_select(&wider, type, marks);
+    }
     AUTO(slow_marks_free) struct slow_marks slow = {0};
-    query_slow_marks(&wider, type, marks_main_series(query->store, &marks), query->options.slowest,
+    query_slow_marks(&wider, type, marks_main_series(query->store, marks), query->options.slowest,
                      &slow);
     if (slow.slow.count) {
         add_extra(result, query->store, mark_type_name(type), &slow);
@@ -238,7 +240,7 @@ struct error *mark_view(const struct query *query, enum mark_type type, struct r
     else
         result_title(result, "No %ss: a program marks them with dwell.h or ITT",
                      mark_type_name(type));
-    TRY(add_comparison(query, type, result));
+    TRY(add_comparison(query, type, &marks, result));
     add_counters(query, result);
     return NULL;
 }

@@ -85,8 +85,9 @@ enum agent_record_type {
 struct agent_record {
     uint64_t time;
     uint16_t type;
-    uint16_t size;  /* with this header; a multiple of 8 */
-    uint32_t depth; /* of a task */
+    uint16_t size;      /* with this header; a multiple of 8 */
+    uint16_t depth;     /* of a task */
+    uint16_t after_gap; /* the thread lost marks just before this record */
 };
 
 struct agent_lock_event {

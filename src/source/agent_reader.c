@@ -88,7 +88,8 @@ bool agent_message_next(struct cursor *records, struct agent_message *message)
     message->time = cursor_u64(records);
     message->type = cursor_u16(records);
     size_t size = cursor_u16(records);
-    message->depth = cursor_u32(records);
+    message->depth = cursor_u16(records);
+    message->after_gap = cursor_u16(records);
     struct cursor body = cursor_slice(records, size - sizeof(struct agent_record));
 
     switch (message->type) {

@@ -38,6 +38,7 @@ struct agent_message {
     uint64_t time;
     uint64_t begin, end; /* of a whole frame */
     uint32_t depth;
+    bool after_gap;
     double value;
     const char *name;
     struct agent_lock_event lock;

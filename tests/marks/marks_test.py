@@ -101,6 +101,12 @@ class Marks(LiveTest):
                 self.assertNotIn(b"libdwell", program.read_bytes())
                 subprocess.run([program], check=True)
 
+    def test_lost_marks_make_no_long_task_or_frame(self):
+        path, _ = self.record(self.compile("marks/overflow.c", f"-I{SOURCE}/src"))
+        self.assertIn("5 marks came too fast", " ".join(self.report(path)["warnings"]))
+        self.assertEqual(self.counts(path, "tasks"), {"after": 1})
+        self.assertEqual(self.counts(path, "frames"), {})
+
     def test_a_program_that_scribbles_on_the_shared_memory_harms_no_recording(self):
         for seed in range(1, 5):
             with self.subTest(seed=seed):

@@ -74,6 +74,17 @@ class Locks(LiveTest):
                 self.assertLessEqual(holders["shop::restock"], truth["restock"])
                 self.assertGreater(holders["shop::audit"], 100_000)
 
+    def test_a_crowd_at_one_lock_loses_no_stacks(self):
+        locks, truth, path = self.locks_of(self.compile("threads/crowd.c"))
+        self.assertNotIn("holders were lost", " ".join(self.report(path)["warnings"]))
+        self.assertEqual(locks["start"]["waits"], truth["threads"] - 1)
+        lock = locks["turn"]
+        self.assertEqual([(row["name"], round(row["wait_us"] / lock["wait_us"], 3)) for row in lock["waiters"]],
+                         [("take_turns", 1)])
+        self.assertEqual(first(lock["holders"]), "take_turns")
+        self.assertAlmostEqual(lock["holders"][0]["wait_us"] / lock["wait_us"], 1, delta=0.5)
+        self.assertLess(path.stat().st_size, 2_000_000)
+
     def test_locks_behave_as_without_the_agent(self):
         program = self.compile("threads/lock_manners.c")
         alone = subprocess.run([program], capture_output=True, text=True)

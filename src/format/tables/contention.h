@@ -1,5 +1,5 @@
 /* A stack that waited for a lock, or that ended such waits by unlocking, posting or signalling.
- * Where these come faster than a thousand a second they are sampled, and a row's weight stands for
+ * Where these come faster than 2,000 a second they are sampled, and a row's weight stands for
  * those left out too. */
 #pragma once
 

@@ -6,6 +6,9 @@
 #include "format/tables/process.h"
 #include "format/tables/stack.h"
 
+/* A run has this property when it was recorded with --locks. */
+#define PROPERTY_LOCKS "locks"
+
 struct lock {
     process_id process;
     enum lock_kind kind;

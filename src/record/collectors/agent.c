@@ -2,6 +2,7 @@
  * otherwise dwell.h or an ITT stub loads it, where the program has one. */
 #include "base/clock.h"
 #include "base/install.h"
+#include "format/tables/property.h"
 #include "record/lock_log.h"
 #include "record/mark_log.h"
 
@@ -57,7 +58,13 @@ static struct error *offer(struct agent *agent)
     recorder_set_environment(recorder, AGENT_AREA_VARIABLE, agent->reader->description);
     recorder_set_environment(recorder, AGENT_LIBRARY_VARIABLE, library);
     recorder_set_environment(recorder, ITT_VARIABLE, library);
-    return locks ? preload(agent, library) : NULL;
+    if (!locks)
+        return NULL;
+    struct store *store = recorder_store(recorder);
+    property_intern(store, &(struct property){.run = recorder_run(recorder),
+                                              .name = text_intern(store, PROPERTY_LOCKS),
+                                              .number = 1});
+    return preload(agent, library);
 }
 
 static void close_agent(void *state)
@@ -113,6 +120,8 @@ static void take_message(struct agent *agent, const struct event *event, thread_
                          struct agent_message *message)
 {
     struct recorder *recorder = agent->recorder;
+    if (message->after_gap)
+        mark_log_note_gap(&agent->marks, recorder_store(recorder), thread);
     if (message->type == RECORD_START || message->type == RECORD_STOP) {
         agent->paused = message->type == RECORD_STOP;
         recorder_set_paused(recorder, agent->paused, message->time);
@@ -137,6 +146,12 @@ static void take_records(struct agent *agent, const struct event *event)
         take_message(agent, event, thread, &message);
 }
 
+/* Otherwise a task that seems open may only have lost its end. */
+static bool has_all_marks(const struct agent *agent)
+{
+    return !agent->reader->area->lost_marks;
+}
+
 static void take_event(void *state, const struct event *event, const struct event_place *place)
 {
     struct agent *agent = state;
@@ -145,7 +160,7 @@ static void take_event(void *state, const struct event *event, const struct even
     if (!place->thread || event->type == EVENT_SWITCH)
         return;
     map_insert(&agent->threads, map_key_pair(event->pid, event->tid))->value = place->thread;
-    if (event->type == EVENT_EXEC || event->type == EVENT_EXIT)
+    if ((event->type == EVENT_EXEC || event->type == EVENT_EXIT) && has_all_marks(agent))
         mark_log_end_thread(&agent->marks, recorder_store(agent->recorder), place->thread,
                             recorder_time(agent->recorder, event->time));
     if (event->type == EVENT_EXEC)
@@ -189,7 +204,8 @@ static void finish(void *state)
     /* A program that outlives the recording stops capturing stacks. */
     agent->reader->area->tracks_locks = false;
     agent->reader->area->samples_always = true;
-    mark_log_end_all(&agent->marks, store, recorder_time(agent->recorder, clock_now()));
+    if (has_all_marks(agent))
+        mark_log_end_all(&agent->marks, store, recorder_time(agent->recorder, clock_now()));
     lock_log_update(&agent->locks, true);
     warn_of_gaps(agent, store, recorder_run(agent->recorder));
 }

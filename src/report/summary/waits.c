@@ -52,7 +52,7 @@ static void add_waits(const struct query *query, const struct timeline *timeline
     if (section && lock_end(query->store) > 1)
         note_holder(query, concurrency->elapsed_ns, section);
     else if (shows_lock)
-        result_note(section, "To see who held the locks, record with --locks.");
+        result_note(section, "%s", lock_holders_advice(query->store));
 
     double stalled = concurrency->time_at.items[0] / concurrency->elapsed_ns;
     if (!section || stalled < WORTH_A_LEAD)

@@ -134,19 +134,21 @@ static struct error *build(const struct query *query, struct result *result)
         {"holder_stacks", .type = COLUMN_JSON},
     };
     struct query_metric metric;
-    bool has_agent = lock_end(query->store) > 1;
-    if (!has_agent && !query_find_metric(query, METRIC_WAIT, &metric))
+    if (lock_end(query->store) == 1 && !query_find_metric(query, METRIC_WAIT, &metric))
         return error_new("this profile did not measure waits, so it shows no locks");
     AUTO(lock_groups_free) struct lock_groups locks = {0};
     query_locks(query, &locks);
     result_columns(result, columns, LENGTH(columns));
-    vector_for_each (lock, &locks)
+    bool has_futex = false;
+    vector_for_each (lock, &locks) {
         add_row(query, result, lock);
+        has_futex |= lock->kind == LOCK_FUTEX;
+    }
     result->text_limit = ROWS_IN_TEXT;
     result_title(result, locks.count ? "Contended locks, by the time that threads waited for them"
                                      : "No thread was seen to wait for a lock");
-    if (!has_agent && locks.count)
-        result_note(result, "To see who held them, and to count the waits, record with --locks.");
+    if (has_futex)
+        result_note(result, "%s", lock_holders_advice(query->store));
     return NULL;
 }
 
