@@ -37,8 +37,8 @@ class Graphs(LiveTest):
 
     def test_a_recursive_call_counts_once_in_a_stack(self):
         self.assertEqual(self.arcs("main;a;b;a;b 30\nmain;a 10\n"),
-                         {("main", "a"): ("40", False), ("a", "b"): ("30", False),
-                          ("b", "a"): ("30", False)})
+                         {("main", "a"): ("40.0", False), ("a", "b"): ("30.0", False),
+                          ("b", "a"): ("30.0", False)})
 
     def test_a_call_through_functions_that_are_left_out_is_dashed(self):
         stacks = "".join(f"main;small{i};leaf 1\n" for i in range(300)) + "main;leaf 200\n"
@@ -52,8 +52,8 @@ class Graphs(LiveTest):
         for format in ["flamegraph", "svg"]:
             texts = self.texts(self.export(format, f"main;{ODD_NAME} 5\n").stdout)
             self.assertIn(ODD_NAME, texts)
-            texts = self.texts(self.export(format, b"main;bell\x07 byte\xff \xc3\xa9 5\n").stdout)
-            self.assertIn("bell? byte? é", texts)
+            texts = self.texts(self.export(format, b"main;escape\x1b byte\xff \xc3\xa9 5\n").stdout)
+            self.assertIn("escape? byte? é", texts)
 
     def test_pdf_and_postscript(self):
         self.need("dot")

@@ -11,10 +11,13 @@ function names(table: string): Promise<string[]> {
   return page.locator(`table[aria-label="${table}"] td.name`).allInnerTexts();
 }
 
-/** Runs the command at the foot of the page. */
+function run(shown: string, more = ""): string {
+  return execSync(shown.replace(/^dwell (\w+)/, `"$DWELL" $1 ${more}`), { encoding: "utf8", shell: "bash", stdio: "pipe" });
+}
+
+/** Runs the first command at the foot of the page. */
 async function runShown(more = ""): Promise<string> {
-  const command = (await text("footer code")).replace(/^dwell (\w+)/, `"$DWELL" $1 ${more}`);
-  return execSync(command, { encoding: "utf8", shell: "bash", stdio: "pipe" });
+  return run(await text("footer code"), more);
 }
 
 async function assertHotspotsMatchCommand(): Promise<void> {
@@ -29,7 +32,7 @@ visit("every screen opens, and the command that it shows runs", "--base game.dwe
     await press(screen);
     assert.ok((await page.title()).startsWith(screen));
     assert.ok((await page.locator("main .card").count()) > 0, screen);
-    assert.match(await runShown(), /\w/);
+    for (const command of await page.locator("footer code").allInnerTexts()) assert.match(run(command), /\w/);
   }
 });
 

@@ -2,7 +2,7 @@
 import type { Child } from "../ui/dom";
 import { roundStep } from "../ui/format";
 import { Chart } from "./chart";
-import { themeColour } from "./palette";
+import { inkOn, themeColour } from "./palette";
 
 export interface Bar {
   value: number;
@@ -24,7 +24,7 @@ export function dividedBar(name: string, parts: Bar[]): Chart {
         const length = (part.value / whole) * (width + 2);
         const box = { x, y: 0, width: Math.max(length - 2, 1), height };
         painter.box(box, part.colour, 5);
-        if (length > 44) painter.text(part.label, x + 9, height / 2, { colour: themeColour("text"), bold: true, fit: length - 16 });
+        if (length > 44) painter.text(part.label, x + 9, height / 2, { colour: inkOn(part.colour), bold: true, fit: length - 16 });
         spots.push({ ...box, tip: part.tip, activate: part.activate });
         x += length;
       }

@@ -4,11 +4,10 @@ import { whole } from "../ui/format";
 import { tipOf } from "../ui/tooltip";
 import { Chart, type Spot } from "./chart";
 import type { Painter } from "./painter";
-import { themeColour, tint } from "./palette";
+import { inkOn, themeColour, tint } from "./palette";
 
 const ROW = 20;
 const LEAST_WIDTH = 1.5;
-const MOST_ROWS = 150;
 const ANCESTORS_SHOWN = 4;
 
 export interface FlameNode<Node> {
@@ -18,6 +17,7 @@ export interface FlameNode<Node> {
 }
 
 export interface FlameStyle<Node> {
+  mostRows: number;
   label(node: Node, isRoot: boolean): string;
   /** `parentColour` lets a node inherit. */
   colour(node: Node, parentColour: string): string;
@@ -55,7 +55,7 @@ function pathText<Node extends FlameNode<Node>>(cell: Cell<Node>): string {
 
 /** The cells from the root to the zoomed one, as far as the filters have left that path. */
 function zoomedCells<Node extends FlameNode<Node>>(root: Node, zoom: string, width: number, style: FlameStyle<Node>): Cell<Node>[] {
-  let cell: Cell<Node> = { node: root, parent: null, x: 0, width, row: 0, colour: themeColour("faint") };
+  let cell: Cell<Node> = { node: root, parent: null, x: 0, width, row: 0, colour: tint("faint", 1) };
   const cells = [cell];
   for (const part of zoom ? zoom.split(".") : []) {
     const [id, times = 1] = part.split("*").map(Number);
@@ -72,7 +72,7 @@ function layOut<Node extends FlameNode<Node>>(top: Cell<Node>, style: FlameStyle
   const cells = [top];
   const scale = top.width / top.node.total;
   for (const parent of cells) {
-    if (parent.row >= MOST_ROWS) break;
+    if (parent.row >= style.mostRows) break;
     let { x } = parent;
     const children = parent.node.children();
     for (const [at, node] of children.entries()) {
@@ -122,9 +122,9 @@ export function flameChart<Node extends FlameNode<Node>>(
       open: () => style.open?.(cell.node),
     });
     return {
-      height: (rows + Number(rows > MOST_ROWS)) * ROW,
+      height: (rows + Number(rows > style.mostRows)) * ROW,
       paint(painter, spots) {
-        const [text, muted] = [themeColour("text"), themeColour("muted")];
+        const muted = themeColour("muted");
         for (const cell of cells) {
           const spot = spotOf(cell);
           const isAbove = cell.row < above.length - 1;
@@ -134,9 +134,9 @@ export function flameChart<Node extends FlameNode<Node>>(
           if (cell.width < 26) continue;
           const skipped = above !== path && cell.row === 1 ? `… ${path.length - above.length} more  ›  ` : "";
           const label = skipped + style.label(cell.node, !cell.parent);
-          painter.text(label, cell.x + 5, spot.y + spot.height / 2, { colour: isAbove ? muted : text, size: 11.5, fit: cell.width - 9 });
+          painter.text(label, cell.x + 5, spot.y + spot.height / 2, { colour: isAbove ? muted : inkOn(cell.colour), size: 11.5, fit: cell.width - 9 });
         }
-        if (rows > MOST_ROWS) painter.text("Click a frame to see deeper", 5, (rows + 0.5) * ROW, { colour: muted });
+        if (rows > style.mostRows) painter.text("Click a frame to see deeper", 5, (rows + 0.5) * ROW, { colour: muted });
       },
     };
   });

@@ -2,7 +2,7 @@
 import type { Child } from "../ui/dom";
 import { tipOf } from "../ui/tooltip";
 import { Chart } from "./chart";
-import { isDark, themeColour, tint } from "./palette";
+import { inkOn, isDark, themeColour, tint } from "./palette";
 
 const ROW = 25;
 const TOP = 22;
@@ -52,8 +52,9 @@ export function heatChart({ rows, columns, remarkTitle, remarkTip, valueText, ti
         for (const [column, value] of values.entries()) {
           const box = { x: left + column * pitch, y, width: pitch - gap, height: ROW - 2 };
           const heat = value > 0 ? 0.1 + 0.9 * (value / most) : 0;
-          painter.box(box, heat ? tint("red", heat * (isDark() ? 0.7 : 0.8)) : themeColour("sunken"), 3);
-          if (heat && pitch > 60) painter.text(valueText(value), box.x + pitch / 2, middle, { ...small, colour: themeColour("text"), align: "middle" });
+          const fill = heat ? tint("red", heat * (isDark() ? 1 : 0.8)) : themeColour("sunken");
+          painter.box(box, fill, 3);
+          if (heat && pitch > 60) painter.text(valueText(value), box.x + pitch / 2, middle, { ...small, colour: inkOn(fill), align: "middle" });
           spots.push({ ...box, tip: () => tip(row, column), activate });
         }
       }

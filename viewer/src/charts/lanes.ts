@@ -10,7 +10,7 @@ import { type Fact, tipOf } from "../ui/tooltip";
 import { activitySpot, busiest, paintStates } from "./activity";
 import type { Spot } from "./chart";
 import type { Box, Painter } from "./painter";
-import { fillOf, nthHue, themeColour } from "./palette";
+import { fillOf, inkOn, nthHue, themeColour } from "./palette";
 import type { TimeScale } from "./time_axis";
 
 const MARK_ROW = 17;
@@ -106,16 +106,16 @@ export function marksLane(context: Context, type: MarkType | "region", label: st
     kind: "marks",
     paint(painter, spots, lane) {
       const taken = Array.from({ length: depths }, () => new Uint8Array(Math.ceil(lane.x + lane.width) + 1));
-      const text = { colour: themeColour("text"), size: 10.5 };
       for (const row of shown) {
         const [left, right, depth] = [scale.x(table.start[row]), scale.x(table.start[row] + table.length[row]), table.depth[row]];
         if (right - left < 2 && taken[depth][Math.floor(left)]) continue;
         taken[depth][Math.floor(left)] = 1;
         const box = { x: left, y: lane.y + depth * MARK_ROW, width: Math.max(right - left - 1, 1), height: MARK_ROW - 1 };
         const hue = type === "frame" ? "violet" : type === "region" ? "green" : nthHue(2 + table.name[row]);
-        painter.box(box, fillOf(hue, type === "frame" ? table.number[row] % 2 : 0.5), 2);
+        const fill = fillOf(hue, type === "frame" ? table.number[row] % 2 : 0.5);
+        painter.box(box, fill, 2);
         const name = type === "frame" ? String(table.number[row]) : context.profile.payload.texts[table.name[row]];
-        if (box.width > 22) painter.text(name, left + 4, box.y + box.height / 2, { ...text, fit: box.width - 6 });
+        if (box.width > 22) painter.text(name, left + 4, box.y + box.height / 2, { colour: inkOn(fill), size: 10.5, fit: box.width - 6 });
         spots.push(markSpot(context, type, table, row, box));
       }
     },

@@ -2,7 +2,7 @@
 import type { Layout } from "../data/payload";
 import { tipOf } from "../ui/tooltip";
 import { Chart } from "./chart";
-import { fillOf, themeColour, tint } from "./palette";
+import { fillOf, inkOn, themeColour, tint } from "./palette";
 
 const LINE_BYTES = 64;
 const ROW = 27;
@@ -48,7 +48,7 @@ export function layoutChart(layout: Layout): Chart {
             if (bytes <= 0) continue;
             const [use, colour] = useStyle(field.use);
             const box = { x: LEFT + first * perByte + 1, y, width: bytes * perByte - 2, height: ROW - 3 };
-            const text = { colour: themeColour(USES.has(field.use) ? "text" : "muted"), size: 11, bold: field.use === "used" };
+            const text = { colour: USES.has(field.use) ? inkOn(colour) : themeColour("muted"), size: 11, bold: field.use === "used" };
             painter.box(box, colour, 3);
             painter.text(field.name, box.x + box.width / 2, y + box.height / 2, { ...text, align: "middle", fit: box.width - 4 });
             const bytesText = `${field.offset} to ${field.offset + field.size - 1}`;

@@ -38,9 +38,20 @@ export function tint(hue: string, strength: number): string {
   return colour;
 }
 
-/** A fill on which the theme's text can be read. */
+/** Dark or light, whichever can be read on a fill that tint() made. */
+export function inkOn(fill: string): string {
+  let ink = known.get(fill);
+  if (ink === undefined) {
+    const [red, green, blue] = (fill.match(/\d+/g) ?? []).map(Number);
+    const isBright = 0.3 * red + 0.59 * green + 0.11 * blue > 105;
+    known.set(fill, (ink = themeColour(isBright && isDark() ? "page" : "text")));
+  }
+  return ink;
+}
+
+/** A fill that can carry text. */
 export function fillOf(hue: string, emphasis = 0.5): string {
-  return tint(hue, (isDark() ? 0.36 : 0.4) + 0.22 * emphasis);
+  return tint(hue, Math.min(isDark() ? 0.8 + 0.16 * emphasis : 0.4 + 0.22 * emphasis, 1));
 }
 
 const HUES = ["orange", "blue", "green", "violet", "sky", "pink", "yellow"];

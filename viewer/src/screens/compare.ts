@@ -70,6 +70,7 @@ function flameCard({ profile, metric, state, go }: Context, comparison: Comparis
   const largest = comparison.rows.reduce((most, row) => Math.max(most, row.significant ? Math.abs(row.new - row.base) : 0), 0);
   const noise = tint("faint", 0.7);
   const style: FlameStyle<Node> = {
+    mostRows: 30,
     label: ({ name, change }) => (change?.significant ? `${name}  ${changeText(change)}` : name),
     colour: ({ change }) => (change?.significant ? fillOf(change.new > change.base ? "red" : "blue", Math.abs(change.new - change.base) / largest) : noise),
     tip: ({ name, base, next, change }) => {

@@ -62,6 +62,7 @@ function flameCard(context: Context): HTMLElement {
   const colouring = state.colour === "cause" ? byCause(context, isTopDown) : byModule(context);
   const finds = state.search ? searchTest(state.search) : null;
   const style: FlameStyle<Branch> = {
+    mostRows: 150,
     label: ({ id }, isRoot) => (isRoot ? "all" : profile.functionName(id)),
     colour: finds ? ({ id }) => (id > 0 && finds(profile.functionName(id)) ? fillOf("red", 1) : tint("faint", 0.6)) : colouring.colour,
     tip: (node, isRoot) =>

@@ -33,7 +33,7 @@ function shownThreads({ profile, selection, state }: Context): number[] {
 function cpuLane({ profile }: Context, scale: TimeScale, activity: Activity): Lane {
   const full = busiest(profile, activity);
   return {
-    label: `CPU use, of ${counted(full, "core")}`,
+    label: `CPU use, 0 to ${counted(full, "core")}`,
     height: 52,
     threads: [],
     kind: "process",
