@@ -152,6 +152,10 @@ struct runtime_place *runtime_places(const struct store *store, enum origin runt
                 place.body_is_task = is_task(store, stack, place.entry);
             }
             place.inside = false;
+        } else if (!place.entry && function_at(store, function)->kind != FUNCTION_MARKER) {
+            /* What the C library calls from here, such as a destructor, is no call of the
+             * program's. */
+            place.call = 0;
         }
         places[id] = place;
     }

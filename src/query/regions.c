@@ -1,8 +1,12 @@
 #include "query/regions.h"
 
+#include "base/clock.h"
 #include "query/region_moments.h"
 
 #include <math.h>
+
+/* A phase this long rests on several samples. A shorter one may stand for many quick regions. */
+#define SURE_PHASE_NS (4 * MILLISECOND)
 
 /* From `start_ns` on, a process's forking thread was in this region. */
 struct phase {
@@ -80,7 +84,7 @@ static void add_forker(struct gathering *gathering, const struct moment *moment)
 static void add_in_phase(struct gathering *gathering, const struct moment *moment,
                          region_key region, double time_ns)
 {
-    if (!region)
+    if (!region || (moment->region && region != moment->region))
         return;
     uint32_t index = region_index(gathering, region);
     thread_id thread = moment->sample->thread;
@@ -102,7 +106,9 @@ static void add_worker(struct gathering *gathering, const struct moment *moment,
         return;
     if (!place->body && !is_wait(gathering, moment))
         gathering->regions->serial_spin_ns += moment->weight;
-    if (moment->region) {
+    /* A wait for a core has the stack of the next sample, which may lie in the next region. */
+    bool for_core = measure_at(gathering->store, moment->sample->measure)->wait == WAIT_RUNNABLE;
+    if (moment->region && (!for_core || !gathering->phases.count)) {
         add_in_phase(gathering, moment, moment->region, moment->weight);
         return;
     }
@@ -112,7 +118,10 @@ static void add_worker(struct gathering *gathering, const struct moment *moment,
         uint64_t from = GREATER(phases[i].start_ns, moment->start_ns);
         uint64_t to =
             i + 1 < gathering->phases.count ? LESSER(phases[i + 1].start_ns, end_ns) : end_ns;
-        add_in_phase(gathering, moment, phases[i].region,
+        bool is_sure = i + 1 == gathering->phases.count ||
+                       phases[i + 1].start_ns - phases[i].start_ns >= SURE_PHASE_NS;
+        add_in_phase(gathering, moment,
+                     is_sure || !moment->region ? phases[i].region : moment->region,
                      moment->weight * (double)(to - from) / (double)length);
     }
 }
