@@ -85,6 +85,13 @@ static struct error *load_files(const char *const *paths, struct import_options 
     return paths[1] ? error : error_wrap(error, "%s", paths[0]);
 }
 
+struct error *profile_read(const char *path, struct profile *profile)
+{
+    AUTO(auto_store) struct store *store = store_new();
+    TRY(load_file(path, &(struct import_options){0}, store));
+    return error_wrap(profile_adopt(profile, TAKE(store)), "%s", path);
+}
+
 struct error *profile_load(const char *const *paths, const struct import_options *options,
                            struct profile *profile)
 {

@@ -15,3 +15,5 @@ struct import_options {
  * be NULL. The profile needs profile_free() even after a failure. */
 MUST_USE struct error *profile_load(const char *const *paths, const struct import_options *options,
                                     struct profile *profile);
+/* The same for one file, where the caller shows the progress. */
+MUST_USE struct error *profile_read(const char *path, struct profile *profile);

@@ -42,16 +42,20 @@ static void append_change(struct buffer *text, const struct difference *differen
 
 static char *describe_total(const char *what, const struct difference *total, enum metric_unit unit)
 {
+    static const char *const verbs[] = {[VERDICT_UNCLEAR] = "shows no clear change:",
+                                        [VERDICT_UNKNOWN] = "went from",
+                                        [VERDICT_EQUAL] = "did not change:",
+                                        [VERDICT_MORE] = "rose from",
+                                        [VERDICT_LESS] = "fell from"};
+    bool is_lone = total->of[SIDE_BASE].runs == 1 && total->of[SIDE_NEW].runs == 1 &&
+                   (total->verdict == VERDICT_UNCLEAR || total->verdict == VERDICT_UNKNOWN);
     struct buffer text = {0};
-    buffer_printf(&text, "%s %s: ", what,
-                  total->verdict == VERDICT_MORE      ? "rose"
-                  : total->verdict == VERDICT_LESS    ? "fell"
-                  : total->verdict == VERDICT_EQUAL   ? "did not change"
-                  : total->verdict == VERDICT_UNKNOWN ? "has no known error"
-                                                      : "shows no clear change");
+    buffer_printf(&text, "%s %s ", what, verbs[is_lone ? VERDICT_UNKNOWN : total->verdict]);
     text.data[0] = (uint8_t)toupper(text.data[0]);
     append_change(&text, total, unit);
-    if (total->change.low < total->change.high)
+    if (is_lone)
+        buffer_append_text(&text, ", which one run a side cannot tell from noise");
+    else if (total->change.low < total->change.high)
         buffer_printf(&text, isinf(total->change.high) ? " (%+.1f or more)" : " (%+.1f to %+.1f)",
                       total->change.low, total->change.high);
     buffer_append_text(&text, ".");

@@ -52,6 +52,10 @@ static void describe_change(struct cell_text *text, struct share change)
     snprintf(text->value, sizeof text->value, "%+.*f%%", decimals, change.percent);
     if (!isfinite(change.low) || !(change.low < change.high))
         return;
+    if (change.low <= -100 && isinf(change.high)) {
+        snprintf(text->aside, sizeof text->aside, "(no bounds)");
+        return;
+    }
     decimals = change.high - change.low < 100;
     snprintf(text->aside, sizeof text->aside,
              isinf(change.high) ? "(%+.*f or more)" : "(%+.*f to %+.*f)", decimals, change.low,

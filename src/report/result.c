@@ -201,6 +201,7 @@ void result_append_rows(struct result *result, const struct result *table, const
         }
     }
 }
+
 json_t *json_of_number(double number)
 {
     if (!isfinite(number))

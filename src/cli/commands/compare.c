@@ -1,0 +1,141 @@
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/comparing.h"
+#include "cli/recording.h"
+#include "cli/trials.h"
+#include "format/writer.h"
+
+#include <math.h>
+
+enum {
+    SAMPLES_WANTED = 10000, /* in one run */
+    USUAL_HZ = 1000,
+    MOST_HZ_BY_PERF = 5000,
+    MOST_HZ_BY_PTRACE = 2000,
+};
+
+struct settings {
+    const char *output;
+    bool quiet;
+    struct trial_options trials;
+    struct comparing_options comparing;
+    struct query_options query;
+    struct print_options print;
+};
+
+static const struct option_group own_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"output", 'o', OPTION_PATH, offsetof(struct settings, output), "FOLDER",
+         .help = "Keep each command's runs here, as 1.dwell, 2.dwell and so on"},
+        {"quiet", 'q', OPTION_FLAG, offsetof(struct settings, quiet),
+         .help = "Discard the commands' standard output"},
+        {0},
+    },
+};
+
+/* Short runs are sampled faster, since their functions would otherwise drown in sampling error. */
+static struct error *warm_up(struct trials *trials)
+{
+    double longest_ns = 1, most_hz = MOST_HZ_BY_PERF;
+    for (size_t i = 0; i < trials->contenders.count; i++) {
+        AUTO(profile_free) struct profile profile = {0};
+        TRY(trials_warm_up(trials, i, &profile));
+        const struct run *run = run_at(profile.store, 1);
+        longest_ns = fmax(longest_ns, (double)run->cpu_ns);
+        if (strcmp(text_at(profile.store, run->source), "perf") != 0)
+            most_hz = MOST_HZ_BY_PTRACE;
+    }
+    if (!trials->options.record.frequency)
+        trials->options.record.frequency =
+            lround(fmin(fmax(SAMPLES_WANTED * (double)SECOND / longest_ns, USUAL_HZ), most_hz));
+    return NULL;
+}
+
+struct profiles VECTOR(struct profile);
+
+static void profiles_free(struct profiles *profiles)
+{
+    vector_for_each (profile, profiles)
+        profile_free(profile);
+    vector_free(profiles);
+}
+
+static struct error *report(struct settings *settings, struct trials *trials, bool *regressed)
+{
+    size_t count = trials->contenders.count;
+    AUTO(profiles_free)
+    struct profiles profiles = {xcalloc(count, sizeof(struct profile)), count, count};
+    AUTO_FREE struct compared *sides = xcalloc(count, sizeof *sides);
+    for (size_t i = 0; i < count; i++) {
+        struct contender *contender = &trials->contenders.items[i];
+        AUTO_FREE char *path =
+            settings->output ? xformat("%s/%zu.dwell", settings->output, i + 1) : NULL;
+        if (path)
+            TRY(store_save(contender->runs, path));
+        TRY(profile_adopt(&profiles.items[i], TAKE(contender->runs)));
+        sides[i] = (struct compared){&profiles.items[i], contender->name, NULL};
+    }
+    settings->query.all_rows = !print_is_for_people(&settings->print);
+    settings->print.limit = settings->query.limit;
+    AUTO(result_free) struct result result = {0};
+    TRY(comparing_build(&settings->comparing, &settings->query, sides, count, &result, regressed));
+    return result_print(&result, &settings->print, stderr);
+}
+
+static struct error *compare(struct settings *settings, char **lines, bool *regressed)
+{
+    if (!lines[0] || !lines[1])
+        return error_new("give at least two commands, each in quotes, as in: dwell compare './old "
+                         "input' './new input'");
+    TRY(comparing_check(&settings->comparing));
+    TRY(print_check(&settings->print));
+    if (settings->output)
+        TRY(folder_make(settings->output));
+    AUTO(trials_close) struct trials trials = {0};
+    TRY(trials_open(&trials, &settings->trials));
+    for (char **command = lines; *command; command++) {
+        struct contender contender = {xstrdup(*command),
+                                      .stdout_path = settings->quiet ? xstrdup("/dev/null") : NULL};
+        const char *words[] = {"/bin/sh", "-c", *command};
+        for (size_t i = 0; i < LENGTH(words); i++)
+            vector_push(&contender.command, xstrdup(words[i]));
+        vector_push(&contender.command, NULL);
+        vector_push(&trials.contenders, contender);
+    }
+    TRY(warm_up(&trials));
+    TRY(trials_run_rounds(&trials));
+    return report(settings, &trials, regressed);
+}
+
+static int run(void *settings, char **operands)
+{
+    bool regressed = false;
+    struct error *error = compare(settings, operands, &regressed);
+    return error ? error_report(error, STATUS_BAD_INPUT) : regressed ? STATUS_REGRESSION : 0;
+}
+
+const struct command command_compare = {
+    .name = "compare",
+    .topic = TOPIC_COMPARE,
+    .summary = "Run commands in turn, and compare them",
+    .usage = "[-r N] [--fail-above PERCENT] [OPTION...] 'COMMAND A' 'COMMAND B'...",
+    .description =
+        "Runs each command once to warm up, and then in rounds, each in a new random order. Every "
+        "later command is "
+        "compared with the first, as a whole and function by function. A run that fails ends the "
+        "comparison. "
+        "Short runs are sampled faster than usual, unless -F is given. The report goes to standard "
+        "error.\n"
+        "\n"
+        "  dwell compare './old data' './new data'\n"
+        "  dwell compare -q -r 20 --fail-above 3 --report result.md --format markdown ./old ./new",
+    .options = {{&own_options, 0},
+                {&trial_option_group, offsetof(struct settings, trials)},
+                {&comparing_option_group, offsetof(struct settings, comparing)},
+                {&sampling_option_group, offsetof(struct settings, trials.record)},
+                {&query_option_group, offsetof(struct settings, query)},
+                {&print_option_group, offsetof(struct settings, print)}},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};
