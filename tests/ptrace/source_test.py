@@ -1,6 +1,7 @@
 """The ptrace source, for a user who is refused perf events."""
 
 import os
+import select
 import signal
 import subprocess
 import time
@@ -120,9 +121,9 @@ class Harmlessness(live.LiveTest):
 
 
 class Attaching(live.LiveTest):
-    def start(self, command):
+    def start(self, command, **more):
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                   stderr=subprocess.DEVNULL, **self.options_for(as_user=True))
+                                   stderr=subprocess.DEVNULL, **more, **self.options_for(as_user=True))
         self.addCleanup(process.__exit__, None, None, None)
         return process, int(process.stdout.readline())
 
@@ -142,6 +143,18 @@ class Attaching(live.LiveTest):
             self.assertGreater(weight(self.folded(path), "main", "serve", "burn"), 0)
             self.assertGreater(weight(self.folded(path, "--metric", "wait"), "main", "serve"), 0)
         self.assert_runs_on(process, pid)
+
+    def test_ctrl_z_stops_the_recorder_only_after_the_program(self):
+        arguments = ["record", "-o", self.fresh_path(), "--", self.compile("ptrace/undisturbed.c"),
+                     "suspends"]
+        recorder, _ = self.start(self.command_for(arguments, no_perf=True), process_group=0)
+        os.killpg(recorder.pid, signal.SIGTSTP)
+        _, status = os.waitpid(recorder.pid, os.WUNTRACED)
+        was_tidy = select.select([recorder.stdout], [], [], 0)[0]
+        os.killpg(recorder.pid, signal.SIGCONT)
+        self.assertEqual(os.WSTOPSIG(status), signal.SIGTSTP)
+        self.assertTrue(was_tidy)
+        self.assertEqual((recorder.stdout.read(), recorder.wait()), ("tidy\n0 faults\n", 0))
 
     def test_the_program_outlives_a_killed_recorder(self):
         arguments = ["record", "-o", self.fresh_path(), "--", self.compile("ptrace/undisturbed.c"),

@@ -46,6 +46,7 @@ struct settings {
     const char *list, *disassemble, *base;
     long node_count;
     const char *node_fraction, *edge_fraction; /* as text, since 0 is a value */
+    struct words source_maps;
     struct reading_options reading;
 };
 
@@ -97,6 +98,8 @@ static const struct option_group shape_options = {
          .help = "Draw no edge below this part of the whole; 0.001"},
         {"lib_prefix", 0, OPTION_PATH, AT(reading.import.sysroot), "FOLDER",
          .help = "The root under which the libraries are"},
+        {"source-map", 0, OPTION_LIST, AT(source_maps), "OLD=NEW",
+         .help = "Read source that was under OLD from NEW"},
         {0},
     },
 };
@@ -152,14 +155,33 @@ static struct error *write_graph(const struct settings *settings, const struct q
                                  : call_graph_write(query, graphs[output].format, &options, stdout);
 }
 
-static struct error *write_other(const struct settings *settings, const struct query *query,
+/* A gperftools profile holds no source paths. They come from the program that the user named. */
+static bool may_read_any_source(const struct settings *settings, const struct store *store)
+{
+    table_for_each (run, run, store)
+        if (strcmp(text_at(store, run->source), "gperftools") != 0)
+            return false;
+    return settings->reading.import.program;
+}
+
+static struct error *write_listing(struct settings *settings, const struct query *query)
+{
+    if (may_read_any_source(settings, query->store))
+        vector_push(&settings->source_maps, "/");
+    struct listing_options listing = {
+        .source = settings->list,
+        .assembly = settings->disassemble,
+        .as_pattern = true,
+        .search = {.maps = settings->source_maps.items, .map_count = settings->source_maps.count}};
+    return listing_print(query, listing.source ? settings->list : settings->disassemble, &listing,
+                         NULL, stdout);
+}
+
+static struct error *write_other(struct settings *settings, const struct query *query,
                                  enum output output)
 {
-    struct listing_options listing = {
-        .source = settings->list, .assembly = settings->disassemble, .as_pattern = true};
-    if (listing.source || listing.assembly)
-        return listing_print(query, listing.source ? settings->list : settings->disassemble,
-                             &listing, NULL, stdout);
+    if (settings->list || settings->disassemble)
+        return write_listing(settings, query);
     if (graphs[output].format)
         return write_graph(settings, query, output);
     return export_write(output == OUTPUT_CALLGRIND ? "callgrind" : "folded", query, NULL);

@@ -81,6 +81,20 @@ static double percent(double part, double total)
     return total ? 100 * part / total + 0.0 : 0;
 }
 
+/* pprof's first line counts what its filters drop too. */
+static double total_without_filters(const struct query *query, run_id first_base)
+{
+    AUTO(query_close) struct query whole = {0};
+    AUTO_ERROR struct error *error = query_open(&whole, query->profile, NULL);
+    double total = 0;
+    for (int of_base = 0; !error && of_base <= 1; of_base++) {
+        AUTO(tally_free) struct tally tally = {0};
+        pprof_tally(&whole, first_base, of_base, &tally);
+        total += of_base ? -tally.total.weight : tally.total.weight;
+    }
+    return total;
+}
+
 void pprof_print_text(const struct query *query, const struct pprof_text_options *options,
                       FILE *stream)
 {
@@ -102,7 +116,8 @@ void pprof_print_text(const struct query *query, const struct pprof_text_options
     struct terminal terminal = {.stream = stream, .width = SIZE_MAX, .unicode = true};
     double running = 0;
     size_t printed = 0;
-    fprintf(stream, "Total: %.0f samples\n", round(total) + 0.0);
+    fprintf(stream, "Total: %.0f samples\n",
+            round(total_without_filters(query, options->first_base)) + 0.0);
     vector_for_each (row, &rows) {
         running += row->flat;
         if ((!round(row->flat) && !round(row->cumulative)) ||

@@ -68,7 +68,7 @@ static void add_functions_at_lines(const struct store *store, const struct choic
 static bool is_chosen(const struct result *result, const struct row *row,
                       const struct choice *choice, const struct pattern *names)
 {
-    static const char *const name_keys[] = {"name", "function", "written_in"};
+    static const char *const name_keys[] = {"name", "function", "inlined"};
     for (size_t i = 0; names && i < LENGTH(name_keys); i++) {
         const struct cell *name = cell_of(result, row, name_keys[i]);
         if (name && pattern_matches(names, name->text))
