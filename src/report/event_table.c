@@ -72,11 +72,12 @@ void event_table(struct result *result, const struct query *query, bool only_ask
     };
     const struct store *store = query->store;
     result_columns(result, columns, LENGTH(columns));
-    for (metric_id id = 1; id < metric_end(store); id++) {
-        const struct event_coverage *coverage = worst_coverage(query, id);
+    table_for_each (coverage, event_coverage, store) {
+        const char *name = text_at(store, metric_at(store, coverage->metric)->name);
         struct query_metric metric;
-        if (coverage && (coverage->asked_for || !only_asked_for) &&
-            query_find_metric(query, text_at(store, metric_at(store, id)->name), &metric))
+        if ((coverage->asked_for || !only_asked_for) &&
+            coverage == worst_coverage(query, coverage->metric) &&
+            query_find_metric(query, name, &metric))
             add_row(result, query, &metric, coverage);
     }
     note_ratios(result, query);

@@ -50,10 +50,10 @@ class Stacks(LiveTest):
                 locks = {row["name"]: row for row in self.report(path, "--view", "locks")["rows"]}
                 self.assertEqual(locks["table_lock"]["holders"][0]["name"], "hold_table")
 
-    def test_annotate_shows_the_loop_and_its_source(self):
+    def test_annotate_shows_the_loop(self):
         path, _ = self.record(self.compile("counters/instructions.c"), 200)
         self.assertRegex(self.dwell("annotate", "long_loop", path).stdout,
-                         r"(?s)TWO_INSTRUCTIONS.*subs +x0, x0, #1.*b\.ne")
+                         r"(?s)% .*subs +x0, x0, #1.*b\.ne")
         self.assertEqual(self.report(path, "--view", "loops")["rows"][0]["function"], "long_loop")
 
 

@@ -1,10 +1,9 @@
 """Hardware events. These run wherever a PMU is present, as in the guest of `make test-arm`."""
 
 import json
-import os
 import subprocess
 
-from support.live import LiveTest, main, weight
+from support.live import EMULATED, LiveTest, main, weight
 
 MILLIONS = 400
 
@@ -13,7 +12,7 @@ class Pmu(LiveTest):
     def setUp(self):
         cycles = self.stat("cycles:u", "true")["cycles:u"]
         if cycles["unavailable"]:
-            self.assertNotIn("DWELL_EMULATED_GUEST", os.environ)
+            self.assertFalse(EMULATED, cycles["unavailable"])
             self.skipTest(cycles["unavailable"])
         self.loops = self.compile("counters/instructions.c")
 
@@ -63,7 +62,7 @@ class Pmu(LiveTest):
         self.dwell("report", "--metric", "cycles", path, status=2)
 
     def test_the_whole_machine_is_recorded(self):
-        if "DWELL_EMULATED_GUEST" not in os.environ:
+        if not EMULATED:
             self.skipTest("only the emulated guest is the tests' own machine")
         path = self.fresh_path()
         with subprocess.Popen([self.loops, str(1000 * MILLIONS)]) as running:

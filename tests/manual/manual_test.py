@@ -75,7 +75,7 @@ class Manual(LiveTest):
             "fish", "--no-config", "-c", "source $argv[1]; complete -C $argv[2]", script, typed)))
 
     def test_zsh(self):
-        """Completion needs a terminal. A wrapper of compadd prints what would be offered."""
+        # Completion needs a terminal. A wrapper of compadd collects what would be offered.
         self.need("zsh")
         (self.folder / ".zshrc").write_text(f"""
             fpath=({shlex.quote(str(SHARE / 'zsh/site-functions'))} $fpath)

@@ -14,6 +14,8 @@ from pathlib import Path
 SOURCE = Path(os.environ.get("DWELL_SOURCE", Path(__file__).resolve().parents[2]))
 BUILD = Path(os.environ.get("DWELL_BUILD", SOURCE / "build"))
 PROGRAMS = SOURCE / "tests" / "programs"
+# In the guest of `make test-arm`, whose kernel refuses perf events to all but root.
+EMULATED = "DWELL_EMULATED_GUEST" in os.environ
 
 main = unittest.main
 
@@ -75,7 +77,7 @@ class LiveTest(unittest.TestCase):
     def options_for(cls, as_user=False, env=None):
         """Arguments for subprocess. `as_user` gives up root, where the tests have it."""
         options = {"cwd": cls.folder, "env": {**os.environ, **(env or {})}, "text": True}
-        if as_user and os.geteuid() == 0:
+        if as_user and os.geteuid() == 0 and not EMULATED:
             nobody = pwd.getpwnam("nobody")
             options.update(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
             options["env"]["HOME"] = str(cls.folder)
