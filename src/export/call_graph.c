@@ -38,7 +38,7 @@ static void append_node(struct markup *markup, const struct query *query,
     double heat = sqrt(node->self / whole);
     buffer_printf(dot, "  f%u [label=<<font point-size=\"%.0f\"><b> ", node->function,
                   11 + 15 * heat);
-    markup_append(markup, function_name(query->store, node->function), NAME_WIDTH);
+    markup_append_name(markup, function_name(query->store, node->function), NAME_WIDTH);
     buffer_printf(dot, " </b></font>%s<br/>", node->inlined ? "<br/>(inlined)" : "");
     if (node->self > 0)
         buffer_printf(dot, "self %s (%.1f%%)<br/>", number_amount(node->self, unit).text,

@@ -10,9 +10,10 @@ struct markup {
     bool is_dot;
 };
 
-/* Appends at most `width` columns of text, escaped. Longer text ends in "…", and '?' stands for
- * what cannot be shown. */
-void markup_append(struct markup *markup, const char *text, size_t width);
+/* Appends text, escaped. '?' stands for what cannot be shown. */
+void markup_append(struct markup *markup, const char *text);
+/* The same for a function's name, shortened to `width` columns. */
+void markup_append_name(struct markup *markup, const char *name, size_t width);
 
 /* Appends, escaped, "COMMAND: 1.23 s of cpu". */
 void markup_append_title(struct markup *markup, const struct query *query, double whole);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/text_fit.h"
 #include "report/print.h"
 
 struct terminal {
@@ -31,11 +32,3 @@ void terminal_paragraph(const struct terminal *terminal, enum style style, const
                         const char *text);
 /* A bar for a fraction, padded to `width` columns. */
 void terminal_bar(const struct terminal *terminal, double fraction, size_t width);
-
-/* The columns that terminal_write() would fill. */
-size_t text_width(const char *text);
-/* Each returns a new text of at most `width` columns. A name first loses the insides of its
- * template arguments and parameters, and then its middle; a path loses its start. */
-char *text_fit(const char *text, size_t width);
-char *text_fit_name(const char *name, size_t width);
-char *text_fit_path(const char *path, size_t width);

@@ -55,6 +55,11 @@ class Graphs(LiveTest):
             texts = self.texts(self.export(format, b"main;escape\x1b byte\xff \xc3\xa9 5\n").stdout)
             self.assertIn("escape? byte? é", texts)
 
+    def test_a_long_name_loses_its_template_arguments_before_its_end(self):
+        name = "std::map<" + "std::basic_string<char>, " * 20 + "int>::find"
+        for format in ["flamegraph", "dot"]:
+            self.assertIn("std::map&#60;…&#62;::find", self.export(format, f"{name} 5\n").stdout)
+
     def test_pdf_and_postscript(self):
         self.need("dot")
         for format, magic in [("pdf", b"%PDF-"), ("ps", b"%!PS-")]:

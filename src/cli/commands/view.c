@@ -76,6 +76,8 @@ static struct error *view(const struct settings *settings, char **paths)
     AUTO(reading_close) struct reading reading = {0}, base = {0};
     struct page_request request = {
         .query = &reading.query,
+        .operands = paths,
+        .import = &settings->reading.import,
         .search = {.maps = settings->source_maps.items, .map_count = settings->source_maps.count},
         .no_source = settings->no_source,
     };

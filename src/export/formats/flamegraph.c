@@ -81,7 +81,7 @@ static void draw_cell(struct drawing *drawing, const struct cell *cell)
     struct buffer *svg = &drawing->svg.text;
 
     buffer_append_text(svg, "<g><title>");
-    markup_append(&drawing->svg, name, SIZE_MAX);
+    markup_append(&drawing->svg, name);
     buffer_printf(svg, "%s: %s, %.2f%%</title>", frame && frame->inlined ? " (inlined)" : "",
                   number_amount(weight, query->metric.unit).text,
                   100 * weight / call_tree_total(&drawing->tree).weight);
@@ -91,7 +91,7 @@ static void draw_cell(struct drawing *drawing, const struct cell *cell)
                   frame ? colour_of(drawing, frame->function) : "#dde1e9");
     if (cell->width >= 8 + 3 * LETTER_WIDTH) {
         buffer_printf(svg, "<text x=\"%.1f\" y=\"%u\">", cell->x + 4, y + 12);
-        markup_append(&drawing->svg, name, (size_t)((cell->width - 8) / LETTER_WIDTH));
+        markup_append_name(&drawing->svg, name, (size_t)((cell->width - 8) / LETTER_WIDTH));
         buffer_append_text(svg, "</text>");
     }
     buffer_append_text(svg, "</g>\n");

@@ -17,7 +17,8 @@ static json_t *stored_text(const struct store *store, text_id text)
     return json_of_text(text ? text_at(store, text) : "");
 }
 
-static json_t *options_json(const struct query_options *options)
+static json_t *options_json(const struct query_options *options,
+                            const struct import_options *import)
 {
     AUTO_FREE char *slowest = options->slowest > 0 ? xformat("%g", options->slowest) : NULL;
     const char *const given[][2] = {
@@ -26,6 +27,7 @@ static json_t *options_json(const struct query_options *options)
         {"process", options->process}, {"rank", options->rank},
         {"run", options->run},         {"time", options->time},
         {"frame", options->frame},     {"task", options->task},
+        {"symbols", import->symbols},  {"sysroot", import->sysroot},
         {"slowest", slowest},          {"no-inline", options->no_inline ? "" : NULL},
     };
     json_t *object = json_object();
@@ -141,8 +143,12 @@ void payload_add_about(struct payload *payload)
 {
     const struct query *query = payload->query;
     payload_set(payload, "dwell", json_string(install_version()));
-    payload_set(payload, "files", json_of_strings(&query->profile->paths));
-    payload_set(payload, "options", options_json(&query->options));
+    json_t *files = payload_set(payload, "files", json_array());
+    for (char *const *operand = payload->request->operands; *operand; operand++)
+        json_array_append_new(files, json_of_text(*operand));
+    if (!json_array_size(files))
+        json_array_append_new(files, json_string(DEFAULT_RECORDING));
+    payload_set(payload, "options", options_json(&query->options, payload->request->import));
     payload_set(payload, "metric", json_of_text(query->metric.name));
     payload_set(payload, "metrics", metrics_json(payload));
     payload_set(payload, "ratios", ratios_json(query));

@@ -25,15 +25,14 @@ static void add_functions(struct payload *payload)
 {
     const struct store *store = payload->store;
     struct packed_table table = {"functions", .columns = {PACKED("name", PACK_DELTA),
-                                                          PACKED("module", 0), PACKED("file", 0),
-                                                          PACKED("line", 0), PACKED("kind", 0)}};
+                                                          PACKED("label", PACK_DELTA),
+                                                          PACKED("module", 0), PACKED("kind", 0)}};
     packed_row(&table, 0);
     for (function_id id = 1; id < function_end(store); id++) {
-        const struct function *function = function_at(store, id);
         uint32_t name = payload_text(payload, function_name(store, id));
+        uint32_t label = payload_label(payload, function_name(store, id));
         uint32_t module = payload_text(payload, function_module_name(store, id));
-        uint32_t file = payload_text(payload, text_at(store, function->file));
-        packed_row(&table, name, module, file, function->line, kind_of(store, id));
+        packed_row(&table, name, label, module, kind_of(store, id));
     }
     payload_add_table(payload, &table);
 }

@@ -118,8 +118,9 @@ static void add_loops(struct payload *payload, struct code_index *index,
                 continue;
             const struct loop_info *loop = loop_get(index, id);
             json_array_set_new(loops, id,
-                               json_pack("{si si so si si so}", "function",
-                                         loop_owner(payload, loop, *location), "parent",
+                               json_pack("{so si si so si si so}", "address",
+                                         json_sprintf("%llx", (unsigned long long)loop->address),
+                                         "function", loop_owner(payload, loop, *location), "parent",
                                          loop->parent, "file", json_of_text(loop->file), "line",
                                          loop->line, "vectorBits", loop->vector_bits, "trips",
                                          json_of_number(loop->trips)));

@@ -71,7 +71,7 @@ static json_t *tree_json(struct payload *payload, const struct diff *diff,
     match_side(&matching, SIDE_BASE);
     match_side(&matching, SIDE_NEW);
 
-    json_t *tree = json_array();
+    json_t *tree = json_array(), *texts = json_object_get(payload->document, "texts");
     const double *whole = matching.calls.items[0].total;
     AUTO_FREE uint32_t *kept_as = xcalloc(matching.calls.count, sizeof *kept_as);
     for (size_t i = 0; i < matching.calls.count; i++) {
@@ -80,20 +80,23 @@ static json_t *tree_json(struct payload *payload, const struct diff *diff,
             call->total[SIDE_NEW] <= LEAST_SHARE * whole[SIDE_NEW])
             continue;
         kept_as[i] = (uint32_t)json_array_size(tree);
-        json_array_append_new(tree, json_pack("[iiiff]", kept_as[call->parent], call->name,
-                                              (int)call->row - 1, call->total[SIDE_BASE],
-                                              call->total[SIDE_NEW]));
+        json_array_append_new(
+            tree,
+            json_pack("[iiiiff]", kept_as[call->parent], call->name,
+                      payload_label(payload, json_string_value(json_array_get(texts, call->name))),
+                      (int)call->row - 1, call->total[SIDE_BASE], call->total[SIDE_NEW]));
     }
     vector_free(&matching.calls);
     map_free(&matching.call_of_path);
     return tree;
 }
 
-static json_t *change_json(const char *name, const char *remark, const struct difference *own,
-                           enum metric_unit unit)
+static json_t *change_json(struct payload *payload, const char *name, const char *remark,
+                           const struct difference *own, enum metric_unit unit)
 {
-    return json_pack("{so so so so so so so sb ss}", "name", json_of_text(name), "remark",
-                     json_of_text(remark), "base", json_of_number(own->of[SIDE_BASE].mean), "new",
+    return json_pack("{so si so so so so so so sb ss}", "name", json_of_text(name), "label",
+                     payload_label(payload, name), "remark", json_of_text(remark), "base",
+                     json_of_number(own->of[SIDE_BASE].mean), "new",
                      json_of_number(own->of[SIDE_NEW].mean), "change",
                      json_of_number(own->change.percent), "low", json_of_number(own->change.low),
                      "high", json_of_number(own->change.high), "significant",
@@ -116,17 +119,19 @@ static struct error *add_comparison(struct payload *payload, const struct query 
     diff_describe(&diff, &sentences);
     json_t *rows = json_array();
     vector_for_each (row, &diff.rows)
-        json_array_append_new(rows, change_json(row->name, row->remark, &row->own, diff.row_unit));
+        json_array_append_new(
+            rows, change_json(payload, row->name, row->remark, &row->own, diff.row_unit));
     bool is_variant = !payload->request->base;
     json_array_append_new(
         json_object_get(payload->document, "comparisons"),
-        json_pack(
-            "{so so so so so so so so so}", "base", side_json(base, is_variant), "new",
-            side_json(new, is_variant), "metric", json_of_text(diff.metric.name), "verdict",
-            json_of_strings(&sentences), "warnings", json_of_strings(&diff.warnings), "whole",
-            change_json("", NULL, &diff.whole, diff.metric.unit), "elapsed",
-            diff.has_elapsed ? change_json("", NULL, &diff.elapsed, UNIT_NANOSECONDS) : json_null(),
-            "rows", rows, "tree", tree_json(payload, &diff, (const struct query *[]){base, new})));
+        json_pack("{so so so so so so so so so}", "base", side_json(base, is_variant), "new",
+                  side_json(new, is_variant), "metric", json_of_text(diff.metric.name), "verdict",
+                  json_of_strings(&sentences), "warnings", json_of_strings(&diff.warnings), "whole",
+                  change_json(payload, "", NULL, &diff.whole, diff.metric.unit), "elapsed",
+                  diff.has_elapsed ? change_json(payload, "", NULL, &diff.elapsed, UNIT_NANOSECONDS)
+                                   : json_null(),
+                  "rows", rows, "tree",
+                  tree_json(payload, &diff, (const struct query *[]){base, new})));
     return NULL;
 }
 

@@ -2,11 +2,15 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "import/load.h"
 #include "query/annotation.h"
 
 struct page_request {
     const struct query *query;
     const struct query *base; /* what to compare it with, or NULL */
+    /* How the profile was named and read, for the commands that the page shows. */
+    char *const *operands;
+    const struct import_options *import;
     struct source_search search;
     bool no_source;
 };

@@ -2,6 +2,11 @@
 
 #include "base/hash.h"
 #include "base/progress.h"
+#include "base/text_fit.h"
+
+enum {
+    LABEL_WIDTH = 56
+};
 
 json_t *payload_set(struct payload *payload, const char *key, json_t *value)
 {
@@ -26,6 +31,12 @@ uint32_t payload_text(struct payload *payload, const char *text)
         json_array_append_new(texts, json_of_text(text));
     }
     return (uint32_t)entry->value;
+}
+
+uint32_t payload_label(struct payload *payload, const char *name)
+{
+    AUTO_FREE char *label = text_fit_name(name, LABEL_WIDTH);
+    return payload_text(payload, label);
 }
 
 json_t *json_of_strings(const struct strings *strings)

@@ -33,6 +33,8 @@ json_t *payload_set(struct payload *payload, const char *key, json_t *value);
 void payload_add_table(struct payload *payload, struct packed_table *table);
 /* The text's index in `texts`. NULL is "", which has index 0. */
 uint32_t payload_text(struct payload *payload, const char *text);
+/* The same for a function's name, shortened to be shown. */
+uint32_t payload_label(struct payload *payload, const char *name);
 json_t *json_of_strings(const struct strings *strings);
 
 /* The parts, in the order in which they are added. */

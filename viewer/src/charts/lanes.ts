@@ -39,7 +39,7 @@ function momentTip({ profile }: Context, thread: number, scale: TimeScale, x: nu
   if (row >= 0 && samples.group[row]) facts.push([`Waits ${duration(samples.weight[row])}`, waitName(profile, samples.group[row])]);
   let call = row < 0 ? 0 : profile.sampleCalls[row];
   for (let shown = 0; call > 0 && shown < STACK_IN_TIP; call = calls.parent[call], shown++)
-    facts.push([shown ? "from" : "in", profile.functionName(calls.function[call]).slice(0, 80)]);
+    facts.push([shown ? "from" : "in", profile.functionLabel(calls.function[call])]);
   return tipOf(`${profile.threadName(thread)} at ${duration(time)}`, facts, "Drag to zoom");
 }
 
@@ -53,7 +53,7 @@ function labelWaits(painter: Painter, profile: Profile, thread: number, scale: T
     if (!wait) continue;
     const [left, right] = [scale.x(profile.sampleTimes[row]), scale.x(profile.sampleTimes[row] + samples.weight[row])];
     if (right - left < 70) continue;
-    const place = profile.isCode(wait.function) ? ` in ${profile.functionName(wait.function)}` : "";
+    const place = profile.isCode(wait.function) ? ` in ${profile.functionLabel(wait.function)}` : "";
     painter.text(waitName(profile, samples.group[row]) + place, left + 5, y, { ...style, fit: right - left - 8 });
   }
 }

@@ -12,8 +12,8 @@ type Table<Ids extends string, Values extends string = never> = { rows: number }
 export type Marks = Table<"name" | "thread" | "number" | "depth", "start" | "length">;
 
 export interface Tables {
-  /** `name`, `module` and `file` index `texts`. `kind` is a FunctionKind. */
-  functions: Table<"name" | "module" | "file" | "line" | "kind">;
+  /** `name`, `label` (the name, shortened) and `module` index `texts`. `kind` is a FunctionKind. */
+  functions: Table<"name" | "label" | "module" | "kind">;
   /** The tree of functions, in depth-first order. */
   calls: Table<"parent" | "function" | "inlined">;
   /** The tree of machine addresses, in depth-first order. `call` is a stack's leaf in `calls`. */
@@ -140,6 +140,8 @@ export interface Loop {
   /** Where it is written, which may have been inlined. */
   function: number;
   parent: number;
+  /** Of its header, in hexadecimal. */
+  address: string;
   file: string | null;
   line: number;
   vectorBits: number;
@@ -197,6 +199,7 @@ export interface Slowest {
 
 export interface Change {
   name: string;
+  label: number;
   /** Such as "now inlined". */
   remark: string | null;
   base: number;
@@ -224,8 +227,8 @@ export interface Comparison {
   whole: Change;
   elapsed: Change | null;
   rows: Change[];
-  /** Both sides' calls, matched by name, parents first. `name` indexes `texts`, and `row` is in `rows` or -1. */
-  tree: [parent: number, name: number, row: number, base: number, next: number][];
+  /** Both sides' calls, matched by name, parents first. `name` and `label` index `texts`, and `row` is in `rows` or -1. */
+  tree: [parent: number, name: number, label: number, row: number, base: number, next: number][];
 }
 
 export interface Payload {

@@ -104,6 +104,11 @@ export class Profile {
     return id === 0 ? "[hidden]" : this.payload.texts[this.tables.functions.name[id]];
   }
 
+  /** The name without as much of its template arguments as it takes to fit a line. */
+  functionLabel(id: number): string {
+    return id === 0 ? this.functionName(0) : this.payload.texts[this.tables.functions.label[id]];
+  }
+
   moduleName(id: number): string {
     return this.payload.texts[this.tables.functions.module[id]];
   }

@@ -16,10 +16,12 @@ import { amountColumn, nothingSelected, titled, wholeText } from "./parts";
 /** Each takes one bit of a mask. */
 const MOST_FUNCTIONS = 14;
 const MOST_GROUPS = 256;
+/** So many processes, as a build or a script has, are first shown by their program. */
+const CROWD = 32;
 const LEAST_SHARE = 0.005;
 
 interface Grouping {
-  value: "threads" | "processes" | "ranks";
+  value: "threads" | "processes" | "programs" | "ranks";
   label: string;
   groups: { name: string; threads: number[] }[];
 }
@@ -35,7 +37,15 @@ function groupings({ profile, selection }: Context): Grouping[] {
     { value: "threads", label: "Threads", groups: ids.map((id) => ({ name: profile.threadName(id), threads: [id] })) },
     { value: "processes", label: "Processes", groups: named("process", (id) => profile.processName(id)) },
   ];
-  return (hasRanks ? [byRun, ...others] : [...others, byRun]).filter(({ groups }) => groups.length > 1);
+  const programs = new Map<string, number[]>();
+  for (const [id, threads] of profile.threadsBy("process", ids)) {
+    const { name } = profile.payload.processes[id];
+    const members = programs.get(name) ?? [];
+    programs.set(name, members.concat(threads));
+  }
+  const byProgram: Grouping = { value: "programs", label: "Programs", groups: [...programs].map(([name, threads]) => ({ name, threads })) };
+  const isCrowd = profile.payload.processes.length > CROWD;
+  return (hasRanks ? [byRun, ...others] : isCrowd ? [byProgram, ...others, byRun] : [...others, byRun]).filter(({ groups }) => groups.length > 1);
 }
 
 /** A row for each function, and a last one for the whole, with a value for each group. */
@@ -111,7 +121,7 @@ function cards(context: Context, choices: Grouping[], grouping: Grouping): Child
     valueText: (value) => amount(value, metric.unit),
     tip: (row, column) => tipOf(names[row], [[groups[column].name, amount(values[row][column], metric.unit)]]),
     rows: ids.map((id, row) => ({
-      name: names[row],
+      name: profile.functionLabel(id),
       values: values[row],
       remark: percent(spreadOf(full[row]).imbalance),
       chosen: row === chosen,
@@ -129,14 +139,14 @@ function cards(context: Context, choices: Grouping[], grouping: Grouping): Child
   const cut = groups.length < grouping.groups.length && note(`These are the ${groups.length} busiest of ${whole(grouping.groups.length)}.`);
   return [
     card(titled(`Functions against ${grouping.label.toLowerCase()}`, wholeText(context)), tools, chart.element, cut),
-    barsCard(context, names[chosen], values[chosen], groups),
+    barsCard(context, chosen < ids.length ? profile.functionLabel(ids[chosen]) : names[chosen], values[chosen], groups),
   ];
 }
 
 function render(context: Context): Page {
   const choices = groupings(context);
   const grouping = choices.find(({ value }) => value === context.state.by) ?? choices.at(0);
-  const view = grouping?.label === "Ranks" ? ["--view", "ranks"] : grouping?.value === "processes" ? ["--view", "processes"] : ["--per-thread"];
+  const view = grouping?.label === "Ranks" ? ["--view", "ranks"] : grouping?.value === "processes" || grouping?.value === "programs" ? ["--view", "processes"] : ["--per-thread"];
   const remedy = "Balance compares several threads, processes or ranks. For an MPI job, record every rank and view the files together.";
   const body = grouping ? (nothingSelected(context) ?? cards(context, choices, grouping)) : missing("There is only one thread here", remedy, "mpirun -n 4 dwell record -- CMD");
   return { body, command: commandFor(context, ["report", ...view]) };

@@ -12,11 +12,12 @@ import { type Child, div, element, span } from "../ui/dom";
 import { amount, duration, ratio, signed } from "../ui/format";
 import { type Column, Table } from "../ui/table";
 import { type Fact, tipOf } from "../ui/tooltip";
-import { amountColumn, titled, warning } from "./parts";
+import { amountColumn, tipForLong, titled, warning } from "./parts";
 
 interface Node {
   id: number;
   name: string;
+  label: string;
   total: number;
   base: number;
   next: number;
@@ -27,8 +28,8 @@ interface Node {
 /** Widths are those of one side. */
 function treeOf(texts: string[], { tree, rows }: Comparison, side: "base" | "next"): Node {
   const below = tree.map((): Node[] => []);
-  const nodes = tree.map(([parent, name, row, base, next], id) => {
-    const node = { id, name: texts[name], base, next, total: { base, next }[side], change: row < 0 ? undefined : rows[row], children: () => below[id] };
+  const nodes = tree.map(([parent, name, label, row, base, next], id) => {
+    const node = { id, name: texts[name], label: texts[label], base, next, total: { base, next }[side], change: row < 0 ? undefined : rows[row], children: () => below[id] };
     if (id > 0) below[parent].push(node);
     return node;
   });
@@ -71,7 +72,7 @@ function flameCard({ profile, metric, state, go }: Context, comparison: Comparis
   const noise = tint("faint", 0.7);
   const style: FlameStyle<Node> = {
     mostRows: 30,
-    label: ({ name, change }) => (change?.significant ? `${name}  ${changeText(change)}` : name),
+    label: ({ label, change }) => (change?.significant ? `${label}  ${changeText(change)}` : label),
     colour: ({ change }) => (change?.significant ? fillOf(change.new > change.base ? "red" : "blue", Math.abs(change.new - change.base) / largest) : noise),
     tip: ({ name, base, next, change }) => {
       const own: Fact[] = change ? [["Its own code, on all paths", `${changeText(change)} (${change.verdict})`]] : [];
@@ -89,7 +90,7 @@ function flameCard({ profile, metric, state, go }: Context, comparison: Comparis
 }
 
 function changesCard(context: Context, { rows }: Comparison): HTMLElement {
-  const { metric, state, go } = context;
+  const { profile, metric, state, go } = context;
   const largest = rows.reduce((most, row) => Math.max(most, Math.abs(row.new - row.base)), 0);
   const difference = (row: Change): Child => {
     const length = 50 * ratio(Math.abs(row.new - row.base), largest);
@@ -98,7 +99,7 @@ function changesCard(context: Context, { rows }: Comparison): HTMLElement {
     return div("share wider", span("bar", span({ style })), span("number", signed(amount(row.new - row.base, metric.unit), row.new - row.base)));
   };
   const columns: Column<Change>[] = [
-    { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name, remark }) => [span({ class: "ellipsis", tip: name.length > 50 ? name : undefined }, name), remark && badge(remark)] },
+    { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name, label, remark }) => [span({ class: "ellipsis", tip: tipForLong(name) }, profile.payload.texts[label]), remark && badge(remark)] },
     amountColumn(context, "base", "Base", "In its own code, for one run.", ({ base }) => base),
     amountColumn(context, "new", "New", "In its own code, for one run.", (row) => row.new),
     { ...amountColumn(context, "difference", "Difference", "New less base.", (row: Change) => row.new - row.base), kind: "wide", cell: difference },

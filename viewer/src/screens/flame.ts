@@ -63,11 +63,11 @@ function flameCard(context: Context): HTMLElement {
   const finds = state.search ? searchTest(state.search) : null;
   const style: FlameStyle<Branch> = {
     mostRows: 150,
-    label: ({ id }, isRoot) => (isRoot ? "all" : profile.functionName(id)),
+    label: ({ id }, isRoot) => (isRoot ? "all" : profile.functionLabel(id)),
     colour: finds ? ({ id }) => (id > 0 && finds(profile.functionName(id)) ? fillOf("red", 1) : tint("faint", 0.6)) : colouring.colour,
     tip: (node, isRoot) =>
       tipOf(
-        style.label(node, isRoot) + (node.inlined && !isRoot ? " (inlined)" : ""),
+        isRoot ? "all" : profile.functionName(node.id) + (node.inlined ? " (inlined)" : ""),
         [
           [isTopDown ? "Total" : "Through this path", costText(context, node.total)],
           isTopDown && !isRoot && ["Self", costText(context, node.self)],

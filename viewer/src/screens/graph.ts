@@ -47,7 +47,7 @@ function wingOf(context: Context, { id, total, calls }: Neighbour, middleTotal: 
     ["Self, everywhere", costText(context, costs.self[id])],
   ];
   return {
-    name: profile.functionName(id),
+    name: profile.functionLabel(id),
     detail: [total > 0 && costText(context, total), calls !== null && counted(calls, "call")].filter(Boolean).join("  ·  "),
     hue: moduleHue(profile, id),
     share: ratio(total, middleTotal),
@@ -68,7 +68,7 @@ function tableCard(context: Context, title: string, rows: Neighbour[], middleTot
       { id: "name", title: "Function", value: ({ id }) => context.profile.functionName(id), cell: ({ id }) => functionLink(context, id) },
       { id: "calls", title: "Calls", hidden: rows.every(({ calls }) => calls === null), value: ({ calls }) => calls, cell: ({ calls }) => calls !== null && whole(calls) },
       amountColumn(context, "total", "Total", "What passes between the two functions.", ({ total }) => total),
-      { id: "total_pct", title: "Of the function", kind: "wide", value: (row) => 100 * share(row), cell: (row) => shareCell(share(row)) },
+      { id: "total_pct", title: "Of the function", kind: "wide", value: (row) => 100 * share(row), cell: (row) => row.total > 0 && shareCell(share(row)) },
     ],
   });
   return card(title, table.saveButton(), rows.length > 0 ? table.element : note("None were seen."));
@@ -88,11 +88,11 @@ function graphCards(context: Context): Child {
   const chart = butterflyChart(wingOf(context, { id, total, calls: null, further: () => [] }, total, []), wings(callers), wings(callees));
   const choices = [...new Set([id, ...rankedFunctions(costs.total).slice(0, 200)])].map((each) => ({
     value: String(each),
-    label: profile.functionName(each).slice(0, 100),
+    label: profile.functionLabel(each),
   }));
   const tools = [menu("Function", choices, String(id), (chosen) => go({ function: chosen })), chart.saveButton()];
   return [
-    card(titled("Call graph", `around ${profile.functionName(id)}`), tools, chart.element),
+    card(titled("Call graph", `around ${profile.functionLabel(id)}`), tools, chart.element),
     div("columns", tableCard(context, "Callers", callers, total), tableCard(context, "Callees", callees, total)),
   ];
 }

@@ -14,7 +14,7 @@ import { icon } from "../ui/icons";
 import { type Column, Table } from "../ui/table";
 import { amountColumn, functionLink, nothingSelected, openSource, shareCell, titled, wholeText } from "./parts";
 
-const LEAST_LOOP_SHARE = 0.005;
+const LEAST_LOOP_SHARE = 0.01;
 
 interface Row {
   /** The function, or the one that holds the loop. */
@@ -101,7 +101,7 @@ class Rows {
 function loopName(context: Context, row: Row): Child {
   const loop = context.profile.payload.loops[row.loop ?? 0];
   if (!loop) return null;
-  const text = loop.file ? `loop at ${baseName(loop.file)}:${loop.line}` : "loop";
+  const text = loop.file ? `loop at ${baseName(loop.file)}:${loop.line}` : `loop at 0x${loop.address}`;
   return [
     icon("loop"),
     link(text, () => openSource(context, row.id, loop.line)),

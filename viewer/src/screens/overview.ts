@@ -49,7 +49,7 @@ function tiles({ profile }: Context): HTMLElement {
     cpu !== null && tile("CPU time", duration(cpu), "Time on a core, added up over all threads."),
     wall !== null && cpu !== null &&
       tile("CPU / wall", ratio(cpu, wall).toFixed(2), "How many cores were busy on average.", cores ? `of ${counted(cores, "core")}` : ""),
-    tile("Threads", whole(profile.threadIds.length), "All that lived during the recording.", `in ${owners}`),
+    profile.payload.threads.some(({ tid }) => tid > 0) && tile("Threads", whole(profile.threadIds.length), "All that lived during the recording.", `in ${owners}`),
     samples > 0 && tile("Samples", whole(samples), "More samples give narrower intervals.", rate ? `${whole(rate)} a CPU second` : ""),
   );
 }

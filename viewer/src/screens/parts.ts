@@ -13,11 +13,16 @@ export function openSource({ profile, go }: Context, id: number, line = 0): void
   if (profile.isCode(id)) go({ screen: "source", function: String(id), line: line ? String(line) : "" });
 }
 
+/** Such a name may be shortened or cut where it is shown. */
+export function tipForLong(name: string): string | undefined {
+  return name.length > 32 ? name : undefined;
+}
+
 /** Leads to the source, unless the name stands for something other than code. */
 export function functionLink(context: Context, id: number, line = 0): HTMLElement {
   const name = context.profile.functionName(id);
   if (!context.profile.isCode(id)) return span({ class: "ellipsis muted", tip: MARKERS.get(name) }, name);
-  return link(name, () => openSource(context, id, line), name.length > 50 ? name : undefined);
+  return link(context.profile.functionLabel(id), () => openSource(context, id, line), tipForLong(name));
 }
 
 const MARKERS = new Map([

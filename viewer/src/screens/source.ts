@@ -12,7 +12,7 @@ function functionMenu({ profile, selection, metric, go }: Context, current: numb
   const ids = [...new Set([current, ...profile.payload.listings.map((listing) => listing.function)])];
   const choices = ids
     .sort((a, b) => self[b] - self[a] || total[b] - total[a])
-    .map((id) => ({ value: String(id), label: `${percent(ratio(self[id], whole))}  ${profile.functionName(id).slice(0, 100)}` }));
+    .map((id) => ({ value: String(id), label: `${percent(ratio(self[id], whole))}  ${profile.functionLabel(id)}` }));
   return menu("Function", choices, String(current), (id) => go({ function: id, line: "" }));
 }
 
@@ -29,7 +29,7 @@ function render(context: Context): Page {
   }
   if (!listing) {
     const remedy = "The page holds the code of the hottest functions only. The command below reads any other from its file.";
-    return { body: card(name, functionMenu(context, id), missing("Its code is not in this page", remedy)), command };
+    return { body: card(profile.functionLabel(id), functionMenu(context, id), missing("Its code is not in this page", remedy)), command };
   }
 
   const panes = new Panes(context, listing);
@@ -38,7 +38,7 @@ function render(context: Context): Page {
   const key = legend([["mostly in the line itself", tint("red", 0.5)], ["mostly in what it calls", tint("blue", 0.5)]]);
   key.append("A sample lands just after the instruction that stalled.");
   const body = card(
-    titled(name, `self ${costText(context, self[id])}, total ${costText(context, total[id])}`),
+    titled(profile.functionLabel(id), `self ${costText(context, self[id])}, total ${costText(context, total[id])}`),
     [functionMenu(context, id), segments("Show", modes, state.mode, (mode) => go({ mode })), panes.saveButton()],
     panes.element,
     key,

@@ -1,6 +1,7 @@
-/* Shortens text to a number of columns. */
-#include "report/glyph.h"
-#include "report/terminal.h"
+#include "base/text_fit.h"
+
+#include "base/buffer.h"
+#include "base/glyph.h"
 
 #include <string.h>
 
