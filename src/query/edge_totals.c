@@ -38,6 +38,25 @@ double *query_call_counts(const struct query *query)
     return counts;
 }
 
+void call_tree_add_called(struct call_tree *tree, const struct query *query, const double *calls)
+{
+    if (!calls || query->options.focus || query->options.ignore)
+        return;
+    /* Edges are then all that there is of the metric. */
+    bool is_metric =
+        !strcmp(query->metric.name, METRIC_CALLS) && !(call_tree_total(tree).weight > 0);
+    for (function_id id = 1; id < function_end(query->store); id++) {
+        if (isnan(calls[id]) || query_hides(query, id))
+            continue;
+        struct group *group = call_tree_add_group(tree, id, &(struct frame){.function = id});
+        if (is_metric) {
+            group->self.weight = calls[id];
+            group->total.weight = NAN;
+            tree->nodes.items[0].total.weight += calls[id];
+        }
+    }
+}
+
 struct call {
     function_id ends[2]; /* the caller and the callee */
     double cost;
@@ -49,8 +68,8 @@ struct functions VECTOR(function_id);
 
 /* Visits what can be reached from `start`, forward (side 0) or backward, and appends each function
  * once all beyond it are done. It uses `first` up. */
-static void explore(const struct calls *calls, int side, size_t *first, bool *seen, function_id start,
-                    struct functions *finished)
+static void explore(const struct calls *calls, int side, size_t *first, bool *seen,
+                    function_id start, struct functions *finished)
 {
     if (seen[start])
         return;
@@ -105,7 +124,8 @@ void call_tree_add_edge_costs(struct call_tree *tree, const struct query *query,
         function_id caller = edge->caller ? location_outer_function(store, edge->caller) : 0;
         if (edge->metric == metric->stored[0] && query_keeps_run(query, edge->run) && caller &&
             edge->callee && caller != edge->callee)
-            vector_push(&calls, (struct call){{caller, edge->callee}, .cost = (double)edge->amount});
+            vector_push(&calls,
+                        (struct call){{caller, edge->callee}, .cost = (double)edge->amount});
     }
     if (!calls.count)
         return;
@@ -116,6 +136,7 @@ void call_tree_add_edge_costs(struct call_tree *tree, const struct query *query,
         function_id caller = call->ends[0];
         if (query_hides(query, caller) || (is_filtered && !call_tree_group(tree, caller)))
             continue;
-        call_tree_add_group(tree, caller, &(struct frame){.function = caller})->total.weight += in_cycle[caller] || is_filtered ? NAN : call->cost;
+        call_tree_add_group(tree, caller, &(struct frame){.function = caller})->total.weight +=
+            in_cycle[caller] || is_filtered ? NAN : call->cost;
     }
 }

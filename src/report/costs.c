@@ -12,7 +12,8 @@ static bool metric_is(const struct query *query, const char *name)
 static bool has_waits(const struct query *query)
 {
     struct query_metric metric;
-    return query_find_metric(query, METRIC_WAIT, &metric) && query_find_metric(query, METRIC_CPU, &metric);
+    return query_find_metric(query, METRIC_WAIT, &metric) &&
+           query_find_metric(query, METRIC_CPU, &metric);
 }
 
 bool costs_need_tally(const struct query *query, const char *name, struct query_metric *metric)
@@ -68,16 +69,19 @@ void costs_free(struct costs *costs)
 
 static int by_cost(const void *first, const void *second, void *store)
 {
-    const struct group *a = *(const struct group *const *)first, *b = *(const struct group *const *)second;
+    const struct group *a = *(const struct group *const *)first,
+                       *b = *(const struct group *const *)second;
     if (a->self.weight != b->self.weight)
         return COMPARE(b->self.weight, a->self.weight);
     int order = COMPARE(fmax(b->total.weight, 0), fmax(a->total.weight, 0));
     if (!order)
-        order = strcmp(function_name(store, a->frame.function), function_name(store, b->frame.function));
+        order = strcmp(function_name(store, a->frame.function),
+                       function_name(store, b->frame.function));
     return order ? order : COMPARE(a, b);
 }
 
-void groups_rank(struct ranked_groups *ranked, const struct store *store, const struct call_tree *tree)
+void groups_rank(struct ranked_groups *ranked, const struct store *store,
+                 const struct call_tree *tree)
 {
     vector_for_each (group, &tree->groups)
         vector_push(ranked, group);
@@ -111,20 +115,27 @@ void cost_columns(struct result *result, const struct query *query, const struct
         ratio_columns(result, ratios);
 }
 
-static void time_cells(struct result *result, const struct costs *costs, uint64_t key)
+struct cost_times cost_times_of(const struct costs *costs, uint64_t key)
 {
     static const struct group none;
-    const struct group *cpu = call_tree_group(costs->metric_is_cpu ? &costs->tree : &costs->cpu, key);
-    const struct group *wait = call_tree_group(costs->metric_is_wait ? &costs->tree : &costs->wait, key);
+    const struct group *cpu =
+        call_tree_group(costs->metric_is_cpu ? &costs->tree : &costs->cpu, key);
+    const struct group *wait =
+        call_tree_group(costs->metric_is_wait ? &costs->tree : &costs->wait, key);
     cpu = cpu ? cpu : &none;
     wait = wait ? wait : &none;
-    double self = cpu->self.weight + wait->self.weight, total = cpu->total.weight + wait->total.weight;
-    result_number(result, "self_cpu_us", cpu->self.weight);
-    result_number(result, "self_wall_us", self);
-    result_number(result, "self_cpu_per_wall", cpu->self.weight / self);
-    result_number(result, "total_cpu_us", cpu->total.weight);
-    result_number(result, "total_wall_us", total);
-    result_number(result, "total_cpu_per_wall", cpu->total.weight / total);
+    return (struct cost_times){cpu->self.weight, cpu->self.weight + wait->self.weight,
+                               cpu->total.weight, cpu->total.weight + wait->total.weight};
+}
+
+static void time_cells(struct result *result, struct cost_times times)
+{
+    result_number(result, "self_cpu_us", times.self_cpu);
+    result_number(result, "self_wall_us", times.self_wall);
+    result_number(result, "self_cpu_per_wall", times.self_cpu / times.self_wall);
+    result_number(result, "total_cpu_us", times.total_cpu);
+    result_number(result, "total_wall_us", times.total_wall);
+    result_number(result, "total_cpu_per_wall", times.total_cpu / times.total_wall);
 }
 
 struct row *cost_row(struct result *result, const struct costs *costs, const struct group *group)
@@ -138,7 +149,7 @@ struct row *cost_row(struct result *result, const struct costs *costs, const str
     result_number(result, "self_samples", whole.count ? (double)group->self.count : NAN);
     result_number(result, "total_samples", whole.count ? (double)group->total.count : NAN);
     if (costs->has_waits)
-        time_cells(result, costs, group->key);
+        time_cells(result, cost_times_of(costs, group->key));
     ratio_cells(result, &costs->ratios, group->key, false);
     return row;
 }
@@ -155,7 +166,8 @@ void function_columns(struct result *result)
 
 void function_cells(struct result *result, const struct store *store, const struct frame *frame)
 {
-    result_text(result, "name", frame->function ? function_name(store, frame->function) : MARKER_HIDDEN);
+    result_text(result, "name",
+                frame->function ? function_name(store, frame->function) : MARKER_HIDDEN);
     result_text(result, "module", function_module_name(store, frame->function));
     result_number(result, "inlined", frame->inlined);
     if (frame->inlined)

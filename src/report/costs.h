@@ -6,8 +6,9 @@
 
 /* All that is known about each key of frames. */
 struct costs {
-    struct call_tree tree;      /* of the query's metric */
-    struct call_tree cpu, wait; /* without nodes where that is the metric, or has no waits beside it */
+    struct call_tree tree; /* of the query's metric */
+    struct call_tree cpu,
+        wait; /* without nodes where that is the metric, or has no waits beside it */
     bool metric_is_cpu, metric_is_wait, has_waits;
     struct ratios ratios;
 };
@@ -28,10 +29,18 @@ void costs_free(struct costs *costs);
 
 /* Orders the groups by their own cost, then their total, then by name. */
 struct ranked_groups VECTOR(const struct group *);
-void groups_rank(struct ranked_groups *ranked, const struct store *store, const struct call_tree *tree);
+void groups_rank(struct ranked_groups *ranked, const struct store *store,
+                 const struct call_tree *tree);
 
 /* Self and total with their shares; CPU time, wall time and CPU/wall; the counters' ratios. */
 void cost_columns(struct result *result, const struct query *query, const struct ratios *ratios);
+
+struct cost_times {
+    double self_cpu, self_wall, total_cpu, total_wall;
+};
+
+/* For costs that have waits. */
+struct cost_times cost_times_of(const struct costs *costs, uint64_t key);
 /* Starts a row. */
 struct row *cost_row(struct result *result, const struct costs *costs, const struct group *group);
 

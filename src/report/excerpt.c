@@ -6,6 +6,7 @@
 
 void excerpt_choose(struct excerpt *excerpt, const struct result *result, long limit)
 {
+    limit = result->limits_itself ? 0 : limit;
     size_t most = limit > 0 ? (size_t)limit : result->text_limit ? result->text_limit : SIZE_MAX;
     uint32_t hidden_below = UINT32_MAX;
     vector_for_each (row, &result->rows) {

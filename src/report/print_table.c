@@ -216,6 +216,7 @@ static void put_row(struct table_layout *layout, const struct row *row, size_t p
 {
     static const enum style styles[] = {[TONE_PLAIN] = STYLE_PLAIN,
                                         [TONE_FAINT] = STYLE_FAINT,
+                                        [TONE_STRONG] = STYLE_BOLD,
                                         [TONE_GOOD] = STYLE_GREEN,
                                         [TONE_BAD] = STYLE_RED};
     layout->pending_spaces = indent;

@@ -63,6 +63,7 @@ struct cell {
 enum row_tone {
     TONE_PLAIN,
     TONE_FAINT,
+    TONE_STRONG,
     TONE_GOOD,
     TONE_BAD,
 };
@@ -80,8 +81,9 @@ struct result {
     char *key, *title;     /* `key` is a section's */
     enum metric_unit unit; /* of COLUMN_AMOUNT */
     bool is_tree;
-    bool no_header;    /* text leaves the column titles out */
-    size_t text_limit; /* rows in text without --limit; 0: all */
+    bool no_header;     /* text leaves the column titles out */
+    bool limits_itself; /* its rows are those that --limit leaves, though there are more of them */
+    size_t text_limit;  /* rows in text without --limit; 0: all */
     struct VECTOR(struct column) columns;
     struct VECTOR(struct row) rows;
     struct VECTOR(struct cell) cells;

@@ -2,6 +2,7 @@
 
 #include "report/glyph.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -95,13 +96,21 @@ void terminal_write(const struct terminal *terminal, enum style style, const cha
     write_span(terminal, style, text, strlen(text));
 }
 
+/* Whether a space stands between a number and a short word, as in 12 ms. */
+static bool joins_unit(const char *space)
+{
+    size_t letters = strspn(space + 1, "nmuskMGTBHz");
+    return isdigit((unsigned char)space[-1]) && letters && letters <= 2 &&
+           !isalpha((unsigned char)space[1 + letters]);
+}
+
 /* The bytes of the first line: up to the last space that fits, or else all that fits. */
 static size_t first_line_size(const char *text, size_t room)
 {
     size_t size = 0, at_space = 0;
     for (size_t used = 0; text[size] && text[size] != '\n';) {
         struct glyph glyph = glyph_at(text + size);
-        if (text[size] == ' ' && size && text[size - 1] != ' ')
+        if (text[size] == ' ' && size && text[size - 1] != ' ' && !joins_unit(text + size))
             at_space = size;
         used += glyph.columns;
         if (used > room && size)

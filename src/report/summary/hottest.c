@@ -22,7 +22,9 @@ static void add(const struct query *query, struct result *summary)
     AUTO(vector_free) struct ranked_groups ranked = {0};
     groups_rank(&ranked, query->store, &tree);
     struct amount whole = call_tree_total(&tree);
-    if (!ranked.count || (ranked.count == 1 && function_is_marker(query->store, ranked.items[0]->frame.function, MARKER_UNSAMPLED)))
+    if (!ranked.count ||
+        (ranked.count == 1 &&
+         function_is_marker(query->store, ranked.items[0]->frame.function, MARKER_UNSAMPLED)))
         return;
 
     AUTO_FREE char *title = xformat("Hottest functions, by %s", metric_title(&query->metric));
@@ -31,14 +33,15 @@ static void add(const struct query *query, struct result *summary)
     function_columns(section);
     for (size_t i = 0; i < LESSER(ranked.count, MOST_ROWS); i++) {
         const struct group *group = ranked.items[i];
-        if (!(group->self.weight > (i < FEWEST_ROWS ? 0.002 : 0.01) * whole.weight) && i)
+        if (!(group->self.weight > (i < FEWEST_ROWS ? 0.002 : 0.005) * whole.weight) && i)
             break;
         result_row(section);
         result_number(section, "self", group->self.weight);
         result_share(section, "self_pct", amount_share(group->self, whole));
         result_number(section, "total", group->total.weight);
         function_cells(section, query->store, &group->frame);
-        AUTO_FREE char *name = text_fit_name(function_name(query->store, group->frame.function), LONGEST_NAME);
+        AUTO_FREE char *name =
+            text_fit_name(function_name(query->store, group->frame.function), LONGEST_NAME);
         result_text(section, "name", name);
     }
 }

@@ -1,5 +1,6 @@
 #include "query/edge_totals.h"
 #include "report/costs.h"
+#include "report/flat_profile.h"
 #include "report/job_tables.h"
 #include "report/numbers.h"
 #include "report/view.h"
@@ -11,15 +12,14 @@ enum {
     TEXT_ROWS_OF_A_THREAD = 8,
 };
 
-static void add_columns(struct result *result, const struct query *query,
+static void add_columns(struct result *result, const struct flat_profile *flat,
                         const struct ratios *ratios)
 {
-    const struct column calls = {"calls", strcmp(query->metric.name, METRIC_CALLS) ? "Calls" : NULL,
-                                 .type = COLUMN_COUNT};
+
     static const struct column source[] = {{"file", .type = COLUMN_PATH},
                                            {"line", .type = COLUMN_ID}};
-    cost_columns(result, query, ratios);
-    result_columns(result, &calls, 1);
+    cost_columns(result, flat->query, ratios);
+    flat_profile_columns(flat, result);
     function_columns(result);
     result_columns(result, source, LENGTH(source));
 }
@@ -41,21 +41,17 @@ static struct error *build_whole(const struct query *query, struct result *resul
     AUTO(costs_free) struct costs costs = {0};
     costs_build(&costs, query, frame_key_function, NULL);
     call_tree_add_edge_costs(&costs.tree, query, &query->metric);
-    AUTO_FREE double *calls = query_call_counts(query);
-    bool by_stack = query->options.focus || query->options.ignore;
-    for (function_id id = 1; calls && !by_stack && id < function_end(store); id++)
-        if (!isnan(calls[id]) && !query_hides(query, id))
-            call_tree_add_group(&costs.tree, id, &(struct frame){.function = id});
+    AUTO(flat_profile_free) struct flat_profile flat = {0};
+    flat_profile_open(&flat, query, &costs.tree);
 
-    add_columns(result, query, &costs.ratios);
+    add_columns(result, &flat, &costs.ratios);
     AUTO(vector_free) struct ranked_groups ranked = {0};
     groups_rank(&ranked, store, &costs.tree);
     vector_for_each (group, &ranked) {
         add_row(result, store, &costs, *group);
-        result_number(result, "calls", calls ? calls[(*group)->frame.function] : NAN);
+        flat_profile_cells(&flat, *group, result);
     }
-    if (calls && query_is_narrowed(query))
-        result_note(result, "Calls are counted over whole runs, whatever else is filtered.");
+    flat_profile_notes(&flat, &costs.tree, result);
     view_title(result, "Functions", &query->metric, call_tree_total(&costs.tree));
     result->text_limit = TEXT_ROWS;
     job_imbalance_section(result, query);
@@ -95,7 +91,7 @@ static struct error *build_per_thread(const struct query *query, struct result *
         {"thread", "Thread", COLUMN_TEXT, .optional = 4},
     };
     result_columns(result, columns, LENGTH(columns));
-    add_columns(result, query, NULL);
+    add_columns(result, &(struct flat_profile){.query = query}, NULL);
 
     size_t count = thread_end(query->store);
     AUTO_FREE thread_id *threads = xcalloc(count, sizeof *threads);
