@@ -76,7 +76,8 @@ void remarks_parse(const void *log, size_t size, struct remarks *remarks)
             clang_reason = xstrdup(remark.text);
             add(remarks, remark);
         } else if (!is_gcc && is_refusal(&remark) && clang_reason) {
-            AUTO_FREE char *reason = remark.text = TAKE(clang_reason);
+            AUTO_FREE char *reason = TAKE(clang_reason);
+            remark.text = reason;
             add(remarks, remark);
         } else if (remark.is_success || !is_gcc || is_refusal(&remark)) {
             add(remarks, remark);
