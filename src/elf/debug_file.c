@@ -42,9 +42,9 @@ static const char *root_number(const struct elf_module *module, size_t number)
     return number <= module->debug_roots.count ? module->debug_roots.items[number - 1] : NULL;
 }
 
-static struct elf_module *by_build_id(const char *root, const char *id)
+struct elf_module *elf_open_debug_file(const char *root, const char *id)
 {
-    if (strlen(id) < 4)
+    if (strlen(id) < 4 || strchr(id, '/'))
         return NULL;
     return open_matching(xformat("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, id, id + 2),
                          id, 0);
@@ -76,7 +76,7 @@ static struct elf_module *seek(const struct elf_module *module)
 {
     struct elf_module *file = NULL;
     for (size_t i = 0; !file && root_number(module, i); i++) {
-        file = by_build_id(root_number(module, i), module->build_id);
+        file = elf_open_debug_file(root_number(module, i), module->build_id);
         if (!file)
             file = by_link(module, root_number(module, i));
     }
@@ -118,7 +118,7 @@ struct elf_module *elf_open_supplement(struct elf_module *module, const struct e
                                   build_id, 0);
     }
     for (size_t i = 0; !found && root_number(module, i); i++) {
-        found = by_build_id(root_number(module, i), build_id);
+        found = elf_open_debug_file(root_number(module, i), build_id);
         if (!found && name[0] == '/')
             found = open_matching(xformat("%s%s", root_number(module, i), name), build_id, 0);
     }

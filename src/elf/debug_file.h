@@ -7,6 +7,8 @@
  * Debug files are sought under that root as well as under ours. Call it before any look-up. */
 void elf_module_set_origin(struct elf_module *module, const char *root, const char *path);
 
+/* The one that is installed for a build id under a root, which is "" for ours, or NULL. */
+struct elf_module *elf_open_debug_file(const char *root, const char *id);
 /* By build id, then by .gnu_debuglink. NULL when there is none, or the module has its own DWARF. */
 struct elf_module *elf_debug_file(struct elf_module *module);
 /* Takes the file at `path` when the module has no debug file and the build ids are the same. */

@@ -28,8 +28,11 @@ static const struct importer *importer_for(const struct import_input *input)
     return NULL;
 }
 
-static struct error *unknown_format(void)
+static struct error *unknown_format(const struct import_input *input)
 {
+    if (input->size >= 2 &&
+        (!memcmp(input->data, "\xff\xfe", 2) || !memcmp(input->data, "\xfe\xff", 2)))
+        return error_new("it is UTF-16 text; save it as UTF-8");
     AUTO(buffer_free) struct buffer names = {0};
     for (size_t i = 0; i < LENGTH(importers); i++)
         buffer_printf(&names, "%s%s", i ? ", " : "", importers[i]->name);
@@ -40,7 +43,7 @@ struct error *import_into(const struct import_input *input, struct store *store)
 {
     const struct importer *importer = importer_for(input);
     if (!importer)
-        return unknown_format();
+        return unknown_format(input);
     TRY(importer->read(input, store));
     /* A program may truly end before its first sample; another tool's file without any is broken.
      */

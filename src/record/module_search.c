@@ -110,10 +110,13 @@ struct elf_module *module_search_find(const struct module_search *search, const 
                                       const char *build_id)
 {
     AUTO(vector_free) struct VECTOR(struct elf_module *) files = {0};
-    if (search->sysroot)
+    if (search->sysroot) {
         vector_push(&files, open_under(search->sysroot, path));
+        vector_push(&files, elf_open_debug_file(search->sysroot, build_id));
+    }
     vector_push(&files, !strcmp(path, "[vdso]") ? own_vdso() : open_under("", path));
     vector_push(&files, open_from_perf_cache(path, build_id));
+    vector_push(&files, elf_open_debug_file("", build_id));
     const struct strings *indexed = map_pointer(&search->by_build_id, key_of(build_id));
     for (size_t i = 0; indexed && i < indexed->count; i++)
         vector_push(&files, open_under("", indexed->items[i]));

@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "record/module_search.h"
 #include "record/sites.h"
+#include "symbols/download.h"
 
 struct pending {
     module_id module;
@@ -89,11 +90,25 @@ static void name_from_kernel(struct store *store, const struct pending *first,
     }
 }
 
+static struct elf_module *download_file(struct store *store, const char *build_id)
+{
+    AUTO(strings_free) struct strings warnings = {0};
+    AUTO_FREE char *path = download_debug_file(build_id, &warnings);
+    vector_for_each (warning, &warnings)
+        run_warn(store, 0, "%s", *warning);
+    AUTO(auto_elf_module) struct elf_module *file = NULL;
+    if (path)
+        error_free(elf_module_open(path, &file));
+    return file && !strcmp(elf_module_build_id(file), build_id) ? TAKE(file) : NULL;
+}
+
 static void name_module(struct store *store, const struct module_search *search,
                         const struct pending *first, const struct pending *end)
 {
     struct module row = *module_at(store, first->module);
     AUTO(auto_elf_module) struct elf_module *file = find_file(store, search, &row);
+    if (!file && row.kind == MODULE_FILE)
+        file = download_file(store, text_at(store, row.build_id));
     if (file)
         name_from_file(store, file, first, end);
     else if (row.kind == MODULE_KERNEL)

@@ -28,7 +28,8 @@ char *download_debug_file(const char *build_id, struct strings *warnings)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool failed; /* a server that is down would cost its timeout for every module */
     const char *servers = getenv("DEBUGINFOD_URLS");
-    if (!servers || !servers[strspn(servers, " ")] || !*build_id)
+    if (!servers || !servers[strspn(servers, " ")] || !*build_id ||
+        build_id[strspn(build_id, "0123456789abcdef")])
         return NULL;
     char *path = NULL;
     pthread_mutex_lock(&lock);

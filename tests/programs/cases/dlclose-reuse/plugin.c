@@ -1,0 +1,5 @@
+#include "../burn.h"
+void NAME(int ms)
+{
+    BURN(ms);
+}

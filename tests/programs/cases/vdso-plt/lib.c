@@ -1,0 +1,3 @@
+void tiny_callee(void)
+{
+}
