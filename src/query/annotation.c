@@ -1,7 +1,7 @@
 #include "query/annotation.h"
 
+#include "base/pattern.h"
 #include "query/line_tree.h"
-#include "query/pattern.h"
 
 struct annotator {
     struct code_index *index;

@@ -32,7 +32,7 @@ double *query_call_counts(const struct query *query)
             add_count(counts, site_at(store, site)->function, amount.weight);
         }
     table_for_each (uncounted, uncounted, store)
-        if (query_keeps_run(query, uncounted->run))
+        if (!uncounted->is_inlined && query_keeps_run(query, uncounted->run))
             counts[uncounted->function] = NAN;
     counts[0] = NAN;
     return counts;

@@ -1,5 +1,5 @@
 /* --focus, --ignore and --hide. */
-#include "query/pattern.h"
+#include "base/pattern.h"
 #include "query/selection.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* --run, --rank, --process and --thread. Each takes numbers, such as 0-3,8, or a name. */
-#include "query/pattern.h"
+#include "base/pattern.h"
 #include "query/selection.h"
 
 #include <ctype.h>

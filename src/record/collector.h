@@ -50,7 +50,7 @@ uint64_t recorder_time(const struct recorder *recorder, uint64_t monotonic);
 void recorder_set_environment(struct recorder *recorder, const char *name, const char *value);
 /* Adds to LD_PRELOAD, after what the user has there. */
 void recorder_preload(struct recorder *recorder, const char *library);
-/* Works only with the ptrace source. */
+/* Makes ptrace the source. */
 void recorder_set_overseer(struct recorder *recorder, struct overseer *overseer);
 /* Samples of this event are charged to `measure`. With 0 only collectors see them. Returns the
  * `series` that they carry. */

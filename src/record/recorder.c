@@ -49,7 +49,7 @@ static char *describe_target(const struct record_options *options)
                         : launch_quote(options->command ? options->command : (char *[]){NULL});
 }
 
-static run_id add_run(struct store *store, const struct record_options *options)
+run_id recorder_add_run(struct store *store, const struct record_options *options)
 {
     struct utsname system = {0};
     uname(&system);
@@ -79,7 +79,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_optio
         .options = options,
         .target = target_of(options),
         .store = store,
-        .run = add_run(store, options),
+        .run = recorder_add_run(store, options),
         .queue = event_queue_new(),
         .start = clock_now(),
         .end = UINT64_MAX,

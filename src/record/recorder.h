@@ -43,6 +43,8 @@ struct recorder {
     struct VECTOR(struct series) series;
 };
 
+/* A run of this command on this machine. */
+run_id recorder_add_run(struct store *store, const struct record_options *options);
 /* Adds a run to the store, and opens the collectors. Free the recorder even when that fails. */
 MUST_USE struct error *recorder_open(struct recorder *recorder,
                                      const struct record_options *options, struct store *store);

@@ -1,6 +1,6 @@
 /* Views of the loaded profile. `analyze` chooses them by the plan, and keeps the selected rows. */
+#include "base/pattern.h"
 #include "cli/shell/shell.h"
-#include "query/pattern.h"
 #include "report/view.h"
 
 static const char *const view_of_kind[] = {"functions", "loops", "regions", "blocks"};

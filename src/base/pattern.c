@@ -1,4 +1,4 @@
-#include "query/pattern.h"
+#include "base/pattern.h"
 
 #include <string.h>
 

@@ -1,0 +1,9 @@
+/* What the loader makes of a module. */
+#pragma once
+
+#include "elf/module.h"
+
+/* The address of each loaded segment in turn, for elf_bytes_at(). False past the last. */
+bool elf_segment_start(const struct elf_module *module, size_t index, uint64_t *address);
+/* Whether the loader writes into its code. */
+bool elf_has_text_relocations(const struct elf_module *module);
