@@ -11,6 +11,7 @@
 
 struct logged_event {
     const struct counter *counter;
+    bool takes_turns;
     struct VECTOR(uint32_t) series; /* one for each kind of core */
     /* Rows wait here until it is known for how much of their time the event was counted. */
     struct VECTOR(struct sample) samples;
@@ -39,6 +40,9 @@ struct event_log *event_log_new(struct recorder *recorder, struct counters *coun
             continue;
         struct logged_event *event = &log->events[one->counter - log->counters.items];
         event->counter = one->counter;
+        /* Time on cores that lack an event must not be taken for time without a counter. */
+        event->takes_turns =
+            encoding_is_hardware(one->counter->encodings.items) && !one->counter->some_cores;
         vector_push(&event->series, series);
         map_insert(&log->event_of_series, series)->pointer = event;
     }
@@ -70,11 +74,10 @@ void event_log_take(void *state, const struct event *event, const struct event_p
                 (struct sample){time, taken->weight, place->thread, place->stack, .count = 1});
 }
 
-/* Time on cores that lack an event must not be taken for time without a counter. */
-static double coverage(const struct counter *counter, uint64_t running_ns, uint64_t cpu_ns)
+static double coverage(const struct logged_event *event, uint64_t running_ns, uint64_t cpu_ns)
 {
-    bool may_wait = encoding_is_hardware(counter->encodings.items) && !counter->some_cores;
-    double share = may_wait && running_ns && cpu_ns ? (double)running_ns / (double)cpu_ns : 1;
+    double share =
+        event->takes_turns && running_ns && cpu_ns ? (double)running_ns / (double)cpu_ns : 1;
     return share < WHOLE_COVERAGE ? share : 1;
 }
 
@@ -112,15 +115,16 @@ static void add_rows(struct store *store, struct logged_event *event, double sha
 }
 
 /* An event that never had a counter gets no metric, so that it cannot read as 0. */
-static void note_coverage(struct recorder *recorder, const struct counter *counter,
+static void note_coverage(struct recorder *recorder, const struct logged_event *event,
                           uint64_t running_ns, uint64_t cpu_ns)
 {
+    const struct counter *counter = event->counter;
     struct store *store = recorder_store(recorder);
     run_id run = recorder_run(recorder);
     if (running_ns)
         event_coverage_intern(store,
                               &(struct event_coverage){run, metric_of(store, counter),
-                                                       coverage(counter, running_ns, cpu_ns),
+                                                       coverage(event, running_ns, cpu_ns),
                                                        counter->user_only, !counter->by_default});
     else if (cpu_ns && !counter->by_default)
         run_warn(store, run, "%s was not measured: it never got one of the processor's counters.",
@@ -143,13 +147,13 @@ void event_log_flush(void *state, bool last)
             running_ns += recorder_running_time(log->recorder, *series);
         if (event->samples.count) {
             add_rows(recorder_store(log->recorder), event,
-                     coverage(event->counter, running_ns - event->settled_running_ns,
+                     coverage(event, running_ns - event->settled_running_ns,
                               cpu_ns - event->settled_cpu_ns));
             event->settled_running_ns = running_ns;
             event->settled_cpu_ns = cpu_ns;
         }
         if (last)
-            note_coverage(log->recorder, event->counter, running_ns, cpu_ns);
+            note_coverage(log->recorder, event, running_ns, cpu_ns);
     }
 }
 

@@ -7,7 +7,8 @@
 
 struct event_log;
 
-/* Asks the recorder for the counters, which are set up for sampling, and takes them over. */
+/* Asks the recorder for the counters, which are set up for sampling, and takes them over. Their
+ * PMUs are not looked at after this call. */
 struct event_log *event_log_new(struct recorder *recorder, struct counters *counters);
 
 /* These fit the hooks of a collector. */

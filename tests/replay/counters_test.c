@@ -55,6 +55,9 @@ static void play(struct scene *scene, enum processor processor, const char *even
     assert_success(recorder_open(&recorder, &scene->options, store));
     struct active_collector active = {&collector_counters, event_log_new(&recorder, &counters)};
     vector_push(&recorder.collectors, active);
+    /* The live collector has freed these by now. */
+    vector_for_each (pmu, &pmus.all)
+        pmu->is_core = false;
     uint64_t began = scene->script.events.items[0]->time;
     assert_success(recorder_start(&recorder, replay_source_open(&scene->script, recorder.queue)));
     recorder.start = began;
