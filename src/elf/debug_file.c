@@ -5,6 +5,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
+#include <unistd.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -31,6 +32,24 @@ static struct elf_module *open_matching(char *path, const char *build_id, uint32
                            : libdeflate_crc32(0, file->image.bytes, file->image.size) == checksum))
         return file;
     elf_module_close(file);
+    return NULL;
+}
+
+bool elf_trusts_owner(const struct elf_module *module, uint32_t owner)
+{
+    return geteuid() != 0 || owner == 0 || owner == module->image.identity.owner;
+}
+
+/* For the places that the module itself names, where others may be able to write. */
+static struct elf_module *open_trusted(const struct elf_module *module, char *path,
+                                       const char *build_id, uint32_t checksum)
+{
+    struct file_identity identity;
+    if (file_identify(path, &identity) && elf_trusts_owner(module, identity.owner)) {
+        AUTO(auto_elf_module) struct elf_module *file = open_matching(path, build_id, checksum);
+        return file && elf_trusts_owner(module, file->image.identity.owner) ? TAKE(file) : NULL;
+    }
+    free(path);
     return NULL;
 }
 
@@ -61,9 +80,10 @@ static struct elf_module *by_link(const struct elf_module *module, const char *r
     static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
     for (size_t i = 0; i < LENGTH(places); i++) {
         struct elf_module *file =
-            open_matching(xformat("%s%s%.*s%s%s", root, places[i][0], (int)(path_base(path) - path),
-                                  path, places[i][1], name),
-                          module->build_id, checksum);
+            open_trusted(module,
+                         xformat("%s%s%.*s%s%s", root, places[i][0], (int)(path_base(path) - path),
+                                 path, places[i][1], name),
+                         module->build_id, checksum);
         /* A link may give the module's own name. */
         if (file && (elf_has_dwarf(file) || file->image.size != module->image.size))
             return file;
@@ -114,13 +134,14 @@ struct elf_module *elf_open_supplement(struct elf_module *module, const struct e
     if (name[0] != '/') {
         AUTO_FREE char *path = realpath(file->path, NULL);
         if (path)
-            found = open_matching(xformat("%.*s%s", (int)(path_base(path) - path), path, name),
-                                  build_id, 0);
+            found = open_trusted(
+                module, xformat("%.*s%s", (int)(path_base(path) - path), path, name), build_id, 0);
     }
     for (size_t i = 0; !found && root_number(module, i); i++) {
         found = elf_open_debug_file(root_number(module, i), build_id);
         if (!found && name[0] == '/')
-            found = open_matching(xformat("%s%s", root_number(module, i), name), build_id, 0);
+            found =
+                open_trusted(module, xformat("%s%s", root_number(module, i), name), build_id, 0);
     }
     return found;
 }

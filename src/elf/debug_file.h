@@ -18,4 +18,8 @@ bool elf_offer_debug_file(struct elf_module *module, const char *path);
 struct elf_module *elf_open_supplement(struct elf_module *module, const struct elf_module *file,
                                        const char *name, const char *build_id);
 
+/* Anyone can copy a build id, so root takes a file beside a module only from itself or from the
+ * module's owner. */
+bool elf_trusts_owner(const struct elf_module *module, uint32_t owner);
+
 bool elf_has_dwarf(const struct elf_module *file);

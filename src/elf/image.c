@@ -88,8 +88,12 @@ static uint64_t nanoseconds(struct timespec time)
 
 static struct file_identity identity_of(const struct stat *status)
 {
-    return (struct file_identity){status->st_dev, status->st_ino, (uint64_t)status->st_size,
-                                  nanoseconds(status->st_mtim), nanoseconds(status->st_ctim)};
+    return (struct file_identity){status->st_dev,
+                                  status->st_ino,
+                                  (uint64_t)status->st_size,
+                                  nanoseconds(status->st_mtim),
+                                  nanoseconds(status->st_ctim),
+                                  status->st_uid};
 }
 
 bool file_identify(const char *path, struct file_identity *identity)

@@ -35,6 +35,7 @@ void auto_elf_module(struct elf_module **module);
 struct file_identity {
     uint64_t device, inode, size, modified_ns;
     uint64_t touched_ns; /* its ctime, which no one can set back */
+    uint32_t owner;
 };
 
 /* False for anything but a regular file. */

@@ -2,6 +2,7 @@
 
 #include "elf/debug_file.h"
 #include "elf/frame_ranges.h"
+#include "elf/go_table.h"
 #include "elf/linkage.h"
 
 /* How many symbols may lie inside another that is still found. */
@@ -193,6 +194,14 @@ static void add_stubs(const struct elf_module *module, struct symbol_table *tabl
     vector_sort(&table->functions, compare_addresses);
 }
 
+static void read_go_table(const struct elf_module *module, struct candidates *functions)
+{
+    AUTO(vector_free) struct elf_symbols listed = {0};
+    elf_list_go_functions(module, &listed);
+    vector_for_each (symbol, &listed)
+        vector_push(functions, (struct candidate){.symbol = *symbol});
+}
+
 static struct symbol_table *build(struct elf_module *module, const struct elf_module *debug_file)
 {
     struct symbol_table *table = xcalloc(1, sizeof *table);
@@ -200,6 +209,8 @@ static struct symbol_table *build(struct elf_module *module, const struct elf_mo
     AUTO(vector_free) struct candidates variables = {0};
     read_tables(table, module, &functions, &variables);
     read_tables(table, debug_file, &functions, &variables);
+    if (!debug_file && !elf_section(module, ".symtab"))
+        read_go_table(module, &functions);
     choose(module, &functions, &table->functions);
     choose(module, &variables, &table->variables);
     vector_for_each (candidate, &functions)

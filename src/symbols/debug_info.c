@@ -6,7 +6,6 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <sys/stat.h>
 
 enum {
     MAX_NESTING = 256
@@ -115,9 +114,9 @@ static Dwarf_Die split_unit(struct debug_info *info, Dwarf_Die *skeleton)
     const char *folder = name[0] == '/' ? NULL : text_attribute(skeleton, DW_AT_comp_dir);
     AUTO_FREE char *path = folder ? xformat("%s/%s", folder, name) : xstrdup(name);
     /* libdw would wait for ever on a pipe of that name. */
-    struct stat status;
+    struct file_identity file;
     Dwarf_Die split = {0};
-    if (!stat(path, &status) && S_ISREG(status.st_mode))
+    if (file_identify(path, &file) && elf_trusts_owner(info->module, file.owner))
         dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
     if (split.addr)
         return split;

@@ -88,6 +88,14 @@ class Files(LiveTest):
                 self.run_tool("objcopy", "--only-keep-debug", impostor, "target.debug")
                 self.assert_unnamed(self.record(self.target)[0])
 
+    def test_root_takes_no_debug_file_from_a_stranger(self):
+        if os.geteuid():
+            self.skipTest("only root can give a file away")
+        self.split()
+        self.run_tool("objcopy", "--add-gnu-debuglink=target.debug", "target")
+        os.chown(self.place / "target.debug", 54321, 54321)
+        self.assert_unnamed(self.record(self.target)[0])
+
     def test_pipe_in_place_of_a_debug_file_is_not_opened(self):
         self.split()
         self.run_tool("objcopy", "--add-gnu-debuglink=target.debug", "target")

@@ -78,8 +78,12 @@ class Languages(LiveTest):
     def test_go_gets_no_caller_from_a_stack_that_it_left(self):
         self.need("go")
         program = self.folder / "trees"
-        subprocess.run(["go", "build", "-o", program, PROGRAMS / "languages/trees.go"], check=True)
-        stacks = self.stacks_of(program)
+        for flags in "", "-s -w":
+            subprocess.run(["go", "build", f"-ldflags={flags}", "-o", program,
+                            PROGRAMS / "languages/trees.go"], check=True)
+            self.check_go(self.stacks_of(program))
+
+    def check_go(self, stacks):
         self.assertGreater(weight(without_marks(stacks), "runtime.goexit", "main.plant", "main.grow"), 0)
         self.assertGreater(weight(stacks, "runtime.systemstack"), 0)
         for stack in stacks:

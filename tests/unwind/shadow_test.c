@@ -137,7 +137,7 @@ static char *build(const struct variant *variant)
     AUTO_FREE char *program = scratch_path(variant->name);
     AUTO_FREE char *probe = xformat("echo 'int main(){}' | %s -xc - -o %s 2>/dev/null && %s",
                                     variant->compile, program, program);
-    AUTO_FREE char *command = xformat("%s '%s/tests/programs/unwind/stepped.c' -o %s",
+    AUTO_FREE char *command = xformat("%s '%s/tests/programs/unwind/stepped.c' -o %s 2>/dev/null",
                                       variant->compile, getenv("DWELL_SOURCE"), program);
     if (!system(command))
         return TAKE(program);
@@ -212,6 +212,7 @@ int main(int count, char **words)
         {"no-tables-stripped", "cc -O2 -s -fno-omit-frame-pointer" NO_TABLES, LACKS_TABLES},
         {"clang-lld", "clang -O2 -fuse-ld=lld", LACKS_TABLES},
         {"musl", "musl-gcc -O2 -static", LACKS_TABLES},
+        {"signed-returns", "cc -O2 -mbranch-protection=standard", 0},
         /* The tables of glibc's 32-bit memcpy are wrong. */
         {"32-bit", "cc -m32 -O2", LACKS_TABLES},
         {"32-bit-static", "cc -m32 -O0 -static", LACKS_TABLES},

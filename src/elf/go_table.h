@@ -1,0 +1,7 @@
+/* The table of functions that Go's runtime needs, which a stripped program therefore keeps. */
+#pragma once
+
+#include "elf/symbols.h"
+
+/* Appends nothing for a module without one, or from before Go 1.18. */
+void elf_list_go_functions(const struct elf_module *module, struct elf_symbols *functions);
