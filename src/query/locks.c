@@ -13,6 +13,7 @@ struct gathering {
     struct lock_groups *groups;
     bool keeps_events;
     struct map group_of_name, stack_index; /* each holds an index plus one */
+    struct map instances;                  /* by group and run */
 };
 
 const char *lock_kind_name(enum lock_kind kind)
@@ -69,7 +70,10 @@ static size_t add_lock(struct gathering *gathering, const struct lock *lock)
                                                            .longest_ns = NAN});
         entry->value = gathering->groups->count;
     }
-    gathering->groups->items[entry->value - 1].instances++;
+    struct lock_group *group = &gathering->groups->items[entry->value - 1];
+    run_id run = process_at(gathering->query->store, lock->process)->run;
+    uint64_t in_run = ++map_insert(&gathering->instances, map_key_pair(entry->value, run))->value;
+    group->instances = GREATER(group->instances, (uint32_t)in_run);
     return entry->value - 1;
 }
 
@@ -149,6 +153,8 @@ static void add_agent_locks(struct gathering *gathering)
     for (lock_id id = 1; id < lock_end(store); id++) {
         const struct lock *lock = lock_at(store, id);
         struct lock_group *group = &gathering->groups->items[group_of[id]];
+        if (!lock->waits)
+            continue;
         if (isnan(group->waits))
             group->waits = group->wait_ns = 0;
         group->waits += (double)lock->waits;
@@ -197,8 +203,10 @@ static void add_futexes(struct gathering *gathering)
             (map_find(&counted, key) || passes_through_agent(store, sample->stack)))
             continue;
         if (!map_find(&group_of_futex, key)) {
-            struct lock lock = {
-                .address = measure->address, .symbol = measure->object, .first_use = sample->stack};
+            struct lock lock = {.process = thread_at(store, sample->thread)->process,
+                                .address = measure->address,
+                                .symbol = measure->object,
+                                .first_use = sample->stack};
             map_insert(&group_of_futex, key)->value = add_lock(gathering, &lock);
         }
         add_event(gathering, map_value(&group_of_futex, key),
@@ -235,6 +243,7 @@ static void gather(const struct query *query, bool keeps_events, struct lock_gro
     add_futexes(&gathering);
     map_free(&gathering.group_of_name);
     map_free(&gathering.stack_index);
+    map_free(&gathering.instances);
 
     size_t kept = 0;
     vector_for_each (group, groups) {

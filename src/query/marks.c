@@ -164,11 +164,12 @@ static struct error *select_ranges(const struct store *store, enum mark_type typ
     const char *word = mark_type_name(type);
     AUTO(vector_free) struct marks marks = {0};
     marks_gather(store, type, &marks);
-    if (!marks.count)
+    const struct mark *main_mark = marks_main_series(store, &marks).items;
+    if (!main_mark)
         return error_new("the profile has no %ss: mark them with dwell.h or ITT", word);
     struct selector selector = selector_of(store, &marks, text);
     AUTO_FREE char *name = selector.name;
-    text_id main_name = marks_main_series(store, &marks).items->name;
+    text_id main_name = main_mark->name;
 
     size_t kept = 0;
     vector_for_each (mark, &marks)

@@ -25,7 +25,7 @@ struct program_call stack_program_call(const struct store *store, stack_id stack
 /* The next of the program's functions outward from that one, or 0. */
 function_id stack_program_caller(const struct store *store, stack_id stack);
 /* "function (file.c:12)", with as much as is known. The caller frees it. */
-char *site_describe(const struct store *store, site_id site);
+char *site_describe(const struct store *store, site_id id);
 
 /* How a stack stands to one runtime, OpenMP or MPI. */
 struct runtime_place {

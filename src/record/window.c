@@ -122,9 +122,10 @@ static void recount(struct store *store, uint64_t start)
         run_warn(store, 1, "The window's wall time includes any pause in it.");
     if (start)
         run_edit(store, 1)->paused_ns = 0;
-    if (start && lock_end(store) > 1)
-        run_warn(store, 1,
-                 "The counts and totals of locks cover the whole run, and not just the window.");
+    for (lock_id id = 1; start && id < lock_end(store); id++) {
+        struct lock *lock = lock_edit(store, id);
+        lock->waits = lock->wait_ns = lock->longest_ns = 0;
+    }
 }
 
 /* The store's own stream tables must be empty. */

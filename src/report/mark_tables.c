@@ -179,6 +179,7 @@ static void add_counters(const struct query *query, struct result *result)
     };
     AUTO(map_free) struct map index = {0};
     AUTO(vector_free) struct VECTOR(struct counter_sum) sums = {0};
+    vector_reserve(&sums, 1);
     table_for_each (row, marked_counter, query->store) {
         if (!row->thread || !query_keeps_time(query, row->thread, row->time_ns))
             continue;

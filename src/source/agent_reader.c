@@ -40,14 +40,15 @@ static struct clock_pair read_clocks(bool uses_cycles)
     return best;
 }
 
-struct error *agent_reader_open(bool tracks_locks, struct agent_reader **result)
+static struct error *make_area(struct agent_reader *reader)
 {
-    const size_t size = sizeof(struct agent_area);
+    const size_t size = sizeof *reader->area;
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
         return error_new(
             "the limit on file size (ulimit -f) leaves no room for the agent's memory");
-    AUTO_CLOSE int descriptor = memfd_create("dwell-agent", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int descriptor = reader->descriptor =
+        memfd_create("dwell-agent", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     struct stat status;
     /* Sealed, or the program could shrink it and make the recorder fault. */
     if (descriptor < 0 || ftruncate(descriptor, (off_t)size) != 0 ||
@@ -57,16 +58,20 @@ struct error *agent_reader_open(bool tracks_locks, struct agent_reader **result)
     struct agent_area *area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (area == MAP_FAILED)
         return error_errno("cannot map the agent's shared memory");
-
-    struct agent_reader *reader = *result = xcalloc(1, sizeof *reader);
     reader->area = area;
-    reader->descriptor = descriptor;
     reader->description =
         xformat("%llu:/proc/%d/fd/%d", (unsigned long long)status.st_ino, getpid(), descriptor);
-    descriptor = -1;
-    area->magic = AGENT_MAGIC;
-    area->tracks_locks = tracks_locks;
-    area->uses_cycles = reader->uses_cycles = cycles_keep_time();
+    return NULL;
+}
+
+struct error *agent_reader_open(bool tracks_locks, struct agent_reader **result)
+{
+    struct agent_reader *reader = *result = xcalloc(1, sizeof *reader);
+    reader->descriptor = -1;
+    TRY(make_area(reader));
+    reader->area->magic = AGENT_MAGIC;
+    reader->area->tracks_locks = tracks_locks;
+    reader->area->uses_cycles = reader->uses_cycles = cycles_keep_time();
     reader->first = reader->last = read_clocks(reader->uses_cycles);
     return NULL;
 }
@@ -75,8 +80,9 @@ void agent_reader_close(struct agent_reader *reader)
 {
     if (!reader)
         return;
-    munmap(reader->area, sizeof *reader->area);
-    close(reader->descriptor);
+    if (reader->area)
+        munmap(reader->area, sizeof *reader->area);
+    auto_close(&reader->descriptor);
     free(reader->description);
     free(reader);
 }

@@ -25,7 +25,8 @@ struct agent_reader {
     } progress[AGENT_BLOCKS];
 };
 
-MUST_USE struct error *agent_reader_open(bool tracks_locks, struct agent_reader **reader);
+/* Close the reader even when this fails. */
+MUST_USE struct error *agent_reader_open(bool tracks_locks, struct agent_reader **result);
 void agent_reader_close(struct agent_reader *reader);
 
 /* Pushes what was written so far as EVENT_CUSTOM, owned by the reader. Each holds records of one

@@ -74,6 +74,15 @@ class Locks(LiveTest):
                 self.assertLessEqual(holders["shop::restock"], truth["restock"])
                 self.assertGreater(holders["shop::audit"], 100_000)
 
+    def test_a_window_holds_only_its_own_waits(self):
+        locks, _, _ = self.locks_of(self.compile("workloads/waits.c"), 25, options=[*LOCKS, "--keep-last", 0.3])
+        self.assertIsNone(locks["table_lock"]["waits"])
+        self.assertEqual(first(locks["table_lock"]["holders"]), "hold_table")
+
+    def test_a_static_lock_is_one_lock_in_repeated_runs(self):
+        locks, _, _ = self.locks_of(self.compile("workloads/waits.c"), 2, options=[*LOCKS, "--repeat", 2])
+        self.assertEqual((locks["table_taken"]["instances"], locks["table_taken"]["waits"]), (1, 4))
+
     def test_a_crowd_at_one_lock_loses_no_stacks(self):
         locks, truth, path = self.locks_of(self.compile("threads/crowd.c"))
         self.assertNotIn("holders were lost", " ".join(self.report(path)["warnings"]))

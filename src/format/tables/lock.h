@@ -13,9 +13,9 @@ struct lock {
     process_id process;
     enum lock_kind kind;
     uint64_t address;
-    text_id symbol;     /* "" on the heap or a stack */
-    stack_id first_use; /* the first stack that was seen to use it, or 0 */
-    uint64_t waits, wait_ns, longest_ns;
+    text_id symbol;                      /* "" on the heap or a stack */
+    stack_id first_use;                  /* the first stack that was seen to use it, or 0 */
+    uint64_t waits, wait_ns, longest_ns; /* 0 in a window of a run, for which they are not known */
 };
 
 TABLE(lock, TABLE_ENTITY, FIELD_ROW(process, process), FIELD_NUMBER(kind), FIELD_NUMBER(address),
