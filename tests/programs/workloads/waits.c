@@ -11,6 +11,7 @@ static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t table_taken;
 static int feed[2];
 static long rounds, interrupted;
+static _Atomic long rounds_served;
 
 /* Does not retry: a profiler that interrupts a sleep changes the program. */
 INLINED void sleep_ns(long ns)
@@ -33,6 +34,9 @@ REAL void *holder(void *unused)
     for (long i = 0; i < rounds; i++) {
         hold_table();
         sleep_ns(10 * MS);
+        /* Taking the lock again before a starved waiter has had it would be a deadlock. */
+        while (rounds_served <= i)
+            sleep_ns(MS);
         if (write(feed[1], "x", 1) != 1)
             abort();
     }
@@ -84,6 +88,7 @@ int main(int argc, char **argv)
     for (long i = 0; i < rounds; i++) {
         pthread_barrier_wait(&table_taken);
         on_lock += off_cpu_ns(want_table);
+        rounds_served++;
         on_pipe += off_cpu_ns(read_feed);
         in_long += off_cpu_ns(long_nap);
         in_short += off_cpu_ns(short_naps);
