@@ -35,9 +35,10 @@ static void walk_from_anywhere(struct code_region *region, const struct elf_symb
         if (random_below(random, 4) || number == machine_sp_register(registers.machine))
             registers_set(&registers, number, STACK_ADDRESS + 8 * random_below(random, 8));
     registers_set(&registers, machine_pc_register(registers.machine), some_code(functions, random));
-    struct unwind_target target = {.memory = {STACK_ADDRESS, sizeof stack, (const uint8_t *)stack},
-                                   .find_code = find_code,
-                                   .context = region};
+    struct unwind_target target = {
+        .memory = {STACK_ADDRESS, sizeof stack, .bytes = (const uint8_t *)stack},
+        .find_code = find_code,
+        .context = region};
     AUTO(unwind_result_free) struct unwind_result result = {0};
     unwind_walk(&target, &registers, &result);
     unwind_check_chain(&target, stack, STACK_WORDS, &result);
