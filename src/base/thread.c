@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,5 +34,7 @@ void thread_become_prompt(void)
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
         attributes.slice = 100 * MICROSECOND;
         syscall(SYS_sched_setattr, 0, &attributes, 0);
+        /* Only where that is allowed. It applies to this thread alone. */
+        setpriority(PRIO_PROCESS, 0, attributes.nice - 10);
     }
 }

@@ -20,7 +20,7 @@ struct store *store_new(void)
                                                       .end = 1,
                                                       .capacity = 1,
                                                       .saved = 1,
-                                                      .indexed = 1};
+                                                      .first_findable = 1};
     return store;
 }
 
@@ -115,13 +115,14 @@ static row_id *index_slot(const struct store *store, const struct schema *schema
 static row_id *index_find(struct store *store, const struct schema *schema, const void *row)
 {
     struct table *table = table_of(store, schema);
-    if (table->end >= table->index_size / 4 * 3) {
+    row_id findable = table->end - table->first_findable;
+    if (findable >= table->index_size / 4 * 3) {
         table->index_size = 64;
-        while (table->end >= table->index_size / 2 && table->index_size < UINT32_C(1) << 31)
+        while (findable >= table->index_size / 2 && table->index_size < UINT32_C(1) << 31)
             table->index_size *= 2;
         free(table->index);
         table->index = xcalloc(table->index_size, sizeof *table->index);
-        table->indexed = 1;
+        table->indexed = table->first_findable;
     }
     for (; table->indexed < table->end; table->indexed++) {
         row_id *slot = index_slot(store, schema, table_row(store, schema, table->indexed));

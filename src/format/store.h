@@ -19,8 +19,8 @@ struct table {
     row_id end, capacity; /* `end` is one past the last id */
     row_id saved;         /* the rows below this one are in the file */
     struct VECTOR(row_id) rewritten;
-    row_id *index; /* open addressing over the rows below `indexed` */
-    row_id index_size, indexed;
+    row_id *index; /* open addressing over the rows from `first_findable` up to `indexed` */
+    row_id index_size, first_findable, indexed;
 };
 
 struct store {

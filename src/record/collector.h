@@ -3,6 +3,7 @@
  * thread, as must every recorder_*() call. */
 #pragma once
 
+#include "format/release.h"
 #include "format/rows.h"
 #include "record/record.h"
 #include "source/source.h"
@@ -34,6 +35,9 @@ struct collector {
     /* Before each write to the file, about twice a second. The stream tables hold the rows since
      * the write before. In the `last` call every location has its name. */
     void (*flush)(void *state, bool last);
+    /* A long recording drops old stacks from memory. Adds those that the collector may yet read,
+     * or put in a row. */
+    void (*keep_stacks)(void *state, struct row_ids *kept);
     void (*close)(void *state);
 };
 

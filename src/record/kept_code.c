@@ -33,9 +33,34 @@ struct keeper {
 
 void stack_heat_add(struct stack_heat *heat, stack_id stack, double amount)
 {
-    while (heat->count <= stack)
-        vector_push(heat, 0);
-    heat->items[stack] += amount;
+    if (stack < heat->first)
+        return;
+    while (heat->by_stack.count <= stack - heat->first)
+        vector_push(&heat->by_stack, 0);
+    heat->by_stack.items[stack - heat->first] += amount;
+    heat->whole += amount;
+}
+
+void stack_heat_settle(struct stack_heat *heat, const struct store *store)
+{
+    AUTO_FREE double *of_callees = xcalloc(heat->by_stack.count + 1, sizeof *of_callees);
+    while (heat->by_location.count < location_end(store))
+        vector_push(&heat->by_location, 0);
+    for (size_t i = heat->by_stack.count; i--;) {
+        const struct stack *stack = stack_at(store, heat->first + (stack_id)i);
+        double own = heat->by_stack.items[i];
+        heat->by_location.items[stack->location] += own + CALLEES_WEIGHT * of_callees[i];
+        if (stack->caller >= heat->first)
+            of_callees[stack->caller - heat->first] += of_callees[i] + own;
+    }
+    heat->by_stack.count = 0;
+    heat->first = stack_end(store);
+}
+
+void stack_heat_free(struct stack_heat *heat)
+{
+    vector_free(&heat->by_stack);
+    vector_free(&heat->by_location);
 }
 
 static int hottest_first(const void *left, const void *right)
@@ -44,17 +69,9 @@ static int hottest_first(const void *left, const void *right)
     return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->location, b->location);
 }
 
-/* Returns the whole heat. */
-static double rank_routines(const struct keeper *keeper, const struct stack_heat *heat,
-                            struct candidates *candidates)
+static void rank_routines(const struct keeper *keeper, const double *of_location,
+                          struct candidates *candidates)
 {
-    AUTO_FREE double *totals = xcalloc(heat->count + 1, sizeof *totals);
-    AUTO_FREE double *of_location = xcalloc(location_end(keeper->store), sizeof *of_location);
-    for (size_t id = heat->count; id-- > 1;) {
-        const struct stack *stack = stack_at(keeper->store, (stack_id)id);
-        of_location[stack->location] += heat->items[id] + CALLEES_WEIGHT * totals[id];
-        totals[stack->caller] += totals[id] + heat->items[id];
-    }
     AUTO(map_free) struct map place_of_routine = {0};
     for (location_id id = 1; id < location_end(keeper->store); id++) {
         const struct location *location = location_at(keeper->store, id);
@@ -71,7 +88,6 @@ static double rank_routines(const struct keeper *keeper, const struct stack_heat
         candidates->items[place->value - 1].heat += of_location[id];
     }
     vector_sort(candidates, hottest_first);
-    return totals[0];
 }
 
 static void keep_jumps(struct store *store, module_id module, const struct routine *routine)
@@ -141,16 +157,17 @@ static size_t keep_routine(struct keeper *keeper, location_id id, size_t room)
     return size;
 }
 
-void keep_hot_code(struct store *store, struct modules *modules, const struct stack_heat *heat,
+void keep_hot_code(struct store *store, struct modules *modules, struct stack_heat *heat,
                    size_t budget, bool with_source)
 {
     struct keeper keeper = {store, modules, .sites = {.store = store}};
     AUTO(vector_free) struct candidates candidates = {0};
-    double whole = rank_routines(&keeper, heat, &candidates);
+    stack_heat_settle(heat, store);
+    rank_routines(&keeper, heat->by_location.items, &candidates);
     vector_for_each (candidate, &candidates) {
-        if (candidate->heat < LEAST_HEAT * whole)
+        if (candidate->heat < LEAST_HEAT * heat->whole)
             break;
-        size_t room = candidate->heat >= HEAT_PAST_BUDGET * whole ? SIZE_MAX : budget;
+        size_t room = candidate->heat >= HEAT_PAST_BUDGET * heat->whole ? SIZE_MAX : budget;
         size_t size = keep_routine(&keeper, candidate->location, room);
         budget -= LESSER(budget, size);
     }

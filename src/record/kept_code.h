@@ -4,12 +4,20 @@
 
 #include "record/modules.h"
 
-/* How much was seen of each stack, by id. A zeroed one is empty. */
-struct stack_heat VECTOR(double);
+/* How much was seen of each stack. A zeroed one is empty. */
+struct stack_heat {
+    stack_id first;
+    struct VECTOR(double) by_stack; /* from `first` on */
+    struct VECTOR(double) by_location;
+    double whole;
+};
 
 void stack_heat_add(struct stack_heat *heat, stack_id stack, double amount);
+/* Hands the stacks' heat on to their locations, so that the present stacks may be forgotten. */
+void stack_heat_settle(struct stack_heat *heat, const struct store *store);
+void stack_heat_free(struct stack_heat *heat);
 
 /* Every location must have its name. `budget` is in bytes of code, and the hottest few functions
  * may pass it. */
-void keep_hot_code(struct store *store, struct modules *modules, const struct stack_heat *heat,
+void keep_hot_code(struct store *store, struct modules *modules, struct stack_heat *heat,
                    size_t budget, bool with_source);

@@ -85,17 +85,6 @@ static module_id intern_row(struct store *store, const struct loaded_module *mod
                                                  .kind = module->kind});
 }
 
-void modules_move(struct modules *modules, struct store *store, run_id run)
-{
-    modules->store = store;
-    modules->run = run;
-    map_free(&modules->by_row);
-    vector_for_each (module, &modules->all) {
-        (*module)->row = intern_row(store, *module);
-        map_insert(&modules->by_row, (*module)->row)->pointer = *module;
-    }
-}
-
 /* Takes `elf` over. Mappings that come to the same row share one module. */
 static struct loaded_module *add(struct modules *modules, enum module_kind kind, const char *path,
                                  const char *build_id, struct elf_module *elf)

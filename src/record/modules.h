@@ -43,8 +43,6 @@ module_id module_row_of_file(struct store *store, enum module_kind kind, const c
 /* Warnings go to `run`. */
 struct modules *modules_new(struct store *store, run_id run, enum modules_origin origin);
 void modules_free(struct modules *modules);
-/* Goes on in another store, such as a copy without the old samples. Row ids change. */
-void modules_move(struct modules *modules, struct store *store, run_id run);
 
 /* `time` is the event's. For MODULES_RECORDED it is Unix time, or 0 when that is not known. A file
  * that was written later is not used, unless it has the event's build id. */

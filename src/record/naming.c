@@ -23,7 +23,9 @@ struct naming *naming_new(struct store *store, run_id run, struct modules *modul
     struct naming *naming = xcalloc(1, sizeof *naming);
     naming->modules = modules;
     naming->worker = name_worker_new();
-    naming_move(naming, store, run);
+    naming->writer = (struct site_writer){.store = store};
+    naming->run = run;
+    naming->next = 1;
     return naming;
 }
 
@@ -35,14 +37,6 @@ void naming_free(struct naming *naming)
     site_writer_free(&naming->writer);
     vector_free(&naming->generated);
     free(naming);
-}
-
-void naming_move(struct naming *naming, struct store *store, run_id run)
-{
-    site_writer_free(&naming->writer);
-    naming->writer = (struct site_writer){.store = store};
-    naming->run = run;
-    naming->next = 1;
 }
 
 static void set_name(struct store *store, location_id id, const char *name)

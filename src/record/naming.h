@@ -14,5 +14,3 @@ void naming_free(struct naming *naming);
 void naming_advance(struct naming *naming);
 /* Returns when every location has its site. More may be added afterwards. */
 void naming_finish(struct naming *naming);
-/* Follows modules_move(). Call naming_finish() before the store is copied. */
-void naming_move(struct naming *naming, struct store *store, run_id run);

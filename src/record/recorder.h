@@ -57,6 +57,10 @@ MUST_USE struct error *recorder_start(struct recorder *recorder, struct source *
 void recorder_step(struct recorder *recorder, uint64_t now);
 /* Readies the store to be written. With `whole`, leaves nothing for later, and waits for names. */
 void recorder_checkpoint(struct recorder *recorder, bool whole);
+/* Once there are more than `most` new stacks, drops those that nothing here or in `holders`, a list
+ * up to a NULL, refers to. The store must have been written. */
+void recorder_forget_stacks(struct recorder *recorder, size_t most,
+                            const struct store *const *holders);
 /* Closes the source, and delivers the rest. `usage` is that of a launched program, or NULL. */
 void recorder_finish(struct recorder *recorder, uint64_t end, const struct rusage *usage);
 

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define MOST_NEW_STACKS 600000
 #define STEP (40 * MILLISECOND)
 #define WRITE_INTERVAL (500 * MILLISECOND)
 /* A signal to the whole process group has reached the program already. One that is still alive
@@ -55,6 +56,13 @@ static struct error *open_source(struct live_run *run)
         fprintf(stderr, "dwell: %s\n", notice);
     session->has_told_of_source = true;
     return recorder_start(&run->recorder, source);
+}
+
+static void forget_stacks(struct live_run *run)
+{
+    const struct sink *sink = &run->session->sink;
+    recorder_forget_stacks(&run->recorder, MOST_NEW_STACKS,
+                           (const struct store *[]){sink->window.rows, sink->period.rows, NULL});
 }
 
 static void reap(struct target *target)
@@ -190,6 +198,7 @@ static struct error *watch(struct live_run *run)
             bool whole = sink_period_is_over(&run->session->sink, now - recorder->start);
             recorder_checkpoint(recorder, whole);
             TRY(sink_write(&run->session->sink, recorder->store, recorder->run, whole));
+            forget_stacks(run);
         }
         now = clock_now();
     }

@@ -59,6 +59,11 @@ void stacks_free(struct stacks *stacks)
     free(stacks);
 }
 
+void stacks_forget(struct stacks *stacks)
+{
+    stacks->last.count = 0;
+}
+
 static location_id marker(struct stacks *stacks, location_id *known, const char *name)
 {
     if (!*known)

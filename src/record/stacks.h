@@ -17,9 +17,11 @@ struct stack_outcome {
     bool too_short; /* and more stack bytes would have helped */
 };
 
-/* Knows the locations that the store holds already. After modules_move(), make a new one. */
+/* Knows the locations that the store holds already. */
 struct stacks *stacks_new(struct store *store, struct modules *modules);
 void stacks_free(struct stacks *stacks);
+/* Builds on no stack that it made before. */
+void stacks_forget(struct stacks *stacks);
 
 /* `reader` may be NULL. A user_chain is taken as it is, and is never marked. */
 struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_space *space,

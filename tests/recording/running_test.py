@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from recording.server import ServerTest
-from support.live import main
+from support.live import main, weight
 
 
 class Running(ServerTest):
@@ -97,6 +97,14 @@ class Running(ServerTest):
         self.assert_milliseconds(snapshot, first=0, second=100, third=0)
         self.assert_milliseconds(path, first=0, third=100)
         self.assertEqual(self.report(path)["summary"]["wall_us"], 2_000_000)
+
+    def test_stacks_stay_whole_when_the_recorder_drops_old_ones(self):
+        self.need_perf_events()
+        for options in ([], ["--keep-last", 0.2]):
+            path, _ = self.record(self.compile("recording/maze.c"), 1500, options=["-F", 5000, *options])
+            stacks = self.folded(path, "--metric", "wall", "--hide", "^turn$")
+            self.assertGreater(weight(stacks, "main", "goal"), 0.9 * weight(stacks, "goal"))
+            self.assertGreater(weight(stacks, "linger"), 0.3 * self.report(path)["summary"]["wall_us"])
 
 
 main()

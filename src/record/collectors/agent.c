@@ -216,11 +216,18 @@ static void flush(void *state, bool last)
         lock_log_update(&((struct agent *)state)->locks, false);
 }
 
+static void keep_stacks(void *state, struct row_ids *kept)
+{
+    map_for_each (entry, &((struct agent *)state)->locks.first_uses)
+        vector_push(kept, (stack_id)entry->value);
+}
+
 const struct collector collector_agent = {
     .open = open_agent,
     .tick = tick,
     .event = take_event,
     .finish = finish,
     .flush = flush,
+    .keep_stacks = keep_stacks,
     .close = close_agent,
 };

@@ -39,11 +39,22 @@ static void flush(void *state, bool last)
                       !recorder_options(recorder)->no_source);
 }
 
+static void keep_stacks(void *state, struct row_ids *kept __attribute__((unused)))
+{
+    struct code_collector *collector = state;
+    stack_heat_settle(&collector->heat, recorder_store(collector->recorder));
+}
+
 static void close_code(void *state)
 {
-    vector_free(&((struct code_collector *)state)->heat);
+    stack_heat_free(&((struct code_collector *)state)->heat);
     free(state);
 }
 
 const struct collector collector_code = {
-    .open = open_code, .event = take_event, .flush = flush, .close = close_code};
+    .open = open_code,
+    .event = take_event,
+    .flush = flush,
+    .keep_stacks = keep_stacks,
+    .close = close_code,
+};

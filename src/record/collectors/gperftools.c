@@ -144,6 +144,12 @@ static void flush(void *state, bool last __attribute__((unused)))
     self->next_sample = 1;
 }
 
+static void keep_stacks(void *state, struct row_ids *kept)
+{
+    map_for_each (entry, &((struct gperftools *)state)->file.weights)
+        vector_push(kept, (stack_id)entry->key);
+}
+
 static void close_gperftools(void *state)
 {
     struct gperftools *self = state;
@@ -159,5 +165,6 @@ const struct collector collector_gperftools = {
     .event = take_event,
     .finish = finish,
     .flush = flush,
+    .keep_stacks = keep_stacks,
     .close = close_gperftools,
 };

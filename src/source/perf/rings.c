@@ -36,7 +36,7 @@ static size_t budget_for_cpu(size_t cpus, uint32_t sharers)
 
 static bool open_cpu(struct cpu_rings *pair, size_t size)
 {
-    return ring_open(&pair->samples, pair->cpu, size / 4) &&
+    return ring_open(&pair->samples, pair->cpu, size / 2) &&
            ring_open(&pair->news, pair->cpu, news_size(size) / 4);
 }
 

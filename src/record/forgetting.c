@@ -1,0 +1,31 @@
+/* A program with endless variety in its stacks would fill the recorder's memory with them. */
+#include "format/release.h"
+#include "record/recorder.h"
+
+static void list_thread_stacks(const struct live_thread *thread, struct row_ids *kept)
+{
+    vector_push(kept, thread->life.wait_stack);
+    vector_push(kept, thread->ticks.last_stack);
+    vector_for_each (stretch, &thread->life.unsettled)
+        vector_push(kept, stretch->stack);
+}
+
+void recorder_forget_stacks(struct recorder *recorder, size_t most,
+                            const struct store *const *holders)
+{
+    struct store *store = recorder->store;
+    if (stack_end(store) - store->tables[stack_schema.index].first_findable <= most)
+        return;
+    AUTO(vector_free) struct row_ids kept = {0};
+    store_list_references(store, &stack_schema, &kept);
+    for (; *holders; holders++)
+        store_list_references(*holders, &stack_schema, &kept);
+    map_for_each (entry, &recorder->tasks.threads)
+        list_thread_stacks(entry->pointer, &kept);
+    vector_for_each (collector, &recorder->collectors)
+        if (collector->hooks->keep_stacks)
+            collector->hooks->keep_stacks(collector->state, &kept);
+    store_release(store, &stack_schema, &kept);
+    stacks_forget(recorder->stacks);
+    map_free(&recorder->futex_kinds);
+}
