@@ -34,7 +34,7 @@ const char *basis_name(enum basis basis)
 
 const char *field_use_name(enum field_use use)
 {
-    static const char *const names[] = {"untouched", "copied", "used", "loaded"};
+    static const char *const names[] = {"untouched", "copied", "loaded", "used"};
     return names[use];
 }
 

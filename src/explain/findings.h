@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/rows.h"
+#include "format/tables/data_field.h"
 
 enum cause {
     CAUSE_COMPUTE,
@@ -33,20 +34,14 @@ enum basis {
 
 const char *basis_name(enum basis basis);
 
-enum field_use {
-    FIELD_UNTOUCHED,
-    FIELD_COPIED,
-    FIELD_USED,   /* computed with, or given a computed value */
-    FIELD_LOADED, /* into a vector, and not followed further */
-};
-
-/* "untouched", "copied", "used" or "loaded". */
+/* "untouched", "copied", "loaded" or "used". */
 const char *field_use_name(enum field_use use);
 
 struct layout_field {
     const char *name, *type;
     uint32_t offset, size;
     enum field_use use;
+    uint32_t used_bytes;
 };
 
 /* A structure as one loop uses it. */
@@ -84,6 +79,7 @@ struct explanation {
     struct breakdown_part breakdown[CAUSE_COUNT]; /* CAUSE_MIXED stays 0 */
     struct VECTOR(struct finding) findings;       /* the largest share first */
     struct strings notes; /* on the build, and on what could not be looked at */
+    bool is_unoptimised;  /* the first note says so */
 };
 
 void explanation_free(struct explanation *explanation);

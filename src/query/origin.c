@@ -2,15 +2,12 @@
 
 #include "base/file.h"
 #include "base/lines.h"
+#include "format/system_library.h"
 #include "profile/profile.h"
 
 #include <strings.h>
 
 /* Each list ends with NULL. */
-static const char *const system_modules[] = {
-    "libc.so",   "libc-",          "libpthread", "librt.so",   "ld-",
-    "libstdc++", "libc++",         "libgcc_s",   "libasan.",   "libtsan.",
-    "libstd-",   "libdwell-agent", "[vdso]",     "linux-vdso", NULL};
 static const char *const openmp_modules[] = {"libgomp", "libomp.", "libomp-", "libiomp", NULL};
 static const char *const mpi_modules[] = {"libmpi.", "libmpi_", "libmpich", "libmpifort", NULL};
 
@@ -41,7 +38,8 @@ enum origin function_origin(const struct store *store, function_id function)
     const char *module = function_module_name(store, function);
     const char *name = function_name(store, function);
     if (function_at(store, function)->kind == FUNCTION_MARKER ||
-        function_is_kernel(store, function) || starts_with_any(module, system_modules))
+        function_is_kernel(store, function) ||
+        module_is_system_library(store, function_at(store, function)->module))
         return ORIGIN_SYSTEM;
     if (starts_with_any(module, openmp_modules) || starts_with_any(name, openmp_names))
         return ORIGIN_OPENMP;

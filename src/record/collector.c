@@ -146,3 +146,13 @@ module_id recorder_module_at(struct recorder *recorder, uint32_t pid, uint64_t a
     *bias = mapping->bias;
     return mapping->module->row;
 }
+
+bool recorder_module_bias(struct recorder *recorder, uint32_t pid, module_id module, uint64_t *bias)
+{
+    vector_for_each (mapping, &space_of(recorder, pid)->mappings) {
+        *bias = mapping->bias;
+        if (mapping->module->row == module)
+            return true;
+    }
+    return false;
+}

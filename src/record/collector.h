@@ -82,3 +82,6 @@ struct elf_module *recorder_elf(struct recorder *recorder, module_id module);
 /* The module whose code or data lies at an address, and what was added to its own addresses. */
 module_id recorder_module_at(struct recorder *recorder, uint32_t pid, uint64_t address,
                              uint64_t *bias);
+/* The same for a module that is known. False when the process has not mapped it. */
+bool recorder_module_bias(struct recorder *recorder, uint32_t pid, module_id module,
+                          uint64_t *bias);

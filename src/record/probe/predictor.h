@@ -1,0 +1,22 @@
+/* A branch predictor that keeps learning from one trace to the next. It believes the longest
+ * history after which a branch has gone the same way twice running. */
+#pragma once
+
+#include "record/probe/trace.h"
+
+enum {
+    PREDICTOR_ENTRIES = 1 << 14
+};
+
+struct prediction {
+    uint16_t tag;
+    uint8_t target, confidence; /* the target is a hash */
+};
+
+/* A zeroed one knows nothing. */
+struct predictor {
+    struct prediction entries[PREDICTOR_ENTRIES];
+};
+
+/* Sets `is_mispredicted`. */
+void predictor_run(struct predictor *predictor, struct trace *trace);
