@@ -84,6 +84,8 @@ static struct error *show(const struct settings *settings, char *path,
                    : wanted[BLOCKS] ? "blocks"
                                     : NULL,
                    &reading.query, &result));
+    if (!wanted[LOOPS] && !wanted[BLOCKS] && !wanted[CACHE])
+        TRY(result_sort(&result, "calls"));
     result.text_limit = ROWS_SHOWN;
     result_note(&result, "Wrote %s. For more: dwell report [--view graph%s], or dwell annotate.",
                 path,

@@ -94,14 +94,29 @@ static void mark_targets(struct code_map *map, const struct mapped_function *fun
         code_map_mark(map, constant, BYTE_TARGET | BYTE_REFERENCED);
 }
 
-static void mark_table(struct code_map *map, uint64_t table, uint64_t base)
+static bool is_inside_instruction(const struct code_map *map, uint64_t address)
 {
-    struct cursor entries = elf_bytes_at(map->elf, table);
-    for (unsigned i = 0; i < LONGEST_TABLE; i++) {
-        uint64_t target = base + (uint64_t)(int32_t)cursor_u32(&entries);
-        if (entries.failed || !range_holds(map->span, target))
-            return;
-        code_map_mark(map, target, BYTE_TARGET);
+    for (unsigned back = 1; back < BYTE_SIZE; back++)
+        if ((code_map_at(map, address - back) & BYTE_SIZE) > back)
+            return true;
+    return false;
+}
+
+/* A table ends at the next one, or at its first entry that leads to no instruction. */
+static void mark_tables(struct code_map *map)
+{
+    addresses_settle(&map->tables);
+    vector_for_each (table, &map->tables) {
+        struct cursor entries = elf_bytes_at(map->elf, *table);
+        uint64_t length =
+            table == vector_last(&map->tables) ? LONGEST_TABLE : (table[1] - *table) / 4;
+        for (uint64_t i = 0; i < LESSER(length, LONGEST_TABLE); i++) {
+            uint64_t target = *table + (uint64_t)(int32_t)cursor_u32(&entries);
+            if (entries.failed || !range_holds(map->span, target) ||
+                is_inside_instruction(map, target))
+                break;
+            code_map_mark(map, target, BYTE_TARGET);
+        }
     }
 }
 
@@ -117,7 +132,7 @@ static void mark_possible_tables(struct code_map *map, const struct routine *rou
     addresses_settle(&tables);
     addresses_settle(&labels);
     vector_for_each (table, &tables) {
-        mark_table(map, *table, *table);
+        vector_push(&map->tables, *table);
         vector_for_each (label, &labels) {
             struct cursor entries = elf_bytes_at(map->elf, *table);
             for (unsigned i = 0; i < LONGEST_TABLE && cursor_left(&entries); i++) {
@@ -278,6 +293,7 @@ void code_map_build(struct code_map *map, struct elf_module *elf)
     }
     scan_gap(map, covered, map->span.end);
     scan_data(map);
+    mark_tables(map);
     settle(map);
 }
 
@@ -287,4 +303,5 @@ void code_map_free(struct code_map *map)
     free(map->flags);
     vector_free(&map->functions);
     vector_free(&map->jumps);
+    vector_free(&map->tables);
 }

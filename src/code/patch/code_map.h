@@ -45,6 +45,7 @@ struct code_map {
     uint16_t *flags;
     struct VECTOR(struct mapped_function) functions; /* in order of address */
     struct VECTOR(struct mapped_jump) jumps;
+    struct addresses tables; /* all that functions with computed jumps refer to */
     bool uses_gs;
 };
 

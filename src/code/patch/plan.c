@@ -86,8 +86,7 @@ static void weigh_tables(struct planner *planner)
     planner->trusts_entered = without <= MOST_CODE_WITHOUT_TABLES;
 }
 
-static void choose_functions(struct planner *planner, const struct patch_wishes *wishes,
-                             const char *refusal)
+static void choose_functions(struct planner *planner, const struct patch_wishes *wishes)
 {
     struct patch_plan *plan = planner->plan;
     for (uint32_t i = 0; i < planner->map.functions.count; i++) {
@@ -97,7 +96,8 @@ static void choose_functions(struct planner *planner, const struct patch_wishes 
             is_fragment(&planner->map, function))
             continue;
         struct planned_function planned = {function->symbol.range.start,
-                                           refusal ? refusal : function_refusal(planner, function)};
+                                           plan->refusal ? plan->refusal
+                                                         : function_refusal(planner, function)};
         if (!planned.refusal) {
             planner->number_of[i] = (uint32_t)plan->functions.count;
             vector_push(&planner->entries, planned.address);
@@ -185,12 +185,12 @@ void patch_plan_make(struct patch_plan *plan, struct elf_module *elf,
     struct planner planner = {.plan = plan};
     code_map_build(&planner.map, elf);
     planner.number_of = xcalloc(planner.map.functions.count + 1, sizeof *planner.number_of);
-    const char *refusal = module_refusal(&planner.map);
+    plan->refusal = module_refusal(&planner.map);
     weigh_tables(&planner);
-    choose_functions(&planner, wishes, refusal);
+    choose_functions(&planner, wishes);
     if (planner.entries.count)
         choose_jumps(&planner);
-    if (wishes->summoner && !refusal)
+    if (wishes->summoner && !plan->refusal)
         vector_push(&planner.entries, wishes->summoner);
     for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++) {
         cover(&planner, &planner.entries, kind);

@@ -22,6 +22,7 @@ struct planned_function {
 struct patch_plan {
     struct elf_module *elf;
     struct VECTOR(struct planned_function) functions;
+    const char *refusal; /* why none of them is counted, or NULL */
     struct windows windows;
     struct map roles;          /* by a jump's address */
     struct addresses unmarked; /* computed tail calls that could not be patched */

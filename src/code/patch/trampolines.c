@@ -325,7 +325,7 @@ static void emit_window(struct emitter *emitter, struct window *window)
             return;
         at += instruction.size;
     }
-    mark(emitter, 0, 0);
+    mark(emitter, at, 0);
     emit_jump(emitter, in_process(emitter, at));
 }
 

@@ -129,6 +129,9 @@ static void take_file(struct calls *calls, uint32_t pid, const struct news *news
     const struct patch_plan *plan = &news->file->plan;
     if (news->kind == NEWS_PATCHED)
         place(calls, pid, (struct placed_file){news->file, news->placement});
+    if (plan->refusal)
+        run_warn(calls->book.store, calls->book.run, "No call in %s is counted, because %s.",
+                 path_base(elf_module_path(plan->elf)), plan->refusal);
     if (!plan->functions.count)
         return;
     uint64_t bias, first = news->placement.bias + plan->functions.items[0].address;

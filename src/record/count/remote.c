@@ -92,26 +92,24 @@ static void begin(struct remote *remote)
 bool remote_open(struct remote *remote, uint32_t tid, bool in_exec)
 {
     AUTO_FREE char *path = xformat("/proc/%u/mem", tid);
-    *remote = (struct remote){.tid = tid, .memory = open(path, O_RDWR | O_CLOEXEC)};
+    *remote = (struct remote){
+        .tid = tid, .memory = open(path, O_RDWR | O_CLOEXEC), .is_in_exec = in_exec};
     if (!transfer(PTRACE_GETREGSET, tid, &remote->registers))
         return false;
     remote->call_at = remote->registers.words[RIP] - sizeof system_call;
     if (!in_exec)
         return true;
-    /* The exec sets registers until it returns. Nothing else runs in the new program yet. */
+    /* The exec sets registers until it returns. */
     begin(remote);
     if (!run_to_call(remote) || !transfer(PTRACE_GETREGSET, tid, &remote->registers))
         return false;
     remote->call_at = remote->registers.words[RIP];
-    return remote->has_covered =
-               remote_read(remote, remote->call_at, remote->covered, sizeof remote->covered) &&
-               remote_write(remote, remote->call_at, system_call, sizeof system_call);
+    uint8_t first;
+    return remote_read(remote, remote->call_at, &first, sizeof first);
 }
 
 void remote_close(struct remote *remote)
 {
-    if (remote->has_covered)
-        remote_write(remote, remote->call_at, remote->covered, sizeof remote->covered);
     if (remote->has_begun && !remote->has_ended) {
         transfer(PTRACE_SETREGSET, remote->tid, &remote->registers);
         /* Only from this kind of stop can the tracer leave it in a stop of its whole process. */
@@ -125,13 +123,9 @@ void remote_close(struct remote *remote)
     auto_close(&remote->memory);
 }
 
-int64_t remote_call(struct remote *remote, long number, const uint64_t arguments[6])
+static int64_t run_call(struct remote *remote, long number, const uint64_t arguments[6])
 {
     static const unsigned places[] = {RDI, RSI, RDX, R10, R8, R9};
-    uint8_t found[sizeof system_call];
-    if (remote_read(remote, remote->call_at, found, sizeof found) &&
-        memcmp(found, system_call, sizeof found) != 0)
-        return -ENOSYS;
     struct remote_registers registers = remote->registers;
     for (size_t i = 0; i < LENGTH(places); i++)
         registers.words[places[i]] = arguments[i];
@@ -143,6 +137,21 @@ int64_t remote_call(struct remote *remote, long number, const uint64_t arguments
     return has_entered && run_to_call(remote) && transfer(PTRACE_GETREGSET, remote->tid, &registers)
                ? (int64_t)registers.words[RAX]
                : -ESRCH;
+}
+
+int64_t remote_call(struct remote *remote, long number, const uint64_t arguments[6])
+{
+    uint8_t found[sizeof system_call];
+    if (!remote_read(remote, remote->call_at, found, sizeof found) ||
+        !memcmp(found, system_call, sizeof found))
+        return run_call(remote, number, arguments);
+    /* Nothing else runs in a new program yet, so its first instruction can be borrowed. */
+    if (!remote->is_in_exec ||
+        !remote_write(remote, remote->call_at, system_call, sizeof system_call))
+        return -ENOSYS;
+    int64_t result = run_call(remote, number, arguments);
+    remote_write(remote, remote->call_at, found, sizeof found);
+    return result;
 }
 
 bool remote_read(const struct remote *remote, uint64_t address, void *bytes, size_t size)

@@ -14,8 +14,7 @@ struct remote {
     struct remote_registers registers; /* which it gets back */
     uint64_t signal_mask;
     uint64_t call_at; /* a system call instruction */
-    uint8_t covered[2];
-    bool has_covered, has_begun, has_ended, was_told_to_stop;
+    bool is_in_exec, has_begun, has_ended, was_told_to_stop;
 };
 
 /* The thread must have just made a system call, or be inside an exec that succeeded. It needs
