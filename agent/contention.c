@@ -133,6 +133,7 @@ static struct slot *stop_waiting(uint64_t now, struct agent_lock_event *event)
         event->woken_ns = slot->released_at;
     }
     slot->waiters--;
+    area->locks[slot->totals - 1].waiters--;
     contention_hints[lock_hash((void *)wait.address, HINT_BITS)]--;
     if (held)
         slot_let_go(slot);
@@ -154,6 +155,7 @@ void contention_wait_begin(const volatile void *lock, enum lock_kind kind)
         if (slot->totals) {
             accrue(slot, now);
             slot->waiters++;
+            area->locks[slot->totals - 1].waiters++;
             contention_hints[lock_hash(lock, HINT_BITS)]++;
             wait = (struct wait){slot, (uintptr_t)lock, now};
         }

@@ -14,6 +14,7 @@ struct gathering {
     bool keeps_events;
     struct map group_of_name, stack_index; /* each holds an index plus one */
     struct map instances;                  /* by group and run */
+    struct map unfinished; /* groups, by the futex words of locks that still had waiters */
 };
 
 const char *lock_kind_name(enum lock_kind kind)
@@ -133,12 +134,32 @@ static void fit_to_total(struct lock_group *group)
         event->wait_ns *= event->is_holder ? of_holders : of_waiters;
 }
 
+static uint64_t futex_key(process_id process, uint64_t address)
+{
+    return hash_mix(0, process) + address;
+}
+
+/* A mutex begins with its futex word. A rwlock's two follow its first 8 bytes. */
+static void note_unfinished(struct gathering *gathering, const struct lock *lock, size_t index)
+{
+    const struct store *store = gathering->query->store;
+    if (!lock->still_waiting || !lock_kind_excludes(lock->kind) ||
+        !query_keeps_run(gathering->query, process_at(store, lock->process)->run))
+        return;
+    gathering->groups->items[index].still_waiting += lock->still_waiting;
+    for (uint64_t offset = 0; offset <= (lock->kind == LOCK_RWLOCK ? 12 : 0); offset += 4)
+        map_insert(&gathering->unfinished, futex_key(lock->process, lock->address + offset))
+            ->value = index;
+}
+
 static void add_agent_locks(struct gathering *gathering)
 {
     const struct store *store = gathering->query->store;
     AUTO_FREE size_t *group_of = xcalloc(lock_end(store), sizeof *group_of);
-    for (lock_id id = 1; id < lock_end(store); id++)
+    for (lock_id id = 1; id < lock_end(store); id++) {
         group_of[id] = add_lock(gathering, lock_at(store, id));
+        note_unfinished(gathering, lock_at(store, id), group_of[id]);
+    }
     table_for_each (row, contention, store) {
         double share = kept_share(gathering->query, row);
         uint64_t length = row->is_holder ? 0 : LESSER(row->weight_ns, row->time_ns);
@@ -187,7 +208,10 @@ static void add_futexes(struct gathering *gathering)
         return;
     AUTO(map_free) struct map counted = {0}, group_of_futex = {0};
     table_for_each (lock, lock, store)
-        map_insert(&counted, hash_mix(0, lock->process) + lock->address);
+        map_insert(&counted, futex_key(lock->process, lock->address));
+    AUTO_FREE uint64_t *reported_until = xcalloc(thread_end(store), sizeof *reported_until);
+    table_for_each (row, contention, store)
+        reported_until[row->thread] = GREATER(reported_until[row->thread], row->time_ns);
     AUTO_FREE struct runtime_place *openmp = runtime_places(store, ORIGIN_OPENMP);
 
     table_for_each (sample, sample, store) {
@@ -198,7 +222,13 @@ static void add_futexes(struct gathering *gathering)
         /* Outside every region, an OpenMP runtime's futexes are its barriers. */
         if (openmp && openmp[sample->stack].inside && !openmp[sample->stack].body)
             continue;
-        uint64_t key = hash_mix(0, thread_at(store, sample->thread)->process) + measure->address;
+        uint64_t key = futex_key(thread_at(store, sample->thread)->process, measure->address);
+        struct lock_event event = {sample->thread,  sample->stack,  false,
+                                   sample->time_ns, sample->weight, amount.weight};
+        /* The agent reports a wait when it ends, so only the samples show one that never did. */
+        if (map_find(&gathering->unfinished, key) &&
+            sample->time_ns >= reported_until[sample->thread])
+            add_event(gathering, map_value(&gathering->unfinished, key), event);
         if (lock_end(store) > 1 &&
             (map_find(&counted, key) || passes_through_agent(store, sample->stack)))
             continue;
@@ -209,9 +239,7 @@ static void add_futexes(struct gathering *gathering)
                                 .first_use = sample->stack};
             map_insert(&group_of_futex, key)->value = add_lock(gathering, &lock);
         }
-        add_event(gathering, map_value(&group_of_futex, key),
-                  (struct lock_event){sample->thread, sample->stack, false, sample->time_ns,
-                                      sample->weight, amount.weight});
+        add_event(gathering, map_value(&group_of_futex, key), event);
     }
 }
 
@@ -244,6 +272,7 @@ static void gather(const struct query *query, bool keeps_events, struct lock_gro
     map_free(&gathering.group_of_name);
     map_free(&gathering.stack_index);
     map_free(&gathering.instances);
+    map_free(&gathering.unfinished);
 
     size_t kept = 0;
     vector_for_each (group, groups) {

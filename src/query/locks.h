@@ -24,8 +24,9 @@ struct lock_event {
 struct lock_group {
     char *name;
     enum lock_kind kind;
-    uint32_t instances; /* in one run, at most */
-    uint64_t address;   /* of the first */
+    uint32_t instances;     /* in one run, at most */
+    uint64_t address;       /* of the first */
+    uint32_t still_waiting; /* threads, at the end of their run */
     double wait_ns;
     double waits, longest_ns; /* NAN unless the agent counted them, and nothing is filtered */
     struct lock_stacks waiters, holders;     /* largest first */

@@ -91,12 +91,13 @@ void lock_log_update(struct lock_log *log, bool all)
     for (uint32_t index = 0; index < LESSER(count, AGENT_LOCKS); index++) {
         const struct agent_lock *entry = &log->area->locks[index];
         lock_id id = all ? row_of(log, index, 0) : (lock_id)map_value(&log->rows, index);
-        if (!id || lock_at(store, id)->wait_ns == entry->wait_ns)
+        if (!id || (!all && lock_at(store, id)->wait_ns == entry->wait_ns))
             continue;
         struct lock *lock = lock_edit(store, id);
         lock->waits = entry->waits;
         lock->wait_ns = entry->wait_ns;
         lock->longest_ns = entry->longest_ns;
+        lock->still_waiting = all ? entry->waiters : 0;
     }
 }
 

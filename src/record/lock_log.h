@@ -18,6 +18,7 @@ void lock_log_add(struct lock_log *log, const struct event *event, thread_id thr
                   const struct agent_message *message);
 /* The process's addresses now mean something else. */
 void lock_log_new_image(struct lock_log *log, uint32_t pid);
-/* Brings the totals up to date. With `all`, also of the locks for which no stack has come. */
+/* Brings the totals up to date. `all` is for the end: it adds the locks for which no stack has
+ * come, and notes who still waits. */
 void lock_log_update(struct lock_log *log, bool all);
 void lock_log_free(struct lock_log *log);

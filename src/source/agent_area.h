@@ -43,7 +43,8 @@ struct agent_lock {
     _Alignas(64) _Atomic uint32_t kind;
     uint32_t pid;
     uint64_t address;
-    _Atomic uint64_t waits, wait_ns, longest_ns;
+    _Atomic uint64_t waits, wait_ns, longest_ns; /* of the waits that have ended */
+    _Atomic uint32_t waiters;
 };
 
 struct agent_area {

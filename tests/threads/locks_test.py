@@ -83,6 +83,12 @@ class Locks(LiveTest):
         locks, _, _ = self.locks_of(self.compile("workloads/waits.c"), 2, options=[*LOCKS, "--repeat", 2])
         self.assertEqual((locks["table_taken"]["instances"], locks["table_taken"]["waits"]), (1, 4))
 
+    def test_a_wait_that_never_ends_is_shown(self):
+        locks, _, _ = self.locks_of(self.compile("threads/deadlock.c"))
+        lock = locks["forgotten"]
+        self.assertEqual((first(lock["waiters"]), lock["still_waiting"]), ("get_stuck", 1))
+        self.assertGreater(lock["wait_us"], 300_000)
+
     def test_a_crowd_at_one_lock_loses_no_stacks(self):
         locks, truth, path = self.locks_of(self.compile("threads/crowd.c"))
         self.assertNotIn("holders were lost", " ".join(self.report(path)["warnings"]))

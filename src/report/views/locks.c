@@ -117,6 +117,10 @@ static void add_row(const struct query *query, struct result *result, const stru
     result_json(result, "holder_stacks", stacks_json(query, &lock->holders));
     add_details(query, result, lock_kind_excludes(lock->kind) ? "held by" : "ended by",
                 &lock->holders, lock->wait_ns);
+    result_number(result, "still_waiting", lock->still_waiting);
+    if (lock->still_waiting)
+        result_detail(result, "%u still waited at the end, for a holder that is not known",
+                      lock->still_waiting);
 }
 
 static struct error *build(const struct query *query, struct result *result)
@@ -128,6 +132,7 @@ static struct error *build(const struct query *query, struct result *result)
         {"kind", "Kind", .type = COLUMN_TEXT},
         {"name", "Lock", .type = COLUMN_NAME},
         {"instances", .type = COLUMN_COUNT},
+        {"still_waiting", .type = COLUMN_COUNT},
         {"waiters", .type = COLUMN_JSON},
         {"holders", .type = COLUMN_JSON},
         {"waiter_stacks", .type = COLUMN_JSON},
