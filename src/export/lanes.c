@@ -130,6 +130,12 @@ void lanes_free(struct lanes *lanes)
     call_tree_free(&lanes->tree);
 }
 
+const char *lanes_title(const struct lanes *lanes)
+{
+    text_id command = run_at(lanes->store, 1)->command;
+    return command ? text_at(lanes->store, command) : "profile";
+}
+
 char *lane_process_title(const struct lanes *lanes, const struct lane *lane)
 {
     const struct run *run = run_at(lanes->store, lane->process->run);

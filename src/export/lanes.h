@@ -48,6 +48,8 @@ void lanes_build(struct lanes *lanes, const struct query *query, const struct qu
                  frame_key *key);
 void lanes_free(struct lanes *lanes);
 
+/* The command, where it is known. */
+const char *lanes_title(const struct lanes *lanes);
 /* Such as "app, rank 3", "worker" and "lock on table_mutex". The caller frees the first and last.
  */
 char *lane_process_title(const struct lanes *lanes, const struct lane *lane);

@@ -303,8 +303,7 @@ static json_t *describe_profile(const struct lanes *lanes)
                   PROCESSED_VERSION, "processType", 0, "stackwalk", 1);
     for (size_t i = 0; i < LENGTH(flags); i++)
         json_object_set_new(meta, flags[i], json_true());
-    json_object_set_new(meta, "product",
-                        json_of_text(run->command ? text_at(lanes->store, run->command) : "dwell"));
+    json_object_set_new(meta, "product", json_of_text(lanes_title(lanes)));
     json_object_set_new(meta, "interval", json_real(run->frequency ? 1000.0 / run->frequency : 1));
     json_object_set_new(meta, "startTime", milliseconds((double)lanes->start_unix_ns));
     json_object_set_new(meta, "categories", categories());

@@ -55,8 +55,10 @@ static void write_profile(const struct lanes *lanes, struct lane *lane, enum met
     static const char *const units[] = {
         [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_COUNT] = "none", [UNIT_BYTES] = "bytes"};
     AUTO_FREE char *process = lane_process_title(lanes, lane);
-    AUTO_FREE char *title =
-        xformat("%s: %s %u", process, lane_thread_title(lanes, lane), lane->thread->tid);
+    const char *thread = lane_thread_title(lanes, lane);
+    AUTO_FREE char *title = lane->thread->tid
+                                ? xformat("%s: %s %u", process, thread, lane->thread->tid)
+                                : xstrdup(lanes_title(lanes));
     join_repeats(&lane->samples);
     json_print(stream, "{\"type\":\"sampled\",\"name\":", json_of_text(title));
     fprintf(stream, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%.0f,\n\"samples\":[",
@@ -72,8 +74,7 @@ static struct error *write_speedscope(const struct query *query, FILE *stream)
 {
     AUTO(lanes_free) struct lanes lanes;
     lanes_build(&lanes, query, &query->metric, frame_key_function);
-    AUTO_FREE char *name = xformat(
-        "%s (%s)", text_at(query->store, run_at(query->store, 1)->command), query->metric.name);
+    AUTO_FREE char *name = xformat("%s (%s)", lanes_title(&lanes), query->metric.name);
     fprintf(stream,
             "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
             "\"exporter\":\"dwell@%s\"",
