@@ -17,6 +17,20 @@ struct walk {
     double line_use; /* NAN: not known */
 };
 
+/* In the powers of two in which caches are sized. */
+static struct number_text binary_size(uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; size >= 1000; unit++)
+        size /= 1024;
+    struct number_text number;
+    snprintf(number.text, sizeof number.text, "%.*g %s", size < 10 ? 2 : 3,
+             size < 10 ? size : round(size), units[unit]);
+    return number;
+}
+
 static struct walk find_walk(const struct telling *telling)
 {
     struct walk walk = {0};
@@ -54,10 +68,10 @@ static void tell_working_set(struct telling *telling, const struct walk *walk)
             if (property->run == walk->run && property->number &&
                 !strcmp(text_at(store, property->name), name))
                 buffer_printf(&caches, "%s%s in L%u", caches.size ? ", " : "; the caches hold ",
-                              number_bytes((double)property->number).text, level);
+                              binary_size(property->number).text, level);
     }
     tell(telling, BASIS_ESTIMATED, "Its working set is about %s%s",
-         number_bytes((double)walk->working_set).text, buffer_text(&caches));
+         binary_size(walk->working_set).text, buffer_text(&caches));
 }
 
 static void tell_pattern(struct telling *telling, const struct walk *walk, site_id site)
@@ -145,7 +159,7 @@ static void conclude_order(struct telling *telling, const struct walk *walk,
 
 static void conclude_pattern(struct telling *telling, const struct walk *walk, site_id site)
 {
-    struct number_text size = number_bytes((double)walk->working_set);
+    struct number_text size = binary_size(walk->working_set);
     if (walk->pattern == PATTERN_DEPENDENT)
         conclude(telling, site,
                  xformat("waits for memory: it follows dependent loads through %s", size.text),

@@ -334,6 +334,15 @@ static void finish(void *state)
     retire_all(state);
 }
 
+static void keep_stacks(void *state, struct row_ids *kept)
+{
+    struct prober *prober = state;
+    if (prober->pending.subject)
+        vector_push(kept, prober->pending.digest.row.stack);
+    map_for_each (entry, &prober->subjects)
+        subject_keep_stacks(entry->pointer, kept);
+}
+
 static void close_prober(void *state)
 {
     struct prober *prober = state;
@@ -353,5 +362,8 @@ static void close_prober(void *state)
     free(prober);
 }
 
-const struct collector collector_probe = {
-    .open = open_prober, .event = take_event, .finish = finish, .close = close_prober};
+const struct collector collector_probe = {.open = open_prober,
+                                          .event = take_event,
+                                          .finish = finish,
+                                          .keep_stacks = keep_stacks,
+                                          .close = close_prober};

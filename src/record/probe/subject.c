@@ -82,6 +82,16 @@ struct region *subject_region(struct subject *subject, stack_id stack)
     return map_insert(&subject->region_of_stack, stack)->pointer = region;
 }
 
+void subject_keep_stacks(struct subject *subject, struct row_ids *kept)
+{
+    map_free(&subject->region_of_stack);
+    map_for_each (entry, &subject->regions) {
+        const struct region *region = entry->pointer;
+        for (size_t i = 0; i < LESSER(region->specimens_taken, SPECIMENS); i++)
+            vector_push(kept, region->specimens[i].stack);
+    }
+}
+
 bool subject_knows_code(const struct subject *subject, struct address_range range)
 {
     map_for_each (entry, &subject->regions)

@@ -39,6 +39,8 @@ void subject_free(struct subject *subject);
 
 /* That of a stack's innermost function outside the system libraries, or NULL. */
 struct region *subject_region(struct subject *subject, stack_id stack);
+/* Lists the stacks that it may yet put in a row, and forgets the others. */
+void subject_keep_stacks(struct subject *subject, struct row_ids *kept);
 /* Whether any instruction that it has decoded lies there. */
 bool subject_knows_code(const struct subject *subject, struct address_range range);
 /* Starts the overlay and the emulator on a sample. */
