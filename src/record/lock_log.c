@@ -1,13 +1,40 @@
 #include "record/lock_log.h"
 
+#include "arch/calling.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/lines.h"
+#include "elf/symbols.h"
 #include "format/tables/contention.h"
 #include "format/tables/wakeup.h"
 
 static uint64_t first_use_key(const struct lock_log *log, uint32_t pid, uint64_t address)
 {
     return hash_mix(0, map_key_pair(pid, (uint32_t)map_value(&log->images, pid))) + address;
+}
+
+static struct cursor code_at(void *elf, uint64_t address)
+{
+    return elf_bytes_at(elf, address);
+}
+
+/* A function that ends by unlocking jumps there, and leaves no frame. Its caller's call names it.
+ */
+static stack_id restore_tail_caller(const struct lock_log *log, uint32_t pid, stack_id stack)
+{
+    struct store *store = recorder_store(log->recorder);
+    struct location call = *location_at(store, stack_at(store, stack)->location);
+    struct elf_module *elf = call.is_call ? recorder_elf(log->recorder, call.module) : NULL;
+    if (!elf)
+        return stack;
+    uint64_t bias, callee = direct_callee_before(&(struct code_view){AGENT_MACHINE, code_at, elf},
+                                                 call.address + 1);
+    struct elf_symbol function;
+    if (!callee || !elf_function_at(elf, callee, &function) || function.range.start != callee ||
+        !function.name || text_ends_with(function.name, "@plt") ||
+        !recorder_module_bias(log->recorder, pid, call.module, &bias))
+        return stack;
+    return stack_push(store, stack, recorder_location(log->recorder, pid, callee + bias, false));
 }
 
 static stack_id unwind(const struct lock_log *log, uint32_t pid,
@@ -25,7 +52,7 @@ static stack_id unwind(const struct lock_log *log, uint32_t pid,
     for (; stack_at(store, stack)->caller; stack = stack_at(store, stack)->caller) {
         module_id module = location_at(store, stack_at(store, stack)->location)->module;
         if (strcmp(path_base(text_at(store, module_at(store, module)->path)), AGENT_LIBRARY) != 0)
-            break;
+            return restore_tail_caller(log, pid, stack);
     }
     return stack;
 }

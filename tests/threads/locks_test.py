@@ -89,6 +89,10 @@ class Locks(LiveTest):
         self.assertEqual((first(lock["waiters"]), lock["still_waiting"]), ("get_stuck", 1))
         self.assertGreater(lock["wait_us"], 300_000)
 
+    def test_a_holder_that_unlocks_by_a_tail_call_is_named(self):
+        locks, _, _ = self.locks_of(self.compile("threads/tail_unlock.c"))
+        self.assertEqual([row["frames"][-2:] for row in locks["shelf"]["holder_stacks"]], [["main", "restock"]])
+
     def test_a_crowd_at_one_lock_loses_no_stacks(self):
         locks, truth, path = self.locks_of(self.compile("threads/crowd.c"))
         self.assertNotIn("holders were lost", " ".join(self.report(path)["warnings"]))
