@@ -240,7 +240,7 @@ void dump_reading_free(struct dump_reading *reading)
 {
     call_book_free(&reading->book);
     stacks_free(reading->stacks);
-    vector_free(&reading->heat);
+    stack_heat_free(&reading->heat);
     map_free(&reading->threads);
     map_free(&reading->module_of_path);
     map_free(&reading->costs_of_calls);
