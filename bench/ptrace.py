@@ -6,12 +6,8 @@ import harness
 from harness import DWELL
 
 
-def stop_length() -> None:
+def stop_length(library: str) -> None:
     program = harness.build("ptrace/stops.c")
-    library = ctypes.util.find_library("profiler")
-    if not library:
-        print("ptrace: no stop was timed, because gperftools' libprofiler is not installed")
-        return
     settings = {"LD_PRELOAD": library, "CPUPROFILE": "peer.prof", "CPUPROFILE_FREQUENCY": "1000"}
     ours, theirs = harness.medians([
         lambda: harness.run(DWELL, "record", "--source", "ptrace", program).truth("median_us"),
@@ -19,6 +15,16 @@ def stop_length() -> None:
     # Either bound will do.
     harness.show_ratio("median stop for a ptrace sample", ours, "gperftools", theirs, "us",
                        at_most=max(1.3, 25 / theirs))
+
+
+def library_start_and_stop(library: str) -> None:
+    def profile_true(preloaded: object) -> float:
+        settings = {"LD_PRELOAD": str(preloaded), "CPUPROFILE": "true.prof"}
+        return 1e3 * harness.run("true", env=settings).wall_s
+
+    ours, theirs = harness.medians([lambda: profile_true(harness.BUILD / "libprofiler.so.0"),
+                                    lambda: profile_true(library)], rounds=9)
+    harness.show_ratio("true under libprofiler", ours, "gperftools", theirs, "ms")
 
 
 def whole_stacks() -> None:
@@ -33,5 +39,9 @@ def whole_stacks() -> None:
         harness.show(f"{what}, file", (harness.SCRATCH / "profile.dwell").stat().st_size / 1e3, "kB")
 
 
-stop_length()
+if gperftools := ctypes.util.find_library("profiler"):
+    stop_length(gperftools)
+    library_start_and_stop(gperftools)
+else:
+    print("ptrace: stops were not timed, because gperftools' libprofiler is not installed")
 whole_stacks()

@@ -3,6 +3,8 @@
 #include "cli/shell/shell.h"
 #include "report/view.h"
 
+#include <limits.h>
+
 static const char *const view_of_kind[] = {"functions", "loops", "regions", "blocks"};
 
 /* The shell's settings, under the options of one command. */
@@ -19,6 +21,7 @@ static struct error *read_request(const struct shell *shell, char **words, struc
                                              {0}};
     *request = (struct request){shell->reading.query, shell->print};
     TRY(options_parse(uses, words, false, request, operands));
+    request->query.all_rows = !print_is_for_people(&request->print);
     return shell_need_profile(shell);
 }
 
@@ -39,10 +42,10 @@ struct error *shell_view(struct shell *shell, const char *view, char **words)
 }
 
 static const struct cell *cell_of(const struct result *result, const struct row *row,
-                                  const char *key)
+                                  const char *key, bool as_text)
 {
     vector_for_each (column, &result->columns)
-        if (!strcmp(column->key, key)) {
+        if (!strcmp(column->key, key) && column_holds_text(column->type) == as_text) {
             const struct cell *cell =
                 result_cell(result, row, (size_t)(column - result->columns.items));
             return cell->is_set ? cell : NULL;
@@ -70,20 +73,19 @@ static bool is_chosen(const struct result *result, const struct row *row,
 {
     static const char *const name_keys[] = {"name", "function", "inlined"};
     for (size_t i = 0; names && i < LENGTH(name_keys); i++) {
-        const struct cell *name = cell_of(result, row, name_keys[i]);
+        const struct cell *name = cell_of(result, row, name_keys[i], true);
         if (name && pattern_matches(names, name->text))
             return true;
     }
-    const struct cell *file = cell_of(result, row, "file"), *line = cell_of(result, row, "line");
+    const struct cell *file = cell_of(result, row, "file", true);
+    const struct cell *line = cell_of(result, row, "line", false);
     return file && line &&
            choice_meets_lines(choice, file->text, (uint32_t)line->number, (uint32_t)line->number);
 }
 
 static void keep_chosen(struct result *result, const struct store *store, enum region_kind kind,
-                        const struct choice *choice)
+                        const struct choice *choice, bool is_graph)
 {
-    if (!choice->names.count && !choice->lines.count)
-        return;
     AUTO(strings_free) struct strings names = {0};
     vector_for_each (name, &choice->names)
         vector_push(&names, xstrdup(*name));
@@ -99,16 +101,23 @@ static void keep_chosen(struct result *result, const struct store *store, enum r
     vector_for_each (cell, &result->cells)
         vector_push(&dropped.cells, *cell);
     size_t kept = 0;
+    bool keeps = false;
     vector_for_each (row, &result->rows) {
         row->minor = false;
-        if (is_chosen(result, row, choice, names.count ? &pattern : NULL))
+        if (!row->depth || !is_graph) /* a function's callers and callees go with it */
+            keeps = is_chosen(result, row, choice, names.count ? &pattern : NULL);
+        if (keeps)
             result->rows.items[kept++] = *row;
         else
             vector_push(&dropped.rows, *row);
     }
     result->rows.count = kept;
     result->text_limit = 0;
-    result->is_tree = false;
+    result->is_tree &= is_graph;
+    result->limits_itself = false;
+    vector_for_each (column, &result->columns)
+        if (!strcmp(column->key, "cumulative")) /* of rows that are gone */
+            column->title = NULL;
     result_note(result, "%s selected; shares are of the whole profile.",
                 kept ? "Only these are" : "Nothing that was measured is");
 }
@@ -128,18 +137,18 @@ static struct error *add_table(struct analysis *analysis, enum region_kind kind,
     struct query_options options = analysis->request.query;
     const struct choice *choice = &shell->plan.choices[kind];
     bool is_graph = view != view_of_kind[kind];
-    AUTO_FREE char *focus = names_pattern(choice->names.items, choice->names.count);
+    bool is_narrowed = choice->names.count || choice->lines.count;
     options.metric = metric;
-    if (is_graph && choice->names.count && !options.focus)
-        options.focus = focus;
+    if (is_narrowed) /* the user's limit applies to the rows that are left */
+        options.limit = LONG_MAX;
     AUTO(query_close) struct query query = {0};
     TRY(query_open(&query, &shell->profile, &options));
     AUTO_FREE char *key = xformat("%s_%s", view, query.metric.name);
     struct result *table =
         analysis->has_first ? result_section(&analysis->result, key, "") : &analysis->result;
     TRY(view_build(view, &query, table));
-    if (!is_graph)
-        keep_chosen(table, query.store, kind, choice);
+    if (is_narrowed)
+        keep_chosen(table, query.store, kind, choice, is_graph);
     if (analysis->has_first)
         strings_free(&table->warnings);
     analysis->has_first = true;

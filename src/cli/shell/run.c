@@ -61,8 +61,10 @@ static struct error *measure(const struct shell *shell, char *how, const char *o
         return error_errno("cannot pass the settings on");
     AUTO_FREE char *path = xformat("/proc/%d/fd/%d", getpid(), file);
     AUTO(strings_free) struct strings words = {0};
-    push_all(&words,
-             (char *[]){"dwell", how, "--settings", path, "-o", (char *)output, "--", NULL});
+    push_all(&words, (char *[]){"dwell", how, "--settings", path, "-o", (char *)output, NULL});
+    if (!strcmp(how, "count")) /* its table is left to `analyze` */
+        push_all(&words, (char *[]){"--report", "/dev/null", NULL});
+    push_all(&words, (char *[]){"--", NULL});
     push_all(&words, command);
 
     struct stat before = {0}, after;
@@ -70,7 +72,8 @@ static struct error *measure(const struct shell *shell, char *how, const char *o
     stat(output, &before);
     TRY(run_dwell(&words, &status));
     if (stat(output, &after) != 0 || is_same_version(&before, &after))
-        return error_new("%s was not measured", *command);
+        return error_new("%s was not measured: dwell %s ended with status %d", *command, how,
+                         status);
     vector_push(made, xstrdup(output));
     return status ? error_new("%s ended with status %d", *command, status) : NULL;
 }
