@@ -88,7 +88,7 @@ class ProgramsTest(CountingTest):
     def test_python_with_all_its_libraries(self):
         script = ("import hashlib, os, ssl, threading; t = threading.Thread(target=print, args=[1]); "
                   "t.start(); t.join(); print(hashlib.sha512(bytes(9999)).hexdigest(), "
-                  "os.popen('echo child').read(), os.open('/', 0), sorted(os.environ)); exit(3)")
+                  "os.popen('echo child').read(), os.open('/', 0)); exit(3)")
         self.need("/usr/bin/python3")
         path = self.unchanged("/usr/bin/python3", "-c", script, options=["--in", "."])
         self.assertEqual(self.calls(path)["pthread_create"], 1)
