@@ -104,10 +104,10 @@ void cost_columns(struct result *result, const struct query *query, const struct
     const struct column times[] = {
         {"self_cpu_us", is_cpu || !is_time ? NULL : "Self CPU", COLUMN_TIME, .optional = 6},
         {"self_wall_us", is_wall || !is_time ? NULL : "Self wall", COLUMN_TIME, .optional = 6},
-        {"self_cpu_per_wall", is_time ? "CPU/wall" : NULL, COLUMN_REAL, .optional = 7},
+        {"self_cpu_per_wall", is_time ? "Self CPU/wall" : NULL, COLUMN_REAL, .optional = 7},
         {"total_cpu_us", is_cpu || !is_time ? NULL : "Total CPU", COLUMN_TIME, .optional = 4},
         {"total_wall_us", is_wall || !is_time ? NULL : "Total wall", COLUMN_TIME, .optional = 4},
-        {"total_cpu_per_wall", is_time ? "CPU/wall" : NULL, COLUMN_REAL, .optional = 5},
+        {"total_cpu_per_wall", is_time ? "CPU/wall" : NULL, COLUMN_REAL, .optional = is_cpu ? 3 : 1},
     };
     result_columns(result, amounts, LENGTH(amounts));
     result_columns(result, times, LENGTH(times));
