@@ -14,7 +14,7 @@ static const struct stack_state initial = {.sp = {BASE_SP, 0}, .fp = {BASE_FP, 0
 struct path {
     uint64_t address;
     struct stack_state state;
-    struct stack_value last_call; /* the stack pointer there */
+    struct stack_value outer_call; /* the highest stack pointer at any call so far */
 };
 
 struct paths VECTOR(struct path);
@@ -25,13 +25,20 @@ static bool shape_at_return(const struct path *path, struct frame_shape *shape)
 {
     const struct stack_state *state = &path->state;
     if (state->sp.base == BASE_UNKNOWN || (state->sp.base == BASE_SP && state->sp.offset < 0) ||
-        (state->sp.base == path->last_call.base && state->sp.offset <= path->last_call.offset))
+        (state->sp.base == path->outer_call.base && state->sp.offset <= path->outer_call.offset))
         return false;
     *shape = (struct frame_shape){.return_slot = state->sp,
                                   .fp_kept = stack_values_equal(state->fp, initial.fp)};
     if (state->fp.base == BASE_LOADED)
         shape->fp_slot = state->loaded_from;
     return true;
+}
+
+static struct stack_value higher(struct stack_value earlier, struct stack_value now)
+{
+    return now.base == BASE_UNKNOWN || (earlier.base == now.base && earlier.offset > now.offset)
+               ? earlier
+               : now;
 }
 
 bool shape_from_exit(const struct code_view *code, uint64_t address, bool after_call,
@@ -53,11 +60,12 @@ bool shape_from_exit(const struct code_view *code, uint64_t address, bool after_
         if (control == CONTROL_RETURN && shape_at_return(&path, shape))
             return true;
         if (control == CONTROL_BRANCH || control == CONTROL_JUMP)
-            vector_push(&plain, (struct path){transfer.target, path.state, path.last_call});
+            vector_push(&plain, (struct path){transfer.target, path.state, path.outer_call});
         if (control == CONTROL_CALL)
-            vector_push(&called, (struct path){transfer.next, path.state, path.state.sp});
+            vector_push(&called, (struct path){transfer.next, path.state,
+                                               higher(path.outer_call, path.state.sp)});
         else if (control == CONTROL_NEXT || control == CONTROL_PADDING || control == CONTROL_BRANCH)
-            vector_push(&plain, (struct path){transfer.next, path.state, path.last_call});
+            vector_push(&plain, (struct path){transfer.next, path.state, path.outer_call});
     }
     return false;
 }

@@ -1,7 +1,7 @@
 #include "import/contents.h"
 
 #include "base/file.h"
-#include "elf/module.h"
+#include "import/perf/file.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -69,6 +69,16 @@ struct error *contents_read(const char *path, struct buffer *contents)
     if (descriptor < 0)
         return error_errno("cannot open %s", path);
     return error_wrap(read_unwrapped(descriptor, contents), "%s", path);
+}
+
+bool contents_map(const char *path, struct image *image)
+{
+    struct file_identity identity;
+    if (strcmp(path, "-") != 0 && file_identify(path, &identity) && identity.size > 1 << 20)
+        error_free(image_open(path, image));
+    if (!perf_file_recognise(image->bytes, image->size))
+        image_close(image);
+    return image->bytes != NULL;
 }
 
 uint64_t contents_written_unix_ns(const char *path)

@@ -57,8 +57,11 @@ static struct error *load_file(const char *path, const struct import_options *op
                                struct store *store)
 {
     AUTO(buffer_free) struct buffer contents = {0};
-    TRY(contents_read(path, &contents));
-    struct import_input input = {path, contents.data, contents.size, options};
+    AUTO(image_close) struct image mapped = {0};
+    if (!contents_map(path, &mapped))
+        TRY(contents_read(path, &contents));
+    struct import_input input = {path, mapped.bytes ? mapped.bytes : contents.data,
+                                 mapped.bytes ? mapped.size : contents.size, options};
     return error_wrap(import_into(&input, store), "%s", path);
 }
 

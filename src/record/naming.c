@@ -7,13 +7,20 @@
 #include "record/sites.h"
 #include "symbols/jit_map.h"
 
+/* The kernel takes as long to list its symbols as a large library's DWARF takes to unpack. */
+enum {
+    FOR_FILES,
+    FOR_KERNEL,
+    WORKERS,
+};
+
 struct naming {
     struct site_writer writer;
     run_id run;
     struct modules *modules;
-    struct name_worker *worker;
+    struct name_worker *workers[WORKERS];
     location_id next; /* the first that was not looked at */
-    size_t batches_out;
+    size_t batches_out[WORKERS];
     /* A runtime may write its map late, so generated code is named at the end. */
     struct VECTOR(struct name_job) generated;
 };
@@ -22,7 +29,8 @@ struct naming *naming_new(struct store *store, run_id run, struct modules *modul
 {
     struct naming *naming = xcalloc(1, sizeof *naming);
     naming->modules = modules;
-    naming->worker = name_worker_new();
+    for (size_t i = 0; i < WORKERS; i++)
+        naming->workers[i] = name_worker_new();
     naming->writer = (struct site_writer){.store = store};
     naming->run = run;
     naming->next = 1;
@@ -33,7 +41,8 @@ void naming_free(struct naming *naming)
 {
     if (!naming)
         return;
-    name_worker_free(naming->worker);
+    for (size_t i = 0; i < WORKERS; i++)
+        name_worker_free(naming->workers[i]);
     site_writer_free(&naming->writer);
     vector_free(&naming->generated);
     free(naming);
@@ -49,7 +58,7 @@ static void set_name(struct store *store, location_id id, const char *name)
 static void hand_over(struct naming *naming)
 {
     struct store *store = naming->writer.store;
-    struct name_batch batch = {0};
+    struct name_batch batches[WORKERS] = {0};
     for (; naming->next < location_end(store); naming->next++) {
         const struct location *location = location_at(store, naming->next);
         if (location->site)
@@ -58,7 +67,7 @@ static void hand_over(struct naming *naming)
         struct name_job job = {
             .location = naming->next, .address = location->address, .module = module};
         if (module && (module->elf || module->kind == MODULE_KERNEL)) {
-            vector_push(&batch.jobs, job);
+            vector_push(&batches[module->elf ? FOR_FILES : FOR_KERNEL].jobs, job);
         } else if (module && module->jit_map) {
             vector_push(&naming->generated, job);
         } else {
@@ -67,17 +76,18 @@ static void hand_over(struct naming *naming)
             set_name(store, job.location, NULL);
         }
     }
-    if (batch.jobs.count) {
-        naming->batches_out++;
-        name_worker_submit(naming->worker, xmemdup(&batch, sizeof batch));
-    }
+    for (size_t i = 0; i < WORKERS; i++)
+        if (batches[i].jobs.count) {
+            naming->batches_out[i]++;
+            name_worker_submit(naming->workers[i], xmemdup(&batches[i], sizeof batches[i]));
+        }
 }
 
-static bool take_answers(struct naming *naming, uint64_t wait_ns)
+static bool take_answers(struct naming *naming, size_t worker, uint64_t wait_ns)
 {
     struct store *store = naming->writer.store;
     struct name_batch *batch =
-        naming->batches_out ? name_worker_take(naming->worker, wait_ns) : NULL;
+        naming->batches_out[worker] ? name_worker_take(naming->workers[worker], wait_ns) : NULL;
     if (!batch)
         return false;
     vector_for_each (job, &batch->jobs) {
@@ -93,15 +103,16 @@ static bool take_answers(struct naming *naming, uint64_t wait_ns)
     vector_for_each (warning, &batch->warnings)
         run_warn(store, naming->run, "%s", *warning);
     name_batch_free(batch);
-    naming->batches_out--;
+    naming->batches_out[worker]--;
     return true;
 }
 
 void naming_advance(struct naming *naming)
 {
     hand_over(naming);
-    while (take_answers(naming, 0))
-        ;
+    for (size_t i = 0; i < WORKERS; i++)
+        while (take_answers(naming, i, 0))
+            continue;
 }
 
 static int compare_modules(const void *left, const void *right)
@@ -140,8 +151,9 @@ void naming_finish(struct naming *naming)
         name_generated(naming, all + first, all + end);
     }
     naming->generated.count = 0;
-    while (naming->batches_out)
-        if (!take_answers(naming, 100 * MILLISECOND))
-            progress_show("Reading debug information");
+    for (size_t i = 0; i < WORKERS; i++)
+        while (naming->batches_out[i])
+            if (!take_answers(naming, i, 100 * MILLISECOND))
+                progress_show("Reading debug information");
     progress_end();
 }

@@ -1,4 +1,4 @@
-/* Gives each location row its site. Debug information is read on a thread of its own, so that
+/* Gives each location row its site. Debug information is read on threads of its own, so that
  * recording never waits for it; only these calls touch the store. */
 #pragma once
 
@@ -6,7 +6,7 @@
 
 struct naming;
 
-/* Warnings go to `run`. The thread starts with the first work, with every signal blocked. */
+/* Warnings go to `run`. A thread starts with the first work, with every signal blocked. */
 struct naming *naming_new(struct store *store, run_id run, struct modules *modules);
 void naming_free(struct naming *naming);
 

@@ -7,24 +7,32 @@
 enum {
     PAGE = 4096,
     LONGEST_LINE = 1024,
+    /* Room that is not used costs nothing, and growing would copy it all. */
+    USUAL_SYMBOLS = 1 << 19,
+    USUAL_NAME_BYTES = 16 << 20,
 };
 
 struct listed {
     uint64_t address;
     bool is_code;
     const char *name, *module; /* the module is "" for the kernel itself */
+    size_t name_length;
 };
 
+/* ADDRESS TYPE NAME, then a tab and the module. There are so many that strtoull() is too slow. */
 static bool read_line(FILE *list, char line[LONGEST_LINE], struct listed *listed)
 {
     while (fgets_unlocked(line, LONGEST_LINE, list)) {
-        char *rest;
-        listed->address = strtoull(line, &rest, 16);
-        if (strlen(rest) < strlen(" T x"))
+        char *rest = line;
+        for (listed->address = 0; *rest >= '0'; rest++)
+            listed->address = listed->address << 4 | (uint64_t)((*rest & 15) + 9 * (*rest >> 6));
+        if (!rest[0] || !rest[1] || !rest[2])
             continue;
-        listed->is_code = strchr("tTwW", rest[1]);
+        listed->is_code = (rest[1] | ' ') == 't' || (rest[1] | ' ') == 'w';
         listed->name = rest += strlen(" T ");
-        rest += strcspn(rest, "\t\n");
+        while ((unsigned char)*rest >= ' ')
+            rest++;
+        listed->name_length = (size_t)(rest - listed->name);
         listed->module = *rest == '\t' ? rest + 1 : "";
         *rest = '\0';
         return true;
@@ -55,7 +63,7 @@ char *kernel_boot_id(void)
 /* The linker's marks, such as _etext and __sched_text_start, are listed as functions. */
 static bool is_mark(const char *name)
 {
-    return name[0] == '_' &&
+    return name[0] == '_' && strstr(name, "text") &&
            (text_ends_with(name, "text_start") || text_ends_with(name, "text_end") ||
             !strcmp(name, "_etext") || !strcmp(name, "_einittext") || !strcmp(name, "_stext") ||
             !strcmp(name, "_text"));
@@ -67,9 +75,8 @@ static void add(struct kernel_symbols *kernel, const struct listed *listed)
     if (*listed->module)
         symbol.module = (uint32_t)hash_bytes(listed->module, strlen(listed->module)) | 1;
     if (listed->is_code && !is_mark(listed->name)) {
-        buffer_append_byte(&kernel->names, 0);
         symbol.name = (uint32_t)kernel->names.size;
-        buffer_append_text(&kernel->names, listed->name);
+        buffer_append(&kernel->names, listed->name, listed->name_length + 1);
     }
     struct kernel_symbol *last = kernel->symbols.count ? vector_last(&kernel->symbols) : NULL;
     if (!last || last->address != symbol.address)
@@ -88,8 +95,14 @@ static int compare_symbols(const void *left, const void *right)
 /* The kernel's own symbols come first and in order. Those of its modules follow in none. */
 static void read_past(struct kernel_symbols *kernel, uint64_t address)
 {
-    if (!kernel->list)
+    if (!kernel->list) {
         kernel->list = fopen(kernel->path, "re");
+        vector_reserve(&kernel->symbols, USUAL_SYMBOLS);
+        buffer_reserve(&kernel->names, USUAL_NAME_BYTES);
+        buffer_append_byte(&kernel->names, 0);
+        if (kernel->list)
+            setvbuf(kernel->list, kernel->list_buffer, _IOFBF, sizeof kernel->list_buffer);
+    }
     char line[LONGEST_LINE];
     for (struct listed listed;;) {
         size_t count = kernel->symbols.count;
@@ -103,7 +116,12 @@ static void read_past(struct kernel_symbols *kernel, uint64_t address)
             add(kernel, &listed);
     }
     kernel->finished = true;
-    vector_sort(&kernel->symbols, compare_symbols);
+    struct kernel_symbol *all = kernel->symbols.items;
+    for (size_t i = 1; i < kernel->symbols.count; i++)
+        if (all[i].address < all[i - 1].address) {
+            vector_sort(&kernel->symbols, compare_symbols);
+            break;
+        }
 }
 
 const char *kernel_function_at(struct kernel_symbols *kernel, uint64_t address)

@@ -17,6 +17,7 @@ struct kernel_symbol {
 struct kernel_symbols {
     const char *path;
     FILE *list;
+    char list_buffer[4096]; /* /proc asks for a quarter of what it can give in one read */
     bool finished;
     struct VECTOR(struct kernel_symbol) symbols;
     struct buffer names;

@@ -1,6 +1,5 @@
 #include "unwind/generated.h"
 
-#include "arch/stack_flow.h"
 #include "base/hash.h"
 
 enum {
@@ -39,11 +38,8 @@ static struct rule *deduce(enum machine machine, struct code_reader reader, uint
 {
     struct window window = {.reader = reader};
     struct code_view code = {machine, window_bytes, &window};
-    struct frame_shape shape;
-    if ((is_return && !follows_call(&code, address)) ||
-        !shape_from_exit(&code, address, is_return, &shape))
-        return NULL;
-    return rule_from_shape(convention_of(machine), &shape);
+    return is_return && !follows_call(&code, address) ? NULL
+                                                      : rule_from_exit(&code, address, is_return);
 }
 
 struct rule *generated_rule_at(struct generated_rules *rules, enum machine machine,

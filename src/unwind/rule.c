@@ -1,5 +1,6 @@
 #include "unwind/rule.h"
 
+#include "arch/frame_aarch64.h"
 #include "arch/stack_flow.h"
 
 #include <dwarf.h>
@@ -128,6 +129,35 @@ struct rule *rule_from_shape(const struct convention *convention, const struct f
         rule->kept = UINT64_C(1) << convention->fp;
     else if (shape->fp_slot.base == shape->return_slot.base)
         rule_save(rule, convention->fp, shape->fp_slot.offset - cfa);
+    return rule_shrink(rule);
+}
+
+static void add_aarch64_register(struct rule *rule, unsigned number, struct aarch64_saved saved,
+                                 struct stack_value cfa)
+{
+    if (saved.is_kept)
+        rule->kept |= UINT64_C(1) << number;
+    else if (saved.slot.base == cfa.base)
+        rule_save(rule, number, saved.slot.offset - cfa.offset);
+}
+
+struct rule *rule_from_exit(const struct code_view *code, uint64_t address, bool is_return)
+{
+    const struct convention *convention = convention_of(code->machine);
+    struct frame_shape shape;
+    if (code->machine != MACHINE_AARCH64)
+        return shape_from_exit(code, address, is_return, &shape)
+                   ? rule_from_shape(convention, &shape)
+                   : NULL;
+    struct aarch64_frame frame;
+    if (!aarch64_frame_from_exit(code, address, is_return, &frame))
+        return NULL;
+    struct rule *rule = rule_new(convention, RULE_STEP);
+    rule->cfa_register =
+        (uint8_t)(frame.caller_sp.base == BASE_FP ? convention->fp : convention->sp);
+    rule->cfa_offset = (int32_t)frame.caller_sp.offset;
+    add_aarch64_register(rule, convention->fp, frame.fp, frame.caller_sp);
+    add_aarch64_register(rule, convention->link, frame.link, frame.caller_sp);
     return rule_shrink(rule);
 }
 

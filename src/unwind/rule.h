@@ -68,6 +68,8 @@ void rule_free(struct rule *rule);
 /* Each of these gives NULL where it does not apply. */
 struct rule *rule_from_cfi(const struct convention *convention, Dwarf_CFI *cfi, uint64_t address);
 struct rule *rule_from_trampoline(const struct code_view *code, uint64_t address);
+/* From what the code does on its way to a return. */
+struct rule *rule_from_exit(const struct code_view *code, uint64_t address, bool is_return);
 
 struct frame_shape;
 struct rule *rule_from_shape(const struct convention *convention, const struct frame_shape *shape);

@@ -1,6 +1,7 @@
 #include "unwind/table.h"
 
 #include "arch/stack_flow.h"
+#include "base/clock.h"
 #include "base/lines.h"
 #include "base/map.h"
 #include "elf/debug_file.h"
@@ -18,6 +19,8 @@ struct unwind_table {
     struct dwarf_file plain, frames;
     Dwarf_CFI *eh_frame;
     bool frames_opened;
+    bool is_go;             /* which keeps a frame pointer in every function that calls another */
+    uint64_t trusted_until; /* the file is not looked at again before this time */
     struct address_range start_up; /* the code at the entry point */
 };
 
@@ -36,6 +39,7 @@ struct unwind_table *unwind_table_new(struct elf_module *module)
     struct unwind_table *table = xcalloc(1, sizeof *table);
     table->module = elf_module_hold(module);
     table->code = module_code_view(module);
+    table->is_go = elf_has_section(module, ".go.buildinfo");
     table->convention = convention_of(table->code.machine);
     return table;
 }
@@ -112,30 +116,22 @@ static struct rule *stub_rule(struct unwind_table *table, uint64_t address)
     return rule_shrink(rule);
 }
 
-/* Go keeps a frame pointer in every function that calls another. */
-static bool is_go(const struct unwind_table *table)
-{
-    return elf_has_section(table->module, ".go.buildinfo");
-}
-
 static struct rule *deduced_rule(struct unwind_table *table, uint64_t address, bool is_return)
 {
     const struct convention *convention = table->convention;
     struct frame_shape shape;
     struct address_range function;
-    struct rule *rule = NULL;
-    if (convention->link != convention->pc) {
+    struct rule *rule = rule_from_exit(&table->code, address, is_return);
+    if (!rule && convention->link != convention->pc)
         rule = is_return ? NULL : stub_rule(table, address);
-    } else if (shape_from_exit(&table->code, address, is_return, &shape) ||
-               (whole_function_at(table, address - is_return, &function) &&
-                shape_from_entry(&table->code, function.start, function.end, address, &shape))) {
+    else if (!rule && whole_function_at(table, address - is_return, &function) &&
+             shape_from_entry(&table->code, function.start, function.end, address, &shape))
         rule = rule_from_shape(convention, &shape);
-        if (!is_return && follows_clone(&table->code, address))
-            rule->kind = RULE_FORKED;
-    }
+    if (rule && !is_return && follows_clone(&table->code, address))
+        rule->kind = RULE_FORKED;
     if (rule)
         return rule;
-    return rule_from_frame_pointer(convention, is_return && is_go(table) ? RULE_STEP : RULE_GUESS);
+    return rule_from_frame_pointer(convention, is_return && table->is_go ? RULE_STEP : RULE_GUESS);
 }
 
 /* Whoever makes a new stack plants the address of a function for its first frame to return to. */
@@ -175,7 +171,7 @@ static struct rule *go_switch_rule(struct unwind_table *table, uint64_t address,
         {"gogo", false},
     };
     struct elf_symbol function;
-    if (!is_go(table) || !elf_function_at(table->module, address - is_return, &function) ||
+    if (!table->is_go || !elf_function_at(table->module, address - is_return, &function) ||
         !function.name)
         return NULL;
     for (size_t i = 0; i < LENGTH(switches); i++) {
@@ -188,9 +184,21 @@ static struct rule *go_switch_rule(struct unwind_table *table, uint64_t address,
     return NULL;
 }
 
+/* Asking costs as much as compiling a rule, and new addresses come in bursts. */
+static bool has_changed(struct unwind_table *table)
+{
+    uint64_t now = clock_now();
+    if (now < table->trusted_until)
+        return false;
+    if (elf_module_changed(table->module))
+        return true;
+    table->trusted_until = now + 200 * MICROSECOND;
+    return false;
+}
+
 static struct rule *compile(struct unwind_table *table, uint64_t address, bool is_return)
 {
-    if (elf_module_changed(table->module))
+    if (has_changed(table))
         return rule_from_frame_pointer(table->convention, RULE_GUESS);
     open_tables(table);
     struct rule *rule = rule_from_trampoline(&table->code, address);
@@ -252,7 +260,7 @@ static bool has_frame_record(const struct unwind_table *table, const struct rule
     const struct saved_register *link = rule_find_saved(rule, convention->link);
     if (rule->kind != RULE_STEP || rule->signal)
         return false;
-    if (is_go(table))
+    if (table->is_go)
         return rule->cfa_offset > (int32_t)convention->word;
     /* A frame that is realigned has a copy of its return address beside the frame pointer. */
     if (rule->computed && rule->computed->number == COMPUTES_CFA)

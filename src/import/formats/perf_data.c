@@ -35,6 +35,7 @@ struct reader {
 
     struct modules *modules;
     struct stacks *stacks;
+    struct naming *naming;
     struct perf_programs programs;
     struct event_names names;
     struct VECTOR(measure_id) measures; /* by event; 0 until it has a sample */
@@ -47,6 +48,7 @@ static void reader_free(struct reader *reader)
 {
     event_queue_free(reader->queue);
     perf_programs_free(&reader->programs);
+    naming_free(reader->naming);
     stacks_free(reader->stacks);
     modules_free(reader->modules);
     event_names_free(&reader->names);
@@ -169,6 +171,7 @@ static void deliver_up_to(struct reader *reader, uint64_t time)
     for (struct event *event; (event = event_queue_take(reader->queue)); free(event))
         take_event(reader, event);
     reader->waiting_bytes = 0;
+    naming_advance(reader->naming);
 }
 
 /* False for what has no bearing on any stack. */
@@ -303,6 +306,7 @@ static struct error *prepare_reader(struct reader *reader)
     reader->programs = (struct perf_programs){.store = reader->store, .run = reader->run};
     reader->modules = modules_new(reader->store, reader->run, MODULES_RECORDED);
     reader->stacks = stacks_new(reader->store, reader->modules);
+    reader->naming = naming_new(reader->store, reader->run, reader->modules);
     if (perf_survey_is_this_kernel(&reader->survey, reader->written_unix_ns))
         modules_assume_this_kernel(reader->modules);
     return modules_search(reader->modules, &(struct symbol_folders){input->options->symbols,
@@ -324,9 +328,7 @@ static struct error *read_perf_data(const struct import_input *input, struct sto
         return error_new("it is cut short at offset %zu, before its first sample", input->size);
     describe_run(&reader);
     warn_of_gaps(&reader);
-    struct naming *naming = naming_new(store, reader.run, reader.modules);
-    naming_finish(naming);
-    naming_free(naming);
+    naming_finish(reader.naming);
     return NULL;
 }
 
