@@ -6,7 +6,8 @@ from harness import BUILD, DWELL, SCRATCH, need, run, show
 
 RANKS, SAMPLES = 1000, 10000
 QUERY = ("with recursive n(i) as (select 1 union all select i + 1 from n where i < 700000) "
-         "select count(*) from (select printf('%x', i * 7919 % 100003) t, sum(i) from n group by t)")
+         "select count(*) from "
+         "(select printf('%x', i * 7919 % 100003) t, sum(i) from n group by t)")
 
 need("sqlite3")
 run("cmake", "--build", BUILD, "--target", "make_ranks")

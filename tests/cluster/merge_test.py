@@ -49,7 +49,8 @@ class Merge(LiveTest):
         self.assertEqual(self.report(merged, "--metric", "Ir")["rows"][0]["name"], "main")
 
     def test_one_metric_in_two_units_is_refused(self):
-        _, done = self.merge(*self.runs(1), self.text_file("events: cpu\nfn=main\n1 500\n", ".callgrind"), status=2)
+        _, done = self.merge(*self.runs(1), self.text_file("events: cpu\nfn=main\n1 500\n",
+                                                           ".callgrind"), status=2)
         self.assertIn("cannot be added", done.stderr)
 
     def test_a_bad_part_leaves_the_old_result_alone(self):

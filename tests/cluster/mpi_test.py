@@ -19,7 +19,8 @@ class Mpi(LiveTest):
         launcher, compiler = LAUNCHERS[library].split(), f"{compiler}.{library}"
         self.need(launcher[0], compiler)
         stem = self.fresh_path("")
-        command = self.command_for(["-o", f"{stem}.dwell", "--", self.compile(source, compiler=compiler)])
+        command = self.command_for(["-o", f"{stem}.dwell", "--",
+                                    self.compile(source, compiler=compiler)])
         done = subprocess.run([*launcher, "-n", str(ranks), *command], capture_output=True,
                               stdin=subprocess.DEVNULL, timeout=180, **self.options_for(**how))
         self.assertEqual(done.returncode, 0, done.stderr)
@@ -42,7 +43,8 @@ class Mpi(LiveTest):
         self.assertAlmostEqual(mesh["mean_us"], mesh["max_us"] / 3, delta=1)
         self.assertAlmostEqual(mesh["imbalance_pct"], 66.7, delta=0.1)
         call = next(row for row in job["mpi"] if row["name"].endswith("MPI_Allreduce"))
-        self.assertEqual((call["caller"], call["line"], call["min_rank"]), ("main", truth["line"], 1))
+        self.assertEqual((call["caller"], call["line"], call["min_rank"]),
+                         ("main", truth["line"], 1))
         self.assertGreater(call["max_us"], 350_000)
         self.assertEqual(self.read("report", *paths)["imbalance"][0], mesh)
 
@@ -53,7 +55,8 @@ class Mpi(LiveTest):
     def check_fortran(self, library):
         paths, _ = self.run_job(library, "mpif90", "cluster/late_rank.f90", 2)
         job = self.read("report", "--view", "ranks", *paths)
-        self.assertEqual((job["summary"]["late_rank"], job["summary"]["late_function"]), (0, "assemble"))
+        self.assertEqual((job["summary"]["late_rank"], job["summary"]["late_function"]),
+                         (0, "assemble"))
         call = next(row for row in job["mpi"] if "barrier" in row["name"].lower())
         self.assertEqual((call["line"], call["max_rank"]), (10, 1))
 
@@ -70,7 +73,8 @@ class Mpi(LiveTest):
         self.check_fortran("openmpi")
 
     def test_the_launchers_rank_outranks_slurms(self):
-        for env, rank in (({"SLURM_PROCID": "7"}, 7), ({"SLURM_PROCID": "7", "PMI_RANK": "12"}, 12)):
+        for env, rank in (({"SLURM_PROCID": "7"}, 7),
+                          ({"SLURM_PROCID": "7", "PMI_RANK": "12"}, 12)):
             stem = self.fresh_path("")
             done = self.dwell("-o", f"{stem}.dwell", "--", "true", env=env)
             self.assertEqual(done.stderr.count("\n"), 0)

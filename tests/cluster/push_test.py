@@ -33,11 +33,13 @@ class Push(LiveTest):
     def test_cpu_and_wall_time_arrive_with_names_and_credentials(self):
         server = self.serve()
         path, _ = self.record(self.compile("workloads/waits.c"), 3)
-        self.push(server, path, env={"PYROSCOPE_TENANT_ID": "team", "PYROSCOPE_BASIC_AUTH_USER": "me",
+        self.push(server, path,
+                  env={"PYROSCOPE_TENANT_ID": "team", "PYROSCOPE_BASIC_AUTH_USER": "me",
                                      "PYROSCOPE_BASIC_AUTH_PASSWORD": "made up"})
         for metric, function in (("cpu", "hold_table"), ("wall", "want_table")):
             self.assertAlmostEqual(server.total(metric, function) / 1e3,
-                                   weight(self.folded(path, "--metric", metric), function), delta=50)
+                                   weight(self.folded(path, "--metric", metric),
+                                          function), delta=50)
         for profile in server.profiles:
             self.assertEqual(profile.query["name"], "app{env=a b}")
             self.assertEqual(profile.headers["X-Scope-OrgID"], "team")
@@ -70,9 +72,10 @@ class Push(LiveTest):
     def test_certificates_are_verified(self):
         self.need("openssl")
         key, certificate = self.fresh_path(".key"), self.fresh_path(".pem")
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
-                        "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-                       check=True, capture_output=True)
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj",
+                        "/CN=test",
+                        "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key,
+                        "-out", certificate], check=True, capture_output=True)
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(certificate, key)
         server = self.serve(tls=tls)
@@ -82,7 +85,8 @@ class Push(LiveTest):
         self.assertEqual(len(server.profiles), 1)
 
     def test_there_is_no_default_server(self):
-        self.assertIn("--url", self.dwell("push", "--name", "app", self.folded_file(), status=2).stderr)
+        self.assertIn("--url",
+                      self.dwell("push", "--name", "app", self.folded_file(), status=2).stderr)
         self.assertIn("--push", self.dwell("record", "--every", 1, "--", "true", status=125).stderr)
 
     def test_periods_add_up_to_the_run_although_the_server_failed_at_first(self):
@@ -94,7 +98,8 @@ class Push(LiveTest):
         self.assertGreaterEqual(len(set(starts)), 2)
         self.assertAlmostEqual(server.total("cpu", "hold_table") / 1.2e9, 1, delta=0.35)
         self.assertAlmostEqual(
-            server.total("wall", "want_table") / 1e3 / truths(done.stdout)["want_table"], 1, delta=0.35)
+            server.total("wall",
+                         "want_table") / 1e3 / truths(done.stdout)["want_table"], 1, delta=0.35)
 
     def test_a_server_that_stays_down_does_not_touch_the_program(self):
         server = self.serve(faults=[500] * 100)

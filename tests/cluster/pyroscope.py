@@ -27,7 +27,8 @@ class Profile:
         samples, locations = raw.split("Samples:\n")[1].split("\nMappings")[0].split("Locations\n")
         self.type = samples.split("\n")[0].split()[-1].split("/")[0]
         parts = re.split(r"^ *(\d+): 0x\w+ (?:M=\d+ )?", locations, flags=re.M)[1:]
-        names = {id: re.findall(r"^ *(\S+)", lines, re.M) for id, lines in zip(parts[::2], parts[1::2])}
+        names = {id: re.findall(r"^ *(\S+)", lines, re.M) for id,
+                 lines in zip(parts[::2], parts[1::2])}
         self.stacks = [([name for id in ids.split() for name in names[id]], int(value))
                        for value, ids in re.findall(r"(\d+): ([\d ]+)$", samples, re.M)]
 

@@ -28,7 +28,8 @@ class Marks(LiveTest):
         self.assertGreater(tick["p99_us"], 120_000)
         self.assertLess(tick["p50_us"], tick["p99_us"])
         last = next(row for row in report["slowest"] if row["number"] == 100)
-        self.assertAlmostEqual(tick["per_second"] * (tick["total_us"] - last["length_us"]) / 1e6, 99,
+        self.assertAlmostEqual(tick["per_second"] * (tick["total_us"] - last["length_us"]) / 1e6,
+                               99,
                                delta=10)
         self.assertEqual(report["counters"], [
             {"name": "monsters", "count": 100, "min": 1, "mean": 50.5, "max": 100, "last": 100}])
@@ -57,7 +58,8 @@ class Marks(LiveTest):
         self.assertEqual(weight(self.folded(path, "--frame", "tick:24"), "collect_garbage"), 0)
         one = self.folded(path, "--frame", "tick:25", "--metric", "wait")
         self.assertGreater(weight(one, "load_level"), 75_000)
-        self.assertLess(weight(one, "load_level"), weight(self.folded(path, "--metric", "wait"), "load_level") - 225_000)
+        self.assertLess(weight(one, "load_level"),
+                        weight(self.folded(path, "--metric", "wait"), "load_level") - 225_000)
         slowest = self.folded(path, "--slowest", 4)
         self.assertGreater(weight(slowest, "collect_garbage"), 4 * weight(slowest, "draw"))
 
@@ -65,14 +67,17 @@ class Marks(LiveTest):
         self.need("g++")
         for no_perf in (False, True):
             with self.subTest(no_perf=no_perf):
-                path, _ = self.record(self.compile("marks/scopes.cpp", compiler="g++"), no_perf=no_perf)
-                self.assertEqual(self.counts(path, "tasks"), {"request": 20100, 'parse <"é">': 20100})
+                path, _ = self.record(self.compile("marks/scopes.cpp", compiler="g++"),
+                                      no_perf=no_perf)
+                self.assertEqual(self.counts(path, "tasks"),
+                                 {"request": 20100, 'parse <"é">': 20100})
                 self.assertEqual(self.counts(path, "frames"), {"whole": 1})
 
     def test_fortran(self):
         self.need("gfortran")
         program = self.folder / "steps"
-        subprocess.run(["gfortran", SOURCE / "include/dwell.f90", SOURCE / "tests/programs/marks/steps.f90",
+        subprocess.run(["gfortran", SOURCE / "include/dwell.f90",
+                        SOURCE / "tests/programs/marks/steps.f90",
                         "-o", program], check=True, cwd=self.folder)
         subprocess.run([program], check=True)
         path, _ = self.record(program)
@@ -95,7 +100,8 @@ class Marks(LiveTest):
                 self.assertAlmostEqual(weight(stacks, "wanted"), 150_000, delta=60_000)
 
     def test_the_header_needs_no_library_and_suits_old_standards(self):
-        for flags in (["-std=gnu99", "-Wall", "-Wextra", "-Werror"], ["-DDWELL_DISABLE"], ["-static"]):
+        for flags in (["-std=gnu99", "-Wall", "-Wextra", "-Werror"], ["-DDWELL_DISABLE"],
+                      ["-static"]):
             with self.subTest(flags):
                 program = self.compile("marks/start_stop.c", *flags)
                 self.assertNotIn(b"libdwell", program.read_bytes())

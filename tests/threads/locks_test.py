@@ -75,12 +75,14 @@ class Locks(LiveTest):
                 self.assertGreater(holders["shop::audit"], 100_000)
 
     def test_a_window_holds_only_its_own_waits(self):
-        locks, _, _ = self.locks_of(self.compile("workloads/waits.c"), 25, options=[*LOCKS, "--keep-last", 0.3])
+        locks, _, _ = self.locks_of(self.compile("workloads/waits.c"), 25,
+                                    options=[*LOCKS, "--keep-last", 0.3])
         self.assertIsNone(locks["table_lock"]["waits"])
         self.assertEqual(first(locks["table_lock"]["holders"]), "hold_table")
 
     def test_a_static_lock_is_one_lock_in_repeated_runs(self):
-        locks, _, _ = self.locks_of(self.compile("workloads/waits.c"), 2, options=[*LOCKS, "--repeat", 2])
+        locks, _, _ = self.locks_of(self.compile("workloads/waits.c"), 2,
+                                    options=[*LOCKS, "--repeat", 2])
         self.assertEqual((locks["table_taken"]["instances"], locks["table_taken"]["waits"]), (1, 4))
 
     def test_a_wait_that_never_ends_is_shown(self):
@@ -91,14 +93,16 @@ class Locks(LiveTest):
 
     def test_a_holder_that_unlocks_by_a_tail_call_is_named(self):
         locks, _, _ = self.locks_of(self.compile("threads/tail_unlock.c"))
-        self.assertEqual([row["frames"][-2:] for row in locks["shelf"]["holder_stacks"]], [["main", "restock"]])
+        self.assertEqual([row["frames"][-2:] for row in locks["shelf"]["holder_stacks"]],
+                         [["main", "restock"]])
 
     def test_a_crowd_at_one_lock_loses_no_stacks(self):
         locks, truth, path = self.locks_of(self.compile("threads/crowd.c"))
         self.assertNotIn("holders were lost", " ".join(self.report(path)["warnings"]))
         self.assertEqual(locks["start"]["waits"], truth["threads"] - 1)
         lock = locks["turn"]
-        self.assertEqual([(row["name"], round(row["wait_us"] / lock["wait_us"], 3)) for row in lock["waiters"]],
+        self.assertEqual([(row["name"],
+                           round(row["wait_us"] / lock["wait_us"], 3)) for row in lock["waiters"]],
                          [("take_turns", 1)])
         self.assertEqual(first(lock["holders"]), "take_turns")
         self.assertAlmostEqual(lock["holders"][0]["wait_us"] / lock["wait_us"], 1, delta=0.5)

@@ -15,23 +15,31 @@ class Regions(LiveTest):
         path, done = self.record(program, **how)
         return self.report(path, "--view", "regions")["rows"], truths(done.stdout), path
 
-    def assert_near(self, seen_us, true_us):
-        self.assertAlmostEqual(seen_us, true_us, delta=0.25 * true_us + 30_000)
+    def assert_near(self, seen_us, true_us, slack_us=0):
+        self.assertAlmostEqual(seen_us, true_us, delta=0.2 * true_us + 30_000 + slack_us)
+
+    def starved_us(self, path):
+        """Waits for a core are placed only roughly, so a busy machine widens the bounds."""
+        return sum(row["wait_us"] for row in self.report(path, "--view", "waits")["rows"]
+                   if row["kind"] == "runnable")
 
     def check_c(self, compiler, **how):
         rows, truth, path = self.regions_of("threads/regions.c", compiler, **how)
         self.assertEqual(sorted(row["name"] for row in rows), ["even", "skewed"])
+        slack = self.starved_us(path) / 2
         for row in rows:
             name = row["name"]
+            self.assert_near(row["cpu_us"] - row["spin_us"], 400_000)
             self.assertEqual(row["line"], truth[f"{name}_line"])
-            self.assert_near(row["wall_us"], truth[f"{name}_wall"])
+            self.assert_near(row["wall_us"], truth[f"{name}_wall"], slack)
             self.assertEqual(len(row["per_thread"]), 2)
             for number, thread in enumerate(row["per_thread"]):
-                self.assert_near(thread["work_us"], truth[f"{name}_{number}"])
+                self.assert_near(thread["work_us"], truth[f"{name}_{number}"], slack)
                 self.assert_near(thread["work_us"] + thread["spin_us"] + thread["asleep_us"],
-                                 truth[f"{name}_wall"])
+                                 truth[f"{name}_wall"], slack)
             work = [thread["work_us"] for thread in row["per_thread"]]
-            self.assertAlmostEqual(row["imbalance_pct"], 100 - 50 * sum(work) / max(work), delta=0.1)
+            self.assertAlmostEqual(row["imbalance_pct"], 100 - 50 * sum(work) / max(work),
+                                   delta=0.1)
         return path
 
     def test_gcc(self):
@@ -53,10 +61,10 @@ class Regions(LiveTest):
         self.assert_near(skewed["cpu_us"] - skewed["spin_us"], 400_000)
 
     def test_fortran(self):
-        (row,), truth, _ = self.regions_of("threads/triangle.f90", "gfortran")
+        (row,), truth, path = self.regions_of("threads/triangle.f90", "gfortran")
         self.assertIn("add_up", row["name"])
         self.assertEqual(row["line"], 11)
-        self.assert_near(row["wall_us"], truth["wall"])
+        self.assert_near(row["wall_us"], truth["wall"], self.starved_us(path) / 2)
         self.assertEqual(row["threads"], 2)
 
 
