@@ -1,7 +1,6 @@
 """The viewer on a generated recording of one million samples and 64 threads."""
 
 import json
-import sys
 
 from harness import BUILD, DWELL, SCRATCH, SOURCE, need, run, show
 
@@ -17,8 +16,8 @@ def main() -> None:
     show("viewer, size of the page", (SCRATCH / "large.html").stat().st_size / 1e6, "MB", at_most=10)
 
     if not (VIEWER / "node_modules" / "playwright-core").exists():
-        print("viewer: timings skipped, because `npm ci` has not been run in viewer/")
-        sys.exit(0)
+        need("npm")
+        run("npm", "ci", "--prefix", VIEWER, "--no-audit", "--no-fund")
     run("esbuild", VIEWER / "test" / "bench.ts", "--bundle", "--platform=node",
         "--packages=external", "--outfile=bench.cjs")
     times = json.loads(run("node", "bench.cjs", "large.html",

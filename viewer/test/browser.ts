@@ -108,7 +108,10 @@ visit("the call graph moves to a neighbour", "game.dwell", "screen=graph", async
 visit("a range and a thread of the timeline filter the other screens", "game.dwell", "screen=timeline&metric=wall", async () => {
   const labels = await textsOf(await saved("Timeline", "SVG"));
   for (const label of [/^<b>&amp;<\/b> \d+$/, /^frame$/, /^tasks$/]) assert.ok(labels.some((each) => label.test(each)), String(label));
-  await drag(chart("Timeline"), 0.4, 0.8);
+  await drag(chart("Timeline"), 0.4, 0.6);
+  const withArrows = await saved("Timeline", "SVG");
+  await press("None");
+  assert.ok((await saved("Timeline", "SVG")).length < withArrows.length);
   await chart("Timeline").click({ position: { x: 40, y: 115 } });
   await press("Hotspots");
   assert.match(await text("footer code"), /--metric wall --thread \d+ --time [\d.]+\.\.[\d.]+ game\.dwell/);
@@ -130,6 +133,8 @@ visit("the concurrency histogram has the report's mean", "game.dwell", "screen=c
 
 visit("a frame filters the other screens", "game.dwell", "screen=frames", async () => {
   assert.equal(await text(".tile-value"), "40");
+  const { extra } = JSON.parse(await runShown("--format json")) as { extra: Row[] };
+  assert.deepEqual((await names("Slowest")).map((name) => name.split(/\s/)[0]).slice(0, 3), extra.map(({ name }) => name).slice(0, 3));
   for (const key of ["ArrowRight", ...new Array<string>(13).fill("ArrowRight"), "Enter"]) await chart("In order").press(key);
   assert.equal(stateOf("frame"), "frame:14");
   await press("Hotspots");
@@ -148,6 +153,25 @@ visit("a comparison greys out what dwell diff calls noise", "--base game.dwell s
   assert.deepEqual((await names("Changes")).slice(0, 15), rows.map(({ name }) => name));
   assert.equal(await page.locator("tr.noise").count(), rows.filter(({ significant }) => !significant).length);
   assert.ok((await textsOf(await saved("Differential", "SVG"))).some((label) => /^step_physics +\+\d+/.test(label)));
+});
+
+visit("a sweep opens on its variants", "one.dwell two.dwell three.dwell", "", async () => {
+  assert.deepEqual(await names("Variants"), ["two", "three"]);
+  await press("three");
+  const rows = (JSON.parse(await runShown("--format json")) as { rows: Row[] }).rows;
+  assert.equal((await names("Changes"))[0], rows[0].name);
+  assert.match(await text("footer code"), /--base-run=one --new-run=three/);
+});
+
+visit("ranks are set against each other", "job.0.dwell job.1.dwell", "screen=balance", async () => {
+  const lines = (await saved("Functions against ranks", "CSV")).split("\n").map((line) => line.split(","));
+  assert.deepEqual(lines[0], ["name", "rank 0_us", "rank 1_us"]);
+  const [, first, second] = lines.find(([name]) => name === "step_physics")!.map(Number);
+  assert.ok(second > 2 * first);
+});
+
+visit("OpenMP regions have a lane", "regions.dwell", "screen=timeline", async () => {
+  assert.ok((await textsOf(await saved("Timeline", "SVG"))).includes("regions"));
 });
 
 visit("names stay text, and a screen without data says how to get some", "markup.folded", "", async () => {

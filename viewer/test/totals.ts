@@ -1,10 +1,13 @@
 /** Holds the page's arithmetic equal to dwell's, by running the very command that the page shows. */
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { Branch } from "../src/data/branch";
+import { functionTotals, Loops, placesAt } from "../src/data/code";
 import { decodePayload } from "../src/data/decode";
 import { exactPattern, type Filters, NO_FILTERS } from "../src/data/filters";
 import { timeAtLevels } from "../src/data/levels";
+import { neighboursOf } from "../src/data/neighbours";
 import { Profile } from "../src/data/profile";
 import { Selection } from "../src/data/selection";
 import { interval, rate } from "../src/data/statistics";
@@ -13,7 +16,6 @@ import { lockSums, waitSums } from "../src/data/waits";
 import { commandFor, commandLine } from "../src/shell/command";
 import type { Context } from "../src/shell/screen";
 import { readState } from "../src/shell/state";
-import { execFileSync } from "node:child_process";
 import { dwell, type Row, rowsOf } from "./dwell";
 
 async function load(...words: string[]): Promise<Profile> {
@@ -146,6 +148,42 @@ test("waits, locks and concurrency", async () => {
     const times = timeAtLevels(context.selection);
     for (const row of view<Row>("concurrency")) near(times[Number(row.threads)] / 1000, row.elapsed_us, 1000, `time with ${row.threads} at work`);
   }
+});
+
+test("the loops, lines and instructions of a real program", async () => {
+  const profile = await load("real.dwell");
+  for (const [metric, filters] of [["cpu", {}], ["wall", { threads: "1,4" }]] as const) {
+    const context = contextOf(profile, metric, filters);
+    const { weight } = context.selection.sums(context.metric);
+    const { self, total } = new Loops(profile).costs(weight);
+    const loops = rowsOf(commandFor(context, ["report", "--view", "loops"])).filter((row) => row.function === "cull_objects");
+    assert.ok(loops.length > 0);
+    for (const row of loops) {
+      const id = profile.payload.loops.findIndex((loop) => `0x${loop?.address}` === row.address && profile.moduleName(loop!.function) === row.module);
+      amountNear(context, self[id], row, "self");
+      amountNear(context, total[id], row, "total");
+    }
+
+    const { lines, instructions } = profile.payload.listings.find((listing) => profile.functionName(listing.function) === "update_scene")!;
+    for (const [option, places] of [["--source", lines.map((line) => line[4])], ["--asm", instructions.map((each) => each[5])]] as const) {
+      const costs = weight.places(places.length, placesAt(places));
+      const rows = rowsOf(commandFor(context, ["annotate", option], true, ["update_scene"]));
+      assert.equal(rows.length, places.length);
+      for (const [at, row] of rows.entries()) amountNear(context, costs.total[at], row, "total");
+    }
+  }
+});
+
+test("a profile of counted pairs, which has no stacks", async () => {
+  const profile = await load("pairs.callgrind");
+  const context = contextOf(profile, profile.payload.metric, {});
+  const totals = functionTotals(context.selection, context.metric);
+  const rows = rowsOf(commandFor(context, ["report"])).filter(({ name }) => name !== "[truncated]");
+  const idOf = (name: string): number => totals.findIndex((_, id) => profile.functionName(id) === name);
+  assert.equal(rows.length, 3);
+  for (const row of rows) amountNear(context, totals[idOf(row.name)], row, "total");
+  const callers = neighboursOf(context.selection, context.metric, idOf("leaf"), "callers");
+  assert.deepEqual(callers, [{ id: idOf("middle"), total: 300, calls: 3 }, { id: idOf("main"), total: 100, calls: 1 }]);
 });
 
 test("a shell reads the shown command as it was meant", () => {

@@ -3,6 +3,7 @@
 #include "base/install.h"
 #include "query/overview.h"
 #include "query/ratios.h"
+#include "report/cache_columns.h"
 #include "report/viewer/payload.h"
 
 #include <math.h>
@@ -66,20 +67,44 @@ static json_t *metrics_json(const struct payload *payload)
     return metrics;
 }
 
+static json_t *ratio_json(const struct ratio_definition *ratio, const char *above,
+                          const char *below)
+{
+    return json_pack("{ss ss so so sb sf si}", "key", ratio->key, "title", ratio->title,
+                     "numerator", json_of_text(above), "denominator", json_of_text(below),
+                     "isPercent", ratio->is_percent, "poor", ratio->poor, "thinBelow",
+                     RATIO_THIN_SAMPLES);
+}
+
+static void add_simulated_ratios(json_t *ratios, const struct query *query)
+{
+    static const struct {
+        struct ratio_definition ratio;
+        enum simulated above, below;
+    } rates[] = {
+        {{"simulated_l1d_miss_pct", "L1d miss, simulated", .is_percent = true, .poor = 10},
+         SIMULATED_L1D_MISSES,
+         SIMULATED_DATA_ACCESSES},
+        {{"simulated_branch_miss_pct", "Branch miss, simulated", .is_percent = true, .poor = 5},
+         SIMULATED_BRANCH_MISSES,
+         SIMULATED_BRANCHES},
+    };
+    struct query_metric metrics[SIMULATED_COUNT];
+    for (size_t i = 0; i < LENGTH(rates) && cache_metrics(query, metrics); i++)
+        json_array_append_new(ratios, ratio_json(&rates[i].ratio, metrics[rates[i].above].name,
+                                                 metrics[rates[i].below].name));
+}
+
 static json_t *ratios_json(const struct query *query)
 {
     json_t *ratios = json_array();
     for (enum ratio_kind kind = 0; kind < RATIO_COUNT; kind++) {
-        const struct ratio_definition *ratio = &ratio_definitions[kind];
         struct query_metric above, below;
         if (ratio_find_metrics(query, kind, &above, &below))
             json_array_append_new(ratios,
-                                  json_pack("{ss ss so so sb sf si}", "key", ratio->key, "title",
-                                            ratio->title, "numerator", json_of_text(above.name),
-                                            "denominator", json_of_text(below.name), "isPercent",
-                                            ratio->is_percent, "poor", ratio->poor, "thinBelow",
-                                            RATIO_THIN_SAMPLES));
+                                  ratio_json(&ratio_definitions[kind], above.name, below.name));
     }
+    add_simulated_ratios(ratios, query);
     return ratios;
 }
 

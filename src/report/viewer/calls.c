@@ -1,12 +1,14 @@
 /* The functions, the tree of their calls, and the tree of stacks. Both trees are written depth
  * first, so that the page finds all that lies below a node in one run of rows. */
+#include "query/origin.h"
 #include "query/tree.h"
 #include "report/viewer/payload.h"
 
 #define LEFT_OUT UINT32_MAX
 
 enum page_function_kind {
-    KIND_CODE,
+    KIND_PROGRAM,
+    KIND_RUNTIME,
     KIND_KERNEL,
     KIND_MARKER,
     KIND_STACK_MARK,
@@ -18,7 +20,9 @@ static enum page_function_kind kind_of(const struct store *store, function_id fu
         return KIND_STACK_MARK;
     if (function_at(store, function)->kind == FUNCTION_MARKER)
         return KIND_MARKER;
-    return function_is_kernel(store, function) ? KIND_KERNEL : KIND_CODE;
+    if (function_is_kernel(store, function))
+        return KIND_KERNEL;
+    return function_origin(store, function) == ORIGIN_PROGRAM ? KIND_PROGRAM : KIND_RUNTIME;
 }
 
 static void add_functions(struct payload *payload)

@@ -2,6 +2,7 @@
 import type { Child } from "../ui/dom";
 import { roundStep } from "../ui/format";
 import { Chart } from "./chart";
+import { fitted } from "./painter";
 import { inkOn, themeColour } from "./palette";
 
 export interface Bar {
@@ -24,7 +25,10 @@ export function dividedBar(name: string, parts: Bar[]): Chart {
         const length = (part.value / whole) * (width + 2);
         const box = { x, y: 0, width: Math.max(length - 2, 1), height };
         painter.box(box, part.colour, 5);
-        if (length > 44) painter.text(part.label, x + 9, height / 2, { colour: inkOn(part.colour), bold: true, fit: length - 16 });
+        const style = { colour: inkOn(part.colour), bold: true, fit: length - 16 };
+        const share = `${Math.round((100 * part.value) / whole)}%`;
+        const label = [`${part.label} ${share}`, share].find((text) => fitted(text, style) === text);
+        if (label) painter.text(label, x + 9, height / 2, style);
         spots.push({ ...box, tip: part.tip, activate: part.activate });
         x += length;
       }

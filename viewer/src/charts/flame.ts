@@ -55,7 +55,7 @@ function pathText<Node extends FlameNode<Node>>(cell: Cell<Node>): string {
 
 /** The cells from the root to the zoomed one, as far as the filters have left that path. */
 function zoomedCells<Node extends FlameNode<Node>>(root: Node, zoom: string, width: number, style: FlameStyle<Node>): Cell<Node>[] {
-  let cell: Cell<Node> = { node: root, parent: null, x: 0, width, row: 0, colour: tint("faint", 1) };
+  let cell: Cell<Node> = { node: root, parent: null, x: 0, width, row: 0, colour: tint("faint", 0.7) };
   const cells = [cell];
   for (const part of zoom ? zoom.split(".") : []) {
     const [id, times = 1] = part.split("*").map(Number);

@@ -48,11 +48,12 @@ export function layoutChart(layout: Layout): Chart {
             if (bytes <= 0) continue;
             const [use, colour] = useStyle(field.use);
             const box = { x: LEFT + first * perByte + 1, y, width: bytes * perByte - 2, height: ROW - 3 };
-            const text = { colour: USES.has(field.use) ? inkOn(colour) : themeColour("muted"), size: 11, bold: field.use === "used" };
+            const text = { colour: USES.has(field.use) ? inkOn(colour) : themeColour("muted"), size: box.width < 40 ? 10 : 11, bold: field.use === "used" };
             painter.box(box, colour, 3);
-            painter.text(field.name, box.x + box.width / 2, y + box.height / 2, { ...text, align: "middle", fit: box.width - 4 });
+            painter.text(field.name, box.x + box.width / 2, y + box.height / 2, { ...text, align: "middle", fit: box.width - 1 });
+            const isPartly = field.use === "used" && field.usedBytes < field.size;
             const bytesText = `${field.offset} to ${field.offset + field.size - 1}`;
-            spots.push({ ...box, tip: () => tipOf(`${field.type} ${field.name}`, [["Bytes", bytesText], ["In this loop", use]]) });
+            spots.push({ ...box, tip: () => tipOf(`${field.type} ${field.name}`, [["Bytes", bytesText], ["In this loop", isPartly ? `${field.usedBytes} bytes ${use}` : use]]) });
           }
           const edge = { x: LEFT + (base - start) * perByte - 1, y: y - 1, width: 2, height: ROW - 1 };
           if (base >= start) painter.box(edge, themeColour("text"));

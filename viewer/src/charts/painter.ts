@@ -44,7 +44,7 @@ const ruler = contextOf(document.createElement("canvas"));
 const letterWidths = new Map<string, Map<string, number>>();
 
 /** Sums the widths of letters, which is far quicker than measuring each candidate text. */
-function fitted(text: string, style: TextStyle): string {
+export function fitted(text: string, style: TextStyle): string {
   if (style.fit === undefined) return text;
   const font = fontOf(style);
   const widths = letterWidths.get(font) ?? new Map<string, number>();

@@ -49,25 +49,9 @@ export class Loops {
   }
 }
 
-/** What passed from callers to callees in one metric. No filter divides it. */
-export class Edges {
-  readonly callers = new Map<number, Map<number, number>>();
-  readonly callees = new Map<number, Map<number, number>>();
-
-  constructor({ tables: { edges } }: Profile, metric: Metric | undefined) {
-    const add = (sums: Map<number, number>, key: number, amount: number): Map<number, number> => sums.set(key, (sums.get(key) ?? 0) + amount);
-    for (let row = 0; row < edges.rows; row++) {
-      if (!metric?.stored.includes(edges.metric[row]) || metric.countsSamples) continue;
-      const [caller, callee, amount] = [edges.caller[row], edges.callee[row], edges.amount[row]];
-      if (caller === 0) continue;
-      this.callers.set(callee, add(this.callers.get(callee) ?? new Map<number, number>(), caller, amount));
-      this.callees.set(caller, add(this.callees.get(caller) ?? new Map<number, number>(), callee, amount));
-    }
-  }
-
-  between(caller: number, callee: number): number | null {
-    return this.callees.get(caller)?.get(callee) ?? null;
-  }
+/** Whether a metric was counted in functions and between pairs of them, without stacks. */
+export function lacksStacks({ tables: { edges } }: Profile, metric: Metric): boolean {
+  return !metric.countsSamples && edges.metric.some((id) => metric.stored.includes(id));
 }
 
 export function callCounts({ tables: { callCounts: table } }: Profile): Map<number, number> {

@@ -42,12 +42,14 @@ export interface Tables {
 }
 
 export const FunctionKind = {
-  Code: 0,
-  Kernel: 1,
+  Program: 0,
+  /** Of the C library and its like. */
+  Runtime: 1,
+  Kernel: 2,
   /** Stands for something other than code, such as [unsampled]. */
-  Marker: 2,
+  Marker: 3,
   /** Says how a stack was found: [truncated] or [inferred]. */
-  StackMark: 3,
+  StackMark: 4,
 } as const;
 
 export interface Metric {
@@ -111,7 +113,7 @@ export interface Layout {
   type: string;
   size: number;
   usedBytes: number;
-  fields: { name: string; type: string; offset: number; size: number; use: string }[];
+  fields: { name: string; type: string; offset: number; size: number; usedBytes: number; use: string }[];
 }
 
 export interface Finding {

@@ -124,7 +124,7 @@ function variantsCard(context: Context, all: Comparison[], current: Comparison):
       ...changeColumns(({ whole }: Comparison) => whole),
     ],
   });
-  return card(titled("Variants", `against ${sideName(current.base)}`), table.saveButton(), table.element);
+  return card(titled("Variants", `against ${sideName(current.base)}, with ${amount(current.whole.base, context.metric.unit)} of ${metricPhrase(context.metric)}`), table.saveButton(), table.element);
 }
 
 function tiles({ metric }: Context, comparison: Comparison): HTMLElement {
@@ -159,12 +159,12 @@ function render(given: Context): Page {
       "card verdict",
       element("p", {}, verdict),
       details.map((line) => div("muted", line)),
-      comparison.warnings.map(warning),
       (given.selection.narrowed || given.metric !== metric) && note(scope),
     ),
     tiles(context, comparison),
     flameCard(context, comparison),
     changesCard(context, comparison),
+    comparison.warnings.length > 0 && card("Quality of the recordings", null, comparison.warnings.map(warning)),
   ];
   const unfiltered = { ...context, state: { ...state, ...NO_FILTERS }, selection: new Selection(profile, NO_FILTERS) };
   const { base, new: next } = comparison;

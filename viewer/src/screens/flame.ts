@@ -2,11 +2,12 @@
 import { flameChart, type FlameStyle } from "../charts/flame";
 import { causeHue, fillOf, moduleHue, tint } from "../charts/palette";
 import { Branch } from "../data/branch";
+import { lacksStacks } from "../data/code";
 import { searchTest } from "../data/filters";
 import { FunctionKind } from "../data/payload";
 import { commandFor } from "../shell/command";
 import type { Context, Screen } from "../shell/screen";
-import { card, legend, link, segments, textBox } from "../ui/controls";
+import { card, legend, link, note, segments, textBox } from "../ui/controls";
 import { span } from "../ui/dom";
 import { percent } from "../ui/format";
 import { tipOf } from "../ui/tooltip";
@@ -35,18 +36,18 @@ function byModule({ profile, selection, metric }: Context): Colouring {
   };
 }
 
-/** Time in a library is explained at its caller, so going down a callee takes its caller's cause. */
+/** Time in a library is explained at its caller, so going down, library code and inlined code take their caller's cause. */
 function byCause({ profile }: Context, inherits: boolean): Colouring {
   const { findings } = profile.payload.explanation;
-  const causes = new Map([...findings].reverse().map((finding) => [finding.function, finding.cause]));
+  const causes = new Map(findings.filter((finding) => finding.function).reverse().map((finding) => [finding.function, finding.cause]));
   const plain = tint("faint", 0.7);
   const colourOf = (cause: string): string => fillOf(causeHue(cause), 1);
   return {
-    colour: ({ id }, parentColour) => {
+    colour: ({ id, inlined }, parentColour) => {
       const cause = profile.functionKind(id) === FunctionKind.Kernel ? "kernel" : causes.get(id);
-      return cause ? colourOf(cause) : inherits && profile.moduleName(id).startsWith("libc.") ? parentColour : plain;
+      return cause ? colourOf(cause) : inherits && (inlined || profile.functionKind(id) === FunctionKind.Runtime) ? parentColour : plain;
     },
-    legend: [...[...new Set(findings.map(({ cause }) => cause))].map((cause): [string, string] => [cause, colourOf(cause)]), ["no finding", plain]],
+    legend: [...[...new Set([...causes.values(), "kernel"])].map((cause): [string, string] => [cause, colourOf(cause)]), ["no finding", plain]],
   };
 }
 
@@ -95,7 +96,8 @@ function flameCard(context: Context): HTMLElement {
     segments("Colour", colours, state.colour, (colour) => go({ colour })),
     chart.saveButton(),
   ];
-  return card(titled("Flame graph", wholeText(context)), tools, legend(finds ? [["match", fillOf("red", 1)]] : colouring.legend, "above"), chart.element);
+  const flat = lacksStacks(profile, metric) && note("This metric was counted without stacks. The call graph shows who called whom.");
+  return card(titled("Flame graph", wholeText(context)), tools, legend(finds ? [["match", fillOf("red", 1)]] : colouring.legend, "above"), chart.element, flat);
 }
 
 export const flame: Screen = {

@@ -1,15 +1,14 @@
 /** The call graph around one function. */
 import { butterflyChart, type Wing } from "../charts/butterfly";
 import { moduleHue } from "../charts/palette";
-import { Branch, type Direction } from "../data/branch";
-import { Edges, functionTotals } from "../data/code";
-import { FunctionKind } from "../data/payload";
+import { functionTotals } from "../data/code";
+import { type Neighbour, neighboursBeyond, neighboursOf } from "../data/neighbours";
 import { rankedFunctions } from "../data/sums";
 import { commandFor } from "../shell/command";
 import type { Context, Screen } from "../shell/screen";
 import { card, menu, note } from "../ui/controls";
 import { type Child, div } from "../ui/dom";
-import { counted, ratio, whole } from "../ui/format";
+import { amount, counted, ratio, whole } from "../ui/format";
 import { Table } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
 import { amountColumn, chosenFunction, costText, functionLink, nothingSelected, openSource, shareCell, titled } from "./parts";
@@ -17,27 +16,6 @@ import { amountColumn, chosenFunction, costText, functionLink, nothingSelected, 
 const MOST_NEAR = 7;
 const MOST_FAR = 3;
 const LEAST_FAR_SHARE = 0.03;
-
-interface Neighbour {
-  id: number;
-  total: number;
-  calls: number | null;
-  further: () => Neighbour[];
-}
-
-/** From the stacks; and where a profile counted only pairs of functions, from those. */
-function neighbours({ profile, selection, metric }: Context, id: number, direction: Direction): Neighbour[] {
-  const counts = new Edges(profile, profile.metric("calls"))[direction].get(id) ?? new Map<number, number>();
-  const costs = new Edges(profile, metric)[direction].get(id);
-  const fromBranch = (branch: Branch): Neighbour => ({ id: branch.id, total: branch.total, calls: null, further: () => branch.children().map(fromBranch) });
-  const lone = (other: number, total: number): Neighbour => ({ id: other, total, calls: null, further: () => [] });
-  const seen = costs
-    ? [...costs].map(([other, total]) => lone(other, total)).sort((a, b) => b.total - a.total)
-    : Branch.around(profile, selection.sums(metric).weight, direction, id).children().map(fromBranch);
-  const seenIds = new Set(seen.map((each) => each.id));
-  const unseen = selection.narrowed ? [] : [...counts.keys()].filter((other) => !seenIds.has(other)).map((other) => lone(other, 0));
-  return [...seen, ...unseen].map((each) => ({ ...each, calls: counts.get(each.id) ?? null }));
-}
 
 function wingOf(context: Context, { id, total, calls }: Neighbour, middleTotal: number, further: Wing[]): Wing {
   const { profile, selection, metric, go } = context;
@@ -48,7 +26,7 @@ function wingOf(context: Context, { id, total, calls }: Neighbour, middleTotal: 
   ];
   return {
     name: profile.functionLabel(id),
-    detail: [total > 0 && costText(context, total), calls !== null && counted(calls, "call")].filter(Boolean).join("  ·  "),
+    detail: [total > 0 && (calls === null ? costText(context, total) : amount(total, metric.unit)), calls !== null && counted(calls, "call")].filter(Boolean).join("  ·  "),
     hue: moduleHue(profile, id),
     share: ratio(total, middleTotal),
     tip: () => tipOf(profile.functionName(id), facts, "Click to put it in the middle. Shift+click for the source."),
@@ -77,15 +55,15 @@ function tableCard(context: Context, title: string, rows: Neighbour[], middleTot
 function graphCards(context: Context): Child {
   const { profile, selection, metric, go } = context;
   const costs = selection.sums(metric).weight;
-  const id = chosenFunction(context, (each) => profile.functionKind(each) === FunctionKind.Code);
-  const [callers, callees] = [neighbours(context, id, "callers"), neighbours(context, id, "callees")];
+  const id = chosenFunction(context, (each) => profile.isCode(each));
+  const [callers, callees] = [neighboursOf(selection, metric, id, "callers"), neighboursOf(selection, metric, id, "callees")];
   const total = functionTotals(selection, metric)[id] || costs.self[id];
   const wings = (near: Neighbour[]): Wing[] =>
     near.slice(0, MOST_NEAR).map((each) => {
-      const far = each.further().filter((other) => other.total >= LEAST_FAR_SHARE * total).slice(0, MOST_FAR);
+      const far = neighboursBeyond(each.branch).filter((other) => other.total >= LEAST_FAR_SHARE * total).slice(0, MOST_FAR);
       return wingOf(context, each, total, far.map((other) => wingOf(context, other, total, [])));
     });
-  const chart = butterflyChart(wingOf(context, { id, total, calls: null, further: () => [] }, total, []), wings(callers), wings(callees));
+  const chart = butterflyChart(wingOf(context, { id, total, calls: null }, total, []), wings(callers), wings(callees));
   const choices = [...new Set([id, ...rankedFunctions(costs.total).slice(0, 200)])].map((each) => ({
     value: String(each),
     label: profile.functionLabel(each),

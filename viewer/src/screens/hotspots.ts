@@ -1,8 +1,9 @@
 /** The table of functions, with their loops, which expands into callers or callees. */
 import { moduleHue, tint } from "../charts/palette";
-import { Branch, type Direction } from "../data/branch";
-import { callCounts, Edges, functionTotals, Loops } from "../data/code";
+import type { Branch, Direction } from "../data/branch";
+import { callCounts, functionTotals, lacksStacks, Loops } from "../data/code";
 import { exactPattern, searchTest } from "../data/filters";
+import { neighboursBeyond, neighboursOf } from "../data/neighbours";
 import { FunctionKind, type RatioRule } from "../data/payload";
 import { interval, type Pick, rate } from "../data/statistics";
 import { commandFor } from "../shell/command";
@@ -30,7 +31,6 @@ interface Row {
 
 class Rows {
   private readonly loops: Loops;
-  private readonly calls: Edges;
   private readonly counts: Map<number, number>;
 
   constructor(
@@ -38,7 +38,6 @@ class Rows {
     readonly direction: Direction,
   ) {
     this.loops = new Loops(context.profile);
-    this.calls = new Edges(context.profile, context.profile.metric("calls"));
     this.counts = callCounts(context.profile);
   }
 
@@ -65,7 +64,7 @@ class Rows {
 
   loopsIn(row: Row): Row[] {
     const { loops } = this;
-    const ids = row.branch ? [] : row.loop ? loops.within(row.loop) : loops.ofFunction(row.id);
+    const ids = !row.pick ? [] : row.loop ? loops.within(row.loop) : loops.ofFunction(row.id);
     if (ids.length === 0) return [];
     const { weight } = this.context.selection.sums(this.context.metric);
     const { self, total } = loops.costs(weight);
@@ -76,24 +75,21 @@ class Rows {
         id: row.id,
         loop,
         self: self[loop],
-        total: total[loop],
+        total: lacksStacks(this.context.profile, this.context.metric) ? null : total[loop],
         calls: this.context.profile.payload.loops[loop]?.trips ?? null,
         pick: { self: (tally) => loops.costs(tally).self[loop], total: (tally) => loops.costs(tally).total[loop] },
       }));
   }
 
   neighbours(row: Row): (() => Row[]) | null {
-    const { profile, selection, metric } = this.context;
+    const { selection, metric } = this.context;
     const { direction } = this;
-    const isLeaf = row.branch?.isLeaf ?? (direction === "callees" ? row.self === row.total : row.total === 0);
+    const isLeaf = row.pick ? direction === "callees" && row.self === row.total : (row.branch?.isLeaf ?? true);
     if (row.loop || row.id === 0 || isLeaf) return null;
     return () =>
-      (row.branch ?? Branch.around(profile, selection.sums(metric).weight, direction, row.id)).children().map((branch) => ({
-        id: branch.id,
-        branch,
-        self: direction === "callees" ? branch.self : null,
-        total: branch.total,
-        calls: row.branch ? null : direction === "callees" ? this.calls.between(row.id, branch.id) : this.calls.between(branch.id, row.id),
+      (row.pick ? neighboursOf(selection, metric, row.id, direction) : neighboursBeyond(row.branch)).map((each) => ({
+        ...each,
+        self: direction === "callees" ? (each.branch?.self ?? null) : null,
       }));
   }
 }
@@ -109,10 +105,10 @@ function loopName(context: Context, row: Row): Child {
   ];
 }
 
-function functionName(context: Context, { id, branch }: Row, direction: Direction): Child {
+function functionName(context: Context, { id, branch, pick }: Row, direction: Direction): Child {
   const { profile, go } = context;
   return [
-    branch && span("muted", direction === "callers" ? "from" : "to"),
+    !pick && span("muted", direction === "callers" ? "from" : "to"),
     functionLink(context, id),
     (branch?.inlined ?? !profile.hasOwnCode[id]) && badge("inlined", "The compiler copied its code into its caller."),
     id > 0 && iconButton("graph", "Show in the call graph", () => go({ screen: "graph", function: String(id) })),

@@ -20,7 +20,7 @@ function verdictCard({ profile, selection }: Context): Child {
   if (!verdict && parts.length === 0) return null;
   const shown = parts.map(({ cause, phrase, share, basis }) => ({
     value: share,
-    label: `${phrase} ${Math.round(share * 100)}%`,
+    label: phrase,
     colour: fillOf(causeHue(cause), 1),
     tip: () => tipOf(phrase, [["Of the elapsed time", percent(share)], ["Time", duration(share * elapsed)], ["Basis", basis]]),
   }));
@@ -30,7 +30,7 @@ function verdictCard({ profile, selection }: Context): Child {
     "card verdict",
     element("p", {}, verdict),
     parts.length > 0 && [
-      element("header", {}, element("h2", {}, `Where the ${duration(elapsed)} went`), chart.saveButton()),
+      element("header", {}, element("h2", {}, "Where the elapsed time went"), chart.saveButton()),
       chart.element,
       legend(parts.map(({ phrase, share }, at) => [`${phrase} ${percent(share)}`, shown[at].colour])),
     ],
@@ -49,7 +49,7 @@ function tiles({ profile }: Context): HTMLElement {
     cpu !== null && tile("CPU time", duration(cpu), "Time on a core, added up over all threads."),
     wall !== null && cpu !== null &&
       tile("CPU / wall", ratio(cpu, wall).toFixed(2), "How many cores were busy on average.", cores ? `of ${counted(cores, "core")}` : ""),
-    profile.payload.threads.some(({ tid }) => tid > 0) && tile("Threads", whole(profile.threadIds.length), "All that lived during the recording.", `in ${owners}`),
+    summary.hasTimes && tile("Threads", whole(profile.threadIds.length), "All that lived during the recording.", `in ${owners}`),
     samples > 0 && tile("Samples", whole(samples), "More samples give narrower intervals.", rate ? `${whole(rate)} a CPU second` : ""),
   );
 }
@@ -66,7 +66,7 @@ function topFunctions(context: Context): HTMLElement {
       amountColumn(context, "self", "Self", "In the function's own code.", (id) => self[id]),
       {
         id: "self_pct",
-        title: "Share, with 95% interval",
+        title: sums.variance.whole > 0 ? "Share, with 95% interval" : "Share",
         kind: "wide",
         value: (id) => 100 * share(id),
         cell: (id) => shareCell(share(id), interval(sums, (tally) => tally.self[id])),

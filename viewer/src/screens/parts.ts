@@ -1,5 +1,6 @@
 /** What several screens show of a function and its cost. */
 import { causeHue, tint } from "../charts/palette";
+import { FunctionKind } from "../data/payload";
 import { rankedFunctions } from "../data/sums";
 import { metricPhrase } from "../shell/metrics";
 import type { Context } from "../shell/screen";
@@ -35,12 +36,15 @@ const MARKERS = new Map([
   ["[hidden]", "Stacks of which --hide left no frame."],
 ]);
 
-/** The function in the address, or else the one with the most cost of its own. */
+/** The function in the address, or else that of the first finding, or else the program's costliest. */
 export function chosenFunction({ profile, state, selection, metric }: Context, suits: (id: number) => boolean): number {
   const given = Number(state.function);
   if (Number.isInteger(given) && given > 0 && given < profile.tables.functions.rows) return given;
   const { weight } = selection.sums(metric);
-  return rankedFunctions(weight.self).find(suits) ?? rankedFunctions(weight.total).find(suits) ?? rankedFunctions(weight.self).at(0) ?? 0;
+  const isOwn = (id: number): boolean => profile.functionKind(id) === FunctionKind.Program && suits(id);
+  const byCost = rankedFunctions(weight.self);
+  const explained = profile.payload.explanation.findings.map((finding) => finding.function).find((id) => isOwn(id) && weight.total[id] > 0);
+  return explained ?? byCost.find(isOwn) ?? byCost.find(suits) ?? rankedFunctions(weight.total).find(suits) ?? 0;
 }
 
 /** A bar with its percentage, and a whisker over its 95% interval. */

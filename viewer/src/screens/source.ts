@@ -36,7 +36,7 @@ function render(context: Context): Page {
   const { self, total } = selection.sums(metric).weight;
   const modes = [{ value: "source", label: "Source" }, { value: "", label: "Both" }, { value: "assembly", label: "Assembly" }];
   const key = legend([["mostly in the line itself", tint("red", 0.5)], ["mostly in what it calls", tint("blue", 0.5)]]);
-  key.append("A sample lands just after the instruction that stalled.");
+  if (metric.quality === "sampled") key.append("A sample lands just after the instruction that stalled.");
   const body = card(
     titled(profile.functionLabel(id), `self ${costText(context, self[id])}, total ${costText(context, total[id])}`),
     [functionMenu(context, id), segments("Show", modes, state.mode, (mode) => go({ mode })), panes.saveButton()],
