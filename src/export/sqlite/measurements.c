@@ -5,6 +5,7 @@
 #include "format/tables/marked_frame.h"
 #include "format/tables/marked_task.h"
 #include "format/tables/span.h"
+#include "format/tables/wakeup.h"
 #include "query/accesses.h"
 #include "query/tree.h"
 
@@ -197,6 +198,20 @@ static void add_counters(struct database *database, const struct query *query)
     }
 }
 
+static void add_wakeups(struct database *database, const struct query *query)
+{
+    database_table(database, "wakeups",
+                   "(time_ns INTEGER, waker INTEGER REFERENCES threads,"
+                   " woken INTEGER REFERENCES threads)");
+    table_for_each (wakeup, wakeup, query->store) {
+        if (!query_keeps_time(query, wakeup->woken, wakeup->time_ns))
+            continue;
+        put_integer(database, wakeup->time_ns);
+        put_if(database, query_keeps_thread(query, wakeup->waker), wakeup->waker);
+        put_integer(database, wakeup->woken);
+    }
+}
+
 void sqlite_add_measurements(struct database *database, const struct query *query)
 {
     AUTO(call_tree_free) struct call_tree tree = {0};
@@ -208,4 +223,5 @@ void sqlite_add_measurements(struct database *database, const struct query *quer
     add_accesses(database, query, &tree);
     add_stretches(database, query);
     add_counters(database, query);
+    add_wakeups(database, query);
 }
