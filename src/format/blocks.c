@@ -79,6 +79,23 @@ static uint64_t largest_value(const struct store *store, const struct field *fie
     return field->is_flag ? 1 : UINT64_MAX >> (64 - 8 * field->size);
 }
 
+/* cursor_uleb() without a branch on each byte, which in a column of mixed lengths is mispredicted.
+ */
+static inline uint64_t next_number(struct cursor *block)
+{
+    uint64_t word = UINT64_MAX;
+    if (cursor_left(block) >= sizeof word)
+        memcpy(&word, block->at, sizeof word);
+    uint64_t ends = ~word & UINT64_C(0x8080808080808080);
+    if (!ends)
+        return cursor_uleb(block);
+    block->at += __builtin_ctzll(ends) / 8 + 1;
+    word &= (ends ^ (ends - 1)) & UINT64_C(0x7f7f7f7f7f7f7f7f);
+    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+    return (word & UINT64_C(0x0fffffff)) | (word >> 32) << 28;
+}
+
 /* Fills `count` zeroed rows, whose ids are `ids`, or without those run on from `first`. */
 static bool read_columns(const struct store *store, const struct stored_table *table,
                          struct cursor *block, char *rows, const row_id *ids, row_id first,
@@ -89,14 +106,19 @@ static bool read_columns(const struct store *store, const struct stored_table *t
         const struct field *field = column->field;
         uint64_t largest = field ? largest_value(store, field) : UINT64_MAX, value = 0;
         bool refers_to_itself = field && field->target == table->schema;
+        /* Copies, which the compiler knows that no store to a row changes. */
+        struct cursor numbers = *block;
+        const struct field place = field ? *field : (struct field){0};
+        const bool is_delta = column->delta;
         for (size_t i = 0; i < count; i++) {
-            uint64_t coded = cursor_uleb(block);
-            value = column->delta ? value + zigzag_decode(coded) : coded;
+            uint64_t coded = next_number(&numbers);
+            value = is_delta ? value + zigzag_decode(coded) : coded;
             if (value > largest || (refers_to_itself && value >= (ids ? ids[i] : first + i)))
                 return false;
             if (field)
-                field_set(field, rows + i * row_size, value);
+                field_set(&place, rows + i * row_size, value);
         }
+        *block = numbers;
         if (block->failed)
             return false;
     }

@@ -9,6 +9,7 @@ struct import_options {
     const char *symbols; /* where to look for binaries and debug files; ':' separates several */
     const char *sysroot; /* the root of the machine on which the profile was taken */
     const char *program; /* stands for the one that a profile without build ids names */
+    bool needs_no_times; /* so samples may be summed, and the threads' states left out */
 };
 
 /* `paths` ends with NULL. None means DEFAULT_RECORDING, and "-" is standard input. `options` may

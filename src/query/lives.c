@@ -6,8 +6,7 @@
 
 static bool keeps_whole_lives(const struct query_options *options)
 {
-    return !options->focus && !options->ignore && !options->time && !options->frame &&
-           !options->task && !(options->slowest > 0);
+    return !options->focus && !options->ignore && !query_options_select_time(options);
 }
 
 static struct life *threads_from_samples(const struct query *query)
@@ -15,7 +14,8 @@ static struct life *threads_from_samples(const struct query *query)
     struct life *threads = xcalloc(thread_end(query->store), sizeof *threads);
     struct query_metric metric;
     struct amount amount;
-    if (query_find_metric(query, METRIC_WALL, &metric) || query_find_metric(query, METRIC_CPU, &metric))
+    if (query_find_metric(query, METRIC_WALL, &metric) ||
+        query_find_metric(query, METRIC_CPU, &metric))
         table_for_each (sample, sample, query->store) {
             if (!query_weigh(query, &metric, sample, &amount))
                 continue;
@@ -28,7 +28,8 @@ static struct life *threads_from_samples(const struct query *query)
     return threads;
 }
 
-static void add_thread(const struct query *query, thread_id id, struct life sampled, struct life *life)
+static void add_thread(const struct query *query, thread_id id, struct life sampled,
+                       struct life *life)
 {
     const struct thread *thread = thread_at(query->store, id);
     const struct run *run = run_at(query->store, thread_run(query->store, id));
@@ -45,7 +46,8 @@ static void add_thread(const struct query *query, thread_id id, struct life samp
     life->blocked_ns += is_counted ? (double)thread->blocked_ns : sampled.blocked_ns;
 }
 
-static double elapsed(const struct query *query, process_id process, uint64_t start_ns, uint64_t end_ns)
+static double elapsed(const struct query *query, process_id process, uint64_t start_ns,
+                      uint64_t end_ns)
 {
     const struct run *run = run_at(query->store, process_at(query->store, process)->run);
     end_ns = end_ns ? end_ns : run->wall_ns;
@@ -73,7 +75,8 @@ static function_id hottest_function(const struct query *query, const struct tall
     function_id hottest = 0;
     vector_for_each (entry, &tally->entries) {
         frames.count = 0;
-        for (stack_id at = entry->stack; at && !frames.count; at = stack_at(query->store, at)->caller)
+        for (stack_id at = entry->stack; at && !frames.count;
+             at = stack_at(query->store, at)->caller)
             query_location_frames(query, stack_at(query->store, at)->location, &frames);
         function_id leaf = frames.count ? vector_last(&frames)->function : 0;
         uint64_t weight = map_insert(&weights, leaf)->value += (uint64_t)entry->amount.weight;
@@ -109,7 +112,8 @@ void query_lives(const struct query *query, enum life_scope scope, struct lives 
         life->amount = tallies.items[id].total;
         life->wall_ns = wall_time(query, scope, life);
         life->hottest = hottest_function(query, &tallies.items[id]);
-        bool is_filtered_out = !keeps_whole_lives(&query->options) && !(life->amount.weight > 0) && !(life->wall_ns > 0);
+        bool is_filtered_out = !keeps_whole_lives(&query->options) && !(life->amount.weight > 0) &&
+                               !(life->wall_ns > 0);
         if (life->threads && !is_filtered_out)
             vector_push(lives, *life);
     }

@@ -1,6 +1,7 @@
 #include "query/query.h"
 
 #include "base/buffer.h"
+#include "format/tables/edge.h"
 #include "query/selection.h"
 
 #include <string.h>
@@ -123,6 +124,32 @@ void query_close(struct query *query)
     }
     map_free(&selection->range_lists);
     free(selection->ranges_for);
+}
+
+bool *query_runs_with_metric(const struct query *query)
+{
+    const struct store *store = query->store;
+    const struct query_metric *metric = &query->metric;
+    bool *measured = xcalloc(run_end(store), sizeof *measured);
+    AUTO_FREE bool *of_thread = xcalloc(thread_end(store), sizeof *of_thread);
+    table_for_each (sample, sample, store) {
+        metric_id own = measure_at(store, sample->measure)->metric;
+        of_thread[sample->thread] |= own == metric->stored[0] || own == metric->stored[1];
+    }
+    for (thread_id id = 1; id < thread_end(store); id++)
+        measured[thread_run(store, id)] |= of_thread[id];
+    table_for_each (edge, edge, store)
+        measured[edge->run] |= edge->metric == metric->stored[0];
+
+    /* A run may have ended before its first sample or its first wait. */
+    bool is_cpu = !strcmp(metric->name, METRIC_CPU) || metric->counts_samples;
+    bool needs_waits = !strcmp(metric->name, METRIC_WAIT) || !strcmp(metric->name, METRIC_WALL);
+    for (run_id id = 1; id < run_end(store); id++) {
+        const struct run *run = run_at(store, id);
+        measured[id] |=
+            is_cpu ? run->frequency && !run->times_distorted : needs_waits && run->has_waits;
+    }
+    return measured;
 }
 
 bool query_is_narrowed(const struct query *query)

@@ -27,6 +27,11 @@ struct query_options {
     bool all_rows; /* also those that text would leave out, as JSON and CSV want them */
 };
 
+static inline bool query_options_select_time(const struct query_options *options)
+{
+    return options->time || options->frame || options->task || options->slowest > 0;
+}
+
 /* A stored metric, or one of the two that are derived: wall and samples. */
 struct query_metric {
     const char *name;
@@ -52,6 +57,9 @@ void query_close(struct query *query);
 
 /* False when the profile did not measure it. */
 bool query_find_metric(const struct query *query, const char *name, struct query_metric *metric);
+
+/* For each run, whether it measured the query's metric. The caller frees it. */
+bool *query_runs_with_metric(const struct query *query);
 
 /* Whether any option leaves samples out. */
 bool query_is_narrowed(const struct query *query);

@@ -21,7 +21,23 @@ struct change {
     struct level by;
 };
 
-struct changes VECTOR(struct change);
+/* Beyond so many spans and waits, levels are averaged over this many equal grains of time. */
+enum {
+    MOST_CHANGES = 1 << 19,
+    GRAINS = 1 << 18,
+};
+
+struct changes {
+    struct VECTOR(struct change) list;
+    uint64_t grain_ns;    /* 0: each change is listed at its own time */
+    size_t *first_of_run; /* with grains: where each run's changes begin, and the last one's end */
+};
+
+static void changes_free(struct changes *changes)
+{
+    vector_free(&changes->list);
+    free(changes->first_of_run);
+}
 
 /* The stretch of a thread's life that ends in one of its samples. */
 struct stretch {
@@ -32,16 +48,72 @@ struct stretch {
 
 struct stretches VECTOR(struct stretch);
 
+static struct level level_times(struct level level, double part)
+{
+    return (struct level){(int64_t)(part * (double)level.working), level.recorded,
+                          (int64_t)(part * (double)level.claims),
+                          (int64_t)(part * (double)level.runnable)};
+}
+
+static void level_add(struct level *level, struct level by, int64_t sign)
+{
+    level->working += sign * by.working;
+    level->recorded += sign * by.recorded;
+    level->claims += sign * by.claims;
+    level->runnable += sign * by.runnable;
+}
+
+static void add_to_grains(struct changes *changes, run_id run, uint64_t first, uint64_t end,
+                          struct level level)
+{
+    struct change *grains = &changes->list.items[changes->first_of_run[run]];
+    size_t last = changes->first_of_run[run + 1] - changes->first_of_run[run] - 1;
+    level_add(&grains[LESSER(first, last)].by, level, 1);
+    level_add(&grains[LESSER(end, last)].by, level, -1);
+}
+
 static void add_level(struct changes *changes, run_id run, uint64_t start, uint64_t length,
                       struct level level)
 {
-    if (start + length <= start)
+    uint64_t grain = changes->grain_ns, end = start + length;
+    if (end <= start)
         return;
-    vector_push(changes, (struct change){start, run, level});
-    vector_push(changes,
-                (struct change){start + length,
-                                run,
-                                {-level.working, -level.recorded, -level.claims, -level.runnable}});
+    if (!grain) {
+        vector_push(&changes->list, (struct change){start, run, level});
+        vector_push(&changes->list, (struct change){.time_ns = end, .run = run});
+        level_add(&vector_last(&changes->list)->by, level, -1);
+        return;
+    }
+    uint64_t first = start / grain, last = (end - 1) / grain;
+    uint64_t in_first = LESSER(length, grain - (start - first * grain));
+    add_to_grains(changes, run, first, first + 1,
+                  level_times(level, (double)in_first / (double)grain));
+    if (last == first)
+        return;
+    add_to_grains(changes, run, first + 1, last, level);
+    add_to_grains(changes, run, last, last + 1,
+                  level_times(level, (double)(end - last * grain) / (double)grain));
+}
+
+static void choose_grain(const struct timeline *timeline, struct changes *changes)
+{
+    const struct store *store = timeline->store;
+    size_t events = span_end(store);
+    table_for_each (sample, sample, store)
+        events += span_end(store) == 1 || measure_at(store, sample->measure)->wait != WAIT_NONE;
+    double all_ns = 0;
+    table_for_each (run, run, store)
+        all_ns += run->wall_ns ? (double)run->wall_ns : NAN;
+    if (events < MOST_CHANGES || !(all_ns < 0x1p63))
+        return;
+    changes->grain_ns = (uint64_t)(all_ns / GRAINS) + 1;
+    changes->first_of_run = xcalloc((size_t)run_end(store) + 1, sizeof(size_t));
+    for (run_id run = 0; run < run_end(store); run++) {
+        for (uint64_t at = 0; at <= run_at(store, run)->wall_ns / changes->grain_ns + 1; at++)
+            vector_push(&changes->list,
+                        (struct change){.time_ns = at * changes->grain_ns, .run = run});
+        changes->first_of_run[run + 1] = changes->list.count;
+    }
 }
 
 static metric_id metric_of(const struct timeline *timeline, const struct sample *sample)
@@ -223,17 +295,16 @@ void timeline_build(struct timeline *timeline, const struct store *store)
         .cpu = metric_find(store, METRIC_CPU),
         .wait = metric_find(store, METRIC_WAIT),
     };
-    AUTO(vector_free) struct changes changes = {0};
+    AUTO(changes_free) struct changes changes = {0};
+    choose_grain(timeline, &changes);
     gather_changes(timeline, &changes);
-    vector_sort(&changes, compare_changes);
+    if (!changes.grain_ns)
+        vector_sort(&changes.list, compare_changes);
 
     struct level level = {0};
-    vector_for_each (change, &changes) {
-        level.working += change->by.working;
-        level.recorded += change->by.recorded;
-        level.claims += change->by.claims;
-        level.runnable += change->by.runnable;
-        if (change == vector_last(&changes) || compare_changes(change, change + 1))
+    vector_for_each (change, &changes.list) {
+        level_add(&level, change->by, 1);
+        if (change == vector_last(&changes.list) || compare_changes(change, change + 1))
             add_step(timeline, change, level);
     }
 }

@@ -57,6 +57,7 @@ void costs_build(struct costs *costs, const struct query *query, frame_key *key,
         tally_add_query(&wait, query, &metric);
     costs_of_tallies(costs, query, (struct cost_tallies){&own, &cpu, &wait}, key, context);
     ratios_build(&costs->ratios, query, key, context);
+    cache_trees_build(&costs->caches, query, key, context);
 }
 
 void costs_free(struct costs *costs)
@@ -65,6 +66,7 @@ void costs_free(struct costs *costs)
     call_tree_free(&costs->cpu);
     call_tree_free(&costs->wait);
     ratios_free(&costs->ratios);
+    cache_trees_free(&costs->caches);
 }
 
 static int by_cost(const void *first, const void *second, void *store)
@@ -107,12 +109,15 @@ void cost_columns(struct result *result, const struct query *query, const struct
         {"self_cpu_per_wall", is_time ? "Self CPU/wall" : NULL, COLUMN_REAL, .optional = 7},
         {"total_cpu_us", is_cpu || !is_time ? NULL : "Total CPU", COLUMN_TIME, .optional = 4},
         {"total_wall_us", is_wall || !is_time ? NULL : "Total wall", COLUMN_TIME, .optional = 4},
-        {"total_cpu_per_wall", is_time ? "CPU/wall" : NULL, COLUMN_REAL, .optional = is_cpu ? 3 : 1},
+        {"total_cpu_per_wall", is_time ? "CPU/wall" : NULL, COLUMN_REAL,
+         .optional = is_cpu ? 3 : 1},
     };
     result_columns(result, amounts, LENGTH(amounts));
     result_columns(result, times, LENGTH(times));
-    if (ratios)
-        ratio_columns(result, ratios);
+    if (!ratios)
+        return;
+    ratio_columns(result, ratios);
+    cache_columns(result, query);
 }
 
 struct cost_times cost_times_of(const struct costs *costs, uint64_t key)
@@ -151,6 +156,7 @@ struct row *cost_row(struct result *result, const struct costs *costs, const str
     if (costs->has_waits)
         time_cells(result, cost_times_of(costs, group->key));
     ratio_cells(result, &costs->ratios, group->key, false);
+    cache_cells_of_key(result, &costs->caches, group->key);
     return row;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/ratios.h"
+#include "report/cache_columns.h"
 #include "report/result.h"
 
 /* All that is known about each key of frames. */
@@ -11,6 +12,7 @@ struct costs {
         wait; /* without nodes where that is the metric, or has no waits beside it */
     bool metric_is_cpu, metric_is_wait, has_waits;
     struct ratios ratios;
+    struct cache_trees caches;
 };
 
 /* The samples of the query's metric, of CPU time and of waits. The last two may be empty. */

@@ -1,5 +1,6 @@
 #include "report/flat_profile.h"
 
+#include "format/tables/edge.h"
 #include "format/tables/uncounted.h"
 #include "query/edge_totals.h"
 #include "query/numbers.h"
@@ -12,6 +13,23 @@ enum {
     LONGEST_NAME = 40,
 };
 
+/* A count run may be read together with recordings that only sampled. */
+static double timed_runs_for_each_counted(const struct query *query)
+{
+    const struct store *store = query->store;
+    AUTO_FREE bool *has_calls = xcalloc(run_end(store), sizeof *has_calls);
+    metric_id calls = metric_find(store, METRIC_CALLS);
+    table_for_each (edge, edge, store)
+        has_calls[edge->run] |= edge->metric == calls;
+    AUTO_FREE bool *measured = query_runs_with_metric(query);
+    double counted = 0, timed = 0;
+    for (run_id id = 1; id < run_end(store); id++) {
+        counted += query_keeps_run(query, id) && has_calls[id];
+        timed += query_keeps_run(query, id) && measured[id];
+    }
+    return counted > 0 ? timed / counted : 1;
+}
+
 void flat_profile_open(struct flat_profile *flat, const struct query *query, struct call_tree *tree)
 {
     const struct store *store = query->store;
@@ -19,6 +37,7 @@ void flat_profile_open(struct flat_profile *flat, const struct query *query, str
     if (!flat->calls)
         return;
     call_tree_add_called(tree, query, flat->calls);
+    flat->runs_ratio = timed_runs_for_each_counted(query);
     flat->reasons = xcalloc(function_end(store), sizeof *flat->reasons);
     bool by_stack = query->options.focus || query->options.ignore;
     table_for_each (uncounted, uncounted, store) {
@@ -73,8 +92,8 @@ void flat_profile_cells(struct flat_profile *flat, const struct group *group, st
     /* Calls cover whole runs, and leave the inlined copies out. */
     if (!metric_is_calls(flat) && !query_is_narrowed(query) && !group->ever_inlined &&
         group->total.weight != 0) {
-        result_number(result, "self_per_call", group->self.weight / calls);
-        result_number(result, "total_per_call", group->total.weight / calls);
+        result_number(result, "self_per_call", group->self.weight / calls / flat->runs_ratio);
+        result_number(result, "total_per_call", group->total.weight / calls / flat->runs_ratio);
     }
     result_text(result, "not_counted", text_at(query->store, reason));
     struct row *row = vector_last(&result->rows);

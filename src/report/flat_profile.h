@@ -6,8 +6,9 @@
 
 struct flat_profile {
     const struct query *query;
-    double *calls;    /* by function, or NULL when the profile counts none */
-    text_id *reasons; /* by function: why it was not counted */
+    double *calls;     /* by function, or NULL when the profile counts none */
+    text_id *reasons;  /* by function: why it was not counted */
+    double runs_ratio; /* runs with the metric, for each one with counts */
     double cumulative;
 };
 

@@ -37,15 +37,32 @@ struct error *view_finish(const struct query *query, struct result *result)
     return query->options.sort ? result_sort(result, query->options.sort) : NULL;
 }
 
-struct error *view_build(const char *name, const struct query *query, struct result *result)
+static const struct view *view_named(const char *name)
 {
     const struct view *const *view = views;
     while (*view && strcmp((*view)->name, name ? name : view_functions.name) != 0)
         view++;
-    if (!*view)
+    return *view;
+}
+
+bool view_needs_no_times(const char *name, const struct query_options *options)
+{
+    static const struct view *const sums[] = {
+        &view_functions, &view_tree,    &view_callers,   &view_graph, &view_lines,
+        &view_modules,   &view_threads, &view_processes, &view_loops, &view_blocks};
+    for (size_t i = 0; i < LENGTH(sums); i++)
+        if (sums[i] == view_named(name))
+            return !query_options_select_time(options);
+    return false;
+}
+
+struct error *view_build(const char *name, const struct query *query, struct result *result)
+{
+    const struct view *view = view_named(name);
+    if (!view)
         return error_new("there is no view '%s'", name);
     result->unit = query->metric.unit;
-    TRY((*view)->build(query, result));
+    TRY(view->build(query, result));
     if (!result->rows.count && !result->sections.count && query_is_narrowed(query))
         result_warn(result, "Nothing in this profile passes the filters.");
     return view_finish(query, result);

@@ -29,6 +29,8 @@ static struct error *compare_files(struct settings *settings, char **paths, bool
         return error_new("give two profiles, as in: dwell diff before.dwell after.dwell");
     TRY(comparing_check(&settings->comparing));
 
+    settings->reading.import.needs_no_times =
+        !settings->comparing.subject && !query_options_select_time(&settings->reading.query);
     AUTO(profile_free) struct profile base = {0}, new = {0};
     struct compared sides[SIDE_COUNT];
     if (is_one_profile)

@@ -11,9 +11,12 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"view", 'v', OPTION_TEXT, offsetof(struct settings, view), "VIEW", .help = "Show this view; the default is functions", .choice = view_name},
-        {"per-thread", 0, OPTION_FLAG, offsetof(struct settings, reading.query.per_thread), .help = "List the functions of each thread apart"},
-        {"keep-recursion", 0, OPTION_FLAG, offsetof(struct settings, reading.query.keep_recursion), .help = "Show every round of a recursion in trees"},
+        {"view", 'v', OPTION_TEXT, offsetof(struct settings, view), "VIEW",
+         .help = "Show this view; the default is functions", .choice = view_name},
+        {"per-thread", 0, OPTION_FLAG, offsetof(struct settings, reading.query.per_thread),
+         .help = "List the functions of each thread apart"},
+        {"keep-recursion", 0, OPTION_FLAG, offsetof(struct settings, reading.query.keep_recursion),
+         .help = "Show every round of a recursion in trees"},
         {0},
     },
 };
@@ -21,6 +24,8 @@ static const struct option_group own_options = {
 static struct error *report_files(struct settings *settings, char **paths)
 {
     settings->reading.query.all_rows = !print_is_for_people(&settings->print);
+    settings->reading.import.needs_no_times =
+        view_needs_no_times(settings->view, &settings->reading.query);
     AUTO(reading_close) struct reading reading = {0};
     TRY(reading_open(&reading, &settings->reading, paths));
     AUTO(result_free) struct result result = {0};
@@ -39,13 +44,14 @@ const struct command command_report = {
     .topic = TOPIC_READ,
     .summary = "Print a table or a tree of where the time went",
     .usage = "[--view VIEW] [OPTION...] [FILE...]",
-    .description = "Prints one view of a profile. Several files are read as one profile, in any format "
-                   "that dwell knows; with none, profile.dwell is read.\n"
-                   "\n"
-                   "  dwell report                               the hottest functions\n"
-                   "  dwell report --view tree --metric wall     where the elapsed time went\n"
-                   "  dwell report --view callers --focus malloc who allocates\n"
-                   "  dwell report --view summary                the first screen again",
+    .description =
+        "Prints one view of a profile. Several files are read as one profile, in any format "
+        "that dwell knows; with none, profile.dwell is read.\n"
+        "\n"
+        "  dwell report                               the hottest functions\n"
+        "  dwell report --view tree --metric wall     where the elapsed time went\n"
+        "  dwell report --view callers --focus malloc who allocates\n"
+        "  dwell report --view summary                the first screen again",
     .options = {{&own_options, 0},
                 READING_OPTIONS(struct settings, reading),
                 {&print_option_group, offsetof(struct settings, print)}},

@@ -1,6 +1,7 @@
 /* dwell's own recordings. */
 #include "format/reader.h"
 #include "import/importer.h"
+#include "import/summing.h"
 
 static bool recognise(const struct import_input *input)
 {
@@ -9,7 +10,8 @@ static bool recognise(const struct import_input *input)
 
 static struct error *read_recording(const struct import_input *input, struct store *store)
 {
-    return recording_read(input->data, input->size, store);
+    return (input->options->needs_no_times ? recording_read_summed
+                                           : recording_read)(input->data, input->size, store);
 }
 
 const struct importer importer_dwell = {

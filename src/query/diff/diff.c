@@ -90,7 +90,7 @@ static void add_totals(struct diff *diff, const struct matching *matching)
                             *new_elapsed = series_elapsed(new);
     const struct query_options *options = &base->query->options;
     bool is_filtered = options->focus || options->ignore || options->thread || options->process ||
-                       options->time || options->frame || options->task || options->slowest > 0;
+                       query_options_select_time(options);
     diff->has_elapsed = base_elapsed && new_elapsed && !is_filtered && diff->basis != BASIS_EXACT;
     if (diff->has_elapsed)
         diff->elapsed = compare_totals(matching, base_elapsed, new_elapsed, diff->basis, true);

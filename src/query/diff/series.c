@@ -5,32 +5,6 @@
 
 #include <math.h>
 
-static bool *runs_with_metric(const struct query *query)
-{
-    const struct store *store = query->store;
-    const struct query_metric *metric = &query->metric;
-    bool *measured = xcalloc(run_end(store), sizeof *measured);
-    AUTO_FREE bool *of_thread = xcalloc(thread_end(store), sizeof *of_thread);
-    table_for_each (sample, sample, store) {
-        metric_id own = measure_at(store, sample->measure)->metric;
-        of_thread[sample->thread] |= own == metric->stored[0] || own == metric->stored[1];
-    }
-    for (thread_id id = 1; id < thread_end(store); id++)
-        measured[thread_run(store, id)] |= of_thread[id];
-    table_for_each (edge, edge, store)
-        measured[edge->run] |= edge->metric == metric->stored[0];
-
-    /* A run may have ended before its first sample or its first wait. */
-    bool is_cpu = !strcmp(metric->name, METRIC_CPU) || metric->counts_samples;
-    bool needs_waits = !strcmp(metric->name, METRIC_WAIT) || !strcmp(metric->name, METRIC_WALL);
-    for (run_id id = 1; id < run_end(store); id++) {
-        const struct run *run = run_at(store, id);
-        measured[id] |=
-            is_cpu ? run->frequency && !run->times_distorted : needs_waits && run->has_waits;
-    }
-    return measured;
-}
-
 static bool is_whole(const struct run *run)
 {
     return run->finished || !run->frequency;
@@ -54,7 +28,7 @@ static void choose_runs(struct series *series, bool *chosen)
 static void number_runs(struct series *series)
 {
     const struct store *store = series->query->store;
-    AUTO_FREE bool *chosen = runs_with_metric(series->query);
+    AUTO_FREE bool *chosen = query_runs_with_metric(series->query);
     choose_runs(series, chosen);
     AUTO(map_free) struct map runs_of_rank = {0}, jobs = {0};
     series->index_of_run = xcalloc(run_end(store), sizeof *series->index_of_run);

@@ -1,6 +1,6 @@
 /* Each function with its callers and callees. People get those as rows under it, and programs as
  * two lists in its row. */
-#include "query/call_arcs.h"
+#include "query/call_pairs.h"
 #include "query/edge_totals.h"
 #include "report/costs.h"
 #include "report/view.h"
@@ -12,22 +12,27 @@ enum {
     TEXT_ARCS = 6, /* at each end of a function */
 };
 
+enum arc_end {
+    ARC_CALLER,
+    ARC_CALLEE,
+};
+
 struct graph {
     const struct query *query;
     struct result *result;
     struct costs costs;
-    struct call_arcs arcs, cpu_arcs, wait_arcs;
-    struct VECTOR(const struct call_arc *) by_end[2]; /* by that end's function, then by weight */
-    size_t *first_of[2];                              /* in those, by function */
+    struct call_pairs arcs, cpu_arcs, wall_arcs;
+    struct VECTOR(const struct call_pair *) by_end[2]; /* by that end's function, then by weight */
+    size_t *first_of[2];                               /* in those, by function */
     double *calls;
 };
 
 static void graph_free(struct graph *graph)
 {
     costs_free(&graph->costs);
-    call_arcs_free(&graph->arcs);
-    call_arcs_free(&graph->cpu_arcs);
-    call_arcs_free(&graph->wait_arcs);
+    call_pairs_free(&graph->arcs);
+    call_pairs_free(&graph->cpu_arcs);
+    call_pairs_free(&graph->wall_arcs);
     for (int end = 0; end < 2; end++) {
         vector_free(&graph->by_end[end]);
         free(graph->first_of[end]);
@@ -35,13 +40,18 @@ static void graph_free(struct graph *graph)
     free(graph->calls);
 }
 
+static function_id function_at_end(const struct call_pair *arc, enum arc_end end)
+{
+    return end == ARC_CALLER ? arc->caller.function : arc->callee;
+}
+
 static int by_end(const void *first, const void *second, void *context)
 {
-    const struct call_arc *a = *(const struct call_arc *const *)first,
-                          *b = *(const struct call_arc *const *)second;
+    const struct call_pair *a = *(const struct call_pair *const *)first,
+                           *b = *(const struct call_pair *const *)second;
     enum arc_end end = *(enum arc_end *)context;
-    int order = COMPARE(a->ends[end], b->ends[end]);
-    order = order ? order : COMPARE(b->cost.weight, a->cost.weight);
+    int order = COMPARE(function_at_end(a, end), function_at_end(b, end));
+    order = order ? order : COMPARE(b->cost, a->cost);
     order = order ? order : COMPARE(fmax(b->calls, 0), fmax(a->calls, 0));
     return order ? order : COMPARE(a, b);
 }
@@ -50,14 +60,14 @@ static void index_arcs(struct graph *graph, enum arc_end end)
 {
     function_id functions = function_end(graph->query->store);
     size_t *first = graph->first_of[end] = xcalloc((size_t)functions + 1, sizeof *first);
-    vector_for_each (arc, &graph->arcs.all) {
+    vector_for_each (arc, &graph->arcs.list) {
         vector_push(&graph->by_end[end], arc);
-        first[arc->ends[end] + 1]++;
+        first[function_at_end(arc, end) + 1]++;
     }
     for (function_id id = 0; id < functions; id++)
         first[id + 1] += first[id];
-    if (graph->arcs.all.count)
-        qsort_r(graph->by_end[end].items, graph->arcs.all.count, sizeof(void *), by_end, &end);
+    if (graph->arcs.list.count)
+        qsort_r(graph->by_end[end].items, graph->arcs.list.count, sizeof(void *), by_end, &end);
 }
 
 static void gather(struct graph *graph)
@@ -65,12 +75,12 @@ static void gather(struct graph *graph)
     const struct query *query = graph->query;
     struct costs *costs = &graph->costs;
     costs_build(costs, query, frame_key_function, NULL);
-    call_arcs_add_tree(&graph->arcs, &costs->tree);
-    call_arcs_add_edges(&graph->arcs, query);
-    if (costs->has_waits) {
-        call_arcs_add_tree(&graph->cpu_arcs, costs->metric_is_cpu ? &costs->tree : &costs->cpu);
-        call_arcs_add_tree(&graph->wait_arcs, costs->metric_is_wait ? &costs->tree : &costs->wait);
-    }
+    query_call_pairs(query, &query->metric, false, &graph->arcs);
+    struct query_metric metric;
+    if (costs->has_waits && query_find_metric(query, METRIC_CPU, &metric))
+        query_call_pairs(query, &metric, false, &graph->cpu_arcs);
+    if (costs->has_waits && query_find_metric(query, METRIC_WALL, &metric))
+        query_call_pairs(query, &metric, false, &graph->wall_arcs);
     call_tree_add_edge_costs(&costs->tree, query, &query->metric);
     graph->calls = query_call_counts(query);
     call_tree_add_called(&costs->tree, query, graph->calls);
@@ -99,17 +109,18 @@ static void add_columns(const struct graph *graph)
     result_columns(graph->result, lists, LENGTH(lists));
 }
 
-static const char *name_at(const struct graph *graph, const struct call_arc *arc, enum arc_end end)
+static const char *name_at(const struct graph *graph, const struct call_pair *arc, enum arc_end end)
 {
-    return arc->ends[end] ? function_name(graph->query->store, arc->ends[end]) : MARKER_UNKNOWN;
+    return function_at_end(arc, end) ? function_name(graph->query->store, function_at_end(arc, end))
+                                     : MARKER_UNKNOWN;
 }
 
 /* NAN without waits. */
-static double arc_time(const struct graph *graph, const struct call_arcs *arcs,
-                       const struct call_arc *arc)
+static double arc_time(const struct graph *graph, const struct call_pairs *arcs,
+                       const struct call_pair *arc)
 {
-    const struct call_arc *own = call_arcs_find(arcs, arc->ends[ARC_CALLER], arc->ends[ARC_CALLEE]);
-    return own ? own->cost.weight : graph->costs.has_waits ? 0 : NAN;
+    const struct call_pair *own = call_pairs_find(arcs, arc);
+    return own ? own->cost : graph->costs.has_waits ? 0 : NAN;
 }
 
 /* `own` is the end at which the function stands. */
@@ -118,15 +129,13 @@ static json_t *list_arcs(const struct graph *graph, function_id function, enum a
     json_t *list = json_array();
     bool is_time = graph->result->unit == UNIT_NANOSECONDS;
     for (size_t i = graph->first_of[own][function]; i < graph->first_of[own][function + 1]; i++) {
-        const struct call_arc *arc = graph->by_end[own].items[i];
-        double cpu = arc_time(graph, &graph->cpu_arcs, arc);
+        const struct call_pair *arc = graph->by_end[own].items[i];
         json_array_append_new(
-            list,
-            json_pack("{sosososo}", "name", json_of_text(name_at(graph, arc, !own)),
-                      is_time ? "total_us" : "total",
-                      (is_time ? json_of_time : json_of_number)(arc->cost.weight), "total_wall_us",
-                      json_of_time(cpu + arc_time(graph, &graph->wait_arcs, arc)), "calls",
-                      json_of_number(arc->calls)));
+            list, json_pack("{sosososo}", "name", json_of_text(name_at(graph, arc, !own)),
+                            is_time ? "total_us" : "total",
+                            (is_time ? json_of_time : json_of_number)(arc->cost), "total_wall_us",
+                            json_of_time(arc_time(graph, &graph->wall_arcs, arc)), "calls",
+                            json_of_number(arc->calls)));
     }
     return list;
 }
@@ -139,14 +148,13 @@ static void add_arc_rows(const struct graph *graph, function_id function, enum a
     size_t shown =
         graph->query->options.limit || count == TEXT_ARCS + 1 ? count : LESSER(count, TEXT_ARCS);
     for (size_t i = 0; i < shown; i++) {
-        const struct call_arc *arc = graph->by_end[own].items[first + i];
-        double cpu = arc_time(graph, &graph->cpu_arcs, arc);
+        const struct call_pair *arc = graph->by_end[own].items[first + i];
         AUTO_FREE char *name =
             xformat("%s %s", own == ARC_CALLEE ? "from" : "to", name_at(graph, arc, !own));
         result_row(result)->depth = 1;
-        result_number(result, "total", arc->cost.weight);
-        result_number(result, "total_cpu_us", cpu);
-        result_number(result, "total_wall_us", cpu + arc_time(graph, &graph->wait_arcs, arc));
+        result_number(result, "total", arc->cost);
+        result_number(result, "total_cpu_us", arc_time(graph, &graph->cpu_arcs, arc));
+        result_number(result, "total_wall_us", arc_time(graph, &graph->wall_arcs, arc));
         result_number(result, "calls", arc->calls);
         result_text(result, "name", name);
     }
