@@ -38,7 +38,7 @@ static void try_line(struct shell *shell, const char *text)
     AUTO(shell_line_free) struct shell_line line = {0};
     AUTO_ERROR struct error *error = shell_line_parse(text, &line);
     if (!error && line.words.count && !has_side_effects(&line))
-        error = shell_obey(shell, &line);
+        error_free(shell_obey(shell, &line));
 }
 
 static void check_round_trip(const struct plan *plan)

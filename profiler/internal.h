@@ -17,7 +17,7 @@ bool text_append_absolute(char *text, size_t size, const char *path);
 void complain(const char *what, const char *detail);
 
 /* profile.c */
-void profile_prepare(const struct profiler_session *defaults);
+void profile_prepare(const struct profiler_session *settings);
 /* Takes up the profile that was running before an exec. Returns its path, or NULL. */
 const char *profile_resume(void);
 

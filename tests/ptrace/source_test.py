@@ -15,8 +15,9 @@ LOCKED_OUT = {"as_user": True, "no_perf": True}
 
 class Accuracy(live.LiveTest):
     def test_auto_falls_back_and_says_so_in_one_line(self):
-        path, done = self.record(self.compile("workloads/lockstep.c"), 4000000, 1500, **LOCKED_OUT)
+        path, done = self.record("true", **LOCKED_OUT)
         notices = [line for line in done.stderr.splitlines() if "ptrace" in line]
+        self.assertEqual(len(notices), 1)
         self.assertIn("seccomp", notices[0])
         self.assertEqual(self.report(path)["summary"]["source"], "ptrace")
 
@@ -57,12 +58,14 @@ class Depth(live.LiveTest):
         self.assertTrue(all("main" in stack or stack[0] == "[truncated]" for stack in leaves))
         self.assertGreaterEqual(weight(leaves, "main") / sum(leaves.values()), least_whole)
         self.assertLess(path.stat().st_size, 400_000)
+        return path
 
     def test_ptrace_sees_all_of_a_deep_stack(self):
         self.check_saw(0.999, no_perf=True)
 
     def test_the_default_source_hands_deep_threads_over(self):
-        self.check_saw(0.7)
+        waits = self.report(self.check_saw(0.8), "--view", "waits")["rows"]
+        self.assertNotIn("stopped", [row["kind"] for row in waits])
 
     def test_a_huge_frame_does_not_hide_main(self):
         for no_perf in False, True:

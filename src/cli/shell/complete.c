@@ -134,14 +134,14 @@ static void offer_selections(struct completion *completion, char **words, size_t
 static void offer_arguments(struct completion *completion, char **words, size_t count)
 {
     const char *name = words[0], *last = words[count - 1];
-    if (!strcmp(name, "run") || !strcmp(name, "source"))
-        offer_files(completion);
-    else if (*completion->typed == '-')
+    bool takes_only_files = !strcmp(name, "run") || !strcmp(name, "source");
+    if (*completion->typed == '-' && !takes_only_files)
         offer_flags(completion, name);
     else if (!strcmp(name, "set") && count == 1)
         for (const struct option_use *use = shell_settings; use->group; use++)
             offer_options(completion, use->group, "");
-    else if ((count == 1 || !strcmp(name, "set") || text_starts_with(last, "--")) &&
+    else if (!takes_only_files &&
+             (count == 1 || !strcmp(name, "set") || text_starts_with(last, "--")) &&
              offer_values(completion, last + strspn(last, "-")))
         return;
     else if (!strcmp(name, "select"))
@@ -152,7 +152,7 @@ static void offer_arguments(struct completion *completion, char **words, size_t 
         offer_each(completion, collected_names, COLLECT_COUNT);
     else if (!strcmp(name, "help"))
         offer_commands(completion);
-    else if (!strcmp(name, "load") || !strcmp(name, "save") ||
+    else if (takes_only_files || !strcmp(name, "load") || !strcmp(name, "save") ||
              (command_find(name) && strcmp(name, "annotate") != 0))
         offer_files(completion);
     else

@@ -1,5 +1,6 @@
 #include "cli/shell/plan.h"
 
+#include "arch/perf_registers.h"
 #include "base/lines.h"
 #include "cli/shell/setting.h"
 
@@ -219,10 +220,13 @@ bool plan_collects(const struct plan *plan, enum collected what)
     return any ? plan->collects[what] : what == COLLECT_CPU || what == COLLECT_WALL_CLOCK;
 }
 
-bool plan_needs_simulator(const struct plan *plan)
+bool plan_counts_apart(const struct plan *plan)
 {
-    return plan_collects(plan, COLLECT_COUNTS) &&
-           (plan_selects(plan, REGION_LOOP) || plan_selects(plan, REGION_BLOCK));
+    bool needs_simulator = plan_selects(plan, REGION_LOOP) || plan_selects(plan, REGION_BLOCK) ||
+                           machine_native() != MACHINE_X86_64;
+    bool needs_perf =
+        plan_collects(plan, COLLECT_EVENTS) || (plan->source && !strcmp(plan->source, "perf"));
+    return plan_collects(plan, COLLECT_COUNTS) && (needs_simulator || needs_perf);
 }
 
 /* A name stands for its overloads and for the compiler's clones too. */

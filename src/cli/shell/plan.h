@@ -65,8 +65,9 @@ MUST_USE struct error *plan_set(struct plan *plan, const char *name, const char 
 /* These know the defaults: all routines, by CPU and wall-clock time. */
 bool plan_selects(const struct plan *plan, enum region_kind kind);
 bool plan_collects(const struct plan *plan, enum collected what);
-/* Counts of loops and blocks come from a simulator, whose times are not the program's. */
-bool plan_needs_simulator(const struct plan *plan);
+/* Whether counts need a run of their own. Those of loops and blocks come from a simulator, whose
+ * times are not the program's, and calls are counted only under ptrace. */
+bool plan_counts_apart(const struct plan *plan);
 
 /* A regular expression for these names, in which '*' stands for anything. The caller frees it. */
 char *names_pattern(char *const *names, size_t count);

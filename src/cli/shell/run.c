@@ -78,28 +78,39 @@ static struct error *measure(const struct shell *shell, char *how, const char *o
     return status ? error_new("%s ended with status %d", *command, status) : NULL;
 }
 
+/* Asks for loops too, so that it is the simulator that counts, and the run adds no times. */
+static struct error *count_apart(struct shell shell, const char *output, char **command,
+                                 struct strings *made)
+{
+    struct plan *plan = &shell.plan;
+    plan->choices[REGION_ROUTINE].is_selected = plan_selects(plan, REGION_ROUTINE);
+    plan->choices[REGION_LOOP].is_selected |= !plan_selects(plan, REGION_BLOCK);
+    plan->collects[COLLECT_EVENTS] = false;
+    plan->events = NULL;
+    plan->source = NULL;
+    return measure(&shell, "count", output, command, made);
+}
+
 /* Each run reads the same input. */
 static struct error *measure_all(const struct shell *shell, char **command, struct strings *made)
 {
     const struct plan *plan = &shell->plan;
     const char *output = shell->output ? shell->output : DEFAULT_RECORDING;
-    bool wants_times = plan_collects(plan, COLLECT_CPU) ||
-                       plan_collects(plan, COLLECT_WALL_CLOCK) ||
-                       plan_collects(plan, COLLECT_EVENTS);
-    if (!plan_needs_simulator(plan) || !wants_times)
-        return measure(shell, plan_needs_simulator(plan) ? "count" : "record", output, command,
-                       made);
+    if (!plan_counts_apart(plan))
+        return measure(shell, "record", output, command, made);
+    if (!plan_collects(plan, COLLECT_CPU) && !plan_collects(plan, COLLECT_WALL_CLOCK) &&
+        !plan_collects(plan, COLLECT_EVENTS))
+        return count_apart(*shell, output, command, made);
 
     off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    struct shell part = *shell;
-    part.plan.collects[COLLECT_COUNTS] = false;
-    TRY(measure(&part, "record", output, command, made));
-    fprintf(stderr, "dwell: running %s again, under the simulator that counts loops and blocks\n",
-            *command);
+    struct shell timed = *shell;
+    timed.plan.collects[COLLECT_COUNTS] = false;
+    TRY(measure(&timed, "record", output, command, made));
+    fprintf(stderr, "dwell: running %s again, under the simulator that counts\n", *command);
     lseek(STDIN_FILENO, input_start, SEEK_SET);
     int stem = (int)(strlen(output) - (text_ends_with(output, ".dwell") ? strlen(".dwell") : 0));
     AUTO_FREE char *counts = xformat("%.*s.counts.dwell", stem, output);
-    return measure(shell, "count", counts, command, made);
+    return count_apart(*shell, counts, command, made);
 }
 
 /* The profile of a program that failed is loaded all the same. */

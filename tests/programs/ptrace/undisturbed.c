@@ -139,8 +139,9 @@ static void job_control(void)
     volatile unsigned *progress =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
-    while (child == 0)
-        ++*progress;
+    if (child == 0)
+        for (;;)
+            ++*progress;
     for (int turn = 0, status; turn < 5; turn++) {
         for (unsigned before = *progress; *progress == before;)
             usleep(1000);
