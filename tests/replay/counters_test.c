@@ -109,7 +109,7 @@ static void assert_number(json_t *number, double expected)
 
 TEST(each_function_has_its_ratios_with_their_marks)
 {
-    AUTO(scene_free) struct scene scene = {0};
+    AUTO(scene_close) struct scene scene = {0};
     start(&scene);
     SAMPLES(400, alpha, 1, 1000);
     SAMPLES(100, alpha, 2, 1000);
@@ -132,7 +132,7 @@ TEST(each_function_has_its_ratios_with_their_marks)
 
 TEST(samples_are_scaled_for_the_time_without_a_counter)
 {
-    AUTO(scene_free) struct scene scene = {0};
+    AUTO(scene_close) struct scene scene = {0};
     start(&scene);
     SAMPLES(10, alpha, 1, 1000);
     SAMPLES(10, alpha, 3, 1000);
@@ -152,7 +152,7 @@ TEST(samples_are_scaled_for_the_time_without_a_counter)
 
 TEST(the_kinds_of_core_add_up_to_one_metric)
 {
-    AUTO(scene_free) struct scene scene = {0};
+    AUTO(scene_close) struct scene scene = {0};
     start(&scene);
     SAMPLES(30, alpha, 1, 1000);
     SAMPLES(70, alpha, 2, 1000);
@@ -169,7 +169,7 @@ TEST(the_kinds_of_core_add_up_to_one_metric)
 
 TEST(sampled_loads_give_their_source_and_the_wait_for_data)
 {
-    AUTO(scene_free) struct scene scene = {0};
+    AUTO(scene_close) struct scene scene = {0};
     start(&scene);
     SAMPLES(100, alpha, 1, 10000);
     SAMPLES(100, beta, 1, 10000);

@@ -21,7 +21,7 @@ TEST(each_sample_sees_the_mappings_of_its_time_in_any_order_of_arrival)
 {
     struct random random = {1};
     for (int round = 0; round < 12; round++) {
-        AUTO(scene_free) struct scene scene = {0};
+        AUTO(scene_close) struct scene scene = {0};
         script_a_family(&scene);
         struct event **events = scene.script.events.items;
         for (size_t left = scene.script.events.count; round && left > 1; left--) {
@@ -43,7 +43,7 @@ TEST(each_sample_sees_the_mappings_of_its_time_in_any_order_of_arrival)
 
 TEST(a_process_outlives_its_first_thread)
 {
-    AUTO(scene_free) struct scene scene = {0};
+    AUTO(scene_close) struct scene scene = {0};
     scene_map(&scene, PARENT, 1, false);
     scene_exec(&scene, PARENT, 0, "parent");
     scene_fork(&scene, WORKER, 10);
@@ -57,7 +57,7 @@ TEST(a_process_outlives_its_first_thread)
 
 TEST(a_reused_process_id_is_a_new_process)
 {
-    AUTO(scene_free) struct scene scene = {0};
+    AUTO(scene_close) struct scene scene = {0};
     scene_exec(&scene, PARENT, 0, "parent");
     scene_fork(&scene, CHILD, 10);
     scene_map(&scene, CHILD, 20, false);
@@ -71,7 +71,7 @@ TEST(a_reused_process_id_is_a_new_process)
 
 TEST(lost_samples_are_counted_and_their_time_has_a_row)
 {
-    AUTO(scene_free) struct scene scene = {.script.usage.ru_utime.tv_usec = 10000};
+    AUTO(scene_close) struct scene scene = {.script.usage.ru_utime.tv_usec = 10000};
     scene_exec(&scene, PARENT, 0, "parent");
     scene_map(&scene, PARENT, 1, false);
     scene_sample(&scene, PARENT, 1000, alpha);

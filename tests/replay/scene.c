@@ -24,7 +24,7 @@ void beta(void)
     sink = 3;
 }
 
-void scene_free(struct scene *scene)
+void scene_close(struct scene *scene)
 {
     vector_free(&scene->script.events);
     profile_free(&scene->profile);

@@ -25,7 +25,7 @@ struct scene {
     struct profile profile;
 };
 
-void scene_free(struct scene *scene);
+void scene_close(struct scene *scene);
 
 struct event *scene_add(struct scene *scene, enum event_type type, uint32_t tid, uint64_t time);
 void scene_exec(struct scene *scene, uint32_t tid, uint64_t time, const char *name);

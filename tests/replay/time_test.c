@@ -10,7 +10,7 @@ static struct scene switching_program(void)
 
 TEST(running_runnable_and_blocked_add_up_to_the_life)
 {
-    AUTO(scene_free) struct scene scene = switching_program();
+    AUTO(scene_close) struct scene scene = switching_program();
     scene_switch(&scene, PARENT, 1000, 3000, true);
     scene_sample(&scene, PARENT, 3500, alpha);
     scene_switch(&scene, PARENT, 4000, 14000, false);
@@ -28,7 +28,7 @@ TEST(running_runnable_and_blocked_add_up_to_the_life)
 
 TEST(a_glimpse_stands_only_for_unseen_waits_of_like_length)
 {
-    AUTO(scene_free) struct scene scene = switching_program();
+    AUTO(scene_close) struct scene scene = switching_program();
     scene_switch(&scene, PARENT, 1000, 1200, false);
     scene_switch(&scene, PARENT, 2000, 12000, false);
     scene_switch(&scene, PARENT, 13000, 13210, false);
@@ -40,7 +40,7 @@ TEST(a_glimpse_stands_only_for_unseen_waits_of_like_length)
 
 TEST(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides)
 {
-    AUTO(scene_free) struct scene scene = switching_program();
+    AUTO(scene_close) struct scene scene = switching_program();
     scene.script.traits.dropped_tick_ns = 1000000;
     scene_sample(&scene, PARENT, 1000, alpha);
     scene_sample(&scene, PARENT, 5000, beta);
@@ -52,7 +52,7 @@ TEST(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides)
 
 TEST(a_late_tick_is_not_taken_for_kernel_time)
 {
-    AUTO(scene_free) struct scene scene = switching_program();
+    AUTO(scene_close) struct scene scene = switching_program();
     scene.script.traits.dropped_tick_ns = 1000000;
     scene_sample(&scene, PARENT, 1000, alpha);
     scene_sample(&scene, PARENT, 4500, alpha);
@@ -63,7 +63,7 @@ TEST(a_late_tick_is_not_taken_for_kernel_time)
 
 TEST(lost_samples_are_not_taken_for_kernel_time)
 {
-    AUTO(scene_free) struct scene scene = switching_program();
+    AUTO(scene_close) struct scene scene = switching_program();
     scene.script.traits.dropped_tick_ns = 1000000;
     scene_sample(&scene, PARENT, 1000, alpha);
     struct event *gap = scene_add(&scene, EVENT_LOST, PARENT, 1001);
@@ -78,7 +78,7 @@ TEST(lost_samples_are_not_taken_for_kernel_time)
 
 TEST(a_paused_recording_charges_nothing)
 {
-    AUTO(scene_free) struct scene scene = switching_program();
+    AUTO(scene_close) struct scene scene = switching_program();
     scene.options.paused = true;
     scene_sample(&scene, PARENT, 1000, alpha);
     scene_switch(&scene, PARENT, 2000, 4000, false);
