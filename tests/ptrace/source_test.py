@@ -104,6 +104,13 @@ class Harmlessness(live.LiveTest):
     def test_signals_arrive_with_their_values_and_still_interrupt(self):
         self.check("signals")
 
+    def test_stops_for_deep_stacks_beside_perf_do_no_harm_either(self):
+        program = self.compile("ptrace/undisturbed.c")
+        for scene, status in ("calls", 0), ("signals", 0), ("exec", 7):
+            path, _ = self.record(program, scene, "deep", options=["-F", 5000], as_user=True,
+                                  status=status)
+            self.assertGreater(weight(self.folded(path), "main", "play_deep"), 0)
+
     def test_job_control(self):
         self.check("jobs")
 

@@ -1,4 +1,5 @@
-/* Does what a tracer is apt to disturb, and counts each disturbance. Usage: undisturbed SCENE */
+/* Does what a tracer is apt to disturb, and counts each disturbance. With `deep`, it does so
+ * below more stack than perf copies. Usage: undisturbed SCENE [deep] */
 #define _GNU_SOURCE
 #include "workloads/truth.h"
 
@@ -246,6 +247,15 @@ REAL void serve(void)
     } while (ready <= 0);
 }
 
+REAL void play_deep(void (*play)(void))
+{
+    volatile char room[200 << 10];
+    room[0] = 0;
+    burn(100 * MS);
+    play();
+    (void)room[0];
+}
+
 int main(int count, char **given)
 {
     static const struct {
@@ -258,7 +268,7 @@ int main(int count, char **given)
     arguments = given;
     for (size_t i = 0; count > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (!strcmp(scenes[i].name, given[1])) {
-            scenes[i].play();
+            count > 2 ? play_deep(scenes[i].play) : scenes[i].play();
             printf("%d faults\n", faults);
             return faults != 0;
         }
