@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 
 from support.live import LiveTest, main, truths
@@ -95,6 +96,16 @@ class Locks(LiveTest):
         locks, _, _ = self.locks_of(self.compile("threads/tail_unlock.c"))
         self.assertEqual([row["frames"][-2:] for row in locks["shelf"]["holder_stacks"]],
                          [["main", "restock"]])
+
+    def test_who_woke_whom(self):
+        path, _ = self.record(self.compile("threads/tail_unlock.c"), options=LOCKS)
+        database = self.fresh_path(".sqlite")
+        self.dwell("export", "--format", "sqlite", "-o", database, path)
+        wakeups = sqlite3.connect(database).execute(
+            "select a.tid = p.pid, b.tid = p.pid, time_ns - b.start_ns >= 3e8 "
+            "from wakeups, threads a, threads b, processes p "
+            "where a.id = waker and b.id = woken and p.id = a.process").fetchall()
+        self.assertEqual(wakeups, [(True, False, True)])
 
     def test_a_crowd_at_one_lock_loses_no_stacks(self):
         locks, truth, path = self.locks_of(self.compile("threads/crowd.c"))
