@@ -87,6 +87,8 @@ static struct error *load_files(const char *const *paths, struct import_options 
         else
             whole = TAKE(store);
     }
+    profile->symbols = options.symbols ? xstrdup(options.symbols) : NULL;
+    profile->sysroot = options.sysroot ? xstrdup(options.sysroot) : NULL;
     struct error *error = profile_adopt(profile, TAKE(whole));
     return paths[1] ? error : error_wrap(error, "%s", paths[0]);
 }

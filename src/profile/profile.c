@@ -16,6 +16,8 @@ void profile_free(struct profile *profile)
     if (profile->store)
         store_free(TAKE(profile->store));
     strings_free(&profile->paths);
+    free(TAKE(profile->symbols));
+    free(TAKE(profile->sysroot));
 }
 
 struct error *profile_spare_file(const struct profile *profile, const char *path)

@@ -8,7 +8,8 @@
 
 struct profile {
     struct store *store;
-    struct strings paths; /* the files that it was read from */
+    char *symbols, *sysroot; /* where the user said that its binaries are, or NULL */
+    struct strings paths;    /* the files that it was read from */
 };
 
 /* Takes the store over, whether or not it passes the check. */

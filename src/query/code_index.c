@@ -186,7 +186,9 @@ static bool open_file(struct code_index *index, struct known_module *module)
     const struct module *row = module_at(store, module->row);
     if (row->kind != MODULE_FILE)
         return false;
-    struct elf_module *elf = module_reopen(store, module->row, NULL);
+    struct elf_module *elf = module_reopen(
+        store, module->row,
+        &(struct symbol_folders){index->query->profile->symbols, index->query->profile->sysroot});
     AUTO_ERROR struct error *error = elf ? decoder_prepare(elf_module_machine(elf)) : NULL;
     if (elf && !error) {
         module->file = (struct module_code){elf, .symbolizer = symbolizer_new(elf)};

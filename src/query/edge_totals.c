@@ -60,6 +60,7 @@ void call_tree_add_called(struct call_tree *tree, const struct query *query, con
 struct call {
     function_id ends[2]; /* the caller and the callee */
     double cost;
+    site_id site;
     size_t next[2]; /* from the same caller, and to the same callee: an index plus one */
 };
 
@@ -124,19 +125,25 @@ void call_tree_add_edge_costs(struct call_tree *tree, const struct query *query,
         function_id caller = edge->caller ? location_outer_function(store, edge->caller) : 0;
         if (edge->metric == metric->stored[0] && query_keeps_run(query, edge->run) && caller &&
             edge->callee && caller != edge->callee)
-            vector_push(&calls,
-                        (struct call){{caller, edge->callee}, .cost = (double)edge->amount});
+            vector_push(&calls, (struct call){{caller, edge->callee},
+                                              .cost = (double)edge->amount,
+                                              .site = location_at(store, edge->caller)->site});
     }
     if (!calls.count)
         return;
     const struct query_options *options = &query->options;
     bool is_filtered = options->focus || options->ignore || options->thread || options->process;
     AUTO_FREE bool *in_cycle = find_cycles(&calls, function_end(store));
-    vector_for_each (call, &calls) {
-        function_id caller = call->ends[0];
-        if (query_hides(query, caller) || (is_filtered && !call_tree_group(tree, caller)))
-            continue;
-        call_tree_add_group(tree, caller, &(struct frame){.function = caller})->total.weight +=
-            in_cycle[caller] || is_filtered ? NAN : call->cost;
-    }
+    vector_for_each (call, &calls)
+        for (const struct site *site = site_at(store, call->site); site->function;
+             site = site_at(store, site->inlined_at)) {
+            struct frame frame = {site->function, .inlined = site->inlined_at != 0};
+            if (query_hides(query, frame.function) || (frame.inlined && options->no_inline) ||
+                (is_filtered && !call_tree_group(tree, frame.function)))
+                continue;
+            bool is_unknown = in_cycle[call->ends[0]] || is_filtered ||
+                              (frame.inlined && frame.function == call->ends[0]);
+            call_tree_add_group(tree, frame.function, &frame)->total.weight +=
+                is_unknown ? NAN : call->cost;
+        }
 }

@@ -212,5 +212,7 @@ json_t *json_of_number(double number)
 
 json_t *json_of_time(double nanoseconds)
 {
-    return json_of_number(round(nanoseconds) / 1000);
+    /* The time of one call or one trip may be a fraction of a nanosecond. */
+    double steps = fabs(nanoseconds) < 100 ? 1000 : 1;
+    return json_of_number(round(nanoseconds * steps) / (1000 * steps));
 }

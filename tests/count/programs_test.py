@@ -86,9 +86,9 @@ class ProgramsTest(CountingTest):
         self.assert_holds(ours, theirs)
 
     def test_python_with_all_its_libraries(self):
-        script = ("import hashlib, os, ssl, threading; t = threading.Thread(target=print, args=[1]); "
+        script = ("import hashlib, os, ssl, subprocess, threading; t = threading.Thread(target=print, args=[1]); "
                   "t.start(); t.join(); print(hashlib.sha512(bytes(9999)).hexdigest(), "
-                  "os.popen('echo child').read(), os.open('/', 0)); exit(3)")
+                  "subprocess.check_output('date +child', shell=True), os.open('/', 0)); exit(3)")
         self.need("/usr/bin/python3")
         path = self.unchanged("/usr/bin/python3", "-c", script, options=["--in", "."])
         self.assertEqual(self.calls(path)["pthread_create"], 1)

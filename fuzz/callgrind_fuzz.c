@@ -1,0 +1,3 @@
+#include "importing.h"
+
+FUZZ_IMPORTER(callgrind)
