@@ -175,9 +175,10 @@ static void emit_count(struct emitter *emitter, const struct window *window)
     land(emitter, other_caller);
     EMIT(emitter, 0x85, 0xc0); /* test eax, eax */
     emit_back(emitter, SHORT_IF_NOT_EQUAL, follow);
-    EMIT(emitter, 0xb0, sizeof(struct tally_slot));                /* mov al, size */
-    EMIT(emitter, 0x65, 0x48, 0x0f, 0xc1, 0x04, 0x25, WORD(used)); /* xadd gs:[used], rax */
-    EMIT(emitter, 0x48, 0x3d, WORD(limit));                        /* cmp rax, limit */
+    EMIT(emitter, 0xb0, sizeof(struct tally_slot)); /* mov al, size */
+    /* Threads share a block once the tracer has gone, and a slot given twice could loop. */
+    EMIT(emitter, 0xf0, 0x65, 0x48, 0x0f, 0xc1, 0x04, 0x25, WORD(used)); /* lock xadd gs:[used] */
+    EMIT(emitter, 0x48, 0x3d, WORD(limit));                              /* cmp rax, limit */
     size_t is_full = emit_skip(emitter, SHORT_IF_NOT_BELOW);
     EMIT(emitter, 0x65, 0x48, 0x89, 0x48, SLOT(caller));             /* mov gs:[...], rcx */
     EMIT(emitter, 0x65, 0xc7, 0x40, SLOT(function), WORD(function)); /* mov gs:[...], function */

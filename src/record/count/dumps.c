@@ -191,7 +191,8 @@ static void begin(struct dump *dump, const struct callgrind_header *header)
         uint32_t pid = (uint32_t)header->pid;
         process_id process =
             process_add(store, &(struct process){reading->book.run, .pid = pid, .name = name});
-        thread->value = thread_add(store, &(struct thread){process, pid, .name = name});
+        thread->value = thread_add(
+            store, &(struct thread){process, pid, .name = text_intern(store, "all threads")});
     }
     dump->thread = (thread_id)thread->value;
     note_caches(dump, header);
