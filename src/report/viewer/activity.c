@@ -103,13 +103,13 @@ static void add_step(const struct payload *payload, struct stretch *stretch,
     double kept = (double)query_kept_length(payload->query, witness, step->time_ns, length);
     uint32_t cores = run_at(payload->store, step->run)->cores;
     double working = fmax(fmin(step->working, cores ? cores : thread_end(payload->store)), 0);
-    size_t whole = (size_t)working;
+    uint32_t whole = (uint32_t)working;
     if (!stretch->length_ns) {
         stretch->run = step->run;
         stretch->start_ns = step->time_ns;
     }
     stretch->length_ns += length;
-    while (stretch->time_at.count < whole + 2)
+    while (stretch->time_at.count < (size_t)whole + 2)
         vector_push(&stretch->time_at, 0);
     stretch->time_at.items[whole] += kept * (1 - (working - (double)whole));
     stretch->time_at.items[whole + 1] += kept * (working - (double)whole);

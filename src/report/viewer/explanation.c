@@ -20,13 +20,13 @@ static json_t *layout_json(const struct layout *layout)
 
 static json_t *finding_json(const struct finding *finding)
 {
-    return json_pack("{so si so si ss so so so so so so}", "name", json_of_text(finding->name),
-                     "function", finding->function, "file", json_of_text(finding->file), "line",
-                     finding->line, "cause", cause_name(finding->cause), "share",
-                     json_of_number(finding->share), "verdict", json_of_text(finding->verdict),
-                     "evidence", json_of_strings(&finding->evidence), "advice",
-                     json_of_text(finding->advice), "gain", json_of_number(finding->gain), "layout",
-                     layout_json(&finding->data));
+    return json_pack("{so sI si so si ss so so so so so so}", "name", json_of_text(finding->name),
+                     "time", (json_int_t)finding->time_ns, "function", finding->function, "file",
+                     json_of_text(finding->file), "line", finding->line, "cause",
+                     cause_name(finding->cause), "share", json_of_number(finding->share), "verdict",
+                     json_of_text(finding->verdict), "evidence",
+                     json_of_strings(&finding->evidence), "advice", json_of_text(finding->advice),
+                     "gain", json_of_number(finding->gain), "layout", layout_json(&finding->data));
 }
 
 void payload_add_explanation(struct payload *payload)
@@ -48,6 +48,8 @@ void payload_add_explanation(struct payload *payload)
             vector_push(&payload->explained, finding->function);
     }
     AUTO_FREE char *verdict = explanation_verdict(&explanation);
+    if (!verdict)
+        verdict = explanation_division(&explanation);
     payload_set(payload, "explanation",
                 json_pack("{so sI so so so}", "verdict", json_of_text(verdict), "elapsed",
                           (json_int_t)explanation.elapsed_ns, "parts", parts, "findings", findings,

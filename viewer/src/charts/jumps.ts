@@ -1,6 +1,7 @@
 /** Arrows for a listing's jumps, as one short text for each instruction. */
 
 const LANES = 6;
+const CROSSED: Partial<Record<string, string>> = { " ": "─", "│": "┼", "╭": "┬", "╰": "┴" };
 
 /** `targets` holds the index that each instruction jumps to, or -1. Short jumps take the inner lanes. */
 export function jumpArrows(targets: number[]): string[] {
@@ -18,7 +19,7 @@ export function jumpArrows(targets: number[]): string[] {
     for (let row = top + 1; row < bottom; row++) grid[row][lane] = "│";
     for (const [row, corner] of [[top, "╭"], [bottom, "╰"]] as const) {
       grid[row][lane] = corner;
-      for (let column = lane + 1; column <= LANES; column++) if (grid[row][column] === " ") grid[row][column] = "─";
+      for (let column = lane + 1; column <= LANES; column++) grid[row][column] = CROSSED[grid[row][column]] ?? grid[row][column];
     }
     grid[to][LANES] = "▸";
   }

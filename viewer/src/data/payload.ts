@@ -122,6 +122,8 @@ export interface Finding {
   file: string;
   line: number;
   cause: string;
+  /** Of all threads together. */
+  time: number;
   share: number;
   verdict: string;
   evidence: string[];

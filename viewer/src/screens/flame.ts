@@ -9,8 +9,8 @@ import { commandFor } from "../shell/command";
 import type { Context, Screen } from "../shell/screen";
 import { card, legend, link, note, segments, textBox } from "../ui/controls";
 import { span } from "../ui/dom";
-import { percent } from "../ui/format";
-import { tipOf } from "../ui/tooltip";
+import { duration, percent } from "../ui/format";
+import { type Fact, tipOf } from "../ui/tooltip";
 import { costText, nothingSelected, openSource, titled, wholeText } from "./parts";
 
 interface Colouring {
@@ -37,18 +37,21 @@ function byModule({ profile, selection, metric }: Context): Colouring {
 }
 
 /** Time in a library is explained at its caller, so going down, library code and inlined code take their caller's cause. */
-function byCause({ profile }: Context, inherits: boolean): Colouring {
-  const { findings } = profile.payload.explanation;
-  const causes = new Map(findings.filter((finding) => finding.function).reverse().map((finding) => [finding.function, finding.cause]));
+function byCause({ profile, metric }: Context, inherits: boolean): Colouring {
+  const own = profile.payload.explanation.findings.filter((finding) => finding.function);
+  const findings = new Map([...own].reverse().map((finding) => [finding.function, finding]));
   const plain = tint("faint", 0.7);
   const colourOf = (cause: string): string => fillOf(causeHue(cause), 1);
-  return {
-    colour: ({ id, inlined }, parentColour) => {
-      const cause = profile.functionKind(id) === FunctionKind.Kernel ? "kernel" : causes.get(id);
-      return cause ? colourOf(cause) : inherits && (inlined || profile.functionKind(id) === FunctionKind.Runtime) ? parentColour : plain;
-    },
-    legend: [...[...new Set([...causes.values(), "kernel"])].map((cause): [string, string] => [cause, colourOf(cause)]), ["no finding", plain]],
+  const colour: Colouring["colour"] = ({ id, inlined, total }, parentColour) => {
+    const [kind, finding] = [profile.functionKind(id), findings.get(id)];
+    // A finding says nothing of the other functions of the program that its own one calls.
+    const coversLittle = finding && metric.unit === "nanoseconds" && finding.time < total / 2;
+    if (finding) return coversLittle ? tint(causeHue(finding.cause), 0.2) : colourOf(finding.cause);
+    if (kind === FunctionKind.Kernel) return colourOf("kernel");
+    return inherits && (inlined || kind === FunctionKind.Runtime) ? parentColour : plain;
   };
+  const causes = [...new Set([...own.map(({ cause }) => cause), "kernel"])];
+  return { colour, legend: [...causes.map((cause): [string, string] => [cause, colourOf(cause)]), ["no finding", plain]] };
 }
 
 /** Of the stacks that hold any function that the search finds. */
@@ -73,6 +76,9 @@ function flameCard(context: Context): HTMLElement {
           [isTopDown ? "Total" : "Through this path", costText(context, node.total)],
           isTopDown && !isRoot && ["Self", costText(context, node.self)],
           profile.moduleName(node.id) !== "" && ["Module", profile.moduleName(node.id)],
+          ...profile.payload.explanation.findings
+            .filter((finding) => !isRoot && finding.function === node.id)
+            .map(({ cause, time }): Fact => ["Finding", `${cause}, ${duration(time)}`]),
         ],
         "Click to zoom. Shift+click for the source.",
       ),

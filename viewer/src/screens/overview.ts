@@ -28,7 +28,7 @@ function verdictCard({ profile, selection }: Context): Child {
   return element(
     "section",
     "card verdict",
-    element("p", {}, verdict),
+    verdict && element("p", {}, verdict),
     parts.length > 0 && [
       element("header", {}, element("h2", {}, "Where the elapsed time went"), chart.saveButton()),
       chart.element,
