@@ -4,6 +4,7 @@ Usage: causes.py [tuning|unseen] [CASE...]
 """
 
 import json
+import re
 import shutil
 import sys
 from collections import Counter
@@ -103,7 +104,8 @@ def finding(trial: Trial) -> tuple[str, str]:
     """The cause and the verdict that dwell gives the loop's function."""
     harness.run(harness.DWELL, "record", "--", trial.program, trial.case, "slow", RECORD_MS)
     output = harness.run(harness.DWELL, "explain", "--format", "json").stdout
-    rows = [row for row in json.loads(output)["rows"] if trial.case in row["name"]]
+    rows = [row for row in json.loads(output)["rows"] 
+            if re.search(rf"\b{trial.case}\b", row["name"])]
     return (rows[0]["cause"], rows[0]["verdict"]) if rows else ("unknown", "is not listed")
 
 

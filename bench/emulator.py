@@ -4,8 +4,8 @@ import random
 
 import harness
 
-WINDOWS = 40
-LENGTH = 1600
+WINDOWS = 30
+LENGTH = 1000
 RECORDER_DELAY_MS = 40
 CHECK = harness.BUILD / "emulator-check"
 

@@ -44,3 +44,8 @@ void vector_free(void *vector);
 /* A vector that owns its strings. */
 struct strings VECTOR(char *);
 void strings_free(struct strings *strings);
+
+static inline int compare_doubles(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}

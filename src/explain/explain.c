@@ -43,21 +43,26 @@ static bool is_of_core(enum cause cause)
     return cause <= CAUSE_SHARING;
 }
 
-/* The deepest inlined function of the program's own that holds nearly all of the time. */
-static function_id choose_function(const struct store *store, const struct suspect *suspect)
+/* The function of the program's own whose source has the hot loop, which may have been inlined. */
+static function_id choose_function(struct inquiry *inquiry, const struct suspect *suspect)
 {
+    const struct store *store = inquiry->store;
     AUTO(map_free) struct map weights = {0};
-    double whole = 0;
-    map_for_each (entry, &suspect->sites) {
-        whole += (double)entry->value;
-        for (site_id id = (site_id)entry->key; id; id = site_at(store, id)->inlined_at)
+    map_for_each (entry, &suspect->locations)
+        for (site_id id = location_at(store, (location_id)entry->key)->site; id;
+             id = site_at(store, id)->inlined_at)
             map_insert(&weights, site_at(store, id)->function)->value += entry->value;
-    }
-    for (site_id id = (site_id)heaviest_key(&suspect->sites); id;
-         id = site_at(store, id)->inlined_at) {
+    location_id hottest = (location_id)heaviest_key(&suspect->locations);
+    site_id innermost = location_at(store, hottest)->site;
+    loop_id loop = site_at(store, innermost)->inlined_at ? loop_at(inquiry->code, hottest) : 0;
+    const char *written_in = loop ? loop_get(inquiry->code, loop)->written_in : NULL;
+    bool holds_loop = false;
+    for (site_id id = innermost; written_in && id; id = site_at(store, id)->inlined_at) {
         const struct site *site = site_at(store, id);
-        if (site_is_programs(store, site) &&
-            (double)map_value(&weights, site->function) >= NEARLY_ALL * whole)
+        holds_loop |= !strcmp(function_name(store, site->function), written_in);
+        if (holds_loop && site_is_programs(store, site) &&
+            (double)map_value(&weights, site->function) >=
+                NEARLY_ALL * (double)map_value(&weights, suspect->function))
             return site->function;
     }
     return suspect->function;
@@ -80,7 +85,7 @@ static void tell_time(struct telling *telling)
     AUTO_FREE char *list = list_shares(assessment->shares);
     tell(telling, assessment->basis, "Its time divides into %s", list);
     if (assessment->ipc > 0)
-        tell(telling, telling->finding->ipc_basis, "It runs %.2f instructions a cycle",
+        tell(telling, telling->finding->ipc_basis, "It runs %.2g instructions a cycle",
              assessment->ipc);
 }
 
@@ -149,9 +154,9 @@ static struct finding find(struct inquiry *inquiry, const struct suspect *suspec
                            const struct assessment *assessment)
 {
     const struct store *store = inquiry->store;
-    const struct site *site = site_at(store, (site_id)heaviest_key(&suspect->sites));
+    const struct site *site = site_at(store, suspect_site(store, suspect));
     struct finding finding = {
-        .function = choose_function(store, suspect),
+        .function = choose_function(inquiry, suspect),
         .file = text_at(store, site->file),
         .line = site->line,
         .cause = assessment->cause,
@@ -199,7 +204,7 @@ static void divide_functions(struct inquiry *inquiry)
 {
     vector_for_each (suspect, &inquiry->suspects)
         if (suspect->cpu_effect_ns >= WORTH_DIVIDING * inquiry->effect_ns &&
-            suspect->probes.count && suspect->sites.count > 1)
+            suspect->probes.count && suspect->locations.count > 1)
             map_insert(&inquiry->divided, suspect->function);
     if (!inquiry->divided.count)
         return;

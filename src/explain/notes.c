@@ -55,7 +55,7 @@ static void note_debug_information(const struct inquiry *inquiry, double cpu_ns,
         const struct function *function = function_at(store, suspect->function);
         if (module_at(store, function->module)->kind == MODULE_FILE && function->module &&
             !function->file && function_origin(store, suspect->function) == ORIGIN_PROGRAM &&
-            !site_at(store, (site_id)heaviest_key(&suspect->sites))->line)
+            !site_at(store, suspect_site(store, suspect))->line)
             map_insert(&modules, function->module)->value += (uint64_t)suspect->cpu_ns;
     }
     module_id module = (module_id)heaviest_key(&modules);

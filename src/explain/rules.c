@@ -46,7 +46,11 @@ static void fit_to_speed(double *cycles, double measured)
 {
     double waiting = cycles[CAUSE_MEMORY] + cycles[CAUSE_SHARING];
     double working = cycles[CAUSE_COMPUTE] + cycles[CAUSE_BRANCHES] + cycles[CAUSE_LOCKS];
-    double left = fmax(measured - working, 0);
+    /* Most cores are wider than the model, which matters where it finds memory the greater cost. */
+    if (waiting > working)
+        cycles[CAUSE_COMPUTE] *= 0.7;
+    double left =
+        fmax(measured - cycles[CAUSE_COMPUTE] - cycles[CAUSE_BRANCHES] - cycles[CAUSE_LOCKS], 0);
     if (waiting > 0 && (waiting >= NOTABLE * working || left < waiting)) {
         cycles[CAUSE_MEMORY] *= left / waiting;
         cycles[CAUSE_SHARING] *= left / waiting;
@@ -83,27 +87,50 @@ static void move_share(double *shares, enum cause from, enum cause to, double am
 
 struct tally_of_probes {
     size_t timed, placed, after_miss, after_data_branch, rewriting;
-    double ipc_sum;
+    double ipc; /* the median */
 };
 
 static struct tally_of_probes count_probes(const struct suspect *suspect,
                                            struct assessment *assessment)
 {
     struct tally_of_probes tally = {0};
+    AUTO(vector_free) struct VECTOR(double) speeds = {0};
     vector_for_each (item, &suspect->probes) {
         const struct probe *probe = *item;
         if (probe_weight(probe) == 0)
             continue;
         assessment->probes++;
-        tally.timed += probe->measured_cycles > 0;
-        tally.ipc_sum +=
-            probe->measured_cycles ? (double)probe->instructions / probe->measured_cycles : 0;
+
+        if (probe->measured_cycles)
+            vector_push(&speeds, (double)probe->instructions / probe->measured_cycles);
         tally.placed += !!(probe->position & POSITION_SEEN);
         tally.after_miss += !!(probe->position & POSITION_AFTER_MISS);
         tally.after_data_branch += !!(probe->position & POSITION_AFTER_DATA_BRANCH);
         tally.rewriting += probe->rewrites_data;
     }
+    vector_sort(&speeds, compare_doubles);
+    tally.timed = speeds.count;
+    tally.ipc = speeds.count ? speeds.items[speeds.count / 2] : 0;
     return tally;
+}
+
+/* By the time that a sort is emulated its data is in order, and its branches look easy. The samples
+ * that lie just after them tell more, but are believed only if some emulations saw disorder. */
+static void assess_rewritten(const struct suspect *suspect, struct assessment *assessment)
+{
+    double *user = assessment->user, unseen = 0, weights = 0;
+    vector_for_each (item, &suspect->probes) {
+        const struct probe *probe = *item;
+        weights += probe_weight(probe);
+        if (probe_weight(probe) > 0 && probe->position & POSITION_AFTER_DATA_BRANCH)
+            unseen += probe_weight(probe) *
+                      fmax(probe->compute_cycles / probe_cycles(probe) - NOTABLE, 0);
+    }
+    unseen = fmin(unseen / weights, user[CAUSE_COMPUTE]);
+    assessment->branches_by_position = user[CAUSE_BRANCHES] > NOTABLE / 2 && unseen > NOTABLE / 2;
+    move_share(user, CAUSE_COMPUTE,
+               user[CAUSE_BRANCHES] > NOTABLE / 2 ? CAUSE_BRANCHES : CAUSE_UNKNOWN, unseen);
+    assessment->basis = BASIS_ESTIMATED;
 }
 
 static void assess_probes(const struct suspect *suspect, struct assessment *assessment)
@@ -116,7 +143,7 @@ static void assess_probes(const struct suspect *suspect, struct assessment *asse
             add_probe(user, *probe, by_speed);
     normalise(user);
     assessment->basis = by_speed ? BASIS_ESTIMATED : BASIS_SIMULATED;
-    assessment->ipc = by_speed ? tally.ipc_sum / (double)tally.timed : 0;
+    assessment->ipc = by_speed ? tally.ipc : 0;
     if (tally.placed < FEWEST_POSITIONS)
         return;
 
@@ -129,13 +156,8 @@ static void assess_probes(const struct suspect *suspect, struct assessment *asse
         move_share(user, CAUSE_MEMORY, CAUSE_COMPUTE, excess);
         assessment->basis = BASIS_ESTIMATED;
     }
-    /* By the time that a sort is emulated its data is in order, and its branches look easy. */
-    double unseen = fmin(assessment->after_data_branch - user[CAUSE_BRANCHES], user[CAUSE_COMPUTE]);
-    if (2 * tally.rewriting > assessment->probes && unseen > NOTABLE && !by_speed) {
-        move_share(user, CAUSE_COMPUTE, CAUSE_BRANCHES, unseen);
-        assessment->branches_by_position = true;
-        assessment->basis = BASIS_ESTIMATED;
-    }
+    if (2 * tally.rewriting > assessment->probes && !by_speed)
+        assess_rewritten(suspect, assessment);
 }
 
 /* The share of the cycles that an event cost, or NAN when it was not counted. */

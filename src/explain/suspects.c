@@ -119,7 +119,7 @@ static void add_stack(struct inquiry *inquiry, stack_id stack)
     suspect->samples += cost->samples;
     bool is_inferred = function_is_marker(store, leaf_function(store, stack), MARKER_KERNEL);
     /* Of time that was inferred, only the function is known. */
-    map_insert(&suspect->sites, location_program_site(store, blame.location))->value +=
+    map_insert(&suspect->locations, blame.location)->value +=
         is_inferred ? 1 : (uint64_t)cost->cpu_ns;
     if (blame.callee)
         map_insert(&suspect->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
@@ -271,7 +271,7 @@ static void add_counters(struct inquiry *inquiry)
 static void free_suspects(struct inquiry *inquiry)
 {
     vector_for_each (suspect, &inquiry->suspects) {
-        map_free(&suspect->sites);
+        map_free(&suspect->locations);
         map_free(&suspect->callees);
         map_free(&suspect->kernel_callees);
         vector_free(&suspect->probes);
@@ -338,4 +338,15 @@ double suspect_effect(const struct suspect *suspect)
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         effect += suspect->wait_effect_ns[cause];
     return effect;
+}
+
+site_id suspect_site(const struct store *store, const struct suspect *suspect)
+{
+    AUTO(map_free) struct map sites = {0};
+    map_for_each (entry, &suspect->locations) {
+        site_id site = location_program_site(store, (location_id)entry->key);
+        if (site_at(store, site)->line)
+            map_insert(&sites, site)->value += entry->value;
+    }
+    return (site_id)heaviest_key(&sites);
 }

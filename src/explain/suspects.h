@@ -23,7 +23,7 @@ struct suspect {
     double wait_ns, wait_effect_ns[CAUSE_COUNT];
     uint64_t samples;
     bool kernel_is_inferred;
-    struct map sites, callees, kernel_callees; /* nanoseconds, by site and by function */
+    struct map locations, callees, kernel_callees; /* nanoseconds, by location or function */
     struct VECTOR(const struct probe *) probes;
     struct VECTOR(data_layout_id) layouts;
     struct VECTOR(const struct shared_line *) shared_lines;
@@ -54,6 +54,8 @@ void inquiry_gather(struct inquiry *inquiry);
 void inquiry_close(struct inquiry *inquiry);
 
 double suspect_effect(const struct suspect *suspect);
+/* Its hottest line, or 0. */
+site_id suspect_site(const struct store *store, const struct suspect *suspect);
 /* The key of the greatest value, or 0. */
 uint64_t heaviest_key(const struct map *weights);
 /* The innermost line of a location that is the program's own, or else its innermost. */

@@ -65,13 +65,18 @@ void tell_branches(struct telling *telling)
              ratio_of(RATIO_BRANCH_MISSES, counted->numerator, counted->denominator).value);
     bool is_indirect = 2 * indirect > misses;
     const char *kind = is_indirect ? "indirect jump or call" : "branch";
-    struct number_text place = at_site(store, site);
+    function_id callee = site ? 0 : (function_id)heaviest_key(&telling->suspect->callees);
+    bool is_in_callee =
+        (double)map_value(&telling->suspect->callees, callee) > telling->suspect->cpu_ns / 3;
+    struct number_text place = is_in_callee
+                                   ? (struct number_text){" in the library code that it calls"}
+                                   : at_site(store, site);
     if (telling->assessment->branches_by_position)
         tell(telling, BASIS_ESTIMATED,
              "%.0f%% of its samples lie just after a branch on its data. It rewrites that data, so "
              "how often they are mispredicted cannot be emulated",
              100 * telling->assessment->after_data_branch);
-    else if (runs > 0)
+    if (runs > 0)
         tell(telling, BASIS_SIMULATED, "The %s%s is mispredicted %.0f%% of the time", kind,
              place.text, 100 * misses / runs);
     conclude(

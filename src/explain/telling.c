@@ -36,7 +36,7 @@ site_id blamed_site(const struct telling *telling, enum cause cause)
         location_id location = cause == CAUSE_MEMORY ? probe->access : probe->branch;
         uint32_t cycles = cause == CAUSE_MEMORY ? probe->memory_cycles : probe->branch_cycles;
         site_id site = location_program_site(telling->store, location);
-        if (site && probe_weight(probe) > 0 &&
+        if (site_at(telling->store, site)->line && probe_weight(probe) > 0 &&
             site_is_programs(telling->store, site_at(telling->store, site)))
             map_insert(&sites, site)->value += 1 + (uint64_t)(100.0 * cycles / probe_cycles(probe));
     }

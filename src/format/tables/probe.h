@@ -28,7 +28,7 @@ enum access_pattern {
 enum sample_position {
     POSITION_SEEN = 1, /* the emulation came by there again, so the others are known */
     POSITION_AFTER_MISS = 2,
-    POSITION_AFTER_DATA_BRANCH = 4, /* one that depends on loaded data */
+    POSITION_AFTER_DATA_BRANCH = 4, /* one that depends on loaded data, and goes either way */
 };
 
 struct probe {

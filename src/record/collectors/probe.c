@@ -134,12 +134,11 @@ static void follow_up(struct prober *prober, struct subject *subject, struct reg
     double gap = (double)(event->time - prober->pending.time),
            period = (double)event->sample.weight;
     if (region != prober->pending.region) {
-        progress_finish(&lab->progress, NULL);
+        progress_finish(&lab->progress, NULL, 0);
     } else if (gap > 0.8 * period && gap < 1.2 * period && lab->progress.series.count) {
         run_trace(prober, subject, region, event, FOLLOW_UP_LENGTH);
-        double instructions = progress_finish(&lab->progress, &lab->trace);
-        double slowness =
-            gap * lab->clock_rate / instructions * digest->whole_steps / digest->whole_cycles;
+        double expected = gap * lab->clock_rate * digest->whole_steps / digest->whole_cycles;
+        double slowness = expected / progress_finish(&lab->progress, &lab->trace, expected);
         const struct probe *row = &digest->row;
         if (slowness < SPEED_TOLERANCE && slowness > 1.0 / (4 * SPEED_TOLERANCE))
             digest->row.measured_cycles =
@@ -217,7 +216,7 @@ static void probe(struct prober *prober, struct subject *subject, struct region 
     region->next_sample = region->samples + LESSER(familiarity * familiarity / 128, LONGEST_GAP);
 }
 
-static bool wants_probe(struct prober *prober, struct subject *subject, struct region *region,
+static bool wants_probe(struct prober *prober, const struct spot *spot, struct region *region,
                         const struct event *event)
 {
     const struct registers *registers = &event->sample.state.registers;
@@ -227,7 +226,7 @@ static bool wants_probe(struct prober *prober, struct subject *subject, struct r
     if (region->samples >= region->next_sample)
         return true;
     /* Code that no trace has run yet, such as a later loop, is worth a new look. */
-    const struct spot *spot = map_pointer(&subject->spots.by_address, registers_pc(registers));
+
     if (spot && spot->trace)
         return false;
     region->familiarity -= region->familiarity / 4;
@@ -262,13 +261,17 @@ static void take_sample(struct prober *prober, const struct event *event,
     if (++subject->samples < FIRST_SAMPLES)
         return;
     struct region *region = subject_region(subject, place->stack);
+    struct spot *spot =
+        map_pointer(&subject->spots.by_address, registers_pc(&event->sample.state.registers));
     if (region)
         region->samples++;
+    if (spot)
+        spot->samples++;
     uint64_t time = recorder_time(prober->recorder, event->time);
     bool follows = prober->pending.subject && prober->pending.digest.row.thread == place->thread;
     bool can_pay = event->time >= prober->paid_until;
     bool meters = can_pay && kernel_meter_is_due(&prober->meter, time);
-    bool probes = can_pay && !follows && wants_probe(prober, subject, region, event);
+    bool probes = can_pay && !follows && wants_probe(prober, spot, region, event);
     if (!follows && !meters && !probes)
         return;
 

@@ -7,6 +7,7 @@
 
 enum {
     FEWEST_STEPS = 4,
+    LONGEST_LOOP = 40, /* lines */
     SHORTEST_STEP = 128
 };
 
@@ -47,35 +48,67 @@ static const char *after_subscripts(const char *at)
     return at;
 }
 
-/* The one subscripted variable of the line that the column, or the side of the =, leaves. */
-static const char *name_by_source(struct scene *scene, const struct specimen_access *access,
-                                  bool has_columns)
+/* That of the nearest `for` or `do` above, or NULL. The caller frees it. */
+static char *loop_variable(const struct source_spot *source, bool in_fortran)
 {
-    struct source_spot source;
-    const char *only = NULL;
-    for (size_t depth = 0; !only && scene_source(scene, access->caller, depth, &source); depth++) {
-        const char *equals = strchr(source.text, '='),
-                   *column = source.text + LESSER(source.column - 1, strlen(source.text));
-        bool is_ambiguous = false;
-        vector_for_each (variable, scene_variables(scene, access->caller)) {
-            for (const char *at = source.text;
-                 may_hold_numbers(variable) &&
-                 (at = source_find_word(source.text, at, variable->name));
-                 at++) {
-                const char *name_end = at + strlen(variable->name),
-                           *end = after_subscripts(name_end);
-                if (end == name_end || (equals && (at < equals) != access->stores))
-                    continue;
-                if (has_columns && !access->stores && column >= at && column < end)
-                    return variable->name;
-                is_ambiguous |= only && strcmp(only, variable->name) != 0;
-                only = variable->name;
-            }
-        }
-        if (is_ambiguous)
-            return NULL;
+    for (uint32_t line = source->line; line && source->line - line < LONGEST_LOOP; line--) {
+        const char *text = source->file[line - 1],
+                   *loop = source_find_word(text, text, in_fortran ? "do" : "for");
+        const char *end = loop ? strchr(loop, '=') : NULL;
+        if (!end)
+            continue;
+        while (end[-1] == ' ')
+            end--;
+        const char *start = end;
+        while (start > loop && source_is_in_word(start[-1]))
+            start--;
+        return xstrndup(start, (size_t)(end - start));
     }
-    return only;
+    return NULL;
+}
+
+/* Whether a variable moves some subscripts by whole rows: a[i][j], a[i * n + j], or a(j, i). */
+static bool moves_by_rows(const char *subscripts, size_t size, const char *variable,
+                          bool in_fortran)
+{
+    AUTO_FREE char *text = xstrndup(subscripts, size);
+    const char *at = variable ? source_find_word(text, text, variable) : NULL;
+    if (!at || in_fortran)
+        return at && memchr(text, ',', (size_t)(at - text));
+    const char *after = at + strlen(variable);
+    while (at > text && at[-1] == ' ')
+        at--;
+    return strstr(after, "][") || after[strspn(after, " ")] == '*' || (at > text && at[-1] == '*');
+}
+
+/* Of the line's subscripted variables on that side of its =, the only one that the loop moves by
+ * rows, or else the only one. */
+static const char *name_in_line(struct scene *scene, const struct specimen_access *access,
+                                const struct source_spot *source, bool in_fortran)
+{
+    AUTO_FREE char *index = loop_variable(source, in_fortran);
+    const char *equals = strchr(source->text, '='), *best = NULL;
+    int best_rank = -1;
+    vector_for_each (variable, scene_variables(scene, access->caller)) {
+        for (const char *at = source->text;
+             may_hold_numbers(variable) &&
+             (at = source_find_word(source->text, at, variable->name));
+             at++) {
+            const char *subscripts = at + strlen(variable->name),
+                       *end = after_subscripts(subscripts);
+            if (end == subscripts || (equals && access->stores && at > equals))
+                continue;
+            int rank =
+                2 * moves_by_rows(subscripts, (size_t)(end - subscripts), index, in_fortran) +
+                (equals && (at < equals) == access->stores);
+            if (rank > best_rank)
+                best = variable->name;
+            else if (rank == best_rank && best && strcmp(best, variable->name) != 0)
+                best = NULL;
+            best_rank = GREATER(best_rank, rank);
+        }
+    }
+    return best;
 }
 
 static bool is_fortran(const struct scene *scene)
@@ -102,7 +135,10 @@ void scene_add_arrays(struct scene *scene)
             continue;
         bool in_fortran = is_fortran(scene);
         const char *name = name_by_address(scene, access);
-        name = name ? name : name_by_source(scene, access, !in_fortran);
+        struct source_spot source;
+        for (size_t depth = 0; !name && scene_source(scene, access->caller, depth, &source);
+             depth++)
+            name = name_in_line(scene, access, &source, in_fortran);
         if (name)
             data_layout_intern(scene->store,
                                &(struct data_layout){.stack = scene->specimen->stack,

@@ -70,8 +70,8 @@ static bool continues_stream(const struct trace *trace, uint32_t line)
     const struct traced_line *lines = trace->lines.items;
     unsigned neighbours = 0;
     for (uint32_t i = line - LESSER(line, 12); i < line; i++)
-        neighbours += lines[i].address - lines[line].address + 2 * LINE_SIZE <= 4 * LINE_SIZE;
-    return neighbours >= 2;
+        neighbours += lines[i].address - lines[line].address + 2 * SHORT_STEP <= 4 * SHORT_STEP;
+    return neighbours >= 3;
 }
 
 static void find_patterns(struct caches *caches, struct trace *trace, struct footprint *function)
@@ -88,7 +88,7 @@ static void find_patterns(struct caches *caches, struct trace *trace, struct foo
         if (access->line < met)
             continue;
         met++;
-        access->pattern = pattern == PATTERN_SCATTERED && continues_stream(trace, access->line)
+        access->pattern = pattern != PATTERN_STREAM && continues_stream(trace, access->line)
                               ? PATTERN_STREAM
                               : pattern;
         history->bytes = 0;
@@ -151,7 +151,8 @@ void caches_place(struct caches *caches, struct trace *trace, struct footprint *
         }
         uint64_t key = hash_mix(space, line->address);
         uint64_t *remembered = &caches->remembered[key % REMEMBERED_LINES];
-        unsigned levels = *remembered == key ? 1 : CACHE_LEVELS;
+        bool lingers = access->pattern == PATTERN_STREAM && history->lingering > 1;
+        unsigned levels = *remembered == key || lingers ? 1 : CACHE_LEVELS;
         *remembered = key;
         access->transfer = mean_cost(caches, history->bytes, transfers, levels);
         if (access->pattern != PATTERN_STREAM)

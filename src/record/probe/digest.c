@@ -12,6 +12,7 @@ enum {
     LINE_TRANSFER_CYCLES = 60,
     CUT_CYCLES = 100,
     LONGEST_CALL = 512,
+    MOST_UNROLLED = 32,
 };
 
 uint64_t step_caller(const struct trace *trace, uint32_t step, struct address_range function)
@@ -61,6 +62,25 @@ static void count_step(struct probe *row, const struct trace *trace, const struc
         count_access(row, trace, access, step->spot);
 }
 
+/* Each instruction of an unrolled loop takes several of the source's steps at once. */
+static uint64_t source_stride(const struct trace *trace, const struct traced_access *from,
+                              int64_t step)
+{
+    const struct traced_access *first =
+        from - LESSER((size_t)(from - trace->accesses.items), 4 * MOST_UNROLLED);
+    for (int64_t copies = MOST_UNROLLED; step && copies > 1; copies /= 2) {
+        uint64_t found = 0;
+        for (const struct traced_access *at = first; step % copies == 0 && at <= from; at++) {
+            int64_t behind = (int64_t)(from->at.address - at->at.address), part = step / copies;
+            if (!at->on_stack && behind % part == 0 && (uint64_t)(behind / part) < (uint64_t)copies)
+                found |= UINT64_C(1) << behind / part;
+        }
+        if (found == low_bits((unsigned)copies))
+            return (uint64_t)llabs(step / copies);
+    }
+    return (uint64_t)llabs(step);
+}
+
 static void find_costliest_access(struct digest *digest, const struct trace *trace,
                                   struct address_range function)
 {
@@ -84,7 +104,8 @@ static void find_costliest_access(struct digest *digest, const struct trace *tra
     const struct access_history *history = trace->steps.items[worst->step].spot->accesses;
     digest->access = step_caller(trace, worst->step, function);
     if (worst->pattern <= PATTERN_STRIDED)
-        digest->row.stride = (uint32_t)LESSER(llabs(history->step), UINT32_MAX);
+        digest->row.stride = (uint32_t)source_stride(
+            trace, worst, history->step == (int32_t)history->step ? history->step : 0);
 }
 
 static void find_worst_branch(struct digest *digest, const struct trace *trace,
@@ -105,6 +126,18 @@ static void find_worst_branch(struct digest *digest, const struct trace *trace,
     }
 }
 
+static uint32_t samples_from(const struct spot *spot)
+{
+    return !spot ? 0 : spot->samples + (spot->next ? spot->next->samples : 0);
+}
+
+/* Samples gather on both sides of a branch that goes either way. */
+static bool is_two_sided(const struct spot *branch)
+{
+    uint32_t one = samples_from(branch->next), other = samples_from(branch->target);
+    return 4 * LESSER(one, other) > GREATER(one, other);
+}
+
 /* By the later runs of the sampled instruction. */
 static void find_position(struct digest *digest, const struct trace *trace,
                           struct address_range function)
@@ -118,7 +151,7 @@ static void find_position(struct digest *digest, const struct trace *trace,
             if (steps[i - back].spot->cost > 0)
                 digest->row.position |= POSITION_AFTER_MISS;
         for (uint32_t back = 1; back <= 2; back++) {
-            if (!steps[i - back].tests_data)
+            if (!steps[i - back].tests_data || !is_two_sided(steps[i - back].spot))
                 continue;
             digest->row.position |= POSITION_AFTER_DATA_BRANCH;
             if (!digest->branch)

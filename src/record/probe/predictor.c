@@ -82,8 +82,9 @@ void predictor_run(struct predictor *predictor, struct trace *trace)
         if ((operation->kind != OPERATION_BRANCH && !operation->is_indirect) || step->is_undecided)
             continue;
         uint64_t target = step[1].spot->address;
+        seen++;
         step->is_mispredicted =
-            mispredicts(predictor, step->spot, path, target) & (++seen > SETTLING_BRANCHES);
+            mispredicts(predictor, step->spot, path, target) && seen > SETTLING_BRANCHES;
         path = operation->is_indirect
                    ? path << 4 ^ target_hash(target)
                    : path << 2 ^ (target != spot_end(step->spot)) ^ (target_hash(target) & 2);

@@ -9,6 +9,8 @@ enum {
     ERRATIC_MOVE = 8, /* times the mean */
 };
 
+#define LINGERING 0.1
+
 void progress_start(struct progress *progress, const struct trace *trace)
 {
     progress->trace = trace->number;
@@ -47,12 +49,15 @@ static double rate_of(const struct progress_series *series)
     return moved / (series->last_step - series->first_step);
 }
 
-static int compare_numbers(const void *a, const void *b)
+/* A stream that is still about where it was goes over the same block again and again. */
+static void note_lingering(struct access_history *history, double moved, double expected)
 {
-    return COMPARE(*(const double *)a, *(const double *)b);
+    double usual = fmin(fabs(expected), (double)footprint_bytes(&history->footprint) / 3);
+    int level = history->lingering + (fabs(moved) < LINGERING * usual ? 1 : -2);
+    history->lingering = GREATER(LESSER(level, 4), -1);
 }
 
-double progress_finish(struct progress *progress, const struct trace *next)
+double progress_finish(struct progress *progress, const struct trace *next, double expected)
 {
     if (!next) {
         vector_for_each (series, &progress->series)
@@ -70,14 +75,16 @@ double progress_finish(struct progress *progress, const struct trace *next)
         double rate = rate_of(series);
         if (rate == 0)
             continue;
-        double count =
-            (double)(int64_t)(step->value - series->first) / rate + series->first_step - i;
+        double moved = (double)(int64_t)(step->value - series->first);
+        double count = moved / rate + series->first_step - i;
+        if (step->spot->accesses)
+            note_lingering(step->spot->accesses, moved, rate * expected);
         (*(count > 0 ? &history->forward : &history->backward))++;
         if (count > 0 && history->forward >= FEWEST_FORWARD &&
             history->forward >= FORWARD_FOR_EACH_BACKWARD * history->backward)
             vector_push(&counts, count);
     }
-    vector_sort(&counts, compare_numbers);
+    vector_sort(&counts, compare_doubles);
     return counts.count ? counts.items[counts.count / 2] : 0;
 }
 

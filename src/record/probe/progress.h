@@ -20,8 +20,9 @@ struct progress {
 
 void progress_start(struct progress *progress, const struct trace *trace);
 /* The instructions from the start of that trace to the start of this one, or 0 when not known.
- * NULL says that the next sample lay in other code. */
-double progress_finish(struct progress *progress, const struct trace *next);
+ * `expected` is what the model makes of that. A NULL trace says that the sample lay in other code.
+ */
+double progress_finish(struct progress *progress, const struct trace *next, double expected);
 void progress_free(struct progress *progress);
 
 /* Cycles a nanosecond, by timing a chain of multiplications. */

@@ -53,7 +53,7 @@ bool scene_source(struct scene *scene, uint64_t address, size_t depth, struct so
     if (depth >= place->frames.count)
         return false;
     const struct source_frame *frame = &place->frames.items[depth];
-    *source = (struct source_spot){"", frame->column};
+    *source = (struct source_spot){.text = ""};
     if (!frame->file)
         return true;
     struct map_entry *entry = map_insert(&scene->sources, (uintptr_t)frame->file);
@@ -64,11 +64,12 @@ bool scene_source(struct scene *scene, uint64_t address, size_t depth, struct so
     const struct source_contents *contents = entry->pointer;
     if (frame->line - 1 < contents->lines.count &&
         contents->modified_ns <= elf_module_identity(scene->elf)->modified_ns)
-        source->text = contents->lines.items[frame->line - 1];
+        *source = (struct source_spot){contents->lines.items[frame->line - 1],
+                                       contents->lines.items, frame->line};
     return true;
 }
 
-static bool is_in_word(char letter)
+bool source_is_in_word(char letter)
 {
     return isalnum((unsigned char)letter) || letter == '_';
 }
@@ -76,7 +77,7 @@ static bool is_in_word(char letter)
 const char *source_find_word(const char *text, const char *from, const char *name)
 {
     for (const char *at = from; *name && (at = strcasestr(at, name)); at++)
-        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[strlen(name)]))
+        if ((at == text || !source_is_in_word(at[-1])) && !source_is_in_word(at[strlen(name)]))
             return at;
     return NULL;
 }

@@ -27,12 +27,14 @@ const struct registers *scene_registers(const struct scene *scene, uint64_t addr
 const struct variables *scene_variables(struct scene *scene, uint64_t address);
 
 struct source_spot {
-    const char *text; /* of its line; "" when that is not at hand */
-    uint32_t column;  /* from 1; 0: not known */
+    const char *text;  /* of its line; "" when that is not at hand */
+    char *const *file; /* all of its lines */
+    uint32_t line;     /* 0 without them */
 };
 
 /* One for each function that is inlined there, from the outermost. False past the last. */
 bool scene_source(struct scene *scene, uint64_t address, size_t depth, struct source_spot *source);
+bool source_is_in_word(char letter);
 /* The next place where a name stands as a whole word, in any case, or NULL. */
 const char *source_find_word(const char *text, const char *from, const char *name);
 

@@ -12,6 +12,7 @@ struct access_history {
     uint64_t bytes;   /* of the footprint, as last worked out */
     uint32_t trace;
     uint32_t short_steps, long_steps;
+    int lingering; /* above 1 while it stays about where it is, from one sample to the next */
 };
 
 struct branch_history {
@@ -35,6 +36,7 @@ struct spot {
     struct access_history *accesses; /* NULL until it touches more than the stack */
     struct branch_history branch;
     struct progress_history progress;
+    uint32_t samples;
     uint32_t trace;        /* the latest that ran it */
     uint32_t runs, misses; /* scratch for whoever is reading a trace */
     float cost;

@@ -26,7 +26,8 @@ static struct cursor code_at(void *context, uint64_t address, bool *in_library)
 struct subject *subject_new(struct recorder *recorder, uint32_t pid)
 {
     struct subject *subject = xmalloc(sizeof *subject);
-    *subject = (struct subject){.recorder = recorder, .pid = pid, .spots = {code_at, subject}};
+    *subject = (struct subject){
+        .recorder = recorder, .pid = pid, .spots = {.code_at = code_at, .context = subject}};
     return subject;
 }
 
