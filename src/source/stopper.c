@@ -5,13 +5,18 @@
 
 #include <pthread.h>
 
+enum {
+    THREAD_SLOTS = 256, /* tids may collide in these */
+    REPEAT_PERIODS = 100,
+};
+
 struct stopper {
     struct source_options options;
     struct event_queue *queue;
     pthread_mutex_t lock; /* for starting the tracer, and for the pause that it starts with */
     struct tracer *_Atomic tracer;
     bool was_started;
-    uint64_t last_copy_ends[256]; /* by tid, which may collide */
+    uint64_t last_copy_ends[THREAD_SLOTS], noted_at[THREAD_SLOTS];
     uint64_t doubted_at;
 };
 
@@ -51,9 +56,18 @@ static bool may_stop(const struct stopper *stopper)
     return kind == TARGET_LAUNCHED || kind == TARGET_PROCESS;
 }
 
+/* A shallow thread has a short copy too, when a tick finds it waiting for a new page of stack. */
+static bool is_repeated(struct stopper *stopper, uint32_t tid)
+{
+    uint64_t now = clock_now(), before = stopper->noted_at[tid % THREAD_SLOTS];
+    stopper->noted_at[tid % THREAD_SLOTS] = now;
+    return before &&
+           now - before < REPEAT_PERIODS * SECOND / LESSER(stopper->options.frequency, 1000);
+}
+
 void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, bool too_deep)
 {
-    if (!too_deep || !may_stop(stopper))
+    if (!too_deep || !may_stop(stopper) || !is_repeated(stopper, tid))
         return;
     pthread_mutex_lock(&stopper->lock);
     if (!stopper->was_started)
@@ -66,7 +80,7 @@ void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, boo
 static bool ends_elsewhere(struct stopper *stopper, const struct event *tick)
 {
     const struct memory_copy *copy = &tick->sample.state.stacks[0];
-    uint64_t *end = &stopper->last_copy_ends[tick->tid % LENGTH(stopper->last_copy_ends)];
+    uint64_t *end = &stopper->last_copy_ends[tick->tid % THREAD_SLOTS];
     uint64_t before = *end;
     *end = copy->address + copy->size;
     return *end != before;

@@ -30,6 +30,15 @@ void cover_set_sampled(struct cover *cover, uint32_t tid, uint64_t now, bool beg
     pthread_mutex_unlock(&cover->lock);
 }
 
+uint64_t cover_last_length(struct cover *cover, uint32_t tid)
+{
+    pthread_mutex_lock(&cover->lock);
+    const struct stretch_of_thread *latest = map_pointer(&cover->sampled, tid);
+    uint64_t length = latest ? latest->until - latest->from : 0;
+    pthread_mutex_unlock(&cover->lock);
+    return length;
+}
+
 bool cover_was_sampled(struct cover *cover, uint32_t tid, uint64_t time)
 {
     pthread_mutex_lock(&cover->lock);

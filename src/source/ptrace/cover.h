@@ -26,6 +26,8 @@ struct cover {
 void cover_free(struct cover *cover);
 
 void cover_set_sampled(struct cover *cover, uint32_t tid, uint64_t now, bool begins);
+/* Of the stretch that it was last given back from, or 0. */
+uint64_t cover_last_length(struct cover *cover, uint32_t tid);
 bool cover_was_sampled(struct cover *cover, uint32_t tid, uint64_t time);
 
 /* A stop lasts from the request until the thread is about to be let go. */

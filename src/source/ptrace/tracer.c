@@ -22,7 +22,17 @@ enum {
 #define LATE_NS (50 * MICROSECOND)
 #define MOVE_REST_NS (20 * MILLISECOND)
 #define SHORT_RUN_NS (100 * MILLISECOND)
+#define FIRST_TRIAL_NS (30 * MILLISECOND)
 #define CLOSING_NS SECOND
+
+/* Only on trial, unless its stops show a deep stack. Each trial is longer than the one before. */
+static void take_over(struct tracer *tracer, uint32_t pid, uint32_t tid)
+{
+    struct traced_thread *thread = thread_add(tracer, pid, tid);
+    uint64_t trial = GREATER(4 * cover_last_length(&tracer->cover, tid), FIRST_TRIAL_NS);
+    watch_read_schedule(&thread->watch);
+    thread->deep_until = thread->watch.schedule.running_ns + LESSER(trial, DEPTH_MEMORY_NS);
+}
 
 static void take_deep_notes(struct tracer *tracer)
 {
@@ -32,11 +42,9 @@ static void take_deep_notes(struct tracer *tracer)
     pthread_mutex_unlock(&tracer->notes_lock);
     map_for_each (note, &notes) {
         struct traced_thread *thread = map_pointer(&tracer->threads, note->key);
-        if (!thread && !tracer->follows) {
-            thread = thread_add(tracer, (uint32_t)note->value, (uint32_t)note->key);
-            watch_read_schedule(&thread->watch);
-        }
-        if (thread)
+        if (!thread && !tracer->follows)
+            take_over(tracer, (uint32_t)note->value, (uint32_t)note->key);
+        else if (thread && tracer->follows)
             thread->deep_until = thread->watch.schedule.running_ns + DEPTH_MEMORY_NS;
     }
 }

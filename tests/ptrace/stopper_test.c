@@ -1,0 +1,56 @@
+#include "source/procfs.h"
+#include "source/ptrace/cover.h"
+#include "source/stopper.h"
+#include "support/unit.h"
+
+#include <unistd.h>
+
+enum {
+    NOBODY = 5000000 /* above any real pid */
+};
+
+static size_t own_threads(void)
+{
+    AUTO(vector_free) struct ids tids = {0};
+    procfs_threads((uint32_t)getpid(), &tids);
+    return tids.count;
+}
+
+TEST(one_short_copy_starts_no_tracer)
+{
+    struct target target = {.kind = TARGET_PROCESS, .pid = NOBODY};
+    struct event_queue *queue = event_queue_new();
+    struct stopper *stopper =
+        stopper_new(&(struct source_options){.target = &target, .frequency = 1}, queue);
+    size_t before = own_threads();
+    stopper_note_depth(stopper, NOBODY, NOBODY, true);
+    stopper_note_depth(stopper, NOBODY, NOBODY + 1, true);
+    assert_int_equal(own_threads(), before);
+    stopper_note_depth(stopper, NOBODY, NOBODY, true);
+    assert_int_equal(own_threads(), before + 1);
+    stopper_free(stopper);
+    event_queue_free(queue);
+}
+
+TEST(only_a_switch_within_a_stop_of_that_thread_is_ours)
+{
+    AUTO(cover_free) struct cover cover = {0};
+    cover_set_sampled(&cover, 1, 0, true);
+    cover_set_sampled(&cover, 2, 0, true);
+    cover_set_stopped(&cover, 1, 10, true);
+    cover_set_stopped(&cover, 1, 20, false);
+    cover_set_stopped(&cover, 1, 30, true);
+    assert_true(cover_was_stopped(&cover, 1, 15));
+    assert_true(cover_was_stopped(&cover, 1, 35));
+    assert_false(cover_was_stopped(&cover, 1, 25));
+    assert_false(cover_was_stopped(&cover, 2, 15));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_short_copy_starts_no_tracer),
+        cmocka_unit_test(only_a_switch_within_a_stop_of_that_thread_is_ours),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
