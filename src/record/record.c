@@ -33,7 +33,7 @@ static struct error *check_options(const struct record_options *options)
     return NULL;
 }
 
-static char *path_for(const struct record_options *options, const struct rank *rank)
+char *record_path(const struct record_options *options, const struct rank *rank)
 {
     const char *path = options->output ? options->output : "profile.dwell";
     AUTO_FREE char *number = xformat("%u", rank->number);
@@ -66,7 +66,7 @@ struct error *record(const struct record_options *options, struct record_outcome
         session.rank = rank_from_environment();
     outcome->ranked = session.rank.is_set;
     outcome->rank = session.rank.number;
-    outcome->path = path_for(options, &session.rank);
+    outcome->path = record_path(options, &session.rank);
     TRY(sink_open(&session.sink, outcome->path, options));
     session.listener = control_listen();
     long runs = 0;

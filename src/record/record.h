@@ -49,5 +49,9 @@ struct record_outcome {
 /* The names of the sources, up to a NULL. */
 const char *record_source_name(size_t index);
 
+/* The file that a run is to write. The caller frees the text. */
+struct rank;
+char *record_path(const struct record_options *options, const struct rank *rank);
+
 /* An error means that dwell failed; `status` is then 125, 126 or 127. */
 MUST_USE struct error *record(const struct record_options *options, struct record_outcome *outcome);

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 from counting import CountingTest
-from support.live import main, truths
+from support.live import PROGRAMS, main, truths
 
 
 class SimulationTest(CountingTest):
@@ -66,6 +66,13 @@ class SimulationTest(CountingTest):
         self.assertEqual(loop["trips"], 50000 * 200)
         self.assertGreater(loop["total_us"], 0)
         self.assertAlmostEqual(loop["trip_us"], loop["total_us"] / loop["trips"], delta=1e-5)
+
+    def test_clangs_debug_information_of_several_files_is_no_obstacle(self):
+        program = self.compile("count/plugin.c", "-DPLUGIN=unused", str(PROGRAMS / "count/loops.c"), "-O1",
+                               compiler="clang", name="two-files")
+        path, _ = self.count(program, options=["--select", "loops"])
+        [loop] = self.loops(path, function="by_rows")[:1]
+        self.assertEqual((loop["entries"], Path(loop["file"]).name), (1, "loops.c"))
 
     def test_a_missing_valgrind_is_named(self):
         done = self.count("/bin/true", options=["--select", "loops"], env={"PATH": "/absent"}, status=125)[1]

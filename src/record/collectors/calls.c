@@ -73,6 +73,10 @@ static struct error *open_calls(struct recorder *recorder, void **state)
         close_calls(calls);
         return error;
     }
+    /* At exit it would fail in a traced program, and change its status. */
+    const char *leak_options = getenv("LSAN_OPTIONS");
+    AUTO_FREE char *no_leaks = xformat("%s:detect_leaks=0", leak_options ? leak_options : "");
+    recorder_set_environment(recorder, "LSAN_OPTIONS", no_leaks);
     recorder_set_overseer(recorder, &calls->patcher.overseer);
     *state = calls;
     return NULL;

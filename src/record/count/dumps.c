@@ -35,7 +35,9 @@ static module_id module_of(const struct dump *dump, text_id object)
         return 0;
     struct map_entry *known = map_insert(&reading->module_of_path, hash_bytes(path, strlen(path)));
     if (!known->value) {
-        struct map_event whole = {.end = UINT32_MAX, .path = path};
+        bool is_copy = reading->run->stand_in && file_is_same(path, reading->run->stand_in);
+        struct map_event whole = {.end = UINT32_MAX,
+                                  .path = is_copy ? reading->run->original : path};
         known->value = modules_map(reading->book.modules, 0, 0, &whole).module->row;
     }
     return (module_id)known->value;

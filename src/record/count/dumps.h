@@ -4,13 +4,15 @@
 
 #include "record/count/call_book.h"
 #include "record/count/selection.h"
+#include "record/count/valgrind.h"
 #include "record/kept_code.h"
 #include "record/stacks.h"
 
-/* Set the book's first three, and the selection. */
+/* Set the book's first three, the selection and the run. */
 struct dump_reading {
     struct call_book book;
     const struct count_selection *selection;
+    const struct valgrind_run *run;
     struct stacks *stacks;
     struct stack_heat heat;
     struct map threads;        /* by pid */

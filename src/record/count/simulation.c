@@ -7,6 +7,7 @@
 #include "record/count/valgrind.h"
 #include "record/launch.h"
 #include "record/naming.h"
+#include "record/rank.h"
 #include "record/recorder.h"
 
 enum {
@@ -30,10 +31,11 @@ static struct error *judge(const struct valgrind_run *run, const struct dump_rea
     if (!run->last_words)
         return error_new("the program ended before Valgrind could write its counts");
     outcome->status = STATUS_RECORDER_FAILED;
-    return error_new("Valgrind gave up on this program: %s%s", run->last_words,
-                     strstr(run->last_words, "debuginfo")
-                         ? " Build it with -gdwarf-4, or install a newer Valgrind"
-                         : "");
+    if (run->unreadable)
+        return error_new("Valgrind cannot read the debug information of %s. Build that with "
+                         "-gdwarf-4, or install a newer Valgrind",
+                         run->unreadable);
+    return error_new("Valgrind gave up on this program: %s", run->last_words);
 }
 
 static struct error *read_run(const struct record_options *options, const struct valgrind_run *run,
@@ -45,6 +47,10 @@ static struct error *read_run(const struct record_options *options, const struct
         TRY(dump_read(reading, *path));
     }
     TRY(judge(run, reading, outcome));
+    if (run->stand_in)
+        run_warn(book->store, book->run,
+                 "Valgrind could not read the program's debug information, so a copy without it "
+                 "ran from a temporary folder.");
     struct naming *naming = naming_new(book->store, book->run, book->modules);
     naming_finish(naming);
     naming_free(naming);
@@ -56,13 +62,15 @@ static struct error *read_run(const struct record_options *options, const struct
     return NULL;
 }
 
-static run_id add_run(struct store *store, const struct record_options *options)
+static run_id add_run(struct store *store, const struct record_options *options, struct rank rank)
 {
     run_id run = recorder_add_run(store, options);
     text_id source = text_intern(store, "valgrind");
     struct run *row = run_edit(store, run);
     row->source = source;
     row->started_unix_ns = clock_read(CLOCK_REALTIME);
+    row->has_rank = rank.is_set;
+    row->rank = rank.number;
     row->frequency = 0;
     row->has_times = false;
     row->times_distorted = true;
@@ -77,20 +85,21 @@ static void auto_writer(struct writer **writer)
 struct error *record_simulated(const struct record_options *options, bool simulates_caches,
                                struct record_outcome *outcome)
 {
-    *outcome = (struct record_outcome){
-        STATUS_RECORDER_FAILED,
-        .path = xstrdup(options->output ? options->output : "profile.dwell")};
+    struct rank rank = rank_from_environment();
+    *outcome = (struct record_outcome){STATUS_RECORDER_FAILED, record_path(options, &rank),
+                                       rank.is_set, .rank = rank.number};
     AUTO(count_selection_close) struct count_selection selection = {0};
     TRY(count_selection_open(&selection, options->count_in));
     AUTO(auto_writer) struct writer *writer = NULL;
     TRY(writer_create(outcome->path, &writer));
     AUTO(auto_store) struct store *store = store_new();
-    run_id id = add_run(store, options);
+    run_id id = add_run(store, options, rank);
     AUTO(valgrind_run_free) struct valgrind_run run = {0};
     TRY(valgrind_run(options, simulates_caches, &run, outcome));
 
     struct dump_reading reading = {{store, modules_new(store, id, MODULES_RECORDED), .run = id},
-                                   .selection = &selection};
+                                   .selection = &selection,
+                                   .run = &run};
     struct error *error = read_run(options, &run, &reading, outcome);
     dump_reading_free(&reading);
     modules_free(reading.book.modules);

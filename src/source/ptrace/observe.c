@@ -68,8 +68,10 @@ static void submit(struct tracer *tracer, struct traced_thread *thread, struct e
         thread_check_name(tracer, thread, time);
     if (thread->process->mappings.has_leak_checker)
         tracer_warn(tracer, WARNED_OF_LEAK_CHECKER,
-                    "LeakSanitizer fails in a program that is sampled by ptrace. Run it with "
-                    "LSAN_OPTIONS=detect_leaks=0.");
+                    tracer->options.overseer
+                        ? "Leaks were not checked, since LeakSanitizer fails in a traced program."
+                        : "LeakSanitizer fails in a program that is sampled by ptrace. Run it with "
+                          "LSAN_OPTIONS=detect_leaks=0.");
 }
 
 void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct event *glimpse)
