@@ -7,6 +7,7 @@ from pathlib import Path
 PROGRAMS = Path(__file__).resolve().parents[1] / "tests" / "programs"
 FOLDER = Path(sys.argv[1]).resolve()
 DWELL = Path(sys.argv[2]).resolve()
+SAMPLED = FOLDER.with_name("sampled-program")  # outlasts its samples, but is no seed
 SMALL = ["-Wl,-z,noseparate-code,-z,norelro"]
 PERF_RUNS = {
     "plain": ["-F", "200"],
@@ -28,10 +29,10 @@ def build(name: str, source: str, *flags: str, compiler: str = "cc") -> Path:
 
 
 def perf_recordings() -> list[Path]:
-    """The program stays, for its samples to be unwound. Being static, it brings no debug files."""
-    program = build("program", "workloads/shares.c", "-g", "-static", "-fno-omit-frame-pointer")
+    """Being static, the program brings no debug files that would slow each run."""
+    build(str(SAMPLED), "workloads/shares.c", "-g", "-static", "-fno-omit-frame-pointer")
     for name, options in PERF_RUNS.items():
-        output_of("perf", "record", "-q", "-N", "-o", name, *options, program, "100")
+        output_of("perf", "record", "-q", "-N", "--all-user", "-o", name, *options, SAMPLED, "100")
     return [FOLDER / name for name in PERF_RUNS]
 
 
