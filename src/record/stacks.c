@@ -207,13 +207,20 @@ static stack_id push_kernel(struct stacks *stacks, stack_id stack, const struct 
     return stack;
 }
 
+/* While the kernel loads a program, the registers are still those of the one that it replaces. */
+static bool is_between_programs(const struct address_space *space, const struct thread_state *state)
+{
+    return state->kernel_depth && state->registers.known && !state->stacks[0].size &&
+           !address_space_code(space, registers_pc(&state->registers));
+}
+
 struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_space *space,
                                    const struct thread_state *state,
                                    const struct stack_reader *reader)
 {
     struct subject subject = {space, state, reader};
     struct stack_outcome outcome = {0};
-    if (state->user_depth || state->registers.known) {
+    if (state->user_depth || (state->registers.known && !is_between_programs(space, state))) {
         if (state->user_depth)
             take_chain(&subject, &stacks->walk);
         else
@@ -232,6 +239,8 @@ stack_id stacks_intern_recorded(struct stacks *stacks, const struct address_spac
 {
     struct subject subject = {space, state, NULL};
     stack_id stack = 0;
+    if (is_between_programs(space, state))
+        return push_kernel(stacks, 0, state);
     if (state->user_depth && !state->stacks[0].size) {
         struct unwind_target target = {.find_code = find_code, .context = &subject};
         unwind_check_chain(&target, state->user_chain, state->user_depth, &stacks->walk);

@@ -135,7 +135,7 @@ static void split_chain(const struct sample_parts *parts, bool in_kernel,
     room += state->kernel_depth;
     state->user_chain = room;
     state->user_depth = copy_chain(parts->chain, context, PERF_CONTEXT_USER, room);
-    if (!in_kernel && !state->user_depth && !state->stacks[0].size && parts->ip)
+    if (!in_kernel && !state->user_depth && !state->registers.known && parts->ip)
         room[state->user_depth++] = parts->ip;
 }
 
