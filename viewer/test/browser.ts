@@ -108,16 +108,20 @@ visit("the call graph moves to a neighbour", "game.dwell", "screen=graph", async
 visit("a range and a thread of the timeline filter the other screens", "game.dwell", "screen=timeline&metric=wall", async () => {
   const labels = await textsOf(await saved("Timeline", "SVG"));
   for (const label of [/^<b>&amp;<\/b> \d+$/, /^frame$/, /^tasks$/]) assert.ok(labels.some((each) => label.test(each)), String(label));
-  await drag(chart("Timeline"), 0.4, 0.6);
-  const withArrows = await saved("Timeline", "SVG");
-  await press("None");
-  assert.ok((await saved("Timeline", "SVG")).length < withArrows.length);
+  await drag(chart("Timeline"), 0.4, 0.8);
   await chart("Timeline").click({ position: { x: 40, y: 115 } });
   await press("Hotspots");
   assert.match(await text("footer code"), /--metric wall --thread \d+ --time [\d.]+\.\.[\d.]+ game\.dwell/);
   await assertHotspotsMatchCommand();
   await page.keyboard.press("Escape");
   assert.equal(await text("footer code"), "dwell report --metric wall game.dwell");
+});
+
+visit("wake-ups are arrows, which can be hidden", "counters.dwell", "screen=timeline", async () => {
+  const shafts = async (): Promise<number> => (await saved("Timeline", "SVG")).match(/M[\d.]+ [\d.]+V[\d.]+/g)?.length ?? 0;
+  assert.ok((await shafts()) > 10);
+  await press("None");
+  assert.equal(await shafts(), 0);
 });
 
 visit("a lock has its waiters and its holders", "game.dwell", "screen=waits", async () => {
@@ -153,6 +157,10 @@ visit("a comparison greys out what dwell diff calls noise", "--base game.dwell s
   assert.deepEqual((await names("Changes")).slice(0, 15), rows.map(({ name }) => name));
   assert.equal(await page.locator("tr.noise").count(), rows.filter(({ significant }) => !significant).length);
   assert.ok((await textsOf(await saved("Differential", "SVG"))).some((label) => /^step_physics +\+\d+/.test(label)));
+  await press("Wait");
+  const [first] = (JSON.parse(await runShown("--format json")) as { rows: Row[] }).rows;
+  assert.equal(await text("footer code"), "dwell diff --metric wait game.dwell slow.dwell");
+  assert.ok((await saved("Changes", "CSV")).split("\n")[1].startsWith(`${first.name},`));
 });
 
 visit("a sweep opens on its variants", "one.dwell two.dwell three.dwell", "", async () => {

@@ -135,12 +135,33 @@ static struct error *add_comparison(struct payload *payload, const struct query 
     return NULL;
 }
 
-static struct error *open_variant(struct query *variant, const struct query *query, text_id label)
+/* A `label` of NULL keeps the query's runs. */
+static struct error *open_side(struct query *side, const struct query *query, const char *label,
+                               const char *metric)
 {
     struct query_options options = query->options;
-    options.metric = query->metric.name;
-    options.run = text_at(query->store, label);
-    return query_open(variant, query->profile, &options);
+    options.metric = metric;
+    options.run = label ? label : options.run;
+    return query_open(side, query->profile, &options);
+}
+
+/* In each of the page's metrics that the base has too. */
+static struct error *add_pair(struct payload *payload, const struct query *base,
+                              const char *base_label, const char *new_label)
+{
+    json_t *metrics = json_object_get(payload->document, "metrics");
+    for (size_t i = 0; i < json_array_size(metrics); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(metrics, i), "name"));
+        struct query_metric metric;
+        if (!query_find_metric(base, name, &metric) ||
+            !query_find_metric(payload->query, name, &metric))
+            continue;
+        AUTO(query_close) struct query before = {0}, after = {0};
+        TRY(open_side(&before, base, base_label, name));
+        TRY(open_side(&after, payload->query, new_label, name));
+        TRY(add_comparison(payload, &before, &after));
+    }
+    return NULL;
 }
 
 struct error *payload_add_comparisons(struct payload *payload)
@@ -148,18 +169,18 @@ struct error *payload_add_comparisons(struct payload *payload)
     const struct query *query = payload->query;
     payload_set(payload, "comparisons", json_array());
     if (payload->request->base)
-        return add_comparison(payload, payload->request->base, query);
+        return add_pair(payload, payload->request->base, NULL, NULL);
 
     AUTO(map_free) struct map seen = {0};
-    AUTO(query_close) struct query first = {0};
+    const char *first = NULL;
     for (run_id id = 1; id < run_end(query->store) && seen.count < MOST_VARIANTS; id++) {
         text_id label = run_at(query->store, id)->label;
         if (!label || !query_keeps_run(query, id) || map_insert(&seen, label)->value++)
             continue;
-        AUTO(query_close) struct query later = {0};
-        TRY(open_variant(seen.count == 1 ? &first : &later, query, label));
-        if (seen.count > 1)
-            TRY(add_comparison(payload, &first, &later));
+        if (first)
+            TRY(add_pair(payload, query, first, text_at(query->store, label)));
+        else
+            first = text_at(query->store, label);
     }
     return NULL;
 }

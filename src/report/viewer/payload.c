@@ -69,7 +69,6 @@ struct error *payload_build(const struct page_request *request, struct buffer *b
         .store = request->query->store,
         .document = json_pack("{si s[s] s{}}", "version", PAYLOAD_VERSION, "texts", "", "tables"),
     };
-    TRY(payload_add_comparisons(&payload));
     timeline_build(&payload.timeline, payload.store);
     query_lock_events(payload.query, &payload.locks);
 
@@ -82,6 +81,7 @@ struct error *payload_build(const struct page_request *request, struct buffer *b
         progress_show("Writing the viewer, part %zu of %zu", i + 1, LENGTH(parts));
         parts[i](&payload);
     }
+    TRY(payload_add_comparisons(&payload));
 
     AUTO_FREE char *text = json_dumps(payload.document, JSON_COMPACT);
     if (!text)

@@ -6,13 +6,13 @@ import { duration } from "../ui/format";
 import { tipOf } from "../ui/tooltip";
 import { Chart, type Spot } from "./chart";
 import type { Box, Painter } from "./painter";
-import { themeColour, tint } from "./palette";
+import { fillOf, isDark, themeColour, tint } from "./palette";
 import { dragToChoose, TimeScale } from "./time_axis";
 
 const STRIP_HEIGHT = 48;
 
 export function stateColours(): { running: string; runnable: string; waiting: string } {
-  return { running: themeColour("blue"), runnable: tint("orange", 0.7), waiting: themeColour("faint") };
+  return { running: themeColour("blue"), runnable: fillOf("orange", isDark() ? 0.5 : 1.4), waiting: themeColour("faint") };
 }
 
 /** Spans give only the mean of quick switches, so for a moment they may add up to more than the cores. */

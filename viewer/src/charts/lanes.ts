@@ -10,12 +10,14 @@ import { type Fact, tipOf } from "../ui/tooltip";
 import { activitySpot, busiest, paintStates } from "./activity";
 import type { Spot } from "./chart";
 import type { Box, Painter } from "./painter";
-import { fillOf, inkOn, nthHue, themeColour } from "./palette";
+import { fillOf, inkOn, themeColour } from "./palette";
 import type { TimeScale } from "./time_axis";
 
 const MARK_ROW = 17;
 const MOST_DEPTH = 4;
 const STACK_IN_TIP = 7;
+/** None is that of a frame or of a thread's state. */
+const TASK_HUES = ["green", "pink", "sky"];
 
 export interface Lane {
   label: string;
@@ -50,7 +52,7 @@ function labelWaits(painter: Painter, profile: Profile, thread: number, scale: T
   const end = profile.sampleStarts[thread + 1];
   for (let row = profile.sampleStarts[thread]; row < end; row++) {
     const wait = samples.group[row] ? profile.payload.waits[samples.group[row]] : null;
-    if (!wait) continue;
+    if (!wait?.function) continue;
     const [left, right] = [scale.x(profile.sampleTimes[row]), scale.x(profile.sampleTimes[row] + samples.weight[row])];
     if (right - left < 70) continue;
     const place = profile.isCode(wait.function) ? ` in ${profile.functionLabel(wait.function)}` : "";
@@ -111,7 +113,7 @@ export function marksLane(context: Context, type: MarkType | "region", label: st
         if (right - left < 2 && taken[depth][Math.floor(left)]) continue;
         taken[depth][Math.floor(left)] = 1;
         const box = { x: left, y: lane.y + depth * MARK_ROW, width: Math.max(right - left - 1, 1), height: MARK_ROW - 1 };
-        const hue = type === "frame" ? "violet" : type === "region" ? "green" : nthHue(2 + table.name[row]);
+        const hue = type === "frame" ? "violet" : type === "region" ? "green" : TASK_HUES[table.name[row] % TASK_HUES.length];
         const fill = fillOf(hue, type === "frame" ? table.number[row] % 2 : 0.5);
         painter.box(box, fill, 2);
         const name = type === "frame" ? String(table.number[row]) : context.profile.payload.texts[table.name[row]];

@@ -56,10 +56,6 @@ export function fillOf(hue: string, emphasis = 0.5): string {
 
 const HUES = ["orange", "blue", "green", "violet", "sky", "pink", "yellow"];
 
-export function nthHue(index: number): string {
-  return HUES[index % HUES.length];
-}
-
 const CAUSE_HUES = new Map([
   ["compute", "blue"],
   ["memory", "red"],
@@ -90,7 +86,7 @@ function rankModules({ tables, sampleFunctions }: Profile): Map<number, string> 
   }
   counts.delete(0);
   const ranked = [...counts].sort((a, b) => b[1] - a[1]);
-  return new Map(ranked.map(([module], at) => [module, nthHue(at)]));
+  return new Map(ranked.map(([module], at) => [module, HUES[at % HUES.length]]));
 }
 
 export function moduleHue(profile: Profile, id: number): string {

@@ -142,7 +142,9 @@ function tiles({ metric }: Context, comparison: Comparison): HTMLElement {
 
 function render(given: Context): Page {
   const { profile, state } = given;
-  const { comparisons, files } = profile.payload;
+  const { comparisons: all, files } = profile.payload;
+  const compared = all.find((each) => each.metric === given.metric.name)?.metric ?? all.at(0)?.metric;
+  const comparisons = all.filter((each) => each.metric === compared);
   const comparison = comparisons.find((each) => each.new.variant === state.variant) ?? comparisons.at(0);
   if (!comparison) {
     const remedy = "Give an earlier recording as the base, or view the recordings of a sweep together.";
@@ -150,7 +152,6 @@ function render(given: Context): Page {
   }
   const metric = profile.metric(comparison.metric) ?? given.metric;
   const context = { ...given, metric };
-  const scope = "The comparison is of the profiles as they were given. For another metric or a filter, give that option to dwell view.";
   const [verdict, ...details] = comparison.verdict;
   const body = [
     comparisons.length > 1 && variantsCard(context, comparisons, comparison),
@@ -159,7 +160,8 @@ function render(given: Context): Page {
       "card verdict",
       element("p", {}, verdict),
       details.map((line) => div("muted", line)),
-      (given.selection.narrowed || given.metric !== metric) && note(scope),
+      given.metric !== metric && note(`The base has no ${metricPhrase(given.metric)}.`),
+      given.selection.narrowed && note("The comparison is of the whole profiles. To narrow it, give the filter to dwell view."),
     ),
     tiles(context, comparison),
     flameCard(context, comparison),

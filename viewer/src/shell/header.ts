@@ -26,8 +26,10 @@ function subtitle({ profile }: Context): string {
 
 function metricSwitch({ profile, metric, go }: Context): HTMLElement {
   const choices = profile.payload.metrics.map((each) => ({ value: each.name, label: metricLabel(each), tip: metricTip(each) }));
-  const control = choices.length > MOST_SEGMENTS ? menu : segments;
-  return control("Metric", choices, metric.name, (name) => go({ metric: name }));
+  const isMenu = choices.length > MOST_SEGMENTS;
+  const control = (isMenu ? menu : segments)("Metric", choices, metric.name, (name) => go({ metric: name }));
+  if (isMenu) control.dataset.tip = metricTip(metric);
+  return control;
 }
 
 /** Variants, runs, processes and threads, as far as there are several of each. */

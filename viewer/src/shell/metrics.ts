@@ -7,6 +7,9 @@ const KNOWN = new Map([
   ["wall", ["Wall", "wall time", "CPU time plus wait time, added up over all threads."]],
   ["samples", ["Samples", "samples", "How many times a thread was seen running there."]],
   ["calls", ["Calls", "calls", "How many times each function was entered."]],
+  ["cycles", ["Cycles", "cycles", "Ticks of the processor's clock while a thread ran."]],
+  ["instructions", ["Instructions", "instructions", "Instructions that the processor finished."]],
+  ["instructions-run", ["Instructions run", "instructions run", "Instructions that ran under the simulator."]],
 ]);
 
 const QUALITIES = {
