@@ -2,9 +2,10 @@
 
 from harness import BUILD, DWELL, SOURCE, Word, medians, need, report, run, show, show_ratio
 
-COMPILE: list[Word] = ["g++", "-O2", "-c", SOURCE / "bench" / "inputs" / "compile.cpp", "-o", "out.o"]
+INPUTS = SOURCE / "bench" / "inputs"
+COMPILE: list[Word] = ["g++", "-O2", "-c", INPUTS / "compile.cpp", "-o", "out.o"]
 
-need("perf", "g++")
+need("perf", "g++", "sqlite3")
 run(DWELL, "record", "-o", "compile.dwell", "--", *COMPILE)
 run("perf", "record", "-q", "-N", "-F", 1000, "--call-graph", "dwarf", "--", *COMPILE)
 ours, theirs = medians([lambda: run(DWELL, "report", "compile.dwell").wall_s,
@@ -13,8 +14,9 @@ show_ratio("report on g++, with inlined frames", ours, "perf report --no-inline"
            at_most=0.1)
 
 run("cmake", "--build", BUILD, "--target", "lengthen")
-run(BUILD / "lengthen", "compile.dwell", "short.dwell", 1_000_000)
-run(BUILD / "lengthen", "compile.dwell", "long.dwell", 10_000_000)
+run(DWELL, "record", "-o", "query.dwell", "--", "sqlite3", ":memory:", f".read {INPUTS / 'query.sql'}")
+run(BUILD / "lengthen", "query.dwell", "short.dwell", 1_000_000)
+run(BUILD / "lengthen", "query.dwell", "long.dwell", 10_000_000)
 samples = report("--limit", 1, "long.dwell")["summary"]["samples"]
 for view in ["functions", "tree", "summary"]:
     done = run(DWELL, "report", "--view", view, "long.dwell")
