@@ -31,8 +31,7 @@ static size_t pair_for(struct call_pairs *pairs, const struct frame *caller, fun
 {
     struct map_entry *entry = map_insert(&pairs->index_of_key, key_of_pair(pairs, caller, callee));
     if (!entry->value) {
-        vector_push(&pairs->list,
-                    (struct call_pair){*caller, callee, .calls = NAN, .is_inlined = true});
+        vector_push(&pairs->list, (struct call_pair){*caller, callee, .calls = NAN});
         entry->value = pairs->list.count;
     }
     return entry->value - 1;
@@ -47,7 +46,8 @@ static void add_stacks(const struct store *store, struct call_pairs *pairs)
 {
     const struct call_tree *tree = &pairs->tree;
     AUTO_FREE uint32_t *function_depths = xcalloc(function_end(store), sizeof *function_depths);
-    AUTO_FREE uint32_t *pair_depths = xcalloc(tree->nodes.count + 1, sizeof *pair_depths);
+    AUTO_FREE uint32_t *pair_depths =
+        xcalloc(pairs->list.count + tree->nodes.count + 1, sizeof *pair_depths);
     AUTO(vector_free) struct VECTOR(struct step) path = {0};
     uint32_t depth = 0;
     for (uint32_t id = 0; (id = call_tree_next(tree, id, true, &depth));) {
@@ -65,35 +65,37 @@ static void add_stacks(const struct store *store, struct call_pairs *pairs)
         if (!index)
             continue;
         struct call_pair *pair = &pairs->list.items[index - 1];
-        pair->is_inlined &= frame->inlined;
         pair->first_cost += is_first ? node->total.weight : 0;
         pair->cost += is_first_pair ? node->total.weight : 0;
         pair->samples += is_first_pair ? node->total.count : 0;
     }
 }
 
-static void add_edges(const struct query *query, const struct query_metric *metric,
+/* Returns whether they carry the metric, whose stacks then have no callers. */
+static bool add_edges(const struct query *query, const struct query_metric *metric,
                       struct call_pairs *pairs)
 {
     metric_id calls = metric_find(query->store, METRIC_CALLS);
     AUTO(vector_free) struct frames frames = {0};
+    bool any_has_cost = false;
     table_for_each (edge, edge, query->store) {
         bool has_cost = edge->metric == metric->stored[0] && !metric->counts_samples;
         if (!edge->metric || (!has_cost && edge->metric != calls) || !edge->callee ||
             !query_keeps_run(query, edge->run) || query_hides(query, edge->callee))
             continue;
+        any_has_cost |= has_cost;
         frames.count = 0;
         if (edge->caller)
             query_location_frames(query, edge->caller, &frames);
         const struct frame *caller = frames.count ? vector_last(&frames) : &(struct frame){0};
         size_t index = pair_for(pairs, caller, edge->callee);
         struct call_pair *pair = &pairs->list.items[index];
-        pair->is_inlined = false;
         if (edge->metric == calls)
             pair->calls = fmax(pair->calls, 0) + (double)edge->amount;
         pair->cost += has_cost ? (double)edge->amount : 0;
         pair->first_cost += has_cost && caller->function != edge->callee ? (double)edge->amount : 0;
     }
+    return any_has_cost;
 }
 
 void query_call_pairs(const struct query *query, const struct query_metric *metric, bool by_place,
@@ -102,8 +104,8 @@ void query_call_pairs(const struct query *query, const struct query_metric *metr
     *pairs = (struct call_pairs){.by_place = by_place};
     query_tree(query, metric, by_place ? key_of_place : frame_key_function, NULL, &pairs->tree);
     call_tree_sort(&pairs->tree);
-    add_stacks(query->store, pairs);
-    add_edges(query, metric, pairs);
+    if (!add_edges(query, metric, pairs))
+        add_stacks(query->store, pairs);
 }
 
 void call_pairs_free(struct call_pairs *pairs)

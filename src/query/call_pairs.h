@@ -11,7 +11,6 @@ struct call_pair {
     double first_cost; /* the part in which the callee was not already on the stack */
     uint64_t samples;
     double calls; /* NAN unless they were counted */
-    bool is_inlined;
 };
 
 struct call_pairs {

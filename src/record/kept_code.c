@@ -69,15 +69,16 @@ static int hottest_first(const void *left, const void *right)
     return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->location, b->location);
 }
 
-static void rank_routines(const struct keeper *keeper, const double *of_location,
+static void rank_routines(const struct keeper *keeper, const struct stack_heat *heat,
                           struct candidates *candidates)
 {
     AUTO(map_free) struct map place_of_routine = {0};
-    for (location_id id = 1; id < location_end(keeper->store); id++) {
+    for (location_id id = 1; id < heat->by_location.count; id++) {
         const struct location *location = location_at(keeper->store, id);
         struct elf_module *elf = modules_elf(keeper->modules, location->module);
         struct elf_symbol symbol;
-        if (of_location[id] <= 0 || !elf || !elf_function_at(elf, location->address, &symbol))
+        if (heat->by_location.items[id] <= 0 || !elf ||
+            !elf_function_at(elf, location->address, &symbol))
             continue;
         struct map_entry *place = map_insert(
             &place_of_routine, map_key_pair(location->module, (uint32_t)symbol.range.start));
@@ -85,7 +86,7 @@ static void rank_routines(const struct keeper *keeper, const double *of_location
             vector_push(candidates, (struct candidate){.location = id});
             place->value = candidates->count;
         }
-        candidates->items[place->value - 1].heat += of_location[id];
+        candidates->items[place->value - 1].heat += heat->by_location.items[id];
     }
     vector_sort(candidates, hottest_first);
 }
@@ -163,7 +164,7 @@ void keep_hot_code(struct store *store, struct modules *modules, struct stack_he
     struct keeper keeper = {store, modules, .sites = {.store = store}};
     AUTO(vector_free) struct candidates candidates = {0};
     stack_heat_settle(heat, store);
-    rank_routines(&keeper, heat->by_location.items, &candidates);
+    rank_routines(&keeper, heat, &candidates);
     vector_for_each (candidate, &candidates) {
         if (candidate->heat < LEAST_HEAT * heat->whole)
             break;

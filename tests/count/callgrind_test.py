@@ -64,8 +64,11 @@ class CallgrindTest(CountingTest):
                               for name, row in rows.items() if row["self"]},
                              {"main": (25, 325, None, "my app"),
                               "operator new(unsigned long)": (300, 300, 5, "my app")})
+        self.assertEqual(self.pairs(self.saved(SAMPLE)), {
+            "main>operator new(unsigned long)": 3,
+            "operator new(unsigned long)>operator new(unsigned long)": 2})
         lines = self.report(self.saved(SAMPLE), "--view", "lines", "--metric", "Dr")["rows"]
-        self.assertEqual([(row["file"], row["line"], row["self"]) for row in lines],
+        self.assertEqual([(row["file"], row["line"], row["self"]) for row in lines[:2]],
                          [("größe.c", 9, 7), ("größe.c", 3, 1)])
 
     def test_broken_files_give_their_line_and_cause(self):

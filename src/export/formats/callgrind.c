@@ -146,10 +146,7 @@ static struct error *write_callgrind(const struct query *query, FILE *stream)
         vector_push(&entries, (struct entry){.weight = hidden.weight});
     bool calls_are_exact = true;
     vector_for_each (pair, &pairs.list) {
-        /* Where a profile has no stacks, every one of them is marked as cut. */
-        bool is_mark =
-            function_is_marker(store, pair->caller.function, MARKER_TRUNCATED) && !pair->samples;
-        if (!pair->caller.function || is_mark)
+        if (!pair->caller.function)
             continue;
         vector_push(&entries, (struct entry){pair->caller, pair, pair->first_cost});
         writing.has_counts |= !isnan(pair->calls);

@@ -111,12 +111,19 @@ static void take_cost(struct dump *dump, const struct callgrind_record *record)
                                                .measure = dump->measures[i]});
 }
 
+static bool is_stub(const struct dump *dump, struct address address)
+{
+    struct elf_symbol symbol;
+    return elf_function_at(elf_of(dump, address.module), address.offset, &symbol) && symbol.name &&
+           text_ends_with(symbol.name, "@plt");
+}
+
 static bool is_selected(const struct dump *dump, struct address callee, const char *symbol)
 {
     const struct count_selection *selection = dump->reading->selection;
     AUTO_FREE char *name = symbol && selection->has_pattern ? demangle(symbol) : NULL;
     const char *path = modules_find(dump->reading->book.modules, callee.module)->path;
-    return !(symbol && text_ends_with(symbol, "@plt")) &&
+    return !is_stub(dump, callee) &&
            (count_selects_file(selection, path, callee.module == dump->program) ||
             count_selects_function(selection, name));
 }
@@ -142,7 +149,9 @@ static void take_transfer(struct dump *dump, const struct callgrind_record *reco
     if (record->costs[0] > 0)
         map_insert(&reading->costs_of_calls, map_key_pair(caller, location_of(dump, to, false)))
             ->value += (uint64_t)record->costs[0];
-    if (record->count && is_selected(dump, to, callee.name))
+    /* A stub that is not yet bound goes on in the nameless head of its table. */
+    bool is_binding = !is_call && !callee.name && from.module == to.module && is_stub(dump, from);
+    if (record->count && !is_binding && is_selected(dump, to, callee.name))
         call_book_add(&reading->book, dump->thread, caller, to.module, to.offset, record->count);
 }
 
