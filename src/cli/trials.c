@@ -5,6 +5,7 @@
 #include "format/copy.h"
 #include "import/load.h"
 #include "query/numbers.h"
+#include "query/query.h"
 #include "record/launch.h"
 
 #include <errno.h>
@@ -118,11 +119,14 @@ static bool shares_terminal(const struct contender *contender)
     return !contender->stdout_path && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
 }
 
-struct error *trials_warm_up(struct trials *trials, size_t contender, struct profile *run)
+struct error *trials_warm_up(struct trials *trials, size_t contender, const char *metric,
+                             struct profile *run)
 {
     if (!shares_terminal(&trials->contenders.items[contender]))
         progress_show("Warming up: %s", trials->contenders.items[contender].name);
-    return run_once(trials, contender, run);
+    TRY(run_once(trials, contender, run));
+    AUTO(query_close) struct query query = {0};
+    return query_open(&query, run, &(struct query_options){.metric = metric});
 }
 
 static void show_progress(const struct trials *trials, const struct contender *next, size_t done,

@@ -39,8 +39,10 @@ struct trials {
 MUST_USE struct error *trials_open(struct trials *trials, const struct trial_options *options);
 void trials_close(struct trials *trials);
 
-/* One run that is not kept. A run that fails or is interrupted is an error, here and below. */
-MUST_USE struct error *trials_warm_up(struct trials *trials, size_t contender, struct profile *run);
+/* One run that is not kept, on which the report's metric is tried. A run that fails or is
+ * interrupted is an error, here and below. */
+MUST_USE struct error *trials_warm_up(struct trials *trials, size_t contender, const char *metric,
+                                      struct profile *run);
 MUST_USE struct error *trials_run_rounds(struct trials *trials);
 
 /* Runs a line with sh. Both its outputs go to `log`, unless that is NULL. */

@@ -28,7 +28,7 @@ class ComparingTest(live.LiveTest):
         self.assertIn("only the sampling error", " ".join(document["warnings"]))
         for subject in ["line", "loop"]:
             first = self.document("diff", "--by", subject, base, new)["rows"][0]
-            self.assertEqual(first["place"], "shares.c:7")
+            self.assertEqual((first["name"], first["place"][:9]), ("light", "shares.c:"))
             self.assertGreater(first["base_us"], 0)
         self.assertIn("| `light` |", self.dwell("diff", "--format", "markdown", base, new).stdout)
         self.assertIn("Undecided", self.dwell("diff", "--fail-above", 0, base, base).stdout)
@@ -54,6 +54,7 @@ class ComparingTest(live.LiveTest):
                 (["compare", "true", "exit 7"], "exit status 7"),
                 (["compare", "--prepare", "false", "true", "true"], "--prepare"),
                 (["compare", "true"], "two commands"),
+                (["compare", "-r", 99999, "--metric", "cpus", "true", "true"], "did not measure"),
                 (["compare", "--report", "absent/file", "echo ran", "true"], "absent/file"),
                 (["diff", "--fail-above", "much", "a", "b"], "percentage"),
                 (["diff", "a"], "two profiles"),

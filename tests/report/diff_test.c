@@ -314,6 +314,23 @@ TEST(frames_compare_by_their_mean_length)
     assert_int_equal(row->own.verdict, VERDICT_MORE);
 }
 
+TEST(locks_compare_by_the_time_waited)
+{
+    AUTO(sides_free) struct sides sides = {0};
+    for (int run = 0; run < 10; run++) {
+        struct sketch *sketch = run % 2 ? &sides.new : &sides.base;
+        sketch_run(sketch);
+        sketch_cpu(sketch, "main", 1000);
+        sketch_wait(sketch, "main;want", (run % 2 ? 300 : 100) + run);
+        measure_id lock =
+            measure_of_wait(sketch->store, WAIT_LOCK, "table_lock", 64 + 8 * (uint64_t)run);
+        sample_edit(sketch->store, sample_end(sketch->store) - 1)->measure = lock;
+    }
+    const struct diff_row *row = row_of(compare(&sides, "lock", NULL), "table_lock");
+    assert_true(row->own.of[SIDE_NEW].mean == 305 * MILLISECOND);
+    assert_int_equal(row->own.verdict, VERDICT_MORE);
+}
+
 TEST(the_ranks_of_a_job_are_one_run)
 {
     AUTO(sides_free) struct sides sides = {0};
@@ -369,6 +386,7 @@ int main(void)
         cmocka_unit_test(inlining_is_pointed_out_and_is_no_change),
         cmocka_unit_test(moved_lines_match),
         cmocka_unit_test(frames_compare_by_their_mean_length),
+        cmocka_unit_test(locks_compare_by_the_time_waited),
         cmocka_unit_test(the_ranks_of_a_job_are_one_run),
         cmocka_unit_test(remarks_keep_their_reasons_at_their_loops),
     };

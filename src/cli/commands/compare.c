@@ -35,12 +35,12 @@ static const struct option_group own_options = {
 };
 
 /* Short runs are sampled faster, since their functions would otherwise drown in sampling error. */
-static struct error *warm_up(struct trials *trials)
+static struct error *warm_up(struct trials *trials, const char *metric)
 {
     double longest_ns = 1, most_hz = MOST_HZ_BY_PERF;
     for (size_t i = 0; i < trials->contenders.count; i++) {
         AUTO(profile_free) struct profile profile = {0};
-        TRY(trials_warm_up(trials, i, &profile));
+        TRY(trials_warm_up(trials, i, metric, &profile));
         const struct run *run = run_at(profile.store, 1);
         longest_ns = fmax(longest_ns, (double)run->cpu_ns);
         if (strcmp(text_at(profile.store, run->source), "perf") != 0)
@@ -103,7 +103,7 @@ static struct error *compare(struct settings *settings, char **lines, bool *regr
         vector_push(&contender.command, NULL);
         vector_push(&trials.contenders, contender);
     }
-    TRY(warm_up(&trials));
+    TRY(warm_up(&trials, settings->query.metric));
     TRY(trials_run_rounds(&trials));
     return report(settings, &trials, regressed);
 }

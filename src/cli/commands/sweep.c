@@ -200,7 +200,7 @@ static struct error *build_and_warm_up(struct sweep *sweep, size_t index)
     if (settings->plan.build)
         TRY(read_remarks(sweep, index));
     AUTO(profile_free) struct profile run = {0};
-    TRY(trials_warm_up(&sweep->trials, index, &run));
+    TRY(trials_warm_up(&sweep->trials, index, settings->query.metric, &run));
     bool has_rivals = vector_last(&sweep->plan.variants)->build > 0;
     if (builds && has_rivals && !strstr(settings->plan.build, "{dir}")) {
         TRY(build_keep(build, variant->folder, sweep->trials.contenders.items[index].command.items,

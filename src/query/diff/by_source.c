@@ -38,7 +38,8 @@ struct place {
     function_id function;
     const char *file;
     uint32_t line;
-    uint64_t kind; /* tells apart what shares a line */
+    uint32_t
+        kind; /* 0 for a line and 1 for a loop; its depth more for a loop within one on its line */
 };
 
 static struct item *place_item(struct series *series, struct place place)
@@ -52,7 +53,10 @@ static struct item *place_item(struct series *series, struct place place)
     const struct function *function = function_at(store, place.function);
     bool in_own_file = function->line && !strcmp(text_at(store, function->file), place.file);
     item->name = TAKE(name);
-    item->place = place.line ? xformat("%s:%u", path_base(place.file), place.line) : NULL;
+    AUTO_FREE char *depth = place.kind > 1 ? xformat(" (depth %u)", place.kind - 1) : NULL;
+    item->place = place.line
+                      ? xformat("%s:%u%s", path_base(place.file), place.line, depth ? depth : "")
+                      : NULL;
     item->module = function_module_name(store, place.function);
     item->position = place.line;
     uint64_t text = map_value(&series->line_hashes, key_of_place(place.file, place.line));
