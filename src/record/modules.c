@@ -156,6 +156,16 @@ static bool is_same_file(const struct modules *modules, const struct wanted *wan
     return (!wanted->map->inode || file->inode == wanted->map->inode) && !changed_since;
 }
 
+/* For a file that was removed before it could be opened, such as a build's test program. */
+static struct elf_module *copy_already_open(const struct modules *modules,
+                                            const struct wanted *wanted)
+{
+    vector_for_each (module, &modules->all)
+        if (*wanted->build_id && (*module)->elf && is_same_file(modules, wanted, (*module)->elf))
+            return elf_module_hold((*module)->elf);
+    return NULL;
+}
+
 static struct elf_module *open_live(struct modules *modules, const struct wanted *wanted)
 {
     AUTO_FREE char *root = foreign_root_of(&modules->roots, wanted->pid);
@@ -179,7 +189,7 @@ static struct elf_module *open_live(struct modules *modules, const struct wanted
             return TAKE(elf);
         }
     }
-    return NULL;
+    return copy_already_open(modules, wanted);
 }
 
 static struct elf_module *open_recorded(const struct modules *modules, const struct wanted *wanted)
