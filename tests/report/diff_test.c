@@ -179,7 +179,7 @@ TEST(a_longer_sleep_fails_the_gate_and_more_threads_do_not)
         sketch_cpu(&parallel.new, "help", 700);
     }
     assert_int_equal(gate_decide(compare(&sleepy, NULL, NULL), 10, false).outcome, GATE_FAILED);
-    assert_string_equal(compare(&sleepy, NULL, "wall")->rows.items->name, "nap");
+    assert_int_equal(row_of(compare(&sleepy, NULL, "wall"), "nap")->own.verdict, VERDICT_MORE);
     assert_int_equal(gate_decide(compare(&parallel, NULL, NULL), 10, false).outcome, GATE_PASSED);
     assert_int_equal(gate_decide(compare(&parallel, NULL, "cpu"), 10, true).outcome, GATE_FAILED);
 }

@@ -23,7 +23,7 @@ static struct error *gather_locks(struct series *series)
         vector_for_each (event, &lock->events)
             if (!event->is_holder)
                 amount_add(&item->amounts[series->index_of_thread[event->thread]],
-                           amount_of(event->wait_ns, 1));
+                           series_wait_amount(series, event->wait_ns));
     }
     return NULL;
 }

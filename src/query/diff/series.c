@@ -1,5 +1,6 @@
 #include "query/diff/series.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "format/tables/edge.h"
 
@@ -48,6 +49,20 @@ static void number_runs(struct series *series)
             series->index_of_run[id] = (uint32_t)series->runs;
 }
 
+struct amount series_wait_amount(const struct series *series, double wait_ns)
+{
+    return amount_of(wait_ns, (uint64_t)ceil(wait_ns / series->period_ns));
+}
+
+static void reweigh_waits(const struct series *series, struct tally *tally)
+{
+    tally->total = (struct amount){0};
+    vector_for_each (entry, &tally->entries) {
+        entry->amount = series_wait_amount(series, entry->amount.weight);
+        amount_add(&tally->total, entry->amount);
+    }
+}
+
 void series_open(struct series *series, const struct query *query, const struct store *other)
 {
     const struct store *store = query->store;
@@ -58,6 +73,13 @@ void series_open(struct series *series, const struct query *query, const struct 
         series->index_of_thread[id] = series->index_of_run[thread_run(store, id)];
     tallies_split(&series->tallies, query, &query->metric, series->index_of_thread,
                   series->runs + 1);
+    series->period_ns = MILLISECOND;
+    table_for_each (run, run, store)
+        if (run->frequency)
+            series->period_ns = fmax(series->period_ns, (double)SECOND / run->frequency);
+    if (!strcmp(query->metric.name, METRIC_WAIT) || !strcmp(query->metric.name, METRIC_WALL))
+        vector_for_each (tally, &series->tallies)
+            reweigh_waits(series, tally);
 }
 
 void series_free(struct series *series)

@@ -26,6 +26,7 @@ struct series {
     size_t runs;
     uint32_t *index_of_run, *index_of_thread; /* `runs` for those that are left out */
     struct tallies tallies;                   /* by that index */
+    double period_ns;                         /* of the slowest sampling */
 
     struct VECTOR(struct item) items;
     struct map item_of_identity; /* an index plus one */
@@ -36,6 +37,9 @@ struct series {
 
 void series_open(struct series *series, const struct query *query, const struct store *other);
 void series_free(struct series *series);
+
+/* A wait is timed, not sampled, so one long wait is as sure as the samples of as long a time. */
+struct amount series_wait_amount(const struct series *series, double wait_ns);
 
 /* The item is new, and is the caller's to describe, when it has no name. */
 struct item *series_item(struct series *series, uint64_t identity);
