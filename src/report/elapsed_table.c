@@ -1,7 +1,7 @@
 #include "report/elapsed_table.h"
 
+#include "query/numbers.h"
 #include "query/tree.h"
-#include "report/numbers.h"
 
 #include <math.h>
 

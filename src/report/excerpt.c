@@ -1,5 +1,5 @@
 /* Which rows and columns people are shown, and how their numbers read. */
-#include "report/numbers.h"
+#include "query/numbers.h"
 #include "report/printers.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "report/job_tables.h"
 
+#include "query/numbers.h"
 #include "query/origin.h"
-#include "report/numbers.h"
 #include "report/site_cells.h"
 
 struct error *job_require(const struct job *job)

@@ -1,8 +1,8 @@
 #include "report/listing.h"
 
 #include "export/output.h"
+#include "query/numbers.h"
 #include "report/listing_text.h"
-#include "report/numbers.h"
 #include "report/printers.h"
 #include "report/view.h"
 

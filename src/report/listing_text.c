@@ -1,8 +1,8 @@
 #include "report/listing_text.h"
 
 #include "base/file.h"
+#include "query/numbers.h"
 #include "report/jump_arrows.h"
-#include "report/numbers.h"
 
 #include <inttypes.h>
 #include <string.h>

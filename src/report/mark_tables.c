@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "format/tables/marked_counter.h"
-#include "report/numbers.h"
+#include "query/numbers.h"
 #include "report/wait_table.h"
 
 #include <math.h>

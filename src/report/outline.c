@@ -1,8 +1,8 @@
 #include "report/outline.h"
 
+#include "query/numbers.h"
 #include "query/reshape.h"
 #include "report/costs.h"
-#include "report/numbers.h"
 #include "report/view.h"
 
 #include <math.h>
@@ -23,7 +23,8 @@ static int heaviest_first(const void *first, const void *second, void *context)
 
 /* Marks the heaviest nodes, which always include their parents. `cut` becomes the weight of the
  * heaviest of the rest. */
-static bool *choose_nodes(const struct call_tree *tree, size_t most, double least_weight, double *cut)
+static bool *choose_nodes(const struct call_tree *tree, size_t most, double least_weight,
+                          double *cut)
 {
     AUTO(vector_free) struct VECTOR(uint32_t) heavy = {0};
     for (uint32_t at = 1; at < tree->nodes.count; at++)
@@ -41,8 +42,9 @@ static bool *choose_nodes(const struct call_tree *tree, size_t most, double leas
     return chosen;
 }
 
-static struct row *add_row(struct result *result, const struct store *store, const struct frame *frame,
-                           const struct call_node *node, struct amount whole)
+static struct row *add_row(struct result *result, const struct store *store,
+                           const struct frame *frame, const struct call_node *node,
+                           struct amount whole)
 {
     struct row *row = result_row(result);
     result_number(result, "total", node->total.weight);
@@ -54,7 +56,8 @@ static struct row *add_row(struct result *result, const struct store *store, con
     function_cells(result, store, frame);
     if (node->repeats) {
         free(row->suffix);
-        row->suffix = xformat("(%srecurs %s deep)", frame->inlined ? "inlined, " : "", number_count(node->repeats).text);
+        row->suffix = xformat("(%srecurs %s deep)", frame->inlined ? "inlined, " : "",
+                              number_count(node->repeats).text);
     }
     return row;
 }
@@ -90,21 +93,25 @@ struct error *outline_build(const struct query *query, enum outline_direction di
     call_tree_sort(&tree);
 
     add_columns(result, direction);
-    AUTO_FREE bool *chosen = choose_nodes(&tree, options->limit ? (size_t)options->limit : TEXT_ROWS, least, &cut);
+    AUTO_FREE bool *chosen =
+        choose_nodes(&tree, options->limit ? (size_t)options->limit : TEXT_ROWS, least, &cut);
     bool all = !options->limit && options->all_rows;
     uint32_t depth = 0;
     for (uint32_t at = 0; (at = call_tree_next(&tree, at, !at || all || chosen[at], &depth));) {
         if (!all && !chosen[at])
             continue;
-        struct row *row = add_row(result, query->store, call_tree_frame(&tree, at), &tree.nodes.items[at], whole);
+        struct row *row =
+            add_row(result, query->store, call_tree_frame(&tree, at), &tree.nodes.items[at], whole);
         row->depth = depth - 1;
         row->minor = !chosen[at];
     }
     struct amount hidden = tree.nodes.items[0].self;
     if (hidden.weight > 0)
-        add_row(result, query->store, &(struct frame){0}, &(struct call_node){.self = hidden, .total = hidden}, whole);
+        add_row(result, query->store, &(struct frame){0},
+                &(struct call_node){.self = hidden, .total = hidden}, whole);
     if (!all && cut > 0)
-        result_note(result, "Rows of about %.2g%% or less are not shown; --limit N shows the N largest.",
+        result_note(result,
+                    "Rows of about %.2g%% or less are not shown; --limit N shows the N largest.",
                     100 * cut / whole.weight);
     view_title(result, direction == OUTLINE_CALLEES ? "Call tree" : "Functions and their callers",
                &query->metric, whole);

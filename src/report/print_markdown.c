@@ -1,5 +1,5 @@
 /* A result for a pull request or an issue. */
-#include "report/glyph.h"
+#include "base/glyph.h"
 #include "report/printers.h"
 
 #include <string.h>

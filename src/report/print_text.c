@@ -1,5 +1,5 @@
 /* A result for a terminal or a pipe. */
-#include "report/numbers.h"
+#include "query/numbers.h"
 #include "report/printers.h"
 
 struct page {

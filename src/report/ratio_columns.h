@@ -1,8 +1,8 @@
 /* Puts CPI and miss rates into a table. A profile without counters gets nothing. */
 #pragma once
 
+#include "query/numbers.h"
 #include "query/ratios.h"
-#include "report/numbers.h"
 #include "report/result.h"
 
 /* Before the first row. Also adds the note that explains the marks. */

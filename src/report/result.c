@@ -1,6 +1,6 @@
 #include "report/result.h"
 
-#include "report/glyph.h"
+#include "base/glyph.h"
 
 #include <assert.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 
 #include "explain/stat_verdict.h"
 #include "export/output.h"
+#include "query/numbers.h"
 #include "record/launch.h"
-#include "report/numbers.h"
 #include "report/stat_table.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "report/stat_table.h"
 
-#include "report/numbers.h"
+#include "query/numbers.h"
 #include "report/terminal.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "report/terminal.h"
 
-#include "report/glyph.h"
+#include "base/glyph.h"
 
 #include <ctype.h>
 #include <math.h>

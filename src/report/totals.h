@@ -1,8 +1,8 @@
 /* What every report says about the profile as a whole. */
 #pragma once
 
+#include "query/numbers.h"
 #include "query/overview.h"
-#include "report/numbers.h"
 #include "report/result.h"
 
 const char *metric_quality_name(enum metric_quality quality);

@@ -1,6 +1,6 @@
 #include "report/wait_table.h"
 
-#include "report/numbers.h"
+#include "query/numbers.h"
 #include "report/site_cells.h"
 
 enum {

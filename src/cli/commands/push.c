@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "export/pyroscope/spool.h"
-#include "report/numbers.h"
+#include "query/numbers.h"
 
 #define DEFAULT_TIMEOUT_S 60
 

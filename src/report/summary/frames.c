@@ -1,5 +1,5 @@
+#include "query/numbers.h"
 #include "report/mark_tables.h"
-#include "report/numbers.h"
 #include "report/summary.h"
 
 static void add(const struct query *query, struct result *summary)

@@ -1,7 +1,7 @@
 /* The waits that held the program up, the holder of the worst lock, and idle cores. */
 #include "query/concurrency.h"
 #include "query/locks.h"
-#include "report/numbers.h"
+#include "query/numbers.h"
 #include "report/summary.h"
 #include "report/wait_table.h"
 

@@ -1,6 +1,6 @@
 #include "query/concurrency.h"
+#include "query/numbers.h"
 #include "report/elapsed_table.h"
-#include "report/numbers.h"
 #include "report/view.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "query/edge_totals.h"
+#include "query/numbers.h"
 #include "report/costs.h"
 #include "report/flat_profile.h"
 #include "report/job_tables.h"
-#include "report/numbers.h"
 #include "report/view.h"
 
 #include <math.h>

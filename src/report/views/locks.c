@@ -1,6 +1,6 @@
 #include "query/locks.h"
+#include "query/numbers.h"
 #include "query/origin.h"
-#include "report/numbers.h"
 #include "report/view.h"
 
 enum {

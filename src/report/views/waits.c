@@ -1,4 +1,4 @@
-#include "report/numbers.h"
+#include "query/numbers.h"
 #include "report/view.h"
 #include "report/wait_table.h"
 
