@@ -100,7 +100,7 @@ static void tell_unknown(struct telling *telling)
     else if (reason)
         tell(telling, BASIS_MEASURED, "It took %s of CPU time, but %s",
              number_time(suspect->cpu_ns).text, reason);
-    else if (telling->assessment->probes >= 3)
+    else if (telling->assessment->probes >= FEWEST_PROBES)
         tell(telling, BASIS_SIMULATED,
              "Its branches or addresses depend on values that emulation cannot know, such as those "
              "in vector registers");
@@ -211,7 +211,8 @@ static void divide_functions(struct inquiry *inquiry)
     inquiry_gather(inquiry);
     vector_for_each (suspect, &inquiry->suspects) {
         struct map_entry *causes = map_find(&inquiry->divided, suspect->function);
-        enum cause cause = causes && suspect->loop ? suspect_assess(suspect).cause : CAUSE_UNKNOWN;
+        enum cause cause =
+            causes && suspect->loop ? suspect_assess(suspect, NULL).cause : CAUSE_UNKNOWN;
         if (cause < CAUSE_MIXED && suspect->cpu_effect_ns >= WORTH_DIVIDING * inquiry->effect_ns)
             causes->value |= 1u << cause;
     }
@@ -254,14 +255,22 @@ void explain_profile(const struct query *query, struct explanation *explanation)
         return;
     }
     divide_functions(&inquiry);
+    double typical[CAUSE_COUNT];
+    bool has_typical = suspects_find_typical(&inquiry, typical);
     explanation->elapsed_ns = (uint64_t)inquiry.effect_ns;
     explanation->breakdown[CAUSE_RUNNABLE].share = inquiry.runnable_effect_ns / inquiry.effect_ns;
     if (explanation->breakdown[CAUSE_RUNNABLE].share >= WORTH_A_FINDING)
         vector_push(&explanation->findings, find_runnable(&inquiry));
     vector_for_each (suspect, &inquiry.suspects) {
         double share = suspect_effect(suspect) / inquiry.effect_ns;
-        struct assessment assessment = suspect_assess(suspect);
+        /* Code that was never emulated, such as generated code, need not be like the rest. */
+        enum module_kind kind =
+            module_at(query->store, function_at(query->store, suspect->function)->module)->kind;
+        bool is_typical = has_typical && kind == MODULE_FILE &&
+                          function_at(query->store, suspect->function)->module;
+        struct assessment assessment = suspect_assess(suspect, is_typical ? typical : NULL);
         add_to_breakdown(explanation, suspect, &assessment, share);
+        assessment = suspect_assess(suspect, NULL);
         if (share >= WORTH_A_FINDING &&
             !function_is_marker(query->store, suspect->function, MARKER_UNSAMPLED))
             vector_push(&explanation->findings, find(&inquiry, suspect, &assessment));

@@ -3,10 +3,10 @@
 #include <math.h>
 
 enum {
-    FEWEST_PROBES = 3,
     FEWEST_POSITIONS = 8,
     FEWEST_SPEEDS = 4,
-    LEARNING_PROBES = 16,
+    FEWEST_TYPICAL = 12,
+    WELL_KNOWN = 24,
     WIDEST_IPC = 4,
     MISPREDICTION_CYCLES = 16,
     CACHE_MISS_CYCLES = 80, /* less than its latency, since misses overlap */
@@ -20,8 +20,8 @@ enum {
 
 double probe_weight(const struct probe *probe)
 {
-    return probe->ordinal > SCOUTING_PROBES && probe_cycles(probe) > 0
-               ? LESSER(probe->ordinal, LEARNING_PROBES)
+    return probe->familiarity > UNFAMILIAR && probe_cycles(probe) > 0
+               ? LESSER(probe->familiarity, WELL_KNOWN)
                : 0;
 }
 
@@ -85,6 +85,14 @@ static void move_share(double *shares, enum cause from, enum cause to, double am
     shares[to] += amount;
 }
 
+static size_t count_usable(const struct suspect *suspect)
+{
+    size_t count = 0;
+    vector_for_each (probe, &suspect->probes)
+        count += probe_weight(*probe) > 0;
+    return count;
+}
+
 struct tally_of_probes {
     size_t timed, placed, after_miss, after_data_branch, rewriting;
     double ipc; /* the median */
@@ -93,13 +101,13 @@ struct tally_of_probes {
 static struct tally_of_probes count_probes(const struct suspect *suspect,
                                            struct assessment *assessment)
 {
+    assessment->probes = count_usable(suspect);
     struct tally_of_probes tally = {0};
     AUTO(vector_free) struct VECTOR(double) speeds = {0};
     vector_for_each (item, &suspect->probes) {
         const struct probe *probe = *item;
         if (probe_weight(probe) == 0)
             continue;
-        assessment->probes++;
 
         if (probe->measured_cycles)
             vector_push(&speeds, (double)probe->instructions / probe->measured_cycles);
@@ -216,24 +224,37 @@ static enum cause choose(const double *shares)
     return shares[CAUSE_UNKNOWN] > fmax(shares[first], NOTABLE) ? CAUSE_UNKNOWN : CAUSE_MIXED;
 }
 
-struct assessment suspect_assess(const struct suspect *suspect)
+bool suspects_find_typical(const struct inquiry *inquiry, double typical[CAUSE_COUNT])
+{
+    size_t count = 0;
+    memset(typical, 0, CAUSE_COUNT * sizeof *typical);
+    vector_for_each (suspect, &inquiry->suspects) {
+        size_t usable = count_usable(suspect);
+        for (size_t i = 0; usable < FEWEST_PROBES && i < suspect->probes.count; i++)
+            add_probe(typical, suspect->probes.items[i], false);
+        count += usable < FEWEST_PROBES ? usable : 0;
+    }
+    normalise(typical);
+    return count >= FEWEST_TYPICAL;
+}
+
+struct assessment suspect_assess(const struct suspect *suspect, const double *typical)
 {
     struct assessment assessment = {.after_miss = NAN, .after_data_branch = NAN};
     assess_probes(suspect, &assessment);
     assess_counters(suspect, &assessment);
+    bool has_enough = assessment.probes >= FEWEST_PROBES || assessment.ipc_is_measured;
+    if (!has_enough) {
+        static const double not_known[CAUSE_COUNT] = {[CAUSE_UNKNOWN] = 1};
+        memcpy(assessment.user, typical ? typical : not_known, sizeof assessment.user);
+    }
     double in_kernel = suspect->cpu_ns > 0 ? suspect->kernel_ns / suspect->cpu_ns : 0;
     double user_ns = suspect->cpu_effect_ns * (1 - in_kernel);
-    double sure[CAUSE_COUNT];
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        sure[cause] = suspect->wait_effect_ns[cause] +
-                      (cause == CAUSE_KERNEL ? suspect->cpu_effect_ns * in_kernel : 0);
-        assessment.shares[cause] = sure[cause] + user_ns * assessment.user[cause];
-    }
-    sure[CAUSE_UNKNOWN] += user_ns;
-    normalise(sure);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        assessment.shares[cause] =
+            suspect->wait_effect_ns[cause] + user_ns * assessment.user[cause];
+    assessment.shares[CAUSE_KERNEL] += suspect->cpu_effect_ns * in_kernel;
     normalise(assessment.shares);
-    /* A probe or two add to the whole run's picture, but convict no one. */
-    bool has_enough = assessment.probes >= FEWEST_PROBES || assessment.ipc_is_measured;
-    assessment.cause = choose(has_enough ? assessment.shares : sure);
+    assessment.cause = choose(assessment.shares);
     return assessment;
 }

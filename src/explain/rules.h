@@ -3,6 +3,10 @@
 
 #include "explain/suspects.h"
 
+enum {
+    FEWEST_PROBES = 4 /* for a cause */
+};
+
 struct assessment {
     double user[CAUSE_COUNT];   /* of its CPU time outside the kernel; they add up to 1 */
     double shares[CAUSE_COUNT]; /* of its effect on the elapsed time; so do these */
@@ -15,7 +19,11 @@ struct assessment {
     bool branches_by_position; /* the emulator saw later data, so the samples had to tell */
 };
 
-struct assessment suspect_assess(const struct suspect *suspect);
+/* `typical` may be NULL. It stands in for the `user` of a suspect with too few probes. */
+struct assessment suspect_assess(const struct suspect *suspect, const double *typical);
+/* The probes of all such suspects are a fair sample of their time, though of no one's alone. False
+ * when even together they are too few. */
+bool suspects_find_typical(const struct inquiry *inquiry, double typical[CAUSE_COUNT]);
 
 /* Later probes know more. 0 for one that does not count. */
 double probe_weight(const struct probe *probe);

@@ -73,12 +73,12 @@ void tell_branches(struct telling *telling)
                                    : at_site(store, site);
     if (telling->assessment->branches_by_position)
         tell(telling, BASIS_ESTIMATED,
-             "%.0f%% of its samples lie just after a branch on its data. It rewrites that data, so "
-             "how often they are mispredicted cannot be emulated",
+             "It rewrites the data that its branches test, so emulation sees too few "
+             "mispredictions; %.0f%% of its samples lie just after such a branch",
              100 * telling->assessment->after_data_branch);
     if (runs > 0)
-        tell(telling, BASIS_SIMULATED, "The %s%s is mispredicted %.0f%% of the time", kind,
-             place.text, 100 * misses / runs);
+        tell(telling, BASIS_SIMULATED, "%s %s%s is mispredicted %.0f%% of the time",
+             site ? "The" : "The worst", kind, place.text, 100 * misses / runs);
     conclude(
         telling, site,
         xformat("loses its time to mispredictions of %s %s%s",

@@ -35,15 +35,15 @@ static struct walk find_walk(const struct telling *telling)
 {
     struct walk walk = {0};
     AUTO(map_free) struct map patterns = {0}, strides = {0};
-    uint32_t latest = 0;
+    uint64_t latest = 0;
     vector_for_each (item, &telling->suspect->probes) {
         const struct probe *probe = *item;
         if (probe_weight(probe) == 0 || !probe->pattern || probe->pattern >= PATTERN_COUNT)
             continue;
         map_insert(&patterns, probe->pattern)->value +=
             1 + (uint64_t)(100.0 * probe->memory_cycles / probe_cycles(probe));
-        if (probe->ordinal >= latest) {
-            latest = probe->ordinal;
+        if (probe->time_ns >= latest) {
+            latest = probe->time_ns;
             walk.working_set = probe->working_set;
             walk.run = thread_run(telling->store, probe->thread);
         }

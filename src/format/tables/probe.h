@@ -12,7 +12,7 @@
 
 enum {
     CACHE_LEVELS = 3,
-    SCOUTING_PROBES = 4, /* the first of a function, which only teach what the later ones need */
+    UNFAMILIAR = 3, /* until then, emulations only teach what the later ones need */
 };
 
 enum access_pattern {
@@ -37,7 +37,7 @@ struct probe {
     uint64_t call_size;   /* the bytes that the system call asks for, plus one; 0: not known */
     thread_id thread;
     stack_id stack;
-    uint32_t ordinal; /* among its function's; later ones know more */
+    uint32_t familiarity; /* in how many emulations its instructions have run, on average */
 
     uint32_t instructions, packed_instructions, frame_accesses;
     uint32_t compute_cycles, memory_cycles, branch_cycles, sharing_cycles;
@@ -62,7 +62,7 @@ struct probe {
 };
 
 TABLE(probe, TABLE_STREAM, FIELD_TIME(time_ns), FIELD_NUMBER(working_set), FIELD_NUMBER(call_size),
-      FIELD_ROW(thread, thread), FIELD_ROW(stack, stack), FIELD_NEAR(ordinal),
+      FIELD_ROW(thread, thread), FIELD_ROW(stack, stack), FIELD_NEAR(familiarity),
       FIELD_NUMBER(instructions), FIELD_NUMBER(packed_instructions), FIELD_NUMBER(frame_accesses),
       FIELD_NUMBER(compute_cycles), FIELD_NUMBER(memory_cycles), FIELD_NUMBER(branch_cycles),
       FIELD_NUMBER(sharing_cycles), FIELD_NUMBER(unknown_cycles), FIELD_NUMBER(spin_cycles),

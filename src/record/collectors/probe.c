@@ -17,6 +17,8 @@ enum {
     PROBE_LENGTH = 1600,
     FOLLOW_UP_LENGTH = 200,
     LONGEST_GAP = 500, /* samples of a function between two probes */
+    ENOUGH_PROBES = 20,
+    MOST_FRUITLESS = 12, /* follow-ups in a row; after them only one in four is made */
     MOST_SPOTS = 100000,
     MOST_GRANULES = 300000,
     MOST_SUBJECTS = 256,
@@ -27,9 +29,11 @@ enum {
 /* Of one core. The rest of a hundredth is for looking at every sample. */
 #define BUDGET 0.0085
 #define MOST_SAVED (2 * MILLISECOND)
-/* Of all samples so far: functions with less are neither probed nor looked up. */
-#define WORTH_PROBING 0.004
+#define RESERVE (20 * MILLISECOND) /* the budget of so long */
+/* Of all samples so far: functions with less are not probed, or not looked up in DWARF. */
+#define WORTH_PROBING 0.001
 #define WORTH_DESCRIBING 0.02
+#define URGENT 0.05
 
 /* A probe that waits for its thread's next sample, which tells its speed. */
 struct pending {
@@ -135,7 +139,8 @@ static void follow_up(struct prober *prober, struct subject *subject, struct reg
            period = (double)event->sample.weight;
     if (region != prober->pending.region) {
         progress_finish(&lab->progress, NULL, 0);
-    } else if (gap > 0.8 * period && gap < 1.2 * period && lab->progress.series.count) {
+    } else if (gap > 0.8 * period && gap < 1.2 * period && lab->progress.series.count &&
+               (region->fruitless++ < MOST_FRUITLESS || region->fruitless % 4 == 0)) {
         run_trace(prober, subject, region, event, FOLLOW_UP_LENGTH);
         double expected = gap * lab->clock_rate * digest->whole_steps / digest->whole_cycles;
         double slowness = expected / progress_finish(&lab->progress, &lab->trace, expected);
@@ -144,6 +149,7 @@ static void follow_up(struct prober *prober, struct subject *subject, struct reg
             digest->row.measured_cycles =
                 (uint32_t)(slowness * (row->compute_cycles + row->memory_cycles +
                                        row->branch_cycles + row->sharing_cycles));
+        region->fruitless = row->measured_cycles ? 0 : region->fruitless;
     }
     settle_pending(prober);
 }
@@ -158,7 +164,9 @@ static struct digest study(struct prober *prober, struct subject *subject, struc
 {
     struct laboratory *lab = prober->lab;
     struct trace *trace = &lab->trace;
-    bool scouts = region->probes++ < SCOUTING_PROBES;
+    const struct spot *start =
+        spots_at(&subject->spots, registers_pc(&event->sample.state.registers));
+    bool scouts = region->probes++ < 2 && start->traces < UNFAMILIAR;
     struct trace_request request =
         run_trace(prober, subject, region, event, scouts ? SCOUT_LENGTH : PROBE_LENGTH);
     region->rewrites_data |= flow_follow(trace);
@@ -172,7 +180,7 @@ static struct digest study(struct prober *prober, struct subject *subject, struc
     row->time_ns = recorder_time(prober->recorder, event->time);
     row->thread = place->thread;
     row->stack = place->stack;
-    row->ordinal = region->probes;
+
     row->working_set = footprint_bytes(&region->footprint);
     row->access = location_of(subject, digest.access);
     row->branch = location_of(subject, digest.branch);
@@ -181,7 +189,8 @@ static struct digest study(struct prober *prober, struct subject *subject, struc
         row->call = text_intern(prober->store, trace->call.name ? trace->call.name : "");
         row->call_size = trace->call.has_size ? trace->call.size + 1 : 0;
     }
-    if (!scouts && 8 * (row->memory_cycles + row->sharing_cycles) > row->compute_cycles) {
+    if (row->familiarity > UNFAMILIAR &&
+        8 * (row->memory_cycles + row->sharing_cycles) > row->compute_cycles) {
         struct specimen *specimen = &region->specimens[region->specimens_taken++ % SPECIMENS];
         specimen_take(specimen, trace, lab->emulator, &request);
         specimen->stack = place->stack;
@@ -212,8 +221,8 @@ static void probe(struct prober *prober, struct subject *subject, struct region 
     settle_pending(prober);
     prober->pending = (struct pending){subject, region, event->time,
                                        study(prober, subject, region, event, place)};
-    uint64_t familiarity = ++region->familiarity;
-    region->next_sample = region->samples + LESSER(familiarity * familiarity / 128, LONGEST_GAP);
+    uint64_t patience = ++region->patience;
+    region->next_sample = region->samples + LESSER(patience * patience / 128, LONGEST_GAP);
 }
 
 static bool wants_probe(struct prober *prober, const struct spot *spot, struct region *region,
@@ -223,13 +232,18 @@ static bool wants_probe(struct prober *prober, const struct spot *spot, struct r
     if (!region || !registers->known || !emulator_supports(registers->machine) ||
         region->samples < 3 || (double)region->samples < WORTH_PROBING * (double)prober->samples)
         return false;
+    /* Hot code that is not yet understood comes first. The rest gets what that leaves. */
+    bool is_urgent = region->probes < ENOUGH_PROBES &&
+                     (double)region->samples >= URGENT * (double)prober->samples;
+    if (!is_urgent && event->time < prober->paid_until + RESERVE)
+        return false;
     if (region->samples >= region->next_sample)
         return true;
     /* Code that no trace has run yet, such as a later loop, is worth a new look. */
 
     if (spot && spot->trace)
         return false;
-    region->familiarity -= region->familiarity / 4;
+    region->patience -= region->patience / 4;
     return true;
 }
 

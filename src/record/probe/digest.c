@@ -50,6 +50,7 @@ static void count_step(struct probe *row, const struct trace *trace, const struc
 {
     const struct operation *operation = step->spot->operation;
     row->instructions++;
+    row->familiarity += LESSER(step->spot->traces, UINT8_MAX);
     row->packed_instructions += operation->is_packed;
     row->spin_cycles += operation->is_pause ? operation->latency : 0;
     row->division_cycles += operation->is_division ? operation->latency : 0;
@@ -179,6 +180,7 @@ struct digest trace_digest(struct trace *trace, struct address_range function)
     vector_for_each (line, &trace->lines)
         if (line->rival && digest.row.sharing_cycles)
             digest.row.sharing_cycles += LINE_TRANSFER_CYCLES;
+    digest.row.familiarity /= GREATER(digest.row.instructions, 1);
     digest.row.unknown_cycles += trace->is_cut ? CUT_CYCLES : 0;
     digest.whole_cycles = cycles.whole + (float)digest.row.sharing_cycles;
     find_costliest_access(&digest, trace, function);

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-#define INTERVAL (60 * MILLISECOND)
+#define INTERVAL (80 * MILLISECOND)
+#define CALMEST 5u
 /* For each event, or there is no row. */
 #define LONGEST_GAP (500 * MICROSECOND)
 
@@ -37,7 +38,7 @@ void kernel_meter_read(struct kernel_meter *meter, struct store *store, thread_i
 {
     const struct thread *row = thread_at(store, thread);
     struct kernel_use counts = {.start_ns = now_ns, .thread = thread};
-    meter->next_time = sample_ns + INTERVAL;
+    meter->next_time = sample_ns + INTERVAL * (1 + LESSER(meter->calm, CALMEST));
     if (!read_counts(process_at(store, row->process)->pid, row->tid, &counts))
         return;
     struct map_entry *entry = map_insert(&meter->readings, thread);
@@ -52,7 +53,10 @@ void kernel_meter_read(struct kernel_meter *meter, struct store *store, thread_i
                              rise(before->transfers, counts.transfers),
                              rise(before->transferred_bytes, counts.transferred_bytes),
                              thread};
-    if (use.length_ns && GREATER(use.faults, use.transfers) > use.length_ns / LONGEST_GAP)
+    bool is_busy =
+        use.length_ns && GREATER(use.faults, use.transfers) > use.length_ns / LONGEST_GAP;
+    meter->calm = is_busy ? 0 : meter->calm + 1;
+    if (is_busy)
         kernel_use_add(store, &use);
     *before = counts;
 }

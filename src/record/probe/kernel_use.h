@@ -7,6 +7,7 @@
 struct kernel_meter {
     struct map readings; /* by thread */
     uint64_t next_time;
+    unsigned calm;    /* readings in a row that gave no row */
     bool sees_births; /* every thread began during the recording */
 };
 

@@ -5,7 +5,7 @@
 #include "record/probe/trace.h"
 
 enum {
-    PREDICTOR_ENTRIES = 1 << 14
+    PREDICTOR_ENTRIES = 1 << 15
 };
 
 struct prediction {

@@ -19,6 +19,7 @@ struct branch_history {
     uint64_t outcomes;             /* the latest is lowest */
     uint64_t target;               /* the latest */
     uint32_t run, earlier_runs[2]; /* of equal outcomes */
+    uint32_t repeats, surprises;   /* runs after a long history that was seen before */
     uint8_t taken_level;
     bool is_hard;
 };
@@ -36,7 +37,7 @@ struct spot {
     struct access_history *accesses; /* NULL until it touches more than the stack */
     struct branch_history branch;
     struct progress_history progress;
-    uint32_t samples;
+    uint32_t samples, traces;
     uint32_t trace;        /* the latest that ran it */
     uint32_t runs, misses; /* scratch for whoever is reading a trace */
     float cost;

@@ -15,7 +15,8 @@ struct region {
     struct address_range range; /* in the process */
     uint64_t samples, next_sample;
     uint32_t probes;
-    uint32_t familiarity; /* its probes, less some for each that found new code */
+    uint32_t patience;  /* its probes, less some for each that found new code */
+    uint32_t fruitless; /* probes since its speed was last measured */
     bool needs_vectors, rewrites_data;
     struct footprint footprint;
     struct specimen specimens[SPECIMENS];

@@ -119,6 +119,7 @@ void trace_run(struct trace *trace, struct emulator *emulator, const struct over
         bool inside = range_holds(request->function, spot->address);
         if (inside && spot->trace != trace->number)
             take_snapshot(&run, spot);
+        spot->traces += spot->trace != trace->number;
         spot->trace = trace->number;
 
         struct step step;
