@@ -30,6 +30,11 @@ class CallsTest(CountingTest):
                 path, done = self.count(program, status=7, as_user=True)
                 self.assert_holds(self.pairs(path), truths(done.stdout))
 
+    def test_threads_and_processes_that_die_young_disturb_nothing(self):
+        path, done = self.count(self.compile("count/short_lives.c"))
+        self.assert_holds(self.pairs(path), truths(done.stdout))
+        self.assertNotRegex(" ".join(self.report(path)["warnings"]), "not exact|not counted")
+
     def test_exceptions_pass_and_inlined_functions_are_named(self):
         self.need("c++")
         path, done = self.count(self.compile("count/throws.cpp", compiler="c++"))

@@ -15,7 +15,7 @@ struct tally_slot {
 };
 
 enum {
-    TALLY_BUCKET_BITS = 14,
+    TALLY_BUCKET_BITS = 17,
     TALLY_SLOTS = 500000,
 };
 

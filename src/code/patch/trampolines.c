@@ -39,9 +39,10 @@ enum {
 enum {
     JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
-    SHORT_IF_NOT_BELOW = 0x73,
-    SHORT_IF_EQUAL = 0x74,
-    SHORT_IF_NOT_EQUAL = 0x75,
+    SHORT_BRANCH = 0x70,
+    NEAR_BRANCH = 0x80,
+    IF_NOT_BELOW = 3,
+    IF_NOT_EQUAL = 5,
     STORE = 0x89,
     LOAD = 0x8b,
     ALIGNMENT = 16,
@@ -98,9 +99,9 @@ static void emit_jump(struct emitter *emitter, uint64_t address)
 }
 
 /* Returns what land() needs. */
-static size_t emit_skip(struct emitter *emitter, uint8_t opcode)
+static size_t emit_skip(struct emitter *emitter, uint8_t condition)
 {
-    EMIT(emitter, opcode, 0);
+    EMIT(emitter, SHORT_BRANCH | condition, 0);
     return emitter->code->size;
 }
 
@@ -109,9 +110,23 @@ static void land(const struct emitter *emitter, size_t skip)
     emitter->code->data[skip - 1] = (uint8_t)(emitter->code->size - skip);
 }
 
-static void emit_back(struct emitter *emitter, uint8_t opcode, size_t offset)
+/* Returns what land_far() needs. */
+static size_t emit_far_skip(struct emitter *emitter, uint8_t condition)
 {
-    EMIT(emitter, opcode, (uint8_t)(offset - (emitter->code->size + 2)));
+    EMIT(emitter, 0x0f, NEAR_BRANCH | condition, WORD(0));
+    return emitter->code->size;
+}
+
+static void land_far(const struct emitter *emitter, size_t skip)
+{
+    uint32_t distance = (uint32_t)(emitter->code->size - skip);
+    memcpy(emitter->code->data + skip - sizeof distance, &distance, sizeof distance);
+}
+
+static void emit_back(struct emitter *emitter, uint8_t condition, size_t offset)
+{
+    EMIT(emitter, 0x0f, NEAR_BRANCH | condition);
+    emit_distance(emitter, emitter->placement->address + offset);
 }
 
 /* OPCODE between a register and [rsp + offset]. */
@@ -145,49 +160,59 @@ static void emit_caller(struct emitter *emitter, uint64_t entry)
     emit_seal(emitter);
     emit_on_stack(emitter, LOAD, RCX, 0);
     emit_on_stack(emitter, 0x3b, RAX, SEAL); /* cmp */
-    size_t was_called = emit_skip(emitter, SHORT_IF_NOT_EQUAL);
+    size_t was_called = emit_skip(emitter, IF_NOT_EQUAL);
     emit_on_stack(emitter, LOAD, RCX, ORIGIN);
     emit_on_stack(emitter, STORE, RCX, SEAL);
     land(emitter, was_called);
 }
 
-static void emit_count(struct emitter *emitter, const struct window *window)
+/* Where the usual path of counting leaves for the rare one, and where that comes back. */
+struct detour {
+    size_t follow, other_caller, other_function, found, done;
+};
+
+static struct detour emit_count(struct emitter *emitter, uint64_t entry, uint32_t function)
 {
     static const uint8_t saved[] = {RAX, RCX, RDX};
-    uint32_t function = emitter->placement->first_function + window->function;
-    uint32_t salt = function * GOLDEN, limit = sizeof(struct tally_block);
-    uint32_t buckets = offsetof(struct tally_block, buckets);
-    uint32_t used = offsetof(struct tally_block, used);
+    uint32_t salt = function * GOLDEN, buckets = offsetof(struct tally_block, buckets);
+    struct detour detour;
     emit_each(emitter, STORE, saved, LENGTH(saved));
-    emit_caller(emitter, window->address);
+    emit_caller(emitter, entry);
     EMIT(emitter, 0x69, 0xc1, WORD(GOLDEN));           /* imul eax, ecx, GOLDEN */
     EMIT(emitter, 0x05, WORD(salt));                   /* add eax, salt */
     EMIT(emitter, 0xc1, 0xe8, 32 - TALLY_BUCKET_BITS); /* shr eax, bits */
-    EMIT(emitter, 0x8d, 0x04, 0x85, WORD(buckets));    /* lea eax, [4 * rax + buckets] */
-    size_t follow = emitter->code->size;
-    EMIT(emitter, 0x89, 0xc2);                           /* mov edx, eax */
+    EMIT(emitter, 0x8d, 0x14, 0x85, WORD(buckets));    /* lea edx, [4 * rax + buckets] */
+    detour.follow = emitter->code->size;
     EMIT(emitter, 0x65, 0x8b, 0x02);                     /* mov eax, gs:[rdx] */
     EMIT(emitter, 0x65, 0x48, 0x39, 0x48, SLOT(caller)); /* cmp gs:[rax + caller], rcx */
-    size_t other_caller = emit_skip(emitter, SHORT_IF_NOT_EQUAL);
+    detour.other_caller = emit_far_skip(emitter, IF_NOT_EQUAL);
     EMIT(emitter, 0x65, 0x81, 0x78, SLOT(function), WORD(function)); /* cmp gs:[...], function */
-    size_t found = emit_skip(emitter, SHORT_IF_EQUAL);
+    detour.other_function = emit_far_skip(emitter, IF_NOT_EQUAL);
+    detour.found = emitter->code->size;
+    EMIT(emitter, 0x65, 0x48, 0xff, 0x40, SLOT(count)); /* inc qword gs:[rax + count] */
+    detour.done = emitter->code->size;
+    emit_each(emitter, LOAD, saved, LENGTH(saved));
+    return detour;
+}
 
-    land(emitter, other_caller);
-    EMIT(emitter, 0x85, 0xc0); /* test eax, eax */
-    emit_back(emitter, SHORT_IF_NOT_EQUAL, follow);
+/* Goes on along the chain, or adds a slot at its end. It lies apart, out of the caches. */
+static void emit_search(struct emitter *emitter, const struct detour *detour, uint32_t function)
+{
+    uint32_t used = offsetof(struct tally_block, used), limit = sizeof(struct tally_block);
+    land_far(emitter, detour->other_caller);
+    land_far(emitter, detour->other_function);
+    EMIT(emitter, 0x85, 0xc0);       /* test eax, eax */
+    EMIT(emitter, 0x0f, 0x45, 0xd0); /* cmovne edx, eax */
+    emit_back(emitter, IF_NOT_EQUAL, detour->follow);
     EMIT(emitter, 0xb0, sizeof(struct tally_slot)); /* mov al, size */
     /* Threads share a block once the tracer has gone, and a slot given twice could loop. */
     EMIT(emitter, 0xf0, 0x65, 0x48, 0x0f, 0xc1, 0x04, 0x25, WORD(used)); /* lock xadd gs:[used] */
     EMIT(emitter, 0x48, 0x3d, WORD(limit));                              /* cmp rax, limit */
-    size_t is_full = emit_skip(emitter, SHORT_IF_NOT_BELOW);
+    emit_back(emitter, IF_NOT_BELOW, detour->done);
     EMIT(emitter, 0x65, 0x48, 0x89, 0x48, SLOT(caller));             /* mov gs:[...], rcx */
     EMIT(emitter, 0x65, 0xc7, 0x40, SLOT(function), WORD(function)); /* mov gs:[...], function */
     EMIT(emitter, 0x65, 0x89, 0x02);                                 /* mov gs:[rdx], eax */
-
-    land(emitter, found);
-    EMIT(emitter, 0x65, 0x48, 0xff, 0x40, SLOT(count)); /* inc qword gs:[rax + count] */
-    land(emitter, is_full);
-    emit_each(emitter, LOAD, saved, LENGTH(saved));
+    emit_jump(emitter, emitter->placement->address + detour->found);
 }
 
 static void emit_set(struct emitter *emitter, unsigned number, uint32_t value)
@@ -276,7 +301,7 @@ static void emit_moved_jump(struct emitter *emitter, const struct instruction *j
         role == JUMP_LOOP ? windows_at(&emitter->plan->windows, jump->target) : NULL;
     size_t not_taken = 0;
     if (jump->flow == FLOW_BRANCH)
-        not_taken = emit_skip(emitter, 0x70 | ((x86_layout_of(jump).opcode & 0xf) ^ 1));
+        not_taken = emit_skip(emitter, (x86_layout_of(jump).opcode & 0xf) ^ 1);
     if (role == JUMP_TAIL)
         emit_tail_mark(emitter, jump);
     if (!jump->target)
@@ -301,14 +326,15 @@ static void emit_moved_call(struct emitter *emitter, const struct instruction *c
         emit_on_operand(emitter, call, 0xff, 4); /* jmp */
 }
 
-static void emit_window(struct emitter *emitter, struct window *window)
+static void emit_window(struct emitter *emitter, struct window *window, struct detour *detour)
 {
     while (emitter->code->size % ALIGNMENT)
         EMIT(emitter, 0xcc);
     window->start = (uint32_t)emitter->code->size;
     mark(emitter, 0, 0);
     if (window->function != NO_INDEX)
-        emit_count(emitter, window);
+        *detour = emit_count(emitter, window->address,
+                             emitter->placement->first_function + window->function);
     if (window->summons)
         emit_summons(emitter);
     window->body = (uint32_t)emitter->code->size;
@@ -330,12 +356,25 @@ static void emit_window(struct emitter *emitter, struct window *window)
     emit_jump(emitter, in_process(emitter, at));
 }
 
+static void emit_all(struct emitter *emitter)
+{
+    struct window *windows = emitter->plan->windows.list.items;
+    size_t count = emitter->plan->windows.list.count;
+    AUTO_FREE struct detour *detours = xcalloc(count + 1, sizeof *detours);
+    for (size_t i = 0; i < count; i++)
+        emit_window(emitter, &windows[i], &detours[i]);
+    mark(emitter, 0, 0);
+    for (size_t i = 0; i < count; i++)
+        if (windows[i].function != NO_INDEX)
+            emit_search(emitter, &detours[i],
+                        emitter->placement->first_function + windows[i].function);
+}
+
 size_t trampolines_lay_out(struct patch_plan *plan, struct trampoline_marks *marks)
 {
     AUTO(buffer_free) struct buffer code = {0};
     struct emitter emitter = {plan, &(struct placement){0}, &code, .marks = marks};
-    vector_for_each (window, &plan->windows.list)
-        emit_window(&emitter, window);
+    emit_all(&emitter);
     return code.size;
 }
 
@@ -343,8 +382,7 @@ bool trampolines_write(struct patch_plan *plan, const struct placement *placemen
                        struct buffer *code)
 {
     struct emitter emitter = {plan, placement, .code = code};
-    vector_for_each (window, &plan->windows.list)
-        emit_window(&emitter, window);
+    emit_all(&emitter);
     return !emitter.is_out_of_reach;
 }
 

@@ -143,7 +143,7 @@ static void patch_mapping(struct visit *visit, const struct map_event *map,
         seen->file = file;
         seen->trampolines = news.placement.address;
     }
-    if (outcome != INSTALL_NEEDLESS)
+    if (outcome == INSTALL_DONE || (outcome == INSTALL_FAILED && !remote_is_dying(visit->remote)))
         news_send(&patcher->desk, visit->process->pid, visit->remote->tid, &news, NULL);
 }
 
@@ -235,7 +235,7 @@ static void begin_program(struct overseer *overseer, uint32_t pid)
     }
     end_process(overseer, pid);
     AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
-    if (!remote.has_ended)
+    if (!remote_is_dying(&remote))
         news_warn(&patcher->desk,
                   "The calls of %s were not counted, because %s. --select blocks counts with "
                   "Valgrind instead.",
@@ -265,7 +265,7 @@ static void begin_thread(struct overseer *overseer, uint32_t pid, uint32_t tid)
         process = add_process(patcher, pid);
     if ((is_sandboxed(patcher, tid) ||
          !tallies_give(&process->tallies, &remote, is_forked ? remote_gs(&remote) : 0)) &&
-        !remote.has_ended)
+        !remote_is_dying(&remote))
         news_send_inexact(&patcher->desk,
                           "a thread could not be given memory of its own to count in");
 }

@@ -1,7 +1,9 @@
 #include "record/count/remote.h"
 
+#include "base/clock.h"
 #include "code/patch/tally_block.h"
 #include "code/patch/trampolines.h"
+#include "source/procfs.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -51,13 +53,30 @@ static bool transfer(enum __ptrace_request request, uint32_t tid,
            registers->words[CS] == LONG_MODE_SEGMENT;
 }
 
+/* A leader that was killed is not reported until the tracer has seen to its other threads, so the
+ * wait must not block. The tracer looks at every thread afterwards, and misses no SIGCHLD. */
+static siginfo_t wait_for_news(uint32_t tid)
+{
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    const struct timespec patience = clock_timespec(20 * MILLISECOND);
+    siginfo_t info = {0};
+    while (waitid(P_PID, tid, &info, WEXITED | WSTOPPED | WNOWAIT | WNOHANG | __WALL) == 0 &&
+           !info.si_pid) {
+        if (sigtimedwait(&child, NULL, &patience) >= 0)
+            continue;
+        AUTO_FREE char *state = procfs_status_text(tid, "State");
+        if (!state || *state == 'Z')
+            break;
+    }
+    return info;
+}
+
 /* The status of the next stop. The thread's end is left for the tracer to find, and gives -1. */
 static int next_stop(struct remote *remote)
 {
-    siginfo_t info = {0};
-    while (waitid(P_PID, remote->tid, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL) &&
-           errno == EINTR)
-        continue;
+    siginfo_t info = wait_for_news(remote->tid);
     int event = info.si_status >> 8, status;
     remote->has_ended = info.si_code != CLD_TRAPPED || (event && event != PTRACE_EVENT_STOP) ||
                         waitpid((pid_t)remote->tid, &status, __WALL | WNOHANG) <= 0 ||
@@ -162,6 +181,13 @@ bool remote_read(const struct remote *remote, uint64_t address, void *bytes, siz
 bool remote_write(const struct remote *remote, uint64_t address, const void *bytes, size_t size)
 {
     return pwrite(remote->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+bool remote_is_dying(const struct remote *remote)
+{
+    siginfo_t info;
+    return remote->has_ended || ptrace(PTRACE_GETSIGINFO, remote->tid, NULL, &info) != 0 ||
+           info.si_code >> 8 == PTRACE_EVENT_EXIT;
 }
 
 uint64_t remote_gs(const struct remote *remote)

@@ -29,6 +29,9 @@ int64_t remote_call(struct remote *remote, long number, const uint64_t arguments
 bool remote_read(const struct remote *remote, uint64_t address, void *bytes, size_t size);
 bool remote_write(const struct remote *remote, uint64_t address, const void *bytes, size_t size);
 
+/* Whether it was killed meanwhile, which makes everything here fail. */
+bool remote_is_dying(const struct remote *remote);
+
 uint64_t remote_gs(const struct remote *remote);
 bool remote_set_gs(struct remote *remote, uint64_t base);
 /* Those that a new thread was made with. */
