@@ -5,6 +5,8 @@
 
 enum {
     BUDGET = 2000, /* instructions */
+    LONGEST_START_UP = 64,
+    LONGEST_STUB = 6,
     FP = 29,
     LINK = 30,
     SP = 31,
@@ -110,6 +112,28 @@ static bool frame_at_return(const struct path *path, struct aarch64_frame *frame
            (frame->link.is_kept || frame->link.slot.base == path->sp.base);
 }
 
+static bool is_return(uint32_t word)
+{
+    return word == 0xd65f03c0 || (word & 0xfffffbff) == 0xd65f0bff; /* signed or not */
+}
+
+static bool is_jump(uint32_t word)
+{
+    return word >> 26 == 5;
+}
+
+/* Calls and returns through a register are among these. */
+static bool goes_by_register(uint32_t word)
+{
+    return word >> 25 == 0x6b;
+}
+
+static uint32_t word_at(const struct code_view *code, uint64_t address)
+{
+    struct cursor bytes = code->bytes_at(code->context, address);
+    return cursor_u32(&bytes);
+}
+
 static void follow(struct paths *paths, struct path path, int64_t instructions)
 {
     path.address += 4 * (uint64_t)instructions;
@@ -129,21 +153,19 @@ bool aarch64_frame_from_exit(const struct code_view *code, uint64_t address, boo
     for (size_t calls_taken = 0;
          (paths.count || calls_taken < called.count) && seen.count < BUDGET;) {
         struct path path = paths.count ? paths.items[--paths.count] : called.items[calls_taken++];
-        struct cursor bytes = code->bytes_at(code->context, path.address);
-        uint32_t word = cursor_u32(&bytes);
+        uint32_t word = word_at(code, path.address);
         bool is_trap = word >> 16 == 0 || (word & 0xffe0001f) == 0xd4200000;
         if (is_trap || map_insert(&seen, path.address)->value++)
             continue;
         if (follows_call(code, path.address + 4)) {
             path.registers[1].value = (struct aarch64_saved){0};
             follow(&called, path, 1);
-        } else if (word == 0xd65f03c0 ||
-                   (word & 0xfffffbff) == 0xd65f0bff) { /* ret, signed or not */
+        } else if (is_return(word)) {
             if (frame_at_return(&path, frame))
                 return true;
-        } else if (word >> 26 == 5) { /* b */
+        } else if (is_jump(word)) {
             follow(&paths, path, signed_bits(word, 0, 26));
-        } else if (word >> 25 != 0x6b) { /* all but a jump through a register */
+        } else if (!goes_by_register(word)) {
             if (word >> 24 == 0x54 || (word & 0x7c000000) == 0x34000000) /* b.cond, cbz, tbz */
                 follow(&paths, path, signed_bits(word, 5, word >> 25 & 1 ? 14 : 19));
             apply(&path, word);
@@ -151,4 +173,30 @@ bool aarch64_frame_from_exit(const struct code_view *code, uint64_t address, boo
         }
     }
     return false;
+}
+
+uint64_t aarch64_start_up_end(const struct code_view *code, uint64_t start)
+{
+    for (uint64_t address = start; address - start < 4 * LONGEST_START_UP; address += 4) {
+        uint32_t word = word_at(code, address);
+        if (is_return(word))
+            break;
+        if (is_jump(word) || (goes_by_register(word) && !follows_call(code, address + 4)))
+            return address + 4;
+    }
+    return start;
+}
+
+bool aarch64_stub_frame(const struct code_view *code, uint64_t address, unsigned *size)
+{
+    uint64_t end = address;
+    while (end - address < 4 * LONGEST_STUB && !goes_by_register(word_at(code, end)))
+        end += 4;
+    /* ldr x17, [x16, #OFFSET]; add x16, x16, #OFFSET; perhaps an authentication; br x17 */
+    uint64_t load = end - (word_at(code, end - 4) >> 24 == 0xd5 ? 12 : 8);
+    if (word_at(code, end) != 0xd61f0220 || (word_at(code, load) & 0xffc003ff) != 0xf9400211)
+        return false;
+    bool pushes = word_at(code, load - 8) == 0xa9bf7bf0; /* stp x16, x30, [sp, #-16]! */
+    *size = pushes && address > load - 8 ? 16 : 0;
+    return address >= load - (pushes ? 12 : 8);
 }

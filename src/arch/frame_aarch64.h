@@ -18,3 +18,10 @@ struct aarch64_frame {
 /* Follows the code on from `address` to a return, and gives up rather than guess. */
 bool aarch64_frame_from_exit(const struct code_view *code, uint64_t address, bool after_call,
                              struct aarch64_frame *frame);
+
+/* As start_up_code_end(). */
+uint64_t aarch64_start_up_end(const struct code_view *code, uint64_t start);
+
+/* Whether this is in a stub of a linkage table, which leaves the link register alone. The one that
+ * leads to the dynamic loader has pushed `size` bytes. */
+bool aarch64_stub_frame(const struct code_view *code, uint64_t address, unsigned *size);

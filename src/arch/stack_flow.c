@@ -1,5 +1,6 @@
 #include "arch/stack_flow.h"
 
+#include "arch/frame_aarch64.h"
 #include "base/map.h"
 #include "base/vector.h"
 
@@ -187,6 +188,8 @@ bool shape_from_entry(const struct code_view *code, uint64_t start, uint64_t end
 
 uint64_t start_up_code_end(const struct code_view *code, uint64_t start)
 {
+    if (code->machine == MACHINE_AARCH64)
+        return aarch64_start_up_end(code, start);
     uint64_t address = start;
     struct stack_state state = initial;
     for (unsigned i = 0; i < RUN_BUDGET; i++) {

@@ -75,6 +75,24 @@ static void add_register(const struct convention *convention, Dwarf_Frame *frame
         compute(rule, number, operations, length);
 }
 
+/* The tables of glibc's lazy binding on AArch64 leave out the pair of words that the stub pushed,
+ * and so put the return address in the caller's frame. */
+static void include_pushed_link(const struct convention *convention, struct rule *rule)
+{
+    const struct saved_register *link = rule_find_saved(rule, convention->link);
+    int32_t pair = 2 * (int32_t)convention->word;
+    if (convention->link == convention->pc || rule->signal || rule->computed || !link ||
+        rule->cfa_register != convention->sp || link->offset != (int32_t)convention->word ||
+        __builtin_add_overflow(rule->cfa_offset, pair, &rule->cfa_offset))
+        return;
+    for (unsigned i = 0; i < rule->saved_count; i++)
+        rule->saved[i].offset = (int32_t)((int64_t)rule->saved[i].offset - pair);
+    if (!rule->cfa_offset) {
+        rule->saved_count = 0;
+        rule->kept = convention->preserved | UINT64_C(1) << convention->link;
+    }
+}
+
 struct rule *rule_from_cfi(const struct convention *convention, Dwarf_CFI *cfi, uint64_t address)
 {
     AUTO_FREE Dwarf_Frame *frame = NULL;
@@ -99,6 +117,7 @@ struct rule *rule_from_cfi(const struct convention *convention, Dwarf_CFI *cfi, 
     } else {
         compute(rule, COMPUTES_CFA, cfa, length);
     }
+    include_pushed_link(convention, rule);
     return rule_shrink(rule);
 }
 

@@ -1,5 +1,6 @@
 #include "unwind/table.h"
 
+#include "arch/frame_aarch64.h"
 #include "arch/stack_flow.h"
 #include "base/clock.h"
 #include "base/lines.h"
@@ -103,15 +104,14 @@ static bool whole_function_at(struct unwind_table *table, uint64_t address,
     return true;
 }
 
-/* AArch64's linkage stubs have no tables, and leave the stack and the link register alone. */
 static struct rule *stub_rule(struct unwind_table *table, uint64_t address)
 {
-    struct elf_symbol function;
     const struct convention *convention = table->convention;
-    if (!elf_function_at(table->module, address, &function) || !function.name ||
-        !text_ends_with(function.name, "@plt"))
+    unsigned size;
+    if (!aarch64_stub_frame(&table->code, address, &size))
         return NULL;
     struct rule *rule = rule_new(convention, RULE_STEP);
+    rule->cfa_offset = (int32_t)size;
     rule->kept = convention->preserved | UINT64_C(1) << convention->link;
     return rule_shrink(rule);
 }
