@@ -139,8 +139,9 @@ static void run_to_loop(struct emulator *emulator, const struct listing *listing
         const struct place *place = &listing->places.items[i];
         forget(emulator, place->forgotten);
         for (uint64_t rest = ~place->changing & GENERAL_SLOT_BITS; rest; rest &= rest - 1)
-            emulator_set(emulator, (unsigned)__builtin_ctzll(rest),
-                         &sampled[__builtin_ctzll(rest)]);
+            if (sampled[__builtin_ctzll(rest)].known)
+                emulator_set(emulator, (unsigned)__builtin_ctzll(rest),
+                             &sampled[__builtin_ctzll(rest)]);
         if (i == listing->head)
             return;
         run(emulator, place->spot);

@@ -1,0 +1,139 @@
+"""`dwell explain` on programs whose causes are known, recorded by an ordinary user."""
+
+import json
+import os
+import platform
+import re
+import unittest
+
+from support import live
+
+NATIVE = ("-O3", "-march=native")
+
+
+def line_of(source, text):
+    lines = (live.PROGRAMS / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+class ExplainTest(live.LiveTest):
+    def explain(self, *command, **how):
+        self.path, _ = self.record(*command, as_user=True, **how)
+        return json.loads(self.dwell("explain", "--format", "json", self.path).stdout)
+
+    def finding(self, document, name, cause):
+        rows = [row for row in document["rows"] if re.search(rf"\b{name}\b", row["name"])]
+        self.assertEqual([row["cause"] for row in rows], [cause], document["rows"])
+        for sentence in rows[0]["evidence"]:
+            self.assertRegex(sentence, r"\((measured|simulated|estimated)\)\.$")
+        return rows[0]
+
+    def workload(self, name, cause, *flags, compiler="gcc", **how):
+        self.need(compiler)
+        program = self.compile("workloads/causes.c", *flags, compiler=compiler)
+        return self.finding(self.explain(program, name, 700, **how), name, cause)
+
+
+@unittest.skipUnless(platform.machine() == "x86_64", "only x86-64 is emulated")
+class Emulated(ExplainTest):
+    def twin(self, source, name, cause, *flags, compiler="gcc"):
+        self.need(compiler)
+        program = self.compile(f"twins/{source}", *flags, compiler=compiler)
+        return self.finding(self.explain(program, name, "slow", 700), name, cause)
+
+    def assert_keys_used(self, row):
+        data = row["data"]
+        self.assertEqual((data["type"], data["size"], data["used_bytes"], data["fields"]),
+                         ("struct Rec", 48, 16, ["id", "ts"]))
+
+    def test_a_scan_names_the_fields_that_it_uses(self):
+        row = self.workload("scan_records", "memory", *NATIVE, compiler="clang")
+        self.assert_keys_used(row)
+        self.assertEqual(row["data"]["copied_bytes"], 0)
+        self.assertIn("Keep id and ts", row["advice"])
+
+    def test_memcpy_is_explained_at_its_caller_and_opens_the_summary(self):
+        row = self.workload("merge_records", "memory")
+        self.assert_keys_used(row)
+        self.assertEqual(row["data"]["copied_bytes"], 32)
+        self.assertLess(row["gain_pct"], row["share_pct"])
+        explained = self.dwell("explain", "--focus", "merge_records", self.path).stdout
+        summary = self.dwell("report", "--view", "summary", "--focus", "merge_records", self.path).stdout
+        self.assertIn("16 of the 48 bytes", explained.splitlines()[0])
+        self.assertEqual(summary.splitlines()[:2], explained.splitlines()[:2])
+
+    def test_the_same_loads_wait_for_memory_only_when_they_reach_far(self):
+        self.assertRegex(self.workload("chase_far", "memory")["verdict"], r"dependent loads through [45]\d\d MiB")
+        self.workload("chase_near", "compute")
+
+    def test_an_array_walked_against_its_order(self):
+        row = self.workload("walk_columns", "memory", *NATIVE, compiler="clang")
+        self.assertIn("matrix against its order, with a stride of 48,000 bytes", row["verdict"])
+        self.assertRegex(row["advice"], "Swap the loops.* last index")
+
+    def test_a_fortran_array(self):
+        row = self.twin("twins.f90", "sum_rows", "memory", "-fno-inline", compiler="gfortran")
+        self.assertIn("first index of field", row["advice"])
+
+    def test_a_class_in_a_vector(self):
+        data = self.twin("tuning.cpp", "total_balance", "memory", compiler="g++")["data"]
+        self.assertEqual((data["type"], data["size"], data["fields"]), ("Account", 120, ["cents"]))
+
+    def test_branches_under_both_sources(self):
+        for source in ("auto", "ptrace"):
+            row = self.workload("random_branches", "branches", options=["--source", source])
+            self.assertEqual(row["line"], line_of("workloads/causes.c", "BRANCH(random_branches)"))
+            self.assertRegex(" ".join(row["evidence"]), r"mispredicted [45]\d% of the time")
+        self.workload("sorted_branches", "compute")
+
+    def test_divisions(self):
+        self.assertIn("divisions", self.workload("divide_chain", "compute")["verdict"])
+
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "sharing needs two cores")
+    def test_false_sharing(self):
+        verdict = self.workload("shared_counters", "sharing")["verdict"]
+        self.assertRegex(verdict, r"false sharing: counters\[[01]\] and counters\[[01]\]")
+        self.workload("padded_counters", "compute")
+
+    def test_small_writes(self):
+        self.assertIn("write calls of 1 byte", self.workload("small_writes", "kernel")["verdict"])
+
+    def test_page_faults(self):
+        self.assertIn("page faults", self.twin("tuning.c", "fill_fresh_pages", "kernel")["verdict"])
+
+    def test_loops_of_one_function_get_their_own_causes(self):
+        rows = self.explain(self.compile("explain/phases.c"), 700)["rows"]
+        lines = {row["cause"]: row.get("line") for row in rows if row["name"] == "main"}
+        for cause in ("memory", "branches"):
+            self.assertEqual(lines.get(cause), line_of("explain/phases.c", f"/* {cause} */"), rows)
+
+    def test_an_unoptimised_build_is_noticed_with_or_without_debug_information(self):
+        self.need("clang")
+        for compiler, flag in (("gcc", "-g"), ("clang", "-g"), ("gcc", "-g0")):
+            program = self.compile("workloads/causes.c", "-O0", flag, compiler=compiler)
+            warnings = " ".join(self.explain(program, "sorted_branches", 500)["warnings"])
+            self.assertIn("unoptimised build", warnings)
+            self.assertEqual("no debug information" in warnings, flag == "-g0")
+
+
+class Anywhere(ExplainTest):
+    def test_without_probes_it_does_not_guess(self):
+        row = self.workload("random_branches", "unknown", options=["--no-probe"])
+        self.assertIn("--no-probe", row["evidence"][-1])
+        self.assertIsNone(row.get("advice"))
+
+    def test_waits(self):
+        document = self.explain(self.compile("workloads/waits.c"), 10, options=["--locks"])
+        causes = {row["cause"]: row for row in document["rows"]}
+        self.assertLessEqual({"sleep", "io"}, set(causes))
+        self.assertAlmostEqual(sum(part["share_pct"] for part in document["summary"]["breakdown"]), 100, delta=0.1)
+        self.assertNotIn("unoptimised", " ".join(document["warnings"]))
+
+    def test_a_profile_from_elsewhere(self):
+        path = self.fresh_path(".folded")
+        path.write_text("main;work 500\n")
+        self.assertNotIn("Advice", self.dwell("explain", path).stdout)
+
+
+if __name__ == "__main__":
+    live.main()

@@ -1,0 +1,339 @@
+/* The emulator and the passes over its traces, on machine code and memory that are made here. */
+#include "support/unit.h"
+
+#include "record/probe/caches.h"
+#include "record/probe/digest.h"
+#include "record/probe/flow.h"
+#include "record/probe/predictor.h"
+#include "record/probe/progress.h"
+#include "record/probe/sharing.h"
+#include "record/probe/vectors.h"
+
+enum {
+    CODE = 0x1000,
+    DATA = 0x10000000,
+    MEGABYTE = 1 << 20,
+};
+
+/* As instructions number them. */
+enum {
+    RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI
+};
+
+struct rig {
+    const char *code;
+    size_t code_size;
+    uint64_t (*word_at)(uint64_t address);
+    struct registers registers;
+    struct overlay *memory;
+    struct emulator *emulator;
+    struct spots spots;
+    struct trace trace;
+    struct footprint footprint;
+    struct caches caches;
+    struct predictor predictor;
+    struct random random;
+};
+
+static struct cursor code_at(void *context, uint64_t address, bool *in_library)
+{
+    const struct rig *rig = context;
+    size_t at = LESSER(address - CODE, rig->code_size);
+    *in_library = false;
+    return cursor_over(rig->code + at, rig->code_size - at);
+}
+
+static bool read_words(void *context, uint64_t address, void *bytes, size_t size)
+{
+    const struct rig *rig = context;
+    for (size_t at = 0; rig->word_at && at < size; at += 8)
+        ((uint64_t *)bytes)[at / 8] = rig->word_at(address + at);
+    return rig->word_at;
+}
+
+#define RIG(bytes, word_at) AUTO(rig_free) struct rig *rig = rig_new(bytes, sizeof(bytes) - 1, word_at)
+
+static struct rig *rig_new(const char *code, size_t size, uint64_t (*word_at)(uint64_t))
+{
+    struct rig *rig = xcalloc(1, sizeof *rig);
+    rig->code = code;
+    rig->code_size = size;
+    rig->word_at = word_at;
+    rig->registers.machine = MACHINE_X86_64;
+    registers_set(&rig->registers, machine_pc_register(MACHINE_X86_64), CODE);
+    rig->memory = overlay_new();
+    rig->emulator = emulator_new(rig->memory);
+    rig->spots = (struct spots){.code_at = code_at, .context = rig};
+    return rig;
+}
+
+static void rig_free(struct rig **rig)
+{
+    emulator_free((*rig)->emulator);
+    overlay_free((*rig)->memory);
+    spots_free(&(*rig)->spots);
+    trace_free(&(*rig)->trace);
+    map_free(&(*rig)->caches.granules);
+    free(*rig);
+}
+
+static void set(struct rig *rig, unsigned slot, uint64_t value)
+{
+    registers_set(&rig->registers, slot_register_number(slot), value);
+}
+
+static struct digest probe(struct rig *rig, uint32_t length)
+{
+    struct address_range function = {CODE, CODE + rig->code_size};
+    overlay_start(rig->memory, &(struct overlay_source){.read = read_words, .context = rig, .most_reads = UINT32_MAX});
+    vectors_recover(rig->emulator, &rig->spots, function, &rig->registers, 0);
+    trace_run(&rig->trace, rig->emulator, rig->memory, &(struct trace_request){&rig->spots, function, length, &rig->random});
+    caches_place(&rig->caches, &rig->trace, &rig->footprint, 0);
+    flow_follow(&rig->trace);
+    predictor_run(&rig->predictor, &rig->trace);
+    return trace_digest(&rig->trace, function);
+}
+
+/* The last of many probes, each with a register somewhere in so many bytes of data. */
+static struct probe probe_around(struct rig *rig, unsigned slot, uint64_t bytes, uint64_t alignment)
+{
+    struct digest digest = {0};
+    for (unsigned i = 0; i < 40; i++) {
+        set(rig, slot, DATA + random_below(&rig->random, bytes / alignment) * alignment);
+        digest = probe(rig, 1600);
+    }
+    digest.row.working_set = footprint_bytes(&rig->footprint);
+    return digest.row;
+}
+
+static uint64_t noise(uint64_t address)
+{
+    return hash_mix(0, address);
+}
+
+TEST(what_is_not_implemented_is_unknown)
+{
+    /* crc32 rax, rcx; mov rdx, [rax]; mov ebx, 7 */
+    RIG("\xf2\x48\x0f\x38\xf1\xc1" "\x48\x8b\x10" "\xbb\x07\x00\x00\x00", noise);
+    set(rig, RAX, DATA);
+    set(rig, RCX, 1);
+    set(rig, RDX, 1);
+    probe(rig, 3);
+    uint64_t value;
+    assert_false(emulator_get_general(rig->emulator, RAX, &value));
+    assert_false(emulator_get_general(rig->emulator, RDX, &value));
+    assert_true(rig->trace.steps.items[1].has_unknown_address);
+    assert_int_equal(rig->trace.accesses.count, 0);
+    assert_true(emulator_get_general(rig->emulator, RBX, &value));
+    assert_int_equal(value, 7);
+}
+
+TEST(stores_stay_in_the_overlay)
+{
+    /* mov [rdi], esi; mov rax, [rdi] */
+    RIG("\x89\x37" "\x48\x8b\x07", noise);
+    set(rig, RDI, DATA + 62);
+    set(rig, RSI, 0x11223344);
+    probe(rig, 2);
+    uint64_t value;
+    assert_true(emulator_get_general(rig->emulator, RAX, &value));
+    assert_int_equal(value, noise(DATA + 64) >> 16 << 32 | 0x11223344);
+}
+
+TEST(a_branch_on_unreadable_memory_is_charged_to_the_unknown)
+{
+    /* again: cmp dword [rdi], 0; jne +0; jmp again */
+    RIG("\x83\x3f\x00" "\x75\x00" "\xeb\xf9", NULL);
+    set(rig, RDI, DATA);
+    struct probe row = probe(rig, 1600).row;
+    assert_true(rig->trace.steps.items[1].is_undecided);
+    assert_int_equal(row.branch_cycles, 0);
+    assert_true(row.unknown_cycles > 2 * row.compute_cycles);
+}
+
+TEST(any_bytes_can_be_emulated)
+{
+    struct random random = {7};
+    size_t steps = 0;
+    for (unsigned round = 0; round < 400; round++) {
+        uint64_t code[8];
+        for (size_t i = 0; i < LENGTH(code); i++)
+            code[i] = random_next(&random);
+        AUTO(rig_free) struct rig *rig = rig_new((const char *)code, sizeof code, noise);
+        for (unsigned slot = 0; slot < GENERAL_SLOTS; slot++)
+            set(rig, slot, random_next(&random) >> random_below(&random, 64));
+        for (unsigned start = 0; start < sizeof code; start++) {
+            registers_set(&rig->registers, machine_pc_register(MACHINE_X86_64), CODE + start);
+            steps += probe(rig, 50).whole_steps;
+        }
+    }
+    assert_true(steps > 20000);
+}
+
+/* again: mov rax, [rdi]; xor rax, [rdi+8]; add rdx, rax; add rdi, 48; jmp again */
+#define SCAN "\x48\x8b\x07" "\x48\x33\x47\x08" "\x48\x01\xc2" "\x48\x83\xc7\x30" "\xeb\xf0"
+
+TEST(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it)
+{
+    RIG(SCAN, noise);
+    struct probe row = probe_around(rig, RDI, 400 * MEGABYTE, 48);
+    assert_int_equal(row.pattern, PATTERN_STREAM);
+    assert_int_equal(row.stride, 48);
+    assert_in_range(row.working_set, 300 * MEGABYTE, 401 * MEGABYTE);
+    assert_in_range(100 * row.used_bytes / (LINE_SIZE * row.fetched_lines), 32, 34);
+    assert_true(row.memory_cycles > 3 * row.compute_cycles);
+}
+
+TEST(bytes_that_are_only_copied_are_not_used)
+{
+    /* again: movups xmm0, [rdi]; movups [rdi+0x8000000], xmm0; add rdi, 16; jmp again */
+    RIG("\x0f\x10\x07" "\x0f\x11\x87\x00\x00\x00\x08" "\x48\x83\xc7\x10" "\xeb\xf0", noise);
+    struct probe row = probe_around(rig, RDI, 100 * MEGABYTE, 64);
+    assert_int_equal(row.used_bytes, 0);
+    assert_int_equal(row.copied_bytes, LINE_SIZE * row.fetched_lines);
+}
+
+static uint64_t far_link(uint64_t address)
+{
+    return DATA + noise(address) % (8 * MEGABYTE) * 64;
+}
+
+/* A ring of 256 lines, each a megabyte from the next. */
+static uint64_t near_link(uint64_t address)
+{
+    return DATA + ((address - DATA) / MEGABYTE * 5 + 1) % 256 * MEGABYTE;
+}
+
+/* again: mov rdi, [rdi]; jmp again */
+#define CHASE "\x48\x8b\x3f" "\xeb\xfb"
+
+TEST(a_long_chain_of_pointers_is_dependent_loads)
+{
+    RIG(CHASE, far_link);
+    struct probe row = probe_around(rig, RDI, 512 * MEGABYTE, 64);
+    assert_int_equal(row.pattern, PATTERN_DEPENDENT);
+    assert_in_range(row.working_set, 480 * MEGABYTE, 520 * MEGABYTE);
+    assert_true(row.memory_cycles > 20 * row.compute_cycles);
+}
+
+TEST(a_few_lines_far_apart_are_a_small_working_set)
+{
+    RIG(CHASE, near_link);
+    struct probe row = probe_around(rig, RDI, 256 * MEGABYTE, MEGABYTE);
+    assert_in_range(row.working_set, 14 << 10, 20 << 10);
+    assert_int_equal(row.memory_cycles, 0);
+}
+
+TEST(an_unrolled_loop_shows_the_stride_of_its_source)
+{
+    /* again: add rax, [rdi]; add rax, [rdi+8000]; add rdi, 16000; jmp again */
+    RIG("\x48\x03\x07" "\x48\x03\x87\x40\x1f\x00\x00" "\x48\x81\xc7\x80\x3e\x00\x00" "\xeb\xed", noise);
+    struct probe row = probe_around(rig, RDI, 100 * MEGABYTE, 8);
+    assert_int_equal(row.pattern, PATTERN_STRIDED);
+    assert_int_equal(row.stride, 8000);
+}
+
+static uint64_t every_seventh(uint64_t address)
+{
+    return address / 8 % 7 == 0;
+}
+
+/* again: add rdi, 8; test byte [rdi], 1; jz again; inc rax; jmp again */
+#define FILTER "\x48\x83\xc7\x08" "\xf6\x07\x01" "\x74\xf7" "\x48\xff\xc0" "\xeb\xf2"
+
+TEST(random_branches_are_mispredicted_half_the_time)
+{
+    RIG(FILTER, noise);
+    struct probe row = probe_around(rig, RDI, 100 * MEGABYTE, 8);
+    assert_in_range(100 * row.branch_misses / row.branch_runs, 40, 58);
+    assert_true(row.branch_cycles > 3 * row.compute_cycles);
+}
+
+TEST(a_pattern_is_predicted)
+{
+    RIG(FILTER, every_seventh);
+    assert_int_equal(probe_around(rig, RDI, 100 * MEGABYTE, 8).branch_misses, 0);
+}
+
+TEST(an_address_in_a_vector_is_deduced_from_the_loops_counter)
+{
+    /* movq xmm0, rdi; mov eax, 48; movq xmm1, rax; mov rcx, rsi
+     * again: movq rdx, xmm0; add rbx, [rdx]; paddq xmm0, xmm1; dec rcx; jnz again */
+    RIG("\x66\x48\x0f\x6e\xc7" "\xb8\x30\x00\x00\x00" "\x66\x48\x0f\x6e\xc8" "\x48\x89\xf1"
+        "\x66\x48\x0f\x7e\xc2" "\x48\x03\x1a" "\x66\x0f\xd4\xc1" "\x48\xff\xc9" "\x75\xef", noise);
+    registers_set(&rig->registers, machine_pc_register(MACHINE_X86_64), CODE + 18);
+    set(rig, RDI, DATA);
+    set(rig, RSI, 5000);
+    set(rig, RCX, 4000);
+    probe(rig, 10);
+    assert_int_equal(rig->trace.accesses.count, 2);
+    assert_int_equal(rig->trace.accesses.items[1].at.address, DATA + 1001 * 48);
+
+    rig->registers.known &= ~(UINT64_C(1) << slot_register_number(RSI));
+    probe(rig, 10);
+    assert_int_equal(rig->trace.accesses.count, 0);
+}
+
+/* The last count of instructions between two samples, where a scan moves by `step` and restarts. */
+static double instructions_between(uint64_t step, uint64_t restart)
+{
+    RIG(SCAN, noise);
+    AUTO(progress_free) struct progress progress = {0};
+    double count = 0;
+    for (uint64_t i = 0; i < 30; i++) {
+        set(rig, RDI, DATA + i * step % restart * 48);
+        probe(rig, 400);
+        count = i ? progress_finish(&progress, &rig->trace, 1e6) : 0;
+        progress_start(&progress, &rig->trace);
+    }
+    return count;
+}
+
+TEST(speed_is_measured_only_by_what_moves_forward)
+{
+    assert_float_equal(instructions_between(100000, UINT64_MAX), 500000, 1);
+    assert_float_equal(instructions_between(100000, 300007), 0, 0);
+}
+
+/* Whether a line counts as contended after threads have written it in this order. */
+static bool is_contended(const char *threads)
+{
+    /* again: inc qword [rdi]; jmp again */
+    RIG("\x48\xff\x07" "\xeb\xfb", noise);
+    AUTO_FREE struct sharing *sharing = xcalloc(1, sizeof *sharing);
+    for (; *threads; threads++) {
+        set(rig, RDI, DATA + 8 * (uint64_t)(*threads - '0'));
+        probe(rig, 20);
+        sharing_check(sharing, &rig->trace, (thread_id)*threads);
+    }
+    return rig->trace.lines.items->rival;
+}
+
+TEST(sharing_needs_threads_that_take_turns_on_one_line)
+{
+    assert_true(is_contended("1212"));
+    assert_false(is_contended("1111"));
+    assert_false(is_contended("1122"));
+    assert_false(is_contended("1919"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_is_not_implemented_is_unknown),
+        cmocka_unit_test(stores_stay_in_the_overlay),
+        cmocka_unit_test(a_branch_on_unreadable_memory_is_charged_to_the_unknown),
+        cmocka_unit_test(any_bytes_can_be_emulated),
+        cmocka_unit_test(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it),
+        cmocka_unit_test(bytes_that_are_only_copied_are_not_used),
+        cmocka_unit_test(a_long_chain_of_pointers_is_dependent_loads),
+        cmocka_unit_test(a_few_lines_far_apart_are_a_small_working_set),
+        cmocka_unit_test(an_unrolled_loop_shows_the_stride_of_its_source),
+        cmocka_unit_test(random_branches_are_mispredicted_half_the_time),
+        cmocka_unit_test(a_pattern_is_predicted),
+        cmocka_unit_test(an_address_in_a_vector_is_deduced_from_the_loops_counter),
+        cmocka_unit_test(speed_is_measured_only_by_what_moves_forward),
+        cmocka_unit_test(sharing_needs_threads_that_take_turns_on_one_line),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

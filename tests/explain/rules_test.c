@@ -1,0 +1,204 @@
+/* From made-up recordings to causes. */
+#include "support/unit.h"
+
+#include "base/clock.h"
+#include "explain/explain.h"
+#include "format/tables/probe.h"
+
+struct trial {
+    struct store *store;
+    stack_id stack;
+    struct profile profile;
+    struct query query;
+    struct explanation explanation;
+};
+
+static void trial_close(struct trial *trial)
+{
+    explanation_free(&trial->explanation);
+    query_close(&trial->query);
+    profile_free(&trial->profile);
+}
+
+static void add_samples(struct trial *trial, stack_id stack, measure_id measure, uint64_t each, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        sample_add(trial->store, &(struct sample){0, each, 1, stack, measure, 1});
+}
+
+static stack_id call(struct trial *trial, stack_id caller, const char *name, const char *module)
+{
+    struct store *store = trial->store;
+    struct function function = {.name = text_intern(store, name), .module = module_intern(store, &(struct module){.path = text_intern(store, module)})};
+    return stack_push(store, caller, location_of_function(store, function_intern(store, &function)));
+}
+
+/* One second in work(). */
+static struct trial trial_open(void)
+{
+    struct trial trial = {.store = store_new()};
+    run_id run = run_add(trial.store, &(struct run){.source = text_intern(trial.store, "perf")});
+    thread_add(trial.store, &(struct thread){.process = process_add(trial.store, &(struct process){.run = run})});
+    trial.stack = call(&trial, 0, "work", "/app");
+    add_samples(&trial, trial.stack, measure_of_cpu(trial.store), MILLISECOND, 1000);
+    return trial;
+}
+
+static void add_probes(struct trial *trial, struct probe probe, unsigned count)
+{
+    probe.thread = 1;
+    probe.stack = trial->stack;
+    probe.instructions = 1600;
+    probe.familiarity = probe.familiarity ? probe.familiarity : 50;
+    while (count--)
+        probe_add(trial->store, &probe);
+}
+
+static void add_event(struct trial *trial, const char *name, uint64_t total)
+{
+    metric_id metric = metric_named(trial->store, name, UNIT_COUNT, QUALITY_SAMPLED);
+    add_samples(trial, trial->stack, measure_of_metric(trial->store, metric), total / 100, 100);
+}
+
+static const struct finding *judge(struct trial *trial)
+{
+    assert_success(profile_adopt(&trial->profile, trial->store));
+    assert_success(query_open(&trial->query, &trial->profile, NULL));
+    explain_profile(&trial->query, &trial->explanation);
+    double whole = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        whole += trial->explanation.breakdown[cause].share;
+    assert_float_equal(whole, 1, 1e-6);
+    assert_true(trial->explanation.findings.count);
+    return trial->explanation.findings.items;
+}
+
+static enum cause cause_of(struct probe probe, unsigned count)
+{
+    AUTO(trial_close) struct trial trial = trial_open();
+    add_probes(&trial, probe, count);
+    return judge(&trial)->cause;
+}
+
+#define PROBE(...) ((struct probe){.compute_cycles = 400, __VA_ARGS__})
+
+TEST(the_greatest_cost_is_the_cause_only_with_a_clear_lead)
+{
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 50), 20), CAUSE_COMPUTE);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000), 20), CAUSE_MEMORY);
+    assert_int_equal(cause_of(PROBE(.branch_cycles = 2000), 20), CAUSE_BRANCHES);
+    assert_int_equal(cause_of(PROBE(.sharing_cycles = 2000), 20), CAUSE_SHARING);
+    assert_int_equal(cause_of(PROBE(.spin_cycles = 390), 20), CAUSE_LOCKS);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .branch_cycles = 1800), 20), CAUSE_MIXED);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 500, .unknown_cycles = 600), 20), CAUSE_UNKNOWN);
+}
+
+TEST(few_or_early_probes_give_no_cause)
+{
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000), 0), CAUSE_UNKNOWN);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000), 2), CAUSE_UNKNOWN);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .familiarity = 1), 20), CAUSE_UNKNOWN);
+}
+
+TEST(what_was_measured_overrules_the_model)
+{
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .measured_cycles = 350), 20), CAUSE_COMPUTE);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .position = POSITION_SEEN), 20), CAUSE_COMPUTE);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .position = POSITION_SEEN | POSITION_AFTER_MISS), 20), CAUSE_MEMORY);
+}
+
+TEST(samples_after_branches_convict_only_with_some_disorder)
+{
+    struct probe probe = PROBE(.rewrites_data = true, .position = POSITION_SEEN | POSITION_AFTER_DATA_BRANCH);
+    assert_int_equal(cause_of(probe, 20), CAUSE_UNKNOWN);
+    probe.branch_cycles = 80;
+    assert_int_equal(cause_of(probe, 20), CAUSE_BRANCHES);
+}
+
+TEST(ipc_is_given_only_where_speed_was_measured)
+{
+    AUTO(trial_close) struct trial untimed = trial_open(), timed = trial_open();
+    add_probes(&untimed, PROBE(), 20);
+    add_probes(&untimed, PROBE(.measured_cycles = 800), 2);
+    assert_float_equal(judge(&untimed)->ipc, 0, 0);
+    add_probes(&timed, PROBE(.measured_cycles = 800), 20);
+    add_probes(&timed, PROBE(.measured_cycles = 20), 1);
+    const struct finding *finding = judge(&timed);
+    assert_float_equal(finding->ipc, 2, 1e-6);
+    assert_int_equal(finding->ipc_basis, BASIS_ESTIMATED);
+}
+
+TEST(library_time_is_the_callers)
+{
+    AUTO(trial_close) struct trial trial = trial_open();
+    trial.stack = call(&trial, trial.stack, "memcpy", "/lib/libc.so.6");
+    add_samples(&trial, trial.stack, measure_of_cpu(trial.store), MILLISECOND, 3000);
+    add_probes(&trial, PROBE(.memory_cycles = 2000), 20);
+    const struct finding *finding = judge(&trial);
+    assert_int_equal(trial.explanation.findings.count, 1);
+    assert_string_equal(finding->name, "work");
+    assert_int_equal(finding->cause, CAUSE_MEMORY);
+    assert_string_equal(finding->evidence.items[0], "75% of its 4.00 s of CPU time is in its calls of memcpy (measured).");
+}
+
+static enum cause cause_by_counters(uint64_t branch_misses, uint64_t cache_misses, struct probe probe, unsigned probes)
+{
+    AUTO(trial_close) struct trial trial = trial_open();
+    add_event(&trial, "cycles", 3000000000);
+    add_event(&trial, "instructions", 1500000000);
+    add_event(&trial, "branches", 300000000);
+    add_event(&trial, "branch-misses", branch_misses);
+    add_event(&trial, "cache-references", 50000000);
+    add_event(&trial, "cache-misses", cache_misses);
+    add_probes(&trial, probe, probes);
+    const struct finding *finding = judge(&trial);
+    assert_float_equal(finding->ipc, 0.5, 1e-6);
+    assert_int_equal(finding->ipc_basis, BASIS_MEASURED);
+    return finding->cause;
+}
+
+TEST(counters_name_the_cause_where_they_exist)
+{
+    assert_int_equal(cause_by_counters(140000000, 1000, PROBE(), 0), CAUSE_BRANCHES);
+    assert_int_equal(cause_by_counters(1000, 30000000, PROBE(), 0), CAUSE_MEMORY);
+    assert_int_equal(cause_by_counters(1000, 1000, PROBE(), 0), CAUSE_COMPUTE);
+    assert_int_equal(cause_by_counters(1000, 1000, PROBE(.branch_cycles = 2000), 20), CAUSE_COMPUTE);
+    assert_int_equal(cause_by_counters(1000, 30000000, PROBE(.sharing_cycles = 2000), 20), CAUSE_SHARING);
+}
+
+TEST(a_low_ipc_alone_names_no_cause)
+{
+    AUTO(trial_close) struct trial trial = trial_open();
+    add_event(&trial, "cycles", 3000000000);
+    add_event(&trial, "instructions", 600000000);
+    assert_int_equal(judge(&trial)->cause, CAUSE_UNKNOWN);
+}
+
+TEST(a_damaged_layout_is_survived)
+{
+    AUTO(trial_close) struct trial trial = trial_open();
+    text_id name = text_intern(trial.store, "x");
+    data_layout_id layout = data_layout_add(trial.store, &(struct data_layout){.stack = trial.stack, .type = name, .size = 64});
+    data_field_add(trial.store, &(struct data_field){layout, name, name, 8, 8, 999, 77});
+    data_field_add(trial.store, &(struct data_field){layout, name, name, UINT32_MAX, 8, 8, FIELD_USED});
+    add_probes(&trial, PROBE(.memory_cycles = 2000, .pattern = 99), 20);
+    const struct finding *finding = judge(&trial);
+    assert_int_equal(finding->data.fields.count, 1);
+    assert_int_equal(finding->data.used_bytes, 8);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_greatest_cost_is_the_cause_only_with_a_clear_lead),
+        cmocka_unit_test(few_or_early_probes_give_no_cause),
+        cmocka_unit_test(what_was_measured_overrules_the_model),
+        cmocka_unit_test(samples_after_branches_convict_only_with_some_disorder),
+        cmocka_unit_test(ipc_is_given_only_where_speed_was_measured),
+        cmocka_unit_test(library_time_is_the_callers),
+        cmocka_unit_test(counters_name_the_cause_where_they_exist),
+        cmocka_unit_test(a_low_ipc_alone_names_no_cause),
+        cmocka_unit_test(a_damaged_layout_is_survived),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
