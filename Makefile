@@ -13,8 +13,8 @@ all:
 demo:
 	@scripts/install-packages build
 	@$(MAKE) all
-	$(CC) -O2 -g -o $(BUILD)/word_count examples/word_count.c
-	$(BUILD)/dwell -- $(BUILD)/word_count
+	$(CC) -O2 -g -o $(BUILD)/merge_records examples/merge_records.c
+	$(BUILD)/dwell -- $(BUILD)/merge_records
 
 test:
 	@scripts/install-packages build test

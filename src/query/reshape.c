@@ -8,9 +8,10 @@ enum {
 static uint32_t add_child(struct call_tree *tree, uint32_t parent, uint32_t group)
 {
     uint32_t child = (uint32_t)tree->nodes.count;
-    vector_push(&tree->nodes, (struct call_node){.parent = parent,
-                                                 .next_sibling = tree->nodes.items[parent].first_child,
-                                                 .group = group});
+    vector_push(&tree->nodes,
+                (struct call_node){.parent = parent,
+                                   .next_sibling = tree->nodes.items[parent].first_child,
+                                   .group = group});
     tree->nodes.items[parent].first_child = child;
     return child;
 }
@@ -55,7 +56,8 @@ void call_tree_fold_recursion(struct call_tree *tree)
         for (; last != node->parent; last = tree->nodes.items[last].parent)
             times_entered[tree->nodes.items[last].group]--;
         uint32_t times = ++times_entered[node->group], parent = image[node->parent];
-        uint32_t place = times > 1 ? end_of_earlier_round(folded.nodes.items, parent, node->group) : 0;
+        uint32_t place =
+            times > 1 ? end_of_earlier_round(folded.nodes.items, parent, node->group) : 0;
         if (place) {
             folded.nodes.items[place].repeats = GREATER(folded.nodes.items[place].repeats, times);
         } else {
@@ -94,10 +96,11 @@ static int by_group_reached(const void *first, const void *second, void *nodes)
     return COMPARE(group_reached(nodes, first), group_reached(nodes, second));
 }
 
-static void split_party(struct call_tree *inverted, struct call_node *nodes, struct climber *climbers,
-                        struct party party, struct parties *parties)
+static void split_party(struct call_tree *inverted, struct call_node *nodes,
+                        struct climber *climbers, struct party party, struct parties *parties)
 {
-    qsort_r(climbers + party.first, party.end - party.first, sizeof *climbers, by_group_reached, nodes);
+    qsort_r(climbers + party.first, party.end - party.first, sizeof *climbers, by_group_reached,
+            nodes);
     for (size_t i = party.first; i < party.end && climbers[i].at;) {
         uint32_t group = group_reached(nodes, &climbers[i]);
         struct party smaller = {.node = add_child(inverted, party.node, group), .first = i};
@@ -123,7 +126,8 @@ struct error *call_tree_invert(struct call_tree *tree, double least_weight)
             vector_push(&climbers, (struct climber){at, at});
 
     AUTO(call_tree_free) struct call_tree inverted = {0};
-    vector_push(&inverted.nodes, (struct call_node){.self = nodes[0].self, .total = nodes[0].total});
+    vector_push(&inverted.nodes,
+                (struct call_node){.self = nodes[0].self, .total = nodes[0].total});
     AUTO(vector_free) struct parties parties = {0};
     if (climbers.count)
         vector_push(&parties, (struct party){.end = climbers.count});
@@ -132,8 +136,9 @@ struct error *call_tree_invert(struct call_tree *tree, double least_weight)
         if (inverted.nodes.items[party.node].total.weight >= least_weight)
             split_party(&inverted, nodes, climbers.items, party, &parties);
         if (inverted.nodes.count > MOST_INVERTED_NODES)
-            return error_new("the tree of callers has more than %d rows; narrow it with --focus or --hide",
-                             MOST_INVERTED_NODES);
+            return error_new(
+                "the tree of callers has more than %d rows; narrow it with --focus or --hide",
+                MOST_INVERTED_NODES);
     }
     take_nodes(tree, &inverted);
     return NULL;

@@ -1,4 +1,5 @@
-/* Call trees in the shapes that are easier to read. These keep `groups`, and drop `node_of_stack`. */
+/* Call trees in the shapes that are easier to read. These keep `groups`, and drop `node_of_stack`.
+ */
 #pragma once
 
 #include "query/tree.h"

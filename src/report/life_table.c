@@ -6,7 +6,8 @@
 
 static void add_columns(const struct query *query, bool of_threads, struct result *result)
 {
-    bool has_own_column = !strcmp(query->metric.name, METRIC_CPU) || !strcmp(query->metric.name, METRIC_WALL);
+    bool has_own_column =
+        !strcmp(query->metric.name, METRIC_CPU) || !strcmp(query->metric.name, METRIC_WALL);
     const struct column columns[] = {
         {"total", has_own_column ? NULL : "Total", .type = COLUMN_AMOUNT},
         {"total_pct", "Share", COLUMN_SHARE, .bar = true},
@@ -18,17 +19,22 @@ static void add_columns(const struct query *query, bool of_threads, struct resul
         {"blocked_us", "Blocked", COLUMN_TIME, .optional = 1},
         {"run", run_end(query->store) > 2 ? "Run" : NULL, COLUMN_ID, .optional = 3},
         {"rank", "Rank", .type = COLUMN_ID},
-        {"pid", !of_threads || process_end(query->store) > 2 ? "PID" : NULL, COLUMN_ID, .optional = of_threads ? 4 : 0},
+        {"pid", !of_threads || process_end(query->store) > 2 ? "PID" : NULL, COLUMN_ID,
+         .optional = of_threads ? 4 : 0},
     };
-    static const struct column thread_columns[] = {
-        {"tid", "TID", .type = COLUMN_ID},
-        {"name", "Thread", .type = COLUMN_TEXT},
-        {"process", .type = COLUMN_TEXT},
-    }, process_columns[] = {
-        {"parent_pid", "Parent", COLUMN_ID, .optional = 4},
-        {"threads", "Threads", COLUMN_COUNT, .optional = 1},
-        {"name", "Process", .type = COLUMN_TEXT},
-    }, hottest = {"hottest", "Mostly in", COLUMN_NAME, .optional = 3};
+    static const struct column thread_columns[] =
+        {
+            {"tid", "TID", .type = COLUMN_ID},
+            {"name", "Thread", .type = COLUMN_TEXT},
+            {"process", .type = COLUMN_TEXT},
+        },
+                               process_columns[] =
+                                   {
+                                       {"parent_pid", "Parent", COLUMN_ID, .optional = 4},
+                                       {"threads", "Threads", COLUMN_COUNT, .optional = 1},
+                                       {"name", "Process", .type = COLUMN_TEXT},
+                                   },
+                               hottest = {"hottest", "Mostly in", COLUMN_NAME, .optional = 3};
     result_columns(result, columns, LENGTH(columns));
     result_columns(result, of_threads ? thread_columns : process_columns, LENGTH(thread_columns));
     result_columns(result, &hottest, 1);
@@ -39,7 +45,8 @@ static double known_id(uint32_t id)
     return id ? (double)id : NAN;
 }
 
-static void name_cells(struct result *result, const struct store *store, bool of_threads, const struct life *life)
+static void name_cells(struct result *result, const struct store *store, bool of_threads,
+                       const struct life *life)
 {
     const struct thread *thread = thread_at(store, of_threads ? life->id : 0);
     const struct process *process = process_at(store, of_threads ? thread->process : life->id);

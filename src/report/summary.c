@@ -45,13 +45,15 @@ static void add_plain_verdict(const struct query *query, struct result *summary)
         result_lead(summary, "Too little was sampled to say where the time goes.");
         return;
     }
-    AUTO_FREE char *name = text_fit_name(function_name(query->store, top->frame.function), LONGEST_NAME);
+    AUTO_FREE char *name =
+        text_fit_name(function_name(query->store, top->frame.function), LONGEST_NAME);
     double percent = amount_share(top->self, call_tree_total(&tree)).percent;
     if (percent >= 15)
-        result_lead(summary, "%.0f%% of the %s is in %s.", percent, metric_title(&query->metric), name);
+        result_lead(summary, "%.0f%% of the %s is in %s.", percent, metric_title(&query->metric),
+                    name);
     else
-        result_lead(summary, "No function stands out: the hottest, %s, has %.0f%% of the %s.", name, percent,
-                    metric_title(&query->metric));
+        result_lead(summary, "No function stands out: the hottest, %s, has %.0f%% of the %s.", name,
+                    percent, metric_title(&query->metric));
 }
 
 static void add_fact(struct buffer *facts, const char *before, const char *value, const char *after)
@@ -70,14 +72,16 @@ static void add_totals(const struct overview *overview, struct result *summary)
         buffer_printf(&facts, " · CPU/wall %.2f", overview->cpu_ns / overview->wall_ns);
     if (overview->runs > 1) {
         bool ranked = overview->first_run->has_rank;
-        add_fact(&facts, ranked ? "" : "over ", number_count((double)overview->runs).text, ranked ? " ranks" : " runs");
+        add_fact(&facts, ranked ? "" : "over ", number_count((double)overview->runs).text,
+                 ranked ? " ranks" : " runs");
     }
     if (overview->processes > overview->runs)
         add_fact(&facts, "", number_count((double)overview->processes).text, " processes");
     if (overview->threads > overview->processes)
         add_fact(&facts, "", number_count((double)overview->threads).text, " threads");
     if (overview->runs == 1 && overview->first_run->peak_memory_bytes)
-        add_fact(&facts, "", number_bytes((double)overview->first_run->peak_memory_bytes).text, " peak");
+        add_fact(&facts, "", number_bytes((double)overview->first_run->peak_memory_bytes).text,
+                 " peak");
     if (overview->runs == 1 && overview->first_run->exit_status)
         add_fact(&facts, "exit status ", number_count(overview->first_run->exit_status).text, "");
     if (facts.size)
@@ -99,17 +103,20 @@ void summary_build(const struct query *query, struct result *summary)
     totals_note_sureness(footer, &overview);
     const struct strings *paths = &query->profile->paths;
     if (paths->count == 1)
-        result_note(footer, "More from %s: dwell report, explain, annotate or view.", paths->items[0]);
+        result_note(footer, "More from %s: dwell report, explain, annotate or view.",
+                    paths->items[0]);
 }
 
-struct error *summary_print(const char *const *paths, const struct print_options *options, FILE *stream)
+struct error *summary_print(const char *const *paths, const struct print_options *options,
+                            FILE *stream)
 {
     AUTO(profile_free) struct profile profile = {0};
     TRY(profile_load(paths, NULL, &profile));
     if (options && options->report)
         TRY(profile_spare_file(&profile, options->report));
     AUTO(query_close) struct query query = {0};
-    TRY(query_open(&query, &profile, &(struct query_options){.all_rows = !print_is_for_people(options)}));
+    TRY(query_open(&query, &profile,
+                   &(struct query_options){.all_rows = !print_is_for_people(options)}));
     AUTO(result_free) struct result summary = {0};
     TRY(view_build("summary", &query, &summary));
     return result_print(&summary, options, stream);

@@ -39,7 +39,8 @@ void totals_to_summary(struct result *result, const struct query *query,
         {"source", json_of_known_text(store, run->source)},
         {"command", json_of_known_text(store, run->command)},
         {"host", json_of_known_text(store, run->host)},
-        {"exit_status", json_of_count(overview->runs == 1 && run->has_exit_status, run->exit_status)},
+        {"exit_status",
+         json_of_count(overview->runs == 1 && run->has_exit_status, run->exit_status)},
         {"metric", json_of_text(query->metric.name)},
         {"metric_unit", json_of_text(metric_unit_name(query->metric.unit))},
         {"metric_quality", json_of_text(metric_quality_name(query->metric.quality))},
@@ -54,7 +55,8 @@ void totals_to_summary(struct result *result, const struct query *query,
         {"frequency_hz", json_of_count(run->frequency, run->frequency)},
         {"rate_hz", json_of_number(round(overview->rate_hz))},
         {"samples", json_of_count(sampled, overview->samples)},
-        {"lost_samples", json_of_count(overview->lost_samples || overview->counts_losses, overview->lost_samples)},
+        {"lost_samples",
+         json_of_count(overview->lost_samples || overview->counts_losses, overview->lost_samples)},
         {"stacks_complete", json_of_count(sampled, overview->stacks_complete)},
         {"stacks_inferred", json_of_count(sampled, overview->stacks_inferred)},
         {"stacks_truncated", json_of_count(sampled, overview->stacks_truncated)},
@@ -81,9 +83,11 @@ void totals_note_sureness(struct result *result, const struct overview *overview
     else if (overview->counts_losses)
         buffer_append_text(&note, ", none lost");
     if (overview->stacks_truncated)
-        buffer_printf(&note, ", %s truncated", number_count((double)overview->stacks_truncated).text);
+        buffer_printf(&note, ", %s truncated",
+                      number_count((double)overview->stacks_truncated).text);
     if (overview->stacks_inferred)
-        buffer_printf(&note, ", %s with inferred callers", number_count((double)overview->stacks_inferred).text);
+        buffer_printf(&note, ", %s with inferred callers",
+                      number_count((double)overview->stacks_inferred).text);
     if (overview->stacks_complete == overview->samples && overview->counts_losses)
         buffer_append_text(&note, ", every stack whole");
     if (overview->unsampled_ns >= 0.005 * overview->cpu_ns)

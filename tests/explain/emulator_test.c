@@ -17,7 +17,14 @@ enum {
 
 /* As instructions number them. */
 enum {
-    RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI
 };
 
 struct rig {
@@ -51,7 +58,8 @@ static bool read_words(void *context, uint64_t address, void *bytes, size_t size
     return rig->word_at;
 }
 
-#define RIG(bytes, word_at) AUTO(rig_free) struct rig *rig = rig_new(bytes, sizeof(bytes) - 1, word_at)
+#define RIG(bytes, word_at)                                                                        \
+    AUTO(rig_free) struct rig *rig = rig_new(bytes, sizeof(bytes) - 1, word_at)
 
 static struct rig *rig_new(const char *code, size_t size, uint64_t (*word_at)(uint64_t))
 {
@@ -85,9 +93,11 @@ static void set(struct rig *rig, unsigned slot, uint64_t value)
 static struct digest probe(struct rig *rig, uint32_t length)
 {
     struct address_range function = {CODE, CODE + rig->code_size};
-    overlay_start(rig->memory, &(struct overlay_source){.read = read_words, .context = rig, .most_reads = UINT32_MAX});
+    overlay_start(rig->memory, &(struct overlay_source){
+                                   .read = read_words, .context = rig, .most_reads = UINT32_MAX});
     vectors_recover(rig->emulator, &rig->spots, function, &rig->registers, 0);
-    trace_run(&rig->trace, rig->emulator, rig->memory, &(struct trace_request){&rig->spots, function, length, &rig->random});
+    trace_run(&rig->trace, rig->emulator, rig->memory,
+              &(struct trace_request){&rig->spots, function, length, &rig->random});
     caches_place(&rig->caches, &rig->trace, &rig->footprint, 0);
     flow_follow(&rig->trace);
     predictor_run(&rig->predictor, &rig->trace);
@@ -114,7 +124,10 @@ static uint64_t noise(uint64_t address)
 TEST(what_is_not_implemented_is_unknown)
 {
     /* crc32 rax, rcx; mov rdx, [rax]; mov ebx, 7 */
-    RIG("\xf2\x48\x0f\x38\xf1\xc1" "\x48\x8b\x10" "\xbb\x07\x00\x00\x00", noise);
+    RIG("\xf2\x48\x0f\x38\xf1\xc1"
+        "\x48\x8b\x10"
+        "\xbb\x07\x00\x00\x00",
+        noise);
     set(rig, RAX, DATA);
     set(rig, RCX, 1);
     set(rig, RDX, 1);
@@ -131,7 +144,9 @@ TEST(what_is_not_implemented_is_unknown)
 TEST(stores_stay_in_the_overlay)
 {
     /* mov [rdi], esi; mov rax, [rdi] */
-    RIG("\x89\x37" "\x48\x8b\x07", noise);
+    RIG("\x89\x37"
+        "\x48\x8b\x07",
+        noise);
     set(rig, RDI, DATA + 62);
     set(rig, RSI, 0x11223344);
     probe(rig, 2);
@@ -143,7 +158,10 @@ TEST(stores_stay_in_the_overlay)
 TEST(a_branch_on_unreadable_memory_is_charged_to_the_unknown)
 {
     /* again: cmp dword [rdi], 0; jne +0; jmp again */
-    RIG("\x83\x3f\x00" "\x75\x00" "\xeb\xf9", NULL);
+    RIG("\x83\x3f\x00"
+        "\x75\x00"
+        "\xeb\xf9",
+        NULL);
     set(rig, RDI, DATA);
     struct probe row = probe(rig, 1600).row;
     assert_true(rig->trace.steps.items[1].is_undecided);
@@ -171,7 +189,12 @@ TEST(any_bytes_can_be_emulated)
 }
 
 /* again: mov rax, [rdi]; xor rax, [rdi+8]; add rdx, rax; add rdi, 48; jmp again */
-#define SCAN "\x48\x8b\x07" "\x48\x33\x47\x08" "\x48\x01\xc2" "\x48\x83\xc7\x30" "\xeb\xf0"
+#define SCAN                                                                                       \
+    "\x48\x8b\x07"                                                                                 \
+    "\x48\x33\x47\x08"                                                                             \
+    "\x48\x01\xc2"                                                                                 \
+    "\x48\x83\xc7\x30"                                                                             \
+    "\xeb\xf0"
 
 TEST(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it)
 {
@@ -187,7 +210,11 @@ TEST(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it)
 TEST(bytes_that_are_only_copied_are_not_used)
 {
     /* again: movups xmm0, [rdi]; movups [rdi+0x8000000], xmm0; add rdi, 16; jmp again */
-    RIG("\x0f\x10\x07" "\x0f\x11\x87\x00\x00\x00\x08" "\x48\x83\xc7\x10" "\xeb\xf0", noise);
+    RIG("\x0f\x10\x07"
+        "\x0f\x11\x87\x00\x00\x00\x08"
+        "\x48\x83\xc7\x10"
+        "\xeb\xf0",
+        noise);
     struct probe row = probe_around(rig, RDI, 100 * MEGABYTE, 64);
     assert_int_equal(row.used_bytes, 0);
     assert_int_equal(row.copied_bytes, LINE_SIZE * row.fetched_lines);
@@ -205,7 +232,9 @@ static uint64_t near_link(uint64_t address)
 }
 
 /* again: mov rdi, [rdi]; jmp again */
-#define CHASE "\x48\x8b\x3f" "\xeb\xfb"
+#define CHASE                                                                                      \
+    "\x48\x8b\x3f"                                                                                 \
+    "\xeb\xfb"
 
 TEST(a_long_chain_of_pointers_is_dependent_loads)
 {
@@ -227,7 +256,11 @@ TEST(a_few_lines_far_apart_are_a_small_working_set)
 TEST(an_unrolled_loop_shows_the_stride_of_its_source)
 {
     /* again: add rax, [rdi]; add rax, [rdi+8000]; add rdi, 16000; jmp again */
-    RIG("\x48\x03\x07" "\x48\x03\x87\x40\x1f\x00\x00" "\x48\x81\xc7\x80\x3e\x00\x00" "\xeb\xed", noise);
+    RIG("\x48\x03\x07"
+        "\x48\x03\x87\x40\x1f\x00\x00"
+        "\x48\x81\xc7\x80\x3e\x00\x00"
+        "\xeb\xed",
+        noise);
     struct probe row = probe_around(rig, RDI, 100 * MEGABYTE, 8);
     assert_int_equal(row.pattern, PATTERN_STRIDED);
     assert_int_equal(row.stride, 8000);
@@ -239,7 +272,12 @@ static uint64_t every_seventh(uint64_t address)
 }
 
 /* again: add rdi, 8; test byte [rdi], 1; jz again; inc rax; jmp again */
-#define FILTER "\x48\x83\xc7\x08" "\xf6\x07\x01" "\x74\xf7" "\x48\xff\xc0" "\xeb\xf2"
+#define FILTER                                                                                     \
+    "\x48\x83\xc7\x08"                                                                             \
+    "\xf6\x07\x01"                                                                                 \
+    "\x74\xf7"                                                                                     \
+    "\x48\xff\xc0"                                                                                 \
+    "\xeb\xf2"
 
 TEST(random_branches_are_mispredicted_half_the_time)
 {
@@ -259,8 +297,16 @@ TEST(an_address_in_a_vector_is_deduced_from_the_loops_counter)
 {
     /* movq xmm0, rdi; mov eax, 48; movq xmm1, rax; mov rcx, rsi
      * again: movq rdx, xmm0; add rbx, [rdx]; paddq xmm0, xmm1; dec rcx; jnz again */
-    RIG("\x66\x48\x0f\x6e\xc7" "\xb8\x30\x00\x00\x00" "\x66\x48\x0f\x6e\xc8" "\x48\x89\xf1"
-        "\x66\x48\x0f\x7e\xc2" "\x48\x03\x1a" "\x66\x0f\xd4\xc1" "\x48\xff\xc9" "\x75\xef", noise);
+    RIG("\x66\x48\x0f\x6e\xc7"
+        "\xb8\x30\x00\x00\x00"
+        "\x66\x48\x0f\x6e\xc8"
+        "\x48\x89\xf1"
+        "\x66\x48\x0f\x7e\xc2"
+        "\x48\x03\x1a"
+        "\x66\x0f\xd4\xc1"
+        "\x48\xff\xc9"
+        "\x75\xef",
+        noise);
     registers_set(&rig->registers, machine_pc_register(MACHINE_X86_64), CODE + 18);
     set(rig, RDI, DATA);
     set(rig, RSI, 5000);
@@ -299,7 +345,9 @@ TEST(speed_is_measured_only_by_what_moves_forward)
 static bool is_contended(const char *threads)
 {
     /* again: inc qword [rdi]; jmp again */
-    RIG("\x48\xff\x07" "\xeb\xfb", noise);
+    RIG("\x48\xff\x07"
+        "\xeb\xfb",
+        noise);
     AUTO_FREE struct sharing *sharing = xcalloc(1, sizeof *sharing);
     for (; *threads; threads++) {
         set(rig, RDI, DATA + 8 * (uint64_t)(*threads - '0'));

@@ -20,7 +20,8 @@ static void trial_close(struct trial *trial)
     profile_free(&trial->profile);
 }
 
-static void add_samples(struct trial *trial, stack_id stack, measure_id measure, uint64_t each, unsigned count)
+static void add_samples(struct trial *trial, stack_id stack, measure_id measure, uint64_t each,
+                        unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
         sample_add(trial->store, &(struct sample){0, each, 1, stack, measure, 1});
@@ -29,8 +30,11 @@ static void add_samples(struct trial *trial, stack_id stack, measure_id measure,
 static stack_id call(struct trial *trial, stack_id caller, const char *name, const char *module)
 {
     struct store *store = trial->store;
-    struct function function = {.name = text_intern(store, name), .module = module_intern(store, &(struct module){.path = text_intern(store, module)})};
-    return stack_push(store, caller, location_of_function(store, function_intern(store, &function)));
+    struct function function = {
+        .name = text_intern(store, name),
+        .module = module_intern(store, &(struct module){.path = text_intern(store, module)})};
+    return stack_push(store, caller,
+                      location_of_function(store, function_intern(store, &function)));
 }
 
 /* One second in work(). */
@@ -38,7 +42,8 @@ static struct trial trial_open(void)
 {
     struct trial trial = {.store = store_new()};
     run_id run = run_add(trial.store, &(struct run){.source = text_intern(trial.store, "perf")});
-    thread_add(trial.store, &(struct thread){.process = process_add(trial.store, &(struct process){.run = run})});
+    thread_add(trial.store, &(struct thread){.process = process_add(
+                                                 trial.store, &(struct process){.run = run})});
     trial.stack = call(&trial, 0, "work", "/app");
     add_samples(&trial, trial.stack, measure_of_cpu(trial.store), MILLISECOND, 1000);
     return trial;
@@ -89,8 +94,10 @@ TEST(the_greatest_cost_is_the_cause_only_with_a_clear_lead)
     assert_int_equal(cause_of(PROBE(.branch_cycles = 2000), 20), CAUSE_BRANCHES);
     assert_int_equal(cause_of(PROBE(.sharing_cycles = 2000), 20), CAUSE_SHARING);
     assert_int_equal(cause_of(PROBE(.spin_cycles = 390), 20), CAUSE_LOCKS);
-    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .branch_cycles = 1800), 20), CAUSE_MIXED);
-    assert_int_equal(cause_of(PROBE(.memory_cycles = 500, .unknown_cycles = 600), 20), CAUSE_UNKNOWN);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .branch_cycles = 1800), 20),
+                     CAUSE_MIXED);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 500, .unknown_cycles = 600), 20),
+                     CAUSE_UNKNOWN);
 }
 
 TEST(few_or_early_probes_give_no_cause)
@@ -102,14 +109,19 @@ TEST(few_or_early_probes_give_no_cause)
 
 TEST(what_was_measured_overrules_the_model)
 {
-    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .measured_cycles = 350), 20), CAUSE_COMPUTE);
-    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .position = POSITION_SEEN), 20), CAUSE_COMPUTE);
-    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .position = POSITION_SEEN | POSITION_AFTER_MISS), 20), CAUSE_MEMORY);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .measured_cycles = 350), 20),
+                     CAUSE_COMPUTE);
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .position = POSITION_SEEN), 20),
+                     CAUSE_COMPUTE);
+    assert_int_equal(
+        cause_of(PROBE(.memory_cycles = 2000, .position = POSITION_SEEN | POSITION_AFTER_MISS), 20),
+        CAUSE_MEMORY);
 }
 
 TEST(samples_after_branches_convict_only_with_some_disorder)
 {
-    struct probe probe = PROBE(.rewrites_data = true, .position = POSITION_SEEN | POSITION_AFTER_DATA_BRANCH);
+    struct probe probe =
+        PROBE(.rewrites_data = true, .position = POSITION_SEEN | POSITION_AFTER_DATA_BRANCH);
     assert_int_equal(cause_of(probe, 20), CAUSE_UNKNOWN);
     probe.branch_cycles = 80;
     assert_int_equal(cause_of(probe, 20), CAUSE_BRANCHES);
@@ -138,10 +150,12 @@ TEST(library_time_is_the_callers)
     assert_int_equal(trial.explanation.findings.count, 1);
     assert_string_equal(finding->name, "work");
     assert_int_equal(finding->cause, CAUSE_MEMORY);
-    assert_string_equal(finding->evidence.items[0], "75% of its 4.00 s of CPU time is in its calls of memcpy (measured).");
+    assert_string_equal(finding->evidence.items[0],
+                        "75% of its 4.00 s of CPU time is in its calls of memcpy (measured).");
 }
 
-static enum cause cause_by_counters(uint64_t branch_misses, uint64_t cache_misses, struct probe probe, unsigned probes)
+static enum cause cause_by_counters(uint64_t branch_misses, uint64_t cache_misses,
+                                    struct probe probe, unsigned probes)
 {
     AUTO(trial_close) struct trial trial = trial_open();
     add_event(&trial, "cycles", 3000000000);
@@ -162,8 +176,10 @@ TEST(counters_name_the_cause_where_they_exist)
     assert_int_equal(cause_by_counters(140000000, 1000, PROBE(), 0), CAUSE_BRANCHES);
     assert_int_equal(cause_by_counters(1000, 30000000, PROBE(), 0), CAUSE_MEMORY);
     assert_int_equal(cause_by_counters(1000, 1000, PROBE(), 0), CAUSE_COMPUTE);
-    assert_int_equal(cause_by_counters(1000, 1000, PROBE(.branch_cycles = 2000), 20), CAUSE_COMPUTE);
-    assert_int_equal(cause_by_counters(1000, 30000000, PROBE(.sharing_cycles = 2000), 20), CAUSE_SHARING);
+    assert_int_equal(cause_by_counters(1000, 1000, PROBE(.branch_cycles = 2000), 20),
+                     CAUSE_COMPUTE);
+    assert_int_equal(cause_by_counters(1000, 30000000, PROBE(.sharing_cycles = 2000), 20),
+                     CAUSE_SHARING);
 }
 
 TEST(a_low_ipc_alone_names_no_cause)
@@ -178,9 +194,11 @@ TEST(a_damaged_layout_is_survived)
 {
     AUTO(trial_close) struct trial trial = trial_open();
     text_id name = text_intern(trial.store, "x");
-    data_layout_id layout = data_layout_add(trial.store, &(struct data_layout){.stack = trial.stack, .type = name, .size = 64});
+    data_layout_id layout = data_layout_add(
+        trial.store, &(struct data_layout){.stack = trial.stack, .type = name, .size = 64});
     data_field_add(trial.store, &(struct data_field){layout, name, name, 8, 8, 999, 77});
-    data_field_add(trial.store, &(struct data_field){layout, name, name, UINT32_MAX, 8, 8, FIELD_USED});
+    data_field_add(trial.store,
+                   &(struct data_field){layout, name, name, UINT32_MAX, 8, 8, FIELD_USED});
     add_probes(&trial, PROBE(.memory_cycles = 2000, .pattern = 99), 20);
     const struct finding *finding = judge(&trial);
     assert_int_equal(finding->data.fields.count, 1);

@@ -36,7 +36,8 @@ static struct error *build(const struct query *query, struct result *result)
     struct amount whole = call_tree_total(&costs.tree);
     if (without_line > 0.05 * whole.weight)
         result_warn(result,
-                    "%.0f%% is in code without line numbers. Build it with -g, or install its debug symbols.",
+                    "%.0f%% is in code without line numbers. Build it with -g, or install its "
+                    "debug symbols.",
                     100 * without_line / whole.weight);
     view_title(result, "Lines", &query->metric, whole);
     result->text_limit = 30;

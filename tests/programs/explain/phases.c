@@ -22,7 +22,7 @@ int main(int argc, char **argv)
     for (uint64_t end = cpu_ns() + budget_ns; cpu_ns() < end;)
         for (size_t i = 0; i < FLAGS; i++)
             if (flags[i]) /* branches */
-                __asm__ volatile("" : "+r"(sum));
+                __asm__ volatile("nop" : "+r"(sum));
     sink = (double)(at + sum + (size_t)is_twin);
     return 0;
 }
