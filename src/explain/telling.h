@@ -28,7 +28,7 @@ void conclude(struct telling *telling, site_id site, char *verdict, char *advice
 /* The line that the probes blame most for a cause, which is memory or branches; or 0. */
 site_id blamed_site(const struct telling *telling, enum cause cause);
 /* " at file.c:12", or "". */
-struct number_text at_site(const struct store *store, site_id site);
+struct number_text at_site(const struct store *store, site_id id);
 /* Over the probes that count, by their weight. */
 #define PROBE_MEAN(suspect, member) probe_mean(suspect, offsetof(struct probe, member))
 double probe_mean(const struct suspect *suspect, size_t offset_of_uint32);

@@ -54,7 +54,7 @@ const char *lanes_title(const struct lanes *lanes);
  */
 char *lane_process_title(const struct lanes *lanes, const struct lane *lane);
 const char *lane_thread_title(const struct lanes *lanes, const struct lane *lane);
-char *wait_title(const struct store *store, measure_id measure);
+char *wait_title(const struct store *store, measure_id id);
 
 struct node_path VECTOR(uint32_t);
 /* Replaces `path` with the nodes from the root's child down to `node`; for node 0, with itself. */

@@ -122,6 +122,7 @@ void query_blocks(struct code_index *index, const struct query_metric *metric,
     const struct stack_sums *sums = &known_sums(index, metric)->sums;
     AUTO(map_free) struct map row_of_block = {0};
     AUTO(vector_free) struct VECTOR(struct group_sum) groups = {0};
+    vector_reserve(&groups, 1);
     for (uint32_t at = 0; at < sums->count; at++) {
         location_id location = sums->items[at].location;
         struct known_routine *known = known_routine_at(index, location);

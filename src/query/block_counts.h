@@ -8,7 +8,7 @@ bool counts_available(struct code_index *index);
 /* Whether the routine's own file was in such a run. */
 bool counts_cover(struct code_index *index, const struct known_routine *known);
 
-uint64_t block_runs(const struct known_routine *known, uint32_t block);
+uint64_t block_runs(const struct known_routine *known, uint32_t index);
 /* How often control passed from one block straight to the next. */
 uint64_t block_flow(const struct known_routine *known, uint32_t from, uint32_t to);
 

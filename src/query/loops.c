@@ -40,6 +40,7 @@ static void add_up(struct code_index *index, const struct stack_sums *sums,
                    struct loop_costs *costs)
 {
     AUTO(vector_free) struct VECTOR(struct group_sum) groups = {0};
+    vector_reserve(&groups, 1);
     for (uint32_t at = 0; at < sums->count; at++) {
         loop_id loop = loop_at(index, sums->items[at].location);
         for (; loop; loop = loop_get(index, loop)->parent) {

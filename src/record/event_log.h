@@ -12,6 +12,6 @@ struct event_log;
 struct event_log *event_log_new(struct recorder *recorder, struct counters *counters);
 
 /* These fit the hooks of a collector. */
-void event_log_take(void *log, const struct event *event, const struct event_place *place);
-void event_log_flush(void *log, bool last);
-void event_log_free(void *log);
+void event_log_take(void *state, const struct event *event, const struct event_place *place);
+void event_log_flush(void *state, bool last);
+void event_log_free(void *state);

@@ -27,5 +27,5 @@ void sweep_plan_free(struct sweep_plan *plan);
 
 /* Fills {flags}, {cc}, {dir} and {threads} in. `more_flags` follow the variant's own. The caller
  * frees the text. */
-char *sweep_plan_expand(const struct sweep_plan *plan, size_t variant, const char *text,
+char *sweep_plan_expand(const struct sweep_plan *plan, size_t index, const char *text,
                         const char *more_flags);

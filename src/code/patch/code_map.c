@@ -124,11 +124,13 @@ static void mark_tables(struct code_map *map)
 static void mark_possible_tables(struct code_map *map, const struct routine *routine)
 {
     AUTO(vector_free) struct addresses tables = {0}, labels = {0};
-    vector_for_each (instruction, &routine->instructions)
-        if (instruction->reference && !instruction->stores)
-            vector_push(routine_find(routine, instruction->reference) == NO_INDEX ? &tables
-                                                                                  : &labels,
-                        instruction->reference);
+    vector_for_each (instruction, &routine->instructions) {
+        if (!instruction->reference || instruction->stores)
+            continue;
+        struct addresses *kind =
+            routine_find(routine, instruction->reference) == NO_INDEX ? &tables : &labels;
+        vector_push(kind, instruction->reference);
+    }
     addresses_settle(&tables);
     addresses_settle(&labels);
     vector_for_each (table, &tables) {

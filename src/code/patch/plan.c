@@ -169,10 +169,12 @@ static void settle(struct planner *planner, uint64_t summoner)
     for (uint32_t i = 0; i < plan->functions.count; i++) {
         struct planned_function *function = &plan->functions.items[i];
         struct window *window = windows_at(&plan->windows, function->address);
-        if (!window && !function->refusal)
-            function->refusal = "there is no room for a jump at its entry";
-        if (!function->refusal)
+        if (function->refusal)
+            continue;
+        if (window)
             window->function = i;
+        else
+            function->refusal = "there is no room for a jump at its entry";
     }
     if (windows_at(&plan->windows, summoner))
         windows_at(&plan->windows, summoner)->summons = true;

@@ -64,6 +64,7 @@ static struct error *write_folded(const struct query *query, FILE *stream)
     query_tree(query, &query->metric, key_of_text, NULL, &tree);
     call_tree_sort(&tree);
     AUTO(strings_free) struct strings texts = {0};
+    vector_reserve(&texts, tree.groups.count);
     vector_for_each (group, &tree.groups)
         vector_push(&texts, frame_text(query->store, &group->frame));
 

@@ -87,7 +87,8 @@ static void read_event(struct word word, struct script_header *header)
  */
 bool script_header_parse(char *line, struct script_header *header)
 {
-    struct word words[MOST_HEADER_WORDS] = {word_after(line)};
+    struct word words[MOST_HEADER_WORDS];
+    words[0] = word_after(line);
     size_t label = 0;
     while (!label || !is_label(words[label]) ||
            !(is_ids(words[label - 1]) || is_cpu(words[label - 1]) || is_time(words[label]))) {

@@ -20,5 +20,5 @@ void balance_add_thread(struct balance *balance, thread_id thread, uint64_t runn
                         uint64_t charged_ns);
 /* Fills in the run's CPU times. `usage` is NULL unless it covers just what was recorded, and
  * `counted_ns` is the source's own total, or 0. */
-void balance_settle(const struct balance *balance, struct books *books, run_id run,
+void balance_settle(const struct balance *balance, struct books *books, run_id id,
                     const struct rusage *usage, uint64_t counted_ns);

@@ -111,6 +111,7 @@ static void add_loops(struct result *table, const struct variant *variant)
     AUTO(loop_costs_free) struct loop_costs costs = {0};
     query_loops(index, &query->metric, &costs);
     AUTO(vector_free) struct VECTOR(struct loop_cost) own = {0};
+    vector_reserve(&own, costs.rows.count);
     vector_for_each (cost, &costs.rows)
         vector_push(&own, *cost);
     vector_for_each (cost, &costs.rows) {
