@@ -3,6 +3,7 @@
 file(GLOB fuzzers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/fuzz/*_fuzz.c)
 if(DWELL_FUZZ)
   add_custom_target(fuzzers)
+  add_dependencies(fuzzers dwell-agent)
 elseif(DWELL_TESTS)
   add_library(fuzz_replay STATIC ${PROJECT_SOURCE_DIR}/fuzz/replay.c)
   target_link_libraries(fuzz_replay PRIVATE dwell_base)

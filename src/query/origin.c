@@ -56,7 +56,7 @@ bool site_is_programs(const struct store *store, const struct site *site)
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
            !strstr(file, "/include/c++/") && strcmp(path_base(file), "dwell.h") != 0 &&
-           !text_starts_with(file, "/rustc/");
+           !text_starts_with(file, "/rustc/") && !text_starts_with(file, "/rust/deps/");
 }
 
 function_id stack_program_caller(const struct store *store, stack_id stack)

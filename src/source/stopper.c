@@ -8,6 +8,7 @@
 enum {
     THREAD_SLOTS = 256, /* tids may collide in these */
     REPEAT_PERIODS = 100,
+    SMALL_SHIFT = 16 << 10,
 };
 
 struct stopper {
@@ -16,7 +17,8 @@ struct stopper {
     pthread_mutex_t lock; /* for starting the tracer, and for the pause that it starts with */
     struct tracer *_Atomic tracer;
     bool was_started;
-    uint64_t last_copy_ends[THREAD_SLOTS], noted_at[THREAD_SLOTS];
+    struct memory_copy doubted_copies[THREAD_SLOTS]; /* without their bytes */
+    uint64_t noted_at[THREAD_SLOTS];
     uint64_t doubted_at;
 };
 
@@ -80,10 +82,14 @@ void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, boo
 static bool ends_elsewhere(struct stopper *stopper, const struct event *tick)
 {
     const struct memory_copy *copy = &tick->sample.state.stacks[0];
-    uint64_t *end = &stopper->last_copy_ends[tick->tid % THREAD_SLOTS];
-    uint64_t before = *end;
-    *end = copy->address + copy->size;
-    return *end != before;
+    struct memory_copy *before = &stopper->doubted_copies[tick->tid % THREAD_SLOTS];
+    uint64_t end = copy->address + copy->size, earlier_end = before->address + before->size;
+    uint64_t shift = GREATER(end, earlier_end) - LESSER(end, earlier_end);
+    /* Where other memory follows a stack, every copy is as long as it may be, and moves with it. */
+    if (!shift || (copy->size == before->size && shift < SMALL_SHIFT))
+        return false;
+    *before = (struct memory_copy){.address = copy->address, .size = copy->size};
+    return true;
 }
 
 /* Whole copies of a stack all end at its top. After one that may not be whole, the recorder is

@@ -3,6 +3,7 @@
 #include "source/stopper.h"
 #include "support/unit.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 enum {
@@ -32,6 +33,34 @@ TEST(one_short_copy_starts_no_tracer)
     event_queue_free(queue);
 }
 
+static bool calls_recorder(uint64_t address, size_t size)
+{
+    struct target target = {.kind = TARGET_PROCESS, .pid = NOBODY};
+    struct event_queue *queue = event_queue_new();
+    struct stopper *stopper = stopper_new(&(struct source_options){.target = &target}, queue);
+    AUTO_FREE struct event *tick = event_new(EVENT_SAMPLE, NOBODY, NOBODY, 1, 0);
+    tick->sample.state.stacks[0] = (struct memory_copy){.address = 1000000, .size = 60000};
+    stopper_review(stopper, tick);
+    stopper_call_recorder(stopper, 1);
+    assert_null(event_queue_take(queue));
+
+    tick->sample.state.stacks[0] = (struct memory_copy){.address = address, .size = size};
+    stopper_review(stopper, tick);
+    stopper_call_recorder(stopper, 1);
+    bool was_called = poll(&(struct pollfd){event_queue_descriptor(queue), POLLIN, 0}, 1, 0);
+    stopper_free(stopper);
+    event_queue_free(queue);
+    return was_called;
+}
+
+TEST(the_recorder_is_called_only_for_a_copy_that_may_be_cut)
+{
+    assert_false(calls_recorder(1000400, 59600));
+    assert_false(calls_recorder(999000, 60000));
+    assert_true(calls_recorder(900000, 60000));
+    assert_true(calls_recorder(999000, 4096));
+}
+
 TEST(only_a_switch_within_a_stop_of_that_thread_is_ours)
 {
     AUTO(cover_free) struct cover cover = {0};
@@ -50,6 +79,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_short_copy_starts_no_tracer),
+        cmocka_unit_test(the_recorder_is_called_only_for_a_copy_that_may_be_cut),
         cmocka_unit_test(only_a_switch_within_a_stop_of_that_thread_is_ours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

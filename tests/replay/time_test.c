@@ -76,6 +76,22 @@ TEST(lost_samples_are_not_taken_for_kernel_time)
     assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_UNSAMPLED), 6000);
 }
 
+TEST(without_switches_unsampled_time_follows_the_samples)
+{
+    AUTO(scene_close) struct scene scene = {.script.running_times = {8000000}};
+    scene_exec(&scene, PARENT, 0, "program");
+    scene_map(&scene, PARENT, 1, false);
+    scene_fork(&scene, WORKER, 2);
+    scene_sample(&scene, WORKER, 1000, beta);
+    scene_add(&scene, EVENT_EXIT, WORKER, 1500);
+    for (uint64_t time = 2000; time <= 4000; time += 1000)
+        scene_sample(&scene, PARENT, time, alpha);
+    const struct store *store = scene_play(&scene, 8000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_UNSAMPLED), 3000);
+    assert_int_equal(scene_time(&scene, WORKER, WAIT_NONE, MARKER_UNSAMPLED), 1000);
+    assert_non_null(strstr(text_at(store, warning_at(store, 1)->text), "not known"));
+}
+
 TEST(a_paused_recording_charges_nothing)
 {
     AUTO(scene_close) struct scene scene = switching_program();
@@ -95,6 +111,7 @@ int main(void)
         cmocka_unit_test(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides),
         cmocka_unit_test(a_late_tick_is_not_taken_for_kernel_time),
         cmocka_unit_test(lost_samples_are_not_taken_for_kernel_time),
+        cmocka_unit_test(without_switches_unsampled_time_follows_the_samples),
         cmocka_unit_test(a_paused_recording_charges_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

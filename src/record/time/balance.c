@@ -7,10 +7,11 @@ void balance_add_thread(struct balance *balance, thread_id thread, uint64_t runn
 {
     balance->running_ns += running_ns;
     balance->charged_ns += charged_ns;
-    if (running_ns > charged_ns || !balance->shortfalls.count)
-        vector_push(
-            &balance->shortfalls,
-            (struct shortfall){thread, running_ns > charged_ns ? running_ns - charged_ns : 1});
+    /* Where running is not measured, a thread's samples are all that is known of it. */
+    uint64_t claim = running_ns ? running_ns - LESSER(running_ns, charged_ns) : charged_ns;
+    if (claim || !balance->shortfalls.count)
+        vector_push(&balance->shortfalls, (struct shortfall){thread, GREATER(claim, 1)});
+    balance->threads++;
 }
 
 static uint64_t nanoseconds(struct timeval time)
@@ -59,6 +60,11 @@ void balance_settle(const struct balance *balance, struct books *books, run_id i
     run->unsampled_ns = rest - kernel;
     share_out(balance, books, kernel, MARKER_KERNEL);
     /* Less is the rounding of each thread's time to whole periods, and no share of anything. */
-    if (run->unsampled_ns > run->cpu_ns / 50)
+    uint64_t noticeable = run->cpu_ns / 50;
+    if (run->unsampled_ns > noticeable)
         share_out(balance, books, run->unsampled_ns, MARKER_UNSAMPLED);
+    if (!balance->running_ns && balance->threads > 1 && GREATER(kernel, rest - kernel) > noticeable)
+        run_warn(books->store, id,
+                 "Switches were not recorded, so the time without samples is divided among threads "
+                 "by their samples. Which thread had it is not known.");
 }

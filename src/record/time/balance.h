@@ -12,6 +12,7 @@ struct shortfall {
 
 struct balance {
     uint64_t running_ns, charged_ns;
+    size_t threads;
     struct VECTOR(struct shortfall) shortfalls;
 };
 

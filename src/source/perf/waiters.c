@@ -20,7 +20,7 @@ enum {
 struct waiter {
     struct watch watch;
     struct schedule reported;
-    uint64_t blocked_at, ran_at, reported_at;
+    uint64_t blocked_at, ran_at, reported_at, usual_wait;
     bool is_due, wants_glimpse, was_woken, has_exited;
 };
 
@@ -83,7 +83,10 @@ static void note_switch(struct waiters *waiters, const struct event *event)
     }
     if (waiter->blocked_at > waiter->ran_at && event->time > waiter->blocked_at) {
         uint64_t length = event->time - waiter->blocked_at;
-        if (length > SHORTEST_VISIBLE_WAIT && length < LONGEST_SHORT_WAIT)
+        /* A sample stretches one of many tiny waits, which is no reason to hunt for the rest. */
+        waiter->usual_wait = (7 * waiter->usual_wait + length) / 8;
+        if (LESSER(length, waiter->usual_wait) > SHORTEST_VISIBLE_WAIT &&
+            length < LONGEST_SHORT_WAIT)
             waiters->eager_until =
                 LESSER(GREATER(waiters->eager_until, event->time) + EAGERNESS * length,
                        event->time + LONGEST_EAGERNESS);
