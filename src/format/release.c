@@ -47,6 +47,7 @@ void store_release(struct store *store, const struct schema *schema, const struc
         if (end > first)
             madvise((char *)table->rows + first * page - lead, (end - first) * page, MADV_DONTNEED);
     }
-    table->first_findable = table->end;
-    table->index_size = 0;
+    table->first_findable = table->indexed = table->end;
+    if (table->index_size)
+        memset(table->index, 0, table->index_size * sizeof *table->index);
 }

@@ -4,6 +4,10 @@
 #include "format/schema.h"
 #include "format/text.h"
 
+enum {
+    PREFETCHED_ROWS = 16
+};
+
 static struct table *table_of(const struct store *store, const struct schema *schema)
 {
     return &store->tables[schema->index];
@@ -124,7 +128,10 @@ static row_id *index_find(struct store *store, const struct schema *schema, cons
         table->index = xcalloc(table->index_size, sizeof *table->index);
         table->indexed = table->first_findable;
     }
-    for (; table->indexed < table->end; table->indexed++) {
+    for (row_id ahead = table->indexed; table->indexed < table->end; table->indexed++) {
+        for (; ahead < LESSER(table->indexed + PREFETCHED_ROWS, table->end); ahead++)
+            __builtin_prefetch(&table->index[row_hash(schema, table_row(store, schema, ahead)) &
+                                             (table->index_size - 1)]);
         row_id *slot = index_slot(store, schema, table_row(store, schema, table->indexed));
         if (!*slot)
             *slot = table->indexed;

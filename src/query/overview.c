@@ -147,10 +147,12 @@ static void add_doubts(struct overview *overview)
                     xformat("Too few samples (%.0f) to trust the shares. Give the program "
                             "more work, or record with a higher -F or with --repeat.",
                             samples));
-    if (lost > 0)
-        vector_push(warnings, xformat("%.0f samples (%.1f%%) were lost because the recorder fell "
-                                      "behind. A lower -F avoids that.",
-                                      lost, 100 * lost / (lost + samples)));
+    if (lost > 0 && lost >= 0.001 * samples)
+        vector_push(
+            warnings,
+            xformat("%.0f samples (%.1f%%) were lost, by the kernel or because the recorder fell "
+                    "behind. A lower -F makes that rarer.",
+                    lost, 100 * lost / (lost + samples)));
     if (truncated > 0 && truncated >= 0.005 * samples)
         vector_push(warnings, xformat("%.1f%% of the stacks are truncated, so the totals of their "
                                       "outer callers are too low. They are under [truncated].",

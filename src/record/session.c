@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MOST_NEW_STACKS 600000
+#define MOST_NEW_STACKS 400000
 #define STEP (40 * MILLISECOND)
 #define WRITE_INTERVAL (500 * MILLISECOND)
 /* A signal to the whole process group has reached the program already. One that is still alive

@@ -168,11 +168,14 @@ static stack_id push_frames(struct stacks *stacks, stack_id stack, size_t end, s
     stacks->last.count = shared;
     if (shared)
         stack = stacks->last.items[shared - 1].stack;
+    stack_id first_new = stack_end(stacks->store);
     for (size_t i = end - shared; i > first; i--) {
         const struct unwind_frame *frame = &frames[i - 1];
-        stack = stack_push(
-            stacks->store, stack,
-            stacks_module_location(stacks, frame->tag, frame->address, frame->is_return));
+        struct stack row = {
+            stack, stacks_module_location(stacks, frame->tag, frame->address, frame->is_return)};
+        /* A new stack has no callees yet, so there is nothing to look up. */
+        stack =
+            stack >= first_new ? stack_add(stacks->store, &row) : stack_intern(stacks->store, &row);
         vector_push(&stacks->last, (struct step){*frame, stack});
     }
     return stack;

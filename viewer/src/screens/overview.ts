@@ -87,7 +87,7 @@ function quality({ profile }: Context): HTMLElement {
     ["Complete stacks", ofSamples(summary.complete), "Read all the way to the thread's first function."],
     ["Inferred stacks", ofSamples(summary.inferred), "Their outer callers were deduced, and stand above [inferred]."],
     ["Truncated stacks", ofSamples(summary.truncated), "Their outer callers are not known. They start at [truncated]."],
-    ["Lost samples", samples > 0 ? whole(summary.lost) : null, "Dropped because the recorder fell behind."],
+    ["Lost samples", samples > 0 ? whole(summary.lost) : null, "Dropped by the kernel, or because the recorder fell behind."],
     ["CPU time not sampled", cpu && unsampled !== null ? percent(unsampled / cpu) : null, "The kernel counted it, but no sample covers it."],
     ["Exit status", distinct(runs.map(({ exitStatus }) => exitStatus)), "Of the program, as a shell gives it."],
   ];
