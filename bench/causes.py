@@ -104,7 +104,7 @@ def finding(trial: Trial) -> tuple[str, str]:
     """The cause and the verdict that dwell gives the loop's function."""
     harness.run(harness.DWELL, "record", "--", trial.program, trial.case, "slow", RECORD_MS)
     output = harness.run(harness.DWELL, "explain", "--format", "json").stdout
-    rows = [row for row in json.loads(output)["rows"] 
+    rows = [row for row in json.loads(output)["rows"]
             if re.search(rf"\b{trial.case}\b", row["name"])]
     return (rows[0]["cause"], rows[0]["verdict"]) if rows else ("unknown", "is not listed")
 
@@ -112,7 +112,7 @@ def finding(trial: Trial) -> tuple[str, str]:
 def judge(trial: Trial) -> str:
     ratio = slowdown(trial)
     cause, verdict = finding(trial)
-    is_proven = ratio <= NO_FASTER if trial.cause == "compute" else ratio >= PROOF
+    is_proven = 1 / NO_FASTER <= ratio <= NO_FASTER if trial.cause == "compute" else ratio >= PROOF
     outcome = "right" if cause == trial.cause else "wrong"
     if cause in ("mixed", "unknown"):
         outcome = "undecided"

@@ -1,5 +1,6 @@
 """What a sample costs the program and the recorder, and what starting costs."""
 
+import re
 import subprocess
 import time
 
@@ -13,10 +14,12 @@ PERF_DWARF: list[Word] = [*PERF, "--call-graph", "dwarf"]
 
 def interruption() -> None:
     gaps = build("workloads/gaps.c")
-    alone, ours, theirs = medians([lambda prefix=prefix: run(*prefix, gaps, 1000).truth("stolen_us")
-                                   for prefix in ([], [*RECORD, "--"], [*PERF, "--"])], 7)
-    show_ratio("interruption for each sample", (ours - alone) / 1000, "bare perf",
-               (theirs - alone) / 1000, "us", at_most=1.2)
+    alone, ours, bare, with_stacks = medians(
+        [lambda prefix=prefix: run(*prefix, gaps, 1000).truth("stolen_us") / 1000
+         for prefix in ([], [*RECORD, "--"], [*PERF, "--"], [*PERF_DWARF, "--"])], 15)
+    what = "interruption for each sample"
+    show_ratio(what, ours - alone, "bare perf", bare - alone, "us", at_most=1.2)
+    show_ratio(what, ours - alone, "perf with DWARF stacks", with_stacks - alone, "us")
 
 
 def steady_cpu_us(*command: Word) -> float:
@@ -39,10 +42,20 @@ def recorder_cpu() -> None:
 
 
 def losses() -> None:
-    run(*RECORD, "-F", 10000, "--", build("recording/crowd.c"), 2, 1, 3_000_000)
-    summary = report()["summary"]
-    show(f"lost of {summary['samples']} samples at 10 kHz on two threads", summary["lost_samples"],
-         at_most=0)
+    program: list[Word] = ["-F", 10000, "--", build("recording/crowd.c"), 2, 1, 3_000_000]
+
+    def ours() -> float:
+        run(*RECORD, *program)
+        return float(report()["summary"]["lost_samples"])
+
+    def perfs(*options: Word) -> float:
+        run("perf", "record", "-q", "-N", *options, *program)
+        counts = run("perf", "report", "--stats").stdout
+        return float(sum(map(int, re.findall(r"LOST_SAMPLES events: +(\d+)$", counts, re.M))))
+
+    lost, bare, with_stacks = medians([ours, perfs, lambda: perfs("--call-graph", "dwarf")])
+    show(f"lost of about 60,000 samples at 10 kHz on two threads (bare perf {bare:.0f}, "
+         f"with DWARF stacks {with_stacks:.0f})", lost, at_most=0)
 
 
 def start_up() -> None:
@@ -52,11 +65,15 @@ def start_up() -> None:
 
 
 def storm() -> None:
-    alone, recorded, summarised, theirs = medians(
-        [lambda prefix=prefix: run(*prefix, "sh", PROGRAMS / "workloads/storm.sh", 1000).wall_s
-         for prefix in ([], [*RECORD, "--"], [DWELL, "--"], [*PERF_DWARF, "--"])], 7)
-    show_ratio("storm.sh, recorded", recorded, "alone", alone, "s", at_most=1.1)
-    show_ratio("storm.sh with its summary", summarised, "perf recording only", theirs, "s", at_most=1)
+    script: list[Word] = ["sh", PROGRAMS / "workloads/storm.sh", 1000]
+    timed: list[Word] = ["bash", "-c", 'TIMEFORMAT="truth seconds %R"; { time "$@"; } 2>&1', "", *script]
+    alone, ours, bare = medians([lambda prefix=prefix: run(*prefix, *timed).truth("seconds")
+                                 for prefix in ([], [*RECORD, "--"], [*PERF, "--"])], 15)
+    show_ratio("storm.sh, its own time", ours, "alone", alone, "s", at_most=1.1)
+    show_ratio("storm.sh, its own time", ours, "under bare perf", bare, "s")
+    ours, theirs = medians([lambda prefix=prefix: run(*prefix, "--", *script).wall_s
+                            for prefix in ([DWELL], PERF_DWARF)])
+    show_ratio("storm.sh with its summary", ours, "perf recording only", theirs, "s", at_most=1)
 
 
 need("perf")

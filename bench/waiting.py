@@ -7,6 +7,7 @@ import time
 from harness import DWELL, SCRATCH, Word, build, medians, need, run, show, show_ratio
 
 RECORD: list[Word] = [DWELL, "record", "--"]
+PERF_SWITCHES: list[Word] = ["perf", "record", "-q", "-N", "-F", 1000, "--switch-events", "--"]
 
 
 def redis_rate(prefix: list[Word]) -> float:
@@ -22,7 +23,7 @@ def redis_rate(prefix: list[Word]) -> float:
 
 
 def redis() -> None:
-    ours, alone = medians([lambda: redis_rate(RECORD), lambda: redis_rate([])], 7)
+    ours, alone = medians([lambda: redis_rate(RECORD), lambda: redis_rate([])], 15)
     show_ratio("redis-server, requests", ours / 1000, "alone", alone / 1000, "k/s", at_least=0.95)
 
 
@@ -32,9 +33,11 @@ def ping_pong() -> None:
     spins = 10_000
     for _ in range(4):
         spins = int(spins * run(*program, spins).truth("rate") / 100_000)
-    ours, alone = medians([lambda prefix=prefix: run(*prefix, *program, spins).truth("rate") / 1000
-                           for prefix in (RECORD, [])], 7)
+    ours, alone, theirs = medians(
+        [lambda prefix=prefix: run(*prefix, *program, spins).truth("rate") / 1000
+         for prefix in (RECORD, [], PERF_SWITCHES)], 15)
     show_ratio("ping-pong, switches", ours, "alone", alone, "k/s", at_least=0.85)
+    show_ratio("ping-pong, switches", ours, "bare perf with switch records", theirs, "k/s")
 
 
 def crowd() -> None:
@@ -42,6 +45,6 @@ def crowd() -> None:
     show("recording of 2,000 threads", (SCRATCH / "profile.dwell").stat().st_size / 1024, "KB")
 
 
-need("redis-server", "redis-benchmark")
+need("perf", "redis-server", "redis-benchmark")
 for measure in (redis, ping_pong, crowd):
     measure()

@@ -18,6 +18,10 @@ static const char *const standard_names[] = {
     "pthread_", "__pthread_",     "___pthread_",     "__lll_",      "__futex_",   "__libc_",
     "__GI_",    "__interceptor_", "___interceptor_", NULL};
 
+/* As Rust's own builds and Debian's give them. */
+static const char *const rust_library_folders[] = {"/rustc/", "/rust/deps/", "/usr/src/rustc-",
+                                                   NULL};
+
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
     for (; text && *prefixes; prefixes++)
@@ -56,7 +60,7 @@ bool site_is_programs(const struct store *store, const struct site *site)
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
            !strstr(file, "/include/c++/") && strcmp(path_base(file), "dwell.h") != 0 &&
-           !text_starts_with(file, "/rustc/") && !text_starts_with(file, "/rust/deps/");
+           !starts_with_any(file, rust_library_folders);
 }
 
 function_id stack_program_caller(const struct store *store, stack_id stack)

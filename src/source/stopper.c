@@ -9,6 +9,12 @@ enum {
     THREAD_SLOTS = 256, /* tids may collide in these */
     REPEAT_PERIODS = 100,
     SMALL_SHIFT = 16 << 10,
+    FIRST_DOUBTED_TICK = 3, /* most threads of a build or a script end sooner */
+};
+
+struct reviewed_thread {
+    uint32_t tid, ticks;
+    struct memory_copy doubted; /* without its bytes */
 };
 
 struct stopper {
@@ -17,7 +23,7 @@ struct stopper {
     pthread_mutex_t lock; /* for starting the tracer, and for the pause that it starts with */
     struct tracer *_Atomic tracer;
     bool was_started;
-    struct memory_copy doubted_copies[THREAD_SLOTS]; /* without their bytes */
+    struct reviewed_thread reviewed[THREAD_SLOTS];
     uint64_t noted_at[THREAD_SLOTS];
     uint64_t doubted_at;
 };
@@ -82,7 +88,12 @@ void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, boo
 static bool ends_elsewhere(struct stopper *stopper, const struct event *tick)
 {
     const struct memory_copy *copy = &tick->sample.state.stacks[0];
-    struct memory_copy *before = &stopper->doubted_copies[tick->tid % THREAD_SLOTS];
+    struct reviewed_thread *thread = &stopper->reviewed[tick->tid % THREAD_SLOTS];
+    if (thread->tid != tick->tid)
+        *thread = (struct reviewed_thread){.tid = tick->tid};
+    if (thread->ticks < FIRST_DOUBTED_TICK && ++thread->ticks < FIRST_DOUBTED_TICK)
+        return false;
+    struct memory_copy *before = &thread->doubted;
     uint64_t end = copy->address + copy->size, earlier_end = before->address + before->size;
     uint64_t shift = GREATER(end, earlier_end) - LESSER(end, earlier_end);
     /* Where other memory follows a stack, every copy is as long as it may be, and moves with it. */

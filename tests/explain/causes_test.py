@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import subprocess
 import unittest
 
 from support import live
@@ -78,6 +79,15 @@ class Emulated(ExplainTest):
     def test_a_class_in_a_vector(self):
         data = self.twin("tuning.cpp", "total_balance", "memory", compiler="g++")["data"]
         self.assertEqual((data["type"], data["size"], data["fields"]), ("Account", 120, ["cents"]))
+
+    def test_rusts_hash_table_is_explained_at_its_caller(self):
+        self.need("rustc")
+        program = self.folder / "twins"
+        subprocess.run(["rustc", "-O", "-g", "--edition=2021", live.PROGRAMS / "twins/twins.rs",
+                        "-o", program], check=True)
+        names = [row["name"] for row in self.explain(program, "follow_links", "slow", 500)["rows"]]
+        self.assertIn("twins::follow_links", names)
+        self.assertNotIn("hashbrown", " ".join(names))
 
     def test_branches_under_both_sources(self):
         for source in ("auto", "ptrace"):

@@ -40,7 +40,8 @@ static bool calls_recorder(uint64_t address, size_t size)
     struct stopper *stopper = stopper_new(&(struct source_options){.target = &target}, queue);
     AUTO_FREE struct event *tick = event_new(EVENT_SAMPLE, NOBODY, NOBODY, 1, 0);
     tick->sample.state.stacks[0] = (struct memory_copy){.address = 1000000, .size = 60000};
-    stopper_review(stopper, tick);
+    for (int i = 0; i < 10; i++)
+        stopper_review(stopper, tick);
     stopper_call_recorder(stopper, 1);
     assert_null(event_queue_take(queue));
 

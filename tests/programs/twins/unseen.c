@@ -122,7 +122,7 @@ REAL size_t count_escapes(size_t side, double scale)
 
 static void run_count_escapes(void)
 {
-    size_t side = is_twin ? 4 : 100;
+    volatile size_t side = is_twin ? 4 : 100; /* or Clang moves the call out of the loop */
     MEASURE(side * side, count_escapes(side, 0.001));
 }
 
