@@ -126,9 +126,6 @@ static bool conclude_layout(struct telling *telling, site_id site)
     AUTO_FREE char *used = layout_list_fields(layout, FIELD_USED);
     if (!used || layout->used_bytes > WASTEFUL * layout->size)
         return false;
-    if (!finding->advice)
-        finding->gain =
-            fmin(finding->gain, finding->share * (1 - (double)layout->used_bytes / layout->size));
     conclude(telling, site,
              xformat("waits for memory: it uses %u of the %u bytes of each %s", layout->used_bytes,
                      layout->size, layout->type),

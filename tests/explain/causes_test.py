@@ -57,7 +57,8 @@ class Emulated(ExplainTest):
         row = self.workload("merge_records", "memory")
         self.assert_keys_used(row)
         self.assertEqual(row["data"]["copied_bytes"], 32)
-        self.assertLess(row["gain_pct"], row["share_pct"])
+        # Moving a third of the bytes can save more than two thirds, so the bound must allow that.
+        self.assertTrue(0.7 * row["share_pct"] < row["gain_pct"] <= row["share_pct"], row)
         explained = self.dwell("explain", "--focus", "merge_records", self.path).stdout
         summary = self.dwell("report", "--view", "summary", "--focus", "merge_records", self.path).stdout
         self.assertIn("16 of the 48 bytes", explained.splitlines()[0])

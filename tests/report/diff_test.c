@@ -127,6 +127,17 @@ TEST(a_program_against_itself_rarely_raises_an_alarm)
     assert_in_range(alarms, 0, 6);
 }
 
+TEST(a_function_that_vanishes_is_no_noise_however_much_it_varied)
+{
+    struct random random = {4};
+    AUTO(sides_free)
+    struct sides sides = in_turn(&random, 5, 0.5, (double[]){6000, 0, 0}, (double[]){0, 0, 0});
+    const struct difference *own = &row_of(compare(&sides, NULL, NULL), "f0")->own;
+    assert_int_equal(own->verdict, VERDICT_LESS);
+    assert_near(own->change.low, -100, 1e-9);
+    assert_true(own->change.high < -99);
+}
+
 TEST(a_small_slowdown_is_found_under_a_larger_drift)
 {
     static const double shapes[][2][3] = {{{2000, 2000, 2000}, {2200, 2000, 2000}},
@@ -375,6 +386,7 @@ int main(void)
         cmocka_unit_test(students_distribution_has_its_tabled_values),
         cmocka_unit_test(the_interval_of_a_change_covers_it_as_often_as_it_claims),
         cmocka_unit_test(a_program_against_itself_rarely_raises_an_alarm),
+        cmocka_unit_test(a_function_that_vanishes_is_no_noise_however_much_it_varied),
         cmocka_unit_test(a_small_slowdown_is_found_under_a_larger_drift),
         cmocka_unit_test(the_gate_fails_only_with_confidence_and_says_what_would_decide),
         cmocka_unit_test(a_longer_sleep_fails_the_gate_and_more_threads_do_not),

@@ -46,6 +46,9 @@ struct difference difference_of(const struct matching *matching,
     struct difference difference =
         compare(matching, amounts, basis == BASIS_RUNS_APART ? DRIFT_OF_TIME : 0, risk, &chance);
     struct estimate *base = &difference.of[SIDE_BASE], *new = &difference.of[SIDE_NEW];
+    if (difference.verdict == VERDICT_UNCLEAR &&
+        differs_manyfold(amounts, difference.of, risk, &difference.change))
+        difference.verdict = new->mean > base->mean ? VERDICT_MORE : VERDICT_LESS;
     if (basis != BASIS_EXACT || base->variance > 0 || new->variance > 0)
         return difference;
     base->variance = new->variance = 0;

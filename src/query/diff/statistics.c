@@ -105,3 +105,43 @@ struct contrast contrast_of(struct estimate base, struct estimate new, double ri
     contrast.change.high = square > 0 ? 100 * (product + root) / square - 100 : INFINITY;
     return contrast;
 }
+
+/* One more sample in each run keeps the logarithms finite. */
+static struct estimate estimate_of_logarithms(const struct amount *amounts, struct estimate plain,
+                                              double one_sample)
+{
+    struct estimate logs = {.runs = plain.runs, .drift = plain.drift};
+    for (size_t i = 0; i < logs.runs; i++)
+        logs.mean += log(amounts[i].weight + one_sample) / (double)logs.runs;
+    for (size_t i = 0; i < logs.runs; i++)
+        logs.variance +=
+            pow(log(amounts[i].weight + one_sample) - logs.mean, 2) / (double)(logs.runs - 1);
+    logs.variance = fmax(logs.variance, one_sample / (plain.mean + one_sample));
+    return logs;
+}
+
+bool differs_manyfold(struct amount *const amounts[2], const struct estimate estimates[2],
+                      double risk, struct share *change)
+{
+    struct amount sum = {0};
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < estimates[side].runs; i++)
+            amount_add(&sum, amounts[side][i]);
+    if (!sum.count || estimates[0].runs < 2 || estimates[1].runs < 2)
+        return false;
+    double one_sample = sum.weight / (double)sum.count;
+    struct estimate base = estimate_of_logarithms(amounts[0], estimates[0], one_sample);
+    struct estimate new = estimate_of_logarithms(amounts[1], estimates[1], one_sample);
+    double step = new.mean - base.mean;
+    if (!(fabs(step) > M_LN2) || (step > 0) != (estimates[1].mean > estimates[0].mean))
+        return false;
+    double margin = student_bound(risk, freedom_of(base, new)) *
+                    sqrt(variance_of_mean(base) + variance_of_mean(new));
+    if (!(fabs(step) - margin > M_LN2))
+        return false;
+    if (!isnan(change->percent)) {
+        change->low = fmin(100 * expm1(step - margin), change->percent);
+        change->high = fmax(100 * expm1(step + margin), change->percent);
+    }
+    return true;
+}

@@ -28,3 +28,9 @@ struct contrast {
 /* Welch's test, and Fieller's interval, which misses the truth with the chance `risk`. The interval
  * leaves 0 out exactly when `chance` is below `risk`. */
 struct contrast contrast_of(struct estimate base, struct estimate new, double risk);
+
+/* Runs differ by factors, so a large amount that varies much can hide even its own disappearance
+ * from contrast_of(). This is the same test on logarithms, and asks for a factor above 2. It needs
+ * samples, and two runs a side. */
+bool differs_manyfold(struct amount *const amounts[2], const struct estimate estimates[2],
+                      double risk, struct share *change);
