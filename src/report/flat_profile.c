@@ -123,6 +123,17 @@ static void name_list_note(struct name_list *list, const char *title, struct res
     buffer_free(&list->text);
 }
 
+struct unsampled_function {
+    double calls;
+    function_id id;
+};
+
+static int most_called_first(const void *one, const void *other)
+{
+    const struct unsampled_function *a = one, *b = other;
+    return a->calls != b->calls ? COMPARE(b->calls, a->calls) : COMPARE(a->id, b->id);
+}
+
 void flat_profile_notes(const struct flat_profile *flat, const struct call_tree *tree,
                         struct result *result)
 {
@@ -131,12 +142,13 @@ void flat_profile_notes(const struct flat_profile *flat, const struct call_tree 
     const struct query *query = flat->query;
     struct amount whole = call_tree_total(tree);
     struct name_list unsampled = {0}, uncounted = {0};
+    AUTO(vector_free) struct VECTOR(struct unsampled_function) ranked = {0};
     vector_for_each (group, &tree->groups) {
         function_id id = group->frame.function;
         const char *name = function_name(query->store, id);
         if (flat->calls[id] > 0 && group->total.weight == 0 && whole.count &&
             !query_is_narrowed(query))
-            name_list_add(&unsampled, name, number_of(flat->calls[id], "call", "calls").text);
+            vector_push(&ranked, (struct unsampled_function){flat->calls[id], id});
         else if (isnan(flat->calls[id]) && flat->reasons[id] && !group->frame.inlined)
             name_list_add(&uncounted, name, text_at(query->store, flat->reasons[id]));
         else if (function_is_marker(query->store, id, MARKER_COUNTING))
@@ -146,6 +158,10 @@ void flat_profile_notes(const struct flat_profile *flat, const struct call_tree 
                         number_amount(group->self.weight, query->metric.unit).text,
                         100 * group->self.weight / whole.weight);
     }
+    vector_sort(&ranked, most_called_first);
+    vector_for_each (function, &ranked)
+        name_list_add(&unsampled, function_name(query->store, function->id),
+                      number_of(function->calls, "call", "calls").text);
     name_list_note(&unsampled, "Ran but never sampled", result);
     name_list_note(&uncounted, "Not counted", result);
     if (query_is_narrowed(query))

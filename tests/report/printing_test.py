@@ -106,6 +106,10 @@ class PrintingTest(live.LiveTest):
         self.assertRegex(text, r"% (±|\+-)\d.* heavy")
         self.assertIn("Too few samples", self.dwell("-o", self.fresh_path(), "--", "true").stderr)
 
+    def test_functions_that_were_never_sampled_are_named_by_their_calls(self):
+        text = self.dwell("report", live.SOURCE / "tests/fixtures/version-1/calls.dwell").stdout
+        self.assertIn("never sampled: fib (57,313 calls), tiny (1,000 calls), repeat (2 calls)", text)
+
 
 if __name__ == "__main__":
     live.main()
