@@ -54,7 +54,7 @@ static bool read_words(void *context, uint64_t address, void *bytes, size_t size
 {
     const struct rig *rig = context;
     for (size_t at = 0; rig->word_at && at < size; at += 8)
-        ((uint64_t *)bytes)[at / 8] = rig->word_at(address + at);
+        memcpy((char *)bytes + at, &(uint64_t){rig->word_at(address + at)}, LESSER(size - at, 8));
     return rig->word_at;
 }
 
