@@ -6,6 +6,11 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(environment DWELL_BUILD=${PROJECT_BINARY_DIR} DWELL_SOURCE=${PROJECT_SOURCE_DIR}
     PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} PYTHONDONTWRITEBYTECODE=1 DEBUGINFOD_URLS=)
 
+# Live tests that also run under the sanitizers, whose runtime cannot be preloaded or traced.
+set(sanitized annotate.annotate cluster.merge counters.stat export.formats format.released
+    import.gmon import.pprof import.text recording.harmless recording.sampling report.printing
+    viewer.command viewer.graphs)
+
 file(GLOB tests CONFIGURE_DEPENDS */*_test.c */*_test.py)
 foreach(file IN LISTS tests)
   string(REGEX MATCH "([^/]+)/([^/]+)_test\\.(c|py)$" matched ${file})
@@ -14,6 +19,9 @@ foreach(file IN LISTS tests)
   if(CMAKE_MATCH_3 STREQUAL "py")
     add_test(NAME ${name} COMMAND Python3::Interpreter ${file} -v)
     set(label live)
+    if(name IN_LIST sanitized)
+      set(label sanitized)
+    endif()
   else()
     if(NOT TARGET helpers_${area})
       file(GLOB helpers CONFIGURE_DEPENDS ${area}/*.c support/*.c)

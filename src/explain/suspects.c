@@ -118,9 +118,7 @@ static void add_stack(struct inquiry *inquiry, stack_id stack)
     suspect->cpu_effect_ns += cost->effect_ns;
     suspect->samples += cost->samples;
     bool is_inferred = function_is_marker(store, leaf_function(store, stack), MARKER_KERNEL);
-    /* Of time that was inferred, only the function is known. */
-    map_insert(&suspect->locations, blame.location)->value +=
-        is_inferred ? 1 : (uint64_t)cost->cpu_ns;
+    map_insert(&suspect->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
         map_insert(&suspect->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
     if (!is_in_kernel(store, stack))

@@ -9,6 +9,9 @@ enum {
     SMALL_TRANSFER = 2048,
     FAULT_NS = 500, /* the least that each costs the kernel */
     TRANSFER_NS = 100,
+    SLOW_FAULT_NS = 15000, /* and the most, as in a guest whose host must supply the page */
+    SLOW_TRANSFER_NS = 50000,
+    SLOW_BYTE_NS = 5,
     MOST_WAITS = 2,
 };
 
@@ -106,6 +109,24 @@ static void tell_calls(struct telling *telling, struct system_calls calls, doubl
                         : "See what it does there with 'dwell report --view tree'."));
 }
 
+/* A few reads at start-up are in the counts too, and explain nothing. */
+static bool transfers_matter(const struct suspect *suspect)
+{
+    return suspect->kernel_use.transfers * SLOW_TRANSFER_NS +
+               suspect->kernel_use.transferred_bytes * SLOW_BYTE_NS >
+           suspect->kernel_use.time_ns / 4;
+}
+
+static bool is_faulting(const struct suspect *suspect, double faults, double transfers,
+                        const struct system_calls *calls)
+{
+    if (!suspect->kernel_is_inferred)
+        return suspect->fault_ns > suspect->kernel_ns / 2.5;
+    if (faults * FAULT_NS > fmax(suspect->kernel_ns / 10, transfers * TRANSFER_NS))
+        return true;
+    return isnan(calls->gap) && !transfers && faults * SLOW_FAULT_NS > suspect->kernel_ns;
+}
+
 void tell_kernel(struct telling *telling)
 {
     const struct suspect *suspect = telling->suspect;
@@ -121,13 +142,9 @@ void tell_kernel(struct telling *telling)
                        ? suspect->kernel_ns / suspect->kernel_use.time_ns
                        : 0;
     double faults = scale * suspect->kernel_use.faults,
-           transfers = scale * suspect->kernel_use.transfers;
+           transfers = transfers_matter(suspect) ? scale * suspect->kernel_use.transfers : 0;
     struct system_calls calls = find_calls(telling);
-    bool is_faulting =
-        suspect->kernel_is_inferred
-            ? faults * FAULT_NS > fmax(suspect->kernel_ns / 10, transfers * TRANSFER_NS)
-            : suspect->fault_ns > suspect->kernel_ns / 2.5;
-    if (is_faulting)
+    if (is_faulting(suspect, faults, transfers, &calls))
         tell_faults(telling, faults);
     else
         tell_calls(telling, calls, isnan(calls.gap) || !isnan(calls.size) ? transfers : 0);

@@ -84,6 +84,12 @@ location_id stacks_module_location(struct stacks *stacks, module_id module, uint
     return (location_id)entry->value;
 }
 
+/* No real call has its last byte at the start of a function. */
+location_id stacks_function_location(struct stacks *stacks, module_id module, uint64_t start)
+{
+    return stacks_module_location(stacks, module, start, true);
+}
+
 static struct unwind_frame frame_at(const struct address_space *space, uint64_t address,
                                     bool is_call)
 {

@@ -9,6 +9,7 @@ import unittest
 
 from support import live
 
+RUN_MS = 1500
 NATIVE = ("-O3", "-march=native")
 
 
@@ -32,7 +33,7 @@ class ExplainTest(live.LiveTest):
     def workload(self, name, cause, *flags, compiler="gcc", **how):
         self.need(compiler)
         program = self.compile("workloads/causes.c", *flags, compiler=compiler)
-        return self.finding(self.explain(program, name, 700, **how), name, cause)
+        return self.finding(self.explain(program, name, RUN_MS, **how), name, cause)
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "only x86-64 is emulated")
@@ -40,7 +41,7 @@ class Emulated(ExplainTest):
     def twin(self, source, name, cause, *flags, compiler="gcc"):
         self.need(compiler)
         program = self.compile(f"twins/{source}", *flags, compiler=compiler)
-        return self.finding(self.explain(program, name, "slow", 700), name, cause)
+        return self.finding(self.explain(program, name, "slow", RUN_MS), name, cause)
 
     def assert_keys_used(self, row):
         data = row["data"]
@@ -86,7 +87,7 @@ class Emulated(ExplainTest):
         program = self.folder / "twins"
         subprocess.run(["rustc", "-O", "-g", "--edition=2021", live.PROGRAMS / "twins/twins.rs",
                         "-o", program], check=True)
-        names = [row["name"] for row in self.explain(program, "follow_links", "slow", 500)["rows"]]
+        names = [row["name"] for row in self.explain(program, "follow_links", "slow", RUN_MS)["rows"]]
         self.assertIn("twins::follow_links", names)
         self.assertNotIn("hashbrown", " ".join(names))
 
@@ -113,7 +114,7 @@ class Emulated(ExplainTest):
         self.assertIn("page faults", self.twin("tuning.c", "fill_fresh_pages", "kernel")["verdict"])
 
     def test_loops_of_one_function_get_their_own_causes(self):
-        rows = self.explain(self.compile("explain/phases.c"), 700)["rows"]
+        rows = self.explain(self.compile("explain/phases.c"), RUN_MS)["rows"]
         lines = {row["cause"]: row.get("line") for row in rows if row["name"] == "main"}
         for cause in ("memory", "branches"):
             self.assertEqual(lines.get(cause), line_of("explain/phases.c", f"/* {cause} */"), rows)
@@ -122,7 +123,7 @@ class Emulated(ExplainTest):
         self.need("clang")
         for compiler, flag in (("gcc", "-g"), ("clang", "-g"), ("gcc", "-g0")):
             program = self.compile("workloads/causes.c", "-O0", flag, compiler=compiler)
-            warnings = " ".join(self.explain(program, "sorted_branches", 500)["warnings"])
+            warnings = " ".join(self.explain(program, "sorted_branches", 1000)["warnings"])
             self.assertIn("unoptimised build", warnings)
             self.assertEqual("no debug information" in warnings, flag == "-g0")
 

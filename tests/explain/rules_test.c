@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "explain/explain.h"
+#include "format/tables/kernel_use.h"
 #include "format/tables/probe.h"
 
 struct trial {
@@ -154,6 +155,30 @@ TEST(library_time_is_the_callers)
                         "75% of its 4.00 s of CPU time is in its calls of memcpy (measured).");
 }
 
+/* Three more seconds in a kernel that could not be sampled. */
+static void assert_kernel_verdict(struct kernel_use use, const char *expected)
+{
+    AUTO(trial_close) struct trial trial = trial_open();
+    stack_id stack =
+        stack_push(trial.store, trial.stack, location_of_marker(trial.store, MARKER_KERNEL));
+    add_samples(&trial, stack, measure_of_cpu(trial.store), MILLISECOND, 3000);
+    use.length_ns = 4 * SECOND;
+    use.thread = 1;
+    kernel_use_add(trial.store, &use);
+    assert_string_equal(judge(&trial)->verdict, expected);
+}
+
+TEST(a_few_reads_are_not_blamed_for_the_kernels_time)
+{
+    struct kernel_use use = {.transfers = 9, .transferred_bytes = 4000, .faults = 9000};
+    assert_kernel_verdict(use, "spends its time in the kernel");
+    use.faults = 400000;
+    assert_kernel_verdict(use, "spends its time in the kernel, on page faults");
+    use.transfers = use.transferred_bytes = 3000000;
+    assert_kernel_verdict(use, "spends its time in the kernel: it makes very many read or write "
+                               "calls of 1 byte each");
+}
+
 static enum cause cause_by_counters(uint64_t branch_misses, uint64_t cache_misses,
                                     struct probe probe, unsigned probes)
 {
@@ -214,6 +239,7 @@ int main(void)
         cmocka_unit_test(samples_after_branches_convict_only_with_some_disorder),
         cmocka_unit_test(ipc_is_given_only_where_speed_was_measured),
         cmocka_unit_test(library_time_is_the_callers),
+        cmocka_unit_test(a_few_reads_are_not_blamed_for_the_kernels_time),
         cmocka_unit_test(counters_name_the_cause_where_they_exist),
         cmocka_unit_test(a_low_ipc_alone_names_no_cause),
         cmocka_unit_test(a_damaged_layout_is_survived),

@@ -50,6 +50,24 @@ TEST(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides)
     assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, ";beta;[inferred];[kernel]"), 1000);
 }
 
+TEST(kernel_time_between_two_places_in_a_function_is_on_no_line)
+{
+    AUTO(scene_close) struct scene scene = switching_program();
+    scene.script.traits.dropped_tick_ns = 1000000;
+    scene_sample(&scene, PARENT, 1000, alpha);
+    scene_sample(&scene, PARENT, 3000, (void (*)(void))((uintptr_t)alpha + 1));
+    const struct store *store = scene_play(&scene, 3000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, ";alpha;[inferred];[kernel]"), 1000);
+    table_for_each (stack, stack, store) {
+        if (!function_is_marker(store, location_outer_function(store, stack->location),
+                                MARKER_INFERRED))
+            continue;
+        const struct location *place = location_at(store, stack_at(store, stack->caller)->location);
+        assert_int_equal(place->address, 0);
+        assert_int_equal(site_at(store, place->site)->line, 0);
+    }
+}
+
 TEST(a_late_tick_is_not_taken_for_kernel_time)
 {
     AUTO(scene_close) struct scene scene = switching_program();
@@ -109,6 +127,7 @@ int main(void)
         cmocka_unit_test(running_runnable_and_blocked_add_up_to_the_life),
         cmocka_unit_test(a_glimpse_stands_only_for_unseen_waits_of_like_length),
         cmocka_unit_test(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides),
+        cmocka_unit_test(kernel_time_between_two_places_in_a_function_is_on_no_line),
         cmocka_unit_test(a_late_tick_is_not_taken_for_kernel_time),
         cmocka_unit_test(lost_samples_are_not_taken_for_kernel_time),
         cmocka_unit_test(without_switches_unsampled_time_follows_the_samples),

@@ -28,7 +28,7 @@ void ticks_switch(struct ticks *ticks, const struct books *books, uint64_t time,
     ticks->anchor_is_tick = false;
 }
 
-/* The start of the function in which both lie, or 0. */
+/* The function in which both lie, or 0. */
 static location_id shared_function(const struct ticks_context *context, location_id one,
                                    location_id other)
 {
@@ -40,7 +40,7 @@ static location_id shared_function(const struct ticks_context *context, location
     if (!elf || !elf_function_at(elf, first->address, &function) ||
         second->address < function.range.start || second->address >= function.range.end)
         return 0;
-    return stacks_module_location(context->stacks, first->module, function.range.start, false);
+    return stacks_function_location(context->stacks, first->module, function.range.start);
 }
 
 static stack_id shared_callers(const struct ticks_context *context, stack_id one, stack_id other)
