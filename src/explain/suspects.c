@@ -8,6 +8,7 @@ struct stack_cost {
     double cpu_ns, effect_ns;
     uint64_t samples;
     uint32_t suspect; /* counted from 1 */
+    bool is_in_kernel;
 };
 
 /* Where a stack leaves the program's own code. */
@@ -111,7 +112,7 @@ static bool handles_fault(const struct store *store, stack_id stack)
 static void add_stack(struct inquiry *inquiry, stack_id stack)
 {
     const struct store *store = inquiry->store;
-    const struct stack_cost *cost = &inquiry->costs[stack];
+    struct stack_cost *cost = &inquiry->costs[stack];
     struct suspect *suspect = suspect_of_stack(inquiry, stack);
     struct blame blame = blame_of(store, stack);
     suspect->cpu_ns += cost->cpu_ns;
@@ -121,7 +122,8 @@ static void add_stack(struct inquiry *inquiry, stack_id stack)
     map_insert(&suspect->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
         map_insert(&suspect->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
-    if (!is_in_kernel(store, stack))
+    cost->is_in_kernel = is_in_kernel(store, stack);
+    if (!cost->is_in_kernel)
         return;
     suspect->kernel_ns += cost->cpu_ns;
     suspect->kernel_is_inferred |= is_inferred;
@@ -230,8 +232,8 @@ static void add_kernel_use(struct inquiry *inquiry, const struct query_metric *c
         table_for_each (sample, sample, store) {
             struct amount amount;
             const struct kernel_use moment = {sample->time_ns, 1, .thread = sample->thread}, *use;
-            if (!sample->count || !query_weigh(inquiry->query, cpu, sample, &amount) ||
-                !is_in_kernel(store, sample->stack) ||
+            if (!inquiry->costs[sample->stack].is_in_kernel || !sample->count ||
+                !query_weigh(inquiry->query, cpu, sample, &amount) ||
                 !(use = bsearch(&moment, uses, count, sizeof *uses, compare_uses)))
                 continue;
             if (!pass) {

@@ -307,11 +307,14 @@ void timeline_build(struct timeline *timeline, const struct store *store)
         if (change == vector_last(&changes.list) || compare_changes(change, change + 1))
             add_step(timeline, change, level);
     }
+    timeline->grain_ns = changes.grain_ns;
+    timeline->first_of_run = TAKE(changes.first_of_run);
 }
 
 void timeline_free(struct timeline *timeline)
 {
     vector_free(&timeline->steps);
+    free(timeline->first_of_run);
     free(timeline->openmp);
     free(timeline->futex_uses);
     *timeline = (struct timeline){0};
@@ -321,6 +324,11 @@ static const struct timeline_step *step_at(const struct timeline *timeline, run_
                                            uint64_t time_ns)
 {
     static const struct timeline_step none;
+    if (timeline->grain_ns) {
+        size_t first = timeline->first_of_run[run], end = timeline->first_of_run[run + 1];
+        return &timeline->steps
+                    .items[first + LESSER(time_ns / timeline->grain_ns, end - first - 1)];
+    }
     size_t low = 0, high = timeline->steps.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

@@ -20,6 +20,8 @@ struct timeline_step {
 struct timeline {
     const struct store *store;
     struct VECTOR(struct timeline_step) steps; /* by run, then time; empty without times */
+    uint64_t grain_ns;                         /* not 0 when the steps are all this long */
+    size_t *first_of_run;                      /* then, where each run's steps begin */
     struct runtime_place *openmp;
     uint8_t *futex_uses; /* for each stack, filled as it is needed */
     metric_id cpu, wait;
