@@ -3,6 +3,7 @@ import { FILTER_NAMES, type Filters, listTest, nameTest, parseTime } from "./fil
 import { chosenMarks, type Series, type Stretches, stretchesByThread } from "./marks";
 import type { Metric } from "./payload";
 import type { Profile } from "./profile";
+import { Shelf } from "./shelf";
 import { Sums } from "./sums";
 
 function keptCalls(profile: Profile, { focus, ignore }: Filters): Uint8Array | null {
@@ -28,6 +29,7 @@ export class Selection {
   constructor(
     readonly profile: Profile,
     filters: Filters,
+    private readonly shelf = new Shelf(profile.tables.samples.rows),
   ) {
     [this.from, this.to] = parseTime(filters.time) ?? [0, Infinity];
     this.threadIds = filters.threads ? profile.threadIds.filter(listTest(filters.threads)) : profile.threadIds;
@@ -61,7 +63,7 @@ export class Selection {
   }
 
   sums(metric: Metric): Sums {
-    const sums = this.sumsByMetric.get(metric) ?? new Sums(this.profile, this.weigh(metric));
+    const sums = this.sumsByMetric.get(metric) ?? new Sums(this.profile, this.weigh(metric), this.shelf);
     this.sumsByMetric.set(metric, sums);
     return sums;
   }
@@ -74,7 +76,7 @@ export class Selection {
     const counts = tables.measures.metric.map((stored) => Number(metric.stored.includes(stored)));
     const lasts = tables.measures.wait;
     const full = metric.countsSamples ? count : weight;
-    const weights = new Float64Array(rows);
+    const weights = this.shelf.borrow().subarray(0, rows);
     for (const thread of this.threadIds) {
       const end = sampleStarts[thread + 1];
       for (let row = sampleStarts[thread]; row < end && sampleTimes[row] < to; row++) {

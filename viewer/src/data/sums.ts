@@ -1,11 +1,18 @@
 /** Adds the selected samples up by call, by function, and by any place in the code. */
 import type { Profile } from "./profile";
+import type { Shelf } from "./shelf";
 import { TreeCosts } from "./tree";
 
 export interface Costs {
   self: Float64Array;
   /** With callees. A stack counts once, however often it recurs. */
   total: Float64Array;
+}
+
+function summedBy(keys: Int32Array, keyCount: number, values: Float64Array): Float64Array {
+  const sums = new Float64Array(keyCount);
+  for (let at = 0; at < keys.length; at++) sums[keys[at]] += values[at];
+  return sums;
 }
 
 /** One quantity, such as the weight or its variance. Each sum is worked out when it is first needed. */
@@ -20,15 +27,14 @@ export class Tally {
   constructor(
     private readonly profile: Profile,
     private readonly ofSample: Float64Array,
+    private readonly shelf: Shelf,
   ) {
-    const { sampleFunctions } = profile;
-    const self = (this.self = new Float64Array(profile.tables.functions.rows));
-    for (let row = 0; row < ofSample.length; row++) self[sampleFunctions[row]] += ofSample[row];
-    this.whole = self.reduce((sum, cost) => sum + cost, 0);
+    this.self = summedBy(profile.sampleFunctions, profile.tables.functions.rows, ofSample);
+    this.whole = this.self.reduce((sum, cost) => sum + cost, 0);
   }
 
   get calls(): TreeCosts {
-    return (this.ofCall ??= new TreeCosts(this.profile.callTree, this.ofSample));
+    return (this.ofCall ??= new TreeCosts(this.profile.callTree, this.ofSample, this.shelf.borrow()));
   }
 
   /** By function, with callees. */
@@ -39,7 +45,7 @@ export class Tally {
   /** The costs of `count` places, such as lines or loops, given those that each location lies in. */
   places(count: number, placesAt: (number[] | undefined)[]): Costs {
     const { location, rows } = this.profile.tables.stacks;
-    const costs = (this.ofStack ??= new TreeCosts(this.profile.stackTree, this.ofSample));
+    const costs = (this.ofStack ??= new TreeCosts(this.profile.stackTree, this.ofSample, this.shelf.borrow()));
     const [self, total] = [new Float64Array(count), new Float64Array(count)];
     const countedUntil = new Int32Array(count);
     for (let stack = 1; stack < rows; stack++) {
@@ -56,12 +62,12 @@ export class Tally {
   }
 
   private functionTotals(): Float64Array {
-    const { calls } = this;
+    const { before, tree: { starts, stops } } = this.calls;
     const { function: functions, rows } = this.profile.tables.calls;
     const { recurs } = this.profile;
     const totals = new Float64Array(this.self.length);
     totals[0] = this.self[0];
-    for (let call = 1; call < rows; call++) if (!recurs[call]) totals[functions[call]] += calls.total(call);
+    for (let call = 1; call < rows; call++) if (!recurs[call]) totals[functions[call]] += before[stops[call]] - before[starts[call]];
     return totals;
   }
 }
@@ -75,8 +81,9 @@ export class Sums {
     private readonly profile: Profile,
     /** What each sample adds under the filters. */
     readonly ofSample: Float64Array,
+    private readonly shelf: Shelf,
   ) {
-    this.weight = new Tally(profile, ofSample);
+    this.weight = new Tally(profile, ofSample, shelf);
   }
 
   /** Of the weight, from sampling. */
@@ -92,9 +99,9 @@ export class Sums {
   private tally(quantity: (weight: number, count: number) => number): Tally {
     const { count, rows } = this.profile.tables.samples;
     const { ofSample } = this;
-    const quantities = new Float64Array(rows);
+    const quantities = this.shelf.borrow().subarray(0, rows);
     for (let row = 0; row < rows; row++) if (ofSample[row] > 0 && count[row] > 0) quantities[row] = quantity(ofSample[row], count[row]);
-    return new Tally(this.profile, quantities);
+    return new Tally(this.profile, quantities, this.shelf);
   }
 }
 

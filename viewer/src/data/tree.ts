@@ -39,14 +39,13 @@ export function lookedUp(values: Int32Array, indexes: Int32Array): Int32Array {
 }
 
 export class TreeCosts {
-  private readonly before: Float64Array;
-
   constructor(
     readonly tree: SampleTree,
     ofSample: Float64Array,
+    /** Takes the sum of the samples before each place in the line. */
+    readonly before: Float64Array,
   ) {
     const { line } = tree;
-    const before = (this.before = new Float64Array(line.length + 1));
     for (let at = 0, sum = 0; at < line.length; at++) before[at + 1] = sum += ofSample[line[at]];
   }
 

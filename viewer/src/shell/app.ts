@@ -4,6 +4,7 @@ import { applyTheme } from "../charts/palette";
 import { FILTER_NAMES } from "../data/filters";
 import type { Profile } from "../data/profile";
 import { Selection } from "../data/selection";
+import { Shelf } from "../data/shelf";
 import { firstScreen, SCREENS } from "../screens/all";
 import { append, type Child, div, element } from "../ui/dom";
 import { hideTip, installTooltip } from "../ui/tooltip";
@@ -40,9 +41,12 @@ export class App {
   private readonly footer = element("footer");
   private state = readState(location.hash);
   private selection: { key: string; value: Selection } | undefined;
+  private readonly shelf: Shelf;
   private drawing = false;
 
-  constructor(private readonly profile: Profile) {}
+  constructor(private readonly profile: Profile) {
+    this.shelf = new Shelf(profile.tables.samples.rows);
+  }
 
   start(): void {
     document.body.replaceChildren(div("app", this.navigation, this.top, this.strip, this.main, this.footer));
@@ -66,7 +70,10 @@ export class App {
   private context(): Context {
     const { profile, state } = this;
     const key = JSON.stringify(FILTER_NAMES.map((name) => state[name]));
-    if (this.selection?.key !== key) this.selection = { key, value: new Selection(profile, state) };
+    if (this.selection?.key !== key) {
+      this.shelf.takeAllBack();
+      this.selection = { key, value: new Selection(profile, state, this.shelf) };
+    }
     return {
       profile,
       state,
