@@ -62,6 +62,12 @@ static void fit_to_speed(double *cycles, double measured)
 
 static void add_probe(double *shares, const struct probe *probe, bool by_speed)
 {
+    /* The kernel takes no tick while it enters and leaves, and a ptrace stop waits for the call to
+     * end. Either sample lands on the instruction after it. */
+    if (probe->position & POSITION_AFTER_SYSTEM_CALL) {
+        shares[CAUSE_KERNEL] += probe_weight(probe);
+        return;
+    }
     /* A thread that pauses is spinning until another lets it go on. */
     double spinning = probe->spin_cycles > probe->compute_cycles / 2 ? probe_cycles(probe) : 0;
     double cycles[CAUSE_COUNT] = {[CAUSE_LOCKS] = spinning};
@@ -201,8 +207,8 @@ static void assess_counters(const struct suspect *suspect, struct assessment *as
     user[CAUSE_BRANCHES] = fmin(isnan(branches) ? user[CAUSE_BRANCHES] : branches, stalled);
     user[CAUSE_SHARING] = fmin(user[CAUSE_SHARING], stalled - user[CAUSE_BRANCHES]);
     user[CAUSE_MEMORY] = fmin(memory, stalled - user[CAUSE_BRANCHES] - user[CAUSE_SHARING]);
-    double named =
-        user[CAUSE_BRANCHES] + user[CAUSE_SHARING] + user[CAUSE_MEMORY] + user[CAUSE_LOCKS];
+    double named = user[CAUSE_BRANCHES] + user[CAUSE_SHARING] + user[CAUSE_MEMORY] +
+                   user[CAUSE_LOCKS] + user[CAUSE_KERNEL];
     user[CAUSE_UNKNOWN] = has_both ? 0 : fmin(user[CAUSE_UNKNOWN], fmax(stalled - named, 0));
     user[CAUSE_COMPUTE] = fmax(1 - named - user[CAUSE_UNKNOWN], 0);
     normalise(user);

@@ -134,9 +134,12 @@ void tell_kernel(struct telling *telling)
         tell_wait(telling, CAUSE_KERNEL);
         return;
     }
-    tell(telling, suspect->kernel_is_inferred ? BASIS_ESTIMATED : BASIS_MEASURED,
-         "%s of its %s of CPU time is in the kernel", number_time(suspect->kernel_ns).text,
-         number_time(suspect->cpu_ns).text);
+    double after_calls_ns =
+        telling->assessment->user[CAUSE_KERNEL] * (suspect->cpu_ns - suspect->kernel_ns);
+    tell(telling,
+         suspect->kernel_is_inferred || after_calls_ns > 0 ? BASIS_ESTIMATED : BASIS_MEASURED,
+         "%s of its %s of CPU time is in the kernel",
+         number_time(suspect->kernel_ns + after_calls_ns).text, number_time(suspect->cpu_ns).text);
     /* The counts cover only a part of its time there. */
     double scale = suspect->kernel_use.time_ns > suspect->kernel_ns / 4
                        ? suspect->kernel_ns / suspect->kernel_use.time_ns

@@ -74,6 +74,10 @@ class Emulated(ExplainTest):
         self.assertIn("matrix against its order, with a stride of 48,000 bytes", row["verdict"])
         self.assertRegex(row["advice"], "Swap the loops.* last index")
 
+    def test_a_loop_that_is_longer_than_an_emulation(self):
+        row = self.finding(self.explain(self.compile("explain/unrolled.c"), RUN_MS), "add_columns", "memory")
+        self.assertIn("grid against its order, with a stride of 40,960 bytes", row["verdict"])
+
     def test_a_fortran_array(self):
         row = self.twin("twins.f90", "sum_rows", "memory", "-fno-inline", compiler="gfortran")
         self.assertIn("first index of field", row["advice"])
@@ -108,7 +112,9 @@ class Emulated(ExplainTest):
         self.workload("padded_counters", "compute")
 
     def test_small_writes(self):
-        self.assertIn("write calls of 1 byte", self.workload("small_writes", "kernel")["verdict"])
+        for source in ("auto", "ptrace"):
+            row = self.workload("small_writes", "kernel", options=["--source", source])
+            self.assertIn("write calls of 1 byte", row["verdict"])
 
     def test_page_faults(self):
         self.assertIn("page faults", self.twin("tuning.c", "fill_fresh_pages", "kernel")["verdict"])

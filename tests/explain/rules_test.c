@@ -119,6 +119,14 @@ TEST(what_was_measured_overrules_the_model)
         CAUSE_MEMORY);
 }
 
+TEST(samples_just_after_a_system_call_are_the_kernels)
+{
+    assert_int_equal(cause_of(PROBE(.makes_call = true), 20), CAUSE_COMPUTE);
+    assert_int_equal(
+        cause_of(PROBE(.makes_call = true, .position = POSITION_AFTER_SYSTEM_CALL), 20),
+        CAUSE_KERNEL);
+}
+
 TEST(samples_after_branches_convict_only_with_some_disorder)
 {
     struct probe probe =
@@ -236,6 +244,7 @@ int main(void)
         cmocka_unit_test(the_greatest_cost_is_the_cause_only_with_a_clear_lead),
         cmocka_unit_test(few_or_early_probes_give_no_cause),
         cmocka_unit_test(what_was_measured_overrules_the_model),
+        cmocka_unit_test(samples_just_after_a_system_call_are_the_kernels),
         cmocka_unit_test(samples_after_branches_convict_only_with_some_disorder),
         cmocka_unit_test(ipc_is_given_only_where_speed_was_measured),
         cmocka_unit_test(library_time_is_the_callers),

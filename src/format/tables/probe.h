@@ -29,6 +29,7 @@ enum sample_position {
     POSITION_SEEN = 1, /* the emulation came by there again, so the others are known */
     POSITION_AFTER_MISS = 2,
     POSITION_AFTER_DATA_BRANCH = 4, /* one that depends on loaded data, and goes either way */
+    POSITION_AFTER_SYSTEM_CALL = 8, /* needs no POSITION_SEEN; never set on a kernel's sample */
 };
 
 struct probe {

@@ -159,6 +159,13 @@ static location_id location_of(const struct subject *subject, uint64_t address)
     return address ? recorder_location(subject->recorder, subject->pid, address, false) : 0;
 }
 
+static bool follows_system_call(struct subject *subject, const struct spot *spot)
+{
+    const uint64_t call_length = 2;
+    return spots_at(&subject->spots, spot->address - call_length)->operation->kind ==
+           OPERATION_SYSTEM_CALL;
+}
+
 static struct digest study(struct prober *prober, struct subject *subject, struct region *region,
                            const struct event *event, const struct event_place *place)
 {
@@ -188,6 +195,8 @@ static struct digest study(struct prober *prober, struct subject *subject, struc
     if ((row->makes_call = trace->ends_at_call)) {
         row->call = text_intern(prober->store, trace->call.name ? trace->call.name : "");
         row->call_size = trace->call.has_size ? trace->call.size + 1 : 0;
+        if (!event->sample.state.kernel_depth && follows_system_call(subject, start))
+            row->position |= POSITION_AFTER_SYSTEM_CALL;
     }
     if (row->familiarity > UNFAMILIAR &&
         8 * (row->memory_cycles + row->sharing_cycles) > row->compute_cycles) {

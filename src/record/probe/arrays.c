@@ -130,8 +130,12 @@ void scene_add_arrays(struct scene *scene)
     AUTO(map_free) struct map steps = {0};
     vector_for_each (access, &scene->specimen->accesses) {
         if (access->cost == 0 || access->caller != access->spot->address ||
-            !takes_long_steps(access) ||
-            ++map_insert(&steps, access->caller)->value != FEWEST_STEPS)
+            !takes_long_steps(access))
+            continue;
+        /* The instructions of a loop that no trace gets round take their steps together. */
+        const struct access_history *history = access->spot->accesses;
+        uint64_t walker = history_has_steps(history) ? access->caller : (uint64_t)history->step;
+        if (++map_insert(&steps, walker)->value != FEWEST_STEPS)
             continue;
         bool in_fortran = is_fortran(scene);
         const char *name = name_by_address(scene, access);

@@ -8,6 +8,8 @@ enum {
     SHORT_STEP = 256,
     LONGEST_PREFETCHED_STEP = 1024,
     MOST_STREAMS = 32,
+    RECENT_ACCESSES = 24,
+    FEWEST_STRIDES = 8,
 };
 
 /* Cycles beyond those of level 1, for a line from level 2, from level 3 and from memory. */
@@ -74,6 +76,30 @@ static bool continues_stream(const struct trace *trace, uint32_t line)
     return neighbours >= 3;
 }
 
+/* A loop may be unrolled so far that a trace ends within one round. Its stride then shows only
+ * from one instruction to the next, and not quite in order. Returns 0 where there is none. */
+static int64_t stride_across_instructions(const struct trace *trace,
+                                          const struct traced_access *access)
+{
+    const struct traced_access *first =
+        access - LESSER((size_t)(access - trace->accesses.items), RECENT_ACCESSES);
+    uint64_t stride = UINT64_MAX, found = 0;
+    for (const struct traced_access *at = first; at < access; at++) {
+        uint64_t apart = access->at.address - at->at.address;
+        if (!at->on_stack && apart)
+            stride = LESSER(stride, LESSER(apart, -apart));
+    }
+    if (stride <= LONGEST_PREFETCHED_STEP || stride > INT32_MAX)
+        return 0;
+    for (const struct traced_access *at = first; at < access; at++) {
+        uint64_t apart = access->at.address - at->at.address;
+        apart = LESSER(apart, -apart);
+        if (!at->on_stack && apart % stride == 0 && apart / stride <= RECENT_ACCESSES)
+            found |= UINT64_C(1) << apart / stride;
+    }
+    return __builtin_popcountll(found) >= FEWEST_STRIDES ? (int64_t)stride : 0;
+}
+
 static void find_patterns(struct caches *caches, struct trace *trace, struct footprint *function)
 {
     uint32_t met = 0;
@@ -88,6 +114,11 @@ static void find_patterns(struct caches *caches, struct trace *trace, struct foo
         if (access->line < met)
             continue;
         met++;
+        if (!history_has_steps(history)) {
+            int64_t stride = stride_across_instructions(trace, access);
+            history->step = stride ? stride : history->step;
+            pattern = history->step ? PATTERN_STRIDED : pattern;
+        }
         access->pattern = pattern != PATTERN_STREAM && continues_stream(trace, access->line)
                               ? PATTERN_STREAM
                               : pattern;

@@ -12,7 +12,7 @@ enum {
     LINE_TRANSFER_CYCLES = 60,
     CUT_CYCLES = 100,
     LONGEST_CALL = 512,
-    MOST_UNROLLED = 32,
+    MOST_UNROLLED = 64,
 };
 
 uint64_t step_caller(const struct trace *trace, uint32_t step, struct address_range function)

@@ -15,6 +15,12 @@ struct access_history {
     int lingering; /* above 1 while it stays about where it is, from one sample to the next */
 };
 
+/* Whether any trace has run the instruction twice. */
+static inline bool history_has_steps(const struct access_history *history)
+{
+    return history->short_steps || history->long_steps;
+}
+
 struct branch_history {
     uint64_t outcomes;             /* the latest is lowest */
     uint64_t target;               /* the latest */
