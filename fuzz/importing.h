@@ -16,11 +16,11 @@ static inline int fuzz_importer(const struct importer *importer, const uint8_t *
     AUTO(profile_free) struct profile profile = {0};
     AUTO(query_close) struct query query = {0};
     AUTO(result_free) struct result result = {0};
-    AUTO_ERROR struct error *error = importer->read(&input, store);
+    struct error *error = importer->read(&input, store);
     error = error ? error : rename_locations(store, NULL);
     error = error ? error : profile_adopt(&profile, TAKE(store));
     error = error ? error : query_open(&query, &profile, NULL);
-    error = error ? error : view_build("functions", &query, &result);
+    error_free(error ? error : view_build("functions", &query, &result));
     return 0;
 }
 
