@@ -12,6 +12,7 @@ from support.live import SOURCE, LiveTest, main
 
 HERE = SOURCE / "tests" / "export"
 READERS = HERE / "node_modules"
+TRACE_STEP_US = 0.125
 ODD_TASK = 'shade "</script>\\ \u00e9\ufffd'
 ODD_THREAD = 'mixer "\ufffd'
 
@@ -31,11 +32,12 @@ class Exports(LiveTest):
     def totals(self, *options):
         return {row["name"]: row["total_us"] for row in self.report(self.recording, *options)["rows"]}
 
-    def assert_totals(self, microseconds, *options, names=("main", "draw", "shade", "mix")):
+    def assert_totals(self, microseconds, *options, names=("main", "draw", "shade", "mix"), rounded_slices=0):
         expected = self.totals(*options)
         for name in names:
             self.assertGreater(expected[name], 0)
-            self.assertAlmostEqual(microseconds[name], expected[name], delta=2, msg=name)
+            self.assertAlmostEqual(microseconds[name], expected[name], msg=name,
+                                   delta=2 + rounded_slices * TRACE_STEP_US)
 
     def run_reader(self, *command, **env):
         done = subprocess.run(command, capture_output=True, text=True, errors="replace",
@@ -113,19 +115,29 @@ class Exports(LiveTest):
         slices = {re.sub(r" \d+", "", track["name"]): track["slices"] for track in tracks}
         self.assertTrue(all(one["placed"] for track in slices.values() for one in track))
         name = tracks[0]["process"]
-        totals = Counter()
+        totals, counts = Counter(), Counter()
         for one in slices[name] + slices[ODD_THREAD]:
             totals[one["name"]] += one["length_us"]
-        self.assert_totals(totals)
-        waited = sum(one["length_us"] for one in slices[f"{name} waits"]
-                     if "rest < main" in one["args"]["stack"])
-        self.assert_totals({"rest": waited}, "--metric", "wait", names=["rest"])
+            counts[one["name"]] += 1
+        self.assert_totals(totals, rounded_slices=max(counts.values()))
+        rests = [one["length_us"] for one in slices[f"{name} waits"] if "rest < main" in one["args"]["stack"]]
+        self.assert_totals({"rest": sum(rests)}, "--metric", "wait", names=["rest"], rounded_slices=len(rests))
         self.assertEqual([(one["name"], one["parent"]) for one in slices[f"{name} tasks"]],
                          [("draw", None), (ODD_TASK, "draw")] * 5)
         self.assertEqual(len(slices[f"{name} frames: scene"]), 5)
         events = json.loads(path.read_text())["traceEvents"]
         self.assertEqual([event["args"]["value"] for event in events if event["ph"] == "C"],
                          [0.5, 1.5, 2.5, 3.5, 4.5])
+
+    def test_a_reader_drops_none_of_the_waits_that_touch(self):
+        self.need_readers()
+        path = self.export("perfetto", sources=[SOURCE / "tests/fixtures/version-1/game.dwell"])
+        waits = [event for event in json.loads(path.read_text())["traceEvents"] if event["cat"] == "wait"]
+        touching = sum(one["ts"] + one["dur"] == following["ts"] for one, following in zip(waits, waits[1:]))
+        self.assertGreater(touching, 50)
+        tracks = json.loads(self.run_reader("node", HERE / "read_trace.mjs", path))
+        self.assertEqual(sum(one["placed"] for track in tracks if track["name"].endswith(" waits")
+                             for one in track["slices"]), len(waits))
 
     def test_runs_with_the_same_ids_stay_apart_in_a_trace(self):
         copy = self.fresh_path()

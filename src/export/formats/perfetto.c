@@ -22,11 +22,18 @@ static void trace_free(struct trace *trace)
     map_free(&trace->pids);
 }
 
+/* Readers add times as doubles, and drop a slice that a rounding error makes overlap the next.
+ * An eighth of a microsecond is the finest step that is exact both in binary and in nanoseconds. */
+static double exact_microseconds(uint64_t time_ns)
+{
+    return round((double)time_ns / 125) / 8;
+}
+
 /* Leaves the event open for more fields. */
 static void start_event(struct trace *trace, char phase, uint64_t time_ns, const char *name)
 {
     fprintf(trace->stream, "%s{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"ts\":%.3f", trace->separator,
-            phase, trace->pid, trace->tid, (double)time_ns / 1000);
+            phase, trace->pid, trace->tid, exact_microseconds(time_ns));
     json_print(trace->stream, ",\"name\":", json_of_text(name));
     trace->separator = ",\n";
 }
@@ -62,7 +69,8 @@ static void write_slice(struct trace *trace, uint64_t start_ns, uint64_t length_
                         const char *name, const char *category, json_t *arguments)
 {
     start_event(trace, 'X', start_ns, name);
-    fprintf(trace->stream, ",\"dur\":%.3f", (double)length_ns / 1000);
+    fprintf(trace->stream, ",\"dur\":%.3f",
+            exact_microseconds(start_ns + length_ns) - exact_microseconds(start_ns));
     end_event(trace, category, arguments);
 }
 
