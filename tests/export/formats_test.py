@@ -83,7 +83,7 @@ class Exports(LiveTest):
     def test_speedscope_fits_its_schema(self):
         self.need_readers()
         self.assert_totals(self.speedscope_totals(self.export("speedscope")))
-        options = ["--metric", "wall", "--hide", "shade", "--focus", "main"]
+        options = ["--metric", "wall", "--hide", "shade", "--focus", "^main$"]
         totals = self.speedscope_totals(self.export("speedscope", *options))
         self.assert_totals(totals, *options, names=["draw", "rest"])
         self.assertFalse({"shade", "mix"} & set(totals))
