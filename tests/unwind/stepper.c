@@ -30,6 +30,7 @@ static int resume(struct stepper *stepper, int request, int signal)
 void stepper_start(struct stepper *stepper, const char *program, bool from_exec)
 {
     *stepper = (struct stepper){.pid = fork(), .stops_left = from_exec ? 2 : 1};
+    assert_true(stepper->pid >= 0);
     if (!stepper->pid) {
         ptrace(PTRACE_TRACEME, 0, 0, 0);
         execle(program, program, NULL, (char *[]){NULL});

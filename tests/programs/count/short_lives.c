@@ -38,6 +38,8 @@ int main(int argc, char **argv)
     for (int i = 0; argc == 1 && i < CHILDREN; i++) {
         pthread_t thread;
         pid_t child = fork();
+        if (child < 0)
+            return 1;
         if (!child) {
             pthread_create(&thread, NULL, i % 2 ? breeds : replaces, argv[0]);
             pause();

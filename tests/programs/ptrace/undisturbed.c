@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -63,6 +64,8 @@ static void ignored(void)
 {
     signal(SIGUSR1, SIG_IGN);
     pid_t parent = getpid(), child = fork();
+    if (child < 0)
+        abort();
     while (child == 0 && getppid() == parent) {
         kill(parent, SIGWINCH);
         usleep(5000);
@@ -140,6 +143,8 @@ static void job_control(void)
     volatile unsigned *progress =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
+    if (child < 0)
+        abort();
     if (child == 0)
         for (;;)
             ++*progress;
