@@ -100,6 +100,10 @@ static void tell_unknown(struct telling *telling)
     else if (reason)
         tell(telling, BASIS_MEASURED, "It took %s of CPU time, but %s",
              number_time(suspect->cpu_ns).text, reason);
+    else if (telling->assessment->doubts_branches)
+        tell(telling, BASIS_SIMULATED,
+             "It changes the data that its branches test, so emulation may have missed their "
+             "mispredictions; a longer run may tell");
     else if (telling->assessment->probes >= FEWEST_PROBES)
         tell(telling, BASIS_SIMULATED,
              "Its branches or addresses depend on values that emulation cannot know, such as those "

@@ -16,7 +16,6 @@ enum {
 #define DECISIVE 0.4
 #define MOSTLY 0.62
 #define CLEAR_LEAD 1.6
-#define NOTABLE 0.15
 
 double probe_weight(const struct probe *probe)
 {
@@ -129,22 +128,41 @@ static struct tally_of_probes count_probes(const struct suspect *suspect,
 }
 
 /* By the time that a sort is emulated its data is in order, and its branches look easy. The samples
- * that lie just after them tell more, but are believed only if some emulations saw disorder. */
-static void assess_rewritten(const struct suspect *suspect, struct assessment *assessment)
+ * that lie just after them tell more, but are believed only if there are enough and some emulations
+ * saw disorder. With too few, a sample whose position is not known clears nothing either. */
+static void assess_rewritten(const struct suspect *suspect, struct assessment *assessment,
+                             bool has_positions)
 {
     double *user = assessment->user, unseen = 0, weights = 0;
     vector_for_each (item, &suspect->probes) {
         const struct probe *probe = *item;
+        bool is_in_doubt = probe->position & POSITION_AFTER_DATA_BRANCH ||
+                           (!has_positions && !(probe->position & POSITION_SEEN));
         weights += probe_weight(probe);
-        if (probe_weight(probe) > 0 && probe->position & POSITION_AFTER_DATA_BRANCH)
+        if (probe_weight(probe) > 0 && is_in_doubt)
             unseen += probe_weight(probe) *
                       fmax(probe->compute_cycles / probe_cycles(probe) - NOTABLE, 0);
     }
     unseen = fmin(unseen / weights, user[CAUSE_COMPUTE]);
-    assessment->branches_by_position = user[CAUSE_BRANCHES] > NOTABLE / 2 && unseen > NOTABLE / 2;
-    move_share(user, CAUSE_COMPUTE,
-               user[CAUSE_BRANCHES] > NOTABLE / 2 ? CAUSE_BRANCHES : CAUSE_UNKNOWN, unseen);
+    bool convicts = has_positions && user[CAUSE_BRANCHES] > NOTABLE / 2;
+    assessment->branches_by_position = convicts && unseen > NOTABLE / 2;
+    assessment->doubts_branches = !convicts && unseen > user[CAUSE_UNKNOWN];
+    move_share(user, CAUSE_COMPUTE, convicts ? CAUSE_BRANCHES : CAUSE_UNKNOWN, unseen);
     assessment->basis = BASIS_ESTIMATED;
+}
+
+/* Samples land just after the instruction that held the core up. */
+static void assess_positions(const struct tally_of_probes *tally, struct assessment *assessment,
+                             bool by_speed)
+{
+    assessment->after_miss = (double)tally->after_miss / (double)tally->placed;
+    assessment->after_data_branch = (double)tally->after_data_branch / (double)tally->placed;
+    double chance = 0.5 / sqrt((double)tally->placed);
+    double excess = assessment->user[CAUSE_MEMORY] - assessment->after_miss - chance;
+    if (!by_speed && excess > 0) {
+        move_share(assessment->user, CAUSE_MEMORY, CAUSE_COMPUTE, excess);
+        assessment->basis = BASIS_ESTIMATED;
+    }
 }
 
 static void assess_probes(const struct suspect *suspect, struct assessment *assessment)
@@ -158,20 +176,11 @@ static void assess_probes(const struct suspect *suspect, struct assessment *asse
     normalise(user);
     assessment->basis = by_speed ? BASIS_ESTIMATED : BASIS_SIMULATED;
     assessment->ipc = by_speed ? tally.ipc : 0;
-    if (tally.placed < FEWEST_POSITIONS)
-        return;
-
-    /* Samples land just after the instruction that held the core up. */
-    assessment->after_miss = (double)tally.after_miss / (double)tally.placed;
-    assessment->after_data_branch = (double)tally.after_data_branch / (double)tally.placed;
-    double chance = 0.5 / sqrt((double)tally.placed);
-    double excess = user[CAUSE_MEMORY] - assessment->after_miss - chance;
-    if (!by_speed && excess > 0) {
-        move_share(user, CAUSE_MEMORY, CAUSE_COMPUTE, excess);
-        assessment->basis = BASIS_ESTIMATED;
-    }
+    bool has_positions = tally.placed >= FEWEST_POSITIONS;
+    if (has_positions)
+        assess_positions(&tally, assessment, by_speed);
     if (2 * tally.rewriting > assessment->probes && !by_speed)
-        assess_rewritten(suspect, assessment);
+        assess_rewritten(suspect, assessment, has_positions);
 }
 
 /* The share of the cycles that an event cost, or NAN when it was not counted. */

@@ -7,6 +7,8 @@ enum {
     FEWEST_PROBES = 4 /* for a cause */
 };
 
+#define NOTABLE 0.15 /* of a suspect's time */
+
 struct assessment {
     double user[CAUSE_COUNT];   /* of its CPU time outside the kernel; they add up to 1 */
     double shares[CAUSE_COUNT]; /* of its effect on the elapsed time; so do these */
@@ -17,6 +19,7 @@ struct assessment {
     bool ipc_is_measured;
     double after_miss, after_data_branch; /* shares of the samples; NAN when too few show it */
     bool branches_by_position; /* the emulator saw later data, so the samples had to tell */
+    bool doubts_branches;      /* and they could not */
 };
 
 /* `typical` may be NULL. It stands in for the `user` of a suspect with too few probes. */

@@ -38,7 +38,11 @@ void tell_compute(struct telling *telling)
             tell(telling, BASIS_SIMULATED,
                  "It keeps the core busy, and %.0f%% of its instructions work on vectors",
                  100 * packed);
-        conclude(telling, 0, xstrdup("computes, and is not held up by memory or branches"),
+        const double *user = telling->assessment->user;
+        bool is_held_up = user[CAUSE_MEMORY] >= NOTABLE || user[CAUSE_BRANCHES] >= NOTABLE;
+        conclude(telling, 0,
+                 xstrdup(is_held_up ? "mostly computes"
+                                    : "computes, and is not held up by memory or branches"),
                  xstrdup(packed < 0.1 ? "Do less work, with a better algorithm or by reusing "
                                         "results; or vectorise it, or share it among threads."
                                       : "Do less work, with a better algorithm or by reusing "

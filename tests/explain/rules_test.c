@@ -136,6 +136,26 @@ TEST(samples_after_branches_convict_only_with_some_disorder)
     assert_int_equal(cause_of(probe, 20), CAUSE_BRANCHES);
 }
 
+TEST(a_few_samples_neither_convict_nor_clear_code_that_rewrites_its_data)
+{
+    struct probe probe = PROBE(.rewrites_data = true, .branch_cycles = 80);
+    assert_int_equal(cause_of(probe, 6), CAUSE_UNKNOWN);
+    probe.position = POSITION_SEEN | POSITION_AFTER_DATA_BRANCH;
+    assert_int_equal(cause_of(probe, 6), CAUSE_UNKNOWN);
+    probe.position = POSITION_SEEN;
+    assert_int_equal(cause_of(probe, 6), CAUSE_COMPUTE);
+}
+
+TEST(a_verdict_denies_no_cause_that_has_a_notable_share)
+{
+    AUTO(trial_close) struct trial clean = trial_open(), held_up = trial_open();
+    add_probes(&clean, PROBE(), 20);
+    assert_string_equal(judge(&clean)->verdict,
+                        "computes, and is not held up by memory or branches");
+    add_probes(&held_up, PROBE(.branch_cycles = 170), 20);
+    assert_string_equal(judge(&held_up)->verdict, "mostly computes");
+}
+
 TEST(ipc_is_given_only_where_speed_was_measured)
 {
     AUTO(trial_close) struct trial untimed = trial_open(), timed = trial_open();
@@ -246,6 +266,8 @@ int main(void)
         cmocka_unit_test(what_was_measured_overrules_the_model),
         cmocka_unit_test(samples_just_after_a_system_call_are_the_kernels),
         cmocka_unit_test(samples_after_branches_convict_only_with_some_disorder),
+        cmocka_unit_test(a_few_samples_neither_convict_nor_clear_code_that_rewrites_its_data),
+        cmocka_unit_test(a_verdict_denies_no_cause_that_has_a_notable_share),
         cmocka_unit_test(ipc_is_given_only_where_speed_was_measured),
         cmocka_unit_test(library_time_is_the_callers),
         cmocka_unit_test(a_few_reads_are_not_blamed_for_the_kernels_time),
