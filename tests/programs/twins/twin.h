@@ -36,6 +36,8 @@ static inline void *touched(size_t bytes)
     void *block = malloc(bytes);
     if (!block)
         abort();
+    /* Or compilers make it a calloc, which leaves the page faults to the loop. */
+    __asm__ volatile("" : "+r"(block));
     memset(block, 0, bytes);
     __asm__ volatile("" : : "r"(block) : "memory");
     return block;
