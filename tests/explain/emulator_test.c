@@ -169,6 +169,20 @@ TEST(a_branch_on_unreadable_memory_is_charged_to_the_unknown)
     assert_true(row.unknown_cycles > 2 * row.compute_cycles);
 }
 
+TEST(gathers_are_not_taken_for_plain_computing)
+{
+    /* vpxor xmm1, xmm1, xmm1; vpcmpeqd ymm2, ymm2, ymm2; vgatherqpd ymm0, [rdi+ymm1], ymm2; jmp */
+    RIG("\xc5\xf1\xef\xc9"
+        "\xc5\xed\x76\xd2"
+        "\xc4\xe2\xed\x93\x04\x0f"
+        "\xeb\xf0",
+        noise);
+    set(rig, RDI, DATA);
+    struct probe row = probe(rig, 400).row;
+    assert_int_equal(rig->trace.unknowns, 0);
+    assert_int_equal(row.unknown_cycles, 100 * 12);
+}
+
 TEST(any_bytes_can_be_emulated)
 {
     struct random random = {7};
@@ -371,6 +385,7 @@ int main(void)
         cmocka_unit_test(what_is_not_implemented_is_unknown),
         cmocka_unit_test(stores_stay_in_the_overlay),
         cmocka_unit_test(a_branch_on_unreadable_memory_is_charged_to_the_unknown),
+        cmocka_unit_test(gathers_are_not_taken_for_plain_computing),
         cmocka_unit_test(any_bytes_can_be_emulated),
         cmocka_unit_test(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it),
         cmocka_unit_test(bytes_that_are_only_copied_are_not_used),

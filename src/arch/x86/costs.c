@@ -44,5 +44,6 @@ void form_estimate_cost(struct form *form, const char *mnemonic, bool is_floatin
     if (operation->is_repeated)
         operation->occupancy = 1;
     operation->is_division = strstr(mnemonic, "div") || strstr(mnemonic, "sqrt");
+    operation->is_gather_or_scatter = strstr(mnemonic, "gather") || strstr(mnemonic, "scatter");
     operation->is_pause = form->mnemonic == ZYDIS_MNEMONIC_PAUSE;
 }

@@ -57,6 +57,8 @@ static void count_step(struct probe *row, const struct trace *trace, const struc
     row->atomic_cycles += operation->is_atomic ? operation->latency : 0;
     row->unknown_cycles +=
         step->is_undecided * UNDECIDED_CYCLES + step->has_unknown_address * UNKNOWN_ADDRESS_CYCLES;
+    /* Some cores, and some microcode, take several times as long over these as others. */
+    row->unknown_cycles += operation->is_gather_or_scatter ? operation->occupancy : 0;
     step->spot->runs++;
     step->spot->misses += step->is_mispredicted;
     step_for_each_access (access, trace, step)
