@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 import subprocess
+import time
 from collections import Counter
 from contextlib import closing
 
@@ -88,18 +89,28 @@ class Exports(LiveTest):
         self.assert_totals(totals, *options, names=["draw", "rest"])
         self.assertFalse({"shade", "mix"} & set(totals))
 
+    def load_in_firefox_profiler(self, path):
+        """Its `load` command gives the daemon half a second to start, which a busy machine misses."""
+        program, sessions = ("node", READERS / ".bin/profiler-cli"), self.folder / "sessions"
+        env = {"PROFILER_CLI_SESSION_DIR": str(sessions)}
+        daemon = subprocess.Popen([*program, "--daemon", path, "--session", "test"],
+                                  env={**os.environ, **env}, stdout=subprocess.DEVNULL)
+        self.addCleanup(daemon.wait)
+        self.addCleanup(daemon.kill)
+        log, said, deadline = sessions / "test.log", "", time.monotonic() + 60
+        while "Profile loaded successfully" not in said:
+            self.assertTrue(daemon.poll() is None and time.monotonic() < deadline, said)
+            time.sleep(0.05)
+            said = log.read_text(errors="replace") if log.exists() else ""
+        return lambda *words: self.run_reader(*program, *words, "--session", "test", **env)
+
     def test_the_firefox_profiler_reads_stacks_and_markers(self):
         self.need_readers()
-
-        def profiler(*words):
-            return self.run_reader("node", READERS / ".bin/profiler-cli", *words,
-                                   PROFILER_CLI_SESSION_DIR=str(self.folder / "sessions"))
+        profiler = self.load_in_firefox_profiler(self.export("firefox"))
 
         def ask(what, thread):
             return json.loads(profiler("thread", what, "--thread", thread, "--json", "--limit", "0"))
 
-        profiler("load", self.export("firefox"))
-        self.addCleanup(profiler, "stop")
         first, second = ask("functions", "t-0"), ask("functions", "t-1")
         self.assertEqual(second["friendlyThreadName"], ODD_THREAD)
         self.assert_totals({row["name"]: 1000 * row["totalSamples"]
