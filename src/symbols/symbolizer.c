@@ -83,7 +83,9 @@ static struct source_frame frame_of(struct symbolizer *symbolizer, Dwarf_Die *fu
 static void add_inlined_frames(struct symbolizer *symbolizer, int language)
 {
     struct source_place *place = &symbolizer->place;
-    vector_for_each (scope, &symbolizer->scopes) {
+    /* The first scope is the unit, whatever tag a damaged file gives it. */
+    for (size_t i = 1; i < symbolizer->scopes.count; i++) {
+        Dwarf_Die *scope = &symbolizer->scopes.items[i];
         if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
         struct source_frame *caller = vector_last(&place->frames);
