@@ -62,14 +62,21 @@ static void tell_working_set(struct telling *telling, const struct walk *walk)
 {
     const struct store *store = telling->store;
     AUTO(buffer_free) struct buffer caches = {0};
+    uint64_t largest = 0;
     for (unsigned level = 1; level <= CACHE_LEVELS; level++) {
         AUTO_FREE char *name = xformat(PROPERTY_CACHE, level);
         table_for_each (property, property, store)
             if (property->run == walk->run && property->number &&
-                !strcmp(text_at(store, property->name), name))
+                !strcmp(text_at(store, property->name), name)) {
                 buffer_printf(&caches, "%s%s in L%u", caches.size ? ", " : "; the caches hold ",
                               binary_size(property->number).text, level);
+                largest = GREATER(largest, property->number);
+            }
     }
+    /* Else the set would seem to fit. */
+    if (walk->working_set > MOST_CACHED_FOR_A_CORE && walk->working_set < largest)
+        buffer_printf(&caches, ", of which one core is taken to get at most %s",
+                      binary_size(MOST_CACHED_FOR_A_CORE).text);
     tell(telling, BASIS_ESTIMATED, "Its working set is about %s%s",
          binary_size(walk->working_set).text, buffer_text(&caches));
 }

@@ -221,6 +221,18 @@ TEST(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it)
     assert_true(row.memory_cycles > 3 * row.compute_cycles);
 }
 
+TEST(a_vast_last_level_does_not_hide_memory)
+{
+    uint32_t cycles[2];
+    for (unsigned is_vast = 0; is_vast < 2; is_vast++) {
+        RIG(SCAN, noise);
+        rig->caches.bytes[CACHE_LEVELS - 1] = (is_vast ? 300 : 32) * MEGABYTE;
+        cycles[is_vast] = probe_around(rig, RDI, 120 * MEGABYTE, 48).memory_cycles;
+    }
+    assert_true(cycles[0] > 0);
+    assert_int_equal(cycles[1], cycles[0]);
+}
+
 TEST(bytes_that_are_only_copied_are_not_used)
 {
     /* again: movups xmm0, [rdi]; movups [rdi+0x8000000], xmm0; add rdi, 16; jmp again */
@@ -388,6 +400,7 @@ int main(void)
         cmocka_unit_test(gathers_are_not_taken_for_plain_computing),
         cmocka_unit_test(any_bytes_can_be_emulated),
         cmocka_unit_test(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it),
+        cmocka_unit_test(a_vast_last_level_does_not_hide_memory),
         cmocka_unit_test(bytes_that_are_only_copied_are_not_used),
         cmocka_unit_test(a_long_chain_of_pointers_is_dependent_loads),
         cmocka_unit_test(a_few_lines_far_apart_are_a_small_working_set),

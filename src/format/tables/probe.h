@@ -12,6 +12,8 @@
 
 enum {
     CACHE_LEVELS = 3,
+    /* A larger cache serves dozens of cores, which a guest does not even see. */
+    MOST_CACHED_FOR_A_CORE = 16 << 20,
     UNFAMILIAR = 3, /* until then, emulations only teach what the later ones need */
 };
 

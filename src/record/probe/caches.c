@@ -36,7 +36,7 @@ static uint64_t capacity(const struct caches *caches, unsigned level)
 {
     uint64_t bytes = caches->bytes[level] ? caches->bytes[level] : usual_bytes[level];
     /* Other cores use the last level too. */
-    return level == CACHE_LEVELS - 1 ? bytes / 2 : bytes;
+    return level == CACHE_LEVELS - 1 ? LESSER(bytes / 2, MOST_CACHED_FOR_A_CORE) : bytes;
 }
 
 /* The mean cost of a line out of so many bytes, of which each level holds as much as it can. */
