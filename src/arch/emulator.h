@@ -52,7 +52,7 @@ struct operation {
     bool is_packed : 1;   /* it works on several values at once */
     bool is_repeated : 1; /* it may take several steps */
     bool touches_memory : 1;
-    bool is_gather_or_scatter : 1;
+    bool is_gather : 1, is_scatter : 1;
 };
 
 static inline bool operation_transfers(const struct operation *operation)

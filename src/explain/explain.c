@@ -107,7 +107,7 @@ static void tell_unknown(struct telling *telling)
     else if (telling->assessment->probes >= FEWEST_PROBES)
         tell(telling, BASIS_SIMULATED,
              "Its branches or addresses depend on values that emulation cannot know, such as those "
-             "in vector registers; or it gathers and scatters, whose cost varies among processors");
+             "in vector registers; or it uses scatters, whose cost varies among processors");
     else
         tell(telling, BASIS_MEASURED,
              "It took %s of CPU time, of which too little was emulated; a longer run may tell",

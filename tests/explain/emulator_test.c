@@ -28,6 +28,7 @@ enum {
 };
 
 struct rig {
+    struct core_speed speed;
     const char *code;
     size_t code_size;
     uint64_t (*word_at)(uint64_t address);
@@ -101,7 +102,7 @@ static struct digest probe(struct rig *rig, uint32_t length)
     caches_place(&rig->caches, &rig->trace, &rig->footprint, 0);
     flow_follow(&rig->trace);
     predictor_run(&rig->predictor, &rig->trace);
-    return trace_digest(&rig->trace, function);
+    return trace_digest(&rig->trace, function, &rig->speed);
 }
 
 /* The last of many probes, each with a register somewhere in so many bytes of data. */
@@ -169,18 +170,36 @@ TEST(a_branch_on_unreadable_memory_is_charged_to_the_unknown)
     assert_true(row.unknown_cycles > 2 * row.compute_cycles);
 }
 
-TEST(gathers_are_not_taken_for_plain_computing)
+TEST(a_gather_costs_what_it_does_on_the_machine)
 {
-    /* vpxor xmm1, xmm1, xmm1; vpcmpeqd ymm2, ymm2, ymm2; vgatherqpd ymm0, [rdi+ymm1], ymm2; jmp */
-    RIG("\xc5\xf1\xef\xc9"
+    /* Clear xmm0 and xmm1; vpcmpeqd ymm2, ymm2, ymm2; vgatherqpd ymm0, [rdi+ymm1], ymm2; jmp */
+    RIG("\xc5\xf9\xef\xc0"
+        "\xc5\xf1\xef\xc9"
         "\xc5\xed\x76\xd2"
         "\xc4\xe2\xed\x93\x04\x0f"
-        "\xeb\xf0",
+        "\xeb\xec",
+        noise);
+    set(rig, RDI, DATA);
+    for (unsigned cycles = 3; cycles <= 48; cycles *= 4) {
+        rig->speed.gather_of_four = (float)cycles;
+        struct probe row = probe(rig, 500).row;
+        assert_int_equal(row.unknown_cycles, 0);
+        assert_in_range(row.compute_cycles, 100 * cycles, 100 * cycles + 30);
+    }
+}
+
+TEST(scatters_are_not_taken_for_plain_computing)
+{
+    /* vpxor xmm1, xmm1, xmm1; kxnorw k1, k0, k0; vscatterqpd [rdi+ymm1]{k1}, ymm0; jmp */
+    RIG("\xc5\xf1\xef\xc9"
+        "\xc5\xfc\x46\xc8"
+        "\x62\xf2\xfd\x29\xa3\x04\x0f"
+        "\xeb\xef",
         noise);
     set(rig, RDI, DATA);
     struct probe row = probe(rig, 400).row;
-    assert_int_equal(rig->trace.unknowns, 0);
-    assert_int_equal(row.unknown_cycles, 100 * 12);
+    assert_int_equal(row.instructions, 400);
+    assert_int_equal(row.unknown_cycles, 100 * 20);
 }
 
 TEST(any_bytes_can_be_emulated)
@@ -397,7 +416,8 @@ int main(void)
         cmocka_unit_test(what_is_not_implemented_is_unknown),
         cmocka_unit_test(stores_stay_in_the_overlay),
         cmocka_unit_test(a_branch_on_unreadable_memory_is_charged_to_the_unknown),
-        cmocka_unit_test(gathers_are_not_taken_for_plain_computing),
+        cmocka_unit_test(a_gather_costs_what_it_does_on_the_machine),
+        cmocka_unit_test(scatters_are_not_taken_for_plain_computing),
         cmocka_unit_test(any_bytes_can_be_emulated),
         cmocka_unit_test(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it),
         cmocka_unit_test(a_vast_last_level_does_not_hide_memory),

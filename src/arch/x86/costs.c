@@ -10,7 +10,7 @@ static const struct {
     uint8_t latency, occupancy;
 } costs[] = {
     {"sqrt", 16, 6},   {"div", 13, 5},    {"pause", 60, 60},  {"fence", 30, 30},
-    {"rdtsc", 30, 30}, {"cpuid", 99, 99}, {"gather", 16, 12}, {"scatter", 20, 20},
+    {"rdtsc", 30, 30}, {"cpuid", 99, 99}, {"gather", 16, 0},  {"scatter", 20, 20},
     {"fsin", 99, 99},  {"fcos", 99, 99},  {"fyl2", 99, 99},   {"fprem", 30, 30},
     {"pmul", 4, 0},    {"pmadd", 4, 0},   {"madd", 4, 0},     {"msub", 4, 0},
     {"mul", 3, 0},     {"cvt", 5, 0},     {"crc32", 3, 0},    {"aes", 4, 0},
@@ -44,6 +44,7 @@ void form_estimate_cost(struct form *form, const char *mnemonic, bool is_floatin
     if (operation->is_repeated)
         operation->occupancy = 1;
     operation->is_division = strstr(mnemonic, "div") || strstr(mnemonic, "sqrt");
-    operation->is_gather_or_scatter = strstr(mnemonic, "gather") || strstr(mnemonic, "scatter");
+    operation->is_gather = strstr(mnemonic, "gather");
+    operation->is_scatter = strstr(mnemonic, "scatter");
     operation->is_pause = form->mnemonic == ZYDIS_MNEMONIC_PAUSE;
 }

@@ -44,7 +44,7 @@ struct probe {
 
     uint32_t instructions, packed_instructions, frame_accesses;
     uint32_t compute_cycles, memory_cycles, branch_cycles, sharing_cycles;
-    uint32_t unknown_cycles; /* what unknown addresses and branches, and gathers, could add */
+    uint32_t unknown_cycles; /* what unknown addresses and branches, and scatters, could add */
     uint32_t spin_cycles, division_cycles, atomic_cycles; /* parts of compute_cycles */
     uint32_t
         measured_cycles; /* by how far loop counters moved until the next sample; 0: not known */

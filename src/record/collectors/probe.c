@@ -61,7 +61,7 @@ struct laboratory {
     struct random random;
     struct trace trace;
     struct progress progress;
-    double clock_rate;
+    struct core_speed speed;
     struct caches caches;
     struct predictor predictor;
 };
@@ -80,7 +80,7 @@ static struct laboratory *open_laboratory(struct recorder *recorder)
     lab->memory = overlay_new();
     lab->emulator = emulator_new(lab->memory);
     lab->random = random_fresh();
-    lab->clock_rate = progress_clock_rate();
+    lab->speed = core_speed_measure();
     caches_read_sizes(lab->caches.bytes);
     for (unsigned level = 0; level < CACHE_LEVELS; level++) {
         AUTO_FREE char *name = xformat(PROPERTY_CACHE, level + 1);
@@ -142,7 +142,7 @@ static void follow_up(struct prober *prober, struct subject *subject, struct reg
     } else if (gap > 0.8 * period && gap < 1.2 * period && lab->progress.series.count &&
                (region->fruitless++ < MOST_FRUITLESS || region->fruitless % 4 == 0)) {
         run_trace(prober, subject, region, event, FOLLOW_UP_LENGTH);
-        double expected = gap * lab->clock_rate * digest->whole_steps / digest->whole_cycles;
+        double expected = gap * lab->speed.clock_rate * digest->whole_steps / digest->whole_cycles;
         double slowness = expected / progress_finish(&lab->progress, &lab->trace, expected);
         const struct probe *row = &digest->row;
         if (slowness < SPEED_TOLERANCE && slowness > 1.0 / (4 * SPEED_TOLERANCE))
@@ -182,7 +182,7 @@ static struct digest study(struct prober *prober, struct subject *subject, struc
         sharing_check(subject->sharing, trace, place->thread);
     progress_start(&lab->progress, trace);
 
-    struct digest digest = trace_digest(trace, region->range);
+    struct digest digest = trace_digest(trace, region->range, &prober->lab->speed);
     struct probe *row = &digest.row;
     row->time_ns = recorder_time(prober->recorder, event->time);
     row->thread = place->thread;

@@ -22,6 +22,7 @@ enum {
 static const times has_branches = {0, 1, 0, 1}, has_memory = {0, 0, 1, 1};
 
 struct core {
+    const struct core_speed *speed;
     times issue, retired, bus, slow_unit;
     times ready[SLOT_COUNT], in_flight[WINDOW], misses[MISSES_IN_FLIGHT];
     times *stored; /* by access */
@@ -73,8 +74,10 @@ static times execute(struct core *core, const struct trace *trace, const struct 
         else
             start = later(start, arrival + LOAD_CYCLES);
     }
-    if (operation->occupancy) {
-        core->slow_unit = later(core->slow_unit, core->issue) + (float)operation->occupancy;
+    float occupancy = operation->is_gather ? core_speed_of_gather(core->speed, step->access_count)
+                                           : (float)operation->occupancy;
+    if (occupancy > 0) {
+        core->slow_unit = later(core->slow_unit, core->issue) + occupancy;
         *waits = later(*waits, core->slow_unit);
     }
     times done = start + (float)operation->latency;
@@ -85,10 +88,10 @@ static times execute(struct core *core, const struct trace *trace, const struct 
     return done;
 }
 
-struct core_cycles core_model_run(const struct trace *trace)
+struct core_cycles core_model_run(const struct trace *trace, const struct core_speed *speed)
 {
     AUTO_FREE times *stored = xrealloc(NULL, trace->accesses.count + 1, sizeof *stored);
-    struct core core = {.stored = stored};
+    struct core core = {.speed = speed, .stored = stored};
     times owned = {0};
     for (size_t i = 0; i < trace->steps.count; i++) {
         const struct traced_step *step = &trace->steps.items[i];

@@ -2,6 +2,7 @@
  * misses, and with and without its mispredictions. The differences are what each costs. */
 #pragma once
 
+#include "arch/core_speed.h"
 #include "record/probe/trace.h"
 
 enum {
@@ -13,4 +14,4 @@ struct core_cycles {
     float whole;                     /* of all steps, with every cost */
 };
 
-struct core_cycles core_model_run(const struct trace *trace);
+struct core_cycles core_model_run(const struct trace *trace, const struct core_speed *speed);

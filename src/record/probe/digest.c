@@ -57,8 +57,8 @@ static void count_step(struct probe *row, const struct trace *trace, const struc
     row->atomic_cycles += operation->is_atomic ? operation->latency : 0;
     row->unknown_cycles +=
         step->is_undecided * UNDECIDED_CYCLES + step->has_unknown_address * UNKNOWN_ADDRESS_CYCLES;
-    /* Some cores, and some microcode, take several times as long over these as others. */
-    row->unknown_cycles += operation->is_gather_or_scatter ? operation->occupancy : 0;
+    /* Some cores, and some microcode, take several times as long over a scatter as others. */
+    row->unknown_cycles += operation->is_scatter ? operation->occupancy : 0;
     step->spot->runs++;
     step->spot->misses += step->is_mispredicted;
     step_for_each_access (access, trace, step)
@@ -163,9 +163,10 @@ static void find_position(struct digest *digest, const struct trace *trace,
     }
 }
 
-struct digest trace_digest(struct trace *trace, struct address_range function)
+struct digest trace_digest(struct trace *trace, struct address_range function,
+                           const struct core_speed *speed)
 {
-    struct core_cycles cycles = core_model_run(trace);
+    struct core_cycles cycles = core_model_run(trace, speed);
     struct digest digest = {
         .row = {.compute_cycles = (uint32_t)lroundf(cycles.compute),
                 .memory_cycles = (uint32_t)lroundf(cycles.memory),

@@ -11,6 +11,7 @@ struct digest {
 };
 
 /* After every other pass over the trace. */
-struct digest trace_digest(struct trace *trace, struct address_range function);
+struct digest trace_digest(struct trace *trace, struct address_range function,
+                           const struct core_speed *speed);
 /* The function's instruction that a step belongs to: its own, or the call into a library. */
 uint64_t step_caller(const struct trace *trace, uint32_t step, struct address_range function);

@@ -92,23 +92,3 @@ void progress_free(struct progress *progress)
 {
     vector_free(&progress->series);
 }
-
-double progress_clock_rate(void)
-{
-    enum {
-        ROUNDS = 3,
-        MULTIPLICATIONS = 6000,
-        MULTIPLY_CYCLES = 3
-    };
-    uint64_t shortest = UINT64_MAX;
-    for (unsigned round = 0; round < ROUNDS; round++) {
-        uint64_t start = clock_now(), value = start | 1;
-        for (unsigned i = 0; i < MULTIPLICATIONS; i++) {
-            value *= value;
-            __asm__ volatile("" : "+r"(value));
-        }
-        uint64_t taken = clock_now() - start;
-        shortest = LESSER(shortest, taken);
-    }
-    return MULTIPLICATIONS * MULTIPLY_CYCLES / (double)GREATER(shortest, 1);
-}

@@ -24,6 +24,3 @@ void progress_start(struct progress *progress, const struct trace *trace);
  */
 double progress_finish(struct progress *progress, const struct trace *next, double expected);
 void progress_free(struct progress *progress);
-
-/* Cycles a nanosecond, by timing a chain of multiplications. */
-double progress_clock_rate(void);
