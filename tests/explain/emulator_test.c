@@ -332,6 +332,24 @@ TEST(random_branches_are_mispredicted_half_the_time)
     assert_true(row.branch_cycles > 3 * row.compute_cycles);
 }
 
+TEST(a_random_branch_is_mispredicted_wherever_it_leads)
+{
+    /* again: add rdi, 8; test byte [rdi], 1; jz away; jmp again; ... away: jmp again */
+    char code[1024] = "\x48\x83\xc7\x08"
+                      "\xf6\x07\x01"
+                      "\x0f\x84\x00\x00\x00\x00"
+                      "\xeb\xf1";
+    for (int32_t away = 15; away < 1000; away++) {
+        memcpy(code + 9, &(int32_t){away - 13}, 4);
+        code[away] = '\xe9';
+        memcpy(code + away + 1, &(int32_t){-away - 5}, 4);
+        RIG(code, noise);
+        set(rig, RDI, DATA);
+        struct probe row = probe(rig, 800).row;
+        assert_in_range(row.branch_misses, 60, 120);
+    }
+}
+
 TEST(a_pattern_is_predicted)
 {
     RIG(FILTER, every_seventh);
@@ -426,6 +444,7 @@ int main(void)
         cmocka_unit_test(a_few_lines_far_apart_are_a_small_working_set),
         cmocka_unit_test(an_unrolled_loop_shows_the_stride_of_its_source),
         cmocka_unit_test(random_branches_are_mispredicted_half_the_time),
+        cmocka_unit_test(a_random_branch_is_mispredicted_wherever_it_leads),
         cmocka_unit_test(a_pattern_is_predicted),
         cmocka_unit_test(an_address_in_a_vector_is_deduced_from_the_loops_counter),
         cmocka_unit_test(speed_is_measured_only_by_what_moves_forward),

@@ -38,7 +38,7 @@ static void list_contexts(const struct spot *spot, const struct paths *paths, ui
     contexts[5] = hash_mix(paths->jumps, paths->branches);
 }
 
-static void learn(struct prediction *entry, uint16_t tag, uint8_t target)
+static void learn(struct prediction *entry, uint16_t tag, uint16_t target)
 {
     if (entry->tag == tag && entry->target == target)
         entry->confidence += entry->confidence < MOST_CONFIDENCE;
@@ -63,7 +63,7 @@ static void remember(struct branch_history *own, bool taken, uint64_t target)
 }
 
 static bool consult(struct predictor *predictor, struct spot *spot, const struct paths *paths,
-                    uint8_t target, bool is_right)
+                    uint16_t target, bool is_right)
 {
     struct branch_history *own = &spot->branch;
     uint64_t contexts[CONTEXTS];
@@ -100,7 +100,7 @@ static bool predicts(struct predictor *predictor, struct spot *spot, const struc
     /* A branch that has always gone one way takes no room. */
     own->is_hard |= !is_right;
     if (own->is_hard)
-        is_right = consult(predictor, spot, paths, target_hash(target), is_right);
+        is_right = consult(predictor, spot, paths, (uint16_t)target, is_right);
     remember(own, taken, target);
     return is_right;
 }

@@ -10,7 +10,8 @@ enum {
 
 struct prediction {
     uint16_t tag;
-    uint8_t target, confidence; /* the target is a hash */
+    uint16_t target; /* its low bits, which unlike a hash always tell near targets apart */
+    uint8_t confidence;
 };
 
 /* A zeroed one knows nothing. */
