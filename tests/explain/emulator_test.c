@@ -311,6 +311,23 @@ TEST(an_unrolled_loop_shows_the_stride_of_its_source)
     assert_int_equal(row.stride, 8000);
 }
 
+TEST(the_stride_does_not_depend_on_the_order_of_the_unrolled_steps)
+{
+    /* again: add rdi, 32000; add rax, [rdi + 0, 16000, 8000 and 24000]; jmp again */
+    RIG("\x48\x81\xc7\x00\x7d\x00\x00"
+        "\x48\x03\x07"
+        "\x48\x03\x87\x80\x3e\x00\x00"
+        "\x48\x03\x87\x40\x1f\x00\x00"
+        "\x48\x03\x87\xc0\x5d\x00\x00"
+        "\xeb\xdf",
+        noise);
+    probe_around(rig, RDI, 100 * MEGABYTE, 8);
+    for (uint32_t length = 30; length < 60; length++) {
+        set(rig, RDI, DATA + length * MEGABYTE);
+        assert_int_equal(probe(rig, length).row.stride, 8000);
+    }
+}
+
 static uint64_t every_seventh(uint64_t address)
 {
     return address / 8 % 7 == 0;
@@ -443,6 +460,7 @@ int main(void)
         cmocka_unit_test(a_long_chain_of_pointers_is_dependent_loads),
         cmocka_unit_test(a_few_lines_far_apart_are_a_small_working_set),
         cmocka_unit_test(an_unrolled_loop_shows_the_stride_of_its_source),
+        cmocka_unit_test(the_stride_does_not_depend_on_the_order_of_the_unrolled_steps),
         cmocka_unit_test(random_branches_are_mispredicted_half_the_time),
         cmocka_unit_test(a_random_branch_is_mispredicted_wherever_it_leads),
         cmocka_unit_test(a_pattern_is_predicted),

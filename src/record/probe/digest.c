@@ -65,7 +65,8 @@ static void count_step(struct probe *row, const struct trace *trace, const struc
         count_access(row, trace, access, step->spot);
 }
 
-/* Each instruction of an unrolled loop takes several of the source's steps at once. */
+/* Each instruction of an unrolled loop takes several of the source's steps at once. Compilers
+ * reorder those, so only two rounds are sure to hold them all. */
 static uint64_t source_stride(const struct trace *trace, const struct traced_access *from,
                               int64_t step)
 {
@@ -75,8 +76,9 @@ static uint64_t source_stride(const struct trace *trace, const struct traced_acc
         uint64_t found = 0;
         for (const struct traced_access *at = first; step % copies == 0 && at <= from; at++) {
             int64_t behind = (int64_t)(from->at.address - at->at.address), part = step / copies;
-            if (!at->on_stack && behind % part == 0 && (uint64_t)(behind / part) < (uint64_t)copies)
-                found |= UINT64_C(1) << behind / part;
+            if (!at->on_stack && behind % part == 0 &&
+                (uint64_t)(behind / part) < 2 * (uint64_t)copies)
+                found |= UINT64_C(1) << behind / part % copies;
         }
         if (found == low_bits((unsigned)copies))
             return (uint64_t)llabs(step / copies);
