@@ -76,6 +76,14 @@ static bool list_sections(const struct elf_module *file, bool frames_only,
     return compressed;
 }
 
+/* libdw would read the last string past the section's end. */
+static struct error *check_strings(const struct packed *packed, const uint8_t *plain)
+{
+    if (text_ends_with(packed->suffix, "str") && plain[packed->plain_size - 1])
+        return error_new(".debug_%s is cut short", packed->suffix);
+    return NULL;
+}
+
 static bool unpack(const struct packed *packed, uint8_t *plain)
 {
     size_t size = cursor_left(&packed->bytes);
@@ -154,6 +162,7 @@ static struct error *make_copy(const struct elf_module *file,
         const struct packed *packed = &sections->items[index - 2];
         if (!unpack(packed, bytes + at))
             return error_new(".debug_%s cannot be decompressed", packed->suffix);
+        TRY(check_strings(packed, bytes + at));
         snprintf((char *)bytes + names + index * NAME_ROOM, NAME_ROOM, ".debug_%s", packed->suffix);
         write_section_header(file, bytes, index,
                              (Elf64_Shdr){.sh_name = (Elf64_Word)(index * NAME_ROOM),
@@ -182,8 +191,11 @@ struct error *dwarf_file_open(struct elf_module *file, struct dwarf_file *handle
 {
     *handle = (struct dwarf_file){0};
     AUTO(vector_free) struct packed_sections sections = {0};
-    if (!list_sections(file, false, &sections))
+    if (!list_sections(file, false, &sections)) {
+        vector_for_each (packed, &sections)
+            TRY(check_strings(packed, packed->bytes.at));
         return begin(file, &file->image, handle);
+    }
     pthread_mutex_lock(&file->dwarf_lock);
     struct error *error =
         file->plain_dwarf.bytes ? NULL : make_copy(file, &sections, &file->plain_dwarf);

@@ -61,6 +61,17 @@ class Files(LiveTest):
         self.run_tool("objcopy", "--compress-debug-sections=zstd", "target")
         self.assert_named(self.record(self.target)[0])
 
+    def test_strings_that_are_cut_short_are_told(self):
+        for packing in ("none", "zlib"):
+            self.build()
+            self.run_tool("objcopy", "--dump-section", ".debug_str=strings", "target")
+            (self.place / "strings").write_bytes((self.place / "strings").read_bytes()[:-1])
+            self.run_tool("objcopy", "--update-section", ".debug_str=strings", "target")
+            self.run_tool("objcopy", f"--compress-debug-sections={packing}", "target")
+            path = self.record(self.target)[0]
+            self.assertIn(".debug_str is cut short", self.warnings(path))
+            self.assertGreater(weight(self.folded(path), "main", "hidden_work"), 0)
+
     def test_dwarf_shared_by_dwz(self):
         self.need("dwz")
         self.build()
