@@ -70,9 +70,16 @@ class PrintingTest(live.LiveTest):
         for field in ["wall_us", "lost_samples"]:
             self.assertIsNone(document["summary"][field])
 
+    def test_a_long_pattern_with_many_repeats_is_taken(self):
+        pattern = "|".join(f"(zz[+{{]{number})+\\+{{2,3}}" for number in range(99))
+        self.assertEqual(self.report(self.stacks, "--ignore", pattern)["rows"], self.report(self.stacks)["rows"])
+
     def test_bad_options_name_their_fault(self):
         for options, message in [(["--metric", "wait"], "did not measure 'wait'"),
                                  (["--focus", "a("], "--focus"),
+                                 (["--focus", "a" + "+" * 40], "repeats or nests too much"),
+                                 (["--hide", "((a[)]){99}){1,99}"], "repeats or nests too much"),
+                                 (["--ignore", "(" * 9999], "repeats or nests too much"),
                                  (["--thread", "nobody"], "no thread"),
                                  (["--time", "2..1"], "does not end after"),
                                  (["--time", "0..1"], "when its samples were taken"),
