@@ -69,7 +69,8 @@ static bool list_sections(const struct elf_module *file, bool frames_only,
             !text_starts_with(section->name, ".zdebug_"))
             continue;
         struct packed packed = packed_of(file, section);
-        compressed |= packed.compression != COMPRESSION_NONE;
+        compressed |=
+            packed.compression != COMPRESSION_NONE || section->header.sh_flags & SHF_COMPRESSED;
         if (packed.plain_size && is_wanted(packed.suffix, frames_only) && sections->count < 32)
             vector_push(sections, packed);
     }
