@@ -328,6 +328,22 @@ TEST(the_stride_does_not_depend_on_the_order_of_the_unrolled_steps)
     }
 }
 
+TEST(reordered_loads_show_their_stride_within_one_round)
+{
+    /* add rax, [rdi + 8000 * row], for the rows 2, 1, 0, 5, 4, 3 and so on */
+    char code[48 * 7 + 1] = "";
+    for (size_t i = 0; i < 48; i++) {
+        memcpy(code + 7 * i, "\x48\x03\x87", 4);
+        memcpy(code + 7 * i + 3, &(uint32_t){8000 * (uint32_t)(i + 2 - i % 3 * 2)}, 4);
+    }
+    RIG(code, noise);
+    set(rig, RDI, DATA);
+    probe(rig, 48);
+    assert_int_equal(rig->trace.steps.count, 48);
+    for (size_t i = 24; i < 48; i++)
+        assert_int_equal(rig->trace.steps.items[i].spot->accesses->step, 8000);
+}
+
 static uint64_t every_seventh(uint64_t address)
 {
     return address / 8 % 7 == 0;
@@ -461,6 +477,7 @@ int main(void)
         cmocka_unit_test(a_few_lines_far_apart_are_a_small_working_set),
         cmocka_unit_test(an_unrolled_loop_shows_the_stride_of_its_source),
         cmocka_unit_test(the_stride_does_not_depend_on_the_order_of_the_unrolled_steps),
+        cmocka_unit_test(reordered_loads_show_their_stride_within_one_round),
         cmocka_unit_test(random_branches_are_mispredicted_half_the_time),
         cmocka_unit_test(a_random_branch_is_mispredicted_wherever_it_leads),
         cmocka_unit_test(a_pattern_is_predicted),

@@ -10,6 +10,7 @@ enum {
     MOST_STREAMS = 32,
     RECENT_ACCESSES = 24,
     FEWEST_STRIDES = 8,
+    FARTHEST_REORDERED = 8, /* strides */
 };
 
 /* Cycles beyond those of level 1, for a line from level 2, from level 3 and from memory. */
@@ -76,28 +77,52 @@ static bool continues_stream(const struct trace *trace, uint32_t line)
     return neighbours >= 3;
 }
 
+/* 0 for an access of the stack. */
+static uint64_t distance_between(const struct traced_access *earlier,
+                                 const struct traced_access *access)
+{
+    uint64_t apart = access->at.address - earlier->at.address;
+    return earlier->on_stack ? 0 : LESSER(apart, -apart);
+}
+
+/* How many of the stride's first multiples are the distance to one of the earlier accesses. */
+static int count_multiples(const struct traced_access *first, const struct traced_access *access,
+                           uint64_t stride)
+{
+    uint64_t found = 0;
+    for (const struct traced_access *at = first; at < access; at++) {
+        uint64_t apart = distance_between(at, access);
+        if (apart && apart % stride == 0 && apart / stride <= RECENT_ACCESSES)
+            found |= UINT64_C(1) << apart / stride;
+    }
+    return __builtin_popcountll(found);
+}
+
 /* A loop may be unrolled so far that a trace ends within one round. Its stride then shows only
- * from one instruction to the next, and not quite in order. Returns 0 where there is none. */
+ * from one instruction to the next, and not quite in order: the nearest access so far may be
+ * several strides away. Returns 0 where there is none. */
 static int64_t stride_across_instructions(const struct trace *trace,
                                           const struct traced_access *access)
 {
     const struct traced_access *first =
         access - LESSER((size_t)(access - trace->accesses.items), RECENT_ACCESSES);
-    uint64_t stride = UINT64_MAX, found = 0;
+    uint64_t nearest = UINT64_MAX, stride = 0;
     for (const struct traced_access *at = first; at < access; at++) {
-        uint64_t apart = access->at.address - at->at.address;
-        if (!at->on_stack && apart)
-            stride = LESSER(stride, LESSER(apart, -apart));
+        uint64_t apart = distance_between(at, access);
+        nearest = apart ? LESSER(nearest, apart) : nearest;
     }
-    if (stride <= LONGEST_PREFETCHED_STEP || stride > INT32_MAX)
+    if (nearest > INT32_MAX)
         return 0;
-    for (const struct traced_access *at = first; at < access; at++) {
-        uint64_t apart = access->at.address - at->at.address;
-        apart = LESSER(apart, -apart);
-        if (!at->on_stack && apart % stride == 0 && apart / stride <= RECENT_ACCESSES)
-            found |= UINT64_C(1) << apart / stride;
+    int most = FEWEST_STRIDES - 1;
+    for (uint64_t parts = 1;
+         parts <= FARTHEST_REORDERED && nearest / parts > LONGEST_PREFETCHED_STEP; parts++) {
+        int count = nearest % parts ? 0 : count_multiples(first, access, nearest / parts);
+        if (count > most) {
+            most = count;
+            stride = nearest / parts;
+        }
     }
-    return __builtin_popcountll(found) >= FEWEST_STRIDES ? (int64_t)stride : 0;
+    return (int64_t)stride;
 }
 
 static void find_patterns(struct caches *caches, struct trace *trace, struct footprint *function)
