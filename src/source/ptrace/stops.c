@@ -278,6 +278,8 @@ bool stops_handle_next(struct tracer *tracer, pid_t tid)
     tid = wait_for(tracer, tid, &status, &usage);
     if (tid <= 0)
         return false;
+    /* An overseer waits for stops of its own, and so takes the SIGCHLD of any others. */
+    tracer->has_backlog |= tracer->options.overseer != NULL;
     if (!WIFSTOPPED(status)) {
         handle_death(tracer, tid, status, &usage);
         return true;
