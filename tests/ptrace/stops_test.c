@@ -13,8 +13,8 @@ static bool looks_for_more_after_one_stop(struct overseer *overseer)
     struct target target = {0};
     struct tracer tracer = {.options = {.target = &target, .overseer = overseer}};
     pid_t child = fork();
-    while (!child)
-        pause();
+    if (!child)
+        _exit(pause());
     assert_true(child > 0);
     siginfo_t stop;
     bool was_handled = ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0 &&
