@@ -1,5 +1,7 @@
 #include "base/pattern.h"
 
+#include "base/memory.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +26,7 @@ static double read_bounds(const char **at)
     unsigned long least = strtoul(*at + 1, &end, 10);
     unsigned long most = *end == ',' ? strtoul(end + 1, &end, 10) : 0;
     *at = *end == '}' ? end : *at;
-    return (double)(most > least ? most : least);
+    return (double)GREATER(least, most);
 }
 
 /* regcomp copies what '+' and '{N,M}' repeat, so a few nested ones would exhaust the memory. */

@@ -36,8 +36,7 @@ class CallsTest(CountingTest):
         self.assertNotRegex(" ".join(self.report(path)["warnings"]), "not exact|not counted")
 
     def test_no_thread_is_left_stopped_while_another_is_set_up(self):
-        path = self.fresh_path()
-        self.dwell("count", "-F", 10000, "-o", path, "--", self.compile("count/crowds.c"))
+        path, _ = self.count(self.compile("count/crowds.c"), options=["-F", 10000])
         self.assert_holds(self.calls(path), {"arrive": 200 * 16})
 
     def test_exceptions_pass_and_inlined_functions_are_named(self):

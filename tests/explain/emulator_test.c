@@ -183,6 +183,7 @@ TEST(a_gather_costs_what_it_does_on_the_machine)
     for (unsigned cycles = 3; cycles <= 48; cycles *= 4) {
         rig->speed.gather_of_four = (float)cycles;
         struct probe row = probe(rig, 500).row;
+        assert_int_equal(rig->trace.unknowns, 0);
         assert_int_equal(row.unknown_cycles, 0);
         assert_in_range(row.compute_cycles, 100 * cycles, 100 * cycles + 30);
     }
@@ -199,6 +200,7 @@ TEST(scatters_are_not_taken_for_plain_computing)
     set(rig, RDI, DATA);
     struct probe row = probe(rig, 400).row;
     assert_int_equal(row.instructions, 400);
+    assert_int_equal(rig->trace.unknowns, 0);
     assert_int_equal(row.unknown_cycles, 100 * 20);
 }
 

@@ -182,7 +182,7 @@ static struct digest study(struct prober *prober, struct subject *subject, struc
         sharing_check(subject->sharing, trace, place->thread);
     progress_start(&lab->progress, trace);
 
-    struct digest digest = trace_digest(trace, region->range, &prober->lab->speed);
+    struct digest digest = trace_digest(trace, region->range, &lab->speed);
     struct probe *row = &digest.row;
     row->time_ns = recorder_time(prober->recorder, event->time);
     row->thread = place->thread;
