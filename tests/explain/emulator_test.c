@@ -346,6 +346,21 @@ TEST(reordered_loads_show_their_stride_within_one_round)
         assert_int_equal(rig->trace.steps.items[i].spot->accesses->step, 8000);
 }
 
+static uint64_t far_pointers(uint64_t address)
+{
+    return DATA + noise(address) % (500 * MEGABYTE / 8) * 8;
+}
+
+TEST(a_chain_of_pointers_shows_within_one_round)
+{
+    /* mov rdi, [rdi], so often that none runs twice */
+    char code[60 * 3 + 1] = "";
+    for (size_t i = 0; i < 60; i++)
+        memcpy(code + 3 * i, "\x48\x8b\x3f", 4);
+    RIG(code, far_pointers);
+    assert_int_equal(probe_around(rig, RDI, 500 * MEGABYTE, 8).pattern, PATTERN_DEPENDENT);
+}
+
 static uint64_t every_seventh(uint64_t address)
 {
     return address / 8 % 7 == 0;
@@ -480,6 +495,7 @@ int main(void)
         cmocka_unit_test(an_unrolled_loop_shows_the_stride_of_its_source),
         cmocka_unit_test(the_stride_does_not_depend_on_the_order_of_the_unrolled_steps),
         cmocka_unit_test(reordered_loads_show_their_stride_within_one_round),
+        cmocka_unit_test(a_chain_of_pointers_shows_within_one_round),
         cmocka_unit_test(random_branches_are_mispredicted_half_the_time),
         cmocka_unit_test(a_random_branch_is_mispredicted_wherever_it_leads),
         cmocka_unit_test(a_pattern_is_predicted),

@@ -125,6 +125,20 @@ static int64_t stride_across_instructions(const struct trace *trace,
     return (int64_t)stride;
 }
 
+/* Whether its address is a pointer that was just loaded, as the first access to another line. */
+static bool follows_pointer(const struct trace *trace, const struct traced_access *access)
+{
+    uint64_t base = trace->steps.items[access->step].spot->operation->address_reads;
+    if (__builtin_popcountll(base) != 1)
+        return false;
+    for (uint32_t back = 1; back <= LESSER(access->step, RECENT_ACCESSES); back++) {
+        const struct traced_step *step = &trace->steps.items[access->step - back];
+        if (step->spot->operation->writes & base)
+            return step->access_count && trace->accesses.items[step->first_access].pattern;
+    }
+    return false;
+}
+
 static void find_patterns(struct caches *caches, struct trace *trace, struct footprint *function)
 {
     uint32_t met = 0;
@@ -142,7 +156,10 @@ static void find_patterns(struct caches *caches, struct trace *trace, struct foo
         if (!history_has_steps(history)) {
             int64_t stride = stride_across_instructions(trace, access);
             history->step = stride ? stride : history->step;
-            pattern = history->step ? PATTERN_STRIDED : pattern;
+            if (history->step)
+                pattern = PATTERN_STRIDED;
+            else if (follows_pointer(trace, access))
+                pattern = PATTERN_SCATTERED;
         }
         access->pattern = pattern != PATTERN_STREAM && continues_stream(trace, access->line)
                               ? PATTERN_STREAM
