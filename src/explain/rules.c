@@ -90,6 +90,12 @@ static void move_share(double *shares, enum cause from, enum cause to, double am
     shares[to] += amount;
 }
 
+/* The most that the standard error of a share can be. */
+static double chance_among(size_t probes)
+{
+    return 0.5 / sqrt((double)probes);
+}
+
 static size_t count_usable(const struct suspect *suspect)
 {
     size_t count = 0;
@@ -148,6 +154,13 @@ static void assess_rewritten(const struct suspect *suspect, struct assessment *a
     assessment->branches_by_position = convicts && unseen > NOTABLE / 2;
     assessment->doubts_branches = !convicts && unseen > user[CAUSE_UNKNOWN];
     move_share(user, CAUSE_COMPUTE, convicts ? CAUSE_BRANCHES : CAUSE_UNKNOWN, unseen);
+    /* The branches' share is only a floor here. Where chance alone may keep it from being decisive,
+     * that much of the time is in doubt. */
+    double short_by = DECISIVE - user[CAUSE_BRANCHES], doubt = chance_among(assessment->probes);
+    if (short_by > 0 && short_by < doubt) {
+        move_share(user, CAUSE_COMPUTE, CAUSE_UNKNOWN, fmin(doubt, user[CAUSE_COMPUTE]));
+        assessment->doubts_branches = true;
+    }
     assessment->basis = BASIS_ESTIMATED;
 }
 
@@ -157,8 +170,8 @@ static void assess_positions(const struct tally_of_probes *tally, struct assessm
 {
     assessment->after_miss = (double)tally->after_miss / (double)tally->placed;
     assessment->after_data_branch = (double)tally->after_data_branch / (double)tally->placed;
-    double chance = 0.5 / sqrt((double)tally->placed);
-    double excess = assessment->user[CAUSE_MEMORY] - assessment->after_miss - chance;
+    double excess =
+        assessment->user[CAUSE_MEMORY] - assessment->after_miss - chance_among(tally->placed);
     if (!by_speed && excess > 0) {
         move_share(assessment->user, CAUSE_MEMORY, CAUSE_COMPUTE, excess);
         assessment->basis = BASIS_ESTIMATED;

@@ -146,6 +146,14 @@ TEST(a_few_samples_neither_convict_nor_clear_code_that_rewrites_its_data)
     assert_int_equal(cause_of(probe, 6), CAUSE_COMPUTE);
 }
 
+TEST(code_that_rewrites_its_data_is_not_cleared_by_a_narrow_margin)
+{
+    struct probe probe = PROBE(.branch_cycles = 200, .position = POSITION_SEEN);
+    assert_int_equal(cause_of(probe, 16), CAUSE_COMPUTE);
+    probe.rewrites_data = true;
+    assert_int_equal(cause_of(probe, 16), CAUSE_MIXED);
+}
+
 TEST(a_verdict_denies_no_cause_that_has_a_notable_share)
 {
     AUTO(trial_close) struct trial clean = trial_open(), held_up = trial_open();
@@ -267,6 +275,7 @@ int main(void)
         cmocka_unit_test(samples_just_after_a_system_call_are_the_kernels),
         cmocka_unit_test(samples_after_branches_convict_only_with_some_disorder),
         cmocka_unit_test(a_few_samples_neither_convict_nor_clear_code_that_rewrites_its_data),
+        cmocka_unit_test(code_that_rewrites_its_data_is_not_cleared_by_a_narrow_margin),
         cmocka_unit_test(a_verdict_denies_no_cause_that_has_a_notable_share),
         cmocka_unit_test(ipc_is_given_only_where_speed_was_measured),
         cmocka_unit_test(library_time_is_the_callers),
