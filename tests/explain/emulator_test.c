@@ -242,6 +242,28 @@ TEST(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it)
     assert_true(row.memory_cycles > 3 * row.compute_cycles);
 }
 
+/* Any 32 aligned bytes are the offsets of four records of 240 bytes. */
+static uint64_t record_offset(uint64_t address)
+{
+    return address % 32 / 8 * 240;
+}
+
+/* vpcmpeqd ymm2, ymm2, ymm2; vgatherqpd ymm0, [rdi+ymm1+offset], ymm2 */
+#define GATHER_AT(offset) "\xc5\xed\x76\xd2\xc4\xe2\xed\x93\x84\x0f" offset "\x00\x00"
+
+TEST(unrolled_gathers_are_not_the_rows_of_a_stencil)
+{
+    /* again: vmovdqu ymm1, [rsi]; gather at 0, 960, 1920 and 2880; add rdi, 3840; jmp again */
+    RIG("\xc5\xfe\x6f\x0e" GATHER_AT("\x00\x00") GATHER_AT("\xc0\x03") GATHER_AT("\x80\x07")
+            GATHER_AT("\x40\x0b") "\x48\x81\xc7\x00\x0f\x00\x00\xeb\xbb",
+        record_offset);
+    set(rig, RSI, DATA);
+    struct probe row = probe_around(rig, RDI, 400 * MEGABYTE, 240);
+    assert_int_equal(rig->trace.unknowns, 0);
+    assert_int_equal(row.fetched_lines, rig->trace.lines.count - 1); /* all but the offsets */
+    assert_true(row.memory_cycles > row.compute_cycles);
+}
+
 TEST(a_vast_last_level_does_not_hide_memory)
 {
     uint32_t cycles[2];
@@ -488,6 +510,7 @@ int main(void)
         cmocka_unit_test(scatters_are_not_taken_for_plain_computing),
         cmocka_unit_test(any_bytes_can_be_emulated),
         cmocka_unit_test(a_scan_of_records_waits_for_memory_and_uses_a_third_of_it),
+        cmocka_unit_test(unrolled_gathers_are_not_the_rows_of_a_stencil),
         cmocka_unit_test(a_vast_last_level_does_not_hide_memory),
         cmocka_unit_test(bytes_that_are_only_copied_are_not_used),
         cmocka_unit_test(a_long_chain_of_pointers_is_dependent_loads),

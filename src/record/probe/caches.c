@@ -181,6 +181,9 @@ static struct streams find_streams(const struct trace *trace)
     struct streams streams = {0};
     vector_for_each (snapshot, &trace->snapshots) {
         const struct access_history *history = snapshot->spot->accesses;
+        /* Its step is from lane to lane. The copies of an unrolled one would pass for leaders. */
+        if (snapshot->spot->operation->is_gather || snapshot->spot->operation->is_scatter)
+            continue;
         if (history && history->trace == trace->number && history->step &&
             llabs(history->step) <= SHORT_STEP && streams.count < MOST_STREAMS)
             streams.all[streams.count++] = history;
