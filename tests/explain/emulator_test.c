@@ -368,18 +368,13 @@ TEST(reordered_loads_show_their_stride_within_one_round)
         assert_int_equal(rig->trace.steps.items[i].spot->accesses->step, 8000);
 }
 
-static uint64_t far_pointers(uint64_t address)
-{
-    return DATA + noise(address) % (500 * MEGABYTE / 8) * 8;
-}
-
 TEST(a_chain_of_pointers_shows_within_one_round)
 {
     /* mov rdi, [rdi], so often that none runs twice */
     char code[60 * 3 + 1] = "";
     for (size_t i = 0; i < 60; i++)
         memcpy(code + 3 * i, "\x48\x8b\x3f", 4);
-    RIG(code, far_pointers);
+    RIG(code, far_link);
     assert_int_equal(probe_around(rig, RDI, 500 * MEGABYTE, 8).pattern, PATTERN_DEPENDENT);
 }
 

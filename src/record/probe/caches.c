@@ -9,6 +9,7 @@ enum {
     LONGEST_PREFETCHED_STEP = 1024,
     MOST_STREAMS = 32,
     RECENT_ACCESSES = 24,
+    RECENT_INSTRUCTIONS = 24,
     FEWEST_STRIDES = 8,
     FARTHEST_REORDERED = 8, /* strides */
 };
@@ -131,7 +132,7 @@ static bool follows_pointer(const struct trace *trace, const struct traced_acces
     uint64_t base = trace->steps.items[access->step].spot->operation->address_reads;
     if (__builtin_popcountll(base) != 1)
         return false;
-    for (uint32_t back = 1; back <= LESSER(access->step, RECENT_ACCESSES); back++) {
+    for (uint32_t back = 1; back <= LESSER(access->step, RECENT_INSTRUCTIONS); back++) {
         const struct traced_step *step = &trace->steps.items[access->step - back];
         if (step->spot->operation->writes & base)
             return step->access_count && trace->accesses.items[step->first_access].pattern;
