@@ -10,6 +10,8 @@ import subprocess
 from support.live import LiveTest, main, weight
 
 DWARF = ["--call-graph", "dwarf"]
+# perf asks for the kernel's call chains even of a user-only event, which a kernel may grant to root alone.
+RECORD = ["record", "-F", "500", *(["--user-callchains"] if os.geteuid() else [])]
 
 
 class Perf(LiveTest):
@@ -27,7 +29,7 @@ class Perf(LiveTest):
     def perf_record(self, *options, command=None):
         path = self.fresh_path(".data")
         events = [] if "-e" in options else ["-e", "cpu-clock"]
-        self.perf("record", "-N", "-F", "500", "-o", path, *events, *options, "--",
+        self.perf(*RECORD, "-N", "-o", path, *events, *options, "--",
                   *(command or [self.shares, "200"]))
         return path
 
@@ -68,7 +70,7 @@ class Perf(LiveTest):
                 self.assert_whole_stacks(path)
 
     def test_stream(self):
-        stream = self.perf("record", "-F", "500", "-e", "cpu-clock", *DWARF, "-o", "-", self.shares, "200")
+        stream = self.perf(*RECORD, "-e", "cpu-clock", *DWARF, "-o", "-", self.shares, "200")
         path = self.write(stream)
         self.assert_as_perf_reads_it(path)
         self.assert_whole_stacks(path)
@@ -78,7 +80,7 @@ class Perf(LiveTest):
 
     def test_newer_compressed_records(self):
         """Linux 6.16 gave them another type, and a size of their own."""
-        stream = self.perf("record", "-F", "500", "-e", "cpu-clock", "-z", "-o", "-", self.shares, "200")
+        stream = self.perf(*RECORD, "-e", "cpu-clock", "-z", "-o", "-", self.shares, "200")
         newer, at = stream[:16], 16
         while at < len(stream):
             kind, _, size = struct.unpack_from("<IHH", stream, at)
