@@ -76,12 +76,22 @@ TEST(only_a_switch_within_a_stop_of_that_thread_is_ours)
     assert_false(cover_was_stopped(&cover, 2, 15));
 }
 
+TEST(the_first_stop_is_ours_before_it_has_given_a_sample)
+{
+    AUTO(cover_free) struct cover cover = {0};
+    cover_set_stopped(&cover, 1, 10, true);
+    assert_true(cover_was_stopped(&cover, 1, 15));
+    assert_false(cover_was_sampled(&cover, 1, 15));
+    assert_int_equal(cover_last_length(&cover, 1), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_short_copy_starts_no_tracer),
         cmocka_unit_test(the_recorder_is_called_only_for_a_copy_that_may_be_cut),
         cmocka_unit_test(only_a_switch_within_a_stop_of_that_thread_is_ours),
+        cmocka_unit_test(the_first_stop_is_ours_before_it_has_given_a_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

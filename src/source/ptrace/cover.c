@@ -62,11 +62,13 @@ void cover_set_stopped(struct cover *cover, uint32_t tid, uint64_t now, bool beg
 {
     pthread_mutex_lock(&cover->lock);
     struct stretch_of_thread *stop = begins ? NULL : last_stop_before(cover, tid, now);
-    if (begins)
+    if (begins) {
+        map_insert(&cover->sampled, tid); /* its first stop comes before its first sample */
         cover->stops[cover->stop_count++ % COVER_STOPS] =
             (struct stretch_of_thread){tid, now, UINT64_MAX};
-    else if (stop)
+    } else if (stop) {
         stop->until = LESSER(stop->until, now);
+    }
     pthread_mutex_unlock(&cover->lock);
 }
 

@@ -18,7 +18,7 @@ struct stretch_of_thread {
 /* A zeroed one is ready. */
 struct cover {
     pthread_mutex_t lock;
-    struct map sampled; /* by tid: the last two stretches in which the tracer sampled it */
+    struct map sampled; /* by tid, once stopped: the last two stretches it was sampled in, if any */
     struct stretch_of_thread stops[COVER_STOPS];
     size_t stop_count;
 };
