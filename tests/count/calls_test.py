@@ -71,6 +71,11 @@ class CallsTest(CountingTest):
         rows = self.report(path, "--metric", "calls", "--per-thread")["rows"]
         self.assertEqual(sorted(row["self"] for row in rows if row["name"] == "tiny"), [30000, 70000])
 
+    def test_a_thread_counts_apart_from_a_parent_that_hurries_on(self):
+        path, _ = self.count(self.compile("count/busy_parent.c"))
+        rows = self.report(path, "--metric", "calls", "--per-thread")["rows"]
+        self.assertEqual([row["self"] for row in rows if row["name"] == "step"], [1000] * 100)
+
     def test_the_cost_of_counting_is_apart(self):
         path, _ = self.count(self.compile("workloads/calls.c", "-O2", compiler="gcc"), 200000)
         stacks = self.folded(path)

@@ -251,16 +251,34 @@ static bool inherited_a_tally(const struct remote *remote)
     return remote_gs(remote) && magic == TALLY_MAGIC;
 }
 
+/* clone3 takes its flags from memory, which the parent may overwrite as soon as it goes on. */
+static void note_clone_flags(struct overseer *overseer, uint32_t parent_tid, uint32_t tid)
+{
+    struct patcher *patcher = (struct patcher *)overseer;
+    AUTO(remote_close) struct remote parent;
+    if (remote_open(&parent, parent_tid, false))
+        map_insert(&patcher->clone_flags, tid)->value = remote_clone_flags(&parent);
+}
+
+/* Without a note, the parent is still stopped. */
+static uint64_t clone_flags_of(const struct patcher *patcher, const struct remote *child)
+{
+    const struct map_entry *noted = map_find(&patcher->clone_flags, child->tid);
+    return noted ? noted->value : remote_clone_flags(child);
+}
+
 /* After a vfork, the child goes on in the block of the thread that waits for it. */
 static void begin_thread(struct overseer *overseer, uint32_t pid, uint32_t tid)
 {
     struct patcher *patcher = (struct patcher *)overseer;
     AUTO(remote_close) struct remote remote;
-    if (!remote_open(&remote, tid, false) || !inherited_a_tally(&remote) ||
-        (remote_clone_flags(&remote) & CLONE_VFORK))
+    if (!remote_open(&remote, tid, false) || !inherited_a_tally(&remote))
+        return;
+    uint64_t flags = clone_flags_of(patcher, &remote);
+    if (flags & CLONE_VFORK)
         return;
     struct counted_process *process = map_pointer(&patcher->processes, pid);
-    bool is_forked = !process && !(remote_clone_flags(&remote) & CLONE_VM);
+    bool is_forked = !process && !(flags & CLONE_VM);
     if (!process)
         process = add_process(patcher, pid);
     if ((is_sandboxed(patcher, tid) ||
@@ -272,9 +290,11 @@ static void begin_thread(struct overseer *overseer, uint32_t pid, uint32_t tid)
 
 static void end_thread(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last)
 {
-    struct counted_process *process = map_pointer(&((struct patcher *)overseer)->processes, pid);
+    struct patcher *patcher = (struct patcher *)overseer;
+    struct counted_process *process = map_pointer(&patcher->processes, pid);
+    map_remove(&patcher->clone_flags, tid);
     if (process)
-        tallies_take_back(&process->tallies, &((struct patcher *)overseer)->desk, pid, tid);
+        tallies_take_back(&process->tallies, &patcher->desk, pid, tid);
     if (is_last)
         end_process(overseer, pid);
 }
@@ -299,6 +319,7 @@ struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, c
     *patcher = (struct patcher){
         .overseer = {.replaced = end_process,
                      .executed = begin_program,
+                     .cloned = note_clone_flags,
                      .born = begin_thread,
                      .owns_signal = remote_is_summoning,
                      .summoned = see_libraries,
@@ -324,6 +345,7 @@ void patcher_close(struct patcher *patcher)
         map_free(&file->islands);
         free(file);
     }
+    map_free(&patcher->clone_flags);
     map_free(&patcher->processes);
     map_free(&patcher->files);
     count_selection_close(&patcher->selection);

@@ -11,6 +11,7 @@ struct patcher {
     struct news_desk desk;
     struct count_selection selection;
     struct map files, processes;
+    struct map clone_flags; /* by the id of the thread that was made with them */
     uint32_t next_function;
     long own_filters; /* seccomp's, which the program inherits */
 };

@@ -34,7 +34,7 @@ bool remote_is_dying(const struct remote *remote);
 
 uint64_t remote_gs(const struct remote *remote);
 bool remote_set_gs(struct remote *remote, uint64_t base);
-/* Those that a new thread was made with. */
+/* Those of the call that made a thread, from it or its parent, while the parent is stopped. */
 uint64_t remote_clone_flags(const struct remote *remote);
 
 /* Whether a thread that is about to get a signal sent it from a trampoline. */

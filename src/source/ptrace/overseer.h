@@ -10,6 +10,8 @@ struct overseer {
     void (*replaced)(struct overseer *overseer, uint32_t pid);
     /* It is stopped inside the exec, and its mappings have been pushed. */
     void (*executed)(struct overseer *overseer, uint32_t pid);
+    /* A thread is stopped in the call that made `tid`. Left out if `tid` has stopped before. */
+    void (*cloned)(struct overseer *overseer, uint32_t parent_tid, uint32_t tid);
     /* A thread is stopped for the first time. A new one has run nothing yet. */
     void (*born)(struct overseer *overseer, uint32_t pid, uint32_t tid);
     /* Whether a signal that is about to be delivered is the overseer's own. If so, the process's

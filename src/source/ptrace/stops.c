@@ -65,8 +65,12 @@ static struct traced_thread *adopt_early(struct tracer *tracer, uint32_t tid)
 static void handle_birth(struct tracer *tracer, struct traced_thread *parent)
 {
     uint32_t tid = event_message(parent->watch.tid), parent_pid = parent->watch.pid;
+    bool is_early = map_find(&tracer->early, tid);
+    struct overseer *overseer = tracer->options.overseer;
+    if (overseer && tid && !is_early)
+        overseer->cloned(overseer, parent->watch.tid, tid);
     resume(tracer, parent, 0);
-    if (map_find(&tracer->early, tid)) {
+    if (is_early) {
         map_remove(&tracer->early, tid);
     } else if (tid && !map_find(&tracer->threads, tid)) {
         uint32_t pid = tgkill((pid_t)parent_pid, (pid_t)tid, 0) == 0 ? parent_pid : tid;
