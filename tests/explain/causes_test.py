@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import shutil
 import subprocess
 import unittest
 
@@ -77,6 +78,17 @@ class Emulated(ExplainTest):
     def test_a_loop_that_is_longer_than_an_emulation(self):
         row = self.finding(self.explain(self.compile("explain/unrolled.c"), RUN_MS), "add_columns", "memory")
         self.assertIn("grid against its order, with a stride of 40,960 bytes", row["verdict"])
+
+    def test_without_its_source_an_array_is_told_from_its_neighbour(self):
+        self.need("gcc")
+        source = shutil.copy(live.PROGRAMS / "explain/neighbours.c", self.folder)
+        program = self.compile(source, "-Og", compiler="gcc")
+        os.remove(source)
+        for name, rows, array in (("weigh_columns", "all", "matrix"), ("weigh_columns", "skip", "matrix"),
+                                  ("weigh_sheet", "all", "an array")):
+            with self.subTest(name=name, rows=rows):
+                row = self.finding(self.explain(program, name, rows), name, "memory")
+                self.assertIn(f"walks {array} against its order", row["verdict"])
 
     def test_a_fortran_array(self):
         row = self.twin("twins.f90", "sum_rows", "memory", "-fno-inline", compiler="gfortran")

@@ -11,6 +11,11 @@ enum {
     SHORTEST_STEP = 128
 };
 
+/* A short run has some twenty traces. One time in ten, they all miss the first sixteenth of a walk.
+ */
+#define NARROW_SLACK (1.0 / 16)
+#define WIDE_SLACK 0.5
+
 /* An array of numbers, a pointer to some, or a class that may hold some. */
 static bool may_hold_numbers(const struct variable *variable)
 {
@@ -22,22 +27,47 @@ static bool may_hold_numbers(const struct variable *variable)
     return *variable->name && type.tag;
 }
 
-/* The walk stays within a variable, or begins about where one points. */
-static const char *name_by_address(struct scene *scene, const struct specimen_access *access)
+static bool takes_long_steps(const struct specimen_access *access)
+{
+    return access->pattern == PATTERN_STRIDED ||
+           (access->pattern == PATTERN_STREAM &&
+            llabs(access->spot->accesses->step) >= SHORTEST_STEP);
+}
+
+/* Whether an instruction that keeps below the walk reads there, in what is then another array. */
+static bool holds_other_data(const struct specimen *specimen, struct address_range below)
+{
+    vector_for_each (other, &specimen->accesses) {
+        const struct access_history *history = other->spot->accesses;
+        if (range_holds(below, other->address) && history && history->footprint.high < below.end)
+            return true;
+    }
+    return false;
+}
+
+/* The walk stays within a variable, or begins after the nearest one of unknown size, by at most
+ * `slack` of its own extent. */
+static const char *name_by_address(struct scene *scene, const struct specimen_access *access,
+                                   double slack)
 {
     const struct footprint *walk = &access->spot->accesses->footprint;
-    const char *name = NULL;
+    struct address_range gap = {0, walk->low};
+    const char *nearest = NULL;
     vector_for_each (variable, scene_variables(scene, access->caller)) {
         uint64_t start = variable->target_address;
         if (!start || type_element(variable->target).tag != DW_TAG_base_type ||
             !may_hold_numbers(variable))
             continue;
-        if (!variable->is_pointer && access->address - start < variable->target.size)
+        uint64_t size = variable->is_pointer ? 0 : variable->target.size;
+        if (access->address - start < size)
             return variable->name;
-        if (!name && walk->low - start < (walk->high - walk->low) / 16)
-            name = variable->name;
+        if (!size && start > gap.start && start <= gap.end) {
+            gap.start = start;
+            nearest = variable->name;
+        }
     }
-    return name;
+    bool is_close = (double)(gap.end - gap.start) < slack * (double)(walk->high - walk->low);
+    return is_close && !holds_other_data(scene->specimen, gap) ? nearest : NULL;
 }
 
 /* The end of the subscripts that follow a name; the name's own end where there are none. */
@@ -118,11 +148,14 @@ static bool is_fortran(const struct scene *scene)
     return scopes.count && language_is_fortran(dwarf_srclang(scopes.items));
 }
 
-static bool takes_long_steps(const struct specimen_access *access)
+static const char *name_of_walk(struct scene *scene, const struct specimen_access *access,
+                                bool in_fortran)
 {
-    return access->pattern == PATTERN_STRIDED ||
-           (access->pattern == PATTERN_STREAM &&
-            llabs(access->spot->accesses->step) >= SHORTEST_STEP);
+    const char *name = name_by_address(scene, access, NARROW_SLACK);
+    struct source_spot source;
+    for (size_t depth = 0; !name && scene_source(scene, access->caller, depth, &source); depth++)
+        name = name_in_line(scene, access, &source, in_fortran);
+    return name ? name : name_by_address(scene, access, WIDE_SLACK);
 }
 
 void scene_add_arrays(struct scene *scene)
@@ -138,11 +171,7 @@ void scene_add_arrays(struct scene *scene)
         if (++map_insert(&steps, walker)->value != FEWEST_STEPS)
             continue;
         bool in_fortran = is_fortran(scene);
-        const char *name = name_by_address(scene, access);
-        struct source_spot source;
-        for (size_t depth = 0; !name && scene_source(scene, access->caller, depth, &source);
-             depth++)
-            name = name_in_line(scene, access, &source, in_fortran);
+        const char *name = name_of_walk(scene, access, in_fortran);
         if (name)
             data_layout_intern(scene->store,
                                &(struct data_layout){.stack = scene->specimen->stack,
