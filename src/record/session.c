@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/control.h"
+#include "record/exit_watch.h"
 #include "record/launch.h"
 #include "record/recorder.h"
 #include "record/sources.h"
@@ -9,7 +10,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,7 +23,7 @@
 struct live_run {
     struct session *session;
     struct recorder recorder;
-    int exit_watch; /* a pidfd, or -1 */
+    struct exit_watch exit_watch;
     uint64_t pass_on_at;
     int signal_to_pass_on;
     int finisher; /* the caller who asked for the end, or -1 */
@@ -33,7 +33,7 @@ struct live_run {
 static void free_live_run(struct live_run *run)
 {
     recorder_free(&run->recorder);
-    auto_close(&run->exit_watch);
+    exit_watch_close(&run->exit_watch);
     auto_close(&run->finisher);
 }
 
@@ -48,7 +48,7 @@ static struct error *open_source(struct live_run *run)
     struct source_options options = recorder_source_options(&run->recorder);
     options.sharers = session->rank.on_this_host;
     if (options.target->pid)
-        run->exit_watch = (int)syscall(SYS_pidfd_open, options.target->pid, 0);
+        TRY(exit_watch_open(&run->exit_watch, options.target->pid));
     struct source *source = NULL;
     AUTO_FREE char *notice = NULL;
     TRY(source_open(session->options->source, &options, run->recorder.queue, &source, &notice));
@@ -116,14 +116,14 @@ static bool is_gone(const struct target *target)
 static bool wait_for_news(struct live_run *run, uint64_t timeout, bool is_recording)
 {
     struct pollfd polled[] = {
-        {run->exit_watch, POLLIN, 0},
+        {run->exit_watch.descriptor, POLLIN, 0},
         {run->session->signals.descriptor, POLLIN, 0},
         {is_recording ? run->session->listener : -1, POLLIN, 0},
         {is_recording ? event_queue_descriptor(run->recorder.queue) : -1, POLLIN, 0},
     };
     struct timespec span = clock_timespec(timeout);
     ppoll(polled, LENGTH(polled), &span, NULL);
-    run->has_exited = run->exit_watch >= 0 ? polled[0].revents : is_gone(&run->recorder.target);
+    run->has_exited = polled[0].fd >= 0 ? polled[0].revents : is_gone(&run->recorder.target);
     if (polled[1].revents || run->signal_to_pass_on)
         take_signals(run, is_recording);
     return polled[2].revents;
@@ -192,7 +192,7 @@ static struct error *watch(struct live_run *run)
             serve_caller(run);
         if (run->has_exited || run->should_end)
             break;
-        recorder_step(recorder, clock_now());
+        recorder_step(recorder, exit_watch_clock(&run->exit_watch));
         if (now >= next_write) {
             next_write = now + WRITE_INTERVAL;
             bool whole = sink_period_is_over(&run->session->sink, now - recorder->start);
@@ -216,7 +216,7 @@ static void note_status(struct live_run *run, struct record_outcome *outcome)
 struct error *session_run(struct session *session, struct record_outcome *outcome)
 {
     AUTO(free_live_run)
-    struct live_run run = {.session = session, .exit_watch = -1, .finisher = -1};
+    struct live_run run = {.session = session, .exit_watch.descriptor = -1, .finisher = -1};
     struct recorder *recorder = &run.recorder;
     TRY(recorder_open(recorder, session->options, session->store));
     run_edit(session->store, recorder->run)->has_rank = session->rank.is_set;
@@ -224,7 +224,7 @@ struct error *session_run(struct session *session, struct record_outcome *outcom
     TRY(is_launched(&run) ? launch_program(&run, outcome) : open_source(&run));
 
     struct error *error = watch(&run);
-    uint64_t end = clock_now();
+    uint64_t end = GREATER(exit_watch_clock(&run.exit_watch), recorder->delivered);
     bool saw_whole_program = is_launched(&run) && run.has_exited;
     if (saw_whole_program) {
         reap(&recorder->target);

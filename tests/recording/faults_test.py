@@ -1,5 +1,6 @@
 """What is left when things go wrong around the recorder."""
 
+import ctypes
 import os
 import random
 import shutil
@@ -47,6 +48,23 @@ class Faults(ServerTest):
         summary = self.report(path)["summary"]
         self.assertGreater(summary["lost_samples"], 0)
         self.assertAlmostEqual(summary["samples"] + summary["lost_samples"], 600, delta=240)
+
+    def test_a_busy_recorder_adds_nothing_to_the_wall_time(self):
+        seize, interrupt, detach = 0x4206, 0x4207, 17
+        ptrace = ctypes.CDLL(None).ptrace
+        started = time.monotonic()
+        path, recorder = self.start_recorded()
+        # Unlike a signal, this holds up its main thread alone.
+        if ptrace(seize, recorder.pid, None, None):
+            self.skipTest("ptrace is refused here")
+        ptrace(interrupt, recorder.pid, None, None)
+        os.waitpid(recorder.pid, 0)
+        os.kill(recorder.server_pid, signal.SIGKILL)
+        lived = time.monotonic() - started
+        time.sleep(1.5)
+        ptrace(detach, recorder.pid, None, None)
+        self.end(recorder, 128 + signal.SIGKILL)
+        self.assertLess(self.report(path)["summary"]["wall_us"] / 1e6, lived + 1)
 
     def test_a_full_disk_keeps_the_start_and_the_program(self):
         shares = self.compile("workloads/shares.c")
