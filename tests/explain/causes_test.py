@@ -33,7 +33,11 @@ class ExplainTest(live.LiveTest):
 
     def workload(self, name, cause, *flags, compiler="gcc", **how):
         self.need(compiler)
-        program = self.compile("workloads/causes.c", *flags, compiler=compiler)
+        # The recorder reads the source, and the checkout may be closed to an ordinary user.
+        source = self.folder / "causes.c"
+        if not source.exists():
+            shutil.copy(live.PROGRAMS / "workloads/causes.c", source)
+        program = self.compile(source, *flags, f"-I{live.PROGRAMS}/workloads", compiler=compiler)
         return self.finding(self.explain(program, name, RUN_MS, **how), name, cause)
 
 
