@@ -11,8 +11,7 @@ enum {
     SHORTEST_STEP = 128
 };
 
-/* A short run has a few dozen traces. One time in ten, they all miss the first sixteenth of a walk.
- */
+/* In one short run out of ten, every trace misses the first sixteenth of a walk. */
 #define NARROW_SLACK (1.0 / 16)
 #define WIDE_SLACK 0.5
 
