@@ -44,10 +44,13 @@ static bool holds_other_data(const struct specimen *specimen, struct address_ran
     return false;
 }
 
-/* The walk stays within a variable, or begins after the nearest one of unknown size, by at most
- * `slack` of its own extent. */
-static const char *name_by_address(struct scene *scene, const struct specimen_access *access,
-                                   double slack)
+struct candidate {
+    const char *name; /* or NULL */
+    double slack;     /* from it to the walk, as a share of the walk's extent */
+};
+
+/* The variable that the walk stays within, or else the nearest one of unknown size below it. */
+static struct candidate find_by_address(struct scene *scene, const struct specimen_access *access)
 {
     const struct footprint *walk = &access->spot->accesses->footprint;
     struct address_range gap = {0, walk->low};
@@ -59,14 +62,16 @@ static const char *name_by_address(struct scene *scene, const struct specimen_ac
             continue;
         uint64_t size = variable->is_pointer ? 0 : variable->target.size;
         if (access->address - start < size)
-            return variable->name;
+            return (struct candidate){variable->name, 0};
         if (!size && start > gap.start && start <= gap.end) {
             gap.start = start;
             nearest = variable->name;
         }
     }
-    bool is_close = (double)(gap.end - gap.start) < slack * (double)(walk->high - walk->low);
-    return is_close && !holds_other_data(scene->specimen, gap) ? nearest : NULL;
+    if (walk->high == walk->low || holds_other_data(scene->specimen, gap))
+        return (struct candidate){0};
+    return (struct candidate){nearest,
+                              (double)(gap.end - gap.start) / (double)(walk->high - walk->low)};
 }
 
 /* The end of the subscripts that follow a name; the name's own end where there are none. */
@@ -150,11 +155,12 @@ static bool is_fortran(const struct scene *scene)
 static const char *name_of_walk(struct scene *scene, const struct specimen_access *access,
                                 bool in_fortran)
 {
-    const char *name = name_by_address(scene, access, NARROW_SLACK);
+    struct candidate candidate = find_by_address(scene, access);
+    const char *name = candidate.slack < NARROW_SLACK ? candidate.name : NULL;
     struct source_spot source;
     for (size_t depth = 0; !name && scene_source(scene, access->caller, depth, &source); depth++)
         name = name_in_line(scene, access, &source, in_fortran);
-    return name ? name : name_by_address(scene, access, WIDE_SLACK);
+    return !name && candidate.slack < WIDE_SLACK ? candidate.name : name;
 }
 
 void scene_add_arrays(struct scene *scene)
