@@ -1,4 +1,6 @@
 /* The C library hands clone3 its flags on the stack, and this parent overwrites them at once. */
+#include "workloads/truth.h"
+
 #include <pthread.h>
 #include <stddef.h>
 
@@ -9,12 +11,12 @@ enum {
 
 static volatile long cell;
 
-__attribute__((noinline)) void step(void)
+REAL void step(void)
 {
     cell = cell + 1;
 }
 
-__attribute__((noinline)) void scribble(void)
+REAL void scribble(void)
 {
     volatile long words[256];
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)

@@ -1,4 +1,6 @@
 /* A small array lies just below a matrix. Usage: neighbours FUNCTION all|skip */
+#include "workloads/truth.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +16,7 @@ struct sheet {
 
 static volatile long total;
 
-__attribute__((noipa)) void weigh_columns(const long *weights, const long *matrix, size_t first)
+REAL void weigh_columns(const long *weights, const long *matrix, size_t first)
 {
     for (size_t column = 0; column < COLUMNS; column++)
         for (size_t row = first; row < ROWS; row++)
@@ -22,8 +24,7 @@ __attribute__((noipa)) void weigh_columns(const long *weights, const long *matri
 }
 
 /* No variable points at the matrix here. */
-__attribute__((noipa)) void weigh_sheet(const long *weights, const struct sheet *sheet,
-                                        size_t first)
+REAL void weigh_sheet(const long *weights, const struct sheet *sheet, size_t first)
 {
     for (size_t column = 0; column < COLUMNS; column++)
         for (size_t row = first; row < ROWS; row++)
