@@ -55,7 +55,9 @@ enum origin function_origin(const struct store *store, function_id function)
 
 bool site_is_programs(const struct store *store, const struct site *site)
 {
-    const char *file = text_at(store, site->file);
+    /* Compilers leave some instructions without a line, and so without a file. */
+    const char *file =
+        text_at(store, site->file ? site->file : function_at(store, site->function)->file);
     const char *name = function_name(store, site->function);
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
