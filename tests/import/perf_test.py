@@ -49,12 +49,12 @@ class Perf(LiveTest):
                 periods[name] += int(period)
         return events
 
-    def assert_as_perf_reads_it(self, path, original=None):
+    def assert_as_perf_reads_it(self, path, original=None, hot="heavy", others=("main", "light")):
         theirs = next(iter(self.perfs_periods(original or path).values()))
         ours = {row["name"]: row["self_us"] for row in self.report(path, "--no-inline")["rows"]}
-        for name in "heavy", "main", "light":
+        for name in hot, *others:
             self.assertAlmostEqual(ours.get(name, 0), theirs[name] / 1000, delta=1)
-        self.assertGreater(ours["heavy"], 0)
+        self.assertGreater(ours[hot], 0)
         self.assertAlmostEqual(self.report(path)["summary"]["cpu_us"], theirs.total() / 1000, delta=1)
 
     def assert_whole_stacks(self, path):
@@ -107,10 +107,12 @@ class Perf(LiveTest):
                 self.assertIn(stack[-2], ("main", "[truncated]", "[inferred]"))
 
     def test_several_events(self):
+        # A group is read at samples, on their CPU alone, so the faults of a start-up may all be missed.
+        faulting = [self.compile("counters/faults.c"), "100", "40"]
         for events in "cpu-clock:u,page-faults/period=1/u", "{cpu-clock:u,page-faults:u}:S":
             with self.subTest(events):
-                path = self.perf_record("-e", events, "-g")
-                self.assert_as_perf_reads_it(path)
+                path = self.perf_record("-e", events, "-g", command=faulting)
+                self.assert_as_perf_reads_it(path, hot="no_faults", others=("many_faults", "few_faults"))
                 faults = [periods for name, periods in self.perfs_periods(path).items() if "fault" in name]
                 self.assertEqual(sum(self.folded(path, "--metric", "page-faults").values()), faults[0].total())
 
