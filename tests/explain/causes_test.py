@@ -107,7 +107,10 @@ class Emulated(ExplainTest):
         program = self.folder / "twins"
         subprocess.run(["rustc", "-O", "-g", "--edition=2021", live.PROGRAMS / "twins/twins.rs",
                         "-o", program], check=True)
-        names = [row["name"] for row in self.explain(program, "follow_links", "slow", RUN_MS)["rows"]]
+        rows = self.explain(program, "follow_links", "slow", RUN_MS)["rows"]
+        # The table loads its bytes of control through a pointer to a vector register's type.
+        self.assertNotIn("__m128i", [row["data"]["type"] for row in rows if row.get("data")])
+        names = [row["name"] for row in rows]
         self.assertIn("twins::follow_links", names)
         self.assertNotIn("hashbrown", " ".join(names))
 

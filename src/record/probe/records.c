@@ -3,7 +3,10 @@
  * A displacement says nothing of that, since compilers move pointers as they please. A typed
  * pointer in a register says it best. Failing that, the stride must be the size of exactly one
  * structure in sight, and the accesses must fit its members in exactly one way. */
+#include "base/lines.h"
 #include "record/probe/scene.h"
+
+#include <ctype.h>
 
 enum {
     LARGEST_RECORD = 4096,
@@ -70,9 +73,16 @@ static void find_walks(const struct specimen *specimen, struct walks *walks)
     }
 }
 
+/* Rust's __m128i and its kin are structures, but tell how bytes are loaded, not what they are. */
+static bool is_vector_register(struct data_type type)
+{
+    const char *name = dwarf_diename(&type.die);
+    return name && text_starts_with(name, "__m") && isdigit((unsigned char)name[strlen("__m")]);
+}
+
 static bool is_plausible(const struct data_type *type)
 {
-    return type_is_record(type) && type->size <= LARGEST_RECORD;
+    return type_is_record(type) && type->size <= LARGEST_RECORD && !is_vector_register(*type);
 }
 
 static bool forms_address(const struct scene *scene, const struct walk *walk, uint64_t value)
