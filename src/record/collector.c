@@ -57,6 +57,11 @@ void recorder_set_overseer(struct recorder *recorder, struct overseer *overseer)
     recorder->overseer = overseer;
 }
 
+void recorder_set_relocator(struct recorder *recorder, struct relocator relocator)
+{
+    stacks_set_relocator(recorder->stacks, relocator);
+}
+
 uint32_t recorder_add_event(struct recorder *recorder, const struct extra_event *event,
                             measure_id measure)
 {

@@ -6,11 +6,10 @@
 #include "format/release.h"
 #include "format/rows.h"
 #include "record/record.h"
+#include "record/stacks.h"
 #include "source/source.h"
 
 struct recorder;
-struct elf_module;
-struct modules;
 
 /* What the recorder made of an event. */
 struct event_place {
@@ -56,6 +55,7 @@ void recorder_set_environment(struct recorder *recorder, const char *name, const
 void recorder_preload(struct recorder *recorder, const char *library);
 /* Makes ptrace the source. */
 void recorder_set_overseer(struct recorder *recorder, struct overseer *overseer);
+void recorder_set_relocator(struct recorder *recorder, struct relocator relocator);
 /* Samples of this event are charged to `measure`. With 0 only collectors see them. Returns the
  * `series` that they carry. */
 uint32_t recorder_add_event(struct recorder *recorder, const struct extra_event *event,

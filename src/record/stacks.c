@@ -13,6 +13,7 @@ struct stacks {
     struct store *store;
     struct modules *modules;
     struct VECTOR(struct map) locations; /* for each module row */
+    struct relocator relocator;
     struct unwind_result walk;
     struct VECTOR(struct step) last; /* from the root */
     stack_id last_root;
@@ -23,6 +24,7 @@ struct subject {
     const struct address_space *space;
     const struct thread_state *state;
     const struct stack_reader *reader;
+    struct relocator relocator;
 };
 
 static struct map_entry *location_entry(struct stacks *stacks, module_id module, uint64_t address,
@@ -62,6 +64,11 @@ void stacks_free(struct stacks *stacks)
 void stacks_forget(struct stacks *stacks)
 {
     stacks->last.count = 0;
+}
+
+void stacks_set_relocator(struct stacks *stacks, struct relocator relocator)
+{
+    stacks->relocator = relocator;
 }
 
 static location_id marker(struct stacks *stacks, location_id *known, const char *name)
@@ -136,6 +143,12 @@ static bool read_elsewhere(void *context, uint64_t address, void *bytes, size_t 
     return subject->reader && subject->reader->read(subject->reader->context, address, bytes, size);
 }
 
+static void undo_relocation(void *context, struct registers *registers)
+{
+    const struct subject *subject = context;
+    subject->relocator.undo(subject->relocator.context, subject->space->pid, registers);
+}
+
 static void walk_registers(struct subject *subject, struct unwind_result *walk)
 {
     const struct memory_copy *copy = &subject->state->stacks[0];
@@ -143,6 +156,7 @@ static void walk_registers(struct subject *subject, struct unwind_result *walk)
         .memory = {copy->address, copy->size, copy->bytes, read_elsewhere, subject},
         .code_reader = {read_code, subject},
         .find_code = find_code,
+        .undo_relocation = subject->relocator.undo ? undo_relocation : NULL,
         .context = subject};
     unwind_walk(&target, &subject->state->registers, walk);
 }
@@ -227,7 +241,7 @@ struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_s
                                    const struct thread_state *state,
                                    const struct stack_reader *reader)
 {
-    struct subject subject = {space, state, reader};
+    struct subject subject = {space, state, reader, stacks->relocator};
     struct stack_outcome outcome = {0};
     if (state->user_depth || (state->registers.known && !is_between_programs(space, state))) {
         if (state->user_depth)
@@ -246,7 +260,7 @@ struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_s
 stack_id stacks_intern_recorded(struct stacks *stacks, const struct address_space *space,
                                 const struct thread_state *state)
 {
-    struct subject subject = {space, state, NULL};
+    struct subject subject = {.space = space, .state = state};
     stack_id stack = 0;
     if (is_between_programs(space, state))
         return push_kernel(stacks, 0, state);

@@ -11,6 +11,12 @@ struct stack_reader {
     void *context;
 };
 
+/* Whoever makes a process run its instructions at other addresses than their own. */
+struct relocator {
+    void (*undo)(void *context, uint32_t pid, struct registers *registers);
+    void *context;
+};
+
 struct stack_outcome {
     stack_id stack; /* 0 when the state holds neither registers nor a chain */
     bool truncated; /* it begins with [truncated] */
@@ -22,6 +28,7 @@ struct stacks *stacks_new(struct store *store, struct modules *modules);
 void stacks_free(struct stacks *stacks);
 /* Builds on no stack that it made before. */
 void stacks_forget(struct stacks *stacks);
+void stacks_set_relocator(struct stacks *stacks, struct relocator relocator);
 
 /* `reader` may be NULL. A user_chain is taken as it is, and is never marked. */
 struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_space *space,

@@ -203,6 +203,8 @@ static enum unwind_end climb(struct walk *walk)
 {
     struct unwind_result *result = walk->result;
     while (result->frames.count < UNWIND_MAX_FRAMES) {
+        if (!walk->is_return && walk->target->undo_relocation)
+            walk->target->undo_relocation(walk->target->context, &walk->registers);
         uint64_t pc = walk->registers.value[walk->convention->pc];
         if (!enter_region(walk, pc - walk->is_return))
             return UNWIND_NO_RULE;

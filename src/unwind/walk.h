@@ -24,6 +24,8 @@ struct unwind_target {
     struct stack_memory memory;
     struct code_reader code_reader;
     bool (*find_code)(void *context, uint64_t address, struct code_region *region);
+    /* May be NULL. Takes a frame that stopped in relocated code back to where that came from. */
+    void (*undo_relocation)(void *context, struct registers *registers);
     void *context;
 };
 

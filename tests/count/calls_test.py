@@ -83,6 +83,16 @@ class CallsTest(CountingTest):
         self.assertEqual([stack for stack in stacks if "[generated code]" in stack], [])
         self.assertEqual([stack for stack in stacks if stack[-1] == "tiny" and stack[-2] != "repeat"], [])
 
+    def test_a_signal_that_interrupts_counting_has_the_programs_own_callers(self):
+        self.need("gcc")
+        path, _ = self.count(self.compile("count/interrupted.c", compiler="gcc"))
+        handling = [stack for stack in self.folded(path, "--no-inline") if "on_step" in stack]
+        self.assertEqual([stack for stack in handling if stack[0] != "_start"], [])
+        # The frame before the handler is the one that returns from the signal.
+        interrupted = {stack[stack.index("main"):stack.index("on_step") - 1] for stack in handling if "outer" in stack}
+        self.assertEqual(interrupted, {("main", "outer"), ("main", "outer", "jumps"), ("main", "outer", "inner")})
+        self.assertNotIn("generated code", " ".join(self.report(path)["warnings"]))
+
     def test_it_counts_where_perf_is_refused(self):
         path, done = self.count(self.compile("workloads/calls.c", "-O2", compiler="gcc"), 10,
                                 no_perf=True, as_user=True)

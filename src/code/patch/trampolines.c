@@ -65,11 +65,21 @@ struct emitter {
 #define WORD(value)                                                                                \
     (uint8_t)(value), (uint8_t)((value) >> 8), (uint8_t)((value) >> 16), (uint8_t)((value) >> 24)
 
-static void mark(const struct emitter *emitter, uint64_t original, uint32_t pushed)
+static void mark(const struct emitter *emitter, struct trampoline_mark meaning)
 {
+    meaning.offset = (uint32_t)emitter->code->size;
     if (emitter->marks)
-        vector_push(emitter->marks,
-                    (struct trampoline_mark){(uint32_t)emitter->code->size, pushed, original});
+        vector_push(emitter->marks, meaning);
+}
+
+static void mark_moved(const struct emitter *emitter, uint64_t original, uint32_t pushed)
+{
+    mark(emitter, (struct trampoline_mark){.original = original, .pushed = pushed});
+}
+
+static void mark_counting(const struct emitter *emitter, uint64_t before)
+{
+    mark(emitter, (struct trampoline_mark){.original = before, .is_counting = true});
 }
 
 /* Makes the four bytes at `at` lead from the end of the code to an address of the process. */
@@ -278,7 +288,7 @@ static void emit_on_operand(struct emitter *emitter, const struct instruction *i
 static void emit_tail_mark(struct emitter *emitter, const struct instruction *jump)
 {
     uint64_t slot = jump->target ? linkage_slot(emitter->plan->elf, jump->target) : 0;
-    mark(emitter, 0, 0);
+    mark_counting(emitter, jump->address);
     emit_on_stack(emitter, STORE, RAX, FIRST_SAVED);
     if (!jump->target)
         emit_on_operand(emitter, jump, LOAD, RAX);
@@ -318,7 +328,7 @@ static void emit_moved_call(struct emitter *emitter, const struct instruction *c
 {
     uint64_t back = in_process(emitter, instruction_end(call));
     EMIT(emitter, 0x68, WORD(back)); /* push the low half */
-    mark(emitter, call->address, 8);
+    mark_moved(emitter, call->address, 8);
     EMIT(emitter, 0xc7, 0x44, 0x24, 0x04, WORD(back >> 32)); /* mov [rsp + 4], the high half */
     if (call->target)
         emit_jump(emitter, in_process(emitter, call->target));
@@ -331,7 +341,7 @@ static void emit_window(struct emitter *emitter, struct window *window, struct d
     while (emitter->code->size % ALIGNMENT)
         EMIT(emitter, 0xcc);
     window->start = (uint32_t)emitter->code->size;
-    mark(emitter, 0, 0);
+    mark_counting(emitter, window->address);
     if (window->function != NO_INDEX)
         *detour = emit_count(emitter, window->address,
                              emitter->placement->first_function + window->function);
@@ -341,7 +351,7 @@ static void emit_window(struct emitter *emitter, struct window *window, struct d
     uint64_t at = window->address;
     while (at < window->address + window->size) {
         struct instruction instruction = module_instruction(emitter->plan->elf, at);
-        mark(emitter, at, 0);
+        mark_moved(emitter, at, 0);
         if (instruction.flow == FLOW_CALL)
             emit_moved_call(emitter, &instruction);
         else if (instruction_jumps(&instruction))
@@ -352,7 +362,7 @@ static void emit_window(struct emitter *emitter, struct window *window, struct d
             return;
         at += instruction.size;
     }
-    mark(emitter, at, 0);
+    mark_moved(emitter, at, 0);
     emit_jump(emitter, in_process(emitter, at));
 }
 
@@ -363,11 +373,12 @@ static void emit_all(struct emitter *emitter)
     AUTO_FREE struct detour *detours = xcalloc(count + 1, sizeof *detours);
     for (size_t i = 0; i < count; i++)
         emit_window(emitter, &windows[i], &detours[i]);
-    mark(emitter, 0, 0);
-    for (size_t i = 0; i < count; i++)
-        if (windows[i].function != NO_INDEX)
-            emit_search(emitter, &detours[i],
-                        emitter->placement->first_function + windows[i].function);
+    for (size_t i = 0; i < count; i++) {
+        if (windows[i].function == NO_INDEX)
+            continue;
+        mark_counting(emitter, windows[i].address);
+        emit_search(emitter, &detours[i], emitter->placement->first_function + windows[i].function);
+    }
 }
 
 size_t trampolines_lay_out(struct patch_plan *plan, struct trampoline_marks *marks)

@@ -12,7 +12,8 @@
 struct trampoline_mark {
     uint32_t offset;
     uint32_t pushed;   /* bytes on the stack that the original instruction has not yet put there */
-    uint64_t original; /* the instruction that it stands for; 0 for dwell's own work */
+    uint64_t original; /* the instruction that it stands for, or comes before */
+    bool is_counting;  /* dwell's own work */
 };
 
 struct trampoline_marks VECTOR(struct trampoline_mark);

@@ -42,6 +42,58 @@ static void place(struct calls *calls, uint32_t pid, struct placed_file file)
     vector_push((struct placed_files *)entry->pointer, file);
 }
 
+static const struct trampoline_mark *mark_at(const struct counted_file *file, uint64_t offset)
+{
+    size_t low = 1, high = file->marks.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (file->marks.items[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &file->marks.items[low - 1];
+}
+
+/* Gives `original` as an address of the process. False for code that is not dwell's. */
+static bool find_mark(const struct calls *calls, uint32_t pid, uint64_t pc,
+                      struct trampoline_mark *mark)
+{
+    const struct placed_files *placed = map_pointer(&calls->placed, pid);
+    /* The latest first, since a library may lie where an unloaded one did. */
+    for (size_t i = placed ? placed->count : 0; i-- > 0;) {
+        const struct placed_file *at = &placed->items[i];
+        uint64_t offset = pc - at->placement.address;
+        const struct map_entry *island = map_find(&at->file->islands, pc - at->placement.bias);
+        if (offset >= at->file->size && !island)
+            continue;
+        *mark = island ? (struct trampoline_mark){.original = island->value, .is_counting = true}
+                       : *mark_at(at->file, offset);
+        mark->original += at->placement.bias;
+        return true;
+    }
+    return false;
+}
+
+static void leave_trampoline(void *state, uint32_t pid, struct registers *registers)
+{
+    struct trampoline_mark mark;
+    if (!find_mark(state, pid, registers_pc(registers), &mark))
+        return;
+    registers->value[machine_pc_register(MACHINE_X86_64)] = mark.original;
+    registers->value[machine_sp_register(MACHINE_X86_64)] += mark.pushed;
+}
+
+static stack_id stack_of(void *state, const struct event *event, const struct thread_state *thread)
+{
+    struct calls *calls = state;
+    struct trampoline_mark mark;
+    if (!thread->registers.known ||
+        !find_mark(calls, event->pid, registers_pc(&thread->registers), &mark) || !mark.is_counting)
+        return 0;
+    return stack_push(calls->book.store, 0, location_of_marker(calls->book.store, MARKER_COUNTING));
+}
+
 static void close_calls(void *state)
 {
     struct calls *calls = state;
@@ -78,46 +130,9 @@ static struct error *open_calls(struct recorder *recorder, void **state)
     AUTO_FREE char *no_leaks = xformat("%s:detect_leaks=0", leak_options ? leak_options : "");
     recorder_set_environment(recorder, "LSAN_OPTIONS", no_leaks);
     recorder_set_overseer(recorder, &calls->patcher.overseer);
+    recorder_set_relocator(recorder, (struct relocator){leave_trampoline, calls});
     *state = calls;
     return NULL;
-}
-
-static const struct trampoline_mark *mark_at(const struct counted_file *file, uint64_t offset)
-{
-    size_t low = 1, high = file->marks.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (file->marks.items[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &file->marks.items[low - 1];
-}
-
-static stack_id stack_of(void *state, const struct event *event, const struct thread_state *thread)
-{
-    struct calls *calls = state;
-    struct store *store = calls->book.store;
-    const struct placed_files *placed = map_pointer(&calls->placed, event->pid);
-    uint64_t pc = registers_pc(&thread->registers);
-    /* The latest first, since a library may lie where an unloaded one did. */
-    for (size_t i = placed && thread->registers.known ? placed->count : 0; i-- > 0;) {
-        const struct placed_file *at = &placed->items[i];
-        uint64_t offset = pc - at->placement.address;
-        const struct trampoline_mark *mark =
-            offset < at->file->size ? mark_at(at->file, offset) : NULL;
-        if (!mark && !map_find(&at->file->islands, pc - at->placement.bias))
-            continue;
-        if (!mark || !mark->original)
-            return stack_push(store, 0, location_of_marker(store, MARKER_COUNTING));
-        struct thread_state original = *thread;
-        original.registers.value[machine_pc_register(MACHINE_X86_64)] =
-            mark->original + at->placement.bias;
-        original.registers.value[machine_sp_register(MACHINE_X86_64)] += mark->pushed;
-        return recorder_stack(calls->recorder, event->pid, &original);
-    }
-    return 0;
 }
 
 static struct told_file *file_of(const struct calls *calls, uint32_t function)

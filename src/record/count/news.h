@@ -12,7 +12,7 @@ struct counted_file {
     uint32_t first_function;
     size_t size; /* of its trampolines */
     struct trampoline_marks marks;
-    struct map islands;
+    struct map islands; /* to the address that each is reached from */
 };
 
 enum news_kind {

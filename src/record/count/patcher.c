@@ -80,7 +80,7 @@ static struct counted_file *plan_file(struct patcher *patcher, struct elf_module
         patcher->next_function += (uint32_t)file->plan.functions.count;
         vector_for_each (window, &file->plan.windows.list)
             if (window->island)
-                map_insert(&file->islands, window->island);
+                map_insert(&file->islands, window->island)->value = window->address;
     }
     return map_insert(&patcher->files, key)->pointer = file;
 }
