@@ -108,8 +108,8 @@ class Emulated(ExplainTest):
         subprocess.run(["rustc", "-O", "-g", "--edition=2021", live.PROGRAMS / "twins/twins.rs",
                         "-o", program], check=True)
         rows = self.explain(program, "follow_links", "slow", RUN_MS)["rows"]
-        # The table loads its bytes of control through a pointer to a vector register's type.
-        self.assertNotIn("__m128i", [row["data"]["type"] for row in rows if row.get("data")])
+        # The table reaches its bytes of control through pointers to these, which are not its data.
+        self.assertEqual({row["data"]["type"] for row in rows if row.get("data")} & {"__m128i", "Tag"}, set())
         names = [row["name"] for row in rows]
         self.assertIn("twins::follow_links", names)
         self.assertNotIn("hashbrown", " ".join(names))

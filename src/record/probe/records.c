@@ -80,9 +80,11 @@ static bool is_vector_register(struct data_type type)
     return name && text_starts_with(name, "__m") && isdigit((unsigned char)name[strlen("__m")]);
 }
 
+/* A single byte has no layout, and fits any stride. */
 static bool is_plausible(const struct data_type *type)
 {
-    return type_is_record(type) && type->size <= LARGEST_RECORD && !is_vector_register(*type);
+    return type_is_record(type) && type->size > 1 && type->size <= LARGEST_RECORD &&
+           !is_vector_register(*type);
 }
 
 static bool forms_address(const struct scene *scene, const struct walk *walk, uint64_t value)
