@@ -96,3 +96,8 @@ run_id thread_run(const struct store *store, thread_id thread)
 {
     return process_at(store, thread_at(store, thread)->process)->run;
 }
+
+bool thread_is_main(const struct store *store, const struct thread *thread)
+{
+    return thread->tid == process_at(store, thread->process)->pid;
+}

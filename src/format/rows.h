@@ -37,3 +37,4 @@ const char *wait_kind_name(enum wait_kind kind);
 /* The same sentence is kept once. */
 void run_warn(struct store *store, run_id run, const char *format, ...) PRINTF_LIKE(3);
 run_id thread_run(const struct store *store, thread_id thread);
+bool thread_is_main(const struct store *store, const struct thread *thread);

@@ -30,8 +30,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
     return false;
 }
 
-/* The standard reserves MPI_ and PMPI_ in any case, which covers Fortran's mpi_send_. */
-static bool is_mpi_name(const char *name)
+bool is_mpi_name(const char *name)
 {
     name += *name == 'P' || *name == 'p';
     return strncasecmp(name, "mpi_", 4) == 0;

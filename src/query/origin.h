@@ -10,6 +10,8 @@ enum origin {
     ORIGIN_MPI, /* the MPI_* calls and their libraries */
 };
 
+/* The standard reserves MPI_ and PMPI_ in any case, which covers Fortran's mpi_send_. */
+bool is_mpi_name(const char *name);
 enum origin function_origin(const struct store *store, function_id function);
 /* False also for standard library code that was inlined or instantiated in the program. */
 bool site_is_programs(const struct store *store, const struct site *site);

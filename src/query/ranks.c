@@ -120,6 +120,17 @@ static void add_time(struct gathering *gathering, uint32_t index, stack_id stack
     by_rank_add(&gathering->functions, *owner, index, time_ns);
 }
 
+/* MPI's own threads run its inner functions, from libraries that pass for the program's. On a main
+ * thread, an inner function is what a tail call left of a real call. */
+static bool shows_mpi_call(const struct gathering *gathering, const struct sample *sample)
+{
+    const struct store *store = gathering->query->store;
+    const struct runtime_place *place = gathering->mpi ? &gathering->mpi[sample->stack] : NULL;
+    return place && place->entry && place->call &&
+           (thread_is_main(store, thread_at(store, sample->thread)) ||
+            is_mpi_name(function_name(store, place->entry)));
+}
+
 static void add_samples(struct gathering *gathering)
 {
     const struct query *query = gathering->query;
@@ -131,8 +142,7 @@ static void add_samples(struct gathering *gathering)
     /* The waits of other threads, such as a library's idle helpers, make no rank late. */
     AUTO_FREE bool *calls_mpi = xcalloc(thread_end(store), sizeof *calls_mpi);
     table_for_each (sample, sample, store)
-        if (gathering->mpi && gathering->mpi[sample->stack].entry)
-            calls_mpi[sample->thread] |= gathering->mpi[sample->stack].call != 0;
+        calls_mpi[sample->thread] = calls_mpi[sample->thread] || shows_mpi_call(gathering, sample);
 
     table_for_each (sample, sample, store) {
         uint32_t rank = gathering->rank_of_run[thread_run(store, sample->thread)];

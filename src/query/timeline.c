@@ -126,11 +126,6 @@ static bool in_openmp(const struct timeline *timeline, const struct sample *samp
     return timeline->openmp && timeline->openmp[sample->stack].inside;
 }
 
-static bool is_main_thread(const struct store *store, const struct thread *thread)
-{
-    return thread->tid == process_at(store, thread->process)->pid;
-}
-
 static double life_ns(const struct thread *thread)
 {
     return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
@@ -179,7 +174,7 @@ static double wait_claim(const struct timeline *timeline, const struct sample *s
     if (kind == WAIT_RUNNABLE)
         return in_openmp(timeline, sample) ? 0.01 : 2;
     double busy = (double)thread->running_ns / fmax(life_ns(thread), 1);
-    double claim = (is_main_thread(store, thread) ? 1 : 0.01) + busy;
+    double claim = (thread_is_main(store, thread) ? 1 : 0.01) + busy;
     bool on_futex = kind == WAIT_LOCK || kind == WAIT_CONDITION;
     if (kind == WAIT_CHILD || (on_futex && futex_use(timeline, sample->stack) == USE_JOIN))
         return 1e-4;

@@ -72,6 +72,15 @@ class Mpi(LiveTest):
     def test_fortran_under_open_mpi(self):
         self.check_fortran("openmpi")
 
+    def test_a_threads_sleep_counts_only_if_it_made_an_mpi_call(self):
+        library = self.compile("cluster/helper.c", "-DLIBRARY", "-shared", "-fPIC", name="libmpi.so")
+        program = self.compile("cluster/helper.c", str(library), name="helper")
+        for way, counted in ("callback", False), ("send", True):
+            stem = self.fresh_path("")
+            self.dwell("-o", f"{stem}.dwell", "--", program, way, env={"PMI_RANK": "0"})
+            (row,) = self.read("report", "--view", "ranks", f"{stem}.0.dwell")["rows"]
+            self.assertEqual(row["compute_us"] > 600_000, counted, row)
+
     def test_the_launchers_rank_outranks_slurms(self):
         for env, rank in (({"SLURM_PROCID": "7"}, 7),
                           ({"SLURM_PROCID": "7", "PMI_RANK": "12"}, 12)):
