@@ -229,7 +229,7 @@ static json_t *describe_thread(const struct lanes *lanes, const struct lane *lan
         "{s:o,s:o,s:s,s:s,s:I,s:b,s:o,s:o?,s:o,s:o?,s:[]}", "name",
         json_of_text(lane_thread_title(lanes, lane)), "processName", json_of_text(process),
         "processType", "default", "pid", pid, "tid", (json_int_t)lane->tid, "isMainThread",
-        lane->thread->tid == lane->process->pid, "registerTime",
+        thread_is_main(lanes->store, lane->thread), "registerTime",
         milliseconds(origin + (double)lane->thread->start_ns), "unregisterTime",
         lane->thread->end_ns ? milliseconds(origin + (double)lane->thread->end_ns) : NULL,
         "processStartupTime", milliseconds(origin + (double)lane->process->start_ns),
