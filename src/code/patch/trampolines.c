@@ -72,7 +72,7 @@ static void mark(const struct emitter *emitter, struct trampoline_mark meaning)
         vector_push(emitter->marks, meaning);
 }
 
-static void mark_moved(const struct emitter *emitter, uint64_t original, uint32_t pushed)
+static void mark_moved(const struct emitter *emitter, uint64_t original, uint8_t pushed)
 {
     mark(emitter, (struct trampoline_mark){.original = original, .pushed = pushed});
 }

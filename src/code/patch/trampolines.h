@@ -11,9 +11,9 @@
 /* The code from an offset up to the next such mark. */
 struct trampoline_mark {
     uint32_t offset;
-    uint32_t pushed;   /* bytes on the stack that the original instruction has not yet put there */
-    uint64_t original; /* the instruction that it stands for, or comes before */
+    uint8_t pushed;    /* bytes on the stack that the original instruction has not yet put there */
     bool is_counting;  /* dwell's own work */
+    uint64_t original; /* the instruction that it stands for, or comes before */
 };
 
 struct trampoline_marks VECTOR(struct trampoline_mark);
