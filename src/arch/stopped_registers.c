@@ -7,8 +7,8 @@
 #include <sys/uio.h>
 
 enum {
-    RESTART_UNLESS_HANDLED = -514, /* the kernel's ERESTARTNOHAND */
     X86_64_RCX = 11,
+    AARCH64_X7 = 7,
 };
 
 /* Places in the kernel's struct user_regs_struct. */
@@ -90,7 +90,11 @@ bool stopped_registers_read(uint32_t tid, struct stopped_registers *stopped)
 
 bool stopped_registers_write(uint32_t tid, const struct stopped_registers *stopped)
 {
-    struct iovec values = {(void *)stopped->wide, layouts[stopped->machine].size};
+    struct stopped_registers written = *stopped, present;
+    /* At a system call stop AArch64 shows a flag in place of X7, so a saved X7 may be false. */
+    if (stopped->machine == MACHINE_AARCH64 && stopped_registers_read(tid, &present))
+        written.wide[AARCH64_X7] = present.wide[AARCH64_X7];
+    struct iovec values = {written.wide, layouts[stopped->machine].size};
     return ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &values) == 0;
 }
 
@@ -104,12 +108,19 @@ struct registers stopped_registers_numbered(const struct stopped_registers *stop
     return registers;
 }
 
-bool stopped_call(const struct stopped_registers *stopped, struct call *call)
+struct call stopped_next_call(const struct stopped_registers *stopped)
 {
     const struct layout *layout = &layouts[stopped->machine];
-    call->number = get_signed(stopped, layout->entered_with);
+    struct call call = {.number = get_signed(stopped, layout->number)};
     for (size_t i = 0; i < CALL_ARGUMENTS; i++)
-        call->arguments[i] = get(stopped, layout->arguments[i]);
+        call.arguments[i] = get(stopped, layout->arguments[i]);
+    return call;
+}
+
+bool stopped_call(const struct stopped_registers *stopped, struct call *call)
+{
+    *call = stopped_next_call(stopped);
+    call->number = get_signed(stopped, layouts[stopped->machine].entered_with);
     /* `syscall` leaves its return address in RCX. `int $0x80` has other numbers, and does not. */
     return call->number >= 0 &&
            (stopped->machine != MACHINE_X86_64 ||
@@ -128,20 +139,41 @@ void stopped_set_result(struct stopped_registers *stopped, int64_t result)
 
 bool stopped_restart(struct stopped_registers *stopped)
 {
-    /* AArch64 has decided on a restart before it stops. */
     if (stopped->machine == MACHINE_AARCH64)
         return false;
     stopped_set_result(stopped, RESTART_UNLESS_HANDLED);
     return true;
 }
 
+void stopped_jump(struct stopped_registers *stopped, uint64_t pc, uint64_t sp)
+{
+    enum machine machine = stopped->machine;
+    set(stopped, pc_place(machine), pc);
+    set(stopped, place_of(machine, machine_sp_register(machine)), sp);
+    /* Or the kernel would take what is in the result's register for a reason to restart. */
+    if (machine != MACHINE_AARCH64)
+        set(stopped, layouts[machine].entered_with, UINT64_MAX);
+}
+
 void stopped_call_again(struct stopped_registers *stopped, const struct call *call)
 {
     const struct layout *layout = &layouts[stopped->machine];
-    unsigned pc = pc_place(stopped->machine);
-    set(stopped, pc, get(stopped, pc) - layout->instruction_size);
-    set(stopped, layout->entered_with, UINT64_MAX);
+    struct registers now = stopped_registers_numbered(stopped);
+    stopped_jump(stopped, registers_pc(&now) - layout->instruction_size, registers_sp(&now));
     set(stopped, layout->number, (uint64_t)call->number);
     for (size_t i = 0; i < CALL_ARGUMENTS; i++)
         set(stopped, layout->arguments[i], call->arguments[i]);
+}
+
+void stopped_apply_restart(struct stopped_registers *stopped)
+{
+    struct call call;
+    int64_t result = stopped_result(stopped);
+    /* AArch64 has stepped back before it stops. */
+    if (stopped->machine == MACHINE_AARCH64 || !stopped_call(stopped, &call) ||
+        !call_will_restart(result))
+        return;
+    if (result == RESTART_WHERE_LEFT)
+        call.number = call_number(stopped->machine, "restart_syscall");
+    stopped_call_again(stopped, &call);
 }

@@ -18,6 +18,8 @@ struct registers stopped_registers_numbered(const struct stopped_registers *stop
 /* False when the thread is in no call. AArch64 does not tell: there the call is the one that the
  * registers would make, and its first argument is lost to the result. */
 bool stopped_call(const struct stopped_registers *stopped, struct call *call);
+/* The call that the registers would make. */
+struct call stopped_next_call(const struct stopped_registers *stopped);
 int64_t stopped_result(const struct stopped_registers *stopped);
 void stopped_set_result(struct stopped_registers *stopped, int64_t result);
 
@@ -25,3 +27,6 @@ void stopped_set_result(struct stopped_registers *stopped, int64_t result);
 bool stopped_restart(struct stopped_registers *stopped);
 /* Steps back to the instruction that made the call, to make another. */
 void stopped_call_again(struct stopped_registers *stopped, const struct call *call);
+/* Steps back as the kernel would for a call that it is about to restart. */
+void stopped_apply_restart(struct stopped_registers *stopped);
+void stopped_jump(struct stopped_registers *stopped, uint64_t pc, uint64_t sp);

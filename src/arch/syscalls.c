@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 enum {
     NONE = -1
 };
@@ -46,6 +48,7 @@ static const struct {
     {{"sync_file_range", CALL_DESCRIPTOR}, {277, 314, 84}},
     {{"fallocate", CALL_DESCRIPTOR}, {285, 324, 47}},
     {{"ftruncate", CALL_DESCRIPTOR}, {77, 93, 46}},
+    {{"getdents", CALL_DESCRIPTOR}, {78, 141, NONE}},
     {{"getdents64", CALL_DESCRIPTOR}, {217, 220, 61}},
     {{"mq_timedsend", CALL_DESCRIPTOR}, {242, 279, 182}},
     {{"mq_timedreceive", CALL_DESCRIPTOR}, {243, 280, 183}},
@@ -54,6 +57,7 @@ static const struct {
     {{"epoll_pwait2", CALL_EVENT_WAIT}, {441, 441, 441}},
     {{"io_getevents", CALL_EVENT_WAIT}, {208, 247, 4}},
     {{"io_pgetevents", CALL_EVENT_WAIT}, {333, 385, 292}},
+    {{"io_pgetevents_time64", CALL_EVENT_WAIT}, {NONE, 416, NONE}},
     {{"io_uring_enter", CALL_EVENT_WAIT}, {426, 426, 426}},
     {{"open", CALL_PATH}, {2, 5, NONE}},
     {{"creat", CALL_PATH}, {85, 8, NONE}},
@@ -122,6 +126,9 @@ static const struct {
     {{"brk", CALL_OTHER}, {12, 45, 214}},
     {{"mlock", CALL_OTHER}, {149, 150, 228}},
     {{"membarrier", CALL_OTHER}, {324, 375, 283}},
+    {{"bpf", CALL_OTHER}, {321, 357, 280}},
+    {{"ptrace", CALL_OTHER}, {101, 26, 117}},
+    {{"rt_sigprocmask", CALL_OTHER}, {14, 175, 135}},
     {{"exit", CALL_OTHER}, {60, 1, 93}},
     {{"exit_group", CALL_OTHER}, {231, 252, 94}},
 };
@@ -135,11 +142,11 @@ struct call_kind call_classify(enum machine machine, long number)
     return (struct call_kind){NULL, CALL_OTHER};
 }
 
-long call_number(enum machine machine, enum call_type type)
+long call_number(enum machine machine, const char *name)
 {
     if (machine != MACHINE_UNKNOWN)
         for (size_t i = 0; i < LENGTH(calls); i++)
-            if (calls[i].kind.type == type)
+            if (strcmp(calls[i].kind.name, name) == 0)
                 return calls[i].numbers[machine - MACHINE_X86_64];
     return NONE;
 }

@@ -47,8 +47,22 @@ struct call {
     uint64_t arguments[CALL_ARGUMENTS];
 };
 
+/* Results that only a tracer sees. The kernel makes the call again, or else turns them into EINTR.
+ */
+enum {
+    RESTART_IF_ASKED = -512,       /* ERESTARTSYS */
+    RESTART_UNLESS_HANDLED = -514, /* ERESTARTNOHAND */
+    RESTART_WHERE_LEFT = -516,     /* ERESTART_RESTARTBLOCK */
+};
+
+static inline bool call_will_restart(int64_t result)
+{
+    return (result <= RESTART_IF_ASKED && result >= RESTART_UNLESS_HANDLED) ||
+           result == RESTART_WHERE_LEFT;
+}
+
 struct call_kind call_classify(enum machine machine, long number);
-/* The number of the first listed call of a type, or -1. */
-long call_number(enum machine machine, enum call_type type);
+/* The number of a listed call, or -1. */
+long call_number(enum machine machine, const char *name);
 /* Sets the registers that still hold the arguments when the call returns. */
 void call_fill_registers(const struct call *call, struct registers *registers);

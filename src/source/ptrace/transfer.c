@@ -129,9 +129,9 @@ bool transfer_next_piece(const struct watch *watch, enum machine machine, const 
     *piece = *call;
     *size = LESSER(rest.size, LARGEST_TRANSFER - done);
     if (type == CALL_WRITE_VECTOR)
-        piece->number = call_number(machine, CALL_WRITE);
+        piece->number = call_number(machine, "write");
     if (type == CALL_SEND_MESSAGE)
-        *piece = (struct call){call_number(machine, CALL_SEND),
+        *piece = (struct call){call_number(machine, "sendto"),
                                {[0] = call->arguments[0], [3] = call->arguments[2]}};
     size_t first = type == CALL_RANDOM ? 0 : 1;
     piece->arguments[first] = rest.address;

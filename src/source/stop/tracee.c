@@ -1,0 +1,67 @@
+#include "source/stop/tracee.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+enum {
+    LARGEST_AUXILIARY_VECTOR = 4096
+};
+
+bool tracee_read(struct tracee tracee, uint64_t address, void *bytes, size_t size)
+{
+    struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)address, size};
+    return process_vm_readv((pid_t)tracee.tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+static uint64_t word_at(struct tracee tracee, const void *bytes, size_t index)
+{
+    uint64_t word = 0;
+    size_t size = tracee_word_size(tracee);
+    memcpy(&word, (const uint8_t *)bytes + index * size, size);
+    return word;
+}
+
+bool tracee_read_words(struct tracee tracee, uint64_t address, uint64_t *words, size_t count)
+{
+    if (!tracee_read(tracee, address, words, count * tracee_word_size(tracee)))
+        return false;
+    while (count--)
+        words[count] = word_at(tracee, words, count);
+    return true;
+}
+
+bool tracee_write(struct tracee tracee, uint64_t address, const void *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof(long)) {
+        size_t part = LESSER(size - at, sizeof(long));
+        errno = 0;
+        long word = part < sizeof word ? ptrace(PTRACE_PEEKDATA, tracee.tid, address + at) : 0;
+        memcpy(&word, (const uint8_t *)bytes + at, part);
+        if (errno || ptrace(PTRACE_POKEDATA, tracee.tid, address + at, word) != 0)
+            return false;
+    }
+    return true;
+}
+
+size_t tracee_pack_words(struct tracee tracee, uint64_t *words, size_t count)
+{
+    size_t size = tracee_word_size(tracee);
+    for (size_t i = 0; i < count; i++)
+        memmove((uint8_t *)words + i * size, &words[i], size);
+    return count * size;
+}
+
+uint64_t tracee_auxiliary(struct tracee tracee, uint64_t type)
+{
+    AUTO_FREE char *path = xformat("/proc/%u/auxv", tracee.tid);
+    AUTO(buffer_free) struct buffer vector = {0};
+    AUTO_ERROR struct error *error = file_read(path, LARGEST_AUXILIARY_VECTOR, &vector);
+    for (size_t i = 0; !error && i + 1 < vector.size / tracee_word_size(tracee); i += 2)
+        if (word_at(tracee, vector.data, i) == type)
+            return word_at(tracee, vector.data, i + 1);
+    return 0;
+}
