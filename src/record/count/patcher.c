@@ -1,5 +1,6 @@
 #include "record/count/patcher.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/lines.h"
@@ -314,6 +315,18 @@ static void see_libraries(struct overseer *overseer, uint32_t pid, uint32_t tid)
         patch_process(patcher, process, &remote, false);
 }
 
+static uint64_t list_waiting(struct overseer *overseer, struct ids *waiting)
+{
+    (void)overseer, (void)waiting;
+    return SECOND;
+}
+
+static bool attend(struct overseer *overseer, uint32_t pid, uint32_t tid)
+{
+    (void)overseer, (void)pid, (void)tid;
+    return false;
+}
+
 struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, const char *selected)
 {
     *patcher = (struct patcher){
@@ -321,6 +334,8 @@ struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, c
                      .executed = begin_program,
                      .cloned = note_clone_flags,
                      .born = begin_thread,
+                     .poll = list_waiting,
+                     .interrupted = attend,
                      .owns_signal = remote_is_summoning,
                      .summoned = see_libraries,
                      .ended = end_thread},

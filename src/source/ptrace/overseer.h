@@ -2,8 +2,7 @@
  * on the tracer's thread, which may do anything with a stopped thread but must leave it stopped. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "source/procfs.h"
 
 struct overseer {
     /* The process's old program is gone. Its EVENT_EXEC has not been pushed yet. */
@@ -14,6 +13,12 @@ struct overseer {
     void (*cloned)(struct overseer *overseer, uint32_t parent_tid, uint32_t tid);
     /* A thread is stopped for the first time. A new one has run nothing yet. */
     void (*born)(struct overseer *overseer, uint32_t pid, uint32_t tid);
+    /* Called between stops. Lists the running threads that wait for the overseer, which are then
+     * interrupted. Returns how long the next call may be put off, in nanoseconds. */
+    uint64_t (*poll)(struct overseer *overseer, struct ids *waiting);
+    /* A thread is in a PTRACE_EVENT_STOP, for whatever reason. If this returns true, the process's
+     * mappings are pushed and `summoned` is called. */
+    bool (*interrupted)(struct overseer *overseer, uint32_t pid, uint32_t tid);
     /* Whether a signal that is about to be delivered is the overseer's own. If so, the process's
      * mappings are pushed, `summoned` is called, and the signal is dropped. */
     bool (*owns_signal)(uint32_t tid, int signal);

@@ -210,6 +210,10 @@ static bool oversee(struct tracer *tracer, struct traced_thread *thread, int sig
     if (!thread->has_stopped && event == PTRACE_EVENT_STOP)
         overseer->born(overseer, watch->pid, watch->tid);
     thread->has_stopped = true;
+    if (event == PTRACE_EVENT_STOP && overseer->interrupted(overseer, watch->pid, watch->tid)) {
+        mappings_refresh(&thread->process->mappings, tracer->queue, watch->tid);
+        overseer->summoned(overseer, watch->pid, watch->tid);
+    }
     if (event || !overseer->owns_signal(watch->tid, signal))
         return false;
     mappings_refresh(&thread->process->mappings, tracer->queue, watch->tid);

@@ -152,10 +152,23 @@ static bool answer_stops_until(struct tracer *tracer, int signals, uint64_t dead
     return waits[1].revents && eventfd_read(tracer->wake, &count) == 0;
 }
 
+/* Returns when to ask again, which is `due` at the latest. */
+static uint64_t poll_overseer(struct tracer *tracer, uint64_t due)
+{
+    struct overseer *overseer = tracer->options.overseer;
+    if (!overseer)
+        return due;
+    AUTO(vector_free) struct ids waiting = {0};
+    uint64_t next = clock_now() + overseer->poll(overseer, &waiting);
+    vector_for_each (tid, &waiting)
+        ptrace(PTRACE_INTERRUPT, *tid, NULL, NULL);
+    return LESSER(due, next);
+}
+
 static void sample_until_stopped(struct tracer *tracer, int signals)
 {
     for (uint64_t due = clock_now(); !tracer->wants_stop;) {
-        bool is_asked = answer_stops_until(tracer, signals, due);
+        bool is_asked = answer_stops_until(tracer, signals, poll_overseer(tracer, due));
         move_to_other_core(tracer);
         job_control_follow(tracer, clock_now());
         if (is_asked) {
