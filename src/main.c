@@ -1,4 +1,6 @@
+#include "base/title.h"
 #include "cli/command.h"
+#include "record/front.h"
 
 #include <locale.h>
 
@@ -6,5 +8,8 @@ int main(int argc, char **argv)
 {
     /* Only the character set: numbers are written and read the same way everywhere. */
     setlocale(LC_CTYPE, "");
-    return cli_run(argc > 0 ? argv + 1 : argv);
+    char **arguments = title_prepare(argv);
+    int status = cli_run(argc > 0 ? arguments + 1 : arguments);
+    front_end_by_signal(status);
+    return status;
 }

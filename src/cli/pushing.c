@@ -23,6 +23,12 @@ const struct option_group push_option_group = {
     },
 };
 
+/* The recorder sends, from its own copy of the sender. */
+static void end_sending(void *sender)
+{
+    sender_close(sender);
+}
+
 struct error *record_and_push(const struct record_options *options, const struct push_options *push,
                               struct record_outcome *outcome)
 {
@@ -39,7 +45,8 @@ struct error *record_and_push(const struct record_options *options, const struct
 
     double every_s = push->every_s ? push->every_s : DEFAULT_EVERY_S;
     struct record_options light = *options;
-    light.periods = (struct period_taker){(uint64_t)(every_s * SECOND), sender_take, sender};
+    light.periods =
+        (struct period_taker){(uint64_t)(every_s * SECOND), sender_take, end_sending, sender};
     light.keep_last_s = options->keep_last_s ? options->keep_last_s : every_s;
     light.frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
     light.no_probe = light.no_source = true;

@@ -62,7 +62,7 @@ struct error *shell_line_run(const char *line, const char *log)
 {
     char *command[] = {"/bin/sh", "-c", (char *)line, NULL};
     struct launch launch;
-    TRY(launch_hold(&(struct launch_options){command, NULL, log, log}, &launch));
+    TRY(launch_hold(&(struct launch_options){command, NULL, log}, &launch));
     struct error *error = launch_release(&launch);
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(launch.pid, &status, 0));
@@ -87,9 +87,12 @@ static struct error *record_once(const struct trials *trials, const struct conte
     options.label = contender->name;
     options.stdout_path = contender->stdout_path;
     options.stderr_path = contender->stderr_path;
+    options.more_follow = true;
     struct record_outcome outcome;
     struct error *error = record(&options, &outcome);
     AUTO_FREE char *written = outcome.path;
+    if (outcome.interrupted)
+        front_end_as_interrupted();
     if (!error && outcome.interrupted)
         error = error_new("interrupted");
     else if (!error && outcome.status)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "base/library.h"
+#include "record/inherited.h"
 #include "record/launch.h"
 #include "source/source.h"
 #include "symbols/kernel.h"
@@ -178,7 +179,7 @@ static void add(struct checks *checks, const char *name, const char *purpose,
 
 void checkup_run(struct checks *checks)
 {
-    launch_prepare();
+    inherited_note();
     signal(SIGCHLD, SIG_DFL);
     add(checks, "perf", "sampling at the least cost", try_perf());
     add(checks, "ptrace", "sampling without perf, and very deep stacks", try_ptrace());

@@ -14,21 +14,23 @@ enum {
 
 struct launch_options {
     char *const *command;
-    char *const *settings;                 /* NAME=VALUE, added to the environment; may be NULL */
-    const char *stdout_path, *stderr_path; /* NULL leaves it */
+    char *const *settings; /* NAME=VALUE, added to the environment; may be NULL */
+    const char *log;       /* for both its outputs; NULL leaves them. Not after launch_reserve() */
 };
 
 struct launch {
     pid_t pid;
     int channel;
-    const char *program;
+    struct launch_options options;
 };
 
-/* Notes what programs are to inherit, then raises dwell's own limit on descriptors. Call it before
- * changing the signal mask. Later calls do nothing. */
-void launch_prepare(void);
+/* Lets this process leave its session and close its descriptors, and still start `count` programs
+ * that have both. They are its children all the same. A path that is NULL leaves that output. */
+MUST_USE struct error *launch_reserve(long count, const char *stdout_path, const char *stderr_path);
+/* No more will be started. */
+void launch_end_reserve(void);
 
-/* Forks a child that waits before its exec. */
+/* Makes a child that waits before its exec. The options' strings must last until it is let go. */
 MUST_USE struct error *launch_hold(const struct launch_options *options, struct launch *launch);
 /* Lets it go, and waits for the exec. After a failure the child exits with 126 or 127. */
 MUST_USE struct error *launch_release(struct launch *launch);

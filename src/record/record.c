@@ -1,9 +1,12 @@
 #include "record/record.h"
 
 #include "base/clock.h"
+#include "base/title.h"
 #include "record/control.h"
+#include "record/inherited.h"
 #include "record/launch.h"
 #include "record/session.h"
+#include "record/signals.h"
 #include "source/procfs.h"
 
 #include <malloc.h>
@@ -44,31 +47,24 @@ static void close_session(struct session *session)
 {
     sink_close(&session->sink);
     store_free(session->store);
-    auto_close(&session->listener);
-    signals_release(&session->signals);
+    auto_close(&session->signals);
+    const struct period_taker *periods = &session->options->periods;
+    if (periods->end)
+        periods->end(periods->context);
 }
 
-struct error *record(const struct record_options *options, struct record_outcome *outcome)
+static struct error *record_runs(void *context, struct front_outcome *outcome)
 {
-    *outcome = (struct record_outcome){.status = STATUS_RECORDER_FAILED};
-    TRY(check_options(options));
-    launch_prepare();
     /* Stack copies come and go by the thousand. Giving their pages back each time costs more than
      * unwinding them. */
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
 
-    AUTO(close_session)
-    struct session session = {
-        .options = options, .store = store_new(), .rank = {.on_this_host = 1}, .listener = -1};
+    AUTO(close_session) struct session session = *(struct session *)context;
+    const struct record_options *options = session.options;
+    session.store = store_new();
     TRY(signals_catch(&session.signals));
-    if (has_command(options))
-        session.rank = rank_from_environment();
-    outcome->ranked = session.rank.is_set;
-    outcome->rank = session.rank.number;
-    outcome->path = record_path(options, &session.rank);
-    TRY(sink_open(&session.sink, outcome->path, options));
-    session.listener = control_listen();
+    TRY(sink_open(&session.sink, session.path, options));
     long runs = 0;
     do {
         outcome->status = STATUS_RECORDER_FAILED;
@@ -78,4 +74,43 @@ struct error *record(const struct record_options *options, struct record_outcome
         fprintf(stderr, "dwell: stopped after run %ld of %ld, which %s\n", runs, options->repeat,
                 outcome->interrupted ? "was interrupted" : "failed");
     return NULL;
+}
+
+struct front_options record_front_options(const struct record_options *options)
+{
+    return (struct front_options){
+        .command = options->command,
+        .launches = options->repeat,
+        .stdout_path = options->stdout_path,
+        .stderr_path = options->stderr_path,
+        .output = options->output,
+        .report = options->report,
+        .more_follow = options->more_follow,
+    };
+}
+
+struct error *record(const struct record_options *options, struct record_outcome *outcome)
+{
+    *outcome = (struct record_outcome){.status = STATUS_RECORDER_FAILED};
+    TRY(check_options(options));
+    inherited_note();
+    struct session session = {.options = options, .rank = {.on_this_host = 1}, .signals = -1};
+    if (has_command(options))
+        session.rank = rank_from_environment();
+    outcome->ranked = session.rank.is_set;
+    outcome->rank = session.rank.number;
+    session.path = outcome->path = record_path(options, &session.rank);
+    /* Callers know the front's pid, and check that it was the one to listen. */
+    AUTO_CLOSE int listener = session.listener = control_listen();
+
+    struct front_options front = record_front_options(options);
+    struct front_outcome end = {.status = STATUS_RECORDER_FAILED};
+    /* libprofiler has started this process in a session of its own, and lets only it trace. */
+    if (options->profiler)
+        title_set("recorder", NULL);
+    struct error *error = options->profiler ? record_runs(&session, &end)
+                                            : front_run(&front, record_runs, &session, &end);
+    outcome->status = end.status;
+    outcome->interrupted = end.interrupted;
+    return error;
 }

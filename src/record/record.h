@@ -3,11 +3,13 @@
 
 #include "base/error.h"
 #include "format/store.h"
+#include "record/front.h"
 
 /* Is handed each period of a recording as it ends, as a recording of its own that has its names. */
 struct period_taker {
     uint64_t length_ns;
     void (*take)(void *context, struct store *period); /* takes the store over */
+    void (*end)(void *context);                        /* after the last period */
     void *context;
 };
 
@@ -36,6 +38,9 @@ struct record_options {
 
     /* For commands that run many programs: where the program's output goes. NULL leaves it. */
     const char *stdout_path, *stderr_path;
+    bool more_follow;
+
+    const char *report; /* a path that the caller will write afterwards, or NULL */
 };
 
 struct record_outcome {
@@ -53,5 +58,8 @@ const char *record_source_name(size_t index);
 struct rank;
 char *record_path(const struct record_options *options, const struct rank *rank);
 
-/* An error means that dwell failed; `status` is then 125, 126 or 127. */
+struct front_options record_front_options(const struct record_options *options);
+
+/* The work is done in a process of its own: see front.h. An error means that dwell failed; `status`
+ * is then 125, 126 or 127. */
 MUST_USE struct error *record(const struct record_options *options, struct record_outcome *outcome);

@@ -5,27 +5,24 @@
 #include "record/exit_watch.h"
 #include "record/launch.h"
 #include "record/recorder.h"
+#include "record/signals.h"
 #include "record/sources.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MOST_NEW_STACKS 400000
 #define STEP (40 * MILLISECOND)
 #define WRITE_INTERVAL (500 * MILLISECOND)
-/* A signal to the whole process group has reached the program already. One that is still alive
- * after this time gets it passed on. */
-#define SIGNAL_GRACE (500 * MILLISECOND)
 
 struct live_run {
     struct session *session;
     struct recorder recorder;
     struct exit_watch exit_watch;
-    uint64_t pass_on_at;
-    int signal_to_pass_on;
     int finisher; /* the caller who asked for the end, or -1 */
     bool has_exited, should_end, is_interrupted;
 };
@@ -78,27 +75,19 @@ static void reap(struct target *target)
         }
         sched_yield();
     }
+    front_note_end(target->wait_status);
 }
 
+/* The front sees to it that the program gets them. */
 static void take_signals(struct live_run *run, bool is_recording)
 {
-    for (struct received_signal signal; signals_next(&run->session->signals, &signal);) {
-        if (signal.number == SIGUSR1 || signal.number == SIGUSR2) {
-            if (is_recording)
-                recorder_set_paused(&run->recorder, signal.number == SIGUSR2, clock_now());
-            continue;
+    for (int signal; (signal = signals_next(run->session->signals));) {
+        if (signal_asks_for_end(signal)) {
+            run->is_interrupted = true;
+            run->should_end |= !is_launched(run) || front_is_gone();
+        } else if (is_recording) {
+            recorder_set_paused(&run->recorder, signal == SIGUSR2, clock_now());
         }
-        run->is_interrupted = true;
-        run->should_end |= !is_launched(run);
-        if (is_launched(run) && !signal.from_terminal && !run->signal_to_pass_on) {
-            run->signal_to_pass_on = signal.number;
-            run->pass_on_at = clock_now() + SIGNAL_GRACE;
-        }
-    }
-    if (run->signal_to_pass_on && clock_now() >= run->pass_on_at && !run->has_exited &&
-        !run->recorder.target.reaped) {
-        kill(run->recorder.target.pid, run->signal_to_pass_on);
-        run->signal_to_pass_on = 0;
     }
 }
 
@@ -117,39 +106,44 @@ static bool wait_for_news(struct live_run *run, uint64_t timeout, bool is_record
 {
     struct pollfd polled[] = {
         {run->exit_watch.descriptor, POLLIN, 0},
-        {run->session->signals.descriptor, POLLIN, 0},
+        {run->session->signals, POLLIN, 0},
         {is_recording ? run->session->listener : -1, POLLIN, 0},
         {is_recording ? event_queue_descriptor(run->recorder.queue) : -1, POLLIN, 0},
     };
     struct timespec span = clock_timespec(timeout);
     ppoll(polled, LENGTH(polled), &span, NULL);
     run->has_exited = polled[0].fd >= 0 ? polled[0].revents : is_gone(&run->recorder.target);
-    if (polled[1].revents || run->signal_to_pass_on)
+    if (is_launched(run) && !run->has_exited)
+        front_follow(run->recorder.target.pid, is_recording ? run->recorder.target.stop_signal : 0);
+    if (polled[1].revents)
         take_signals(run, is_recording);
     return polled[2].revents;
 }
 
 static void wait_for_program(struct live_run *run)
 {
-    while (!run->has_exited)
+    while (!run->has_exited && !front_is_gone())
         wait_for_news(run, STEP, false);
-    reap(&run->recorder.target);
+    if (run->has_exited)
+        reap(&run->recorder.target);
 }
 
-static struct error *launch_program(struct live_run *run, struct record_outcome *outcome)
+static struct error *launch_program(struct live_run *run, struct front_outcome *outcome)
 {
     const struct record_options *options = run->session->options;
     struct recorder *recorder = &run->recorder;
     vector_push(&recorder->environment, NULL);
     struct launch launch;
-    TRY(launch_hold(&(struct launch_options){options->command, recorder->environment.items,
-                                             options->stdout_path, options->stderr_path},
+    TRY(launch_hold(&(struct launch_options){options->command, recorder->environment.items, NULL},
                     &launch));
     recorder->target.pid = launch.pid;
     struct error *error = open_source(run);
     if (error) {
         launch_cancel(&launch);
-    } else if ((error = launch_release(&launch))) {
+        return error;
+    }
+    front_follow(launch.pid, 0);
+    if ((error = launch_release(&launch))) {
         wait_for_program(run);
         outcome->status = launch_shell_status(recorder->target.wait_status);
     }
@@ -205,7 +199,7 @@ static struct error *watch(struct live_run *run)
     return NULL;
 }
 
-static void note_status(struct live_run *run, struct record_outcome *outcome)
+static void note_status(struct live_run *run, struct front_outcome *outcome)
 {
     struct run *row = run_edit(run->recorder.store, run->recorder.run);
     outcome->status = launch_shell_status(run->recorder.target.wait_status);
@@ -213,7 +207,7 @@ static void note_status(struct live_run *run, struct record_outcome *outcome)
     row->has_exit_status = true;
 }
 
-struct error *session_run(struct session *session, struct record_outcome *outcome)
+struct error *session_run(struct session *session, struct front_outcome *outcome)
 {
     AUTO(free_live_run)
     struct live_run run = {.session = session, .exit_watch.descriptor = -1, .finisher = -1};

@@ -3,7 +3,6 @@
 
 #include "record/rank.h"
 #include "record/record.h"
-#include "record/signals.h"
 #include "record/sink.h"
 
 /* What the runs of one recording share. */
@@ -11,10 +10,10 @@ struct session {
     const struct record_options *options;
     struct store *store;
     struct sink sink;
-    struct signals signals;
     struct rank rank;
-    int listener;
+    const char *path;
+    int signals, listener;
     bool has_told_of_source;
 };
 
-MUST_USE struct error *session_run(struct session *session, struct record_outcome *outcome);
+MUST_USE struct error *session_run(struct session *session, struct front_outcome *outcome);

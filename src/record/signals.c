@@ -1,32 +1,24 @@
 #include "record/signals.h"
 
+#include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-struct error *signals_catch(struct signals *signals)
+struct error *signals_catch(int *descriptor)
 {
-    static const int caught[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
-                                 SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ};
+    static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < LENGTH(caught); i++)
         sigaddset(&set, caught[i]);
-    signals->descriptor = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-    struct error *error = signals->descriptor < 0 ? error_errno("cannot watch for signals") : NULL;
+    if ((*descriptor = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
+        return error_errno("cannot watch for signals");
     sigaddset(&set, SIGCHLD); /* a tracer waits for it */
-    sigprocmask(SIG_BLOCK, &set, &signals->before);
-    return error;
-}
-
-void signals_release(struct signals *signals)
-{
-    for (struct received_signal ignored; signals_next(signals, &ignored);)
-        continue;
-    auto_close(&signals->descriptor);
-    /* A start or stop that comes too late must not cost the program's exit status. */
-    sigaddset(&signals->before, SIGUSR1);
-    sigaddset(&signals->before, SIGUSR2);
-    sigprocmask(SIG_SETMASK, &signals->before, NULL);
+    /* The write that raises one of these reports its own failure. */
+    sigaddset(&set, SIGPIPE);
+    sigaddset(&set, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return NULL;
 }
 
 static bool is_under_nohup(void)
@@ -35,15 +27,16 @@ static bool is_under_nohup(void)
     return !sigaction(SIGHUP, NULL, &action) && action.sa_handler == SIG_IGN;
 }
 
-bool signals_next(const struct signals *signals, struct received_signal *received)
+bool signal_asks_for_end(int signal)
 {
-    for (struct signalfd_siginfo info;
-         read(signals->descriptor, &info, sizeof info) == sizeof info;) {
-        int number = (int)info.ssi_signo;
-        *received = (struct received_signal){number, info.ssi_code == SI_KERNEL};
-        /* The write that raised one of these reports its own failure. */
-        if (number != SIGPIPE && number != SIGXFSZ && !(number == SIGHUP && is_under_nohup()))
-            return true;
-    }
-    return false;
+    return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT ||
+           (signal == SIGHUP && !is_under_nohup());
+}
+
+int signals_next(int descriptor)
+{
+    for (struct signalfd_siginfo info; read(descriptor, &info, sizeof info) == sizeof info;)
+        if (info.ssi_signo != SIGHUP || !is_under_nohup())
+            return (int)info.ssi_signo;
+    return 0;
 }

@@ -3,19 +3,9 @@
 
 #include "base/error.h"
 
-#include <signal.h>
+/* They stay blocked. The caller closes the descriptor. */
+MUST_USE struct error *signals_catch(int *descriptor);
+/* SIGUSR1, SIGUSR2, a signal that asks for an end, or 0 when there is no more. */
+int signals_next(int descriptor);
 
-struct signals {
-    int descriptor;
-    sigset_t before;
-};
-
-struct received_signal {
-    int number;
-    bool from_terminal; /* so the program got it too */
-};
-
-MUST_USE struct error *signals_catch(struct signals *signals);
-void signals_release(struct signals *signals);
-/* False when there is no more. Gives SIGUSR1, SIGUSR2, or a signal that asks for an end. */
-bool signals_next(const struct signals *signals, struct received_signal *received);
+bool signal_asks_for_end(int signal);

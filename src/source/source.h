@@ -25,6 +25,7 @@ struct target {
     int wait_status;
     struct rusage usage;
     _Atomic bool reaped;
+    _Atomic int stop_signal; /* for which a tracer holds it in a group-stop, or 0 */
 };
 
 /* A perf event to open beside the clock. The source sets the inheritance, the clock, and the

@@ -52,7 +52,7 @@ class Stat(LiveTest):
     def test_the_program_keeps_its_streams_and_its_status(self):
         done = self.dwell("stat", "--", "sh", "-c", "cat; exit 7", input="hello", status=7)
         self.assertEqual(done.stdout, "hello")
-        self.dwell("stat", "--", "sh", "-c", "kill -TERM $$", status=143)
+        self.dwell("stat", "--", "sh", "-c", "kill -TERM $$", status=-15)
         self.dwell("stat", "--", self.folder / "absent", status=127)
         self.assertIn("cycels", self.dwell("stat", "-e", "cycels", "--", "true", status=125).stderr)
 

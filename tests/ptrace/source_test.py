@@ -123,7 +123,7 @@ class Harmlessness(live.LiveTest):
         self.assertAlmostEqual(weight(self.folded(path), "outlive"), 100e3, delta=30e3)
 
     def test_death_by_signal_is_passed_on(self):
-        self.record("sh", "-c", "kill -SEGV $$", status=128 + signal.SIGSEGV, **LOCKED_OUT)
+        self.record("sh", "-c", "kill -SEGV $$", status=-signal.SIGSEGV, **LOCKED_OUT)
 
     def test_a_crowd_is_sampled_less_often_and_keeps_its_total(self):
         summary = self.report(self.check("crowd"))["summary"]
@@ -162,7 +162,7 @@ class Attaching(live.LiveTest):
         _, status = os.waitpid(recorder.pid, os.WUNTRACED)
         was_tidy = select.select([recorder.stdout], [], [], 0)[0]
         os.killpg(recorder.pid, signal.SIGCONT)
-        self.assertEqual(os.WSTOPSIG(status), signal.SIGTSTP)
+        self.assertEqual(os.WSTOPSIG(status), signal.SIGSTOP)
         self.assertTrue(was_tidy)
         self.assertEqual((recorder.stdout.read(), recorder.wait()), ("tidy\n0 faults\n", 0))
 
@@ -173,7 +173,8 @@ class Attaching(live.LiveTest):
         time.sleep(0.1)
         recorder.kill()
         recorder.wait()
-        self.assertIn("TracerPid:\t0\n", Path(f"/proc/{pid}/status").read_text())
+        while "TracerPid:\t0\n" not in Path(f"/proc/{pid}/status").read_text():
+            time.sleep(0.01)
         recorder.stdin.close()
         self.assertRegex(recorder.stdout.read(), r"[01] faults\n$")
 

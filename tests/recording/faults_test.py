@@ -8,7 +8,7 @@ import signal
 import subprocess
 import time
 
-from recording.server import ServerTest
+from recording.server import ServerTest, recorder_of
 from support.live import main, weight
 
 
@@ -24,7 +24,7 @@ class Faults(ServerTest):
             path, recorder = self.start_recorded()
             self.work(recorder, 1, milliseconds)
             os.kill(recorder.server_pid, signal.SIGKILL)
-            self.end(recorder, 128 + signal.SIGKILL)
+            self.end(recorder, -signal.SIGKILL)
             self.assert_milliseconds(path, first=milliseconds)
 
     def test_killing_the_recorder_loses_only_the_end_and_spares_the_program(self):
@@ -33,17 +33,20 @@ class Faults(ServerTest):
             path, recorder = self.start_recorded("--source", source)
             self.work(recorder, 1, 200)
             time.sleep(1 + delays.random() / 2)
-            recorder.kill()
+            os.kill(recorder_of(recorder), signal.SIGKILL)
+            self.assertIn("the recorder died (Killed)", recorder.stderr.readline())
             self.work(recorder, 3, 1)
+            self.assertIsNone(recorder.poll())
+            self.end(recorder, 125)
             self.assert_milliseconds(path, first=200)
             self.assert_cut_short(path)
 
     def test_a_stopped_recorder_stalls_nothing_and_counts_its_losses(self):
         self.need_perf_events()
         path, recorder = self.start_recorded(as_user=True)
-        recorder.send_signal(signal.SIGSTOP)
+        os.kill(recorder_of(recorder), signal.SIGSTOP)
         self.work(recorder, 1, 600)
-        recorder.send_signal(signal.SIGCONT)
+        os.kill(recorder_of(recorder), signal.SIGCONT)
         self.end(recorder)
         summary = self.report(path)["summary"]
         self.assertGreater(summary["lost_samples"], 0)
@@ -54,16 +57,17 @@ class Faults(ServerTest):
         ptrace = ctypes.CDLL(None).ptrace
         started = time.monotonic()
         path, recorder = self.start_recorded()
+        busy = recorder_of(recorder)
         # Unlike a signal, this holds up its main thread alone.
-        if ptrace(seize, recorder.pid, None, None):
+        if ptrace(seize, busy, None, None):
             self.skipTest("ptrace is refused here")
-        ptrace(interrupt, recorder.pid, None, None)
-        os.waitpid(recorder.pid, 0)
+        ptrace(interrupt, busy, None, None)
+        os.waitpid(busy, 0)
         os.kill(recorder.server_pid, signal.SIGKILL)
         lived = time.monotonic() - started
         time.sleep(1.5)
-        ptrace(detach, recorder.pid, None, None)
-        self.end(recorder, 128 + signal.SIGKILL)
+        ptrace(detach, busy, None, None)
+        self.end(recorder, -signal.SIGKILL)
         self.assertLess(self.report(path)["summary"]["wall_us"] / 1e6, lived + 1)
 
     def test_a_full_disk_keeps_the_start_and_the_program(self):

@@ -13,7 +13,7 @@ INHERITED = "ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status; ulimit -
 class Harmless(ServerTest):
     def test_exit_statuses(self):
         self.record("sh", "-c", "exit 42", status=42)
-        self.record("sh", "-c", "kill -SEGV $$", status=128 + signal.SIGSEGV)
+        self.record("sh", "-c", "kill -SEGV $$", status=-signal.SIGSEGV)
         self.assertIn("No such file", self.record("./missing", status=127)[1].stderr)
         self.assertIn("Permission denied", self.record("/etc/passwd", status=126)[1].stderr)
         self.assertIn("--frequency", self.record("true", options=["-F", "x"], status=125)[1].stderr)
@@ -29,7 +29,7 @@ class Harmless(ServerTest):
                 start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
             self.work(recorder, 1, 200)
             send(recorder.pid, number)
-            self.assertEqual(recorder.wait(60), 128 + number)
+            self.assertEqual(recorder.wait(60), -number)
             self.assert_milliseconds(path, first=200)
             self.assert_cut_short(path, False)
 

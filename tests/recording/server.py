@@ -2,8 +2,15 @@
 
 import subprocess
 import time
+from pathlib import Path
 
 from support.live import LiveTest, weight
+
+
+def recorder_of(dwell):
+    """The pid of the process that records for this dwell."""
+    children = Path(f"/proc/{dwell.pid}/task/{dwell.pid}/children").read_text().split()
+    return next(int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text() == "recorder\n")
 
 
 class ServerTest(LiveTest):

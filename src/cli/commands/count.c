@@ -118,6 +118,7 @@ static int run(void *context, char **operands)
 {
     struct settings *settings = context;
     settings->record.command = operands;
+    settings->record.report = settings->print.report;
     struct record_outcome outcome = {.status = STATUS_DWELL_FAILED};
     struct error *error = count(settings, &outcome);
     free(outcome.path);

@@ -15,6 +15,7 @@ struct settings {
 static int run(struct settings *settings, char **operands, bool summarises)
 {
     settings->record.command = operands;
+    settings->record.report = settings->print.report;
     AUTO(saved_settings_free) struct saved_settings saved = {0};
     struct record_outcome outcome = {.status = STATUS_DWELL_FAILED};
     struct error *error = settings_apply(settings->saved, &saved, &settings->record);

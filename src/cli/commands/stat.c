@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/reading.h"
+#include "record/front.h"
 #include "record/launch.h"
 #include "report/stat_report.h"
 #include "source/counters/names.h"
@@ -49,9 +50,9 @@ static struct error *check(const struct settings *settings, char **command)
     return NULL;
 }
 
-static struct error *count(struct settings *settings, char **command, int *status)
+static struct error *count(void *context, struct front_outcome *outcome)
 {
-    TRY(check(settings, command));
+    const struct settings *settings = context;
     AUTO(pmus_free) struct pmus pmus = pmus_read("/sys");
     AUTO(counters_free) struct counters counters = {0};
     vector_for_each (list, &settings->events)
@@ -61,15 +62,21 @@ static struct error *count(struct settings *settings, char **command, int *statu
     counters_probe(&pmus, &counters);
 
     struct stat_options options = settings->stat;
-    options.command = command;
     options.counters = &counters;
-    return stat_report(&options, GREATER(settings->runs, 1), &settings->print, status);
+    return stat_report(&options, GREATER(settings->runs, 1), &settings->print, &outcome->status);
 }
 
-static int run(void *settings, char **operands)
+static int run(void *context, char **operands)
 {
-    int status = 0;
-    struct error *error = count(settings, operands, &status);
+    struct settings *settings = context;
+    settings->stat.command = operands;
+    struct front_options front = {
+        .command = operands, .launches = settings->runs, .report = settings->print.report};
+    struct front_outcome outcome = {0};
+    struct error *error = check(settings, operands);
+    if (!error)
+        error = front_run(&front, count, settings, &outcome);
+    int status = outcome.status;
     bool never_ran = status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND;
     return error ? error_report(error, never_ran ? status : STATUS_DWELL_FAILED) : status;
 }

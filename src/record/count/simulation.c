@@ -15,7 +15,7 @@ enum {
 };
 
 static struct error *judge(const struct valgrind_run *run, const struct dump_reading *reading,
-                           struct record_outcome *outcome)
+                           struct front_outcome *outcome)
 {
     if (run->unknown_instruction && outcome->status) {
         outcome->status = STATUS_RECORDER_FAILED;
@@ -39,7 +39,7 @@ static struct error *judge(const struct valgrind_run *run, const struct dump_rea
 }
 
 static struct error *read_run(const struct record_options *options, const struct valgrind_run *run,
-                              struct dump_reading *reading, struct record_outcome *outcome)
+                              struct dump_reading *reading, struct front_outcome *outcome)
 {
     struct call_book *book = &reading->book;
     vector_for_each (path, &run->dumps) {
@@ -82,20 +82,25 @@ static void auto_writer(struct writer **writer)
     writer_close(*writer);
 }
 
-struct error *record_simulated(const struct record_options *options, bool simulates_caches,
-                               struct record_outcome *outcome)
+struct simulation {
+    const struct record_options *options;
+    bool simulates_caches;
+    struct rank rank;
+    const char *path;
+};
+
+static struct error *simulate(void *context, struct front_outcome *outcome)
 {
-    struct rank rank = rank_from_environment();
-    *outcome = (struct record_outcome){STATUS_RECORDER_FAILED, record_path(options, &rank),
-                                       rank.is_set, .rank = rank.number};
+    const struct simulation *simulation = context;
+    const struct record_options *options = simulation->options;
     AUTO(count_selection_close) struct count_selection selection = {0};
     TRY(count_selection_open(&selection, options->count_in));
     AUTO(auto_writer) struct writer *writer = NULL;
-    TRY(writer_create(outcome->path, &writer));
+    TRY(writer_create(simulation->path, &writer));
     AUTO(auto_store) struct store *store = store_new();
-    run_id id = add_run(store, options, rank);
+    run_id id = add_run(store, options, simulation->rank);
     AUTO(valgrind_run_free) struct valgrind_run run = {0};
-    TRY(valgrind_run(options, simulates_caches, &run, outcome));
+    TRY(valgrind_run(options, simulation->simulates_caches, &run, outcome));
 
     struct dump_reading reading = {{store, modules_new(store, id, MODULES_RECORDED), .run = id},
                                    .selection = &selection,
@@ -106,5 +111,21 @@ struct error *record_simulated(const struct record_options *options, bool simula
     progress_end();
     if (!error && (error = writer_flush(writer, store, false)))
         outcome->status = STATUS_RECORDER_FAILED;
+    return error;
+}
+
+struct error *record_simulated(const struct record_options *options, bool simulates_caches,
+                               struct record_outcome *outcome)
+{
+    struct rank rank = rank_from_environment();
+    *outcome = (struct record_outcome){
+        .path = record_path(options, &rank), .ranked = rank.is_set, .rank = rank.number};
+    struct simulation simulation = {options, simulates_caches, rank, outcome->path};
+    struct front_options front = record_front_options(options);
+    front.launches = 2; /* Valgrind may refuse the program, and take a copy of it */
+    struct front_outcome end;
+    struct error *error = front_run(&front, simulate, &simulation, &end);
+    outcome->status = end.status;
+    outcome->interrupted = end.interrupted;
     return error;
 }

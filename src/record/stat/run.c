@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/front.h"
 #include "record/launch.h"
+#include "record/signals.h"
 #include "source/procfs.h"
 
 #include <errno.h>
@@ -13,6 +15,7 @@
 #include <unistd.h>
 
 #define NEVER UINT64_MAX
+#define LONGEST_SLEEP (100 * MILLISECOND)
 #define SHORTEST_LOOK_PERIOD (5 * MILLISECOND)
 
 enum {
@@ -107,15 +110,8 @@ static bool child_has_ended(const struct watch *watch)
 static void sleep_until(struct watch *watch, uint64_t wake)
 {
     uint64_t now = clock_now();
-    struct timespec timeout = clock_timespec(wake > now ? wake - now : 0);
-    siginfo_t info;
-    int number = sigtimedwait(&watch->signals, &info, wake == NEVER ? NULL : &timeout);
-    if (number <= 0 || number == SIGCHLD)
-        return;
-    watch->run->interrupted = true;
-    /* What comes from the terminal has reached the program too. */
-    if (watch->child && info.si_code != SI_KERNEL)
-        kill(watch->child, number);
+    struct timespec timeout = clock_timespec(wake > now ? LESSER(wake - now, LONGEST_SLEEP) : 0);
+    watch->run->interrupted |= signal_asks_for_end(sigtimedwait(&watch->signals, NULL, &timeout));
 }
 
 static void start_clock(struct watch *watch)
@@ -142,6 +138,7 @@ static void reap(struct watch *watch, int io_file)
     struct rusage rusage = {0};
     int status = 0;
     TEMP_FAILURE_RETRY(wait4(watch->child, &status, 0, &rusage));
+    front_note_end(status);
     watch->run->status = launch_shell_status(status);
     watch->run->total.usage = usage_of_ended_process(&rusage, buffer_text(&io));
 }
@@ -161,9 +158,13 @@ static struct error *count_command(struct watch *watch)
     if (options->per_thread || options->interval_s > 0)
         census_look(&run->census);
 
+    front_follow(launch.pid, 0);
     start_clock(watch);
     struct error *error = launch_release(&launch);
     while (!child_has_ended(watch)) {
+        if (!error && front_is_gone())
+            return error_new("dwell was killed");
+        front_follow(launch.pid, 0);
         look_when_due(watch, clock_now());
         sleep_until(watch, LESSER(watch->next_look, watch->next_interval));
     }
@@ -203,11 +204,9 @@ struct error *stat_run(const struct stat_options *options, struct stat_run *run)
     *run = (struct stat_run){.census.counters = options->per_thread ? options->counters : NULL};
     AUTO(watch_end) struct watch watch = {.options = options, .run = run};
     static const int signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    launch_prepare();
     sigemptyset(&watch.signals);
     for (size_t i = 0; i < LENGTH(signals); i++)
         sigaddset(&watch.signals, signals[i]);
-    sigprocmask(SIG_BLOCK, &watch.signals, NULL);
     return options->pid ? count_process(&watch) : count_command(&watch);
 }
 

@@ -28,6 +28,6 @@ struct stat_run {
     bool interrupted; /* dwell was asked to end */
 };
 
-/* Leaves the signals that end a run blocked. The run needs stat_run_free() even after a failure. */
+/* Call it in a recorder: see front.h. The run needs stat_run_free() even after a failure. */
 MUST_USE struct error *stat_run(const struct stat_options *options, struct stat_run *run);
 void stat_run_free(struct stat_run *run);

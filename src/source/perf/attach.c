@@ -45,7 +45,7 @@ struct error *perf_attach(struct perf_source *perf, uint32_t pid)
     vector_push(&family, pid);
     perf->is_attaching = true;
     for (size_t i = 0; i < family.count; i++) {
-        if (family.items[i] == (uint32_t)getpid())
+        if (family.items[i] == (uint32_t)getppid()) /* dwell's front, whose child this is */
             continue;
         AUTO_ERROR struct error *error =
             error_wrap(follow_process(perf, family.items[i]), "process %u", family.items[i]);

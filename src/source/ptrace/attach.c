@@ -68,7 +68,7 @@ static struct error *seize_family(struct tracer *tracer, uint32_t pid)
     procfs_children(pid, &family);
     for (size_t i = 0; i < family.count; i++) {
         uint32_t child = family.items[i];
-        if (child == (uint32_t)getpid())
+        if (child == (uint32_t)getppid()) /* dwell's front, whose child this is */
             continue;
         AUTO_ERROR struct error *error = seize_process(tracer, child);
         if (error && error->code != ESRCH && procfs_status_number(child, "TracerPid") != gettid())

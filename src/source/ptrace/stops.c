@@ -194,6 +194,8 @@ static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int
     bool was_in_group_stop = thread->in_group_stop;
     thread->in_group_stop = signal != SIGTRAP && tracer->follows;
     thread->woke_from_stop = was_in_group_stop;
+    if (thread->watch.pid == (uint32_t)tracer->options.target->pid)
+        tracer->options.target->stop_signal = thread->in_group_stop ? signal : 0;
     if (signal != SIGTRAP || was_in_group_stop)
         resume(tracer, thread, 0);
     else if (thread->interrupted_at)
