@@ -33,14 +33,32 @@ static stack_id take_sample(struct recorder *recorder, struct live_thread *threa
                                          outcome.too_short);
     }
     if (!taken->series) {
-        struct ticks_context context = {&recorder->books, recorder->modules, recorder->stacks};
-        ticks_sample(&thread->ticks, &context, sample, taken->stopped);
+        account_sample(&thread->account, &recorder->books, sample, taken->state.kernel_depth);
         if (sample.stack)
             life_sample(&thread->life, &recorder->books, sample.stack);
     } else if (sample.measure) {
         books_charge(&recorder->books, sample);
     }
     return sample.stack;
+}
+
+static void take_kernel_sample(struct recorder *recorder, struct live_thread *thread,
+                               const struct event *event, uint64_t time)
+{
+    const struct sample_event *taken = &event->sample;
+    stack_id stack = unwind(recorder, thread, event, &taken->state).stack;
+    vector_push(&thread->account.kernel_samples,
+                (struct kernel_sample){time, taken->weight, stack, taken->in_call});
+}
+
+static void take_cpu_time(struct recorder *recorder, const struct event *event, uint64_t time)
+{
+    struct live_thread *thread = map_pointer(&recorder->tasks.threads, event->tid);
+    if (!event->tid)
+        recorder->tasks.balance.processes = event->cpu_time;
+    else if (thread && !thread->has_ended && !recorder->books.paused)
+        account_reading(&thread->account, &recorder->books, thread->life.thread, time,
+                        &event->cpu_time);
 }
 
 static stack_id take_glimpse(struct recorder *recorder, struct live_thread *thread,
@@ -68,15 +86,11 @@ static void take_loss(struct recorder *recorder, const struct event *event)
 {
     if (event->lost.samples)
         run_edit(recorder->store, recorder->run)->lost_samples += event->lost.samples;
-    if (event->lost.until)
-        recorder->books.losing_until = recorder_time(recorder, event->lost.until);
     if (event->lost.maybe_mappings)
         run_warn(recorder->store, recorder->run,
                  "Some news of threads, libraries or switches was lost, so some names may be "
                  "missing and some "
                  "waits too long. Raise the limit on locked memory, or record with --no-waits.");
-    map_for_each (entry, &recorder->tasks.threads)
-        ticks_forget(&((struct live_thread *)entry->pointer)->ticks);
 }
 
 static void take_thread_event(struct recorder *recorder, struct live_thread *thread,
@@ -87,8 +101,9 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
         place->stack = take_sample(recorder, thread, event, time);
     } else if (thread->has_ended) {
         return;
+    } else if (event->type == EVENT_KERNEL_SAMPLE) {
+        take_kernel_sample(recorder, thread, event, time);
     } else if (event->type == EVENT_SWITCH) {
-        ticks_switch(&thread->ticks, books, time, event->switched.out);
         life_switch(&thread->life, books, time, event->switched.out, event->switched.preempted);
     } else if (event->type == EVENT_SCHEDULE) {
         life_schedule(&thread->life, books, time, event);
@@ -123,6 +138,9 @@ static struct event_place take_event(struct recorder *recorder, const struct eve
     case EVENT_LOST:
         take_loss(recorder, event);
         break;
+    case EVENT_CPU_TIME:
+        take_cpu_time(recorder, event, time);
+        break;
     case EVENT_WARNING:
         run_warn(recorder->store, recorder->run, "%s", event->name);
         break;
@@ -143,7 +161,7 @@ static struct event_place take_event(struct recorder *recorder, const struct eve
 
 void recorder_deliver(struct recorder *recorder, const struct event *event)
 {
-    bool is_sample = event->type == EVENT_SAMPLE;
+    bool is_sample = event->type == EVENT_SAMPLE || event->type == EVENT_KERNEL_SAMPLE;
     recorder->delivered = GREATER(recorder->delivered, LESSER(event->time, recorder->end));
     if (is_sample && (recorder->books.paused || event->time > recorder->end ||
                       event->sample.series >= recorder->series.count))

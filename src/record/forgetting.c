@@ -5,7 +5,8 @@
 static void list_thread_stacks(const struct live_thread *thread, struct row_ids *kept)
 {
     vector_push(kept, thread->life.wait_stack);
-    vector_push(kept, thread->ticks.last_stack);
+    vector_for_each (sample, &thread->account.kernel_samples)
+        vector_push(kept, sample->stack);
     vector_for_each (stretch, &thread->life.unsettled)
         vector_push(kept, stretch->stack);
 }

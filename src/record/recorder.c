@@ -137,7 +137,6 @@ struct error *recorder_start(struct recorder *recorder, struct source *source)
     recorder->source = source;
     recorder->books.sees_switches = source->sees_switches;
     recorder->books.sees_schedule = source->polls_schedule;
-    recorder->books.dropped_tick_ns = source->dropped_tick_ns;
     text_id name = text_intern(recorder->store, source->name);
     struct run *run = run_edit(recorder->store, recorder->run);
     run->source = name;
@@ -202,6 +201,8 @@ void recorder_apply_pause(struct recorder *recorder, bool paused, uint64_t monot
     uint64_t time = recorder_time(recorder, monotonic);
     note_elapsed(recorder, time);
     tasks_close(&recorder->tasks, time);
+    map_for_each (entry, &recorder->tasks.threads)
+        ((struct live_thread *)entry->pointer)->account.has_reading = false;
     recorder->books.paused = paused;
     recorder->paused_since = time;
 }

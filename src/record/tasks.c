@@ -23,6 +23,7 @@ static void release_thread(struct tasks *tasks, struct live_thread *thread)
 {
     release_process(tasks, thread->process);
     life_free(&thread->life);
+    account_free(&thread->account);
     free(thread);
 }
 
@@ -105,6 +106,9 @@ struct live_thread *tasks_fork(struct tasks *tasks, const struct event *event, u
     struct live_thread *thread = new_thread(tasks, process, event->tid, time);
     thread_edit(store, thread->life.thread)->name = name;
     thread->life.state = LIFE_RUNNABLE;
+    thread->account.has_reading = !tasks->books->paused;
+    thread->account.read_at = time;
+    tasks->balance.covered_ns += event->fork.covered_ns;
     return thread;
 }
 
@@ -124,7 +128,6 @@ struct live_thread *tasks_exec(struct tasks *tasks, const struct event *event, u
     address_space_free(&process->space);
     if (thread->life.state == LIFE_UNKNOWN)
         thread->life.state = LIFE_RUNNING;
-    thread->ticks.last_stack = 0;
     tasks_name(tasks, thread, event->name);
     struct store *store = tasks->books->store;
     process_edit(store, process->row)->name = thread_at(store, thread->life.thread)->name;
@@ -154,8 +157,7 @@ static void save_totals(struct store *store, const struct life *life)
 
 static void close_thread(struct tasks *tasks, struct live_thread *thread, uint64_t time)
 {
-    ticks_switch(&thread->ticks, tasks->books, time, true);
-    ticks_close(&thread->ticks, tasks->books, thread->life.thread);
+    account_close(&thread->account, tasks->books, thread->life.thread);
     life_close(&thread->life, tasks->books, time);
     save_totals(tasks->books->store, &thread->life);
 }
@@ -172,7 +174,7 @@ void tasks_end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t 
     if (!--thread->process->living)
         process_edit(store, thread->process->row)->end_ns = time;
     balance_add_thread(&tasks->balance, thread->life.thread, thread->life.running_ns,
-                       thread->ticks.charged_ns);
+                       &thread->account);
 }
 
 void tasks_checkpoint(struct tasks *tasks, uint64_t time)

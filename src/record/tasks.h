@@ -4,7 +4,6 @@
 #include "record/address_space.h"
 #include "record/time/balance.h"
 #include "record/time/life.h"
-#include "record/time/ticks.h"
 
 struct live_process {
     process_id row;
@@ -16,7 +15,7 @@ struct live_thread {
     uint32_t tid;
     struct live_process *process;
     struct life life;
-    struct ticks ticks;
+    struct account account;
     bool has_ended; /* it is kept a little longer, for events that come late */
 };
 

@@ -26,6 +26,12 @@ enum event_type {
     /* Both kinds send a glimpse of a blocked thread. */
     EVENT_BLOCKED,
 
+    /* The kernel's totals for a thread since its birth. With a tid of 0, for all of the target's
+     * processes since the recording began. */
+    EVENT_CPU_TIME,
+    /* A stop found a thread leaving the kernel, whose other time has ticks. Carries `sample`. */
+    EVENT_KERNEL_SAMPLE,
+
     EVENT_CUSTOM, /* a collector's own data, delivered in order with the rest */
 };
 
@@ -57,6 +63,7 @@ struct sample_event {
     uint64_t weight;
     uint32_t series; /* 0 for CPU time; N for source_options.extra_events[N - 1] */
     bool stopped;    /* taken by stopping the thread, so its stack copy is as deep as needed */
+    bool in_call;    /* of an EVENT_KERNEL_SAMPLE: it was in a system call, rather than a fault */
     uint64_t data_address, data_latency, data_source; /* of a sampled memory access, or 0 */
     const struct counter_reading *readings;
     uint32_t reading_count;
@@ -77,6 +84,10 @@ struct blocked_event {
     uint64_t futex;      /* its address, or 0 */
 };
 
+struct cpu_time {
+    uint64_t total_ns, system_ns, faults;
+};
+
 struct event {
     enum event_type type;
     uint32_t pid, tid, cpu;
@@ -86,10 +97,11 @@ struct event {
         struct map_event map;
         struct {
             uint32_t parent_pid, parent_tid;
+            /* For this much CPU time from its birth, it is sampled however soon it ends. */
+            uint64_t covered_ns;
         } fork;
         struct {
             uint64_t samples;
-            uint64_t until;      /* samples may be missing from the event's time to this, or 0 */
             bool maybe_mappings; /* records of any type may be among them */
         } lost;
         struct {
@@ -111,6 +123,7 @@ struct event {
             const void *data;
             size_t size;
         } custom;
+        struct cpu_time cpu_time;
         struct sample_event sample;
         struct blocked_event blocked;
     };

@@ -61,7 +61,8 @@ void event_queue_free(struct event_queue *queue)
 
 static size_t event_bytes(const struct event *event)
 {
-    const struct thread_state *state = event->type == EVENT_SAMPLE    ? &event->sample.state
+    bool is_sample = event->type == EVENT_SAMPLE || event->type == EVENT_KERNEL_SAMPLE;
+    const struct thread_state *state = is_sample                      ? &event->sample.state
                                        : event->type == EVENT_BLOCKED ? &event->blocked.state
                                                                       : NULL;
     return state ? sizeof *event + state->stacks[0].size + state->stacks[1].size : 128;

@@ -49,7 +49,7 @@ static void start(struct stopper *stopper)
     struct tracer *tracer = NULL;
     AUTO_ERROR struct error *error =
         error_wrap(tracer_start(&stopper->options, stopper->queue, false, &tracer),
-                   "Deep stacks stay truncated");
+                   "Deep stacks stay truncated, and time in the kernel has no callers");
     if (error)
         event_queue_push(stopper->queue,
                          event_new_named(EVENT_WARNING, 0, 0, clock_now(), error->message));
@@ -73,16 +73,25 @@ static bool is_repeated(struct stopper *stopper, uint32_t tid)
            now - before < REPEAT_PERIODS * SECOND / LESSER(stopper->options.frequency, 1000);
 }
 
-void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, bool too_deep)
+static struct tracer *started_tracer(struct stopper *stopper)
 {
-    if (!too_deep || !may_stop(stopper) || !is_repeated(stopper, tid))
-        return;
     pthread_mutex_lock(&stopper->lock);
     if (!stopper->was_started)
         start(stopper);
     pthread_mutex_unlock(&stopper->lock);
-    if (stopper->tracer)
+    return stopper->tracer;
+}
+
+void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, bool too_deep)
+{
+    if (too_deep && may_stop(stopper) && is_repeated(stopper, tid) && started_tracer(stopper))
         tracer_note_deep(stopper->tracer, pid, tid);
+}
+
+void stopper_note_kernel_time(struct stopper *stopper, uint32_t pid, uint32_t tid)
+{
+    if (may_stop(stopper) && started_tracer(stopper))
+        tracer_note_kernel_time(stopper->tracer, pid, tid);
 }
 
 static bool ends_elsewhere(struct stopper *stopper, const struct event *tick)

@@ -9,13 +9,16 @@
 
 struct stopper;
 
-/* Costs nothing until a stack is too deep. Then it starts a thread, which pushes samples marked
+/* Costs nothing until a thread is noted. Then it starts a thread, which pushes samples marked
  * `stopped`, needs SIGCHLD blocked everywhere, and may reap the target as a tracer does. */
 struct stopper *stopper_new(const struct source_options *options, struct event_queue *queue);
 void stopper_free(struct stopper *stopper);
 
 /* A thread is given back once it stays shallow. */
 void stopper_note_depth(struct stopper *stopper, uint32_t pid, uint32_t tid, bool too_deep);
+/* For a thread whose ticks in the kernel vanish. It keeps its ticks, and for the next second is
+ * also stopped now and then, which yields an EVENT_KERNEL_SAMPLE if it was in the kernel. */
+void stopper_note_kernel_time(struct stopper *stopper, uint32_t pid, uint32_t tid);
 void stopper_set_paused(struct stopper *stopper, bool paused);
 
 /* These two are for the thread that reads the rings. A tick in a stretch that was taken over loses

@@ -1,5 +1,7 @@
 #include "replay/scene.h"
 
+#include "base/clock.h"
+
 static struct scene switching_program(void)
 {
     struct scene scene = {.script.traits.sees_switches = true};
@@ -38,60 +40,91 @@ TEST(a_glimpse_stands_only_for_unseen_waits_of_like_length)
     assert_int_equal(scene_time(&scene, PARENT, WAIT_UNKNOWN, MARKER_NO_STACK), 10000);
 }
 
-TEST(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides)
+static void read_cpu_time(struct scene *scene, uint64_t time, uint64_t total, uint64_t system,
+                          uint64_t faults)
 {
-    AUTO(scene_close) struct scene scene = switching_program();
-    scene.script.traits.dropped_tick_ns = 1000000;
-    scene_sample(&scene, PARENT, 1000, alpha);
-    scene_sample(&scene, PARENT, 5000, beta);
-    scene_sample(&scene, PARENT, 7000, beta);
-    scene_play(&scene, 7000);
-    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, ";outer;[inferred];[kernel]"), 3000);
-    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, ";beta;[inferred];[kernel]"), 1000);
+    scene_add(scene, EVENT_CPU_TIME, PARENT, time)->cpu_time =
+        (struct cpu_time){total * MICROSECOND, system * MICROSECOND, faults};
 }
 
-TEST(kernel_time_between_two_places_in_a_function_is_on_no_line)
+/* It weighs 2 ms. */
+static void stop_in_kernel(struct scene *scene, uint64_t time, void (*leaf)(void), bool in_call)
 {
-    AUTO(scene_close) struct scene scene = switching_program();
-    scene.script.traits.dropped_tick_ns = 1000000;
+    scene_sample(scene, PARENT, time, leaf);
+    struct event *event = *vector_last(&scene->script.events);
+    event->type = EVENT_KERNEL_SAMPLE;
+    event->sample.weight = 2 * MILLISECOND;
+    event->sample.in_call = in_call;
+}
+
+static struct scene timed_program(void)
+{
+    struct scene scene = switching_program();
+    read_cpu_time(&scene, 2, 0, 0, 0);
     scene_sample(&scene, PARENT, 1000, alpha);
-    scene_sample(&scene, PARENT, 3000, (void (*)(void))((uintptr_t)alpha + 1));
-    const struct store *store = scene_play(&scene, 3000);
-    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, ";alpha;[inferred];[kernel]"), 1000);
-    table_for_each (stack, stack, store) {
-        if (!function_is_marker(store, location_outer_function(store, stack->location),
-                                MARKER_INFERRED))
-            continue;
-        const struct location *place = location_at(store, stack_at(store, stack->caller)->location);
-        assert_int_equal(place->address, 0);
-        assert_int_equal(site_at(store, place->site)->line, 0);
+    return scene;
+}
+
+static uint64_t cpu_time(const struct scene *scene, const char *frames)
+{
+    return scene_time(scene, PARENT, WAIT_NONE, frames);
+}
+
+TEST(time_without_ticks_goes_to_the_calls_that_stops_found)
+{
+    AUTO(scene_close) struct scene scene = timed_program();
+    stop_in_kernel(&scene, 2000, alpha, true);
+    stop_in_kernel(&scene, 4000, beta, true);
+    stop_in_kernel(&scene, 6000, beta, true);
+    read_cpu_time(&scene, 10000, 10000, 10000, 0);
+    assert_int_equal(run_at(scene_play(&scene, 10000), 1)->unsampled_ns, 0);
+    assert_int_equal(cpu_time(&scene, ";outer;alpha"), 1000);
+    assert_int_equal(cpu_time(&scene, ";outer;alpha;[kernel]"), 3000);
+    assert_int_equal(cpu_time(&scene, ";outer;beta;[kernel]"), 6000);
+}
+
+TEST(kernel_time_that_no_stop_accounts_for_has_no_caller)
+{
+    AUTO(scene_close) struct scene scene = timed_program();
+    stop_in_kernel(&scene, 2000, beta, true);
+    scene_sample(&scene, PARENT, 99000, alpha);
+    read_cpu_time(&scene, 100000, 100000, 100000, 0);
+    scene_play(&scene, 100000);
+    assert_int_equal(cpu_time(&scene, "[kernel]"), 98000);
+    assert_int_equal(cpu_time(&scene, ";beta;[kernel]"), 2000);
+    assert_int_equal(cpu_time(&scene, ";alpha;[kernel]") + cpu_time(&scene, "[inferred];[kernel]"),
+                     0);
+}
+
+TEST(a_sign_of_a_fault_counts_for_what_calls_leave_if_there_were_faults)
+{
+    for (uint64_t faults = 0; faults < 2; faults++) {
+        AUTO(scene_close) struct scene scene = timed_program();
+        stop_in_kernel(&scene, 2000, alpha, false);
+        stop_in_kernel(&scene, 3000, beta, true);
+        read_cpu_time(&scene, 4000, 4000, 0, faults);
+        scene_play(&scene, 4000);
+        assert_int_equal(cpu_time(&scene, ";alpha;[inferred];[kernel]"), faults ? 1000 : 0);
+        assert_int_equal(cpu_time(&scene, ";beta;[kernel]"), faults ? 2000 : 3000);
     }
 }
 
-TEST(a_late_tick_is_not_taken_for_kernel_time)
+TEST(time_without_ticks_is_the_kernels_only_as_far_as_the_system_time_goes)
 {
-    AUTO(scene_close) struct scene scene = switching_program();
-    scene.script.traits.dropped_tick_ns = 1000000;
-    scene_sample(&scene, PARENT, 1000, alpha);
-    scene_sample(&scene, PARENT, 4500, alpha);
-    scene_play(&scene, 4500);
-    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_KERNEL), 0);
-    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_UNSAMPLED), 2500);
+    AUTO(scene_close) struct scene scene = timed_program();
+    read_cpu_time(&scene, 50000, 50000, 10000, 0);
+    scene_play(&scene, 50000);
+    assert_int_equal(cpu_time(&scene, MARKER_KERNEL), 10000);
+    assert_int_equal(cpu_time(&scene, MARKER_UNSAMPLED), 39000);
 }
 
-TEST(lost_samples_are_not_taken_for_kernel_time)
+TEST(time_from_before_the_recording_is_left_out)
 {
     AUTO(scene_close) struct scene scene = switching_program();
-    scene.script.traits.dropped_tick_ns = 1000000;
-    scene_sample(&scene, PARENT, 1000, alpha);
-    struct event *gap = scene_add(&scene, EVENT_LOST, PARENT, 1001);
-    gap->lost.until = gap->time + 8000000;
-    scene_switch(&scene, PARENT, 3000, 4000, true);
-    scene_switch(&scene, PARENT, 8000, 9000, true);
-    scene_sample(&scene, PARENT, 10000, alpha);
-    scene_play(&scene, 10000);
-    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_KERNEL), 0);
-    assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_UNSAMPLED), 6000);
+    read_cpu_time(&scene, 2, 900000, 800000, 0);
+    read_cpu_time(&scene, 20000, 920000, 820000, 0);
+    assert_int_equal(run_at(scene_play(&scene, 20000), 1)->cpu_ns, 20 * MILLISECOND);
+    assert_int_equal(cpu_time(&scene, MARKER_KERNEL), 20000);
 }
 
 TEST(without_switches_unsampled_time_follows_the_samples)
@@ -126,10 +159,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(running_runnable_and_blocked_add_up_to_the_life),
         cmocka_unit_test(a_glimpse_stands_only_for_unseen_waits_of_like_length),
-        cmocka_unit_test(ticks_that_fell_in_the_kernel_keep_only_the_callers_on_both_sides),
-        cmocka_unit_test(kernel_time_between_two_places_in_a_function_is_on_no_line),
-        cmocka_unit_test(a_late_tick_is_not_taken_for_kernel_time),
-        cmocka_unit_test(lost_samples_are_not_taken_for_kernel_time),
+        cmocka_unit_test(time_without_ticks_goes_to_the_calls_that_stops_found),
+        cmocka_unit_test(kernel_time_that_no_stop_accounts_for_has_no_caller),
+        cmocka_unit_test(a_sign_of_a_fault_counts_for_what_calls_leave_if_there_were_faults),
+        cmocka_unit_test(time_without_ticks_is_the_kernels_only_as_far_as_the_system_time_goes),
+        cmocka_unit_test(time_from_before_the_recording_is_left_out),
         cmocka_unit_test(without_switches_unsampled_time_follows_the_samples),
         cmocka_unit_test(a_paused_recording_charges_nothing),
     };

@@ -1,7 +1,7 @@
 /* Sets the CPU time that has rows against what the kernel counted, and gives the rest rows too. */
 #pragma once
 
-#include "record/time/books.h"
+#include "record/time/account.h"
 
 #include <sys/resource.h>
 
@@ -11,15 +11,18 @@ struct shortfall {
 };
 
 struct balance {
-    uint64_t running_ns, charged_ns;
-    size_t threads;
+    uint64_t running_ns, counted_ns, system_ns; /* sums over the threads */
+    uint64_t charged_ns, kernel_ns;
+    uint64_t covered_ns;       /* the sum of what EVENT_FORK gives */
+    struct cpu_time processes; /* of the target's processes, where the source has read it */
+    size_t threads, unmeasured_threads;
     struct VECTOR(struct shortfall) shortfalls;
 };
 
-/* Call it once for each thread, when it has ended. */
+/* Call it once for each thread, when it has ended. `running_ns` is 0 where it is not measured. */
 void balance_add_thread(struct balance *balance, thread_id thread, uint64_t running_ns,
-                        uint64_t charged_ns);
+                        const struct account *account);
 /* Fills in the run's CPU times. `usage` is NULL unless it covers just what was recorded, and
- * `counted_ns` is the source's own total, or 0. */
+ * `clock_ns` is the source's own total, or 0. */
 void balance_settle(const struct balance *balance, struct books *books, run_id id,
-                    const struct rusage *usage, uint64_t counted_ns);
+                    const struct rusage *usage, uint64_t clock_ns);

@@ -6,13 +6,10 @@
 
 struct books {
     struct store *store;
-    uint64_t dropped_tick_ns; /* as the source gives it */
     bool sees_switches;
     bool sees_schedule; /* the source polls each thread instead */
     bool paused;
     measure_id cpu, runnable;
-    uint64_t losing_until;     /* before this, a missing tick may be a lost sample */
-    uint64_t missing_ticks_ns; /* charged to [kernel] so far */
 };
 
 /* Adds one sample row, unless the weight is 0. */

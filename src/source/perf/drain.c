@@ -41,6 +41,10 @@ static void note_news(struct perf_source *perf, struct event *event)
     }
     if (perf->source.sees_switches)
         waiters_note(&perf->waiters, event);
+    if (!sees_strangers(perf)) {
+        cpu_times_note(&perf->cpu_times, event);
+        bursts_note_news(&perf->bursts, event);
+    }
 }
 
 static void drain_news(struct perf_source *perf, struct cpu_rings *pair)
@@ -80,36 +84,32 @@ static struct event *admit_sample(struct perf_source *perf, struct event *sample
     }
     if (sees_strangers(perf))
         describe(perf, sample->pid, sample->time);
+    cpu_times_note(&perf->cpu_times, sample);
     stopper_review(perf->stopper, sample);
     return sample;
 }
 
 static void drain_samples(struct perf_source *perf, struct cpu_rings *pair)
 {
-    uint64_t full_since = 0;
     for (struct cursor record; ring_next(&pair->samples, &record);) {
         uint32_t series = series_of(perf, record);
-        struct event *event =
-            perf_record_decode(&record, &perf->events.series[series].attributes, machine_native());
+        struct event *event = perf_record_decode(
+            &record, perf_events_attributes(&perf->events, series), machine_native());
         if (!event)
             continue;
         event->cpu = (uint32_t)pair->cpu;
-        if (!full_since && ring_room(&pair->samples) < 2 * perf->rings.stack_bytes)
-            full_since = event->time;
         if (event->type == EVENT_LOST) {
             perf->lost_samples += event->lost.samples;
         } else if (event->type == EVENT_SAMPLE) {
-            event->sample.series = series;
+            event->sample.series = series == SERIES_BURST ? 0 : series;
+            if (!event->sample.series &&
+                !bursts_weigh(&perf->bursts, event, series == SERIES_BURST)) {
+                free(event);
+                continue;
+            }
             event = admit_sample(perf, event);
         }
         event_queue_push(perf->queue, event);
-    }
-    /* The kernel tells of a loss only afterwards, when the gap would have passed for its own time.
-     */
-    if (full_since) {
-        struct event *gap = new_loss(0, 0, full_since, 0);
-        gap->lost.until = clock_now();
-        event_queue_push(perf->queue, gap);
     }
 }
 
@@ -136,6 +136,7 @@ void perf_drain(struct perf_source *perf)
     }
     vector_for_each (pair, &perf->rings.cpus)
         drain_samples(perf, pair);
+    bursts_review(&perf->bursts, clock_now());
     if (perf->must_rescan)
         rescan(perf);
 }
@@ -149,12 +150,12 @@ void perf_count_last_losses(struct perf_source *perf)
 }
 
 /* At random times, so that no wait can hide between the rounds. */
-static struct timespec time_to_next_round(struct perf_source *perf, uint64_t now)
+static uint64_t time_to_next_round(struct perf_source *perf, uint64_t now)
 {
     bool eager =
         perf->source.sees_switches && !perf->paused && waiters_are_eager(&perf->waiters, now);
     uint64_t mean = eager ? EAGER_ROUND : CALM_ROUND;
-    return clock_timespec(mean / 2 + random_below(&perf->random, mean));
+    return mean / 2 + random_below(&perf->random, mean);
 }
 
 void *perf_watch(void *source)
@@ -168,13 +169,17 @@ void *perf_watch(void *source)
         vector_push(&polled, (struct pollfd){pair->news.descriptor, POLLIN, 0});
     }
     while (!polled.items[0].revents) {
+        uint64_t next_burst = perf->paused ? UINT64_MAX : bursts_run(&perf->bursts, &perf->random);
         uint64_t now = clock_now();
         perf_drain(perf);
+        if (!perf->paused)
+            cpu_times_round(&perf->cpu_times, now);
         if (perf->source.sees_switches)
             waiters_round(&perf->waiters, perf->queue, now, perf->paused);
         event_queue_advance(perf->queue, now - HOLD_BACK);
         stopper_call_recorder(perf->stopper, now - HOLD_BACK);
-        struct timespec timeout = time_to_next_round(perf, now);
+        struct timespec timeout = clock_timespec(
+            LESSER(time_to_next_round(perf, now), next_burst - LESSER(next_burst, now)));
         ppoll(polled.items, polled.count, &timeout, NULL);
     }
     return NULL;

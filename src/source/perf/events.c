@@ -7,6 +7,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+enum {
+    LEAST_BURST_SPEEDUP = 4,
+    MOST_EVENTS_WITH_BURSTS = 1024, /* with more, starting a burst takes longer than it lasts */
+};
+
 static bool follows_tasks(const struct source_options *options)
 {
     return options->target->kind == TARGET_LAUNCHED || options->target->kind == TARGET_PROCESS;
@@ -60,6 +65,12 @@ void perf_events_plan(struct perf_events *events, const struct source_options *o
             events->series[i] = options->extra_events[i - 1];
         plan_series(&events->series[i], options, rings->stack_bytes);
     }
+    events->has_burst_clock =
+        follows_tasks(options) && period >= LEAST_BURST_SPEEDUP * BURST_PERIOD;
+    events->burst_clock = events->series[0].attributes;
+    events->burst_clock.sample_period = BURST_PERIOD;
+    events->burst_clock.sample_stack_user = rings->stack_bytes / 2 & ~7u;
+    events->burst_clock.enable_on_exec = 0;
     struct perf_event_attr *news = &events->news;
     news->mmap = news->mmap2 = news->build_id = news->comm = news->comm_exec = news->task = 1;
     news->inherit = follows_tasks(options);
@@ -67,6 +78,13 @@ void perf_events_plan(struct perf_events *events, const struct source_options *o
     news->context_switch = follows_tasks(options) && options->waits;
     news->enable_on_exec = options->target->kind == TARGET_LAUNCHED;
     news->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
+}
+
+struct perf_event_attr *perf_events_attributes(struct perf_events *events, uint32_t series)
+{
+    return series == SERIES_NEWS    ? &events->news
+           : series == SERIES_BURST ? &events->burst_clock
+                                    : &events->series[series].attributes;
 }
 
 /* Gives up one thing that an older kernel, or an ordinary user, may not have. */
@@ -89,8 +107,7 @@ static bool ask_for_less(struct perf_event_attr *attributes, int refusal)
 static int open_one(struct perf_events *events, uint32_t series, int pid,
                     const struct cpu_rings *pair, int group)
 {
-    struct perf_event_attr *planned =
-        series == SERIES_NEWS ? &events->news : &events->series[series].attributes;
+    struct perf_event_attr *planned = perf_events_attributes(events, series);
     struct perf_event_attr attributes = *planned;
     /* The layout of a series' records is settled by its first event. */
     bool is_first = true;
@@ -141,7 +158,17 @@ struct error *perf_events_open(struct perf_events *events, int pid)
         if (open_one(events, SERIES_NEWS, pid, pair, -1) < 0 ||
             open_one(events, 0, pid, pair, -1) < 0)
             return error_errno("perf_event_open");
+    vector_for_each (pair, &events->rings->cpus)
+        events->has_burst_clock =
+            events->has_burst_clock && events->opened.count < MOST_EVENTS_WITH_BURSTS &&
+            (open_one(events, SERIES_BURST, pid, pair, -1) >= 0 || errno == ESRCH);
     return open_extra_events(events, pid);
+}
+
+int perf_events_pin(int tid)
+{
+    struct perf_event_attr attributes = ring_attributes();
+    return perf_open(&attributes, tid, -1, -1, 0);
 }
 
 void perf_events_close(struct perf_events *events)
@@ -163,7 +190,14 @@ void perf_events_enable_news(const struct perf_events *events, size_t first)
 void perf_events_enable_samples(const struct perf_events *events, bool enabled)
 {
     vector_for_each (event, &events->opened)
-        if (event->series != SERIES_NEWS && !events->series[event->series].joins_previous)
+        if (event->series < events->series_count && !events->series[event->series].joins_previous)
+            ioctl(event->descriptor, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void perf_events_enable_burst(const struct perf_events *events, bool enabled)
+{
+    vector_for_each (event, &events->opened)
+        if (event->series == SERIES_BURST)
             ioctl(event->descriptor, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
@@ -177,9 +211,9 @@ static uint64_t sum_word(const struct perf_events *events, uint32_t series, size
     return sum;
 }
 
-uint64_t perf_events_running_time(const struct perf_events *events, uint32_t series)
+uint64_t perf_events_running_time(struct perf_events *events, uint32_t series)
 {
-    uint64_t format = events->series[series].attributes.read_format;
+    uint64_t format = perf_events_attributes(events, series)->read_format;
     return sum_word(events, series, format & PERF_FORMAT_TOTAL_TIME_ENABLED ? 2 : 1);
 }
 

@@ -1,12 +1,16 @@
 /* The perf events of a recording: each series, and the news, on each CPU of each watched thread. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "source/perf/rings.h"
 #include "source/source.h"
 
 /* The news of threads, mappings and switches is opened like a series. */
 #define SERIES_NEWS UINT32_MAX
+/* So is the fast clock of bursts.h. */
+#define SERIES_BURST (UINT32_MAX - 1)
+#define BURST_PERIOD (50 * MICROSECOND)
 
 struct opened_event {
     int descriptor;
@@ -17,7 +21,8 @@ struct perf_events {
     const struct rings *rings;
     struct extra_event *series; /* the clock, and then the extra events */
     size_t series_count;
-    struct perf_event_attr news;
+    struct perf_event_attr news, burst_clock;
+    bool has_burst_clock; /* in every thread */
     struct VECTOR(struct opened_event) opened;
     struct map series_by_id;
     unsigned flags;
@@ -28,10 +33,16 @@ void perf_events_plan(struct perf_events *events, const struct source_options *o
 /* `pid` is a thread, a cgroup's descriptor or -1, as suits the target. */
 MUST_USE struct error *perf_events_open(struct perf_events *events, int pid);
 void perf_events_close(struct perf_events *events);
+struct perf_event_attr *perf_events_attributes(struct perf_events *events, uint32_t series);
+/* At a switch between threads whose events are all copies of each other, the kernel swaps the
+ * events. A new thread then takes its creator's unfinished period with it when it ends. This opens
+ * an event that is not inherited, and returns its descriptor or -1. */
+int perf_events_pin(int tid);
 
 /* Of those from events->opened.items[first] on. */
 void perf_events_enable_news(const struct perf_events *events, size_t first);
 void perf_events_enable_samples(const struct perf_events *events, bool enabled);
-uint64_t perf_events_running_time(const struct perf_events *events, uint32_t series);
+void perf_events_enable_burst(const struct perf_events *events, bool enabled);
+uint64_t perf_events_running_time(struct perf_events *events, uint32_t series);
 /* What the kernel could not write of the clock or the news, or 0 where it does not keep count. */
 uint64_t perf_events_lost(const struct perf_events *events, uint32_t series);

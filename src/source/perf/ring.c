@@ -62,12 +62,6 @@ void ring_refresh(struct ring *ring)
     ring->head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
 }
 
-size_t ring_room(const struct ring *ring)
-{
-    return ring->size -
-           (__atomic_load_n(&ring->header->data_head, __ATOMIC_RELAXED) - ring->header->data_tail);
-}
-
 bool ring_next(struct ring *ring, struct cursor *record)
 {
     __atomic_store_n(&ring->header->data_tail, ring->tail, __ATOMIC_RELEASE);

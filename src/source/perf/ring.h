@@ -28,7 +28,5 @@ void ring_close(struct ring *ring);
 
 /* Takes note of what the kernel has written so far. */
 void ring_refresh(struct ring *ring);
-/* How many bytes the kernel could still write. */
-size_t ring_room(const struct ring *ring);
 /* The next record of those, valid until the next call. */
 bool ring_next(struct ring *ring, struct cursor *record);

@@ -32,6 +32,8 @@ static void release(struct perf_source *perf)
     perf_events_close(&perf->events);
     rings_close(&perf->rings);
     waiters_free(&perf->waiters);
+    cpu_times_free(&perf->cpu_times);
+    bursts_free(&perf->bursts);
     map_free(&perf->described);
     map_free(&perf->followed);
     auto_close(&perf->stop_signal);
@@ -44,6 +46,8 @@ static void close_source(struct source *source)
     eventfd_write(perf->stop_signal, 1);
     pthread_join(perf->thread, NULL);
     perf_drain(perf);
+    if (perf->events.news.inherit)
+        cpu_times_finish(&perf->cpu_times);
     perf_count_last_losses(perf);
     release(perf);
 }
@@ -87,7 +91,10 @@ static struct error *start(struct perf_source *perf)
     perf->source.sees_switches = perf->events.news.context_switch;
     TRY(open_on_target(perf));
     perf->source.has_kernel_frames = !perf->events.series[0].attributes.exclude_kernel;
-    perf->source.dropped_tick_ns = perf->source.has_kernel_frames ? 0 : period;
+    perf->cpu_times.stopper = perf->source.has_kernel_frames ? NULL : perf->stopper;
+    perf->cpu_times.sees_switches = perf->source.sees_switches;
+    if (perf->events.news.inherit)
+        cpu_times_start(&perf->cpu_times);
     if (options->target->kind != TARGET_LAUNCHED && !options->paused)
         perf_events_enable_samples(&perf->events, true);
     if ((perf->stop_signal = eventfd(0, EFD_CLOEXEC)) < 0)
@@ -108,6 +115,8 @@ struct error *perf_source_open(const struct source_options *options, struct even
         .options = *options,
         .queue = queue,
         .waiters = waiters_new(),
+        .cpu_times = {.target = options->target, .queue = queue},
+        .bursts = {.events = &perf->events},
         .stopper = stopper_new(options, queue),
         .random = random_fresh(),
         .stop_signal = -1,

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/random.h"
-#include "source/perf/events.h"
+#include "source/perf/bursts.h"
+#include "source/perf/cpu_times.h"
 #include "source/perf/waiters.h"
 #include "source/stopper.h"
 
@@ -15,6 +16,8 @@ struct perf_source {
     struct rings rings;
     struct perf_events events;
     struct waiters waiters;
+    struct cpu_times cpu_times;
+    struct bursts bursts;
     struct stopper *stopper;
     struct random random;
 

@@ -1,6 +1,8 @@
 /* Turns what the tracer saw of a thread into events. */
 #include "source/ptrace/state.h"
 
+#include "arch/fault.h"
+
 enum {
     /* A thread that is never caught on its core is sampled where it waits for one. */
     STARVED_PERIODS = 4
@@ -96,16 +98,20 @@ void observe_stop(struct tracer *tracer, struct traced_thread *thread, uint64_t 
     uint64_t unseen = thread->ledger.running_unseen;
     bool is_starved = unseen > (thread->ledger.has_sample ? STARVED_PERIODS * tracer->period
                                                           : tracer->period / 2);
-    if (was_queued && (in_call || !is_starved))
+    if (was_queued && (in_call || !is_starved || thread->kernel_only_until))
         return;
 
     const struct watch *watch = &thread->watch;
-    struct event *event =
-        event_new(EVENT_SAMPLE, watch->pid, watch->tid, time, tracer->copy.bytes.size);
-    stack_copy_place(&tracer->copy, event_extra(event), &event->sample.state);
-    event->sample.weight =
+    uint64_t weight =
         ledger_add_sample(&thread->ledger, was_queued ? unseen : period_of(tracer, thread));
-    event->sample.stopped = true;
     thread->rounds_per_visit = 1;
+    if (thread->kernel_only_until && !in_call && !registers_suggest_fault(&tracer->copy.registers))
+        return;
+    struct event *event = event_new(thread->kernel_only_until ? EVENT_KERNEL_SAMPLE : EVENT_SAMPLE,
+                                    watch->pid, watch->tid, time, tracer->copy.bytes.size);
+    stack_copy_place(&tracer->copy, event_extra(event), &event->sample.state);
+    event->sample.weight = weight;
+    event->sample.stopped = true;
+    event->sample.in_call = in_call;
     submit(tracer, thread, event);
 }

@@ -39,7 +39,8 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
     if (!tracer->follows && ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0) {
         if (errno != ESRCH && procfs_status_number(tid, "VmSize") > 0)
             tracer_warn(tracer, WARNED_OF_REFUSAL,
-                        "Deep stacks of process %u stay truncated, because ptrace was refused. "
+                        "ptrace was refused for process %u, so its deep stacks stay truncated and "
+                        "its time in the kernel has no callers. "
                         "`dwell doctor` says why.",
                         thread->watch.pid);
         thread_remove(tracer, thread);
@@ -109,8 +110,10 @@ static void visit(struct tracer *tracer, struct traced_thread *thread)
 {
     struct watch *watch = &thread->watch;
     bool exists = watch_read_schedule(watch);
-    watch->wants_depth = watch->schedule.running_ns < thread->deep_until;
-    if (!tracer->follows && thread->mend.stage == MEND_NONE && (!exists || !watch->wants_depth))
+    watch->wants_depth =
+        !thread->kernel_only_until && watch->schedule.running_ns < thread->deep_until;
+    bool is_wanted = watch->wants_depth || tracer->round_began < thread->kernel_only_until;
+    if (!tracer->follows && thread->mend.stage == MEND_NONE && (!exists || !is_wanted))
         thread_remove(tracer, thread);
     else if (exists && watch->schedule.turns == thread->idle_turns)
         visit_idle(tracer, thread, clock_now());
@@ -135,9 +138,12 @@ void round_run(struct tracer *tracer)
     AUTO(vector_free) struct ids due = {0};
     tracer->round++;
     tracer->idle_count = 0;
-    map_for_each (entry, &tracer->threads)
+    tracer->is_kernel_only = true;
+    map_for_each (entry, &tracer->threads) {
         if (is_due(tracer, entry->pointer, idle_stride))
             vector_push(&due, (uint32_t)entry->key);
+        tracer->is_kernel_only &= ((struct traced_thread *)entry->pointer)->kernel_only_until != 0;
+    }
 
     /* A stop may turn out to be a fork or an exit, which changes the map. */
     vector_for_each (tid, &due) {

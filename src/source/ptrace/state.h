@@ -48,6 +48,8 @@ struct traced_thread {
     bool was_interrupted_late;
     uint64_t held_from;
     uint64_t deep_until; /* in its own CPU time */
+    /* Not 0 while perf's ticks sample it, and stops only look for it in the kernel. */
+    uint64_t kernel_only_until;
     uint32_t rounds_per_visit;
     uint8_t spin_misses, spins_to_skip;
 };
@@ -83,6 +85,7 @@ struct tracer {
     uint64_t moved_at;
     uint64_t round_cost;
     size_t idle_count;
+    bool is_kernel_only; /* every thread of the last round was */
     uint64_t sampled_ns, sampled_rounds;
     uint64_t running_ns, held_ns; /* of all threads: on a core, and in our stops */
 
@@ -93,7 +96,7 @@ struct tracer {
     struct error *failure;
     _Atomic bool wants_pause, wants_stop;
     pthread_mutex_t notes_lock;
-    struct map deep_notes; /* tid to pid */
+    struct map deep_notes, kernel_notes; /* tid to pid */
     struct cover cover;
 };
 

@@ -27,7 +27,7 @@ void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t 
     thread->idle_since = now;
     thread->phase = THREAD_LIVE;
     thread->process->live_count++;
-    if (!tracer->follows)
+    if (!tracer->follows && !thread->kernel_only_until)
         cover_set_sampled(&tracer->cover, thread->watch.tid, now, true);
 }
 
@@ -57,7 +57,7 @@ void thread_end(struct tracer *tracer, struct traced_thread *thread)
                 overseer->ended(overseer, watch->pid, watch->tid, !process->live_count);
             thread_check_name(tracer, thread, clock_now());
             observe_close(tracer, thread);
-        } else {
+        } else if (!thread->kernel_only_until) {
             cover_set_sampled(&tracer->cover, watch->tid, clock_now(), false);
         }
     }

@@ -13,7 +13,10 @@
 #include <sys/signalfd.h>
 
 enum {
-    LEAST_REST = 3,      /* rounds are at least this many times their cost apart */
+    LEAST_REST = 3, /* rounds are at least this many times their cost apart */
+    /* Rounds that only look for time in the kernel are rarer, and cost less. */
+    KERNEL_ONLY_PERIODS = 2,
+    KERNEL_ONLY_REST = 20,
     COST_MEMORY = 32,    /* in rounds */
     STOPS_AT_A_TIME = 64 /* so that a storm of them does not put rounds off */
 };
@@ -23,26 +26,41 @@ enum {
 #define MOVE_REST_NS (20 * MILLISECOND)
 #define SHORT_RUN_NS (100 * MILLISECOND)
 #define FIRST_TRIAL_NS (30 * MILLISECOND)
+#define KERNEL_NOTE_NS SECOND
 #define CLOSING_NS SECOND
 
 /* Only on trial, unless its stops show a deep stack. Each trial is longer than the one before. */
 static void take_over(struct tracer *tracer, uint32_t pid, uint32_t tid)
 {
-    struct traced_thread *thread = thread_add(tracer, pid, tid);
+    struct traced_thread *thread = map_pointer(&tracer->threads, tid);
+    thread = thread ? thread : thread_add(tracer, pid, tid);
+    thread->kernel_only_until = 0;
+    if (thread->phase == THREAD_LIVE)
+        cover_set_sampled(&tracer->cover, tid, clock_now(), true);
     uint64_t trial = GREATER(4 * cover_last_length(&tracer->cover, tid), FIRST_TRIAL_NS);
     watch_read_schedule(&thread->watch);
     thread->deep_until = thread->watch.schedule.running_ns + LESSER(trial, DEPTH_MEMORY_NS);
 }
 
-static void take_deep_notes(struct tracer *tracer)
+static void look_in_kernel(struct tracer *tracer, uint32_t pid, uint32_t tid)
+{
+    struct traced_thread *thread = map_pointer(&tracer->threads, tid);
+    if (!thread || thread->kernel_only_until)
+        (thread ? thread : thread_add(tracer, pid, tid))->kernel_only_until =
+            clock_now() + KERNEL_NOTE_NS;
+}
+
+static void take_notes(struct tracer *tracer)
 {
     pthread_mutex_lock(&tracer->notes_lock);
-    AUTO(map_free) struct map notes = tracer->deep_notes;
-    tracer->deep_notes = (struct map){0};
+    AUTO(map_free) struct map notes = tracer->deep_notes, kernel_notes = tracer->kernel_notes;
+    tracer->deep_notes = tracer->kernel_notes = (struct map){0};
     pthread_mutex_unlock(&tracer->notes_lock);
+    map_for_each (note, &kernel_notes)
+        look_in_kernel(tracer, (uint32_t)note->value, (uint32_t)note->key);
     map_for_each (note, &notes) {
         struct traced_thread *thread = map_pointer(&tracer->threads, note->key);
-        if (!thread && !tracer->follows)
+        if (!tracer->follows && (!thread || thread->kernel_only_until))
             take_over(tracer, (uint32_t)note->value, (uint32_t)note->key);
         else if (thread && tracer->follows)
             thread->deep_until = thread->watch.schedule.running_ns + DEPTH_MEMORY_NS;
@@ -86,7 +104,9 @@ static void pace(struct tracer *tracer, uint64_t cost)
     /* One slow round, such as the first look at a new library, is no reason to slow down. */
     cost = LESSER(cost, 2 * tracer->period);
     tracer->round_cost = (tracer->round_cost * (COST_MEMORY - 1) + cost) / COST_MEMORY;
-    tracer->period = GREATER(asked, LEAST_REST * tracer->round_cost);
+    tracer->period = tracer->is_kernel_only ? GREATER(KERNEL_ONLY_PERIODS * asked,
+                                                      KERNEL_ONLY_REST * tracer->round_cost)
+                                            : GREATER(asked, LEAST_REST * tracer->round_cost);
 }
 
 /* On the target's own core, all of a round's work adds to the stop. The scheduler tends to keep two
@@ -109,7 +129,7 @@ static void move_to_other_core(struct tracer *tracer)
 /* Returns when the next is due. */
 static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
 {
-    take_deep_notes(tracer);
+    take_notes(tracer);
     if (tracer->paused || !tracer->threads.count) {
         if (tracer->follows)
             advance_queue(tracer, now);
@@ -118,10 +138,12 @@ static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
     uint64_t cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
     tracer->round_began = now;
     tracer->round_is_late = delay > LATE_NS;
-    tracer->sampled_ns += tracer->period + LESSER(delay, PAUSED_ROUND_NS);
-    if (!event_queue_is_full(tracer->queue)) {
+    bool has_room = !event_queue_is_full(tracer->queue);
+    if (has_room)
         round_run(tracer);
-        tracer->sampled_rounds++;
+    if (!tracer->is_kernel_only) {
+        tracer->sampled_ns += tracer->period + LESSER(delay, PAUSED_ROUND_NS);
+        tracer->sampled_rounds += has_room;
     }
     if (tracer->follows)
         advance_queue(tracer, now);
@@ -273,6 +295,7 @@ static void tracer_free(struct tracer *tracer)
     pthread_sigmask(SIG_UNBLOCK, &held, NULL);
     cover_free(&tracer->cover);
     map_free(&tracer->deep_notes);
+    map_free(&tracer->kernel_notes);
     map_free(&tracer->early);
     map_free(&tracer->processes);
     map_free(&tracer->threads);
@@ -334,6 +357,14 @@ void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid)
     pthread_mutex_unlock(&tracer->notes_lock);
     if (!tracer->follows && !is_repeated && !cover_was_sampled(&tracer->cover, tid, clock_now()))
         eventfd_write(tracer->wake, 1);
+}
+
+void tracer_note_kernel_time(struct tracer *tracer, uint32_t pid, uint32_t tid)
+{
+    pthread_mutex_lock(&tracer->notes_lock);
+    map_insert(&tracer->kernel_notes, tid)->value = pid;
+    pthread_mutex_unlock(&tracer->notes_lock);
+    eventfd_write(tracer->wake, 1);
 }
 
 struct cover *tracer_cover(struct tracer *tracer)

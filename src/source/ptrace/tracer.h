@@ -2,7 +2,7 @@
  *
  * A tracer that follows is attached to every thread of the target all the time, and is a whole
  * source. One that does not is attached only for the moment of a stop, and only to the threads
- * whose stacks were noted as too deep. */
+ * that were noted for deep stacks or for their time in the kernel. */
 #pragma once
 
 #include "source/ptrace/cover.h"
@@ -17,5 +17,6 @@ void tracer_stop(struct tracer *tracer);
 
 void tracer_set_paused(struct tracer *tracer, bool paused);
 void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid);
-/* Of a tracer that does not follow. */
+/* These are for a tracer that does not follow. */
+void tracer_note_kernel_time(struct tracer *tracer, uint32_t pid, uint32_t tid);
 struct cover *tracer_cover(struct tracer *tracer);

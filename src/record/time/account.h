@@ -1,0 +1,42 @@
+/* One thread's CPU time: what the kernel counted, and what has rows.
+ *
+ * An ordinary user gets no sample for a tick that falls in the kernel, and nobody gets one in the
+ * middle of a context switch. That time is the difference of the two sums. It is charged to
+ * [kernel], under the stacks in which stops found the thread leaving the kernel. */
+#pragma once
+
+#include "record/time/books.h"
+#include "source/event.h"
+
+struct kernel_sample {
+    uint64_t time, weight;
+    stack_id stack;
+    bool in_call; /* otherwise it may have been in a page fault */
+};
+
+struct account {
+    uint64_t charged_ns, kernel_ns; /* all that has a row, and the kernel's part of it */
+    uint64_t counted_ns, system_ns; /* the kernel's own figures for the same */
+
+    bool has_reading; /* a thread whose birth was seen has one of all zeros */
+    struct cpu_time reading;
+    uint64_t read_at, charged_at_reading;
+
+    /* Counted time without a row: what stops may yet account for, and what they did not. */
+    int64_t missing_ns;
+    uint64_t unexplained_ns;
+    struct VECTOR(struct kernel_sample) kernel_samples;
+};
+
+void account_free(struct account *account);
+
+void account_sample(struct account *account, struct books *books, struct sample sample,
+                    bool in_kernel);
+/* Charges the time that is missing since the reading before. */
+void account_reading(struct account *account, struct books *books, thread_id thread, uint64_t time,
+                     const struct cpu_time *reading);
+/* Charges the kernel samples that no reading has followed. The account may go on. */
+void account_close(struct account *account, struct books *books, thread_id thread);
+
+/* The least CPU time that the thread is known to have had, or 0 if it was never read. */
+uint64_t account_counted(const struct account *account);
