@@ -3,6 +3,7 @@
 #include "arch/perf_registers.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -137,12 +138,10 @@ void stopped_set_result(struct stopped_registers *stopped, int64_t result)
     set(stopped, layouts[stopped->machine].result, (uint64_t)result);
 }
 
-bool stopped_restart(struct stopped_registers *stopped)
+bool stopped_is_entering(const struct stopped_registers *stopped)
 {
-    if (stopped->machine == MACHINE_AARCH64)
-        return false;
-    stopped_set_result(stopped, RESTART_UNLESS_HANDLED);
-    return true;
+    return stopped->machine == MACHINE_AARCH64 ? get(stopped, AARCH64_X7) == 0
+                                               : stopped_result(stopped) == -ENOSYS;
 }
 
 void stopped_jump(struct stopped_registers *stopped, uint64_t pc, uint64_t sp)

@@ -23,8 +23,10 @@ struct call stopped_next_call(const struct stopped_registers *stopped);
 int64_t stopped_result(const struct stopped_registers *stopped);
 void stopped_set_result(struct stopped_registers *stopped, int64_t result);
 
-/* Has the kernel start the call again unless a signal handler runs. False where it cannot. */
-bool stopped_restart(struct stopped_registers *stopped);
+/* At a system call stop: whether it is the entry. The exit of a call that fails with ENOSYS looks
+ * the same. */
+bool stopped_is_entering(const struct stopped_registers *stopped);
+
 /* Steps back to the instruction that made the call, to make another. */
 void stopped_call_again(struct stopped_registers *stopped, const struct call *call);
 /* Steps back as the kernel would for a call that it is about to restart. */

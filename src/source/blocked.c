@@ -3,6 +3,7 @@
 #include "arch/perf_registers.h"
 #include "base/clock.h"
 #include "source/stack_copy.h"
+#include "source/stop/detour.h"
 #include "source/wait_reason.h"
 
 #include <elf.h>
@@ -98,6 +99,7 @@ enum glimpse_outcome glimpser_look(struct glimpser *glimpser, struct watch *watc
     struct wait_reason reason;
     if (!parse_call(text, watch, &call, &registers))
         return GLIMPSE_MISSED;
+    detour_hide(watch->tid, &registers);
     watch->last_call = call;
     watch->last_call_pc = registers_pc(&registers);
     if (!event)

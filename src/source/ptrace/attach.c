@@ -43,6 +43,7 @@ static size_t seize_threads(struct tracer *tracer, uint32_t pid, int *code)
         procfs_push_thread(tracer->queue, pid, *tid, now);
         watch_read_schedule(&thread->watch);
         thread_begin(tracer, thread, now);
+        aside_at_attach(tracer, thread);
         count++;
     }
     return count;
@@ -88,6 +89,6 @@ struct error *attach_target(struct tracer *tracer)
         return error_new("ptrace cannot record a cgroup or the whole machine: name a process");
     if (!seize(tracer, pid))
         return refusal(pid, errno);
-    thread_add(tracer, pid, pid);
+    aside_at_launch(tracer, thread_add(tracer, pid, pid));
     return NULL;
 }

@@ -68,12 +68,6 @@ static void submit(struct tracer *tracer, struct traced_thread *thread, struct e
     mappings_submit(&thread->process->mappings, tracer->queue, event);
     if (time - thread->named_at > NAME_CHECK_NS)
         thread_check_name(tracer, thread, time);
-    if (thread->process->mappings.has_leak_checker)
-        tracer_warn(tracer, WARNED_OF_LEAK_CHECKER,
-                    tracer->options.overseer
-                        ? "Leaks were not checked, since LeakSanitizer fails in a traced program."
-                        : "LeakSanitizer fails in a program that is sampled by ptrace. Run it with "
-                          "LSAN_OPTIONS=detect_leaks=0.");
 }
 
 void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct event *glimpse)

@@ -33,27 +33,47 @@ static void await_stop(struct tracer *tracer, struct traced_thread *thread)
     thread->spins_to_skip = (1 << misses) - 1;
 }
 
+/* A tracer that does not follow is attached only during a stop, and the calls watched after it. */
+static bool attach_for_stop(struct tracer *tracer, struct traced_thread *thread)
+{
+    uint32_t tid = thread->watch.tid;
+    if (mend_is_watching(&thread->mend))
+        return true;
+    if (aside_forbids_attaching(tracer, thread))
+        return false;
+    if (ptrace(PTRACE_SEIZE, tid, NULL, (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) == 0) {
+        thread->is_detached = false;
+        return true;
+    }
+    if (errno != ESRCH && procfs_status_number(tid, "VmSize") > 0)
+        tracer_warn(tracer, WARNED_OF_REFUSAL,
+                    "ptrace was refused for process %u, so its deep stacks stay truncated and its "
+                    "time in the kernel has no callers. `dwell doctor` says why.",
+                    thread->watch.pid);
+    return false;
+}
+
 static void interrupt(struct tracer *tracer, struct traced_thread *thread)
 {
     uint32_t tid = thread->watch.tid;
-    if (!tracer->follows && ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0) {
-        if (errno != ESRCH && procfs_status_number(tid, "VmSize") > 0)
-            tracer_warn(tracer, WARNED_OF_REFUSAL,
-                        "ptrace was refused for process %u, so its deep stacks stay truncated and "
-                        "its time in the kernel has no callers. "
-                        "`dwell doctor` says why.",
-                        thread->watch.pid);
-        thread_remove(tracer, thread);
-        return;
-    }
-    if (!tracer->follows)
+    bool needs_stop = thread->mend.stage == MEND_OUTSIDE;
+    if (!tracer->follows && needs_stop) {
         cover_set_stopped(&tracer->cover, tid, clock_now(), true);
-    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0) {
-        thread->interrupted_at = tracer->round_began;
-        thread->was_interrupted_late = tracer->round_is_late;
-        thread->held_from = clock_now();
-        await_stop(tracer, thread);
+        if (!attach_for_stop(tracer, thread)) {
+            cover_set_stopped(&tracer->cover, tid, clock_now(), false);
+            thread_remove(tracer, thread);
+            return;
+        }
     }
+    if (needs_stop && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
+        return;
+    thread->interrupted_at = tracer->round_began;
+    thread->was_interrupted_late = tracer->round_is_late;
+    thread->held_from = clock_now();
+    if (needs_stop)
+        await_stop(tracer, thread);
+    else
+        stops_sample_call(tracer, thread);
 }
 
 static void visit_idle(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
@@ -86,8 +106,7 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
     case GLIMPSE_RUNNING:
         thread->idle_since = now;
         ledger_visit(&thread->ledger, now, SEEN_RUNNING);
-        if (thread->mend.stage == MEND_NONE)
-            interrupt(tracer, thread);
+        interrupt(tracer, thread);
         break;
     case GLIMPSE_MISSED:
         if ((errno == EPERM || errno == EACCES) &&
@@ -96,7 +115,7 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
                         "Process %u may not be read by this user, so it was not sampled by "
                         "stopping it.",
                         thread->watch.pid);
-            if (!tracer->follows && thread->mend.stage == MEND_NONE) {
+            if (!tracer->follows && !mend_is_watching(&thread->mend)) {
                 thread_remove(tracer, thread);
                 break;
             }
@@ -113,7 +132,7 @@ static void visit(struct tracer *tracer, struct traced_thread *thread)
     watch->wants_depth =
         !thread->kernel_only_until && watch->schedule.running_ns < thread->deep_until;
     bool is_wanted = watch->wants_depth || tracer->round_began < thread->kernel_only_until;
-    if (!tracer->follows && thread->mend.stage == MEND_NONE && (!exists || !is_wanted))
+    if (!tracer->follows && !mend_is_watching(&thread->mend) && (!exists || !is_wanted))
         thread_remove(tracer, thread);
     else if (exists && watch->schedule.turns == thread->idle_turns)
         visit_idle(tracer, thread, clock_now());

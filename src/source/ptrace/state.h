@@ -8,10 +8,11 @@
 #include "source/ptrace/cover.h"
 #include "source/ptrace/ledger.h"
 #include "source/ptrace/mappings.h"
-#include "source/ptrace/mend.h"
 #include "source/ptrace/overseer.h"
 #include "source/ptrace/tracer.h"
 #include "source/stack_copy.h"
+#include "source/stop/mend.h"
+#include "source/stop/self_tracing.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -24,6 +25,8 @@ struct traced_process {
     struct mappings mappings;
     size_t thread_count;
     size_t live_count;
+    enum tracing_habit habit;
+    bool is_leaving; /* each thread is detached at its next stop */
 };
 
 enum thread_phase {
@@ -43,7 +46,7 @@ struct traced_thread {
 
     uint64_t idle_turns; /* its count of turns when it was last known to be off its core */
     uint64_t idle_since;
-    bool has_stopped, in_group_stop, woke_from_stop;
+    bool has_stopped, in_group_stop, woke_from_stop, is_detached;
     uint64_t interrupted_at; /* when the round began, while a stop of ours is on its way */
     bool was_interrupted_late;
     uint64_t held_from;
@@ -56,11 +59,17 @@ struct traced_thread {
 
 enum tracer_warning {
     WARNED_OF_REFUSAL = 1,
-    WARNED_OF_SETUID = 2,
-    WARNED_OF_LEAK_CHECKER = 4,
+    WARNED_OF_LEAVING = 2,
+    WARNED_OF_WATCHING = 4,
     WARNED_OF_HIDING = 8,
     WARNED_OF_DELAY = 16,
     WARNED_OF_RATE = 32,
+};
+
+/* A thread that waits at the entry of a call until a process is untraced. */
+struct held_call {
+    uint32_t tid, wanted_pid;
+    uint64_t until;
 };
 
 struct tracer {
@@ -75,8 +84,11 @@ struct tracer {
     bool paused, closing;
     bool has_backlog; /* more stops may be waiting than signals told of */
     unsigned warned;
-    int stop_signal; /* that dwell was sent, and has yet to obey */
-    uint64_t stop_signal_at;
+    uint64_t deadline; /* the first of any call that was made again, or 0 */
+
+    struct map habits, left_alone; /* by file, and by tid */
+    struct VECTOR(struct held_call) held_calls;
+    bool watches_births;
 
     uint64_t period; /* the mean time between rounds */
     uint64_t round, round_began;
@@ -114,13 +126,31 @@ void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char 
 /* attach.c */
 MUST_USE struct error *attach_target(struct tracer *tracer);
 
-/* stops.c: handles the next stop or exit of `tid`, or of any thread for -1, if there is one. */
-bool stops_handle_next(struct tracer *tracer, pid_t tid);
+/* stops.c: handles the next stop or exit of a thread, or of any for -1, if there is one. */
+bool stops_handle_next(struct tracer *tracer, pid_t chosen);
+/* Ends a stop. stops_finish() follows, and may remove the thread. */
+void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signal);
+void stops_finish(struct tracer *tracer, uint32_t tid);
+/* Asks for a stop that is not a sample, even of a thread that is blocked. */
+void stops_disturb(struct traced_thread *thread);
+/* Samples a thread that runs in a watched call, without a stop. */
+void stops_sample_call(struct tracer *tracer, struct traced_thread *thread);
+/* Ends the calls whose timeout has passed. Returns the next such time, or `due` if that is sooner.
+ */
+uint64_t stops_keep_deadlines(struct tracer *tracer, uint64_t due);
 
-/* job_control.c */
-void job_control_add_signals(sigset_t *set);
-void job_control_note(struct tracer *tracer, int signal);
-void job_control_follow(struct tracer *tracer, uint64_t now);
+/* aside.c: these four decide whose calls are watched. */
+void aside_at_launch(struct tracer *tracer, struct traced_thread *thread);
+void aside_at_attach(struct tracer *tracer, struct traced_thread *thread);
+void aside_inherit(struct tracer *tracer, struct traced_thread *thread, uint32_t parent_pid);
+void aside_at_exec(struct tracer *tracer, struct traced_thread *thread);
+/* At the entry of a call. If it returns true, the thread is held until aside_release_calls(). */
+bool aside_at_call(struct tracer *tracer, struct traced_thread *thread);
+void aside_release_calls(struct tracer *tracer);
+/* For a thread that makes a call which cannot be mended. */
+void aside_from_calls(struct tracer *tracer, struct traced_thread *thread);
+/* For a tracer that does not follow. */
+bool aside_forbids_attaching(struct tracer *tracer, struct traced_thread *thread);
 
 /* rounds.c: looks at each thread once. */
 void round_run(struct tracer *tracer);

@@ -4,10 +4,12 @@
 
 #include "base/file.h"
 #include "source/procfs.h"
+#include "source/stop/ignored_signals.h"
+#include "source/stop/lost_call.h"
+#include "source/stop/privileged.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 enum {
@@ -15,15 +17,49 @@ enum {
     SHALLOW_STACK = 16 << 10, /* fits any copy that perf makes */
 };
 
-static void resume(struct tracer *tracer, struct traced_thread *thread, int signal)
+void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signal)
 {
-    enum __ptrace_request how = thread->mend.stage != MEND_NONE ? PTRACE_SYSCALL
-                                : !tracer->follows              ? PTRACE_DETACH
-                                : thread->in_group_stop         ? PTRACE_LISTEN
-                                                                : PTRACE_CONT;
+    uint32_t tid = thread->watch.tid;
+    bool is_watched = mend_is_watching(&thread->mend);
+    bool should_leave = tracer->closing || thread->process->is_leaving;
+    /* Detaching leaves a signal pending, which would cut a call that has just been entered. */
+    if (should_leave && thread->mend.stage == MEND_INSIDE)
+        stops_disturb(thread);
+    thread->is_detached =
+        should_leave ? thread->mend.stage != MEND_INSIDE : !tracer->follows && !is_watched;
+    enum __ptrace_request how = thread->is_detached     ? PTRACE_DETACH
+                                : thread->in_group_stop ? PTRACE_LISTEN
+                                : is_watched            ? PTRACE_SYSCALL
+                                                        : PTRACE_CONT;
+    thread->in_group_stop &= !thread->is_detached;
     if (!tracer->follows)
-        cover_set_stopped(&tracer->cover, thread->watch.tid, clock_now(), false);
-    ptrace(how, thread->watch.tid, NULL, (long)signal);
+        cover_set_stopped(&tracer->cover, tid, clock_now(), false);
+    if (thread->mend.deadline && (!tracer->deadline || thread->mend.deadline < tracer->deadline))
+        tracer->deadline = thread->mend.deadline;
+    ptrace(how, tid, NULL, (long)signal);
+}
+
+void stops_disturb(struct traced_thread *thread)
+{
+    thread->mend.may_be_cut |= thread->mend.stage == MEND_INSIDE;
+    ptrace(PTRACE_INTERRUPT, thread->watch.tid, NULL, NULL);
+}
+
+uint64_t stops_keep_deadlines(struct tracer *tracer, uint64_t due)
+{
+    uint64_t now = clock_now();
+    if (tracer->deadline && now >= tracer->deadline) {
+        tracer->deadline = 0;
+        map_for_each (entry, &tracer->threads) {
+            struct traced_thread *thread = entry->pointer;
+            uint64_t deadline = thread->mend.deadline;
+            if (deadline && now >= deadline)
+                stops_disturb(thread);
+            else if (deadline && (!tracer->deadline || deadline < tracer->deadline))
+                tracer->deadline = deadline;
+        }
+    }
+    return tracer->deadline ? LESSER(due, tracer->deadline) : due;
 }
 
 static uint32_t event_message(uint32_t tid)
@@ -43,6 +79,7 @@ static struct traced_thread *adopt(struct tracer *tracer, uint32_t pid, uint32_t
     event_queue_push(tracer->queue, event);
     struct traced_thread *thread = thread_add(tracer, pid, tid);
     thread_begin(tracer, thread, now);
+    aside_inherit(tracer, thread, parent_pid);
     return thread;
 }
 
@@ -69,24 +106,17 @@ static void handle_birth(struct tracer *tracer, struct traced_thread *parent)
     struct overseer *overseer = tracer->options.overseer;
     if (overseer && tid && !is_early)
         overseer->cloned(overseer, parent->watch.tid, tid);
-    resume(tracer, parent, 0);
+    uint32_t pid = tgkill((pid_t)parent_pid, (pid_t)tid, 0) == 0 ? parent_pid : tid;
+    mend_at_event(&parent->mend);
+    /* The child's end will bring a SIGCHLD. */
+    if (pid == tid && (parent->process->live_count > 1 || parent->process->habit))
+        mend_expect_signals(&parent->mend);
+    stops_resume(tracer, parent, 0);
     if (is_early) {
         map_remove(&tracer->early, tid);
-    } else if (tid && !map_find(&tracer->threads, tid)) {
-        uint32_t pid = tgkill((pid_t)parent_pid, (pid_t)tid, 0) == 0 ? parent_pid : tid;
-        if (is_wanted(tracer, pid))
-            adopt(tracer, pid, tid, parent_pid, parent->watch.tid);
+    } else if (tid && !map_find(&tracer->threads, tid) && is_wanted(tracer, pid)) {
+        adopt(tracer, pid, tid, parent_pid, parent->watch.tid);
     }
-}
-
-static void warn_of_setuid(struct tracer *tracer, uint32_t pid, const char *name)
-{
-    AUTO_FREE char *link = xformat("/proc/%u/exe", pid);
-    struct stat status;
-    if (geteuid() != 0 && stat(link, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)))
-        tracer_warn(tracer, WARNED_OF_SETUID,
-                    "%s is setuid or setgid, and ran without those rights because it was traced.",
-                    name);
 }
 
 /* Whichever thread called exec now has the process's id, and is its only one. */
@@ -119,14 +149,26 @@ static void handle_exec(struct tracer *tracer, uint32_t pid)
     leader->interrupted_at = 0;
     leader->has_stopped = true;
     leader->process->mappings.read_at = now;
-    if (!overseer)
-        resume(tracer, leader, 0);
+    leader->mend = (struct mend){.tid = pid};
+    aside_at_exec(tracer, leader);
+    bool is_overseen = overseer && !leader->process->is_leaving;
+    if (!is_overseen)
+        stops_resume(tracer, leader, 0);
     mappings_refresh(&leader->process->mappings, tracer->queue, pid);
-    if (overseer) {
+    if (is_overseen) {
         overseer->executed(overseer, pid);
-        resume(tracer, leader, 0);
+        stops_resume(tracer, leader, 0);
     }
-    warn_of_setuid(tracer, pid, leader->name);
+}
+
+/* For a tracer that does not follow, when the exec fell between its attaching and the stop. */
+static void leave_exec(struct tracer *tracer, uint32_t pid)
+{
+    struct traced_thread *caller = map_pointer(&tracer->threads, event_message(pid));
+    privileged_execute_again(pid);
+    ptrace(PTRACE_DETACH, pid, NULL, NULL);
+    if (caller)
+        thread_remove(tracer, caller);
 }
 
 static void announce_end(struct tracer *tracer, struct traced_thread *thread)
@@ -147,33 +189,25 @@ static uint64_t time_waited(struct traced_thread *thread)
                                                                   : 0;
 }
 
-static void mend_and_resume(struct tracer *tracer, struct traced_thread *thread, int signal)
-{
-    struct stopped_registers registers;
-    if (thread->phase == THREAD_LIVE && stopped_registers_read(thread->watch.tid, &registers))
-        mend_begin(&thread->mend, &thread->watch, &registers, signal, time_waited(thread));
-    resume(tracer, thread, signal);
-}
-
-static void take_sample(struct tracer *tracer, struct traced_thread *thread)
+/* The thread is stopped, or else in a call that is watched, where its stack cannot change. */
+static void take_sample(struct tracer *tracer, struct traced_thread *thread, bool is_stopped)
 {
     struct watch *watch = &thread->watch;
-    struct stopped_registers stopped;
+    const struct stopped_registers *stopped = &thread->mend.home;
     uint64_t time = clock_now(), runnable_before = watch->schedule.runnable_ns;
-    if (!stopped_registers_read(watch->tid, &stopped) || !watch_read_schedule(watch)) {
-        resume(tracer, thread, 0);
-        return;
-    }
-    struct registers registers = stopped_registers_numbered(&stopped);
-    stack_copy_take(&tracer->copy, watch, &registers);
-    mend_begin(&thread->mend, watch, &stopped, 0, 0);
-    uint64_t released = clock_now();
-    resume(tracer, thread, 0);
-
+    struct registers registers = stopped_registers_numbered(stopped);
     struct call call;
-    bool in_call =
-        stopped_call(&stopped, &call) &&
-        (stopped.machine != MACHINE_AARCH64 || registers_pc(&registers) == watch->last_call_pc);
+    bool in_call = stopped_call(stopped, &call) &&
+                   (stopped->machine != MACHINE_AARCH64 || lost_call_precedes(watch->tid, stopped));
+    bool exists = watch_read_schedule(watch);
+    if (exists)
+        stack_copy_take(&tracer->copy, watch, &registers);
+    uint64_t released = is_stopped ? clock_now() : time;
+    if (is_stopped)
+        stops_resume(tracer, thread, 0);
+    if (!exists)
+        return;
+
     uint64_t queued_ns = watch->schedule.runnable_ns - runnable_before;
     thread->idle_turns = watch->schedule.turns;
     if (!tracer->follows && tracer->copy.bytes.size > SHALLOW_STACK &&
@@ -188,20 +222,64 @@ static void take_sample(struct tracer *tracer, struct traced_thread *thread)
     tracer->held_ns += released - time;
 }
 
+void stops_sample_call(struct tracer *tracer, struct traced_thread *thread)
+{
+    take_sample(tracer, thread, false);
+    thread->interrupted_at = 0;
+}
+
+static void sample_or_resume(struct tracer *tracer, struct traced_thread *thread,
+                             bool has_registers)
+{
+    if (thread->mend.met_unmendable)
+        aside_from_calls(tracer, thread);
+    if (has_registers && thread->interrupted_at)
+        take_sample(tracer, thread, true);
+    else
+        stops_resume(tracer, thread, 0);
+}
+
 static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int signal)
 {
     /* A call that job control cut short returns EINTR without us too. */
     bool was_in_group_stop = thread->in_group_stop;
-    thread->in_group_stop = signal != SIGTRAP && tracer->follows;
+    thread->in_group_stop = signal != SIGTRAP;
     thread->woke_from_stop = was_in_group_stop;
-    if (thread->watch.pid == (uint32_t)tracer->options.target->pid)
+    if (thread->watch.pid == (uint32_t)tracer->options.target->pid && tracer->follows)
         tracer->options.target->stop_signal = thread->in_group_stop ? signal : 0;
-    if (signal != SIGTRAP || was_in_group_stop)
-        resume(tracer, thread, 0);
-    else if (thread->interrupted_at)
-        take_sample(tracer, thread);
-    else
-        mend_and_resume(tracer, thread, 0);
+    if (signal != SIGTRAP || was_in_group_stop) {
+        stops_resume(tracer, thread, mend_at_signal(&thread->mend, 0));
+        return;
+    }
+    uint64_t waited_ns = thread->interrupted_at ? 0 : time_waited(thread);
+    sample_or_resume(tracer, thread, mend_at_interruption(&thread->mend, waited_ns));
+}
+
+static void handle_call(struct tracer *tracer, struct traced_thread *thread)
+{
+    bool is_programs = thread->mend.stage == MEND_OUTSIDE;
+    bool has_registers = mend_at_call(&thread->mend, thread->interrupted_at);
+    if (!is_programs || thread->mend.stage != MEND_INSIDE || !aside_at_call(tracer, thread))
+        sample_or_resume(tracer, thread, has_registers);
+}
+
+static void handle_signal(struct tracer *tracer, struct traced_thread *thread, int signal)
+{
+    bool ends_group_stop = signal == SIGCONT && thread->woke_from_stop;
+    thread->woke_from_stop = false;
+    if (ends_group_stop || !signal_is_ignored(thread->watch.tid, signal)) {
+        stops_resume(tracer, thread, mend_at_signal(&thread->mend, signal));
+        return;
+    }
+    mend_at_interruption(&thread->mend, time_waited(thread));
+    /* It may have been meant for another thread, and so may the next. A SIGPIPE is its own. */
+    if (tracer->follows && thread->process->live_count > 1 && signal != SIGPIPE)
+        map_for_each (entry, &tracer->threads) {
+            struct traced_thread *other = entry->pointer;
+            if (other->process == thread->process)
+                mend_expect_signals(&other->mend);
+        }
+    stops_resume(tracer, thread, signal);
 }
 
 /* Returns whether the stop was the overseer's alone. */
@@ -220,37 +298,32 @@ static bool oversee(struct tracer *tracer, struct traced_thread *thread, int sig
         return false;
     mappings_refresh(&thread->process->mappings, tracer->queue, watch->tid);
     overseer->summoned(overseer, watch->pid, watch->tid);
-    resume(tracer, thread, 0);
+    stops_resume(tracer, thread, 0);
     return true;
 }
 
 static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int status)
 {
-    int signal = WSTOPSIG(status), event = status >> 16;
+    int signal = status & 0xff, event = status >> 8;
     if (signal == SYSTEM_CALL_STOP) {
-        mend_step(&thread->mend, &thread->watch, tracer->closing);
-        resume(tracer, thread, 0);
+        handle_call(tracer, thread);
         return;
     }
-    mend_cancel(&thread->mend, &thread->watch);
     if (event != PTRACE_EVENT_STOP)
         thread->in_group_stop = false;
     if (tracer->options.overseer && oversee(tracer, thread, signal, event))
         return;
     switch (event) {
     case 0:
-        if (signal == SIGCONT && thread->woke_from_stop)
-            resume(tracer, thread, signal);
-        else
-            mend_and_resume(tracer, thread, signal);
-        thread->woke_from_stop = false;
+        handle_signal(tracer, thread, signal);
         break;
     case PTRACE_EVENT_STOP:
         handle_trap(tracer, thread, signal);
         break;
     case PTRACE_EVENT_EXIT:
         announce_end(tracer, thread);
-        resume(tracer, thread, 0);
+        thread->mend = (struct mend){.tid = thread->watch.tid};
+        stops_resume(tracer, thread, 0);
         break;
     default:
         handle_birth(tracer, thread);
@@ -258,56 +331,68 @@ static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int
 }
 
 /* Asking for the usage adds up all threads, so that is done only where it may be needed. */
-static pid_t wait_for(const struct tracer *tracer, pid_t tid, int *status, struct rusage *usage)
-{
-    const struct traced_thread *root =
-        map_pointer(&tracer->threads, (uint32_t)tracer->options.target->pid);
-    bool is_crowd = root && root->process->thread_count > 1 && tracer->follows;
-    return wait4(tid, status, WNOHANG | __WALL | __WNOTHREAD, is_crowd ? NULL : usage);
-}
-
-static void handle_death(struct tracer *tracer, pid_t tid, int status, const struct rusage *usage)
+static void handle_death(struct tracer *tracer, pid_t tid)
 {
     struct target *target = tracer->options.target;
+    bool is_launched = target->kind == TARGET_LAUNCHED && tid == target->pid;
     struct traced_thread *thread = map_pointer(&tracer->threads, (uint32_t)tid);
+    struct rusage usage;
+    int status;
+    bool was_reaped = wait4(tid, &status, WNOHANG | __WALL, is_launched ? &usage : NULL) == tid;
     if (thread) {
         announce_end(tracer, thread);
         thread_remove(tracer, thread);
     }
-    if (target->kind == TARGET_LAUNCHED && tid == target->pid) {
+    if (is_launched && was_reaped) {
         target->wait_status = status;
-        target->usage = *usage;
+        target->usage = usage;
         target->reaped = true;
     }
 }
 
-bool stops_handle_next(struct tracer *tracer, pid_t tid)
+static void handle_stranger(uint32_t tid, int status)
 {
-    int status;
-    struct rusage usage = {0};
-    tid = wait_for(tracer, tid, &status, &usage);
-    if (tid <= 0)
+    bool is_signal = status >> 8 == 0 && status != SYSTEM_CALL_STOP;
+    ptrace(PTRACE_DETACH, tid, NULL, is_signal ? (long)status : 0L);
+}
+
+void stops_finish(struct tracer *tracer, uint32_t tid)
+{
+    struct traced_thread *thread = map_pointer(&tracer->threads, tid);
+    if (!thread)
+        return;
+    /* Any stop takes the place of one that we asked for. */
+    thread->interrupted_at = 0;
+    if (thread->is_detached && thread->process->is_leaving) {
+        announce_end(tracer, thread);
+        thread_remove(tracer, thread);
+    }
+}
+
+bool stops_handle_next(struct tracer *tracer, pid_t chosen)
+{
+    /* A stop is not reaped: its signal would be lost if the tracer died before passing it on. */
+    siginfo_t news = {0};
+    if (waitid(chosen < 0 ? P_ALL : P_PID, (id_t)chosen, &news,
+               WEXITED | WNOWAIT | WNOHANG | __WALL | __WNOTHREAD) != 0 ||
+        !news.si_pid)
         return false;
+    uint32_t tid = (uint32_t)news.si_pid;
     /* An overseer waits for stops of its own, and so takes the SIGCHLD of any others. */
     tracer->has_backlog |= tracer->options.overseer != NULL;
-    if (!WIFSTOPPED(status)) {
-        handle_death(tracer, tid, status, &usage);
-        return true;
-    }
-    if (status >> 16 == PTRACE_EVENT_EXEC) {
-        handle_exec(tracer, (uint32_t)tid);
-        return true;
-    }
-    struct traced_thread *thread = map_pointer(&tracer->threads, (uint32_t)tid);
-    if (!thread && tracer->follows)
-        thread = adopt_early(tracer, (uint32_t)tid);
-    if (thread) {
-        handle_stop(tracer, thread, status);
-        /* Any stop takes the place of one that we asked for. */
-        thread->interrupted_at = 0;
+    if (news.si_code != CLD_TRAPPED) {
+        handle_death(tracer, news.si_pid);
+    } else if (news.si_status >> 8 == PTRACE_EVENT_EXEC) {
+        (tracer->follows ? handle_exec : leave_exec)(tracer, tid);
     } else {
-        bool is_signal = status >> 16 == 0 && WSTOPSIG(status) != SYSTEM_CALL_STOP;
-        ptrace(PTRACE_DETACH, tid, NULL, is_signal ? (long)WSTOPSIG(status) : 0L);
+        struct traced_thread *thread = map_pointer(&tracer->threads, tid);
+        if (!thread && tracer->follows)
+            thread = adopt_early(tracer, tid);
+        if (thread)
+            handle_stop(tracer, thread, news.si_status);
+        else
+            handle_stranger(tid, news.si_status);
     }
+    stops_finish(tracer, tid);
     return true;
 }

@@ -12,6 +12,7 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
     }
     struct traced_thread *thread = xcalloc(1, sizeof *thread);
     thread->watch = watch_new(pid, tid);
+    thread->mend.tid = tid;
     thread->process = entry->pointer;
     thread->process->thread_count++;
     thread->idle_turns = UINT64_MAX;

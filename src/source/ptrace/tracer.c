@@ -162,14 +162,12 @@ static bool answer_stops_until(struct tracer *tracer, int signals, uint64_t dead
 
     struct signalfd_siginfo signal;
     if (waits[0].revents && read(signals, &signal, sizeof signal) == sizeof signal) {
-        if (signal.ssi_signo == SIGCHLD)
-            stops_handle_next(tracer, (pid_t)signal.ssi_pid);
-        else
-            job_control_note(tracer, (int)signal.ssi_signo);
+        stops_handle_next(tracer, (pid_t)signal.ssi_pid);
         tracer->has_backlog = true;
     }
     for (int i = 0; i < STOPS_AT_A_TIME && tracer->has_backlog; i++)
         tracer->has_backlog = stops_handle_next(tracer, -1);
+    aside_release_calls(tracer);
     eventfd_t count;
     return waits[1].revents && eventfd_read(tracer->wake, &count) == 0;
 }
@@ -190,9 +188,9 @@ static uint64_t poll_overseer(struct tracer *tracer, uint64_t due)
 static void sample_until_stopped(struct tracer *tracer, int signals)
 {
     for (uint64_t due = clock_now(); !tracer->wants_stop;) {
-        bool is_asked = answer_stops_until(tracer, signals, poll_overseer(tracer, due));
+        uint64_t until = stops_keep_deadlines(tracer, poll_overseer(tracer, due));
+        bool is_asked = answer_stops_until(tracer, signals, until);
         move_to_other_core(tracer);
-        job_control_follow(tracer, clock_now());
         if (is_asked) {
             if (tracer->wants_pause != tracer->paused)
                 change_pause(tracer);
@@ -204,19 +202,19 @@ static void sample_until_stopped(struct tracer *tracer, int signals)
     }
 }
 
-/* Whether a thread would be harmed if it lost its tracer now. Hurries those on. */
-static bool has_unfinished_stops(struct tracer *tracer)
+/* Whether a thread would be harmed if it lost its tracer now: it may be about to stop. */
+static bool may_stop(const struct traced_thread *thread)
 {
-    bool any = false;
-    map_for_each (entry, &tracer->threads) {
-        const struct traced_thread *thread = entry->pointer;
-        if (thread->phase == THREAD_ENDED)
-            continue;
-        if (thread->mend.stage == MEND_INSIDE)
-            ptrace(PTRACE_INTERRUPT, thread->watch.tid, NULL, NULL);
-        any |= thread->interrupted_at || thread->mend.stage != MEND_NONE;
-    }
-    return any;
+    return thread->phase != THREAD_ENDED && !thread->is_detached && !thread->in_group_stop &&
+           (thread->interrupted_at || mend_is_watching(&thread->mend));
+}
+
+static bool has_unfinished_stops(const struct tracer *tracer)
+{
+    map_for_each (entry, &tracer->threads)
+        if (may_stop(entry->pointer))
+            return true;
+    return false;
 }
 
 static void report_rate(struct tracer *tracer)
@@ -245,6 +243,9 @@ static void report_delay(struct tracer *tracer)
 static void let_go(struct tracer *tracer, int signals)
 {
     tracer->closing = tracer->has_backlog = true;
+    map_for_each (entry, &tracer->threads)
+        if (may_stop(entry->pointer))
+            stops_disturb(entry->pointer);
     answer_stops_until(tracer, signals, 0);
     for (uint64_t end = clock_now() + CLOSING_NS;
          has_unfinished_stops(tracer) && clock_now() < end;)
@@ -259,20 +260,18 @@ static void let_go(struct tracer *tracer, int signals)
     report_delay(tracer);
 }
 
-static sigset_t own_signals(const struct tracer *tracer)
+static sigset_t own_signals(void)
 {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, SIGCHLD);
-    if (tracer->follows)
-        job_control_add_signals(&set);
     return set;
 }
 
 static void *trace(void *argument)
 {
     struct tracer *tracer = argument;
-    sigset_t own = own_signals(tracer);
+    sigset_t own = own_signals();
     AUTO_CLOSE int signals = signalfd(-1, &own, SFD_NONBLOCK | SFD_CLOEXEC);
     struct error *failure = signals < 0 || tracer->wake < 0 ? error_errno("cannot start tracing")
                             : tracer->follows               ? attach_target(tracer)
@@ -289,10 +288,9 @@ static void *trace(void *argument)
 
 static void tracer_free(struct tracer *tracer)
 {
-    sigset_t held;
-    sigemptyset(&held);
-    job_control_add_signals(&held);
-    pthread_sigmask(SIG_UNBLOCK, &held, NULL);
+    map_free(&tracer->habits);
+    map_free(&tracer->left_alone);
+    vector_free(&tracer->held_calls);
     cover_free(&tracer->cover);
     map_free(&tracer->deep_notes);
     map_free(&tracer->kernel_notes);
@@ -321,7 +319,7 @@ struct error *tracer_start(const struct source_options *options, struct event_qu
     tracer->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     sem_init(&tracer->started, 0, 0);
 
-    sigset_t own = own_signals(tracer);
+    sigset_t own = own_signals();
     pthread_sigmask(SIG_BLOCK, &own, NULL);
     struct error *error = thread_start(&tracer->thread, trace, tracer);
     while (!error && sem_wait(&tracer->started) != 0)

@@ -1,0 +1,289 @@
+#include "source/stop/mend.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "source/stop/descriptor.h"
+#include "source/stop/ignored_signals.h"
+#include "source/stop/lost_call.h"
+#include "source/stop/remainder.h"
+#include "source/stop/timeout.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+enum {
+    WATCHED_CALLS = 32, /* each costs two stops */
+    CALLS_BEFORE_EXEC = 1024,
+};
+
+#define WATCHED_FOR_EVER UINT32_MAX
+/* After a shorter wait, the kernel's own timer is as exact as the tracer's. */
+#define NOTICEABLE_WAIT_NS (500 * MICROSECOND)
+#define HANDLER_NS (100 * MILLISECOND)
+
+static struct interrupted_call interrupted_call(const struct mend *mend)
+{
+    return interrupted_call_of((struct tracee){mend->tid, mend->home.machine}, &mend->call);
+}
+
+static void watch_calls(struct mend *mend, uint32_t count)
+{
+    mend->calls_to_watch = GREATER(mend->calls_to_watch, count);
+}
+
+void mend_expect_signals(struct mend *mend)
+{
+    watch_calls(mend, WATCHED_CALLS);
+    mend->may_be_cut = true;
+}
+
+void mend_watch_until_exec(struct mend *mend)
+{
+    watch_calls(mend, CALLS_BEFORE_EXEC);
+}
+
+void mend_watch_always(struct mend *mend)
+{
+    watch_calls(mend, WATCHED_FOR_EVER);
+}
+
+static void go_home(struct mend *mend)
+{
+    if (mend->is_remade)
+        stopped_registers_write(mend->tid, &mend->home);
+    mend->stage = MEND_OUTSIDE;
+    mend->is_remade = mend->is_detour = false;
+    mend->deadline = 0;
+}
+
+/* False when the timeout has passed. */
+static bool set_deadline(struct mend *mend, const struct interrupted_call *interrupted)
+{
+    uint64_t now = clock_now();
+    uint64_t length = now - mend->began_at > NOTICEABLE_WAIT_NS ? timeout_length(interrupted) : 0;
+    if (length && now >= mend->began_at + length)
+        return false;
+    mend->deadline = length ? mend->began_at + length : 0;
+    return true;
+}
+
+static void call_again(struct mend *mend, const struct interrupted_call *interrupted)
+{
+    struct stopped_registers registers = mend->home;
+    if (set_deadline(mend, interrupted)) {
+        stopped_call_again(&registers, &mend->call);
+        mend->is_remade = true;
+        mend->stage = MEND_ENTERING;
+    } else if (stopped_result(&registers) < 0) {
+        stopped_set_result(&mend->home, timeout_result(interrupted));
+        registers = mend->home;
+    }
+    stopped_registers_write(mend->tid, &registers);
+}
+
+/* Whether a signal may have been pending during the call that has just returned. */
+static bool was_disturbed(struct mend *mend, bool is_certain)
+{
+    if (is_certain || ignored_signal_is_pending(mend->tid))
+        return true;
+    bool may_be_cut = mend->may_be_cut;
+    mend->may_be_cut = false;
+    return may_be_cut;
+}
+
+/* The thread has the registers in `home`. */
+static void carry_on(struct mend *mend, bool is_disturbed)
+{
+    struct interrupted_call interrupted = interrupted_call(mend);
+    int64_t result = stopped_result(&mend->home);
+    struct detour detour;
+    enum remainder remainder = REMAINDER_NONE;
+    if (interrupted_call_failed(&interrupted, result)) {
+        remainder =
+            interrupted.kind->progress == PROGRESS_FINAL ? REMAINDER_UNKNOWN : REMAINDER_ALL;
+    } else if (result >= 0 && interrupted.kind->progress) {
+        detour_open(&detour, &mend->home);
+        remainder = remainder_plan(&interrupted, (uint64_t)result, &detour);
+    }
+    if (remainder == REMAINDER_NONE || !was_disturbed(mend, is_disturbed))
+        return;
+    if (remainder == REMAINDER_ALL) {
+        call_again(mend, &interrupted);
+    } else if (remainder == REMAINDER_PLANNED && !set_deadline(mend, &interrupted)) {
+        return;
+    } else if (remainder == REMAINDER_PLANNED && detour_begin(&detour, mend->tid)) {
+        mend->step = detour.steps[0];
+        mend->result_at = detour.result_at;
+        mend->is_remade = mend->is_detour = true;
+        mend->stage = MEND_ENTERING;
+    } else {
+        mend->met_unmendable = true;
+    }
+}
+
+/* AArch64 does not show whether a thread is leaving a call, or a signal handler that cut it. */
+static bool is_back_from_handler(const struct mend *mend, const struct stopped_registers *registers)
+{
+    return registers->machine == MACHINE_AARCH64 && clock_now() < mend->handled_at + HANDLER_NS &&
+           memcmp(registers->wide, mend->home.wide, sizeof registers->wide) == 0;
+}
+
+bool mend_at_interruption(struct mend *mend, uint64_t waited_ns)
+{
+    struct stopped_registers registers;
+    if (mend->stage == MEND_ENTERING)
+        return true;
+    if (!stopped_registers_read(mend->tid, &registers))
+        return false;
+    if (is_back_from_handler(mend, &registers))
+        return true;
+    mend->home = registers;
+    mend->handled_at = 0;
+    mend->began_at = clock_now() - waited_ns;
+    if (stopped_call(&registers, &mend->call) &&
+        (registers.machine != MACHINE_AARCH64 ||
+         lost_call_recover(mend->tid, &registers, &mend->call)))
+        carry_on(mend, true);
+    return true;
+}
+
+/* A socket reports an error once, and only to a call that has moved nothing. */
+static void keep_error(struct mend *mend, const struct interrupted_call *interrupted, int error)
+{
+    int output = interrupted->kind->progress == PROGRESS_SPLICE ? 2 : 0;
+    struct descriptor descriptor = {mend->tid, (int)interrupted->call.arguments[output]};
+    if (error == EAGAIN || descriptor_type(descriptor) != DESCRIPTOR_SOCKET)
+        return;
+    mend->consumed.descriptor = descriptor.number;
+    mend->consumed.error = error == EPIPE ? 0 : error;
+    mend->consumed.signal = error == EPIPE;
+    watch_calls(mend, WATCHED_CALLS);
+}
+
+static void report_kept_error(struct mend *mend)
+{
+    struct interrupted_call interrupted = interrupted_call(mend);
+    int64_t result = stopped_result(&mend->home);
+    if (interrupted.kind->progress == PROGRESS_NONE ||
+        (int)interrupted.call.arguments[0] != mend->consumed.descriptor)
+        return;
+    if (interrupted.kind->progress != PROGRESS_FINAL && (result == 0 || result == -EPIPE)) {
+        stopped_set_result(&mend->home, -mend->consumed.error);
+        stopped_registers_write(mend->tid, &mend->home);
+        mend->consumed.signal = result == -EPIPE;
+        watch_calls(mend, 1);
+    }
+    mend->consumed.error = 0;
+}
+
+static void add_result(struct mend *mend, struct tracee tracee, int64_t result)
+{
+    uint32_t sum;
+    if (mend->step.sum == mend->result_at) {
+        stopped_set_result(&mend->home, stopped_result(&mend->home) + result);
+    } else if (tracee_read(tracee, mend->step.sum, &sum, sizeof sum)) {
+        sum += (uint32_t)result;
+        tracee_write(tracee, mend->step.sum, &sum, sizeof sum);
+    }
+}
+
+static void end_step(struct mend *mend, int64_t result, bool was_interrupted)
+{
+    struct interrupted_call interrupted = interrupted_call(mend);
+    enum timeout_form timeout = interrupted.kind->timeout;
+    bool was_cut = result == -EINTR || call_will_restart(result);
+    if (result > 0) {
+        add_result(mend, interrupted.tracee, result);
+        remainder_pass_on(&interrupted, &mend->step.call);
+        /* A socket that moves data is not timing out. */
+        if (timeout == TIMEOUT_SEND || timeout == TIMEOUT_RECEIVE)
+            mend->began_at = clock_now();
+    }
+    go_home(mend);
+    if (result < 0 && !was_cut)
+        keep_error(mend, &interrupted, (int)-result);
+    else
+        carry_on(mend, was_cut || was_interrupted || result >= mend->step.least);
+}
+
+static void end_call(struct mend *mend, const struct stopped_registers *registers,
+                     bool was_interrupted)
+{
+    struct call now;
+    bool was_remade = mend->is_remade;
+    mend->home = *registers;
+    mend->is_remade = false;
+    go_home(mend);
+    /* The registers are another call's after a signal handler's return. */
+    if (!stopped_call(registers, &now) || now.number != mend->call.number)
+        return;
+    if (was_remade && stopped_result(registers) == -EALREADY &&
+        interrupted_call(mend).kind->expired == EINPROGRESS) {
+        stopped_set_result(&mend->home, -EINPROGRESS);
+        stopped_registers_write(mend->tid, &mend->home);
+    }
+    if (mend->consumed.error)
+        report_kept_error(mend);
+    carry_on(mend, was_interrupted);
+}
+
+static void count_call(struct mend *mend)
+{
+    if (mend->calls_to_watch && mend->calls_to_watch != WATCHED_FOR_EVER &&
+        !--mend->calls_to_watch) {
+        mend->may_be_cut = false;
+        mend->consumed.error = 0;
+    }
+    mend->consumed.signal = false;
+}
+
+bool mend_at_call(struct mend *mend, bool was_interrupted)
+{
+    struct stopped_registers registers;
+    if (mend->stage != MEND_ENTERING && !stopped_registers_read(mend->tid, &registers))
+        return false;
+    if (mend->stage == MEND_INSIDE) {
+        was_interrupted |= mend->deadline && clock_now() >= mend->deadline;
+        if (mend->is_detour)
+            end_step(mend, stopped_result(&registers), was_interrupted);
+        else
+            end_call(mend, &registers, was_interrupted);
+        return true;
+    }
+    if (mend->stage == MEND_OUTSIDE) {
+        mend->home = registers;
+        if (!stopped_is_entering(&registers)) /* the end of a fork or an exec */
+            return true;
+        mend->began_at = clock_now();
+        if (!stopped_call(&registers, &mend->call))
+            mend->call.number = -1;
+        count_call(mend);
+    }
+    /* The request for a stop may have left the thread with a pending signal. */
+    mend->may_be_cut |= was_interrupted;
+    mend->stage = MEND_INSIDE;
+    return true;
+}
+
+void mend_at_event(struct mend *mend)
+{
+    mend->is_remade = false;
+    go_home(mend);
+}
+
+int mend_at_signal(struct mend *mend, int signal)
+{
+    if (signal == SIGPIPE && mend->consumed.signal) {
+        mend->consumed.signal = false;
+        return 0;
+    }
+    if (mend->stage == MEND_OUTSIDE)
+        stopped_registers_read(mend->tid, &mend->home);
+    else if (mend->home.machine == MACHINE_AARCH64 &&
+             call_will_restart(stopped_result(&mend->home)))
+        stopped_set_result(&mend->home, -EINTR);
+    go_home(mend);
+    mend->handled_at = clock_now();
+    return signal;
+}

@@ -1,0 +1,68 @@
+/* Undoes what tracing does to a system call.
+ *
+ * To the kernel a stop is a signal, and a traced thread is woken even by signals that it ignores.
+ * A call that then fails with EINTR is made again, and one that returns part of its work is made
+ * for the rest, so the program sees one undisturbed call. Either takes one write of the registers,
+ * after which the thread can do without its tracer.
+ *
+ * A tracer that stays follows the call to its end with PTRACE_SYSCALL. It then keeps the first
+ * timeout, and gives the part that is done to a program whose own signal handler is about to run.
+ * It may watch further calls in that way, and never interrupts a call that it watches. */
+#pragma once
+
+#include "arch/stopped_registers.h"
+#include "source/stop/detour.h"
+
+enum mend_stage {
+    MEND_OUTSIDE,  /* of any call that is watched */
+    MEND_ENTERING, /* the registers are set for a call of ours */
+    MEND_INSIDE,
+};
+
+/* A zeroed one with its `tid` set is ready. */
+struct mend {
+    uint32_t tid;
+    enum mend_stage stage;
+    struct stopped_registers home; /* the program's own, with the result so far */
+    struct call call;              /* the program's own */
+    bool is_remade, is_detour;
+    struct detour_step step; /* of a detour: the one that runs */
+    uint64_t result_at;
+    uint64_t began_at; /* what the call's timeout counts from */
+    uint64_t deadline; /* interrupt the call then, unless this is 0 */
+    bool may_be_cut;   /* by a signal that is no longer pending, once */
+    uint32_t calls_to_watch;
+    bool met_unmendable;
+    uint64_t handled_at; /* when a signal of the program's own last found it with `home` */
+    struct {
+        int descriptor, error;
+        bool signal; /* a SIGPIPE is on its way that the program's call would not have raised */
+    } consumed;      /* by a step, before the program's next call could report it */
+};
+
+/* Whether to resume the thread with PTRACE_SYSCALL. */
+static inline bool mend_is_watching(const struct mend *mend)
+{
+    return mend->stage != MEND_OUTSIDE || mend->calls_to_watch;
+}
+
+/* Has the next few calls watched. A thread that is woken by an ignored signal does not stop if
+ * another thread takes the signal first, so nothing else would show that its call was cut. */
+void mend_expect_signals(struct mend *mend);
+/* For a new process. One that does not exec soon is not watched for long. */
+void mend_watch_until_exec(struct mend *mend);
+void mend_watch_always(struct mend *mend);
+
+/* One of these four is called at each stop. The first two leave the program's registers in `home`,
+ * or return false if the thread is gone. */
+
+/* At a PTRACE_INTERRUPT, or at the delivery of a signal that the program ignores. The thread had
+ * been blocked for at least `waited_ns`. */
+bool mend_at_interruption(struct mend *mend, uint64_t waited_ns);
+/* At a system call's entry or exit. `was_interrupted` if PTRACE_INTERRUPT was asked for. */
+bool mend_at_call(struct mend *mend, bool was_interrupted);
+/* At an event inside a call: a fork, or an exec. */
+void mend_at_event(struct mend *mend);
+/* At a signal or group stop that would have cut the call short without a tracer too. Returns the
+ * signal to deliver. */
+int mend_at_signal(struct mend *mend, int signal);
