@@ -10,6 +10,8 @@ enum {
     MOST_CODE_WITHOUT_TABLES = 16 << 10
 };
 
+#define LOOP_REFUSAL "a loop leads back to its first instruction"
+
 struct planner {
     struct patch_plan *plan;
     struct code_map map;
@@ -162,9 +164,15 @@ static void settle(struct planner *planner, uint64_t summoner)
     vector_for_each (address, &planner->jumps) {
         uint64_t target = module_instruction(plan->elf, *address).target;
         if (map_value(&plan->roles, *address) == JUMP_LOOP)
-            refuse(planner, target, "a loop leads back to its first instruction");
+            refuse(planner, target, LOOP_REFUSAL);
         else if (!target)
             vector_push(&plan->unmarked, *address);
+    }
+    /* A loop cannot go in past the counting where that would skip the window's call. */
+    vector_for_each (jump, &planner->map.jumps) {
+        const struct window *window = windows_at(&plan->windows, jump->target);
+        if (window && window->ends_in_call && map_value(&plan->roles, jump->address) == JUMP_LOOP)
+            refuse(planner, jump->target, LOOP_REFUSAL);
     }
     for (uint32_t i = 0; i < plan->functions.count; i++) {
         struct planned_function *function = &plan->functions.items[i];
@@ -196,7 +204,8 @@ void patch_plan_make(struct patch_plan *plan, struct elf_module *elf,
         vector_push(&planner.entries, wishes->summoner);
     for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++) {
         cover(&planner, &planner.entries, kind);
-        cover(&planner, &planner.jumps, kind);
+        if (kind != WINDOW_WITH_CALL)
+            cover(&planner, &planner.jumps, kind);
     }
     settle(&planner, wishes->summoner);
     code_map_free(&planner.map);

@@ -3,53 +3,45 @@
 #include "code/decoders.h"
 #include "code/patch/tally_block.h"
 
-#include <signal.h>
+#include <assert.h>
+#include <linux/futex.h>
 
-/* A tail call leaves its origin and a seal under the stack pointer. The seal is the sum of its
- * target and the stack pointer, so no other entry takes the mark for its own. */
+/* A tail call leaves its origin and a seal under the stack pointer, past the word that a patch's
+ * own call takes. The seal is the sum of its target and the stack pointer, so no other entry takes
+ * the mark for its own. */
 enum {
-    ORIGIN = -8,
-    SEAL = -16,
-    FIRST_SAVED = -24,
+    ORIGIN = -16,
+    SEAL = -24,
+    FIRST_SAVED = -32,
+    SPIN_SAVED = -56, /* and the word below */
 };
 
 enum {
     RAX,
     RCX,
     RDX,
-    RBX,
-    RSP,
-    RBP,
-    RSI,
-    RDI,
-    R8,
-    R9,
-    R10,
-    R11
-};
-
-/* x86-64's own numbers, whatever machine dwell is built for. */
-enum {
-    CALL_SIGPROCMASK = 14,
-    CALL_GETPID = 39,
-    CALL_GETTID = 186,
-    CALL_TGKILL = 234,
+    R11 = 11,
 };
 
 enum {
+    IGNORED_PREFIX = 0x2e,
+    CALL = 0xe8,
     JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
     SHORT_BRANCH = 0x70,
     NEAR_BRANCH = 0x80,
-    IF_NOT_BELOW = 3,
+    IF_BELOW = 2,
+    IF_EQUAL = 4,
     IF_NOT_EQUAL = 5,
+    IF_GREATER = 15,
     STORE = 0x89,
     LOAD = 0x8b,
     ALIGNMENT = 16,
 };
 
 #define SLOT(member) offsetof(struct tally_slot, member)
-#define GOLDEN 0x9e3779b1U
+/* The last bytes of an operand that is gs:[member]. */
+#define IN_BLOCK(member) 0x25, WORD(offsetof(struct tally_block, member))
 
 struct emitter {
     struct patch_plan *plan;
@@ -176,22 +168,67 @@ static void emit_caller(struct emitter *emitter, uint64_t entry)
     land(emitter, was_called);
 }
 
+/* Waits for the tracer's answer, unless none will come. Takes RAX, and sets the zero flag if there
+ * was none. An answer may be another block. */
+static void emit_request(struct emitter *emitter, enum tally_request request)
+{
+    uint32_t asked = offsetof(struct tally_block, is_asked) + request,
+             served = offsetof(struct tally_block, is_served) + request,
+             tracer = offsetof(struct tally_control, tracer);
+    emit_on_stack(emitter, STORE, RCX, SPIN_SAVED);
+    emit_on_stack(emitter, STORE, R11, SPIN_SAVED - 8);
+    EMIT(emitter, 0x65, 0xc6, 0x04, 0x25, WORD(asked), 1);    /* mov byte gs:[asked], 1 */
+    EMIT(emitter, 0x65, 0x48, LOAD, 0x04, IN_BLOCK(control)); /* mov rax, gs:[control] */
+    EMIT(emitter, 0x48, 0x8d, 0x0d, WORD(0));                 /* lea rcx, [rip] */
+    size_t again = emitter->code->size;
+    EMIT(emitter, 0x65, 0x80, 0x3c, 0x25, WORD(served), 0); /* cmp byte gs:[served], 0 */
+    size_t not_served = emit_skip(emitter, IF_EQUAL);
+    EMIT(emitter, 0xf7, 0x80, WORD(tracer), WORD(FUTEX_TID_MASK)); /* test [rax + tracer], mask */
+    size_t no_tracer = emit_skip(emitter, IF_EQUAL);
+    EMIT(emitter, 0x65, 0xc6, 0x04, IN_BLOCK(doorbell), 1); /* mov byte gs:[doorbell], 1 */
+    EMIT(emitter, 0xc6, 0x40, offsetof(struct tally_control, doorbell), 1); /* mov byte [...], 1 */
+    EMIT(emitter, 0xf3, 0x90);                                              /* pause */
+    EMIT(emitter, 0x65, 0x80, 0x3c, 0x25, WORD(asked), 1); /* cmp byte gs:[asked], 1 */
+    emit_back(emitter, IF_EQUAL, again);
+    land(emitter, not_served);
+    land(emitter, no_tracer);
+    assert(emitter->code->size - again == TALLY_SPIN_SIZE);
+    emit_on_stack(emitter, LOAD, RCX, SPIN_SAVED);
+    emit_on_stack(emitter, LOAD, R11, SPIN_SAVED - 8);
+}
+
+/* All functions share it. It comes first among the trampolines, and goes back to RDX. */
+static void emit_room_request(struct emitter *emitter)
+{
+    mark_counting(emitter, 0);
+    emit_request(emitter, REQUEST_ROOM);
+    EMIT(emitter, 0x3e, 0xff, 0xe2); /* notrack jmp rdx */
+}
+
+static void emit_library_request(struct emitter *emitter)
+{
+    emit_on_stack(emitter, STORE, RAX, FIRST_SAVED);
+    emit_request(emitter, REQUEST_LIBRARIES);
+    emit_on_stack(emitter, LOAD, RAX, FIRST_SAVED);
+}
+
 /* Where the usual path of counting leaves for the rare one, and where that comes back. */
 struct detour {
-    size_t follow, other_caller, other_function, found, done;
+    size_t hash, follow, other_caller, other_function, found, done;
 };
 
 static struct detour emit_count(struct emitter *emitter, uint64_t entry, uint32_t function)
 {
     static const uint8_t saved[] = {RAX, RCX, RDX};
-    uint32_t salt = function * GOLDEN, buckets = offsetof(struct tally_block, buckets);
     struct detour detour;
     emit_each(emitter, STORE, saved, LENGTH(saved));
     emit_caller(emitter, entry);
-    EMIT(emitter, 0x69, 0xc1, WORD(GOLDEN));           /* imul eax, ecx, GOLDEN */
-    EMIT(emitter, 0x05, WORD(salt));                   /* add eax, salt */
-    EMIT(emitter, 0xc1, 0xe8, 32 - TALLY_BUCKET_BITS); /* shr eax, bits */
-    EMIT(emitter, 0x8d, 0x14, 0x85, WORD(buckets));    /* lea edx, [4 * rax + buckets] */
+    detour.hash = emitter->code->size;
+    EMIT(emitter, 0x8d, 0x91, WORD(function));                     /* lea edx, [rcx + function] */
+    EMIT(emitter, 0x69, 0xd2, WORD(TALLY_GOLDEN));                 /* imul edx, edx, golden */
+    EMIT(emitter, 0xc1, 0xea, TALLY_HASH_SHIFT);                   /* shr edx, shift */
+    EMIT(emitter, 0x65, 0x48, 0x0b, 0x14, IN_BLOCK(first_bucket)); /* or rdx, gs:[first_bucket] */
+    EMIT(emitter, 0x48, 0xc1, 0xe2, 2);                            /* shl rdx, 2 */
     detour.follow = emitter->code->size;
     EMIT(emitter, 0x65, 0x8b, 0x02);                     /* mov eax, gs:[rdx] */
     EMIT(emitter, 0x65, 0x48, 0x39, 0x48, SLOT(caller)); /* cmp gs:[rax + caller], rcx */
@@ -208,60 +245,28 @@ static struct detour emit_count(struct emitter *emitter, uint64_t entry, uint32_
 /* Goes on along the chain, or adds a slot at its end. It lies apart, out of the caches. */
 static void emit_search(struct emitter *emitter, const struct detour *detour, uint32_t function)
 {
-    uint32_t used = offsetof(struct tally_block, used), limit = sizeof(struct tally_block);
+    uint64_t start = emitter->placement->address;
     land_far(emitter, detour->other_caller);
     land_far(emitter, detour->other_function);
-    EMIT(emitter, 0x85, 0xc0);       /* test eax, eax */
-    EMIT(emitter, 0x0f, 0x45, 0xd0); /* cmovne edx, eax */
-    emit_back(emitter, IF_NOT_EQUAL, detour->follow);
-    EMIT(emitter, 0xb0, sizeof(struct tally_slot)); /* mov al, size */
-    /* Threads share a block once the tracer has gone, and a slot given twice could loop. */
-    EMIT(emitter, 0xf0, 0x65, 0x48, 0x0f, 0xc1, 0x04, 0x25, WORD(used)); /* lock xadd gs:[used] */
-    EMIT(emitter, 0x48, 0x3d, WORD(limit));                              /* cmp rax, limit */
-    emit_back(emitter, IF_NOT_BELOW, detour->done);
+    EMIT(emitter, 0x85, 0xc0); /* test eax, eax */
+    size_t chain_ends = emit_skip(emitter, IF_EQUAL);
+    EMIT(emitter, 0x39, 0xd0);             /* cmp eax, edx */
+    EMIT(emitter, 0x48, 0x0f, 0x4f, 0xd0); /* cmovg rdx, rax */
+    emit_back(emitter, IF_GREATER, detour->follow);
+    land(emitter, chain_ends);
+    EMIT(emitter, 0xb8, WORD(sizeof(struct tally_slot)));              /* mov eax, size */
+    EMIT(emitter, 0xf0, 0x65, 0x48, 0x0f, 0xc1, 0x04, IN_BLOCK(used)); /* lock xadd gs:[used] */
+    EMIT(emitter, 0x65, 0x48, 0x3b, 0x04, IN_BLOCK(limit));            /* cmp rax, gs:[limit] */
+    size_t fits = emit_skip(emitter, IF_BELOW);
+    EMIT(emitter, 0x48, 0x8d, 0x15, WORD(NEAR_JUMP_SIZE)); /* lea rdx, [past the jump] */
+    emit_jump(emitter, start);
+    emit_back(emitter, IF_NOT_EQUAL, detour->hash);
+    emit_jump(emitter, start + detour->done);
+    land(emitter, fits);
     EMIT(emitter, 0x65, 0x48, 0x89, 0x48, SLOT(caller));             /* mov gs:[...], rcx */
     EMIT(emitter, 0x65, 0xc7, 0x40, SLOT(function), WORD(function)); /* mov gs:[...], function */
     EMIT(emitter, 0x65, 0x89, 0x02);                                 /* mov gs:[rdx], eax */
-    emit_jump(emitter, emitter->placement->address + detour->found);
-}
-
-static void emit_set(struct emitter *emitter, unsigned number, uint32_t value)
-{
-    EMIT(emitter, 0x40 | number >> 3, 0xb8 | (number & 7), WORD(value));
-}
-
-static void emit_system_call(struct emitter *emitter, uint32_t number)
-{
-    emit_set(emitter, RAX, number);
-    EMIT(emitter, 0x0f, 0x05);
-}
-
-static void emit_mask_change(struct emitter *emitter, uint32_t how, int new_mask, int old_mask)
-{
-    emit_set(emitter, RDI, how);
-    emit_on_stack(emitter, 0x8d, RSI, new_mask); /* lea */
-    emit_on_stack(emitter, 0x8d, RDX, old_mask);
-    emit_set(emitter, R10, sizeof(uint64_t));
-    emit_system_call(emitter, CALL_SIGPROCMASK);
-}
-
-static void emit_summons(struct emitter *emitter)
-{
-    static const uint8_t saved[] = {RAX, RCX, RDX, RSI, RDI, R8, R10, R11};
-    const int one_signal = FIRST_SAVED - 8 * (int)LENGTH(saved), own_mask = one_signal - 8;
-    emit_each(emitter, STORE, saved, LENGTH(saved));
-    emit_set(emitter, RAX, 1U << (SUMMONS - 1));
-    emit_on_stack(emitter, STORE, RAX, one_signal);
-    emit_mask_change(emitter, SIG_UNBLOCK, one_signal, own_mask);
-    emit_system_call(emitter, CALL_GETPID);
-    EMIT(emitter, 0x89, 0xc7); /* mov edi, eax */
-    emit_system_call(emitter, CALL_GETTID);
-    EMIT(emitter, 0x89, 0xc6); /* mov esi, eax */
-    emit_set(emitter, RDX, SUMMONS);
-    EMIT(emitter, 0x49, 0xb8, WORD(TALLY_MAGIC), WORD(TALLY_MAGIC >> 32)); /* mov r8, magic */
-    emit_system_call(emitter, CALL_TGKILL);
-    emit_mask_change(emitter, SIG_SETMASK, own_mask, one_signal);
-    emit_each(emitter, LOAD, saved, LENGTH(saved));
+    emit_jump(emitter, start + detour->found);
 }
 
 /* Copies an instruction from its byte `from` on. */
@@ -317,13 +322,23 @@ static void emit_moved_jump(struct emitter *emitter, const struct instruction *j
     if (!jump->target)
         emit_copy(emitter, jump, 0);
     else
-        emit_jump(emitter, loop ? emitter->placement->address + loop->body
-                                : in_process(emitter, jump->target));
+        emit_jump(emitter, loop && !loop->ends_in_call ? emitter->placement->address + loop->body
+                                                       : in_process(emitter, jump->target));
     if (not_taken)
         land(emitter, not_taken);
 }
 
-/* The callee returns to the original code, where unwind tables cover it. */
+/* A window that ends in a call is entered by a call with the same return address. That one stays on
+ * the shadow stack, if there is one, for the callee's return to match. On the ordinary stack it is
+ * in the way of the moved instructions. */
+static void emit_entry_by_call(struct emitter *emitter, uint64_t entry)
+{
+    mark(emitter, (struct trampoline_mark){.original = entry, .is_counting = true, .pushed = 8});
+    EMIT(emitter, 0x48, 0x8d, 0x64, 0x24, 8); /* lea rsp, [rsp + 8] */
+}
+
+/* Puts back the return address that emit_entry_by_call() took off. It leads to the original code,
+ * where unwind tables cover it. */
 static void emit_moved_call(struct emitter *emitter, const struct instruction *call)
 {
     uint64_t back = in_process(emitter, instruction_end(call));
@@ -341,12 +356,14 @@ static void emit_window(struct emitter *emitter, struct window *window, struct d
     while (emitter->code->size % ALIGNMENT)
         EMIT(emitter, 0xcc);
     window->start = (uint32_t)emitter->code->size;
+    if (window->ends_in_call)
+        emit_entry_by_call(emitter, window->address);
     mark_counting(emitter, window->address);
     if (window->function != NO_INDEX)
         *detour = emit_count(emitter, window->address,
                              emitter->placement->first_function + window->function);
     if (window->summons)
-        emit_summons(emitter);
+        emit_library_request(emitter);
     window->body = (uint32_t)emitter->code->size;
     uint64_t at = window->address;
     while (at < window->address + window->size) {
@@ -371,6 +388,7 @@ static void emit_all(struct emitter *emitter)
     struct window *windows = emitter->plan->windows.list.items;
     size_t count = emitter->plan->windows.list.count;
     AUTO_FREE struct detour *detours = xcalloc(count + 1, sizeof *detours);
+    emit_room_request(emitter);
     for (size_t i = 0; i < count; i++)
         emit_window(emitter, &windows[i], &detours[i]);
     for (size_t i = 0; i < count; i++) {
@@ -403,14 +421,25 @@ static int compare_patches(const void *left, const void *right)
     return COMPARE(a->address, b->address);
 }
 
+/* A jump or call of `size` bytes. Prefixes fill it up, so that it is one instruction. */
+static struct code_patch near_patch(uint8_t opcode, uint64_t from, uint8_t size, uint64_t to)
+{
+    struct code_patch patch = {from, .size = size};
+    const uint8_t end[] = {opcode, WORD(to - (from + size))};
+    memset(patch.bytes, IGNORED_PREFIX, size);
+    memcpy(patch.bytes + size - sizeof end, end, sizeof end);
+    return patch;
+}
+
 void trampolines_list_patches(const struct patch_plan *plan, const struct placement *placement,
                               struct code_patches *patches)
 {
     vector_for_each (window, &plan->windows.list) {
         uint64_t from = window->island ? window->island : window->address;
-        uint64_t distance =
-            placement->address + window->start - (placement->bias + from + NEAR_JUMP_SIZE);
-        vector_push(patches, (struct code_patch){from, NEAR_JUMP_SIZE, {JUMP, WORD(distance)}});
+        uint64_t to = placement->address + window->start - placement->bias;
+        vector_push(patches, window->ends_in_call
+                                 ? near_patch(CALL, from, (uint8_t)window->size, to)
+                                 : near_patch(JUMP, from, NEAR_JUMP_SIZE, to));
         if (window->island)
             vector_push(patches, (struct code_patch){window->address,
                                                      SHORT_JUMP_SIZE,

@@ -1,19 +1,18 @@
 /* Writes the machine code of a patch plan. Trampolines keep every register but the flags, and work
- * in the red zone without moving the stack pointer, so a signal may come at any point. */
+ * in the red zone without moving the stack pointer, so a signal may come at any point. They make no
+ * system call. */
 #pragma once
 
 #include "code/patch/plan.h"
 
-/* The signal by which a trampoline calls the tracer, with TALLY_MAGIC in R8. Programs ignore it
- * unless they ask for it, so it is harmless once the tracer has gone. */
-#define SUMMONS SIGURG
-
 /* The code from an offset up to the next such mark. */
 struct trampoline_mark {
     uint32_t offset;
-    uint8_t pushed;    /* bytes on the stack that the original instruction has not yet put there */
-    bool is_counting;  /* dwell's own work */
-    uint64_t original; /* the instruction that it stands for, or comes before */
+    uint8_t pushed;   /* bytes on the stack that the original instruction has not yet put there */
+    bool is_counting; /* dwell's own work */
+    /* The instruction that it stands for, or comes before. 0 in code that all functions share,
+     * where RDX holds an address in the trampoline that it works for. */
+    uint64_t original;
 };
 
 struct trampoline_marks VECTOR(struct trampoline_mark);
@@ -32,7 +31,7 @@ bool trampolines_write(struct patch_plan *plan, const struct placement *placemen
 
 struct code_patch {
     uint64_t address; /* the file's own */
-    uint8_t size, bytes[NEAR_JUMP_SIZE];
+    uint8_t size, bytes[LONGEST_INSTRUCTION];
 };
 
 struct code_patches VECTOR(struct code_patch);

@@ -2,7 +2,6 @@
 
 enum {
     SHORT_REACH = 127,
-    LONGEST_INSTRUCTION = 15,
 };
 
 struct window *windows_at(const struct windows *windows, uint64_t address)
@@ -29,14 +28,13 @@ static bool is_spare(unsigned flags)
 }
 
 /* From a free instruction, as far as is needed or possible. */
-static uint64_t grow_forward(const struct code_map *map, uint64_t start, unsigned size,
-                             bool with_call)
+static uint64_t grow_forward(const struct code_map *map, uint64_t start, unsigned size)
 {
     unsigned last = code_map_at(map, start);
     uint64_t end = start + (last & BYTE_SIZE);
-    while (end - start < size && !(last & (BYTE_ENDS | BYTE_CALLS))) {
+    while (end - start < size && !(last & BYTE_ENDS)) {
         unsigned next = code_map_at(map, end);
-        if (!is_free(next) || (next & BYTE_TARGET) || ((next & BYTE_CALLS) && !with_call))
+        if (!is_free(next) || (next & (BYTE_TARGET | BYTE_CALLS)))
             break;
         last = next;
         end += next & BYTE_SIZE;
@@ -89,10 +87,9 @@ static bool extend(struct windows *windows, struct code_map *map, uint64_t old_e
     return true;
 }
 
-static bool cover_plainly(struct windows *windows, struct code_map *map, uint64_t start,
-                          bool with_call)
+static bool cover_plainly(struct windows *windows, struct code_map *map, uint64_t start)
 {
-    uint64_t end = grow_forward(map, start, NEAR_JUMP_SIZE, with_call);
+    uint64_t end = grow_forward(map, start, NEAR_JUMP_SIZE);
     while (end - start < NEAR_JUMP_SIZE) {
         uint64_t before = only_way_to(map, start);
         if (!before || !is_free(code_map_at(map, before)))
@@ -124,7 +121,7 @@ static uint64_t island_in_code(struct windows *windows, struct code_map *map,
         uint64_t start = island - NEAR_JUMP_SIZE;
         if (!is_free(code_map_at(map, start)) || (code_map_at(map, start) & BYTE_CALLS))
             continue;
-        uint64_t end = grow_forward(map, start, 2 * NEAR_JUMP_SIZE, false);
+        uint64_t end = grow_forward(map, start, 2 * NEAR_JUMP_SIZE);
         if (end >= island + NEAR_JUMP_SIZE) {
             add(windows, map, start, end, 0);
             return island;
@@ -135,7 +132,7 @@ static uint64_t island_in_code(struct windows *windows, struct code_map *map,
 
 static bool cover_with_island(struct windows *windows, struct code_map *map, uint64_t start)
 {
-    uint64_t end = grow_forward(map, start, SHORT_JUMP_SIZE, false), from = start + SHORT_JUMP_SIZE;
+    uint64_t end = grow_forward(map, start, SHORT_JUMP_SIZE), from = start + SHORT_JUMP_SIZE;
     if (end < from)
         return false;
     struct address_range reach = {from - LESSER(from, SHORT_REACH + 1), from + SHORT_REACH + 1};
@@ -150,15 +147,36 @@ static bool cover_with_island(struct windows *windows, struct code_map *map, uin
     return island != 0;
 }
 
+static bool cover_up_to_call(struct windows *windows, struct code_map *map, uint64_t start)
+{
+    for (uint64_t end = start; end - start < NEAR_JUMP_SIZE;) {
+        unsigned flags = code_map_at(map, end);
+        struct instruction instruction = module_instruction(map->elf, end);
+        if (!is_free(flags) || (end > start && (flags & BYTE_TARGET)))
+            return false;
+        end += instruction.size;
+        if (instruction.flow == FLOW_NEXT)
+            continue;
+        if (instruction.flow != FLOW_CALL || end - start < NEAR_JUMP_SIZE ||
+            end - start > LONGEST_INSTRUCTION)
+            return false;
+        add(windows, map, start, end, 0);
+        vector_last(&windows->list)->ends_in_call = true;
+        return true;
+    }
+    return false;
+}
+
 bool windows_cover(struct windows *windows, struct code_map *map, uint64_t address,
                    enum window_kind kind)
 {
     unsigned flags = code_map_at(map, address);
     if (!is_free(flags))
         return (flags & (BYTE_TAKEN | BYTE_DEAD)) == BYTE_TAKEN;
-    if ((flags & BYTE_CALLS) && kind != WINDOW_WITH_CALL)
+    if (kind == WINDOW_WITH_CALL)
+        return cover_up_to_call(windows, map, address);
+    if (flags & BYTE_CALLS)
         return false;
-    return kind == WINDOW_WITH_ISLAND
-               ? cover_with_island(windows, map, address)
-               : cover_plainly(windows, map, address, kind == WINDOW_WITH_CALL);
+    return kind == WINDOW_WITH_ISLAND ? cover_with_island(windows, map, address)
+                                      : cover_plainly(windows, map, address);
 }

@@ -8,6 +8,7 @@
 enum {
     NEAR_JUMP_SIZE = 5,
     SHORT_JUMP_SIZE = 2,
+    LONGEST_INSTRUCTION = 15,
 };
 
 struct window {
@@ -15,7 +16,8 @@ struct window {
     uint64_t island; /* where a window with room for only a short jump has its long one, or 0 */
     uint32_t size;
     uint32_t function;    /* the plan's number of the function that it counts, or NO_INDEX */
-    bool summons;         /* it calls the tracer */
+    bool summons;         /* it tells the tracer of libraries */
+    bool ends_in_call;    /* and has no other way out */
     uint32_t start, body; /* offsets among the trampolines: its own, and that past the counting */
 };
 
@@ -28,7 +30,7 @@ struct windows {
 enum window_kind {
     WINDOW_PLAIN,
     WINDOW_WITH_ISLAND,
-    WINDOW_WITH_CALL,
+    WINDOW_WITH_CALL, /* only at a function's entry, where nothing lies under the stack pointer */
     WINDOW_KINDS,
 };
 

@@ -6,6 +6,10 @@
 #include "record/count/call_book.h"
 #include "record/count/patcher.h"
 
+enum {
+    DWARF_RDX = 1
+};
+
 struct placed_file {
     const struct counted_file *file;
     struct placement placement;
@@ -69,7 +73,8 @@ static bool find_mark(const struct calls *calls, uint32_t pid, uint64_t pc,
             continue;
         *mark = island ? (struct trampoline_mark){.original = island->value, .is_counting = true}
                        : *mark_at(at->file, offset);
-        mark->original += at->placement.bias;
+        if (mark->original)
+            mark->original += at->placement.bias;
         return true;
     }
     return false;
@@ -78,7 +83,8 @@ static bool find_mark(const struct calls *calls, uint32_t pid, uint64_t pc,
 static void leave_trampoline(void *state, uint32_t pid, struct registers *registers)
 {
     struct trampoline_mark mark;
-    if (!find_mark(state, pid, registers_pc(registers), &mark))
+    if (!find_mark(state, pid, registers_pc(registers), &mark) ||
+        (!mark.original && !find_mark(state, pid, registers->value[DWARF_RDX], &mark)))
         return;
     registers->value[machine_pc_register(MACHINE_X86_64)] = mark.original;
     registers->value[machine_sp_register(MACHINE_X86_64)] += mark.pushed;
@@ -125,10 +131,6 @@ static struct error *open_calls(struct recorder *recorder, void **state)
         close_calls(calls);
         return error;
     }
-    /* At exit it would fail in a traced program, and change its status. */
-    const char *leak_options = getenv("LSAN_OPTIONS");
-    AUTO_FREE char *no_leaks = xformat("%s:detect_leaks=0", leak_options ? leak_options : "");
-    recorder_set_environment(recorder, "LSAN_OPTIONS", no_leaks);
     recorder_set_overseer(recorder, &calls->patcher.overseer);
     recorder_set_relocator(recorder, (struct relocator){leave_trampoline, calls});
     *state = calls;

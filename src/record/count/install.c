@@ -1,5 +1,8 @@
 #include "record/count/install.h"
 
+#include "record/count/allowance.h"
+#include "source/stop/routine.h"
+
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -8,9 +11,9 @@
 #define LOWEST UINT64_C(0x100000) /* so that wild pointers near 0 still fault */
 #define HIGHEST UINT64_C(0x7ff000000000)
 
-static uint64_t mapped_size(const struct counted_file *file)
+uint64_t install_size(const struct counted_file *file)
 {
-    return (file->size + PAGE - 1) & ~(PAGE - 1);
+    return (file->size + ROUTINE_SIZE + PAGE - 1) & ~(PAGE - 1);
 }
 
 /* Closest below the file, or else as far above it as jumps reach, since the heap grows upward. */
@@ -45,38 +48,74 @@ static uint64_t map_room(struct remote *remote, struct process_maps *maps,
         vector_push(maps, (struct address_range){address, address + size});
         vector_sort(maps, compare_ranges);
         uint64_t flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
-        if (remote_call(remote, SYS_mmap,
-                        (uint64_t[6]){address, size, PROT_READ | PROT_EXEC, flags, UINT64_MAX}) ==
-            (int64_t)address)
+        if (remote_system_call(remote, SYS_mmap,
+                               (uint64_t[6]){address, size, PROT_READ | PROT_EXEC, flags,
+                                             UINT64_MAX}) == (int64_t)address)
             return address;
     }
     return 0;
 }
 
-/* Compares the code under the patches with the file's, or writes them, a few pages at a time. */
-static bool visit_code(const struct remote *remote, const struct counted_file *file, uint64_t bias,
-                       const struct code_patches *patches, bool writes)
+/* Patches on neighbouring pages. They need no other patch, and share no page with one. */
+struct patch_run {
+    const struct code_patch *first, *end;
+    struct address_range range; /* the file's own addresses */
+};
+
+static bool next_run(const struct code_patches *patches, struct patch_run *run)
+{
+    const struct code_patch *stop = patches->items + patches->count;
+    run->first = run->end = run->end ? run->end : patches->items;
+    if (run->first == stop)
+        return false;
+    run->range.start = run->first->address;
+    do {
+        run->range.end = run->end->address + run->end->size;
+        run->end++;
+    } while (run->end < stop && run->end->address / PAGE <= (run->range.end - 1) / PAGE + 1);
+    return true;
+}
+
+static uint8_t *read_run(const struct remote *remote, const struct patch_run *run, uint64_t bias,
+                         struct buffer *code)
+{
+    size_t size = run->range.end - run->range.start;
+    uint8_t *bytes = buffer_reserve(code, size);
+    return remote_read(remote, bias + run->range.start, bytes, size) ? bytes : NULL;
+}
+
+static bool is_as_in_file(const struct remote *remote, const struct counted_file *file,
+                          uint64_t bias, const struct code_patches *patches)
 {
     AUTO(buffer_free) struct buffer code = {0};
-    for (size_t first = 0, end; first < patches->count; first = end) {
-        const struct code_patch *all = patches->items;
-        for (end = first + 1;
-             end < patches->count && all[end].address - all[end - 1].address < PAGE;)
-            end++;
-        uint64_t start = all[first].address,
-                 size = all[end - 1].address + all[end - 1].size - start;
-        uint8_t *bytes = buffer_reserve(&code, size);
-        if (!remote_read(remote, bias + start, bytes, size))
+    for (struct patch_run run = {0}; next_run(patches, &run);) {
+        const uint8_t *bytes = read_run(remote, &run, bias, &code);
+        if (!bytes)
             return false;
-        for (const struct code_patch *patch = all + first; patch < all + end; patch++) {
-            uint8_t *place = bytes + (patch->address - start);
-            if (writes)
-                memcpy(place, patch->bytes, patch->size);
-            else if (memcmp(place, elf_bytes_at(file->plan.elf, patch->address).at, patch->size) !=
-                     0)
+        for (const struct code_patch *patch = run.first; patch < run.end; patch++)
+            if (memcmp(bytes + (patch->address - run.range.start),
+                       elf_bytes_at(file->plan.elf, patch->address).at, patch->size) != 0)
                 return false;
-        }
-        if (writes && !remote_write(remote, bias + start, bytes, size))
+    }
+    return true;
+}
+
+/* SIGKILL can end a write at any page's edge, even inside an instruction. The routine that undoes
+ * it runs behind the trampolines, since its usual place may be on one of these pages. */
+static bool write_patches(const struct remote *remote, const struct counted_file *file,
+                          const struct placement *placement, const struct code_patches *patches)
+{
+    AUTO(buffer_free) struct buffer code = {0};
+    uint64_t room = placement->address + install_size(file) - ROUTINE_SIZE;
+    for (struct patch_run run = {0}; next_run(patches, &run);) {
+        uint8_t *bytes = read_run(remote, &run, placement->bias, &code);
+        if (!bytes)
+            return false;
+        for (const struct code_patch *patch = run.first; patch < run.end; patch++)
+            memcpy(bytes + (patch->address - run.range.start), patch->bytes, patch->size);
+        uint64_t start = placement->bias + run.range.start, size = run.range.end - run.range.start;
+        struct call undo = {SYS_madvise, {start & ~(PAGE - 1), start % PAGE + size, MADV_DONTNEED}};
+        if (!remote_write_or_undo(remote, start, bytes, size, &undo, room))
             return false;
     }
     return true;
@@ -96,20 +135,26 @@ static bool is_patched(const struct remote *remote, uint64_t bias,
 }
 
 enum install_outcome install_patches(struct remote *remote, struct counted_file *file,
-                                     struct process_maps *maps, struct placement *placement,
-                                     const char **reason)
+                                     struct process_maps *maps, uint64_t in_use,
+                                     struct placement *placement, const char **reason)
 {
     AUTO(vector_free) struct code_patches patches = {0};
     trampolines_list_patches(&file->plan, placement, &patches);
     if (!patches.count)
         return INSTALL_DONE;
     *reason = "its code in memory is not that of its file";
-    if (!visit_code(remote, file, placement->bias, &patches, false))
+    if (!is_as_in_file(remote, file, placement->bias, &patches))
         return is_patched(remote, placement->bias, &patches) ? INSTALL_NEEDLESS : INSTALL_FAILED;
+    *reason = "the program's seccomp filter may forbid patching";
+    if (thread_is_sandboxed(remote->tid))
+        return INSTALL_FAILED;
+    *reason = "its trampolines would take too much of the program's `ulimit -v`";
+    if (in_use + install_size(file) > allowance_for_trampolines(remote->tid))
+        return INSTALL_FAILED;
 
     struct address_range extent = elf_extent(file->plan.elf);
     extent = (struct address_range){extent.start + placement->bias, extent.end + placement->bias};
-    placement->address = map_room(remote, maps, extent, mapped_size(file));
+    placement->address = map_room(remote, maps, extent, install_size(file));
     AUTO(buffer_free) struct buffer code = {0};
     *reason = "no memory could be mapped near its code";
     if (!placement->address || !trampolines_write(&file->plan, placement, &code))
@@ -118,12 +163,13 @@ enum install_outcome install_patches(struct remote *remote, struct counted_file 
     trampolines_list_patches(&file->plan, placement, &patches);
     *reason = "the kernel does not let a tracer write to code";
     return remote_write(remote, placement->address, code.data, code.size) &&
-                   visit_code(remote, file, placement->bias, &patches, true)
+                   write_patches(remote, file, placement, &patches)
                ? INSTALL_DONE
                : INSTALL_FAILED;
 }
 
 void install_remove(struct remote *remote, const struct counted_file *file, uint64_t address)
 {
-    remote_call(remote, SYS_munmap, (uint64_t[6]){address, mapped_size(file)});
+    if (!thread_is_sandboxed(remote->tid))
+        remote_system_call(remote, SYS_munmap, (uint64_t[6]){address, install_size(file)});
 }

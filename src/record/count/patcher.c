@@ -1,16 +1,12 @@
 #include "record/count/patcher.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/lines.h"
+#include "record/count/allowance.h"
 #include "record/count/install.h"
-#include "record/count/tallies.h"
 #include "source/procfs.h"
 #include "symbols/demangle.h"
-
-#include <sched.h>
-#include <unistd.h>
 
 /* Loaders call this before and after each change to the set of libraries, for debuggers. */
 #define LOADER_HOOK "_dl_debug_state"
@@ -24,7 +20,6 @@ struct seen_mapping {
 
 struct counted_process {
     uint32_t pid;
-    struct shared_tallies tallies;
     struct VECTOR(struct seen_mapping) seen;
 };
 
@@ -102,10 +97,12 @@ static struct elf_module *open_mapped(uint32_t tid, const struct map_event *map,
     return NULL;
 }
 
-/* A filter may kill the program for a system call that it never makes itself. */
-static bool is_sandboxed(const struct patcher *patcher, uint32_t tid)
+static uint64_t size_of_trampolines(const struct counted_process *process)
 {
-    return procfs_status_number(tid, "Seccomp_filters") > patcher->own_filters;
+    uint64_t size = 0;
+    vector_for_each (seen, &process->seen)
+        size += seen->trampolines ? install_size(seen->file) : 0;
+    return size;
 }
 
 /* A file with several parts of code is patched once, and a second view of a part not at all. */
@@ -123,7 +120,7 @@ static void patch_mapping(struct visit *visit, const struct map_event *map,
     bool is_program;
     AUTO(auto_elf_module)
     struct elf_module *elf = open_mapped(visit->remote->tid, map, &is_program);
-    struct news news = {NEWS_FAILED, .reason = "the program's seccomp filter may forbid patching"};
+    struct news news = {.kind = NEWS_FAILED};
     if (!elf || elf_module_machine(elf) != MACHINE_X86_64 ||
         !elf_load_bias(elf, (struct address_range){map->start, map->end}, map->offset,
                        &news.placement.bias))
@@ -136,9 +133,8 @@ static void patch_mapping(struct visit *visit, const struct map_event *map,
     news.file = file;
     news.placement.first_function = file->first_function;
     enum install_outcome outcome =
-        is_sandboxed(patcher, visit->remote->tid)
-            ? INSTALL_FAILED
-            : install_patches(visit->remote, file, &visit->all, &news.placement, &news.reason);
+        install_patches(visit->remote, file, &visit->all, size_of_trampolines(visit->process),
+                        &news.placement, &news.reason);
     if (outcome == INSTALL_DONE) {
         news.kind = NEWS_PATCHED;
         seen->file = file;
@@ -164,8 +160,7 @@ static void forget_unloaded(const struct visit *visit)
 {
     size_t kept = 0;
     vector_for_each (seen, &visit->process->seen) {
-        if (!seen->is_still_there && seen->trampolines &&
-            !is_sandboxed(visit->patcher, visit->remote->tid))
+        if (!seen->is_still_there && seen->trampolines)
             install_remove(visit->remote, seen->file, seen->trampolines);
         if (seen->is_still_there) {
             seen->is_still_there = false;
@@ -204,7 +199,6 @@ static struct counted_process *add_process(struct patcher *patcher, uint32_t pid
 
 static void free_process(struct counted_process *process)
 {
-    shared_tallies_free(&process->tallies);
     vector_free(&process->seen);
     free(process);
 }
@@ -213,9 +207,9 @@ static void end_process(struct overseer *overseer, uint32_t pid)
 {
     struct patcher *patcher = (struct patcher *)overseer;
     struct counted_process *process = map_pointer(&patcher->processes, pid);
+    tallies_end_process(&patcher->tallies, pid);
     if (!process)
         return;
-    tallies_tell(&process->tallies, &patcher->desk, pid);
     map_remove(&patcher->processes, pid);
     free_process(process);
 }
@@ -224,17 +218,17 @@ static void begin_program(struct overseer *overseer, uint32_t pid)
 {
     struct patcher *patcher = (struct patcher *)overseer;
     AUTO(remote_close) struct remote remote;
-    struct counted_process *process = add_process(patcher, pid);
     const char *obstacle =
-        !remote_open(&remote, pid, true)               ? "it is no x86-64 program that may be read"
-        : is_sandboxed(patcher, pid)                   ? "it runs under a seccomp filter"
-        : !tallies_give(&process->tallies, &remote, 0) ? "it cannot share memory with dwell"
-                                                       : NULL;
+        !remote_open_in_exec(&remote, pid) ? "it is no x86-64 program that may be read"
+        : thread_is_sandboxed(pid)         ? "it runs under a seccomp filter"
+                                           : tallies_begin_program(&patcher->tallies, &remote);
     if (!obstacle) {
+        struct counted_process *process = add_process(patcher, pid);
         patch_process(patcher, process, &remote, true);
+        /* It may put itself in a sandbox, and can then be given no more. */
+        tallies_reserve(&patcher->tallies, &remote, 2 * size_of_trampolines(process));
         return;
     }
-    end_process(overseer, pid);
     AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
     if (!remote_is_dying(&remote))
         news_warn(&patcher->desk,
@@ -243,61 +237,34 @@ static void begin_program(struct overseer *overseer, uint32_t pid)
                   name ? name : "a process", obstacle);
 }
 
-static bool inherited_a_tally(const struct remote *remote)
+static void note_parent(struct overseer *overseer, uint32_t parent_tid, uint32_t tid)
 {
-    uint64_t magic = TALLY_MAGIC;
-    if (remote_gs(remote))
-        remote_read(remote, remote_gs(remote) + offsetof(struct tally_block, magic), &magic,
-                    sizeof magic);
-    return remote_gs(remote) && magic == TALLY_MAGIC;
+    tallies_expect_thread(&((struct patcher *)overseer)->tallies, parent_tid, tid);
 }
 
-/* clone3 takes its flags from memory, which the parent may overwrite as soon as it goes on. */
-static void note_clone_flags(struct overseer *overseer, uint32_t parent_tid, uint32_t tid)
-{
-    struct patcher *patcher = (struct patcher *)overseer;
-    AUTO(remote_close) struct remote parent;
-    if (remote_open(&parent, parent_tid, false))
-        map_insert(&patcher->clone_flags, tid)->value = remote_clone_flags(&parent);
-}
-
-/* Without a note, the parent is still stopped. */
-static uint64_t clone_flags_of(const struct patcher *patcher, const struct remote *child)
-{
-    const struct map_entry *noted = map_find(&patcher->clone_flags, child->tid);
-    return noted ? noted->value : remote_clone_flags(child);
-}
-
-/* After a vfork, the child goes on in the block of the thread that waits for it. */
 static void begin_thread(struct overseer *overseer, uint32_t pid, uint32_t tid)
 {
     struct patcher *patcher = (struct patcher *)overseer;
-    AUTO(remote_close) struct remote remote;
-    if (!remote_open(&remote, tid, false) || !inherited_a_tally(&remote))
-        return;
-    uint64_t flags = clone_flags_of(patcher, &remote);
-    if (flags & CLONE_VFORK)
-        return;
-    struct counted_process *process = map_pointer(&patcher->processes, pid);
-    bool is_forked = !process && !(flags & CLONE_VM);
-    if (!process)
-        process = add_process(patcher, pid);
-    if ((is_sandboxed(patcher, tid) ||
-         !tallies_give(&process->tallies, &remote, is_forked ? remote_gs(&remote) : 0)) &&
-        !remote_is_dying(&remote))
-        news_send_inexact(&patcher->desk,
-                          "a thread could not be given memory of its own to count in");
+    if (tallies_begin_thread(&patcher->tallies, pid, tid) && !map_find(&patcher->processes, pid))
+        add_process(patcher, pid);
 }
 
 static void end_thread(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last)
 {
-    struct patcher *patcher = (struct patcher *)overseer;
-    struct counted_process *process = map_pointer(&patcher->processes, pid);
-    map_remove(&patcher->clone_flags, tid);
-    if (process)
-        tallies_take_back(&process->tallies, &patcher->desk, pid, tid);
+    tallies_end_thread(&((struct patcher *)overseer)->tallies, tid);
     if (is_last)
         end_process(overseer, pid);
+}
+
+static uint64_t list_waiting(struct overseer *overseer, struct ids *waiting)
+{
+    return tallies_poll(&((struct patcher *)overseer)->tallies, waiting);
+}
+
+static bool attend(struct overseer *overseer, uint32_t pid, uint32_t tid)
+{
+    (void)pid;
+    return tallies_attend(&((struct patcher *)overseer)->tallies, tid);
 }
 
 /* Callers are told while the libraries that hold them are still in place. */
@@ -305,25 +272,17 @@ static void see_libraries(struct overseer *overseer, uint32_t pid, uint32_t tid)
 {
     struct patcher *patcher = (struct patcher *)overseer;
     struct counted_process *process = map_pointer(&patcher->processes, pid);
-    if (!process)
-        return;
-    tallies_tell(&process->tallies, &patcher->desk, pid);
-    if (!patcher->selection.has_pattern)
+    tallies_tell(&patcher->tallies, pid);
+    if (!process || !patcher->selection.has_pattern)
         return;
     AUTO(remote_close) struct remote remote;
-    if (remote_open(&remote, tid, false))
+    if (remote_open(&remote, tid))
         patch_process(patcher, process, &remote, false);
 }
 
-static uint64_t list_waiting(struct overseer *overseer, struct ids *waiting)
+static bool owns_no_signal(uint32_t tid, int signal)
 {
-    (void)overseer, (void)waiting;
-    return SECOND;
-}
-
-static bool attend(struct overseer *overseer, uint32_t pid, uint32_t tid)
-{
-    (void)overseer, (void)pid, (void)tid;
+    (void)tid, (void)signal;
     return false;
 }
 
@@ -332,16 +291,16 @@ struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, c
     *patcher = (struct patcher){
         .overseer = {.replaced = end_process,
                      .executed = begin_program,
-                     .cloned = note_clone_flags,
+                     .cloned = note_parent,
                      .born = begin_thread,
                      .poll = list_waiting,
                      .interrupted = attend,
-                     .owns_signal = remote_is_summoning,
+                     .owns_signal = owns_no_signal,
                      .summoned = see_libraries,
                      .ended = end_thread},
         .desk = {queue},
+        .tallies = {.desk = &patcher->desk},
         .next_function = 1,
-        .own_filters = procfs_status_number((uint32_t)getpid(), "Seccomp_filters"),
     };
     TRY(count_selection_open(&patcher->selection, selected));
     return decoder_prepare(MACHINE_X86_64);
@@ -360,7 +319,7 @@ void patcher_close(struct patcher *patcher)
         map_free(&file->islands);
         free(file);
     }
-    map_free(&patcher->clone_flags);
+    tallies_close(&patcher->tallies);
     map_free(&patcher->processes);
     map_free(&patcher->files);
     count_selection_close(&patcher->selection);

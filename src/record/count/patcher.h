@@ -1,9 +1,10 @@
 /* The tracer's side of counting: patches each program at its exec and each library as it is loaded,
- * gives each thread a tally block, and sends the counts on. */
+ * and has each thread given a tally block. */
 #pragma once
 
 #include "record/count/news.h"
 #include "record/count/selection.h"
+#include "record/count/tallies.h"
 #include "source/ptrace/overseer.h"
 
 struct patcher {
@@ -11,9 +12,8 @@ struct patcher {
     struct news_desk desk;
     struct count_selection selection;
     struct map files, processes;
-    struct map clone_flags; /* by the id of the thread that was made with them */
+    struct tallies tallies;
     uint32_t next_function;
-    long own_filters; /* seccomp's, which the program inherits */
 };
 
 /* It needs patcher_close() even after a failure, but not before the tracer has stopped. */

@@ -1,176 +1,103 @@
 #include "record/count/remote.h"
 
-#include "base/clock.h"
+#include "base/memory.h"
 #include "code/patch/tally_block.h"
-#include "code/patch/trampolines.h"
-#include "source/procfs.h"
+#include "source/stop/detour.h"
+#include "source/stop/remote_call.h"
+#include "source/stop/routine.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    SYSTEM_CALL_STOP = SIGTRAP | 0x80,
-};
 
 /* Positions among the words of x86-64's struct user_regs_struct. */
 enum {
-    R10 = 7,
-    R9,
-    R8,
-    RAX,
+    RAX = 10,
     RCX,
-    RDX,
-    RSI,
-    RDI,
+    RDI = 14,
     ORIG_RAX,
     RIP,
-    CS,
+    RSP = 19,
     GS_BASE = 22
 };
 
 enum {
-    LONG_MODE_SEGMENT = 0x33,
-    CALL_CLONE = 56,
-    CALL_VFORK = 58,
-    CALL_CLONE3 = 435,
+    NUMBER_OF_CLONE = 56,
+    NUMBER_OF_VFORK = 58,
+    NUMBER_OF_CLONE3 = 435,
 };
 
-static const uint8_t system_call[] = {0x0f, 0x05};
+#define FILE_NAME "dwell-count"
 
-static bool transfer(enum __ptrace_request request, uint32_t tid,
-                     struct remote_registers *registers)
-{
-    struct iovec all = {registers, sizeof *registers};
-    return ptrace(request, tid, NT_PRSTATUS, &all) == 0 && all.iov_len == sizeof *registers &&
-           registers->words[CS] == LONG_MODE_SEGMENT;
-}
-
-/* A leader that was killed is not reported until the tracer has seen to its other threads, so the
- * wait must not block. The tracer looks at every thread afterwards, and misses no SIGCHLD. */
-static siginfo_t wait_for_news(uint32_t tid)
-{
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
-    const struct timespec patience = clock_timespec(20 * MILLISECOND);
-    siginfo_t info = {0};
-    while (waitid(P_PID, tid, &info, WEXITED | WSTOPPED | WNOWAIT | WNOHANG | __WALL) == 0 &&
-           !info.si_pid) {
-        if (sigtimedwait(&child, NULL, &patience) >= 0)
-            continue;
-        AUTO_FREE char *state = procfs_status_text(tid, "State");
-        if (!state || *state == 'Z')
-            break;
-    }
-    return info;
-}
-
-/* The status of the next stop. The thread's end is left for the tracer to find, and gives -1. */
-static int next_stop(struct remote *remote)
-{
-    siginfo_t info = wait_for_news(remote->tid);
-    int event = info.si_status >> 8, status;
-    remote->has_ended = info.si_code != CLD_TRAPPED || (event && event != PTRACE_EVENT_STOP) ||
-                        waitpid((pid_t)remote->tid, &status, __WALL | WNOHANG) <= 0 ||
-                        !WIFSTOPPED(status);
-    remote->was_told_to_stop |= info.si_status == SIGSTOP;
-    return remote->has_ended ? -1 : info.si_status;
-}
-
-static bool run_to_call(struct remote *remote)
-{
-    while (!remote->has_ended && ptrace(PTRACE_SYSCALL, remote->tid, NULL, NULL) == 0) {
-        int status = next_stop(remote);
-        if (status == SYSTEM_CALL_STOP)
-            return true;
-        /* No mask holds a fault back, and it would come again for ever. */
-        if (status >> 8 == 0 && status != SIGSTOP)
-            return false;
-    }
-    return false;
-}
-
-static void begin(struct remote *remote)
-{
-    uint64_t all = UINT64_MAX;
-    if (remote->has_begun)
-        return;
-    remote->has_begun = true;
-    ptrace(PTRACE_GETSIGMASK, remote->tid, sizeof all, &remote->signal_mask);
-    ptrace(PTRACE_SETSIGMASK, remote->tid, sizeof all, &all);
-}
-
-bool remote_open(struct remote *remote, uint32_t tid, bool in_exec)
+bool remote_open(struct remote *remote, uint32_t tid)
 {
     AUTO_FREE char *path = xformat("/proc/%u/mem", tid);
-    *remote = (struct remote){
-        .tid = tid, .memory = open(path, O_RDWR | O_CLOEXEC), .is_in_exec = in_exec};
-    if (!transfer(PTRACE_GETREGSET, tid, &remote->registers))
+    siginfo_t stop;
+    *remote = (struct remote){tid, .memory = open(path, O_RDWR | O_CLOEXEC)};
+    if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &stop) != 0)
         return false;
-    remote->call_at = remote->registers.words[RIP] - sizeof system_call;
-    if (!in_exec)
-        return true;
-    /* The exec sets registers until it returns. */
-    begin(remote);
-    if (!run_to_call(remote) || !transfer(PTRACE_GETREGSET, tid, &remote->registers))
-        return false;
-    remote->call_at = remote->registers.words[RIP];
+    remote->is_in_group_stop = stop.si_signo != SIGTRAP;
+    return stopped_registers_read(tid, &remote->registers) &&
+           remote->registers.machine == MACHINE_X86_64;
+}
+
+bool remote_open_in_exec(struct remote *remote, uint32_t tid)
+{
     uint8_t first;
-    return remote_read(remote, remote->call_at, &first, sizeof first);
+    /* The exec sets registers until it returns. */
+    return remote_open(remote, tid) &&
+           remote_read(remote, remote->registers.wide[RIP], &first, sizeof first) &&
+           remote_finish_call(tid) && stopped_registers_read(tid, &remote->registers);
 }
 
 void remote_close(struct remote *remote)
 {
-    if (remote->has_begun && !remote->has_ended) {
-        transfer(PTRACE_SETREGSET, remote->tid, &remote->registers);
-        /* Only from this kind of stop can the tracer leave it in a stop of its whole process. */
-        ptrace(PTRACE_INTERRUPT, remote->tid, NULL, NULL);
-        while (ptrace(PTRACE_CONT, remote->tid, NULL, NULL) == 0 && next_stop(remote) == SIGSTOP)
-            continue;
-        ptrace(PTRACE_SETSIGMASK, remote->tid, sizeof remote->signal_mask, &remote->signal_mask);
-    }
-    if (remote->was_told_to_stop)
-        syscall(SYS_tkill, remote->tid, SIGSTOP);
     auto_close(&remote->memory);
 }
 
-static int64_t run_call(struct remote *remote, long number, const uint64_t arguments[6])
+int64_t remote_system_call(const struct remote *remote, long number,
+                           const uint64_t arguments[CALL_ARGUMENTS])
 {
-    static const unsigned places[] = {RDI, RSI, RDX, R10, R8, R9};
-    struct remote_registers registers = remote->registers;
-    for (size_t i = 0; i < LENGTH(places); i++)
-        registers.words[places[i]] = arguments[i];
-    registers.words[RAX] = (uint64_t)number;
-    registers.words[ORIG_RAX] = UINT64_MAX;
-    registers.words[RIP] = remote->call_at;
-    begin(remote);
-    bool has_entered = transfer(PTRACE_SETREGSET, remote->tid, &registers) && run_to_call(remote);
-    return has_entered && run_to_call(remote) && transfer(PTRACE_GETREGSET, remote->tid, &registers)
-               ? (int64_t)registers.words[RAX]
+    int64_t result;
+    /* The tracer could not leave it in the stop of its process afterwards. */
+    return !remote->is_in_group_stop && remote_call(remote->tid, number, arguments, &result)
+               ? result
                : -ESRCH;
 }
 
-int64_t remote_call(struct remote *remote, long number, const uint64_t arguments[6])
+struct new_file {
+    const struct remote *remote;
+    uint64_t size;
+    int64_t address;
+    int own;
+};
+
+static void map_file(void *context, int descriptor)
 {
-    uint8_t found[sizeof system_call];
-    if (!remote_read(remote, remote->call_at, found, sizeof found) ||
-        !memcmp(found, system_call, sizeof found))
-        return run_call(remote, number, arguments);
-    /* Nothing else runs in a new program yet, so its first instruction can be borrowed. */
-    if (!remote->is_in_exec ||
-        !remote_write(remote, remote->call_at, system_call, sizeof system_call))
-        return -ENOSYS;
-    int64_t result = run_call(remote, number, arguments);
-    remote_write(remote, remote->call_at, found, sizeof found);
-    return result;
+    struct new_file *file = context;
+    AUTO_FREE char *path = xformat("/proc/%u/fd/%d", file->remote->tid, descriptor);
+    file->address = remote_system_call(
+        file->remote, SYS_mmap,
+        (uint64_t[6]){0, file->size, PROT_READ | PROT_WRITE, MAP_SHARED, (uint64_t)descriptor});
+    if (file->address > 0)
+        file->own = open(path, O_RDWR | O_CLOEXEC);
+}
+
+int remote_map_new_file(const struct remote *remote, uint64_t size, uint64_t *address)
+{
+    struct new_file file = {remote, size, .own = -1};
+    /* The red zone is unused yet, and remote calls leave it alone. */
+    uint64_t name = remote->registers.wide[RSP] - ROUTINE_RED_ZONE;
+    if (tracee_write((struct tracee){remote->tid, MACHINE_X86_64}, name, FILE_NAME,
+                     sizeof FILE_NAME))
+        remote_open_briefly(remote->tid, &(struct call){SYS_memfd_create, {name}}, map_file, &file);
+    *address = (uint64_t)file.address;
+    return file.own;
 }
 
 bool remote_read(const struct remote *remote, uint64_t address, void *bytes, size_t size)
@@ -183,39 +110,58 @@ bool remote_write(const struct remote *remote, uint64_t address, const void *byt
     return pwrite(remote->memory, bytes, size, (off_t)address) == (ssize_t)size;
 }
 
+bool remote_write_or_undo(const struct remote *remote, uint64_t address, const void *bytes,
+                          size_t size, const struct call *undo, uint64_t room)
+{
+    struct detour detour;
+    detour_open(&detour, &remote->registers);
+    detour.room = room;
+    detour_add(&detour, undo, 0, 0);
+    bool was_written =
+        detour_begin(&detour, remote->tid) && remote_write(remote, address, bytes, size);
+    return stopped_registers_write(remote->tid, &remote->registers) && was_written;
+}
+
+static int stop_event(uint32_t tid)
+{
+    siginfo_t stop;
+    return ptrace(PTRACE_GETSIGINFO, tid, NULL, &stop) == 0 ? stop.si_code >> 8 : -1;
+}
+
 bool remote_is_dying(const struct remote *remote)
 {
-    siginfo_t info;
-    return remote->has_ended || ptrace(PTRACE_GETSIGINFO, remote->tid, NULL, &info) != 0 ||
-           info.si_code >> 8 == PTRACE_EVENT_EXIT;
+    int event = stop_event(remote->tid);
+    return event == -1 || event == PTRACE_EVENT_EXIT;
+}
+
+bool thread_has_exited(uint32_t pid, uint32_t tid)
+{
+    return stop_event(tid) == PTRACE_EVENT_EXIT ||
+           (tgkill((pid_t)pid, (pid_t)tid, 0) != 0 && errno == ESRCH);
+}
+
+/* RCX alone does not tell, since a system call leaves its own end there. */
+bool remote_is_spinning(const struct remote *remote, uint64_t control)
+{
+    const uint64_t *words = remote->registers.wide;
+    return words[RIP] - words[RCX] < TALLY_SPIN_SIZE && words[RAX] == control;
 }
 
 uint64_t remote_gs(const struct remote *remote)
 {
-    return remote->registers.words[GS_BASE];
+    return remote->registers.wide[GS_BASE];
 }
 
 bool remote_set_gs(struct remote *remote, uint64_t base)
 {
-    remote->registers.words[GS_BASE] = base;
-    return transfer(PTRACE_SETREGSET, remote->tid, &remote->registers);
+    remote->registers.wide[GS_BASE] = base;
+    return ptrace(PTRACE_POKEUSER, remote->tid, GS_BASE * sizeof base, base) == 0;
 }
 
-uint64_t remote_clone_flags(const struct remote *remote)
+bool remote_clone_shares_memory(const struct remote *remote)
 {
-    uint64_t call = remote->registers.words[ORIG_RAX], flags = remote->registers.words[RDI];
-    if (call == CALL_CLONE3 && !remote_read(remote, flags, &flags, sizeof flags))
-        return CLONE_VM;
-    return call == CALL_VFORK                          ? CLONE_VM | CLONE_VFORK
-           : call == CALL_CLONE || call == CALL_CLONE3 ? flags
-                                                       : 0;
-}
-
-bool remote_is_summoning(uint32_t tid, int signal)
-{
-    struct remote_registers registers;
-    siginfo_t info;
-    return signal == SUMMONS && transfer(PTRACE_GETREGSET, tid, &registers) &&
-           registers.words[R8] == TALLY_MAGIC && ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) == 0 &&
-           info.si_code == SI_TKILL;
+    uint64_t call = remote->registers.wide[ORIG_RAX], flags = remote->registers.wide[RDI];
+    bool has_flags = call == NUMBER_OF_CLONE ||
+                     (call == NUMBER_OF_CLONE3 && remote_read(remote, flags, &flags, sizeof flags));
+    return call == NUMBER_OF_VFORK || (has_flags && (flags & CLONE_VM));
 }

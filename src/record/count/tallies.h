@@ -1,25 +1,34 @@
-/* The tally blocks of one process. They are System V shared memory, which a thread can map without
- * a descriptor and which goes away with its last user. */
+/* Gives each thread a tally block, and a larger one when it asks, and sends the counts on. A new
+ * thread or fork only has its GS register set, so it can count in a sandbox too. */
 #pragma once
 
 #include "record/count/news.h"
 #include "record/count/remote.h"
+#include "source/procfs.h"
 
-struct shared_tally {
-    struct tally_block *block;
-    uint64_t address;      /* in the process */
-    uint32_t tid;          /* 0 once its thread has ended; the next thread goes on in it */
-    struct addresses told; /* the count of each slot, as the recorder knows it */
+/* Set the desk. */
+struct tallies {
+    const struct news_desk *desk;
+    struct map threads; /* struct tally */
+    struct map arenas;  /* by their own address */
+    uint64_t busy_at;   /* when a thread last asked, or started and so is likely to */
 };
 
-struct shared_tallies VECTOR(struct shared_tally);
+/* Returns why the program cannot count, or NULL. */
+const char *tallies_begin_program(struct tallies *tallies, struct remote *remote);
+/* Maps that much of the arena ahead of need, if the process can spare it. */
+void tallies_reserve(struct tallies *tallies, struct remote *remote, uint64_t size);
+/* The parent is stopped in the call that made `tid`. */
+void tallies_expect_thread(struct tallies *tallies, uint32_t parent_tid, uint32_t tid);
+/* At its first stop. False if it is in a program that does not count. */
+bool tallies_begin_thread(struct tallies *tallies, uint32_t pid, uint32_t tid);
+void tallies_end_thread(struct tallies *tallies, uint32_t tid);
+void tallies_end_process(struct tallies *tallies, uint32_t pid);
+void tallies_close(struct tallies *tallies);
 
-/* Points the thread's GS register at a block of its own. One that is new lies at `address`, in
- * place of what is there, unless that is 0. */
-bool tallies_give(struct shared_tallies *tallies, struct remote *remote, uint64_t address);
-/* Sends the calls of a thread that has ended. */
-void tallies_take_back(struct shared_tallies *tallies, const struct news_desk *desk, uint32_t pid,
-                       uint32_t tid);
+/* Lists the threads that spin for an answer. Returns the time until it should be called again. */
+uint64_t tallies_poll(struct tallies *tallies, struct ids *waiting);
+/* Answers a stopped thread, if it has asked. True when it has come about libraries. */
+bool tallies_attend(struct tallies *tallies, uint32_t tid);
 /* Sends each thread's calls since the last time. They may be running. */
-void tallies_tell(struct shared_tallies *tallies, const struct news_desk *desk, uint32_t pid);
-void shared_tallies_free(struct shared_tallies *tallies);
+void tallies_tell(struct tallies *tallies, uint32_t pid);

@@ -18,6 +18,9 @@ enum {
 /* As a step's `least`. */
 #define DETOUR_ALWAYS ((int64_t)INT32_MIN)
 
+/* As a step's `sum`: the first argument of the next step. */
+#define DETOUR_NEXT_ARGUMENT UINT64_C(1)
+
 struct detour_step {
     struct call call;
     int64_t least; /* the next step runs only after a result of at least this */
@@ -29,7 +32,8 @@ struct detour {
     struct detour_step steps[DETOUR_STEPS];
     size_t step_count;
     uint64_t result_at; /* as a step's `sum`, adds to the result that the program will see */
-    uint64_t top;       /* the address at which `bytes` ends */
+    uint64_t room; /* ROUTINE_SIZE bytes of code to run in, or 0 for the process's spare ones */
+    uint64_t top;  /* the address at which `bytes` ends */
     size_t used;
     uint8_t bytes[DETOUR_BYTES];
 };

@@ -59,37 +59,84 @@ bool remote_finish_call(uint32_t tid)
     return run_to_call_stop(tid, &should_stop);
 }
 
-bool remote_call(uint32_t tid, long number, const uint64_t arguments[CALL_ARGUMENTS],
-                 int64_t *result)
+/* What a thread gets back once it has been used. */
+struct loan {
+    struct stopped_registers home;
+    uint64_t mask;
+    bool should_stop;
+};
+
+/* Blocks the thread's signals, and sends it on a detour: `call`, if any, and then unblocking. */
+static bool borrow(uint32_t tid, const struct call *call, struct loan *loan)
 {
-    uint64_t mask, all = UINT64_MAX;
-    struct stopped_registers home, after;
-    if (!stopped_registers_read(tid, &home) ||
-        ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask) != 0)
+    *loan = (struct loan){0};
+    if (!stopped_registers_read(tid, &loan->home) ||
+        ptrace(PTRACE_GETSIGMASK, tid, sizeof loan->mask, &loan->mask) != 0)
         return false;
-    stopped_apply_restart(&home);
+    stopped_apply_restart(&loan->home);
 
     struct detour detour;
-    struct call call = {.number = number};
-    memcpy(call.arguments, arguments, sizeof call.arguments);
-    detour_open(&detour, &home);
-    struct call unblock = {call_number(home.machine, "rt_sigprocmask"),
-                           {SIG_SETMASK, detour_put(&detour, &mask, sizeof mask), 0, sizeof mask}};
-    detour_add(&detour, &call, DETOUR_ALWAYS, 0);
+    detour_open(&detour, &loan->home);
+    uint64_t all = UINT64_MAX, mask_at = detour_put(&detour, &loan->mask, sizeof loan->mask);
+    struct call unblock = {call_number(loan->home.machine, "rt_sigprocmask"),
+                           {SIG_SETMASK, mask_at, 0, sizeof loan->mask}};
+    if (call)
+        detour_add(&detour, call, DETOUR_ALWAYS, 0);
     detour_add(&detour, &unblock, 0, 0);
     if (!detour_begin(&detour, tid))
         return false;
-
-    bool should_stop = false;
     ptrace(PTRACE_SETSIGMASK, tid, sizeof all, &all);
-    bool has_entered = run_to_call_stop(tid, &should_stop);
-    bool was_made =
-        has_entered && run_to_call_stop(tid, &should_stop) && stopped_registers_read(tid, &after);
-    ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
-    stopped_registers_write(tid, &home);
-    if (should_stop)
+    return true;
+}
+
+static void give_back(uint32_t tid, const struct loan *loan)
+{
+    ptrace(PTRACE_SETSIGMASK, tid, sizeof loan->mask, &loan->mask);
+    stopped_registers_write(tid, &loan->home);
+    if (loan->should_stop)
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    if (was_made)
-        *result = stopped_result(&after);
+}
+
+static bool run_step(uint32_t tid, struct loan *loan, int64_t *result)
+{
+    struct stopped_registers after;
+    bool has_entered = run_to_call_stop(tid, &loan->should_stop);
+    if (!has_entered || !run_to_call_stop(tid, &loan->should_stop) ||
+        !stopped_registers_read(tid, &after))
+        return false;
+    *result = stopped_result(&after);
+    return true;
+}
+
+bool remote_call(uint32_t tid, long number, const uint64_t arguments[CALL_ARGUMENTS],
+                 int64_t *result)
+{
+    struct loan loan;
+    struct call call = {.number = number};
+    memcpy(call.arguments, arguments, sizeof call.arguments);
+    if (!borrow(tid, &call, &loan))
+        return false;
+    bool was_made = run_step(tid, &loan, result);
+    give_back(tid, &loan);
     return was_made;
+}
+
+/* A failed call skips the rest of its detour, so the unblocking is in another, which follows. */
+void remote_open_briefly(uint32_t tid, const struct call *call,
+                         void (*use)(void *context, int descriptor), void *context)
+{
+    struct loan loan;
+    struct stopped_registers unblocking;
+    if (!borrow(tid, NULL, &loan) || !stopped_registers_read(tid, &unblocking))
+        return;
+    struct detour detour;
+    detour_open(&detour, &unblocking);
+    detour_add(&detour, call, 0, DETOUR_NEXT_ARGUMENT);
+    detour_add(&detour, &(struct call){.number = call_number(unblocking.machine, "close")}, 0, 0);
+    int64_t result;
+    if (detour_begin(&detour, tid) && run_step(tid, &loan, &result) && result >= 0) {
+        use(context, (int)result);
+        run_step(tid, &loan, &result);
+    }
+    give_back(tid, &loan);
 }

@@ -13,5 +13,10 @@
 bool remote_call(uint32_t tid, long number, const uint64_t arguments[CALL_ARGUMENTS],
                  int64_t *result);
 
+/* The same for a call that opens a descriptor, which the thread closes again after `use`, or by
+ * itself if the tracer dies. `use` may make remote calls. It is left out after a failure. */
+void remote_open_briefly(uint32_t tid, const struct call *call,
+                         void (*use)(void *context, int descriptor), void *context);
+
 /* Takes a thread from an event inside a call, such as PTRACE_EVENT_EXEC, to the end of the call. */
 bool remote_finish_call(uint32_t tid);

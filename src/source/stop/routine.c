@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    ROOM = 128, /* the last bytes of a page */
+    ROOM = ROUTINE_SIZE, /* the last bytes of a page */
     MOST_SEGMENTS = 64,
 };
 
@@ -154,15 +154,20 @@ static uint64_t find_room(struct tracee tracee, uint64_t image, bool is_vdso)
     return 0;
 }
 
+uint64_t routine_install_at(struct tracee tracee, uint64_t room)
+{
+    const uint8_t *code = routines[tracee.machine].code;
+    return code && (is_routine(tracee, room) || tracee_write(tracee, room, code, ROOM)) ? room : 0;
+}
+
 uint64_t routine_install(struct tracee tracee)
 {
     /* The loader, the program and the vDSO are never unloaded. */
     static const uint64_t images[] = {AT_BASE, AT_PHDR, AT_SYSINFO_EHDR};
-    const uint8_t *code = routines[tracee.machine].code;
-    for (size_t i = 0; i < LENGTH(images) && code; i++) {
+    for (size_t i = 0; i < LENGTH(images); i++) {
         uint64_t image = tracee_auxiliary(tracee, images[i]) & -(uint64_t)getpagesize();
         uint64_t room = find_room(tracee, image, images[i] == AT_SYSINFO_EHDR);
-        if (room && (is_routine(tracee, room) || tracee_write(tracee, room, code, ROOM)))
+        if (room && routine_install_at(tracee, room))
             return room;
     }
     return 0;

@@ -9,6 +9,7 @@
 #include "source/stop/tracee.h"
 
 enum {
+    ROUTINE_SIZE = 128,
     ROUTINE_STEP_WORDS = 10,
     ROUTINE_SAVED_PC = 8, /* which word */
     ROUTINE_RED_ZONE = 128,
@@ -17,5 +18,6 @@ enum {
 /* Copies the routine into a stopped thread's process, unless it is there. Returns its address, or 0
  * when there is no room. It maps nothing and makes the process do nothing. */
 uint64_t routine_install(struct tracee tracee);
+uint64_t routine_install_at(struct tracee tracee, uint64_t room);
 /* For a thread that is in the routine's system call, the address of the saved registers. Else 0. */
 uint64_t routine_saved_registers(struct tracee tracee, uint64_t pc, uint64_t sp);

@@ -1,0 +1,13 @@
+/* What counting may ask of a process without coming in its way. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Whether a thread has a seccomp filter that dwell lacks, which may kill the program for a system
+ * call that it never makes itself. */
+bool thread_is_sandboxed(uint32_t tid);
+
+/* How much address space may go to each purpose: a small share of the process's `ulimit -v`. */
+uint64_t allowance_for_tallies(uint32_t tid);
+uint64_t allowance_for_trampolines(uint32_t tid);
