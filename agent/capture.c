@@ -1,13 +1,8 @@
 #include "capture.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
+#include "own_stack.h"
 
 enum {
-    SMALLEST_PAGE = 4096,
     /* A budget allows one capture in each period. The weight that is sure of a capture starts at a
      * microsecond, and doubles whenever the budget is overdrawn by so many more. */
     LOCK_PERIOD_NS = 500000,
@@ -18,12 +13,7 @@ enum {
     MOST_DOUBLINGS = 40,
 };
 
-extern void *__libc_stack_end;
-
-static PER_THREAD struct {
-    uintptr_t readable_from; /* up to the top of the thread's own stack */
-    uint64_t random;
-} self;
+static PER_THREAD uint64_t random_state;
 
 static uint64_t doublings(const capture_budget *budget, uint64_t now, uint64_t doubling_ns)
 {
@@ -47,45 +37,14 @@ bool capture_is_due(capture_budget *lock, uint64_t *weight_ns, uint64_t now)
     uint64_t most = of_lock > of_process ? of_lock : of_process;
     unsigned bits = LEAST_WEIGHT_BITS + (most < MOST_DOUBLINGS ? (unsigned)most : MOST_DOUBLINGS);
     if (most && *weight_ns >> bits == 0) {
-        self.random = (self.random + now) * UINT64_C(6364136223846793005) + 1;
-        if (self.random >> (64 - bits) >= *weight_ns)
+        random_state = (random_state + now) * UINT64_C(6364136223846793005) + 1;
+        if (random_state >> (64 - bits) >= *weight_ns)
             return false;
         *weight_ns = UINT64_C(1) << bits;
     }
     spend(lock, now, LOCK_PERIOD_NS);
     spend(&process, now, PROCESS_PERIOD_NS);
     return true;
-}
-
-/* The C library keeps a thread's descriptor above its stack. */
-static uintptr_t stack_top(void)
-{
-    return channel_tid() == channel_pid() ? (uintptr_t)__libc_stack_end : (uintptr_t)pthread_self();
-}
-
-/* On a coroutine's or a signal handler's stack the top is not known, so the kernel is asked which
- * pages can be read. One byte of each tells. */
-static size_t readable_size(uintptr_t from)
-{
-    uintptr_t top = stack_top();
-    bool reaches_top = top > from && top - from <= AGENT_LONGEST_STACK;
-    size_t size = reaches_top ? (top - from) & ~(size_t)7 : AGENT_LONGEST_STACK;
-    if (reaches_top && self.readable_from && from >= self.readable_from)
-        return size;
-
-    struct iovec pages[AGENT_LONGEST_STACK / SMALLEST_PAGE + 1];
-    char bytes[sizeof pages / sizeof *pages];
-    uintptr_t first = from & -(uintptr_t)SMALLEST_PAGE;
-    size_t count = 0;
-    for (uintptr_t page = first; page < from + size; page += SMALLEST_PAGE)
-        pages[count++] = (struct iovec){(void *)page, 1};
-    long readable = syscall(SYS_process_vm_readv, channel_tid(), &(struct iovec){bytes, count}, 1L,
-                            pages, count, 0L);
-    if (readable < (long)count)
-        return first + (readable < 1 ? 1 : (size_t)readable) * SMALLEST_PAGE - from;
-    if (reaches_top)
-        self.readable_from = first;
-    return size;
 }
 
 static inline __attribute__((always_inline)) void save_registers(uint64_t *to)
@@ -109,9 +68,9 @@ static inline __attribute__((always_inline)) void save_registers(uint64_t *to)
 
 void capture_stack(enum agent_record_type type, struct agent_lock_event *event, uint64_t now)
 {
-    int saved_errno = errno;
     save_registers(event->registers);
-    size_t size = readable_size(event->registers[1]);
+    size_t size = own_stack_end(event->registers[1]) - event->registers[1];
+    size = size < AGENT_LONGEST_STACK ? size & ~(size_t)7 : AGENT_LONGEST_STACK;
     struct agent_record *record = channel_reserve(type, sizeof *event + size);
     if (record) {
         struct agent_lock_event *copy = (struct agent_lock_event *)(record + 1);
@@ -124,5 +83,4 @@ void capture_stack(enum agent_record_type type, struct agent_lock_event *event, 
         record->time = now;
         channel_commit();
     }
-    errno = saved_errno;
 }

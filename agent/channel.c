@@ -6,13 +6,16 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct agent_area *area;
+struct window channel_locks = {.item_size = sizeof(struct agent_lock), .most = AGENT_LOCKS};
 
+static struct window data = {.item_size = AGENT_BLOCK_SIZE, .most = AGENT_BLOCKS};
 static uint32_t pid;
 
 /* Positions are kept here, so that nothing in the shared area can lead a write astray. */
@@ -30,11 +33,20 @@ uint32_t channel_pid(void)
     return pid;
 }
 
+/* The number of a thread's CPU clock is made of its tid, which the C library has at hand. */
 uint32_t channel_tid(void)
 {
-    if (!writer.tid)
-        writer.tid = (uint32_t)syscall(SYS_gettid);
+    clockid_t clock;
+    if (!writer.tid && pthread_getcpuclockid(pthread_self(), &clock) == 0)
+        writer.tid = ~(uint32_t)clock >> 3;
     return writer.tid;
+}
+
+void channel_fit(uint64_t limit)
+{
+    window_fit(&data, limit);
+    window_fit(&channel_locks, limit);
+    window_fit(&contention_slots, limit);
 }
 
 static void open_block(uint32_t index)
@@ -43,7 +55,7 @@ static void open_block(uint32_t index)
     while (count <= index && !atomic_compare_exchange_weak(&area->block_count, &count, index + 1))
         continue;
     writer.block = &area->blocks[index];
-    writer.data = area->data[index];
+    writer.data = window_at(&data, index);
     writer.used = 0;
     writer.block->pid = pid;
     writer.block->tid = channel_tid();
@@ -58,9 +70,9 @@ static __attribute__((noinline)) bool next_block(void)
         writer.block->state = BLOCK_SEALED;
     writer.block = NULL;
     uint32_t frees = area->frees + 1;
-    for (uint32_t index = 0; writer.frees_when_full != frees && index < AGENT_BLOCKS; index++) {
+    for (uint32_t index = 0; writer.frees_when_full != frees && index < data.usable; index++) {
         uint32_t expected = BLOCK_FREE;
-        if (area->blocks[index].state == BLOCK_FREE &&
+        if (area->blocks[index].state == BLOCK_FREE && window_reach(&data, index) &&
             atomic_compare_exchange_strong(&area->blocks[index].state, &expected, BLOCK_CLAIMED)) {
             open_block(index);
             return true;
@@ -100,43 +112,79 @@ void channel_commit(void)
 
 static void after_fork_in_child(void)
 {
-    pid = (uint32_t)getpid();
     /* A signal handler may have forked between a reserve and its commit. */
     static struct agent_block nowhere;
     writer = (struct writer){.block = &nowhere, .used = AGENT_BLOCK_SIZE, .busy = writer.busy};
+    pid = channel_tid();
     contention_forget();
 }
 
-static struct agent_area *map_area(const char *description)
+/* A program may have inherited its sandbox, so what follows makes only the system calls that the
+ * loader and the C library have just made to start it. */
+
+static uint64_t memory_limit(void)
+{
+    struct rlimit all = {RLIM_INFINITY, RLIM_INFINITY}, private = all;
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &private);
+    return all.rlim_cur < private.rlim_cur ? all.rlim_cur : private.rlim_cur;
+}
+
+/* Returns the process's id, or 0. Not getpid(), which the loader does not call. */
+static uint32_t read_status(bool *is_sandboxed)
+{
+    char text[4096];
+    int descriptor = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return 0;
+    ssize_t size = read(descriptor, text, sizeof text - 1);
+    close(descriptor);
+    text[size > 0 ? size : 0] = '\0';
+    *is_sandboxed = !strstr(text, "\nSeccomp:\t0");
+    const char *id = strstr(text, "\nTgid:");
+    return id ? (uint32_t)strtoul(id + strlen("\nTgid:"), NULL, 10) : 0;
+}
+
+static struct agent_area *map_area(int descriptor)
+{
+    const size_t size = offsetof(struct agent_area, locks);
+    struct agent_area *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    uint64_t limit = memory_limit();
+    if (mapped->magic == AGENT_MAGIC &&
+        window_map(&data, limit, descriptor, offsetof(struct agent_area, data)) &&
+        window_map(&channel_locks, limit, descriptor, offsetof(struct agent_area, locks)) &&
+        (!mapped->tracks_locks || window_map(&contention_slots, limit, -1, 0)))
+        return mapped;
+    channel_fit(0);
+    munmap(mapped, size);
+    return NULL;
+}
+
+static int open_area(const char *description)
 {
     char *path;
     unsigned long long inode = strtoull(description, &path, 10);
     struct stat status;
     if (*path++ != ':' || stat(path, &status) != 0 || status.st_ino != inode ||
         status.st_size != sizeof *area)
-        return NULL;
-    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
-    if (descriptor < 0)
-        return NULL;
-    struct agent_area *mapped =
-        mmap(NULL, sizeof *area, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    close(descriptor);
-    if (mapped == MAP_FAILED)
-        return NULL;
-    if (mapped->magic != AGENT_MAGIC) {
-        munmap(mapped, sizeof *area);
-        return NULL;
-    }
-    madvise(mapped, sizeof *area, MADV_DONTDUMP);
-    return mapped;
+        return -1;
+    return open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
 }
 
 __attribute__((constructor)) static void channel_connect(void)
 {
     int saved_errno = errno;
+    bool is_sandboxed = true;
     const char *description = secure_getenv(AGENT_AREA_VARIABLE);
-    struct agent_area *mapped = description ? map_area(description) : NULL;
-    pid = (uint32_t)getpid();
+    int descriptor =
+        description && (pid = read_status(&is_sandboxed)) ? open_area(description) : -1;
+    struct agent_area *mapped = descriptor < 0 ? NULL : map_area(descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (mapped && !is_sandboxed)
+        madvise(data.items, data.mapped, MADV_DONTDUMP);
     if (mapped && pthread_atfork(NULL, NULL, after_fork_in_child) == 0) {
         mapped->connections++;
         area = mapped;

@@ -1,8 +1,10 @@
 /* The agent's way to the recorder. It holds no descriptor and no thread, takes no lock and never
- * allocates, so it is safe in a signal handler, in malloc and after fork. */
+ * allocates, so it is safe in a signal handler, in malloc and after fork. Once loaded it makes no
+ * system call, since a program may forbid itself any. */
 #pragma once
 
 #include "source/agent_area.h"
+#include "window.h"
 
 #include <stddef.h>
 
@@ -10,8 +12,12 @@
 /* This model needs no call into the loader, which could allocate. */
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
-/* NULL when no recorder listens. */
+/* NULL when no recorder listens. Its locks and data are reached only through windows. */
 extern struct agent_area *area;
+extern struct window channel_locks;
+
+/* Gives back address space, for a program that may use only `limit` bytes. */
+void channel_fit(uint64_t limit);
 
 uint32_t channel_pid(void);
 uint32_t channel_tid(void);

@@ -2,42 +2,42 @@
 
 #include "capture.h"
 
-#include <sched.h>
+#include <pthread.h>
 #include <string.h>
 
 enum {
-    SLOT_BITS = 16,
+    INDEX_BITS = 16,
     LONGEST_PROBE = 32,
     MOST_FIRST_USES = 1 << (FIRST_USE_BITS - 1),
-    SPINS_BEFORE_YIELD = 200,
-    MOST_TRIES = 2000,
+    WAITER_BITS = 16,
+    TICK_NS = 64,
 };
 
-/* What this process knows of one contended lock. Its totals are in the shared area. */
 struct slot {
-    _Alignas(64) _Atomic uintptr_t key;
-    _Atomic bool held; /* guards the rest but `waiters`, which must never be missed */
-    _Atomic uint32_t waiters;
-    uint32_t totals; /* index in the area's locks, plus one */
-    uint32_t releaser;
-    uint64_t accrued_ns, accrued_until, released_at;
+    _Alignas(64) uintptr_t key;
+    /* The low bits count the waiters. The rest, in ticks, is such that waiters * now less it is the
+     * waiting that has accrued. Being one word it needs no lock, whose holder could be preempted.
+     */
+    _Atomic uint64_t state;
+    _Atomic uint64_t released_at;
+    _Atomic uint32_t releaser;
+    uint32_t index; /* in the area's locks, and among the slots */
     _Atomic uint64_t barrier_debt_ns;
     capture_budget budget;
 };
 
+struct window contention_slots = {.item_size = sizeof(struct slot), .most = AGENT_LOCKS};
 _Atomic uint32_t contention_hints[1 << HINT_BITS];
 _Atomic uintptr_t contention_seen[1 << FIRST_USE_BITS];
-static _Atomic uint32_t first_uses, slots_used;
-static struct slot slots[1 << SLOT_BITS];
+static _Atomic uint32_t first_uses;
+static _Atomic uint16_t indexes[1 << INDEX_BITS]; /* of slots, plus one, by the hash of the lock */
+static _Atomic bool has_slots;
 
 static PER_THREAD struct wait {
     struct slot *slot; /* NULL when the thread is not waiting */
     uintptr_t address;
     uint64_t start;
 } wait;
-
-/* Set while it holds a slot, for a signal handler may post a semaphore. */
-static PER_THREAD volatile bool inside;
 
 void contention_note_first_use(const volatile void *lock)
 {
@@ -58,62 +58,66 @@ void contention_note_first_use(const volatile void *lock)
     }
 }
 
+static struct agent_lock *totals_of(const struct slot *slot)
+{
+    return window_at(&channel_locks, slot->index);
+}
+
+/* Returns its index plus one, or 0 when there is no room. */
+static uint16_t new_slot(uintptr_t key)
+{
+    uint32_t index = area->lock_count;
+    do {
+        if (!window_reach(&channel_locks, index) || !window_reach(&contention_slots, index))
+            return 0;
+    } while (!atomic_compare_exchange_weak(&area->lock_count, &index, index + 1));
+    *(struct slot *)window_at(&contention_slots, index) = (struct slot){.key = key, .index = index};
+    has_slots = true;
+    return (uint16_t)(index + 1);
+}
+
 /* Memory that is reused for a lock of another kind gets another slot. */
 static struct slot *slot_of(const volatile void *lock, enum lock_kind kind, bool create)
 {
     uintptr_t key = (uintptr_t)lock << 3 | kind;
-    for (size_t i = 0, at = lock_hash(lock, SLOT_BITS); i < LONGEST_PROBE; i++) {
-        struct slot *slot = &slots[(at + i) % (1 << SLOT_BITS)];
-        uintptr_t found = slot->key;
-        if (!found && create && atomic_compare_exchange_strong(&slot->key, &found, key)) {
-            slots_used++;
+    uint16_t made = 0;
+    for (size_t i = 0, at = lock_hash(lock, INDEX_BITS); i < LONGEST_PROBE; i++) {
+        _Atomic uint16_t *entry = &indexes[(at + i) % (1 << INDEX_BITS)];
+        uint16_t found = *entry;
+        if (!found && create && !made)
+            made = new_slot(key);
+        if (!found && !made)
+            return NULL;
+        if (!found && atomic_compare_exchange_strong(entry, &found, made)) {
+            struct slot *slot = window_at(&contention_slots, made - 1U);
+            totals_of(slot)->pid = channel_pid();
+            totals_of(slot)->address = (uintptr_t)lock;
+            totals_of(slot)->kind = kind;
             return slot;
         }
-        if (!found || found == key)
-            return found ? slot : NULL;
+        struct slot *slot = window_at(&contention_slots, found - 1U);
+        if (slot->key == key)
+            return slot;
     }
     return NULL;
 }
 
-/* Gives up in the end, since a thread of higher priority could spin here for ever. */
-static bool slot_hold(struct slot *slot)
+static uint64_t waiters_in(uint64_t state)
 {
-    if (inside)
-        return false;
-    inside = true;
-    for (unsigned tries = 0; tries < MOST_TRIES; tries++) {
-        if (!slot->held && !atomic_exchange_explicit(&slot->held, true, memory_order_acquire))
-            return true;
-        if (tries > SPINS_BEFORE_YIELD)
-            sched_yield();
-    }
-    inside = false;
-    return false;
+    return state % (1 << WAITER_BITS);
 }
 
-static void slot_let_go(struct slot *slot)
+/* In ticks. Less than nothing where another thread read the clock later but came first. */
+static uint64_t accrued_in(uint64_t state, uint64_t now)
 {
-    atomic_store_explicit(&slot->held, false, memory_order_release);
-    inside = false;
+    int64_t accrued =
+        (int64_t)((waiters_in(state) * (now / TICK_NS) - (state >> WAITER_BITS)) << WAITER_BITS);
+    return accrued > 0 ? (uint64_t)accrued >> WAITER_BITS : 0;
 }
 
-static void accrue(struct slot *slot, uint64_t now)
+static uint64_t state_of(uint64_t waiters, uint64_t accrued, uint64_t now)
 {
-    if (now <= slot->accrued_until)
-        return;
-    slot->accrued_ns += slot->waiters * (now - slot->accrued_until);
-    slot->accrued_until = now;
-}
-
-static void claim_totals(struct slot *slot, const volatile void *lock, enum lock_kind kind)
-{
-    uint32_t index = area->lock_count < AGENT_LOCKS ? area->lock_count++ : AGENT_LOCKS;
-    if (index >= AGENT_LOCKS)
-        return;
-    area->locks[index].pid = channel_pid();
-    area->locks[index].address = (uintptr_t)lock;
-    area->locks[index].kind = kind;
-    slot->totals = index + 1;
+    return (waiters * (now / TICK_NS) - accrued) << WAITER_BITS | waiters_in(waiters);
 }
 
 /* Withdraws the thread from its lock, and notes in `event` who ended its wait. */
@@ -121,23 +125,37 @@ static struct slot *stop_waiting(uint64_t now, struct agent_lock_event *event)
 {
     struct slot *slot = wait.slot;
     wait.slot = NULL;
-    bool held = slot_hold(slot);
-    if (held) {
-        accrue(slot, now);
-        bool released = slot->released_at > wait.start;
-        /* What it waited since the last release was nobody's doing. */
-        uint64_t since = released ? slot->released_at : wait.start;
-        uint64_t own = now > since ? now - since : 0;
-        slot->accrued_ns -= slot->waiters == 1 || own > slot->accrued_ns ? slot->accrued_ns : own;
-        event->waker = released ? slot->releaser : 0;
-        event->woken_ns = slot->released_at;
-    }
-    slot->waiters--;
-    area->locks[slot->totals - 1].waiters--;
+    event->woken_ns = slot->released_at;
+    bool released = event->woken_ns > wait.start;
+    event->waker = released ? slot->releaser : 0;
+    /* What it waited since the last release was nobody's doing. */
+    uint64_t since = released ? event->woken_ns : wait.start;
+    uint64_t own = now > since ? now / TICK_NS - since / TICK_NS : 0;
+    uint64_t state = slot->state, after;
+    do {
+        uint64_t others = waiters_in(state) - 1, accrued = accrued_in(state, now);
+        after = state_of(others, others && accrued > own ? accrued - own : 0, now);
+    } while (!atomic_compare_exchange_weak(&slot->state, &state, after));
+    totals_of(slot)->waiters--;
     contention_hints[lock_hash((void *)wait.address, HINT_BITS)]--;
-    if (held)
-        slot_let_go(slot);
     return slot;
+}
+
+/* glibc notes the owner of a mutex and the writer of a rwlock. */
+static uint32_t owner_of(const volatile void *lock, enum lock_kind kind)
+{
+    if (kind == LOCK_RWLOCK)
+        return (uint32_t)((const volatile pthread_rwlock_t *)lock)->__data.__cur_writer;
+    return (uint32_t)((const volatile pthread_mutex_t *)lock)->__data.__owner;
+}
+
+void contention_note_holder(const volatile void *lock, enum lock_kind kind)
+{
+    struct slot *slot =
+        kind == LOCK_MUTEX || kind == LOCK_RWLOCK ? slot_of(lock, kind, false) : NULL;
+    /* Read again, for a newer holder may have been written over. */
+    for (uint32_t owner; slot && totals_of(slot)->holder != (owner = owner_of(lock, kind));)
+        totals_of(slot)->holder = owner;
 }
 
 void contention_wait_begin(const volatile void *lock, enum lock_kind kind)
@@ -148,21 +166,16 @@ void contention_wait_begin(const volatile void *lock, enum lock_kind kind)
     if (area->paused)
         return;
     struct slot *slot = slot_of(lock, kind, true);
-    uint64_t now = agent_monotonic();
-    if (slot && slot_hold(slot)) {
-        if (!slot->totals)
-            claim_totals(slot, lock, kind);
-        if (slot->totals) {
-            accrue(slot, now);
-            slot->waiters++;
-            area->locks[slot->totals - 1].waiters++;
-            contention_hints[lock_hash(lock, HINT_BITS)]++;
-            wait = (struct wait){slot, (uintptr_t)lock, now};
-        }
-        slot_let_go(slot);
-    }
-    if (!wait.slot)
+    if (!slot) {
         area->lost_locks++;
+        return;
+    }
+    uint64_t now = agent_monotonic();
+    slot->state += state_of(1, 0, now);
+    totals_of(slot)->waiters++;
+    contention_hints[lock_hash(lock, HINT_BITS)]++;
+    wait = (struct wait){slot, (uintptr_t)lock, now};
+    contention_note_holder(lock, kind);
 }
 
 void contention_wait_end(bool succeeded)
@@ -172,12 +185,12 @@ void contention_wait_end(bool succeeded)
     uint64_t now = agent_monotonic();
     struct agent_lock_event event = {.address = wait.address, .weight_ns = now - wait.start};
     struct slot *slot = stop_waiting(now, &event);
-    event.lock = slot->totals - 1;
+    event.lock = slot->index;
     event.waker = succeeded ? event.waker : 0;
     if (area->paused)
         return;
 
-    struct agent_lock *totals = &area->locks[event.lock];
+    struct agent_lock *totals = totals_of(slot);
     totals->waits++;
     totals->wait_ns += event.weight_ns;
     uint64_t longest = totals->longest_ns;
@@ -190,16 +203,15 @@ void contention_wait_end(bool succeeded)
 
 static uint64_t take_accrued(struct slot *slot, enum release release, uint64_t now)
 {
-    if (!slot || !slot->waiters || !slot_hold(slot))
-        return 0;
-    accrue(slot, now);
-    uint32_t waiters = slot->waiters;
-    uint64_t taken = slot->accrued_ns / (release == RELEASE_ONE && waiters ? waiters : 1);
-    slot->accrued_ns -= taken;
-    slot->released_at = now;
+    uint64_t state = slot->state, taken;
+    do {
+        if (!waiters_in(state))
+            return 0;
+        taken = accrued_in(state, now) / (release == RELEASE_ONE ? waiters_in(state) : 1);
+    } while (!atomic_compare_exchange_weak(&slot->state, &state, state + (taken << WAITER_BITS)));
     slot->releaser = channel_tid();
-    slot_let_go(slot);
-    return taken;
+    slot->released_at = now;
+    return taken * TICK_NS;
 }
 
 static void charge(struct slot *slot, uintptr_t address, uint64_t weight_ns, uint64_t now)
@@ -207,15 +219,16 @@ static void charge(struct slot *slot, uintptr_t address, uint64_t weight_ns, uin
     if (!weight_ns || area->paused || !capture_is_due(&slot->budget, &weight_ns, now))
         return;
     struct agent_lock_event event = {
-        .address = address, .weight_ns = weight_ns, .lock = slot->totals - 1};
+        .address = address, .weight_ns = weight_ns, .lock = slot->index};
     capture_stack(RECORD_LOCK_RELEASED, &event, now);
 }
 
 void contention_charge(const volatile void *lock, enum lock_kind kind, enum release release)
 {
     struct slot *slot = slot_of(lock, kind, false);
-    if (!slot || !slot->waiters)
+    if (!slot || !waiters_in(slot->state))
         return;
+    totals_of(slot)->holder = 0;
     uint64_t now = agent_monotonic();
     charge(slot, (uintptr_t)lock, take_accrued(slot, release, now), now);
 }
@@ -243,10 +256,8 @@ void contention_forget(void)
 {
     wait.slot = NULL;
     /* The tables are large, and in most processes untouched. */
-    if (atomic_exchange(&slots_used, 0)) {
-        for (struct slot *slot = slots; slot < slots + (1 << SLOT_BITS); slot++)
-            if (slot->key)
-                memset(slot, 0, sizeof *slot);
+    if (atomic_exchange(&has_slots, false)) {
+        memset(indexes, 0, sizeof indexes);
         memset(contention_hints, 0, sizeof contention_hints);
     }
 }

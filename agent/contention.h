@@ -15,6 +15,8 @@ enum {
 /* Waiters, by the hash of their lock's address. */
 extern _Atomic uint32_t contention_hints[1 << HINT_BITS];
 extern _Atomic uintptr_t contention_seen[1 << FIRST_USE_BITS];
+/* What only this process knows of each of the area's locks. */
+extern struct window contention_slots;
 
 static inline size_t lock_hash(const volatile void *lock, unsigned bits)
 {
@@ -46,11 +48,26 @@ enum release {
 
 void contention_charge(const volatile void *lock, enum lock_kind kind, enum release release);
 
+static inline bool contention_may_have_waiters(const volatile void *lock)
+{
+    return atomic_load_explicit(&contention_hints[lock_hash(lock, HINT_BITS)],
+                                memory_order_relaxed);
+}
+
+void contention_note_holder(const volatile void *lock, enum lock_kind kind);
+
+/* Call it after a lock may have been taken, so that a holder that never lets go is known. */
+static inline void contention_acquired(const volatile void *lock, enum lock_kind kind)
+{
+    if (contention_may_have_waiters(lock))
+        contention_note_holder(lock, kind);
+}
+
 /* Call it before the lock is really let go. */
 static inline void contention_release(const volatile void *lock, enum lock_kind kind,
                                       enum release release)
 {
-    if (atomic_load_explicit(&contention_hints[lock_hash(lock, HINT_BITS)], memory_order_relaxed))
+    if (contention_may_have_waiters(lock))
         contention_charge(lock, kind, release);
 }
 

@@ -16,11 +16,20 @@
         if (__libc_single_threaded && kind == LOCK_MUTEX && looks_free(lock))                      \
             return REAL(name) arguments;                                                           \
         int result = REAL(try)(lock);                                                              \
-        if (result != (busy))                                                                      \
-            return result;                                                                         \
-        contention_wait_begin(lock, kind);                                                         \
-        result = REAL(name) arguments;                                                             \
-        contention_wait_end(result == 0);                                                          \
+        if (result == (busy)) {                                                                    \
+            contention_wait_begin(lock, kind);                                                     \
+            result = REAL(name) arguments;                                                         \
+            contention_wait_end(result == 0);                                                      \
+        }                                                                                          \
+        contention_acquired(lock, kind);                                                           \
+        return result;                                                                             \
+    }
+
+#define TRY_ACQUIRE(name, type, kind)                                                              \
+    EXPORT int name(type *lock)                                                                    \
+    {                                                                                              \
+        int result = REAL(name)(lock);                                                             \
+        contention_acquired(lock, kind);                                                           \
         return result;                                                                             \
     }
 
@@ -45,10 +54,12 @@ ACQUIRE(pthread_mutex_timedlock, (pthread_mutex_t * lock, UNTIL), (lock, until),
         pthread_mutex_trylock, EBUSY)
 ACQUIRE(pthread_mutex_clocklock, (pthread_mutex_t * lock, clockid_t clock, UNTIL),
         (lock, clock, until), LOCK_MUTEX, pthread_mutex_trylock, EBUSY)
+TRY_ACQUIRE(pthread_mutex_trylock, pthread_mutex_t, LOCK_MUTEX)
 RELEASE(pthread_mutex_unlock, pthread_mutex_t, LOCK_MUTEX, RELEASE_ALL)
 
 ACQUIRE(mtx_lock, (mtx_t * lock), (lock), LOCK_MUTEX, mtx_trylock, thrd_busy)
 ACQUIRE(mtx_timedlock, (mtx_t * lock, UNTIL), (lock, until), LOCK_MUTEX, mtx_trylock, thrd_busy)
+TRY_ACQUIRE(mtx_trylock, mtx_t, LOCK_MUTEX)
 RELEASE(mtx_unlock, mtx_t, LOCK_MUTEX, RELEASE_ALL)
 
 ACQUIRE(pthread_rwlock_rdlock, (pthread_rwlock_t * lock), (lock), LOCK_RWLOCK,
@@ -63,6 +74,7 @@ ACQUIRE(pthread_rwlock_timedwrlock, (pthread_rwlock_t * lock, UNTIL), (lock, unt
         pthread_rwlock_trywrlock, EBUSY)
 ACQUIRE(pthread_rwlock_clockwrlock, (pthread_rwlock_t * lock, clockid_t clock, UNTIL),
         (lock, clock, until), LOCK_RWLOCK, pthread_rwlock_trywrlock, EBUSY)
+TRY_ACQUIRE(pthread_rwlock_trywrlock, pthread_rwlock_t, LOCK_RWLOCK)
 RELEASE(pthread_rwlock_unlock, pthread_rwlock_t, LOCK_RWLOCK, RELEASE_ALL)
 
 ACQUIRE(pthread_spin_lock, (pthread_spinlock_t * lock), (lock), LOCK_SPINLOCK, pthread_spin_trylock,
@@ -94,6 +106,7 @@ static void cancelled(void *unused)
         contention_release(mutex, LOCK_MUTEX, RELEASE_ALL);                                        \
         int result;                                                                                \
         CANCELLABLE_WAIT(result, LOCK_CONDITION, REAL(name) arguments);                            \
+        contention_acquired(mutex, LOCK_MUTEX);                                                    \
         return result;                                                                             \
     }
 

@@ -5,11 +5,12 @@
 #define DWELL_DISABLE
 #include <dwell.h>
 
-#include <errno.h>
-#include <linux/futex.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+enum {
+    /* A recorder that has not looked for so long was stopped or killed. */
+    SILENCE_NS = 500000000,
+};
 
 /* Each record carries it, so that a lost record does not upset the nesting of the rest. */
 static PER_THREAD uint32_t task_depth;
@@ -38,7 +39,7 @@ static inline __attribute__((always_inline)) void mark(enum agent_record_type ty
         payload[size + length] = '\0';
     }
     record->depth = depth < UINT16_MAX ? (uint16_t)depth : UINT16_MAX;
-    record->time = agent_marker_time(area->uses_cycles);
+    record->time = agent_marker_time(agent_stamps_as_marker(type) && area->uses_cycles);
     channel_commit();
 }
 
@@ -47,27 +48,24 @@ static const char *or_unnamed(const char *name)
     return name && *name ? name : "(unnamed)";
 }
 
-/* A paused source takes no samples until the recorder wakes it. So the first start waits
- * for that. A recorder that has died is waited for only once. */
+/* A paused source takes no samples until the recorder wakes it, so the first start waits for that.
+ * It spins, since sleeping takes a system call. */
 static void wait_for_samples(void)
 {
-    static _Atomic bool gave_up;
-    if (area->samples_always || gave_up)
-        return;
-    int saved_errno = errno;
     area->wants_samples = true;
-    const struct timespec slice = {0, 100000000};
-    for (int tries = 0; tries < 20 && !area->samples_always; tries++)
-        syscall(SYS_futex, &area->samples_always, FUTEX_WAIT, 0, &slice, NULL, 0);
-    gave_up = true;
-    errno = saved_errno;
+    uint64_t asked = agent_monotonic();
+    while (!area->samples_always) {
+        uint64_t heartbeat = area->heartbeat_ns;
+        if (agent_monotonic() > (heartbeat < asked ? heartbeat : asked) + SILENCE_NS)
+            return;
+    }
 }
 
 void mark_start(void)
 {
     if (!area)
         return;
-    if (area->paused)
+    if (area->paused && !area->samples_always)
         wait_for_samples();
     area->paused = false;
     mark(RECORD_START, NULL, 0, NULL, 0);

@@ -2,8 +2,15 @@
 #pragma once
 
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <threads.h>
+#include <unistd.h>
+
+/* glibc has it, but in no header. */
+int pivot_root(const char *new_root, const char *old_root);
 
 /* clang-format off */
 #define REAL_FUNCTIONS(each) \
@@ -17,7 +24,9 @@
     each(pthread_cond_signal) each(pthread_cond_broadcast) each(pthread_barrier_wait) \
     each(sem_wait) each(sem_trywait) each(sem_timedwait) each(sem_clockwait) each(sem_post) \
     each(mtx_lock) each(mtx_trylock) each(mtx_timedlock) each(mtx_unlock) \
-    each(cnd_wait) each(cnd_timedwait) each(cnd_signal) each(cnd_broadcast)
+    each(cnd_wait) each(cnd_timedwait) each(cnd_signal) each(cnd_broadcast) \
+    each(setrlimit64) each(prlimit64) each(mlockall) each(setuid) each(setreuid) each(setresuid) \
+    each(chroot) each(pivot_root) each(setns)
 /* clang-format on */
 
 #define REAL_MEMBER(function) __typeof__(function) *function;

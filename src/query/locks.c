@@ -14,7 +14,8 @@ struct gathering {
     bool keeps_events;
     struct map group_of_name, stack_index; /* each holds an index plus one */
     struct map instances;                  /* by group and run */
-    struct map unfinished; /* groups, by the futex words of locks that still had waiters */
+    struct map unfinished;                 /* by futex word: the locks that still had waiters */
+    size_t *group_of;                      /* by lock */
 };
 
 const char *lock_kind_name(enum lock_kind kind)
@@ -33,7 +34,8 @@ const char *lock_holders_advice(const struct store *store)
 {
     table_for_each (property, property, store)
         if (!strcmp(text_at(store, property->name), PROPERTY_LOCKS))
-            return "A plain futex has no known holder: --locks sees only the C library's locks.";
+            return "A plain futex has no known holder: --locks sees only glibc's locks, in the "
+                   "programs that it can enter.";
     return "To see who held the locks, record with --locks.";
 }
 
@@ -140,25 +142,29 @@ static uint64_t futex_key(process_id process, uint64_t address)
 }
 
 /* A mutex begins with its futex word. A rwlock's two follow its first 8 bytes. */
-static void note_unfinished(struct gathering *gathering, const struct lock *lock, size_t index)
+static void note_unfinished(struct gathering *gathering, lock_id id)
 {
     const struct store *store = gathering->query->store;
+    const struct lock *lock = lock_at(store, id);
     if (!lock->still_waiting || !lock_kind_excludes(lock->kind) ||
         !query_keeps_run(gathering->query, process_at(store, lock->process)->run))
         return;
-    gathering->groups->items[index].still_waiting += lock->still_waiting;
+    struct lock_group *group = &gathering->groups->items[gathering->group_of[id]];
+    group->still_waiting += lock->still_waiting;
+    if (lock->holder)
+        group->holder = lock->holder;
     for (uint64_t offset = 0; offset <= (lock->kind == LOCK_RWLOCK ? 12 : 0); offset += 4)
         map_insert(&gathering->unfinished, futex_key(lock->process, lock->address + offset))
-            ->value = index;
+            ->value = id;
 }
 
 static void add_agent_locks(struct gathering *gathering)
 {
     const struct store *store = gathering->query->store;
-    AUTO_FREE size_t *group_of = xcalloc(lock_end(store), sizeof *group_of);
+    size_t *group_of = gathering->group_of = xcalloc(lock_end(store), sizeof *group_of);
     for (lock_id id = 1; id < lock_end(store); id++) {
         group_of[id] = add_lock(gathering, lock_at(store, id));
-        note_unfinished(gathering, lock_at(store, id), group_of[id]);
+        note_unfinished(gathering, id);
     }
     table_for_each (row, contention, store) {
         double share = kept_share(gathering->query, row);
@@ -199,6 +205,38 @@ static bool passes_through_agent(const struct store *store, stack_id stack)
     return false;
 }
 
+/* By thread, the stack of its latest sample that reaches the program's own code. */
+static stack_id *last_stacks(const struct store *store)
+{
+    stack_id *stacks = xcalloc(thread_end(store), sizeof *stacks);
+    AUTO_FREE uint64_t *times = xcalloc(thread_end(store), sizeof *times);
+    table_for_each (sample, sample, store)
+        if (sample->time_ns >= times[sample->thread] &&
+            site_is_programs(store,
+                             site_at(store, stack_program_call(store, sample->stack).site))) {
+            times[sample->thread] = sample->time_ns;
+            stacks[sample->thread] = sample->stack;
+        }
+    return stacks;
+}
+
+/* A holder that never lets go has no release to be charged at. It is charged where it stayed. */
+static void add_unfinished(struct gathering *gathering, lock_id id, struct lock_event wait,
+                           const stack_id *last_stack)
+{
+    size_t index = gathering->group_of[id];
+    add_event(gathering, index, wait);
+    thread_id holder = lock_at(gathering->query->store, id)->holder;
+    if (!holder || !last_stack[holder])
+        return;
+    add_event(
+        gathering, index,
+        (struct lock_event){holder, last_stack[holder], true, wait.start_ns, 0, wait.wait_ns});
+    struct lock_group *group = &gathering->groups->items[index];
+    group->holder = holder;
+    group->holder_stack = last_stack[holder];
+}
+
 static void add_futexes(struct gathering *gathering)
 {
     const struct query *query = gathering->query;
@@ -213,6 +251,7 @@ static void add_futexes(struct gathering *gathering)
     table_for_each (row, contention, store)
         reported_until[row->thread] = GREATER(reported_until[row->thread], row->time_ns);
     AUTO_FREE struct runtime_place *openmp = runtime_places(store, ORIGIN_OPENMP);
+    AUTO_FREE stack_id *last_stack = gathering->unfinished.count ? last_stacks(store) : NULL;
 
     table_for_each (sample, sample, store) {
         const struct measure *measure = measure_at(store, sample->measure);
@@ -226,9 +265,10 @@ static void add_futexes(struct gathering *gathering)
         struct lock_event event = {sample->thread,  sample->stack,  false,
                                    sample->time_ns, sample->weight, amount.weight};
         /* The agent reports a wait when it ends, so only the samples show one that never did. */
-        if (map_find(&gathering->unfinished, key) &&
+        if (last_stack && map_find(&gathering->unfinished, key) &&
             sample->time_ns >= reported_until[sample->thread])
-            add_event(gathering, map_value(&gathering->unfinished, key), event);
+            add_unfinished(gathering, (lock_id)map_value(&gathering->unfinished, key), event,
+                           last_stack);
         if (lock_end(store) > 1 &&
             (map_find(&counted, key) || passes_through_agent(store, sample->stack)))
             continue;
@@ -273,6 +313,7 @@ static void gather(const struct query *query, bool keeps_events, struct lock_gro
     map_free(&gathering.stack_index);
     map_free(&gathering.instances);
     map_free(&gathering.unfinished);
+    free(gathering.group_of);
 
     size_t kept = 0;
     vector_for_each (group, groups) {

@@ -27,6 +27,8 @@ struct lock_group {
     uint32_t instances;     /* in one run, at most */
     uint64_t address;       /* of the first */
     uint32_t still_waiting; /* threads, at the end of their run */
+    thread_id holder;       /* whom some of them waited for, or 0 */
+    stack_id holder_stack;  /* where that thread was last seen, or 0 */
     double wait_ns;
     double waits, longest_ns; /* NAN unless the agent counted them, and nothing is filtered */
     struct lock_stacks waiters, holders;     /* largest first */

@@ -125,6 +125,9 @@ void lock_log_update(struct lock_log *log, bool all)
         lock->wait_ns = entry->wait_ns;
         lock->longest_ns = entry->longest_ns;
         lock->still_waiting = all ? entry->waiters : 0;
+        if (lock->still_waiting)
+            lock->holder =
+                (thread_id)map_value(log->threads, map_key_pair(entry->pid, entry->holder));
     }
 }
 

@@ -11,10 +11,16 @@
 #include <time.h>
 
 #define AGENT_LIBRARY "libdwell-agent.so"
+/* Every program that inherits LD_PRELOAD tries to load the agent, so its path lets each loader
+ * choose. glibc's replaces $PLATFORM, which leads a 32-bit program to an empty library. musl's does
+ * not, finds no such file, and goes on in silence. ASan refuses to start unless the path of the
+ * first library holds "libasan.so". */
+#define AGENT_PRELOAD_FOLDER "libdwell-preload"
+#define AGENT_PRELOAD_PATH AGENT_PRELOAD_FOLDER "/before-libasan.so/${PLATFORM}/" AGENT_LIBRARY
 #define AGENT_LIBRARY_VARIABLE "DWELL_AGENT"
 /* "INODE:PATH". The inode tells the area from whatever took its path after the recorder ended. */
 #define AGENT_AREA_VARIABLE "DWELL_AGENT_AREA"
-#define AGENT_MAGIC UINT64_C(0x31746e6567616477) /* changes with this layout */
+#define AGENT_MAGIC UINT64_C(0x32746e6567616477) /* changes with this layout */
 
 enum {
     AGENT_BLOCKS = 4096,
@@ -23,6 +29,7 @@ enum {
     AGENT_LONGEST_NAME = 255,
     AGENT_LONGEST_STACK = 24576,
     AGENT_REGISTERS = 14,
+    AGENT_LARGEST_PAGE = 65536,
 };
 
 enum agent_block_state {
@@ -45,6 +52,7 @@ struct agent_lock {
     uint64_t address;
     _Atomic uint64_t waits, wait_ns, longest_ns; /* of the waits that have ended */
     _Atomic uint32_t waiters;
+    _Atomic uint32_t holder; /* a tid or 0, kept up to date while there are waiters */
 };
 
 struct agent_area {
@@ -53,7 +61,8 @@ struct agent_area {
     bool tracks_locks; /* --locks */
     _Atomic uint32_t paused;
     _Atomic uint32_t wants_samples;
-    _Atomic uint32_t samples_always; /* a futex word: the source no longer rests while paused */
+    _Atomic uint32_t samples_always; /* the source does not rest while paused */
+    _Atomic uint64_t heartbeat_ns;   /* when the recorder last looked */
 
     _Alignas(64) _Atomic uint32_t block_count; /* those beyond were never used */
     _Atomic uint32_t lock_count, connections;
@@ -61,14 +70,16 @@ struct agent_area {
     _Atomic uint64_t lost_marks, lost_stacks, lost_locks;
 
     struct agent_block blocks[AGENT_BLOCKS];
-    struct agent_lock locks[AGENT_LOCKS];
-    _Alignas(4096) uint8_t data[AGENT_BLOCKS][AGENT_BLOCK_SIZE];
+    /* The agent maps these two apart, and only their start where address space is short. */
+    _Alignas(AGENT_LARGEST_PAGE) struct agent_lock locks[AGENT_LOCKS];
+    _Alignas(AGENT_LARGEST_PAGE) uint8_t data[AGENT_BLOCKS][AGENT_BLOCK_SIZE];
 };
 
 enum agent_record_type {
-    /* These are stamped by agent_marker_time(). What follows the header: */
+    /* These decide which samples count, so they are stamped with the samples' clock. */
     RECORD_START = 1,
     RECORD_STOP,
+    /* These are stamped by agent_marker_time(). What follows the header: */
     RECORD_TASK_BEGIN,  /* a name */
     RECORD_TASK_END,    /* nothing */
     RECORD_COUNTER,     /* a double, and a name */
@@ -119,6 +130,11 @@ static inline uint64_t agent_monotonic(void)
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline bool agent_stamps_as_marker(enum agent_record_type type)
+{
+    return type > RECORD_STOP && type < RECORD_LOCK_FIRST_USE;
 }
 
 /* Reading the cycle counter takes a third of the time that reading the clock does. */

@@ -71,6 +71,7 @@ struct error *agent_reader_open(bool tracks_locks, struct agent_reader **result)
     TRY(make_area(reader));
     reader->area->magic = AGENT_MAGIC;
     reader->area->tracks_locks = tracks_locks;
+    reader->area->heartbeat_ns = clock_now();
     reader->area->uses_cycles = reader->uses_cycles = cycles_keep_time();
     reader->first = reader->last = read_clocks(reader->uses_cycles);
     return NULL;
@@ -175,7 +176,7 @@ static uint64_t restamp(const struct agent_reader *reader, const struct agent_me
 {
     double rate = (double)(reader->last.ns - reader->first.ns) /
                   (double)GREATER(reader->last.cycles - reader->first.cycles, 1);
-    uint64_t time = message->type < RECORD_LOCK_FIRST_USE
+    uint64_t time = agent_stamps_as_marker(message->type)
                         ? to_monotonic(reader, message->time, rate)
                         : GREATER(message->time, reader->first.ns);
     time = GREATER(time, earliest);

@@ -99,6 +99,15 @@ class Marks(LiveTest):
                 self.assertEqual(weight(stacks, "unwanted"), 0)
                 self.assertAlmostEqual(weight(stacks, "wanted"), 150_000, delta=60_000)
 
+    def test_no_sample_falls_outside_start_and_stop(self):
+        for no_perf in (False, True):
+            with self.subTest(no_perf=no_perf):
+                path, _ = self.record(self.compile("marks/brief_starts.c"), no_perf=no_perf,
+                                      options=["--paused", "-F", 10000], as_user=True)
+                stacks = self.folded(path)
+                self.assertEqual(weight(stacks, "unwanted"), 0)
+                self.assertGreater(weight(stacks, "wanted"), 0)
+
     def test_the_header_needs_no_library_and_suits_old_standards(self):
         for flags in (["-std=gnu99", "-Wall", "-Wextra", "-Werror"], ["-DDWELL_DISABLE"],
                       ["-static"]):

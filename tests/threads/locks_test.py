@@ -86,11 +86,18 @@ class Locks(LiveTest):
                                     options=[*LOCKS, "--repeat", 2])
         self.assertEqual((locks["table_taken"]["instances"], locks["table_taken"]["waits"]), (1, 4))
 
-    def test_a_wait_that_never_ends_is_shown(self):
-        locks, _, _ = self.locks_of(self.compile("threads/deadlock.c"))
-        lock = locks["forgotten"]
-        self.assertEqual((first(lock["waiters"]), lock["still_waiting"]), ("get_stuck", 1))
-        self.assertGreater(lock["wait_us"], 300_000)
+    def test_a_wait_that_never_ends_is_shown_with_its_holder(self):
+        locks, _, path = self.locks_of(self.compile("threads/deadlock.c"))
+        for name, waiter, holder in (("forgotten", "get_stuck", "get_stuck"),
+                                     ("left", "right_first", "left_first"),
+                                     ("right", "left_first", "right_first")):
+            lock = locks[name]
+            self.assertEqual((first(lock["waiters"]), first(lock["holders"]), lock["still_waiting"]),
+                             (waiter, holder, 1))
+            self.assertGreater(lock["wait_us"], 300_000)
+        self.assertEqual(len({lock["still_held_by"] for lock in locks.values()}), 3)
+        self.assertRegex(self.dwell("report", "--view", "locks", "--width", 200, path).stdout,
+                         r"for thread \S+ \(\d+\), last seen in left_first")
 
     def test_a_holder_that_unlocks_by_a_tail_call_is_named(self):
         locks, _, _ = self.locks_of(self.compile("threads/tail_unlock.c"))
@@ -127,8 +134,8 @@ class Locks(LiveTest):
 
     def test_the_users_own_preload_and_sanitizer_options_stay(self):
         _, done = self.record("sh", "-c", "echo $LD_PRELOAD $ASAN_OPTIONS", options=LOCKS, env={
-            "LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "verify_asan_link_order=0:color=never"})
-        self.assertRegex(done.stdout, r"^libm.so.6:\S+ \S+:color=never:")
+            "LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "color=never"})
+        self.assertRegex(done.stdout, r"^libm.so.6:\S+ color=never$")
 
     def test_dwell_in_a_folder_whose_name_has_a_space(self):
         self.program = shutil.copytree(self.program.parent, self.folder / "my tools") / "dwell"

@@ -5,6 +5,7 @@
 #include "format/lock_kind.h"
 #include "format/tables/process.h"
 #include "format/tables/stack.h"
+#include "format/tables/thread.h"
 
 /* A run has this property when it was recorded with --locks. */
 #define PROPERTY_LOCKS "locks"
@@ -17,8 +18,9 @@ struct lock {
     stack_id first_use;                  /* the first stack that was seen to use it, or 0 */
     uint64_t waits, wait_ns, longest_ns; /* 0 in a window of a run, for which they are not known */
     uint32_t still_waiting; /* threads whose wait had not ended, and so is not in those totals */
+    thread_id holder;       /* whom they waited for, or 0 */
 };
 
 TABLE(lock, TABLE_ENTITY, FIELD_ROW(process, process), FIELD_NUMBER(kind), FIELD_NUMBER(address),
       FIELD_TEXT(symbol), FIELD_ROW(first_use, stack), FIELD_NUMBER(waits), FIELD_NUMBER(wait_ns),
-      FIELD_NUMBER(longest_ns), FIELD_NUMBER(still_waiting));
+      FIELD_NUMBER(longest_ns), FIELD_NUMBER(still_waiting), FIELD_ROW(holder, thread));

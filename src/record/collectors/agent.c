@@ -8,8 +8,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define ITT_VARIABLE "INTEL_LIBITTNOTIFY64"
@@ -17,7 +15,7 @@
 struct agent {
     struct recorder *recorder;
     struct agent_reader *reader;
-    int library; /* open only where LD_PRELOAD cannot hold its path */
+    int folder; /* the agent's; open only where LD_PRELOAD cannot hold its path */
     struct map threads;
     struct lock_log locks;
     struct mark_log marks;
@@ -27,20 +25,19 @@ struct agent {
 
 static struct error *preload(struct agent *agent, const char *library)
 {
+    AUTO_FREE char *folder = xformat("%.*s", (int)(strrchr(library, '/') - library), library);
+    AUTO_FREE char *choices = xformat("%s/" AGENT_PRELOAD_FOLDER, folder);
+    if (access(choices, X_OK) != 0)
+        return error_errno("cannot open %s", choices);
     /* The loader splits LD_PRELOAD at spaces and colons, and has no way to quote them. */
-    AUTO_FREE char *alias = NULL;
-    if (strpbrk(library, " :")) {
-        if ((agent->library = open(library, O_RDONLY | O_CLOEXEC)) < 0)
-            return error_errno("cannot open %s", library);
-        alias = xformat("/proc/%d/fd/%d", getpid(), agent->library);
+    if (strpbrk(folder, " :$")) {
+        if ((agent->folder = open(folder, O_PATH | O_CLOEXEC)) < 0)
+            return error_errno("cannot open %s", folder);
+        free(folder);
+        folder = xformat("/proc/%d/fd/%d", getpid(), agent->folder);
     }
-    recorder_preload(agent->recorder, alias ? alias : library);
-
-    /* ASan's runtime would refuse to start behind another library. */
-    const char *before = getenv("ASAN_OPTIONS");
-    AUTO_FREE char *options =
-        xformat("%s%sverify_asan_link_order=0", before ? before : "", before ? ":" : "");
-    recorder_set_environment(agent->recorder, "ASAN_OPTIONS", options);
+    AUTO_FREE char *path = xformat("%s/" AGENT_PRELOAD_PATH, folder);
+    recorder_preload(agent->recorder, path);
     return NULL;
 }
 
@@ -74,7 +71,7 @@ static void close_agent(void *state)
     mark_log_free(&agent->marks);
     map_free(&agent->threads);
     agent_reader_close(agent->reader);
-    auto_close(&agent->library);
+    auto_close(&agent->folder);
     free(agent);
 }
 
@@ -86,7 +83,7 @@ static struct error *open_agent(struct recorder *recorder, void **state)
                                           "their waiters are still found, but not their holders")
                               : NULL;
     struct agent *agent =
-        xmemdup(&(struct agent){.recorder = recorder, .library = -1}, sizeof *agent);
+        xmemdup(&(struct agent){.recorder = recorder, .folder = -1}, sizeof *agent);
     struct error *error = offer(agent);
     if (!error) {
         *state = agent;
@@ -105,10 +102,10 @@ static void tick(void *state)
 {
     struct agent *agent = state;
     struct agent_area *area = agent->reader->area;
+    area->heartbeat_ns = clock_now();
     if (area->wants_samples && !agent->keeps_sampling) {
         recorder_keep_sampling(agent->recorder);
         area->samples_always = agent->keeps_sampling = true;
-        syscall(SYS_futex, &area->samples_always, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
     }
     /* It was started or stopped from outside. */
     if (agent->paused != recorder_is_paused(agent->recorder))
@@ -174,7 +171,7 @@ static void warn_of_gaps(const struct agent *agent, struct store *store, run_id 
     if (recorder_options(agent->recorder)->locks && !area->connections)
         run_warn(store, run,
                  "The agent was not loaded, so no holders of locks are known. It cannot enter "
-                 "static, 32-bit or setuid programs.");
+                 "static, 32-bit or setuid programs, nor those on another C library than glibc.");
     if (agent->met_stranger)
         run_warn(store, run,
                  "Marks and locks of threads that dwell does not know were left out, as happens in "

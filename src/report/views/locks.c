@@ -97,6 +97,24 @@ static void add_details(const struct query *query, struct result *result, const 
     }
 }
 
+static void add_still_waiting(const struct query *query, struct result *result,
+                              const struct lock_group *lock)
+{
+    result_number(result, "still_waiting", lock->still_waiting);
+    if (!lock->holder) {
+        if (lock->still_waiting)
+            result_detail(result, "%u still waited at the end, for a holder that is not known",
+                          lock->still_waiting);
+        return;
+    }
+    const struct thread *holder = thread_at(query->store, lock->holder);
+    AUTO_FREE char *place = lock->holder_stack ? describe_stack(query, lock->holder_stack) : NULL;
+    result_number(result, "still_held_by", holder->tid);
+    result_detail(result, "%u still waited at the end, for thread %s (%u)%s%s", lock->still_waiting,
+                  text_at(query->store, holder->name), holder->tid, place ? ", last seen in " : "",
+                  place ? place : "");
+}
+
 static void add_row(const struct query *query, struct result *result, const struct lock_group *lock)
 {
     struct row *row = result_row(result);
@@ -117,10 +135,7 @@ static void add_row(const struct query *query, struct result *result, const stru
     result_json(result, "holder_stacks", stacks_json(query, &lock->holders));
     add_details(query, result, lock_kind_excludes(lock->kind) ? "held by" : "ended by",
                 &lock->holders, lock->wait_ns);
-    result_number(result, "still_waiting", lock->still_waiting);
-    if (lock->still_waiting)
-        result_detail(result, "%u still waited at the end, for a holder that is not known",
-                      lock->still_waiting);
+    add_still_waiting(query, result, lock);
 }
 
 static struct error *build(const struct query *query, struct result *result)
@@ -133,6 +148,7 @@ static struct error *build(const struct query *query, struct result *result)
         {"name", "Lock", .type = COLUMN_NAME},
         {"instances", .type = COLUMN_COUNT},
         {"still_waiting", .type = COLUMN_COUNT},
+        {"still_held_by", .type = COLUMN_COUNT},
         {"waiters", .type = COLUMN_JSON},
         {"holders", .type = COLUMN_JSON},
         {"waiter_stacks", .type = COLUMN_JSON},
