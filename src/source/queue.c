@@ -140,6 +140,8 @@ static bool has_due_entry(const struct event_queue *queue)
 void event_queue_limit(struct event_queue *queue, uint64_t time)
 {
     queue->limit = time;
+    /* Or what was left over would be taken before earlier events that were pushed since. */
+    refill(queue);
 }
 
 struct event *event_queue_take(struct event_queue *queue)
