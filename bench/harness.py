@@ -25,6 +25,13 @@ atexit.register(shutil.rmtree, SCRATCH)
 Word = str | Path | int
 
 
+def recorder_of(pid: int) -> int:
+    """The child in which dwell records, or the process itself if it is another profiler."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return next((int(child) for child in children
+                 if Path(f"/proc/{child}/comm").read_text() == "recorder\n"), pid)
+
+
 @dataclass
 class Run:
     """A finished command. Its CPU time and peak memory cover the children that it waited for."""

@@ -5,7 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import DWELL, SCRATCH, Word, build, report, run, show
+from harness import DWELL, SCRATCH, Word, build, recorder_of, report, run, show
 
 
 def peak_mb(pid: int) -> float:
@@ -18,8 +18,8 @@ def memory(title: str, *options: Word) -> None:
                           stderr=subprocess.DEVNULL) as recorder:
         for samples in ("100,000", "200,000"):
             time.sleep(10)
-            show(f"{title}, peak after {samples} new stacks of 200 frames", peak_mb(recorder.pid),
-                 "MB", at_most=150)
+            show(f"{title}, peak after {samples} new stacks of 200 frames",
+                 peak_mb(recorder_of(recorder.pid)), "MB", at_most=150)
 
 
 def steady_size() -> None:

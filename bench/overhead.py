@@ -4,8 +4,8 @@ import re
 import subprocess
 import time
 
-from harness import (DWELL, PROGRAMS, SCRATCH, Word, build, medians, need, report, run, show,
-                     show_ratio)
+from harness import (DWELL, PROGRAMS, SCRATCH, Word, build, medians, need, recorder_of, report,
+                     run, show, show_ratio)
 
 RECORD: list[Word] = [DWELL, "record"]
 PERF: list[Word] = ["perf", "record", "-q", "-N", "-F", 1000]
@@ -26,8 +26,8 @@ def steady_cpu_us(*command: Word) -> float:
     """The recorder's own CPU time for each millisecond, and so each sample, of a busy program."""
     with subprocess.Popen([str(word) for word in command], cwd=SCRATCH, stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as recorder:
-        its_cpu_clock = ~recorder.pid << 3 | 2
         time.sleep(1.5)
+        its_cpu_clock = ~recorder_of(recorder.pid) << 3 | 2
         before = time.clock_gettime(its_cpu_clock)
         time.sleep(2)
         return (time.clock_gettime(its_cpu_clock) - before) / 2 * 1000

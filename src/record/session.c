@@ -7,6 +7,7 @@
 #include "record/recorder.h"
 #include "record/signals.h"
 #include "record/sources.h"
+#include "record/survivors.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -17,20 +18,23 @@
 
 #define MOST_NEW_STACKS 400000
 #define STEP (40 * MILLISECOND)
+#define SHORT_STEP (10 * MILLISECOND)
 #define WRITE_INTERVAL (500 * MILLISECOND)
 
 struct live_run {
     struct session *session;
     struct recorder recorder;
     struct exit_watch exit_watch;
+    struct survivors survivors;
     int finisher; /* the caller who asked for the end, or -1 */
-    bool has_exited, should_end, is_interrupted;
+    bool has_exited, follows_survivors, should_end, is_interrupted;
 };
 
 static void free_live_run(struct live_run *run)
 {
     recorder_free(&run->recorder);
     exit_watch_close(&run->exit_watch);
+    survivors_free(&run->survivors);
     auto_close(&run->finisher);
 }
 
@@ -84,7 +88,7 @@ static void take_signals(struct live_run *run, bool is_recording)
     for (int signal; (signal = signals_next(run->session->signals));) {
         if (signal_asks_for_end(signal)) {
             run->is_interrupted = true;
-            run->should_end |= !is_launched(run) || front_is_gone();
+            run->should_end |= !is_launched(run) || run->has_exited || front_is_gone();
         } else if (is_recording) {
             recorder_set_paused(&run->recorder, signal == SIGUSR2, clock_now());
         }
@@ -105,14 +109,15 @@ static bool is_gone(const struct target *target)
 static bool wait_for_news(struct live_run *run, uint64_t timeout, bool is_recording)
 {
     struct pollfd polled[] = {
-        {run->exit_watch.descriptor, POLLIN, 0},
+        {run->has_exited ? -1 : run->exit_watch.descriptor, POLLIN, 0},
         {run->session->signals, POLLIN, 0},
         {is_recording ? run->session->listener : -1, POLLIN, 0},
         {is_recording ? event_queue_descriptor(run->recorder.queue) : -1, POLLIN, 0},
     };
     struct timespec span = clock_timespec(timeout);
     ppoll(polled, LENGTH(polled), &span, NULL);
-    run->has_exited = polled[0].fd >= 0 ? polled[0].revents : is_gone(&run->recorder.target);
+    if (!run->has_exited)
+        run->has_exited = polled[0].fd >= 0 ? polled[0].revents : is_gone(&run->recorder.target);
     if (is_launched(run) && !run->has_exited)
         front_follow(run->recorder.target.pid, is_recording ? run->recorder.target.stop_signal : 0);
     if (polled[1].revents)
@@ -137,6 +142,7 @@ static struct error *launch_program(struct live_run *run, struct front_outcome *
     TRY(launch_hold(&(struct launch_options){options->command, recorder->environment.items, NULL},
                     &launch));
     recorder->target.pid = launch.pid;
+    run->survivors.session = getsid(launch.pid);
     struct error *error = open_source(run);
     if (error) {
         launch_cancel(&launch);
@@ -182,12 +188,16 @@ static struct error *watch(struct live_run *run)
     uint64_t deadline = duration ? recorder->start + (uint64_t)(duration * SECOND) : UINT64_MAX;
     uint64_t next_write = recorder->start + STEP;
     for (uint64_t now = clock_now(); now < deadline;) {
-        if (wait_for_news(run, LESSER(STEP, deadline - now), true))
+        /* The recording may yet turn out to have ended with the program. */
+        bool is_on_trial = run->follows_survivors && !survivors_matter(&run->survivors);
+        if (wait_for_news(run, LESSER(is_on_trial ? SHORT_STEP : STEP, deadline - now), true))
             serve_caller(run);
-        if (run->has_exited || run->should_end)
+        if (run->should_end ||
+            (run->follows_survivors ? !survivors_look(&run->survivors, recorder) : run->has_exited))
             break;
-        recorder_step(recorder, exit_watch_clock(&run->exit_watch));
-        if (now >= next_write) {
+        recorder_step(recorder,
+                      run->follows_survivors ? clock_now() : exit_watch_clock(&run->exit_watch));
+        if (now >= next_write && !is_on_trial) {
             next_write = now + WRITE_INTERVAL;
             bool whole = sink_period_is_over(&run->session->sink, now - recorder->start);
             recorder_checkpoint(recorder, whole);
@@ -196,6 +206,20 @@ static struct error *watch(struct live_run *run)
         }
         now = clock_now();
     }
+    return NULL;
+}
+
+/* Runs that are repeated or compared are timed by the program alone. */
+static struct error *follow_survivors(struct live_run *run)
+{
+    const struct record_options *options = run->session->options;
+    run->follows_survivors = survivors_took_over(&run->recorder) && !run->is_interrupted &&
+                             !run->should_end && !run->recorder.target.wait_status &&
+                             options->repeat <= 1 && !options->more_follow;
+    if (run->follows_survivors && survivors_look(&run->survivors, &run->recorder))
+        TRY(watch(run));
+    if (!run->survivors.daemon)
+        survivors_warn(&run->recorder);
     return NULL;
 }
 
@@ -223,6 +247,11 @@ struct error *session_run(struct session *session, struct front_outcome *outcome
     if (saw_whole_program) {
         reap(&recorder->target);
         note_status(&run, outcome);
+        error = error ? error : follow_survivors(&run);
+    }
+    if (survivors_matter(&run.survivors)) {
+        end = clock_now();
+        saw_whole_program = false;
     }
     recorder_finish(recorder, end, saw_whole_program ? &recorder->target.usage : NULL);
     if (!error)
