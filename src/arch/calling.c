@@ -80,14 +80,34 @@ bool is_planted_root(const struct code_view *code, uint64_t address)
 
 bool follows_clone(const struct code_view *code, uint64_t address)
 {
-    /* syscall; test %rax, %rax; jl; jz; ret */
-    static const uint8_t steps[] = {0, 3, 5};
-    for (size_t i = 0; code->machine == MACHINE_X86_64 && i < LENGTH(steps); i++) {
-        uint64_t after = address - steps[i];
-        if (HOLDS(code, after - 2, "\x0f\x05\x48\x85\xc0\x7c") &&
-            HOLDS(code, after + 5, "\x74\x01\xc3"))
+    for (uint64_t back = 0; code->machine == MACHINE_X86_64 && back <= 5; back++) {
+        uint64_t call = address - back - 2;
+        /* glibc: syscall; test %rax, %rax; jl; jz; ret */
+        if (HOLDS(code, call, "\x0f\x05\x48\x85\xc0\x7c") && HOLDS(code, call + 7, "\x74\x01\xc3"))
+            return true;
+        /* musl: syscall; test %eax, %eax; jnz; xor %ebp, %ebp; pop %rdi */
+        if (back <= 2 && HOLDS(code, call, "\x0f\x05\x85\xc0\x75") &&
+            HOLDS(code, call + 6, "\x31\xed\x5f"))
             return true;
     }
+    return false;
+}
+
+bool is_thread_root(const struct code_view *code, uint64_t address)
+{
+    /* Each takes the function from where clone left it, calls it, and goes on to exit. */
+    static const struct {
+        const char *bytes;
+        size_t size;
+    } roots[] = {
+        [MACHINE_X86_64] = {"\x31\xed\x5f\x41\xff\xd1\x89\xc7\x31\xc0\xb0\x3c\x0f\x05", 14},
+        [MACHINE_I386] = {"\x89\xe8\x31\xed\xff\xd0\x89\xc3\x31\xc0\x40\xcd\x80", 13},
+        [MACHINE_AARCH64] = {"\xe1\x03\xc1\xa8\x20\0\x3f\xd6\xa8\x0b\x80\xd2\x01\0\0\xd4", 16},
+    };
+    size_t size = roots[code->machine].size;
+    for (uint64_t back = 0; size && back <= size; back++)
+        if (holds_bytes(code, address - back, roots[code->machine].bytes, size))
+            return true;
     return false;
 }
 

@@ -30,6 +30,8 @@ uint64_t direct_callee_before(const struct code_view *code, uint64_t address);
 bool is_planted_root(const struct code_view *code, uint64_t address);
 /* Whether this follows the system call in clone, whose result is 0 in the new thread. */
 bool follows_clone(const struct code_view *code, uint64_t address);
+/* Whether this is in the part of musl's clone that only the new thread runs. It has no tables. */
+bool is_thread_root(const struct code_view *code, uint64_t address);
 
 /* If `address` lies in a trampoline that returns from a signal handler, gives each interrupted
  * register's offset from the stack pointer, or -1. */

@@ -18,6 +18,9 @@ bool shape_from_exit(const struct code_view *code, uint64_t address, bool after_
 /* Follows every path through the function in [start, end) to `address`. */
 bool shape_from_entry(const struct code_view *code, uint64_t start, uint64_t end, uint64_t address,
                       struct frame_shape *shape);
+/* For a function that never returns and has no symbol: looks for its entry in [start, end). */
+bool shape_from_prologue(const struct code_view *code, uint64_t start, uint64_t end,
+                         uint64_t address, bool after_call, struct frame_shape *shape);
 
 /* The end of the straight run of code at an entry point. That is `start` if the code returns: the
  * entry point of a vdso or a library may be an ordinary function. */

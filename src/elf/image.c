@@ -5,6 +5,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -131,6 +132,25 @@ bool elf_has_magic(const char *path)
     AUTO_CLOSE int descriptor = open_regular_file(path, &identity);
     return descriptor >= 0 && read(descriptor, magic, sizeof magic) == sizeof magic &&
            !memcmp(magic, ELFMAG, sizeof magic);
+}
+
+bool elf_file_has_section(const char *path, const char *name)
+{
+    struct file_identity identity;
+    AUTO_CLOSE int descriptor = open_regular_file(path, &identity);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
+    size_t names = 0;
+    bool found = false;
+    GElf_Shdr header;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *at = NULL; !found && (at = elf_nextscn(elf, at));) {
+        const char *text =
+            gelf_getshdr(at, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        found = text && !strcmp(text, name);
+    }
+    elf_end(elf);
+    return found;
 }
 
 struct error *image_open(const char *path, struct image *image)

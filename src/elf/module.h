@@ -22,6 +22,8 @@ static inline bool range_holds(struct address_range range, uint64_t address)
 
 /* A quick look, for going through many files. */
 bool elf_has_magic(const char *path);
+/* Reads no more than the section headers. */
+bool elf_file_has_section(const char *path, const char *name);
 /* Refuses anything but a regular file, without waiting on a pipe or opening a device. */
 MUST_USE struct error *elf_module_open(const char *path, struct elf_module **module);
 /* Copies the bytes. */

@@ -18,6 +18,17 @@ static const char *const standard_names[] = {
     "pthread_", "__pthread_",     "___pthread_",     "__lll_",      "__futex_",   "__libc_",
     "__GI_",    "__interceptor_", "___interceptor_", NULL};
 
+/* The C library's ways to wait. Linked statically, they have no source file. */
+static const char *const waiting_calls[] = {
+    "accept",    "accept4",  "clock_nanosleep", "connect",   "epoll_pwait", "epoll_wait",
+    "fdatasync", "fflush",   "fgets",           "fread",     "fsync",       "fwrite",
+    "getchar",   "getdelim", "getline",         "nanosleep", "open",        "pause",
+    "poll",      "ppoll",    "pread",           "pselect",   "pwrite",      "read",
+    "readv",     "recv",     "recvfrom",        "recvmsg",   "select",      "sem_timedwait",
+    "sem_wait",  "send",     "sendmsg",         "sendto",    "sigsuspend",  "sigtimedwait",
+    "sigwait",   "sleep",    "syscall",         "system",    "usleep",      "wait",
+    "wait4",     "waitid",   "waitpid",         "write",     "writev",      NULL};
+
 /* As Rust's own builds and Debian's give them. */
 static const char *const rust_library_folders[] = {"/rustc/", "/rust/deps/", "/usr/src/rustc-",
                                                    NULL};
@@ -52,6 +63,15 @@ enum origin function_origin(const struct store *store, function_id function)
     return text_ends_with(name, "@plt") ? ORIGIN_SYSTEM : ORIGIN_PROGRAM;
 }
 
+/* Names that open with two underscores are reserved for the implementation. */
+static bool is_static_c_library(const char *name, const char *file)
+{
+    const char *const *call = waiting_calls;
+    while (*call && strcmp(*call, name) != 0)
+        call++;
+    return !*file && (*call || text_starts_with(name, "__") || text_starts_with(name, "_IO_"));
+}
+
 bool site_is_programs(const struct store *store, const struct site *site)
 {
     /* Compilers leave some instructions without a line, and so without a file. */
@@ -61,7 +81,7 @@ bool site_is_programs(const struct store *store, const struct site *site)
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
            !strstr(file, "/include/c++/") && strcmp(path_base(file), "dwell.h") != 0 &&
-           !starts_with_any(file, rust_library_folders);
+           !starts_with_any(file, rust_library_folders) && !is_static_c_library(name, file);
 }
 
 function_id stack_program_caller(const struct store *store, stack_id stack)

@@ -155,6 +155,7 @@ static void walk_registers(struct subject *subject, struct unwind_result *walk)
     struct unwind_target target = {
         .memory = {copy->address, copy->size, copy->bytes, read_elsewhere, subject},
         .code_reader = {read_code, subject},
+        .go = subject->state->go,
         .find_code = find_code,
         .undo_relocation = subject->relocator.undo ? undo_relocation : NULL,
         .context = subject};

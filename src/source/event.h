@@ -2,6 +2,7 @@
  * so free() releases it. Times are CLOCK_MONOTONIC; pids are as the recorder sees them. */
 #pragma once
 
+#include "arch/go_context.h"
 #include "arch/registers.h"
 #include "base/memory.h"
 #include "format/tables/measure.h"
@@ -45,9 +46,9 @@ struct memory_copy {
 /* Where a thread was. A source gives registers and stack bytes, or user_chain, or neither. */
 struct thread_state {
     struct registers registers; /* user-mode; known is 0 when there are none */
-    /* From the stack pointer on. The second is for a stack that a signal handler's leads back to.
-     */
+    /* From the stack pointer on. The second is for another stack that the first leads back to. */
     struct memory_copy stacks[2];
+    struct go_context go;
     const uint64_t *kernel_chain, *user_chain; /* leaf first; the rest are return addresses */
     uint32_t kernel_depth, user_depth;
 };

@@ -1,6 +1,7 @@
 #include "source/stack_copy.h"
 
 #include "arch/signal_frame.h"
+#include "source/go_thread.h"
 #include "source/procfs.h"
 
 #include <string.h>
@@ -9,7 +10,8 @@ enum {
     /* All that is copied of memory that does not look like a stack, such as a heap that holds a
      * coroutine's. */
     FIRST_PART = 64 << 10,
-    LARGEST_COPY = 64 << 20
+    LARGEST_COPY = 64 << 20,
+    VDSO_FRAME_WORDS = 64,
 };
 
 /* A stack is the first thread's, or has a guard below it. */
@@ -55,8 +57,49 @@ static size_t append_stack(struct buffer *bytes, struct watch *watch, uint64_t s
     }
     bool is_stack = range_holds(watch->stack, sp);
     uint64_t end = is_stack ? watch->stack.end : watch->no_stack.end;
-    bool whole = is_stack || (watch->wants_depth && range_holds(watch->no_stack, sp));
+    bool whole =
+        is_stack || (watch->wants_depth && !watch->is_go && range_holds(watch->no_stack, sp));
     return append(bytes, watch, sp, whole ? LESSER(end - sp, LARGEST_COPY) : FIRST_PART);
+}
+
+static void take_go_part(struct stack_copy *copy, size_t part, struct watch *watch,
+                         const struct go_thread *thread, uint64_t sp)
+{
+    bool is_goroutine = range_holds(thread->goroutine_stack, sp);
+    struct address_range stack = is_goroutine ? thread->goroutine_stack : thread->system_stack;
+    copy->parts[part].address = sp;
+    copy->parts[part].size =
+        !range_holds(stack, sp) ? 0
+        : is_goroutine || thread->owns_system_stack
+            ? append(&copy->bytes, watch, sp, LESSER(stack.end - sp, LARGEST_COPY))
+            : append_stack(&copy->bytes, watch, sp);
+}
+
+/* The runtime notes no stack pointer for a call of the vdso. It is in a register, or the vdso has
+ * saved that. */
+static uint64_t lowest_goroutine_sp(const struct stack_copy *copy, const struct go_thread *thread)
+{
+    uint64_t words[REGISTER_COUNT + VDSO_FRAME_WORDS + 1] = {thread->saved.goroutine_sp};
+    memcpy(words + 1, copy->registers.value, sizeof copy->registers.value);
+    memcpy(words + 1 + REGISTER_COUNT, copy->bytes.data,
+           LESSER(copy->bytes.size, VDSO_FRAME_WORDS * sizeof *words));
+    uint64_t lowest = UINT64_MAX;
+    for (size_t i = 0; i < LENGTH(words); i++)
+        if (range_holds(thread->goroutine_stack, words[i]))
+            lowest = LESSER(lowest, words[i]);
+    return lowest;
+}
+
+static void take_go_stacks(struct stack_copy *copy, struct watch *watch,
+                           const struct go_thread *thread)
+{
+    uint64_t sp = registers_sp(&copy->registers);
+    bool is_on_goroutine = range_holds(thread->goroutine_stack, sp);
+    copy->go = thread->saved;
+    copy->left_goroutine = thread->goroutine_stack.end && !is_on_goroutine;
+    take_go_part(copy, 0, watch, thread, sp);
+    take_go_part(copy, 1, watch, thread,
+                 is_on_goroutine ? thread->saved.system_sp : lowest_goroutine_sp(copy, thread));
 }
 
 void stack_copy_take(struct stack_copy *copy, struct watch *watch,
@@ -65,6 +108,13 @@ void stack_copy_take(struct stack_copy *copy, struct watch *watch,
     uint64_t sp = registers_sp(registers);
     copy->registers = *registers;
     copy->bytes.size = 0;
+    copy->go = (struct go_context){0};
+    copy->left_goroutine = false;
+    struct go_thread thread;
+    if (go_thread_read(watch, registers, &thread)) {
+        take_go_stacks(copy, watch, &thread);
+        return;
+    }
     size_t size = append_stack(&copy->bytes, watch, sp);
     copy->parts[0].address = sp;
     copy->parts[0].size = size;
@@ -80,6 +130,7 @@ void stack_copy_place(const struct stack_copy *copy, uint8_t *room, struct threa
 {
     memcpy(room, copy->bytes.data, copy->bytes.size);
     state->registers = copy->registers;
+    state->go = copy->go;
     for (size_t i = 0; i < LENGTH(copy->parts) && copy->parts[i].size; i++) {
         state->stacks[i] = (struct memory_copy){copy->parts[i].address, copy->parts[i].size, room};
         room += copy->parts[i].size;

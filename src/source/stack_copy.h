@@ -13,6 +13,8 @@ struct stack_copy {
         uint64_t address;
         size_t size;
     } parts[2];
+    struct go_context go;
+    bool left_goroutine; /* its callers are on a goroutine's stack, and it is not */
 };
 
 void stack_copy_take(struct stack_copy *copy, struct watch *watch,

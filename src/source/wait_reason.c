@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/lines.h"
+#include "source/procfs.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -9,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_POLLED = 8 /* a longer list of descriptors is not looked into */
+    MOST_POLLED = 8,       /* a longer list of descriptors is not looked into */
+    FEW_DESCRIPTORS = 256, /* listing what an epoll watches holds up its users */
 };
 
 struct inquiry {
@@ -108,6 +110,18 @@ static void describe_select(const struct inquiry *inquiry, const uint64_t *argum
     describe_descriptors(inquiry, descriptors, used);
 }
 
+/* Go sleeps for its timers in its poller, which always watches one descriptor for wake-ups. */
+static void describe_epoll(const struct inquiry *inquiry, const uint64_t *arguments)
+{
+    const struct watch *watch = inquiry->watch;
+    if (!watch->is_go || procfs_status_number(watch->tid, "FDSize") > FEW_DESCRIPTORS)
+        return;
+    AUTO_FREE char *list = file_read_text("/proc/%u/fdinfo/%d", watch->tid, (int)arguments[0]);
+    const char *first = list ? strstr(list, "\ntfd:") : NULL;
+    if (first && !strstr(first + 1, "\ntfd:"))
+        answer(inquiry->reason, (int)arguments[3] < 0 ? WAIT_CONDITION : WAIT_SLEEP, NULL);
+}
+
 static void describe_path(const struct inquiry *inquiry, uint64_t address)
 {
     char *path = inquiry->reason->object;
@@ -169,6 +183,9 @@ void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
         describe_descriptor(&inquiry, (int)arguments[0]);
         break;
     case CALL_EPOLL:
+        reason->kind = WAIT_POLL;
+        describe_epoll(&inquiry, arguments);
+        break;
     case CALL_EVENT_WAIT:
         reason->kind = WAIT_POLL;
         break;

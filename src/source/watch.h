@@ -26,6 +26,8 @@ struct watch {
     /* The last mappings that its stack pointer was found in, of each sort. */
     struct address_range stack, no_stack;
     bool wants_depth; /* the walk ran off a copy, so even `no_stack` is worth copying whole */
+    bool was_asked_for_go, is_go;
+    uint64_t go_machine; /* the runtime's record of this thread, once it has been found */
 };
 
 struct watch watch_new(uint32_t pid, uint32_t tid);

@@ -13,6 +13,16 @@ enum rule_kind {
     RULE_FORKED, /* a step in the old thread, and the root in the new one */
 };
 
+/* What a frame of Go's runtime means for which stack its callers are on. */
+enum go_switch {
+    GO_NONE,
+    GO_BY_FRAME_POINTER, /* that leads back to the goroutine's stack */
+    GO_TO_GOROUTINE,     /* the frame is where the goroutine's stack was left */
+    GO_TO_SYSTEM,        /* a callback from C, whose frame is where the system stack was left */
+    GO_RESUME,           /* the caller is where the goroutine will go on */
+    GO_UNSCHEDULE,       /* the goroutine that led here is no longer the thread's */
+};
+
 struct saved_register {
     uint32_t number;
     int32_t offset; /* from the canonical frame address, or CFA */
@@ -45,6 +55,7 @@ struct chain_link {
 
 struct rule {
     enum rule_kind kind;
+    enum go_switch go_switch;
     bool planted; /* a return address that no call left, so it stands for itself */
     bool signal;  /* the caller was interrupted, and made no call */
     bool sp_lost; /* the CFA is not the caller's stack pointer */

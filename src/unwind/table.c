@@ -9,6 +9,7 @@
 #include "elf/dwarf_file.h"
 #include "elf/frame_ranges.h"
 #include "elf/symbols.h"
+#include "unwind/go.h"
 
 #include <dwarf.h>
 
@@ -116,16 +117,29 @@ static struct rule *stub_rule(struct unwind_table *table, uint64_t address)
     return rule_shrink(rule);
 }
 
+static bool shape_from_start(struct unwind_table *table, uint64_t address, bool is_return,
+                             struct frame_shape *shape)
+{
+    struct elf_symbol function;
+    struct address_range range;
+    if (whole_function_at(table, address - is_return, &range))
+        return shape_from_entry(&table->code, range.start, range.end, address, shape);
+    if (elf_function_at(table->module, address - is_return, &function))
+        return false;
+    elf_frame_range_at(table->module, address - is_return, &range);
+    return shape_from_prologue(&table->code, range.start, range.end, address, is_return, shape);
+}
+
 static struct rule *deduced_rule(struct unwind_table *table, uint64_t address, bool is_return)
 {
     const struct convention *convention = table->convention;
     struct frame_shape shape;
-    struct address_range function;
+    if (is_thread_root(&table->code, address))
+        return rule_shrink(rule_new(convention, RULE_ROOT));
     struct rule *rule = rule_from_exit(&table->code, address, is_return);
     if (!rule && convention->link != convention->pc)
         rule = is_return ? NULL : stub_rule(table, address);
-    else if (!rule && whole_function_at(table, address - is_return, &function) &&
-             shape_from_entry(&table->code, function.start, function.end, address, &shape))
+    else if (!rule && shape_from_start(table, address, is_return, &shape))
         rule = rule_from_shape(convention, &shape);
     if (rule && !is_return && follows_clone(&table->code, address))
         rule->kind = RULE_FORKED;
@@ -150,40 +164,6 @@ static struct rule *planted_rule(struct unwind_table *table, uint64_t address)
     return rule;
 }
 
-/* Go's tables do not show where its runtime changes stacks, and would lead on into stale words. */
-static struct rule *go_switch_rule(struct unwind_table *table, uint64_t address, bool is_return)
-{
-    static const struct {
-        const char *name;
-        bool is_root; /* of what it calls; otherwise the callers are on the stack that it left */
-    } switches[] = {
-        {"runtime.mcall", true},
-        {"runtime.morestack", true},
-        {"runtime.clone", true},
-        {"runtime.rt0_go", true},
-        {"runtime.systemstack", false},
-        {"runtime.asmcgocall", false},
-        {"runtime.cgocallback", false},
-        {"runtime.nanotime1", false},
-        {"runtime.walltime", false},
-        {"runtime.vgetrandom1", false},
-        {"time.now", false},
-        {"gogo", false},
-    };
-    struct elf_symbol function;
-    if (!table->is_go || !elf_function_at(table->module, address - is_return, &function) ||
-        !function.name)
-        return NULL;
-    for (size_t i = 0; i < LENGTH(switches); i++) {
-        size_t length = strlen(switches[i].name);
-        if (!strncmp(function.name, switches[i].name, length) &&
-            (!function.name[length] || !strcmp(function.name + length, ".abi0")))
-            return rule_shrink(rule_new(table->convention,
-                                        is_return && switches[i].is_root ? RULE_ROOT : RULE_STEP));
-    }
-    return NULL;
-}
-
 /* Asking costs as much as compiling a rule, and new addresses come in bursts. */
 static bool has_changed(struct unwind_table *table)
 {
@@ -196,21 +176,10 @@ static bool has_changed(struct unwind_table *table)
     return false;
 }
 
-static struct rule *compile(struct unwind_table *table, uint64_t address, bool is_return)
+static struct rule *ordinary_rule(struct unwind_table *table, uint64_t address, bool is_return)
 {
-    if (has_changed(table))
-        return rule_from_frame_pointer(table->convention, RULE_GUESS);
-    open_tables(table);
-    struct rule *rule = rule_from_trampoline(&table->code, address);
-    if (rule)
-        return rule;
-    if (is_return && !follows_call(&table->code, address))
-        return planted_rule(table, address);
-    rule = go_switch_rule(table, address, is_return);
-    if (rule)
-        return rule;
     /* The dynamic loader's and musl's entry points do not say that they are the root. */
-    rule = rule_from_cfi(table->convention, table->eh_frame, address - is_return);
+    struct rule *rule = rule_from_cfi(table->convention, table->eh_frame, address - is_return);
     struct address_range function;
     if (range_holds(table->start_up, address - is_return) &&
         (!rule || (elf_frame_range_at(table->module, address - is_return, &function) &&
@@ -221,6 +190,27 @@ static struct rule *compile(struct unwind_table *table, uint64_t address, bool i
     if (!rule)
         rule = rule_from_cfi(table->convention, debug_frame(table), address - is_return);
     return rule ? rule : deduced_rule(table, address, is_return);
+}
+
+static struct rule *compile(struct unwind_table *table, uint64_t address, bool is_return)
+{
+    if (has_changed(table))
+        return rule_from_frame_pointer(table->convention, RULE_GUESS);
+    open_tables(table);
+    struct rule *rule = rule_from_trampoline(&table->code, address);
+    if (rule)
+        return rule;
+    if (is_return && !follows_call(&table->code, address))
+        return planted_rule(table, address);
+    struct elf_symbol function;
+    if (!table->is_go || !elf_function_at(table->module, address - is_return, &function))
+        return ordinary_rule(table, address, is_return);
+    rule = go_switch_rule(&table->code, &function, address, is_return);
+    if (!rule) {
+        rule = ordinary_rule(table, address, is_return);
+        go_amend_rule(&function, rule);
+    }
+    return rule;
 }
 
 struct rule *unwind_rule_at(struct unwind_table *table, uint64_t address, bool is_return)
@@ -240,11 +230,11 @@ void unwind_prepare_recovery(struct unwind_table *table, uint64_t address, bool 
     rule->recovery.tried = true;
     struct address_range function;
     struct frame_shape shape;
-    if (!elf_frame_range_at(table->module, address - is_return, &function) &&
-        !whole_function_at(table, address - is_return, &function))
-        return;
-    rule->recovery.function_start = function.start;
-    if (!shape_from_entry(&table->code, function.start, function.end, address, &shape) ||
+    bool is_bounded = elf_frame_range_at(table->module, address - is_return, &function) ||
+                      whole_function_at(table, address - is_return, &function);
+    rule->recovery.function_start = is_bounded ? function.start : 0;
+    if (!(is_bounded ? shape_from_entry(&table->code, function.start, function.end, address, &shape)
+                     : shape_from_start(table, address, is_return, &shape)) ||
         shape.own_fp.base != BASE_SP)
         return;
     /* The code and the rule must agree on where the return address lies. */
@@ -258,7 +248,7 @@ static bool has_frame_record(const struct unwind_table *table, const struct rule
     const struct convention *convention = table->convention;
     const struct saved_register *fp = rule_find_saved(rule, convention->fp);
     const struct saved_register *link = rule_find_saved(rule, convention->link);
-    if (rule->kind != RULE_STEP || rule->signal)
+    if (rule->kind != RULE_STEP || rule->signal || rule->go_switch == GO_TO_SYSTEM)
         return false;
     if (table->is_go)
         return rule->cfa_offset > (int32_t)convention->word;

@@ -23,6 +23,8 @@ struct walk {
     struct registers registers;
     struct code_region region;
     struct rule *guess;
+    struct go_context go; /* as it was when the present frame was the innermost */
+    bool is_unscheduled;
     bool is_return;
     unsigned switches; /* steps that did not climb the stack */
 };
@@ -134,7 +136,7 @@ static enum step missing_return(const struct rule *rule, uint64_t cfa, uint64_t 
     if (!rule_find_saved(rule, rule->return_register) && !rule->signal)
         return STEP_FAILED;
     bool likely = rule->kind == RULE_GUESS ? cfa - sp < LARGEST_LIKELY_FRAME : cfa >= sp;
-    return likely ? STEP_OUT_OF_STACK : STEP_FAILED;
+    return likely || rule->go_switch == GO_BY_FRAME_POINTER ? STEP_OUT_OF_STACK : STEP_FAILED;
 }
 
 static enum step step(struct walk *walk, struct rule *rule)
@@ -170,6 +172,38 @@ static enum step step(struct walk *walk, struct rule *rule)
     value[convention->pc] = value[rule->return_register] & convention->address_mask;
     walk->registers.known = found | BIT(convention->pc) | (rule->sp_lost ? 0 : BIT(convention->sp));
     walk->is_return = !rule->signal;
+    return STEPPED;
+}
+
+/* Each callback from C has a frame on both stacks. The one on the system stack opens with where the
+ * callback before it left that stack; the other lies right below the goroutine's call into C. */
+static enum step step_across_stacks(struct walk *walk, struct rule *rule)
+{
+    const struct convention *convention = walk->convention;
+    uint64_t *sp = &walk->registers.value[convention->sp];
+    struct go_context *go = &walk->go;
+    if (!go->system_sp)
+        return STEP_OUT_OF_STACK;
+    if (rule->go_switch == GO_TO_SYSTEM) {
+        go->goroutine_sp = *sp + (uint64_t)rule->cfa_offset;
+        *sp = go->system_sp;
+        if (!stack_read(&walk->target->memory, *sp, convention->word, &go->system_sp))
+            return STEP_OUT_OF_STACK;
+        return step(walk, rule);
+    }
+    /* A callback that has yet to leave the system stack, or is back on it, was passed already. */
+    if (go->system_sp < *sp &&
+        !stack_read(&walk->target->memory, go->system_sp, convention->word, &go->system_sp))
+        return STEP_FAILED;
+    *sp = go->goroutine_sp;
+    go->goroutine_sp = 0;
+    if (!*sp)
+        return STEP_FAILED;
+    if (rule->go_switch == GO_TO_GOROUTINE)
+        return step(walk, rule);
+    walk->registers.value[convention->pc] = go->goroutine_pc;
+    walk->registers.known = BIT(convention->pc) | BIT(convention->sp);
+    walk->is_return = true;
     return STEPPED;
 }
 
@@ -217,9 +251,13 @@ static enum unwind_end climb(struct walk *walk)
         if (rule->kind == RULE_ROOT ||
             (rule->kind == RULE_FORKED && knows(walk, 0) && !walk->registers.value[0]))
             return UNWIND_WHOLE;
+        walk->is_unscheduled |= rule->go_switch == GO_UNSCHEDULE;
+        if (rule->go_switch == GO_RESUME && walk->is_unscheduled)
+            return UNWIND_WHOLE;
         if (rule->kind == RULE_GUESS)
             doubt_callers(walk);
-        enum step outcome = step(walk, rule);
+        bool crosses = rule->go_switch >= GO_TO_GOROUTINE && rule->go_switch <= GO_RESUME;
+        enum step outcome = crosses ? step_across_stacks(walk, rule) : step(walk, rule);
         if (outcome != STEPPED)
             return outcome == STEP_OUT_OF_STACK ? UNWIND_OUT_OF_STACK : UNWIND_NO_RULE;
     }
@@ -232,7 +270,8 @@ void unwind_walk(const struct unwind_target *target, const struct registers *reg
     struct walk walk = {.target = target,
                         .convention = convention_of(registers->machine),
                         .result = result,
-                        .registers = *registers};
+                        .registers = *registers,
+                        .go = target->go};
     result->frames.count = 0;
     result->certain = SIZE_MAX;
     result->end = walk.convention ? climb(&walk) : UNWIND_NO_RULE;

@@ -2,6 +2,7 @@
  * no input or output of its own. */
 #pragma once
 
+#include "arch/go_context.h"
 #include "base/vector.h"
 #include "unwind/generated.h"
 #include "unwind/memory.h"
@@ -23,6 +24,7 @@ struct code_region {
 struct unwind_target {
     struct stack_memory memory;
     struct code_reader code_reader;
+    struct go_context go;
     bool (*find_code)(void *context, uint64_t address, struct code_region *region);
     /* May be NULL. Takes a frame that stopped in relocated code back to where that came from. */
     void (*undo_relocation)(void *context, struct registers *registers);

@@ -48,6 +48,34 @@ class Builds(LiveTest):
         self.check_both("-m32")
 
 
+class Musl(LiveTest):
+    """Its C library has no unwind tables, and the shared one no symbols either."""
+
+    def check(self, *flags):
+        self.need("musl-gcc")
+        program = self.compile("unwind/endless.c", *flags, compiler="musl-gcc")
+        for source in "ptrace", "perf":
+            if source == "perf":
+                self.need_perf_events()
+            path, _ = self.record(program, options=["--source", source], as_user=True)
+            for metric in "cpu", "wait":
+                stacks = {stack: amount for stack, amount in self.folded(path, "--metric", metric).items()
+                          if "work" in stack}
+                for stack in stacks:
+                    self.assertFalse(MARKS & set(stack[:stack.index("work")]), stack)
+                    self.assertEqual(len(stack[:stack.index("work")]), len(set(stack[:stack.index("work")])))
+                self.assertIn(("thread_main", "serve", "work"), {stack[2:5] for stack in stacks})
+                self.assertGreater(weight(stacks, "serve", "pthread_exit", "at_thread_exit"), 0)
+                self.assertGreater(weight(stacks, "_start", "exit", "at_program_exit"), 0)
+        self.assertRegex(self.dwell("report", "--view", "waits", path).stdout, r"sleep +work ")
+
+    def test_static(self):
+        self.check("-static")
+
+    def test_shared(self):
+        self.check()
+
+
 class Languages(LiveTest):
     def stacks_of(self, *command):
         path, self.done = self.record(*command, env={"OMP_NUM_THREADS": "1"})
@@ -75,7 +103,7 @@ class Languages(LiveTest):
         self.assert_mostly(stacks, "<[u8: 4] as sieve::numbers::Churn>::churn")
         self.assertGreater(weight(stacks, "sieve::numbers::mix_[i]"), 0)
 
-    def test_go_gets_no_caller_from_a_stack_that_it_left(self):
+    def test_go(self):
         self.need("go")
         program = self.folder / "trees"
         for flags in "", "-s -w":
@@ -85,10 +113,37 @@ class Languages(LiveTest):
 
     def check_go(self, stacks):
         self.assertGreater(weight(without_marks(stacks), "runtime.goexit", "main.plant", "main.grow"), 0)
-        self.assertGreater(weight(stacks, "runtime.systemstack"), 0)
-        for stack in stacks:
-            if "runtime.systemstack" in stack:
-                self.assertEqual(stack[:2], ("[truncated]", "runtime.systemstack"))
+        for stack in without_marks(stacks):
+            if "main.grow" in stack:
+                self.assertEqual(stack[0], "runtime.goexit")
+                self.assertIn("main.plant", stack)
+
+    def test_go_keeps_its_callers_on_the_system_stack(self):
+        self.need("go")
+        if platform.machine() != "x86_64":
+            self.skipTest("Go's changes of stack are followed on x86-64 only")
+        program = self.folder / "switches"
+        subprocess.run(["go", "build", "-buildvcs=false", "-o", program], check=True,
+                       cwd=PROGRAMS / "languages/switches")
+        for source in "ptrace", "perf":
+            if source == "perf":
+                self.need_perf_events()
+            path, _ = self.record(program, options=["--source", source], as_user=True)
+            self.check_switches(path)
+
+    def check_switches(self, path):
+        cpu, waits = self.folded(path, "--metric", "samples"), self.folded(path, "--metric", "wait")
+        callback = ("c_calls_back", "main.calledBack") * 2
+        landmarks = {"main.main", "main.stamp", "main.intoC", *callback}
+        for stacks, leaf, caller in ((cpu, "time.now", "main.stamp"), (cpu, "c_work", "main.intoC"),
+                                     (waits, "c_nap", "main.intoC")):
+            whole = {stack: amount for stack, amount in stacks.items()
+                     if leaf in stack and stack[0] != "[truncated]" and caller in stack}
+            self.assertEqual({tuple(frame for frame in stack if frame in landmarks) for stack in whole},
+                             {("main.main", caller), ("main.main", *callback, caller)})
+            self.assertGreater(sum(whole.values()), weight(stacks, leaf) / 2)
+        self.assertGreater(weight(cpu, "main.descend", "runtime.newstack"), 0)
+        self.assertRegex(self.dwell("report", "--view", "waits", path).stdout, r"sleep +runtime\S*[eE]poll")
 
     def test_javascript(self):
         self.need("node")

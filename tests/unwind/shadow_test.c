@@ -212,6 +212,8 @@ int main(int count, char **words)
         {"no-tables-stripped", "cc -O2 -s -fno-omit-frame-pointer" NO_TABLES, LACKS_TABLES},
         {"clang-lld", "clang -O2 -fuse-ld=lld", LACKS_TABLES},
         {"musl", "musl-gcc -O2 -static", LACKS_TABLES},
+        {"musl-stripped", "musl-gcc -O2 -static -s", LACKS_TABLES},
+        {"musl-shared", "musl-gcc -O2", LACKS_TABLES},
         {"signed-returns", "cc -O2 -mbranch-protection=standard", 0},
         /* The tables of glibc's 32-bit memcpy are wrong. */
         {"32-bit", "cc -m32 -O2", LACKS_TABLES},

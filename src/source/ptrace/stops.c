@@ -210,8 +210,9 @@ static void take_sample(struct tracer *tracer, struct traced_thread *thread, boo
 
     uint64_t queued_ns = watch->schedule.runnable_ns - runnable_before;
     thread->idle_turns = watch->schedule.turns;
-    if (!tracer->follows && tracer->copy.bytes.size > SHALLOW_STACK &&
-        !range_holds(watch->no_stack, registers_sp(&registers)))
+    bool is_deep = tracer->copy.bytes.size > SHALLOW_STACK &&
+                   !range_holds(watch->no_stack, registers_sp(&registers));
+    if (!tracer->follows && (is_deep || tracer->copy.left_goroutine))
         thread->deep_until = watch->schedule.running_ns + DEPTH_MEMORY_NS;
     thread->ledger.held_ns += time - LESSER(time, thread->held_from + queued_ns);
     if (thread->phase == THREAD_UNBORN)
