@@ -2,6 +2,10 @@
 
 #include "symbols/symbolizer.h"
 
+enum {
+    REVIEWS = 25 /* code is copied and moved for a while after its memory is mapped */
+};
+
 /* The index of the first mapping that ends after an address. */
 static size_t first_after(const struct address_space *space, uint64_t address)
 {
@@ -24,8 +28,11 @@ void address_space_map(struct address_space *space, struct mapping mapping)
     struct mapping *all = space->mappings.items, pieces[3];
     size_t count = space->mappings.count, first = first_after(space, mapping.range.start);
     size_t end = first, added = 0;
-    while (end < count && all[end].range.start < mapping.range.end)
-        end++;
+    for (; end < count && all[end].range.start < mapping.range.end; end++)
+        if (mapping.may_be_copy && all[end].module->elf)
+            space->reviewed_at = 0;
+    if (mapping.may_be_copy)
+        space->reviews_due = REVIEWS;
     if (first < end && all[first].range.start < mapping.range.start) {
         pieces[added] = all[first];
         pieces[added++].range.end = mapping.range.start;
@@ -43,6 +50,7 @@ void address_space_map(struct address_space *space, struct mapping mapping)
 void address_space_copy(struct address_space *to, const struct address_space *from)
 {
     to->mappings.count = 0;
+    to->reviews_due = from->reviews_due;
     vector_for_each (mapping, &from->mappings)
         vector_push(&to->mappings, *mapping);
 }

@@ -6,6 +6,10 @@
 struct address_space {
     struct VECTOR(struct mapping) mappings; /* in order, without overlaps */
     uint32_t pid; /* where it is set, generated code is read from the live process to unwind it */
+    /* For moved_code_review(): how many more it makes, and the time that the last one holds until.
+     */
+    unsigned reviews_due;
+    uint64_t reviewed_at;
 };
 
 /* Replaces whatever lay at its addresses. */

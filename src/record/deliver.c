@@ -1,5 +1,6 @@
 /* What each kind of event does to a recording. */
 #include "record/futex.h"
+#include "record/moved_code.h"
 #include "record/recorder.h"
 
 static struct stack_outcome unwind(struct recorder *recorder, const struct live_thread *thread,
@@ -12,6 +13,7 @@ static struct stack_outcome unwind(struct recorder *recorder, const struct live_
         if (stack)
             return (struct stack_outcome){.stack = stack};
     }
+    moved_code_review(&thread->process->space, recorder->modules, event->time);
     return stacks_intern(recorder->stacks, &thread->process->space, state, NULL);
 }
 

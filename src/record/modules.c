@@ -11,16 +11,15 @@
 #include "unwind/table.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <unistd.h>
-
-#define DELETED " (deleted)"
 
 struct modules {
     struct store *store;
     run_id run;
     enum modules_origin origin;
     struct VECTOR(struct loaded_module *) all;
-    struct map by_row, by_mapping;
+    struct map by_row, by_mapping, not_elf;
     struct foreign_roots roots;
     struct module_search search;
     struct loaded_module *kernel;
@@ -59,6 +58,7 @@ void modules_free(struct modules *modules)
     vector_free(&modules->all);
     map_free(&modules->by_row);
     map_free(&modules->by_mapping);
+    map_free(&modules->not_elf);
     foreign_roots_free(&modules->roots);
     module_search_free(&modules->search);
     free(modules);
@@ -166,6 +166,49 @@ static struct elf_module *copy_already_open(const struct modules *modules,
     return NULL;
 }
 
+static struct elf_module *open_first_match(const struct modules *modules,
+                                           const struct wanted *wanted, const struct strings *paths)
+{
+    vector_for_each (path, paths) {
+        AUTO(auto_elf_module) struct elf_module *elf = NULL;
+        if (elf_has_magic(*path))
+            error_free(elf_module_open(*path, &elf));
+        if (elf && is_same_file(modules, wanted, elf))
+            return TAKE(elf);
+    }
+    return NULL;
+}
+
+/* Only root may follow the links in map_files. */
+static struct elf_module *open_through_process(const struct modules *modules, struct wanted wanted)
+{
+    uint32_t tid = process_living_thread(wanted.pid);
+    AUTO(strings_free) struct strings paths = {0};
+    vector_push(&paths, xformat("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, wanted.map->start,
+                                wanted.map->end));
+    vector_push(&paths, xformat("/proc/%u/exe", tid));
+    /* Removing a file touches it, but what a process still has mapped is the file itself. */
+    wanted.mapped_unix_ns = 0;
+    struct elf_module *elf = open_first_match(modules, &wanted, &paths);
+    AUTO(strings_free) struct strings descriptors = {0};
+    if (!elf)
+        process_find_descriptors(tid, wanted.path, &descriptors);
+    return elf ? elf : open_first_match(modules, &wanted, &descriptors);
+}
+
+static struct elf_module *rebuild(const struct wanted *wanted)
+{
+    AUTO(auto_elf_module)
+    struct elf_module *elf = process_rebuild_file(wanted->pid, wanted->path, wanted->map);
+    return elf && text_starts_with(elf_module_build_id(elf), wanted->build_id) ? TAKE(elf) : NULL;
+}
+
+static bool is_other_format(const struct wanted *wanted, const char *path)
+{
+    struct file_identity file;
+    return file_identify(path, &file) && file.inode == wanted->map->inode && !elf_has_magic(path);
+}
+
 static struct elf_module *open_live(struct modules *modules, const struct wanted *wanted)
 {
     AUTO_FREE char *root = foreign_root_of(&modules->roots, wanted->pid);
@@ -173,23 +216,19 @@ static struct elf_module *open_live(struct modules *modules, const struct wanted
     if (*root)
         vector_push(&paths, xformat("%s%s", root, wanted->path));
     vector_push(&paths, xstrdup(wanted->path));
-    size_t named = paths.count;
-    vector_push(&paths, xformat("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, wanted->pid,
-                                wanted->map->start, wanted->map->end));
-    vector_push(&paths, xformat("/proc/%u/exe", wanted->pid));
+    struct elf_module *elf = open_first_match(modules, wanted, &paths);
+    if (!elf && is_other_format(wanted, paths.items[0]))
+        return NULL;
     bool identified = *wanted->build_id || wanted->map->inode;
-    for (size_t i = 0; i < (identified ? paths.count : named); i++) {
-        AUTO(auto_elf_module) struct elf_module *elf = NULL;
-        error_free(elf_module_open(paths.items[i], &elf));
-        /* Removing a file touches it, but what a process still has mapped is the file itself. */
-        struct wanted test = *wanted;
-        test.mapped_unix_ns = i < named ? wanted->mapped_unix_ns : 0;
-        if (elf && is_same_file(modules, &test, elf)) {
-            elf_module_set_origin(elf, root, wanted->path);
-            return TAKE(elf);
-        }
-    }
-    return copy_already_open(modules, wanted);
+    if (!elf && identified)
+        elf = open_through_process(modules, *wanted);
+    if (!elf && (elf = copy_already_open(modules, wanted)))
+        return elf;
+    if (!elf && identified)
+        elf = rebuild(wanted);
+    if (elf)
+        elf_module_set_origin(elf, root, wanted->path);
+    return elf;
 }
 
 static struct elf_module *open_recorded(const struct modules *modules, const struct wanted *wanted)
@@ -200,10 +239,13 @@ static struct elf_module *open_recorded(const struct modules *modules, const str
     return elf && is_same_file(modules, wanted, elf) ? TAKE(elf) : NULL;
 }
 
-/* Whether the file was written in place since it was opened. */
-static bool is_stale(const struct loaded_module *module)
+/* Whether the file was written in place since it was opened. Nothing keeps the inode number of a
+ * rebuilt one from passing to another. */
+static bool is_stale(const struct loaded_module *module, const struct wanted *wanted)
 {
     struct file_identity now;
+    if (module->rebuilt_unix_ns)
+        return wanted->mapped_unix_ns > module->rebuilt_unix_ns;
     if (!file_identify(elf_module_path(module->elf), &now))
         return false;
     const struct file_identity *then = elf_module_identity(module->elf);
@@ -218,13 +260,21 @@ static struct loaded_module *file(struct modules *modules, const struct wanted *
     key = hash_mix(hash_mix(key, wanted->map->device), wanted->map->inode);
     struct loaded_module *known = map_pointer(&modules->by_mapping, key);
     bool live = modules->origin == MODULES_LIVE;
-    if (known && (!live || (known->elf && (*wanted->build_id || !is_stale(known)))))
+    if (known && (!live || (known->elf && (*wanted->build_id || !is_stale(known, wanted)))))
         return known;
-    struct elf_module *elf = live ? open_live(modules, wanted) : open_recorded(modules, wanted);
-    if (!elf && text_starts_with(wanted->path, "/memfd:"))
+    /* A runtime maps its memfd of generated code again and again. */
+    if (map_find(&modules->not_elf, key))
         return anonymous(modules, wanted);
+    struct elf_module *elf = live ? open_live(modules, wanted) : open_recorded(modules, wanted);
+    if (!elf && !*wanted->build_id && text_starts_with(wanted->path, "/memfd:")) {
+        map_insert(&modules->not_elf, key);
+        return anonymous(modules, wanted);
+    }
+    bool is_rebuilt = live && elf && !elf_module_identity(elf)->inode;
     known =
         add(modules, elf ? MODULE_FILE : MODULE_UNREADABLE, wanted->path, wanted->build_id, elf);
+    if (is_rebuilt)
+        known->rebuilt_unix_ns = clock_read(CLOCK_REALTIME);
     return map_insert(&modules->by_mapping, key)->pointer = known;
 }
 
@@ -238,6 +288,24 @@ static bool is_anonymous(const char *path)
     return !*path;
 }
 
+/* libhugetlbfs copies code into a file of huge pages, which it removes at once. */
+bool modules_may_be_copy(const char *path)
+{
+    return is_anonymous(path) || text_ends_with(path, DELETED);
+}
+
+struct loaded_module *modules_program(struct modules *modules, uint32_t pid)
+{
+    AUTO_FREE char *link = xformat("/proc/%u/exe", process_living_thread(pid));
+    char path[PATH_MAX] = "";
+    struct file_identity identity;
+    if (readlink(link, path, sizeof path - 1) < 0 || !file_identify(link, &identity))
+        return NULL;
+    struct map_event whole = {
+        .end = identity.size, .device = identity.device, .inode = identity.inode, .path = path};
+    return modules_map(modules, pid, clock_now(), &whole).module;
+}
+
 struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
                            const struct map_event *map)
 {
@@ -249,7 +317,9 @@ struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
     if (modules->origin == MODULES_LIVE)
         wanted.mapped_unix_ns += clock_read(CLOCK_REALTIME) - clock_now();
 
-    struct mapping mapping = {{map->start, map->end}, map->start - map->offset, NULL};
+    struct mapping mapping = {{map->start, map->end},
+                              map->start - map->offset,
+                              .may_be_copy = modules_may_be_copy(map->path)};
     if (is_anonymous(path))
         mapping.module = anonymous(modules, &wanted);
     else if (!strcmp(path, "[vdso]"))

@@ -18,6 +18,7 @@ struct loaded_module {
     const char *path, *build_id;
     struct elf_module *elf;     /* NULL when unreadable or anonymous */
     struct unwind_table *rules; /* NULL with it, and for an unknown machine */
+    uint64_t rebuilt_unix_ns;   /* when `elf` was made from a process's memory, or 0 */
     uint32_t pid;               /* of anonymous code */
     char *jit_map;              /* where that process would list its functions, or NULL */
     uint32_t jit_owner;
@@ -30,6 +31,8 @@ struct mapping {
     struct address_range range;
     uint64_t bias; /* a location's address is the process's less this */
     struct loaded_module *module;
+    bool may_be_copy; /* see modules_may_be_copy() */
+    bool is_copy;     /* the memory is not the module's file, but was found to equal it */
 };
 
 enum modules_origin {
@@ -48,6 +51,10 @@ void modules_free(struct modules *modules);
  * that was written later is not used, unless it has the event's build id. */
 struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
                            const struct map_event *map);
+/* Whether a mapping of this path is memory that a process may have filled with a file's code. */
+bool modules_may_be_copy(const char *path);
+/* The program that a live process runs, or NULL. */
+struct loaded_module *modules_program(struct modules *modules, uint32_t pid);
 /* NULL when the kernel's functions cannot be named. */
 struct loaded_module *modules_kernel(struct modules *modules);
 /* Says that recorded processes ran on this very kernel, since it last started. */
