@@ -259,7 +259,8 @@ static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int
 static void handle_call(struct tracer *tracer, struct traced_thread *thread)
 {
     bool is_programs = thread->mend.stage == MEND_OUTSIDE;
-    bool has_registers = mend_at_call(&thread->mend, thread->interrupted_at);
+    uint64_t waited_ns = thread->mend.stage == MEND_INSIDE ? time_waited(thread) : 0;
+    bool has_registers = mend_at_call(&thread->mend, thread->interrupted_at, waited_ns);
     if (!is_programs || thread->mend.stage != MEND_INSIDE || !aside_at_call(tracer, thread))
         sample_or_resume(tracer, thread, has_registers);
 }

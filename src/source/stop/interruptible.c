@@ -1,6 +1,7 @@
 #include "source/stop/interruptible.h"
 
 #include "base/memory.h"
+#include "source/stop/descriptor.h"
 
 #include <errno.h>
 #include <linux/net.h>
@@ -91,7 +92,11 @@ struct interrupted_call interrupted_call_of(struct tracee tracee, const struct c
 
 bool interrupted_call_failed(const struct interrupted_call *interrupted, int64_t result)
 {
-    /* The kernel would restart io_pgetevents with all of its timeout. BPF's verifier gives up. */
+    /* The kernel would restart a terminal's read, and io_pgetevents, with all of their timeout.
+     * BPF's verifier gives up. */
+    struct descriptor first = {interrupted->tracee.tid, (int)interrupted->call.arguments[0]};
+    if (result == RESTART_IF_ASKED && interrupted_call_receives(interrupted))
+        return descriptor_type(first) == DESCRIPTOR_TERMINAL;
     return result == -EINTR ||
            (result == RESTART_UNLESS_HANDLED && interrupted->kind->progress == PROGRESS_EVENTS) ||
            (result == -EAGAIN && strcmp(interrupted->kind->name, "bpf") == 0);

@@ -1,5 +1,6 @@
 #include "source/stop/mend.h"
 
+#include "arch/perf_registers.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "source/stop/descriptor.h"
@@ -10,7 +11,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 
 enum {
     WATCHED_CALLS = 32, /* each costs two stops */
@@ -20,7 +20,6 @@ enum {
 #define WATCHED_FOR_EVER UINT32_MAX
 /* After a shorter wait, the kernel's own timer is as exact as the tracer's. */
 #define NOTICEABLE_WAIT_NS (500 * MICROSECOND)
-#define HANDLER_NS (100 * MILLISECOND)
 
 static struct interrupted_call interrupted_call(const struct mend *mend)
 {
@@ -122,11 +121,20 @@ static void carry_on(struct mend *mend, bool is_disturbed)
     }
 }
 
-/* AArch64 does not show whether a thread is leaving a call, or a signal handler that cut it. */
-static bool is_back_from_handler(const struct mend *mend, const struct stopped_registers *registers)
+static bool is_same_place(const struct stopped_registers *one,
+                          const struct stopped_registers *other)
 {
-    return registers->machine == MACHINE_AARCH64 && clock_now() < mend->handled_at + HANDLER_NS &&
-           memcmp(registers->wide, mend->home.wide, sizeof registers->wide) == 0;
+    struct registers first = stopped_registers_numbered(one);
+    struct registers second = stopped_registers_numbered(other);
+    return registers_pc(&first) == registers_pc(&second) &&
+           registers_sp(&first) == registers_sp(&second);
+}
+
+static bool find_call(struct mend *mend)
+{
+    return stopped_call(&mend->home, &mend->call) &&
+           (mend->home.machine != MACHINE_AARCH64 ||
+            lost_call_recover(mend->tid, &mend->home, &mend->call));
 }
 
 bool mend_at_interruption(struct mend *mend, uint64_t waited_ns)
@@ -136,14 +144,15 @@ bool mend_at_interruption(struct mend *mend, uint64_t waited_ns)
         return true;
     if (!stopped_registers_read(mend->tid, &registers))
         return false;
-    if (is_back_from_handler(mend, &registers))
-        return true;
+    mend->is_settled = mend->is_settled && is_same_place(&registers, &mend->home);
     mend->home = registers;
-    mend->handled_at = 0;
+    if (mend->is_settled)
+        return true;
     mend->began_at = clock_now() - waited_ns;
-    if (stopped_call(&registers, &mend->call) &&
-        (registers.machine != MACHINE_AARCH64 ||
-         lost_call_recover(mend->tid, &registers, &mend->call)))
+    /* AArch64 has already stepped back for a restart, so only the next cut of it can be seen. */
+    if (waited_ns && registers.machine == MACHINE_AARCH64)
+        watch_calls(mend, 1);
+    if (find_call(mend))
         carry_on(mend, true);
     return true;
 }
@@ -188,17 +197,15 @@ static void add_result(struct mend *mend, struct tracee tracee, int64_t result)
     }
 }
 
-static void end_step(struct mend *mend, int64_t result, bool was_interrupted)
+static void end_step(struct mend *mend, int64_t result, bool was_interrupted, uint64_t waited_ns)
 {
     struct interrupted_call interrupted = interrupted_call(mend);
-    enum timeout_form timeout = interrupted.kind->timeout;
     bool was_cut = result == -EINTR || call_will_restart(result);
     if (result > 0) {
         add_result(mend, interrupted.tracee, result);
         remainder_pass_on(&interrupted, &mend->step.call);
-        /* A socket that moves data is not timing out. */
-        if (timeout == TIMEOUT_SEND || timeout == TIMEOUT_RECEIVE)
-            mend->began_at = clock_now();
+        if (timeout_restarts_on_progress(&interrupted))
+            mend->began_at = GREATER(mend->began_at, clock_now() - waited_ns);
     }
     go_home(mend);
     if (result < 0 && !was_cut)
@@ -208,7 +215,7 @@ static void end_step(struct mend *mend, int64_t result, bool was_interrupted)
 }
 
 static void end_call(struct mend *mend, const struct stopped_registers *registers,
-                     bool was_interrupted)
+                     bool was_interrupted, uint64_t waited_ns)
 {
     struct call now;
     bool was_remade = mend->is_remade;
@@ -223,6 +230,9 @@ static void end_call(struct mend *mend, const struct stopped_registers *register
         stopped_set_result(&mend->home, -EINPROGRESS);
         stopped_registers_write(mend->tid, &mend->home);
     }
+    struct interrupted_call interrupted = interrupted_call(mend);
+    if (stopped_result(registers) > 0 && timeout_restarts_on_progress(&interrupted))
+        mend->began_at = GREATER(mend->began_at, clock_now() - waited_ns);
     if (mend->consumed.error)
         report_kept_error(mend);
     carry_on(mend, was_interrupted);
@@ -238,19 +248,22 @@ static void count_call(struct mend *mend)
     mend->consumed.signal = false;
 }
 
-bool mend_at_call(struct mend *mend, bool was_interrupted)
+bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
 {
     struct stopped_registers registers;
     if (mend->stage != MEND_ENTERING && !stopped_registers_read(mend->tid, &registers))
         return false;
     if (mend->stage == MEND_INSIDE) {
         was_interrupted |= mend->deadline && clock_now() >= mend->deadline;
+        bool stays_watched = mend->is_remade || mend->calls_to_watch;
         if (mend->is_detour)
-            end_step(mend, stopped_result(&registers), was_interrupted);
+            end_step(mend, stopped_result(&registers), was_interrupted, waited_ns);
         else
-            end_call(mend, &registers, was_interrupted);
+            end_call(mend, &registers, was_interrupted, waited_ns);
+        mend->is_settled = stays_watched && mend->stage == MEND_OUTSIDE;
         return true;
     }
+    mend->is_settled = false;
     if (mend->stage == MEND_OUTSIDE) {
         mend->home = registers;
         if (!stopped_is_entering(&registers)) /* the end of a fork or an exec */
@@ -272,18 +285,24 @@ void mend_at_event(struct mend *mend)
     go_home(mend);
 }
 
+/* AArch64 has decided on a restart before it stops. And the return from a handler into a call that
+ * it cut short looks just like the end of that call, unless it is watched. */
+static void prepare_for_handler(struct mend *mend)
+{
+    if (mend->is_remade && call_will_restart(stopped_result(&mend->home)))
+        stopped_set_result(&mend->home, -EINTR);
+    if (mend->is_remade || (stopped_registers_read(mend->tid, &mend->home) && find_call(mend)))
+        watch_calls(mend, WATCHED_CALLS);
+}
+
 int mend_at_signal(struct mend *mend, int signal)
 {
     if (signal == SIGPIPE && mend->consumed.signal) {
         mend->consumed.signal = false;
         return 0;
     }
-    if (mend->stage == MEND_OUTSIDE)
-        stopped_registers_read(mend->tid, &mend->home);
-    else if (mend->home.machine == MACHINE_AARCH64 &&
-             call_will_restart(stopped_result(&mend->home)))
-        stopped_set_result(&mend->home, -EINTR);
+    if (machine_native() == MACHINE_AARCH64)
+        prepare_for_handler(mend);
     go_home(mend);
-    mend->handled_at = clock_now();
     return signal;
 }

@@ -33,7 +33,7 @@ struct mend {
     bool may_be_cut;   /* by a signal that is no longer pending, once */
     uint32_t calls_to_watch;
     bool met_unmendable;
-    uint64_t handled_at; /* when a signal of the program's own last found it with `home` */
+    bool is_settled; /* the call in `home` was seen to its end, and no other has begun */
     struct {
         int descriptor, error;
         bool signal; /* a SIGPIPE is on its way that the program's call would not have raised */
@@ -43,7 +43,7 @@ struct mend {
 /* Whether to resume the thread with PTRACE_SYSCALL. */
 static inline bool mend_is_watching(const struct mend *mend)
 {
-    return mend->stage != MEND_OUTSIDE || mend->calls_to_watch;
+    return mend->stage != MEND_OUTSIDE || mend->calls_to_watch || mend->is_settled;
 }
 
 /* Has the next few calls watched. A thread that is woken by an ignored signal does not stop if
@@ -60,7 +60,7 @@ void mend_watch_always(struct mend *mend);
  * been blocked for at least `waited_ns`. */
 bool mend_at_interruption(struct mend *mend, uint64_t waited_ns);
 /* At a system call's entry or exit. `was_interrupted` if PTRACE_INTERRUPT was asked for. */
-bool mend_at_call(struct mend *mend, bool was_interrupted);
+bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns);
 /* At an event inside a call: a fork, or an exec. */
 void mend_at_event(struct mend *mend);
 /* At a signal or group stop that would have cut the call short without a tracer too. Returns the

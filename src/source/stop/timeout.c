@@ -50,8 +50,17 @@ uint64_t timeout_length(const struct interrupted_call *interrupted)
     }
 }
 
+bool timeout_restarts_on_progress(const struct interrupted_call *interrupted)
+{
+    struct descriptor first = {interrupted->tracee.tid, (int)interrupted->call.arguments[0]};
+    return interrupted->kind->timeout == TIMEOUT_SEND && descriptor_has_protocol(first, "UNIX");
+}
+
 int64_t timeout_result(const struct interrupted_call *interrupted)
 {
+    struct descriptor first = {interrupted->tracee.tid, (int)interrupted->call.arguments[0]};
+    if (interrupted_call_receives(interrupted) && descriptor_type(first) == DESCRIPTOR_TERMINAL)
+        return 0;
     /* A local connection is never left in progress. */
     sa_family_t family;
     bool is_local =

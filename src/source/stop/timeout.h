@@ -5,5 +5,7 @@
 
 /* In nanoseconds from the start of the call, or 0 when it has none or none is known. */
 uint64_t timeout_length(const struct interrupted_call *interrupted);
+/* Whether it counts from the last byte that was moved, as for a write to a local socket. */
+bool timeout_restarts_on_progress(const struct interrupted_call *interrupted);
 /* What the call returns once that has passed. */
 int64_t timeout_result(const struct interrupted_call *interrupted);

@@ -154,7 +154,7 @@ static uint64_t goal_of(const struct transfer *transfer)
         return transfer->size;
     if (!interrupted_call_receives(interrupted))
         return type != DESCRIPTOR_OTHER && waits(interrupted) ? transfer->size : 0;
-    if (type == DESCRIPTOR_OTHER || type == DESCRIPTOR_PIPE || !waits(interrupted) ||
+    if ((type != DESCRIPTOR_SOCKET && type != DESCRIPTOR_TERMINAL) || !waits(interrupted) ||
         (type == DESCRIPTOR_SOCKET &&
          (!descriptor_is_byte_stream(descriptor) || has_received_descriptors(transfer))))
         return 0;
