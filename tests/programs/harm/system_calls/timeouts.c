@@ -241,9 +241,14 @@ CASE(timeout_socket_sendmsg)
 
 CASE(timeout_socket_sendfile)
 {
-    int file = empty_file();
+    int file = empty_file(), socket = timing_out(unix_stream(), SO_SNDTIMEO);
     EXPECT(pwrite(file, pattern, 1, 0), 1);
-    expect_socket_timeout(CALL(sendfile, timing_out(unix_stream(), SO_SNDTIMEO), file, NULL, 1));
+    /* Older kernels add a few pages to a socket that is too full for write. */
+    fcntl(socket, F_SETFL, O_NONBLOCK);
+    while (sendfile(socket, file, &(off_t){0}, 1) > 0)
+        continue;
+    fcntl(socket, F_SETFL, 0);
+    expect_socket_timeout(CALL(sendfile, socket, file, NULL, 1));
 }
 
 CASE(timeout_socket_partial_recv)
