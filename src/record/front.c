@@ -108,7 +108,10 @@ static sigset_t only(int signal)
 /* The signal is raised while it is blocked, so a SIGCONT after the check still cancels it. */
 static void stop_self(int signal, bool follows_program)
 {
-    sigset_t set = only(signal);
+    sigset_t set = only(signal), pending;
+    sigpending(&pending);
+    if (sigismember(&pending, SIGCONT)) /* it came after the signal, and raise() would discard it */
+        return;
     raise(signal);
     if (follows_program && !shared->is_suspended) {
         sigtimedwait(&set, NULL, &(struct timespec){0});
