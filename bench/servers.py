@@ -118,7 +118,7 @@ def judge(title: str, user: float, system: float) -> None:
     show(f"{title}, [unsampled]", 100 * unsampled / total, "%", at_most=5)
     show(f"{title}, the kernel's time without a caller", 100 * without_caller / (kernel or 1), "%",
          at_most=10)
-    print(f"{title}: {run(DWELL, 'report', '--view', 'summary', RECORDING).stdout.splitlines()[2]}")
+    print(f"{title}: {run(DWELL, 'report', '--view', 'summary', RECORDING).stdout.splitlines()[0]}")
 
 
 def create_database() -> None:

@@ -292,6 +292,9 @@ char *explanation_verdict(const struct explanation *explanation)
         double own = finding->share / (1 - explanation->breakdown[CAUSE_RUNNABLE].share);
         if (own < WORTH_A_VERDICT || finding->cause == CAUSE_UNKNOWN)
             break;
+        /* Time in the kernel without a caller is in the division. */
+        if (!strcmp(finding->name, MARKER_KERNEL))
+            continue;
         return xformat("%s, with %.0f%% of the time, %s.", finding->name, 100 * finding->share,
                        finding->verdict);
     }

@@ -53,7 +53,9 @@ static struct blame blame_of(const struct store *store, stack_id leaf)
         if ((blame.function = program_function_at(store, blame.location)))
             return blame;
         function_id outer = location_outer_function(store, blame.location);
-        if (function_is_stack_mark(store, outer))
+        /* Every thread of the kernel's own, such as io_uring's, starts in ret_from_fork. */
+        if (function_is_stack_mark(store, outer) ||
+            (fallback.function && text_starts_with(function_name(store, outer), "ret_from_fork")))
             continue;
         if (!fallback.function || function_is_kernel(store, fallback.function))
             fallback = (struct blame){blame.location, outer, 0};
@@ -109,6 +111,13 @@ static bool handles_fault(const struct store *store, stack_id stack)
     return false;
 }
 
+static function_id last_user_function(const struct store *store, stack_id stack)
+{
+    while (stack && is_in_kernel(store, stack))
+        stack = stack_at(store, stack)->caller;
+    return leaf_function(store, stack);
+}
+
 static void add_stack(struct inquiry *inquiry, stack_id stack)
 {
     const struct store *store = inquiry->store;
@@ -127,10 +136,14 @@ static void add_stack(struct inquiry *inquiry, stack_id stack)
         return;
     suspect->kernel_ns += cost->cpu_ns;
     suspect->kernel_is_inferred |= is_inferred;
-    if (handles_fault(store, stack))
+    if (handles_fault(store, stack)) {
         suspect->fault_ns += cost->cpu_ns;
-    else if (blame.callee)
+    } else if (blame.callee) {
         map_insert(&suspect->kernel_callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
+        function_id wrapper = last_user_function(store, stack);
+        if (!function_is_stack_mark(store, wrapper))
+            map_insert(&suspect->wrappers, wrapper)->value += (uint64_t)cost->cpu_ns;
+    }
 }
 
 enum cause cause_of_wait(const struct wait_group *wait)
@@ -274,6 +287,7 @@ static void free_suspects(struct inquiry *inquiry)
         map_free(&suspect->locations);
         map_free(&suspect->callees);
         map_free(&suspect->kernel_callees);
+        map_free(&suspect->wrappers);
         vector_free(&suspect->probes);
         vector_free(&suspect->layouts);
         vector_free(&suspect->shared_lines);

@@ -24,6 +24,7 @@ struct suspect {
     uint64_t samples;
     bool kernel_is_inferred;
     struct map locations, callees, kernel_callees; /* nanoseconds, by location or function */
+    struct map wrappers; /* nanoseconds, by the library function that was seen to make the call */
     struct VECTOR(const struct probe *) probes;
     struct VECTOR(data_layout_id) layouts;
     struct VECTOR(const struct shared_line *) shared_lines;

@@ -1,5 +1,6 @@
 /* The kernel, and waits. */
 #include "base/clock.h"
+#include "base/lines.h"
 #include "explain/telling.h"
 #include "query/locks.h"
 
@@ -21,18 +22,35 @@ struct system_calls {
     double gap;       /* instructions before the call; NAN where few emulations reached one */
 };
 
+/* The library function under which most of the kernel's time was seen, if its name tells the call.
+ */
+static const char *chief_wrapper(const struct telling *telling)
+{
+    function_id wrapper = (function_id)heaviest_key(&telling->suspect->wrappers);
+    const char *name = wrapper ? function_name(telling->store, wrapper) : NULL;
+    return name && !strstr(name, "syscall") && !strstr(name, "+0x") ? name : NULL;
+}
+
+/* Such as __libc_write and write, or send and sendto. */
+static bool may_make(const char *wrapper, const char *call)
+{
+    return !wrapper || strstr(wrapper, call) || text_starts_with(call, wrapper);
+}
+
 static struct system_calls find_calls(const struct telling *telling)
 {
     const struct suspect *suspect = telling->suspect;
     AUTO(map_free) struct map names = {0};
     double reached = 0, instructions = 0, sized = 0, bytes = 0;
+    /* An emulation reaches the next call, which need not be the one that takes the time. */
+    const char *wrapper = chief_wrapper(telling);
     vector_for_each (probe, &suspect->probes)
-        if ((*probe)->makes_call)
+        if ((*probe)->makes_call && may_make(wrapper, text_at(telling->store, (*probe)->call)))
             map_insert(&names, (*probe)->call)->value++;
     text_id name = (text_id)heaviest_key(&names);
     vector_for_each (item, &suspect->probes) {
         const struct probe *probe = *item;
-        if (!probe->makes_call || probe->call != name)
+        if (!probe->makes_call || probe->call != name || !names.count)
             continue;
         reached++;
         instructions += probe->instructions;
@@ -110,11 +128,14 @@ static void tell_calls(struct telling *telling, struct system_calls calls, doubl
 }
 
 /* A few reads at start-up are in the counts too, and explain nothing. */
-static bool transfers_matter(const struct suspect *suspect)
+static bool transfers_matter(const struct telling *telling)
 {
-    return suspect->kernel_use.transfers * SLOW_TRANSFER_NS +
-               suspect->kernel_use.transferred_bytes * SLOW_BYTE_NS >
-           suspect->kernel_use.time_ns / 4;
+    const struct suspect *suspect = telling->suspect;
+    const char *wrapper = chief_wrapper(telling);
+    return (may_make(wrapper, "read") || may_make(wrapper, "write")) &&
+           suspect->kernel_use.transfers * SLOW_TRANSFER_NS +
+                   suspect->kernel_use.transferred_bytes * SLOW_BYTE_NS >
+               suspect->kernel_use.time_ns / 4;
 }
 
 static bool is_faulting(const struct suspect *suspect, double faults, double transfers,
@@ -122,6 +143,11 @@ static bool is_faulting(const struct suspect *suspect, double faults, double tra
 {
     if (!suspect->kernel_is_inferred)
         return suspect->fault_ns > suspect->kernel_ns / 2.5;
+    double in_calls = 0;
+    map_for_each (wrapper, &suspect->wrappers)
+        in_calls += (double)wrapper->value;
+    if (suspect->kernel_ns - in_calls < suspect->kernel_ns / 2.5)
+        return false;
     if (faults * FAULT_NS > fmax(suspect->kernel_ns / 10, transfers * TRANSFER_NS))
         return true;
     return isnan(calls->gap) && !transfers && faults * SLOW_FAULT_NS > suspect->kernel_ns;
@@ -145,7 +171,7 @@ void tell_kernel(struct telling *telling)
                        ? suspect->kernel_ns / suspect->kernel_use.time_ns
                        : 0;
     double faults = scale * suspect->kernel_use.faults,
-           transfers = transfers_matter(suspect) ? scale * suspect->kernel_use.transfers : 0;
+           transfers = transfers_matter(telling) ? scale * suspect->kernel_use.transfers : 0;
     struct system_calls calls = find_calls(telling);
     if (is_faulting(suspect, faults, transfers, &calls))
         tell_faults(telling, faults);

@@ -215,6 +215,16 @@ TEST(a_few_reads_are_not_blamed_for_the_kernels_time)
                                "calls of 1 byte each");
 }
 
+TEST(the_call_that_takes_the_time_is_named_and_not_the_next_one)
+{
+    AUTO(trial_close) struct trial trial = trial_open();
+    stack_id stack = stack_push(trial.store, call(&trial, trial.stack, "recv", "/lib/libc.so.6"),
+                                location_of_marker(trial.store, MARKER_KERNEL));
+    add_samples(&trial, stack, measure_of_cpu(trial.store), MILLISECOND, 9000);
+    add_probes(&trial, PROBE(.makes_call = true, .call = text_intern(trial.store, "close")), 20);
+    assert_string_equal(judge(&trial)->verdict, "spends its time in the kernel, on recv calls");
+}
+
 static enum cause cause_by_counters(uint64_t branch_misses, uint64_t cache_misses,
                                     struct probe probe, unsigned probes)
 {
@@ -280,6 +290,7 @@ int main(void)
         cmocka_unit_test(ipc_is_given_only_where_speed_was_measured),
         cmocka_unit_test(library_time_is_the_callers),
         cmocka_unit_test(a_few_reads_are_not_blamed_for_the_kernels_time),
+        cmocka_unit_test(the_call_that_takes_the_time_is_named_and_not_the_next_one),
         cmocka_unit_test(counters_name_the_cause_where_they_exist),
         cmocka_unit_test(a_low_ipc_alone_names_no_cause),
         cmocka_unit_test(a_damaged_layout_is_survived),

@@ -84,6 +84,10 @@ static struct event *admit_sample(struct perf_source *perf, struct event *sample
     }
     if (sees_strangers(perf))
         describe(perf, sample->pid, sample->time);
+    /* Some kernels give io_uring's threads user registers, with nothing in these two. */
+    struct registers *registers = &sample->sample.state.registers;
+    if (!registers_pc(registers) && !registers_sp(registers))
+        registers->known = 0;
     cpu_times_note(&perf->cpu_times, sample);
     stopper_review(perf->stopper, sample);
     return sample;
