@@ -8,7 +8,7 @@ set(environment DWELL_BUILD=${PROJECT_BINARY_DIR} DWELL_SOURCE=${PROJECT_SOURCE_
 
 # Live tests that also run under the sanitizers, whose runtime cannot be preloaded or traced.
 set(sanitized annotate.annotate cluster.merge counters.stat export.formats format.released
-    import.gmon import.pprof import.text recording.harmless recording.sampling report.printing
+    harm.inheritance import.gmon import.pprof import.text recording.sampling report.printing
     viewer.command viewer.graphs)
 
 file(GLOB tests CONFIGURE_DEPENDS */*_test.c */*_test.py)

@@ -4,7 +4,6 @@ import os
 import select
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 from support import live
@@ -75,38 +74,21 @@ class Depth(live.LiveTest):
 
 
 class Harmlessness(live.LiveTest):
-    def play(self, scene, *flags, **how):
-        program = self.compile("ptrace/undisturbed.c", *flags)
+    def play(self, scene, **how):
+        program = self.compile("ptrace/undisturbed.c")
         return self.record(program, scene, options=["-F", 5000], **LOCKED_OUT, **how)
 
-    def check(self, scene, *flags):
-        path, done = self.play(scene, *flags, status=None)
+    def check(self, scene):
+        path, done = self.play(scene, status=None)
         self.assertEqual((done.stdout, done.returncode), ("0 faults\n", 0), done.stderr)
         return path
-
-    def test_no_call_is_interrupted(self):
-        self.check("calls")
-
-    def test_ignored_signals_neither_end_a_wait_nor_put_it_off(self):
-        self.check("ignored")
-
-    def test_no_transfer_is_cut_short(self):
-        if os.uname().machine != "x86_64":
-            self.skipTest("only on x86 do the registers say which transfer was cut")
-        self.check("transfers")
-
-    def test_32_bit_calls_are_mended_too(self):
-        if os.uname().machine != "x86_64":
-            self.skipTest("32-bit programs are sampled only on x86-64")
-        self.check("calls", "-m32")
-        self.check("ignored", "-m32")
 
     def test_signals_arrive_with_their_values_and_still_interrupt(self):
         self.check("signals")
 
     def test_stops_for_deep_stacks_beside_perf_do_no_harm_either(self):
         program = self.compile("ptrace/undisturbed.c")
-        for scene, status in ("calls", 0), ("signals", 0), ("exec", 7):
+        for scene, status in ("signals", 0), ("exec", 7):
             path, _ = self.record(program, scene, "deep", options=["-F", 5000], as_user=True,
                                   status=status)
             self.assertGreater(weight(self.folded(path), "main", "play_deep"), 0)
@@ -165,18 +147,6 @@ class Attaching(live.LiveTest):
         self.assertEqual(os.WSTOPSIG(status), signal.SIGSTOP)
         self.assertTrue(was_tidy)
         self.assertEqual((recorder.stdout.read(), recorder.wait()), ("tidy\n0 faults\n", 0))
-
-    def test_the_program_outlives_a_killed_recorder(self):
-        arguments = ["record", "-o", self.fresh_path(), "--", self.compile("ptrace/undisturbed.c"),
-                     "serve"]
-        recorder, pid = self.start(self.command_for(arguments, no_perf=True))
-        time.sleep(0.1)
-        recorder.kill()
-        recorder.wait()
-        while "TracerPid:\t0\n" not in Path(f"/proc/{pid}/status").read_text():
-            time.sleep(0.01)
-        recorder.stdin.close()
-        self.assertRegex(recorder.stdout.read(), r"[01] faults\n$")
 
 
 if __name__ == "__main__":

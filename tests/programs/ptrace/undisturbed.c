@@ -4,16 +4,12 @@
 #include "workloads/truth.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,87 +24,6 @@ REAL void compute(uint64_t span)
     uint64_t end = wall_ns() + span;
     while (wall_ns() < end)
         continue;
-}
-
-static void *wait_in_turn(void *unused)
-{
-    int events = epoll_create1(0), pair[2];
-    struct epoll_event event;
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGUSR2);
-    socketpair(AF_UNIX, SOCK_STREAM, 0, pair);
-    setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 100}, sizeof(struct timeval));
-    for (int turn = 0; turn < 300; turn++) {
-        compute(30000);
-        EXPECT(epoll_wait(events, &event, 1, 1) == 0);
-        for (int i = 0; i < 10; i++)
-            EXPECT(sigtimedwait(&set, NULL, &(struct timespec){0, 1000}) < 0 && errno == EAGAIN);
-        EXPECT(nanosleep(&(struct timespec){0, 1000}, NULL) == 0);
-        if (turn % 10 == 0)
-            EXPECT(recv(pair[0], &event, 1, 0) < 0 && errno == EAGAIN);
-    }
-    return unused;
-}
-
-static void calls(void)
-{
-    pthread_t other;
-    pthread_create(&other, NULL, wait_in_turn, NULL);
-    wait_in_turn(NULL);
-    pthread_join(other, NULL);
-}
-
-/* A traced thread is woken even by signals that it ignores. */
-static void ignored(void)
-{
-    signal(SIGUSR1, SIG_IGN);
-    pid_t parent = getpid(), child = fork();
-    if (child < 0)
-        abort();
-    while (child == 0 && getppid() == parent) {
-        kill(parent, SIGWINCH);
-        usleep(5000);
-        kill(parent, SIGUSR1);
-        usleep(5000);
-    }
-    if (child == 0)
-        _exit(0);
-    struct epoll_event event;
-    uint64_t start = wall_ns();
-    EXPECT(epoll_wait(epoll_create1(0), &event, 1, 200) == 0);
-    EXPECT(wall_ns() - start >= 199 * MS);
-    EXPECT(poll(NULL, 0, 50) == 0);
-    kill(child, SIGKILL);
-    EXPECT(waitpid(child, NULL, 0) == child);
-}
-
-static void transfers(void)
-{
-    enum {
-        SIZE = 8 << 20,
-        TURNS = 10
-    };
-    unsigned char *bytes = malloc(SIZE);
-    int ends[2], random = open("/dev/urandom", O_RDONLY), status;
-    EXPECT(read(random, bytes, SIZE) == SIZE);
-    for (int i = 0; i < SIZE; i++)
-        bytes[i] = (unsigned char)(i % 251);
-    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
-    if (fork() == 0) {
-        unsigned char *got = malloc(SIZE);
-        for (int turn = 0; turn < 2 * TURNS; turn++)
-            EXPECT(recv(ends[0], got, SIZE, MSG_WAITALL) == SIZE && !memcmp(got, bytes, SIZE));
-        exit(faults);
-    }
-    close(ends[0]);
-    for (int turn = 0; turn < TURNS; turn++) {
-        struct iovec halves[] = {{bytes, SIZE / 2}, {bytes + SIZE / 2, SIZE / 2}};
-        EXPECT(write(ends[1], bytes, SIZE) == SIZE);
-        EXPECT(writev(ends[1], halves, 2) == SIZE);
-    }
-    close(ends[1]);
-    EXPECT(wait(&status) > 0 && status == 0);
 }
 
 static volatile int received, sender;
@@ -266,8 +181,7 @@ int main(int count, char **given)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"calls", calls},           {"ignored", ignored},     {"transfers", transfers},
-                  {"signals", signals},       {"jobs", job_control},    {"exec", exec_from_thread},
+    } scenes[] = {{"signals", signals},       {"jobs", job_control},    {"exec", exec_from_thread},
                   {"after-exec", after_exec}, {"leader", leader_exits}, {"crowd", crowd},
                   {"serve", serve},           {"suspends", suspends}};
     arguments = given;

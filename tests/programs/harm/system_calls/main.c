@@ -179,7 +179,13 @@ static void *oversee(void *unused)
                 printf("%s: hangs; %s\n", each->name, each->verdict);
                 _exit(1);
             }
-            if (tid && ignoring && age < block_for + tolerance() + 200 * MS)
+            if (!tid || !ignoring || age > block_for + tolerance() + 200 * MS)
+                continue;
+            /* One sent to the process wakes some thread even alone, while the first blocks it to
+             * start a thread. With one case at a time, no call is under way then. */
+            if (!block_for && turn % 3 == 0)
+                kill(getpid(), ignored[turn % COUNT(ignored)]);
+            else
                 tgkill(getpid(), tid, ignored[turn % COUNT(ignored)]);
         }
     }
