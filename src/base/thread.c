@@ -33,6 +33,9 @@ void thread_become_prompt(void)
     prctl(PR_SET_TIMERSLACK, 1L);
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
         attributes.slice = 100 * MICROSECOND;
+        /* It inherits a real-time priority along with the program, and must be able to preempt it.
+         */
+        attributes.priority += attributes.priority > 0;
         syscall(SYS_sched_setattr, 0, &attributes, 0);
         /* Only where that is allowed. It applies to this thread alone. */
         setpriority(PRIO_PROCESS, 0, attributes.nice - 10);

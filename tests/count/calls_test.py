@@ -109,10 +109,6 @@ class CallsTest(CountingTest):
             recorder.stdin.close()
             self.assertEqual(recorder.stdout.read(), "whole\n")
 
-    def test_a_program_with_a_leak_checker_keeps_its_status(self):
-        path, done = self.count(self.compile("workloads/calls.c", "-fsanitize=address"), 10)
-        self.assertEqual(self.calls(path)["tiny"], truths(done.stdout)["tiny"])
-
     def test_mistakes_are_named(self):
         for options, words in (([], "nothing to count"), (["--select", "lops", "true"], "not 'lops'"),
                                (["--in", "(", "true"], "not a regular expression")):

@@ -1,6 +1,7 @@
 """Counting leaves the program's limits, sandbox and shadow stack alone, and may be killed anywhere."""
 
 import itertools
+import os
 import platform
 import subprocess
 import unittest
@@ -58,6 +59,25 @@ class HarmlessTest(CountingTest):
             path, done = self.count(program, options=options, as_user=True)
             self.assert_exact(path, truths(done.stdout))
         self.assertIn("seccomp filter", self.count(program, "true")[1].stderr)
+
+    def test_leaks_are_reported_as_without_dwell(self):
+        program = self.compile("count/leaks.c", "-fsanitize=address")
+        alone = subprocess.run([program], capture_output=True, **self.options_for())
+        path, done = self.count(program, status=alone.returncode, as_user=True)
+        for run in alone, done:
+            self.assertIn("SUMMARY: AddressSanitizer: 77 byte(s) leaked in 1 allocation(s)", run.stderr)
+        self.assert_exact(path, truths(done.stdout))
+
+    def test_a_real_time_program_on_the_only_core_gets_its_answers(self):
+        self.need("chrt", "taskset")
+        prefix = "taskset", "-c", str(min(os.sched_getaffinity(0))), "chrt", "-f", "1"
+        if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+            self.skipTest("real-time priorities are refused here")
+        path = self.fresh_path()
+        command = self.command_for(["count", "-o", path, "--", self.compile("count/limited.c"), 2])
+        done = subprocess.run(["timeout", "-s", "KILL", "20", *prefix, *command], capture_output=True,
+                              check=True, **self.options_for())
+        self.assert_exact(path, truths(done.stdout))
 
     def test_each_return_matches_its_call(self):
         self.need("gcc")

@@ -188,6 +188,10 @@ static void patch_process(struct patcher *patcher, struct counted_process *proce
         visit_mapping(&visit, map);
     if (text)
         forget_unloaded(&visit);
+    else if (!remote_is_dying(remote))
+        news_send_inexact(
+            &patcher->desk,
+            "a process that is not dumpable loaded a library, which dwell could not see");
     vector_free(&visit.all);
 }
 

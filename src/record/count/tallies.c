@@ -13,8 +13,8 @@ enum {
 #define SHORTEST_POLL_NS (50 * MICROSECOND)
 #define LONGEST_POLL_NS MILLISECOND
 #define NO_ROOM                                                                                    \
-    "more memory to count in could have come in the way of the program's `ulimit -v` or seccomp "  \
-    "filter"
+    "a process could not be given more memory to count in. Its `ulimit -v` is tight, it has a "    \
+    "seccomp filter, or it is not dumpable"
 
 struct tally {
     uint32_t pid, tid; /* the pid is 0 until it has a block of its own */
@@ -214,6 +214,9 @@ static void end(struct tallies *tallies, struct tally *tally, bool has_exited)
         tell(tallies, tally);
         if (has_exited)
             arena_give_back(tally->space->arena, tally->place);
+        else
+            news_warn(tallies->desk,
+                      "A process went on untraced. Its later calls are not counted.");
     }
     drop(tallies, tally);
 }
