@@ -58,9 +58,9 @@ class Aside(live.LiveTest):
             program = self.privileged(mode, *flags)
             for command in [program, "a b", ""], ["sh", "-c", f"./{program.name} a; exit $?"]:
                 with self.subTest(mode=oct(mode), command=command):
-                    _, done = self.assert_as_alone(*command, env=env)
+                    path, done = self.assert_as_alone(*command, env=env)
                     self.assertIn("user 0" if mode & 0o4000 else "group 0", done.stdout)
-                    self.assertIn("was not sampled", done.stderr)
+                    self.assertIn("was not sampled", str(self.report(path)["warnings"]))
 
 
 live.main()

@@ -304,5 +304,8 @@ int mend_at_signal(struct mend *mend, int signal)
     if (machine_native() == MACHINE_AARCH64)
         prepare_for_handler(mend);
     go_home(mend);
+    /* A call that job control has cut short stays so, whatever stop comes next. */
+    if (!signal)
+        mend->is_settled = stopped_registers_read(mend->tid, &mend->home);
     return signal;
 }

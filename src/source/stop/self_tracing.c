@@ -24,21 +24,24 @@ static bool names_leak_checker(const void *text, size_t size)
     return false;
 }
 
-/* A sanitizer that is linked in exports a `ptrace` of its own. */
+/* A sanitizer that is linked in exports a `pthread_create` of its own. */
 static enum tracing_habit habit_in_table(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
 {
     Elf_Data *symbols = elf_getdata(section, NULL);
     Elf_Data *names = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
     GElf_Sym symbol;
+    enum tracing_habit habit = TRACES_NOTHING;
     if (names && names->d_buf && names_leak_checker(names->d_buf, names->d_size))
         return TRACES_ITSELF;
     for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+        if (name && header->sh_type == SHT_DYNSYM && symbol.st_size &&
+            strcmp(name, "pthread_create") == 0)
+            return TRACES_ITSELF;
         if (name && strcmp(name, "ptrace") == 0)
-            return header->sh_type == SHT_DYNSYM && symbol.st_size ? TRACES_ITSELF
-                                                                   : TRACES_CHILDREN;
+            habit = TRACES_CHILDREN;
     }
-    return TRACES_NOTHING;
+    return habit;
 }
 
 /* Goes by the first table: the dynamic symbols, if there are any. */

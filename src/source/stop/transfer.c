@@ -189,11 +189,9 @@ enum remainder transfer_plan_bytes(const struct interrupted_call *interrupted, u
         return REMAINDER_NONE;
     if (flags_of(interrupted) & MSG_PEEK)
         return REMAINDER_ALL;
-    /* The kernel numbers these by call, and urgent data is the last byte of a call. */
-    if (flags_of(interrupted) & (MSG_ZEROCOPY | MSG_OOB))
-        return REMAINDER_UNKNOWN;
+    /* The connection is made, and the kernel is to report one zero-copy call, not two. */
     if (kind->flags_at)
-        transfer.call.arguments[kind->flags_at] &= ~(uint64_t)MSG_FASTOPEN;
+        transfer.call.arguments[kind->flags_at] &= ~(uint64_t)(MSG_FASTOPEN | MSG_ZEROCOPY);
     add_steps(&transfer, detour, done, goal);
     return REMAINDER_PLANNED;
 }

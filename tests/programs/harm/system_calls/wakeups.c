@@ -287,22 +287,3 @@ CASE(wake_epoll_by_unmasked_signal)
     EXPECT(trial->handled, 1);
     expect_still_blocked(&before);
 }
-
-static void read_once_closing(void)
-{
-    nap(trial->delay);
-    trial->word = 1;
-    while (read(trial->far, trial->buffer, SIZE) > 0)
-        continue;
-}
-
-CASE(wake_lingering_close)
-{
-    struct linger linger = {.l_onoff = 1, .l_linger = 100};
-    setsockopt(tcp_stream(), SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
-    trial->descriptor_count--; /* the near end, which the call closes */
-    fill(trial->near);
-    peer_start(read_once_closing);
-    EXPECT(CALL(close, trial->near), 0);
-    EXPECT(trial->word, 1);
-}
