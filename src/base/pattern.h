@@ -2,14 +2,12 @@
 #pragma once
 
 #include "base/error.h"
-
-#include <regex.h>
+#include "base/regex.h"
 
 struct pattern {
     const char *text;
-    bool compiled;
-    char complaint[96]; /* why it is no regular expression */
-    regex_t regex;
+    const char *complaint; /* why it is no regular expression, or NULL */
+    struct regex regex;
 };
 
 /* A text that is no regular expression, such as "operator()(", can still match exactly. */

@@ -77,8 +77,8 @@ class PrintingTest(live.LiveTest):
     def test_bad_options_name_their_fault(self):
         for options, message in [(["--metric", "wait"], "did not measure 'wait'"),
                                  (["--focus", "a("], "--focus"),
-                                 (["--focus", "a" + "+" * 40], "repeats or nests too much"),
-                                 (["--hide", "((a[)]){99}){1,99}"], "repeats or nests too much"),
+                                 (["--focus", r"(|)(\1\1)*"], "cannot refer back"),
+                                 (["--hide", "((a[)]){199}){1,99}"], "repeats or nests too much"),
                                  (["--ignore", "(" * 9999], "repeats or nests too much"),
                                  (["--thread", "nobody"], "no thread"),
                                  (["--time", "2..1"], "does not end after"),
