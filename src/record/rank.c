@@ -1,5 +1,7 @@
 #include "record/rank.h"
 
+#include "base/lines.h"
+
 #include <ctype.h>
 
 static bool first_number(const char *const *variables, uint32_t *number)
@@ -14,6 +16,36 @@ static bool first_number(const char *const *variables, uint32_t *number)
     return false;
 }
 
+static uint32_t number_or(const char *variable, uint32_t fallback)
+{
+    first_number((const char *[]){variable, NULL}, &fallback);
+    return fallback;
+}
+
+/* Slurm gives rank 0 also to a batch script, to a shell, and to the only task of a step. */
+static bool slurm_started_several(void)
+{
+    /* The steps from here on are Slurm's own: the script's, and that of salloc's shell. */
+    const uint32_t first_special_step = 0xfffffff0;
+    uint32_t step = number_or("SLURM_STEP_ID", getenv("SLURM_JOB_ID") ? UINT32_MAX : 0);
+    return step < first_special_step && !getenv("SLURM_PTY_PORT") &&
+           number_or("SLURM_STEP_NUM_TASKS", number_or("SLURM_NTASKS", 1)) > 1;
+}
+
+/* Whether rank 0 is only a batch system's number for a job of one. An MPI launcher's always counts,
+ * but srun sets the variables of PMI and PMIx too. */
+static bool is_alone(void)
+{
+    const char *space = getenv("PMIX_NAMESPACE");
+    bool is_sruns = getenv("SLURM_PROCID") &&
+                    (space ? text_starts_with(space, "slurm.") : getenv("PMI_JOBID") != NULL);
+    if (getenv("OMPI_COMM_WORLD_RANK") || getenv("PMI_ID") || getenv("PALS_RANKID"))
+        return false;
+    if (getenv("FLUX_TASK_RANK"))
+        return number_or("PMI_SIZE", number_or("FLUX_JOB_SIZE", 0)) == 1;
+    return (is_sruns || (!getenv("PMIX_RANK") && !getenv("PMI_RANK"))) && !slurm_started_several();
+}
+
 /* Slurm comes last, because an mpirun inside an allocation passes on its variables. */
 struct rank rank_from_environment(void)
 {
@@ -23,7 +55,7 @@ struct rank rank_from_environment(void)
     static const char *const local_sizes[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
                                               "PALS_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE", NULL};
     struct rank rank = {0};
-    rank.is_set = first_number(ranks, &rank.number);
+    rank.is_set = first_number(ranks, &rank.number) && (rank.number || !is_alone());
     if (!rank.is_set || !first_number(local_sizes, &rank.on_this_host) || !rank.on_this_host)
         rank.on_this_host = 1;
     return rank;

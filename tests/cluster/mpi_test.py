@@ -90,5 +90,18 @@ class Mpi(LiveTest):
             (row,) = self.read("report", "--view", "ranks", f"{stem}.{rank}.dwell")["rows"]
             self.assertEqual(row["rank"], rank)
 
+    def test_a_batch_script_a_shell_and_a_single_task_are_no_ranks(self):
+        job = {"SLURM_PROCID": "0", "SLURM_JOB_ID": "9", "SLURM_NTASKS": "4"}
+        step = {**job, "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "4"}
+        single = {**step, "SLURM_STEP_NUM_TASKS": "1"}
+        for env, is_rank in ((job, False), ({**job, "SLURM_STEP_ID": "4294967290"}, False),
+                             ({**step, "SLURM_PTY_PORT": "1"}, False), (single, False),
+                             ({**single, "PMIX_RANK": "0", "PMIX_NAMESPACE": "slurm.pmix.9.0"}, False),
+                             ({"SLURM_PROCID": "0", "SLURM_NTASKS": "1"}, False),
+                             (step, True), ({**job, "PMI_RANK": "0"}, True)):
+            path = self.fresh_path()
+            done = self.dwell("-o", path, "--", "true", env=env)
+            self.assertEqual((path.exists(), "Wall" in done.stderr), (not is_rank, not is_rank), env)
+
 
 main()
