@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/buffer.h"
+#include "base/glyph.h"
 
 #include <errno.h>
 #include <string.h>
@@ -54,7 +55,8 @@ void error_free(struct error *error)
 
 int error_report(struct error *error, int status)
 {
-    fprintf(stderr, "dwell: %s\n", error->message);
+    AUTO_FREE char *message = text_without_controls(error->message, '?', "\t\n");
+    fprintf(stderr, "dwell: %s\n", message);
     error_free(error);
     return status;
 }

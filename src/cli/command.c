@@ -2,6 +2,7 @@
 
 #include "base/install.h"
 #include "cli/help.h"
+#include "cli/report_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -37,6 +38,20 @@ static bool failed_at_help(const struct error *error)
            is_help(error->message + sizeof prefix - 1);
 }
 
+static int run_parsed(const struct command *command, void *settings, struct words *operands,
+                      int failure)
+{
+    const char *emptied = NULL;
+    struct error *error = command->takes_program || command->judges
+                              ? report_file_begin(command, settings, operands, &emptied)
+                              : NULL;
+    if (error)
+        return error_report(error, failure);
+    int status = command->run(settings, (char **)operands->items);
+    report_file_end(emptied);
+    return status;
+}
+
 int command_run(const struct command *command, char **arguments)
 {
     int failure = command->passes_on_status ? STATUS_DWELL_FAILED : STATUS_BAD_INPUT;
@@ -47,7 +62,7 @@ int command_run(const struct command *command, char **arguments)
         options_parse(command->options, arguments, command->takes_program, settings, &operands);
     int status = 0;
     if (!error) {
-        status = command->run(settings, (char **)operands.items);
+        status = run_parsed(command, settings, &operands, failure);
     } else if (failed_at_help(error)) {
         help_print_command(stdout, command);
     } else {

@@ -49,6 +49,9 @@ struct error *option_set(const struct option_spec *option, void *group_settings,
     }
     if (!text)
         return error_new("--%s needs a value", option->name);
+    bool names_output = !strcmp(option->name, "output") || !strcmp(option->name, "report");
+    if (names_output && !*text)
+        return error_new("--%s needs a name, not an empty text", option->name);
     if (option->choice)
         TRY(check_choice(option, text));
     if (option->type == OPTION_NUMBER || option->type == OPTION_REAL)

@@ -73,8 +73,10 @@ struct error *shell_line_run(const char *line, const char *log)
 
 struct error *folder_make(const char *path)
 {
-    return mkdir(path, 0700) && errno != EEXIST ? error_errno("cannot make the folder %s", path)
-                                                : NULL;
+    if (mkdir(path, 0700) && errno != EEXIST)
+        return error_errno("cannot make the folder %s", path);
+    AUTO_FREE char *inside = xformat("%s/.", path);
+    return access(inside, W_OK) ? error_errno("cannot write in the folder %s", path) : NULL;
 }
 
 static struct error *record_once(const struct trials *trials, const struct contender *contender,

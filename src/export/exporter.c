@@ -39,10 +39,8 @@ struct error *export_write(const char *format, const struct query *query, const 
     if ((*exporter)->needs_samples && !has_samples(query))
         return error_new("there are no samples of %s to export", query->metric.name);
 
-    if (path)
-        TRY(profile_spare_file(query->profile, path));
     AUTO(output_close) struct output output = {0};
-    TRY(output_open(&output, path, stdout));
+    TRY(output_open_from(&output, path, stdout, query->profile));
     if ((*exporter)->is_binary && isatty(fileno(output.stream)))
         return error_new("%s is a binary format: give -o FILE, or use a pipe", format);
     TRY((*exporter)->write(query, output.stream));

@@ -40,7 +40,7 @@ struct error *output_file_publish(struct output_file *file, bool keep_old)
         return NULL;
     AUTO_FREE char *old = xformat("%s.old", file->path);
     if ((keep_old && rename(file->path, old) && errno != ENOENT) || rename(temporary, file->path))
-        return error_errno("the recording is in %s, because %s cannot be replaced", temporary,
+        return error_errno("what was written is in %s, because %s cannot be replaced", temporary,
                            file->path);
     return NULL;
 }

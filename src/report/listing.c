@@ -135,7 +135,7 @@ static struct error *print_pages(const struct query *query, const struct annotat
                                  const struct print_options *print, FILE *stream)
 {
     AUTO(output_close) struct output output = {0};
-    TRY(output_open(&output, print ? print->report : NULL, stream));
+    TRY(output_open_from(&output, print ? print->report : NULL, stream, query->profile));
     struct listing_page page = {terminal_of(output.stream, print), .unit = query->metric.unit,
                                 .fold = !options->source && !options->assembly};
     bool folded = false;

@@ -4,7 +4,6 @@
 #include "report/printers.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static const struct {
     const char *name;
@@ -38,16 +37,6 @@ void warnings_gather(const struct result *result, struct strings *warnings)
     }
     vector_for_each (section, &result->sections)
         warnings_gather(*section, warnings);
-}
-
-struct error *print_check(const struct print_options *options)
-{
-    struct stat status;
-    /* Opening a pipe would wait for its reader, and closing it would end that. */
-    if (!options->report || (stat(options->report, &status) == 0 && S_ISFIFO(status.st_mode)))
-        return NULL;
-    AUTO(output_close) struct output output = {0};
-    return output_open(&output, options->report, stdout);
 }
 
 struct error *result_print(const struct result *result, const struct print_options *options,

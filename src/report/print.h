@@ -15,10 +15,6 @@ struct print_options {
 MUST_USE struct error *result_print(const struct result *result,
                                     const struct print_options *options, FILE *stream);
 
-/* Fails when the report's file cannot be made, for commands that would learn so only after a long
- * time. */
-MUST_USE struct error *print_check(const struct print_options *options);
-
 /* The names of the formats, up to a NULL. */
 const char *print_format_name(size_t index);
 /* Whether the format is one that shows only the rows that matter. */

@@ -1,5 +1,7 @@
 /* A result for programs: JSON and CSV, which have the same fields. Both are written a row at a
  * time. */
+#include "base/glyph.h"
+#include "export/json.h"
 #include "report/printers.h"
 
 #include <math.h>
@@ -80,8 +82,7 @@ static size_t rows_within(const struct result *result, long limit)
 /* Takes the reference over. */
 static void write_json(FILE *stream, json_t *json)
 {
-    AUTO_FREE char *text = json_dumps(json, JSON_STYLE);
-    fputs(text ? text : "null", stream);
+    json_write(stream, json, 0);
     json_decref(json);
 }
 
@@ -128,18 +129,18 @@ void print_json(const struct result *result, const struct print_options *options
     fputs("\n}\n", stream);
 }
 
-static void write_csv_text(FILE *stream, const char *text)
+static void write_csv_text(FILE *stream, const char *given)
 {
+    AUTO_FREE char *text = text_without_controls(given, '?', "\t\r\n");
     /* A spreadsheet would run such a text as a formula. */
     char first = text[strspn(text, " ")];
     bool is_formula = first && strchr("=+-@\t\r", first);
     bool is_quoted = is_formula || strpbrk(text, "\",\r\n;\t");
     fputs(is_formula ? "\"'" : is_quoted ? "\"" : "", stream);
-    for (; *text; text++) {
-        if (*text == '"')
+    for (const char *at = text; *at; at++) {
+        if (*at == '"')
             fputc('"', stream);
-        bool is_control = (unsigned char)*text < ' ' && !strchr("\t\r\n", *text);
-        fputc(is_control ? '?' : *text, stream);
+        fputc(*at, stream);
     }
     fputs(is_quoted ? "\"" : "", stream);
 }

@@ -1,7 +1,6 @@
 #include "report/stat_report.h"
 
 #include "explain/stat_verdict.h"
-#include "export/output.h"
 #include "query/numbers.h"
 #include "record/launch.h"
 #include "report/stat_table.h"
@@ -149,9 +148,6 @@ struct error *stat_report(const struct stat_options *options, long runs,
     AUTO(session_free) struct session session = {.options = *options, .print = *print};
     session.options.on_interval = add_interval;
     session.options.context = &session;
-    /* A path that cannot be written must show before the runs, not after them. */
-    AUTO(output_close) struct output output = {0};
-    TRY(output_open(&output, print->report, stderr));
     struct error *error = run_all(&session, runs);
     *status = session.status;
     TRY(error);
@@ -162,7 +158,5 @@ struct error *stat_report(const struct stat_options *options, long runs,
     bool is_csv = print->format && strcmp(print->format, "csv") == 0;
     if (!print->report && print_is_for_people(print))
         fputc('\n', stderr);
-    session.print.report = NULL;
-    TRY(result_print(is_csv && part ? part : &session.result, &session.print, output.stream));
-    return output_finish(&output);
+    return result_print(is_csv && part ? part : &session.result, &session.print, stderr);
 }

@@ -1,10 +1,13 @@
 """Annotation and loops, from ordinary recordings."""
 
+import base64
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
+import zlib
 import unittest
 
 from support.live import PROGRAMS, LiveTest, main
@@ -57,6 +60,16 @@ class AnnotateTest(LiveTest):
         shutil.rmtree(home)
         self.assertEqual(self.annotate("helper", path), before)
         self.assertIn("/* helper */", self.text_at(before, line_of("helper")))
+
+    def test_a_page_holds_no_source_that_the_recording_left_out(self):
+        def shows_source(*arguments):
+            page = self.dwell("view", "-o", "-", *arguments).stdout
+            packed = max(re.findall(r"[A-Za-z0-9+/=]+", page), key=len)
+            return b"/* helper */" in zlib.decompress(base64.b64decode(packed), 47)
+
+        home, path = self.build(options=["--no-source"])
+        self.assertFalse(shows_source(path))
+        self.assertTrue(shows_source("--source-map", home, path))
 
     def test_source_on_disk_is_mapped_and_flagged_when_changed(self):
         home, path = self.build(options=["--no-source"])

@@ -89,7 +89,6 @@ static struct error *compare(struct settings *settings, char **lines, bool *regr
         return error_new("give at least two commands, each in quotes, as in: dwell compare './old "
                          "input' './new input'");
     TRY(comparing_check(&settings->comparing));
-    TRY(print_check(&settings->print));
     if (settings->output)
         TRY(folder_make(settings->output));
     AUTO(trials_close) struct trials trials = {0};
@@ -137,5 +136,6 @@ const struct command command_compare = {
                 {&query_option_group, offsetof(struct settings, query)},
                 {&print_option_group, offsetof(struct settings, print)}},
     .settings_size = sizeof(struct settings),
+    .judges = true,
     .run = run,
 };

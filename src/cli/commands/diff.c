@@ -79,5 +79,6 @@ const struct command command_diff = {
                 READING_OPTIONS(struct settings, reading),
                 {&print_option_group, offsetof(struct settings, print)}},
     .settings_size = sizeof(struct settings),
+    .judges = true,
     .run = run,
 };

@@ -255,7 +255,6 @@ static struct error *run_sweep(struct settings *settings, char **command)
     AUTO(sweep_free) struct sweep sweep = {.settings = settings};
     sweep.trials = (struct trials){.before = before_run, .after = after_run, .context = &sweep};
     TRY(sweep_plan_make(&sweep.plan, &settings->plan));
-    TRY(print_check(&settings->print));
     TRY(trials_open(&sweep.trials, &settings->trials));
     TRY(add_contenders(&sweep, command));
     for (size_t i = 0; i < sweep.plan.variants.count; i++)

@@ -1,6 +1,8 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "export/output.h"
+#include "format/tables/property.h"
+#include "format/tables/source_text.h"
 #include "query/numbers.h"
 #include "report/viewer/page.h"
 
@@ -70,6 +72,16 @@ static struct error *open_base(struct reading *base, const struct settings *sett
                       "--base");
 }
 
+/* Whether any run was recorded with --no-source. That shows also in files known without their text.
+ */
+static bool withholds_source(const struct store *store)
+{
+    table_for_each (property, property, store)
+        if (!strcmp(text_at(store, property->name), PROPERTY_NO_SOURCE))
+            return true;
+    return source_file_end(store) > 1 && source_text_end(store) == 1;
+}
+
 static struct error *view(const struct settings *settings, char **paths)
 {
     const char *path = settings->output ? settings->output : DEFAULT_PAGE;
@@ -82,16 +94,21 @@ static struct error *view(const struct settings *settings, char **paths)
         .no_source = settings->no_source,
     };
     TRY(reading_open(&reading, &settings->reading, paths));
-    TRY(profile_spare_file(&reading.profile, path));
+    request.search.recorded_only =
+        !settings->source_maps.count && withholds_source(reading.profile.store);
     if (settings->base) {
         TRY(open_base(&base, settings, &reading.query));
-        TRY(profile_spare_file(&base.profile, path));
         request.base = &base.query;
     }
 
     AUTO(output_close) struct output output = {0};
     AUTO(buffer_free) struct buffer page = {0};
-    TRY(output_open(&output, path, stdout));
+    AUTO(vector_free) struct strings sources = {0};
+    vector_for_each (source, &reading.profile.paths)
+        vector_push(&sources, *source);
+    vector_for_each (source, &base.profile.paths)
+        vector_push(&sources, *source);
+    TRY(output_open_from(&output, path, stdout, &(struct profile){.paths = sources}));
     TRY(page_build(&request, &page));
     fwrite(page.data, 1, page.size, output.stream);
     TRY(output_finish(&output));
@@ -117,7 +134,8 @@ const struct command command_view = {
     .usage = "[-o FILE.html] [--base FILE] [OPTION...] [FILE...]",
     .description =
         "Writes one HTML file that needs no server or network, and opens it where there is a "
-        "display. The file holds the source of the hot functions, unless --no-source is given.\n"
+        "display. The file holds the source of the hot functions, unless --no-source is given here "
+        "or was given to the recording.\n"
         "\n"
         "With --base, or on the recordings of a sweep, it also shows what changed.\n"
         "\n"

@@ -1,4 +1,5 @@
 /* Line editing, history and the Tab key, by libedit. */
+#include "base/glyph.h"
 #include "base/library.h"
 #include "base/lines.h"
 #include "cli/shell/shell.h"
@@ -28,8 +29,10 @@ static char *prompt_text(EditLine *editor __attribute__((unused)))
 static void list_choices(const struct strings *choices)
 {
     putchar('\n');
-    for (size_t i = 0; i < LESSER(choices->count, CHOICES_SHOWN); i++)
-        printf("%s%s", i ? "  " : "", choices->items[i]);
+    for (size_t i = 0; i < LESSER(choices->count, CHOICES_SHOWN); i++) {
+        AUTO_FREE char *choice = text_without_controls(choices->items[i], '?', "");
+        printf("%s%s", i ? "  " : "", choice);
+    }
     if (choices->count > CHOICES_SHOWN)
         printf("  and %zu more", choices->count - CHOICES_SHOWN);
     putchar('\n');

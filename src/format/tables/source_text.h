@@ -3,6 +3,9 @@
 
 #include "format/tables/source_file.h"
 
+/* A run has this property when it was recorded with --no-source. */
+#define PROPERTY_NO_SOURCE "no source"
+
 struct source_text {
     source_file_id file;
     uint32_t first_line;

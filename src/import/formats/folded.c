@@ -13,16 +13,17 @@ enum {
 
 #define LARGEST_TOTAL_NS 9e18
 
-/* Cuts the weight from the end of a trimmed line. False when there is none. */
+/* Cuts the weight from the end of a trimmed line, which may hold nothing else. False when there is
+ * none. */
 static bool take_weight(char *line, double *weight)
 {
     char *number = line + strlen(line), *end;
     while (number > line && number[-1] != ' ' && number[-1] != '\t')
         number--;
     *weight = strtod(number, &end);
-    if (number == line || *end || number[strspn(number, "0123456789.eE+-")])
+    if (end == number || *end || number[strspn(number, "0123456789.eE+-")])
         return false;
-    number[-1] = '\0';
+    number[number == line ? 0 : -1] = '\0';
     return true;
 }
 
@@ -37,9 +38,11 @@ static bool recognise(const struct import_input *input)
                 return false;
         line = text_trim(line);
         double weight;
-        if (!*line || *line == '#')
+        bool is_blank = !*line || *line == '#';
+        bool has_weight = !is_blank && take_weight(line, &weight);
+        if (is_blank || !*line)
             lines.number--;
-        else if (take_weight(line, &weight) && (is_first || strchr(line, ';')))
+        else if (has_weight && (is_first || strchr(line, ';')))
             return true;
         else
             is_first = false;

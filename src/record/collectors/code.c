@@ -1,4 +1,6 @@
 /* Keeps the code and source of the functions that were seen most. */
+#include "format/tables/property.h"
+#include "format/tables/source_text.h"
 #include "record/collector.h"
 #include "record/kept_code.h"
 
@@ -18,6 +20,11 @@ struct code_collector {
 static struct error *open_code(struct recorder *recorder, void **state)
 {
     *state = xmemdup(&(struct code_collector){.recorder = recorder}, sizeof(struct code_collector));
+    struct store *store = recorder_store(recorder);
+    if (recorder_options(recorder)->no_source)
+        property_intern(store, &(struct property){.run = recorder_run(recorder),
+                                                  .name = text_intern(store, PROPERTY_NO_SOURCE),
+                                                  .number = 1});
     return NULL;
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/progress.h"
+#include "format/tables/property.h"
+#include "format/tables/source_text.h"
 #include "format/writer.h"
 #include "record/count/dumps.h"
 #include "record/count/valgrind.h"
@@ -56,6 +58,11 @@ static struct error *read_run(const struct record_options *options, const struct
     naming_free(naming);
     dump_reading_finish(reading);
     keep_hot_code(book->store, book->modules, &reading->heat, CODE_BUDGET, !options->no_source);
+    if (options->no_source)
+        property_intern(book->store,
+                        &(struct property){.run = book->run,
+                                           .name = text_intern(book->store, PROPERTY_NO_SOURCE),
+                                           .number = 1});
     struct run *row = run_edit(book->store, book->run);
     row->exit_status = (uint32_t)outcome->status;
     row->has_exit_status = row->finished = true;
