@@ -4,6 +4,7 @@
 #include "export/pprof_message.h"
 #include "query/overview.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <zlib.h>
@@ -89,16 +90,32 @@ static const char *unit_name(enum metric_unit unit)
     return unit == UNIT_NANOSECONDS ? "nanoseconds" : unit == UNIT_BYTES ? "bytes" : "count";
 }
 
+/* A server builds the name of a series from it, in which '-' and ':' have other meanings. */
+static char *type_name(const struct encoder *encoder, const struct query_metric *metric)
+{
+    char *name = xstrdup(metric->name);
+    for (char *at = name; *at && encoder->limits->ingest_unix_ns; at++)
+        if (!isascii(*at) || !isalnum((unsigned char)*at))
+            *at = '_';
+    if (encoder->limits->ingest_unix_ns && isdigit((unsigned char)*name)) {
+        AUTO_FREE char *bare = name;
+        name = xformat("_%s", bare);
+    }
+    return name;
+}
+
 static void describe(const struct encoder *encoder, struct pprof_message *message)
 {
     const struct query_metric *chosen = &encoder->query->metric;
     const struct run *run = encoder->overview.first_run;
     Pprof__Profile *profile = &message->profile;
-    vector_for_each (metric, &encoder->metrics)
-        vector_push(&message->types,
-                    message_value_type(message, metric->name, unit_name(metric->unit)));
-    profile->default_sample_type = message_text(message, chosen->name);
-    profile->period_type = message_value_type(message, chosen->name, unit_name(chosen->unit));
+    vector_for_each (metric, &encoder->metrics) {
+        AUTO_FREE char *type = type_name(encoder, metric);
+        vector_push(&message->types, message_value_type(message, type, unit_name(metric->unit)));
+    }
+    AUTO_FREE char *type = type_name(encoder, chosen);
+    profile->default_sample_type = message_text(message, type);
+    profile->period_type = message_value_type(message, type, unit_name(chosen->unit));
     profile->period = 1;
     if (run && run->frequency && chosen->unit == UNIT_NANOSECONDS)
         profile->period = 1000000000 / run->frequency;

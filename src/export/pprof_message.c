@@ -1,5 +1,7 @@
 #include "export/pprof_message.h"
 
+#include "base/glyph.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -34,7 +36,9 @@ void message_free(struct pprof_message *message)
 
 int64_t message_text(struct pprof_message *message, const char *text)
 {
-    text_id id = text_intern(message->texts, text);
+    /* Protocol buffers allow no other bytes in a string, and some readers refuse the whole file. */
+    AUTO_FREE char *valid = text_as_utf8(text);
+    text_id id = text_intern(message->texts, valid);
     message->last_text = GREATER(message->last_text, id);
     return id;
 }

@@ -5,7 +5,7 @@ import ssl
 import subprocess
 
 from cluster.pyroscope import Pyroscope
-from support.live import LiveTest, main, truths, weight
+from support.live import SOURCE, LiveTest, main, truths, weight
 
 DIRECT = {"no_proxy": "*"}
 
@@ -62,6 +62,23 @@ class Push(LiveTest):
         self.assertGreater(second - first, 0.25)
         self.assertGreater(third - second, 0.5)
         self.assertEqual(len(server.profiles), 1)
+
+    def test_a_profile_outlasts_storage_that_is_down(self):
+        server = self.serve(faults=[422, 422])
+        self.push(server, self.folded_file())
+        self.assertEqual(len(server.profiles), 1)
+
+    def test_a_profile_that_may_be_bad_holds_up_no_other(self):
+        server = self.serve(faults=[422])
+        self.push(server, SOURCE / "tests/fixtures/version-1/game.dwell", "--now")
+        self.assertEqual([profile.type for profile in server.profiles], ["wall", "cpu"])
+
+    def test_odd_names_of_events_and_threads_are_taken(self):
+        server = self.serve()
+        path = self.fresh_path(".txt")
+        path.write_bytes(b"caf\xc3 1/1 [000] 5.0001: 7 page-faults: \n\t401100 m\xffain+0x8 (/a)\n\n")
+        self.push(server, path, "--metric", "page-faults")
+        self.assertEqual(server.total("page_faults"), 7)
 
     def test_a_refusal_is_final_and_is_quoted(self):
         server = self.serve(faults=[400])

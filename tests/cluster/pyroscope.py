@@ -23,7 +23,9 @@ class Profile:
             file.write(body)
             file.flush()
             raw = subprocess.run(["go", "tool", "pprof", "-raw", "-symbolize=none", file.name],
-                                 capture_output=True, text=True, check=True).stdout
+                                 capture_output=True, check=True).stdout
+        self.is_utf8 = raw.decode(errors="replace").encode() == raw
+        raw = raw.decode(errors="replace")
         samples, locations = raw.split("Samples:\n")[1].split("\nMappings")[0].split("Locations\n")
         self.type = samples.split("\n")[0].split()[-1].split("/")[0]
         parts = re.split(r"^ *(\d+): 0x\w+ (?:M=\d+ )?", locations, flags=re.M)[1:]
@@ -37,6 +39,8 @@ class Profile:
         rules = {
             "format": self.query.get("format") == "pprof",
             "name": re.fullmatch(r"[\w.-]+(\{.*\})?", self.query["name"]),
+            "sample type": re.fullmatch(r"\w+", self.type),
+            "UTF-8": self.is_utf8,
             "labels": self.query["name"].count("=") <= MOST_LABELS,
             "time": now - 3600 <= start < end <= now + 600,
             "size": self.size <= min(MOST_BYTES, BURST_BYTES),
@@ -85,7 +89,7 @@ class Pyroscope(HTTPServer):
             return 404, "no such page"
         profile = Profile(dict(parse_qsl(address.query)), headers, body)
         if profile.breach():
-            return 422, profile.breach()
+            return 422, f"invalid_argument: {profile.breach()}"
         self.credit = min(BURST_BYTES, self.credit + (now - self.credited_at) * BYTES_A_SECOND)
         self.credited_at = now
         if profile.size > self.credit:

@@ -1,6 +1,7 @@
 #include "export/pyroscope/client.h"
 
 #include "base/clock.h"
+#include "base/glyph.h"
 #include "base/install.h"
 #include "base/library.h"
 #include "base/lines.h"
@@ -40,6 +41,9 @@ struct pyroscope {
 
 static struct error *check_name(const char *name)
 {
+    AUTO_FREE char *valid = text_as_utf8(name);
+    if (strcmp(valid, name) != 0)
+        return error_new("--name: '%s' is not UTF-8", name);
     const char *at = name + strspn(name, WORD_LETTERS ".-");
     if (at == name || (*at && *at != '{'))
         return error_new("--name: '%s' may hold only letters, digits, '_', '.' and '-' before its "
@@ -173,10 +177,12 @@ static struct upload_outcome judge_reply(struct pyroscope *server)
                              "PYROSCOPE_TENANT_ID)"
                        : status / 100 == 3 ? " (redirects are not followed)"
                                            : "";
+    /* The server gives 422 both for a bad profile and while its storage is down. */
+    bool may_be_invalid = status == 422 && !strstr(reply, "invalid_argument");
     return (struct upload_outcome){
         error_new("the server answered %ld%s%s%s", status, *reply ? ": " : "", reply, hint),
-        status == 429 || status == 408 || status / 100 == 5,
-        (uint64_t)LESSER(GREATER(seconds, 0), 3600) * SECOND};
+        status == 429 || status == 408 || status / 100 == 5 || may_be_invalid,
+        (uint64_t)LESSER(GREATER(seconds, 0), 3600) * SECOND, may_be_invalid};
 }
 
 struct upload_outcome pyroscope_send(struct pyroscope *server, const struct upload *upload,

@@ -9,12 +9,16 @@ struct pyroscope;
 struct upload {
     struct buffer body; /* a gzipped pprof profile */
     uint64_t from_unix_ns, until_unix_ns;
+    /* How often it was refused although the server had taken others since its try before, and how
+     * many had been sent in all at that try. */
+    size_t lone_refusals, sent_before;
 };
 
 struct upload_outcome {
     struct error *error;     /* NULL when the server took it */
     bool may_retry;          /* the fault may pass */
     uint64_t retry_after_ns; /* where the server said so */
+    bool may_be_invalid;     /* or it may be this profile's own */
 };
 
 /* `name` is "app" or "app{key=value,...}". Nothing is sent yet. */

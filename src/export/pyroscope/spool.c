@@ -13,6 +13,7 @@ enum {
     PROFILE_SAMPLES = 16000,
     STACK_FRAMES = 1000,
     BYTES_A_SECOND = 3000000,
+    MOST_LONE_REFUSALS = 3,
 };
 
 static void remove_oldest(struct spool *spool)
@@ -34,7 +35,8 @@ static struct error *add_profile(void *context, const struct buffer *profile)
     struct spool *spool = addition->spool;
     struct buffer body = {xmemdup(profile->data, profile->size), profile->size, profile->size};
     vector_push(&spool->uploads,
-                (struct upload){body, addition->from_unix_ns, addition->until_unix_ns});
+                (struct upload){body, addition->from_unix_ns, addition->until_unix_ns,
+                                .sent_before = spool->sent});
     spool->bytes += body.size;
     for (; spool->most_bytes && spool->bytes > spool->most_bytes; spool->dropped++)
         remove_oldest(spool);
@@ -63,6 +65,20 @@ static uint64_t unpacked_size(const struct buffer *body)
     return size;
 }
 
+/* Lets the others go first. Only their fate tells a bad profile from a server that is down. Returns
+ * false when it is the profile. */
+static bool try_after_the_others(struct spool *spool)
+{
+    struct upload *uploads = spool->uploads.items, first = *uploads;
+    first.lone_refusals += spool->sent > first.sent_before;
+    first.sent_before = spool->sent;
+    if (first.lone_refusals == MOST_LONE_REFUSALS)
+        return false;
+    memmove(uploads, uploads + 1, (spool->uploads.count - 1) * sizeof *uploads);
+    *vector_last(&spool->uploads) = first;
+    return true;
+}
+
 void spool_send(struct spool *spool)
 {
     const struct upload *upload = spool->uploads.items;
@@ -74,7 +90,8 @@ void spool_send(struct spool *spool)
     struct upload_outcome outcome = pyroscope_send(spool->server, upload, &spool->deadline);
     error_free(spool->fault);
     spool->fault = outcome.error;
-    if (outcome.error && outcome.may_retry) {
+    if (outcome.error && outcome.may_retry &&
+        (!outcome.may_be_invalid || try_after_the_others(spool))) {
         spool->backoff_ns =
             LESSER(GREATER(2 * spool->backoff_ns, FIRST_BACKOFF_NS), LONGEST_BACKOFF_NS);
         /* At random, so that a fleet does not come back all at once. */

@@ -15,7 +15,7 @@ struct spool {
     size_t most_bytes;        /* past which the oldest are dropped; 0: no limit */
     _Atomic uint64_t deadline;
 
-    struct VECTOR(struct upload) uploads; /* oldest first */
+    struct VECTOR(struct upload) uploads; /* oldest first, but for those put back after a 422 */
     size_t bytes;
     uint64_t next_try, backoff_ns; /* on CLOCK_MONOTONIC */
     size_t sent, refused, dropped;
