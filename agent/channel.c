@@ -10,7 +10,12 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+/* What pthread_atfork() calls. That is linked into each program, and is in no library. */
+int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                      void *library);
 
 struct agent_area *area;
 struct window channel_locks = {.item_size = sizeof(struct agent_lock), .most = AGENT_LOCKS};
@@ -122,6 +127,15 @@ static void after_fork_in_child(void)
 /* A program may have inherited its sandbox, so what follows makes only the system calls that the
  * loader and the C library have just made to start it. */
 
+/* Newer headers rename strtoul() to a function that older releases lack. */
+static uint64_t take_number(const char **text)
+{
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = 10 * number + (uint64_t)(**text - '0');
+    return number;
+}
+
 static uint64_t memory_limit(void)
 {
     struct rlimit all = {RLIM_INFINITY, RLIM_INFINITY}, private = all;
@@ -141,8 +155,11 @@ static uint32_t read_status(bool *is_sandboxed)
     close(descriptor);
     text[size > 0 ? size : 0] = '\0';
     *is_sandboxed = !strstr(text, "\nSeccomp:\t0");
-    const char *id = strstr(text, "\nTgid:");
-    return id ? (uint32_t)strtoul(id + strlen("\nTgid:"), NULL, 10) : 0;
+    const char *id = strstr(text, "\nTgid:\t");
+    if (!id)
+        return 0;
+    id += strlen("\nTgid:\t");
+    return (uint32_t)take_number(&id);
 }
 
 static struct agent_area *map_area(int descriptor)
@@ -164,11 +181,12 @@ static struct agent_area *map_area(int descriptor)
 
 static int open_area(const char *description)
 {
-    char *path;
-    unsigned long long inode = strtoull(description, &path, 10);
+    const char *path = description;
+    uint64_t inode = take_number(&path);
     struct stat status;
-    if (*path++ != ':' || stat(path, &status) != 0 || status.st_ino != inode ||
-        status.st_size != sizeof *area)
+    /* stat() is a symbol only since glibc 2.33. */
+    if (*path++ != ':' || syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0) != 0 ||
+        status.st_ino != inode || status.st_size != sizeof *area)
         return -1;
     return open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
 }
@@ -185,7 +203,7 @@ __attribute__((constructor)) static void channel_connect(void)
         close(descriptor);
     if (mapped && !is_sandboxed)
         madvise(data.items, data.mapped, MADV_DONTDUMP);
-    if (mapped && pthread_atfork(NULL, NULL, after_fork_in_child) == 0) {
+    if (mapped && __register_atfork(NULL, NULL, after_fork_in_child, NULL) == 0) {
         mapped->connections++;
         area = mapped;
     }

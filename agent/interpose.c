@@ -4,7 +4,9 @@
 #include "real.h"
 
 #include <errno.h>
-#include <sys/single_threaded.h>
+
+/* Absent before glibc 2.32. */
+extern char __libc_single_threaded __attribute__((weak));
 
 /* `try` gives `busy` when it would block, and otherwise what the call itself would have given. */
 #define ACQUIRE(name, parameters, arguments, kind, try, busy)                                      \
@@ -13,7 +15,7 @@
         if (!contention_is_tracked())                                                              \
             return REAL(name) arguments;                                                           \
         contention_use(lock);                                                                      \
-        if (__libc_single_threaded && kind == LOCK_MUTEX && looks_free(lock))                      \
+        if (kind == LOCK_MUTEX && is_free_and_alone(lock))                                         \
             return REAL(name) arguments;                                                           \
         int result = REAL(try)(lock);                                                              \
         if (result == (busy)) {                                                                    \
@@ -41,9 +43,9 @@
     }
 
 /* With one thread the C library locks without an atomic instruction, but tries with one. */
-static bool looks_free(const volatile void *mutex)
+static bool is_free_and_alone(const volatile void *mutex)
 {
-    return *(const volatile int *)mutex == 0;
+    return &__libc_single_threaded && __libc_single_threaded && *(const volatile int *)mutex == 0;
 }
 
 #define UNTIL const struct timespec *until

@@ -9,6 +9,7 @@
 enum {
     SMALLEST_PAGE = 4096,
     SMALLEST_STACK = 16384,
+    LEAST_OLD_DESCRIPTOR = 1728,
     /* The kernel maps nothing else this close below the first thread's stack. */
     MAIN_STACK_ROOM = 120 << 20,
     /* Between a thread's descriptor and the end of its stack's memory, for alignment and TLS. */
@@ -17,16 +18,16 @@ enum {
 
 extern void *__libc_stack_end;
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char __etext[] __attribute__((visibility("hidden")));
+extern const char _etext[] __attribute__((visibility("hidden")));
 
 static size_t descriptor_size;
 
 __attribute__((constructor)) static void find_descriptor_size(void)
 {
     int saved_errno = errno;
-    /* glibc publishes it for debuggers. */
+    /* glibc publishes it for debuggers, since 2.34. */
     const uint32_t *size = dlsym(RTLD_DEFAULT, "_thread_db_sizeof_pthread");
-    descriptor_size = size ? *size : 0;
+    descriptor_size = size ? *size : LEAST_OLD_DESCRIPTOR;
     errno = saved_errno;
 }
 
@@ -49,7 +50,7 @@ static uintptr_t find_stack_start(uintptr_t descriptor)
 static uintptr_t programs_return_slot(void)
 {
     void *const *frame = __builtin_frame_address(0);
-    while ((const char *)frame[1] >= __ehdr_start && (const char *)frame[1] < __etext)
+    while ((const char *)frame[1] >= __ehdr_start && (const char *)frame[1] < _etext)
         frame = frame[0];
     return (uintptr_t)&frame[1];
 }

@@ -29,6 +29,13 @@ class Agent(LiveTest):
             self.skipTest("the compiler cannot build 32-bit programs")
         self.assert_undisturbed(program)
 
+    def test_it_asks_for_no_version_of_glibc(self):
+        """Or a child on an older glibc than this one would not start."""
+        symbols = subprocess.run(["nm", "-D", "-u", self.program.parent / "libdwell-agent.so"],
+                                 capture_output=True, text=True, check=True).stdout
+        self.assertIn("dlsym", symbols)
+        self.assertNotRegex(symbols, r"@GLIBC_2\.([2-9]\d|1[89])|isoc23")
+
     def test_asan_with_options_of_its_own(self):
         self.assert_undisturbed("env", "ASAN_OPTIONS=detect_leaks=0",
                                 self.compile("threads/hello.c", "-fsanitize=address"))
