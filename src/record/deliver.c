@@ -17,6 +17,28 @@ static struct stack_outcome unwind(struct recorder *recorder, const struct live_
     return stacks_intern(recorder->stacks, &thread->process->space, state, NULL);
 }
 
+/* Of a source that polls. */
+static stack_id take_stop(struct recorder *recorder, struct live_thread *thread,
+                          const struct event *event, uint64_t time)
+{
+    const struct sample_event *taken = &event->sample;
+    struct store *store = recorder->store;
+    struct stack_outcome outcome = unwind(recorder, thread, event, &taken->state);
+    stack_id stack = outcome.stack;
+    if (!stack && !cpu_mode_is_kernel(taken->mode))
+        stack = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED));
+    struct sample row = {time, taken->weight, thread->life.thread, stack, recorder->books.cpu, 1};
+    scaling_add_sample(&recorder->tasks.scaling, (struct stop_sample){row, taken->mode});
+    if (!taken->weight || !stack)
+        return 0;
+    if (recorder->source)
+        recorder->source->note_depth(recorder->source, event->pid, event->tid, outcome.too_short);
+    life_sample(&thread->life, &recorder->books, stack);
+    if (!cpu_mode_is_kernel(taken->mode))
+        return stack;
+    return stack_push(store, stack, location_of_marker(store, MARKER_KERNEL));
+}
+
 static stack_id take_sample(struct recorder *recorder, struct live_thread *thread,
                             const struct event *event, uint64_t time)
 {
@@ -34,8 +56,12 @@ static stack_id take_sample(struct recorder *recorder, struct live_thread *threa
             recorder->source->note_depth(recorder->source, event->pid, event->tid,
                                          outcome.too_short);
     }
+    if (cpu_mode_is_kernel(taken->mode))
+        sample.stack = stack_push(recorder->store, sample.stack,
+                                  location_of_marker(recorder->store, MARKER_KERNEL));
     if (!taken->series) {
-        account_sample(&thread->account, &recorder->books, sample, taken->state.kernel_depth);
+        account_sample(&thread->account, &recorder->books, sample,
+                       taken->state.kernel_depth || cpu_mode_is_kernel(taken->mode));
         if (sample.stack)
             life_sample(&thread->life, &recorder->books, sample.stack);
     } else if (sample.measure) {
@@ -61,6 +87,19 @@ static void take_cpu_time(struct recorder *recorder, const struct event *event, 
     else if (thread && !thread->has_ended && !recorder->books.paused)
         account_reading(&thread->account, &recorder->books, thread->life.thread, time,
                         &event->cpu_time);
+}
+
+static void take_schedule(struct recorder *recorder, struct live_thread *thread,
+                          const struct event *event, uint64_t time)
+{
+    uint64_t before = thread->life.running_ns;
+    life_schedule(&thread->life, &recorder->books, time, event);
+    if (!recorder->books.sees_schedule)
+        return;
+    uint64_t running = thread->life.running_ns - before;
+    thread->account.charged_ns += running;
+    scaling_add_time(&recorder->tasks.scaling, &recorder->books, thread->life.thread, time, running,
+                     event);
 }
 
 static stack_id take_glimpse(struct recorder *recorder, struct live_thread *thread,
@@ -100,7 +139,8 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
 {
     struct books *books = &recorder->books;
     if (event->type == EVENT_SAMPLE) {
-        place->stack = take_sample(recorder, thread, event, time);
+        place->stack = books->sees_schedule ? take_stop(recorder, thread, event, time)
+                                            : take_sample(recorder, thread, event, time);
     } else if (thread->has_ended) {
         return;
     } else if (event->type == EVENT_KERNEL_SAMPLE) {
@@ -108,7 +148,9 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
     } else if (event->type == EVENT_SWITCH) {
         life_switch(&thread->life, books, time, event->switched.out, event->switched.preempted);
     } else if (event->type == EVENT_SCHEDULE) {
-        life_schedule(&thread->life, books, time, event);
+        take_schedule(recorder, thread, event, time);
+    } else if (event->type == EVENT_TICKS) {
+        scaling_add_ticks(&recorder->tasks.scaling, thread->process->row, event);
     } else if (event->type == EVENT_WAITED) {
         life_waited(&thread->life, books, time, event);
     } else if (event->type == EVENT_BLOCKED) {

@@ -23,6 +23,7 @@ void recorder_forget_stacks(struct recorder *recorder, size_t most,
         store_list_references(*holders, &stack_schema, &kept);
     map_for_each (entry, &recorder->tasks.threads)
         list_thread_stacks(entry->pointer, &kept);
+    scaling_list_stacks(&recorder->tasks.scaling, &kept);
     vector_for_each (collector, &recorder->collectors)
         if (collector->hooks->keep_stacks)
             collector->hooks->keep_stacks(collector->state, &kept);

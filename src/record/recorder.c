@@ -186,6 +186,7 @@ void recorder_checkpoint(struct recorder *recorder, bool whole)
     uint64_t time = recorder_time(recorder, recorder->delivered);
     note_elapsed(recorder, time);
     tasks_checkpoint(&recorder->tasks, time);
+    tasks_charge_stops(&recorder->tasks, time, whole);
     if (whole) {
         if (recorder->books.sees_switches)
             tasks_close(&recorder->tasks, time);
@@ -223,6 +224,7 @@ void recorder_finish(struct recorder *recorder, uint64_t end, const struct rusag
     recorder_step(recorder, UINT64_MAX);
     uint64_t time = recorder_time(recorder, end);
     tasks_end(&recorder->tasks, time);
+    tasks_charge_stops(&recorder->tasks, time, true);
     note_elapsed(recorder, GREATER(time, 1));
 
     bool was_paused = run_at(recorder->store, recorder->run)->paused_ns;

@@ -38,6 +38,7 @@ void tasks_free(struct tasks *tasks)
     map_free(&tasks->threads);
     map_free(&tasks->processes);
     vector_free(&tasks->balance.shortfalls);
+    scaling_free(&tasks->scaling);
 }
 
 static struct live_process *new_process(struct tasks *tasks, uint32_t pid, uint64_t time)
@@ -175,6 +176,17 @@ void tasks_end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t 
         process_edit(store, thread->process->row)->end_ns = time;
     balance_add_thread(&tasks->balance, thread->life.thread, thread->life.running_ns,
                        &thread->account);
+}
+
+void tasks_charge_stops(struct tasks *tasks, uint64_t time, bool all)
+{
+    scaling_charge(&tasks->scaling, tasks->books, time, all);
+    /* All running time was taken for charged when it was handed in. */
+    vector_for_each (rest, &tasks->scaling.unsampled) {
+        tasks->balance.charged_ns -= rest->ns;
+        vector_push(&tasks->balance.shortfalls, (struct shortfall){rest->thread, rest->ns});
+    }
+    tasks->scaling.unsampled.count = 0;
 }
 
 void tasks_checkpoint(struct tasks *tasks, uint64_t time)

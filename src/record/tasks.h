@@ -4,6 +4,7 @@
 #include "record/address_space.h"
 #include "record/time/balance.h"
 #include "record/time/life.h"
+#include "record/time/scaling.h"
 
 struct live_process {
     process_id row;
@@ -24,6 +25,7 @@ struct tasks {
     run_id run;
     struct map processes, threads; /* by pid and by tid */
     struct balance balance;
+    struct scaling scaling;
     size_t next_checkpoint;
 };
 
@@ -40,6 +42,8 @@ void tasks_end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t 
 
 /* Brings some of the threads' rows up to date, and forgets those that ended a while ago. */
 void tasks_checkpoint(struct tasks *tasks, uint64_t time);
+/* Charges the samples of a source that polls: those that have waited long enough, or all. */
+void tasks_charge_stops(struct tasks *tasks, uint64_t time, bool all);
 /* Writes all that is known of every thread up to `time`. */
 void tasks_close(struct tasks *tasks, uint64_t time);
 void tasks_end(struct tasks *tasks, uint64_t time);

@@ -24,6 +24,7 @@ enum event_type {
      * since only the scheduler knows how long a woken thread waited for a core. */
     EVENT_SCHEDULE,
     EVENT_WAITED,
+    EVENT_TICKS, /* a process's user and system time, from a source that polls */
     /* Both kinds send a glimpse of a blocked thread. */
     EVENT_BLOCKED,
 
@@ -57,6 +58,19 @@ struct counter_reading {
     uint64_t id, value;
 };
 
+/* Where a thread was when it was asked to stop. It stops only on its way back to user code. */
+enum cpu_mode {
+    CPU_MODE_USER,
+    CPU_MODE_EITHER, /* in user code, or in a page fault that left no sign */
+    CPU_MODE_KERNEL,
+    CPU_MODE_LONG_CALL, /* in the kernel, and for so long that the stop had to wait */
+};
+
+static inline bool cpu_mode_is_kernel(enum cpu_mode mode)
+{
+    return mode >= CPU_MODE_KERNEL;
+}
+
 struct sample_event {
     struct thread_state state;
     /* The period: nanoseconds of CPU time, or a number of events. 0 for a tick that only shows that
@@ -65,6 +79,7 @@ struct sample_event {
     uint32_t series; /* 0 for CPU time; N for source_options.extra_events[N - 1] */
     bool stopped;    /* taken by stopping the thread, so its stack copy is as deep as needed */
     bool in_call;    /* of an EVENT_KERNEL_SAMPLE: it was in a system call, rather than a fault */
+    enum cpu_mode mode;                               /* of a stopped one */
     uint64_t data_address, data_latency, data_source; /* of a sampled memory access, or 0 */
     const struct counter_reading *readings;
     uint32_t reading_count;
@@ -111,7 +126,14 @@ struct event {
         struct {
             /* Since the thread's last such event, or its start. The rest was blocked. */
             uint64_t running_ns, runnable_ns;
+            uint64_t period_ns; /* when polled: the mean time between looks at the thread */
+            /* No samples stand for this time. It is the kernel's, under the stack of the thread's
+             * last stopped sample of no weight, if there was one. */
+            bool in_kernel;
         } schedule;
+        struct {
+            uint64_t user_ns, system_ns; /* since the last such event, by the kernel's ticks */
+        } ticks;
         struct {
             /* Time that ended now. Blocked time belongs to the thread's last glimpse. Runnable
              * time does too when `after_glimpse`, and otherwise to its next sample. */

@@ -24,11 +24,21 @@ void procfs_processes(struct ids *pids)
     list_numbers("/proc", pids);
 }
 
-static bool leader_has_exited(uint32_t pid)
+bool procfs_leader_has_exited(uint32_t pid)
 {
     AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", pid, pid);
     const char *name_end = stat ? strrchr(stat, ')') : NULL;
     return !name_end || name_end[2] == 'Z' || name_end[2] == 'X';
+}
+
+bool procfs_is_kernel_worker(uint32_t pid, uint32_t tid)
+{
+    const unsigned long flags = 0x10 | 0x4000; /* the kernel's PF_IO_WORKER and PF_USER_WORKER */
+    AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", pid, tid);
+    const char *at = stat ? strrchr(stat, ')') : NULL;
+    for (int field = 2; at && field < 9; field++)
+        at = strchr(at + 1, ' ');
+    return at && strtoul(at, NULL, 10) & flags;
 }
 
 void procfs_threads(uint32_t pid, struct ids *tids)
@@ -37,7 +47,7 @@ void procfs_threads(uint32_t pid, struct ids *tids)
     AUTO(vector_free) struct ids listed = {0};
     list_numbers(path, &listed);
     vector_for_each (tid, &listed)
-        if (*tid != pid || !leader_has_exited(pid))
+        if (*tid != pid || !procfs_leader_has_exited(pid))
             vector_push(tids, *tid);
 }
 

@@ -11,6 +11,11 @@ void procfs_processes(struct ids *pids);
 void procfs_threads(uint32_t pid, struct ids *tids); /* without those that have exited */
 void procfs_children(uint32_t pid, struct ids *pids);
 
+bool procfs_leader_has_exited(uint32_t pid);
+/* A thread that the kernel runs within a process, as for io_uring. It has no user code, and would
+ * cut its transfers short for a stop. */
+bool procfs_is_kernel_worker(uint32_t pid, uint32_t tid);
+
 /* A field of a thread's status file, such as "Tgid" or "SigCgt", or NULL. The caller frees it. */
 char *procfs_status_text(uint32_t tid, const char *field);
 /* The decimal number that opens it, or -1. */

@@ -60,7 +60,7 @@ static struct outcome play(const unsigned *lengths, uint64_t seed)
             settle(&outcome, &ledger, now, &schedule, false);
             idle_turns = schedule.turns;
             if (runs) {
-                outcome.charged[phase] += (double)ledger_add_sample(&ledger, MILLISECOND);
+                outcome.charged[phase] += (double)ledger_add_sample(&ledger, MILLISECOND, 0);
                 schedule.turns++;
             } else {
                 ledger_add_glimpse(&ledger);

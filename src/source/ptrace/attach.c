@@ -32,7 +32,7 @@ static size_t seize_threads(struct tracer *tracer, uint32_t pid, int *code)
     size_t count = 0;
     procfs_threads(pid, &tids);
     vector_for_each (tid, &tids) {
-        if (map_find(&tracer->threads, *tid))
+        if (map_find(&tracer->threads, *tid) || procfs_is_kernel_worker(pid, *tid))
             continue;
         if (!seize(tracer, *tid)) {
             *code = errno;
@@ -41,8 +41,8 @@ static size_t seize_threads(struct tracer *tracer, uint32_t pid, int *code)
         struct traced_thread *thread = thread_add(tracer, pid, *tid);
         uint64_t now = clock_now();
         procfs_push_thread(tracer->queue, pid, *tid, now);
-        watch_read_schedule(&thread->watch);
         thread_begin(tracer, thread, now);
+        observe_reopen(tracer, thread);
         aside_at_attach(tracer, thread);
         count++;
     }

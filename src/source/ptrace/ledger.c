@@ -70,6 +70,16 @@ struct settlement ledger_settle(struct ledger *ledger, uint64_t now,
     return paid;
 }
 
+struct event *ledger_settle_kernel(struct ledger *ledger, const struct watch *watch, uint64_t now)
+{
+    struct event *event = event_new(EVENT_SCHEDULE, watch->pid, watch->tid, now, 0);
+    struct settlement paid = ledger_settle(ledger, now, &watch->schedule, 0, true);
+    event->schedule.running_ns = paid.running_ns;
+    event->schedule.runnable_ns = paid.runnable_ns;
+    event->schedule.in_kernel = true;
+    return event;
+}
+
 void ledger_add_glimpse(struct ledger *ledger)
 {
     ledger->glimpse_due = ledger->next_due + 1;
@@ -77,8 +87,9 @@ void ledger_add_glimpse(struct ledger *ledger)
     ledger->has_glimpse = ledger->after_glimpse = true;
 }
 
-uint64_t ledger_add_sample(struct ledger *ledger, uint64_t period)
+uint64_t ledger_add_sample(struct ledger *ledger, uint64_t period, uint64_t call_ns)
 {
+    ledger->running_owed -= (int64_t)call_ns;
     int64_t usual = (int64_t)period, owed = ledger->running_owed;
     int64_t weight = usual + (owed - usual) / CORRECTION_SAMPLES;
     weight = GREATER(weight, owed - RESERVE_PERIODS * usual);
@@ -87,5 +98,5 @@ uint64_t ledger_add_sample(struct ledger *ledger, uint64_t period)
     ledger->running_unseen = 0;
     ledger->has_sample = true;
     ledger->after_glimpse = false;
-    return (uint64_t)weight;
+    return (uint64_t)weight + call_ns;
 }

@@ -6,6 +6,7 @@
  * shares are unbiased, and sums are the kernel's. Nothing here touches the system. */
 #pragma once
 
+#include "source/event.h"
 #include "source/watch.h"
 
 struct ledger {
@@ -38,7 +39,10 @@ void ledger_visit(struct ledger *ledger, uint64_t now, enum sighting sighting);
 /* The thread is off its core, so `schedule` is exact. `period` is the mean time between visits. */
 struct settlement ledger_settle(struct ledger *ledger, uint64_t now,
                                 const struct schedule *schedule, uint64_t period, bool last);
+/* For a thread that runs no user code. Returns an EVENT_SCHEDULE. */
+struct event *ledger_settle_kernel(struct ledger *ledger, const struct watch *watch, uint64_t now);
 
-/* These follow a settlement. A sample's weight is returned. */
+/* These follow a settlement. A sample's weight is returned: about `period`, and `call_ns` more for
+ * the time that a stop had to wait for the end of a system call. */
 void ledger_add_glimpse(struct ledger *ledger);
-uint64_t ledger_add_sample(struct ledger *ledger, uint64_t period);
+uint64_t ledger_add_sample(struct ledger *ledger, uint64_t period, uint64_t call_ns);

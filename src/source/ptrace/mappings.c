@@ -11,8 +11,11 @@ enum {
 };
 
 #define LONG_REST_NS (20 * MILLISECOND)
-/* No program unloads one library and loads another in less. */
-#define REPLACEMENT_NS (50 * MICROSECOND)
+/* No thread is held for a longer reading. */
+#define QUICK_READING_NS (300 * MICROSECOND)
+/* Every program loads libraries as it starts, but few unload any. */
+#define AFTER_LOADING_NS (20 * MILLISECOND)
+#define AFTER_UNLOADING_NS SECOND
 
 static struct thread_state *state_of(struct event *event)
 {
@@ -38,7 +41,25 @@ static struct known_mapping describe(const struct map_event *map)
     uint64_t identity = map->inode
                             ? hash_mix(hash_mix(map->device, map->inode), map->start - map->offset)
                             : hash_bytes(map->path, strlen(map->path));
-    return (struct known_mapping){map->start, map->end, identity};
+    return (struct known_mapping){map->start, map->end, identity, map->inode != 0};
+}
+
+static bool is_known(const struct known_mappings *known, struct known_mapping mapping)
+{
+    const struct known_mapping *old = find_from(known, mapping.start);
+    return old && old->start == mapping.start && old->end == mapping.end &&
+           old->identity == mapping.identity;
+}
+
+static bool holds_address(const struct known_mappings *known, uint64_t address)
+{
+    const struct known_mapping *mapping = find_from(known, address);
+    return mapping && mapping->start <= address;
+}
+
+static void expect_changes(struct mappings *mappings, uint64_t length)
+{
+    mappings->changing_until = GREATER(mappings->changing_until, clock_now() + length);
 }
 
 static bool replaces_another(const struct known_mappings *known, struct known_mapping mapping)
@@ -62,24 +83,26 @@ static bool push_changes(struct mappings *mappings, struct event_queue *queue, c
             !procfs_parse_maps_line(line, &parsed))
             continue;
         struct known_mapping mapping = describe(&parsed.map);
-        const struct known_mapping *old = find_from(&mappings->known, mapping.start);
         vector_push(&current, mapping);
-        if (old && memcmp(old, &mapping, sizeof mapping) == 0)
+        if (is_known(&mappings->known, mapping))
             continue;
+        if (mapping.is_file)
+            expect_changes(mappings, AFTER_LOADING_NS);
         replaced |= replaces_another(&mappings->known, mapping);
-        if (strstr(parsed.map.path, "/libasan.so") || strstr(parsed.map.path, "/liblsan.so"))
-            mappings->has_leak_checker = true;
         event_queue_push(queue, event_new_map(mappings->pid, mappings->read_at, &parsed.map));
     }
+    vector_for_each (old, &mappings->known)
+        if (old->is_file && !is_known(&current, *old))
+            expect_changes(mappings, AFTER_UNLOADING_NS);
     vector_free(&mappings->known);
     mappings->known = current;
     return replaced;
 }
 
-static void release(struct mappings *mappings, struct event_queue *queue, uint64_t doubtful_before)
+static void release(struct mappings *mappings, struct event_queue *queue, bool is_doubtful)
 {
     vector_for_each (event, &mappings->held) {
-        if ((*event)->time < doubtful_before)
+        if (is_doubtful)
             *state_of(*event) = (struct thread_state){0};
         event_queue_push(queue, *event);
     }
@@ -91,26 +114,32 @@ void mappings_refresh(struct mappings *mappings, struct event_queue *queue, uint
     uint64_t began = clock_now(), cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
     AUTO_FREE char *text = procfs_read_maps(mappings->pid, tid);
     bool replaced = text && push_changes(mappings, queue, text);
-    release(mappings, queue, replaced ? began - REPLACEMENT_NS : 0);
+    release(mappings, queue, replaced);
 
     uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu;
     mappings->read_at = began;
+    mappings->cost = mappings->cost ? LESSER(cost, 2 * mappings->cost) : cost;
     mappings->due_at =
         began + LESSER(USUAL_REST * cost, GREATER(LONG_REST_NS, SHORTEST_REST * cost));
+}
+
+bool mappings_are_changing(const struct mappings *mappings, uint64_t pc, uint64_t now)
+{
+    return mappings->cost < QUICK_READING_NS &&
+           (now < mappings->changing_until || (pc && !holds_address(&mappings->known, pc)));
 }
 
 void mappings_submit(struct mappings *mappings, struct event_queue *queue, struct event *event)
 {
     uint64_t pc = registers_pc(&state_of(event)->registers);
-    const struct known_mapping *mapping = find_from(&mappings->known, pc);
     vector_push(&mappings->held, event);
-    if (!mapping || mapping->start > pc || event->time >= mappings->due_at)
+    if (!holds_address(&mappings->known, pc) || event->time >= mappings->due_at)
         mappings_refresh(mappings, queue, event->tid);
 }
 
 void mappings_clear(struct mappings *mappings, struct event_queue *queue)
 {
-    release(mappings, queue, 0);
+    release(mappings, queue, false);
     vector_free(&mappings->held);
     vector_free(&mappings->known);
     *mappings = (struct mappings){.pid = mappings->pid, .read_at = clock_now()};

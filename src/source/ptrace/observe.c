@@ -1,21 +1,15 @@
-/* Turns what the tracer saw of a thread into events. */
 #include "source/ptrace/state.h"
 
-#include "arch/fault.h"
-
 enum {
-    /* A thread that is never caught on its core is sampled where it waits for one. */
-    STARVED_PERIODS = 4
+    /* The kernel's CPUCLOCK_PROF and CPUCLOCK_VIRT. */
+    USER_AND_SYSTEM_CLOCK = 0,
+    USER_CLOCK = 1,
 };
 
 #define NAME_CHECK_NS (100 * MILLISECOND)
-/* From our timer's interrupt until the round begins. */
-#define WAKING_NS (15 * MICROSECOND)
-
-static uint64_t period_of(const struct tracer *tracer, const struct traced_thread *thread)
-{
-    return tracer->period * thread->rounds_per_visit;
-}
+/* To read a process's times, the kernel adds up those of all its threads. */
+#define TIMES_REST_NS (10 * MILLISECOND)
+#define TIMES_REST_PER_THREAD_NS (20 * MICROSECOND)
 
 static void push_waited(struct tracer *tracer, const struct traced_thread *thread, uint64_t now,
                         uint64_t blocked_ns, uint64_t runnable_ns, bool unseen)
@@ -30,18 +24,65 @@ static void push_waited(struct tracer *tracer, const struct traced_thread *threa
     event_queue_push(tracer->queue, event);
 }
 
+static bool read_process_clock(uint32_t pid, unsigned which, uint64_t *ns)
+{
+    struct timespec time;
+    if (clock_gettime((clockid_t)(~pid << 3 | which), &time) != 0)
+        return false;
+    *ns = (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+    return true;
+}
+
+/* These clocks count the same ticks as utime and stime in /proc, which are rounded to 10 ms. */
+static struct cpu_times read_times(struct traced_process *process)
+{
+    struct cpu_times *times = &process->times, rise = {.read_at = clock_now()};
+    uint32_t pid = process->mappings.pid;
+    uint64_t user, both;
+    if (read_process_clock(pid, USER_CLOCK, &user) &&
+        read_process_clock(pid, USER_AND_SYSTEM_CLOCK, &both)) {
+        rise.user_ns = user - LESSER(user, times->user_ns);
+        rise.system_ns = both - LESSER(both, user + times->system_ns);
+    }
+    *times = (struct cpu_times){times->user_ns + rise.user_ns, times->system_ns + rise.system_ns,
+                                rise.read_at};
+    return rise;
+}
+
+static void push_times(struct tracer *tracer, struct traced_thread *thread)
+{
+    struct cpu_times rise = read_times(thread->process);
+    if (!rise.user_ns && !rise.system_ns)
+        return;
+    struct event *event =
+        event_new(EVENT_TICKS, thread->watch.pid, thread->watch.tid, rise.read_at, 0);
+    event->ticks.user_ns = rise.user_ns;
+    event->ticks.system_ns = rise.system_ns;
+    event_queue_push(tracer->queue, event);
+}
+
+static bool are_times_old(const struct traced_process *process, uint64_t now, uint64_t rest)
+{
+    return now > process->times.read_at + rest + TIMES_REST_PER_THREAD_NS * process->thread_count;
+}
+
 void observe_settle(struct tracer *tracer, struct traced_thread *thread, uint64_t now, bool last)
 {
     const struct watch *watch = &thread->watch;
     struct settlement paid =
         ledger_settle(&thread->ledger, now, &watch->schedule, tracer->period, last);
     tracer->running_ns += paid.running_ns;
+    tracer->idle_running_ns += thread->is_idle ? paid.running_ns : 0;
     if (!tracer->follows)
         return;
     struct event *event = event_new(EVENT_SCHEDULE, watch->pid, watch->tid, now, 0);
     event->schedule.running_ns = paid.running_ns;
     event->schedule.runnable_ns = paid.runnable_ns;
+    event->schedule.period_ns = thread->period;
     event_queue_push(tracer->queue, event);
+    thread->process->has_run |= paid.running_ns > 0;
+    if (are_times_old(thread->process, now, last ? 0 : TIMES_REST_NS))
+        push_times(tracer, thread);
     if (tracer->options.waits) {
         push_waited(tracer, thread, now, paid.glimpsed_ns, paid.runnable_ns, false);
         push_waited(tracer, thread, now, paid.unseen_ns, 0, true);
@@ -56,56 +97,56 @@ void observe_close(struct tracer *tracer, struct traced_thread *thread)
     bool is_idle = thread->watch.schedule.turns == thread->idle_turns && thread->ledger.blocked;
     ledger_visit(&thread->ledger, now, is_idle ? SEEN_SAME_WAIT : SEEN_RUNNING);
     observe_settle(tracer, thread, now, true);
+    struct traced_process *process = thread->process;
+    if (tracer->follows && !process->live_count) {
+        workers_search(&process->workers, tracer->queue, &tracer->threads, process->thread_count);
+        workers_visit(&process->workers, tracer->queue, SIZE_MAX);
+    }
 }
 
-static void submit(struct tracer *tracer, struct traced_thread *thread, struct event *event)
+void observe_reopen(struct tracer *tracer, struct traced_thread *thread)
 {
-    if (!tracer->follows) {
-        event_queue_push(tracer->queue, event);
-        return;
+    struct traced_process *process = thread->process;
+    uint64_t now = clock_now();
+    watch_read_schedule(&thread->watch);
+    thread->ledger = ledger_open(now, &thread->watch.schedule);
+    thread->idle_turns = UINT64_MAX;
+    if (tracer->follows && are_times_old(process, now, 0)) {
+        read_times(process);
+        workers_skip(&process->workers);
+        process->has_run = true;
     }
+}
+
+void observe_submit(struct tracer *tracer, struct traced_thread *thread, struct event *event,
+                    bool has_mappings)
+{
     uint64_t time = event->time;
-    mappings_submit(&thread->process->mappings, tracer->queue, event);
+    if (has_mappings || !tracer->follows)
+        event_queue_push(tracer->queue, event);
+    else
+        mappings_submit(&thread->process->mappings, tracer->queue, event);
+    if (!tracer->follows)
+        return;
     if (time - thread->named_at > NAME_CHECK_NS)
         thread_check_name(tracer, thread, time);
 }
 
-void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct event *glimpse)
+void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct event *glimpse,
+                     bool has_mappings)
 {
     /* What is settled belongs to the glimpse before, and must be delivered ahead of this one. */
     observe_settle(tracer, thread, glimpse->time - 1, false);
     ledger_add_glimpse(&thread->ledger);
-    submit(tracer, thread, glimpse);
+    observe_submit(tracer, thread, glimpse, has_mappings);
 }
 
-void observe_stop(struct tracer *tracer, struct traced_thread *thread, uint64_t time,
-                  uint64_t queued_ns, bool in_call)
+void observe_exiting(struct tracer *tracer, struct traced_thread *thread)
 {
-    observe_settle(tracer, thread, time - 1, false);
-
-    /* Where a thread waits for a core is the scheduler's choice, and not a random moment. That
-     * holds even if it gave way to us, unless we came on time. */
-    bool was_queued = thread->was_interrupted_late
-                          ? queued_ns > 0
-                          : queued_ns > time - thread->interrupted_at + WAKING_NS;
-    tracer->displaced_thread |= queued_ns > 0;
-    uint64_t unseen = thread->ledger.running_unseen;
-    bool is_starved = unseen > (thread->ledger.has_sample ? STARVED_PERIODS * tracer->period
-                                                          : tracer->period / 2);
-    if (was_queued && (in_call || !is_starved || thread->kernel_only_until))
+    if (!thread->is_exiting || tracer->paused || !watch_read_schedule(&thread->watch))
         return;
-
-    const struct watch *watch = &thread->watch;
-    uint64_t weight =
-        ledger_add_sample(&thread->ledger, was_queued ? unseen : period_of(tracer, thread));
-    thread->rounds_per_visit = 1;
-    if (thread->kernel_only_until && !in_call && !registers_suggest_fault(&tracer->copy.registers))
-        return;
-    struct event *event = event_new(thread->kernel_only_until ? EVENT_KERNEL_SAMPLE : EVENT_SAMPLE,
-                                    watch->pid, watch->tid, time, tracer->copy.bytes.size);
-    stack_copy_place(&tracer->copy, event_extra(event), &event->sample.state);
-    event->sample.weight = weight;
-    event->sample.stopped = true;
-    event->sample.in_call = in_call;
-    submit(tracer, thread, event);
+    event_queue_push(tracer->queue,
+                     ledger_settle_kernel(&thread->ledger, &thread->watch, clock_now()));
+    if (thread->process->thread_count == 1)
+        push_times(tracer, thread);
 }

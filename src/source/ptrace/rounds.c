@@ -8,13 +8,19 @@
 #include <sys/ptrace.h>
 
 enum {
-    IDLE_VISITS = 32, /* in one round; more idle threads than that take turns */
+    IDLE_VISITS = 32,   /* in one round; more idle threads than that take turns */
+    CROWD_VISITS = 256, /* the same, while they use over a twentieth of a core between them */
     MOST_SPIN_MISSES = 5,
 };
 
 #define IDLE_NS (20 * MILLISECOND)
 #define IDLE_SETTLEMENT_NS (100 * MILLISECOND)
+#define CROWD_CHECK_NS (500 * MILLISECOND)
 #define SPIN_NS (60 * MICROSECOND)
+/* A woken thread gets an idle core within this time. */
+#define WAKING_NS (30 * MICROSECOND)
+#define SEARCH_REST_NS (10 * MILLISECOND)
+#define SEARCH_REST_PER_THREAD_NS (100 * MICROSECOND)
 
 /* Waking from a sleep would double the stop. But spinning is no use when the thread is waiting for
  * a core, perhaps for ours. */
@@ -22,13 +28,16 @@ static void await_stop(struct tracer *tracer, struct traced_thread *thread)
 {
     if (thread->spins_to_skip) {
         thread->spins_to_skip--;
+        tracer->round_has_stopped = true;
         return;
     }
     uint8_t misses = thread->spin_misses;
     thread->spin_misses = 0;
     for (uint64_t end = clock_now() + SPIN_NS; clock_now() < end;)
-        if (stops_handle_next(tracer, (pid_t)thread->watch.tid))
+        if (stops_handle_next(tracer, (pid_t)thread->watch.tid)) {
+            tracer->round_has_stopped = true;
             return;
+        }
     thread->spin_misses = LESSER(misses + 1, MOST_SPIN_MISSES);
     thread->spins_to_skip = (1 << misses) - 1;
 }
@@ -68,8 +77,8 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
     if (needs_stop && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
         return;
     thread->interrupted_at = tracer->round_began;
-    thread->was_interrupted_late = tracer->round_is_late;
-    thread->held_from = clock_now();
+    thread->request = (struct stop_request){.made_at = clock_now(),
+                                            .late_ns = tracer->round_began - tracer->round_due};
     if (needs_stop)
         await_stop(tracer, thread);
     else
@@ -90,10 +99,33 @@ static void visit_idle(struct tracer *tracer, struct traced_thread *thread, uint
     }
 }
 
-static void visit_active(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
+/* Returns whether it read them, with the thread in a wait. */
+static bool read_changing_mappings(struct tracer *tracer, struct traced_thread *thread,
+                                   uint64_t now)
+{
+    struct mappings *mappings = &thread->process->mappings;
+    if (!mappings_are_changing(mappings, 0, now) ||
+        glimpser_look(tracer->glimpser, &thread->watch, NULL) != GLIMPSE_TAKEN)
+        return false;
+    mappings_refresh(mappings, tracer->queue, thread->watch.tid);
+    return true;
+}
+
+/* Whether it runs only by the tracer's doing: it was in a stop when the round was due, or waited
+ * for a core until the round stopped another thread. Where it is then is no random place. */
+static bool was_set_going(const struct tracer *tracer, const struct traced_thread *thread,
+                          uint64_t queued_ns)
+{
+    return thread->resumed_at > tracer->round_due ||
+           (tracer->round_has_stopped && queued_ns > WAKING_NS);
+}
+
+static void visit_active(struct tracer *tracer, struct traced_thread *thread, uint64_t now,
+                         uint64_t queued_ns)
 {
     struct event *glimpse = NULL;
     bool wants_stack = tracer->follows && tracer->options.waits;
+    bool has_mappings = wants_stack && read_changing_mappings(tracer, thread, now);
     errno = 0;
     switch (glimpser_look(tracer->glimpser, &thread->watch, wants_stack ? &glimpse : NULL)) {
     case GLIMPSE_TAKEN:
@@ -101,12 +133,13 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
         thread->idle_since = clock_now();
         ledger_visit(&thread->ledger, now, SEEN_NEW_WAIT);
         if (glimpse)
-            observe_glimpse(tracer, thread, glimpse);
+            observe_glimpse(tracer, thread, glimpse, has_mappings);
         break;
     case GLIMPSE_RUNNING:
         thread->idle_since = now;
         ledger_visit(&thread->ledger, now, SEEN_RUNNING);
-        interrupt(tracer, thread);
+        if (!was_set_going(tracer, thread, queued_ns))
+            interrupt(tracer, thread);
         break;
     case GLIMPSE_MISSED:
         if ((errno == EPERM || errno == EACCES) &&
@@ -125,35 +158,83 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
     }
 }
 
+static void visit_exiting(struct tracer *tracer, struct traced_thread *thread)
+{
+    /* Nobody is told of a first thread's death until the others have died too. */
+    bool is_dead = thread->watch.tid == thread->watch.pid && thread->process->live_count &&
+                   procfs_leader_has_exited(thread->watch.pid);
+    observe_exiting(tracer, thread);
+    if (is_dead)
+        thread_die(tracer, thread);
+}
+
 static void visit(struct tracer *tracer, struct traced_thread *thread)
 {
     struct watch *watch = &thread->watch;
+    if (thread->is_exiting) {
+        visit_exiting(tracer, thread);
+        return;
+    }
+    uint64_t runnable_before = watch->schedule.runnable_ns;
     bool exists = watch_read_schedule(watch);
+    uint64_t now = clock_now();
+    uint64_t queued_ns = thread->is_idle ? 0 : watch->schedule.runnable_ns - runnable_before;
+    thread->period =
+        GREATER(tracer->period, thread->rounds_per_visit > 1 ? now - thread->ledger.visited_at
+                                                             : tracer->round_length);
     watch->wants_depth =
         !thread->kernel_only_until && watch->schedule.running_ns < thread->deep_until;
     bool is_wanted = watch->wants_depth || tracer->round_began < thread->kernel_only_until;
     if (!tracer->follows && !mend_is_watching(&thread->mend) && (!exists || !is_wanted))
         thread_remove(tracer, thread);
     else if (exists && watch->schedule.turns == thread->idle_turns)
-        visit_idle(tracer, thread, clock_now());
+        visit_idle(tracer, thread, now);
     else if (exists)
-        visit_active(tracer, thread, clock_now());
+        visit_active(tracer, thread, now, queued_ns);
+}
+
+static void visit_workers(struct tracer *tracer, struct traced_process *process)
+{
+    struct workers *workers = &process->workers;
+    uint64_t rest = SEARCH_REST_NS + SEARCH_REST_PER_THREAD_NS * process->thread_count;
+    if (process->has_run && tracer->round_began > workers->searched_at + rest) {
+        workers_search(workers, tracer->queue, &tracer->threads, process->thread_count);
+        process->has_run = false;
+    }
+    process->has_run |= workers_visit(workers, tracer->queue, IDLE_VISITS);
 }
 
 static bool is_due(struct tracer *tracer, struct traced_thread *thread, uint32_t idle_stride)
 {
+    if (thread->is_exiting)
+        return true;
+    if (thread->interrupted_at)
+        thread->request.missed_ns += tracer->period;
     if (thread->interrupted_at ||
         (tracer->follows ? thread->phase != THREAD_LIVE : thread->phase == THREAD_ENDED))
         return false;
-    bool is_idle = thread->ledger.blocked && thread->idle_since + IDLE_NS < tracer->round_began;
-    thread->rounds_per_visit = is_idle ? idle_stride : 1;
-    tracer->idle_count += is_idle;
+    thread->is_idle = thread->ledger.blocked && thread->idle_since + IDLE_NS < tracer->round_began;
+    thread->rounds_per_visit = thread->is_idle ? idle_stride : 1;
+    tracer->idle_count += thread->is_idle;
     return (tracer->round + thread->watch.tid) % thread->rounds_per_visit == 0;
+}
+
+static uint32_t rounds_per_idle_visit(struct tracer *tracer)
+{
+    uint64_t elapsed = tracer->round_began - tracer->idle_checked_at;
+    tracer->has_busy_crowd |= tracer->idle_running_ns > GREATER(elapsed, IDLE_NS) / 20;
+    if (elapsed > CROWD_CHECK_NS) {
+        tracer->has_busy_crowd = tracer->idle_running_ns > elapsed / 20;
+        tracer->idle_running_ns = 0;
+        tracer->idle_checked_at = tracer->round_began;
+    }
+    return 1 +
+           (uint32_t)(tracer->idle_count / (tracer->has_busy_crowd ? CROWD_VISITS : IDLE_VISITS));
 }
 
 void round_run(struct tracer *tracer)
 {
-    uint32_t idle_stride = 1 + (uint32_t)(tracer->idle_count / IDLE_VISITS);
+    uint32_t idle_stride = rounds_per_idle_visit(tracer);
     AUTO(vector_free) struct ids due = {0};
     tracer->round++;
     tracer->idle_count = 0;
@@ -164,10 +245,29 @@ void round_run(struct tracer *tracer)
         tracer->is_kernel_only &= ((struct traced_thread *)entry->pointer)->kernel_only_until != 0;
     }
 
+    /* A stop gives its core to another thread, so totals are read before the first one too. */
+    tracer->round_has_stopped = false;
+    for (size_t i = 0; due.count > 1 && i < due.count; i++) {
+        struct traced_thread *thread = map_pointer(&tracer->threads, due.items[i]);
+        if (!thread->is_idle)
+            watch_read_schedule(&thread->watch);
+    }
     /* A stop may turn out to be a fork or an exit, which changes the map. */
+    size_t first = due.count ? random_below(&tracer->random, due.count) : 0;
+    for (size_t i = 0; i < due.count; i++) {
+        struct traced_thread *thread =
+            map_pointer(&tracer->threads, due.items[(first + i) % due.count]);
+        if (thread)
+            visit(tracer, thread);
+    }
+    if (tracer->follows)
+        map_for_each (entry, &tracer->processes)
+            visit_workers(tracer, entry->pointer);
+    uint64_t now = clock_now();
+    tracer->round_length = now - tracer->round_began;
     vector_for_each (tid, &due) {
         struct traced_thread *thread = map_pointer(&tracer->threads, *tid);
         if (thread)
-            visit(tracer, thread);
+            thread->request.round_ended_at = now;
     }
 }

@@ -8,8 +8,11 @@
 #include "source/ptrace/cover.h"
 #include "source/ptrace/ledger.h"
 #include "source/ptrace/mappings.h"
+#include "source/ptrace/observe.h"
 #include "source/ptrace/overseer.h"
+#include "source/ptrace/samples.h"
 #include "source/ptrace/tracer.h"
+#include "source/ptrace/workers.h"
 #include "source/stack_copy.h"
 #include "source/stop/mend.h"
 #include "source/stop/self_tracing.h"
@@ -23,6 +26,9 @@
 
 struct traced_process {
     struct mappings mappings;
+    struct workers workers;
+    struct cpu_times times;
+    bool has_run; /* since workers were last looked for */
     size_t thread_count;
     size_t live_count;
     enum tracing_habit habit;
@@ -48,8 +54,12 @@ struct traced_thread {
     uint64_t idle_since;
     bool has_stopped, in_group_stop, woke_from_stop, is_detached;
     uint64_t interrupted_at; /* when the round began, while a stop of ours is on its way */
-    bool was_interrupted_late;
-    uint64_t held_from;
+    struct stop_request request;
+    uint64_t period; /* the time that its last visit stands for */
+    uint64_t resumed_at;
+    long preemptions; /* as last read */
+    bool is_idle;
+    bool is_exiting;     /* it has ended, but the kernel still works for it */
     uint64_t deep_until; /* in its own CPU time */
     /* Not 0 while perf's ticks sample it, and stops only look for it in the kernel. */
     uint64_t kernel_only_until;
@@ -91,12 +101,15 @@ struct tracer {
     bool watches_births;
 
     uint64_t period; /* the mean time between rounds */
-    uint64_t round, round_began;
-    bool round_is_late;    /* so the scheduler chose its moment */
+    uint64_t round, round_due, round_began;
+    uint64_t round_length; /* of the one before */
+    bool round_has_stopped;
     bool displaced_thread; /* this thread took the core of one that it sampled */
     uint64_t moved_at;
     uint64_t round_cost;
     size_t idle_count;
+    uint64_t idle_running_ns, idle_checked_at; /* what idle threads were found to have run since */
+    bool has_busy_crowd;
     bool is_kernel_only; /* every thread of the last round was */
     uint64_t sampled_ns, sampled_rounds;
     uint64_t running_ns, held_ns; /* of all threads: on a core, and in our stops */
@@ -116,6 +129,9 @@ struct tracer {
 struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t tid);
 void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t now);
 void thread_end(struct tracer *tracer, struct traced_thread *thread);
+/* At its PTRACE_EVENT_EXIT, and when it is dead. Between the two, it is exiting. */
+void thread_exit(struct tracer *tracer, struct traced_thread *thread);
+void thread_die(struct tracer *tracer, struct traced_thread *thread);
 void thread_remove(struct tracer *tracer, struct traced_thread *thread);
 /* Removes it without a last look. */
 void thread_forget(struct tracer *tracer, struct traced_thread *thread);
@@ -154,12 +170,3 @@ bool aside_forbids_attaching(struct tracer *tracer, struct traced_thread *thread
 
 /* rounds.c: looks at each thread once. */
 void round_run(struct tracer *tracer);
-
-/* observe.c: turns what was seen into events. */
-void observe_settle(struct tracer *tracer, struct traced_thread *thread, uint64_t now, bool last);
-/* The last settlement, of a thread that may be running. */
-void observe_close(struct tracer *tracer, struct traced_thread *thread);
-void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct event *glimpse);
-/* After the thread was let go, with its stack in tracer->copy. */
-void observe_stop(struct tracer *tracer, struct traced_thread *thread, uint64_t time,
-                  uint64_t queued_ns, bool in_call);

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "source/procfs.h"
 #include "source/stop/ignored_signals.h"
-#include "source/stop/lost_call.h"
 #include "source/stop/privileged.h"
 
 #include <signal.h>
@@ -14,7 +13,6 @@
 
 enum {
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
-    SHALLOW_STACK = 16 << 10, /* fits any copy that perf makes */
 };
 
 void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signal)
@@ -36,6 +34,7 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
         cover_set_stopped(&tracer->cover, tid, clock_now(), false);
     if (thread->mend.deadline && (!tracer->deadline || thread->mend.deadline < tracer->deadline))
         tracer->deadline = thread->mend.deadline;
+    thread->resumed_at = clock_now();
     ptrace(how, tid, NULL, (long)signal);
 }
 
@@ -128,6 +127,8 @@ static void handle_exec(struct tracer *tracer, uint32_t pid)
     bool goes_on = caller && caller == leader && caller->phase == THREAD_LIVE;
     AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
     struct overseer *overseer = tracer->options.overseer;
+    if (goes_on)
+        sample_at_event(tracer, caller, PTRACE_EVENT_EXEC);
     if (caller)
         mappings_clear(&caller->process->mappings, tracer->queue);
     if (overseer)
@@ -139,8 +140,8 @@ static void handle_exec(struct tracer *tracer, uint32_t pid)
         if (caller && caller != leader)
             thread_forget(tracer, caller);
         leader = thread_add(tracer, pid, pid);
-        watch_read_schedule(&leader->watch);
         thread_begin(tracer, leader, clock_now());
+        observe_reopen(tracer, leader);
     }
     watch_reset(&leader->watch);
     snprintf(leader->name, sizeof leader->name, "%s", name ? name : "");
@@ -171,15 +172,6 @@ static void leave_exec(struct tracer *tracer, uint32_t pid)
         thread_remove(tracer, caller);
 }
 
-static void announce_end(struct tracer *tracer, struct traced_thread *thread)
-{
-    bool was_live = thread->phase == THREAD_LIVE;
-    thread_end(tracer, thread);
-    if (was_live && tracer->follows)
-        event_queue_push(tracer->queue, event_new(EVENT_EXIT, thread->watch.pid, thread->watch.tid,
-                                                  clock_now(), 0));
-}
-
 /* At least this long, if it was woken from the wait that it was last seen in. */
 static uint64_t time_waited(struct traced_thread *thread)
 {
@@ -189,43 +181,11 @@ static uint64_t time_waited(struct traced_thread *thread)
                                                                   : 0;
 }
 
-/* The thread is stopped, or else in a call that is watched, where its stack cannot change. */
-static void take_sample(struct tracer *tracer, struct traced_thread *thread, bool is_stopped)
-{
-    struct watch *watch = &thread->watch;
-    const struct stopped_registers *stopped = &thread->mend.home;
-    uint64_t time = clock_now(), runnable_before = watch->schedule.runnable_ns;
-    struct registers registers = stopped_registers_numbered(stopped);
-    struct call call;
-    bool in_call = stopped_call(stopped, &call) &&
-                   (stopped->machine != MACHINE_AARCH64 || lost_call_precedes(watch->tid, stopped));
-    bool exists = watch_read_schedule(watch);
-    if (exists)
-        stack_copy_take(&tracer->copy, watch, &registers);
-    uint64_t released = is_stopped ? clock_now() : time;
-    if (is_stopped)
-        stops_resume(tracer, thread, 0);
-    if (!exists)
-        return;
-
-    uint64_t queued_ns = watch->schedule.runnable_ns - runnable_before;
-    thread->idle_turns = watch->schedule.turns;
-    bool is_deep = tracer->copy.bytes.size > SHALLOW_STACK &&
-                   !range_holds(watch->no_stack, registers_sp(&registers));
-    if (!tracer->follows && (is_deep || tracer->copy.left_goroutine))
-        thread->deep_until = watch->schedule.running_ns + DEPTH_MEMORY_NS;
-    thread->ledger.held_ns += time - LESSER(time, thread->held_from + queued_ns);
-    if (thread->phase == THREAD_UNBORN)
-        thread_begin(tracer, thread, time);
-    else if (!tracer->paused)
-        observe_stop(tracer, thread, time, queued_ns, in_call);
-    thread->ledger.held_ns += released - time;
-    tracer->held_ns += released - time;
-}
-
+/* In a call that is watched, its stack cannot change. */
 void stops_sample_call(struct tracer *tracer, struct traced_thread *thread)
 {
-    take_sample(tracer, thread, false);
+    if (sample_begin(tracer, thread, &thread->mend.home))
+        sample_end(tracer, thread);
     thread->interrupted_at = 0;
 }
 
@@ -234,10 +194,11 @@ static void sample_or_resume(struct tracer *tracer, struct traced_thread *thread
 {
     if (thread->mend.met_unmendable)
         aside_from_calls(tracer, thread);
-    if (has_registers && thread->interrupted_at)
-        take_sample(tracer, thread, true);
-    else
-        stops_resume(tracer, thread, 0);
+    bool is_sampled =
+        has_registers && thread->interrupted_at && sample_begin(tracer, thread, &thread->mend.home);
+    stops_resume(tracer, thread, 0);
+    if (is_sampled)
+        sample_end(tracer, thread);
 }
 
 static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int signal)
@@ -315,6 +276,8 @@ static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int
         thread->in_group_stop = false;
     if (tracer->options.overseer && oversee(tracer, thread, signal, event))
         return;
+    if (event != PTRACE_EVENT_STOP)
+        sample_at_event(tracer, thread, event);
     switch (event) {
     case 0:
         handle_signal(tracer, thread, signal);
@@ -323,7 +286,7 @@ static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int
         handle_trap(tracer, thread, signal);
         break;
     case PTRACE_EVENT_EXIT:
-        announce_end(tracer, thread);
+        thread_exit(tracer, thread);
         thread->mend = (struct mend){.tid = thread->watch.tid};
         stops_resume(tracer, thread, 0);
         break;
@@ -340,9 +303,13 @@ static void handle_death(struct tracer *tracer, pid_t tid)
     struct traced_thread *thread = map_pointer(&tracer->threads, (uint32_t)tid);
     struct rusage usage;
     int status;
+    if (thread) {
+        thread_exit(tracer, thread);
+        observe_exiting(tracer, thread);
+    }
     bool was_reaped = wait4(tid, &status, WNOHANG | __WALL, is_launched ? &usage : NULL) == tid;
     if (thread) {
-        announce_end(tracer, thread);
+        thread_die(tracer, thread);
         thread_remove(tracer, thread);
     }
     if (is_launched && was_reaped) {
@@ -366,7 +333,7 @@ void stops_finish(struct tracer *tracer, uint32_t tid)
     /* Any stop takes the place of one that we asked for. */
     thread->interrupted_at = 0;
     if (thread->is_detached && thread->process->is_leaving) {
-        announce_end(tracer, thread);
+        thread_die(tracer, thread);
         thread_remove(tracer, thread);
     }
 }
@@ -385,6 +352,8 @@ bool stops_handle_next(struct tracer *tracer, pid_t chosen)
     if (news.si_code != CLD_TRAPPED) {
         handle_death(tracer, news.si_pid);
     } else if (news.si_status >> 8 == PTRACE_EVENT_EXEC) {
+        /* After an exec that changed the thread's id, ptrace refuses until the stop is reaped. */
+        waitid(P_PID, tid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
         (tracer->follows ? handle_exec : leave_exec)(tracer, tid);
     } else {
         struct traced_thread *thread = map_pointer(&tracer->threads, tid);

@@ -7,7 +7,9 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
 {
     struct map_entry *entry = map_insert(&tracer->processes, pid);
     if (!entry->pointer) {
-        struct traced_process fresh = {.mappings = {.pid = pid, .read_at = clock_now()}};
+        uint64_t now = clock_now();
+        struct traced_process fresh = {.mappings = {.pid = pid, .read_at = now},
+                                       .workers = {.pid = pid, .searched_at = now}};
         entry->pointer = xmemdup(&fresh, sizeof fresh);
     }
     struct traced_thread *thread = xcalloc(1, sizeof *thread);
@@ -17,6 +19,7 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
     thread->process->thread_count++;
     thread->idle_turns = UINT64_MAX;
     thread->rounds_per_visit = 1;
+    thread->period = tracer->period;
     map_insert(&tracer->threads, tid)->pointer = thread;
     return thread;
 }
@@ -51,9 +54,9 @@ void thread_end(struct tracer *tracer, struct traced_thread *thread)
         struct traced_process *process = thread->process;
         process->live_count--;
         if (tracer->follows) {
-            if (!process->live_count)
-                mappings_refresh(&process->mappings, tracer->queue, watch->tid);
             struct overseer *overseer = tracer->options.overseer;
+            if (!process->live_count && (overseer || process->mappings.held.count))
+                mappings_refresh(&process->mappings, tracer->queue, watch->tid);
             if (overseer)
                 overseer->ended(overseer, watch->pid, watch->tid, !process->live_count);
             thread_check_name(tracer, thread, clock_now());
@@ -65,12 +68,31 @@ void thread_end(struct tracer *tracer, struct traced_thread *thread)
     thread->phase = THREAD_ENDED;
 }
 
+void thread_exit(struct tracer *tracer, struct traced_thread *thread)
+{
+    thread->is_exiting |= thread->phase == THREAD_LIVE && tracer->follows;
+    thread_end(tracer, thread);
+}
+
+void thread_die(struct tracer *tracer, struct traced_thread *thread)
+{
+    const struct watch *watch = &thread->watch;
+    thread_exit(tracer, thread);
+    if (!thread->is_exiting)
+        return;
+    thread->is_exiting = false;
+    event_queue_push(tracer->queue, event_new(EVENT_EXIT, watch->pid, watch->tid, clock_now(), 0));
+}
+
 void thread_forget(struct tracer *tracer, struct traced_thread *thread)
 {
     struct traced_process *process = thread->process;
+    if (thread->is_exiting)
+        thread_die(tracer, thread);
     process->live_count -= thread->phase == THREAD_LIVE;
     if (--process->thread_count == 0) {
         mappings_clear(&process->mappings, tracer->queue);
+        workers_close(&process->workers, tracer->queue);
         map_remove(&tracer->processes, thread->watch.pid);
         free(process);
     }

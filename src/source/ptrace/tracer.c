@@ -22,7 +22,6 @@ enum {
 };
 
 #define PAUSED_ROUND_NS (20 * MILLISECOND)
-#define LATE_NS (50 * MICROSECOND)
 #define MOVE_REST_NS (20 * MILLISECOND)
 #define SHORT_RUN_NS (100 * MILLISECOND)
 #define FIRST_TRIAL_NS (30 * MILLISECOND)
@@ -73,12 +72,10 @@ static void change_pause(struct tracer *tracer)
         struct traced_thread *thread = entry->pointer;
         if (thread->phase != THREAD_LIVE)
             continue;
-        if (!tracer->paused) {
+        if (tracer->paused)
+            observe_reopen(tracer, thread);
+        else
             observe_close(tracer, thread);
-        } else if (watch_read_schedule(&thread->watch)) {
-            thread->ledger = ledger_open(clock_now(), &thread->watch.schedule);
-            thread->idle_turns = UINT64_MAX;
-        }
     }
     tracer->paused = !tracer->paused;
 }
@@ -137,7 +134,7 @@ static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
     }
     uint64_t cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
     tracer->round_began = now;
-    tracer->round_is_late = delay > LATE_NS;
+    tracer->round_due = now - delay;
     bool has_room = !event_queue_is_full(tracer->queue);
     if (has_room)
         round_run(tracer);
