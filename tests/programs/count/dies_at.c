@@ -1,6 +1,5 @@
 /* Preloaded into dwell, this kills it at step DIES_AT of its work on the program. A step is a
- * ptrace request that changes or resumes a thread, or the first page of a write to code that has
- * several. */
+ * ptrace request that changes or resumes a thread, or a page's edge inside a write. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
@@ -44,10 +43,10 @@ long ptrace(enum __ptrace_request request, ...)
     return real(request, tid, address, data);
 }
 
-ssize_t pwrite64(int file, const void *bytes, size_t size, off64_t offset)
+ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
 {
-    size_t first = PAGE - (size_t)offset % PAGE;
-    if (first < size && syscall(SYS_pwrite64, file, bytes, first, offset) > 0)
-        step();
-    return syscall(SYS_pwrite64, file, bytes, size, offset);
+    for (size_t part = PAGE - (size_t)offset % PAGE; part < n; part += PAGE)
+        if (syscall(SYS_pwrite64, fd, buf, part, offset) > 0)
+            step();
+    return syscall(SYS_pwrite64, fd, buf, n, offset);
 }
