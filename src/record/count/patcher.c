@@ -284,12 +284,6 @@ static void see_libraries(struct overseer *overseer, uint32_t pid, uint32_t tid)
         patch_process(patcher, process, &remote, false);
 }
 
-static bool owns_no_signal(uint32_t tid, int signal)
-{
-    (void)tid, (void)signal;
-    return false;
-}
-
 struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, const char *selected)
 {
     *patcher = (struct patcher){
@@ -299,7 +293,6 @@ struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, c
                      .born = begin_thread,
                      .poll = list_waiting,
                      .interrupted = attend,
-                     .owns_signal = owns_no_signal,
                      .summoned = see_libraries,
                      .ended = end_thread},
         .desk = {queue},

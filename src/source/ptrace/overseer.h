@@ -19,9 +19,6 @@ struct overseer {
     /* A thread is in a PTRACE_EVENT_STOP, for whatever reason. If this returns true, the process's
      * mappings are pushed and `summoned` is called. */
     bool (*interrupted)(struct overseer *overseer, uint32_t pid, uint32_t tid);
-    /* Whether a signal that is about to be delivered is the overseer's own. If so, the process's
-     * mappings are pushed, `summoned` is called, and the signal is dropped. */
-    bool (*owns_signal)(uint32_t tid, int signal);
     void (*summoned)(struct overseer *overseer, uint32_t pid, uint32_t tid);
     /* It runs no more of the program's code, or the tracer is letting it go. */
     void (*ended)(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last);

@@ -245,8 +245,7 @@ static void handle_signal(struct tracer *tracer, struct traced_thread *thread, i
     stops_resume(tracer, thread, signal);
 }
 
-/* Returns whether the stop was the overseer's alone. */
-static bool oversee(struct tracer *tracer, struct traced_thread *thread, int signal, int event)
+static void oversee(struct tracer *tracer, struct traced_thread *thread, int event)
 {
     struct overseer *overseer = tracer->options.overseer;
     const struct watch *watch = &thread->watch;
@@ -257,12 +256,6 @@ static bool oversee(struct tracer *tracer, struct traced_thread *thread, int sig
         mappings_refresh(&thread->process->mappings, tracer->queue, watch->tid);
         overseer->summoned(overseer, watch->pid, watch->tid);
     }
-    if (event || !overseer->owns_signal(watch->tid, signal))
-        return false;
-    mappings_refresh(&thread->process->mappings, tracer->queue, watch->tid);
-    overseer->summoned(overseer, watch->pid, watch->tid);
-    stops_resume(tracer, thread, 0);
-    return true;
 }
 
 static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int status)
@@ -274,8 +267,8 @@ static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int
     }
     if (event != PTRACE_EVENT_STOP)
         thread->in_group_stop = false;
-    if (tracer->options.overseer && oversee(tracer, thread, signal, event))
-        return;
+    if (tracer->options.overseer)
+        oversee(tracer, thread, event);
     if (event != PTRACE_EVENT_STOP)
         sample_at_event(tracer, thread, event);
     switch (event) {
