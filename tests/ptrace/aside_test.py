@@ -30,7 +30,7 @@ class Aside(live.LiveTest):
         self.assertIn("Direct leak of 123 byte(s)", done.stderr)
 
     def test_leaks_are_checked(self):
-        for flags in ["-fsanitize=address"], ["-fsanitize=leak", "-static-liblsan"]:
+        for flags in ["-fsanitize=leak"], ["-fsanitize=address", "-static-libasan"]:
             with self.subTest(flags):
                 self.check_leaks(self.compile("ptrace/leaks.c", *flags))
 

@@ -3,6 +3,7 @@
 #include "source/ptrace/state.h"
 
 #include "source/procfs.h"
+#include "source/stop/timeout.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -136,6 +137,9 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
             observe_glimpse(tracer, thread, glimpse, has_mappings);
         break;
     case GLIMPSE_RUNNING:
+        if (thread->ledger.blocked)
+            timeout_let_pass((struct tracee){thread->watch.tid, thread->watch.machine},
+                             &thread->watch.last_call, now - thread->idle_since);
         thread->idle_since = now;
         ledger_visit(&thread->ledger, now, SEEN_RUNNING);
         if (!was_set_going(tracer, thread, queued_ns))

@@ -52,7 +52,9 @@ struct traced_thread {
 
     uint64_t idle_turns; /* its count of turns when it was last known to be off its core */
     uint64_t idle_since;
-    bool has_stopped, in_group_stop, woke_from_stop, is_detached;
+    bool has_stopped, in_group_stop, is_detached;
+    bool stops_at_calls;     /* it was resumed with PTRACE_SYSCALL */
+    bool is_disturbed;       /* a stop is on its way that is not for a sample */
     uint64_t interrupted_at; /* when the round began, while a stop of ours is on its way */
     struct stop_request request;
     uint64_t period; /* the time that its last visit stands for */

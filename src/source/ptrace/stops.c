@@ -20,6 +20,7 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
     uint32_t tid = thread->watch.tid;
     bool is_watched = mend_is_watching(&thread->mend);
     bool should_leave = tracer->closing || thread->process->is_leaving;
+    thread->is_disturbed = false;
     /* Detaching leaves a signal pending, which would cut a call that has just been entered. */
     if (should_leave && thread->mend.stage == MEND_INSIDE)
         stops_disturb(thread);
@@ -29,6 +30,7 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
                                 : thread->in_group_stop ? PTRACE_LISTEN
                                 : is_watched            ? PTRACE_SYSCALL
                                                         : PTRACE_CONT;
+    thread->stops_at_calls = how == PTRACE_SYSCALL;
     thread->in_group_stop &= !thread->is_detached;
     if (!tracer->follows)
         cover_set_stopped(&tracer->cover, tid, clock_now(), false);
@@ -40,7 +42,7 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
 
 void stops_disturb(struct traced_thread *thread)
 {
-    thread->mend.may_be_cut |= thread->mend.stage == MEND_INSIDE;
+    thread->is_disturbed = true;
     ptrace(PTRACE_INTERRUPT, thread->watch.tid, NULL, NULL);
 }
 
@@ -206,7 +208,6 @@ static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int
     /* A call that job control cut short returns EINTR without us too. */
     bool was_in_group_stop = thread->in_group_stop;
     thread->in_group_stop = signal != SIGTRAP;
-    thread->woke_from_stop = was_in_group_stop;
     if (thread->watch.pid == (uint32_t)tracer->options.target->pid && tracer->follows)
         tracer->options.target->stop_signal = thread->in_group_stop ? signal : 0;
     if (signal != SIGTRAP || was_in_group_stop) {
@@ -221,16 +222,15 @@ static void handle_call(struct tracer *tracer, struct traced_thread *thread)
 {
     bool is_programs = thread->mend.stage == MEND_OUTSIDE;
     uint64_t waited_ns = thread->mend.stage == MEND_INSIDE ? time_waited(thread) : 0;
-    bool has_registers = mend_at_call(&thread->mend, thread->interrupted_at, waited_ns);
+    bool has_registers =
+        mend_at_call(&thread->mend, thread->interrupted_at || thread->is_disturbed, waited_ns);
     if (!is_programs || thread->mend.stage != MEND_INSIDE || !aside_at_call(tracer, thread))
         sample_or_resume(tracer, thread, has_registers);
 }
 
 static void handle_signal(struct tracer *tracer, struct traced_thread *thread, int signal)
 {
-    bool ends_group_stop = signal == SIGCONT && thread->woke_from_stop;
-    thread->woke_from_stop = false;
-    if (ends_group_stop || !signal_is_ignored(thread->watch.tid, signal)) {
+    if (!signal_is_ignored(thread->watch.tid, signal)) {
         stops_resume(tracer, thread, mend_at_signal(&thread->mend, signal));
         return;
     }

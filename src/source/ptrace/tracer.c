@@ -26,6 +26,7 @@ enum {
 #define SHORT_RUN_NS (100 * MILLISECOND)
 #define FIRST_TRIAL_NS (30 * MILLISECOND)
 #define KERNEL_NOTE_NS SECOND
+#define MENDING_NS (250 * MILLISECOND)
 #define CLOSING_NS SECOND
 
 /* Only on trial, unless its stops show a deep stack. Each trial is longer than the one before. */
@@ -199,19 +200,30 @@ static void sample_until_stopped(struct tracer *tracer, int signals)
     }
 }
 
-/* Whether a thread would be harmed if it lost its tracer now: it may be about to stop. */
+/* Whether it is about to stop, and would be harmed if it lost its tracer there. */
 static bool may_stop(const struct traced_thread *thread)
 {
-    return thread->phase != THREAD_ENDED && !thread->is_detached && !thread->in_group_stop &&
-           (thread->interrupted_at || mend_is_watching(&thread->mend));
+    return thread->phase != THREAD_ENDED &&
+           (thread->interrupted_at || thread->is_disturbed ||
+            (thread->stops_at_calls && thread->mend.stage != MEND_INSIDE));
 }
 
-static bool has_unfinished_stops(const struct tracer *tracer)
+static bool is_being_mended(const struct traced_thread *thread)
 {
-    map_for_each (entry, &tracer->threads)
-        if (may_stop(entry->pointer))
-            return true;
-    return false;
+    return thread->phase != THREAD_ENDED && mend_is_unfinished(&thread->mend);
+}
+
+static void answer_stops_while(struct tracer *tracer, int signals,
+                               bool (*holds)(const struct traced_thread *), uint64_t patience)
+{
+    bool any = true;
+    for (uint64_t end = clock_now() + patience, until = 0; any && clock_now() < end;) {
+        answer_stops_until(tracer, signals, until);
+        until = stops_keep_deadlines(tracer, clock_now() + MILLISECOND);
+        any = false;
+        map_for_each (entry, &tracer->threads)
+            any |= holds(entry->pointer);
+    }
 }
 
 static void report_rate(struct tracer *tracer)
@@ -239,14 +251,13 @@ static void report_delay(struct tracer *tracer)
 /* The end of this thread detaches every tracee. Unlike PTRACE_DETACH, that needs no stop. */
 static void let_go(struct tracer *tracer, int signals)
 {
-    tracer->closing = tracer->has_backlog = true;
+    tracer->has_backlog = true;
+    answer_stops_while(tracer, signals, is_being_mended, MENDING_NS);
+    tracer->closing = true;
     map_for_each (entry, &tracer->threads)
         if (may_stop(entry->pointer))
             stops_disturb(entry->pointer);
-    answer_stops_until(tracer, signals, 0);
-    for (uint64_t end = clock_now() + CLOSING_NS;
-         has_unfinished_stops(tracer) && clock_now() < end;)
-        answer_stops_until(tracer, signals, clock_now() + MILLISECOND);
+    answer_stops_while(tracer, signals, may_stop, CLOSING_NS);
 
     AUTO(vector_free) struct ids tids = {0};
     map_for_each (entry, &tracer->threads)

@@ -46,6 +46,12 @@ static inline bool mend_is_watching(const struct mend *mend)
     return mend->stage != MEND_OUTSIDE || mend->calls_to_watch || mend->is_settled;
 }
 
+/* Whether the tracer still improves on what the thread would do alone. */
+static inline bool mend_is_unfinished(const struct mend *mend)
+{
+    return mend->is_detour || mend->consumed.error || mend->consumed.signal;
+}
+
 /* Has the next few calls watched. A thread that is woken by an ignored signal does not stop if
  * another thread takes the signal first, so nothing else would show that its call was cut. */
 void mend_expect_signals(struct mend *mend);

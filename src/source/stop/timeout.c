@@ -12,6 +12,8 @@ enum {
     RING_TIMEOUT_OFFSET = 16,                                 /* in io_uring_getevents_arg */
 };
 
+#define LEAVING_NS (30 * MICROSECOND)
+
 static uint64_t read_timespec(struct tracee tracee, uint64_t address)
 {
     uint64_t time[2];
@@ -68,4 +70,16 @@ int64_t timeout_result(const struct interrupted_call *interrupted)
         tracee_read(interrupted->tracee, interrupted->call.arguments[1], &family, sizeof family) &&
         family == AF_UNIX;
     return is_local ? -EAGAIN : -interrupted->kind->expired;
+}
+
+void timeout_let_pass(struct tracee tracee, const struct call *call, uint64_t waited_ns)
+{
+    if (waited_ns < MILLISECOND ||
+        call_classify(tracee.machine, call->number).type != CALL_EVENT_WAIT)
+        return;
+    struct interrupted_call interrupted = interrupted_call_of(tracee, call);
+    uint64_t length = interrupted.kind->progress ? timeout_length(&interrupted) : 0;
+    struct timespec rest = clock_timespec(LEAVING_NS);
+    if (length && waited_ns > length / 2)
+        nanosleep(&rest, NULL);
 }
