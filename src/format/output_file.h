@@ -7,7 +7,8 @@
 struct output_file {
     int descriptor;
     char *path;
-    char *temporary; /* its name until it is published */
+    char *temporary; /* until it is published: the name that it has, or gets if it needs one */
+    bool is_nameless;
 };
 
 MUST_USE struct error *output_file_create(struct output_file *file, const char *path);
