@@ -50,6 +50,7 @@ __attribute__((weak, visibility("hidden"))) const struct dwell_calls *dwell_agen
 char *dwell_getenv_(const char *name) __asm__("secure_getenv");
 void *dwell_dlopen_(const char *path, int flags) __asm__("dlopen") __attribute__((weak));
 void *dwell_dlsym_(void *library, const char *name) __asm__("dlsym") __attribute__((weak));
+char *dwell_dlerror_(void) __asm__("dlerror") __attribute__((weak));
 
 __attribute__((constructor(101))) static void dwell_load_(void)
 {
@@ -58,6 +59,8 @@ __attribute__((constructor(101))) static void dwell_load_(void)
     void *library = path && dwell_dlopen_ && dwell_dlsym_ ? dwell_dlopen_(path, bind_now) : 0;
     if (library)
         dwell_agent_ = (const struct dwell_calls *)dwell_dlsym_(library, "dwell_agent_calls");
+    else if (path && dwell_dlerror_)
+        dwell_dlerror_(); /* or the program would take this failure for its own */
 }
 
 #endif
