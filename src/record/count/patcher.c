@@ -253,9 +253,10 @@ static void begin_thread(struct overseer *overseer, uint32_t pid, uint32_t tid)
         add_process(patcher, pid);
 }
 
-static void end_thread(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last)
+static void end_thread(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last,
+                       bool is_let_go)
 {
-    tallies_end_thread(&((struct patcher *)overseer)->tallies, tid);
+    tallies_end_thread(&((struct patcher *)overseer)->tallies, tid, is_let_go);
     if (is_last)
         end_process(overseer, pid);
 }

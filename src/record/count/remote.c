@@ -122,22 +122,11 @@ bool remote_write_or_undo(const struct remote *remote, uint64_t address, const v
     return stopped_registers_write(remote->tid, &remote->registers) && was_written;
 }
 
-static int stop_event(uint32_t tid)
-{
-    siginfo_t stop;
-    return ptrace(PTRACE_GETSIGINFO, tid, NULL, &stop) == 0 ? stop.si_code >> 8 : -1;
-}
-
 bool remote_is_dying(const struct remote *remote)
 {
-    int event = stop_event(remote->tid);
-    return event == -1 || event == PTRACE_EVENT_EXIT;
-}
-
-bool thread_has_exited(uint32_t pid, uint32_t tid)
-{
-    return stop_event(tid) == PTRACE_EVENT_EXIT ||
-           (tgkill((pid_t)pid, (pid_t)tid, 0) != 0 && errno == ESRCH);
+    siginfo_t stop;
+    return ptrace(PTRACE_GETSIGINFO, remote->tid, NULL, &stop) != 0 ||
+           stop.si_code >> 8 == PTRACE_EVENT_EXIT;
 }
 
 /* RCX alone does not tell, since a system call leaves its own end there. */

@@ -45,6 +45,3 @@ bool remote_set_gs(struct remote *remote, uint64_t base);
 /* Whether the call that made a thread surely had CLONE_VM. From it or its parent, while the parent
  * is stopped. */
 bool remote_clone_shares_memory(const struct remote *remote);
-
-/* For a thread that the tracer is done with: whether it is at its end, or was let go. */
-bool thread_has_exited(uint32_t pid, uint32_t tid);

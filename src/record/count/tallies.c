@@ -221,11 +221,11 @@ static void end(struct tallies *tallies, struct tally *tally, bool has_exited)
     drop(tallies, tally);
 }
 
-void tallies_end_thread(struct tallies *tallies, uint32_t tid)
+void tallies_end_thread(struct tallies *tallies, uint32_t tid, bool is_let_go)
 {
     struct tally *tally = map_pointer(&tallies->threads, tid);
     if (tally)
-        end(tallies, tally, tally->pid && thread_has_exited(tally->pid, tid));
+        end(tallies, tally, !is_let_go);
 }
 
 void tallies_end_process(struct tallies *tallies, uint32_t pid)

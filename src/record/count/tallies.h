@@ -22,7 +22,8 @@ void tallies_reserve(struct tallies *tallies, struct remote *remote, uint64_t si
 void tallies_expect_thread(struct tallies *tallies, uint32_t parent_tid, uint32_t tid);
 /* At its first stop. False if it is in a program that does not count. */
 bool tallies_begin_thread(struct tallies *tallies, uint32_t pid, uint32_t tid);
-void tallies_end_thread(struct tallies *tallies, uint32_t tid);
+/* One that is let go keeps its block, since it goes on counting there. */
+void tallies_end_thread(struct tallies *tallies, uint32_t tid, bool is_let_go);
 void tallies_end_process(struct tallies *tallies, uint32_t pid);
 void tallies_close(struct tallies *tallies);
 

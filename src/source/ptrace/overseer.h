@@ -21,5 +21,6 @@ struct overseer {
     bool (*interrupted)(struct overseer *overseer, uint32_t pid, uint32_t tid);
     void (*summoned)(struct overseer *overseer, uint32_t pid, uint32_t tid);
     /* It runs no more of the program's code, or the tracer is letting it go. */
-    void (*ended)(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last);
+    void (*ended)(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last,
+                  bool is_let_go);
 };

@@ -58,7 +58,8 @@ void thread_end(struct tracer *tracer, struct traced_thread *thread)
             if (!process->live_count && (overseer || process->mappings.held.count))
                 mappings_refresh(&process->mappings, tracer->queue, watch->tid);
             if (overseer)
-                overseer->ended(overseer, watch->pid, watch->tid, !process->live_count);
+                overseer->ended(overseer, watch->pid, watch->tid, !process->live_count,
+                                tracer->closing || process->is_leaving);
             thread_check_name(tracer, thread, clock_now());
             observe_close(tracer, thread);
         } else if (!thread->kernel_only_until) {
