@@ -116,6 +116,10 @@ class Run:
         while self.read():
             pass
         words = [word for word in self.printed.split() if word != b"alive"]
+        # A tracer that dies between stopping a thread and mending its call cannot prevent this.
+        if self.victims and b"cut" in words:
+            words.remove(b"cut")
+            self.test.calls_cut += 1
         # The process that is to become the program is one of dwell's until its exec.
         never_started = may_never_start and (not words or words[0].decode() in map(str, self.victims))
         if words[1:] != [b"ready", b"right"] and not never_started:
@@ -197,7 +201,7 @@ class Killed(live.LiveTest):
     def check(self, way, *arguments, attached=False):
         mode = way, arguments, attached
         spans, chance = self.measure_phases(*mode), random.Random(SEED + self.id())
-        harms = collections.Counter()
+        harms, self.calls_cut = collections.Counter(), 0
         for moment in range(MOMENTS):
             blow = BLOWS[moment % len(BLOWS)]
             phase, = chance.choices(list(PHASES), PHASES.values())
@@ -205,6 +209,7 @@ class Killed(live.LiveTest):
                 self.strike_once(mode, blow, phase, chance.random() * spans[phase])
             except Harm as harm:
                 harms[f"{blow} while {phase}: {harm}"] += 1
+        print(f"{MOMENTS} moments, {self.calls_cut} cut a call", end=" ", flush=True)
         if harms:
             self.fail("\n".join([f"{harms.total()} of {MOMENTS} runs were harmed",
                                  *(f"{count} x {harm}" for harm, count in harms.most_common())]))

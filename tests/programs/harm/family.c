@@ -1,13 +1,16 @@
 /* Forks, executes, starts threads, loads a library and takes signals, round after round, and checks
  * each result. It prints its pid and "ready", answers each byte of input with "alive" after a whole
- * round, and prints "right" when its input ends. Whatever goes wrong is printed too. Usage: family
- * [deep], where `deep` runs it below more stack than a perf sample holds. */
+ * round, and prints "right" when its input ends. Whatever goes wrong is printed too, and "cut"
+ * for a call that ended as it would after SIGSTOP and SIGCONT.
+ *
+ * Usage: family [deep], where `deep` runs it below more stack than a perf sample holds. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
 #include "workloads/truth.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -97,7 +100,12 @@ static void make_thread(void)
     void *result = NULL;
     EXPECT(pipe(ends), 0);
     EXPECT(pthread_create(&reader, NULL, read_all, ends), 0);
-    EXPECT(write(ends[1], bytes, TRANSFER), TRANSFER);
+    long written = write(ends[1], bytes, TRANSFER);
+    if (written > 0 && written < TRANSFER) {
+        dprintf(STDOUT_FILENO, "cut\n");
+        written += write(ends[1], bytes, TRANSFER - written);
+    }
+    EXPECT(written, TRANSFER);
     close(ends[1]);
     EXPECT(pthread_join(reader, &result), 0);
     EXPECT(result == ends, 1);
@@ -145,7 +153,10 @@ static void serve(void)
     dprintf(STDOUT_FILENO, "%d ready\n", getpid());
     for (char byte;;) {
         int inputs = epoll_wait(poller, &event, 1, 1);
-        EXPECT(inputs >= 0, 1);
+        if (inputs < 0 && errno == EINTR)
+            dprintf(STDOUT_FILENO, "cut\n");
+        else
+            EXPECT(inputs >= 0, 1);
         if (inputs > 0 && read(STDIN_FILENO, &byte, 1) != 1)
             return;
         play_round();
