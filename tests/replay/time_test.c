@@ -28,6 +28,16 @@ TEST(running_runnable_and_blocked_add_up_to_the_life)
     assert_int_equal(scene_time(&scene, PARENT, WAIT_RUNNABLE, ";outer;alpha"), 2000);
 }
 
+TEST(the_cost_of_a_switch_is_running_time_and_no_part_of_the_wait)
+{
+    AUTO(scene_close) struct scene scene = switching_program();
+    scene_switch(&scene, PARENT, 100, 200, false);
+    scene_glimpse(&scene, PARENT, 150, beta, WAIT_PIPE);
+    scene_add(&scene, EVENT_SCHEDULE, PARENT, 300)->schedule.running_ns = 205000;
+    assert_int_equal(thread_at(scene_play(&scene, 300), 1)->running_ns, 205000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_PIPE, ";outer;beta"), 95);
+}
+
 TEST(a_glimpse_stands_only_for_unseen_waits_of_like_length)
 {
     AUTO(scene_close) struct scene scene = switching_program();
@@ -158,6 +168,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(running_runnable_and_blocked_add_up_to_the_life),
+        cmocka_unit_test(the_cost_of_a_switch_is_running_time_and_no_part_of_the_wait),
         cmocka_unit_test(a_glimpse_stands_only_for_unseen_waits_of_like_length),
         cmocka_unit_test(time_without_ticks_goes_to_the_calls_that_stops_found),
         cmocka_unit_test(kernel_time_that_no_stop_accounts_for_has_no_caller),

@@ -5,6 +5,9 @@
 
 #define LONGEST_UNSETTLED (250 * MILLISECOND)
 #define LONGEST_UNSEEN (2 * SECOND)
+#define LONGEST_SWITCH (20 * MICROSECOND)
+/* The scheduler's sum for a running thread is up to a tick old. */
+#define LONGEST_TICK (10 * MILLISECOND)
 #define SMALLEST_PREEMPTION_ROW (100 * MICROSECOND)
 
 void life_free(struct life *life)
@@ -24,12 +27,14 @@ static void add_span(struct life *life, struct books *books, uint64_t start, uin
 }
 
 static void settle_wait(struct life *life, struct books *books, const struct stretch *stretch,
-                        uint64_t waking)
+                        uint64_t waking, uint64_t switching)
 {
-    struct wait wait = {stretch->start, stretch->length - waking, waking, stretch->stack,
+    switching = LESSER(switching, stretch->length - waking);
+    life->switching_ns -= (int64_t)switching;
+    struct wait wait = {stretch->start, stretch->length - waking - switching, waking, stretch->stack,
                         stretch->measure};
     add_span(life, books, wait.start, wait.blocked_ns, 0, 0);
-    add_span(life, books, wait.start + wait.blocked_ns, waking, 0, waking);
+    add_span(life, books, wait.start + wait.blocked_ns, waking + switching, switching, waking);
     if (stretch->is_whole)
         wait_pool_add(&life->pool, books, life->thread, &wait);
     else
@@ -37,12 +42,15 @@ static void settle_wait(struct life *life, struct books *books, const struct str
 }
 
 /* The waking time goes to the waits in proportion to how much of it each could hold. */
-static void settle(struct life *life, struct books *books)
+static void settle(struct life *life, struct books *books, uint64_t switching)
 {
-    uint64_t waking = (uint64_t)GREATER(life->waking_ns, 0), room = 0;
+    uint64_t waking = (uint64_t)GREATER(life->waking_ns, 0), room = 0, waits = 0;
     life->waking_ns -= (int64_t)waking;
-    vector_for_each (stretch, &life->unsettled)
+    vector_for_each (stretch, &life->unsettled) {
         room += stretch->ends_in_waking ? LESSER(stretch->length, waking) : 0;
+        waits += stretch->ends_in_waking;
+    }
+    uint64_t each_switch = LESSER(switching / GREATER(waits, 1), LONGEST_SWITCH);
     double share = room > waking ? (double)waking / (double)room : 1;
     vector_for_each (stretch, &life->unsettled) {
         uint64_t length = stretch->length;
@@ -50,10 +58,10 @@ static void settle(struct life *life, struct books *books)
             add_span(life, books, stretch->start, length, length, 0);
         else if (stretch->state == LIFE_RUNNABLE)
             add_span(life, books, stretch->start, length, 0, length);
+        else if (stretch->ends_in_waking)
+            settle_wait(life, books, stretch, (uint64_t)(share * (double)LESSER(length, waking)), each_switch);
         else
-            settle_wait(life, books, stretch,
-                        stretch->ends_in_waking ? (uint64_t)(share * (double)LESSER(length, waking))
-                                                : 0);
+            settle_wait(life, books, stretch, 0, 0);
     }
     life->unsettled.count = 0;
 }
@@ -71,6 +79,8 @@ static void end_stretch(struct life *life, struct books *books, uint64_t time, b
     bool wakes = state_ends && (life->state == LIFE_BLOCKED || life->state == LIFE_UNKNOWN);
     if (life->state == LIFE_RUNNABLE)
         life->waking_ns -= (int64_t)length;
+    if (life->state == LIFE_RUNNING)
+        life->switching_ns -= (int64_t)length;
     if (length && !books->paused) {
         if (life->state == LIFE_RUNNABLE)
             note_preempted(life, life->since, length);
@@ -82,7 +92,7 @@ static void end_stretch(struct life *life, struct books *books, uint64_t time, b
     life->is_cut = !state_ends;
     if (life->unsettled.count && time > life->unsettled.items[0].start + LONGEST_UNSETTLED &&
         !wakes)
-        settle(life, books);
+        settle(life, books, 0);
 }
 
 void life_switch(struct life *life, struct books *books, uint64_t time, bool out, bool preempted)
@@ -137,7 +147,10 @@ void life_schedule(struct life *life, struct books *books, uint64_t time, const 
         return;
     }
     life->waking_ns += (int64_t)event->schedule.runnable_ns;
-    settle(life, books);
+    life->switching_ns =
+        GREATER(life->switching_ns + (int64_t)event->schedule.running_ns, -(int64_t)LONGEST_TICK);
+    int64_t present = life->state == LIFE_RUNNING ? (int64_t)time - (int64_t)life->since : 0;
+    settle(life, books, (uint64_t)GREATER(life->switching_ns - present, 0));
 }
 
 void life_waited(struct life *life, struct books *books, uint64_t time, const struct event *event)
@@ -161,7 +174,7 @@ void life_checkpoint(struct life *life, struct books *books, uint64_t time)
         time > life->since + (awaits_glimpse ? LONGEST_UNSEEN : LONGEST_UNSETTLED))
         end_stretch(life, books, time, false);
     if (life->unsettled.count && time > life->unsettled.items[0].start + LONGEST_UNSETTLED)
-        settle(life, books);
+        settle(life, books, 0);
     wait_pool_expire(&life->pool, books, life->thread, time - LESSER(time, LONGEST_UNSEEN));
     if (time > life->span.start_ns + LONGEST_UNSETTLED)
         spans_close(books->store, &life->span);
@@ -173,7 +186,7 @@ void life_close(struct life *life, struct books *books, uint64_t time)
         end_stretch(life, books, time, false);
     else if (books->sees_schedule)
         add_polled_span(life, books, time, 0, 0);
-    settle(life, books);
+    settle(life, books, 0);
     charge_preempted(life, books, 0);
     wait_pool_expire(&life->pool, books, life->thread, UINT64_MAX);
     spans_close(books->store, &life->span);

@@ -32,6 +32,9 @@ struct life {
      * time spent waiting for a core, of which `waking_ns` is what preemption does not explain. */
     struct VECTOR(struct stretch) unsettled;
     int64_t waking_ns;
+    /* The scheduler's sum of running time, less the stretches between switch records. The rest went
+     * into the switches themselves, which those records show as part of the waits. */
+    int64_t switching_ns;
 
     uint64_t preempted_at, preempted_ns; /* to be charged to the next sample */
     struct wait_pool pool;
