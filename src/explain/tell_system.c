@@ -143,11 +143,6 @@ static bool is_faulting(const struct suspect *suspect, double faults, double tra
 {
     if (!suspect->kernel_is_inferred)
         return suspect->fault_ns > suspect->kernel_ns / 2.5;
-    double in_calls = 0;
-    map_for_each (wrapper, &suspect->wrappers)
-        in_calls += (double)wrapper->value;
-    if (suspect->kernel_ns - in_calls < suspect->kernel_ns / 2.5)
-        return false;
     if (faults * FAULT_NS > fmax(suspect->kernel_ns / 10, transfers * TRANSFER_NS))
         return true;
     return isnan(calls->gap) && !transfers && faults * SLOW_FAULT_NS > suspect->kernel_ns;

@@ -108,6 +108,8 @@ static stack_id take_glimpse(struct recorder *recorder, struct live_thread *thre
     const struct blocked_event *glimpse = &event->blocked;
     const struct address_space *space = &thread->process->space;
     stack_id stack = unwind(recorder, thread, event, &glimpse->state).stack;
+    if (!stack) /* one of the kernel's own threads */
+        stack = stack_push(recorder->store, 0, location_of_marker(recorder->store, MARKER_KERNEL));
     enum wait_kind kind = glimpse->kind;
     AUTO_FREE char *variable =
         glimpse->futex ? address_space_data_name(space, glimpse->futex) : NULL;

@@ -2,6 +2,8 @@
 
 #include "arch/perf_registers.h"
 #include "base/clock.h"
+#include "base/file.h"
+#include "source/procfs.h"
 #include "source/stack_copy.h"
 #include "source/stop/detour.h"
 #include "source/wait_reason.h"
@@ -84,6 +86,21 @@ static struct event *make_event(const struct watch *watch, uint64_t time,
     return event;
 }
 
+/* It has no user stack. Idle, it sleeps in the function that it starts in. */
+static struct event *look_at_worker(struct watch *watch, uint64_t time)
+{
+    AUTO_FREE char *function = file_read_text("/proc/%u/task/%u/wchan", watch->pid, watch->tid);
+    uint64_t turns = watch->schedule.turns;
+    if (!function || !procfs_is_kernel_worker(watch->pid, watch->tid) ||
+        !watch_read_schedule(watch) || watch->schedule.turns != turns)
+        return NULL;
+    bool is_idle = !strcmp(function, "io_wq_worker") || !strcmp(function, "io_sq_thread");
+    struct event *event = event_new(EVENT_BLOCKED, watch->pid, watch->tid, time, 0);
+    event->blocked.kind = is_idle ? WAIT_CONDITION : WAIT_OTHER;
+    event->blocked.object = is_idle ? "io_uring queue" : "io_uring request";
+    return event;
+}
+
 enum glimpse_outcome glimpser_look(struct glimpser *glimpser, struct watch *watch,
                                    struct event **event)
 {
@@ -98,7 +115,7 @@ enum glimpse_outcome glimpser_look(struct glimpser *glimpser, struct watch *watc
     struct registers registers = {0};
     struct wait_reason reason;
     if (!parse_call(text, watch, &call, &registers))
-        return GLIMPSE_MISSED;
+        return event && (*event = look_at_worker(watch, time)) ? GLIMPSE_TAKEN : GLIMPSE_MISSED;
     detour_hide(watch->tid, &registers);
     watch->last_call = call;
     watch->last_call_pc = registers_pc(&registers);

@@ -52,8 +52,6 @@ struct source {
     const char *name;
     bool has_kernel_frames;
     bool sees_switches, polls_schedule; /* at most one of them: see enum event_type */
-    /* Not 0 where ticks that fall in the kernel yield nothing: the CPU time between two ticks. */
-    uint64_t dropped_tick_ns;
 
     /* While paused it takes no samples, but still follows threads, processes and mappings. */
     void (*set_paused)(struct source *source, bool paused);

@@ -31,8 +31,8 @@ static void settle_wait(struct life *life, struct books *books, const struct str
 {
     switching = LESSER(switching, stretch->length - waking);
     life->switching_ns -= (int64_t)switching;
-    struct wait wait = {stretch->start, stretch->length - waking - switching, waking, stretch->stack,
-                        stretch->measure};
+    struct wait wait = {stretch->start, stretch->length - waking - switching, waking,
+                        stretch->stack, stretch->measure};
     add_span(life, books, wait.start, wait.blocked_ns, 0, 0);
     add_span(life, books, wait.start + wait.blocked_ns, waking + switching, switching, waking);
     if (stretch->is_whole)
@@ -59,7 +59,8 @@ static void settle(struct life *life, struct books *books, uint64_t switching)
         else if (stretch->state == LIFE_RUNNABLE)
             add_span(life, books, stretch->start, length, 0, length);
         else if (stretch->ends_in_waking)
-            settle_wait(life, books, stretch, (uint64_t)(share * (double)LESSER(length, waking)), each_switch);
+            settle_wait(life, books, stretch, (uint64_t)(share * (double)LESSER(length, waking)),
+                        each_switch);
         else
             settle_wait(life, books, stretch, 0, 0);
     }

@@ -1,7 +1,6 @@
 #include "source/perf/cpu_times.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "source/procfs.h"
 #include "source/stopper.h"
 
@@ -116,17 +115,6 @@ static bool is_busy_in_kernel(struct timed_thread *thread, const struct cpu_time
     return thread->recent_system_ns > LEAST_KERNEL_SHARE * thread->recent_ns;
 }
 
-/* io_uring's threads never leave the kernel, and would cut their transfers short for a stop. */
-static bool has_user_code(uint32_t pid, uint32_t tid)
-{
-    const unsigned long io_worker = 0x10; /* the kernel's PF_IO_WORKER */
-    AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", pid, tid);
-    const char *at = stat ? strrchr(stat, ')') : NULL;
-    for (int field = 2; at && field < 9; field++)
-        at = strchr(at + 1, ' ');
-    return at && !(strtoul(at, NULL, 10) & io_worker);
-}
-
 /* False when it is gone. */
 static bool read_thread(struct cpu_times *times, uint32_t tid, struct timed_thread *thread)
 {
@@ -137,7 +125,7 @@ static bool read_thread(struct cpu_times *times, uint32_t tid, struct timed_thre
     bool has_run = event->cpu_time.total_ns != thread->reading.total_ns;
     if (thread->has_reading && has_run && is_busy_in_kernel(thread, &event->cpu_time) &&
         times->stopper && event->time > thread->noted_at + NOTE_INTERVAL) {
-        if (has_user_code(thread->pid, tid))
+        if (!procfs_is_kernel_worker(thread->pid, tid))
             stopper_note_kernel_time(times->stopper, thread->pid, tid);
         thread->noted_at = event->time;
     }
