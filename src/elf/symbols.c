@@ -4,6 +4,7 @@
 #include "elf/frame_ranges.h"
 #include "elf/go_table.h"
 #include "elf/linkage.h"
+#include "elf/mini_debug_info.h"
 
 /* How many symbols may lie inside another that is still found. */
 enum {
@@ -11,7 +12,7 @@ enum {
 };
 
 struct candidate {
-    struct elf_symbol symbol;
+    struct elf_definition definition;
     uint64_t limit; /* how far it may reach if it has no size */
     bool is_public;
 };
@@ -22,7 +23,10 @@ struct symbol_table {
     struct elf_symbols functions, variables; /* by address, one for each */
     struct elf_symbols aliases;              /* every function symbol */
     bool aliases_sorted;
+    struct elf_definitions definitions; /* the same, by address */
     struct strings owned;
+    struct elf_module *mini_debug_info;
+    const char *problem;
 };
 
 void symbol_table_free(struct symbol_table *table)
@@ -32,7 +36,9 @@ void symbol_table_free(struct symbol_table *table)
     vector_free(&table->functions);
     vector_free(&table->variables);
     vector_free(&table->aliases);
+    vector_free(&table->definitions);
     strings_free(&table->owned);
+    elf_module_close(table->mini_debug_info);
     free(table);
 }
 
@@ -46,7 +52,7 @@ static const char *own(struct symbol_table *table, char *name)
 static int compare_candidates(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
-    const struct elf_symbol *x = &a->symbol, *y = &b->symbol;
+    const struct elf_symbol *x = &a->definition.symbol, *y = &b->definition.symbol;
     int order = COMPARE(x->range.start, y->range.start);
     if (!order)
         order = COMPARE(y->range.end > y->range.start, x->range.end > x->range.start);
@@ -83,8 +89,15 @@ static void read_table(struct symbol_table *table, const struct elf_module *file
     struct cursor versions =
         elf_section_bytes(file, dynamic ? elf_section(file, ".gnu.version") : NULL);
     GElf_Sym symbol;
+    const char *source = NULL;
+    uint32_t unit = 0;
     for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_symbol_name(file, section, &symbol), *version = strchr(name, '@');
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+            source = *name ? name : NULL;
+            unit++;
+            continue;
+        }
         if (!*name || !symbol.st_shndx || symbol.st_shndx >= file->sections.count)
             continue;
         const GElf_Shdr *home = &file->sections.items[symbol.st_shndx].header;
@@ -96,10 +109,18 @@ static void read_table(struct symbol_table *table, const struct elf_module *file
             name = own(table, xstrndup(name, (size_t)(version - name)));
         /* The exported names alone do not show where the next function begins. */
         bool may_stretch = !dynamic || symbol.st_value == home->sh_addr;
+        int binding = GELF_ST_BIND(symbol.st_info);
+        /* A linker makes hidden symbols local, and lists them under any file. */
+        bool is_static = binding == STB_LOCAL && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
+        struct elf_definition definition = {
+            .symbol = {{symbol.st_value, symbol.st_value + symbol.st_size}, name},
+            .file = is_static ? source : NULL,
+            .unit = is_static ? unit : 0,
+            .is_local = binding == STB_LOCAL,
+            .is_weak = binding == STB_WEAK || GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC};
         vector_push(code ? functions : variables,
-                    (struct candidate){{{symbol.st_value, symbol.st_value + symbol.st_size}, name},
-                                       may_stretch ? home->sh_addr + home->sh_size : 0,
-                                       GELF_ST_BIND(symbol.st_info) != STB_LOCAL && !obsolete});
+                    (struct candidate){definition, may_stretch ? home->sh_addr + home->sh_size : 0,
+                                       binding != STB_LOCAL && !obsolete});
     }
 }
 
@@ -118,7 +139,7 @@ static uint64_t unsized_end(struct elf_module *module, const struct candidate *c
                             uint64_t next)
 {
     struct address_range frame;
-    uint64_t start = candidate->symbol.range.start;
+    uint64_t start = candidate->definition.symbol.range.start;
     bool described = elf_frame_range_at(module, start, &frame);
     uint64_t limit = described && frame.start == start ? frame.end : candidate->limit;
     return LESSER(LESSER(limit, frame.end), next);
@@ -131,13 +152,14 @@ static void choose(struct elf_module *module, struct candidates *candidates,
     uint64_t covered = 0;
     for (size_t i = 0, next = 0; i < candidates->count; i = next) {
         const struct candidate *all = candidates->items;
-        struct elf_symbol symbol = all[i].symbol;
-        while (next < candidates->count && all[next].symbol.range.start == symbol.range.start)
+        struct elf_symbol symbol = all[i].definition.symbol;
+        while (next < candidates->count &&
+               all[next].definition.symbol.range.start == symbol.range.start)
             next++;
         if (symbol.range.end == symbol.range.start && symbol.range.start >= covered)
-            symbol.range.end =
-                unsized_end(module, &all[i],
-                            next < candidates->count ? all[next].symbol.range.start : UINT64_MAX);
+            symbol.range.end = unsized_end(
+                module, &all[i],
+                next < candidates->count ? all[next].definition.symbol.range.start : UINT64_MAX);
         if (symbol.range.end > symbol.range.start)
             vector_push(chosen, symbol);
         covered = GREATER(covered, symbol.range.end);
@@ -199,7 +221,7 @@ static void read_go_table(const struct elf_module *module, struct candidates *fu
     AUTO(vector_free) struct elf_symbols listed = {0};
     elf_list_go_functions(module, &listed);
     vector_for_each (symbol, &listed)
-        vector_push(functions, (struct candidate){.symbol = *symbol});
+        vector_push(functions, (struct candidate){.definition.symbol = *symbol});
 }
 
 static struct symbol_table *build(struct elf_module *module, const struct elf_module *debug_file)
@@ -209,12 +231,18 @@ static struct symbol_table *build(struct elf_module *module, const struct elf_mo
     AUTO(vector_free) struct candidates variables = {0};
     read_tables(table, module, &functions, &variables);
     read_tables(table, debug_file, &functions, &variables);
-    if (!debug_file && !elf_section(module, ".symtab"))
+    if (!debug_file && !elf_section(module, ".symtab")) {
+        AUTO_ERROR struct error *error = mini_debug_info_open(module, &table->mini_debug_info);
+        table->problem = error ? own(table, xstrdup(error->message)) : NULL;
+        read_tables(table, table->mini_debug_info, &functions, &variables);
         read_go_table(module, &functions);
+    }
     choose(module, &functions, &table->functions);
     choose(module, &variables, &table->variables);
-    vector_for_each (candidate, &functions)
-        vector_push(&table->aliases, candidate->symbol);
+    vector_for_each (candidate, &functions) {
+        vector_push(&table->aliases, candidate->definition.symbol);
+        vector_push(&table->definitions, candidate->definition);
+    }
     add_stubs(module, table);
     return table;
 }
@@ -245,6 +273,40 @@ bool elf_function_at(struct elf_module *module, uint64_t address, struct elf_sym
         range.end = LESSER(range.end, named->items[after].range.start);
     *function = (struct elf_symbol){range, NULL};
     return true;
+}
+
+void elf_definitions_at(struct elf_module *module, uint64_t start, struct elf_definitions *found)
+{
+    const struct elf_definitions *all = &table_of(module)->definitions;
+    size_t first = 0;
+    for (size_t end = all->count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (all->items[middle].symbol.range.start < start)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (; first < all->count && all->items[first].symbol.range.start == start; first++)
+        vector_push(found, all->items[first]);
+}
+
+const char *elf_symbols_problem(struct elf_module *module)
+{
+    return table_of(module)->problem;
+}
+
+static bool comments_on(const struct elf_module *file, const char *words)
+{
+    struct cursor text = elf_section_bytes(file, elf_section(file, ".comment"));
+    return cursor_left(&text) && memmem(text.at, cursor_left(&text), words, strlen(words));
+}
+
+enum folding_linker elf_folding_linker(struct elf_module *module)
+{
+    const struct elf_module *file = elf_debug_file(module) ?: module;
+    if (elf_section(module, ".note.gnu.gold-version"))
+        return LINKER_GOLD;
+    return comments_on(file, "LLD ") || comments_on(file, "mold ") ? LINKER_LLD : LINKER_OTHER;
 }
 
 bool elf_variable_at(struct elf_module *module, uint64_t address, struct elf_symbol *variable)

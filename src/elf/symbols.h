@@ -18,6 +18,31 @@ bool elf_variable_at(struct elf_module *module, uint64_t address, struct elf_sym
 /* By the exact name in the file, which may be any of its aliases. */
 bool elf_function_named(struct elf_module *module, const char *name, struct elf_symbol *function);
 
+/* A symbol as its table gives it. */
+struct elf_definition {
+    struct elf_symbol symbol;
+    const char *file; /* the source file of a static one, without its folder; or NULL */
+    uint32_t unit;    /* tells apart the files of one name */
+    bool is_local;
+    bool is_weak; /* or an indirect function, whose address is that of its resolver */
+};
+
+struct elf_definitions VECTOR(struct elf_definition);
+
+/* Appends the function symbols that start at an address, the most public first. */
+void elf_definitions_at(struct elf_module *module, uint64_t start, struct elf_definitions *found);
+/* Why some symbols could not be read, or NULL. */
+const char *elf_symbols_problem(struct elf_module *module);
+
+/* Linkers that can give functions of equal code one address. The GNU linker cannot. */
+enum folding_linker {
+    LINKER_OTHER,
+    LINKER_GOLD, /* drops the local symbols of what it folds, and keeps the DWARF */
+    LINKER_LLD,  /* or mold: they keep the symbols, and take the address from the DWARF */
+};
+
+enum folding_linker elf_folding_linker(struct elf_module *module);
+
 /* Appends every function, named or not, in order of address. */
 void elf_list_functions(struct elf_module *module, struct elf_symbols *functions);
 
