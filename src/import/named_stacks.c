@@ -1,6 +1,7 @@
 #include "import/named_stacks.h"
 
 #include "base/lines.h"
+#include "symbols/demangle.h"
 
 module_id module_named(struct store *store, const char *path, const char *build_id)
 {
@@ -31,9 +32,23 @@ function_id function_named(struct store *store, module_id module, const char *na
 {
     struct function function = {.name = text_intern(store, name), .kind = FUNCTION_MARKER};
     if (module || !is_marker(name))
-        function = (struct function){function.name, module, text_intern(store, file ? file : ""),
-                                     line, FUNCTION_NAMED};
+        function = (struct function){function.name, module, text_intern(store, file), line,
+                                     .kind = FUNCTION_NAMED};
     return function_intern(store, &function);
+}
+
+function_id function_of_symbol(struct store *store, module_id module, const char *symbol,
+                               const char *file, uint32_t line)
+{
+    AUTO_FREE char *name = demangle(symbol);
+    AUTO_FREE char *signature = demangle_signature(symbol);
+    AUTO_FREE char *hash = rust_symbol_hash(symbol);
+    if (!signature && !hash)
+        return function_named(store, module, name, file, line);
+    return function_intern(store, &(struct function){text_intern(store, name), module,
+                                                     text_intern(store, file), line,
+                                                     .signature = text_intern(store, signature),
+                                                     .instance = text_intern(store, hash)});
 }
 
 static void push_innermost(struct named_stack *stack)

@@ -13,6 +13,9 @@ module_id module_named(struct store *store, const char *path, const char *build_
 /* Makes a marker of a name such as [truncated]. `file` may be NULL. */
 function_id function_named(struct store *store, module_id module, const char *name,
                            const char *file, uint32_t line);
+/* The same for a symbol, which may be mangled. */
+function_id function_of_symbol(struct store *store, module_id module, const char *symbol,
+                               const char *file, uint32_t line);
 
 /* With only `store` set it is ready. */
 struct named_stack {

@@ -1,14 +1,19 @@
 #include "profile/profile.h"
 
 #include "base/file.h"
+#include "profile/calls.h"
 #include "profile/check.h"
+#include "profile/labels.h"
 
 #include <string.h>
 
 struct error *profile_adopt(struct profile *profile, struct store *store)
 {
     profile->store = store;
-    return error_wrap(profile_check(store), "the profile cannot be used");
+    TRY(error_wrap(profile_check(store), "the profile cannot be used"));
+    settle_calls(store);
+    label_functions(store);
+    return NULL;
 }
 
 void profile_free(struct profile *profile)
@@ -30,7 +35,7 @@ struct error *profile_spare_file(const struct profile *profile, const char *path
 
 const char *function_name(const struct store *store, function_id function)
 {
-    return text_at(store, function_at(store, function)->name);
+    return text_at(store, function_label(store, function));
 }
 
 const char *function_module_name(const struct store *store, function_id function)

@@ -1,6 +1,7 @@
 #include "query/annotation.h"
 
-#include "base/pattern.h"
+#include "profile/calls.h"
+#include "query/function_choice.h"
 #include "query/line_tree.h"
 
 struct annotator {
@@ -71,7 +72,9 @@ static struct annotated_instruction describe(struct annotator *annotator,
 static void list_instructions(struct annotator *annotator, struct known_routine *known)
 {
     struct annotation *annotation = annotator->annotation;
-    bool is_own = known->function == annotation->function, skipped = true;
+    const struct store *store = annotator->index->query->store;
+    bool is_own = known->function == function_or_its_folding(store, annotation->function);
+    bool skipped = true;
     for (uint32_t at = 0; at < known->routine.instructions.count; at++) {
         bool belongs;
         const struct site *site = known_site(annotator->index, known, at);
@@ -195,13 +198,12 @@ struct error *functions_matching(const struct query *query, const char *name, bo
     const struct store *store = query->store;
     AUTO(pattern_free) struct pattern pattern = {0};
     pattern_compile(&pattern, name);
-    for (function_id id = 1; !as_pattern && id < function_end(store); id++)
-        if (strcmp(function_name(store, id), name) == 0)
-            vector_push(functions, id);
-    bool is_exact = functions->count > 0;
-    for (function_id id = 1; !is_exact && id < function_end(store); id++)
-        if (function_at(store, id)->kind != FUNCTION_MARKER &&
-            pattern_matches(&pattern, function_name(store, id)))
+    AUTO_FREE bool *chosen = xcalloc(function_end(store), sizeof *chosen);
+    bool is_exact = !as_pattern && choose_functions_named(store, name, chosen);
+    if (!is_exact)
+        choose_functions_matching(store, &pattern, chosen);
+    for (function_id id = 1; id < function_end(store); id++)
+        if (chosen[id] && (is_exact || function_at(store, id)->kind != FUNCTION_MARKER))
             vector_push(functions, id);
     if (!functions->count)
         return error_new("no function in this profile is named or matches '%s'. `dwell report` "

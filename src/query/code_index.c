@@ -2,6 +2,8 @@
 #include "format/tables/code_jump.h"
 #include "format/tables/code_label.h"
 #include "format/tables/code_range.h"
+#include "profile/calls.h"
+#include "profile/labels.h"
 #include "query/known_code.h"
 #include "query/source_lines.h"
 #include "record/renaming.h"
@@ -192,6 +194,9 @@ static bool open_file(struct code_index *index, struct known_module *module)
     AUTO_ERROR struct error *error = elf ? decoder_prepare(elf_module_machine(elf)) : NULL;
     if (elf && !error) {
         module->file = (struct module_code){elf, .symbolizer = symbolizer_new(elf)};
+        symbolizer_dwarf(module->file.symbolizer);
+        for (char *warning; (warning = symbolizer_take_warning(module->file.symbolizer));)
+            vector_push(&index->warnings, warning);
         return true;
     }
     elf_module_close(elf);
@@ -215,7 +220,9 @@ static struct known_routine *from_file(struct code_index *index, struct known_mo
         return NULL;
     if (map_find(&module->routines, ranges.items[0].start))
         return map_pointer(&module->routines, ranges.items[0].start);
-    struct known_routine known = {.function = function, .names = index->scratch};
+    struct known_routine known = {.function =
+                                      function_or_its_folding(index->query->store, function),
+                                  .names = index->scratch};
     if (module_code_read(&module->file, address, &known.routine))
         return adopt(module, &known);
     routine_free(&known.routine);
@@ -249,6 +256,7 @@ static void find_sites(struct code_index *index, struct known_routine *known)
     const struct known_module *module = known->home;
     site_id *site = known->sites = xcalloc(known->routine.instructions.count, sizeof *site);
     size_t next = 0;
+    function_id first_new = function_end(index->scratch);
     vector_for_each (instruction, &known->routine.instructions) {
         if (known->names == index->scratch) {
             *site++ = site_of_place(
@@ -260,6 +268,8 @@ static void find_sites(struct code_index *index, struct known_routine *known)
             next++;
         *site++ = next ? module->lines.items[next - 1].site : 0;
     }
+    for (function_id id = first_new; id < function_end(index->scratch); id++)
+        label_as_in(index->query->store, module->row, index->scratch, id);
 }
 
 const struct site *known_site(struct code_index *index, struct known_routine *known,

@@ -51,7 +51,8 @@ static double elapsed(const struct query *query, process_id process, uint64_t st
 {
     const struct run *run = run_at(query->store, process_at(query->store, process)->run);
     end_ns = end_ns ? end_ns : run->wall_ns;
-    bool is_known = keeps_whole_lives(&query->options) && !run->paused_ns && !run->times_distorted;
+    bool is_known = keeps_whole_lives(&query->options) && !run->paused_ns &&
+                    !run->times_distorted && !run->lacks_lives;
     return is_known && end_ns > start_ns ? (double)(end_ns - start_ns) : NAN;
 }
 

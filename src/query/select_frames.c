@@ -1,5 +1,5 @@
 /* --focus, --ignore and --hide. */
-#include "base/pattern.h"
+#include "query/function_choice.h"
 #include "query/selection.h"
 
 enum {
@@ -15,12 +15,10 @@ static struct error *flag_functions(const struct store *store, const char *optio
         return NULL;
     AUTO(pattern_free) struct pattern pattern = {0};
     pattern_compile(&pattern, text);
-    bool found = false;
+    AUTO_FREE bool *chosen = xcalloc(function_end(store), sizeof *chosen);
+    bool found = choose_functions_matching(store, &pattern, chosen);
     for (function_id id = 1; id < function_end(store); id++)
-        if (pattern_matches(&pattern, function_name(store, id))) {
-            flags[id] |= flag;
-            found = true;
-        }
+        flags[id] |= chosen[id] ? flag : 0;
     return found ? NULL : pattern_fault(&pattern, option);
 }
 

@@ -21,18 +21,27 @@ struct name_worker {
 
 void name_batch_free(struct name_batch *batch)
 {
+    vector_for_each (job, &batch->jobs) {
+        vector_free(&job->place.frames);
+        vector_free(&job->place.kept_frames);
+    }
     vector_free(&batch->jobs);
-    vector_free(&batch->frames);
     strings_free(&batch->warnings);
     free(batch);
 }
 
-static void answer_from_kernel(struct name_worker *worker, struct name_batch *batch,
-                               const struct name_job *job)
+static void answer_from_kernel(struct name_worker *worker, struct name_job *job)
 {
     char *name = kernel_name_at(&worker->kernel, job->address);
     vector_push(&worker->kernel_names, name);
-    vector_push(&batch->frames, (struct source_frame){.function = name});
+    vector_push(&job->place.frames, (struct source_frame){.function.name = name});
+}
+
+static struct source_frames copy_of(struct source_frames frames)
+{
+    frames.capacity = frames.count;
+    frames.items = frames.count ? xmemdup(frames.items, frames.count * sizeof *frames.items) : NULL;
+    return frames;
 }
 
 static void answer_from_file(struct name_worker *worker, struct name_batch *batch,
@@ -41,10 +50,10 @@ static void answer_from_file(struct name_worker *worker, struct name_batch *batc
     struct map_entry *entry = map_insert(&worker->symbolizers, (uintptr_t)job->module);
     if (!entry->pointer)
         entry->pointer = symbolizer_new(job->module->elf);
-    const struct source_place *place = symbolizer_place(entry->pointer, job->address);
-    vector_for_each (frame, &place->frames)
-        vector_push(&batch->frames, *frame);
-    job->function_start = place->function_start;
+    job->place =
+        *(job->is_call ? symbolizer_call_place : symbolizer_place)(entry->pointer, job->address);
+    job->place.frames = copy_of(job->place.frames);
+    job->place.kept_frames = copy_of(job->place.kept_frames);
     for (char *warning; (warning = symbolizer_take_warning(entry->pointer));)
         vector_push(&batch->warnings, warning);
 }
@@ -61,12 +70,10 @@ static void answer_module(struct name_worker *worker, struct name_batch *batch,
     const struct loaded_module *module = first->module;
     bool changed = has_changed(module);
     for (struct name_job *job = first; job < end && !changed; job++) {
-        job->first_frame = batch->frames.count;
         if (module->elf)
             answer_from_file(worker, batch, job);
         else
-            answer_from_kernel(worker, batch, job);
-        job->frame_count = batch->frames.count - job->first_frame;
+            answer_from_kernel(worker, job);
     }
     if (!has_changed(module))
         return;
@@ -74,7 +81,7 @@ static void answer_module(struct name_worker *worker, struct name_batch *batch,
                 xformat("%s was overwritten during the run, so some of its code has no names",
                         module->path));
     for (struct name_job *job = first; job < end; job++)
-        job->frame_count = 0;
+        job->place.frames.count = 0;
 }
 
 static int compare_jobs(const void *left, const void *right)

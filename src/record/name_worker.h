@@ -8,16 +8,15 @@ struct name_job {
     location_id location;
     uint64_t address;
     const struct loaded_module *module; /* one with a file, or the kernel */
+    bool is_call;
 
-    /* The answer. Its texts live as long as the worker. */
-    size_t first_frame, frame_count;
-    uint64_t function_start;
+    /* The answer, which has no frames if there is none. Its texts live as long as the worker. */
+    struct source_place place;
 };
 
 struct name_batch {
     struct name_batch *next;
     struct VECTOR(struct name_job) jobs;
-    struct VECTOR(struct source_frame) frames;
     struct strings warnings;
 };
 

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "record/name_worker.h"
 #include "record/sites.h"
+#include "symbols/download.h"
 #include "symbols/jit_map.h"
 
 /* The kernel takes as long to list its symbols as a large library's DWARF takes to unpack. */
@@ -59,8 +60,9 @@ static void set_name(struct store *store, location_id id, const char *name)
 static bool stands_for_function(const struct store *store, const struct name_job *job)
 {
     struct elf_symbol function;
-    return job->address == job->function_start && location_at(store, job->location)->is_call &&
-           job->module->elf && elf_function_at(job->module->elf, job->address, &function);
+    return job->address == job->place.function_start &&
+           location_at(store, job->location)->is_call && job->module->elf &&
+           elf_function_at(job->module->elf, job->address, &function);
 }
 
 static void keep_only_function(struct store *store, location_id id)
@@ -80,8 +82,10 @@ static void hand_over(struct naming *naming)
         if (location->site)
             continue;
         const struct loaded_module *module = modules_find(naming->modules, location->module);
-        struct name_job job = {
-            .location = naming->next, .address = location->address, .module = module};
+        struct name_job job = {.location = naming->next,
+                               .address = location->address,
+                               .module = module,
+                               .is_call = location->is_call};
         if (module && (module->elf || module->kind == MODULE_KERNEL)) {
             vector_push(&batches[module->elf ? FOR_FILES : FOR_KERNEL].jobs, job);
         } else if (module && module->jit_map) {
@@ -107,14 +111,12 @@ static bool take_answers(struct naming *naming, size_t worker, uint64_t wait_ns)
     if (!batch)
         return false;
     vector_for_each (job, &batch->jobs) {
-        if (!job->frame_count) {
+        if (!job->place.frames.count) {
             set_name(store, job->location, NULL);
             continue;
         }
-        site_id site = site_of_frames(&naming->writer, job->module->row,
-                                      batch->frames.items + job->first_frame, job->frame_count,
-                                      job->function_start);
-        location_edit(store, job->location)->site = site;
+        struct location named = location_with_place(&naming->writer, job->location, &job->place);
+        *location_edit(store, job->location) = named;
         if (stands_for_function(store, job))
             keep_only_function(store, job->location);
     }
@@ -172,6 +174,6 @@ void naming_finish(struct naming *naming)
     for (size_t i = 0; i < WORKERS; i++)
         while (naming->batches_out[i])
             if (!take_answers(naming, i, 100 * MILLISECOND))
-                progress_show("Reading debug information");
+                show_debug_info_progress();
     progress_end();
 }

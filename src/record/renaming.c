@@ -63,11 +63,11 @@ static void name_from_file(struct store *store, struct elf_module *file,
         uint64_t address = location.address;
         if (has_offsets && !elf_address_of_offset(file, location.address, &address))
             continue;
-        const struct source_place *place = symbolizer_place(symbolizer, address);
-        site_id site = site_of_frames(&writer, at->module, place->frames.items, place->frames.count,
-                                      place->function_start);
-        if (!location.site || detail(store, site) > detail(store, location.site))
-            location_edit(store, at->location)->site = site;
+        struct location named = location_with_place(
+            &writer, at->location,
+            (location.is_call ? symbolizer_call_place : symbolizer_place)(symbolizer, address));
+        if (!location.site || detail(store, named.site) > detail(store, location.site))
+            *location_edit(store, at->location) = named;
     }
     for (char *warning; (warning = symbolizer_take_warning(symbolizer)); free(warning))
         run_warn(store, 0, "%s", warning);

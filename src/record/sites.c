@@ -1,6 +1,7 @@
 #include "record/sites.h"
 
 #include "base/file.h"
+#include "format/tables/folded_function.h"
 #include "symbols/demangle.h"
 
 #include <inttypes.h>
@@ -8,6 +9,7 @@
 void site_writer_free(struct site_writer *writer)
 {
     map_free(&writer->texts);
+    map_free(&writer->foldings);
 }
 
 static text_id text_of(struct site_writer *writer, const char *text)
@@ -42,9 +44,13 @@ site_id site_of_frames(struct site_writer *writer, module_id module,
     struct store *store = writer->store;
     site_id site = 0;
     for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
-        struct function named = {text_of(writer, frame->function), module,
-                                 text_of(writer, frame->declared_file), frame->declared_line,
-                                 FUNCTION_NAMED};
+        const struct function_identity *identity = &frame->function;
+        struct function named = {.name = text_of(writer, identity->name),
+                                 .module = module,
+                                 .file = text_of(writer, identity->file),
+                                 .line = identity->line,
+                                 .signature = text_of(writer, identity->signature),
+                                 .instance = text_of(writer, identity->instance)};
         function_id function = named.name ? function_intern(store, &named)
                                           : unnamed_function(store, module, function_start);
         site = site_intern(store, &(struct site){function, text_of(writer, frame->file),
@@ -53,11 +59,47 @@ site_id site_of_frames(struct site_writer *writer, module_id module,
     return site;
 }
 
+static void add_folded_functions(struct site_writer *writer, module_id module,
+                                 const struct source_place *place, function_id any)
+{
+    if (!map_insert(&writer->foldings, (uintptr_t)place->folded)->value++)
+        vector_for_each (function, place->folded) {
+            site_id site =
+                site_of_frames(writer, module, &(struct source_frame){.function = *function}, 1, 0);
+            folded_function_intern(writer->store,
+                                   &(struct folded_function){.any = any, .site = site});
+        }
+    site_id kept = site_of_frames(writer, module, place->kept_frames.items,
+                                  place->kept_frames.count, place->function_start);
+    if (kept)
+        folded_function_intern(writer->store, &(struct folded_function){any, kept, place->address});
+}
+
+static site_id write_place(struct site_writer *writer, module_id module,
+                           const struct source_place *place)
+{
+    site_id site = site_of_frames(writer, module, place->frames.items, place->frames.count,
+                                  place->function_start);
+    if (place->folded && module)
+        add_folded_functions(writer, module, place, site_at(writer->store, site)->function);
+    return site;
+}
+
 site_id site_of_place(struct store *store, module_id module, const struct source_place *place)
 {
     AUTO(site_writer_free) struct site_writer writer = {.store = store};
-    return site_of_frames(&writer, module, place->frames.items, place->frames.count,
-                          place->function_start);
+    return write_place(&writer, module, place);
+}
+
+struct location location_with_place(struct site_writer *writer, location_id id,
+                                    const struct source_place *place)
+{
+    struct location location = *location_at(writer->store, id);
+    location.site = write_place(writer, location.module, place);
+    location.calls_own_part = place->calls_own_part;
+    location.callee =
+        place->callee ? text_intern_bytes(writer->store, place->callee, place->callee_length) : 0;
+    return location;
 }
 
 site_id site_of_name(struct store *store, module_id module, const char *name, uint64_t start)

@@ -190,3 +190,70 @@ void debug_info_scopes(struct debug_info *info, Dwarf_Die *unit, uint64_t addres
         found = die_spans_find(&index_of(info, &scope, false)->spans, address, &scope);
     }
 }
+
+void debug_info_functions_starting(struct debug_info *info, uint64_t address,
+                                   struct dwarf_scopes *functions)
+{
+    AUTO(vector_free) struct dwarf_scopes units = {0};
+    Dwarf_Die found;
+    die_spans_starting(&info->units, address, &units);
+    if (!units.count && debug_info_unit(info, address, &found))
+        vector_push(&units, found);
+    AUTO(map_free) struct map seen = {0};
+    vector_for_each (unit, &units) {
+        Dwarf_Die whole = split_unit(info, unit);
+        if (!map_insert(&seen, (uintptr_t)unit->addr)->value++ &&
+            find_function(info, &whole, address, &found))
+            die_spans_starting(&index_of(info, &whole, true)->spans, address, functions);
+    }
+}
+
+void debug_info_list_units(struct debug_info *info, struct dwarf_scopes *units)
+{
+    Dwarf_Die die;
+    uint8_t type;
+    for (Dwarf_CU *unit = NULL;
+         !dwarf_get_units(info->file.dwarf, unit, &unit, NULL, &type, &die, NULL);)
+        if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_partial)
+            vector_push(units, split_unit(info, &die));
+}
+
+/* Counts the rows at an address that end a sequence, and gives the first that does not. */
+static size_t read_rows_at(Dwarf_Die *unit, uint64_t wanted, Dwarf_Line **first_inside)
+{
+    Dwarf_Lines *rows;
+    Dwarf_Addr address;
+    size_t count, at = 0, ends = 0;
+    *first_inside = NULL;
+    if (dwarf_getsrclines(unit, &rows, &count))
+        return 0;
+    for (size_t after = count; at < after;) {
+        size_t middle = at + (after - at) / 2;
+        if (!dwarf_lineaddr(dwarf_onesrcline(rows, middle), &address) && address < wanted)
+            at = middle + 1;
+        else
+            after = middle;
+    }
+    bool is_end;
+    for (Dwarf_Line *row;
+         at < count && (row = dwarf_onesrcline(rows, at)) && !dwarf_lineaddr(row, &address) &&
+         address == wanted && !dwarf_lineendsequence(row, &is_end);
+         at++) {
+        ends += is_end;
+        *first_inside = *first_inside || is_end ? *first_inside : row;
+    }
+    return ends;
+}
+
+Dwarf_Line *line_row_at(Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Line *row;
+    read_rows_at(unit, address, &row);
+    return row;
+}
+
+size_t line_sequences_ending(Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Line *row;
+    return read_rows_at(unit, address, &row);
+}

@@ -24,3 +24,13 @@ bool debug_info_unit(struct debug_info *info, uint64_t address, Dwarf_Die *unit)
 /* Appends what symbolizer_scopes() does, though perhaps only the unit. */
 void debug_info_scopes(struct debug_info *info, Dwarf_Die *unit, uint64_t address,
                        struct dwarf_scopes *scopes);
+/* Appends the functions that start at an address. There are several where gold has folded them. */
+void debug_info_functions_starting(struct debug_info *info, uint64_t address,
+                                   struct dwarf_scopes *functions);
+/* Appends every unit; the split one, where there is one. */
+void debug_info_list_units(struct debug_info *info, struct dwarf_scopes *units);
+
+/* The first row of a unit's line table that lies at an address and does not end a sequence. */
+Dwarf_Line *line_row_at(Dwarf_Die *unit, uint64_t address);
+/* More than one means that the rows of several functions lie over each other. */
+size_t line_sequences_ending(Dwarf_Die *unit, uint64_t address);

@@ -9,6 +9,8 @@
 enum {
     MAX_NESTING = 64,
     MAX_ORIGINS = 8,
+    LANGUAGE_CXX_17 = 0x2a,
+    LANGUAGE_CXX_20 = 0x2b,
     LANGUAGE_FORTRAN_18 = 0x2d,
 };
 
@@ -24,7 +26,6 @@ void declarations_free(struct declarations *declarations)
     map_for_each (entry, &declarations->children)
         vector_free(entry->pointer);
     free_values(&declarations->children);
-    free_values(&declarations->names);
     free_values(&declarations->paths);
 }
 
@@ -33,6 +34,13 @@ bool language_is_fortran(int language)
     return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
            language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
            language == DW_LANG_Fortran08 || language == LANGUAGE_FORTRAN_18;
+}
+
+bool language_is_cxx(int language)
+{
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+           language == LANGUAGE_CXX_17 || language == LANGUAGE_CXX_20;
 }
 
 static bool language_is_flat(int language)
@@ -63,18 +71,61 @@ static bool child_toward(struct declarations *declarations, Dwarf_Die *scope, co
     return after && scope->addr != goal->addr;
 }
 
-static Dwarf_Die first_declaration(Dwarf_Die die)
+void enclosing_scopes(struct declarations *declarations, Dwarf_Die *die,
+                      struct dwarf_scopes *scopes)
+{
+    Dwarf_Die scope;
+    bool inside = dwarf_diecu(die, &scope, NULL, NULL);
+    for (unsigned depth = 0;
+         inside && depth < MAX_NESTING && child_toward(declarations, &scope, die); depth++)
+        vector_push(scopes, scope);
+}
+
+static Dwarf_Die follow_links(Dwarf_Die die, bool to_declaration)
 {
     Dwarf_Attribute link;
     Dwarf_Die earlier;
     for (unsigned i = 0; i < MAX_ORIGINS; i++) {
         if ((!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
-             !dwarf_attr(&die, DW_AT_specification, &link)) ||
+             !(to_declaration && dwarf_attr(&die, DW_AT_specification, &link))) ||
             !dwarf_formref_die(&link, &earlier))
             break;
         die = earlier;
     }
     return die;
+}
+
+Dwarf_Die definition_of(Dwarf_Die die)
+{
+    return follow_links(die, false);
+}
+
+Dwarf_Die first_declaration(Dwarf_Die die)
+{
+    return follow_links(die, true);
+}
+
+static void add_defined_functions(Dwarf_Die *scope, unsigned depth, struct dwarf_scopes *functions)
+{
+    die_for_each_child(child, scope)
+    {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_subprogram && !dwarf_hasattr(&child, DW_AT_declaration))
+            vector_push(functions, child);
+        else if ((tag == DW_TAG_namespace || tag == DW_TAG_module) && depth < MAX_NESTING)
+            add_defined_functions(&child, depth + 1, functions);
+    }
+}
+
+void list_defined_functions(Dwarf_Die *unit, struct dwarf_scopes *functions)
+{
+    add_defined_functions(unit, 0, functions);
+}
+
+bool is_class(Dwarf_Die *die)
+{
+    int tag = dwarf_tag(die);
+    return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
 static const char *scope_name(Dwarf_Die *scope, const char *member)
@@ -95,16 +146,13 @@ static const char *scope_name(Dwarf_Die *scope, const char *member)
     }
 }
 
-static char *qualified_name(struct declarations *declarations, Dwarf_Die *declaration,
-                            const char *name)
+char *qualified_name(struct declarations *declarations, Dwarf_Die *declaration, const char *name)
 {
     struct buffer text = {0};
-    Dwarf_Die scope;
-    bool inside = dwarf_diecu(declaration, &scope, NULL, NULL);
-    for (unsigned depth = 0;
-         inside && depth < MAX_NESTING && child_toward(declarations, &scope, declaration);
-         depth++) {
-        const char *part = scope_name(&scope, name);
+    AUTO(vector_free) struct dwarf_scopes scopes = {0};
+    enclosing_scopes(declarations, declaration, &scopes);
+    vector_for_each (scope, &scopes) {
+        const char *part = scope_name(scope, name);
         if (part)
             buffer_printf(&text, "%s::", part);
     }
@@ -112,13 +160,17 @@ static char *qualified_name(struct declarations *declarations, Dwarf_Die *declar
     return buffer_take_text(&text);
 }
 
-static char *work_out_name(struct declarations *declarations, Dwarf_Die *function,
-                           Dwarf_Die *declaration, int language)
+const char *linkage_name(Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
-    const char *linkage = dwarf_formstring(
+    return dwarf_formstring(
         dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute)
             ?: dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+}
+
+char *declared_name(struct declarations *declarations, Dwarf_Die *function, int language)
+{
+    const char *linkage = linkage_name(function);
     const char *name = dwarf_diename(function);
     if (linkage && (!name || symbol_is_mangled(linkage)))
         return demangle(linkage);
@@ -127,16 +179,8 @@ static char *work_out_name(struct declarations *declarations, Dwarf_Die *functio
     /* A name with a dot is the symbol of code that the compiler made, such as an OpenMP region. */
     if (language_is_flat(language) || (strchr(name, '.') && !strchr(name, '<')))
         return demangle(name);
-    return qualified_name(declarations, declaration, name);
-}
-
-const char *declared_name(struct declarations *declarations, Dwarf_Die *function, int language)
-{
     Dwarf_Die declaration = first_declaration(*function);
-    struct map_entry *entry = map_insert(&declarations->names, (uintptr_t)declaration.addr);
-    if (!entry->pointer)
-        entry->pointer = work_out_name(declarations, function, &declaration, language);
-    return entry->pointer;
+    return qualified_name(declarations, &declaration, name);
 }
 
 /* One header is reached by many paths, and its functions must not count as several. */

@@ -1,4 +1,4 @@
-/* The names and source files of DWARF entries, each worked out once. A zeroed one is empty, and
+/* The names, scopes and source files of DWARF entries. A zeroed one is empty, and
  * its texts live as long as it does. */
 #pragma once
 
@@ -6,13 +6,28 @@
 #include "symbols/symbolizer.h"
 
 struct declarations {
-    struct map names, paths, children; /* each by a place in libdw's memory */
+    struct map paths, children; /* each by a place in libdw's memory */
 };
 
 void declarations_free(struct declarations *declarations);
 
-/* With its namespaces, classes and modules, or NULL. `language` is that of the unit. */
-const char *declared_name(struct declarations *declarations, Dwarf_Die *function, int language);
+/* The entry that an inlined or cloned copy was made from, and the declaration that this refers to.
+ */
+Dwarf_Die definition_of(Dwarf_Die die);
+Dwarf_Die first_declaration(Dwarf_Die die);
+/* Appends what an entry lies in, outermost first, without the unit. */
+void enclosing_scopes(struct declarations *declarations, Dwarf_Die *die,
+                      struct dwarf_scopes *scopes);
+/* Appends the functions that a unit and its namespaces define, with code or without. */
+void list_defined_functions(Dwarf_Die *unit, struct dwarf_scopes *functions);
+bool is_class(Dwarf_Die *die);
+
+/* NULL when it has none. */
+const char *linkage_name(Dwarf_Die *function);
+/* The name with its entry's namespaces, classes and modules before it. The caller frees it. */
+char *qualified_name(struct declarations *declarations, Dwarf_Die *declaration, const char *name);
+/* The same for a function, or NULL. `language` is that of the unit. */
+char *declared_name(struct declarations *declarations, Dwarf_Die *function, int language);
 /* The file that an attribute such as DW_AT_call_file gives, or NULL. */
 const char *declared_file(struct declarations *declarations, Dwarf_Die *die, unsigned attribute);
 /* 0 when it is absent. */
@@ -21,3 +36,4 @@ uint32_t declared_number(Dwarf_Die *die, unsigned attribute);
 const char *source_path(struct declarations *declarations, Dwarf_Die *unit, const char *name);
 
 bool language_is_fortran(int language);
+bool language_is_cxx(int language);

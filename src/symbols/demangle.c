@@ -40,7 +40,7 @@ static size_t copy_suffix(const char *text)
     return 0;
 }
 
-static char *without_copy_suffixes(const char *symbol)
+char *symbol_without_copy_suffixes(const char *symbol)
 {
     struct buffer plain = {0};
     for (const char *at = symbol; *at;) {
@@ -94,7 +94,7 @@ static char *readable(const char *symbol, int options)
     /* glibc calls its own functions by hidden aliases. */
     if (text_starts_with(symbol, "__GI_") && symbol[strlen("__GI_")])
         symbol += strlen("__GI_");
-    AUTO_FREE char *plain = without_copy_suffixes(symbol);
+    AUTO_FREE char *plain = symbol_without_copy_suffixes(symbol);
     char *name = mangled_name(plain, options);
     if (!name)
         name = fortran_name(plain);
@@ -106,7 +106,49 @@ char *demangle(const char *symbol)
     return readable(symbol, DMGL_ANSI);
 }
 
-char *demangle_with_parameters(const char *symbol)
+char *demangle_signature(const char *symbol)
 {
-    return readable(symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
+    if (!text_starts_with(symbol, "_Z") || symbol_is_rust(symbol))
+        return NULL;
+    AUTO_FREE char *signature = readable(symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
+    return strchr(signature, '(') ? TAKE(signature) : NULL;
+}
+
+/* A legacy symbol ends in "17h", sixteen hexadecimal digits and "E". */
+static const char *find_rust_hash(const char *symbol)
+{
+    for (const char *at = symbol; text_starts_with(symbol, "_ZN") && (at = strstr(at + 1, "17h"));)
+        if (strspn(at + 3, "0123456789abcdef") == 16 && at[19] == 'E')
+            return at + 2;
+    return NULL;
+}
+
+char *rust_symbol_hash(const char *symbol)
+{
+    enum {
+        SHOWN = 9
+    };
+    return find_rust_hash(symbol) ? xstrndup(find_rust_hash(symbol), SHOWN) : NULL;
+}
+
+bool symbol_is_rust(const char *symbol)
+{
+    return text_starts_with(symbol, "_R") || find_rust_hash(symbol);
+}
+
+const char *unqualified_name(const char *name)
+{
+    const char *last = name;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        /* The brackets in an operator's name close nothing, but a lambda's may enclose more. */
+        if (at == last && text_starts_with(at, "operator") && !strstr(at, ")::"))
+            break;
+        depth += strchr("<(", *at)                                          ? 1
+                 : *at == ')' || (*at == '>' && at > name && at[-1] != '-') ? -1
+                                                                            : 0;
+        if (!depth && text_starts_with(at, "::"))
+            last = ++at + 1;
+    }
+    return last;
 }

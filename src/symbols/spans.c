@@ -29,7 +29,7 @@ void die_spans_sort(struct die_spans *spans)
     vector_sort(spans, compare_spans);
 }
 
-bool die_spans_find(const struct die_spans *spans, uint64_t address, Dwarf_Die *die)
+static size_t count_up_to(const struct die_spans *spans, uint64_t address)
 {
     size_t after = 0;
     for (size_t end = spans->count; after < end;) {
@@ -39,6 +39,18 @@ bool die_spans_find(const struct die_spans *spans, uint64_t address, Dwarf_Die *
         else
             end = middle;
     }
+    return after;
+}
+
+void die_spans_starting(const struct die_spans *spans, uint64_t start, struct dwarf_scopes *dies)
+{
+    for (size_t i = count_up_to(spans, start); i-- && spans->items[i].range.start == start;)
+        vector_push(dies, spans->items[i].die);
+}
+
+bool die_spans_find(const struct die_spans *spans, uint64_t address, Dwarf_Die *die)
+{
+    size_t after = count_up_to(spans, address);
     for (size_t i = after; i > 0 && after - i < MAX_OVERLAPPING; i--) {
         if (address < spans->items[i - 1].range.end) {
             *die = spans->items[i - 1].die;

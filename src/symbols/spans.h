@@ -1,10 +1,7 @@
 /* Finds which of several DWARF entries holds an address. */
 #pragma once
 
-#include "base/vector.h"
-#include "elf/module.h"
-
-#include <elfutils/libdw.h>
+#include "symbols/symbolizer.h"
 
 struct die_span {
     struct address_range range;
@@ -18,6 +15,8 @@ bool die_spans_add(struct die_spans *spans, const struct elf_module *module, Dwa
 void die_spans_sort(struct die_spans *spans);
 /* Needs sorted spans. */
 bool die_spans_find(const struct die_spans *spans, uint64_t address, Dwarf_Die *die);
+/* Needs them too. Appends every entry that has a range with this start. */
+void die_spans_starting(const struct die_spans *spans, uint64_t start, struct dwarf_scopes *dies);
 
 /* Declares `child`, which is each child of the entry in turn. */
 #define die_for_each_child(child, parent)                                                          \

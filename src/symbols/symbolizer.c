@@ -1,8 +1,7 @@
 #include "symbols/symbolizer.h"
 
 #include "base/lines.h"
-#include "symbols/debug_info.h"
-#include "symbols/declarations.h"
+#include "symbols/call_sites.h"
 #include "symbols/demangle.h"
 
 #include <dwarf.h>
@@ -11,8 +10,8 @@
 struct symbolizer {
     struct elf_module *module;
     struct debug_info info;
-    struct declarations declarations;
-    struct map symbol_names; /* by the symbol's address */
+    struct identities identities;
+    struct folding folding;
     struct dwarf_scopes scopes;
     struct source_place place;
 };
@@ -20,7 +19,9 @@ struct symbolizer {
 struct symbolizer *symbolizer_new(struct elf_module *module)
 {
     struct symbolizer *symbolizer = xcalloc(1, sizeof *symbolizer);
-    symbolizer->module = elf_module_hold(module);
+    symbolizer->module = symbolizer->identities.module = elf_module_hold(module);
+    symbolizer->folding =
+        (struct folding){.info = &symbolizer->info, .identities = &symbolizer->identities};
     return symbolizer;
 }
 
@@ -28,12 +29,11 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
-    map_for_each (entry, &symbolizer->symbol_names)
-        free(entry->pointer);
-    map_free(&symbolizer->symbol_names);
     vector_free(&symbolizer->scopes);
     vector_free(&symbolizer->place.frames);
-    declarations_free(&symbolizer->declarations);
+    vector_free(&symbolizer->place.kept_frames);
+    folding_free(&symbolizer->folding);
+    identities_free(&symbolizer->identities);
     debug_info_close(&symbolizer->info);
     elf_module_close(symbolizer->module);
     free(symbolizer);
@@ -41,8 +41,14 @@ void symbolizer_free(struct symbolizer *symbolizer)
 
 static struct debug_info *info_of(struct symbolizer *symbolizer)
 {
-    if (!symbolizer->info.module)
-        debug_info_open(&symbolizer->info, symbolizer->module);
+    if (symbolizer->info.module)
+        return &symbolizer->info;
+    debug_info_open(&symbolizer->info, symbolizer->module);
+    const char *problem = elf_symbols_problem(symbolizer->module);
+    if (problem)
+        vector_push(
+            &symbolizer->info.warnings,
+            xformat("%s: names are missing: %s", elf_module_path(symbolizer->module), problem));
     return &symbolizer->info;
 }
 
@@ -62,43 +68,31 @@ bool symbolizer_scopes(struct symbolizer *symbolizer, uint64_t address, struct d
     return scopes->count > before;
 }
 
-static const char *symbol_name(struct symbolizer *symbolizer, const struct elf_symbol *symbol)
-{
-    struct map_entry *entry = map_insert(&symbolizer->symbol_names, symbol->range.start);
-    if (!entry->pointer)
-        entry->pointer = demangle(symbol->name);
-    return entry->pointer;
-}
-
-static struct source_frame frame_of(struct symbolizer *symbolizer, Dwarf_Die *function,
-                                    int language)
-{
-    struct declarations *declarations = &symbolizer->declarations;
-    return (struct source_frame){.function = declared_name(declarations, function, language),
-                                 .declared_file =
-                                     declared_file(declarations, function, DW_AT_decl_file),
-                                 .declared_line = declared_number(function, DW_AT_decl_line)};
-}
-
 static void add_inlined_frames(struct symbolizer *symbolizer, int language)
 {
     struct source_place *place = &symbolizer->place;
+    struct identities *identities = &symbolizer->identities;
     /* The first scope is the unit, whatever tag a damaged file gives it. */
     for (size_t i = 1; i < symbolizer->scopes.count; i++) {
         Dwarf_Die *scope = &symbolizer->scopes.items[i];
         if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
         struct source_frame *caller = vector_last(&place->frames);
-        caller->file = declared_file(&symbolizer->declarations, scope, DW_AT_call_file);
+        caller->file = declared_file(&identities->declarations, scope, DW_AT_call_file);
         caller->line = declared_number(scope, DW_AT_call_line);
         caller->column = declared_number(scope, DW_AT_call_column);
-        struct source_frame frame = frame_of(symbolizer, scope, language);
-        /* gcc describes the part that it split off a function as a call to that function. */
-        if (place->frames.count == 1 && caller->line == frame.declared_line &&
-            caller->file == frame.declared_file && caller->declared_line == frame.declared_line &&
-            frame.function == frame_of(symbolizer, &symbolizer->scopes.items[1], language).function)
+        struct function_identity callee = identity_of_entry(identities, scope, language);
+        struct function_identity outer =
+            place->frames.count == 1
+                ? identity_of_entry(identities, &symbolizer->scopes.items[1], language)
+                : caller->function;
+        /* gcc describes the part that it split off a function as a call to that function, and so
+         * the variants of a constructor or destructor. */
+        if (!identities_compare(&callee, &outer) &&
+            ((caller->line == callee.line && caller->file == callee.file) ||
+             (callee.name && *unqualified_name(callee.name) == '~')))
             continue;
-        vector_push(&place->frames, frame);
+        vector_push(&place->frames, (struct source_frame){.function = callee});
     }
 }
 
@@ -109,84 +103,55 @@ static void add_line(struct symbolizer *symbolizer, Dwarf_Die *unit, uint64_t ad
     int line = 0, column = 0;
     dwarf_lineno(row, &line);
     dwarf_linecol(row, &column);
-    frame->file = source_path(&symbolizer->declarations, unit, dwarf_linesrc(row, NULL, NULL));
+    frame->file =
+        source_path(&symbolizer->identities.declarations, unit, dwarf_linesrc(row, NULL, NULL));
     frame->line = (uint32_t)line;
     frame->column = (uint32_t)column;
 }
 
 /* gcc gives the body of an OpenMP region no declaration, but its first line is the directive. */
 static void declare_at_entry(struct symbolizer *symbolizer, Dwarf_Die *unit, Dwarf_Die *function,
-                             struct source_frame *frame)
+                             struct function_identity *identity)
 {
-    Dwarf_Addr base, entry, end, address;
-    Dwarf_Lines *rows;
-    size_t count, first = 0;
-    if (dwarf_ranges(function, 0, &base, &entry, &end) <= 0 ||
-        dwarf_getsrclines(unit, &rows, &count))
-        return;
-    for (size_t after = count; first < after;) {
-        size_t middle = first + (after - first) / 2;
-        if (!dwarf_lineaddr(dwarf_onesrcline(rows, middle), &address) && address < entry)
-            first = middle + 1;
-        else
-            after = middle;
-    }
-    Dwarf_Line *row;
-    bool is_end = true;
-    while ((row = dwarf_onesrcline(rows, first++)) && !dwarf_lineendsequence(row, &is_end) &&
-           is_end)
-        continue;
+    Dwarf_Addr base, entry, end;
+    Dwarf_Line *row =
+        dwarf_ranges(function, 0, &base, &entry, &end) > 0 ? line_row_at(unit, entry) : NULL;
     int line;
-    if (dwarf_lineaddr(row, &address) || address != entry || dwarf_lineno(row, &line))
+    if (dwarf_lineno(row, &line))
         return;
-    frame->declared_line = (uint32_t)line;
-    frame->declared_file =
-        source_path(&symbolizer->declarations, unit, dwarf_linesrc(row, NULL, NULL));
+    identity->line = (uint32_t)line;
+    identity->file =
+        source_path(&symbolizer->identities.declarations, unit, dwarf_linesrc(row, NULL, NULL));
 }
 
 /* A symbol gives the public name, such as malloc for __libc_malloc, but Fortran's are made up, and
  * a function must have one name whether or not it was inlined. */
 static bool prefers_declared_name(Dwarf_Die *function, const char *symbol, int language)
 {
-    return language_is_fortran(language) || (symbol_is_mangled(symbol) && !strchr(symbol, '.') &&
-                                             dwarf_hasattr_integrate(function, DW_AT_inline) &&
-                                             dwarf_hasattr(function, DW_AT_abstract_origin));
+    return language_is_fortran(language) ||
+           (symbol_is_mangled(symbol) && !strstr(symbol, "._omp_fn.") &&
+            dwarf_hasattr_integrate(function, DW_AT_inline) &&
+            dwarf_hasattr(function, DW_AT_abstract_origin));
 }
 
-const struct source_place *symbolizer_place(struct symbolizer *symbolizer, uint64_t address)
+static struct function_identity outer_function(struct symbolizer *symbolizer, Dwarf_Die *unit,
+                                               const struct elf_symbol *symbol, int language)
 {
-    struct source_place *place = &symbolizer->place;
-    Dwarf_Die unit;
-    bool has_unit = debug_info_unit(info_of(symbolizer), address, &unit);
-    symbolizer->scopes.count = place->frames.count = 0;
-    if (has_unit)
-        debug_info_scopes(&symbolizer->info, &unit, address, &symbolizer->scopes);
     Dwarf_Die *function = symbolizer->scopes.count > 1 ? &symbolizer->scopes.items[1] : NULL;
-    int language = function ? dwarf_srclang(symbolizer->scopes.items) : 0;
-
-    struct elf_symbol symbol = {{address, address}, NULL};
-    elf_function_at(symbolizer->module, address, &symbol);
-    place->function_start = symbol.range.start;
-    struct source_frame outer = {0};
+    struct function_identity declared = {0};
     if (function)
-        outer = frame_of(symbolizer, function, language);
-    if (function && !outer.declared_line && symbol.name && strstr(symbol.name, "._omp_fn."))
-        declare_at_entry(symbolizer, &unit, function, &outer);
-    if (symbol.name && !(outer.function && prefers_declared_name(function, symbol.name, language)))
-        outer.function = symbol_name(symbolizer, &symbol);
-    vector_push(&place->frames, outer);
-    add_inlined_frames(symbolizer, language);
-    if (has_unit)
-        add_line(symbolizer, &unit, address);
-    return place;
-}
-
-static void add_declared_ranges(Dwarf_Die *function, struct address_ranges *ranges)
-{
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
-        if (start < end)
-            vector_push(ranges, (struct address_range){start, end});
+        declared = identity_of_entry(&symbolizer->identities, function, language);
+    if (function && !declared.line && symbol->name && strstr(symbol->name, "._omp_fn."))
+        declare_at_entry(symbolizer, unit, function, &declared);
+    if (!symbol->name || (declared.name && prefers_declared_name(function, symbol->name, language)))
+        return declared;
+    struct function_identity named = identity_of_symbol(&symbolizer->identities, symbol);
+    if (!declared.file)
+        return named;
+    if (named.signature || !texts_equal(named.name, declared.name))
+        declared.signature = named.signature;
+    declared.name = named.name;
+    return declared;
 }
 
 /* Static functions of several files may share a name, and then nothing pairs them with parts. */
@@ -201,6 +166,67 @@ static bool only_function_named(struct elf_module *module, const char *name,
         if (by_name->items[i].range.start != function->range.start)
             return false;
     return true;
+}
+
+static void note_folding(struct symbolizer *symbolizer, struct elf_symbol symbol)
+{
+    struct source_place *place = &symbolizer->place;
+    struct elf_symbol hot;
+    if (symbol.name && text_ends_with(symbol.name, ".cold")) {
+        AUTO_FREE char *name = xstrndup(symbol.name, strlen(symbol.name) - strlen(".cold"));
+        symbol = only_function_named(symbolizer->module, name, &hot) ? hot : symbol;
+    }
+    const struct folded_code *code = folded_code_of(&symbolizer->folding, &symbol);
+    if (!code)
+        return;
+    place->folded = &code->functions;
+    for (size_t i = 0; code->has_lines && i < place->frames.count; i++)
+        vector_push(&place->kept_frames, place->frames.items[i]);
+    /* The symbol is that of any of them. */
+    if (place->kept_frames.count && symbolizer->scopes.count > 1)
+        place->kept_frames.items[0].function =
+            identity_of_entry(&symbolizer->identities, &symbolizer->scopes.items[1],
+                              dwarf_srclang(symbolizer->scopes.items));
+    place->frames.items[0] = (struct source_frame){.function = code->any};
+    place->frames.count = 1;
+}
+
+const struct source_place *symbolizer_place(struct symbolizer *symbolizer, uint64_t address)
+{
+    struct source_place *place = &symbolizer->place;
+    Dwarf_Die unit;
+    bool has_unit = debug_info_unit(info_of(symbolizer), address, &unit);
+    symbolizer->scopes.count = place->frames.count = place->kept_frames.count = 0;
+    if (has_unit)
+        debug_info_scopes(&symbolizer->info, &unit, address, &symbolizer->scopes);
+    int language = symbolizer->scopes.count > 1 ? dwarf_srclang(symbolizer->scopes.items) : 0;
+
+    struct elf_symbol symbol = {{address, address}, NULL};
+    elf_function_at(symbolizer->module, address, &symbol);
+    *place = (struct source_place){place->frames, address, symbol.range.start,
+                                   .kept_frames = place->kept_frames};
+    vector_push(&place->frames, (struct source_frame){.function = outer_function(
+                                                          symbolizer, &unit, &symbol, language)});
+    add_inlined_frames(symbolizer, language);
+    if (has_unit)
+        add_line(symbolizer, &unit, address);
+    note_folding(symbolizer, symbol);
+    return place;
+}
+
+const struct source_place *symbolizer_call_place(struct symbolizer *symbolizer, uint64_t address)
+{
+    symbolizer_place(symbolizer, address);
+    describe_call(&symbolizer->folding, &symbolizer->scopes, &symbolizer->place);
+    return &symbolizer->place;
+}
+
+static void add_declared_ranges(Dwarf_Die *function, struct address_ranges *ranges)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+        if (start < end)
+            vector_push(ranges, (struct address_range){start, end});
 }
 
 static void add_symbol_ranges(struct elf_module *module, const struct elf_symbol *symbol,

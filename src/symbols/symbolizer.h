@@ -8,17 +8,43 @@
 
 struct symbolizer;
 
-struct source_frame {
-    const char *function;             /* readable; NULL when the code has no name */
-    const char *declared_file, *file; /* NULL: not known */
-    uint32_t declared_line, line, column;
+/* What tells a function from the others in its module. Whatever is not known is NULL or 0. */
+struct function_identity {
+    const char *name;      /* readable and short */
+    const char *signature; /* the name with its parameters, or in Rust its type arguments */
+    const char *file;      /* where it is declared */
+    uint32_t line;
+    /* What else is needed: the file of a static function without debug information, the hash of a
+     * Rust symbol, or the places of the lambdas that a template was instantiated with. */
+    const char *instance;
 };
+
+struct function_identities VECTOR(struct function_identity);
+
+struct source_frame {
+    struct function_identity function;
+    const char *file; /* NULL: not known */
+    uint32_t line, column;
+};
+
+struct source_frames VECTOR(struct source_frame);
 
 struct source_place {
     /* Never empty. The function that holds the code is first, and each later frame is inlined at
      * the line of the one before. */
-    struct VECTOR(struct source_frame) frames;
+    struct source_frames frames;
+    uint64_t address;
     uint64_t function_start; /* the address itself where nothing shows the function's bounds */
+
+    /* Where functions were folded into this code: all of them, or NULL. The one frame then stands
+     * for any, and `kept_frames` has the lines of the one that DWARF describes, if it can. */
+    const struct function_identities *folded;
+    struct source_frames kept_frames;
+
+    /* For a call that may lead into folded code: the signature or name that it was written with. */
+    const char *callee;
+    size_t callee_length;
+    bool calls_own_part; /* it only passes on to another copy of its own function */
 };
 
 struct address_ranges VECTOR(struct address_range);
@@ -30,6 +56,8 @@ void symbolizer_free(struct symbolizer *symbolizer);
 
 /* Valid until the next call. */
 const struct source_place *symbolizer_place(struct symbolizer *symbolizer, uint64_t address);
+/* The same for the last byte of a call, with what that says of its callee. */
+const struct source_place *symbolizer_call_place(struct symbolizer *symbolizer, uint64_t address);
 /* Appends all the code of the function at an address, its entry first, then its cold parts. */
 bool symbolizer_function_ranges(struct symbolizer *symbolizer, uint64_t address,
                                 struct address_ranges *ranges);

@@ -69,6 +69,22 @@ class Text(LiveTest):
         self.assertEqual(sum(self.folded(path, "--thread", "Web Content 7").values()), 2000)
         self.assertEqual(sum(self.folded(path, "--process", "200").values()), 500)
 
+    def test_threads_with_odd_names_are_kept_and_claim_no_wall_time(self):
+        names = ["#2 worker", "# 3", "#", "pool 1 io:", "PERF_RECORD_x", "a: 7 b", "12 34", "[004]"]
+        text = "# ========\n# cmdline : perf record -e cycles: 1.5: x\n# CPU 0: Core ID 0, Socket ID 0\n#\n"
+        for tid, name in enumerate(names, 101):
+            text += (f"{name:>16} 100/{tid} {tid}.000000: PERF_RECORD_COMM: {name}:100/{tid}\n"
+                     f"{name:>16} 100/{tid} {tid}.500000: 1000000 cpu-clock:\n\t1130 on_PERF_RECORD_x+0x10 (/app)\n\n")
+        path = self.write(text)
+        rows = self.report(path, "--view", "threads")["rows"]
+        self.assertEqual({row["tid"]: row["name"] for row in rows}, dict(enumerate(names, 101)))
+        self.assertEqual({row.get("wall_us") for row in rows}, {None})
+        self.assertEqual(self.folded(path), {("on_PERF_RECORD_x",): 1000 * len(names)})
+
+    def test_mangled_overloads_stay_apart(self):
+        path = self.write("a 1 1.0: 7 cycles:\n\t10 _Z4drawi (x)\n\t20 _Z4drawd.cold (x)\n")
+        self.assertEqual(self.folded(path), {("draw(double)", "draw(int)"): 7})
+
     def test_modes_of_one_event_stay_apart(self):
         path = self.write("a 1 1.0: 7 cycles:u: 10 f (x)\na 1 1.1: 9 cycles:k: 20 g (x)\n")
         self.assertEqual(sum(self.folded(path).values()), 7)

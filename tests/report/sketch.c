@@ -51,7 +51,7 @@ function_id sketch_function(struct sketch *sketch, const char *name)
         store, &(struct function){text_intern(store, name), module_intern(store, &module),
                                   text_intern(store, sketch->first_line ? "app.c" : NULL),
                                   sketch->first_line,
-                                  strstr(name, "+0x") ? FUNCTION_UNNAMED : FUNCTION_NAMED});
+                                  .kind = strstr(name, "+0x") ? FUNCTION_UNNAMED : FUNCTION_NAMED});
 }
 
 static stack_id stack_of(struct sketch *sketch, const char *frames)

@@ -1,9 +1,13 @@
 """Where names come from: debug files, servers, other folders and JIT maps; and where they must not."""
 
+import contextlib
 import http.server
+import lzma
 import os
 import re
 import shutil
+import signal
+import socket
 import subprocess
 import threading
 from pathlib import Path
@@ -98,6 +102,19 @@ class Files(LiveTest):
                 impostor = self.compile("names/hidden.c", "-DNAME=impostor", *flags)
                 self.run_tool("objcopy", "--only-keep-debug", impostor, "target.debug")
                 self.assert_unnamed(self.record(self.target)[0])
+
+    def test_mini_debug_info(self):
+        self.split()
+        self.run_tool("objcopy", "--strip-debug", "target.debug")
+        packed = lzma.compress((self.place / "target.debug").read_bytes())
+        (self.place / "names.xz").write_bytes(packed)
+        self.run_tool("objcopy", "--add-section", ".gnu_debugdata=names.xz", "target")
+        self.assertGreater(weight(self.folded(self.record(self.target)[0]), "main", "hidden_work"), 0)
+        (self.place / "names.xz").write_bytes(packed[:-40])
+        self.run_tool("objcopy", "--update-section", ".gnu_debugdata=names.xz", "target")
+        path = self.record(self.target)[0]
+        self.assert_unnamed(path)
+        self.assertIn(".gnu_debugdata cannot be decompressed", self.warnings(path))
 
     def test_root_takes_no_debug_file_from_a_stranger(self):
         if os.geteuid():
@@ -196,6 +213,35 @@ class Files(LiveTest):
             self.assert_named(self.record(self.target, env=settings)[0])
             self.assertIn(wanted, asked)
             server.shutdown()
+
+    def silent_server(self, **more):
+        """Returns a socket that answers nobody, and the environment that makes it the debuginfod server."""
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        server.settimeout(60)
+        return server, {"DEBUGINFOD_CACHE_PATH": str(self.place / "cache"), "no_proxy": "127.0.0.1",
+                        "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}", **more}
+
+    def test_silent_debuginfod_is_given_up_and_told(self):
+        self.split()
+        path, _ = self.record(self.target, env=self.silent_server(DEBUGINFOD_TIMEOUT="1")[1])
+        self.assertIn("did not answer", self.warnings(path))
+        self.assert_unnamed(path)
+        # An empty file there would keep the next run from asking.
+        self.assertEqual(list(self.place.glob("cache/*/debuginfo")), [])
+
+    def test_ctrl_c_ends_the_wait_for_debuginfod(self):
+        self.split()
+        server, settings = self.silent_server(DEBUGINFOD_TIMEOUT="600")
+        path = self.fresh_path()
+        with subprocess.Popen(self.command_for(["record", "-o", path, "--", self.target]), start_new_session=True,
+                              stderr=subprocess.DEVNULL, **self.options_for(env=settings)) as dwell, server.accept()[0]:
+            # The first may come while the program still runs, and then ends only that.
+            for _ in range(100):
+                os.killpg(dwell.pid, signal.SIGINT)
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    dwell.wait(0.3)
+                    break
+        self.assertIn("debuginfod are missing: it was interrupted", self.warnings(path))
 
 
 class GeneratedCode(LiveTest):

@@ -28,6 +28,19 @@ TEST(symbols_become_readable)
     }
 }
 
+TEST(a_name_is_split_outside_its_brackets)
+{
+    static const char *const pairs[][2] = {
+        {"plain", "plain"},
+        {"(anonymous namespace)::Mesh<a::b>::refine<c::d>", "refine<c::d>"},
+        {"space::operator<< <a::b>", "operator<< <a::b>"},
+        {"run(a::b)::{lambda(c::d)#1}::operator()", "operator()"},
+        {"<fn() -> a::b as c::d>::call", "call"},
+    };
+    for (size_t i = 0; i < LENGTH(pairs); i++)
+        assert_string_equal(unqualified_name(pairs[i][0]), pairs[i][1]);
+}
+
 TEST(a_map_names_only_what_one_function_covers)
 {
     static const char text[] = "1000 20 first one\r\n"
@@ -66,6 +79,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbols_become_readable),
+        cmocka_unit_test(a_name_is_split_outside_its_brackets),
         cmocka_unit_test(a_map_names_only_what_one_function_covers),
         cmocka_unit_test(the_kernels_functions_end_where_its_code_does),
     };

@@ -243,7 +243,7 @@ char *names_pattern(char *const *names, size_t count)
                                                         : "",
                           *at);
     }
-    buffer_append_text(&pattern, ")([(.].*)?$");
+    buffer_append_text(&pattern, ")([(.].*| \\[.*)?$");
     return buffer_take_text(&pattern);
 }
 

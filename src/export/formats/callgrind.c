@@ -3,6 +3,7 @@
 #include "format/callgrind.h"
 #include "base/install.h"
 #include "export/exporter.h"
+#include "profile/labels.h"
 #include "query/call_pairs.h"
 
 #include <ctype.h>
@@ -56,7 +57,7 @@ static void put_function(struct writing *writing, function_id id,
     const struct function *function = function_at(writing->store, id);
     put_name(writing, keys[OBJECTS], OBJECTS, module_at(writing->store, function->module)->path);
     put_name(writing, keys[FILES], FILES, function->file);
-    put_name(writing, keys[FUNCTIONS], FUNCTIONS, function->name);
+    put_name(writing, keys[FUNCTIONS], FUNCTIONS, function_label(writing->store, id));
 }
 
 static void put_call(struct writing *writing, const struct call_pair *call)

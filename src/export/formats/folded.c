@@ -1,6 +1,7 @@
 /* Folded stacks: one stack a line, as flame graph tools read them. */
 #include "base/buffer.h"
 #include "export/exporter.h"
+#include "profile/labels.h"
 #include "query/tree.h"
 
 #include <math.h>
@@ -23,7 +24,7 @@ static enum suffix suffix_of(const struct store *store, const struct frame *fram
 static uint64_t key_of_text(void *context, const struct store *store, const struct frame *frame)
 {
     (void)context;
-    return map_key_pair(suffix_of(store, frame), function_at(store, frame->function)->name);
+    return map_key_pair(suffix_of(store, frame), function_label(store, frame->function));
 }
 
 /* Some readers would take "worker 2" for a name and a second weight. */

@@ -1,5 +1,7 @@
 #include "export/sqlite/tables.h"
 
+#include "profile/labels.h"
+
 static void add_runs(struct database *database, const struct query *query)
 {
     database_table(database, "runs",
@@ -84,7 +86,7 @@ static void add_code(struct database *database, const struct store *store)
     for (function_id id = 1; id < function_end(store); id++) {
         const struct function *function = function_at(store, id);
         put_integer(database, id);
-        put_text(database, function->name);
+        put_text(database, function_label(store, id));
         put_nonzero(database, function->module);
         put_text(database, function->file);
         put_nonzero(database, function->line);

@@ -24,6 +24,7 @@ struct run {
     bool has_times;         /* samples carry the time at which they were taken */
     bool has_kernel_frames; /* otherwise the kernel's time is under the marker [kernel] */
     bool has_waits;
+    bool lacks_lives;     /* nothing says when its threads and processes began and ended */
     bool times_distorted; /* it ran under a simulator, so its times are not the program's own */
     bool finished;        /* the recorder ended in good order */
 };
@@ -35,4 +36,5 @@ TABLE(run, TABLE_ENTITY, FIELD_TEXT(command), FIELD_TEXT(directory), FIELD_TEXT(
       FIELD_NUMBER(peak_memory_bytes), FIELD_NUMBER(frequency), FIELD_NUMBER(cores),
       FIELD_NUMBER(rank), FIELD_NUMBER(exit_status), FIELD_NUMBER(has_rank),
       FIELD_NUMBER(has_exit_status), FIELD_NUMBER(has_times), FIELD_NUMBER(has_kernel_frames),
-      FIELD_NUMBER(has_waits), FIELD_NUMBER(times_distorted), FIELD_NUMBER(finished));
+      FIELD_NUMBER(has_waits), FIELD_NUMBER(lacks_lives), FIELD_NUMBER(times_distorted),
+      FIELD_NUMBER(finished));

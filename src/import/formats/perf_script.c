@@ -5,9 +5,11 @@
 #include "import/named_stacks.h"
 #include "import/perf/event_names.h"
 #include "import/perf/script_lines.h"
-#include "symbols/demangle.h"
+
+#define OTHER_RECORD "PERF_RECORD_"
 
 enum {
+    LONGEST_THREAD_NAME = 15,
     BYTES_TO_RECOGNISE = 1 << 20,
     LINES_TO_RECOGNISE = 20,
     MOST_EVENTS = 1024,
@@ -15,7 +17,7 @@ enum {
 
 struct frame {
     uint64_t address;
-    text_id name, file;
+    text_id symbol, file;
     module_id module;
     uint32_t line;
     bool is_inlined, is_unmapped;
@@ -26,7 +28,7 @@ struct reader {
     run_id run;
     struct event_names events;
     struct map processes, threads; /* by pid, and by pid and tid */
-    struct map readable;           /* from a symbol's text to that of its readable name */
+    struct map functions;          /* by module and symbol */
     uint64_t first_ns, last_ns;
 
     struct sample sample;               /* the one being read, if it has a thread */
@@ -40,14 +42,24 @@ static void reader_free(struct reader *reader)
     event_names_free(&reader->events);
     map_free(&reader->processes);
     map_free(&reader->threads);
-    map_free(&reader->readable);
+    map_free(&reader->functions);
     vector_free(&reader->frames);
 }
 
+/* Comments start with '#' and other records with PERF_RECORD_, but so may the name of a thread. */
 static bool says_nothing(const char *line)
 {
-    line += strspn(line, " \t");
-    return !*line || *line == '#' || strstr(line, "PERF_RECORD_");
+    const char *text = line + strspn(line, " \t");
+    if (*text && *text != '#' && !strstr(text, OTHER_RECORD))
+        return false;
+    AUTO_FREE char *copy = xstrdup(line);
+    struct script_header header;
+    struct script_frame frame;
+    if (*line == '\t')
+        return !script_frame_parse(copy, &frame);
+    return !script_header_parse(copy, &header) || !(header.has_time || header.tid) ||
+           strlen(header.command) > LONGEST_THREAD_NAME ||
+           text_starts_with(header.event ?: text_trim(header.rest), OTHER_RECORD);
 }
 
 static bool recognise(const struct import_input *input)
@@ -74,9 +86,9 @@ static bool recognise(const struct import_input *input)
 
 static function_id function_of(struct store *store, const struct frame *frame, module_id module)
 {
-    if (frame->name || !module)
-        return function_named(store, module,
-                              frame->name ? text_at(store, frame->name) : MARKER_UNKNOWN, NULL, 0);
+    if (frame->symbol || !module)
+        return function_of_symbol(
+            store, module, frame->symbol ? text_at(store, frame->symbol) : MARKER_UNKNOWN, NULL, 0);
     /* The text does not say where nameless functions begin, so a module's count as one. */
     const char *file = path_base(text_at(store, module_at(store, module)->path));
     AUTO_FREE char *name = *file == '[' ? xstrdup(file) : xformat("[%s]", file);
@@ -103,8 +115,12 @@ static void finish_sample(struct reader *reader)
         bool is_inlined =
             frames[i].is_inlined && i + 1 < count && frames[i + 1].address == frames[i].address;
         module = is_inlined ? module : frames[i].module;
+        struct map_entry *function =
+            map_insert(&reader->functions, map_key_pair(module, frames[i].symbol));
+        if (!function->value)
+            function->value = function_of(reader->store, &frames[i], module);
         named_stack_add(&stack,
-                        (struct site){.function = function_of(reader->store, &frames[i], module),
+                        (struct site){.function = (function_id)function->value,
                                       .file = frames[i].file,
                                       .line = frames[i].line},
                         is_inlined);
@@ -115,21 +131,11 @@ static void finish_sample(struct reader *reader)
     reader->has_stack = false;
 }
 
-static text_id readable_name(struct reader *reader, const char *symbol)
-{
-    struct map_entry *entry = map_insert(&reader->readable, text_intern(reader->store, symbol));
-    if (!entry->value) {
-        AUTO_FREE char *name = demangle(symbol);
-        entry->value = text_intern(reader->store, name);
-    }
-    return (text_id)entry->value;
-}
-
 static void add_frame(struct reader *reader, const struct script_frame *frame)
 {
     vector_push(&reader->frames,
                 (struct frame){.address = frame->address,
-                               .name = frame->symbol ? readable_name(reader, frame->symbol) : 0,
+                               .symbol = text_intern(reader->store, frame->symbol),
                                .module = module_named(reader->store, frame->module, ""),
                                .is_inlined = frame->is_inlined,
                                .is_unmapped = frame->is_unmapped});
@@ -238,7 +244,8 @@ static void describe_run(const struct reader *reader)
 
 static struct error *read_perf_script(const struct import_input *input, struct store *store)
 {
-    struct run run = {.source = text_intern(store, "perf script"), .finished = true};
+    struct run run = {
+        .source = text_intern(store, "perf script"), .lacks_lives = true, .finished = true};
     AUTO(reader_free) struct reader reader = {.store = store, .run = run_add(store, &run)};
     AUTO(lines_free) struct lines lines = lines_over(input->data, input->size);
     for (char *line; (line = lines_next(&lines));) {

@@ -146,13 +146,12 @@ static struct error *add_site(struct reader *reader, const Pprof__Line *line, mo
     if (!function)
         return error_new("there is no function %" PRIu64, line->function_id);
     const char *name = text_of(reader, function->name ? function->name : function->system_name);
-    AUTO_FREE char *readable = symbol_is_mangled(name) ? demangle(name) : NULL;
-    function_id row =
-        function_named(reader->store, module,
-                       readable ? readable
-                       : *name  ? name
-                                : MARKER_UNKNOWN,
-                       text_of(reader, function->filename), (uint32_t)function->start_line);
+    /* pprof takes the parameters and template arguments out of a name, and keeps the symbol. */
+    const char *symbol = text_of(reader, function->system_name);
+    name = symbol_is_mangled(symbol) ? symbol : *name ? name : MARKER_UNKNOWN;
+    function_id row = (symbol_is_mangled(name) ? function_of_symbol : function_named)(
+        reader->store, module, name, text_of(reader, function->filename),
+        (uint32_t)function->start_line);
     *site = site_intern(reader->store,
                         &(struct site){row, text_id_of(reader, function->filename),
                                        (uint32_t)line->line, (uint32_t)line->column, *site});
@@ -240,6 +239,7 @@ static run_id add_run(struct reader *reader, const struct labels *labels)
         .frequency = period_ns > MICROSECOND ? (uint32_t)(SECOND / period_ns) : 0,
         .rank = (uint32_t)labels->rank,
         .has_rank = labels->has_rank,
+        .lacks_lives = true,
         .finished = true};
     return run_add(reader->store, &run);
 }

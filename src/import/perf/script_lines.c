@@ -8,7 +8,8 @@
 #define HEX_DIGITS DIGITS "abcdef"
 
 enum {
-    MOST_HEADER_WORDS = 16
+    MOST_HEADER_WORDS = 16,
+    LATEST_ID = 40, /* the column, after the longest name and two padded ids */
 };
 
 struct word {
@@ -83,19 +84,30 @@ static void read_event(struct word word, struct script_header *header)
     }
 }
 
-/* A command's name may hold spaces and digits, so the line is read backward from its first label.
- */
+/* The index of the word that ends the ids of a header, or 0. A thread's name may hold spaces,
+ * digits and colons, so a time after an id counts for more than an earlier word with a colon. */
+static size_t find_label(const struct word *words)
+{
+    size_t first = 0;
+    for (size_t i = 1; i < MOST_HEADER_WORDS; i++) {
+        bool follows_id = is_ids(words[i - 1]) || is_cpu(words[i - 1]);
+        if (is_time(words[i]) && follows_id && words[i - 1].start - words[0].start <= LATEST_ID)
+            return i;
+        if (!first && is_label(words[i]) && (follows_id || is_time(words[i])))
+            first = i;
+    }
+    return first;
+}
+
+/* The line is read backward from its label to the name. */
 bool script_header_parse(char *line, struct script_header *header)
 {
     struct word words[MOST_HEADER_WORDS];
-    words[0] = word_after(line);
-    size_t label = 0;
-    while (!label || !is_label(words[label]) ||
-           !(is_ids(words[label - 1]) || is_cpu(words[label - 1]) || is_time(words[label]))) {
-        if (!*words[label].start || ++label == MOST_HEADER_WORDS)
-            return false;
-        words[label] = word_after(words[label - 1].end);
-    }
+    for (size_t i = 0; i < MOST_HEADER_WORDS; i++)
+        words[i] = word_after(i ? words[i - 1].end : line);
+    size_t label = find_label(words);
+    if (!label)
+        return false;
     *header = (struct script_header){.has_time = is_time(words[label])};
     size_t at = label;
     if (!header->has_time && at > 2 && (is_ids(words[at - 2]) || is_cpu(words[at - 2])))

@@ -1,10 +1,10 @@
-/* Functions and modules are matched by name alone, so a rebuilt or renamed binary matches. */
+/* Functions and modules are matched by name, so a rebuilt or renamed binary matches. */
 #include "base/file.h"
 #include "format/tables/edge.h"
 #include "format/tables/uncounted.h"
 #include "query/diff/diff.h"
+#include "query/diff/namesakes.h"
 #include "query/diff/series.h"
-#include "symbols/demangle.h"
 
 static bool is_same_build(const struct store *own, const struct module *module,
                           const struct store *other, const struct module *rival)
@@ -46,15 +46,18 @@ static char *unnamed_code_name(const struct store *own, const struct store *othe
     return module ? xformat("[unnamed code in %s]", module) : xstrdup("[unnamed code]");
 }
 
-char *diff_function_name(const struct store *own, const struct store *other, function_id function)
+void diff_function_names(const struct store *base, const struct store *new, enum side side,
+                         struct strings *names)
 {
-    const struct function *row = function_at(own, function);
-    if (row->kind == FUNCTION_UNNAMED && row->module)
-        return unnamed_code_name(own, other, function);
-    /* Other tools leave the marks of a compiler's copies in. */
-    const char *name = function_name(own, function), *clone = strstr(name, " [clone .");
-    AUTO_FREE char *plain = xstrndup(name, clone ? (size_t)(clone - name) : strlen(name));
-    return demangle(plain);
+    const struct store *own = side == SIDE_BASE ? base : new;
+    pair_namesakes(base, new, side == SIDE_BASE, names);
+    for (function_id id = 1; id < function_end(own); id++) {
+        const struct function *row = function_at(own, id);
+        if (row->kind == FUNCTION_UNNAMED && row->module) {
+            free(names->items[id]);
+            names->items[id] = unnamed_code_name(own, side == SIDE_BASE ? new : base, id);
+        }
+    }
 }
 
 static struct item *function_item(struct series *series, function_id function)
@@ -62,10 +65,10 @@ static struct item *function_item(struct series *series, function_id function)
     const struct store *store = series->query->store;
     uint32_t *index = &series->item_of_function[function];
     if (!*index) {
-        AUTO_FREE char *name = diff_function_name(store, series->other, function);
+        const char *name = series->function_names.items[function];
         struct item *item = series_item(series, key_of_text(0, name));
         if (!item->name) {
-            item->name = TAKE(name);
+            item->name = xstrdup(name);
             item->module = function_module_name(store, function);
         }
         *index = (uint32_t)(item - series->items.items) + 1;

@@ -45,14 +45,14 @@ struct place {
 static struct item *place_item(struct series *series, struct place place)
 {
     const struct store *store = series->query->store;
-    AUTO_FREE char *name = diff_function_name(store, series->other, place.function);
+    const char *name = series->function_names.items[place.function];
     uint64_t scope = key_of_text(place.kind, name);
     struct item *item = series_item(series, hash_mix(scope, key_of_place(place.file, place.line)));
     if (item->name)
         return item;
     const struct function *function = function_at(store, place.function);
     bool in_own_file = function->line && !strcmp(text_at(store, function->file), place.file);
-    item->name = TAKE(name);
+    item->name = xstrdup(name);
     AUTO_FREE char *depth = place.kind > 1 ? xformat(" (depth %u)", place.kind - 1) : NULL;
     item->place = place.line
                       ? xformat("%s:%u%s", path_base(place.file), place.line, depth ? depth : "")

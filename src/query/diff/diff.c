@@ -223,6 +223,7 @@ struct error *diff_build(struct diff *diff, const struct query *base, const stru
         struct series *series = &matching.series[side];
         series_open(series, side == SIDE_BASE ? base : new,
                     (side == SIDE_BASE ? new : base)->store);
+        diff_function_names(base->store, new->store, side, &series->function_names);
         if (!(diff->runs[side] = series->runs))
             return error_new("no run of the %s side measured '%s'", side_names[side],
                              base->metric.name);

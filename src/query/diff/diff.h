@@ -73,6 +73,6 @@ MUST_USE struct error *diff_build(struct diff *diff, const struct query *base,
                                   const struct query *new, const char *subject);
 void diff_free(struct diff *diff);
 
-/* The name under which a function of `own` is matched with those of `other`. The caller frees it.
- */
-char *diff_function_name(const struct store *own, const struct store *other, function_id function);
+/* Appends, by id, the names under which one side's functions are matched with the other's. */
+void diff_function_names(const struct store *base, const struct store *new, enum side side,
+                         struct strings *names);

@@ -94,6 +94,7 @@ void series_free(struct series *series)
     map_free(&series->line_hashes);
     tallies_free(&series->tallies);
     strings_free(&series->warnings);
+    strings_free(&series->function_names);
     free(series->item_of_function);
     free(series->index_of_run);
     free(series->index_of_thread);

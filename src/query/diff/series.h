@@ -21,7 +21,8 @@ struct item {
 
 struct series {
     const struct query *query;
-    const struct store *other; /* the other side's */
+    const struct store *other;     /* the other side's */
+    struct strings function_names; /* by id: what each is matched by */
     /* Those that measured the metric. The ranks of one job are one run here. */
     size_t runs;
     uint32_t *index_of_run, *index_of_thread; /* `runs` for those that are left out */

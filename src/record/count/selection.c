@@ -1,6 +1,9 @@
 #include "record/count/selection.h"
 
 #include "base/file.h"
+#include "base/lines.h"
+
+#include <string.h>
 
 struct error *count_selection_open(struct count_selection *selection, const char *text)
 {
@@ -22,7 +25,16 @@ bool count_selects_file(const struct count_selection *selection, const char *pat
                                   : is_program;
 }
 
+/* A name as a report shows it, such as draw(Mesh) or parse [json.c], selects its namesakes too. */
+static bool is_long_form_of(const char *text, const char *name)
+{
+    return text_starts_with(text, name) &&
+           (text_starts_with(text + strlen(name), " [") || text[strlen(name)] == '(');
+}
+
 bool count_selects_function(const struct count_selection *selection, const char *name)
 {
-    return selection->has_pattern && name && pattern_matches(&selection->pattern, name);
+    return selection->has_pattern && name &&
+           (pattern_matches(&selection->pattern, name) ||
+            is_long_form_of(selection->pattern.text, name));
 }

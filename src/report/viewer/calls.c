@@ -1,5 +1,6 @@
 /* The functions, the tree of their calls, and the tree of stacks. Both trees are written depth
  * first, so that the page finds all that lies below a node in one run of rows. */
+#include "profile/labels.h"
 #include "query/origin.h"
 #include "query/tree.h"
 #include "report/viewer/payload.h"
@@ -30,13 +31,15 @@ static void add_functions(struct payload *payload)
     const struct store *store = payload->store;
     struct packed_table table = {"functions", .columns = {PACKED("name", PACK_DELTA),
                                                           PACKED("label", PACK_DELTA),
+                                                          PACKED("shortName", PACK_DELTA),
                                                           PACKED("module", 0), PACKED("kind", 0)}};
     packed_row(&table, 0);
     for (function_id id = 1; id < function_end(store); id++) {
         uint32_t name = payload_text(payload, function_name(store, id));
         uint32_t label = payload_label(payload, function_name(store, id));
         uint32_t module = payload_text(payload, function_module_name(store, id));
-        packed_row(&table, name, label, module, kind_of(store, id));
+        packed_row(&table, name, label, payload_text(payload, function_short_name(store, id)),
+                   module, kind_of(store, id));
     }
     payload_add_table(payload, &table);
 }

@@ -23,13 +23,6 @@ struct matching {
     struct map call_of_path; /* by its parent and its name */
 };
 
-static uint32_t matched_name(struct matching *matching, enum side side, function_id function)
-{
-    AUTO_FREE char *name = diff_function_name(matching->queries[side]->store,
-                                              matching->queries[!side]->store, function);
-    return payload_text(matching->payload, name);
-}
-
 static void match_side(struct matching *matching, enum side side)
 {
     const struct query *query = matching->queries[side];
@@ -41,12 +34,15 @@ static void match_side(struct matching *matching, enum side side)
     double to_one_run = matching->diff->whole.of[side].mean / whole;
     matching->calls.items[0].total[side] = whole * to_one_run;
 
+    AUTO(strings_free) struct strings texts = {0};
+    diff_function_names(matching->queries[SIDE_BASE]->store, matching->queries[SIDE_NEW]->store,
+                        side, &texts);
     AUTO_FREE uint32_t *names = xcalloc(function_end(query->store), sizeof *names);
     AUTO_FREE uint32_t *call_of_node = xcalloc(tree.nodes.count, sizeof *call_of_node);
     for (uint32_t node = 1; node < tree.nodes.count; node++) {
         function_id function = call_tree_frame(&tree, node)->function;
         if (!names[function])
-            names[function] = matched_name(matching, side, function);
+            names[function] = payload_text(matching->payload, texts.items[function]);
         uint32_t parent = call_of_node[tree.nodes.items[node].parent];
         struct map_entry *entry =
             map_insert(&matching->call_of_path, map_key_pair(parent, names[function]));

@@ -1,4 +1,5 @@
 /* Frames, tasks and OpenMP regions. */
+#include "profile/labels.h"
 #include "query/slow_marks.h"
 #include "report/viewer/payload.h"
 
@@ -67,7 +68,7 @@ static void add_regions(struct payload *payload)
         if (body && (body != open || vector_last(&regions)->thread != sample->thread))
             vector_push(&regions, (struct mark){.start_ns = sample->time_ns,
                                                 .thread = sample->thread,
-                                                .name = function_at(store, body)->name});
+                                                .name = function_label(store, body)});
         open = body;
         if (body) {
             struct mark *region = vector_last(&regions);

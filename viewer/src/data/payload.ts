@@ -13,7 +13,7 @@ export type Marks = Table<"name" | "thread" | "number" | "depth", "start" | "len
 
 export interface Tables {
   /** `name`, `label` (the name, shortened) and `module` index `texts`. `kind` is a FunctionKind. */
-  functions: Table<"name" | "label" | "module" | "kind">;
+  functions: Table<"name" | "label" | "shortName" | "module" | "kind">;
   /** The tree of functions, in depth-first order. */
   calls: Table<"parent" | "function" | "inlined">;
   /** The tree of machine addresses, in depth-first order. `call` is a stack's leaf in `calls`. */

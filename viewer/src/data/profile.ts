@@ -1,4 +1,5 @@
 /** The payload, with the indexes that do not depend on any filter. */
+import { nameTest } from "./filters";
 import { FunctionKind, type Metric, type Payload, type Tables } from "./payload";
 import { lookedUp, SampleTree } from "./tree";
 
@@ -82,11 +83,19 @@ export class Profile {
     return (this.builtStackTree ??= new SampleTree(this.tables.stacks.parent, this.tables.samples.stack));
   }
 
+  /** Which functions a focus or ignore pattern stands for, by the rules of src/query/function_choice.h. */
+  functionTest(pattern: string): (name: string, shortName: string) => boolean {
+    const isShown = (name: string, shortName: string): boolean => name === pattern && name !== shortName;
+    for (let id = 1; id < this.tables.functions.rows; id++) if (isShown(this.functionName(id), this.shortName(id))) return isShown;
+    const [passes, isLong] = [nameTest(pattern), /\\[([]/.test(pattern)];
+    return (name, shortName) => passes(shortName) || (isLong && passes(name));
+  }
+
   /** The outermost calls of the functions whose names pass. */
-  callsMatching(passes: (name: string) => boolean): number[] {
+  callsMatching(passes: (name: string, shortName: string) => boolean): number[] {
     const { functions, calls } = this.tables;
     const matches = new Uint8Array(functions.rows);
-    for (let id = 1; id < functions.rows; id++) matches[id] = Number(passes(this.functionName(id)));
+    for (let id = 1; id < functions.rows; id++) matches[id] = Number(passes(this.functionName(id), this.shortName(id)));
     const [found, { ends }, { function: ids, rows }] = [[] as number[], this.callTree, calls];
     for (let call = 1; call < rows; call++) {
       if (!matches[ids[call]]) continue;
@@ -102,6 +111,11 @@ export class Profile {
 
   functionName(id: number): string {
     return id === 0 ? "[hidden]" : this.payload.texts[this.tables.functions.name[id]];
+  }
+
+  /** Without the parameters or the file that tell it from its namesakes. */
+  shortName(id: number): string {
+    return this.payload.texts[this.tables.functions.shortName[id]];
   }
 
   /** The name without as much of its template arguments as it takes to fit a line. */

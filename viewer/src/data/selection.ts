@@ -1,5 +1,5 @@
 /** What the filters keep. It follows the rules of src/query/, so that both give the same totals. */
-import { FILTER_NAMES, type Filters, listTest, nameTest, parseTime } from "./filters";
+import { FILTER_NAMES, type Filters, listTest, parseTime } from "./filters";
 import { chosenMarks, type Series, type Stretches, stretchesByThread } from "./marks";
 import type { Metric } from "./payload";
 import type { Profile } from "./profile";
@@ -11,7 +11,7 @@ function keptCalls(profile: Profile, { focus, ignore }: Filters): Uint8Array | n
   const { ends } = profile.callTree;
   const kept = new Uint8Array(ends.length).fill(Number(!focus));
   for (const [pattern, keeps] of [[focus, 1], [ignore, 0]] as const)
-    for (const call of pattern ? profile.callsMatching(nameTest(pattern)) : []) kept.fill(keeps, call, ends[call]);
+    for (const call of pattern ? profile.callsMatching(profile.functionTest(pattern)) : []) kept.fill(keeps, call, ends[call]);
   return kept;
 }
 
