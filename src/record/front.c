@@ -21,10 +21,14 @@
 /* In memory that the front and the recorder both have. */
 struct shared {
     pid_t front;
-    _Atomic pid_t program;     /* 0 while there is none */
-    _Atomic int owed_signal;   /* which came while there was none */
-    _Atomic bool is_suspended; /* the front was stopped because the program is */
-    _Atomic bool is_done;      /* so the rest is valid */
+    _Atomic pid_t program;   /* 0 while there is none */
+    _Atomic int owed_signal; /* which came while there was none */
+    _Atomic int stop_signal; /* that the program is stopped by, or 0 */
+    _Atomic uint64_t stop_seen_at;
+    _Atomic bool front_is_stopped; /* for the program's sake */
+    _Atomic unsigned ends;         /* of programs */
+    bool expects_interrupt;
+    _Atomic bool is_done; /* so the rest is valid */
     int fatal_signal;
     struct front_outcome outcome;
     bool has_failed;
@@ -36,6 +40,8 @@ struct front {
     struct witness witness;
     pid_t recorder;
     bool has_recorder;
+    unsigned ends_seen;
+    uint64_t continued_at;
     sigset_t mask;
 };
 
@@ -62,12 +68,13 @@ static int stop_signal_of(pid_t program, int traced_stop)
     return !info.si_pid ? traced_stop : info.si_code == CLD_STOPPED ? info.si_status : 0;
 }
 
+/* The front may be just about to stop, so one SIGCONT is not enough. */
 static void resume_front(void)
 {
-    if (shared->is_suspended) {
-        shared->is_suspended = false;
+    shared->stop_signal = 0;
+    for (struct timespec moment = clock_timespec(MILLISECOND);
+         shared->front_is_stopped && !front_is_gone(); nanosleep(&moment, NULL))
         signal_front(SIGCONT);
-    }
 }
 
 void front_follow(pid_t program, int traced_stop)
@@ -78,23 +85,34 @@ void front_follow(pid_t program, int traced_stop)
     if (shared->owed_signal)
         kill(program, shared->owed_signal);
     shared->owed_signal = 0;
-    bool was_suspended = shared->is_suspended;
+    uint64_t now = clock_now();
     int stop = stop_signal_of(program, traced_stop);
     if (!stop) {
         resume_front();
-    } else if (!was_suspended) {
-        shared->is_suspended = true;
-        signal_front(stop);
+        return;
     }
+    shared->stop_signal = stop;
+    shared->stop_seen_at = now;
+    if (!shared->front_is_stopped)
+        signal_front(SIGCHLD);
 }
 
 void front_note_end(int wait_status)
 {
     if (!shared)
         return;
+    /* The front takes SIGCHLD after any interrupt that came earlier, so it can tell which did. */
+    shared->ends++;
     shared->program = 0;
+    signal_front(SIGCHLD);
     shared->fatal_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     resume_front();
+}
+
+void front_expect_interrupt(void)
+{
+    if (shared)
+        shared->expects_interrupt = true;
 }
 
 static sigset_t only(int signal)
@@ -105,23 +123,39 @@ static sigset_t only(int signal)
     return set;
 }
 
-/* The signal is raised while it is blocked, so a SIGCONT after the check still cancels it. */
-static void stop_self(int signal, bool follows_program)
+/* Raising a stop signal would discard a SIGCONT that has come since. */
+static bool is_continued(void)
 {
-    sigset_t set = only(signal), pending;
+    sigset_t pending;
     sigpending(&pending);
-    if (sigismember(&pending, SIGCONT)) /* it came after the signal, and raise() would discard it */
+    return sigismember(&pending, SIGCONT);
+}
+
+static void stop_self(int signal)
+{
+    sigset_t set = only(signal);
+    if (is_continued())
         return;
     raise(signal);
-    if (follows_program && !shared->is_suspended) {
-        sigtimedwait(&set, NULL, &(struct timespec){0});
-        return;
-    }
     sigprocmask(SIG_UNBLOCK, &set, NULL);
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-static bool has_reached_program(const struct front *front, const siginfo_t *info)
+static void stop_with_program(struct front *front)
+{
+    if (shared->stop_seen_at <= front->continued_at || is_continued())
+        return;
+    shared->front_is_stopped = true;
+    int signal = shared->stop_signal;
+    if (signal) {
+        witness_stop(&front->witness);
+        stop_self(signal);
+        front->continued_at = clock_now();
+    }
+    shared->front_is_stopped = false;
+}
+
+static bool has_reached_program(struct front *front, const siginfo_t *info)
 {
     bool is_to_group = witness_saw(&front->witness, info->si_signo, info->si_pid);
     if (!is_to_group && front->witness.pid && info->si_signo < SIGRTMIN) {
@@ -134,10 +168,11 @@ static bool has_reached_program(const struct front *front, const siginfo_t *info
             sigtimedwait(&same, NULL, &(struct timespec){0});
     }
     pid_t program = shared->program;
-    return is_to_group && program && getpgid(program) == getpgrp();
+    return is_to_group &&
+           (program ? getpgid(program) == getpgrp() : shared->ends != front->ends_seen);
 }
 
-static void pass_on(const struct front *front, const siginfo_t *info)
+static void pass_on(struct front *front, const siginfo_t *info)
 {
     if (has_reached_program(front, info))
         return;
@@ -150,23 +185,29 @@ static void pass_on(const struct front *front, const siginfo_t *info)
         shared->owed_signal = info->si_signo;
 }
 
-static void take_signal(const struct front *front, const siginfo_t *info)
+static void take_continue(struct front *front, bool is_from_recorder)
+{
+    bool is_to_front_alone = witness_stayed_stopped(&front->witness);
+    pid_t program = shared->program;
+    if (program && !is_from_recorder &&
+        (is_to_front_alone || (shared->stop_signal && getpgid(program) != getpgrp())))
+        kill(program, SIGCONT);
+    front->continued_at = clock_now();
+}
+
+static void take_signal(struct front *front, const siginfo_t *info)
 {
     int signal = info->si_signo;
-    bool is_from_recorder = info->si_pid == front->recorder;
     bool is_control = signal == SIGUSR1 || signal == SIGUSR2;
     if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
         /* The program may have a screen to tidy first, or may not stop at all. */
-        if (is_from_recorder || !has_reached_program(front, info))
-            stop_self(signal, is_from_recorder);
+        if (!has_reached_program(front, info))
+            stop_self(signal);
     } else if (signal == SIGCONT) {
-        if (!is_from_recorder && shared->is_suspended)
-            pass_on(front, info);
-        else
-            witness_saw(&front->witness, signal, info->si_pid);
-        if (!is_from_recorder)
-            shared->is_suspended = false;
-    } else if (signal != SIGCHLD) {
+        take_continue(front, info->si_pid == front->recorder);
+    } else if (signal == SIGCHLD) {
+        front->ends_seen = shared->ends;
+    } else if (info->si_pid != getpid()) { /* not the SIGPIPE of a message of ours */
         if (signal_asks_for_end(signal))
             interrupt = signal;
         if (front->has_recorder && (is_control || signal_asks_for_end(signal)))
@@ -176,13 +217,14 @@ static void take_signal(const struct front *front, const siginfo_t *info)
     }
 }
 
-static void take_next_signal(const struct front *front, const struct timespec *timeout)
+static void take_next_signal(struct front *front, const struct timespec *timeout)
 {
     sigset_t all;
     sigfillset(&all);
     siginfo_t info;
     if (sigtimedwait(&all, &info, timeout) > 0)
         take_signal(front, &info);
+    stop_with_program(front);
 }
 
 static bool is_running(pid_t pid)
@@ -192,7 +234,7 @@ static bool is_running(pid_t pid)
 }
 
 /* The shell must not take the terminal back while the program uses it. Its status is lost. */
-static struct error *outlive_recorder(const struct front *front, int status)
+static struct error *outlive_recorder(struct front *front, int status)
 {
     AUTO_FREE char *how = WIFSIGNALED(status)
                               ? xformat("died (%s)", strsignal(WTERMSIG(status)))
@@ -203,12 +245,10 @@ static struct error *outlive_recorder(const struct front *front, int status)
     fprintf(stderr, "dwell: the recorder %s. The program runs on unrecorded.\n", how);
     struct timespec period = clock_timespec(ORPHAN_LOOK_PERIOD);
     while (is_running(program)) {
-        take_next_signal(front, &period);
+        shared->stop_seen_at = clock_now();
         AUTO_FREE char *state = procfs_status_text((uint32_t)program, "State");
-        if (state && strchr(state, 'T') && !shared->is_suspended) {
-            shared->is_suspended = true;
-            stop_self(SIGTSTP, true);
-        }
+        shared->stop_signal = state && strchr(state, 'T') ? SIGTSTP : 0;
+        take_next_signal(front, &period);
     }
     return error_new("the recording is cut short, and the program's exit status is not known");
 }
@@ -224,6 +264,8 @@ static struct error *await_recorder(struct front *front, struct front_outcome *o
     *outcome = shared->outcome;
     outcome->interrupted |= interrupt != 0;
     fatal_signal = shared->fatal_signal;
+    /* No program was there to die of it, and a shell loop must end all the same. */
+    ends_as_interrupted = front->witness.pid && shared->owed_signal && !shared->expects_interrupt;
     if (!shared->has_failed)
         return NULL;
     struct error *error = error_new("%s", shared->message);
@@ -323,7 +365,8 @@ void front_end_by_signal(int status)
         return;
     /* A core dump of dwell could take the place of the program's. */
     prctl(PR_SET_DUMPABLE, 0);
-    sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (signal == fatal_signal)
+        sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     sigset_t set = only(signal);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
     kill(getpid(), signal);

@@ -40,4 +40,6 @@ void front_end_as_interrupted(void);
  * stop from wait(), so give the signal for which it holds the program stopped, or 0. */
 void front_follow(pid_t program, int traced_stop);
 void front_note_end(int wait_status);
+/* Ctrl-C has become the usual way to end, and no cause to die. */
+void front_expect_interrupt(void);
 bool front_is_gone(void);

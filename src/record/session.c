@@ -252,6 +252,7 @@ struct error *session_run(struct session *session, struct front_outcome *outcome
     if (survivors_matter(&run.survivors)) {
         end = clock_now();
         saw_whole_program = false;
+        front_expect_interrupt();
     }
     recorder_finish(recorder, end, saw_whole_program ? &recorder->target.usage : NULL);
     if (!error)

@@ -3,14 +3,17 @@
 #include "base/title.h"
 #include "record/inherited.h"
 
-#include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define NOT_SEEN (-1)
+enum {
+    NOT_SEEN = -1,
+    LOOK_EVERY_MS = 10,
+};
 
 /* Answers each signal's number with the pid of its sender. */
 static _Noreturn void testify(int socket)
@@ -45,11 +48,7 @@ struct error *witness_start(struct witness *witness, char *const *command)
     if (error)
         close(ends[0]);
     else
-        *witness = (struct witness){pid, ends[0]};
-    /* Someone may stop the witness alone. */
-    if (!error)
-        setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 2},
-                   sizeof(struct timeval));
+        *witness = (struct witness){.pid = pid, .socket = ends[0]};
     return error;
 }
 
@@ -63,26 +62,39 @@ void witness_end(struct witness *witness)
     witness->pid = 0;
 }
 
-static pid_t ask(const struct witness *witness, int signal)
+static bool resume_if_stopped(const struct witness *witness)
 {
-    pid_t sender;
-    while (recv(witness->socket, &sender, sizeof sender, MSG_DONTWAIT) > 0)
-        continue;
-    send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL);
-    return TEMP_FAILURE_RETRY(recv(witness->socket, &sender, sizeof sender, 0)) == sizeof sender
-               ? sender
-               : NOT_SEEN;
+    siginfo_t stop = {0};
+    return !waitid(P_PID, (id_t)witness->pid, &stop, WSTOPPED | WNOHANG) && stop.si_pid &&
+           !kill(witness->pid, SIGCONT);
 }
 
-bool witness_saw(const struct witness *witness, int signal, pid_t sender)
+static pid_t ask(struct witness *witness, int signal)
 {
-    if (!witness->pid)
-        return false;
-    /* The group was stopped, and only dwell was continued. */
-    siginfo_t stop = {0};
-    if (!waitid(P_PID, (id_t)witness->pid, &stop, WSTOPPED | WNOHANG) && stop.si_pid) {
-        kill(witness->pid, SIGCONT);
+    send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL);
+    do
+        witness->was_resumed |= resume_if_stopped(witness);
+    while (!poll(&(struct pollfd){witness->socket, POLLIN, 0}, 1, LOOK_EVERY_MS));
+    pid_t sender;
+    return recv(witness->socket, &sender, sizeof sender, 0) == sizeof sender ? sender : NOT_SEEN;
+}
+
+bool witness_saw(struct witness *witness, int signal, pid_t sender)
+{
+    return witness->pid && ask(witness, signal) == sender;
+}
+
+void witness_stop(struct witness *witness)
+{
+    witness->was_resumed = false;
+    kill(witness->pid, SIGSTOP);
+}
+
+bool witness_stayed_stopped(struct witness *witness)
+{
+    if (witness->pid)
         ask(witness, SIGCONT);
-    }
-    return ask(witness, signal) == sender;
+    bool stayed = witness->was_resumed;
+    witness->was_resumed = false;
+    return stayed;
 }

@@ -9,6 +9,7 @@
 struct witness {
     pid_t pid; /* 0 for none */
     int socket;
+    bool was_resumed; /* for a question */
 };
 
 /* Call it with all signals blocked. The witness shows the command in its own command line, so that
@@ -17,4 +18,9 @@ MUST_USE struct error *witness_start(struct witness *witness, char *const *comma
 void witness_end(struct witness *witness);
 
 /* Whether the same sender has sent the witness that signal too. Each counts once. */
-bool witness_saw(const struct witness *witness, int signal, pid_t sender);
+bool witness_saw(struct witness *witness, int signal, pid_t sender);
+
+/* The next stop signal discards a pending SIGCONT, so one to the group is told another way: it
+ * continues a witness that was stopped. The witness runs again after the question. */
+void witness_stop(struct witness *witness);
+bool witness_stayed_stopped(struct witness *witness);

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import select
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -13,9 +14,13 @@ from support.live import main
 WAYS = (["record"], ["record", "--source", "ptrace"], ["count"], ["stat"])
 
 
+def state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
 def is_alive(pid):
     try:
-        return "\nState:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+        return state_of(pid) != "Z"
     except OSError:
         return False
 
@@ -72,6 +77,25 @@ class Job(ServerTest):
                     ["sweep", "--threads", "1,2", "--", "sh", "-c", "kill -TERM 0"]):
             self.end(self.start(self.command_for(way), process_group=0), -signal.SIGTERM)
 
+    def test_a_signal_that_the_program_handles_leaves_its_status(self):
+        for way in WAYS:
+            self.end(self.start(self.command_for([*way, "--", "sh", "-c", "trap 'exit 3' TERM; kill 0"]),
+                                process_group=0), 3)
+
+    def test_a_signal_that_comes_after_the_program_ends_dwell(self):
+        # The recorder cannot finish while its report waits for room in the pipe.
+        reader, writer = os.pipe()
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+        job = self.start_job(["stat", "--report", f"/dev/fd/{writer}"], pass_fds=[writer])
+        os.close(writer)
+        job.stdin.close()
+        while Path(f"/proc/{job.program}").exists() or state_of(recorder_of(job)) != "S":
+            time.sleep(0.01)
+        job.terminate()
+        with open(reader, "rb") as report:
+            self.assertIn(b"signalled", report.read())
+        self.assertEqual(job.wait(60), -signal.SIGTERM)
+
     def test_dwell_stops_and_goes_on_with_the_program(self):
         for way in WAYS:
             job = self.start_job(way)
@@ -83,6 +107,15 @@ class Job(ServerTest):
                 resume(whom, signal.SIGCONT)
                 self.assert_waits_for(job, os.WCONTINUED, signal.SIGCONT)
                 self.assertEqual(job.stdout.readline(), "done\n", way)
+            self.end(job, 0)
+
+    def test_a_job_that_stops_again_at_once_is_seen_to(self):
+        for way in WAYS:
+            job = self.start(self.command_for([*way, "--", "sh", "-c", "kill -TSTP 0; " * 4]),
+                             process_group=0)
+            for _ in range(4):
+                self.assert_waits_for(job, os.WSTOPPED, signal.SIGTSTP)
+                os.killpg(job.pid, signal.SIGCONT)
             self.end(job, 0)
 
     def test_a_stopped_dwell_holds_nothing(self):
@@ -121,7 +154,8 @@ class Job(ServerTest):
             self.assert_cut_short(path, False)
 
     def test_a_descriptor_ends_when_the_program_closes_it(self):
-        for way in WAYS:
+        simulated = [["count", "--select", "loops"]] if shutil.which("valgrind") else []
+        for way in (*WAYS, *simulated):
             reader, writer = os.pipe()
             job = self.start_job(way, pass_fds=[writer])
             os.close(writer)
