@@ -87,7 +87,7 @@ class Outputs(live.LiveTest):
                     for view in ("functions", "tree", "summary")
                     for format in ("text", "json", "csv", "markdown")]
         commands += [["export", "--format", format]
-                     for format in ("speedscope", "dot", "flamegraph")]
+                     for format in ("folded", "callgrind", "speedscope", "dot", "flamegraph")]
         commands += [["pprof", "--text"], ["report", "--focus", HOSTILE + "("]]
         for command in commands:
             with self.subTest(command):

@@ -1,6 +1,7 @@
 /* Callgrind's format, for KCachegrind and callgrind_annotate. An inlined function is a function of
  * its own, as in dwell's reports. */
 #include "format/callgrind.h"
+#include "base/glyph.h"
 #include "base/install.h"
 #include "export/exporter.h"
 #include "profile/labels.h"
@@ -35,9 +36,8 @@ struct writing {
 
 static void put_text(FILE *stream, const char *text)
 {
-    for (; *text; text++)
-        fputc((unsigned char)*text < ' ' ? ' ' : *text, stream);
-    fputc('\n', stream);
+    AUTO_FREE char *plain = text_without_controls(text, ' ', "");
+    fprintf(stream, "%s\n", plain);
 }
 
 static void put_name(struct writing *writing, const char *key, enum name_kind kind, text_id name)

@@ -1,5 +1,6 @@
 /* Folded stacks: one stack a line, as flame graph tools read them. */
 #include "base/buffer.h"
+#include "base/glyph.h"
 #include "export/exporter.h"
 #include "profile/labels.h"
 #include "query/tree.h"
@@ -39,13 +40,11 @@ static char *frame_text(const struct store *store, const struct frame *frame)
 {
     static const char *const suffixes[] = {
         [SUFFIX_NONE] = "", [SUFFIX_INLINED] = "_[i]", [SUFFIX_KERNEL] = "_[k]"};
-    const char *name = function_name(store, frame->function);
+    AUTO_FREE char *name = text_without_controls(function_name(store, frame->function), ' ', "");
     char *text = xformat("%s%s", *name ? name : MARKER_UNKNOWN, suffixes[suffix_of(store, frame)]);
     for (char *at = text; *at; at++)
         if (*at == ';')
             *at = ':';
-        else if ((unsigned char)*at < ' ' || *at == 0x7f)
-            *at = ' ';
     guard_trailing_number(text);
     return text;
 }
