@@ -1,0 +1,31 @@
+/* What the front does with its signals: the program gets each once, whether it was sent to dwell or
+ * to the process group, and dwell is stopped while the program is. */
+#pragma once
+
+#include "record/witness.h"
+
+#include <time.h>
+
+/* The recorder keeps this up to date, in shared memory, and sends SIGCHLD when it matters. */
+struct program_state {
+    _Atomic pid_t pid;       /* 0 while there is none */
+    _Atomic unsigned ends;   /* how many have ended */
+    _Atomic int stop_signal; /* that it is stopped by, or 0 */
+    _Atomic uint64_t stop_seen_at;
+
+    /* These are the front's answers. */
+    _Atomic int owed_signal; /* an interrupt that came while there was no program */
+    _Atomic bool front_is_stopped;
+};
+
+struct relay {
+    struct program_state *program;
+    struct witness witness;
+    pid_t recorder; /* 0 once it has ended */
+    int interrupt;  /* the last signal that asked for an end */
+    unsigned ends_seen;
+    uint64_t continued_at;
+};
+
+/* Waits for one signal, all being blocked, and acts on it. `timeout` may be NULL. */
+void relay_next(struct relay *relay, const struct timespec *timeout);
