@@ -3,17 +3,22 @@
 
 #include "source/obstacle.h"
 #include "source/procfs.h"
+#include "source/stop/seize.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
 
-static bool seize(const struct tracer *tracer, uint32_t tid)
+enum {
+    MOST_PASSES = 1000 /* over the threads of a process */
+};
+
+static long trace_options(const struct tracer *tracer)
 {
     long options =
         PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
     if (!tracer->options.target->alone)
         options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
-    return ptrace(PTRACE_SEIZE, tid, NULL, options) == 0;
+    return options;
 }
 
 static struct error *refusal(uint32_t pid, int code)
@@ -25,34 +30,46 @@ static struct error *refusal(uint32_t pid, int code)
     return error;
 }
 
-/* Returns how many were new. A thread that a seized one has made is ours already, and refuses. */
-static size_t seize_threads(struct tracer *tracer, uint32_t pid, int *code)
+/* Returns whether threads came or went, so that another pass is needed. A thread that a seized one
+ * has made is ours already, and refuses. */
+static bool seize_threads(struct tracer *tracer, uint32_t pid, int *code)
 {
     AUTO(vector_free) struct ids tids = {0};
-    size_t count = 0;
+    bool has_changed = false;
     procfs_threads(pid, &tids);
     vector_for_each (tid, &tids) {
-        if (map_find(&tracer->threads, *tid) || procfs_is_kernel_worker(pid, *tid))
+        /* A thread that calls exec takes the id of the first, which ends. */
+        struct traced_thread *known = map_pointer(&tracer->threads, *tid);
+        bool may_be_replaced = known && *tid == pid && known->phase == THREAD_ENDED;
+        if ((known && !may_be_replaced) || procfs_is_kernel_worker(pid, *tid))
             continue;
-        if (!seize(tracer, *tid)) {
-            *code = errno;
+        int failure = seize_thread(*tid, trace_options(tracer));
+        if (failure == EAGAIN) {
+            while (stops_handle_next(tracer, -1))
+                continue;
+            return true;
+        }
+        has_changed |= !failure || failure == ESRCH;
+        if (failure) {
+            *code = failure;
             continue;
         }
+        if (known)
+            thread_forget(tracer, known);
         struct traced_thread *thread = thread_add(tracer, pid, *tid);
         uint64_t now = clock_now();
         procfs_push_thread(tracer->queue, pid, *tid, now);
         thread_begin(tracer, thread, now);
         observe_reopen(tracer, thread);
         aside_at_attach(tracer, thread);
-        count++;
     }
-    return count;
+    return has_changed;
 }
 
 static struct error *seize_process(struct tracer *tracer, uint32_t pid)
 {
     int code = ESRCH;
-    while (seize_threads(tracer, pid, &code))
+    for (int pass = 0; pass < MOST_PASSES && seize_threads(tracer, pid, &code); pass++)
         continue;
     struct traced_process *process = map_pointer(&tracer->processes, pid);
     if (!process)
@@ -87,7 +104,7 @@ struct error *attach_target(struct tracer *tracer)
         return target->alone ? seize_process(tracer, pid) : seize_family(tracer, pid);
     if (target->kind != TARGET_LAUNCHED)
         return error_new("ptrace cannot record a cgroup or the whole machine: name a process");
-    if (!seize(tracer, pid))
+    if (ptrace(PTRACE_SEIZE, pid, NULL, trace_options(tracer)))
         return refusal(pid, errno);
     aside_at_launch(tracer, thread_add(tracer, pid, pid));
     return NULL;

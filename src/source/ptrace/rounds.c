@@ -3,6 +3,7 @@
 #include "source/ptrace/state.h"
 
 #include "source/procfs.h"
+#include "source/stop/seize.h"
 #include "source/stop/timeout.h"
 
 #include <errno.h>
@@ -51,11 +52,12 @@ static bool attach_for_stop(struct tracer *tracer, struct traced_thread *thread)
         return true;
     if (aside_forbids_attaching(tracer, thread))
         return false;
-    if (ptrace(PTRACE_SEIZE, tid, NULL, (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) == 0) {
+    int failure = seize_thread(tid, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC);
+    if (!failure) {
         thread->is_detached = false;
         return true;
     }
-    if (errno != ESRCH && procfs_status_number(tid, "VmSize") > 0)
+    if (failure != ESRCH && failure != EAGAIN && procfs_status_number(tid, "VmSize") > 0)
         tracer_warn(tracer, WARNED_OF_REFUSAL,
                     "ptrace was refused for process %u, so its deep stacks stay truncated and its "
                     "time in the kernel has no callers. `dwell doctor` says why.",
