@@ -134,6 +134,8 @@ def main() -> None:
     SCRATCH.chmod(0o777)
     for file in [BUILD / "dwell", *BUILD.glob("*.so*")]:
         shutil.copy(file, SCRATCH)
+    for folder in BUILD.glob("lib*/"):
+        shutil.copytree(folder, SCRATCH / folder.name)
     for server, source, how, user, option in itertools.product(
             (REDIS, POSTGRESQL), ("perf", "ptrace"), ("launched", "attached"),
             ("user", "root") if AS_USER else ("user",), ("default", "--no-waits", "--locks")):

@@ -70,12 +70,13 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
     uint32_t tid = thread->watch.tid;
     bool needs_stop = thread->mend.stage == MEND_OUTSIDE;
     if (!tracer->follows && needs_stop) {
-        cover_set_stopped(&tracer->cover, tid, clock_now(), true);
         if (!attach_for_stop(tracer, thread)) {
-            cover_set_stopped(&tracer->cover, tid, clock_now(), false);
             thread_remove(tracer, thread);
             return;
         }
+        /* Attaching takes as long as a whole turn of some threads. */
+        watch_read_schedule(&thread->watch);
+        cover_set_stopped(&tracer->cover, tid, clock_now(), true);
     }
     if (needs_stop && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
         return;
