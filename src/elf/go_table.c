@@ -5,39 +5,107 @@
 #define MAGIC_OF_1_18 0xfffffff0
 #define MAGIC_OF_1_20 0xfffffff1
 
+enum {
+    INDEX_ENTRY = 8,     /* a function's start, and where it is described */
+    FRAME_SIZES_AT = 16, /* in a description */
+};
+
+struct go_table {
+    uint64_t count, text, instruction_unit;
+    struct cursor names, values;
+    struct cursor descriptions; /* which open with an index by address */
+};
+
 static struct cursor from_offset(struct cursor table, uint64_t offset)
 {
     cursor_bytes(&table, offset);
     return table;
 }
 
-void elf_list_go_functions(const struct elf_module *module, struct elf_symbols *functions)
+static bool open_table(const struct elf_module *module, struct go_table *go)
 {
     const struct section *section = elf_section(module, ".gopclntab");
     if (!section)
         section = elf_section(module, ".data.rel.ro.gopclntab");
     struct cursor table = elf_section_bytes(module, section), header = table;
-    uint32_t magic = cursor_u32(&header);
-    size_t word = cursor_u32(&header) >> 24;
+    uint32_t magic = cursor_u32(&header), sizes = cursor_u32(&header);
+    size_t word = sizes >> 24;
     if (magic != MAGIC_OF_1_18 && magic != MAGIC_OF_1_20)
-        return;
-    uint64_t count = cursor_unsigned(&header, word);
+        return false;
+    go->instruction_unit = sizes >> 16 & 0xff;
+    go->count = cursor_unsigned(&header, word);
     cursor_bytes(&header, word); /* the number of files */
-    uint64_t text = cursor_unsigned(&header, word);
-    struct cursor names = from_offset(table, cursor_unsigned(&header, word));
-    cursor_bytes(&header, 3 * word); /* where units, files and lines are */
-    struct cursor descriptions = from_offset(table, cursor_unsigned(&header, word));
+    go->text = cursor_unsigned(&header, word);
+    go->names = from_offset(table, cursor_unsigned(&header, word));
+    cursor_bytes(&header, 2 * word); /* where units and files are */
+    go->values = from_offset(table, cursor_unsigned(&header, word));
+    go->descriptions = from_offset(table, cursor_unsigned(&header, word));
+    go->count = LESSER(go->count, cursor_left(&go->descriptions) / INDEX_ENTRY);
     /* The start of the code may be left for the loader to fill in. */
-    if (!elf_is_code(module, text))
-        return;
+    return elf_is_code(module, go->text);
+}
 
-    struct cursor index = descriptions;
-    for (uint64_t start = text + cursor_u32(&index); count-- && cursor_left(&index);) {
-        struct cursor description = from_offset(descriptions, cursor_u32(&index));
-        struct cursor name = from_offset(names, cursor_u64(&description) >> 32);
-        struct elf_symbol function = {{start, text + cursor_u32(&index)}, cursor_text(&name)};
-        if (!description.failed && *function.name && start < function.range.end)
+static struct address_range function_at(const struct go_table *go, uint64_t number,
+                                        struct cursor *description)
+{
+    struct cursor index = from_offset(go->descriptions, number * INDEX_ENTRY);
+    uint64_t start = go->text + cursor_u32(&index);
+    *description = from_offset(go->descriptions, cursor_u32(&index));
+    return (struct address_range){start, go->text + cursor_u32(&index)};
+}
+
+void elf_list_go_functions(const struct elf_module *module, struct elf_symbols *functions)
+{
+    struct go_table go;
+    if (!open_table(module, &go))
+        return;
+    for (uint64_t number = 0; number < go.count; number++) {
+        struct cursor description;
+        struct address_range range = function_at(&go, number, &description);
+        struct cursor name = from_offset(go.names, cursor_u64(&description) >> 32);
+        if (description.failed || !name.at)
+            continue;
+        struct elf_symbol function = {.range = range, .name = cursor_text(&name)};
+        if (*function.name && range.start < range.end)
             vector_push(functions, function);
-        start = function.range.end;
     }
+}
+
+/* The values are pairs: a change, with its sign in the lowest bit, and for how long that holds. */
+static bool value_at(const struct go_table *go, struct cursor values, uint64_t distance,
+                     int32_t *value)
+{
+    uint64_t sum = UINT64_MAX, covered = 0;
+    for (uint64_t change; (change = cursor_uleb(&values));) {
+        sum += change & 1 ? ~(change >> 1) : change >> 1;
+        covered += cursor_uleb(&values) * go->instruction_unit;
+        if (distance < covered) {
+            *value = (int32_t)sum;
+            return sum <= INT32_MAX / 2;
+        }
+    }
+    return false;
+}
+
+bool elf_go_frame_size(const struct elf_module *module, uint64_t address, int32_t *size)
+{
+    struct go_table go;
+    if (!open_table(module, &go))
+        return false;
+    for (uint64_t low = 0, high = go.count; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        struct cursor description;
+        struct address_range range = function_at(&go, middle, &description);
+        if (address < range.start) {
+            high = middle;
+        } else if (address >= range.end) {
+            low = middle + 1;
+        } else {
+            cursor_bytes(&description, FRAME_SIZES_AT);
+            uint32_t values = cursor_u32(&description);
+            return values &&
+                   value_at(&go, from_offset(go.values, values), address - range.start, size);
+        }
+    }
+    return false;
 }

@@ -8,6 +8,7 @@
 #include "elf/debug_file.h"
 #include "elf/dwarf_file.h"
 #include "elf/frame_ranges.h"
+#include "elf/go_table.h"
 #include "elf/symbols.h"
 #include "unwind/go.h"
 
@@ -136,6 +137,10 @@ static struct rule *deduced_rule(struct unwind_table *table, uint64_t address, b
     struct frame_shape shape;
     if (is_thread_root(&table->code, address))
         return rule_shrink(rule_new(convention, RULE_ROOT));
+    int32_t size;
+    if (table->is_go && convention->link == convention->pc &&
+        elf_go_frame_size(table->module, address - is_return, &size))
+        return rule_from_shape(convention, &(struct frame_shape){.return_slot = {BASE_SP, size}});
     struct rule *rule = rule_from_exit(&table->code, address, is_return);
     if (!rule && convention->link != convention->pc)
         rule = is_return ? NULL : stub_rule(table, address);
