@@ -187,7 +187,7 @@ static bool flow_run(struct flow *flow)
 static bool flow_shape_at(const struct flow *flow, uint64_t address, struct frame_shape *shape)
 {
     size_t number = map_value(&flow->numbers, address);
-    if (!number)
+    if (!number || !flow->states.count)
         return false;
     struct stack_state state = flow->states.items[number - 1];
     if (flow->has_switch && flow->sp_varies)

@@ -184,6 +184,11 @@ bool elf_module_changed(struct elf_module *module)
     return module->changed;
 }
 
+void elf_module_distrust(struct elf_module *module)
+{
+    module->changed = true;
+}
+
 /* Segments may share a page of the file, so it is the executable one that counts. Only where none
  * is mapped was other data made executable. */
 bool elf_load_bias(const struct elf_module *module, struct address_range mapping,

@@ -52,6 +52,8 @@ char *build_id_text(const void *id, size_t size);
 enum machine elf_module_machine(const struct elf_module *module);
 /* True once the file was overwritten in place. Nothing read from it may then be believed. */
 bool elf_module_changed(struct elf_module *module);
+/* From now on it counts as changed. */
+void elf_module_distrust(struct elf_module *module);
 
 /* What to subtract from an address in an executable mapping to get the file's own. */
 bool elf_load_bias(const struct elf_module *module, struct address_range mapping,

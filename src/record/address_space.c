@@ -37,7 +37,8 @@ void address_space_map(struct address_space *space, struct mapping mapping)
         pieces[added] = all[first];
         pieces[added++].range.end = mapping.range.start;
     }
-    pieces[added++] = mapping;
+    if (mapping.module)
+        pieces[added++] = mapping;
     if (first < end && all[end - 1].range.end > mapping.range.end) {
         pieces[added] = all[end - 1];
         pieces[added++].range.start = mapping.range.end;

@@ -169,6 +169,19 @@ struct elf_module *process_rebuild_file(uint32_t pid, const char *path, const st
     return find_mapping(&after, path, found) ? elf_module_rebuild(path, &file, start) : NULL;
 }
 
+uint64_t process_entry_point(uint32_t tid, enum machine machine)
+{
+    AUTO_FREE char *path = xformat("/proc/%u/auxv", tid);
+    AUTO(buffer_free) struct buffer bytes = {0};
+    error_free(file_read(path, SIZE_MAX, &bytes));
+    size_t word = machine == MACHINE_I386 ? 4 : 8;
+    struct cursor pairs = cursor_over(bytes.data, bytes.size);
+    for (uint64_t type; (type = cursor_unsigned(&pairs, word)); cursor_bytes(&pairs, word))
+        if (type == AT_ENTRY)
+            return cursor_unsigned(&pairs, word);
+    return 0;
+}
+
 struct elf_module *process_vdso(uint32_t pid, const struct map_event *map)
 {
     struct elf_module *vdso = NULL;

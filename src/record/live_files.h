@@ -38,6 +38,8 @@ struct elf_module *process_rebuild_file(uint32_t pid, const char *path,
 
 /* The number of bytes that could be copied. */
 size_t process_read(uint32_t pid, uint64_t address, void *bytes, size_t size);
+/* Where the kernel found its program's entry point, or 0. */
+uint64_t process_entry_point(uint32_t tid, enum machine machine);
 /* NULL when the process has gone. */
 struct elf_module *process_vdso(uint32_t pid, const struct map_event *map);
 /* Fills in where the process would list its generated code, and who may have written that. */

@@ -244,13 +244,20 @@ static struct elf_module *open_recorded(const struct modules *modules, const str
 static bool is_stale(const struct loaded_module *module, const struct wanted *wanted)
 {
     struct file_identity now;
-    if (module->rebuilt_unix_ns)
-        return wanted->mapped_unix_ns > module->rebuilt_unix_ns;
+    if (module->rebuilt.unix_ns)
+        return wanted->mapped_unix_ns > module->rebuilt.unix_ns;
     if (!file_identify(elf_module_path(module->elf), &now))
         return false;
     const struct file_identity *then = elf_module_identity(module->elf);
     return now.inode == then->inode &&
            (now.modified_ns != then->modified_ns || now.size != then->size);
+}
+
+/* It was loaded again before it was rebuilt from memory, which may so have been another's. */
+static bool is_ambiguous(const struct loaded_module *module, const struct wanted *wanted)
+{
+    return !*wanted->build_id && wanted->mapped_unix_ns < module->rebuilt.unix_ns &&
+           wanted->pid == module->rebuilt.pid && wanted->map->start == module->rebuilt.address;
 }
 
 static struct loaded_module *file(struct modules *modules, const struct wanted *wanted)
@@ -260,6 +267,8 @@ static struct loaded_module *file(struct modules *modules, const struct wanted *
     key = hash_mix(hash_mix(key, wanted->map->device), wanted->map->inode);
     struct loaded_module *known = map_pointer(&modules->by_mapping, key);
     bool live = modules->origin == MODULES_LIVE;
+    if (known && is_ambiguous(known, wanted))
+        elf_module_distrust(known->elf);
     if (known && (!live || (known->elf && (*wanted->build_id || !is_stale(known, wanted)))))
         return known;
     /* A runtime maps its memfd of generated code again and again. */
@@ -274,7 +283,8 @@ static struct loaded_module *file(struct modules *modules, const struct wanted *
     known =
         add(modules, elf ? MODULE_FILE : MODULE_UNREADABLE, wanted->path, wanted->build_id, elf);
     if (is_rebuilt)
-        known->rebuilt_unix_ns = clock_read(CLOCK_REALTIME);
+        known->rebuilt =
+            (struct rebuilt){wanted->pid, wanted->map->start, clock_read(CLOCK_REALTIME)};
     return map_insert(&modules->by_mapping, key)->pointer = known;
 }
 
@@ -294,16 +304,21 @@ bool modules_may_be_copy(const char *path)
     return is_anonymous(path) || text_ends_with(path, DELETED);
 }
 
-struct loaded_module *modules_program(struct modules *modules, uint32_t pid)
+struct mapping modules_program(struct modules *modules, uint32_t pid)
 {
-    AUTO_FREE char *link = xformat("/proc/%u/exe", process_living_thread(pid));
+    uint32_t tid = process_living_thread(pid);
+    AUTO_FREE char *link = xformat("/proc/%u/exe", tid);
     char path[PATH_MAX] = "";
     struct file_identity identity;
     if (readlink(link, path, sizeof path - 1) < 0 || !file_identify(link, &identity))
-        return NULL;
+        return (struct mapping){0};
     struct map_event whole = {
         .end = identity.size, .device = identity.device, .inode = identity.inode, .path = path};
-    return modules_map(modules, pid, clock_now(), &whole).module;
+    struct mapping program = modules_map(modules, pid, clock_now(), &whole);
+    const struct elf_module *elf = program.module ? program.module->elf : NULL;
+    if (elf)
+        program.bias = process_entry_point(tid, elf_module_machine(elf)) - elf_entry_point(elf);
+    return program;
 }
 
 struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
@@ -320,6 +335,8 @@ struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
     struct mapping mapping = {{map->start, map->end},
                               map->start - map->offset,
                               .may_be_copy = modules_may_be_copy(map->path)};
+    if (!strcmp(path, PATH_UNMAPPED))
+        return mapping;
     if (is_anonymous(path))
         mapping.module = anonymous(modules, &wanted);
     else if (!strcmp(path, "[vdso]"))

@@ -11,6 +11,12 @@ struct modules;
 struct symbolizer;
 struct unwind_table;
 
+/* Whose memory a module was made from, and when. Zeroed for one that was read from a file. */
+struct rebuilt {
+    uint32_t pid;
+    uint64_t address, unix_ns;
+};
+
 /* Lives as long as its `struct modules`. */
 struct loaded_module {
     module_id row;
@@ -18,9 +24,9 @@ struct loaded_module {
     const char *path, *build_id;
     struct elf_module *elf;     /* NULL when unreadable or anonymous */
     struct unwind_table *rules; /* NULL with it, and for an unknown machine */
-    uint64_t rebuilt_unix_ns;   /* when `elf` was made from a process's memory, or 0 */
-    uint32_t pid;               /* of anonymous code */
-    char *jit_map;              /* where that process would list its functions, or NULL */
+    struct rebuilt rebuilt;
+    uint32_t pid;  /* of anonymous code */
+    char *jit_map; /* where that process would list its functions, or NULL */
     uint32_t jit_owner;
     uint64_t jit_since_unix_ns;
     struct generated_rules generated;
@@ -29,10 +35,10 @@ struct loaded_module {
 
 struct mapping {
     struct address_range range;
-    uint64_t bias; /* a location's address is the process's less this */
-    struct loaded_module *module;
-    bool may_be_copy; /* see modules_may_be_copy() */
-    bool is_copy;     /* the memory is not the module's file, but was found to equal it */
+    uint64_t bias;                /* a location's address is the process's less this */
+    struct loaded_module *module; /* NULL for PATH_UNMAPPED */
+    bool may_be_copy;             /* see modules_may_be_copy() */
+    bool is_copy; /* the memory is not the module's file, but was found to equal it */
 };
 
 enum modules_origin {
@@ -53,8 +59,8 @@ struct mapping modules_map(struct modules *modules, uint32_t pid, uint64_t time,
                            const struct map_event *map);
 /* Whether a mapping of this path is memory that a process may have filled with a file's code. */
 bool modules_may_be_copy(const char *path);
-/* The program that a live process runs, or NULL. */
-struct loaded_module *modules_program(struct modules *modules, uint32_t pid);
+/* The module and bias of the program that a live process runs. Zeroed when it has gone. */
+struct mapping modules_program(struct modules *modules, uint32_t pid);
 /* NULL when the kernel's functions cannot be named. */
 struct loaded_module *modules_kernel(struct modules *modules);
 /* Says that recorded processes ran on this very kernel, since it last started. */

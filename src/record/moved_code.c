@@ -1,6 +1,7 @@
 #include "record/moved_code.h"
 
 #include "base/clock.h"
+#include "elf/segments.h"
 #include "record/live_files.h"
 
 enum {
@@ -15,20 +16,21 @@ struct review {
     struct process_maps maps;
     const struct maps_line *next_file;
     struct mapping origin; /* of any copy that lies before `next_file` */
-    struct loaded_module *program;
+    struct mapping program;
 };
 
 /* Bytes before and after the segment may be anything. */
 static bool is_page_of(const struct elf_module *elf, uint64_t address, const uint8_t *page)
 {
-    size_t skipped = 0;
-    if (!elf_is_code(elf, address) && !elf_is_code(elf, address + PAGE - 1))
-        return false;
-    while (!elf_is_code(elf, address + skipped))
-        skipped++;
-    struct cursor code = elf_bytes_at(elf, address + skipped);
-    size_t size = LESSER(cursor_left(&code), PAGE - skipped);
-    return size && !memcmp(code.at, page + skipped, size);
+    uint64_t start;
+    for (size_t i = 0; elf_segment_start(elf, i, &start); i++) {
+        uint64_t from = GREATER(start, address);
+        struct cursor code = elf_bytes_at(elf, from);
+        if (from - address < PAGE && cursor_left(&code) && elf_is_code(elf, from))
+            return !memcmp(code.at, page + (from - address),
+                           LESSER(cursor_left(&code), address + PAGE - from));
+    }
+    return false;
 }
 
 static void map_copy(struct review *review, struct mapping file, uint64_t start, uint64_t end)
@@ -94,7 +96,7 @@ static struct mapping file_around(struct review *review, const struct maps_line 
 }
 
 /* Data follows code, so the next file is the one, if that does not start with its own start. A
- * program at a fixed address may have moved its data too, and left nothing. */
+ * program may have moved its data too, and left nothing. */
 static void find_origin(struct review *review, const struct maps_line *copy)
 {
     if (!review->next_file || review->next_file <= copy) {
@@ -106,11 +108,9 @@ static void find_origin(struct review *review, const struct maps_line *copy)
     }
     struct address_range range = {copy->map.start, copy->map.end};
     compare(review, review->origin, range);
-    if (range.end > UINT32_MAX)
-        return;
-    if (!review->program)
+    if (!review->program.module)
         review->program = modules_program(review->modules, review->space->pid);
-    compare(review, (struct mapping){.module = review->program}, range);
+    compare(review, review->program, range);
 }
 
 /* Whether a file is still thought to be where anonymous memory is. */

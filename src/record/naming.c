@@ -86,6 +86,12 @@ static void hand_over(struct naming *naming)
                                .address = location->address,
                                .module = module,
                                .is_call = location->is_call};
+        if (module && module->rebuilt.pid)
+            run_warn(store, naming->run,
+                     "%s was read from memory, as its file is gone, so functions that it does not "
+                     "export may have no names%s",
+                     module->path,
+                     *module->build_id ? "; --symbols DIR finds a copy by its build id" : "");
         if (module && (module->elf || module->kind == MODULE_KERNEL)) {
             vector_push(&batches[module->elf ? FOR_FILES : FOR_KERNEL].jobs, job);
         } else if (module && module->jit_map) {

@@ -86,6 +86,9 @@ struct sample_event {
     uint64_t time_enabled, time_running;
 };
 
+/* The path of an EVENT_MAP which says that a file has gone from its addresses. */
+#define PATH_UNMAPPED "[unmapped]"
+
 struct map_event {
     uint64_t start, end, offset;
     uint64_t device, inode; /* as stat gives them; 0 when not known */

@@ -122,14 +122,29 @@ void observe_submit(struct tracer *tracer, struct traced_thread *thread, struct 
                     bool has_mappings)
 {
     uint64_t time = event->time;
-    if (has_mappings || !tracer->follows)
+    if (!tracer->follows) {
         event_queue_push(tracer->queue, event);
-    else
-        mappings_submit(&thread->process->mappings, tracer->queue, event);
-    if (!tracer->follows)
         return;
+    }
+    mappings_submit(&thread->process->mappings, tracer->queue,
+                    (struct observation){event, thread->watch.schedule.turns}, has_mappings);
     if (time - thread->named_at > NAME_CHECK_NS)
         thread_check_name(tracer, thread, time);
+}
+
+/* Unlike a stopped thread, it may go on meanwhile, and change libraries. */
+static void verify_mappings(struct tracer *tracer, struct traced_thread *thread,
+                            struct event *glimpse)
+{
+    struct mappings *mappings = &thread->process->mappings;
+    struct thread_state *state = &glimpse->blocked.state;
+    struct schedule seen = thread->watch.schedule;
+    mappings_verify(mappings, tracer->queue, glimpse->tid, glimpse->time, &state->registers,
+                    cursor_over(state->stacks[0].bytes, state->stacks[0].size));
+    if (mappings->former.count &&
+        (!watch_read_schedule(&thread->watch) || thread->watch.schedule.turns != seen.turns))
+        *state = (struct thread_state){0};
+    thread->watch.schedule = seen;
 }
 
 void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct event *glimpse,
@@ -138,6 +153,7 @@ void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct
     /* What is settled belongs to the glimpse before, and must be delivered ahead of this one. */
     observe_settle(tracer, thread, glimpse->time - 1, false);
     ledger_add_glimpse(&thread->ledger);
+    verify_mappings(tracer, thread, glimpse);
     observe_submit(tracer, thread, glimpse, has_mappings);
 }
 

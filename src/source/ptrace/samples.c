@@ -41,8 +41,11 @@ bool sample_begin(struct tracer *tracer, struct traced_thread *thread,
     request->in_call = stopped_call(stopped, &call) && (stopped->machine != MACHINE_AARCH64 ||
                                                         lost_call_precedes(watch->tid, stopped));
     stack_copy_take(&tracer->copy, watch, &registers);
+    if (tracer->follows)
+        mappings_verify(mappings, tracer->queue, watch->tid, request->stopped_at, &registers,
+                        cursor_over(tracer->copy.bytes.data, tracer->copy.bytes.size));
     request->has_mappings =
-        tracer->follows &&
+        tracer->follows && mappings->read_at < request->stopped_at &&
         mappings_are_changing(mappings, registers_pc(&registers), request->stopped_at);
     if (request->has_mappings)
         mappings_refresh(mappings, tracer->queue, watch->tid);
