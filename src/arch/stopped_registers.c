@@ -138,6 +138,11 @@ void stopped_set_result(struct stopped_registers *stopped, int64_t result)
     set(stopped, layouts[stopped->machine].result, (uint64_t)result);
 }
 
+void stopped_set_number(struct stopped_registers *stopped, int64_t number)
+{
+    set(stopped, layouts[stopped->machine].number, (uint64_t)number);
+}
+
 bool stopped_is_entering(const struct stopped_registers *stopped)
 {
     return stopped->machine == MACHINE_AARCH64 ? get(stopped, AARCH64_X7) == 0

@@ -1,45 +1,55 @@
 #include "source/stop/lost_call.h"
 
-#include "base/file.h"
 #include "source/stop/interruptible.h"
 
-#include <elf.h>
+#include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #define SVC_0 UINT32_C(0xd4000001)
 
-bool lost_call_precedes(uint32_t tid, const struct stopped_registers *registers)
+static bool is_call_at(uint32_t tid, const struct stopped_registers *registers, int offset)
 {
     struct registers numbered = stopped_registers_numbered(registers);
     uint32_t instruction;
-    return tracee_read((struct tracee){tid, registers->machine},
-                       registers_pc(&numbered) - sizeof instruction, &instruction,
-                       sizeof instruction) &&
+    return tracee_read((struct tracee){tid, registers->machine}, registers_pc(&numbered) + offset,
+                       &instruction, sizeof instruction) &&
            instruction == SVC_0;
 }
 
-static bool set_call_number(uint32_t tid, int number)
+bool lost_call_precedes(uint32_t tid, const struct stopped_registers *registers)
 {
-    struct iovec value = {&number, sizeof number};
-    return ptrace(PTRACE_SETREGSET, tid, (long)NT_ARM_SYSTEM_CALL, &value) == 0;
+    return is_call_at(tid, registers, -(int)sizeof SVC_0);
 }
 
-bool lost_call_recover(uint32_t tid, const struct stopped_registers *registers, struct call *call)
+bool lost_call_is_next(uint32_t tid, const struct stopped_registers *registers)
+{
+    return is_call_at(tid, registers, 0);
+}
+
+bool lost_call_may_be_cut(uint32_t tid, const struct stopped_registers *registers,
+                          const struct call *call)
 {
     struct interrupted_call interrupted =
         interrupted_call_of((struct tracee){tid, registers->machine}, call);
     int64_t result = stopped_result(registers);
-    if (!(interrupted_call_failed(&interrupted, result) ||
-          (result >= 0 && interrupted.kind->progress)) ||
-        !lost_call_precedes(tid, registers) || !set_call_number(tid, (int)call->number))
+    return (interrupted_call_failed(&interrupted, result) ||
+            (result >= 0 && interrupted.kind->progress)) &&
+           lost_call_precedes(tid, registers);
+}
+
+/* The kernel tells the arguments of the entry only at some stops, and goes by the stop's siginfo.
+ * Setting the call's number so that /proc shows them would make newer kernels overwrite the first.
+ */
+bool lost_call_recover(uint32_t tid, struct call *call)
+{
+    siginfo_t real;
+    struct __ptrace_syscall_info entry = {0};
+    if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &real))
         return false;
-    /* With a number in place again, this file shows the arguments as they were at the entry. */
-    AUTO_FREE char *text = file_read_text("/proc/%u/syscall", tid);
-    set_call_number(tid, -1);
-    char *rest;
-    if (!text || strtol(text, &rest, 10) != call->number)
-        return false;
-    call->arguments[0] = strtoull(rest, NULL, 16);
-    return true;
+    siginfo_t seccomp = {.si_signo = real.si_signo, .si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8};
+    ptrace(PTRACE_SETSIGINFO, tid, NULL, &seccomp);
+    ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof entry, &entry);
+    ptrace(PTRACE_SETSIGINFO, tid, NULL, &real);
+    call->arguments[0] = entry.seccomp.args[0];
+    return entry.op == PTRACE_SYSCALL_INFO_SECCOMP;
 }

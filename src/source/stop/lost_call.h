@@ -6,5 +6,10 @@
 
 /* Whether the instruction before the PC makes a system call. */
 bool lost_call_precedes(uint32_t tid, const struct stopped_registers *registers);
-/* Puts the first argument into `call`. False if there is no call, or none that needs mending. */
-bool lost_call_recover(uint32_t tid, const struct stopped_registers *registers, struct call *call);
+/* Whether the one at the PC does, as when the kernel has stepped back to restart a call. */
+bool lost_call_is_next(uint32_t tid, const struct stopped_registers *registers);
+/* Whether the thread is leaving `call`, with a result that may need mending. */
+bool lost_call_may_be_cut(uint32_t tid, const struct stopped_registers *registers,
+                          const struct call *call);
+/* Puts the first argument into `call`. Not for a stop whose signal the program is to receive. */
+bool lost_call_recover(uint32_t tid, struct call *call);

@@ -134,7 +134,7 @@ static bool find_call(struct mend *mend)
 {
     return stopped_call(&mend->home, &mend->call) &&
            (mend->home.machine != MACHINE_AARCH64 ||
-            lost_call_recover(mend->tid, &mend->home, &mend->call));
+            lost_call_may_be_cut(mend->tid, &mend->home, &mend->call));
 }
 
 bool mend_at_interruption(struct mend *mend, uint64_t waited_ns)
@@ -150,9 +150,10 @@ bool mend_at_interruption(struct mend *mend, uint64_t waited_ns)
         return true;
     mend->began_at = clock_now() - waited_ns;
     /* AArch64 has already stepped back for a restart, so only the next cut of it can be seen. */
-    if (waited_ns && registers.machine == MACHINE_AARCH64)
+    bool is_aarch64 = registers.machine == MACHINE_AARCH64;
+    if (is_aarch64 && (waited_ns || lost_call_is_next(mend->tid, &registers)))
         watch_calls(mend, 1);
-    if (find_call(mend))
+    if (find_call(mend) && (!is_aarch64 || lost_call_recover(mend->tid, &mend->call)))
         carry_on(mend, true);
     return true;
 }
@@ -222,6 +223,8 @@ static void end_call(struct mend *mend, const struct stopped_registers *register
     mend->home = *registers;
     mend->is_remade = false;
     go_home(mend);
+    if (registers->machine == MACHINE_AARCH64 && stopped_result(registers) == RESTART_WHERE_LEFT)
+        watch_calls(mend, 1);
     /* The registers are another call's after a signal handler's return. */
     if (!stopped_call(registers, &now) || now.number != mend->call.number)
         return;
@@ -248,6 +251,19 @@ static void count_call(struct mend *mend)
     mend->consumed.signal = false;
 }
 
+/* To go on with a sleep, AArch64 puts the number of restart_syscall into X8 and leaves it there,
+ * though compilers count on X8 to be kept. Once that call is entered, X8 can be put back. */
+static void restore_number(const struct mend *mend, struct stopped_registers *entry)
+{
+    struct registers before = stopped_registers_numbered(&mend->home);
+    struct registers now = stopped_registers_numbered(entry);
+    if (stopped_next_call(entry).number != call_number(MACHINE_AARCH64, "restart_syscall") ||
+        registers_sp(&before) != registers_sp(&now))
+        return;
+    stopped_set_number(entry, stopped_next_call(&mend->home).number);
+    stopped_registers_write(mend->tid, entry);
+}
+
 bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
 {
     struct stopped_registers registers;
@@ -265,6 +281,8 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
     }
     mend->is_settled = false;
     if (mend->stage == MEND_OUTSIDE) {
+        if (registers.machine == MACHINE_AARCH64 && stopped_is_entering(&registers))
+            restore_number(mend, &registers);
         mend->home = registers;
         if (!stopped_is_entering(&registers)) /* the end of a fork or an exec */
             return true;
