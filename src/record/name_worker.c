@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/sites.h"
+#include "symbols/download.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -152,6 +153,7 @@ void name_worker_free(struct name_worker *worker)
     pthread_mutex_unlock(&worker->lock);
     if (worker->started)
         pthread_join(worker->thread, NULL);
+    tell_download_failure();
     while (worker->asked)
         name_batch_free(pop(&worker->asked));
     while (worker->answered)

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,12 +25,26 @@ enum {
     DEFAULT_TIMEOUT_S = 5,
 };
 
+struct outage {
+    char reason[256]; /* why the servers are asked no more, or "" */
+    bool was_told;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool is_fetching;
 /* The lock guards these. */
-static char failure[256]; /* why the servers are asked no more */
+static struct outage *outage = &(struct outage){0};
 static uint64_t progress_ns;
 static long progress_bytes;
+
+/* Each run of a comparison is recorded by a process of its own, and only the first is to wait. */
+__attribute__((constructor)) static void share_outage(void)
+{
+    void *shared = getenv("DEBUGINFOD_URLS") ? mmap(NULL, sizeof *outage, PROT_READ | PROT_WRITE,
+                                                    MAP_SHARED | MAP_ANONYMOUS, -1, 0)
+                                             : MAP_FAILED;
+    outage = shared == MAP_FAILED ? outage : shared;
+}
 
 void show_debug_info_progress(void)
 {
@@ -50,7 +65,7 @@ static bool is_interrupted(void)
 static int should_cancel(debuginfod_client *session, long done, long total)
 {
     (void)total;
-    if (*failure)
+    if (*outage->reason)
         return true;
     if (client.debuginfod_get_url(session) && done - progress_bytes >= LEAST_BYTES) {
         progress_bytes = done;
@@ -59,15 +74,15 @@ static int should_cancel(debuginfod_client *session, long done, long total)
     const char *setting = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR);
     long timeout = setting ? strtol(setting, NULL, 10) : DEFAULT_TIMEOUT_S;
     if (is_interrupted())
-        snprintf(failure, sizeof failure, "it was interrupted");
+        snprintf(outage->reason, sizeof outage->reason, "it was interrupted");
     else if (timeout > 0 && (clock_now() - progress_ns) / SECOND >= (uint64_t)timeout)
-        snprintf(failure, sizeof failure,
+        snprintf(outage->reason, sizeof outage->reason,
                  "a server in DEBUGINFOD_URLS did not answer, or stalled, for %ld s; "
                  "DEBUGINFOD_TIMEOUT=SECONDS waits longer",
                  timeout);
     if (gettid() == getpid())
         show_debug_info_progress();
-    return *failure != '\0';
+    return *outage->reason != '\0';
 }
 
 static struct error *fetch(const char *build_id, char **path)
@@ -103,16 +118,16 @@ static char *ask(const char *build_id)
 {
     AUTO_FREE char *cached = path_in_cache(build_id);
     struct stat status;
-    if (*failure)
+    if (*outage->reason)
         return !stat(cached, &status) && status.st_size ? TAKE(cached) : NULL;
     char *path = NULL;
     is_fetching = true;
     AUTO_ERROR struct error *error = fetch(build_id, &path);
     is_fetching = false;
-    if (*failure && !lstat(cached, &status) && S_ISREG(status.st_mode) && !status.st_size)
+    if (*outage->reason && !lstat(cached, &status) && S_ISREG(status.st_mode) && !status.st_size)
         unlink(cached);
-    if (error && !*failure)
-        snprintf(failure, sizeof failure, "%s", error->message);
+    if (error && !*outage->reason)
+        snprintf(outage->reason, sizeof outage->reason, "%s", error->message);
     return path;
 }
 
@@ -129,11 +144,23 @@ char *download_debug_file(const char *build_id, struct strings *warnings)
     pthread_sigmask(SIG_BLOCK, &interrupt, &before);
     pthread_mutex_lock(&lock);
     char *path = ask(build_id);
-    if (*failure && !path)
-        vector_push(warnings, xformat("debug files from debuginfod are missing: %s", failure));
+    if (*outage->reason && !path)
+        vector_push(warnings,
+                    xformat("debug files from debuginfod are missing: %s", outage->reason));
     pthread_mutex_unlock(&lock);
     if (gettid() == getpid())
         progress_end();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return path;
+}
+
+void tell_download_failure(void)
+{
+    /* Another thread holds the lock for as long as its transfer lasts. */
+    if (pthread_mutex_trylock(&lock))
+        return;
+    if (*outage->reason && !outage->was_told)
+        fprintf(stderr, "dwell: going on without debuginfod: %s\n", outage->reason);
+    outage->was_told |= *outage->reason;
+    pthread_mutex_unlock(&lock);
 }

@@ -223,11 +223,18 @@ class Files(LiveTest):
 
     def test_silent_debuginfod_is_given_up_and_told(self):
         self.split()
-        path, _ = self.record(self.target, env=self.silent_server(DEBUGINFOD_TIMEOUT="1")[1])
+        path, done = self.record(self.target, env=self.silent_server(DEBUGINFOD_TIMEOUT="1")[1])
+        self.assertIn("did not answer", done.stderr)
         self.assertIn("did not answer", self.warnings(path))
         self.assert_unnamed(path)
         # An empty file there would keep the next run from asking.
         self.assertEqual(list(self.place.glob("cache/*/debuginfo")), [])
+
+    def test_only_the_first_run_of_a_comparison_waits_for_debuginfod(self):
+        self.split()
+        command = f"'{self.target}'"
+        done = self.dwell("compare", "-r", "2", command, command, env=self.silent_server(DEBUGINFOD_TIMEOUT="1")[1])
+        self.assertEqual(done.stderr.count("going on without debuginfod"), 1, done.stderr)
 
     def test_ctrl_c_ends_the_wait_for_debuginfod(self):
         self.split()
