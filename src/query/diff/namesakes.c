@@ -1,5 +1,6 @@
 #include "query/diff/namesakes.h"
 
+#include "base/buffer.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "profile/labels.h"
@@ -12,6 +13,7 @@
 /* What two functions must share to be a pair, from the surest on. */
 enum pass {
     PASS_ALL_BUT_LINES, /* several are paired in the order of their lines */
+    PASS_LINE_AND_INSTANCE,
     PASS_LINE,
     PASS_SIGNATURE_AND_FILE,
     PASS_SIGNATURE,
@@ -39,6 +41,24 @@ static char *plain_name(const char *name)
     return demangle(plain);
 }
 
+/* A lambda is {lambda(int)#2} in a symbol, {lambda} where GCC inlined it, and $_1 for Clang. */
+static char *family_name(const char *name)
+{
+    if (!strstr(name, "{lambda") && !strstr(name, "<lambda") && !strstr(name, "$_"))
+        return plain_name(name);
+    struct buffer family = {0};
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        depth += strchr("<({", *at) != NULL;
+        if (*at == '$')
+            at += strspn(at + 1, "_0123456789");
+        else if (depth <= 0)
+            buffer_append_byte(&family, (uint8_t)*at);
+        depth -= strchr(">)}", *at) != NULL;
+    }
+    return buffer_take_text(&family);
+}
+
 static uint64_t key_of_label(const struct store *store, function_id id, bool is_new)
 {
     AUTO_FREE char *label = plain_name(function_name(store, id));
@@ -52,7 +72,7 @@ static void add_side(struct namesakes *all, const struct store *store, bool is_n
         if (!map_insert(&seen, key_of_label(store, id, is_new))->value++)
             vector_push(all,
                         (struct namesake){store, id, is_new,
-                                          .short_name = plain_name(function_short_name(store, id)),
+                                          .short_name = family_name(function_short_name(store, id)),
                                           .label = plain_name(function_name(store, id))});
 }
 
@@ -88,6 +108,8 @@ static uint64_t key_for(const struct namesake *namesake, enum pass pass)
     case PASS_ALL_BUT_LINES:
         return key_without_lines(key_of_text(file, signature), instance_of(namesake));
     case PASS_LINE:
+        return function->line ? hash_mix(file, function->line) : key_of_text(file, signature);
+    case PASS_LINE_AND_INSTANCE:
         return key_of_text(hash_mix(file, function->line),
                            function->line ? instance_of(namesake) : signature);
     case PASS_SIGNATURE:
@@ -151,6 +173,21 @@ static void pair_by(enum pass pass, struct namesake *all, size_t count)
     }
 }
 
+/* A side that has neither parameters nor files cannot say which of the other's it means. */
+static void join_unknown(struct namesake *all, size_t count)
+{
+    bool is_left[2] = {false, false};
+    const struct namesake *vague = NULL;
+    for (struct namesake *at = all; at < all + count; at++) {
+        is_left[at->is_new] |= !at->is_paired;
+        if (!at->is_paired && !*file_of(at) && !function_at(at->store, at->function)->signature)
+            vague = at;
+    }
+    for (struct namesake *at = all; vague && is_left[0] && is_left[1] && at < all + count; at++)
+        if (!at->is_paired)
+            at->name = function_short_name(vague->store, vague->function);
+}
+
 static void name_namesakes(struct namesake *all, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -160,6 +197,7 @@ static void name_namesakes(struct namesake *all, size_t count)
     else
         for (enum pass pass = 0; count > 2 && pass <= PASS_REST; pass++)
             pair_by(pass, all, count);
+    join_unknown(all, count);
 }
 
 void pair_namesakes(const struct store *base, const struct store *new, bool of_base,
