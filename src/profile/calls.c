@@ -89,6 +89,14 @@ void settle_calls(struct store *store)
     map_free(&index.site_of_address);
 }
 
+bool function_is_folded(const struct store *store, function_id function)
+{
+    table_for_each (row, folded_function, store)
+        if (row->any == function || outer_function(store, row->site) == function)
+            return true;
+    return false;
+}
+
 function_id function_or_its_folding(const struct store *store, function_id function)
 {
     table_for_each (row, folded_function, store)

@@ -30,10 +30,10 @@ struct namesake {
     size_t folders; /* of its file's path that are shown */
 };
 
-text_id function_label(const struct store *store, function_id id)
+text_id function_label(const struct store *store, function_id function)
 {
-    const struct function *function = function_at(store, id);
-    return function->label ? function->label : function->name;
+    const struct function *row = function_at(store, function);
+    return row->label ? row->label : row->name;
 }
 
 const char *function_short_name(const struct store *store, function_id function)
@@ -41,10 +41,10 @@ const char *function_short_name(const struct store *store, function_id function)
     return text_at(store, function_at(store, function)->name);
 }
 
-const char *function_signature(const struct store *store, function_id id)
+const char *function_signature(const struct store *store, function_id function)
 {
-    const struct function *function = function_at(store, id);
-    return text_at(store, function->signature ? function->signature : function->name);
+    const struct function *row = function_at(store, function);
+    return text_at(store, row->signature ? row->signature : row->name);
 }
 
 static struct namesake namesake_of(const struct store *store, function_id id)

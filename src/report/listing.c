@@ -1,6 +1,7 @@
 #include "report/listing.h"
 
 #include "export/output.h"
+#include "profile/calls.h"
 #include "query/numbers.h"
 #include "report/listing_text.h"
 #include "report/printers.h"
@@ -166,7 +167,12 @@ static void gather_warnings(const struct query *query, const struct annotation *
     const char *name = function_name(query->store, annotation->function);
     vector_for_each (warning, &annotation->warnings)
         result_warn(result, "%s", *warning);
-    if (!annotation->lines.count)
+    if (!annotation->lines.count && function_is_folded(query->store, annotation->function))
+        result_warn(result,
+                    "%s has no lines, since functions with equal code were folded into one. "
+                    "For source, link without --icf, and give GCC -fno-ipa-icf.",
+                    name);
+    else if (!annotation->lines.count)
         result_warn(result,
                     "%s has no line information. For source, build it with -g, or install "
                     "its debug symbols.",

@@ -40,6 +40,10 @@ void folding_free(struct folding *folding)
         vector_free(entry->pointer);
         free(entry->pointer);
     }
+    map_for_each (entry, &folding->with_twins)
+        free(entry->pointer);
+    map_free(&folding->with_twins);
+    erased_functions_free(&folding->erased);
     map_free(&folding->by_start);
     map_free(&folding->wrappers);
     definitions_free(&folding->definitions);
@@ -143,9 +147,7 @@ static const struct wrappers *wrappers_of_unit(struct folding *folding, Dwarf_Di
     AUTO(vector_free) struct dwarf_scopes functions = {0};
     list_defined_functions(unit, &functions);
     vector_for_each (function, &functions) {
-        if (dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges) ||
-            dwarf_hasattr(function, DW_AT_inline) ||
-            !dwarf_hasattr_integrate(function, DW_AT_external))
+        if (!has_no_code(function) || !dwarf_hasattr_integrate(function, DW_AT_external))
             continue;
         const char *name = linkage_name(function) ?: dwarf_diename(function);
         struct elf_symbol symbol;
@@ -256,4 +258,61 @@ const struct folded_code *folded_code_of(struct folding *folding, const struct e
         return entry->pointer;
     struct folded_code *code = inquire(folding, symbol);
     return map_insert(&folding->by_start, symbol->range.start)->pointer = code;
+}
+
+/* A function that kept its symbol shows where it went. */
+static bool was_folded_elsewhere(struct folding *folding, Dwarf_Die *function,
+                                 const struct function_identity *twin)
+{
+    Dwarf_Die unit;
+    AUTO(vector_free) struct dwarf_scopes others = {0};
+    if (dwarf_diecu(function, &unit, NULL, NULL))
+        list_defined_functions(&unit, &others);
+    vector_for_each (other, &others) {
+        Dwarf_Addr base, start, end;
+        struct elf_symbol symbol;
+        if (definition_of(*other).addr == definition_of(*function).addr ||
+            dwarf_ranges(other, 0, &base, &start, &end) <= 0 ||
+            !elf_function_at(folding->identities->module, start, &symbol))
+            continue;
+        const struct folded_code *code = folded_code_of(folding, &symbol);
+        if (code && bsearch(twin, code->functions.items, code->functions.count, sizeof *twin,
+                            identities_compare))
+            return true;
+    }
+    return false;
+}
+
+static struct function_identity *any_of_twins(struct folding *folding, Dwarf_Die *function,
+                                              int language)
+{
+    AUTO(vector_free) struct dwarf_scopes twins = {0};
+    AUTO(vector_free) struct function_identities functions = {0};
+    list_erased_twins(&folding->erased, function, &twins);
+    if (!twins.count)
+        return NULL;
+    vector_push(&twins, *function);
+    vector_for_each (twin, &twins) {
+        struct function_identity identity = identity_of_entry(folding->identities, twin, language);
+        if (identity.name &&
+            (twin == vector_last(&twins) || !was_folded_elsewhere(folding, function, &identity)))
+            vector_push(&functions, identity);
+    }
+    drop_repeats(&functions);
+    if (functions.count < 2)
+        return NULL;
+    struct function_identity any = any_of(folding->identities, &functions);
+    return xmemdup(&any, sizeof any);
+}
+
+void include_erased_twins(struct folding *folding, Dwarf_Die *function, int language,
+                          struct function_identity *identity)
+{
+    uintptr_t key = (uintptr_t)definition_of(*function).addr;
+    if (!map_find(&folding->with_twins, key)) {
+        struct function_identity *any = any_of_twins(folding, function, language);
+        map_insert(&folding->with_twins, key)->pointer = any;
+    }
+    const struct function_identity *any = map_pointer(&folding->with_twins, key);
+    *identity = any ? *any : *identity;
 }

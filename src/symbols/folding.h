@@ -4,6 +4,7 @@
 #pragma once
 
 #include "symbols/definitions.h"
+#include "symbols/erased.h"
 
 struct folded_code {
     struct function_identity any; /* stands for all of them, as "first or second" */
@@ -19,10 +20,16 @@ struct folding {
     struct debug_info *info;
     struct identities *identities;
     struct definitions definitions;
+    struct erased_functions erased;
     struct map by_start;
-    struct map wrappers; /* for each unit */
+    struct map with_twins; /* identities, by their definition's place in memory */
+    struct map wrappers;   /* for each unit */
 };
 
 void folding_free(struct folding *folding);
 /* NULL when the symbol's code is that of one function. */
 const struct folded_code *folded_code_of(struct folding *folding, const struct elf_symbol *symbol);
+/* Replaces the identity of a function, inlined or not, if erased ones may have been folded into it.
+ */
+void include_erased_twins(struct folding *folding, Dwarf_Die *function, int language,
+                          struct function_identity *identity);

@@ -92,6 +92,7 @@ static void add_inlined_frames(struct symbolizer *symbolizer, int language)
             ((caller->line == callee.line && caller->file == callee.file) ||
              (callee.name && *unqualified_name(callee.name) == '~')))
             continue;
+        include_erased_twins(&symbolizer->folding, scope, language, &callee);
         vector_push(&place->frames, (struct source_frame){.function = callee});
     }
 }
@@ -207,6 +208,9 @@ const struct source_place *symbolizer_place(struct symbolizer *symbolizer, uint6
                                    .kept_frames = place->kept_frames};
     vector_push(&place->frames, (struct source_frame){.function = outer_function(
                                                           symbolizer, &unit, &symbol, language)});
+    if (symbolizer->scopes.count > 1)
+        include_erased_twins(&symbolizer->folding, &symbolizer->scopes.items[1], language,
+                             &place->frames.items->function);
     add_inlined_frames(symbolizer, language);
     if (has_unit)
         add_line(symbolizer, &unit, address);

@@ -76,7 +76,7 @@ class Namesakes(Identity):
                 self.assertIn("helper [second.cpp]", text)
 
     def test_diff_pairs_them_across_builds(self):
-        for base, new, wanted in (([], ["-DEDITED"], 2), (["-g0"], [], 0)):
+        for base, new, wanted in (([], ["-DEDITED"], 2), (["-g0"], [], 0), (["-O0"], [], 2)):
             output = self.dwell("diff", "--format", "json", self.namesakes(*base), self.namesakes(*new)).stdout
             both = {row["name"] for row in json.loads(output)["rows"] if row["base_us"] and row["new_us"]}
             self.assertLessEqual(APART - {"draw(Mesh, Text)", "draw(Text)"}, both)
@@ -131,7 +131,8 @@ class Folding(Identity):
             path = self.profile("folded.c", *flags, compiler="gcc")
             self.assert_functions(path, {"public_busy", static, "pointed_busy"})
             self.assertIn("real", self.frames(path))
-        self.assert_functions(self.profile("wrapped.c", compiler="gcc"), {"busy or idle"})
+        for source in "wrapped.c", "erased.c":
+            self.assert_functions(self.profile(source, compiler="gcc"), {"busy or idle"})
 
     def test_stub_names_what_a_library_folded(self):
         self.need("ld.lld", "clang")
