@@ -18,6 +18,7 @@ enum {
 #define IDLE_NS (20 * MILLISECOND)
 #define IDLE_SETTLEMENT_NS (100 * MILLISECOND)
 #define CROWD_CHECK_NS (500 * MILLISECOND)
+#define PROMPT_NS (15 * MICROSECOND)
 #define SPIN_NS (60 * MICROSECOND)
 /* A woken thread gets an idle core within this time. */
 #define WAKING_NS (30 * MICROSECOND)
@@ -78,11 +79,20 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
         watch_read_schedule(&thread->watch);
         cover_set_stopped(&tracer->cover, tid, clock_now(), true);
     }
+    uint64_t now = clock_now();
     if (needs_stop && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
         return;
+    /* What counts is whether it is on a core at this moment, which a short run of it outlasts by
+     * little. But if we were held up, the reading from before is the closer one. */
+    struct schedule before = thread->watch.schedule;
+    watch_read_schedule(&thread->watch);
+    if (clock_now() > now + PROMPT_NS)
+        thread->watch.schedule = before;
     thread->interrupted_at = tracer->round_began;
-    thread->request = (struct stop_request){.made_at = clock_now(),
-                                            .late_ns = tracer->round_began - tracer->round_due};
+    thread->request =
+        (struct stop_request){.made_at = now,
+                              .late_ns = tracer->round_began - tracer->round_due,
+                              .follows_death = tracer->reaped_at + WAKING_NS > tracer->round_due};
     if (needs_stop)
         await_stop(tracer, thread);
     else

@@ -27,6 +27,7 @@ bool sample_begin(struct tracer *tracer, struct traced_thread *thread,
     request->stopped_at = clock_now();
     if (!watch_read_schedule(watch))
         return false;
+    request->has_switched = watch->schedule.turns != before.turns;
     request->queued_ns = watch->schedule.runnable_ns - before.runnable_ns;
     request->ran_ns = watch->schedule.running_ns - before.running_ns;
     if (!stopped) {
@@ -93,7 +94,7 @@ static bool has_been_preempted(struct traced_thread *thread)
 static bool was_on_core(struct traced_thread *thread, enum cpu_mode mode)
 {
     const struct stop_request *request = &thread->request;
-    if (!request->queued_ns || request->ran_ns > SLOW_STOP_NS)
+    if (!request->has_switched || request->ran_ns > SLOW_STOP_NS)
         return true;
     uint64_t began = thread->interrupted_at, queued_at = request->stopped_at - request->queued_ns;
     if (!request->round_ended_at || request->queued_ns < request->round_ended_at - began ||
@@ -102,8 +103,9 @@ static bool was_on_core(struct traced_thread *thread, enum cpu_mode mode)
     /* A late tracer got the core where the scheduler chose, or else at the end of a long call. */
     if (mode != CPU_MODE_KERNEL)
         return request->late_ns < LATE_NS;
-    /* A call may also have been woken at about that time. */
-    return !request->in_call || (queued_at < began + LATE_NS && has_been_preempted(thread));
+    /* A call may also have been woken at about that time, above all by a death. */
+    return !request->in_call ||
+           (queued_at < began + LATE_NS && !request->follows_death && has_been_preempted(thread));
 }
 
 static void push_caught(struct tracer *tracer, struct traced_thread *thread, enum cpu_mode mode)

@@ -13,10 +13,12 @@ struct traced_thread;
 struct stop_request {
     uint64_t made_at;
     uint64_t late_ns;        /* by how much its round was late */
+    bool follows_death;      /* a thread was reaped just before that */
     uint64_t round_ended_at; /* or 0 while that goes on */
     uint64_t missed_ns;      /* the periods of later rounds that found it not stopped yet */
     /* These are set at the stop. The two lengths count from the request. */
     uint64_t stopped_at, queued_ns, ran_ns;
+    bool has_switched; /* it got a core since; from an idle one, that may be without any wait */
     bool in_call, has_mappings;
 };
 

@@ -104,6 +104,7 @@ struct tracer {
 
     uint64_t period; /* the mean time between rounds */
     uint64_t round, round_due, round_began;
+    uint64_t reaped_at;
     uint64_t round_length; /* of the one before */
     bool round_has_stopped;
     bool displaced_thread; /* this thread took the core of one that it sampled */

@@ -82,7 +82,9 @@ void thread_die(struct tracer *tracer, struct traced_thread *thread)
     if (!thread->is_exiting)
         return;
     thread->is_exiting = false;
-    event_queue_push(tracer->queue, event_new(EVENT_EXIT, watch->pid, watch->tid, clock_now(), 0));
+    tracer->reaped_at = clock_now();
+    event_queue_push(tracer->queue,
+                     event_new(EVENT_EXIT, watch->pid, watch->tid, tracer->reaped_at, 0));
 }
 
 void thread_forget(struct tracer *tracer, struct traced_thread *thread)

@@ -1,29 +1,25 @@
 /* Spends CPU time in ways that a sampler by stops can miss, and says how much each way took.
- * Usage: times SCENE [ARGUMENT...] */
+ * Usage: times crowd THREADS | kernel ROUNDS | libraries ROUNDS EVEN.so ODD.so */
 #define _GNU_SOURCE
 #include "workloads/truth.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <linux/io_uring.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     PARTS = 4
 };
 
-/* Shared with child processes. */
 static struct part {
-    const char *name;
+    const char *_Atomic name;
     _Atomic uint64_t ns;
-} * parts;
+} parts[PARTS];
 
 #define TIMED(index, function, ...)                                                                \
     do {                                                                                           \
@@ -33,7 +29,6 @@ static struct part {
         parts[index].ns += cpu_ns() - began_;                                                      \
     } while (0)
 
-/* Reading the CPU clock is a system call, at which the scheduler likes to switch. */
 #define WORKER(name)                                                                               \
     REAL static void name(long microseconds)                                                       \
     {                                                                                              \
@@ -43,36 +38,8 @@ static struct part {
 static long spins_per_microsecond = 1000;
 
 WORKER(calibrate)
-WORKER(creator)
 WORKER(brief)
-WORKER(briefer)
 WORKER(compute)
-
-static void *short_life(void *odd)
-{
-    if (odd)
-        TIMED(1, brief, 600);
-    else
-        TIMED(2, briefer, 200);
-    return NULL;
-}
-
-static void spawn(long count, int forks)
-{
-    for (long i = 0; i < count; i++) {
-        pthread_t thread;
-        TIMED(0, creator, 200);
-        if (!forks) {
-            pthread_create(&thread, NULL, short_life, i % 2 ? &thread : NULL);
-            pthread_join(thread, NULL);
-        } else if (fork()) {
-            wait(NULL);
-        } else {
-            short_life(i % 2 ? &thread : NULL);
-            _exit(0);
-        }
-    }
-}
 
 static void *member(void *barrier)
 {
@@ -142,21 +109,6 @@ static void enter_kernel(long rounds)
     }
 }
 
-/* The kernel's thread polls an empty ring for as long as it is told to. */
-static void poll_ring(long milliseconds)
-{
-    struct io_uring_params parameters = {.flags = IORING_SETUP_SQPOLL, .sq_thread_idle = 10000};
-    int ring = (int)syscall(SYS_io_uring_setup, 4, &parameters);
-    if (ring < 0 || syscall(SYS_io_uring_enter, ring, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL, 0) < 0)
-        exit(77);
-    printf("%d\n", getpid());
-    fflush(stdout);
-    uint64_t others = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns();
-    TIMED(0, compute, milliseconds * 250);
-    usleep(milliseconds * 750);
-    truth("worker", (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns() - others) / 1000);
-}
-
 REAL static void call_even(void (*work)(long))
 {
     work(150 * spins_per_microsecond);
@@ -192,43 +144,22 @@ static void tell_truths(void)
     truth("system", 1e6 * (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec);
 }
 
-static void *outlive(void *milliseconds)
-{
-    usleep(20000);
-    printf("%d\n", getpid());
-    fflush(stdout);
-    for (long i = 0; i < (long)milliseconds; i++) {
-        TIMED(0, compute, 1000);
-        wall_ns();
-    }
-    exit(0);
-}
-
 int main(int argc, char **argv)
 {
     const char *scene = argc > 1 ? argv[1] : "";
     long amount = argument(argc, argv, 2, 100);
-    parts = mmap(NULL, PARTS * sizeof *parts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-                 -1, 0);
-    atexit(tell_truths);
     uint64_t began = cpu_ns();
     calibrate(5000);
     spins_per_microsecond = 1 + (long)(5 * MS * 1000 / (cpu_ns() - began));
 
-    pthread_t thread;
-    if (!strcmp(scene, "threads") || !strcmp(scene, "forks"))
-        spawn(amount, !strcmp(scene, "forks"));
-    else if (!strcmp(scene, "crowd"))
+    if (!strcmp(scene, "crowd"))
         crowd(amount);
     else if (!strcmp(scene, "kernel"))
         enter_kernel(amount);
-    else if (!strcmp(scene, "ring"))
-        poll_ring(amount);
     else if (!strcmp(scene, "libraries") && argc == 5)
         swap_libraries(amount, argv + 3);
-    else if (!strcmp(scene, "leader") && !pthread_create(&thread, NULL, outlive, (void *)amount))
-        pthread_exit(NULL);
     else
         return 2;
+    tell_truths();
     return 0;
 }
