@@ -70,15 +70,6 @@ static stack_id take_sample(struct recorder *recorder, struct live_thread *threa
     return sample.stack;
 }
 
-static void take_kernel_sample(struct recorder *recorder, struct live_thread *thread,
-                               const struct event *event, uint64_t time)
-{
-    const struct sample_event *taken = &event->sample;
-    stack_id stack = unwind(recorder, thread, event, &taken->state).stack;
-    vector_push(&thread->account.kernel_samples,
-                (struct kernel_sample){time, taken->weight, stack, taken->in_call});
-}
-
 static void take_cpu_time(struct recorder *recorder, const struct event *event, uint64_t time)
 {
     struct live_thread *thread = map_pointer(&recorder->tasks.threads, event->tid);
@@ -146,9 +137,13 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
     } else if (thread->has_ended) {
         return;
     } else if (event->type == EVENT_KERNEL_SAMPLE) {
-        take_kernel_sample(recorder, thread, event, time);
+        account_kernel_sample(&thread->account, time,
+                              unwind(recorder, thread, event, &event->sample.state).stack,
+                              &event->sample);
     } else if (event->type == EVENT_SWITCH) {
-        life_switch(&thread->life, books, time, event->switched.out, event->switched.preempted);
+        account_switch(&thread->account, event);
+        life_switch(&thread->life, books, time, event->switched.out,
+                    event->switched.preempted || event->switched.in_stop);
     } else if (event->type == EVENT_SCHEDULE) {
         take_schedule(recorder, thread, event, time);
     } else if (event->type == EVENT_TICKS) {

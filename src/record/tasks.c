@@ -200,6 +200,7 @@ void tasks_checkpoint(struct tasks *tasks, uint64_t time)
             if (time > thread_at(tasks->books->store, thread->life.thread)->end_ns + KEPT_AFTER_END)
                 vector_push(&forgotten, thread);
         } else if (thread->life.thread % turns == turn) {
+            account_checkpoint(&thread->account, tasks->books, thread->life.thread, time);
             life_checkpoint(&thread->life, tasks->books, time);
             save_totals(tasks->books->store, &thread->life);
         }

@@ -104,7 +104,7 @@ struct blocked_event {
 };
 
 struct cpu_time {
-    uint64_t total_ns, system_ns, faults;
+    uint64_t total_ns, system_ns, faults, switches;
 };
 
 struct event {
@@ -125,6 +125,7 @@ struct event {
         } lost;
         struct {
             bool out, preempted;
+            bool in_stop; /* dwell had asked for a stop, so the thread was ready to run */
         } switched;
         struct {
             /* Since the thread's last such event, or its start. The rest was blocked. */

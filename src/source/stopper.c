@@ -127,9 +127,8 @@ void stopper_review(struct stopper *stopper, struct event *event)
     struct cover *cover = stopper->tracer ? tracer_cover(stopper->tracer) : NULL;
     if (event->type == EVENT_SAMPLE && !event->sample.series)
         review_tick(stopper, cover, event);
-    else if (event->type == EVENT_SWITCH && event->switched.out && cover &&
-             cover_was_stopped(cover, event->tid, event->time))
-        event->switched.preempted = true;
+    else if (event->type == EVENT_SWITCH && cover)
+        event->switched.in_stop = cover_was_stopped(cover, event->tid, event->time);
 }
 
 void stopper_call_recorder(struct stopper *stopper, uint64_t horizon)

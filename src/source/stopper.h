@@ -22,7 +22,7 @@ void stopper_note_kernel_time(struct stopper *stopper, uint32_t pid, uint32_t ti
 void stopper_set_paused(struct stopper *stopper, bool paused);
 
 /* These two are for the thread that reads the rings. A tick in a stretch that was taken over loses
- * its weight, and a switch that a stop caused becomes a preemption: the thread was ready to run. */
+ * its weight, and a switch during a stop is marked `in_stop`. */
 void stopper_review(struct stopper *stopper, struct event *event);
 /* Wakes it if a tick may have been cut short. The queue has just advanced to `horizon`. */
 void stopper_call_recorder(struct stopper *stopper, uint64_t horizon);

@@ -54,7 +54,7 @@ static void read_cpu_time(struct scene *scene, uint64_t time, uint64_t total, ui
                           uint64_t faults)
 {
     scene_add(scene, EVENT_CPU_TIME, PARENT, time)->cpu_time =
-        (struct cpu_time){total * MICROSECOND, system * MICROSECOND, faults};
+        (struct cpu_time){total * MICROSECOND, system * MICROSECOND, faults, 0};
 }
 
 /* It weighs 2 ms. */
@@ -65,6 +65,7 @@ static void stop_in_kernel(struct scene *scene, uint64_t time, void (*leaf)(void
     event->type = EVENT_KERNEL_SAMPLE;
     event->sample.weight = 2 * MILLISECOND;
     event->sample.in_call = in_call;
+    event->sample.mode = in_call ? CPU_MODE_KERNEL : CPU_MODE_EITHER;
 }
 
 static struct scene timed_program(void)
@@ -119,6 +120,21 @@ TEST(a_sign_of_a_fault_counts_for_what_calls_leave_if_there_were_faults)
     }
 }
 
+TEST(a_stop_that_waited_for_a_thread_to_wake_counts_for_what_others_leave)
+{
+    AUTO(scene_close) struct scene scene = timed_program();
+    stop_in_kernel(&scene, 2000, alpha, true);
+    scene_switch(&scene, PARENT, 2500, 2990, false);
+    (*vector_last(&scene.script.events))->switched.in_stop = true;
+    stop_in_kernel(&scene, 3000, beta, true);
+    for (uint64_t time = 4000; time < 8000; time += 1000)
+        scene_sample(&scene, PARENT, time, alpha);
+    read_cpu_time(&scene, 9000, 8000, 3000, 0);
+    scene_play(&scene, 9000);
+    assert_int_equal(cpu_time(&scene, ";alpha;[kernel]"), 2000 * 8 / 6);
+    assert_int_equal(cpu_time(&scene, ";beta;[kernel]"), 333);
+}
+
 TEST(time_without_ticks_is_the_kernels_only_as_far_as_the_system_time_goes)
 {
     AUTO(scene_close) struct scene scene = timed_program();
@@ -126,6 +142,23 @@ TEST(time_without_ticks_is_the_kernels_only_as_far_as_the_system_time_goes)
     scene_play(&scene, 50000);
     assert_int_equal(cpu_time(&scene, MARKER_KERNEL), 10000);
     assert_int_equal(cpu_time(&scene, MARKER_UNSAMPLED), 39000);
+}
+
+TEST(ticks_keep_to_the_kernels_split_only_in_a_thread_that_switches_often)
+{
+    for (uint64_t switches = 0; switches <= 2000; switches += 2000) {
+        AUTO(scene_close) struct scene scene = switching_program();
+        read_cpu_time(&scene, 2, 0, 0, 0);
+        for (uint64_t reading = 1; reading <= 30; reading++) {
+            for (uint64_t tick = 1; tick <= 35; tick++)
+                scene_sample(&scene, PARENT, reading * 100000 - tick * 1000, alpha);
+            read_cpu_time(&scene, reading * 100000, reading * 100000, reading * 70000, 0);
+            (*vector_last(&scene.script.events))->cpu_time.switches = reading * switches;
+        }
+        scene_play(&scene, 3000000);
+        uint64_t expected = switches ? 900000 : 1050000;
+        assert_in_range(cpu_time(&scene, "alpha"), expected, expected + 15000);
+    }
 }
 
 TEST(time_from_before_the_recording_is_left_out)
@@ -174,6 +207,8 @@ int main(void)
         cmocka_unit_test(kernel_time_that_no_stop_accounts_for_has_no_caller),
         cmocka_unit_test(a_sign_of_a_fault_counts_for_what_calls_leave_if_there_were_faults),
         cmocka_unit_test(time_without_ticks_is_the_kernels_only_as_far_as_the_system_time_goes),
+        cmocka_unit_test(ticks_keep_to_the_kernels_split_only_in_a_thread_that_switches_often),
+        cmocka_unit_test(a_stop_that_waited_for_a_thread_to_wake_counts_for_what_others_leave),
         cmocka_unit_test(time_from_before_the_recording_is_left_out),
         cmocka_unit_test(without_switches_unsampled_time_follows_the_samples),
         cmocka_unit_test(a_paused_recording_charges_nothing),

@@ -9,11 +9,13 @@
 enum {
     READS_A_ROUND = 16,
     IDLE_SLOWDOWN = 5,
+    FEWEST_SWITCHES = 16,
 };
 
 #define ROUND (16 * MILLISECOND)
 #define LONGEST_INTERVAL (100 * MILLISECOND)
 #define NOTE_INTERVAL (400 * MILLISECOND)
+#define LONGEST_BUSY_TURN (250 * MICROSECOND)
 /* Of a thread's recent CPU time. Less in the kernel is not worth a stop. */
 #define LEAST_KERNEL_SHARE 0.04
 #define KERNEL_SHARE_MEMORY 0.8
@@ -100,9 +102,9 @@ void cpu_times_note(struct cpu_times *times, const struct event *event)
 static struct event *new_reading(uint32_t pid, uint32_t tid, const struct usage *usage)
 {
     struct event *event = event_new(EVENT_CPU_TIME, pid, tid, clock_now(), 0);
-    event->cpu_time =
-        (struct cpu_time){(uint64_t)usage->of[USAGE_CPU_NS], (uint64_t)usage->of[USAGE_SYSTEM_NS],
-                          (uint64_t)usage->of[USAGE_FAULTS]};
+    event->cpu_time = (struct cpu_time){
+        (uint64_t)usage->of[USAGE_CPU_NS], (uint64_t)usage->of[USAGE_SYSTEM_NS],
+        (uint64_t)usage->of[USAGE_FAULTS], tid ? (uint64_t)usage->of[USAGE_SWITCHES] : 0};
     return event;
 }
 
@@ -112,7 +114,11 @@ static bool is_busy_in_kernel(struct timed_thread *thread, const struct cpu_time
                         (double)thread->reading.total_ns;
     thread->recent_system_ns = KERNEL_SHARE_MEMORY * thread->recent_system_ns +
                                (double)reading->system_ns - (double)thread->reading.system_ns;
-    return thread->recent_system_ns > LEAST_KERNEL_SHARE * thread->recent_ns;
+    /* System time is counted in steps of 10 ms, and frequent switches tell sooner. */
+    uint64_t switches = reading->switches - thread->reading.switches;
+    return thread->recent_system_ns > LEAST_KERNEL_SHARE * thread->recent_ns ||
+           (switches >= FEWEST_SWITCHES &&
+            reading->total_ns - thread->reading.total_ns < switches * LONGEST_BUSY_TURN);
 }
 
 /* False when it is gone. */

@@ -71,7 +71,7 @@ void waiters_adopt(struct waiters *waiters, uint32_t pid, uint32_t tid)
 
 static void note_switch(struct waiters *waiters, const struct event *event)
 {
-    if (event->switched.out && event->switched.preempted)
+    if (event->switched.out && (event->switched.preempted || event->switched.in_stop))
         return;
     struct waiter *waiter = make_due(waiters, event->pid, event->tid);
     if (event->switched.out) {
