@@ -35,7 +35,7 @@ void scaling_free(struct scaling *scaling);
 /* A sample of no weight gives the stack for the time that follows it in the kernel. */
 void scaling_add_sample(struct scaling *scaling, struct stop_sample sample);
 /* For EVENT_SCHEDULE, of whose time `running` falls within the recording. */
-void scaling_add_time(struct scaling *scaling, struct books *books, thread_id thread, uint64_t time,
+void scaling_add_time(struct scaling *scaling, struct books *books, thread_id id, uint64_t time,
                       uint64_t running, const struct event *event);
 /* For EVENT_TICKS. */
 void scaling_add_ticks(struct scaling *scaling, process_id process, const struct event *event);
