@@ -15,15 +15,13 @@ endif()
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-include(cmake/Layers.cmake)
+include(cmake/Folders.cmake)
 include(cmake/Registry.cmake)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security -Werror)
 
-# Lowest first. A folder may include only its own headers and those of the folders before it.
-dwell_layers(base arch elf unwind symbols code format source record profile import query explain
-             export report cli)
+include(src/folders.cmake)
 
 add_executable(dwell src/main.c)
 target_link_libraries(dwell PRIVATE dwell_cli)

@@ -3,7 +3,7 @@
  * system call, since a program may forbid itself any. */
 #pragma once
 
-#include "source/agent_area.h"
+#include "collect/agent/area.h"
 #include "window.h"
 
 #include <stddef.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "channel.h"
-#include "format/lock_kind.h"
+#include "store/lock_kind.h"
 
 enum {
     HINT_BITS = 14,

@@ -1,17 +1,16 @@
-# Writes generated/NAME.inc with one line ENTRY(stem) for each file that matches PATTERN, so that
-# adding a command, a view or a format means adding one file. A third argument replaces the line;
-# in it, % stands for the stem.
-function(dwell_registry name pattern)
-  set(line "ENTRY(%)")
-  if(ARGC GREATER 2)
-    set(line "${ARGV2}")
-  endif()
-  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
-  set(text "")
+# Writes generated/NAME.inc with one LINE for each file that matches the globs, so that adding a
+# command, a view or a format means adding one file. In LINE, % stands for what the parentheses of
+# PATTERN match in the file's path. The lines are sorted.
+function(dwell_registry name pattern line)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(entries "")
   foreach(file IN LISTS files)
-    get_filename_component(stem ${file} NAME_WE)
-    string(REPLACE "%" ${stem} entry "${line}")
-    string(APPEND text "${entry}\n")
+    string(REGEX MATCH ${pattern} matched ${file})
+    string(REPLACE "%" ${CMAKE_MATCH_1} entry "${line}")
+    list(APPEND entries "${entry}")
   endforeach()
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}.inc CONTENT "${text}" @ONLY)
+  list(SORT entries)
+  list(JOIN entries "\n" text)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}.inc CONTENT "${text}\n" @ONLY)
 endfunction()

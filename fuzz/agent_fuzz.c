@@ -2,11 +2,11 @@
  * totals of one lock, the header of one block, and that block's records. */
 #include "base/clock.h"
 #include "base/cursor.h"
-#include "base/lines.h"
+#include "base/text/lines.h"
+#include "collect/agent/area.h"
 #include "fuzz.h"
-#include "profile/profile.h"
 #include "record/recorder.h"
-#include "source/agent_area.h"
+#include "store/profile/profile.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* An input is the size of a gmon.out in two bytes, that file, and then its program. */
 #include "base/cursor.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "importing.h"
 
 #include <sys/mman.h>

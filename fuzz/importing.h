@@ -3,8 +3,9 @@
 
 #include "fuzz.h"
 #include "import/importer.h"
-#include "record/renaming.h"
-#include "report/view.h"
+#include "process/naming/renaming.h"
+#include "report/views.h"
+#include "table/view.h"
 
 static inline int fuzz_importer(const struct importer *importer, const uint8_t *data, size_t size,
                                 const char *program)

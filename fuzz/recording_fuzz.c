@@ -1,10 +1,11 @@
 /* A recording, through every view. Checksums would turn away nearly all mutations, so an input
  * that is not a whole file is read as the blocks of one unpacked chunk. */
-#include "format/blocks.h"
-#include "format/reader.h"
 #include "fuzz.h"
-#include "report/print.h"
-#include "report/view.h"
+#include "report/views.h"
+#include "store/file/blocks.h"
+#include "store/file/reader.h"
+#include "table/print/print.h"
+#include "table/view.h"
 
 static void show_views(const struct profile *profile, const char *metric)
 {

@@ -1,5 +1,5 @@
 /* Stands in for libFuzzer: runs the target once on each file that is named. */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "fuzz.h"
 
 int main(int count, char **paths)

@@ -1,6 +1,6 @@
 /* Lines of the shell: each is completed, and obeyed unless it would run a program or touch a file.
  * Whatever plan they make must come back the same from its settings file. */
-#include "base/lines.h"
+#include "base/text/lines.h"
 #include "cli/command.h"
 #include "cli/shell/settings_file.h"
 #include "cli/shell/shell.h"

@@ -4,7 +4,7 @@
  * lock but its own, allocates nothing, and keeps its large buffers static. */
 #pragma once
 
-#include "record/gperftools/protocol.h"
+#include "collect/gperftools/protocol.h"
 
 #include <gperftools/profiler.h>
 #include <stddef.h>

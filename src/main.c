@@ -1,6 +1,6 @@
-#include "base/title.h"
+#include "base/system/title.h"
 #include "cli/command.h"
-#include "record/front.h"
+#include "record/job/front.h"
 
 #include <locale.h>
 

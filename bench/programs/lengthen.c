@@ -1,8 +1,8 @@
 /* Makes a long recording from a real one, as if its threads had done their work again and again.
  * Usage: lengthen RECORDING OUTPUT SAMPLES */
-#include "format/tables/span.h"
-#include "format/writer.h"
 #include "import/load.h"
+#include "store/file/writer.h"
+#include "store/tables/waits/span.h"
 
 static void stretch_lives(struct store *store, uint64_t times)
 {

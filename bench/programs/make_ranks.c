@@ -2,8 +2,8 @@
  * that recording's CPU samples. Usage: make_ranks RECORDING RANKS SAMPLES */
 #include "base/random.h"
 #include "base/vector.h"
-#include "format/writer.h"
 #include "import/load.h"
+#include "store/file/writer.h"
 
 enum {
     RANKS_ON_A_HOST = 64

@@ -13,7 +13,7 @@ target_link_options(dwell-agent PRIVATE -nostdlib LINKER:--no-as-needed,-z,now,-
 add_dependencies(dwell dwell-agent)
 
 # What LD_PRELOAD names: a folder for each value that a loader gives $PLATFORM. See
-# src/source/agent_area.h.
+# src/collect/agent/area.h.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(platforms_64 x86_64 haswell xeon_phi)
   set(platforms_32 i686 i586)

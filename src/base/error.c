@@ -1,7 +1,7 @@
 #include "base/error.h"
 
 #include "base/buffer.h"
-#include "base/glyph.h"
+#include "base/text/glyph.h"
 
 #include <errno.h>
 #include <string.h>

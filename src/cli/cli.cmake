@@ -1,1 +1,1 @@
-dwell_registry(commands src/cli/commands/*.c)
+dwell_registry(commands "([a-z_]+)\\.c$" "ENTRY(%)" src/cli/commands/*.c)

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "base/install.h"
+#include "base/system/install.h"
 #include "cli/help.h"
 #include "cli/report_file.h"
 

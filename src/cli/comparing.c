@@ -1,7 +1,7 @@
 #include "cli/comparing.h"
 
 #include "query/numbers.h"
-#include "report/view.h"
+#include "table/view.h"
 
 #include <math.h>
 

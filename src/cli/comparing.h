@@ -1,8 +1,8 @@
 /* What diff and compare share. */
 #pragma once
 
+#include "analysis/diff/diff_table.h"
 #include "cli/reading.h"
-#include "report/diff_table.h"
 
 struct comparing_options {
     const char *subject;

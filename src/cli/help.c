@@ -1,7 +1,7 @@
 #include "cli/help.h"
 
 #include "base/buffer.h"
-#include "base/lines.h"
+#include "base/text/lines.h"
 
 enum {
     HELP_WIDTH = 80,

@@ -1,7 +1,7 @@
 #include "cli/manual.h"
 
-#include "base/install.h"
-#include "base/lines.h"
+#include "base/system/install.h"
+#include "base/text/lines.h"
 #include "cli/help.h"
 
 #include <ctype.h>

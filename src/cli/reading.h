@@ -9,7 +9,7 @@
 #include "cli/option.h"
 #include "import/load.h"
 #include "query/query.h"
-#include "report/print.h"
+#include "table/print/print.h"
 
 struct reading_options {
     struct query_options query;

@@ -1,8 +1,8 @@
 #include "cli/report_file.h"
 
-#include "base/file.h"
-#include "export/output.h"
+#include "base/system/file.h"
 #include "import/load.h"
+#include "table/output.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,12 +1,12 @@
 #include "cli/trials.h"
 
-#include "base/progress.h"
 #include "base/random.h"
-#include "format/copy.h"
+#include "base/system/progress.h"
 #include "import/load.h"
 #include "query/numbers.h"
 #include "query/query.h"
-#include "record/launch.h"
+#include "record/job/launch.h"
+#include "store/copy.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cli/option.h"
-#include "profile/profile.h"
 #include "record/record.h"
+#include "store/profile/profile.h"
 
 #define DEFAULT_ROUNDS 10
 

@@ -1,6 +1,6 @@
 /* Capstone gives the text. Control flow is read from the encoding, since every instruction has four
  * bytes and Capstone 4 knows neither pointer authentication nor SVE. */
-#include "base/library.h"
+#include "base/system/library.h"
 #include "code/decoders.h"
 
 #include <capstone/capstone.h>

@@ -1,5 +1,5 @@
-#include "base/library.h"
-#include "base/lines.h"
+#include "base/system/library.h"
+#include "base/text/lines.h"
 #include "code/decoders.h"
 
 #include <Zydis/Zydis.h>

@@ -1,10 +1,10 @@
 #include "elf/symbols.h"
 
-#include "elf/debug_file.h"
+#include "elf/debug/debug_file.h"
+#include "elf/debug/mini_debug_info.h"
 #include "elf/frame_ranges.h"
 #include "elf/go_table.h"
 #include "elf/linkage.h"
-#include "elf/mini_debug_info.h"
 
 /* How many symbols may lie inside another that is still found. */
 enum {

@@ -1,6 +1,6 @@
 #include "export/call_graph.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "export/drawing.h"
 #include "export/graph_model.h"
 #include "query/numbers.h"

@@ -1,9 +1,9 @@
 #include "export/drawing.h"
 
-#include "base/glyph.h"
-#include "base/text_fit.h"
-#include "format/tables/run.h"
+#include "base/text/glyph.h"
+#include "base/text/text_fit.h"
 #include "query/numbers.h"
+#include "store/tables/run.h"
 
 enum {
     COMMAND_WIDTH = 90

@@ -1,1 +1,1 @@
-dwell_registry(exporters src/export/formats/*.c)
+dwell_registry(exporters "([a-z_]+)\\.c$" "ENTRY(%)" src/export/formats/*.c)

@@ -1,6 +1,6 @@
 #include "export/exporter.h"
 
-#include "export/output.h"
+#include "table/output.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "export/graph_model.h"
 
-#include "format/tables/edge.h"
-#include "query/edge_totals.h"
+#include "analysis/calls/edge_totals.h"
+#include "store/tables/calls/edge.h"
 
 #include <math.h>
 

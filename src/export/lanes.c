@@ -1,8 +1,8 @@
 #include "export/lanes.h"
 
 #include "base/buffer.h"
-#include "format/tables/marked_frame.h"
-#include "format/tables/marked_task.h"
+#include "store/tables/marks/marked_frame.h"
+#include "store/tables/marks/marked_task.h"
 
 enum {
     FIRST_SPARE_ID = 1 << 22, /* the kernel's ids lie below it */

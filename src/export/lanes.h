@@ -1,7 +1,7 @@
 /* What the formats with a time axis share: each thread's samples and marks in the order of time. */
 #pragma once
 
-#include "query/tree.h"
+#include "query/sums/tree.h"
 
 struct moment {
     uint64_t time_ns; /* on the axis of all runs */

@@ -1,6 +1,6 @@
 #include "export/pprof_message.h"
 
-#include "base/glyph.h"
+#include "base/text/glyph.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "import/contents.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "import/perf/file.h"
 
 #include <fcntl.h>

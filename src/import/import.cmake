@@ -1,1 +1,1 @@
-dwell_registry(importers src/import/formats/*.c)
+dwell_registry(importers "([a-z_]+)\\.c$" "ENTRY(%)" src/import/formats/*.c)

@@ -1,12 +1,12 @@
 #include "import/load.h"
 
-#include "base/progress.h"
+#include "base/system/progress.h"
 #include "elf/module.h"
-#include "format/copy.h"
-#include "format/tables/edge.h"
 #include "import/contents.h"
 #include "import/importer.h"
-#include "record/renaming.h"
+#include "process/naming/renaming.h"
+#include "store/copy.h"
+#include "store/tables/calls/edge.h"
 
 #include <errno.h>
 

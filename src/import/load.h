@@ -1,7 +1,7 @@
 /* Reads files of any known format as one profile. */
 #pragma once
 
-#include "profile/profile.h"
+#include "store/profile/profile.h"
 
 #define DEFAULT_RECORDING "profile.dwell"
 

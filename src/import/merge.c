@@ -1,12 +1,12 @@
 #include "import/merge.h"
 
 #include "base/hash.h"
-#include "base/progress.h"
-#include "format/copy.h"
-#include "format/reader.h"
-#include "format/writer.h"
+#include "base/system/progress.h"
 #include "import/contents.h"
-#include "profile/check.h"
+#include "store/copy.h"
+#include "store/file/reader.h"
+#include "store/file/writer.h"
+#include "store/profile/check.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 #include "import/named_stacks.h"
 
-#include "base/lines.h"
+#include "base/text/lines.h"
 #include "symbols/demangle.h"
 
 module_id module_named(struct store *store, const char *path, const char *build_id)

@@ -1,7 +1,7 @@
 /* Builds stacks for the formats that give names instead of addresses. */
 #pragma once
 
-#include "format/rows.h"
+#include "store/rows.h"
 
 enum {
     MOST_IMPORTED_FRAMES = 1 << 20,

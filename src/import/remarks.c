@@ -1,7 +1,7 @@
 #include "import/remarks.h"
 
-#include "base/file.h"
-#include "base/lines.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
 
 #include <ctype.h>
 

@@ -2,10 +2,10 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
-#include "format/reader.h"
-#include "format/tables/sample.h"
-#include "format/tables/span.h"
-#include "format/tables/wakeup.h"
+#include "store/file/reader.h"
+#include "store/tables/sample.h"
+#include "store/tables/waits/span.h"
+#include "store/tables/waits/wakeup.h"
 
 enum {
     MOST_UNSUMMED = 1 << 18

@@ -4,6 +4,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "format/store.h"
+#include "store/store.h"
 
 MUST_USE struct error *recording_read_summed(const void *data, size_t size, struct store *store);

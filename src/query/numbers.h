@@ -1,7 +1,7 @@
 /* Numbers as people read them. The texts are values: printf("%s", number_time(ns).text). */
 #pragma once
 
-#include "format/tables/metric.h"
+#include "store/tables/metric.h"
 
 struct number_text {
     char text[48];

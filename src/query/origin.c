@@ -1,9 +1,9 @@
 #include "query/origin.h"
 
-#include "base/file.h"
-#include "base/lines.h"
-#include "format/system_library.h"
-#include "profile/profile.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
+#include "store/profile/profile.h"
+#include "store/system_library.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 /* Tells a program's own code from the libraries that only wait or communicate on its behalf. */
 #pragma once
 
-#include "format/rows.h"
+#include "store/rows.h"
 
 enum origin {
     ORIGIN_PROGRAM,

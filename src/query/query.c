@@ -1,8 +1,8 @@
 #include "query/query.h"
 
 #include "base/buffer.h"
-#include "format/tables/edge.h"
-#include "query/selection.h"
+#include "query/select/selection.h"
+#include "store/tables/calls/edge.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* A query is a profile seen through the options that every reading command takes. It says which
- * samples count, and which frames a stack shows. query/tree.h adds them up. */
+ * samples count, and which frames a stack shows. query/sums/tree.h adds them up. */
 #pragma once
 
-#include "profile/profile.h"
 #include "query/amount.h"
+#include "store/profile/profile.h"
 
 #define METRIC_WALL "wall"
 #define METRIC_SAMPLES "samples"

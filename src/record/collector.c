@@ -1,4 +1,4 @@
-#include "base/lines.h"
+#include "base/text/lines.h"
 #include "record/recorder.h"
 
 const struct record_options *recorder_options(const struct recorder *recorder)

@@ -3,11 +3,11 @@
  * thread, as must every recorder_*() call. */
 #pragma once
 
-#include "format/release.h"
-#include "format/rows.h"
+#include "process/stacks.h"
 #include "record/record.h"
-#include "record/stacks.h"
 #include "source/source.h"
+#include "store/release.h"
+#include "store/rows.h"
 
 struct recorder;
 

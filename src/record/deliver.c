@@ -1,6 +1,6 @@
 /* What each kind of event does to a recording. */
+#include "process/moved_code.h"
 #include "record/futex.h"
-#include "record/moved_code.h"
 #include "record/recorder.h"
 
 static struct stack_outcome unwind(struct recorder *recorder, const struct live_thread *thread,

@@ -1,6 +1,6 @@
 /* A program with endless variety in its stacks would fill the recorder's memory with them. */
-#include "format/release.h"
 #include "record/recorder.h"
+#include "store/release.h"
 
 static void list_thread_stacks(const struct live_thread *thread, struct row_ids *kept)
 {

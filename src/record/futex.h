@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "record/modules.h"
+#include "process/modules.h"
 
 /* WAIT_LOCK only where a function near the leaf says so, and otherwise WAIT_CONDITION. */
 enum wait_kind futex_wait_kind(const struct store *store, const struct modules *modules,

@@ -1,6 +1,6 @@
 #include "record/rank.h"
 
-#include "base/lines.h"
+#include "base/text/lines.h"
 
 #include <ctype.h>
 

@@ -1,13 +1,13 @@
 #include "record/record.h"
 
 #include "base/clock.h"
-#include "base/title.h"
-#include "record/control.h"
-#include "record/inherited.h"
-#include "record/launch.h"
+#include "base/system/title.h"
+#include "process/procfs.h"
+#include "record/job/control.h"
+#include "record/job/inherited.h"
+#include "record/job/launch.h"
+#include "record/job/signals.h"
 #include "record/session.h"
-#include "record/signals.h"
-#include "source/procfs.h"
 
 #include <malloc.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "format/store.h"
-#include "record/front.h"
+#include "record/job/front.h"
+#include "store/store.h"
 
 /* Is handed each period of a recording as it ends, as a recording of its own that has its names. */
 struct period_taker {

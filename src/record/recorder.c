@@ -1,9 +1,10 @@
 #include "record/recorder.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/progress.h"
-#include "record/launch.h"
+#include "base/system/file.h"
+#include "base/system/progress.h"
+#include "base/text/shell_words.h"
+#include "record/job/launch.h"
 
 #include <sched.h>
 #include <sys/time.h>
@@ -46,7 +47,7 @@ static char *describe_target(const struct record_options *options)
     if (options->cgroup)
         return xformat("cgroup %s", options->cgroup);
     return options->all ? xstrdup("the whole machine")
-                        : launch_quote(options->command ? options->command : (char *[]){NULL});
+                        : shell_words_join(options->command ? options->command : (char *[]){NULL});
 }
 
 run_id recorder_add_run(struct store *store, const struct record_options *options)

@@ -2,8 +2,8 @@
  * recorder_replay() from a script. Collectors see it through collector.h. */
 #pragma once
 
+#include "process/naming/naming.h"
 #include "record/collector.h"
-#include "record/naming.h"
 #include "record/tasks.h"
 #include "source/replay.h"
 

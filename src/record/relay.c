@@ -1,7 +1,7 @@
 #include "record/relay.h"
 
 #include "base/clock.h"
-#include "record/signals.h"
+#include "record/job/signals.h"
 
 #include <signal.h>
 #include <unistd.h>

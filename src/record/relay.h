@@ -2,7 +2,7 @@
  * to the process group, and dwell is stopped while the program is. */
 #pragma once
 
-#include "record/witness.h"
+#include "record/job/witness.h"
 
 #include <time.h>
 

@@ -1,13 +1,13 @@
 #include "record/session.h"
 
 #include "base/clock.h"
-#include "record/control.h"
-#include "record/exit_watch.h"
-#include "record/launch.h"
+#include "record/job/control.h"
+#include "record/job/exit_watch.h"
+#include "record/job/launch.h"
+#include "record/job/signals.h"
+#include "record/job/survivors.h"
 #include "record/recorder.h"
-#include "record/signals.h"
 #include "record/sources.h"
-#include "record/survivors.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
 
 #include "record/rank.h"
 #include "record/record.h"
-#include "record/sink.h"
+#include "record/sinks/sink.h"
 
 /* What the runs of one recording share. */
 struct session {

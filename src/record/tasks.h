@@ -1,7 +1,7 @@
 /* The target's processes and threads, as they are at the event being delivered. */
 #pragma once
 
-#include "record/address_space.h"
+#include "process/address_space.h"
 #include "record/time/balance.h"
 #include "record/time/life.h"
 #include "record/time/scaling.h"

@@ -1,10 +1,12 @@
 #include "report/summary.h"
 
+#include "analysis/costs/costs.h"
 #include "import/load.h"
-#include "report/costs.h"
-#include "report/terminal.h"
-#include "report/totals.h"
-#include "report/view.h"
+#include "report/views.h"
+#include "table/print/terminal.h"
+#include "table/summary_part.h"
+#include "table/totals.h"
+#include "table/view.h"
 
 #include <math.h>
 

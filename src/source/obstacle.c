@@ -1,7 +1,7 @@
 #include "source/obstacle.h"
 
-#include "base/file.h"
-#include "source/procfs.h"
+#include "base/system/file.h"
+#include "process/procfs.h"
 
 #include <errno.h>
 #include <linux/capability.h>

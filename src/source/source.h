@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "source/queue.h"
+#include "process/events/queue.h"
 
 #include <linux/perf_event.h>
 #include <sys/resource.h>

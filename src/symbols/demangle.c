@@ -1,7 +1,7 @@
 #include "symbols/demangle.h"
 
 #include "base/buffer.h"
-#include "base/lines.h"
+#include "base/text/lines.h"
 
 #include <ctype.h>
 #include <libiberty/ansidecl.h>

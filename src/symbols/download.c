@@ -1,8 +1,8 @@
 #include "symbols/download.h"
 
 #include "base/clock.h"
-#include "base/library.h"
-#include "base/progress.h"
+#include "base/system/library.h"
+#include "base/system/progress.h"
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>

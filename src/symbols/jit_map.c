@@ -1,8 +1,8 @@
 #include "symbols/jit_map.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/lines.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "symbols/kernel.h"
 
-#include "base/file.h"
 #include "base/hash.h"
-#include "base/lines.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
 
 enum {
     PAGE = 4096,

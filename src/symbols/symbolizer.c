@@ -1,8 +1,8 @@
 #include "symbols/symbolizer.h"
 
-#include "base/lines.h"
-#include "symbols/call_sites.h"
+#include "base/text/lines.h"
 #include "symbols/demangle.h"
+#include "symbols/identity/call_sites.h"
 
 #include <dwarf.h>
 #include <inttypes.h>

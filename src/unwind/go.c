@@ -1,6 +1,6 @@
 #include "unwind/go.h"
 
-#include "arch/stack_flow.h"
+#include "arch/frames/stack_flow.h"
 
 static const struct stack_switch {
     const char *name;

@@ -1,7 +1,7 @@
 #include "unwind/rule.h"
 
-#include "arch/frame_aarch64.h"
-#include "arch/stack_flow.h"
+#include "arch/frames/frame_aarch64.h"
+#include "arch/frames/stack_flow.h"
 
 #include <dwarf.h>
 

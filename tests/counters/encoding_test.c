@@ -3,9 +3,9 @@
 #include "support/unit.h"
 
 #include "base/buffer.h"
-#include "source/counters/names.h"
+#include "source/counters/events/names.h"
+#include "source/counters/events/standard.h"
 #include "source/counters/sampling.h"
-#include "source/counters/standard.h"
 
 struct request {
     struct pmus pmus;

@@ -2,9 +2,9 @@
 #include "support/sysfs.h"
 #include "support/unit.h"
 
-#include "explain/stat_verdict.h"
-#include "source/counters/names.h"
-#include "source/counters/standard.h"
+#include "cli/stat/verdict.h"
+#include "source/counters/events/names.h"
+#include "source/counters/events/standard.h"
 
 #include <math.h>
 #include <string.h>

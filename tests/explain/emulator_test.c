@@ -1,13 +1,13 @@
 /* The emulator and the passes over its traces, on machine code and memory that are made here. */
 #include "support/unit.h"
 
-#include "record/probe/caches.h"
-#include "record/probe/digest.h"
-#include "record/probe/flow.h"
-#include "record/probe/predictor.h"
-#include "record/probe/progress.h"
-#include "record/probe/sharing.h"
-#include "record/probe/vectors.h"
+#include "collect/probe/digest.h"
+#include "collect/probe/progress.h"
+#include "collect/probe/sharing.h"
+#include "collect/probe/vectors.h"
+#include "emulate/model/caches.h"
+#include "emulate/model/flow.h"
+#include "emulate/model/predictor.h"
 
 enum {
     CODE = 0x1000,

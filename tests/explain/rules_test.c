@@ -1,10 +1,10 @@
 /* From made-up recordings to causes. */
 #include "support/unit.h"
 
+#include "analysis/causes/explain.h"
 #include "base/clock.h"
-#include "explain/explain.h"
-#include "format/tables/kernel_use.h"
-#include "format/tables/probe.h"
+#include "store/tables/causes/kernel_use.h"
+#include "store/tables/causes/probe.h"
 
 struct trial {
     struct store *store;

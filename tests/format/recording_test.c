@@ -1,10 +1,10 @@
 #include "support/unit.h"
 
-#include "base/file.h"
-#include "format/layout.h"
-#include "format/reader.h"
-#include "format/rows.h"
-#include "format/writer.h"
+#include "base/system/file.h"
+#include "store/file/layout.h"
+#include "store/file/reader.h"
+#include "store/file/writer.h"
+#include "store/rows.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

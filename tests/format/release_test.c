@@ -1,7 +1,7 @@
 #include "support/unit.h"
 
-#include "format/release.h"
-#include "format/rows.h"
+#include "store/release.h"
+#include "store/rows.h"
 
 enum {
     ROWS = 100000

@@ -1,6 +1,6 @@
-#include "source/procfs.h"
-#include "source/ptrace/cover.h"
-#include "source/stopper.h"
+#include "process/procfs.h"
+#include "source/takeover/cover.h"
+#include "source/takeover/stopper.h"
 #include "support/unit.h"
 
 #include <poll.h>

@@ -2,12 +2,13 @@
 #include "replay/scene.h"
 #include "support/sysfs.h"
 
-#include "record/event_log.h"
+#include "collect/counters/event_log.h"
 #include "record/recorder.h"
-#include "report/print.h"
-#include "report/view.h"
-#include "source/counters/names.h"
+#include "report/views.h"
+#include "source/counters/events/names.h"
 #include "source/counters/sampling.h"
+#include "table/print/print.h"
+#include "table/view.h"
 
 #define CPU_NS 1000000000
 #define LOAD (PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT))

@@ -1,7 +1,7 @@
 #include "replay/scene.h"
 
 #include "base/clock.h"
-#include "base/lines.h"
+#include "base/text/lines.h"
 #include "record/recorder.h"
 
 #include <link.h>

@@ -4,9 +4,9 @@
 
 #include "support/unit.h"
 
-#include "profile/profile.h"
 #include "record/record.h"
 #include "source/replay.h"
+#include "store/profile/profile.h"
 
 /* Above any real process id. */
 enum {

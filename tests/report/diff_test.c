@@ -1,11 +1,11 @@
 #include "sketch.h"
 
+#include "analysis/diff/gate.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "format/tables/marked_frame.h"
-#include "format/tables/source_text.h"
 #include "import/remarks.h"
-#include "query/diff/gate.h"
+#include "store/tables/code/source_text.h"
+#include "store/tables/marks/marked_frame.h"
 
 #include <math.h>
 

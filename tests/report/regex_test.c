@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/random.h"
-#include "base/regex.h"
+#include "base/text/regex.h"
 
 #include <locale.h>
 #include <regex.h>

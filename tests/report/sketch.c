@@ -1,9 +1,10 @@
 #include "sketch.h"
 
 #include "base/clock.h"
-#include "format/tables/edge.h"
-#include "report/print.h"
-#include "report/view.h"
+#include "report/views.h"
+#include "store/tables/calls/edge.h"
+#include "table/print/print.h"
+#include "table/view.h"
 
 #include <math.h>
 

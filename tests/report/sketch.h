@@ -4,7 +4,7 @@
 #include "support/unit.h"
 
 #include "query/query.h"
-#include "report/result.h"
+#include "table/result.h"
 
 struct sketch {
     struct profile profile;

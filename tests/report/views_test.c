@@ -1,13 +1,14 @@
 #include "sketch.h"
 
+#include "analysis/threads/concurrency.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "format/tables/span.h"
-#include "format/tables/uncounted.h"
-#include "format/writer.h"
 #include "import/load.h"
-#include "query/concurrency.h"
-#include "query/tree.h"
+#include "query/sums/tree.h"
+#include "report/views.h"
+#include "store/file/writer.h"
+#include "store/tables/calls/uncounted.h"
+#include "store/tables/waits/span.h"
 
 #include <math.h>
 
@@ -67,18 +68,18 @@ TEST(every_view_adds_up_to_every_metric)
         const char *name;
         double total_us;
     } metrics[] = {{"cpu", 1000e3}, {"wait", 700e3}, {"wall", 1700e3}};
-    static const char *const views[][2] = {{"functions", "self_us"}, {"tree", "self_us"},
+    static const char *const cases[][2] = {{"functions", "self_us"}, {"tree", "self_us"},
                                            {"callers", "self_us"},   {"graph", "self_us"},
                                            {"lines", "self_us"},     {"modules", "self_us"},
                                            {"threads", "total_us"},  {"processes", "total_us"}};
     AUTO(sketch_free) struct sketch sketch = two_threads();
     for (size_t metric = 0; metric < LENGTH(metrics); metric++)
-        for (size_t i = 0; i < LENGTH(views); i++) {
-            VIEW(view, views[i][0], .metric = metrics[metric].name);
+        for (size_t i = 0; i < LENGTH(cases); i++) {
+            VIEW(view, cases[i][0], .metric = metrics[metric].name);
             double sum = 0;
             for (size_t row = 0; row < row_count(view); row++)
                 sum += json_number_value(json_object_get(
-                    json_array_get(json_object_get(view, "rows"), row), views[i][1]));
+                    json_array_get(json_object_get(view, "rows"), row), cases[i][1]));
             assert_true(sum == metrics[metric].total_us);
         }
 }

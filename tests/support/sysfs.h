@@ -2,7 +2,7 @@
  * Documentation/ABI/testing/sysfs-bus-event_source-devices-{events,format}. */
 #pragma once
 
-#include "source/counters/pmu.h"
+#include "source/counters/events/pmu.h"
 
 enum processor {
     PROCESSOR_WITHOUT_PMU,

@@ -1,5 +1,5 @@
 /* Readable names, and the lists of the kernel and of JIT compilers. */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "support/unit.h"
 #include "symbols/demangle.h"
 #include "symbols/jit_map.h"

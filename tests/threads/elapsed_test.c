@@ -1,10 +1,10 @@
 /* Concurrency, elapsed time and the order of waits, on a run whose every moment is known. */
 #include "support/unit.h"
 
+#include "analysis/threads/concurrency.h"
+#include "analysis/waits/waits.h"
 #include "base/clock.h"
-#include "format/tables/span.h"
-#include "query/concurrency.h"
-#include "query/waits.h"
+#include "store/tables/waits/span.h"
 
 enum {
     MAIN = 1,

@@ -1,6 +1,6 @@
 /* Samples whose stack copy is empty. */
-#include "record/stacks.h"
-#include "source/perf_records.h"
+#include "process/events/perf_records.h"
+#include "process/stacks.h"
 #include "support/unit.h"
 
 #define CODE UINT64_C(0x400000)

@@ -1,9 +1,9 @@
 /* At every instruction of a program, the unwinder must give the stack that stepping has seen. */
 #include "base/clock.h"
-#include "record/live_files.h"
-#include "record/naming.h"
-#include "record/stacks.h"
-#include "source/procfs.h"
+#include "process/live_files.h"
+#include "process/naming/naming.h"
+#include "process/procfs.h"
+#include "process/stacks.h"
 #include "stepper.h"
 #include "support/unit.h"
 

@@ -1,8 +1,8 @@
 #include "stepper.h"
 
 #include "arch/calling.h"
-#include "arch/stopped_registers.h"
-#include "record/live_files.h"
+#include "process/live_files.h"
+#include "source/stop/stopped_registers.h"
 #include "support/unit.h"
 
 #include <signal.h>

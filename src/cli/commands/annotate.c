@@ -1,6 +1,6 @@
+#include "analysis/code/listing/listing.h"
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "report/listing.h"
 
 struct settings {
     bool source, assembly;

@@ -3,7 +3,7 @@
 #include "cli/comparing.h"
 #include "cli/recording.h"
 #include "cli/trials.h"
-#include "format/writer.h"
+#include "store/file/writer.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "record/control.h"
+#include "record/job/control.h"
 #include "cli/command.h"
 
 #include <string.h>

@@ -1,8 +1,9 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/shell/settings_file.h"
-#include "record/count/simulation.h"
-#include "report/view.h"
+#include "collect/calls/simulate/simulation.h"
+#include "report/views.h"
+#include "table/view.h"
 
 #include <string.h>
 

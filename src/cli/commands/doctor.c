@@ -1,6 +1,6 @@
 #include "cli/command.h"
+#include "cli/doctor/checkup.h"
 #include "cli/reading.h"
-#include "record/checkup.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "source/counters/catalog.h"
+#include "source/counters/events/catalog.h"
 
 struct settings {
     bool all;

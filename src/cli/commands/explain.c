@@ -1,6 +1,6 @@
+#include "analysis/causes/explanation.h"
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "report/explanation.h"
 
 struct settings {
     struct reading_options reading;

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "export/exporter.h"
-#include "report/terminal.h"
+#include "table/print/terminal.h"
 
 struct settings {
     const char *format, *output;

@@ -1,6 +1,6 @@
 /* The recorder that libprofiler starts. It is no command for people, so help leaves it out. */
 #include "cli/command.h"
-#include "record/gperftools/service.h"
+#include "collect/gperftools/service.h"
 #include "record/record.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Writes the man pages when dwell is built. It has no summary, so help does not list it. */
 #include "cli/manual.h"
 #include "cli/command.h"
-#include "export/output.h"
+#include "table/output.h"
 
 static struct error *write_page(const char *folder, const char *date, const struct command *command)
 {

@@ -1,5 +1,6 @@
 /* The command line of gperftools' pprof, for the scripts and the hands that know it. */
-#include "base/file.h"
+#include "analysis/code/listing/listing.h"
+#include "base/system/file.h"
 #include "cli/command.h"
 #include "cli/pprof/base.h"
 #include "cli/pprof/text.h"
@@ -7,8 +8,7 @@
 #include "elf/module.h"
 #include "export/call_graph.h"
 #include "export/exporter.h"
-#include "report/listing.h"
-#include "report/terminal.h"
+#include "table/print/terminal.h"
 
 #include <errno.h>
 #include <spawn.h>

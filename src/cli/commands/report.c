@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "report/view.h"
+#include "report/views.h"
+#include "table/view.h"
 
 struct settings {
     const char *view;

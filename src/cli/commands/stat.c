@@ -1,11 +1,11 @@
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "record/front.h"
-#include "record/launch.h"
-#include "report/stat_report.h"
-#include "source/counters/names.h"
+#include "cli/stat/report.h"
+#include "record/job/front.h"
+#include "record/job/launch.h"
+#include "source/counters/events/names.h"
+#include "source/counters/events/standard.h"
 #include "source/counters/probe.h"
-#include "source/counters/standard.h"
 
 struct settings {
     struct words events;

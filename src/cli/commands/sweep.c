@@ -1,13 +1,13 @@
-#include "report/sweep/sweep.h"
-#include "base/file.h"
 #include "base/hash.h"
-#include "base/progress.h"
+#include "base/system/file.h"
+#include "base/system/progress.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/recording.h"
 #include "cli/sweep/build.h"
+#include "cli/sweep/report.h"
 #include "cli/trials.h"
-#include "format/writer.h"
+#include "store/file/writer.h"
 
 #include <unistd.h>
 

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "export/output.h"
-#include "format/tables/property.h"
-#include "format/tables/source_text.h"
+#include "page/page.h"
 #include "query/numbers.h"
-#include "report/viewer/page.h"
+#include "store/tables/code/source_text.h"
+#include "store/tables/property.h"
+#include "table/output.h"
 
 #include <fcntl.h>
 #include <spawn.h>

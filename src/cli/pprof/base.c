@@ -1,7 +1,7 @@
 #include "cli/pprof/base.h"
 
 #include "cli/pprof/text.h"
-#include "format/copy.h"
+#include "store/copy.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "cli/pprof/text.h"
 
 #include "base/clock.h"
-#include "report/terminal.h"
+#include "table/print/terminal.h"
 
 #include <inttypes.h>
 #include <math.h>

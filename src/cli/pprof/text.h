@@ -1,7 +1,7 @@
 /* pprof's text report. Rows are joined by their labels, so that two builds can be subtracted. */
 #pragma once
 
-#include "query/tree.h"
+#include "query/sums/tree.h"
 
 enum pprof_grain {
     GRAIN_FUNCTIONS,

@@ -1,7 +1,8 @@
 /* Views of the loaded profile. `analyze` chooses them by the plan, and keeps the selected rows. */
-#include "base/pattern.h"
+#include "base/text/pattern.h"
 #include "cli/shell/shell.h"
-#include "report/view.h"
+#include "report/views.h"
+#include "table/view.h"
 
 #include <limits.h>
 

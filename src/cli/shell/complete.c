@@ -1,8 +1,9 @@
-#include "base/lines.h"
+#include "base/text/lines.h"
 #include "cli/command.h"
 #include "cli/shell/setting.h"
 #include "cli/shell/shell.h"
-#include "report/view.h"
+#include "report/views.h"
+#include "table/view.h"
 
 #include <dirent.h>
 #include <fcntl.h>

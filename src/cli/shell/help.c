@@ -1,8 +1,9 @@
 #include "cli/help.h"
 #include "cli/shell/setting.h"
 #include "cli/shell/shell.h"
-#include "report/terminal.h"
-#include "report/view.h"
+#include "report/views.h"
+#include "table/print/terminal.h"
+#include "table/view.h"
 
 static void print_entry(const char *name, const char *help, size_t length)
 {

@@ -1,7 +1,7 @@
 #include "cli/shell/plan.h"
 
 #include "arch/perf_registers.h"
-#include "base/lines.h"
+#include "base/text/lines.h"
 #include "cli/shell/setting.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* Line editing, history and the Tab key, by libedit. */
-#include "base/glyph.h"
-#include "base/library.h"
-#include "base/lines.h"
+#include "base/system/library.h"
+#include "base/text/glyph.h"
+#include "base/text/lines.h"
 #include "cli/shell/shell.h"
 
 #include <errno.h>

@@ -1,12 +1,12 @@
 /* Programs are measured by a dwell of their own, so that nothing of one run, such as a signal mask
  * or a limit, stays behind for the next. */
-#include "base/file.h"
-#include "base/lines.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
 #include "cli/command.h"
 #include "cli/shell/setting.h"
 #include "cli/shell/settings_file.h"
 #include "cli/shell/shell.h"
-#include "record/launch.h"
+#include "record/job/launch.h"
 
 #include <signal.h>
 #include <sys/mman.h>

@@ -1,10 +1,11 @@
 #include "cli/shell/shell.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "cli/command.h"
 #include "cli/shell/setting.h"
 #include "cli/shell/settings_file.h"
-#include "report/view.h"
+#include "report/views.h"
+#include "table/view.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,9 +1,9 @@
 #include "cli/sweep/build.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "cli/trials.h"
-#include "format/output_file.h"
+#include "store/file/output_file.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>

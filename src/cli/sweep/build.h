@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/sweep/plan.h"
-#include "format/store.h"
+#include "store/store.h"
 
 #define BUILD_LOG "optimization-report.txt"
 

@@ -1,7 +1,7 @@
 #include "cli/sweep/plan.h"
 
 #include "base/buffer.h"
-#include "base/lines.h"
+#include "base/text/lines.h"
 
 #include <ctype.h>
 

@@ -1,11 +1,11 @@
 /* Callgrind's format, for KCachegrind and callgrind_annotate. An inlined function is a function of
  * its own, as in dwell's reports. */
-#include "format/callgrind.h"
-#include "base/glyph.h"
-#include "base/install.h"
+#include "store/foreign/callgrind.h"
+#include "analysis/calls/call_pairs.h"
+#include "base/system/install.h"
+#include "base/text/glyph.h"
 #include "export/exporter.h"
-#include "profile/labels.h"
-#include "query/call_pairs.h"
+#include "store/profile/labels.h"
 
 #include <ctype.h>
 #include <inttypes.h>

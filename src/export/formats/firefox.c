@@ -1,10 +1,10 @@
 /* The Firefox Profiler's processed format, version 49, which later versions upgrade as they load
  * it. Each thread has its own tables, and each table is an object of columns. */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "export/exporter.h"
-#include "export/json.h"
 #include "export/lanes.h"
 #include "query/origin.h"
+#include "table/json.h"
 
 enum category {
     CATEGORY_OTHER,

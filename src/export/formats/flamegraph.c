@@ -2,7 +2,7 @@
 #include "export/drawing.h"
 #include "export/exporter.h"
 #include "query/numbers.h"
-#include "query/tree.h"
+#include "query/sums/tree.h"
 
 #define LEAST_WIDTH 0.5
 #define LETTER_WIDTH 6.7

@@ -1,9 +1,9 @@
 /* Folded stacks: one stack a line, as flame graph tools read them. */
 #include "base/buffer.h"
-#include "base/glyph.h"
+#include "base/text/glyph.h"
 #include "export/exporter.h"
-#include "profile/labels.h"
-#include "query/tree.h"
+#include "query/sums/tree.h"
+#include "store/profile/labels.h"
 
 #include <math.h>
 #include <string.h>

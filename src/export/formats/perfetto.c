@@ -1,9 +1,9 @@
 /* The Trace Event format, which Perfetto opens. Slices on one track must nest, so a thread's
  * stacks, waits and tasks each get a track of their own. */
 #include "export/exporter.h"
-#include "export/json.h"
 #include "export/lanes.h"
-#include "format/tables/marked_counter.h"
+#include "store/tables/marks/marked_counter.h"
+#include "table/json.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* speedscope's own format: one sampled profile for each thread, in the order of time. */
-#include "base/install.h"
+#include "base/system/install.h"
 #include "export/exporter.h"
-#include "export/json.h"
 #include "export/lanes.h"
+#include "table/json.h"
 
 /* A frame's index is that of its group. The one after the last stands for hidden stacks. */
 static void write_frames(const struct lanes *lanes, FILE *stream)

@@ -1,10 +1,10 @@
 #include "export/pyroscope/client.h"
 
 #include "base/clock.h"
-#include "base/glyph.h"
-#include "base/install.h"
-#include "base/library.h"
-#include "base/lines.h"
+#include "base/system/install.h"
+#include "base/system/library.h"
+#include "base/text/glyph.h"
+#include "base/text/lines.h"
 
 #include <ctype.h>
 #include <curl/curl.h>

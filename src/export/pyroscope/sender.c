@@ -1,6 +1,6 @@
 #include "export/pyroscope/sender.h"
 
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "export/pyroscope/spool.h"
 
 #define LAST_TRIES_NS (3 * SECOND)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "format/store.h"
+#include "store/store.h"
 
 struct sender;
 

@@ -1,8 +1,8 @@
 #include "export/sqlite/database.h"
 
 #include "base/buffer.h"
-#include "base/library.h"
-#include "export/json.h"
+#include "base/system/library.h"
+#include "table/json.h"
 
 #include <sqlite3.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "format/store.h"
+#include "store/store.h"
 
 struct database {
     struct sqlite3 *connection;

@@ -1,6 +1,6 @@
 #include "export/sqlite/tables.h"
 
-#include "profile/labels.h"
+#include "store/profile/labels.h"
 
 static void add_runs(struct database *database, const struct query *query)
 {

@@ -1,10 +1,10 @@
 /* Callgrind's and Cachegrind's files: costs of single places, and of calls with their callees. Each
  * event becomes a metric of its name. */
-#include "format/callgrind.h"
-#include "base/lines.h"
-#include "format/tables/edge.h"
+#include "store/foreign/callgrind.h"
+#include "base/text/lines.h"
 #include "import/importer.h"
 #include "import/named_stacks.h"
+#include "store/tables/calls/edge.h"
 
 #include <math.h>
 

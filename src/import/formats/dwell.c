@@ -1,7 +1,7 @@
 /* dwell's own recordings. */
-#include "format/reader.h"
 #include "import/importer.h"
 #include "import/summing.h"
+#include "store/file/reader.h"
 
 static bool recognise(const struct import_input *input)
 {

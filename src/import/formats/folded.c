@@ -1,5 +1,5 @@
 /* Folded stacks: on each line, frames from the root joined by ';', then a space and a weight. */
-#include "base/lines.h"
+#include "base/text/lines.h"
 #include "import/importer.h"
 #include "import/named_stacks.h"
 

@@ -2,14 +2,14 @@
  * It does not name the program, so that is told by how well a file's code fits. */
 #include "arch/calling.h"
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "elf/symbols.h"
-#include "format/tables/edge.h"
 #include "import/contents.h"
 #include "import/importer.h"
 #include "import/named_stacks.h"
-#include "record/modules.h"
-#include "record/sites.h"
+#include "process/modules.h"
+#include "process/naming/sites.h"
+#include "store/tables/calls/edge.h"
 #include "unwind/table.h"
 
 #include <dirent.h>

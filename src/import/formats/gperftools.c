@@ -1,12 +1,12 @@
 /* The CPU profiles of gperftools: a header, counted stacks and a trailer in words of the program's
  * size, and then the text of /proc/self/maps. */
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/lines.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
 #include "import/importer.h"
-#include "record/renaming.h"
-#include "record/stacks.h"
-#include "source/procfs.h"
+#include "process/naming/renaming.h"
+#include "process/procfs.h"
+#include "process/stacks.h"
 #include "unwind/table.h"
 
 #include <inttypes.h>

@@ -1,17 +1,17 @@
 /* perf.data, as a file or a stream. Its samples go through the recorder's own unwinder. */
 #include "base/clock.h"
+#include "base/text/shell_words.h"
 #include "import/contents.h"
 #include "import/importer.h"
 #include "import/perf/event_names.h"
 #include "import/perf/programs.h"
 #include "import/perf/records.h"
 #include "import/perf/survey.h"
-#include "record/launch.h"
-#include "record/naming.h"
-#include "record/renaming.h"
-#include "record/stacks.h"
-#include "source/counters/generic.h"
-#include "source/queue.h"
+#include "process/events/generic_events.h"
+#include "process/events/queue.h"
+#include "process/naming/naming.h"
+#include "process/naming/renaming.h"
+#include "process/stacks.h"
 
 #include <inttypes.h>
 
@@ -220,7 +220,7 @@ static char *command_of(struct perf_file *file)
     for (size_t i = file->command.count; i-- > 0;)
         first = strcmp(file->command.items[i], "--") == 0 ? i + 1 : first;
     vector_push(&file->command, NULL);
-    return launch_quote(file->command.items + first);
+    return shell_words_join(file->command.items + first);
 }
 
 static uint32_t clock_frequency(const struct reader *reader)

@@ -1,6 +1,6 @@
 /* The text of `perf script`: for each sample a header line, then a line for each frame. */
-#include "base/file.h"
-#include "base/lines.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
 #include "import/importer.h"
 #include "import/named_stacks.h"
 #include "import/perf/event_names.h"

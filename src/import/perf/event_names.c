@@ -1,6 +1,6 @@
 #include "import/perf/event_names.h"
 
-#include "base/lines.h"
+#include "base/text/lines.h"
 
 #define MODIFIERS "ukhIGHpPSDWebR"
 

@@ -1,7 +1,7 @@
 /* From the names that perf gives its events to metrics. A zeroed one is empty. */
 #pragma once
 
-#include "format/rows.h"
+#include "store/rows.h"
 
 struct event_names {
     struct map measures; /* by the text of perf's name */

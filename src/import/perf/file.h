@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/vector.h"
-#include "source/perf_records.h"
+#include "process/events/perf_records.h"
 
 /* The types that perf adds to the kernel's. */
 enum {

@@ -1,7 +1,7 @@
 /* The processes and threads of a perf.data file. Only those with samples get rows. */
 #pragma once
 
-#include "record/address_space.h"
+#include "process/address_space.h"
 
 /* With `store` and `run` set it is ready. */
 struct perf_programs {

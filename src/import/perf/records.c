@@ -1,7 +1,7 @@
 #include "import/perf/records.h"
 
 #include "base/buffer.h"
-#include "base/progress.h"
+#include "base/system/progress.h"
 
 #include <zstd.h>
 

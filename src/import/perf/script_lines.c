@@ -1,7 +1,7 @@
 #include "import/perf/script_lines.h"
 
 #include "base/clock.h"
-#include "base/lines.h"
+#include "base/text/lines.h"
 
 #define BLANKS " \t"
 #define DIGITS "0123456789"

@@ -2,9 +2,9 @@
 
 #include "arch/perf_registers.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/hash.h"
-#include "base/lines.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
 #include "import/perf/records.h"
 #include "symbols/kernel.h"
 

@@ -5,8 +5,8 @@
  * [kernel], under the stacks in which stops found the thread leaving the kernel. */
 #pragma once
 
+#include "process/events/event.h"
 #include "record/time/books.h"
-#include "source/event.h"
 
 struct kernel_sample {
     uint64_t time, weight;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "format/rows.h"
+#include "store/rows.h"
 
 struct books {
     struct store *store;

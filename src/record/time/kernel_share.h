@@ -7,8 +7,8 @@
  * function's total changes. */
 #pragma once
 
+#include "process/events/event.h"
 #include "record/time/books.h"
-#include "source/event.h"
 
 struct stop_sample {
     struct sample row; /* with its user stack, or 0 */

@@ -1,9 +1,9 @@
 /* Splits one thread's life into running, runnable and blocked, and charges what is not running. */
 #pragma once
 
-#include "format/tables/span.h"
+#include "process/events/event.h"
 #include "record/time/wait_pool.h"
-#include "source/event.h"
+#include "store/tables/waits/span.h"
 
 enum life_state {
     LIFE_UNKNOWN, /* it was found alive, and has not shown what it does */

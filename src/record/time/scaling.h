@@ -6,9 +6,9 @@
 #pragma once
 
 #include "base/map.h"
-#include "format/release.h"
+#include "process/events/event.h"
 #include "record/time/kernel_share.h"
-#include "source/event.h"
+#include "store/release.h"
 
 struct thread_time {
     thread_id thread;

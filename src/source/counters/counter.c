@@ -1,6 +1,6 @@
 #include "source/counters/counter.h"
 
-#include "source/counters/pmu.h"
+#include "source/counters/events/pmu.h"
 
 #include <string.h>
 

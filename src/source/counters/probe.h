@@ -2,7 +2,7 @@
 #pragma once
 
 #include "source/counters/counter.h"
-#include "source/counters/pmu.h"
+#include "source/counters/events/pmu.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "source/counters/sampling.h"
 
 #include "base/random.h"
-#include "source/counters/names.h"
+#include "source/counters/events/names.h"
 
 #include <string.h>
 

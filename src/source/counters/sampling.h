@@ -1,10 +1,10 @@
 /* Sets counters up for sampling, and lays them out as a source wants them. */
 #pragma once
 
-#include "format/tables/memory_access.h"
 #include "source/counters/counter.h"
-#include "source/counters/pmu.h"
+#include "source/counters/events/pmu.h"
 #include "source/source.h"
+#include "store/tables/counters/memory_access.h"
 
 /* Gives each event a period or a rate, unless its name did, to yield about `rate` samples for each
  * second of CPU time. Those that the user did not ask for get a part of that. */

@@ -1,7 +1,7 @@
 #include "source/counters/usage.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/system/file.h"
 
 #include <math.h>
 #include <string.h>

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/random.h"
+#include "process/procfs.h"
 #include "source/perf/events.h"
-#include "source/procfs.h"
 
 struct bursts {
     struct perf_events *events;

@@ -1,8 +1,8 @@
 #include "source/perf/cpu_times.h"
 
 #include "base/clock.h"
-#include "source/procfs.h"
-#include "source/stopper.h"
+#include "process/procfs.h"
+#include "source/takeover/stopper.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 /* The thread that empties the rings. It does nothing slow, so that they do not overflow. */
 #include "arch/perf_registers.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
+#include "process/events/perf_records.h"
 #include "source/perf/state.h"
-#include "source/perf_records.h"
 
 #include <poll.h>
 

@@ -1,7 +1,7 @@
 #include "source/perf/events.h"
 
 #include "arch/perf_registers.h"
-#include "source/perf_records.h"
+#include "process/events/perf_records.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -1,6 +1,6 @@
 #include "source/perf/rings.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 #include <errno.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 /* Samples with perf_event_open on a software clock. */
-#include "base/file.h"
-#include "base/thread.h"
+#include "base/system/file.h"
+#include "base/system/thread.h"
 #include "source/perf/period.h"
 #include "source/perf/state.h"
 

@@ -5,7 +5,7 @@
 #include "source/perf/bursts.h"
 #include "source/perf/cpu_times.h"
 #include "source/perf/waiters.h"
-#include "source/stopper.h"
+#include "source/takeover/stopper.h"
 
 #include <pthread.h>
 

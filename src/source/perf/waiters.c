@@ -1,8 +1,8 @@
 #include "source/perf/waiters.h"
 
 #include "base/clock.h"
-#include "source/blocked.h"
-#include "source/watch.h"
+#include "source/threads/blocked.h"
+#include "source/threads/watch.h"
 
 enum {
     LOOKS_A_SECOND = 3000,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "source/procfs.h"
+#include "process/procfs.h"
 
 struct waiters {
     struct glimpser *glimpser;

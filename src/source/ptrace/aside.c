@@ -2,7 +2,7 @@
  * one that executes a setuid file. What it does from then on is not sampled. */
 #include "source/ptrace/state.h"
 
-#include "source/procfs.h"
+#include "process/procfs.h"
 #include "source/stop/privileged.h"
 
 #include <sys/ptrace.h>

@@ -1,8 +1,8 @@
 /* Takes hold of the target's threads. PTRACE_SEIZE neither stops nor wakes them. */
 #include "source/ptrace/state.h"
 
+#include "process/procfs.h"
 #include "source/obstacle.h"
-#include "source/procfs.h"
 #include "source/stop/seize.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "source/ptrace/first_page.h"
 
 #include "base/hash.h"
-#include "source/watch.h"
+#include "source/threads/watch.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
  * It tells apart libraries that take turns at one address, even under one path and inode number. */
 #pragma once
 
-#include "source/event.h"
+#include "process/events/event.h"
 
 /* A hash of the page at `address`; 0 where there is none. */
 uint64_t first_page_hash(uint32_t tid, uint64_t address);

@@ -6,8 +6,8 @@
  * shares are unbiased, and sums are the kernel's. Nothing here touches the system. */
 #pragma once
 
-#include "source/event.h"
-#include "source/watch.h"
+#include "process/events/event.h"
+#include "source/threads/watch.h"
 
 struct ledger {
     uint64_t visited_at, settled_at;

@@ -2,12 +2,12 @@
 
 #include "arch/calling.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/hash.h"
-#include "base/lines.h"
-#include "source/procfs.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
+#include "process/procfs.h"
 #include "source/ptrace/first_page.h"
-#include "source/watch.h"
+#include "source/threads/watch.h"
 
 #include <limits.h>
 #include <unistd.h>

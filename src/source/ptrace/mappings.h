@@ -7,7 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/vector.h"
-#include "source/queue.h"
+#include "process/events/queue.h"
 
 struct known_mapping {
     uint64_t start, end;

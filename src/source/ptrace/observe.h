@@ -1,7 +1,7 @@
 /* Turns a thread's totals, and glimpses of its waits, into events. */
 #pragma once
 
-#include "source/event.h"
+#include "process/events/event.h"
 
 struct tracer;
 struct traced_thread;

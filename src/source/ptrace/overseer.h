@@ -2,7 +2,7 @@
  * on the tracer's thread, which may do anything with a stopped thread but must leave it stopped. */
 #pragma once
 
-#include "source/procfs.h"
+#include "process/procfs.h"
 
 struct overseer {
     /* The process's old program is gone. Its EVENT_EXEC has not been pushed yet. */

@@ -2,9 +2,9 @@
  * A blocked thread is never stopped, since that would wake it. */
 #include "source/ptrace/state.h"
 
-#include "source/procfs.h"
+#include "process/procfs.h"
+#include "source/stop/calls/timeout.h"
 #include "source/stop/seize.h"
-#include "source/stop/timeout.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>

@@ -1,8 +1,8 @@
 #include "source/ptrace/state.h"
 
 #include "arch/fault.h"
-#include "source/procfs.h"
-#include "source/stop/lost_call.h"
+#include "process/procfs.h"
+#include "source/stop/calls/lost_call.h"
 
 #include <sys/ptrace.h>
 

@@ -4,7 +4,7 @@
  * scheduler left it, typically in the call that it was just woken from, and that is no sample. */
 #pragma once
 
-#include "arch/stopped_registers.h"
+#include "source/stop/stopped_registers.h"
 
 struct tracer;
 struct traced_thread;

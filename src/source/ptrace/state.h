@@ -4,8 +4,6 @@
 
 #include "base/map.h"
 #include "base/random.h"
-#include "source/blocked.h"
-#include "source/ptrace/cover.h"
 #include "source/ptrace/ledger.h"
 #include "source/ptrace/mappings.h"
 #include "source/ptrace/observe.h"
@@ -13,9 +11,11 @@
 #include "source/ptrace/samples.h"
 #include "source/ptrace/tracer.h"
 #include "source/ptrace/workers.h"
-#include "source/stack_copy.h"
 #include "source/stop/mend.h"
 #include "source/stop/self_tracing.h"
+#include "source/takeover/cover.h"
+#include "source/threads/blocked.h"
+#include "source/threads/stack_copy.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -2,8 +2,8 @@
  * whatever can be done afterwards is done afterwards. */
 #include "source/ptrace/state.h"
 
-#include "base/file.h"
-#include "source/procfs.h"
+#include "base/system/file.h"
+#include "process/procfs.h"
 #include "source/stop/ignored_signals.h"
 #include "source/stop/privileged.h"
 

@@ -1,7 +1,7 @@
 /* The tracer's records of threads and processes. */
 #include "source/ptrace/state.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t tid)
 {

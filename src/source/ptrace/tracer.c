@@ -2,8 +2,8 @@
  */
 #include "source/ptrace/state.h"
 
-#include "base/thread.h"
-#include "source/procfs.h"
+#include "base/system/thread.h"
+#include "process/procfs.h"
 
 #include <poll.h>
 #include <sched.h>

@@ -5,8 +5,8 @@
  * that were noted for deep stacks or for their time in the kernel. */
 #pragma once
 
-#include "source/ptrace/cover.h"
 #include "source/source.h"
+#include "source/takeover/cover.h"
 
 struct tracer;
 

@@ -1,7 +1,7 @@
 #include "source/ptrace/workers.h"
 
 #include "base/clock.h"
-#include "source/procfs.h"
+#include "process/procfs.h"
 
 #include <sys/stat.h>
 

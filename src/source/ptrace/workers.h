@@ -5,8 +5,8 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "process/events/queue.h"
 #include "source/ptrace/ledger.h"
-#include "source/queue.h"
 
 struct worker {
     struct watch watch;

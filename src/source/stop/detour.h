@@ -6,7 +6,7 @@
  * tracer that is still there may end it early, by writing the registers back. */
 #pragma once
 
-#include "arch/stopped_registers.h"
+#include "source/stop/stopped_registers.h"
 
 #include <stddef.h>
 

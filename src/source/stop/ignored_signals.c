@@ -1,6 +1,6 @@
 #include "source/stop/ignored_signals.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 #include <signal.h>
 #include <string.h>

@@ -3,11 +3,11 @@
 #include "arch/perf_registers.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "source/stop/descriptor.h"
+#include "source/stop/calls/descriptor.h"
+#include "source/stop/calls/lost_call.h"
+#include "source/stop/calls/remainder.h"
+#include "source/stop/calls/timeout.h"
 #include "source/stop/ignored_signals.h"
-#include "source/stop/lost_call.h"
-#include "source/stop/remainder.h"
-#include "source/stop/timeout.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -10,8 +10,8 @@
  * It may watch further calls in that way, and never interrupts a call that it watches. */
 #pragma once
 
-#include "arch/stopped_registers.h"
 #include "source/stop/detour.h"
+#include "source/stop/stopped_registers.h"
 
 enum mend_stage {
     MEND_OUTSIDE,  /* of any call that is watched */

@@ -1,7 +1,7 @@
 #include "source/stop/privileged.h"
 
-#include "base/file.h"
-#include "source/procfs.h"
+#include "base/system/file.h"
+#include "process/procfs.h"
 #include "source/stop/detour.h"
 #include "source/stop/tracee.h"
 

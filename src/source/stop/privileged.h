@@ -2,7 +2,7 @@
  * capabilities, unless its tracer has CAP_SYS_PTRACE. So such a file must be executed untraced. */
 #pragma once
 
-#include "arch/stopped_registers.h"
+#include "source/stop/stopped_registers.h"
 
 /* At PTRACE_EVENT_EXEC, before the new program's first instruction. If it has been denied rights,
  * has it execute its file once more and returns true. The caller then detaches it. */

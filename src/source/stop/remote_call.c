@@ -1,7 +1,7 @@
 #include "source/stop/remote_call.h"
 
 #include "base/clock.h"
-#include "source/procfs.h"
+#include "process/procfs.h"
 #include "source/stop/detour.h"
 
 #include <signal.h>

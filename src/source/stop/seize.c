@@ -1,7 +1,7 @@
 #include "source/stop/seize.h"
 
 #include "base/clock.h"
-#include "source/procfs.h"
+#include "process/procfs.h"
 
 #include <errno.h>
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 #include "source/stop/self_tracing.h"
 
-#include "base/file.h"
 #include "base/hash.h"
+#include "base/system/file.h"
 #include "elf/module.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "source/stop/tracee.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 #include <errno.h>
 #include <string.h>

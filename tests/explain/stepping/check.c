@@ -5,10 +5,10 @@
  * that much later, as the recorder does. A window ends where the two paths part. */
 #include "tracee.h"
 
-#include "arch/emulator.h"
 #include "base/random.h"
-#include "record/live_files.h"
-#include "record/probe/thread_pointer.h"
+#include "collect/probe/thread_pointer.h"
+#include "emulate/emulator.h"
+#include "process/live_files.h"
 
 #include <inttypes.h>
 

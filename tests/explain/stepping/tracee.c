@@ -1,8 +1,8 @@
 #include "tracee.h"
 
-#include "arch/stopped_registers.h"
 #include "base/clock.h"
-#include "record/live_files.h"
+#include "process/live_files.h"
+#include "source/stop/stopped_registers.h"
 
 #include <Zydis/Zydis.h>
 #include <elf.h>

@@ -6,13 +6,13 @@
  * turn. With a seed that is odd, there are also frames, tasks, counters and locks, and
  * the samples differ in weight. */
 #include "base/random.h"
-#include "format/rows.h"
-#include "format/tables/contention.h"
-#include "format/tables/marked_frame.h"
-#include "format/tables/marked_task.h"
-#include "format/tables/span.h"
-#include "format/tables/wakeup.h"
-#include "format/writer.h"
+#include "store/file/writer.h"
+#include "store/rows.h"
+#include "store/tables/locks/contention.h"
+#include "store/tables/marks/marked_frame.h"
+#include "store/tables/marks/marked_task.h"
+#include "store/tables/waits/span.h"
+#include "store/tables/waits/wakeup.h"
 
 #include <math.h>
 

@@ -83,7 +83,7 @@ export class Profile {
     return (this.builtStackTree ??= new SampleTree(this.tables.stacks.parent, this.tables.samples.stack));
   }
 
-  /** Which functions a focus or ignore pattern stands for, by the rules of src/query/function_choice.h. */
+  /** Which functions a focus or ignore pattern stands for, by the rules of src/query/select/function_choice.h. */
   functionTest(pattern: string): (name: string, shortName: string) => boolean {
     const isShown = (name: string, shortName: string): boolean => name === pattern && name !== shortName;
     for (let id = 1; id < this.tables.functions.rows; id++) if (isShown(this.functionName(id), this.shortName(id))) return isShown;

@@ -1,0 +1,58 @@
+# dwell_folder(SIDE FOLDER USED...) makes a library of a folder of src/, with its subfolders unless
+# they are libraries already. It sees its own headers and those of the folders that it uses,
+# directly or not, so any other include does not compile. It may use common folders and those of
+# its own side; only the top may use both sides.
+#
+# A folder names the outside libraries that it needs in its own *.cmake files, where ${layer} is
+# its target and ${home} its path.
+function(dwell_folder side folder)
+  string(REPLACE "/" "_" layer dwell_${folder})
+  set(home ${PROJECT_SOURCE_DIR}/src/${folder})
+  set(view ${PROJECT_BINARY_DIR}/layers/${layer})
+  get_filename_component(parent ${view}/${folder} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${home} ${view}/${folder} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${home}/*.c)
+  get_property(taken GLOBAL PROPERTY dwell_sources)
+  list(REMOVE_ITEM sources "${taken}" ${taken})
+  set_property(GLOBAL APPEND PROPERTY dwell_sources ${sources})
+  set_property(GLOBAL APPEND PROPERTY dwell_${side}_folders ${layer})
+  add_library(${layer} STATIC ${sources})
+  set_target_properties(${layer} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${view} DWELL_SIDE ${side})
+  target_include_directories(${layer} PUBLIC ${view})
+  target_link_libraries(${layer} PUBLIC dwell_settings)
+
+  foreach(used IN LISTS ARGN)
+    string(REPLACE "/" "_" library dwell_${used})
+    get_target_property(used_side ${library} DWELL_SIDE)
+    if(NOT side STREQUAL "top" AND NOT used_side MATCHES "^(common|${side})$")
+      message(FATAL_ERROR "src/${folder} is on the ${side} side, and may not use src/${used}")
+    endif()
+    target_link_libraries(${layer} PUBLIC ${library})
+  endforeach()
+  file(GLOB setups CONFIGURE_DEPENDS ${home}/*.cmake)
+  foreach(setup IN LISTS setups)
+    include(${setup})
+  endforeach()
+endfunction()
+
+# Links ${layer} against the named pkg-config modules.
+function(dwell_use_packages)
+  foreach(package IN LISTS ARGV)
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+    target_link_libraries(${layer} PUBLIC PkgConfig::${package})
+  endforeach()
+endfunction()
+
+add_library(dwell_settings INTERFACE)
+target_include_directories(dwell_settings INTERFACE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(dwell_settings INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
+if(DWELL_FUZZ)
+  target_compile_options(dwell_settings INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+if(DWELL_SANITIZE OR DWELL_FUZZ)
+  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(dwell_settings INTERFACE ${sanitize})
+  target_link_options(dwell_settings INTERFACE ${sanitize})
+endif()

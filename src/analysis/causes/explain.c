@@ -1,0 +1,317 @@
+#include "analysis/causes/explain.h"
+
+#include "analysis/causes/words/notes.h"
+#include "analysis/causes/words/telling.h"
+#include "base/buffer.h"
+
+#include <math.h>
+
+/* Shares of the elapsed time. */
+#define WORTH_A_FINDING 0.02
+#define WORTH_A_VERDICT 0.15
+#define WORTH_DIVIDING 0.1
+/* Shares of a finding's. */
+#define WORTH_A_WORD 0.03
+#define WORTH_EVIDENCE 0.2
+#define NEARLY_ALL 0.8
+
+/* The causes from the largest share to the smallest. */
+static void rank_causes(const double *shares, enum cause *ranked)
+{
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        size_t at = cause;
+        for (; at && shares[ranked[at - 1]] < shares[cause]; at--)
+            ranked[at] = ranked[at - 1];
+        ranked[at] = cause;
+    }
+}
+
+/* "70% waiting for memory, 30% computing". The caller frees it. */
+static char *list_shares(const double *shares)
+{
+    enum cause ranked[CAUSE_COUNT];
+    rank_causes(shares, ranked);
+    struct buffer list = {0};
+    for (size_t i = 0; i < CAUSE_COUNT && shares[ranked[i]] >= WORTH_A_WORD; i++)
+        buffer_printf(&list, "%s%.0f%% %s", i ? ", " : "", 100 * shares[ranked[i]],
+                      cause_phrase(ranked[i]));
+    return buffer_take_text(&list);
+}
+
+static bool is_of_core(enum cause cause)
+{
+    return cause <= CAUSE_SHARING;
+}
+
+/* The function of the program's own whose source has the hot loop, which may have been inlined. */
+static function_id choose_function(struct inquiry *inquiry, const struct suspect *suspect)
+{
+    const struct store *store = inquiry->store;
+    AUTO(map_free) struct map weights = {0};
+    map_for_each (entry, &suspect->locations)
+        for (site_id id = location_at(store, (location_id)entry->key)->site; id;
+             id = site_at(store, id)->inlined_at)
+            map_insert(&weights, site_at(store, id)->function)->value += entry->value;
+    location_id hottest = (location_id)heaviest_key(&suspect->locations);
+    site_id innermost = location_at(store, hottest)->site;
+    loop_id loop = site_at(store, innermost)->inlined_at ? loop_at(inquiry->code, hottest) : 0;
+    const char *written_in = loop ? loop_get(inquiry->code, loop)->written_in : NULL;
+    bool holds_loop = false;
+    for (site_id id = innermost; written_in && id; id = site_at(store, id)->inlined_at) {
+        const struct site *site = site_at(store, id);
+        holds_loop |= !strcmp(function_name(store, site->function), written_in);
+        if (holds_loop && site_is_programs(store, site) &&
+            (double)map_value(&weights, site->function) >=
+                NEARLY_ALL * (double)map_value(&weights, suspect->function))
+            return site->function;
+    }
+    return suspect->function;
+}
+
+static void tell_time(struct telling *telling)
+{
+    const struct suspect *suspect = telling->suspect;
+    const struct assessment *assessment = telling->assessment;
+    if (suspect->cpu_effect_ns < WORTH_EVIDENCE * suspect_effect(suspect))
+        return;
+    function_id callee = (function_id)heaviest_key(&suspect->callees);
+    double called = (double)map_value(&suspect->callees, callee) / suspect->cpu_ns;
+    if (called >= WORTH_EVIDENCE)
+        tell(telling, BASIS_MEASURED, "%.0f%% of its %s of CPU time is in its calls of %s",
+             100 * called, number_time(suspect->cpu_ns).text,
+             function_name(telling->store, callee));
+    if (assessment->shares[CAUSE_KERNEL] > NEARLY_ALL || assessment->user[CAUSE_UNKNOWN] == 1)
+        return;
+    AUTO_FREE char *list = list_shares(assessment->shares);
+    tell(telling, assessment->basis, "Its time divides into %s", list);
+    if (assessment->ipc > 0)
+        tell(telling, telling->finding->ipc_basis, "It runs %.2g instructions a cycle",
+             assessment->ipc);
+}
+
+static void tell_unknown(struct telling *telling)
+{
+    const struct suspect *suspect = telling->suspect;
+    const char *reason = why_not_probed(telling->store);
+    if (suspect->wait_effect_ns[CAUSE_UNKNOWN] > suspect->cpu_effect_ns)
+        tell(telling, BASIS_MEASURED,
+             "Threads were blocked for %s, in waits too short to be looked at",
+             number_time(suspect->wait_ns).text);
+    else if (reason)
+        tell(telling, BASIS_MEASURED, "It took %s of CPU time, but %s",
+             number_time(suspect->cpu_ns).text, reason);
+    else if (telling->assessment->doubts_branches)
+        tell(telling, BASIS_SIMULATED,
+             "It changes the data that its branches test, so emulation may have missed their "
+             "mispredictions; a longer run may tell");
+    else if (telling->assessment->probes >= FEWEST_PROBES)
+        tell(telling, BASIS_SIMULATED,
+             "Its branches or addresses depend on values that emulation cannot know, such as those "
+             "in vector registers; or it uses scatters, whose cost varies among processors");
+    else
+        tell(telling, BASIS_MEASURED,
+             "It took %s of CPU time, of which too little was emulated; a longer run may tell",
+             number_time(suspect->cpu_ns).text);
+    conclude(telling, 0, xstrdup("takes its time for a reason that is not known"), NULL);
+}
+
+static void tell_cause(struct telling *telling, enum cause cause)
+{
+    static void (*const tellers[CAUSE_COUNT])(struct telling *) = {
+        [CAUSE_COMPUTE] = tell_compute,   [CAUSE_MEMORY] = tell_memory,
+        [CAUSE_BRANCHES] = tell_branches, [CAUSE_SHARING] = tell_sharing,
+        [CAUSE_KERNEL] = tell_kernel,     [CAUSE_UNKNOWN] = tell_unknown};
+    if (tellers[cause])
+        tellers[cause](telling);
+    else
+        tell_wait(telling, cause);
+}
+
+static void tell_mixed(struct telling *telling)
+{
+    const double *shares = telling->assessment->shares;
+    enum cause ranked[CAUSE_COUNT];
+    rank_causes(shares, ranked);
+    AUTO_FREE char *list = list_shares(shares);
+    telling->finding->verdict = xformat("has no single cause: %s", list);
+    for (size_t i = 0; i < CAUSE_COUNT; i++)
+        if (ranked[i] != CAUSE_COMPUTE &&
+            (shares[ranked[i]] >= WORTH_EVIDENCE || !telling->finding->advice) &&
+            shares[ranked[i]] >= WORTH_A_WORD)
+            tell_cause(telling, ranked[i]);
+}
+
+/* A model may underrate a cost, so only what was measured narrows the bound. */
+static double most_gain(const struct suspect *suspect, const struct assessment *assessment)
+{
+    enum cause cause = assessment->cause;
+    if (cause == CAUSE_MIXED || cause == CAUSE_COMPUTE || cause == CAUSE_KERNEL ||
+        (is_of_core(cause) && assessment->ipc == 0))
+        return 1;
+    if (is_of_core(cause))
+        return 1 - assessment->shares[CAUSE_COMPUTE] / 2;
+    return fmax(assessment->shares[cause],
+                suspect->wait_effect_ns[cause] / suspect_effect(suspect));
+}
+
+static struct finding find(struct inquiry *inquiry, const struct suspect *suspect,
+                           const struct assessment *assessment)
+{
+    const struct store *store = inquiry->store;
+    const struct site *site = site_at(store, suspect_site(store, suspect));
+    struct finding finding = {
+        .function = choose_function(inquiry, suspect),
+        .file = text_at(store, site->file),
+        .line = site->line,
+        .cause = assessment->cause,
+        .time_ns = (uint64_t)(suspect->cpu_ns + suspect->wait_ns),
+        .share = suspect_effect(suspect) / inquiry->effect_ns,
+        .ipc = assessment->ipc,
+        .ipc_basis = assessment->ipc_is_measured ? BASIS_MEASURED : BASIS_ESTIMATED,
+    };
+    finding.name = function_name(store, finding.function);
+    finding.gain = finding.share * most_gain(suspect, assessment);
+    struct telling telling = {inquiry, store, suspect, assessment, &finding};
+    tell_time(&telling);
+    if (finding.cause == CAUSE_MIXED)
+        tell_mixed(&telling);
+    else
+        tell_cause(&telling, finding.cause);
+    conclude(&telling, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
+    finding.gain = finding.advice ? finding.gain : 0;
+    return finding;
+}
+
+static struct finding find_runnable(struct inquiry *inquiry)
+{
+    double share = inquiry->runnable_effect_ns / inquiry->effect_ns;
+    struct finding finding = {.name = "[the program]",
+                              .file = "",
+                              .cause = CAUSE_RUNNABLE,
+                              .time_ns = (uint64_t)inquiry->runnable_ns,
+                              .share = share,
+                              .gain = share};
+    struct telling telling = {inquiry, inquiry->store, .finding = &finding};
+    tell(&telling, BASIS_MEASURED,
+         "Its threads were ready to run for %s without getting a core; for %s of that none of them "
+         "had one",
+         number_time(inquiry->runnable_ns).text, number_time(inquiry->runnable_effect_ns).text);
+    conclude(
+        &telling, 0, xstrdup("waits for a core"),
+        xstrdup(
+            "Run it on a quieter machine, or raise its priority or its container's CPU quota."));
+    return finding;
+}
+
+/* A function whose loops have different causes is explained loop by loop. */
+static void divide_functions(struct inquiry *inquiry)
+{
+    vector_for_each (suspect, &inquiry->suspects)
+        if (suspect->cpu_effect_ns >= WORTH_DIVIDING * inquiry->effect_ns &&
+            suspect->probes.count && suspect->locations.count > 1)
+            map_insert(&inquiry->divided, suspect->function);
+    if (!inquiry->divided.count)
+        return;
+    inquiry_gather(inquiry);
+    vector_for_each (suspect, &inquiry->suspects) {
+        struct map_entry *causes = map_find(&inquiry->divided, suspect->function);
+        enum cause cause =
+            causes && suspect->loop ? suspect_assess(suspect, NULL).cause : CAUSE_UNKNOWN;
+        if (cause < CAUSE_MIXED && suspect->cpu_effect_ns >= WORTH_DIVIDING * inquiry->effect_ns)
+            causes->value |= 1u << cause;
+    }
+    struct map kept = {0};
+    map_for_each (entry, &inquiry->divided)
+        if (__builtin_popcountll(entry->value) > 1)
+            map_insert(&kept, entry->key);
+    map_free(&inquiry->divided);
+    inquiry->divided = kept;
+    inquiry_gather(inquiry);
+}
+
+static void add_to_breakdown(struct explanation *explanation, const struct suspect *suspect,
+                             const struct assessment *assessment, double share)
+{
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        struct breakdown_part *part = &explanation->breakdown[cause];
+        part->share += share * assessment->shares[cause];
+        enum basis basis = cause == CAUSE_KERNEL && suspect->kernel_is_inferred    ? BASIS_ESTIMATED
+                           : cause != CAUSE_UNKNOWN && assessment->user[cause] > 0 ? BASIS_ESTIMATED
+                                                                                   : BASIS_MEASURED;
+        part->basis = GREATER(part->basis, basis);
+    }
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->name, b->name);
+}
+
+void explain_profile(const struct query *query, struct explanation *explanation)
+{
+    AUTO(inquiry_close) struct inquiry inquiry;
+    inquiry_open(&inquiry, query);
+    inquiry_gather(&inquiry);
+    if (!(inquiry.effect_ns > 0) || run_at(query->store, 1)->times_distorted) {
+        vector_push(&explanation->notes, xstrdup("There are no sampled times to explain. Record a "
+                                                 "run of a second or more with 'dwell record'."));
+        return;
+    }
+    divide_functions(&inquiry);
+    double typical[CAUSE_COUNT];
+    bool has_typical = suspects_find_typical(&inquiry, typical);
+    explanation->elapsed_ns = (uint64_t)inquiry.effect_ns;
+    explanation->breakdown[CAUSE_RUNNABLE].share = inquiry.runnable_effect_ns / inquiry.effect_ns;
+    if (explanation->breakdown[CAUSE_RUNNABLE].share >= WORTH_A_FINDING)
+        vector_push(&explanation->findings, find_runnable(&inquiry));
+    vector_for_each (suspect, &inquiry.suspects) {
+        double share = suspect_effect(suspect) / inquiry.effect_ns;
+        /* Code that was never emulated, such as generated code, need not be like the rest. */
+        enum module_kind kind =
+            module_at(query->store, function_at(query->store, suspect->function)->module)->kind;
+        bool is_typical = has_typical && kind == MODULE_FILE &&
+                          function_at(query->store, suspect->function)->module;
+        struct assessment assessment = suspect_assess(suspect, is_typical ? typical : NULL);
+        add_to_breakdown(explanation, suspect, &assessment, share);
+        assessment = suspect_assess(suspect, NULL);
+        if (share >= WORTH_A_FINDING &&
+            !function_is_marker(query->store, suspect->function, MARKER_UNSAMPLED))
+            vector_push(&explanation->findings, find(&inquiry, suspect, &assessment));
+    }
+    vector_sort(&explanation->findings, compare_findings);
+    notes_add(&inquiry, explanation);
+}
+
+char *explanation_verdict(const struct explanation *explanation)
+{
+    vector_for_each (finding, &explanation->findings) {
+        /* A busy machine is no fault of the program's, and the division shows it. */
+        if (finding->cause == CAUSE_RUNNABLE)
+            continue;
+        double own = finding->share / (1 - explanation->breakdown[CAUSE_RUNNABLE].share);
+        if (own < WORTH_A_VERDICT || finding->cause == CAUSE_UNKNOWN)
+            break;
+        /* Time in the kernel without a caller is in the division. */
+        if (!strcmp(finding->name, MARKER_KERNEL))
+            continue;
+        return xformat("%s, with %.0f%% of the time, %s.", finding->name, 100 * finding->share,
+                       finding->verdict);
+    }
+    return NULL;
+}
+
+char *explanation_division(const struct explanation *explanation)
+{
+    double shares[CAUSE_COUNT];
+    enum basis basis = BASIS_MEASURED;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        shares[cause] = explanation->breakdown[cause].share;
+        basis = shares[cause] >= WORTH_A_WORD ? GREATER(basis, explanation->breakdown[cause].basis)
+                                              : basis;
+    }
+    if (!explanation->elapsed_ns || shares[CAUSE_UNKNOWN] > NEARLY_ALL)
+        return NULL;
+    AUTO_FREE char *list = list_shares(shares);
+    return xformat("The whole run: %s (%s).", list, basis_name(basis));
+}

@@ -1,0 +1,82 @@
+#include "analysis/causes/words/notes.h"
+
+#include "analysis/causes/words/telling.h"
+#include "base/system/file.h"
+#include "store/tables/property.h"
+
+/* Of the CPU time. */
+#define WORTH_A_NOTE 0.1
+/* Of a function's instructions, those that load or store a variable through the frame pointer. */
+#define UNOPTIMISED_TRAFFIC 0.33
+
+static const char *property_text(const struct store *store, const char *name)
+{
+    table_for_each (property, property, store)
+        if (!strcmp(text_at(store, property->name), name))
+            return text_at(store, property->text);
+    return NULL;
+}
+
+const char *why_not_probed(const struct store *store)
+{
+    const char *source = text_at(store, run_at(store, 1)->source);
+    bool is_imported = strcmp(source, "perf") != 0 && strcmp(source, "ptrace") != 0;
+    return probe_end(store) > 1 ? NULL
+           : is_imported        ? "it was not sampled by dwell"
+                                : property_text(store, PROPERTY_NO_PROBE);
+}
+
+static void note_optimisation(const struct inquiry *inquiry, double cpu_ns, struct strings *notes)
+{
+    const char *file = property_text(inquiry->store, PROPERTY_UNOPTIMISED);
+    double suspicious_ns = 0;
+    vector_for_each (suspect, &inquiry->suspects)
+        if (PROBE_MEAN(suspect, frame_accesses) >
+            UNOPTIMISED_TRAFFIC * PROBE_MEAN(suspect, instructions))
+            suspicious_ns += suspect->cpu_ns;
+    if (file)
+        vector_push(notes, xformat("This is an unoptimised build: %s was compiled with -O0. Build "
+                                   "with -O2 -g and record again before changing anything.",
+                                   path_base(file)));
+    else if (suspicious_ns > 4 * WORTH_A_NOTE * cpu_ns)
+        vector_push(
+            notes,
+            xstrdup(
+                "This looks like an unoptimised build: its hot code keeps every variable on the "
+                "stack (simulated). Build with -O2 -g and record again before changing anything."));
+}
+
+static void note_debug_information(const struct inquiry *inquiry, double cpu_ns,
+                                   struct strings *notes)
+{
+    const struct store *store = inquiry->store;
+    AUTO(map_free) struct map modules = {0};
+    vector_for_each (suspect, &inquiry->suspects) {
+        const struct function *function = function_at(store, suspect->function);
+        if (module_at(store, function->module)->kind == MODULE_FILE && function->module &&
+            !function->file && function_origin(store, suspect->function) == ORIGIN_PROGRAM &&
+            !site_at(store, suspect_site(store, suspect))->line)
+            map_insert(&modules, function->module)->value += (uint64_t)suspect->cpu_ns;
+    }
+    module_id module = (module_id)heaviest_key(&modules);
+    if (module && (double)map_value(&modules, module) > WORTH_A_NOTE * cpu_ns)
+        vector_push(notes, xformat("%s has no debug information, so lines, types and fields cannot "
+                                   "be named. Build it with -g, or install its debug package.",
+                                   path_base(text_at(store, module_at(store, module)->path))));
+}
+
+void notes_add(const struct inquiry *inquiry, struct explanation *explanation)
+{
+    double cpu_ns = 0;
+    vector_for_each (suspect, &inquiry->suspects)
+        cpu_ns += suspect->cpu_ns;
+    note_optimisation(inquiry, cpu_ns, &explanation->notes);
+    explanation->is_unoptimised = explanation->notes.count;
+    note_debug_information(inquiry, cpu_ns, &explanation->notes);
+    const char *reason = why_not_probed(inquiry->store);
+    if (reason)
+        vector_push(&explanation->notes, xformat("No code was emulated, because %s.", reason));
+    if (run_end(inquiry->store) > 1 && !run_at(inquiry->store, 1)->has_waits)
+        vector_push(&explanation->notes,
+                    xstrdup("Waits were not measured, so the shares are of CPU time."));
+}

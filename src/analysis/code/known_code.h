@@ -1,0 +1,75 @@
+/* The inside of a code index, for the files that answer from it. */
+#pragma once
+
+#include "analysis/code/loops.h"
+#include "code/flow_graph.h"
+#include "code/module_code.h"
+#include "query/sums/stack_sums.h"
+#include "store/tables/code/code_line.h"
+
+struct known_module;
+
+struct known_routine {
+    struct known_module *home;
+    module_id module;
+    function_id function;
+    struct routine routine;
+    struct flow_graph graph;
+    const struct store *names; /* holds its sites: the profile's, or the index's own */
+    site_id *sites;            /* for each instruction, once asked for */
+    loop_id first_loop;        /* 0 until its loops are asked for */
+};
+
+/* Part of a kept routine, which is decoded on first use. */
+struct kept_range {
+    struct address_range range;
+    const uint8_t *bytes;
+    uint64_t entry;
+    function_id function;
+};
+
+struct known_module {
+    module_id row;
+    enum machine machine;
+    struct VECTOR(struct kept_range) ranges; /* these two are in order of address */
+    struct VECTOR(struct code_line) lines;
+    struct map jumps, labels; /* texts, by address */
+    bool tried_file;
+    struct module_code file; /* its `elf` is NULL when the file is gone or has changed */
+    struct map routines;     /* by entry */
+    /* From a run that counted instructions: by address, and by the hash of a jump's two ends. */
+    struct map executed, taken, taken_from;
+};
+
+/* One metric's sums, and for each function the indexes of those in which it has a frame. */
+struct metric_sums {
+    struct query_metric metric;
+    struct amount whole;
+    struct stack_sums sums;
+    struct map of_function; /* struct indexes */
+};
+
+struct code_index {
+    const struct query *query;
+    struct store *scratch;
+    struct map modules;
+    struct map routine_of_location;
+    struct VECTOR(struct loop_info *) loops;
+    struct VECTOR(struct metric_sums *) metrics;
+    struct map sources; /* struct source_lines */
+    struct strings warnings;
+    bool counts_read, has_counts;
+};
+
+struct known_module *known_module(struct code_index *index, module_id module);
+/* NULL where the code cannot be had. */
+struct known_routine *known_routine_at(struct code_index *index, location_id location);
+/* Row 0 of `known->names` when an instruction has no site. */
+const struct site *known_site(struct code_index *index, struct known_routine *known,
+                              uint32_t instruction);
+/* Lives as long as the index, or is NULL. */
+const char *known_label(struct code_index *index, struct known_routine *known, uint64_t address);
+const struct metric_sums *known_sums(struct code_index *index, const struct query_metric *metric);
+
+/* The innermost loop around an instruction, or 0. */
+loop_id known_loop(struct code_index *index, struct known_routine *known, uint32_t instruction);

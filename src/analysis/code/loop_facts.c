@@ -1,0 +1,221 @@
+#include "analysis/code/loop_facts.h"
+
+#include "analysis/code/block_counts.h"
+#include "base/hash.h"
+
+#include <math.h>
+
+enum {
+    MOST_COPIES = 64
+};
+
+struct subject {
+    struct code_index *index;
+    struct known_routine *known;
+    const struct flow_graph *graph;
+    uint32_t loop;
+    struct indexes blocks; /* its own, without those of inner loops */
+};
+
+static const struct site *site_of(const struct subject *subject, uint32_t instruction)
+{
+    return known_site(subject->index, subject->known, instruction);
+}
+
+static unsigned inlining_depth(const struct store *names, const struct site *site)
+{
+    unsigned depth = 0;
+    for (; site->inlined_at; site = site_at(names, site->inlined_at))
+        depth++;
+    return depth;
+}
+
+static bool leaves(const struct subject *subject, const struct block *block)
+{
+    vector_for_each (successor, &block->successors)
+        if (!loop_holds(subject->graph, subject->loop, *successor))
+            return true;
+    return false;
+}
+
+static bool goes_round(const struct subject *subject, const struct block *block)
+{
+    vector_for_each (successor, &block->successors) {
+        const struct block *next = &subject->graph->blocks.items[*successor];
+        if (next->is_header && next->loop == subject->loop)
+            return true;
+    }
+    return false;
+}
+
+/* A loop's statement holds its condition, and comes before any break or return in its body. So of
+ * the branches that leave it or close it, this takes the least inlined and then the earliest. */
+static const struct site *statement_of(const struct subject *subject)
+{
+    const struct store *names = subject->known->names;
+    const struct site *best = NULL;
+    uint64_t best_rank = UINT64_MAX;
+    vector_for_each (number, &subject->blocks) {
+        const struct block *block = &subject->graph->blocks.items[*number];
+        if (!block->count)
+            continue;
+        const struct site *site = site_of(subject, block_last(block));
+        bool jumps =
+            instruction_jumps(&subject->known->routine.instructions.items[block_last(block)]);
+        bool steers = jumps && (leaves(subject, block) || goes_round(subject, block));
+        uint64_t rank =
+            (uint64_t)!steers << 56 | (uint64_t)inlining_depth(names, site) << 32 | site->line;
+        if (site->line && rank < best_rank) {
+            best = site;
+            best_rank = rank;
+        }
+    }
+    return best ? best : site_at(names, 0);
+}
+
+static uint64_t copy_key(const struct subject *subject, uint32_t at)
+{
+    const struct instruction *instruction = &subject->known->routine.instructions.items[at];
+    return hash_mix(hash_mix((uintptr_t)site_of(subject, at), instruction->operation),
+                    2U * instruction->loads + instruction->stores);
+}
+
+struct body {
+    struct map copies; /* of each instruction of the source, as near as site and kind tell */
+    struct indexes work;
+    struct addresses steps;
+};
+
+static bool is_unrolled_by(const struct subject *subject, const struct body *body, uint64_t factor)
+{
+    size_t repeated = 0;
+    bool exact = false, steps = false;
+    vector_for_each (at, &body->work) {
+        const struct instruction *instruction = &subject->known->routine.instructions.items[*at];
+        uint64_t copies = map_value(&body->copies, copy_key(subject, *at));
+        if (copies % factor && (instruction->stores || instruction->flow == FLOW_CALL))
+            return false;
+        repeated += copies % factor == 0;
+        exact |= copies == factor;
+    }
+    vector_for_each (step, &body->steps)
+        steps |= *step % factor == 0;
+    return exact && steps && 2 * repeated > body->work.count;
+}
+
+/* The compiler leaves no word of unrolling. Its sign is that most of the work, and every store and
+ * call, appears N times for one place in the source, while a counter moves by a multiple of N. */
+static uint16_t unrolling_of(const struct subject *subject)
+{
+    struct body body = {0};
+    vector_for_each (number, &subject->blocks) {
+        const struct block *block = &subject->graph->blocks.items[*number];
+        for (uint32_t at = block->first; at < block->first + block->count; at++) {
+            const struct instruction *instruction = &subject->known->routine.instructions.items[at];
+            if (instruction->is_add && instruction->immediate)
+                vector_push(&body.steps, instruction->immediate < 0
+                                             ? -(uint64_t)instruction->immediate
+                                             : (uint64_t)instruction->immediate);
+            bool counts = instruction->is_add || instruction->is_compare ||
+                          instruction_jumps(instruction) || instruction->is_padding;
+            if (counts || !site_of(subject, at)->line)
+                continue;
+            vector_push(&body.work, at);
+            map_insert(&body.copies, copy_key(subject, at))->value++;
+        }
+    }
+    uint16_t factor = (uint16_t)LESSER(MOST_COPIES, body.work.count);
+    while (factor > 1 && !is_unrolled_by(subject, &body, factor))
+        factor--;
+    map_free(&body.copies);
+    vector_free(&body.work);
+    vector_free(&body.steps);
+    return factor > 1 ? factor : 0;
+}
+
+/* Whether a block does nothing but test the loop's condition before its body. */
+static bool only_tests(const struct subject *subject, const struct block *block, uint32_t line)
+{
+    if (block->loop != subject->loop || !block->count || !leaves(subject, block) ||
+        goes_round(subject, block))
+        return false;
+    for (uint32_t at = block->first; at <= block_last(block); at++)
+        if (line ? site_of(subject, at)->line != line
+                 : subject->known->routine.instructions.items[at].stores)
+            return false;
+    return true;
+}
+
+/* A loop that tests at its top passes its header once more than it runs its body. */
+static uint64_t failed_tests(const struct subject *subject, uint32_t number)
+{
+    const struct block *blocks = subject->graph->blocks.items;
+    uint32_t line = blocks[number].count ? site_of(subject, block_last(&blocks[number]))->line : 0;
+    uint64_t failed = 0;
+    while (only_tests(subject, &blocks[number], line)) {
+        uint32_t next = number;
+        vector_for_each (successor, &blocks[number].successors)
+            if (loop_holds(subject->graph, subject->loop, *successor))
+                next = *successor;
+            else
+                failed += block_flow(subject->known, number, *successor);
+        if (!line || next == number || blocks[next].predecessors.count != 1)
+            break;
+        number = next;
+    }
+    return failed;
+}
+
+static void count(const struct subject *subject, struct loop_info *info)
+{
+    uint64_t entries = 0, rounds = 0, failed = 0;
+    vector_for_each (number, &subject->blocks) {
+        const struct block *block = &subject->graph->blocks.items[*number];
+        if (!block->is_header)
+            continue;
+        uint64_t runs = block_runs(subject->known, *number), again = 0;
+        vector_for_each (predecessor, &block->predecessors)
+            if (loop_holds(subject->graph, subject->loop, *predecessor))
+                again += block_flow(subject->known, *predecessor, *number);
+        entries += runs - LESSER(runs, again);
+        rounds = GREATER(rounds, runs);
+        failed += failed_tests(subject, *number);
+    }
+    info->entries = (double)entries;
+    /* With several ways in, a trip may pass several headers: the busiest stands for them. */
+    bool has_one_header = subject->graph->loops.items[subject->loop].header_count == 1;
+    info->trips = (double)(rounds - (has_one_header ? LESSER(rounds, failed) : 0));
+}
+
+static uint64_t address_of(const struct subject *subject, uint32_t number)
+{
+    const struct block *block = &subject->graph->blocks.items[number];
+    if (!block->count)
+        block = &subject->graph->blocks.items[block->predecessors.items[0]];
+    return subject->known->routine.instructions.items[block->first].address;
+}
+
+void loop_describe(struct code_index *index, struct known_routine *known, uint32_t loop,
+                   struct loop_info *info)
+{
+    struct subject subject = {index, known, &known->graph, .loop = loop};
+    for (uint32_t block = 0; block < known->graph.blocks.count; block++)
+        if (known->graph.blocks.items[block].loop == loop)
+            vector_push(&subject.blocks, block);
+    const struct loop *shape = &known->graph.loops.items[loop];
+    const struct site *statement = statement_of(&subject);
+    info->depth = shape->depth;
+    info->function = known->function;
+    info->module = known->module;
+    info->address = address_of(&subject, shape->header);
+    info->written_in = statement->function ? function_name(known->names, statement->function)
+                                           : function_name(index->query->store, known->function);
+    info->file = statement->file ? text_at(known->names, statement->file) : NULL;
+    info->line = statement->line;
+    info->vector_bits = shape->vector_bits;
+    info->unrolled = unrolling_of(&subject);
+    info->entries = info->trips = NAN;
+    if (counts_cover(index, known))
+        count(&subject, info);
+    vector_free(&subject.blocks);
+}

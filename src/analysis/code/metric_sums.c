@@ -1,0 +1,31 @@
+#include "analysis/code/known_code.h"
+
+static void file_under_functions(const struct store *store, struct metric_sums *sums, uint32_t at)
+{
+    site_id site = location_at(store, sums->sums.items[at].location)->site;
+    for (; site; site = site_at(store, site)->inlined_at) {
+        struct map_entry *entry = map_insert(&sums->of_function, site_at(store, site)->function);
+        if (!entry->pointer)
+            entry->pointer = xcalloc(1, sizeof(struct indexes));
+        struct indexes *list = entry->pointer;
+        if (!list->count || *vector_last(list) != at)
+            vector_push(list, at);
+    }
+}
+
+const struct metric_sums *known_sums(struct code_index *index, const struct query_metric *metric)
+{
+    vector_for_each (sums, &index->metrics)
+        if (strcmp((*sums)->metric.name, metric->name) == 0)
+            return *sums;
+    AUTO(tally_free) struct tally tally = {0};
+    tally_add_query(&tally, index->query, metric);
+    struct metric_sums *sums = xcalloc(1, sizeof *sums);
+    sums->metric = *metric;
+    sums->whole = tally.total;
+    stack_sums_build(&sums->sums, index->query, &tally);
+    for (uint32_t at = 0; at < sums->sums.count; at++)
+        file_under_functions(index->query->store, sums, at);
+    vector_push(&index->metrics, sums);
+    return sums;
+}

@@ -1,0 +1,233 @@
+#include "analysis/diff/namesakes.h"
+
+#include "analysis/diff/series.h"
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "base/system/file.h"
+#include "store/profile/labels.h"
+#include "store/profile/profile.h"
+#include "symbols/demangle.h"
+
+#include <ctype.h>
+
+/* What two functions must share to be a pair, from the surest on. */
+enum pass {
+    PASS_ALL_BUT_LINES, /* several are paired in the order of their lines */
+    PASS_LINE_AND_INSTANCE,
+    PASS_LINE,
+    PASS_SIGNATURE_AND_FILE,
+    PASS_SIGNATURE,
+    PASS_FILE, /* its parameters have changed */
+    PASS_REST, /* nothing says which belong together, so they are compared as one */
+};
+
+/* The functions of one side that have one label. */
+struct namesake {
+    const struct store *store;
+    function_id function; /* one of them */
+    bool is_new, is_paired;
+    char *short_name, *label;
+    const char *name; /* the result */
+    uint64_t key;
+};
+
+struct namesakes VECTOR(struct namesake);
+
+/* Other tools leave the marks of a compiler's copies in. */
+static char *plain_name(const char *name)
+{
+    const char *clone = strstr(name, " [clone .");
+    AUTO_FREE char *plain = xstrndup(name, clone ? (size_t)(clone - name) : strlen(name));
+    return demangle(plain);
+}
+
+/* A lambda is {lambda(int)#2} in a symbol, {lambda} where GCC inlined it, and $_1 for Clang. */
+static char *family_name(const char *name)
+{
+    if (!strstr(name, "{lambda") && !strstr(name, "<lambda") && !strstr(name, "$_"))
+        return plain_name(name);
+    struct buffer family = {0};
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        depth += strchr("<({", *at) != NULL;
+        if (*at == '$')
+            at += strspn(at + 1, "_0123456789");
+        else if (depth <= 0)
+            buffer_append_byte(&family, (uint8_t)*at);
+        depth -= strchr(">)}", *at) != NULL;
+    }
+    return buffer_take_text(&family);
+}
+
+static uint64_t key_of_label(const struct store *store, function_id id, bool is_new)
+{
+    AUTO_FREE char *label = plain_name(function_name(store, id));
+    return key_of_text(is_new, label);
+}
+
+static void add_side(struct namesakes *all, const struct store *store, bool is_new)
+{
+    AUTO(map_free) struct map seen = {0};
+    for (function_id id = 1; id < function_end(store); id++)
+        if (!map_insert(&seen, key_of_label(store, id, is_new))->value++)
+            vector_push(all,
+                        (struct namesake){store, id, is_new,
+                                          .short_name = family_name(function_short_name(store, id)),
+                                          .label = plain_name(function_name(store, id))});
+}
+
+static const char *instance_of(const struct namesake *namesake)
+{
+    return text_at(namesake->store, function_at(namesake->store, namesake->function)->instance);
+}
+
+/* Without debug information, the instance of a static function is its file. */
+static const char *file_of(const struct namesake *namesake)
+{
+    text_id file = function_at(namesake->store, namesake->function)->file;
+    return file                                 ? path_base(text_at(namesake->store, file))
+           : strchr(instance_of(namesake), '.') ? instance_of(namesake)
+                                                : "";
+}
+
+static uint64_t key_without_lines(uint64_t key, const char *text)
+{
+    for (bool in_number = false; *text; text++) {
+        in_number = *text == ':' || (in_number && isdigit((unsigned char)*text));
+        key = in_number ? key : hash_mix(key, (uint8_t)*text);
+    }
+    return key;
+}
+
+static uint64_t key_for(const struct namesake *namesake, enum pass pass)
+{
+    const struct function *function = function_at(namesake->store, namesake->function);
+    uint64_t file = key_of_text(0, file_of(namesake));
+    const char *signature = function_signature(namesake->store, namesake->function);
+    switch (pass) {
+    case PASS_ALL_BUT_LINES:
+        return key_without_lines(key_of_text(file, signature), instance_of(namesake));
+    case PASS_LINE:
+        return function->line ? hash_mix(file, function->line) : key_of_text(file, signature);
+    case PASS_LINE_AND_INSTANCE:
+        return key_of_text(hash_mix(file, function->line),
+                           function->line ? instance_of(namesake) : signature);
+    case PASS_SIGNATURE:
+        return key_of_text(0, signature);
+    case PASS_FILE:
+        return file;
+    default:
+        return key_of_text(file, signature);
+    }
+}
+
+static int by_short_name(const void *left, const void *right)
+{
+    return strcmp(((const struct namesake *)left)->short_name,
+                  ((const struct namesake *)right)->short_name);
+}
+
+static int by_key_and_place(const void *left, const void *right)
+{
+    const struct namesake *a = left, *b = right;
+    const struct function *x = function_at(a->store, a->function),
+                          *y = function_at(b->store, b->function);
+    int order = COMPARE(a->is_paired, b->is_paired);
+    order = order ? order : COMPARE(a->key, b->key);
+    order = order ? order : COMPARE(a->is_new, b->is_new);
+    order = order ? order : strcmp(text_at(a->store, x->file), text_at(b->store, y->file));
+    order = order ? order : COMPARE(x->line, y->line);
+    return order ? order : strverscmp(a->label, b->label);
+}
+
+static void pair(struct namesake *base, struct namesake *new)
+{
+    base->is_paired = new->is_paired = true;
+    base->name = new->name = strcmp(new->label, new->short_name) ? new->label : base->label;
+}
+
+/* Static functions of different files are different, however alike. */
+static bool files_may_agree(const struct namesake *base, const struct namesake *new)
+{
+    return !*file_of(base) || !*file_of(new) || !strcmp(file_of(base), file_of(new));
+}
+
+static void pair_by(enum pass pass, struct namesake *all, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        all[i].key = key_for(&all[i], pass);
+    qsort(all, count, sizeof *all, by_key_and_place);
+    for (size_t first = 0, end = 0; first < count && !all[first].is_paired; first = end) {
+        size_t in_base = 0;
+        for (; end < count && !all[end].is_paired && all[end].key == all[first].key; end++)
+            in_base += !all[end].is_new;
+        size_t in_new = end - first - in_base;
+        if (pass == PASS_REST && in_base && in_new) {
+            for (size_t i = first; i < end; i++)
+                all[i].name = function_signature(all[first].store, all[first].function);
+        } else if (in_base == in_new && (in_base == 1 || pass == PASS_ALL_BUT_LINES) &&
+                   files_may_agree(&all[first], &all[first + in_base])) {
+            for (size_t i = first; i < first + in_base; i++)
+                pair(&all[i], &all[i + in_base]);
+        }
+    }
+}
+
+/* A side that has neither parameters nor files cannot say which of the other's it means. */
+static void join_unknown(struct namesake *all, size_t count)
+{
+    bool is_left[2] = {false, false};
+    const struct namesake *vague = NULL;
+    for (struct namesake *at = all; at < all + count; at++) {
+        is_left[at->is_new] |= !at->is_paired;
+        if (!at->is_paired && !*file_of(at) && !function_at(at->store, at->function)->signature)
+            vague = at;
+    }
+    for (struct namesake *at = all; vague && is_left[0] && is_left[1] && at < all + count; at++)
+        if (!at->is_paired)
+            at->name = function_short_name(vague->store, vague->function);
+}
+
+static void name_namesakes(struct namesake *all, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        all[i].name = all[i].label;
+    if (count == 2 && all[0].is_new != all[1].is_new)
+        pair(&all[all[0].is_new], &all[all[1].is_new]);
+    else
+        for (enum pass pass = 0; count > 2 && pass <= PASS_REST; pass++)
+            pair_by(pass, all, count);
+    join_unknown(all, count);
+}
+
+void pair_namesakes(const struct store *base, const struct store *new, bool of_base,
+                    struct strings *names)
+{
+    AUTO(vector_free) struct namesakes all = {0};
+    add_side(&all, base, false);
+    add_side(&all, new, true);
+    vector_sort(&all, by_short_name);
+    for (size_t first = 0, end = 0; first < all.count; first = end) {
+        while (end < all.count && !by_short_name(&all.items[first], &all.items[end]))
+            end++;
+        name_namesakes(all.items + first, end - first);
+    }
+    AUTO(map_free) struct map by_label = {0}, taken = {0};
+    vector_for_each (namesake, &all) {
+        map_insert(&by_label, key_of_text(namesake->is_new, namesake->label))->pointer = namesake;
+        if (namesake->is_paired)
+            map_insert(&taken, key_of_text(0, namesake->name));
+    }
+    const struct store *own = of_base ? base : new;
+    vector_push(names, xstrdup(""));
+    for (function_id id = 1; id < function_end(own); id++) {
+        const struct namesake *namesake = map_pointer(&by_label, key_of_label(own, id, !of_base));
+        /* A pair may have moved to the line that is in the label of one that is gone. */
+        bool clashes = !namesake->is_paired && map_find(&taken, key_of_text(0, namesake->name));
+        vector_push(names, xformat("%s%s", namesake->name, clashes ? " [unmatched]" : ""));
+    }
+    vector_for_each (namesake, &all) {
+        free(namesake->short_name);
+        free(namesake->label);
+    }
+}

@@ -1,0 +1,72 @@
+/* One side of a comparison: its runs, and what each function, line or lock cost in each of them. */
+#pragma once
+
+#include "query/sums/tree.h"
+
+enum {
+    MATCH_PASSES = 3
+};
+
+struct item {
+    char *name, *place;
+    const char *module;
+    /* Items with equal keys are matched, in the order of `position`. The first key is the surest;
+     * 0 matches nothing. */
+    uint64_t keys[MATCH_PASSES];
+    uint32_t position;
+    struct amount *amounts; /* one for each run */
+    double total;           /* with callees, over all runs, or NAN */
+    bool has_own_code, has_inlined_code, has_lines, is_uncounted;
+};
+
+struct series {
+    const struct query *query;
+    const struct store *other;     /* the other side's */
+    struct strings function_names; /* by id: what each is matched by */
+    /* Those that measured the metric. The ranks of one job are one run here. */
+    size_t runs;
+    uint32_t *index_of_run, *index_of_thread; /* `runs` for those that are left out */
+    struct tallies tallies;                   /* by that index */
+    double period_ns;                         /* of the slowest sampling */
+
+    struct VECTOR(struct item) items;
+    struct map item_of_identity; /* an index plus one */
+    uint32_t *item_of_function;  /* the same, where the items are functions */
+    struct map line_hashes;      /* of recorded source text, where they are lines or loops */
+    struct strings warnings;
+};
+
+void series_open(struct series *series, const struct query *query, const struct store *other);
+void series_free(struct series *series);
+
+/* A wait is timed, not sampled, so one long wait is as sure as the samples of as long a time. */
+struct amount series_wait_amount(const struct series *series, double wait_ns);
+
+/* The item is new, and is the caller's to describe, when it has no name. */
+struct item *series_item(struct series *series, uint64_t identity);
+
+/* Each gives one amount for each run, which the caller frees. */
+struct amount *series_totals(const struct series *series);
+/* NULL unless every run timed a whole program. */
+struct amount *series_elapsed(const struct series *series);
+
+/* Whether each side began before the other's last run did. */
+bool series_overlap(const struct series *one, const struct series *other);
+
+/* What can be compared. */
+struct subject {
+    const char *name;
+    struct error *(*gather)(struct series *series);
+    bool divides_whole; /* its rows share the metric's total among them */
+    bool is_time;       /* whatever the metric is */
+};
+
+extern const struct subject subject_function, subject_module, subject_line, subject_loop,
+    subject_lock, subject_frame, subject_task;
+
+/* Keys a tree by the items of functions, whose indexes plus one are then its keys. The context is
+ * the series. */
+frame_key frame_key_function_item;
+/* Adds each run's own cost, and the total, to the items that such a key gives. */
+void series_add_frames(struct series *series, frame_key *key);
+uint64_t key_of_text(uint64_t key, const char *text);

@@ -1,0 +1,13 @@
+/* The rows of the two views that are trees. */
+#pragma once
+
+#include "query/query.h"
+#include "table/result.h"
+
+enum outline_direction {
+    OUTLINE_CALLEES,
+    OUTLINE_CALLERS,
+};
+
+MUST_USE struct error *outline_build(const struct query *query, enum outline_direction direction,
+                                     struct result *result);

@@ -1,0 +1,10 @@
+#include "analysis/hotspots/outline.h"
+#include "table/view.h"
+
+static struct error *build(const struct query *query, struct result *result)
+{
+    return outline_build(query, OUTLINE_CALLERS, result);
+}
+
+const struct view view_callers = {"callers", "Who called each hot function, from the leaves up",
+                                  build};

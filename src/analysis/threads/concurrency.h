@@ -1,0 +1,18 @@
+/* How much of the elapsed time had how many threads at work. */
+#pragma once
+
+#include "query/query.h"
+#include "query/sums/timeline.h"
+
+struct concurrency {
+    struct VECTOR(double) time_at; /* nanoseconds with 0, 1, 2... threads; empty without times */
+    double elapsed_ns;
+    double mean;         /* threads at work */
+    double serial_share; /* of the elapsed time, with exactly one */
+    uint32_t cores;      /* 0: not known */
+};
+
+/* Of the query's options, those that select runs and times apply. */
+void query_concurrency(const struct query *query, const struct timeline *timeline,
+                       struct concurrency *concurrency);
+void concurrency_free(struct concurrency *concurrency);

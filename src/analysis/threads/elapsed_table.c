@@ -1,0 +1,115 @@
+#include "analysis/threads/elapsed_table.h"
+
+#include "query/numbers.h"
+#include "query/sums/tree.h"
+
+#include <math.h>
+
+enum part {
+    PART_ELAPSED,
+    PART_CPU,
+    PART_CPU_ELAPSED, /* the share of the elapsed time that the CPU time stands for */
+    PART_COUNT,
+};
+
+/* Time in the system's libraries belongs to the function that called them. */
+static uint64_t own_function(void *context, const struct store *store, const struct frame *frame)
+{
+    (void)context;
+    bool stands_alone = function_is_marker(store, frame->function, MARKER_UNSAMPLED) ||
+                        function_is_marker(store, frame->function, MARKER_NO_STACK);
+    return stands_alone || site_is_programs(store, site_at(store, frame->site)) ? frame->function
+                                                                                : 0;
+}
+
+static void build_trees(const struct query *query, const struct timeline *timeline,
+                        struct call_tree trees[PART_COUNT])
+{
+    const struct store *store = query->store;
+    const struct query_metric wall = {METRIC_WALL, .stored = {timeline->cpu, timeline->wait}};
+    struct tally tallies[PART_COUNT] = {0};
+    table_for_each (sample, sample, store) {
+        struct amount amount;
+        if (!query_weigh(query, &wall, sample, &amount))
+            continue;
+        bool runs = measure_at(store, sample->measure)->wait == WAIT_NONE;
+        double share = timeline_elapsed(timeline, sample) / (double)sample->weight;
+        struct amount elapsed = amount_of(share * amount.weight, amount.count);
+        if (share > 0)
+            tally_add(&tallies[PART_ELAPSED], store, sample->stack, elapsed);
+        if (share > 0 && runs) {
+            tally_add(&tallies[PART_CPU], store, sample->stack, amount);
+            tally_add(&tallies[PART_CPU_ELAPSED], store, sample->stack, elapsed);
+        }
+    }
+    for (int part = 0; part < PART_COUNT; part++) {
+        call_tree_build(&trees[part], query, &tallies[part], own_function, NULL);
+        tally_free(&tallies[part]);
+    }
+}
+
+static double self_of(const struct call_tree *tree, function_id function)
+{
+    const struct group *group = call_tree_group(tree, function);
+    return !function ? tree->nodes.items[0].self.weight : group ? group->self.weight : 0;
+}
+
+/* Function 0 stands for the stacks that hold none of the program's own. */
+static void add_row(struct result *result, const struct store *store,
+                    const struct call_tree trees[PART_COUNT], const struct group *group)
+{
+    function_id function = group->frame.function;
+    double whole = call_tree_total(&trees[PART_ELAPSED]).weight;
+    double cpu = self_of(&trees[PART_CPU], function);
+    double running = self_of(&trees[PART_CPU_ELAPSED], function);
+    result_row(result)->minor = group->self.weight < whole / 1000;
+    result_number(result, "elapsed_us", group->self.weight);
+    result_number(result, "elapsed_pct", 100 * group->self.weight / whole);
+    result_number(result, "total_elapsed_us", group->total.weight);
+    result_number(result, "cpu_us", cpu);
+    result_number(result, "parallelism", running > 0 ? cpu / running : NAN);
+    result_number(result, "stall_us", fmax(group->self.weight - running, 0));
+    result_text(result, "name", function ? function_name(store, function) : "[system libraries]");
+    result_text(result, "module", function_module_name(store, function));
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct group *a = left, *b = right;
+    int order = COMPARE(b->self.weight, a->self.weight);
+    return order ? order : COMPARE(b->total.weight, a->total.weight);
+}
+
+void elapsed_table(const struct query *query, const struct timeline *timeline,
+                   struct result *result)
+{
+    static const struct column columns[] = {
+        {"elapsed_us", "Elapsed", .type = COLUMN_TIME},
+        {"elapsed_pct", "Share", .type = COLUMN_PERCENT, .bar = true},
+        {"total_elapsed_us", "With callees", .type = COLUMN_TIME, .optional = 2},
+        {"cpu_us", "CPU", .type = COLUMN_TIME},
+        {"parallelism", "Threads", .type = COLUMN_REAL},
+        {"stall_us", "Stalled", .type = COLUMN_TIME, .optional = 1},
+        {"name", "Function", .type = COLUMN_NAME},
+        {"module", .type = COLUMN_TEXT},
+    };
+    struct call_tree trees[PART_COUNT];
+    build_trees(query, timeline, trees);
+    AUTO(vector_free) struct VECTOR(struct group) groups = {0};
+    vector_for_each (group, &trees[PART_ELAPSED].groups)
+        vector_push(&groups, *group);
+    struct amount unowned = trees[PART_ELAPSED].nodes.items[0].self;
+    if (unowned.weight > 0)
+        vector_push(&groups, (struct group){.self = unowned, .total = unowned});
+    vector_sort(&groups, compare_groups);
+
+    result_columns(result, columns, LENGTH(columns));
+    vector_for_each (group, &groups)
+        add_row(result, query->store, trees, group);
+    result_title(result, "Functions by their effect on elapsed time: %s",
+                 number_time(call_tree_total(&trees[PART_ELAPSED]).weight).text);
+    result_note(result, "Each moment is divided among the threads that work in it, or else among "
+                        "the waits that stall the program. Threads is how many worked at once.");
+    for (int part = 0; part < PART_COUNT; part++)
+        call_tree_free(&trees[part]);
+}

@@ -1,0 +1,37 @@
+/* Waits, by what was waited for and where, with those that held the program up first. */
+#pragma once
+
+#include "query/query.h"
+#include "query/sums/timeline.h"
+
+struct wait_part {
+    function_id function;
+    double wait_ns;
+};
+
+/* Waits for a core say little of the code that they interrupt, so they are all one group. */
+struct wait_group {
+    uint64_t key;
+    enum wait_kind kind;
+    char *object;             /* or NULL */
+    function_id function;     /* the innermost of the program's own */
+    struct program_call call; /* of its longest wait */
+    uint32_t threads;
+    double wait_ns, longest_ns;
+    double stall_ns; /* its share of the time in which no thread worked */
+    double delay_ns; /* what it ranks by: wait_ns where it delays work, else stall_ns */
+    bool idle;       /* it held nothing up: its threads had nothing to do meanwhile */
+    /* Largest first: the callers of `function`, or the functions that waited for a core. */
+    struct VECTOR(struct wait_part) parts;
+};
+
+struct wait_groups VECTOR(struct wait_group);
+
+/* Of the group that holds such a wait, made in that function of the program's own. */
+uint64_t wait_group_key(const struct store *store, const struct measure *measure,
+                        function_id function);
+
+/* Whatever the query's metric is. */
+void query_waits(const struct query *query, const struct timeline *timeline,
+                 struct wait_groups *groups);
+void wait_groups_free(struct wait_groups *groups);

@@ -1,0 +1,208 @@
+#include "cli/doctor/checkup.h"
+
+#include "base/system/file.h"
+#include "base/system/install.h"
+#include "base/system/library.h"
+#include "record/job/inherited.h"
+#include "record/job/launch.h"
+#include "source/source.h"
+#include "symbols/kernel.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    USUAL_FREQUENCY = 1000
+};
+
+typedef struct error *source_opener(const struct source_options *options, struct event_queue *queue,
+                                    struct source **source);
+
+static const struct obstacle none;
+
+static struct obstacle obstacle_of(char *cause, const char *remedy)
+{
+    return (struct obstacle){cause, xstrdup(remedy)};
+}
+
+/* On a child that never gets as far as its exec. */
+static struct obstacle try_source(source_opener *open,
+                                  struct obstacle (*explain)(long pid, int code))
+{
+    struct launch child;
+    AUTO_ERROR struct error *error =
+        launch_hold(&(struct launch_options){.command = (char *[]){"true", NULL}}, &child);
+    if (error)
+        return obstacle_of(xstrdup(error->message), "Raise `ulimit -u` and `ulimit -n`.");
+    struct target target = {.kind = TARGET_LAUNCHED, .pid = child.pid};
+    struct source_options options = {
+        .target = &target, .frequency = USUAL_FREQUENCY, .waits = true, .sharers = 1};
+    struct event_queue *queue = event_queue_new();
+    struct source *source = NULL;
+    error = open(&options, queue, &source);
+    if (!error)
+        source->close(source);
+    event_queue_free(queue);
+    launch_cancel(&child);
+    if (error && (!error->code || error->code == ENOENT))
+        return obstacle_of(xstrdup(error->message), "Use the other source.");
+    return error ? explain(0, error->code) : none;
+}
+
+static struct obstacle try_perf(void)
+{
+    return try_source(perf_source_open, obstacle_to_perf);
+}
+
+static struct obstacle try_ptrace(void)
+{
+    return try_source(ptrace_source_open, obstacle_to_ptrace);
+}
+
+/* A child takes hold of its parent, which Yama treats as it does any other running process. */
+static struct obstacle try_attaching(void)
+{
+    pid_t self = getpid(), child = fork();
+    if (child == 0)
+        _exit(ptrace(PTRACE_SEIZE, self, NULL, NULL) == 0 ? 0 : errno);
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        return obstacle_of(xformat("no child can be started: %m"), "Raise `ulimit -u`.");
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+    return code ? obstacle_to_ptrace(self, code) : none;
+}
+
+/* The event is never enabled. Returns the errno of a refusal. */
+static int try_event(uint32_t type, uint64_t config, bool in_kernel, pid_t pid)
+{
+    struct perf_event_attr attributes = {.size = sizeof attributes,
+                                         .type = type,
+                                         .config = config,
+                                         .disabled = true,
+                                         .exclude_kernel = !in_kernel,
+                                         .exclude_hv = true};
+    AUTO_CLOSE int event = (int)syscall(SYS_perf_event_open, &attributes, pid,
+                                        pid < 0 ? sched_getcpu() : -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return event < 0 ? errno : 0;
+}
+
+static struct obstacle try_kernel_frames(void)
+{
+    if (try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, true, 0))
+        return obstacle_to_kernel_frames();
+    if (kernel_text_start(KERNEL_SYMBOLS_PATH))
+        return none;
+    return obstacle_of(
+        xformat(KERNEL_SYMBOLS_PATH " shows no addresses (kernel.kptr_restrict is %ld)",
+                file_read_number("/proc/sys/kernel/kptr_restrict", 0)),
+        "Run `sudo sysctl kernel.kptr_restrict=0`; in Docker add `--cap-add SYSLOG`.");
+}
+
+static struct obstacle try_counters(void)
+{
+    int code = try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false, 0);
+    return code ? obstacle_to_perf(0, code) : none;
+}
+
+static struct obstacle try_whole_machine(void)
+{
+    int code = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, false, -1);
+    return code ? obstacle_to_perf(-1, code) : none;
+}
+
+static struct obstacle try_rate(void)
+{
+    long highest = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
+    if (highest >= 10 * USUAL_FREQUENCY)
+        return none;
+    return obstacle_of(xformat("kernel.perf_event_max_sample_rate is %ld", highest),
+                       "Run `sudo sysctl kernel.perf_event_max_sample_rate=100000`.");
+}
+
+/* Attaching takes events for each thread on each core. */
+static struct obstacle try_descriptors(void)
+{
+    enum {
+        THREADS = 100,
+        EVENTS = 4
+    };
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (limit.rlim_max >= (rlim_t)sysconf(_SC_NPROCESSORS_ONLN) * THREADS * EVENTS)
+        return none;
+    return obstacle_judge_perf(
+        &(struct circumstances){.code = EMFILE, .descriptors = (long)limit.rlim_max});
+}
+
+static struct obstacle missing(const char *what, const char *package)
+{
+    return (struct obstacle){
+        xformat("%s is not installed", what),
+        xformat("Install it: on Debian and Ubuntu, `sudo apt install %s`.", package)};
+}
+
+static struct obstacle try_program(const char *name, const char *package)
+{
+    AUTO_FREE char *folders = xstrdup(getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = xformat("%s/%s", *folder ? folder : ".", name);
+        if (access(path, X_OK) == 0)
+            return none;
+    }
+    return missing(name, package);
+}
+
+static struct obstacle try_library(const char *soname, const char *package)
+{
+    AUTO_ERROR struct error *error = library_load(soname, NULL, 0);
+    return error ? missing(soname, package) : none;
+}
+
+static struct obstacle try_own_library(const char *name)
+{
+    AUTO_FREE char *path = NULL;
+    AUTO_ERROR struct error *error = install_find_library(name, &path);
+    return error ? obstacle_of(xstrdup(error->message), "Install dwell again.") : none;
+}
+
+static void add(struct checks *checks, const char *name, const char *purpose,
+                struct obstacle obstacle)
+{
+    vector_push(checks, (struct check){name, purpose, obstacle});
+}
+
+void checkup_run(struct checks *checks)
+{
+    inherited_note();
+    signal(SIGCHLD, SIG_DFL);
+    add(checks, "perf", "sampling at the least cost", try_perf());
+    add(checks, "ptrace", "sampling without perf, and very deep stacks", try_ptrace());
+    add(checks, "attach", "waits, deep stacks and ptrace with -p", try_attaching());
+    add(checks, "descriptors", "-p by perf on 100 threads", try_descriptors());
+    add(checks, "rate", "-F 10000 by perf", try_rate());
+    add(checks, "kernel", "kernel functions in stacks", try_kernel_frames());
+    add(checks, "machine", "--all and --cgroup", try_whole_machine());
+    add(checks, "counters", "cycles, cache misses and other hardware events", try_counters());
+    add(checks, "agent", "--locks, count, frames and tasks", try_own_library("libdwell-agent.so"));
+    add(checks, "libprofiler", "programs made for gperftools", try_own_library("libprofiler.so.0"));
+    add(checks, "valgrind", "counts of loops, blocks and cache",
+        try_program("valgrind", "valgrind"));
+    add(checks, "graphviz", "call graphs as pictures", try_program("dot", "graphviz"));
+    add(checks, "libpfm", "the processor maker's event names",
+        try_library("libpfm.so.4", "libpfm4"));
+    add(checks, "libcurl", "dwell push", try_library("libcurl.so.4", "libcurl4"));
+    add(checks, "libedit", "dwell shell on a terminal", try_library("libedit.so.2", "libedit2"));
+}
+
+void checks_free(struct checks *checks)
+{
+    vector_for_each (check, checks)
+        obstacle_free(&check->obstacle);
+    vector_free(checks);
+}

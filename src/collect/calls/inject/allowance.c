@@ -1,0 +1,42 @@
+#include "collect/calls/inject/allowance.h"
+
+#include "base/system/file.h"
+#include "process/procfs.h"
+
+#include <unistd.h>
+
+#define LIMIT_LABEL "Max address space"
+
+enum {
+    TALLIES_SHARE = 128,
+    TRAMPOLINES_SHARE = 32,
+};
+
+bool thread_is_sandboxed(uint32_t tid)
+{
+    uint32_t own = (uint32_t)getpid();
+    long mode = procfs_status_number(tid, "Seccomp");
+    /* Before Linux 5.9 filters are not counted, and only the mode tells. */
+    return mode > 0 && (mode != procfs_status_number(own, "Seccomp") ||
+                        procfs_status_number(tid, "Seccomp_filters") >
+                            procfs_status_number(own, "Seccomp_filters"));
+}
+
+/* prlimit() would refuse a process that has become another user. */
+static uint64_t address_space_limit(uint32_t tid)
+{
+    AUTO_FREE char *limits = file_read_text("/proc/%u/limits", tid);
+    const char *line = limits ? strstr(limits, LIMIT_LABEL) : NULL;
+    uint64_t limit = line ? strtoull(line + strlen(LIMIT_LABEL), NULL, 10) : 0;
+    return limit ? limit : UINT64_MAX;
+}
+
+uint64_t allowance_for_tallies(uint32_t tid)
+{
+    return address_space_limit(tid) / TALLIES_SHARE;
+}
+
+uint64_t allowance_for_trampolines(uint32_t tid)
+{
+    return address_space_limit(tid) / TRAMPOLINES_SHARE;
+}

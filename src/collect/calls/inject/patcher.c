@@ -1,0 +1,324 @@
+#include "collect/calls/inject/patcher.h"
+
+#include "base/hash.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
+#include "collect/calls/inject/allowance.h"
+#include "collect/calls/inject/install.h"
+#include "process/procfs.h"
+#include "symbols/demangle.h"
+
+/* Loaders call this before and after each change to the set of libraries, for debuggers. */
+#define LOADER_HOOK "_dl_debug_state"
+
+struct seen_mapping {
+    uint64_t start, inode;
+    const struct counted_file *file;
+    uint64_t trampolines; /* 0 unless this process was patched here */
+    bool is_still_there;
+};
+
+struct counted_process {
+    uint32_t pid;
+    struct VECTOR(struct seen_mapping) seen;
+};
+
+/* One look at a stopped process's mappings. */
+struct visit {
+    struct patcher *patcher;
+    struct counted_process *process;
+    struct remote *remote;
+    struct process_maps all;
+    bool at_exec;
+};
+
+struct file_choice {
+    const struct count_selection *selection;
+    bool whole;
+};
+
+static bool selects(void *context, const char *symbol)
+{
+    const struct file_choice *choice = context;
+    AUTO_FREE char *name =
+        symbol && !choice->whole && choice->selection->has_pattern ? demangle(symbol) : NULL;
+    return choice->whole || count_selects_function(choice->selection, name);
+}
+
+static bool selects_any(struct elf_module *elf, struct file_choice *choice)
+{
+    if (choice->whole || !choice->selection->has_pattern)
+        return choice->whole;
+    vector_for_each (symbol, elf_functions_by_name(elf))
+        if (selects(choice, symbol->name))
+            return true;
+    return false;
+}
+
+/* NULL when nothing in it is to be patched. */
+static struct counted_file *plan_file(struct patcher *patcher, struct elf_module *elf,
+                                      struct file_choice choice, bool may_be_loader)
+{
+    const struct file_identity *identity = elf_module_identity(elf);
+    uint64_t key =
+        hash_mix(hash_bytes(identity, sizeof *identity), 2U * choice.whole + may_be_loader);
+    if (map_find(&patcher->files, key))
+        return map_pointer(&patcher->files, key);
+    struct elf_symbol hook = {0};
+    struct counted_file *file = NULL;
+    if ((may_be_loader && elf_function_named(elf, LOADER_HOOK, &hook)) ||
+        selects_any(elf, &choice)) {
+        file = xcalloc(1, sizeof *file);
+        patch_plan_make(&file->plan, elf,
+                        &(struct patch_wishes){selects, &choice, hook.range.start});
+        file->size = trampolines_lay_out(&file->plan, &file->marks);
+        file->first_function = patcher->next_function;
+        patcher->next_function += (uint32_t)file->plan.functions.count;
+        vector_for_each (window, &file->plan.windows.list)
+            if (window->island)
+                map_insert(&file->islands, window->island)->value = window->address;
+    }
+    return map_insert(&patcher->files, key)->pointer = file;
+}
+
+static struct elf_module *open_mapped(uint32_t tid, const struct map_event *map, bool *is_program)
+{
+    AUTO_FREE char *program = xformat("/proc/%u/exe", tid);
+    AUTO_FREE char *rooted = xformat("/proc/%u/root%s", tid, map->path);
+    struct file_identity identity;
+    *is_program = file_identify(program, &identity) && identity.inode == map->inode;
+    const char *paths[] = {map->path, rooted, program};
+    for (size_t i = 0; i < LENGTH(paths); i++) {
+        AUTO(auto_elf_module) struct elf_module *elf = NULL;
+        error_free(elf_module_open(paths[i], &elf));
+        if (elf && elf_module_identity(elf)->inode == map->inode)
+            return TAKE(elf);
+    }
+    return NULL;
+}
+
+static uint64_t size_of_trampolines(const struct counted_process *process)
+{
+    uint64_t size = 0;
+    vector_for_each (seen, &process->seen)
+        size += seen->trampolines ? install_size(seen->file) : 0;
+    return size;
+}
+
+/* A file with several parts of code is patched once, and a second view of a part not at all. */
+static bool maps_its_start(const struct counted_file *file, const struct map_event *map,
+                           uint64_t bias)
+{
+    uint64_t first = file->plan.functions.count ? file->plan.functions.items[0].address : 0;
+    return !first || range_holds((struct address_range){map->start, map->end}, first + bias);
+}
+
+static void patch_mapping(struct visit *visit, const struct map_event *map,
+                          struct seen_mapping *seen)
+{
+    struct patcher *patcher = visit->patcher;
+    bool is_program;
+    AUTO(auto_elf_module)
+    struct elf_module *elf = open_mapped(visit->remote->tid, map, &is_program);
+    struct news news = {.kind = NEWS_FAILED};
+    if (!elf || elf_module_machine(elf) != MACHINE_X86_64 ||
+        !elf_load_bias(elf, (struct address_range){map->start, map->end}, map->offset,
+                       &news.placement.bias))
+        return;
+    struct file_choice choice = {&patcher->selection,
+                                 count_selects_file(&patcher->selection, map->path, is_program)};
+    struct counted_file *file = plan_file(patcher, elf, choice, visit->at_exec);
+    if (!file || !maps_its_start(file, map, news.placement.bias))
+        return;
+    news.file = file;
+    news.placement.first_function = file->first_function;
+    enum install_outcome outcome =
+        install_patches(visit->remote, file, &visit->all, size_of_trampolines(visit->process),
+                        &news.placement, &news.reason);
+    if (outcome == INSTALL_DONE) {
+        news.kind = NEWS_PATCHED;
+        seen->file = file;
+        seen->trampolines = news.placement.address;
+    }
+    if (outcome == INSTALL_DONE || (outcome == INSTALL_FAILED && !remote_is_dying(visit->remote)))
+        news_send(&patcher->desk, visit->process->pid, visit->remote->tid, &news, NULL);
+}
+
+static void visit_mapping(struct visit *visit, const struct map_event *map)
+{
+    vector_for_each (seen, &visit->process->seen)
+        if (seen->start == map->start && seen->inode == map->inode) {
+            seen->is_still_there = true;
+            return;
+        }
+    struct seen_mapping seen = {map->start, map->inode, .is_still_there = true};
+    patch_mapping(visit, map, &seen);
+    vector_push(&visit->process->seen, seen);
+}
+
+static void forget_unloaded(const struct visit *visit)
+{
+    size_t kept = 0;
+    vector_for_each (seen, &visit->process->seen) {
+        if (!seen->is_still_there && seen->trampolines)
+            install_remove(visit->remote, seen->file, seen->trampolines);
+        if (seen->is_still_there) {
+            seen->is_still_there = false;
+            visit->process->seen.items[kept++] = *seen;
+        }
+    }
+    visit->process->seen.count = kept;
+}
+
+static void patch_process(struct patcher *patcher, struct counted_process *process,
+                          struct remote *remote, bool at_exec)
+{
+    struct visit visit = {patcher, process, remote, .at_exec = at_exec};
+    AUTO_FREE char *text = procfs_read_maps(process->pid, remote->tid);
+    AUTO(vector_free) struct VECTOR(struct map_event) code = {0};
+    struct maps_line parsed;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        if (!procfs_parse_maps_line(line, &parsed))
+            continue;
+        vector_push(&visit.all, (struct address_range){parsed.map.start, parsed.map.end});
+        if (parsed.executable && parsed.map.inode && strchr(line, ' ')[4] == 'p')
+            vector_push(&code, parsed.map);
+    }
+    vector_for_each (map, &code)
+        visit_mapping(&visit, map);
+    if (text)
+        forget_unloaded(&visit);
+    else if (!remote_is_dying(remote))
+        news_send_inexact(
+            &patcher->desk,
+            "a process that is not dumpable loaded a library, which dwell could not see");
+    vector_free(&visit.all);
+}
+
+static struct counted_process *add_process(struct patcher *patcher, uint32_t pid)
+{
+    struct counted_process fresh = {.pid = pid};
+    return map_insert(&patcher->processes, pid)->pointer = xmemdup(&fresh, sizeof fresh);
+}
+
+static void free_process(struct counted_process *process)
+{
+    vector_free(&process->seen);
+    free(process);
+}
+
+static void end_process(struct overseer *overseer, uint32_t pid)
+{
+    struct patcher *patcher = (struct patcher *)overseer;
+    struct counted_process *process = map_pointer(&patcher->processes, pid);
+    tallies_end_process(&patcher->tallies, pid);
+    if (!process)
+        return;
+    map_remove(&patcher->processes, pid);
+    free_process(process);
+}
+
+static void begin_program(struct overseer *overseer, uint32_t pid)
+{
+    struct patcher *patcher = (struct patcher *)overseer;
+    AUTO(remote_close) struct remote remote;
+    const char *obstacle =
+        !remote_open_in_exec(&remote, pid) ? "it is no x86-64 program that may be read"
+        : thread_is_sandboxed(pid)         ? "it runs under a seccomp filter"
+                                           : tallies_begin_program(&patcher->tallies, &remote);
+    if (!obstacle) {
+        struct counted_process *process = add_process(patcher, pid);
+        patch_process(patcher, process, &remote, true);
+        /* It may put itself in a sandbox, and can then be given no more. */
+        tallies_reserve(&patcher->tallies, &remote, 2 * size_of_trampolines(process));
+        return;
+    }
+    AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
+    if (!remote_is_dying(&remote))
+        news_warn(&patcher->desk,
+                  "The calls of %s were not counted, because %s. --select blocks counts with "
+                  "Valgrind instead.",
+                  name ? name : "a process", obstacle);
+}
+
+static void note_parent(struct overseer *overseer, uint32_t parent_tid, uint32_t tid)
+{
+    tallies_expect_thread(&((struct patcher *)overseer)->tallies, parent_tid, tid);
+}
+
+static void begin_thread(struct overseer *overseer, uint32_t pid, uint32_t tid)
+{
+    struct patcher *patcher = (struct patcher *)overseer;
+    if (tallies_begin_thread(&patcher->tallies, pid, tid) && !map_find(&patcher->processes, pid))
+        add_process(patcher, pid);
+}
+
+static void end_thread(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last,
+                       bool is_let_go)
+{
+    tallies_end_thread(&((struct patcher *)overseer)->tallies, tid, is_let_go);
+    if (is_last)
+        end_process(overseer, pid);
+}
+
+static uint64_t list_waiting(struct overseer *overseer, struct ids *waiting)
+{
+    return tallies_poll(&((struct patcher *)overseer)->tallies, waiting);
+}
+
+static bool attend(struct overseer *overseer, uint32_t pid, uint32_t tid)
+{
+    (void)pid;
+    return tallies_attend(&((struct patcher *)overseer)->tallies, tid);
+}
+
+/* Callers are told while the libraries that hold them are still in place. */
+static void see_libraries(struct overseer *overseer, uint32_t pid, uint32_t tid)
+{
+    struct patcher *patcher = (struct patcher *)overseer;
+    struct counted_process *process = map_pointer(&patcher->processes, pid);
+    tallies_tell(&patcher->tallies, pid);
+    if (!process || !patcher->selection.has_pattern)
+        return;
+    AUTO(remote_close) struct remote remote;
+    if (remote_open(&remote, tid))
+        patch_process(patcher, process, &remote, false);
+}
+
+struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, const char *selected)
+{
+    *patcher = (struct patcher){
+        .overseer = {.replaced = end_process,
+                     .executed = begin_program,
+                     .cloned = note_parent,
+                     .born = begin_thread,
+                     .poll = list_waiting,
+                     .interrupted = attend,
+                     .summoned = see_libraries,
+                     .ended = end_thread},
+        .desk = {queue},
+        .tallies = {.desk = &patcher->desk},
+        .next_function = 1,
+    };
+    TRY(count_selection_open(&patcher->selection, selected));
+    return decoder_prepare(MACHINE_X86_64);
+}
+
+void patcher_close(struct patcher *patcher)
+{
+    map_for_each (entry, &patcher->processes)
+        free_process(entry->pointer);
+    map_for_each (entry, &patcher->files) {
+        struct counted_file *file = entry->pointer;
+        if (!file)
+            continue;
+        patch_plan_free(&file->plan);
+        vector_free(&file->marks);
+        map_free(&file->islands);
+        free(file);
+    }
+    tallies_close(&patcher->tallies);
+    map_free(&patcher->processes);
+    map_free(&patcher->files);
+    count_selection_close(&patcher->selection);
+}

@@ -1,0 +1,27 @@
+/* Turns the addresses of Callgrind's dumps into a run's rows. The names are dwell's own, so that
+ * they agree with those of an ordinary recording. */
+#pragma once
+
+#include "collect/calls/call_book.h"
+#include "collect/calls/selection.h"
+#include "collect/calls/simulate/valgrind.h"
+#include "collect/code/kept_code.h"
+#include "process/stacks.h"
+
+/* Set the book's first three, the selection and the run. */
+struct dump_reading {
+    struct call_book book;
+    const struct count_selection *selection;
+    const struct valgrind_run *run;
+    struct stacks *stacks;
+    struct stack_heat heat;
+    struct map threads;        /* by pid */
+    struct map module_of_path; /* by its hash */
+    struct map costs_of_calls; /* instructions, by the caller's and the callee's location */
+    bool lacks_end;
+};
+
+MUST_USE struct error *dump_read(struct dump_reading *reading, const char *path);
+/* Once locations have their names. */
+void dump_reading_finish(struct dump_reading *reading);
+void dump_reading_free(struct dump_reading *reading);

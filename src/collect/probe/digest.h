@@ -1,0 +1,17 @@
+/* Boils a trace down to a probe row, which holds none of the program's data. */
+#pragma once
+
+#include "emulate/model/core_model.h"
+
+struct digest {
+    struct probe row;        /* without what says where and when */
+    uint64_t access, branch; /* the addresses, in the function, behind the row's locations */
+    float whole_cycles;      /* of the whole trace */
+    uint32_t whole_steps;
+};
+
+/* After every other pass over the trace. */
+struct digest trace_digest(struct trace *trace, struct address_range function,
+                           const struct core_speed *speed);
+/* The function's instruction that a step belongs to: its own, or the call into a library. */
+uint64_t step_caller(const struct trace *trace, uint32_t step, struct address_range function);

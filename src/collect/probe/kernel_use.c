@@ -1,0 +1,75 @@
+#include "collect/probe/kernel_use.h"
+
+#include "base/clock.h"
+#include "base/system/file.h"
+
+#define INTERVAL (80 * MILLISECOND)
+#define CALMEST 5u
+/* For each event, or there is no row. */
+#define LONGEST_GAP (500 * MICROSECOND)
+
+static uint64_t number_after(const char *text, const char *label)
+{
+    const char *at = text ? strstr(text, label) : NULL;
+    return at ? strtoull(at + strlen(label), NULL, 10) : 0;
+}
+
+static bool read_counts(uint32_t pid, uint32_t tid, struct kernel_use *counts)
+{
+    AUTO_FREE char *status = file_read_text("/proc/%u/task/%u/stat", pid, tid);
+    AUTO_FREE char *io = file_read_text("/proc/%u/task/%u/io", pid, tid);
+    const char *at = status ? strrchr(status, ')') : NULL;
+    /* The minor faults are the eighth field after the name. */
+    for (unsigned i = 0; at && i < 8; i++)
+        at = strchr(at + 1, ' ');
+    counts->faults = number_after(at, " ");
+    counts->transfers = number_after(io, "syscr:") + number_after(io, "syscw:");
+    counts->transferred_bytes = number_after(io, "rchar:") + number_after(io, "wchar:");
+    return at;
+}
+
+static uint64_t rise(uint64_t from, uint64_t to)
+{
+    return to - LESSER(from, to);
+}
+
+void kernel_meter_read(struct kernel_meter *meter, struct store *store, thread_id thread,
+                       uint64_t sample_ns, uint64_t now_ns)
+{
+    const struct thread *row = thread_at(store, thread);
+    struct kernel_use counts = {.start_ns = now_ns, .thread = thread};
+    meter->next_time = sample_ns + INTERVAL * (1 + LESSER(meter->calm, CALMEST));
+    if (!read_counts(process_at(store, row->process)->pid, row->tid, &counts))
+        return;
+    struct map_entry *entry = map_insert(&meter->readings, thread);
+    if (!entry->pointer) {
+        struct kernel_use birth = {.start_ns = row->start_ns};
+        entry->pointer = xmemdup(meter->sees_births ? &birth : &counts, sizeof counts);
+    }
+    struct kernel_use *before = entry->pointer;
+    struct kernel_use use = {before->start_ns,
+                             rise(before->start_ns, now_ns),
+                             rise(before->faults, counts.faults),
+                             rise(before->transfers, counts.transfers),
+                             rise(before->transferred_bytes, counts.transferred_bytes),
+                             thread};
+    bool is_busy =
+        use.length_ns && GREATER(use.faults, use.transfers) > use.length_ns / LONGEST_GAP;
+    meter->calm = is_busy ? 0 : meter->calm + 1;
+    if (is_busy)
+        kernel_use_add(store, &use);
+    *before = counts;
+}
+
+void kernel_meter_forget(struct kernel_meter *meter, thread_id thread)
+{
+    free(map_pointer(&meter->readings, thread));
+    map_remove(&meter->readings, thread);
+}
+
+void kernel_meter_free(struct kernel_meter *meter)
+{
+    map_for_each (entry, &meter->readings)
+        free(entry->pointer);
+    map_free(&meter->readings);
+}

@@ -1,0 +1,116 @@
+#include "emulate/model/flow.h"
+
+/* Accesses in a row, counted from 1, that a slot still holds unchanged. */
+struct origin {
+    uint32_t first, count;
+};
+
+struct flow {
+    struct trace *trace;
+    struct origin origins[SLOT_COUNT];
+    struct origin *spilled;        /* by the access that stored it on the stack */
+    uint64_t from_data, from_miss; /* the slots that were worked out from such loads */
+    uint32_t sources[SLOT_COUNT];  /* for those from data, one such load, counted from 1 */
+    bool rewrites;
+};
+
+static void mark(struct flow *flow, struct origin origin, enum field_use use)
+{
+    for (uint32_t i = 0; i < origin.count; i++) {
+        struct traced_access *access = &flow->trace->accesses.items[origin.first - 1 + i];
+        access->use = GREATER(access->use, use);
+    }
+}
+
+static void mark_slots(struct flow *flow, uint64_t slots, enum field_use use)
+{
+    for (; slots; slots &= slots - 1)
+        mark(flow, flow->origins[__builtin_ctzll(slots)], use);
+}
+
+/* Returns what the step's results hold unchanged. */
+static struct origin follow_move(struct flow *flow, const struct traced_step *step)
+{
+    uint64_t sources = step->spot->operation->reads & ~SLOT_BIT(SLOT_STACK_POINTER);
+    struct origin moved = sources ? flow->origins[__builtin_ctzll(sources)] : (struct origin){0};
+    step_for_each_access (access, flow->trace, step) {
+        uint32_t index = (uint32_t)(access - flow->trace->accesses.items);
+        if (access->at.stores && access->on_stack) {
+            flow->spilled[index] = moved;
+            mark(flow, moved, access->at.size > 8 ? FIELD_LOADED : FIELD_COPIED);
+        } else if (access->at.stores) {
+            mark(flow, moved, FIELD_COPIED);
+            /* A value from before the trace began may have been loaded or computed. */
+            access->use = moved.count || access->step < 32 ? FIELD_COPIED : FIELD_USED;
+        } else if (access->on_stack) {
+            moved = access->producer ? flow->spilled[access->producer - 1] : (struct origin){0};
+        } else {
+            moved = (struct origin){step->first_access + 1, index - step->first_access + 1};
+        }
+    }
+    return moved;
+}
+
+static void follow_values(struct flow *flow, const struct traced_step *step)
+{
+    const struct operation *operation = step->spot->operation;
+    struct origin moved = {0};
+    if (!operation->is_repeated)
+        mark_slots(flow, operation->address_reads, FIELD_USED);
+    if (operation->kind == OPERATION_MOVE) {
+        moved = follow_move(flow, step);
+    } else if (operation->kind != OPERATION_PREFETCH) {
+        enum field_use use = operation->kind == OPERATION_SHUFFLE ? FIELD_LOADED : FIELD_USED;
+        mark_slots(flow, operation->reads, use);
+        step_for_each_access (access, flow->trace, step) {
+            access->use = access->at.size <= 8 ? FIELD_USED : use;
+            if (access->on_stack && access->producer)
+                mark(flow, flow->spilled[access->producer - 1], use);
+        }
+    }
+    for (uint64_t slots = operation->writes & ~SLOT_BIT(SLOT_STACK_POINTER); slots;
+         slots &= slots - 1)
+        flow->origins[__builtin_ctzll(slots)] = moved;
+}
+
+static void follow_dependences(struct flow *flow, struct traced_step *step)
+{
+    struct trace *trace = flow->trace;
+    const struct operation *operation = step->spot->operation;
+    uint64_t data = operation->reads & flow->from_data;
+    uint32_t source = data ? flow->sources[__builtin_ctzll(data)] : 0;
+    bool missed = (operation->reads | operation->address_reads) & flow->from_miss;
+    step_for_each_access (access, trace, step) {
+        if (access->on_stack || !access->at.loads)
+            continue;
+        source = (uint32_t)(access - trace->accesses.items) + 1;
+        missed |= access->latency > 0;
+        if (access->pattern == PATTERN_SCATTERED && operation->address_reads & flow->from_miss)
+            access->pattern = PATTERN_DEPENDENT;
+    }
+    if (source && (operation->kind == OPERATION_BRANCH || operation->is_indirect)) {
+        const struct traced_access *tested = &trace->accesses.items[source - 1];
+        step->tests_data = true;
+        flow->rewrites |= step->is_owned && trace->lines.items[tested->line].is_fetched &&
+                          trace->lines.items[tested->line].written & access_line_mask(tested->at);
+    }
+    uint64_t results = operation->writes & ~SLOT_BIT(SLOT_STACK_POINTER);
+    flow->from_miss = missed ? flow->from_miss | results : flow->from_miss & ~results;
+    flow->from_data = source ? flow->from_data | results : flow->from_data & ~results;
+    for (; source && results; results &= results - 1)
+        flow->sources[__builtin_ctzll(results)] = source;
+}
+
+bool flow_follow(struct trace *trace)
+{
+    AUTO_FREE struct origin *spilled = xcalloc(trace->accesses.count + 1, sizeof *spilled);
+    struct flow flow = {.trace = trace, .spilled = spilled};
+    vector_for_each (step, &trace->steps) {
+        follow_values(&flow, step);
+        follow_dependences(&flow, step);
+    }
+    vector_for_each (access, &trace->accesses)
+        if (!access->on_stack && access->use >= FIELD_LOADED)
+            trace->lines.items[access->line].used |= access_line_mask(access->at);
+    return flow.rewrites;
+}

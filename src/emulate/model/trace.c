@@ -1,0 +1,154 @@
+#include "emulate/model/trace.h"
+
+enum {
+    MOST_UNDECIDED = 48,
+    MOST_SNAPSHOTS = 64,
+    MOST_ACCESSES_IN_ALL = 2048,
+    STACK_REACH = 1 << 20,
+    WORD_SLOTS = 1024,
+    LINE_SLOTS = 4 * MOST_ACCESSES_IN_ALL,
+};
+
+struct tracing {
+    struct trace *trace;
+    struct emulator *emulator;
+    uint64_t stack_pointer;
+    uint64_t callers; /* one bit for each open call, innermost lowest: set where it is not owned */
+    uint16_t stores[WORD_SLOTS], lines[LINE_SLOTS]; /* indexes, counted from 1 */
+};
+
+static uint32_t line_index(struct tracing *run, uint64_t address)
+{
+    struct trace *trace = run->trace;
+    address -= address % LINE_SIZE;
+    for (size_t slot = hash_mix(0, address);; slot++) {
+        uint16_t *index = &run->lines[slot % LINE_SLOTS];
+        if (!*index) {
+            vector_push(&trace->lines, (struct traced_line){.address = address});
+            *index = (uint16_t)trace->lines.count;
+        }
+        if (trace->lines.items[*index - 1].address == address)
+            return *index - 1u;
+    }
+}
+
+static void add_access(struct tracing *run, const struct operation *operation, struct access at)
+{
+    struct trace *trace = run->trace;
+    const uint64_t frame = SLOT_BIT(SLOT_STACK_POINTER) | SLOT_BIT(SLOT_FRAME_POINTER);
+    struct traced_access access = {
+        .at = at,
+        .step = (uint32_t)trace->steps.count,
+        .on_stack = operation->address_reads && !(operation->address_reads & ~frame) &&
+                    at.address - run->stack_pointer + STACK_REACH < 2 * STACK_REACH,
+    };
+    uint16_t *store = &run->stores[at.address / 8 % WORD_SLOTS];
+    if (*store && trace->accesses.items[*store - 1].at.address == at.address)
+        access.producer = *store;
+    if (at.stores)
+        *store = (uint16_t)(trace->accesses.count + 1);
+    if (!access.on_stack) {
+        access.line = line_index(run, at.address);
+        struct traced_line *line = &trace->lines.items[access.line];
+        line->read |= at.loads ? access_line_mask(at) : 0;
+        line->written |= at.stores ? access_line_mask(at) : 0;
+    }
+    vector_push(&trace->accesses, access);
+}
+
+static uint64_t value_of(const struct tracing *run, const struct operation *operation,
+                         const struct step *step)
+{
+    uint64_t updated = operation->reads & operation->writes & GENERAL_SLOT_BITS, value;
+    if (step->access_count)
+        return step->accesses[0].address;
+    return updated &&
+                   emulator_get_general(run->emulator, (unsigned)__builtin_ctzll(updated), &value)
+               ? value
+               : 0;
+}
+
+static void take_snapshot(struct tracing *run, struct spot *spot)
+{
+    struct snapshots *snapshots = &run->trace->snapshots;
+    const struct operation *operation = spot->operation;
+    if (snapshots->count == MOST_SNAPSHOTS ||
+        !(operation->touches_memory || operation->kind == OPERATION_BRANCH))
+        return;
+    vector_push(snapshots, (struct snapshot){.spot = spot});
+    emulator_save(run->emulator, &vector_last(snapshots)->registers);
+}
+
+static void add_step(struct tracing *run, struct traced_step traced, const struct step *step)
+{
+    struct trace *trace = run->trace;
+    const struct operation *operation = traced.spot->operation;
+    traced.value = value_of(run, operation, step);
+    traced.first_access = (uint32_t)trace->accesses.count;
+    traced.access_count = step->access_count;
+    traced.has_unknown_address = step->has_unknown_address;
+    for (unsigned i = 0; i < step->access_count; i++)
+        add_access(run, operation, step->accesses[i]);
+    trace->unknowns += traced.is_undecided + traced.has_unknown_address;
+    vector_push(&trace->steps, traced);
+    if (operation->kind == OPERATION_CALL)
+        run->callers = run->callers << 1 | !traced.is_owned;
+    else if (operation->kind == OPERATION_RETURN)
+        run->callers >>= 1;
+}
+
+static void clear(struct trace *trace)
+{
+    trace->number++;
+    trace->steps.count = trace->accesses.count = trace->lines.count = trace->snapshots.count = 0;
+    trace->unknowns = 0;
+    trace->is_cut = trace->ends_at_call = false;
+    vector_reserve(&trace->accesses, 1);
+}
+
+void trace_run(struct trace *trace, struct emulator *emulator, const struct overlay *memory,
+               const struct trace_request *request)
+{
+    clear(trace);
+    struct tracing run = {.trace = trace, .emulator = emulator};
+    emulator_get_general(emulator, SLOT_STACK_POINTER, &run.stack_pointer);
+    struct spot *spot = spots_at(request->spots, emulator_pc(emulator));
+    for (unsigned undecided = 0; trace->steps.count < request->length &&
+                                 trace->accesses.count < MOST_ACCESSES_IN_ALL &&
+                                 !overlay_is_full(memory);) {
+        bool inside = range_holds(request->function, spot->address);
+        if (inside && spot->trace != trace->number)
+            take_snapshot(&run, spot);
+        spot->traces += spot->trace != trace->number;
+        spot->trace = trace->number;
+
+        struct step step;
+        enum step_outcome outcome = emulator_step(emulator, spot->operation, &step);
+        bool is_undecided = outcome == STEP_UNDECIDED && spot->operation->kind == OPERATION_BRANCH;
+        if (overlay_is_starved(memory))
+            return;
+        if (outcome != STEP_DONE && (!is_undecided || ++undecided > MOST_UNDECIDED)) {
+            trace->ends_at_call = spot->operation->kind == OPERATION_SYSTEM_CALL;
+            trace->is_cut = !trace->ends_at_call;
+            if (trace->ends_at_call)
+                trace->call = emulator_system_call(emulator);
+            return;
+        }
+        if (is_undecided && random_next(request->random) & 1)
+            emulator_jump(emulator, spot_target(spot));
+        bool is_owned = inside || (spot->in_library && !(run.callers & 1));
+        add_step(
+            &run,
+            (struct traced_step){.spot = spot, .is_owned = is_owned, .is_undecided = is_undecided},
+            &step);
+        spot = spots_after(request->spots, spot, emulator_pc(emulator));
+    }
+}
+
+void trace_free(struct trace *trace)
+{
+    vector_free(&trace->steps);
+    vector_free(&trace->accesses);
+    vector_free(&trace->lines);
+    vector_free(&trace->snapshots);
+}

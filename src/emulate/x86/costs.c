@@ -1,0 +1,50 @@
+/* Round figures for the cores of the last ten years. They feed a model that only has to tell a
+ * nanosecond from ten. */
+#include "emulate/x86/form.h"
+
+#include <string.h>
+
+/* The first whose text is part of the mnemonic applies. */
+static const struct {
+    const char *part;
+    uint8_t latency, occupancy;
+} costs[] = {
+    {"sqrt", 16, 6},   {"div", 13, 5},    {"pause", 60, 60},  {"fence", 30, 30},
+    {"rdtsc", 30, 30}, {"cpuid", 99, 99}, {"gather", 16, 0},  {"scatter", 20, 20},
+    {"fsin", 99, 99},  {"fcos", 99, 99},  {"fyl2", 99, 99},   {"fprem", 30, 30},
+    {"pmul", 4, 0},    {"pmadd", 4, 0},   {"madd", 4, 0},     {"msub", 4, 0},
+    {"mul", 3, 0},     {"cvt", 5, 0},     {"crc32", 3, 0},    {"aes", 4, 0},
+    {"sha1", 5, 2},    {"sha256", 5, 2},  {"pcmpistr", 9, 3}, {"pcmpestr", 12, 4},
+    {"round", 6, 0},   {"perm", 3, 0},    {"cnt", 2, 0},      {"pdep", 3, 0},
+    {"pext", 3, 0},    {"comis", 4, 0},   {"movmsk", 3, 0},   {"kmov", 2, 0},
+};
+
+enum {
+    ATOMIC_CYCLES = 16,
+    FLOATING_CYCLES = 3
+};
+
+void form_estimate_cost(struct form *form, const char *mnemonic, bool is_floating)
+{
+    struct operation *operation = &form->operation;
+    bool is_logic = strstr(mnemonic, "or") || strstr(mnemonic, "and");
+    operation->latency = operation->kind == OPERATION_MOVE ? 0
+                         : operation->kind == OPERATION_COMPUTE && is_floating && !is_logic
+                             ? FLOATING_CYCLES
+                             : 1;
+    for (size_t i = 0; i < LENGTH(costs); i++) {
+        if (strstr(mnemonic, costs[i].part)) {
+            operation->latency = costs[i].latency;
+            operation->occupancy = costs[i].occupancy;
+            break;
+        }
+    }
+    if (operation->is_atomic)
+        operation->latency = operation->occupancy = ATOMIC_CYCLES;
+    if (operation->is_repeated)
+        operation->occupancy = 1;
+    operation->is_division = strstr(mnemonic, "div") || strstr(mnemonic, "sqrt");
+    operation->is_gather = strstr(mnemonic, "gather");
+    operation->is_scatter = strstr(mnemonic, "scatter");
+    operation->is_pause = form->mnemonic == ZYDIS_MNEMONIC_PAUSE;
+}

@@ -1,0 +1,82 @@
+/* An x86-64 instruction, boiled down to what its semantics need. */
+#pragma once
+
+#include "emulate/emulator.h"
+
+#include <Zydis/Mnemonic.h>
+
+enum general_register {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    BASE_RIP = SLOT_COUNT,
+    NO_REGISTER,
+};
+
+enum operand_type {
+    OPERAND_OTHER, /* a register that is never known */
+    OPERAND_GENERAL,
+    OPERAND_HIGH_BYTE,
+    OPERAND_VECTOR,
+    OPERAND_MASK,
+    OPERAND_MEMORY,
+    OPERAND_IMMEDIATE,
+};
+
+struct operand {
+    uint8_t type, slot, size;
+};
+
+struct form;
+typedef void semantics(struct emulator *emulator, const struct form *form);
+
+struct form {
+    struct operation operation;
+    semantics *run;
+    int64_t immediate, displacement;
+    struct operand operands[5]; /* as written, without the mask of AVX-512 */
+    uint8_t count;              /* of the operands before any immediate */
+    uint8_t variant, element;   /* from its rule */
+    uint8_t base, index, index_width, scale, memory_size;
+    uint8_t mask;  /* the slot of its write mask, or 0 */
+    uint8_t width; /* of its widest vector register */
+    uint16_t mnemonic;
+    uint16_t flags_written;
+    bool loads : 1, stores : 1, thread_local : 1, short_address : 1;
+    bool clears_upper : 1, zeroes_masked : 1, broadcasts : 1;
+    bool has_equal_sources : 1;
+};
+
+/* What a mnemonic does. Each list ends with a zeroed rule. */
+struct rule {
+    ZydisMnemonic mnemonic;
+    semantics *run;
+    uint8_t variant, element;
+    enum operation_kind kind;
+};
+
+#define RULE(mnemonic, ...)                                                                        \
+    {                                                                                              \
+        ZYDIS_MNEMONIC_##mnemonic, __VA_ARGS__                                                     \
+    }
+#define COMPUTES(mnemonic, run, variant, element)                                                  \
+    RULE(mnemonic, run, variant, element, OPERATION_COMPUTE)
+#define MOVES(mnemonic, run, variant, element) RULE(mnemonic, run, variant, element, OPERATION_MOVE)
+#define SHUFFLES(mnemonic, run, variant, element)                                                  \
+    RULE(mnemonic, run, variant, element, OPERATION_SHUFFLE)
+/* For an instruction of SSE and its twin in AVX. */
+#define TWINS(kind, mnemonic, ...) kind(mnemonic, __VA_ARGS__), kind(V##mnemonic, __VA_ARGS__)
+
+extern const struct rule arithmetic_rules[], bit_rules[], control_rules[], vector_move_rules[],
+    shuffle_rules[], packed_rules[], mask_rules[], floating_rules[];
+extern const struct rule string_movsd_rule;
+
+/* For every other instruction: it makes its accesses, and its results are unknown. */
+semantics run_unknown;
+/* Sets the latency and the occupancy. */
+void form_estimate_cost(struct form *form, const char *mnemonic, bool is_floating);

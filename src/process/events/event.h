@@ -1,0 +1,168 @@
+/* What sources tell the recorder. An event owns everything that it points at, in one allocation,
+ * so free() releases it. Times are CLOCK_MONOTONIC; pids are as the recorder sees them. */
+#pragma once
+
+#include "arch/go_context.h"
+#include "arch/registers.h"
+#include "base/memory.h"
+#include "store/tables/measure.h"
+
+enum event_type {
+    EVENT_SAMPLE,
+    EVENT_MAP,   /* executable memory, which replaces whatever was at its addresses */
+    EVENT_FORK,  /* a new thread, or a new process when pid differs from the parent's */
+    EVENT_FOUND, /* a thread that lived before the recording began; carries `name` */
+    EVENT_EXEC,  /* the address space is empty again, and other threads are gone; carries `name` */
+    EVENT_NAME,
+    EVENT_EXIT,
+    EVENT_LOST,
+    EVENT_WARNING, /* carries `name`, a sentence for the user */
+
+    /* A source that sees every context switch sends these. The recorder works out the waits. */
+    EVENT_SWITCH,
+    /* A source that polls sends these two instead. One that sees switches sends the first too,
+     * since only the scheduler knows how long a woken thread waited for a core. */
+    EVENT_SCHEDULE,
+    EVENT_WAITED,
+    EVENT_TICKS, /* a process's user and system time, from a source that polls */
+    /* Both kinds send a glimpse of a blocked thread. */
+    EVENT_BLOCKED,
+
+    /* The kernel's totals for a thread since its birth. With a tid of 0, for all of the target's
+     * processes since the recording began. */
+    EVENT_CPU_TIME,
+    /* A stop found a thread leaving the kernel, whose other time has ticks. Carries `sample`. */
+    EVENT_KERNEL_SAMPLE,
+
+    EVENT_CUSTOM, /* a collector's own data, delivered in order with the rest */
+};
+
+/* A copy of some of the target's memory. */
+struct memory_copy {
+    uint64_t address;
+    size_t size;
+    const uint8_t *bytes;
+};
+
+/* Where a thread was. A source gives registers and stack bytes, or user_chain, or neither. */
+struct thread_state {
+    struct registers registers; /* user-mode; known is 0 when there are none */
+    /* From the stack pointer on. The second is for another stack that the first leads back to. */
+    struct memory_copy stacks[2];
+    struct go_context go;
+    const uint64_t *kernel_chain, *user_chain; /* leaf first; the rest are return addresses */
+    uint32_t kernel_depth, user_depth;
+};
+
+struct counter_reading {
+    uint64_t id, value;
+};
+
+/* Where a thread was when it was asked to stop. It stops only on its way back to user code. */
+enum cpu_mode {
+    CPU_MODE_USER,
+    CPU_MODE_EITHER, /* in user code, or in a page fault that left no sign */
+    CPU_MODE_KERNEL,
+    CPU_MODE_LONG_CALL, /* in the kernel, and for so long that the stop had to wait */
+};
+
+static inline bool cpu_mode_is_kernel(enum cpu_mode mode)
+{
+    return mode >= CPU_MODE_KERNEL;
+}
+
+struct sample_event {
+    struct thread_state state;
+    /* The period: nanoseconds of CPU time, or a number of events. 0 for a tick that only shows that
+     * the thread is being sampled by stops. */
+    uint64_t weight;
+    uint32_t series; /* 0 for CPU time; N for source_options.extra_events[N - 1] */
+    bool stopped;    /* taken by stopping the thread, so its stack copy is as deep as needed */
+    bool in_call;    /* of an EVENT_KERNEL_SAMPLE: it was in a system call, rather than a fault */
+    enum cpu_mode mode;                               /* of a stopped one */
+    uint64_t data_address, data_latency, data_source; /* of a sampled memory access, or 0 */
+    const struct counter_reading *readings;
+    uint32_t reading_count;
+    uint64_t time_enabled, time_running;
+};
+
+/* The path of an EVENT_MAP which says that a file has gone from its addresses. */
+#define PATH_UNMAPPED "[unmapped]"
+
+struct map_event {
+    uint64_t start, end, offset;
+    uint64_t device, inode; /* as stat gives them; 0 when not known */
+    const char *path;       /* as /proc/PID/maps gives it; "" for anonymous memory */
+    uint8_t build_id[20], build_id_size;
+};
+
+struct blocked_event {
+    struct thread_state state;
+    enum wait_kind kind; /* WAIT_LOCK for any futex: the recorder tells conditions by their stack */
+    const char *object;  /* the file, peer or system call, or NULL */
+    uint64_t futex;      /* its address, or 0 */
+};
+
+struct cpu_time {
+    uint64_t total_ns, system_ns, faults, switches;
+};
+
+struct event {
+    enum event_type type;
+    uint32_t pid, tid, cpu;
+    uint64_t time;
+    union {
+        const char *name;
+        struct map_event map;
+        struct {
+            uint32_t parent_pid, parent_tid;
+            /* For this much CPU time from its birth, it is sampled however soon it ends. */
+            uint64_t covered_ns;
+        } fork;
+        struct {
+            uint64_t samples;
+            bool maybe_mappings; /* records of any type may be among them */
+        } lost;
+        struct {
+            bool out, preempted;
+            bool in_stop; /* dwell had asked for a stop, so the thread was ready to run */
+        } switched;
+        struct {
+            /* Since the thread's last such event, or its start. The rest was blocked. */
+            uint64_t running_ns, runnable_ns;
+            uint64_t period_ns; /* when polled: the mean time between looks at the thread */
+            /* No samples stand for this time. It is the kernel's, under the stack of the thread's
+             * last stopped sample of no weight, if there was one. */
+            bool in_kernel;
+        } schedule;
+        struct {
+            uint64_t user_ns, system_ns; /* since the last such event, by the kernel's ticks */
+        } ticks;
+        struct {
+            /* Time that ended now. Blocked time belongs to the thread's last glimpse. Runnable
+             * time does too when `after_glimpse`, and otherwise to its next sample. */
+            uint64_t blocked_ns, runnable_ns;
+            bool after_glimpse;
+            bool unseen; /* the blocked time has no glimpse */
+        } waited;
+        struct {
+            const void *owner;
+            const void *data;
+            size_t size;
+        } custom;
+        struct cpu_time cpu_time;
+        struct sample_event sample;
+        struct blocked_event blocked;
+    };
+};
+
+/* A zeroed event with `extra` bytes after it, at event_extra(), which are not cleared. Only the
+ * members of its own type exist, so never copy a whole struct event. */
+struct event *event_new(enum event_type type, uint32_t pid, uint32_t tid, uint64_t time,
+                        size_t extra);
+void *event_extra(struct event *event);
+
+/* For EVENT_FOUND, EVENT_EXEC, EVENT_NAME and EVENT_WARNING. */
+struct event *event_new_named(enum event_type type, uint32_t pid, uint32_t tid, uint64_t time,
+                              const char *name);
+struct event *event_new_map(uint32_t pid, uint64_t time, const struct map_event *map);

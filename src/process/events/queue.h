@@ -1,0 +1,28 @@
+/* Puts events from several rings and threads into time order. Any thread may push; one takes. */
+#pragma once
+
+#include "process/events/event.h"
+
+struct event_queue;
+
+struct event_queue *event_queue_new(void);
+void event_queue_free(struct event_queue *queue);
+
+/* Takes ownership. Events of one time keep the order in which they were pushed. */
+void event_queue_push(struct event_queue *queue, struct event *event);
+/* The source's word that everything up to `time` has been pushed. An event that comes later all
+ * the same is delivered at once. */
+void event_queue_advance(struct event_queue *queue, uint64_t time);
+/* The taker's own bound: later events wait. There is none at first. */
+void event_queue_limit(struct event_queue *queue, uint64_t time);
+/* The next event that may be delivered, or NULL. The caller frees it. */
+struct event *event_queue_take(struct event_queue *queue);
+/* Once take has returned NULL: the time up to which everything has been taken. */
+uint64_t event_queue_reached(const struct event_queue *queue);
+
+/* The taker comes by itself every few hundredths of a second. This calls it now. */
+void event_queue_wake(struct event_queue *queue);
+/* Readable after a wake, until event_queue_take() has returned NULL. */
+int event_queue_descriptor(const struct event_queue *queue);
+/* True while so many bytes wait that a source should count samples as lost instead of pushing. */
+bool event_queue_is_full(struct event_queue *queue);

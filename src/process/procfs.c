@@ -1,0 +1,171 @@
+#include "process/procfs.h"
+
+#include "base/system/file.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+static void list_numbers(const char *path, struct ids *ids)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (isdigit((unsigned char)entry->d_name[0]))
+            vector_push(ids, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    closedir(folder);
+}
+
+void procfs_processes(struct ids *pids)
+{
+    list_numbers("/proc", pids);
+}
+
+bool procfs_leader_has_exited(uint32_t pid)
+{
+    AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", pid, pid);
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    return !name_end || name_end[2] == 'Z' || name_end[2] == 'X';
+}
+
+bool procfs_is_kernel_worker(uint32_t pid, uint32_t tid)
+{
+    const unsigned long flags = 0x10 | 0x4000; /* the kernel's PF_IO_WORKER and PF_USER_WORKER */
+    AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", pid, tid);
+    const char *at = stat ? strrchr(stat, ')') : NULL;
+    for (int field = 2; at && field < 9; field++)
+        at = strchr(at + 1, ' ');
+    return at && strtoul(at, NULL, 10) & flags;
+}
+
+void procfs_threads(uint32_t pid, struct ids *tids)
+{
+    AUTO_FREE char *path = xformat("/proc/%u/task", pid);
+    AUTO(vector_free) struct ids listed = {0};
+    list_numbers(path, &listed);
+    vector_for_each (tid, &listed)
+        if (*tid != pid || !procfs_leader_has_exited(pid))
+            vector_push(tids, *tid);
+}
+
+char *procfs_status_text(uint32_t tid, const char *field)
+{
+    AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
+    AUTO_FREE char *label = xformat("\n%s:\t", field);
+    const char *line = status ? strstr(status, label) : NULL;
+    const char *value = line ? line + strlen(label) : NULL;
+    return value ? xstrndup(value, strcspn(value, "\n")) : NULL;
+}
+
+long procfs_status_number(uint32_t tid, const char *field)
+{
+    AUTO_FREE char *text = procfs_status_text(tid, field);
+    return text ? strtol(text, NULL, 10) : -1;
+}
+
+static void search_children(uint32_t pid, struct ids *pids)
+{
+    AUTO(vector_free) struct ids all = {0};
+    procfs_processes(&all);
+    vector_for_each (other, &all)
+        if (procfs_status_number(*other, "PPid") == pid)
+            vector_push(pids, *other);
+}
+
+void procfs_children(uint32_t pid, struct ids *pids)
+{
+    /* Not every kernel is built with these lists. */
+    if (access("/proc/thread-self/children", R_OK) != 0) {
+        search_children(pid, pids);
+        return;
+    }
+    AUTO(vector_free) struct ids tids = {0};
+    procfs_threads(pid, &tids);
+    vector_for_each (tid, &tids) {
+        AUTO_FREE char *list = file_read_text("/proc/%u/task/%u/children", pid, *tid);
+        char *at = list;
+        for (uint32_t child; at && (child = (uint32_t)strtoul(at, &at, 10));)
+            vector_push(pids, child);
+    }
+}
+
+void procfs_push_thread(struct event_queue *queue, uint32_t pid, uint32_t tid, uint64_t time)
+{
+    AUTO_FREE char *name = file_read_text("/proc/%u/task/%u/comm", pid, tid);
+    event_queue_push(queue, event_new_named(EVENT_FOUND, pid, tid, time, name ? name : ""));
+}
+
+static char *read_maps_of(uint32_t pid, uint32_t tid)
+{
+    AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/maps", pid, tid);
+    return text && *text ? TAKE(text) : NULL;
+}
+
+char *procfs_read_maps(uint32_t pid, uint32_t tid)
+{
+    char *text = read_maps_of(pid, tid);
+    AUTO(vector_free) struct ids tids = {0};
+    if (!text)
+        procfs_threads(pid, &tids);
+    for (size_t i = 0; !text && i < tids.count; i++)
+        text = read_maps_of(pid, tids.items[i]);
+    return text;
+}
+
+/* A number and the character that must follow it. */
+static bool take_number(const char **at, int base, char after, uint64_t *value)
+{
+    char *end;
+    *value = strtoull(*at, &end, base);
+    if (end == *at || *end != after)
+        return false;
+    *at = end + 1;
+    return true;
+}
+
+bool procfs_parse_maps_line(const char *line, struct maps_line *parsed)
+{
+    enum {
+        PERMISSIONS = sizeof "rwxp"
+    };
+    *parsed = (struct maps_line){0};
+    struct map_event *map = &parsed->map;
+    if (!take_number(&line, 16, '-', &map->start) || !take_number(&line, 16, ' ', &map->end) ||
+        strnlen(line, PERMISSIONS) < PERMISSIONS)
+        return false;
+    parsed->readable = line[0] == 'r';
+    parsed->executable = line[2] == 'x';
+    line += PERMISSIONS;
+
+    uint64_t major, minor;
+    if (!take_number(&line, 16, ' ', &map->offset) || !take_number(&line, 16, ':', &major) ||
+        !take_number(&line, 16, ' ', &minor))
+        return false;
+    char *rest;
+    map->device = makedev(major, minor);
+    map->inode = strtoull(line, &rest, 10);
+    map->path = rest + strspn(rest, " ");
+    return map->start < map->end;
+}
+
+bool procfs_push_maps(struct event_queue *queue, uint32_t pid, uint64_t time)
+{
+    AUTO_FREE char *text = procfs_read_maps(pid, pid);
+    struct maps_line parsed;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        if (procfs_parse_maps_line(line, &parsed) && parsed.executable)
+            event_queue_push(queue, event_new_map(pid, time, &parsed.map));
+    return text != NULL;
+}
+
+bool procfs_push_process(struct event_queue *queue, uint32_t pid, uint64_t time)
+{
+    AUTO(vector_free) struct ids tids = {0};
+    procfs_threads(pid, &tids);
+    vector_for_each (tid, &tids)
+        procfs_push_thread(queue, pid, *tid, time);
+    return procfs_push_maps(queue, pid, time);
+}

@@ -1,0 +1,37 @@
+/* What /proc says about a running process. Its first thread may have exited already. */
+#pragma once
+
+#include "base/vector.h"
+#include "process/events/queue.h"
+
+struct ids VECTOR(uint32_t);
+
+/* These append, and append nothing for a process that is gone. */
+void procfs_processes(struct ids *pids);
+void procfs_threads(uint32_t pid, struct ids *tids); /* without those that have exited */
+void procfs_children(uint32_t pid, struct ids *pids);
+
+bool procfs_leader_has_exited(uint32_t pid);
+/* A thread that the kernel runs within a process, as for io_uring. It has no user code, and would
+ * cut its transfers short for a stop. */
+bool procfs_is_kernel_worker(uint32_t pid, uint32_t tid);
+
+/* A field of a thread's status file, such as "Tgid" or "SigCgt", or NULL. The caller frees it. */
+char *procfs_status_text(uint32_t tid, const char *field);
+/* The decimal number that opens it, or -1. */
+long procfs_status_number(uint32_t tid, const char *field);
+
+void procfs_push_thread(struct event_queue *queue, uint32_t pid, uint32_t tid, uint64_t time);
+/* An EVENT_MAP for each executable mapping. False when they cannot be read. */
+bool procfs_push_maps(struct event_queue *queue, uint32_t pid, uint64_t time);
+/* An EVENT_FOUND for each thread, and then the mappings. */
+bool procfs_push_process(struct event_queue *queue, uint32_t pid, uint64_t time);
+
+struct maps_line {
+    struct map_event map; /* its path points into the line */
+    bool readable, executable;
+};
+
+/* The text of a process's maps, read through `tid` or else any live thread, or NULL. */
+char *procfs_read_maps(uint32_t pid, uint32_t tid);
+bool procfs_parse_maps_line(const char *line, struct maps_line *parsed);

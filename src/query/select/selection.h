@@ -1,0 +1,20 @@
+/* What a query's options come to, worked out once. Only src/query looks inside. */
+#pragma once
+
+#include "query/query.h"
+#include "query/select/ranges.h"
+
+struct selection {
+    bool narrowed;
+    bool *keeps_run, *keeps_thread;
+    bool *keeps_stack, *hides_function; /* NULL without such options */
+
+    bool by_time, by_marks;
+    uint64_t from_ns, to_ns;
+    struct map range_lists;                /* owns each struct time_ranges */
+    const struct time_ranges **ranges_for; /* by thread: sorted, and none overlap */
+};
+
+MUST_USE struct error *select_threads(const struct query *query, struct selection *selection);
+MUST_USE struct error *select_frames(const struct query *query, struct selection *selection);
+MUST_USE struct error *select_time(const struct query *query, struct selection *selection);

@@ -1,0 +1,145 @@
+#include "query/sums/reshape.h"
+
+enum {
+    LONGEST_ROUND = 12,
+    MOST_INVERTED_NODES = 2000000,
+};
+
+static uint32_t add_child(struct call_tree *tree, uint32_t parent, uint32_t group)
+{
+    uint32_t child = (uint32_t)tree->nodes.count;
+    vector_push(&tree->nodes,
+                (struct call_node){.parent = parent,
+                                   .next_sibling = tree->nodes.items[parent].first_child,
+                                   .group = group});
+    tree->nodes.items[parent].first_child = child;
+    return child;
+}
+
+static void take_nodes(struct call_tree *tree, struct call_tree *from)
+{
+    vector_free(&tree->nodes);
+    free(TAKE(tree->node_of_stack));
+    tree->nodes = from->nodes;
+    *from = (struct call_tree){0};
+}
+
+/* If the path to `node` and one more frame would end in two equal rounds, the node that ends the
+ * first of them; otherwise 0. */
+static uint32_t end_of_earlier_round(const struct call_node *nodes, uint32_t node, uint32_t group)
+{
+    uint32_t candidate = node;
+    for (int length = 1; candidate && length <= LONGEST_ROUND; length++) {
+        int equal = nodes[candidate].group == group;
+        for (uint32_t late = node, early = nodes[candidate].parent;
+             equal && equal < length && early && nodes[early].group == nodes[late].group; equal++) {
+            late = nodes[late].parent;
+            early = nodes[early].parent;
+        }
+        if (equal == length)
+            return candidate;
+        candidate = nodes[candidate].parent;
+    }
+    return 0;
+}
+
+void call_tree_fold_recursion(struct call_tree *tree)
+{
+    struct call_tree folded = {0};
+    vector_push(&folded.nodes, (struct call_node){.self = tree->nodes.items[0].self});
+    AUTO(map_free) struct map children = {0};
+    AUTO_FREE uint32_t *image = xcalloc(tree->nodes.count, sizeof *image);
+    AUTO_FREE uint32_t *times_entered = xcalloc(tree->groups.count, sizeof *times_entered);
+    uint32_t depth = 0, last = 0;
+    for (uint32_t at = 0; (at = call_tree_next(tree, at, true, &depth)); last = at) {
+        const struct call_node *node = &tree->nodes.items[at];
+        for (; last != node->parent; last = tree->nodes.items[last].parent)
+            times_entered[tree->nodes.items[last].group]--;
+        uint32_t times = ++times_entered[node->group], parent = image[node->parent];
+        uint32_t place =
+            times > 1 ? end_of_earlier_round(folded.nodes.items, parent, node->group) : 0;
+        if (place) {
+            folded.nodes.items[place].repeats = GREATER(folded.nodes.items[place].repeats, times);
+        } else {
+            struct map_entry *child = map_insert(&children, map_key_pair(parent, node->group));
+            if (!child->value)
+                child->value = add_child(&folded, parent, node->group);
+            place = (uint32_t)child->value;
+        }
+        image[at] = place;
+        amount_add(&folded.nodes.items[place].self, node->self);
+    }
+    take_nodes(tree, &folded);
+    call_tree_sum_nodes(tree);
+}
+
+/* The time of one node of the upright tree, on its way to that tree's root. */
+struct climber {
+    uint32_t from, at;
+};
+
+/* The climbers that have passed the same frames, and so stand at one node of the inverted tree. */
+struct party {
+    uint32_t node;
+    size_t first, end;
+};
+
+struct parties VECTOR(struct party);
+
+static uint32_t group_reached(const struct call_node *nodes, const struct climber *climber)
+{
+    return climber->at ? nodes[climber->at].group : UINT32_MAX;
+}
+
+static int by_group_reached(const void *first, const void *second, void *nodes)
+{
+    return COMPARE(group_reached(nodes, first), group_reached(nodes, second));
+}
+
+static void split_party(struct call_tree *inverted, struct call_node *nodes,
+                        struct climber *climbers, struct party party, struct parties *parties)
+{
+    qsort_r(climbers + party.first, party.end - party.first, sizeof *climbers, by_group_reached,
+            nodes);
+    for (size_t i = party.first; i < party.end && climbers[i].at;) {
+        uint32_t group = group_reached(nodes, &climbers[i]);
+        struct party smaller = {.node = add_child(inverted, party.node, group), .first = i};
+        struct call_node *child = &inverted->nodes.items[smaller.node];
+        for (; i < party.end && group_reached(nodes, &climbers[i]) == group; i++) {
+            amount_add(&child->total, nodes[climbers[i].from].self);
+            child->repeats = GREATER(child->repeats, nodes[climbers[i].at].repeats);
+            climbers[i].at = nodes[climbers[i].at].parent;
+        }
+        if (!party.node)
+            child->self = child->total;
+        smaller.end = i;
+        vector_push(parties, smaller);
+    }
+}
+
+struct error *call_tree_invert(struct call_tree *tree, double least_weight)
+{
+    struct call_node *nodes = tree->nodes.items;
+    AUTO(vector_free) struct VECTOR(struct climber) climbers = {0};
+    for (uint32_t at = 1; at < tree->nodes.count; at++)
+        if (nodes[at].self.weight > 0)
+            vector_push(&climbers, (struct climber){at, at});
+
+    AUTO(call_tree_free) struct call_tree inverted = {0};
+    vector_push(&inverted.nodes,
+                (struct call_node){.self = nodes[0].self, .total = nodes[0].total});
+    AUTO(vector_free) struct parties parties = {0};
+    if (climbers.count)
+        vector_push(&parties, (struct party){.end = climbers.count});
+    while (parties.count) {
+        struct party party = parties.items[--parties.count];
+        if (inverted.nodes.items[party.node].total.weight >= least_weight)
+            split_party(&inverted, nodes, climbers.items, party, &parties);
+        if (inverted.nodes.count > MOST_INVERTED_NODES)
+            return error_new(
+                "the tree of callers has more than %d rows; narrow it with --focus or --hide",
+                MOST_INVERTED_NODES);
+    }
+    take_nodes(tree, &inverted);
+    return NULL;
+}

@@ -1,0 +1,365 @@
+#include "query/sums/timeline.h"
+
+#include "base/clock.h"
+#include "store/profile/profile.h"
+#include "store/tables/waits/span.h"
+
+#include <math.h>
+
+/* Levels are added in fixed point, so that they return to exactly zero. */
+#define ONE 0x1p30
+/* Without spans, the samples of this long a stretch estimate its level. */
+#define BIN_NS (20 * MILLISECOND)
+
+struct level {
+    int64_t working, recorded, claims, runnable;
+};
+
+struct change {
+    uint64_t time_ns;
+    run_id run;
+    struct level by;
+};
+
+/* Beyond so many spans and waits, levels are averaged over this many equal grains of time. */
+enum {
+    MOST_CHANGES = 1 << 19,
+    GRAINS = 1 << 18,
+};
+
+struct changes {
+    struct VECTOR(struct change) list;
+    uint64_t grain_ns;    /* 0: each change is listed at its own time */
+    size_t *first_of_run; /* with grains: where each run's changes begin, and the last one's end */
+};
+
+static void changes_free(struct changes *changes)
+{
+    vector_free(&changes->list);
+    free(changes->first_of_run);
+}
+
+/* The stretch of a thread's life that ends in one of its samples. */
+struct stretch {
+    thread_id thread;
+    bool spins;
+    uint64_t start_ns, end_ns;
+};
+
+struct stretches VECTOR(struct stretch);
+
+static struct level level_times(struct level level, double part)
+{
+    return (struct level){(int64_t)(part * (double)level.working), level.recorded,
+                          (int64_t)(part * (double)level.claims),
+                          (int64_t)(part * (double)level.runnable)};
+}
+
+static void level_add(struct level *level, struct level by, int64_t sign)
+{
+    level->working += sign * by.working;
+    level->recorded += sign * by.recorded;
+    level->claims += sign * by.claims;
+    level->runnable += sign * by.runnable;
+}
+
+static void add_to_grains(struct changes *changes, run_id run, uint64_t first, uint64_t end,
+                          struct level level)
+{
+    struct change *grains = &changes->list.items[changes->first_of_run[run]];
+    size_t last = changes->first_of_run[run + 1] - changes->first_of_run[run] - 1;
+    level_add(&grains[LESSER(first, last)].by, level, 1);
+    level_add(&grains[LESSER(end, last)].by, level, -1);
+}
+
+static void add_level(struct changes *changes, run_id run, uint64_t start, uint64_t length,
+                      struct level level)
+{
+    uint64_t grain = changes->grain_ns, end = start + length;
+    if (end <= start)
+        return;
+    if (!grain) {
+        vector_push(&changes->list, (struct change){start, run, level});
+        vector_push(&changes->list, (struct change){.time_ns = end, .run = run});
+        level_add(&vector_last(&changes->list)->by, level, -1);
+        return;
+    }
+    uint64_t first = start / grain, last = (end - 1) / grain;
+    uint64_t in_first = LESSER(length, grain - (start - first * grain));
+    add_to_grains(changes, run, first, first + 1,
+                  level_times(level, (double)in_first / (double)grain));
+    if (last == first)
+        return;
+    add_to_grains(changes, run, first + 1, last, level);
+    add_to_grains(changes, run, last, last + 1,
+                  level_times(level, (double)(end - last * grain) / (double)grain));
+}
+
+static void choose_grain(const struct timeline *timeline, struct changes *changes)
+{
+    const struct store *store = timeline->store;
+    size_t events = span_end(store);
+    table_for_each (sample, sample, store)
+        events += span_end(store) == 1 || measure_at(store, sample->measure)->wait != WAIT_NONE;
+    double all_ns = 0;
+    table_for_each (run, run, store)
+        all_ns += run->wall_ns ? (double)run->wall_ns : NAN;
+    if (events < MOST_CHANGES || !(all_ns < 0x1p63))
+        return;
+    changes->grain_ns = (uint64_t)(all_ns / GRAINS) + 1;
+    changes->first_of_run = xcalloc((size_t)run_end(store) + 1, sizeof(size_t));
+    for (run_id run = 0; run < run_end(store); run++) {
+        for (uint64_t at = 0; at <= run_at(store, run)->wall_ns / changes->grain_ns + 1; at++)
+            vector_push(&changes->list,
+                        (struct change){.time_ns = at * changes->grain_ns, .run = run});
+        changes->first_of_run[run + 1] = changes->list.count;
+    }
+}
+
+static metric_id metric_of(const struct timeline *timeline, const struct sample *sample)
+{
+    return measure_at(timeline->store, sample->measure)->metric;
+}
+
+static bool in_openmp(const struct timeline *timeline, const struct sample *sample)
+{
+    return timeline->openmp && timeline->openmp[sample->stack].inside;
+}
+
+static double life_ns(const struct thread *thread)
+{
+    return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
+}
+
+enum futex_use {
+    USE_NOT_YET_KNOWN,
+    USE_OTHER,
+    USE_JOIN,
+    USE_LOCK,
+};
+
+/* By the name of the library function that the program called. */
+static enum futex_use futex_use(const struct timeline *timeline, stack_id stack)
+{
+    const struct store *store = timeline->store;
+    if (timeline->futex_uses[stack] == USE_NOT_YET_KNOWN) {
+        const char *callee = function_name(store, stack_program_call(store, stack).callee);
+        bool locks = strstr(callee, "lock") && !strstr(callee, "block");
+        timeline->futex_uses[stack] = strstr(callee, "join") ? USE_JOIN
+                                      : locks                ? USE_LOCK
+                                                             : USE_OTHER;
+    }
+    return timeline->futex_uses[stack];
+}
+
+bool timeline_wait_delays(const struct timeline *timeline, const struct sample *sample)
+{
+    const struct thread *thread = thread_at(timeline->store, sample->thread);
+    enum wait_kind kind = measure_at(timeline->store, sample->measure)->wait;
+    if (kind != WAIT_LOCK)
+        return kind == WAIT_RUNNABLE || kind == WAIT_FILE || kind == WAIT_PAGE_FAULT;
+    /* A pool may park its threads on a bare futex, which looks like a lock. */
+    return futex_use(timeline, sample->stack) == USE_LOCK ||
+           (!in_openmp(timeline, sample) && (double)thread->running_ns > 0.01 * life_ns(thread));
+}
+
+/* How likely a wait is to be what stalls the program, when no thread works. One that another thread
+ * of the program ends is only a consequence. Of the others, those of a main thread or a busy one
+ * count for more than those of a thread that hardly ever runs. */
+static double wait_claim(const struct timeline *timeline, const struct sample *sample)
+{
+    const struct store *store = timeline->store;
+    const struct thread *thread = thread_at(store, sample->thread);
+    enum wait_kind kind = measure_at(store, sample->measure)->wait;
+    if (kind == WAIT_RUNNABLE)
+        return in_openmp(timeline, sample) ? 0.01 : 2;
+    double busy = (double)thread->running_ns / fmax(life_ns(thread), 1);
+    double claim = (thread_is_main(store, thread) ? 1 : 0.01) + busy;
+    bool on_futex = kind == WAIT_LOCK || kind == WAIT_CONDITION;
+    if (kind == WAIT_CHILD || (on_futex && futex_use(timeline, sample->stack) == USE_JOIN))
+        return 1e-4;
+    return on_futex ? claim * 1e-3 : claim;
+}
+
+static int compare_stretches(const void *left, const void *right)
+{
+    const struct stretch *a = left, *b = right;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->end_ns, b->end_ns);
+}
+
+/* By thread, then time. */
+static void find_spins(const struct timeline *timeline, struct stretches *spins)
+{
+    AUTO(vector_free) struct stretches all = {0};
+    table_for_each (sample, sample, timeline->store)
+        if (sample->count && metric_of(timeline, sample) == timeline->cpu)
+            vector_push(&all, (struct stretch){sample->thread, in_openmp(timeline, sample), 0,
+                                               sample->time_ns});
+    vector_sort(&all, compare_stretches);
+    vector_for_each (stretch, &all) {
+        if (stretch > all.items && stretch[-1].thread == stretch->thread)
+            stretch->start_ns = stretch[-1].end_ns;
+        if (stretch->spins)
+            vector_push(spins, *stretch);
+    }
+}
+
+static void add_span(struct changes *changes, run_id run, const struct span *span,
+                     const struct stretches *spins)
+{
+    int64_t working = llround(ONE * fmin((double)span->running_ns / (double)span->length_ns, 1));
+    int64_t runnable = llround(ONE * fmin((double)span->runnable_ns / (double)span->length_ns, 1));
+    add_level(changes, run, span->start_ns, span->length_ns,
+              (struct level){working, 1, 0, runnable});
+
+    const struct stretch first = {.thread = span->thread, .end_ns = span->start_ns};
+    size_t low = 0, high = working ? spins->count : 0;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_stretches(&spins->items[middle], &first) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; working && low < spins->count && spins->items[low].thread == span->thread; low++) {
+        uint64_t start = GREATER(spins->items[low].start_ns, span->start_ns);
+        uint64_t end = LESSER(spins->items[low].end_ns, span->start_ns + span->length_ns);
+        if (end < start)
+            break;
+        add_level(changes, run, start, end - start, (struct level){.working = -working});
+    }
+}
+
+static void gather_changes(const struct timeline *timeline, struct changes *changes)
+{
+    const struct store *store = timeline->store;
+    AUTO_FREE bool *has_spans = xcalloc(run_end(store), sizeof *has_spans);
+    AUTO(vector_free) struct stretches spins = {0};
+    if (timeline->openmp)
+        find_spins(timeline, &spins);
+    table_for_each (span, span, store) {
+        run_id run = thread_run(store, span->thread);
+        has_spans[run] = true;
+        if (span->length_ns)
+            add_span(changes, run, span, &spins);
+    }
+    table_for_each (sample, sample, store) {
+        run_id run = thread_run(store, sample->thread);
+        metric_id metric = metric_of(timeline, sample);
+        if (!run_at(store, run)->has_times)
+            continue;
+        if (metric == timeline->wait) {
+            struct level level = {.claims = llround(ONE * wait_claim(timeline, sample))};
+            add_level(changes, run, sample->time_ns, sample->weight, level);
+        } else if (metric == timeline->cpu && !has_spans[run] && sample->count) {
+            double share = in_openmp(timeline, sample) ? 0 : (double)sample->weight / BIN_NS;
+            add_level(changes, run, sample->time_ns / BIN_NS * BIN_NS, BIN_NS,
+                      (struct level){llround(ONE * fmin(share, 1)), 1, 0, 0});
+        }
+    }
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct change *a = left, *b = right;
+    return a->run != b->run ? COMPARE(a->run, b->run) : COMPARE(a->time_ns, b->time_ns);
+}
+
+static void add_step(struct timeline *timeline, const struct change *at, struct level level)
+{
+    struct timeline_step step = {
+        at->time_ns, at->run, level.recorded > 0, fmax((double)level.working / ONE, 0), 0, 0};
+    /* Short waits for a core share a span and need not have a sample at this very moment. Their
+     * stall must not fall to an idle thread's wait for that. */
+    if (level.claims > 0)
+        step.stall_rate =
+            fmax(1 - step.working, 0) / ((double)GREATER(level.claims, level.runnable) / ONE);
+    if (timeline->steps.count && vector_last(&timeline->steps)->run == at->run) {
+        const struct timeline_step *last = vector_last(&timeline->steps);
+        step.stall_sum = last->stall_sum + last->stall_rate * (double)(at->time_ns - last->time_ns);
+    }
+    vector_push(&timeline->steps, step);
+}
+
+void timeline_build(struct timeline *timeline, const struct store *store)
+{
+    *timeline = (struct timeline){
+        .store = store,
+        .openmp = runtime_places(store, ORIGIN_OPENMP),
+        .futex_uses = xcalloc(stack_end(store), 1),
+        .cpu = metric_find(store, METRIC_CPU),
+        .wait = metric_find(store, METRIC_WAIT),
+    };
+    AUTO(changes_free) struct changes changes = {0};
+    choose_grain(timeline, &changes);
+    gather_changes(timeline, &changes);
+    if (!changes.grain_ns)
+        vector_sort(&changes.list, compare_changes);
+
+    struct level level = {0};
+    vector_for_each (change, &changes.list) {
+        level_add(&level, change->by, 1);
+        if (change == vector_last(&changes.list) || compare_changes(change, change + 1))
+            add_step(timeline, change, level);
+    }
+    timeline->grain_ns = changes.grain_ns;
+    timeline->first_of_run = TAKE(changes.first_of_run);
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    vector_free(&timeline->steps);
+    free(timeline->first_of_run);
+    free(timeline->openmp);
+    free(timeline->futex_uses);
+    *timeline = (struct timeline){0};
+}
+
+static const struct timeline_step *step_at(const struct timeline *timeline, run_id run,
+                                           uint64_t time_ns)
+{
+    static const struct timeline_step none;
+    if (timeline->grain_ns) {
+        size_t first = timeline->first_of_run[run], end = timeline->first_of_run[run + 1];
+        return &timeline->steps
+                    .items[first + LESSER(time_ns / timeline->grain_ns, end - first - 1)];
+    }
+    size_t low = 0, high = timeline->steps.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct timeline_step *step = &timeline->steps.items[middle];
+        if (step->run < run || (step->run == run && step->time_ns <= time_ns))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && timeline->steps.items[low - 1].run == run ? &timeline->steps.items[low - 1]
+                                                            : &none;
+}
+
+static double stall_until(const struct timeline *timeline, run_id run, uint64_t time_ns)
+{
+    const struct timeline_step *step = step_at(timeline, run, time_ns);
+    return step->stall_sum + step->stall_rate * (double)(time_ns - step->time_ns);
+}
+
+double timeline_working(const struct timeline *timeline, const struct sample *sample)
+{
+    /* Just before it: the stretch that a sample speaks for ends with it. */
+    uint64_t time_ns = sample->time_ns - (sample->time_ns > 0);
+    return step_at(timeline, thread_run(timeline->store, sample->thread), time_ns)->working;
+}
+
+double timeline_elapsed(const struct timeline *timeline, const struct sample *sample)
+{
+    metric_id metric = metric_of(timeline, sample);
+    if (metric == timeline->wait) {
+        run_id run = thread_run(timeline->store, sample->thread);
+        double stall = stall_until(timeline, run, sample->time_ns + sample->weight) -
+                       stall_until(timeline, run, sample->time_ns);
+        return fmin(fmax(stall, 0) * wait_claim(timeline, sample), (double)sample->weight);
+    }
+    if (metric != timeline->cpu || in_openmp(timeline, sample))
+        return 0;
+    return (double)sample->weight / fmax(timeline_working(timeline, sample), 1);
+}

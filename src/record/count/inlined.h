@@ -1,8 +1,0 @@
-/* An inlined call leaves no entry to count. */
-#pragma once
-
-#include "record/modules.h"
-
-/* Adds an `uncounted` row for each function that was inlined into the one at an address. */
-void inlined_list(struct store *store, run_id run, struct modules *modules, module_id module,
-                  uint64_t address);

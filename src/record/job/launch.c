@@ -1,0 +1,228 @@
+#include "record/job/launch.h"
+
+#include "base/buffer.h"
+#include "base/system/title.h"
+#include "base/vector.h"
+#include "record/job/inherited.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A child that stays where this process was, and clones itself for each program. */
+static struct {
+    pid_t pid; /* 0 for none */
+    int socket;
+    long launches_left;
+} launcher;
+
+static struct error *open_output(const char *path, int *descriptor)
+{
+    if (path &&
+        (*descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC | O_NOFOLLOW,
+                            0666)) < 0)
+        return error_errno("cannot write %s", path);
+    return NULL;
+}
+
+static void redirect(int output, int errors)
+{
+    if (output >= 0)
+        dup2(output, STDOUT_FILENO);
+    if (errors >= 0)
+        dup2(errors, STDERR_FILENO);
+}
+
+/* An order is the settings, an empty string and the command, each with its NUL. */
+static void write_order(const struct launch_options *options, struct buffer *order)
+{
+    for (char *const *setting = options->settings; setting && *setting; setting++)
+        buffer_append(order, *setting, strlen(*setting) + 1);
+    buffer_append_byte(order, 0);
+    for (char *const *word = options->command; *word; word++)
+        buffer_append(order, *word, strlen(*word) + 1);
+}
+
+static bool receive_all(int channel, void *data, size_t size)
+{
+    for (ssize_t part; size; size -= (size_t)part, data = (char *)data + part)
+        if ((part = TEMP_FAILURE_RETRY(read(channel, data, size))) <= 0)
+            return false;
+    return true;
+}
+
+static _Noreturn void run_child(int channel)
+{
+    size_t size;
+    if (!receive_all(channel, &size, sizeof size))
+        _exit(STATUS_CANNOT_RUN);
+    char *text = xmalloc(size), *end = text + size;
+    if (!receive_all(channel, text, size))
+        _exit(STATUS_CANNOT_RUN);
+    for (; *text; text += strlen(text) + 1)
+        putenv(text);
+    struct strings command = {0};
+    for (text++; text < end; text += strlen(text) + 1)
+        vector_push(&command, text);
+    vector_push(&command, NULL);
+    inherited_restore();
+    execvp(command.items[0], command.items);
+    int cause = errno;
+    send(channel, &cause, sizeof cause, MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+/* Sends or receives one descriptor. */
+static bool pass_descriptor(int socket, int *descriptor, bool sends)
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof(int))];
+    } control = {.room = {0}};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    if (sends) {
+        control.header = (struct cmsghdr){
+            .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        memcpy(CMSG_DATA(&control.header), descriptor, sizeof(int));
+        return sendmsg(socket, &message, MSG_NOSIGNAL) == 1;
+    }
+    if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) != 1 || !control.header.cmsg_len)
+        return false;
+    memcpy(descriptor, CMSG_DATA(&control.header), sizeof(int));
+    return true;
+}
+
+/* Answers each channel with the pid of a child that waits on it, or with -errno. */
+static _Noreturn void run_launcher(int socket)
+{
+    title_set("launcher", NULL);
+    for (int channel; pass_descriptor(socket, &channel, false); close(channel)) {
+        pid_t pid = (pid_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, NULL);
+        if (!pid) {
+            close(socket);
+            run_child(channel);
+        }
+        pid = pid < 0 ? -errno : pid;
+        send(socket, &pid, sizeof pid, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+struct error *launch_reserve(long count, const char *stdout_path, const char *stderr_path)
+{
+    inherited_note();
+    AUTO_CLOSE int output = -1;
+    AUTO_CLOSE int errors = -1;
+    TRY(open_output(stdout_path, &output));
+    TRY(open_output(stderr_path, &errors));
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return error_errno("cannot start a process");
+    AUTO_CLOSE int launchers_end = ends[1];
+    pid_t pid = fork();
+    if (pid < 0) {
+        struct error *error = error_errno("cannot start a process");
+        close(ends[0]);
+        return error;
+    }
+    if (!pid) {
+        close(ends[0]);
+        redirect(output, errors);
+        run_launcher(launchers_end);
+    }
+    launcher.pid = pid;
+    launcher.socket = ends[0];
+    launcher.launches_left = count;
+    return NULL;
+}
+
+void launch_end_reserve(void)
+{
+    if (!launcher.pid)
+        return;
+    kill(launcher.pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(launcher.pid, NULL, 0));
+    close(launcher.socket);
+    launcher.pid = 0;
+}
+
+/* Returns as fork() does to the parent. */
+static pid_t fork_from_launcher(int channel)
+{
+    pid_t pid;
+    if (!pass_descriptor(launcher.socket, &channel, true) ||
+        !receive_all(launcher.socket, &pid, sizeof pid))
+        pid = -ESRCH;
+    if (!--launcher.launches_left)
+        launch_end_reserve();
+    errno = pid < 0 ? -pid : 0;
+    return pid;
+}
+
+struct error *launch_hold(const struct launch_options *options, struct launch *launch)
+{
+    inherited_note();
+    AUTO_CLOSE int log = -1;
+    TRY(open_output(options->log, &log));
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return error_errno("cannot start %s", options->command[0]);
+    AUTO_CLOSE int childs_end = ends[1];
+    pid_t pid = launcher.pid ? fork_from_launcher(childs_end) : fork();
+    if (pid < 0) {
+        struct error *error = error_errno("cannot start %s", options->command[0]);
+        close(ends[0]);
+        return error;
+    }
+    if (!pid) {
+        close(ends[0]);
+        redirect(log, log);
+        run_child(childs_end);
+    }
+    *launch = (struct launch){pid, ends[0], *options};
+    return NULL;
+}
+
+static bool send_all(int channel, const void *data, size_t size)
+{
+    for (ssize_t part; size; size -= (size_t)part, data = (const char *)data + part)
+        if ((part = TEMP_FAILURE_RETRY(send(channel, data, size, MSG_NOSIGNAL))) < 0)
+            return false;
+    return true;
+}
+
+struct error *launch_release(struct launch *launch)
+{
+    AUTO_CLOSE int channel = launch->channel;
+    launch->channel = -1;
+    AUTO(buffer_free) struct buffer order = {0};
+    write_order(&launch->options, &order);
+    int cause;
+    if (!send_all(channel, &order.size, sizeof order.size) ||
+        !send_all(channel, order.data, order.size) || !receive_all(channel, &cause, sizeof cause))
+        return NULL;
+    errno = cause;
+    return error_errno("cannot run %s", launch->options.command[0]);
+}
+
+void launch_cancel(struct launch *launch)
+{
+    shutdown(launch->channel, SHUT_RDWR);
+    close(launch->channel);
+    launch->channel = -1;
+    TEMP_FAILURE_RETRY(waitpid(launch->pid, NULL, 0));
+}
+
+int launch_shell_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}

@@ -1,9 +1,0 @@
-/* Functions ranked by their share of the elapsed time, as query/timeline.h divides it. */
-#pragma once
-
-#include "query/query.h"
-#include "query/timeline.h"
-#include "report/result.h"
-
-void elapsed_table(const struct query *query, const struct timeline *timeline,
-                   struct result *result);

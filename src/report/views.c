@@ -1,0 +1,49 @@
+#include "report/views.h"
+
+#include <string.h>
+
+#define ENTRY(name) extern const struct view view_##name;
+#include "views.inc"
+#undef ENTRY
+
+const struct view *const views[] = {
+#define ENTRY(name) &view_##name,
+#include "views.inc"
+    NULL,
+};
+
+const char *view_name(size_t index)
+{
+    return views[index] ? views[index]->name : NULL;
+}
+
+static const struct view *view_named(const char *name)
+{
+    const struct view *const *view = views;
+    while (*view && strcmp((*view)->name, name ? name : view_functions.name) != 0)
+        view++;
+    return *view;
+}
+
+bool view_needs_no_times(const char *name, const struct query_options *options)
+{
+    static const struct view *const sums[] = {
+        &view_functions, &view_tree,    &view_callers,   &view_graph, &view_lines,
+        &view_modules,   &view_threads, &view_processes, &view_loops, &view_blocks};
+    for (size_t i = 0; i < LENGTH(sums); i++)
+        if (sums[i] == view_named(name))
+            return !query_options_select_time(options);
+    return false;
+}
+
+struct error *view_build(const char *name, const struct query *query, struct result *result)
+{
+    const struct view *view = view_named(name);
+    if (!view)
+        return error_new("there is no view '%s'", name);
+    result->unit = query->metric.unit;
+    TRY(view->build(query, result));
+    if (!result->rows.count && !result->sections.count && query_is_narrowed(query))
+        result_warn(result, "Nothing in this profile passes the filters.");
+    return view_finish(query, result);
+}

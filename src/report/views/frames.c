@@ -1,9 +1,0 @@
-#include "report/mark_tables.h"
-#include "report/view.h"
-
-static struct error *build(const struct query *query, struct result *result)
-{
-    return mark_view(query, MARK_FRAME, result);
-}
-
-const struct view view_frames = {"frames", "Marked frames, and what makes the slowest slow", build};

@@ -1,0 +1,108 @@
+#include "source/stop/calls/descriptor.h"
+
+#include "base/clock.h"
+#include "base/system/file.h"
+#include "process/procfs.h"
+
+#include <fcntl.h>
+#include <linux/major.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <termios.h>
+#include <unistd.h>
+
+static char *path_of(struct descriptor descriptor)
+{
+    return xformat("/proc/%u/fd/%d", descriptor.tid, descriptor.number);
+}
+
+static enum descriptor_type device_type(unsigned major, unsigned minor)
+{
+    if (major == MEM_MAJOR)
+        return minor == 5 || (minor >= 7 && minor <= 9) ? DESCRIPTOR_ENDLESS : DESCRIPTOR_OTHER;
+    AUTO_FREE char *class = xformat("/sys/dev/char/%u:%u/subsystem", major, minor);
+    bool is_terminal = major == TTY_MAJOR || major == TTYAUX_MAJOR ||
+                       (major >= UNIX98_PTY_SLAVE_MAJOR &&
+                        major < UNIX98_PTY_SLAVE_MAJOR + UNIX98_PTY_MAJOR_COUNT) ||
+                       file_is_same(class, "/sys/class/tty");
+    return is_terminal ? DESCRIPTOR_TERMINAL : DESCRIPTOR_DEVICE;
+}
+
+enum descriptor_type descriptor_type(struct descriptor descriptor)
+{
+    AUTO_FREE char *path = path_of(descriptor);
+    struct statx status = {0};
+    statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status);
+    return S_ISFIFO(status.stx_mode)   ? DESCRIPTOR_PIPE
+           : S_ISSOCK(status.stx_mode) ? DESCRIPTOR_SOCKET
+           : S_ISCHR(status.stx_mode)  ? device_type(status.stx_rdev_major, status.stx_rdev_minor)
+                                       : DESCRIPTOR_OTHER;
+}
+
+char *descriptor_facts(struct descriptor descriptor)
+{
+    return file_read_text("/proc/%u/fdinfo/%d", descriptor.tid, descriptor.number);
+}
+
+bool descriptor_blocks(struct descriptor descriptor)
+{
+    AUTO_FREE char *facts = descriptor_facts(descriptor);
+    const char *flags = facts ? strstr(facts, "flags:") : NULL;
+    return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
+}
+
+bool descriptor_has_protocol(struct descriptor descriptor, const char *part)
+{
+    AUTO_FREE char *path = path_of(descriptor);
+    char protocol[32] = "";
+    return getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
+           strstr(protocol, part);
+}
+
+bool descriptor_is_byte_stream(struct descriptor descriptor)
+{
+    return descriptor_has_protocol(descriptor, "TCP") ||
+           descriptor_has_protocol(descriptor, "UNIX-STREAM");
+}
+
+static int duplicate(struct descriptor descriptor)
+{
+    AUTO_CLOSE int process =
+        (int)syscall(SYS_pidfd_open, procfs_status_number(descriptor.tid, "Tgid"), 0);
+    return (int)syscall(SYS_pidfd_getfd, process, descriptor.number, 0);
+}
+
+/* Of a terminal that is not read by lines. The master of a pseudo-terminal shows the settings of
+ * its other end, and does not heed them. */
+static bool read_raw_modes(int terminal, struct termios *modes)
+{
+    return tcgetattr(terminal, modes) == 0 && !(modes->c_lflag & ICANON) && !ptsname(terminal);
+}
+
+uint64_t descriptor_low_water(struct descriptor descriptor)
+{
+    AUTO_CLOSE int copy = duplicate(descriptor);
+    struct termios modes;
+    int bytes;
+    if (getsockopt(copy, SOL_SOCKET, SO_RCVLOWAT, &bytes, &(socklen_t){sizeof bytes}) == 0)
+        return (uint64_t)bytes;
+    return read_raw_modes(copy, &modes) && !modes.c_cc[VTIME] ? modes.c_cc[VMIN] : 0;
+}
+
+uint64_t descriptor_timeout(struct descriptor descriptor, int option)
+{
+    enum descriptor_type type = descriptor_type(descriptor);
+    if (type != DESCRIPTOR_SOCKET && (type != DESCRIPTOR_TERMINAL || option != SO_RCVTIMEO))
+        return 0;
+    AUTO_CLOSE int copy = duplicate(descriptor);
+    struct termios modes;
+    if (type == DESCRIPTOR_TERMINAL)
+        return read_raw_modes(copy, &modes) && !modes.c_cc[VMIN] ? modes.c_cc[VTIME] * SECOND / 10
+                                                                 : 0;
+    struct timeval timeout = {0};
+    getsockopt(copy, SOL_SOCKET, option, &timeout, &(socklen_t){sizeof timeout});
+    return (uint64_t)timeout.tv_sec * SECOND + (uint64_t)timeout.tv_usec * MICROSECOND;
+}

@@ -1,0 +1,154 @@
+#include "source/threads/blocked.h"
+
+#include "arch/perf_registers.h"
+#include "base/clock.h"
+#include "base/system/file.h"
+#include "process/procfs.h"
+#include "source/stop/detour.h"
+#include "source/threads/stack_copy.h"
+#include "source/threads/wait_reason.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+struct glimpser {
+    struct map watches; /* by tid */
+    struct socket_names sockets;
+    struct stack_copy copy;
+};
+
+struct glimpser *glimpser_new(void)
+{
+    return xcalloc(1, sizeof(struct glimpser));
+}
+
+void glimpser_free(struct glimpser *glimpser)
+{
+    if (!glimpser)
+        return;
+    map_for_each (entry, &glimpser->watches) {
+        watch_reset(entry->pointer);
+        free(entry->pointer);
+    }
+    map_free(&glimpser->watches);
+    socket_names_free(&glimpser->sockets);
+    buffer_free(&glimpser->copy.bytes);
+    free(glimpser);
+}
+
+static enum machine program_machine(const struct watch *watch)
+{
+    AUTO_FREE char *path = xformat("/proc/%u/exe", watch->tid);
+    AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
+    Elf32_Ehdr header;
+    if (file < 0 || read(file, &header, sizeof header) != sizeof header)
+        return MACHINE_UNKNOWN;
+    return header.e_ident[EI_CLASS] == ELFCLASS64 ? machine_native()
+           : header.e_machine == EM_386           ? MACHINE_I386
+                                                  : MACHINE_UNKNOWN;
+}
+
+/* The call's number, its arguments unless the number is negative, and then SP and PC. */
+static bool parse_call(char *text, struct watch *watch, struct call *call,
+                       struct registers *registers)
+{
+    call->number = strtol(text, &text, 10);
+    for (size_t i = 0; i < CALL_ARGUMENTS && call->number >= 0; i++)
+        call->arguments[i] = strtoull(text, &text, 16);
+    uint64_t sp = strtoull(text, &text, 16), pc = strtoull(text, &text, 16);
+    if (!pc) /* it has exited, or is one of the kernel's own */
+        return false;
+
+    if ((sp | pc) > UINT32_MAX)
+        watch->machine = machine_native();
+    else if (watch->machine == MACHINE_UNKNOWN)
+        watch->machine = program_machine(watch);
+    registers->machine = watch->machine;
+    call_fill_registers(call, registers);
+    registers_set(registers, machine_sp_register(watch->machine), sp);
+    registers_set(registers, machine_pc_register(watch->machine), pc);
+    return watch->machine != MACHINE_UNKNOWN;
+}
+
+static struct event *make_event(const struct watch *watch, uint64_t time,
+                                const struct stack_copy *copy, const struct wait_reason *reason)
+{
+    size_t name_size = strlen(reason->object) + 1;
+    struct event *event =
+        event_new(EVENT_BLOCKED, watch->pid, watch->tid, time, copy->bytes.size + name_size);
+    uint8_t *room = event_extra(event);
+    stack_copy_place(copy, room, &event->blocked.state);
+    event->blocked.kind = reason->kind;
+    event->blocked.futex = reason->futex;
+    if (reason->object[0])
+        event->blocked.object = memcpy(room + copy->bytes.size, reason->object, name_size);
+    return event;
+}
+
+/* It has no user stack. Idle, it sleeps in the function that it starts in. */
+static struct event *look_at_worker(struct watch *watch, uint64_t time)
+{
+    AUTO_FREE char *function = file_read_text("/proc/%u/task/%u/wchan", watch->pid, watch->tid);
+    uint64_t turns = watch->schedule.turns;
+    if (!function || !procfs_is_kernel_worker(watch->pid, watch->tid) ||
+        !watch_read_schedule(watch) || watch->schedule.turns != turns)
+        return NULL;
+    bool is_idle = !strcmp(function, "io_wq_worker") || !strcmp(function, "io_sq_thread");
+    struct event *event = event_new(EVENT_BLOCKED, watch->pid, watch->tid, time, 0);
+    event->blocked.kind = is_idle ? WAIT_CONDITION : WAIT_OTHER;
+    event->blocked.object = is_idle ? "io_uring queue" : "io_uring request";
+    return event;
+}
+
+enum glimpse_outcome glimpser_look(struct glimpser *glimpser, struct watch *watch,
+                                   struct event **event)
+{
+    char text[256];
+    if (!watch_read(watch, WATCH_CALL, text, sizeof text))
+        return GLIMPSE_MISSED;
+    if (text[0] == 'r')
+        return GLIMPSE_RUNNING;
+
+    uint64_t time = clock_now(), turns = watch->schedule.turns;
+    struct call call = {0};
+    struct registers registers = {0};
+    struct wait_reason reason;
+    if (!parse_call(text, watch, &call, &registers))
+        return event && (*event = look_at_worker(watch, time)) ? GLIMPSE_TAKEN : GLIMPSE_MISSED;
+    detour_hide(watch->tid, &registers);
+    watch->last_call = call;
+    watch->last_call_pc = registers_pc(&registers);
+    if (!event)
+        return GLIMPSE_TAKEN;
+    stack_copy_take(&glimpser->copy, watch, &registers);
+    wait_reason_find(&reason, watch, &call, &glimpser->sockets);
+    if (!watch_read_schedule(watch) || watch->schedule.turns != turns)
+        return GLIMPSE_MISSED;
+    *event = make_event(watch, time, &glimpser->copy, &reason);
+    return GLIMPSE_TAKEN;
+}
+
+struct event *glimpser_take(struct glimpser *glimpser, uint32_t pid, uint32_t tid)
+{
+    struct map_entry *entry = map_insert(&glimpser->watches, tid);
+    if (!entry->pointer) {
+        struct watch fresh = watch_new(pid, tid);
+        entry->pointer = xmemdup(&fresh, sizeof fresh);
+    }
+    struct event *event = NULL;
+    if (watch_read_schedule(entry->pointer))
+        glimpser_look(glimpser, entry->pointer, &event);
+    else
+        glimpser_forget(glimpser, tid);
+    return event;
+}
+
+void glimpser_forget(struct glimpser *glimpser, uint32_t tid)
+{
+    AUTO_FREE struct watch *watch = map_pointer(&glimpser->watches, tid);
+    if (watch) {
+        watch_reset(watch);
+        map_remove(&glimpser->watches, tid);
+    }
+}

@@ -1,0 +1,23 @@
+/* Copies the whole stack of a thread that is not running. */
+#pragma once
+
+#include "base/buffer.h"
+#include "process/events/event.h"
+#include "source/threads/watch.h"
+
+/* Is used again and again, so that no memory is allocated while a thread stands still. */
+struct stack_copy {
+    struct buffer bytes;
+    struct registers registers;
+    struct {
+        uint64_t address;
+        size_t size;
+    } parts[2];
+    struct go_context go;
+    bool left_goroutine; /* its callers are on a goroutine's stack, and it is not */
+};
+
+void stack_copy_take(struct stack_copy *copy, struct watch *watch,
+                     const struct registers *registers);
+/* Moves the bytes to `room`, which holds copy->bytes.size, and points `state` at them. */
+void stack_copy_place(const struct stack_copy *copy, uint8_t *room, struct thread_state *state);

@@ -1,0 +1,231 @@
+#include "source/threads/wait_reason.h"
+
+#include "base/system/file.h"
+#include "base/text/lines.h"
+#include "process/procfs.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_POLLED = 8,       /* a longer list of descriptors is not looked into */
+    FEW_DESCRIPTORS = 256, /* listing what an epoll watches holds up its users */
+};
+
+struct inquiry {
+    struct wait_reason *reason;
+    const struct watch *watch;
+    struct socket_names *sockets;
+};
+
+static void answer(struct wait_reason *reason, enum wait_kind kind, const char *object)
+{
+    reason->kind = kind;
+    snprintf(reason->object, sizeof reason->object, "%s", object ? object : "");
+}
+
+static bool is_fifo(const char *link)
+{
+    struct statx status;
+    return statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &status) == 0 &&
+           S_ISFIFO(status.stx_mode);
+}
+
+static void describe_descriptor(const struct inquiry *inquiry, int descriptor)
+{
+    struct wait_reason *reason = inquiry->reason;
+    char link[64], target[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/%u/fd/%d", inquiry->watch->tid, descriptor);
+    ssize_t length = readlink(link, target, sizeof target - 1);
+    if (length <= 0)
+        return;
+    target[length] = '\0';
+
+    if (target[0] == '/') {
+        answer(reason, is_fifo(link) ? WAIT_PIPE : WAIT_FILE, target);
+    } else if (text_starts_with(target, "pipe:")) {
+        answer(reason, WAIT_PIPE, NULL);
+    } else if (text_starts_with(target, "socket:[")) {
+        uint64_t inode = strtoull(target + strlen("socket:["), NULL, 10);
+        answer(reason, WAIT_SOCKET, socket_name(inquiry->sockets, inquiry->watch, inode));
+    } else if (strstr(target, "[timerfd]")) {
+        answer(reason, WAIT_SLEEP, "timerfd");
+    } else if (strstr(target, "[eventfd]")) {
+        answer(reason, WAIT_CONDITION, "eventfd");
+    } else if (strstr(target, "pidfd")) {
+        answer(reason, WAIT_CHILD, NULL);
+    } else {
+        answer(reason, WAIT_OTHER, target);
+    }
+}
+
+/* Descriptors of one kind make a wait of that kind, and none at all make a sleep. */
+static void describe_descriptors(const struct inquiry *inquiry, const int *descriptors,
+                                 size_t count)
+{
+    struct wait_reason *reason = inquiry->reason;
+    enum wait_kind common = WAIT_SLEEP;
+    for (size_t i = 0; i < count && common != WAIT_POLL; i++) {
+        reason->kind = WAIT_POLL;
+        describe_descriptor(inquiry, descriptors[i]);
+        common = i == 0 || reason->kind == common ? reason->kind : WAIT_POLL;
+    }
+    if (count != 1)
+        answer(reason, common, NULL);
+}
+
+static void describe_poll(const struct inquiry *inquiry, const uint64_t *arguments)
+{
+    struct pollfd polled[MOST_POLLED];
+    int descriptors[MOST_POLLED];
+    size_t count = (uint32_t)arguments[1], size = count * sizeof *polled, used = 0;
+    if (count > MOST_POLLED || watch_read_memory(inquiry->watch, arguments[0], polled, size) < size)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (polled[i].fd >= 0)
+            descriptors[used++] = polled[i].fd;
+    describe_descriptors(inquiry, descriptors, used);
+}
+
+static void describe_select(const struct inquiry *inquiry, const uint64_t *arguments)
+{
+    uint8_t sets[3][FD_SETSIZE / 8] = {0};
+    int descriptors[MOST_POLLED];
+    size_t limit = (uint32_t)arguments[0], size = (limit + 7) / 8, used = 0;
+    if (limit > FD_SETSIZE)
+        return;
+    for (size_t i = 0; i < LENGTH(sets); i++)
+        if (arguments[i + 1] &&
+            watch_read_memory(inquiry->watch, arguments[i + 1], sets[i], size) < size)
+            return;
+    for (size_t bit = 0; bit < limit; bit++) {
+        if (!((sets[0][bit / 8] | sets[1][bit / 8] | sets[2][bit / 8]) >> bit % 8 & 1))
+            continue;
+        if (used == MOST_POLLED)
+            return;
+        descriptors[used++] = (int)bit;
+    }
+    describe_descriptors(inquiry, descriptors, used);
+}
+
+/* Go sleeps for its timers in its poller, which always watches one descriptor for wake-ups. */
+static void describe_epoll(const struct inquiry *inquiry, const uint64_t *arguments)
+{
+    const struct watch *watch = inquiry->watch;
+    if (!watch->is_go || procfs_status_number(watch->tid, "FDSize") > FEW_DESCRIPTORS)
+        return;
+    AUTO_FREE char *list = file_read_text("/proc/%u/fdinfo/%d", watch->tid, (int)arguments[0]);
+    const char *first = list ? strstr(list, "\ntfd:") : NULL;
+    if (first && !strstr(first + 1, "\ntfd:"))
+        answer(inquiry->reason, (int)arguments[3] < 0 ? WAIT_CONDITION : WAIT_SLEEP, NULL);
+}
+
+static void describe_path(const struct inquiry *inquiry, uint64_t address)
+{
+    char *path = inquiry->reason->object;
+    inquiry->reason->kind = WAIT_FILE;
+    path[watch_read_memory(inquiry->watch, address, path, PATH_MAX - 1)] = '\0';
+}
+
+static void describe_socket_call(const struct inquiry *inquiry, const uint64_t *arguments)
+{
+    int descriptor;
+    answer(inquiry->reason, WAIT_SOCKET, NULL);
+    if (watch_read_memory(inquiry->watch, arguments[1], &descriptor, sizeof descriptor))
+        describe_descriptor(inquiry, descriptor);
+}
+
+/* A restarted call has lost its number but not its arguments. */
+static enum call_type restarted_type(const struct watch *watch)
+{
+    AUTO_FREE char *function = file_read_text("/proc/%u/task/%u/wchan", watch->pid, watch->tid);
+    return !function                       ? CALL_OTHER
+           : strstr(function, "nanosleep") ? CALL_SLEEP
+           : strstr(function, "futex")     ? CALL_FUTEX
+           : strstr(function, "poll")      ? CALL_POLL
+                                           : CALL_OTHER;
+}
+
+static void describe_without_call(struct wait_reason *reason, const struct watch *watch)
+{
+    AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", watch->pid, watch->tid);
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    bool stopped = name_end && (name_end[2] == 'T' || name_end[2] == 't');
+    answer(reason, stopped ? WAIT_STOPPED : WAIT_PAGE_FAULT, NULL);
+}
+
+void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
+                      const struct call *call, struct socket_names *sockets)
+{
+    const struct inquiry inquiry = {reason, watch, sockets};
+    const uint64_t *arguments = call->arguments;
+    reason->futex = 0;
+    if (call->number < 0) {
+        describe_without_call(reason, watch);
+        return;
+    }
+    struct call_kind kind = call_classify(watch->machine, call->number);
+    answer(reason, WAIT_OTHER, kind.name);
+    if (!kind.name)
+        snprintf(reason->object, sizeof reason->object, "system call %ld", call->number);
+
+    switch (kind.type == CALL_RESTART ? restarted_type(watch) : kind.type) {
+    case CALL_READ:
+    case CALL_WRITE:
+    case CALL_WRITE_VECTOR:
+    case CALL_SEND:
+    case CALL_SEND_MESSAGE:
+    case CALL_RECEIVE:
+    case CALL_CONNECT:
+    case CALL_DESCRIPTOR:
+        describe_descriptor(&inquiry, (int)arguments[0]);
+        break;
+    case CALL_EPOLL:
+        reason->kind = WAIT_POLL;
+        describe_epoll(&inquiry, arguments);
+        break;
+    case CALL_EVENT_WAIT:
+        reason->kind = WAIT_POLL;
+        break;
+    case CALL_PATH:
+        describe_path(&inquiry, arguments[0]);
+        break;
+    case CALL_PATH_AT:
+        describe_path(&inquiry, arguments[1]);
+        break;
+    case CALL_FILES:
+        reason->kind = WAIT_FILE;
+        break;
+    case CALL_SOCKET_MULTIPLEXER:
+        describe_socket_call(&inquiry, arguments);
+        break;
+    case CALL_POLL:
+        reason->kind = WAIT_POLL;
+        describe_poll(&inquiry, arguments);
+        break;
+    case CALL_SELECT:
+        reason->kind = WAIT_POLL;
+        describe_select(&inquiry, arguments);
+        break;
+    case CALL_FUTEX:
+        answer(reason, WAIT_LOCK, NULL);
+        reason->futex = arguments[0];
+        break;
+    case CALL_SLEEP:
+        answer(reason, WAIT_SLEEP, NULL);
+        break;
+    case CALL_SIGNAL_WAIT:
+        answer(reason, WAIT_SLEEP, "signal");
+        break;
+    case CALL_SEMAPHORE:
+        reason->kind = WAIT_CONDITION;
+        break;
+    case CALL_CHILD:
+        answer(reason, WAIT_CHILD, NULL);
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,210 @@
+#include "store/file/blocks.h"
+
+#include "store/file/layout.h"
+#include "store/text.h"
+
+enum {
+    MOST_TABLES = 4096,
+    MOST_COLUMNS = 4096
+};
+
+struct column {
+    const struct field *field; /* NULL: not known to this version */
+    bool delta;
+};
+
+struct stored_table {
+    const struct schema *schema; /* NULL: not known to this version */
+    struct VECTOR(struct column) columns;
+};
+
+static const struct schema *schema_named(const char *name)
+{
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    for (size_t i = 0; i < count; i++)
+        if (!strcmp(schemas[i]->name, name))
+            return schemas[i];
+    return NULL;
+}
+
+static const struct field *field_named(const struct schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (!strcmp(schema->fields[i].name, name))
+            return &schema->fields[i];
+    return NULL;
+}
+
+static bool read_schema(struct block_reader *reader, uint64_t number, struct cursor *block)
+{
+    if (map_find(&reader->tables, number) || reader->tables.count >= MOST_TABLES)
+        return false;
+    struct stored_table *table = xcalloc(1, sizeof *table);
+    map_insert(&reader->tables, number)->pointer = table;
+    table->schema = schema_named(cursor_text(block));
+    while (table->schema && cursor_left(block)) {
+        const struct field *field = field_named(table->schema, cursor_text(block));
+        uint64_t coding = cursor_uleb(block);
+        if (coding > CODING_DELTA || table->columns.count >= MOST_COLUMNS)
+            return false;
+        vector_push(&table->columns, (struct column){field, coding == CODING_DELTA});
+    }
+    return !block->failed;
+}
+
+static bool spend(struct block_reader *reader, uint64_t bytes)
+{
+    reader->too_large = bytes > reader->allowance;
+    reader->allowance -= LESSER(bytes, reader->allowance);
+    return !reader->too_large;
+}
+
+static bool read_texts(struct block_reader *reader, struct cursor *block)
+{
+    while (cursor_left(block)) {
+        uint64_t size = cursor_uleb(block);
+        const uint8_t *bytes = cursor_bytes(block, size);
+        if (block->failed || !spend(reader, size + 3 * sizeof(struct text)))
+            return false;
+        text_append(reader->store, bytes, size);
+    }
+    return true;
+}
+
+static uint64_t largest_value(const struct store *store, const struct field *field)
+{
+    if (field->target)
+        return store->tables[field->target->index].end - 1;
+    return field->is_flag ? 1 : UINT64_MAX >> (64 - 8 * field->size);
+}
+
+/* cursor_uleb() without a branch on each byte, which in a column of mixed lengths is mispredicted.
+ */
+static inline uint64_t next_number(struct cursor *block)
+{
+    uint64_t word = UINT64_MAX;
+    if (cursor_left(block) >= sizeof word)
+        memcpy(&word, block->at, sizeof word);
+    uint64_t ends = ~word & UINT64_C(0x8080808080808080);
+    if (!ends)
+        return cursor_uleb(block);
+    block->at += __builtin_ctzll(ends) / 8 + 1;
+    word &= (ends ^ (ends - 1)) & UINT64_C(0x7f7f7f7f7f7f7f7f);
+    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+    return (word & UINT64_C(0x0fffffff)) | (word >> 32) << 28;
+}
+
+/* Fills `count` zeroed rows, whose ids are `ids`, or without those run on from `first`. */
+static bool read_columns(const struct store *store, const struct stored_table *table,
+                         struct cursor *block, char *rows, const row_id *ids, row_id first,
+                         size_t count)
+{
+    size_t row_size = table->schema->row_size;
+    vector_for_each (column, &table->columns) {
+        const struct field *field = column->field;
+        uint64_t largest = field ? largest_value(store, field) : UINT64_MAX, value = 0;
+        bool refers_to_itself = field && field->target == table->schema;
+        /* Copies, which the compiler knows that no store to a row changes. */
+        struct cursor numbers = *block;
+        const struct field place = field ? *field : (struct field){0};
+        const bool is_delta = column->delta;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t coded = next_number(&numbers);
+            value = is_delta ? value + zigzag_decode(coded) : coded;
+            if (value > largest || (refers_to_itself && value >= (ids ? ids[i] : first + i)))
+                return false;
+            if (field)
+                field_set(&place, rows + i * row_size, value);
+        }
+        *block = numbers;
+        if (block->failed)
+            return false;
+    }
+    return true;
+}
+
+static bool read_count(struct block_reader *reader, const struct schema *schema,
+                       struct cursor *block, size_t *count)
+{
+    *count = cursor_uleb(block);
+    return !block->failed && *count <= cursor_left(block) &&
+           spend(reader, *count * schema->row_size);
+}
+
+static bool read_rows(struct block_reader *reader, const struct stored_table *table,
+                      struct cursor *block)
+{
+    const struct schema *schema = table->schema;
+    if (schema == &text_schema)
+        return read_texts(reader, block);
+    size_t count;
+    if (!read_count(reader, schema, block, &count))
+        return false;
+    row_id first = store_extend(reader->store, schema, count);
+    if (read_columns(reader->store, table, block, table_row(reader->store, schema, first), NULL,
+                     first, count))
+        return true;
+    reader->store->tables[schema->index].end = first;
+    return false;
+}
+
+static bool read_edits(struct block_reader *reader, const struct stored_table *table,
+                       struct cursor *block)
+{
+    const struct schema *schema = table->schema;
+    size_t count;
+    if (schema == &text_schema || !read_count(reader, schema, block, &count))
+        return false;
+    AUTO_FREE row_id *ids = xcalloc(count, sizeof *ids);
+    uint64_t id = 0;
+    for (size_t i = 0; i < count; i++) {
+        id += cursor_uleb(block);
+        if (!id || id >= reader->store->tables[schema->index].end)
+            return false;
+        ids[i] = (row_id)id;
+    }
+    AUTO_FREE char *rows = xcalloc(count, schema->row_size);
+    if (!read_columns(reader->store, table, block, rows, ids, 0, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        memcpy(table_row(reader->store, schema, ids[i]), rows + i * schema->row_size,
+               schema->row_size);
+    return true;
+}
+
+static bool read_block(struct block_reader *reader, uint64_t type, uint64_t number,
+                       struct cursor *block)
+{
+    if (type == BLOCK_SCHEMA)
+        return read_schema(reader, number, block);
+    if (type != BLOCK_ROWS && type != BLOCK_EDITS)
+        return true;
+    const struct stored_table *table = map_pointer(&reader->tables, number);
+    if (!table || !table->schema)
+        return table;
+    return type == BLOCK_ROWS ? read_rows(reader, table, block) : read_edits(reader, table, block);
+}
+
+bool blocks_read(struct block_reader *reader, struct cursor blocks)
+{
+    while (cursor_left(&blocks)) {
+        uint64_t type = cursor_uleb(&blocks);
+        uint64_t number = cursor_uleb(&blocks);
+        struct cursor block = cursor_slice(&blocks, cursor_uleb(&blocks));
+        if (blocks.failed || !read_block(reader, type, number, &block))
+            return false;
+    }
+    return true;
+}
+
+void block_reader_free(struct block_reader *reader)
+{
+    map_for_each (entry, &reader->tables) {
+        struct stored_table *table = entry->pointer;
+        vector_free(&table->columns);
+        free(table);
+    }
+    map_free(&reader->tables);
+}

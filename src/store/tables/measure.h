@@ -1,0 +1,32 @@
+/* What a sample measures: a metric and, for a wait, what was waited for. */
+#pragma once
+
+#include "store/tables/metric.h"
+
+enum wait_kind {
+    WAIT_NONE,
+    WAIT_UNKNOWN,  /* blocked, but never seen */
+    WAIT_RUNNABLE, /* waiting for a core */
+    WAIT_LOCK,
+    WAIT_CONDITION, /* barriers, semaphores and joins too */
+    WAIT_SLEEP,
+    WAIT_FILE,
+    WAIT_PIPE,
+    WAIT_SOCKET,
+    WAIT_CHILD,
+    WAIT_PAGE_FAULT,
+    WAIT_POLL, /* on descriptors of several kinds */
+    WAIT_STOPPED,
+    WAIT_OTHER, /* in the system call that `object` names */
+    WAIT_KIND_COUNT,
+};
+
+struct measure {
+    metric_id metric;
+    enum wait_kind wait;
+    text_id object;   /* the file, the peer or the lock's symbol, where known */
+    uint64_t address; /* of the futex word, in its process */
+};
+
+TABLE(measure, TABLE_NAMES, FIELD_ROW(metric, metric), FIELD_NUMBER(wait), FIELD_TEXT(object),
+      FIELD_NUMBER(address));
