@@ -10,7 +10,7 @@
 /* What to call the stacks of which --hide left no frame. */
 #define MARKER_HIDDEN "[hidden]"
 
-/* Zeroed, they select everything. docs/reading.md gives their syntax. */
+/* Zeroed, they select everything. docs/start/reading.md gives their syntax. */
 struct query_options {
     const char *metric; /* NULL: cpu, or else the first that the profile has */
     const char *focus, *ignore, *hide;

@@ -173,7 +173,7 @@ class Exports(LiveTest):
             self.assertEqual(ask("SELECT rank, exit_status FROM runs"), [(None, 0)])
 
     def test_the_documented_schema_and_queries_are_the_real_ones(self):
-        page = (SOURCE / "docs" / "sqlite.md").read_text()
+        page = (SOURCE / "docs" / "reference" / "sqlite.md").read_text()
         documented = {name: re.findall(r"`(\w+)`", columns)
                       for name, columns in re.findall(r"^\| `(\w+)` \| (`.*?) \|", page, re.M)}
         with closing(sqlite3.connect(self.export("sqlite"))) as database:

@@ -7,8 +7,8 @@ import subprocess
 
 from support import live
 
-README, TUTORIAL = live.SOURCE / "README.md", live.SOURCE / "docs" / "tutorial.md"
-PAGES = [*live.SOURCE.glob("*.md"), *live.SOURCE.glob("docs/*.md"), *live.SOURCE.glob("fuzz/*.md")]
+README, TUTORIAL = live.SOURCE / "README.md", live.SOURCE / "docs/start/tutorial.md"
+PAGES = [page for pattern in ("*.md", "docs/**/*.md", "fuzz/*.md") for page in live.SOURCE.glob(pattern)]
 
 
 def commands_of(page):
@@ -65,8 +65,9 @@ class Pages(live.LiveTest):
 
     def test_every_page_is_in_the_index(self):
         index = (live.SOURCE / "docs" / "README.md").read_text()
-        pages = {page.name for page in live.SOURCE.glob("docs/*.md")} - {"README.md"}
-        self.assertEqual(pages - set(re.findall(r"\]\(([\w-]+\.md)", index)), set())
+        pages = {f"{page.parent.name}/{page.name}" for page in live.SOURCE.glob("docs/*/*.md")}
+        self.assertIn("start/tutorial.md", pages)
+        self.assertEqual(pages - set(re.findall(r"\]\(([\w/-]+\.md)", index)), set())
 
 
 if __name__ == "__main__":

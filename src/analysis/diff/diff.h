@@ -1,5 +1,5 @@
 /* Compares two profiles, row by row and as a whole, and tells real changes from noise.
- * docs/comparing.md gives the method. */
+ * docs/questions/comparing.md gives the method. */
 #pragma once
 
 #include "analysis/diff/statistics.h"

@@ -1,4 +1,4 @@
-/* The tables of the database, which docs/sqlite.md describes. */
+/* The tables of the database, which docs/reference/sqlite.md describes. */
 #pragma once
 
 #include "export/sqlite/database.h"

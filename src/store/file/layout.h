@@ -1,4 +1,4 @@
-/* The numbers that the reader and the writer share. docs/recording-format.md explains them. */
+/* The numbers that the reader and the writer share: see docs/internals/recording-format.md. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* Appends a store's new and edited rows to a recording, as docs/recording-format.md describes. */
+/* Appends new and edited rows to a recording: see docs/internals/recording-format.md. */
 #pragma once
 
 #include "base/error.h"
