@@ -1,5 +1,5 @@
-# tests/AREA/NAME_test.c is a cmocka program; the other C files beside it are its helpers.
-# tests/AREA/NAME_test.py drives the built program. Both are known to CTest as AREA.NAME.
+# The folders follow those of src/. FOLDER/NAME_test.c is a cmocka program, and FOLDER/NAME_test.py
+# drives the built program. CTest knows both by their path: collect/calls/NAME is collect.calls.NAME.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
@@ -7,31 +7,57 @@ set(environment DWELL_BUILD=${PROJECT_BINARY_DIR} DWELL_SOURCE=${PROJECT_SOURCE_
     PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} PYTHONDONTWRITEBYTECODE=1 DEBUGINFOD_URLS=)
 
 # Live tests that also run under the sanitizers, whose runtime cannot be preloaded or traced.
-set(sanitized annotate.annotate cluster.merge counters.stat export.formats format.released
-    harm.inheritance import.gmon import.pprof import.text recording.sampling report.printing
-    viewer.command viewer.graphs)
+set(sanitized analysis.code.annotate import.merge cli.stat export.formats store.released
+    harm.inheritance import.gmon import.pprof import.text source.perf.sampling report.printing
+    page.command export.graphs)
 
-file(GLOB tests CONFIGURE_DEPENDS */*_test.c */*_test.py)
+# Links `target` against what `file` includes and no more: folders of src/, and helpers of tests/,
+# each of which is a library that is linked in the same way.
+function(link_included target file)
+  target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PUBLIC dwell_base PkgConfig::cmocka)
+  file(STRINGS ${file} includes REGEX "^#include \"")
+  list(TRANSFORM includes REPLACE "^#include \"(.*)\\.h\".*" "\\1")
+  foreach(header IN LISTS includes)
+    string(REPLACE "/" "_" name ${header})
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${header}.c)
+      if(NOT TARGET ${name})
+        add_library(${name} STATIC ${header}.c)
+        link_included(${name} ${header}.h)
+        link_included(${name} ${header}.c)
+      endif()
+      if(NOT name STREQUAL target)
+        target_link_libraries(${target} PUBLIC ${name})
+      endif()
+    else()
+      cmake_path(GET header PARENT_PATH folder)
+      while(folder)
+        string(REPLACE "/" "_" layer dwell_${folder})
+        if(TARGET ${layer})
+          target_link_libraries(${target} PUBLIC ${layer})
+          break()
+        endif()
+        cmake_path(GET folder PARENT_PATH folder)
+      endwhile()
+    endif()
+  endforeach()
+endfunction()
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c *_test.py)
+list(FILTER tests EXCLUDE REGEX node_modules)
 foreach(file IN LISTS tests)
-  string(REGEX MATCH "([^/]+)/([^/]+)_test\\.(c|py)$" matched ${file})
-  set(area ${CMAKE_MATCH_1})
-  set(name ${area}.${CMAKE_MATCH_2})
-  if(CMAKE_MATCH_3 STREQUAL "py")
-    add_test(NAME ${name} COMMAND Python3::Interpreter ${file} -v)
+  string(REGEX REPLACE "_test\\.(c|py)$" "" name ${file})
+  string(REPLACE "/" "." name ${name})
+  if(file MATCHES "py$")
+    add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${file} -v)
     set(label live)
     if(name IN_LIST sanitized)
       set(label sanitized)
     endif()
   else()
-    if(NOT TARGET helpers_${area})
-      file(GLOB helpers CONFIGURE_DEPENDS ${area}/*.c support/*.c)
-      list(FILTER helpers EXCLUDE REGEX "_test\\.c$")
-      add_library(helpers_${area} STATIC ${helpers})
-      target_include_directories(helpers_${area} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-      target_link_libraries(helpers_${area} PUBLIC dwell_cli PkgConfig::cmocka)
-    endif()
     add_executable(${name} ${file})
-    target_link_libraries(${name} PRIVATE helpers_${area})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    link_included(${name} ${file})
     add_test(NAME ${name} COMMAND ${name})
     set(label unit)
   endif()

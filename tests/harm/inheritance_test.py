@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 
-from recording.server import ServerTest
+from support.server import ServerTest
 from support.live import main
 
 INHERITED = "ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status; ulimit -a; umask; cat"

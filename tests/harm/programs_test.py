@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 
-from recording.server import ServerTest
+from support.server import ServerTest
 from support.live import PROGRAMS, main
 
 WAYS = (["record"], ["record", "--source", "ptrace"], ["record", "--locks"], ["count"])

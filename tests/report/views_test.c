@@ -1,4 +1,4 @@
-#include "sketch.h"
+#include "support/sketch.h"
 
 #include "analysis/threads/concurrency.h"
 #include "base/clock.h"

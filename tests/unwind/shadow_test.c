@@ -4,8 +4,8 @@
 #include "process/naming/naming.h"
 #include "process/procfs.h"
 #include "process/stacks.h"
-#include "stepper.h"
 #include "support/unit.h"
+#include "unwind/stepper.h"
 
 enum expectation {
     FROM_EXEC = 1,

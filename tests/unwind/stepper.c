@@ -1,4 +1,4 @@
-#include "stepper.h"
+#include "unwind/stepper.h"
 
 #include "arch/calling.h"
 #include "process/live_files.h"

@@ -1,4 +1,4 @@
-/** What a user does on each screen. tests/viewer/browser_test.py makes the recordings. */
+/** What a user does on each screen. tests/page/browser_test.py makes the recordings. */
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { dwell, type Row, rowsOf } from "./dwell";
