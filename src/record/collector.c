@@ -52,9 +52,9 @@ void recorder_preload(struct recorder *recorder, const char *library)
     recorder_set_environment(recorder, "LD_PRELOAD", all);
 }
 
-void recorder_set_overseer(struct recorder *recorder, struct overseer *overseer)
+void recorder_set_overseer(struct recorder *recorder, struct tracer_hooks *hooks)
 {
-    recorder->overseer = overseer;
+    recorder->hooks = hooks;
 }
 
 void recorder_set_relocator(struct recorder *recorder, struct relocator relocator)

@@ -14,7 +14,7 @@ struct recorder;
 /* What the recorder made of an event. */
 struct event_place {
     thread_id thread;
-    stack_id stack; /* of a sample or a glimpse, else 0 */
+    stack_id stack; /* of a sample or an off-CPU sample, else 0 */
 };
 
 struct collector {
@@ -24,7 +24,7 @@ struct collector {
     struct error *(*start)(void *state);
     /* Every few hundredths of a second, before the events that are due, and once at the end. */
     void (*tick)(void *state);
-    /* Asked before a sample or a glimpse is unwound. 0 leaves that to the recorder. */
+    /* Asked before a sample or an off-CPU sample is unwound. 0 leaves that to the recorder. */
     stack_id (*stack_of)(void *state, const struct event *event, const struct thread_state *thread);
     /* Each event in time order, after the recorder's own handling. None of the samples that come
      * while paused. */
@@ -54,7 +54,7 @@ void recorder_set_environment(struct recorder *recorder, const char *name, const
 /* Adds to LD_PRELOAD, after what the user has there. */
 void recorder_preload(struct recorder *recorder, const char *library);
 /* Makes ptrace the source. */
-void recorder_set_overseer(struct recorder *recorder, struct overseer *overseer);
+void recorder_set_overseer(struct recorder *recorder, struct tracer_hooks *hooks);
 void recorder_set_relocator(struct recorder *recorder, struct relocator relocator);
 /* Samples of this event are charged to `measure`. With 0 only collectors see them. Returns the
  * `series` that they carry. */

@@ -93,26 +93,26 @@ static void take_schedule(struct recorder *recorder, struct live_thread *thread,
                      event);
 }
 
-static stack_id take_glimpse(struct recorder *recorder, struct live_thread *thread,
-                             const struct event *event)
+static stack_id take_off_cpu_sample(struct recorder *recorder, struct live_thread *thread,
+                                    const struct event *event)
 {
-    const struct blocked_event *glimpse = &event->blocked;
+    const struct blocked_event *off_cpu = &event->blocked;
     const struct address_space *space = &thread->process->space;
-    stack_id stack = unwind(recorder, thread, event, &glimpse->state).stack;
+    stack_id stack = unwind(recorder, thread, event, &off_cpu->state).stack;
     if (!stack) /* one of the kernel's own threads */
         stack = stack_push(recorder->store, 0, location_of_marker(recorder->store, MARKER_KERNEL));
-    enum wait_kind kind = glimpse->kind;
+    enum wait_kind kind = off_cpu->kind;
     AUTO_FREE char *variable =
-        glimpse->futex ? address_space_data_name(space, glimpse->futex) : NULL;
+        off_cpu->futex ? address_space_data_name(space, off_cpu->futex) : NULL;
     if (kind == WAIT_LOCK) {
         struct map_entry *known = map_insert(&recorder->futex_kinds, stack);
         if (!known->value)
             known->value = futex_wait_kind(recorder->store, recorder->modules, stack);
         kind = (enum wait_kind)known->value;
     }
-    const char *object = variable ? variable : glimpse->object ? glimpse->object : "";
-    life_glimpse(&thread->life, &recorder->books, stack,
-                 measure_of_wait(recorder->store, kind, object, glimpse->futex));
+    const char *object = variable ? variable : off_cpu->object ? off_cpu->object : "";
+    life_off_cpu_sample(&thread->life, &recorder->books, stack,
+                        measure_of_wait(recorder->store, kind, object, off_cpu->futex));
     return stack;
 }
 
@@ -151,7 +151,7 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
     } else if (event->type == EVENT_WAITED) {
         life_waited(&thread->life, books, time, event);
     } else if (event->type == EVENT_BLOCKED) {
-        place->stack = take_glimpse(recorder, thread, event);
+        place->stack = take_off_cpu_sample(recorder, thread, event);
     } else if (event->type == EVENT_EXIT) {
         tasks_end_thread(&recorder->tasks, thread, time);
     } else {

@@ -129,7 +129,7 @@ struct source_options recorder_source_options(struct recorder *recorder)
         .sharers = 1,
         .extra_events = recorder->extra_events.items,
         .extra_event_count = recorder->extra_events.count,
-        .overseer = recorder->overseer,
+        .hooks = recorder->hooks,
     };
 }
 

@@ -38,7 +38,7 @@ struct recorder {
 
     struct VECTOR(struct active_collector) collectors;
     struct strings environment;
-    struct overseer *overseer;
+    struct tracer_hooks *hooks;
     struct VECTOR(struct extra_event) extra_events;
     struct VECTOR(struct series) series;
 };

@@ -39,7 +39,7 @@ struct error *source_open(const char *wanted, const struct source_options *optio
 {
     const struct target *target = options->target;
     bool is_wide = target->kind == TARGET_CGROUP || target->kind == TARGET_MACHINE;
-    if (options->overseer || (wanted && !strcmp(wanted, "ptrace")))
+    if (options->hooks || (wanted && !strcmp(wanted, "ptrace")))
         return is_wide
                    ? error_new(
                          "--cgroup and --all need perf events; ptrace can record a process with -p")

@@ -45,7 +45,7 @@ struct source_options {
     uint32_t sharers; /* recorders on this host that share the locked-memory budget; at least 1 */
     const struct extra_event *extra_events;
     size_t extra_event_count;
-    struct overseer *overseer; /* for the ptrace source; may be NULL */
+    struct tracer_hooks *hooks; /* for the ptrace source; may be NULL */
 };
 
 struct source {

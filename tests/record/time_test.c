@@ -16,7 +16,7 @@ TEST(running_runnable_and_blocked_add_up_to_the_life)
     scene_switch(&scene, PARENT, 1000, 3000, true);
     scene_sample(&scene, PARENT, 3500, alpha);
     scene_switch(&scene, PARENT, 4000, 14000, false);
-    scene_glimpse(&scene, PARENT, 5000, beta, WAIT_PIPE);
+    scene_off_cpu_sample(&scene, PARENT, 5000, beta, WAIT_PIPE);
     /* Preemption explains 2 ms of it, so the thread was woken 0.5 ms before it ran. */
     scene_add(&scene, EVENT_SCHEDULE, PARENT, 14500)->schedule.runnable_ns = 2500000;
     const struct thread *thread = thread_at(scene_play(&scene, 15000), 1);
@@ -32,19 +32,19 @@ TEST(the_cost_of_a_switch_is_running_time_and_no_part_of_the_wait)
 {
     AUTO(scene_close) struct scene scene = switching_program();
     scene_switch(&scene, PARENT, 100, 200, false);
-    scene_glimpse(&scene, PARENT, 150, beta, WAIT_PIPE);
+    scene_off_cpu_sample(&scene, PARENT, 150, beta, WAIT_PIPE);
     scene_add(&scene, EVENT_SCHEDULE, PARENT, 300)->schedule.running_ns = 205000;
     assert_int_equal(thread_at(scene_play(&scene, 300), 1)->running_ns, 205000);
     assert_int_equal(scene_time(&scene, PARENT, WAIT_PIPE, ";outer;beta"), 95);
 }
 
-TEST(a_glimpse_stands_only_for_unseen_waits_of_like_length)
+TEST(an_off_cpu_sample_stands_only_for_unseen_waits_of_like_length)
 {
     AUTO(scene_close) struct scene scene = switching_program();
     scene_switch(&scene, PARENT, 1000, 1200, false);
     scene_switch(&scene, PARENT, 2000, 12000, false);
     scene_switch(&scene, PARENT, 13000, 13210, false);
-    scene_glimpse(&scene, PARENT, 13100, alpha, WAIT_SLEEP);
+    scene_off_cpu_sample(&scene, PARENT, 13100, alpha, WAIT_SLEEP);
     scene_play(&scene, 15000);
     assert_int_equal(scene_time(&scene, PARENT, WAIT_SLEEP, ";outer;alpha"), 410);
     assert_int_equal(scene_time(&scene, PARENT, WAIT_UNKNOWN, MARKER_NO_STACK), 10000);
@@ -202,7 +202,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(running_runnable_and_blocked_add_up_to_the_life),
         cmocka_unit_test(the_cost_of_a_switch_is_running_time_and_no_part_of_the_wait),
-        cmocka_unit_test(a_glimpse_stands_only_for_unseen_waits_of_like_length),
+        cmocka_unit_test(an_off_cpu_sample_stands_only_for_unseen_waits_of_like_length),
         cmocka_unit_test(time_without_ticks_goes_to_the_calls_that_stops_found),
         cmocka_unit_test(kernel_time_that_no_stop_accounts_for_has_no_caller),
         cmocka_unit_test(a_sign_of_a_fault_counts_for_what_calls_leave_if_there_were_faults),

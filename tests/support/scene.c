@@ -99,8 +99,8 @@ void scene_sample(struct scene *scene, uint32_t tid, uint64_t time, void (*leaf)
     event->sample.weight = MILLISECOND;
 }
 
-void scene_glimpse(struct scene *scene, uint32_t tid, uint64_t time, void (*leaf)(void),
-                   enum wait_kind kind)
+void scene_off_cpu_sample(struct scene *scene, uint32_t tid, uint64_t time, void (*leaf)(void),
+                          enum wait_kind kind)
 {
     struct event *event = scene_add(scene, EVENT_BLOCKED, tid, time);
     event->blocked.state = state_in(event, leaf);

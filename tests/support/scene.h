@@ -35,8 +35,8 @@ void scene_fork(struct scene *scene, uint32_t tid, uint64_t time);
 void scene_map(struct scene *scene, uint32_t tid, uint64_t time, bool anonymous);
 /* One millisecond in `leaf`, called from outer(). */
 void scene_sample(struct scene *scene, uint32_t tid, uint64_t time, void (*leaf)(void));
-void scene_glimpse(struct scene *scene, uint32_t tid, uint64_t time, void (*leaf)(void),
-                   enum wait_kind kind);
+void scene_off_cpu_sample(struct scene *scene, uint32_t tid, uint64_t time, void (*leaf)(void),
+                          enum wait_kind kind);
 void scene_switch(struct scene *scene, uint32_t tid, uint64_t out, uint64_t in, bool preempted);
 
 /* Returns the recording. */

@@ -25,7 +25,7 @@ enum event_type {
     EVENT_SCHEDULE,
     EVENT_WAITED,
     EVENT_TICKS, /* a process's user and system time, from a source that polls */
-    /* Both kinds send a glimpse of a blocked thread. */
+    /* Both kinds send an off-CPU sample of a blocked thread. */
     EVENT_BLOCKED,
 
     /* The kernel's totals for a thread since its birth. With a tid of 0, for all of the target's
@@ -139,11 +139,12 @@ struct event {
             uint64_t user_ns, system_ns; /* since the last such event, by the kernel's ticks */
         } ticks;
         struct {
-            /* Time that ended now. Blocked time belongs to the thread's last glimpse. Runnable
-             * time does too when `after_glimpse`, and otherwise to its next sample. */
+            /* Time that ended now. Blocked time belongs to the thread's last off-CPU sample.
+             * Runnable time does too when `after_off_cpu_sample`, and otherwise to its next sample.
+             */
             uint64_t blocked_ns, runnable_ns;
-            bool after_glimpse;
-            bool unseen; /* the blocked time has no glimpse */
+            bool after_off_cpu_sample;
+            bool unseen; /* the blocked time has no off-CPU sample */
         } waited;
         struct {
             const void *owner;

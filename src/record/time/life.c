@@ -105,7 +105,7 @@ void life_switch(struct life *life, struct books *books, uint64_t time, bool out
     life->wait_stack = 0;
 }
 
-void life_glimpse(struct life *life, struct books *books, stack_id stack, measure_id measure)
+void life_off_cpu_sample(struct life *life, struct books *books, stack_id stack, measure_id measure)
 {
     if (life->state == LIFE_UNKNOWN)
         life->state = LIFE_BLOCKED;
@@ -161,7 +161,7 @@ void life_waited(struct life *life, struct books *books, uint64_t time, const st
     struct wait wait = {0, event->waited.blocked_ns, event->waited.runnable_ns,
                         event->waited.unseen ? 0 : life->wait_stack, life->wait_measure};
     wait.start = time - LESSER(time, wait.blocked_ns + wait.runnable_ns);
-    if (!event->waited.after_glimpse) {
+    if (!event->waited.after_off_cpu_sample) {
         note_preempted(life, wait.start + wait.blocked_ns, wait.runnable_ns);
         wait.runnable_ns = 0;
     }
@@ -170,9 +170,9 @@ void life_waited(struct life *life, struct books *books, uint64_t time, const st
 
 void life_checkpoint(struct life *life, struct books *books, uint64_t time)
 {
-    bool awaits_glimpse = life->state != LIFE_RUNNING && !life->wait_stack;
+    bool awaits_off_cpu_sample = life->state != LIFE_RUNNING && !life->wait_stack;
     if (books->sees_switches &&
-        time > life->since + (awaits_glimpse ? LONGEST_UNSEEN : LONGEST_UNSETTLED))
+        time > life->since + (awaits_off_cpu_sample ? LONGEST_UNSEEN : LONGEST_UNSETTLED))
         end_stretch(life, books, time, false);
     if (life->unsettled.count && time > life->unsettled.items[0].start + LONGEST_UNSETTLED)
         settle(life, books, 0);

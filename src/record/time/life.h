@@ -24,8 +24,9 @@ struct life {
     thread_id thread;
     enum life_state state;
     uint64_t since;
-    bool is_cut;         /* the state began before `since` */
-    stack_id wait_stack; /* of the last glimpse; with switches, only if that was of this wait */
+    bool is_cut; /* the state began before `since` */
+    stack_id
+        wait_stack; /* of the last off-CPU sample; with switches, only if that was of this wait */
     measure_id wait_measure;
 
     /* A switch does not tell when a blocked thread was woken. These wait for the scheduler's sum of
@@ -45,7 +46,8 @@ struct life {
 void life_free(struct life *life);
 
 void life_switch(struct life *life, struct books *books, uint64_t time, bool out, bool preempted);
-void life_glimpse(struct life *life, struct books *books, stack_id stack, measure_id measure);
+void life_off_cpu_sample(struct life *life, struct books *books, stack_id stack,
+                         measure_id measure);
 void life_sample(struct life *life, struct books *books, stack_id stack);
 /* For EVENT_SCHEDULE and EVENT_WAITED. */
 void life_schedule(struct life *life, struct books *books, uint64_t time,

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "process/procfs.h"
-#include "source/takeover/stopper.h"
+#include "source/takeover/takeover.h"
 
 #include <unistd.h>
 
@@ -130,9 +130,9 @@ static bool read_thread(struct cpu_times *times, uint32_t tid, struct timed_thre
     struct event *event = new_reading(thread->pid, tid, &usage);
     bool has_run = event->cpu_time.total_ns != thread->reading.total_ns;
     if (thread->has_reading && has_run && is_busy_in_kernel(thread, &event->cpu_time) &&
-        times->stopper && event->time > thread->noted_at + NOTE_INTERVAL) {
+        times->takeover && event->time > thread->noted_at + NOTE_INTERVAL) {
         if (!procfs_is_kernel_worker(thread->pid, tid))
-            stopper_note_kernel_time(times->stopper, thread->pid, tid);
+            takeover_note_kernel_time(times->takeover, thread->pid, tid);
         thread->noted_at = event->time;
     }
     thread->reading = event->cpu_time;
@@ -183,7 +183,7 @@ void cpu_times_finish(struct cpu_times *times)
         struct usage at_end = usage_of_all(&pids), used = usage_since(&at_end, &times->at_start);
         event_queue_push(times->queue, new_reading(0, 0, &used));
     }
-    times->stopper = NULL;
+    times->takeover = NULL;
     map_for_each (entry, &times->threads) {
         struct timed_thread *thread = entry->pointer;
         if (thread->has_reading && (thread->may_have_run || !times->sees_switches))

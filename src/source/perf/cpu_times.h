@@ -1,5 +1,5 @@
 /* Reads the kernel's own count of CPU time from /proc, for the recorder to set against the samples.
- * Threads that spend much of it in a kernel that may not be sampled are handed to the stopper. */
+ * Threads that spend much of it in a kernel that may not be sampled are handed to the takeover. */
 #pragma once
 
 #include "base/map.h"
@@ -9,7 +9,7 @@
 struct cpu_times {
     const struct target *target;
     struct event_queue *queue;
-    struct stopper *stopper; /* NULL where ticks see the kernel */
+    struct takeover *takeover; /* NULL where ticks see the kernel */
     bool sees_switches;
     struct map threads; /* by tid */
     uint64_t next_round;

@@ -54,7 +54,7 @@ static void drain_news(struct perf_source *perf, struct cpu_rings *pair)
         if (!event)
             continue;
         event->cpu = (uint32_t)pair->cpu;
-        stopper_review(perf->stopper, event);
+        takeover_review(perf->takeover, event);
         note_news(perf, event);
         event_queue_push(perf->queue, event);
     }
@@ -89,7 +89,7 @@ static struct event *admit_sample(struct perf_source *perf, struct event *sample
     if (!registers_pc(registers) && !registers_sp(registers))
         registers->known = 0;
     cpu_times_note(&perf->cpu_times, sample);
-    stopper_review(perf->stopper, sample);
+    takeover_review(perf->takeover, sample);
     return sample;
 }
 
@@ -181,7 +181,7 @@ void *perf_watch(void *source)
         if (perf->source.sees_switches)
             waiters_round(&perf->waiters, perf->queue, now, perf->paused);
         event_queue_advance(perf->queue, now - HOLD_BACK);
-        stopper_call_recorder(perf->stopper, now - HOLD_BACK);
+        takeover_call_recorder(perf->takeover, now - HOLD_BACK);
         struct timespec timeout = clock_timespec(
             LESSER(time_to_next_round(perf, now), next_burst - LESSER(next_burst, now)));
         ppoll(polled.items, polled.count, &timeout, NULL);

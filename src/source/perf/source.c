@@ -13,12 +13,12 @@ static void set_paused(struct source *source, bool paused)
     struct perf_source *perf = (struct perf_source *)source;
     perf->paused = paused;
     perf_events_enable_samples(&perf->events, !paused);
-    stopper_set_paused(perf->stopper, paused);
+    takeover_set_paused(perf->takeover, paused);
 }
 
 static void note_depth(struct source *source, uint32_t pid, uint32_t tid, bool too_deep)
 {
-    stopper_note_depth(((struct perf_source *)source)->stopper, pid, tid, too_deep);
+    takeover_note_depth(((struct perf_source *)source)->takeover, pid, tid, too_deep);
 }
 
 static uint64_t running_time(struct source *source, uint32_t series)
@@ -28,7 +28,7 @@ static uint64_t running_time(struct source *source, uint32_t series)
 
 static void release(struct perf_source *perf)
 {
-    stopper_free(perf->stopper);
+    takeover_free(perf->takeover);
     perf_events_close(&perf->events);
     rings_close(&perf->rings);
     waiters_free(&perf->waiters);
@@ -91,7 +91,7 @@ static struct error *start(struct perf_source *perf)
     perf->source.sees_switches = perf->events.news.context_switch;
     TRY(open_on_target(perf));
     perf->source.has_kernel_frames = !perf->events.series[0].attributes.exclude_kernel;
-    perf->cpu_times.stopper = perf->source.has_kernel_frames ? NULL : perf->stopper;
+    perf->cpu_times.takeover = perf->source.has_kernel_frames ? NULL : perf->takeover;
     perf->cpu_times.sees_switches = perf->source.sees_switches;
     if (perf->events.news.inherit)
         cpu_times_start(&perf->cpu_times);
@@ -117,7 +117,7 @@ struct error *perf_source_open(const struct source_options *options, struct even
         .waiters = waiters_new(),
         .cpu_times = {.target = options->target, .queue = queue},
         .bursts = {.events = &perf->events},
-        .stopper = stopper_new(options, queue),
+        .takeover = takeover_new(options, queue),
         .random = random_fresh(),
         .stop_signal = -1,
         .paused = options->paused,

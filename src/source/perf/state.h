@@ -5,7 +5,7 @@
 #include "source/perf/bursts.h"
 #include "source/perf/cpu_times.h"
 #include "source/perf/waiters.h"
-#include "source/takeover/stopper.h"
+#include "source/takeover/takeover.h"
 
 #include <pthread.h>
 
@@ -18,7 +18,7 @@ struct perf_source {
     struct waiters waiters;
     struct cpu_times cpu_times;
     struct bursts bursts;
-    struct stopper *stopper;
+    struct takeover *takeover;
     struct random random;
 
     /* The processes whose mappings the recorder has been told. */

@@ -1,7 +1,7 @@
 #include "source/perf/waiters.h"
 
 #include "base/clock.h"
-#include "source/threads/blocked.h"
+#include "source/threads/off_cpu.h"
 #include "source/threads/watch.h"
 
 enum {
@@ -21,13 +21,13 @@ struct waiter {
     struct watch watch;
     struct schedule reported;
     uint64_t blocked_at, ran_at, reported_at, usual_wait;
-    bool is_due, wants_glimpse, was_woken, has_exited;
+    bool is_due, wants_off_cpu_sample, was_woken, has_exited;
 };
 
 struct waiters waiters_new(void)
 {
     uint64_t now = clock_now();
-    return (struct waiters){.glimpser = glimpser_new(),
+    return (struct waiters){.off_cpu_sampler = off_cpu_sampler_new(),
                             .eager_until = now + SECOND / 4,
                             .last_round = now,
                             .allowance = LOOKS_SAVED};
@@ -45,7 +45,7 @@ void waiters_free(struct waiters *waiters)
         free_waiter(entry->pointer);
     map_free(&waiters->threads);
     vector_free(&waiters->due);
-    glimpser_free(waiters->glimpser);
+    off_cpu_sampler_free(waiters->off_cpu_sampler);
 }
 
 static struct waiter *make_due(struct waiters *waiters, uint32_t pid, uint32_t tid)
@@ -66,7 +66,7 @@ void waiters_adopt(struct waiters *waiters, uint32_t pid, uint32_t tid)
     struct waiter *waiter = make_due(waiters, pid, tid);
     watch_read_schedule(&waiter->watch);
     waiter->reported = waiter->watch.schedule;
-    waiter->wants_glimpse = true;
+    waiter->wants_off_cpu_sample = true;
 }
 
 static void note_switch(struct waiters *waiters, const struct event *event)
@@ -76,9 +76,9 @@ static void note_switch(struct waiters *waiters, const struct event *event)
     struct waiter *waiter = make_due(waiters, event->pid, event->tid);
     if (event->switched.out) {
         waiter->blocked_at = GREATER(waiter->blocked_at, event->time);
-        waiter->wants_glimpse = waiter->blocked_at > waiter->ran_at;
+        waiter->wants_off_cpu_sample = waiter->blocked_at > waiter->ran_at;
         /* Its return may have been in a ring that was read first. */
-        waiter->was_woken |= !waiter->wants_glimpse;
+        waiter->was_woken |= !waiter->wants_off_cpu_sample;
         return;
     }
     if (waiter->blocked_at > waiter->ran_at && event->time > waiter->blocked_at) {
@@ -93,7 +93,7 @@ static void note_switch(struct waiters *waiters, const struct event *event)
         waiter->was_woken = true;
     }
     waiter->ran_at = GREATER(waiter->ran_at, event->time);
-    waiter->wants_glimpse = waiter->blocked_at > waiter->ran_at;
+    waiter->wants_off_cpu_sample = waiter->blocked_at > waiter->ran_at;
 }
 
 void waiters_note(struct waiters *waiters, const struct event *event)
@@ -127,19 +127,19 @@ static void report_schedule(struct waiter *waiter, struct event_queue *queue)
 static void look(struct waiters *waiters, struct waiter *waiter, struct event_queue *queue,
                  bool report)
 {
-    struct event *glimpse = NULL;
+    struct event *off_cpu = NULL;
     if (!watch_read_schedule(&waiter->watch)) {
         waiter->has_exited = true;
         return;
     }
     if (report)
         report_schedule(waiter, queue);
-    if (waiter->wants_glimpse)
-        glimpser_look(waiters->glimpser, &waiter->watch, &glimpse);
+    if (waiter->wants_off_cpu_sample)
+        off_cpu_sampler_look(waiters->off_cpu_sampler, &waiter->watch, &off_cpu);
     /* A miss means that it woke, and its next switch will ask again. */
-    waiter->wants_glimpse = false;
-    if (glimpse)
-        event_queue_push(queue, glimpse);
+    waiter->wants_off_cpu_sample = false;
+    if (off_cpu)
+        event_queue_push(queue, off_cpu);
 }
 
 void waiters_round(struct waiters *waiters, struct event_queue *queue, uint64_t now, bool paused)
@@ -152,11 +152,11 @@ void waiters_round(struct waiters *waiters, struct event_queue *queue, uint64_t 
     vector_for_each (tid, &waiters->due) {
         struct waiter *waiter = map_pointer(&waiters->threads, *tid);
         bool report = waiter->was_woken && now >= waiter->reported_at + SCHEDULE_INTERVAL;
-        if (!waiter->has_exited && (waiter->wants_glimpse || report) && looks < most) {
+        if (!waiter->has_exited && (waiter->wants_off_cpu_sample || report) && looks < most) {
             look(waiters, waiter, queue, report);
             looks++;
         }
-        waiter->is_due = waiter->wants_glimpse || waiter->was_woken;
+        waiter->is_due = waiter->wants_off_cpu_sample || waiter->was_woken;
         if (waiter->has_exited) {
             map_remove(&waiters->threads, *tid);
             free_waiter(waiter);

@@ -6,7 +6,7 @@
 #include "process/procfs.h"
 
 struct waiters {
-    struct glimpser *glimpser;
+    struct off_cpu_sampler *off_cpu_sampler;
     struct map threads; /* by tid */
     struct ids due;     /* those that switched since they were last seen to */
     uint64_t eager_until, last_round;

@@ -44,7 +44,8 @@ void mappings_verify(struct mappings *mappings, struct event_queue *queue, uint3
                      uint64_t time, const struct registers *registers, struct cursor stack);
 /* Whether to refresh them while a thread stands still at `pc`, which may be 0. */
 bool mappings_are_changing(const struct mappings *mappings, uint64_t pc, uint64_t now);
-/* Takes a sample or a glimpse, and holds it unless they were refreshed while it stood still. */
+/* Takes a sample or an off-CPU sample, and holds it unless they were refreshed while it stood
+ * still. */
 void mappings_submit(struct mappings *mappings, struct event_queue *queue, struct observation seen,
                      bool is_refreshed);
 /* Pushes what has changed, and then what was held. `tid` is a thread that may still be alive. */

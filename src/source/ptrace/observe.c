@@ -19,8 +19,8 @@ static void push_waited(struct tracer *tracer, const struct traced_thread *threa
     struct event *event = event_new(EVENT_WAITED, thread->watch.pid, thread->watch.tid, now, 0);
     event->waited.blocked_ns = blocked_ns;
     event->waited.runnable_ns = runnable_ns;
-    event->waited.after_glimpse = thread->ledger.after_glimpse;
-    event->waited.unseen = unseen || !thread->ledger.has_glimpse;
+    event->waited.after_off_cpu_sample = thread->accounting.after_off_cpu_sample;
+    event->waited.unseen = unseen || !thread->accounting.has_off_cpu_sample;
     event_queue_push(tracer->queue, event);
 }
 
@@ -70,7 +70,7 @@ void observe_settle(struct tracer *tracer, struct traced_thread *thread, uint64_
 {
     const struct watch *watch = &thread->watch;
     struct settlement paid =
-        ledger_settle(&thread->ledger, now, &watch->schedule, tracer->period, last);
+        accounting_settle(&thread->accounting, now, &watch->schedule, tracer->period, last);
     tracer->running_ns += paid.running_ns;
     tracer->idle_running_ns += thread->is_idle ? paid.running_ns : 0;
     if (!tracer->follows)
@@ -84,7 +84,7 @@ void observe_settle(struct tracer *tracer, struct traced_thread *thread, uint64_
     if (are_times_old(thread->process, now, last ? 0 : TIMES_REST_NS))
         push_times(tracer, thread);
     if (tracer->options.waits) {
-        push_waited(tracer, thread, now, paid.glimpsed_ns, paid.runnable_ns, false);
+        push_waited(tracer, thread, now, paid.sampled_ns, paid.runnable_ns, false);
         push_waited(tracer, thread, now, paid.unseen_ns, 0, true);
     }
 }
@@ -94,8 +94,8 @@ void observe_close(struct tracer *tracer, struct traced_thread *thread)
     if (tracer->paused || !watch_read_schedule(&thread->watch))
         return;
     uint64_t now = clock_now();
-    bool is_idle = thread->watch.schedule.turns == thread->idle_turns && thread->ledger.blocked;
-    ledger_visit(&thread->ledger, now, is_idle ? SEEN_SAME_WAIT : SEEN_RUNNING);
+    bool is_idle = thread->watch.schedule.turns == thread->idle_turns && thread->accounting.blocked;
+    accounting_visit(&thread->accounting, now, is_idle ? SEEN_SAME_WAIT : SEEN_RUNNING);
     observe_settle(tracer, thread, now, true);
     struct traced_process *process = thread->process;
     if (tracer->follows && !process->live_count) {
@@ -109,7 +109,7 @@ void observe_reopen(struct tracer *tracer, struct traced_thread *thread)
     struct traced_process *process = thread->process;
     uint64_t now = clock_now();
     watch_read_schedule(&thread->watch);
-    thread->ledger = ledger_open(now, &thread->watch.schedule);
+    thread->accounting = accounting_open(now, &thread->watch.schedule);
     thread->idle_turns = UINT64_MAX;
     if (tracer->follows && are_times_old(process, now, 0)) {
         read_times(process);
@@ -134,12 +134,12 @@ void observe_submit(struct tracer *tracer, struct traced_thread *thread, struct 
 
 /* Unlike a stopped thread, it may go on meanwhile, and change libraries. */
 static void verify_mappings(struct tracer *tracer, struct traced_thread *thread,
-                            struct event *glimpse)
+                            struct event *off_cpu)
 {
     struct mappings *mappings = &thread->process->mappings;
-    struct thread_state *state = &glimpse->blocked.state;
+    struct thread_state *state = &off_cpu->blocked.state;
     struct schedule seen = thread->watch.schedule;
-    mappings_verify(mappings, tracer->queue, glimpse->tid, glimpse->time, &state->registers,
+    mappings_verify(mappings, tracer->queue, off_cpu->tid, off_cpu->time, &state->registers,
                     cursor_over(state->stacks[0].bytes, state->stacks[0].size));
     if (mappings->former.count &&
         (!watch_read_schedule(&thread->watch) || thread->watch.schedule.turns != seen.turns))
@@ -147,14 +147,15 @@ static void verify_mappings(struct tracer *tracer, struct traced_thread *thread,
     thread->watch.schedule = seen;
 }
 
-void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct event *glimpse,
-                     bool has_mappings)
+void observe_off_cpu_sample(struct tracer *tracer, struct traced_thread *thread,
+                            struct event *off_cpu, bool has_mappings)
 {
-    /* What is settled belongs to the glimpse before, and must be delivered ahead of this one. */
-    observe_settle(tracer, thread, glimpse->time - 1, false);
-    ledger_add_glimpse(&thread->ledger);
-    verify_mappings(tracer, thread, glimpse);
-    observe_submit(tracer, thread, glimpse, has_mappings);
+    /* What is settled belongs to the off-CPU sample before, and must be delivered ahead of this
+     * one. */
+    observe_settle(tracer, thread, off_cpu->time - 1, false);
+    accounting_add_off_cpu_sample(&thread->accounting);
+    verify_mappings(tracer, thread, off_cpu);
+    observe_submit(tracer, thread, off_cpu, has_mappings);
 }
 
 void observe_exiting(struct tracer *tracer, struct traced_thread *thread)
@@ -162,7 +163,7 @@ void observe_exiting(struct tracer *tracer, struct traced_thread *thread)
     if (!thread->is_exiting || tracer->paused || !watch_read_schedule(&thread->watch))
         return;
     event_queue_push(tracer->queue,
-                     ledger_settle_kernel(&thread->ledger, &thread->watch, clock_now()));
+                     accounting_settle_kernel(&thread->accounting, &thread->watch, clock_now()));
     if (thread->process->thread_count == 1)
         push_times(tracer, thread);
 }

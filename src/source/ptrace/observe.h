@@ -1,4 +1,4 @@
-/* Turns a thread's totals, and glimpses of its waits, into events. */
+/* Turns a thread's totals, and off-CPU samples of its waits, into events. */
 #pragma once
 
 #include "process/events/event.h"
@@ -22,8 +22,8 @@ void observe_reopen(struct tracer *tracer, struct traced_thread *thread);
 void observe_exiting(struct tracer *tracer, struct traced_thread *thread);
 
 /* For these two, `has_mappings` says that the mappings were read while the thread stood still. */
-void observe_glimpse(struct tracer *tracer, struct traced_thread *thread, struct event *glimpse,
-                     bool has_mappings);
-/* Takes a sample or a glimpse. */
+void observe_off_cpu_sample(struct tracer *tracer, struct traced_thread *thread,
+                            struct event *off_cpu, bool has_mappings);
+/* Takes a sample or an off-CPU sample. */
 void observe_submit(struct tracer *tracer, struct traced_thread *thread, struct event *event,
                     bool has_mappings);

@@ -1,4 +1,4 @@
-/* A round looks at each thread once: it glimpses those that are blocked and stops those that run.
+/* A round looks at each thread once: it samples those that are blocked and stops those that run.
  * A blocked thread is never stopped, since that would wake it. */
 #include "source/ptrace/state.h"
 
@@ -77,7 +77,7 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
         }
         /* Attaching takes as long as a whole turn of some threads. */
         watch_read_schedule(&thread->watch);
-        cover_set_stopped(&tracer->cover, tid, clock_now(), true);
+        tracer_log_set_stopped(&tracer->log, tid, clock_now(), true);
     }
     uint64_t now = clock_now();
     if (needs_stop && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
@@ -101,12 +101,12 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
 
 static void visit_idle(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
 {
-    struct ledger *ledger = &thread->ledger;
-    ledger_visit(ledger, now, ledger->blocked ? SEEN_SAME_WAIT : SEEN_RUNNING);
+    struct accounting *accounting = &thread->accounting;
+    accounting_visit(accounting, now, accounting->blocked ? SEEN_SAME_WAIT : SEEN_RUNNING);
     /* If it has been woken, its wait for a core is in no total yet. */
-    if (ledger->blocked &&
-        now - ledger->settled_at > IDLE_SETTLEMENT_NS * LESSER(thread->rounds_per_visit, 10) &&
-        glimpser_look(tracer->glimpser, &thread->watch, NULL) == GLIMPSE_TAKEN) {
+    if (accounting->blocked &&
+        now - accounting->settled_at > IDLE_SETTLEMENT_NS * LESSER(thread->rounds_per_visit, 10) &&
+        off_cpu_sampler_look(tracer->off_cpu_sampler, &thread->watch, NULL) == OFF_CPU_TAKEN) {
         observe_settle(tracer, thread, now, false);
         if (tracer->follows)
             thread_check_name(tracer, thread, now);
@@ -119,7 +119,7 @@ static bool read_changing_mappings(struct tracer *tracer, struct traced_thread *
 {
     struct mappings *mappings = &thread->process->mappings;
     if (!mappings_are_changing(mappings, 0, now) ||
-        glimpser_look(tracer->glimpser, &thread->watch, NULL) != GLIMPSE_TAKEN)
+        off_cpu_sampler_look(tracer->off_cpu_sampler, &thread->watch, NULL) != OFF_CPU_TAKEN)
         return false;
     mappings_refresh(mappings, tracer->queue, thread->watch.tid);
     return true;
@@ -137,28 +137,29 @@ static bool was_set_going(const struct tracer *tracer, const struct traced_threa
 static void visit_active(struct tracer *tracer, struct traced_thread *thread, uint64_t now,
                          uint64_t queued_ns)
 {
-    struct event *glimpse = NULL;
+    struct event *off_cpu = NULL;
     bool wants_stack = tracer->follows && tracer->options.waits;
     bool has_mappings = wants_stack && read_changing_mappings(tracer, thread, now);
     errno = 0;
-    switch (glimpser_look(tracer->glimpser, &thread->watch, wants_stack ? &glimpse : NULL)) {
-    case GLIMPSE_TAKEN:
+    switch (off_cpu_sampler_look(tracer->off_cpu_sampler, &thread->watch,
+                                 wants_stack ? &off_cpu : NULL)) {
+    case OFF_CPU_TAKEN:
         thread->idle_turns = thread->watch.schedule.turns;
         thread->idle_since = clock_now();
-        ledger_visit(&thread->ledger, now, SEEN_NEW_WAIT);
-        if (glimpse)
-            observe_glimpse(tracer, thread, glimpse, has_mappings);
+        accounting_visit(&thread->accounting, now, SEEN_NEW_WAIT);
+        if (off_cpu)
+            observe_off_cpu_sample(tracer, thread, off_cpu, has_mappings);
         break;
-    case GLIMPSE_RUNNING:
-        if (thread->ledger.blocked)
+    case OFF_CPU_RUNNING:
+        if (thread->accounting.blocked)
             timeout_let_pass((struct tracee){thread->watch.tid, thread->watch.machine},
                              &thread->watch.last_call, now - thread->idle_since);
         thread->idle_since = now;
-        ledger_visit(&thread->ledger, now, SEEN_RUNNING);
+        accounting_visit(&thread->accounting, now, SEEN_RUNNING);
         if (!was_set_going(tracer, thread, queued_ns))
             interrupt(tracer, thread);
         break;
-    case GLIMPSE_MISSED:
+    case OFF_CPU_MISSED:
         if ((errno == EPERM || errno == EACCES) &&
             procfs_status_number(thread->watch.tid, "VmSize") > 0) {
             tracer_warn(tracer, WARNED_OF_HIDING,
@@ -170,7 +171,7 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
                 break;
             }
         }
-        ledger_visit(&thread->ledger, now, SEEN_RUNNING);
+        accounting_visit(&thread->accounting, now, SEEN_RUNNING);
         break;
     }
 }
@@ -197,7 +198,7 @@ static void visit(struct tracer *tracer, struct traced_thread *thread)
     uint64_t now = clock_now();
     uint64_t queued_ns = thread->is_idle ? 0 : watch->schedule.runnable_ns - runnable_before;
     thread->period =
-        GREATER(tracer->period, thread->rounds_per_visit > 1 ? now - thread->ledger.visited_at
+        GREATER(tracer->period, thread->rounds_per_visit > 1 ? now - thread->accounting.visited_at
                                                              : tracer->round_length);
     watch->wants_depth =
         !thread->kernel_only_until && watch->schedule.running_ns < thread->deep_until;
@@ -230,7 +231,8 @@ static bool is_due(struct tracer *tracer, struct traced_thread *thread, uint32_t
     if (thread->interrupted_at ||
         (tracer->follows ? thread->phase != THREAD_LIVE : thread->phase == THREAD_ENDED))
         return false;
-    thread->is_idle = thread->ledger.blocked && thread->idle_since + IDLE_NS < tracer->round_began;
+    thread->is_idle =
+        thread->accounting.blocked && thread->idle_since + IDLE_NS < tracer->round_began;
     thread->rounds_per_visit = thread->is_idle ? idle_stride : 1;
     tracer->idle_count += thread->is_idle;
     return (tracer->round + thread->watch.tid) % thread->rounds_per_visit == 0;

@@ -113,29 +113,31 @@ static void push_caught(struct tracer *tracer, struct traced_thread *thread, enu
     const struct stop_request *request = &thread->request;
     /* On the tracer's own core, a call holds up the round as well as the stop. */
     uint64_t late =
-        request->queued_ns ? LESSER(request->late_ns, thread->ledger.running_unseen) : 0;
+        request->queued_ns ? LESSER(request->late_ns, thread->accounting.running_unseen) : 0;
     uint64_t waited = request->stopped_at - request->made_at;
     waited = LESSER(waited - LESSER(waited, request->queued_ns), request->ran_ns);
     uint64_t call_ns =
         mode == CPU_MODE_USER ? 0 : late + LESSER(request->missed_ns, request->ran_ns);
     bool is_long = mode == CPU_MODE_KERNEL && late + waited > SLOW_STOP_NS;
-    push_sample(tracer, thread, ledger_add_sample(&thread->ledger, thread->period, call_ns),
+    push_sample(tracer, thread, accounting_add_sample(&thread->accounting, thread->period, call_ns),
                 is_long ? CPU_MODE_LONG_CALL : mode);
 }
 
 static void weigh(struct tracer *tracer, struct traced_thread *thread)
 {
     const struct stop_request *request = &thread->request;
-    struct ledger *ledger = &thread->ledger;
+    struct accounting *accounting = &thread->accounting;
     observe_settle(tracer, thread, request->stopped_at - 1, false);
     tracer->displaced_thread |= request->queued_ns > 0;
     enum cpu_mode mode = mode_of(thread, &tracer->copy.registers);
-    bool is_starved = ledger->running_unseen >
-                      (ledger->has_sample ? STARVED_PERIODS * thread->period : thread->period / 2);
+    bool is_starved =
+        accounting->running_unseen >
+        (accounting->has_sample ? STARVED_PERIODS * thread->period : thread->period / 2);
     if (was_on_core(thread, mode))
         push_caught(tracer, thread, mode);
     else if (is_starved && !request->in_call && !thread->kernel_only_until)
-        push_sample(tracer, thread, ledger_add_sample(ledger, ledger->running_unseen, 0), mode);
+        push_sample(tracer, thread,
+                    accounting_add_sample(accounting, accounting->running_unseen, 0), mode);
 }
 
 void sample_end(struct tracer *tracer, struct traced_thread *thread)
@@ -149,12 +151,12 @@ void sample_end(struct tracer *tracer, struct traced_thread *thread)
                    !range_holds(watch->no_stack, registers_sp(&tracer->copy.registers));
     if (!tracer->follows && (is_deep || tracer->copy.left_goroutine))
         thread->deep_until = watch->schedule.running_ns + DEPTH_MEMORY_NS;
-    thread->ledger.held_ns += time - LESSER(time, request->made_at + request->queued_ns);
+    thread->accounting.held_ns += time - LESSER(time, request->made_at + request->queued_ns);
     if (thread->phase == THREAD_UNBORN)
         thread_begin(tracer, thread, time);
     else if (!tracer->paused)
         weigh(tracer, thread);
-    thread->ledger.held_ns += held;
+    thread->accounting.held_ns += held;
     tracer->held_ns += held;
 }
 

@@ -4,17 +4,17 @@
 
 #include "base/map.h"
 #include "base/random.h"
-#include "source/ptrace/ledger.h"
+#include "source/ptrace/accounting.h"
+#include "source/ptrace/hooks.h"
 #include "source/ptrace/mappings.h"
 #include "source/ptrace/observe.h"
-#include "source/ptrace/overseer.h"
 #include "source/ptrace/samples.h"
 #include "source/ptrace/tracer.h"
 #include "source/ptrace/workers.h"
 #include "source/stop/mend.h"
 #include "source/stop/self_tracing.h"
-#include "source/takeover/cover.h"
-#include "source/threads/blocked.h"
+#include "source/takeover/tracer_log.h"
+#include "source/threads/off_cpu.h"
 #include "source/threads/stack_copy.h"
 
 #include <pthread.h>
@@ -45,7 +45,7 @@ struct traced_thread {
     struct watch watch;
     struct traced_process *process;
     enum thread_phase phase;
-    struct ledger ledger;
+    struct accounting accounting;
     struct mend mend;
     char name[16];
     uint64_t named_at;
@@ -90,7 +90,7 @@ struct tracer {
     bool follows;
     struct map threads, processes;
     struct map early; /* threads that stopped before their parent told of them */
-    struct glimpser *glimpser;
+    struct off_cpu_sampler *off_cpu_sampler;
     struct stack_copy copy;
     struct random random;
     bool paused, closing;
@@ -125,7 +125,7 @@ struct tracer {
     _Atomic bool wants_pause, wants_stop;
     pthread_mutex_t notes_lock;
     struct map deep_notes, kernel_notes; /* tid to pid */
-    struct cover cover;
+    struct tracer_log log;
 };
 
 /* threads.c: who is traced. */

@@ -33,7 +33,7 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
     thread->stops_at_calls = how == PTRACE_SYSCALL;
     thread->in_group_stop &= !thread->is_detached;
     if (!tracer->follows)
-        cover_set_stopped(&tracer->cover, tid, clock_now(), false);
+        tracer_log_set_stopped(&tracer->log, tid, clock_now(), false);
     if (thread->mend.deadline && (!tracer->deadline || thread->mend.deadline < tracer->deadline))
         tracer->deadline = thread->mend.deadline;
     thread->resumed_at = clock_now();
@@ -104,9 +104,9 @@ static void handle_birth(struct tracer *tracer, struct traced_thread *parent)
 {
     uint32_t tid = event_message(parent->watch.tid), parent_pid = parent->watch.pid;
     bool is_early = map_find(&tracer->early, tid);
-    struct overseer *overseer = tracer->options.overseer;
-    if (overseer && tid && !is_early)
-        overseer->cloned(overseer, parent->watch.tid, tid);
+    struct tracer_hooks *hooks = tracer->options.hooks;
+    if (hooks && tid && !is_early)
+        hooks->cloned(hooks, parent->watch.tid, tid);
     uint32_t pid = tgkill((pid_t)parent_pid, (pid_t)tid, 0) == 0 ? parent_pid : tid;
     mend_at_event(&parent->mend);
     /* The child's end will bring a SIGCHLD. */
@@ -128,13 +128,13 @@ static void handle_exec(struct tracer *tracer, uint32_t pid)
     struct traced_thread *caller = map_pointer(&tracer->threads, former_tid);
     bool goes_on = caller && caller == leader && caller->phase == THREAD_LIVE;
     AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
-    struct overseer *overseer = tracer->options.overseer;
+    struct tracer_hooks *hooks = tracer->options.hooks;
     if (goes_on)
         sample_at_event(tracer, caller, PTRACE_EVENT_EXEC);
     if (caller)
         mappings_clear(&caller->process->mappings, tracer->queue);
-    if (overseer)
-        overseer->replaced(overseer, pid);
+    if (hooks)
+        hooks->replaced(hooks, pid);
     if (!goes_on) {
         /* Their files now tell of the new program, or of nothing. */
         if (leader)
@@ -154,12 +154,12 @@ static void handle_exec(struct tracer *tracer, uint32_t pid)
     leader->process->mappings.read_at = now;
     leader->mend = (struct mend){.tid = pid};
     aside_at_exec(tracer, leader);
-    bool is_overseen = overseer && !leader->process->is_leaving;
-    if (!is_overseen)
+    bool runs_hooks = hooks && !leader->process->is_leaving;
+    if (!runs_hooks)
         stops_resume(tracer, leader, 0);
     mappings_refresh(&leader->process->mappings, tracer->queue, pid);
-    if (is_overseen) {
-        overseer->executed(overseer, pid);
+    if (runs_hooks) {
+        hooks->executed(hooks, pid);
         stops_resume(tracer, leader, 0);
     }
 }
@@ -177,7 +177,7 @@ static void leave_exec(struct tracer *tracer, uint32_t pid)
 /* At least this long, if it was woken from the wait that it was last seen in. */
 static uint64_t time_waited(struct traced_thread *thread)
 {
-    if (!thread->ledger.blocked || !watch_read_schedule(&thread->watch))
+    if (!thread->accounting.blocked || !watch_read_schedule(&thread->watch))
         return 0;
     return thread->watch.schedule.turns == thread->idle_turns + 1 ? clock_now() - thread->idle_since
                                                                   : 0;
@@ -245,16 +245,16 @@ static void handle_signal(struct tracer *tracer, struct traced_thread *thread, i
     stops_resume(tracer, thread, signal);
 }
 
-static void oversee(struct tracer *tracer, struct traced_thread *thread, int event)
+static void run_hooks(struct tracer *tracer, struct traced_thread *thread, int event)
 {
-    struct overseer *overseer = tracer->options.overseer;
+    struct tracer_hooks *hooks = tracer->options.hooks;
     const struct watch *watch = &thread->watch;
     if (!thread->has_stopped && event == PTRACE_EVENT_STOP)
-        overseer->born(overseer, watch->pid, watch->tid);
+        hooks->born(hooks, watch->pid, watch->tid);
     thread->has_stopped = true;
-    if (event == PTRACE_EVENT_STOP && overseer->interrupted(overseer, watch->pid, watch->tid)) {
+    if (event == PTRACE_EVENT_STOP && hooks->interrupted(hooks, watch->pid, watch->tid)) {
         mappings_refresh(&thread->process->mappings, tracer->queue, watch->tid);
-        overseer->summoned(overseer, watch->pid, watch->tid);
+        hooks->mapped(hooks, watch->pid, watch->tid);
     }
 }
 
@@ -267,8 +267,8 @@ static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int
     }
     if (event != PTRACE_EVENT_STOP)
         thread->in_group_stop = false;
-    if (tracer->options.overseer)
-        oversee(tracer, thread, event);
+    if (tracer->options.hooks)
+        run_hooks(tracer, thread, event);
     if (event != PTRACE_EVENT_STOP)
         sample_at_event(tracer, thread, event);
     switch (event) {
@@ -340,8 +340,8 @@ bool stops_handle_next(struct tracer *tracer, pid_t chosen)
         !news.si_pid)
         return false;
     uint32_t tid = (uint32_t)news.si_pid;
-    /* An overseer waits for stops of its own, and so takes the SIGCHLD of any others. */
-    tracer->has_backlog |= tracer->options.overseer != NULL;
+    /* The hooks wait for stops of their own, and so take the SIGCHLD of any others. */
+    tracer->has_backlog |= tracer->options.hooks != NULL;
     if (news.si_code != CLD_TRAPPED) {
         handle_death(tracer, news.si_pid);
     } else if (news.si_status >> 8 == PTRACE_EVENT_EXEC) {

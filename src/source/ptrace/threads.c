@@ -27,12 +27,12 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
 /* Its time counts from here, and from the schedule that was last read. */
 void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
 {
-    thread->ledger = ledger_open(now, &thread->watch.schedule);
+    thread->accounting = accounting_open(now, &thread->watch.schedule);
     thread->idle_since = now;
     thread->phase = THREAD_LIVE;
     thread->process->live_count++;
     if (!tracer->follows && !thread->kernel_only_until)
-        cover_set_sampled(&tracer->cover, thread->watch.tid, now, true);
+        tracer_log_set_sampled(&tracer->log, thread->watch.tid, now, true);
 }
 
 void thread_check_name(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
@@ -54,16 +54,16 @@ void thread_end(struct tracer *tracer, struct traced_thread *thread)
         struct traced_process *process = thread->process;
         process->live_count--;
         if (tracer->follows) {
-            struct overseer *overseer = tracer->options.overseer;
-            if (!process->live_count && (overseer || process->mappings.held.count))
+            struct tracer_hooks *hooks = tracer->options.hooks;
+            if (!process->live_count && (hooks || process->mappings.held.count))
                 mappings_refresh(&process->mappings, tracer->queue, watch->tid);
-            if (overseer)
-                overseer->ended(overseer, watch->pid, watch->tid, !process->live_count,
-                                tracer->closing || process->is_leaving);
+            if (hooks)
+                hooks->ended(hooks, watch->pid, watch->tid, !process->live_count,
+                             tracer->closing || process->is_leaving);
             thread_check_name(tracer, thread, clock_now());
             observe_close(tracer, thread);
         } else if (!thread->kernel_only_until) {
-            cover_set_sampled(&tracer->cover, watch->tid, clock_now(), false);
+            tracer_log_set_sampled(&tracer->log, watch->tid, clock_now(), false);
         }
     }
     thread->phase = THREAD_ENDED;

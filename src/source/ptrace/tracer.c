@@ -36,8 +36,8 @@ static void take_over(struct tracer *tracer, uint32_t pid, uint32_t tid)
     thread = thread ? thread : thread_add(tracer, pid, tid);
     thread->kernel_only_until = 0;
     if (thread->phase == THREAD_LIVE)
-        cover_set_sampled(&tracer->cover, tid, clock_now(), true);
-    uint64_t trial = GREATER(4 * cover_last_length(&tracer->cover, tid), FIRST_TRIAL_NS);
+        tracer_log_set_sampled(&tracer->log, tid, clock_now(), true);
+    uint64_t trial = GREATER(4 * tracer_log_last_length(&tracer->log, tid), FIRST_TRIAL_NS);
     watch_read_schedule(&thread->watch);
     thread->deep_until = thread->watch.schedule.running_ns + LESSER(trial, DEPTH_MEMORY_NS);
 }
@@ -171,13 +171,13 @@ static bool answer_stops_until(struct tracer *tracer, int signals, uint64_t dead
 }
 
 /* Returns when to ask again, which is `due` at the latest. */
-static uint64_t poll_overseer(struct tracer *tracer, uint64_t due)
+static uint64_t poll_hooks(struct tracer *tracer, uint64_t due)
 {
-    struct overseer *overseer = tracer->options.overseer;
-    if (!overseer)
+    struct tracer_hooks *hooks = tracer->options.hooks;
+    if (!hooks)
         return due;
     AUTO(vector_free) struct ids waiting = {0};
-    uint64_t next = clock_now() + overseer->poll(overseer, &waiting);
+    uint64_t next = clock_now() + hooks->poll(hooks, &waiting);
     vector_for_each (tid, &waiting)
         ptrace(PTRACE_INTERRUPT, *tid, NULL, NULL);
     return LESSER(due, next);
@@ -186,7 +186,7 @@ static uint64_t poll_overseer(struct tracer *tracer, uint64_t due)
 static void sample_until_stopped(struct tracer *tracer, int signals)
 {
     for (uint64_t due = clock_now(); !tracer->wants_stop;) {
-        uint64_t until = stops_keep_deadlines(tracer, poll_overseer(tracer, due));
+        uint64_t until = stops_keep_deadlines(tracer, poll_hooks(tracer, due));
         bool is_asked = answer_stops_until(tracer, signals, until);
         move_to_other_core(tracer);
         if (is_asked) {
@@ -299,14 +299,14 @@ static void tracer_free(struct tracer *tracer)
     map_free(&tracer->habits);
     map_free(&tracer->left_alone);
     vector_free(&tracer->held_calls);
-    cover_free(&tracer->cover);
+    tracer_log_free(&tracer->log);
     map_free(&tracer->deep_notes);
     map_free(&tracer->kernel_notes);
     map_free(&tracer->early);
     map_free(&tracer->processes);
     map_free(&tracer->threads);
     buffer_free(&tracer->copy.bytes);
-    glimpser_free(tracer->glimpser);
+    off_cpu_sampler_free(tracer->off_cpu_sampler);
     auto_close(&tracer->wake);
     free(tracer);
 }
@@ -320,7 +320,7 @@ struct error *tracer_start(const struct source_options *options, struct event_qu
     tracer->options = *options;
     tracer->queue = queue;
     tracer->follows = follows;
-    tracer->glimpser = glimpser_new();
+    tracer->off_cpu_sampler = off_cpu_sampler_new();
     tracer->random = random_fresh();
     tracer->wants_pause = tracer->paused = options->paused;
     tracer->period = SECOND / options->frequency;
@@ -361,7 +361,7 @@ void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid)
     bool is_repeated = map_find(&tracer->deep_notes, tid);
     map_insert(&tracer->deep_notes, tid)->value = pid;
     pthread_mutex_unlock(&tracer->notes_lock);
-    if (!tracer->follows && !is_repeated && !cover_was_sampled(&tracer->cover, tid, clock_now()))
+    if (!tracer->follows && !is_repeated && !tracer_log_was_sampled(&tracer->log, tid, clock_now()))
         eventfd_write(tracer->wake, 1);
 }
 
@@ -373,7 +373,7 @@ void tracer_note_kernel_time(struct tracer *tracer, uint32_t pid, uint32_t tid)
     eventfd_write(tracer->wake, 1);
 }
 
-struct cover *tracer_cover(struct tracer *tracer)
+struct tracer_log *tracer_get_log(struct tracer *tracer)
 {
-    return &tracer->cover;
+    return &tracer->log;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "source/source.h"
-#include "source/takeover/cover.h"
+#include "source/takeover/tracer_log.h"
 
 struct tracer;
 
@@ -19,4 +19,4 @@ void tracer_set_paused(struct tracer *tracer, bool paused);
 void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid);
 /* These are for a tracer that does not follow. */
 void tracer_note_kernel_time(struct tracer *tracer, uint32_t pid, uint32_t tid);
-struct cover *tracer_cover(struct tracer *tracer);
+struct tracer_log *tracer_get_log(struct tracer *tracer);

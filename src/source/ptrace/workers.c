@@ -23,7 +23,8 @@ static void add_worker(struct workers *workers, struct event_queue *queue, uint3
         return;
     }
     uint64_t since = workers->searched_at ? workers->searched_at : clock_now();
-    worker.ledger = ledger_open(since, workers->searched_at ? &(struct schedule){0} : schedule);
+    worker.accounting =
+        accounting_open(since, workers->searched_at ? &(struct schedule){0} : schedule);
     procfs_push_thread(queue, workers->pid, tid, since);
     vector_push(&workers->known, worker);
 }
@@ -48,9 +49,9 @@ void workers_search(struct workers *workers, struct event_queue *queue, const st
 static bool push_time(struct worker *worker, struct event_queue *queue)
 {
     const struct watch *watch = &worker->watch;
-    if (watch->schedule.running_ns == worker->ledger.reported.running_ns)
+    if (watch->schedule.running_ns == worker->accounting.reported.running_ns)
         return false;
-    event_queue_push(queue, ledger_settle_kernel(&worker->ledger, watch, clock_now()));
+    event_queue_push(queue, accounting_settle_kernel(&worker->accounting, watch, clock_now()));
     return true;
 }
 
@@ -81,7 +82,7 @@ void workers_skip(struct workers *workers)
     workers->searched_at = 0;
     vector_for_each (worker, &workers->known)
         if (watch_read_schedule(&worker->watch))
-            worker->ledger = ledger_open(clock_now(), &worker->watch.schedule);
+            worker->accounting = accounting_open(clock_now(), &worker->watch.schedule);
 }
 
 void workers_close(struct workers *workers, struct event_queue *queue)

@@ -6,11 +6,11 @@
 #include "base/map.h"
 #include "base/vector.h"
 #include "process/events/queue.h"
-#include "source/ptrace/ledger.h"
+#include "source/ptrace/accounting.h"
 
 struct worker {
     struct watch watch;
-    struct ledger ledger;
+    struct accounting accounting;
 };
 
 /* Of one process. A zeroed one with its `pid` set is ready. */

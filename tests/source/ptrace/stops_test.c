@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 /* Handles one stop of a child by its id, as a round of sampling does. */
-static bool looks_for_more_after_one_stop(struct overseer *overseer)
+static bool looks_for_more_after_one_stop(struct tracer_hooks *hooks)
 {
     struct target target = {0};
-    struct tracer tracer = {.options = {.target = &target, .overseer = overseer}};
+    struct tracer tracer = {.options = {.target = &target, .hooks = hooks}};
     pid_t child = fork();
     if (!child)
         _exit(pause());
@@ -27,16 +27,16 @@ static bool looks_for_more_after_one_stop(struct overseer *overseer)
     return tracer.has_backlog;
 }
 
-TEST(all_threads_are_looked_at_when_an_overseer_may_have_taken_their_signals)
+TEST(all_threads_are_looked_at_when_hooks_may_have_taken_their_signals)
 {
-    assert_true(looks_for_more_after_one_stop(&(struct overseer){0}));
+    assert_true(looks_for_more_after_one_stop(&(struct tracer_hooks){0}));
     assert_false(looks_for_more_after_one_stop(NULL));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(all_threads_are_looked_at_when_an_overseer_may_have_taken_their_signals),
+        cmocka_unit_test(all_threads_are_looked_at_when_hooks_may_have_taken_their_signals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

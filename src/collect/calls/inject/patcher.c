@@ -207,9 +207,9 @@ static void free_process(struct counted_process *process)
     free(process);
 }
 
-static void end_process(struct overseer *overseer, uint32_t pid)
+static void end_process(struct tracer_hooks *hooks, uint32_t pid)
 {
-    struct patcher *patcher = (struct patcher *)overseer;
+    struct patcher *patcher = (struct patcher *)hooks;
     struct counted_process *process = map_pointer(&patcher->processes, pid);
     tallies_end_process(&patcher->tallies, pid);
     if (!process)
@@ -218,9 +218,9 @@ static void end_process(struct overseer *overseer, uint32_t pid)
     free_process(process);
 }
 
-static void begin_program(struct overseer *overseer, uint32_t pid)
+static void begin_program(struct tracer_hooks *hooks, uint32_t pid)
 {
-    struct patcher *patcher = (struct patcher *)overseer;
+    struct patcher *patcher = (struct patcher *)hooks;
     AUTO(remote_close) struct remote remote;
     const char *obstacle =
         !remote_open_in_exec(&remote, pid) ? "it is no x86-64 program that may be read"
@@ -241,41 +241,41 @@ static void begin_program(struct overseer *overseer, uint32_t pid)
                   name ? name : "a process", obstacle);
 }
 
-static void note_parent(struct overseer *overseer, uint32_t parent_tid, uint32_t tid)
+static void note_parent(struct tracer_hooks *hooks, uint32_t parent_tid, uint32_t tid)
 {
-    tallies_expect_thread(&((struct patcher *)overseer)->tallies, parent_tid, tid);
+    tallies_expect_thread(&((struct patcher *)hooks)->tallies, parent_tid, tid);
 }
 
-static void begin_thread(struct overseer *overseer, uint32_t pid, uint32_t tid)
+static void begin_thread(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid)
 {
-    struct patcher *patcher = (struct patcher *)overseer;
+    struct patcher *patcher = (struct patcher *)hooks;
     if (tallies_begin_thread(&patcher->tallies, pid, tid) && !map_find(&patcher->processes, pid))
         add_process(patcher, pid);
 }
 
-static void end_thread(struct overseer *overseer, uint32_t pid, uint32_t tid, bool is_last,
+static void end_thread(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid, bool is_last,
                        bool is_let_go)
 {
-    tallies_end_thread(&((struct patcher *)overseer)->tallies, tid, is_let_go);
+    tallies_end_thread(&((struct patcher *)hooks)->tallies, tid, is_let_go);
     if (is_last)
-        end_process(overseer, pid);
+        end_process(hooks, pid);
 }
 
-static uint64_t list_waiting(struct overseer *overseer, struct ids *waiting)
+static uint64_t list_waiting(struct tracer_hooks *hooks, struct ids *waiting)
 {
-    return tallies_poll(&((struct patcher *)overseer)->tallies, waiting);
+    return tallies_poll(&((struct patcher *)hooks)->tallies, waiting);
 }
 
-static bool attend(struct overseer *overseer, uint32_t pid, uint32_t tid)
+static bool attend(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid)
 {
     (void)pid;
-    return tallies_attend(&((struct patcher *)overseer)->tallies, tid);
+    return tallies_attend(&((struct patcher *)hooks)->tallies, tid);
 }
 
 /* Callers are told while the libraries that hold them are still in place. */
-static void see_libraries(struct overseer *overseer, uint32_t pid, uint32_t tid)
+static void see_libraries(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid)
 {
-    struct patcher *patcher = (struct patcher *)overseer;
+    struct patcher *patcher = (struct patcher *)hooks;
     struct counted_process *process = map_pointer(&patcher->processes, pid);
     tallies_tell(&patcher->tallies, pid);
     if (!process || !patcher->selection.has_pattern)
@@ -289,13 +289,13 @@ struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, c
 {
     *patcher = (struct patcher){
         .overseer = {.replaced = end_process,
-                     .executed = begin_program,
-                     .cloned = note_parent,
-                     .born = begin_thread,
-                     .poll = list_waiting,
-                     .interrupted = attend,
-                     .summoned = see_libraries,
-                     .ended = end_thread},
+                  .executed = begin_program,
+                  .cloned = note_parent,
+                  .born = begin_thread,
+                  .poll = list_waiting,
+                  .interrupted = attend,
+                  .mapped = see_libraries,
+                  .ended = end_thread},
         .desk = {queue},
         .tallies = {.desk = &patcher->desk},
         .next_function = 1,

@@ -5,10 +5,10 @@
 #include "collect/calls/inject/news.h"
 #include "collect/calls/inject/tallies.h"
 #include "collect/calls/selection.h"
-#include "source/ptrace/overseer.h"
+#include "source/ptrace/hooks.h"
 
 struct patcher {
-    struct overseer overseer;
+    struct tracer_hooks overseer;
     struct news_desk desk;
     struct count_selection selection;
     struct map files, processes;

@@ -1,4 +1,4 @@
-#include "source/threads/blocked.h"
+#include "source/threads/off_cpu.h"
 
 #include "arch/perf_registers.h"
 #include "base/clock.h"
@@ -12,29 +12,23 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-struct glimpser {
-    struct map watches; /* by tid */
+struct off_cpu_sampler {
     struct socket_names sockets;
     struct stack_copy copy;
 };
 
-struct glimpser *glimpser_new(void)
+struct off_cpu_sampler *off_cpu_sampler_new(void)
 {
-    return xcalloc(1, sizeof(struct glimpser));
+    return xcalloc(1, sizeof(struct off_cpu_sampler));
 }
 
-void glimpser_free(struct glimpser *glimpser)
+void off_cpu_sampler_free(struct off_cpu_sampler *sampler)
 {
-    if (!glimpser)
+    if (!sampler)
         return;
-    map_for_each (entry, &glimpser->watches) {
-        watch_reset(entry->pointer);
-        free(entry->pointer);
-    }
-    map_free(&glimpser->watches);
-    socket_names_free(&glimpser->sockets);
-    buffer_free(&glimpser->copy.bytes);
-    free(glimpser);
+    socket_names_free(&sampler->sockets);
+    buffer_free(&sampler->copy.bytes);
+    free(sampler);
 }
 
 static enum machine program_machine(const struct watch *watch)
@@ -101,54 +95,30 @@ static struct event *look_at_worker(struct watch *watch, uint64_t time)
     return event;
 }
 
-enum glimpse_outcome glimpser_look(struct glimpser *glimpser, struct watch *watch,
-                                   struct event **event)
+enum off_cpu_outcome off_cpu_sampler_look(struct off_cpu_sampler *sampler, struct watch *watch,
+                                          struct event **event)
 {
     char text[256];
     if (!watch_read(watch, WATCH_CALL, text, sizeof text))
-        return GLIMPSE_MISSED;
+        return OFF_CPU_MISSED;
     if (text[0] == 'r')
-        return GLIMPSE_RUNNING;
+        return OFF_CPU_RUNNING;
 
     uint64_t time = clock_now(), turns = watch->schedule.turns;
     struct call call = {0};
     struct registers registers = {0};
     struct wait_reason reason;
     if (!parse_call(text, watch, &call, &registers))
-        return event && (*event = look_at_worker(watch, time)) ? GLIMPSE_TAKEN : GLIMPSE_MISSED;
+        return event && (*event = look_at_worker(watch, time)) ? OFF_CPU_TAKEN : OFF_CPU_MISSED;
     detour_hide(watch->tid, &registers);
     watch->last_call = call;
     watch->last_call_pc = registers_pc(&registers);
     if (!event)
-        return GLIMPSE_TAKEN;
-    stack_copy_take(&glimpser->copy, watch, &registers);
-    wait_reason_find(&reason, watch, &call, &glimpser->sockets);
+        return OFF_CPU_TAKEN;
+    stack_copy_take(&sampler->copy, watch, &registers);
+    wait_reason_find(&reason, watch, &call, &sampler->sockets);
     if (!watch_read_schedule(watch) || watch->schedule.turns != turns)
-        return GLIMPSE_MISSED;
-    *event = make_event(watch, time, &glimpser->copy, &reason);
-    return GLIMPSE_TAKEN;
-}
-
-struct event *glimpser_take(struct glimpser *glimpser, uint32_t pid, uint32_t tid)
-{
-    struct map_entry *entry = map_insert(&glimpser->watches, tid);
-    if (!entry->pointer) {
-        struct watch fresh = watch_new(pid, tid);
-        entry->pointer = xmemdup(&fresh, sizeof fresh);
-    }
-    struct event *event = NULL;
-    if (watch_read_schedule(entry->pointer))
-        glimpser_look(glimpser, entry->pointer, &event);
-    else
-        glimpser_forget(glimpser, tid);
-    return event;
-}
-
-void glimpser_forget(struct glimpser *glimpser, uint32_t tid)
-{
-    AUTO_FREE struct watch *watch = map_pointer(&glimpser->watches, tid);
-    if (watch) {
-        watch_reset(watch);
-        map_remove(&glimpser->watches, tid);
-    }
+        return OFF_CPU_MISSED;
+    *event = make_event(watch, time, &sampler->copy, &reason);
+    return OFF_CPU_TAKEN;
 }

@@ -1,6 +1,6 @@
 /* Plays a thread whose every state is known, and visits it as the tracer does. */
 #include "base/random.h"
-#include "source/ptrace/ledger.h"
+#include "source/ptrace/accounting.h"
 #include "support/unit.h"
 
 #include <math.h>
@@ -22,25 +22,25 @@ enum phase {
 struct outcome {
     double truth[PHASE_COUNT], charged[PHASE_COUNT];
     uint64_t running_ns, runnable_ns, blocked_ns;
-    enum phase glimpsed;
+    enum phase sampled_wait;
 };
 
-static void settle(struct outcome *outcome, struct ledger *ledger, uint64_t now,
+static void settle(struct outcome *outcome, struct accounting *accounting, uint64_t now,
                    const struct schedule *schedule, bool last)
 {
-    struct settlement paid = ledger_settle(ledger, now, schedule, MILLISECOND, last);
+    struct settlement paid = accounting_settle(accounting, now, schedule, MILLISECOND, last);
     outcome->running_ns += paid.running_ns;
     outcome->runnable_ns += paid.runnable_ns;
-    outcome->blocked_ns += paid.glimpsed_ns + paid.unseen_ns;
-    outcome->charged[outcome->glimpsed] += (double)paid.glimpsed_ns;
+    outcome->blocked_ns += paid.sampled_ns + paid.unseen_ns;
+    outcome->charged[outcome->sampled_wait] += (double)paid.sampled_ns;
 }
 
 static struct outcome play(const unsigned *lengths, uint64_t seed)
 {
-    struct outcome outcome = {.glimpsed = SHORT_WAIT};
+    struct outcome outcome = {.sampled_wait = SHORT_WAIT};
     struct random random = {seed};
     struct schedule schedule = {0};
-    struct ledger ledger = ledger_open(0, &schedule);
+    struct accounting accounting = accounting_open(0, &schedule);
     uint64_t idle_turns = UINT64_MAX, visit = 0, now = 0;
     for (enum phase phase = 0; now < (uint64_t)STEPS * STEP_NS; phase = (phase + 1) % PHASE_COUNT) {
         bool runs = phase == FIRST_RUN || phase == SECOND_RUN;
@@ -53,23 +53,24 @@ static struct outcome play(const unsigned *lengths, uint64_t seed)
                 continue;
             visit = now + MILLISECOND / 4 + random_below(&random, MILLISECOND * 3 / 2);
             if (!runs && schedule.turns == idle_turns) {
-                ledger_visit(&ledger, now, SEEN_SAME_WAIT);
+                accounting_visit(&accounting, now, SEEN_SAME_WAIT);
                 continue;
             }
-            ledger_visit(&ledger, now, runs ? SEEN_RUNNING : SEEN_NEW_WAIT);
-            settle(&outcome, &ledger, now, &schedule, false);
+            accounting_visit(&accounting, now, runs ? SEEN_RUNNING : SEEN_NEW_WAIT);
+            settle(&outcome, &accounting, now, &schedule, false);
             idle_turns = schedule.turns;
             if (runs) {
-                outcome.charged[phase] += (double)ledger_add_sample(&ledger, MILLISECOND, 0);
+                outcome.charged[phase] +=
+                    (double)accounting_add_sample(&accounting, MILLISECOND, 0);
                 schedule.turns++;
             } else {
-                ledger_add_glimpse(&ledger);
-                outcome.glimpsed = phase;
+                accounting_add_off_cpu_sample(&accounting);
+                outcome.sampled_wait = phase;
             }
         }
     }
-    ledger_visit(&ledger, now, SEEN_RUNNING);
-    settle(&outcome, &ledger, now, &schedule, true);
+    accounting_visit(&accounting, now, SEEN_RUNNING);
+    settle(&outcome, &accounting, now, &schedule, true);
     assert_int_equal(outcome.running_ns, schedule.running_ns);
     assert_int_equal(outcome.running_ns + outcome.runnable_ns + outcome.blocked_ns, now);
     return outcome;

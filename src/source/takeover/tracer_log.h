@@ -1,0 +1,35 @@
+/* What the perf source has to know about a tracer that works beside it. Any thread may call these.
+ */
+#pragma once
+
+#include "base/map.h"
+
+#include <pthread.h>
+
+enum {
+    LOGGED_STOPS = 1024 /* more than come between two readings of perf's rings */
+};
+
+struct thread_interval {
+    uint32_t tid;
+    uint64_t from, until;
+};
+
+/* A zeroed one is ready. */
+struct tracer_log {
+    pthread_mutex_t lock;
+    struct map sampled; /* by tid, once stopped: the last two stretches it was sampled in, if any */
+    struct thread_interval stops[LOGGED_STOPS];
+    size_t stop_count;
+};
+
+void tracer_log_free(struct tracer_log *log);
+
+void tracer_log_set_sampled(struct tracer_log *log, uint32_t tid, uint64_t now, bool begins);
+/* Of the stretch that it was last given back from, or 0. */
+uint64_t tracer_log_last_length(struct tracer_log *log, uint32_t tid);
+bool tracer_log_was_sampled(struct tracer_log *log, uint32_t tid, uint64_t time);
+
+/* A stop lasts from the request until the thread is about to be let go. */
+void tracer_log_set_stopped(struct tracer_log *log, uint32_t tid, uint64_t now, bool begins);
+bool tracer_log_was_stopped(struct tracer_log *log, uint32_t tid, uint64_t time);

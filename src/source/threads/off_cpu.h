@@ -1,0 +1,23 @@
+/* Off-CPU samples: the stack of a blocked thread and what it waits for, read from /proc without
+ * stopping or waking it. A sampler belongs to one thread. */
+#pragma once
+
+#include "process/events/event.h"
+
+struct off_cpu_sampler;
+struct watch;
+
+struct off_cpu_sampler *off_cpu_sampler_new(void);
+void off_cpu_sampler_free(struct off_cpu_sampler *sampler);
+
+enum off_cpu_outcome {
+    OFF_CPU_TAKEN,
+    OFF_CPU_RUNNING, /* or runnable */
+    OFF_CPU_MISSED,
+};
+
+/* The caller has just read the schedule of `watch`. Gives an EVENT_BLOCKED, stamped with a time at
+ * which the thread was in that wait. Without `event` it only finds out whether the thread is
+ * blocked. */
+enum off_cpu_outcome off_cpu_sampler_look(struct off_cpu_sampler *sampler, struct watch *watch,
+                                          struct event **event);
