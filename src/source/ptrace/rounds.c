@@ -144,6 +144,12 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
     switch (off_cpu_sampler_look(tracer->off_cpu_sampler, &thread->watch,
                                  wants_stack ? &off_cpu : NULL)) {
     case OFF_CPU_TAKEN:
+        /* In a stop at a system call it looks blocked in that call. */
+        if (thread->stops_at_calls && stops_is_waiting(thread)) {
+            free(off_cpu);
+            accounting_visit(&thread->accounting, now, SEEN_RUNNING);
+            break;
+        }
         thread->idle_turns = thread->watch.schedule.turns;
         thread->idle_since = clock_now();
         accounting_visit(&thread->accounting, now, SEEN_NEW_WAIT);

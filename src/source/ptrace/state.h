@@ -53,7 +53,11 @@ struct traced_thread {
     uint64_t idle_turns; /* its count of turns when it was last known to be off its core */
     uint64_t idle_since;
     bool has_stopped, in_group_stop, is_detached;
-    bool stops_at_calls;     /* it was resumed with PTRACE_SYSCALL */
+    bool stops_at_calls; /* it was resumed with PTRACE_SYSCALL */
+    struct {
+        uint64_t time;
+        struct schedule schedule;
+    } last_call_stop;
     bool is_disturbed;       /* a stop is on its way that is not for a sample */
     uint64_t interrupted_at; /* when the round began, while a stop of ours is on its way */
     struct stop_request request;
@@ -150,6 +154,8 @@ bool stops_handle_next(struct tracer *tracer, pid_t chosen);
 /* Ends a stop. stops_finish() follows, and may remove the thread. */
 void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signal);
 void stops_finish(struct tracer *tracer, uint32_t tid);
+/* Whether the thread stands in a stop that is yet to be handled. */
+bool stops_is_waiting(const struct traced_thread *thread);
 /* Asks for a stop that is not a sample, even of a thread that is blocked. */
 void stops_disturb(struct traced_thread *thread);
 /* Samples a thread that runs in a watched call, without a stop. */

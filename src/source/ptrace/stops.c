@@ -40,6 +40,13 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
     ptrace(how, tid, NULL, (long)signal);
 }
 
+bool stops_is_waiting(const struct traced_thread *thread)
+{
+    siginfo_t stop = {0};
+    waitid(P_PID, thread->watch.tid, &stop, WSTOPPED | WNOWAIT | WNOHANG | __WALL | __WNOTHREAD);
+    return stop.si_pid;
+}
+
 void stops_disturb(struct traced_thread *thread)
 {
     thread->is_disturbed = true;
@@ -218,8 +225,30 @@ static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int
     sample_or_resume(tracer, thread, mend_at_interruption(&thread->mend, waited_ns));
 }
 
+/* A thread that has had one turn on a core since its last stop was blocked by stops alone. */
+static void account_for_call_stop(struct tracer *tracer, struct traced_thread *thread)
+{
+    const struct schedule *before = &thread->last_call_stop.schedule,
+                          *after = &thread->watch.schedule;
+    uint64_t now = clock_now();
+    if (!watch_read_schedule(&thread->watch))
+        return;
+    uint64_t elapsed = now - thread->last_call_stop.time;
+    uint64_t ready =
+        after->running_ns - before->running_ns + after->runnable_ns - before->runnable_ns;
+    if (thread->last_call_stop.time && after->turns == before->turns + 1 && elapsed > ready) {
+        thread->accounting.held_ns += elapsed - ready;
+        tracer->held_ns += elapsed - ready;
+    }
+    thread->last_call_stop.time = now;
+    thread->last_call_stop.schedule = *after;
+}
+
 static void handle_call(struct tracer *tracer, struct traced_thread *thread)
 {
+    /* A sample accounts for its own stop. */
+    if (!thread->interrupted_at)
+        account_for_call_stop(tracer, thread);
     bool is_programs = thread->mend.stage == MEND_OUTSIDE;
     uint64_t waited_ns = thread->mend.stage == MEND_INSIDE ? time_waited(thread) : 0;
     bool has_registers =
