@@ -243,8 +243,8 @@ static void report_delay(struct tracer *tracer)
 {
     if (tracer->held_ns > GREATER(tracer->running_ns / 10, 20 * MILLISECOND))
         tracer_warn(tracer, WARNED_OF_DELAY,
-                    "Threads stood still for %.0f ms while their stacks were copied. That time "
-                    "shows as waiting for a core; a lower -F shortens it.",
+                    "Threads stood still for %.0f ms in dwell's stops. That time shows as waiting "
+                    "for a core. A lower -F makes fewer stops for samples.",
                     (double)tracer->held_ns / MILLISECOND);
 }
 

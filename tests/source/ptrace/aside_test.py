@@ -39,6 +39,12 @@ class Aside(live.LiveTest):
         done = self.assert_as_alone("env", f"LD_PRELOAD={library}", self.compile("ptrace/leaks.c"))[1]
         self.assertEqual(done.returncode, 0)
 
+    def test_stops_at_calls_are_no_waits_in_them(self):
+        program = self.compile("ptrace/small_calls.c", "-fsanitize=leak")
+        path, _ = self.record(program, options=PTRACE)
+        self.assertGreater(live.weight(self.folded(path), "main"), 0)
+        self.assertNotIn("/dev/null", str(self.report(path, "--view", "waits")["rows"]))
+
     def test_strace_traces_its_child(self):
         self.need("strace")
         _, done = self.assert_as_alone("strace", "-e", "write", "echo", "word")
