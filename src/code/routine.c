@@ -1,5 +1,7 @@
 #include "code/routine.h"
 
+#include "base/search.h"
+
 static int by_address(const void *one, const void *other)
 {
     const struct routine_part *a = one, *b = other;
@@ -53,18 +55,9 @@ void routine_free(struct routine *routine)
 
 uint32_t routine_find(const struct routine *routine, uint64_t address)
 {
-    size_t low = 0, high = routine->instructions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct instruction *instruction = &routine->instructions.items[middle];
-        if (address < instruction->address)
-            high = middle;
-        else if (address >= instruction_end(instruction))
-            low = middle + 1;
-        else
-            return (uint32_t)middle;
-    }
-    return NO_INDEX;
+    const struct instruction *all = routine->instructions.items;
+    size_t after = PARTITION_POINT(i, routine->instructions.count, all[i].address <= address);
+    return after && address < instruction_end(&all[after - 1]) ? (uint32_t)after - 1 : NO_INDEX;
 }
 
 uint32_t routine_find_start(const struct routine *routine, uint64_t address)

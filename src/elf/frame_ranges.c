@@ -1,6 +1,7 @@
 #include "elf/frame_ranges.h"
 
 #include "base/map.h"
+#include "base/search.h"
 #include "elf/internal.h"
 
 #include <dwarf.h>
@@ -85,15 +86,9 @@ const struct address_range *elf_frame_ranges(struct elf_module *module, size_t *
 
 bool elf_frame_range_at(struct elf_module *module, uint64_t address, struct address_range *range)
 {
-    size_t count, after = 0;
+    size_t count;
     const struct address_range *ranges = elf_frame_ranges(module, &count);
-    for (size_t end = count; after < end;) {
-        size_t middle = after + (end - after) / 2;
-        if (ranges[middle].start <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    size_t after = PARTITION_POINT(i, count, ranges[i].start <= address);
     if (after && address < ranges[after - 1].end) {
         *range = ranges[after - 1];
         return true;

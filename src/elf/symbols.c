@@ -1,5 +1,6 @@
 #include "elf/symbols.h"
 
+#include "base/search.h"
 #include "elf/debug/debug_file.h"
 #include "elf/debug/mini_debug_info.h"
 #include "elf/frame_ranges.h"
@@ -168,15 +169,7 @@ static void choose(struct elf_module *module, struct candidates *candidates,
 
 size_t elf_symbols_count_up_to(const struct elf_symbols *symbols, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = symbols->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (symbols->items[middle].range.start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, symbols->count, symbols->items[i].range.start <= address);
 }
 
 static bool find(const struct elf_symbols *symbols, uint64_t address, struct elf_symbol *found)
@@ -278,14 +271,7 @@ bool elf_function_at(struct elf_module *module, uint64_t address, struct elf_sym
 void elf_definitions_at(struct elf_module *module, uint64_t start, struct elf_definitions *found)
 {
     const struct elf_definitions *all = &table_of(module)->definitions;
-    size_t first = 0;
-    for (size_t end = all->count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (all->items[middle].symbol.range.start < start)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    size_t first = PARTITION_POINT(i, all->count, all->items[i].symbol.range.start < start);
     for (; first < all->count && all->items[first].symbol.range.start == start; first++)
         vector_push(found, all->items[first]);
 }
@@ -334,15 +320,7 @@ const struct elf_symbols *elf_functions_by_name(struct elf_module *module)
 
 size_t elf_symbols_lower_bound(const struct elf_symbols *by_name, const char *name)
 {
-    size_t low = 0;
-    for (size_t high = by_name->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(by_name->items[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, by_name->count, strcmp(by_name->items[i].name, name) < 0);
 }
 
 bool elf_function_named(struct elf_module *module, const char *name, struct elf_symbol *function)

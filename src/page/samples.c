@@ -1,6 +1,7 @@
 /* Every sample that the query keeps, so that the page can filter them as the query does. */
 #include "analysis/waits/waits.h"
 #include "base/clock.h"
+#include "base/search.h"
 #include "page/payload.h"
 #include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
@@ -34,15 +35,9 @@ void payload_choose_samples(struct payload *payload)
 /* The first moment that the query keeps of a wait. */
 static uint64_t kept_start(const struct query *query, const struct sample *wait)
 {
-    uint64_t low = 0, high = wait->weight;
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
-        if (query_kept_length(query, wait->thread, wait->time_ns, middle + 1))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return wait->time_ns + low;
+    return wait->time_ns +
+           PARTITION_POINT(ns, wait->weight,
+                           !query_kept_length(query, wait->thread, wait->time_ns, ns + 1));
 }
 
 /* Fills `rows` with each group's row in `waits`, by its key. */

@@ -1,5 +1,6 @@
 #include "process/address_space.h"
 
+#include "base/search.h"
 #include "symbols/symbolizer.h"
 
 enum {
@@ -9,15 +10,7 @@ enum {
 /* The index of the first mapping that ends after an address. */
 static size_t first_after(const struct address_space *space, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = space->mappings.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (space->mappings.items[middle].range.end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, space->mappings.count, space->mappings.items[i].range.end <= address);
 }
 
 void address_space_map(struct address_space *space, struct mapping mapping)

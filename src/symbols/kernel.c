@@ -1,6 +1,7 @@
 #include "symbols/kernel.h"
 
 #include "base/hash.h"
+#include "base/search.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 
@@ -129,14 +130,7 @@ const char *kernel_function_at(struct kernel_symbols *kernel, uint64_t address)
     if (!kernel->finished)
         read_past(kernel, address);
     const struct kernel_symbol *all = kernel->symbols.items;
-    size_t after = 0;
-    for (size_t end = kernel->symbols.count; after < end;) {
-        size_t middle = after + (end - after) / 2;
-        if (all[middle].address <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    size_t after = PARTITION_POINT(i, kernel->symbols.count, all[i].address <= address);
     if (!after || !all[after - 1].name)
         return NULL;
     /* Symbols have no size. Unlisted code may follow a module's last one, on another page. */

@@ -1,6 +1,7 @@
 #include "analysis/code/known_code.h"
 #include "analysis/code/listing/source_lines.h"
 #include "base/cursor.h"
+#include "base/search.h"
 #include "process/naming/renaming.h"
 #include "process/naming/sites.h"
 #include "store/profile/calls.h"
@@ -152,14 +153,8 @@ static void read_kept_jumps(const struct store *store, const struct known_module
 static struct known_routine *from_recording(struct code_index *index, struct known_module *module,
                                             uint64_t address)
 {
-    size_t low = 0, high = module->ranges.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (module->ranges.items[middle].range.start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        PARTITION_POINT(i, module->ranges.count, module->ranges.items[i].range.start <= address);
     const struct kept_range *found = low ? &module->ranges.items[low - 1] : NULL;
     if (!found || !range_holds(found->range, address))
         return NULL;

@@ -1,6 +1,7 @@
 #include "analysis/marks/slow_marks.h"
 
 #include "base/hash.h"
+#include "base/search.h"
 #include "query/origin.h"
 
 #include <math.h>
@@ -83,15 +84,10 @@ static void add_sample(struct gathering *gathering, const struct windows *window
     enum wait_kind wait = measure_at(gathering->store, sample->measure)->wait;
     row_id owner = owner_of(gathering, sample->thread);
     uint64_t length = wait == WAIT_NONE ? 1 : sample->weight, end_ns = sample->time_ns + length;
-    size_t low = 0, high = windows->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct window *at = &windows->items[middle];
-        if (at->owner < owner || (at->owner == owner && at->end_ns <= sample->time_ns))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const struct window *all = windows->items;
+    size_t low = PARTITION_POINT(i, windows->count,
+                                 all[i].owner < owner ||
+                                     (all[i].owner == owner && all[i].end_ns <= sample->time_ns));
     for (; low < windows->count; low++) {
         const struct window *window = &windows->items[low];
         if (window->owner != owner || window->start_ns >= end_ns)

@@ -1,6 +1,7 @@
 /* The recorder's side of counting calls. It also gives the samples that fall in trampolines to the
  * instruction that ran there, or to [counting]. */
 #include "record/collector.h"
+#include "base/search.h"
 #include "base/system/file.h"
 #include "collect/calls/call_book.h"
 #include "collect/calls/inject/patcher.h"
@@ -48,15 +49,8 @@ static void place(struct calls *calls, uint32_t pid, struct placed_file file)
 
 static const struct trampoline_mark *mark_at(const struct counted_file *file, uint64_t offset)
 {
-    size_t low = 1, high = file->marks.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (file->marks.items[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &file->marks.items[low - 1];
+    size_t after = PARTITION_POINT(i, file->marks.count, file->marks.items[i].offset <= offset);
+    return &file->marks.items[after ? after - 1 : 0];
 }
 
 /* Gives `original` as an address of the process. False for code that is not dwell's. */

@@ -2,6 +2,7 @@
 #include "query/select/selection.h"
 
 #include "base/clock.h"
+#include "base/search.h"
 
 #include <string.h>
 
@@ -124,14 +125,7 @@ uint64_t query_kept_length(const struct query *query, thread_id thread, uint64_t
         return end_ns - start_ns;
 
     const struct time_ranges *ranges = selection->ranges_for[thread];
-    size_t first = 0;
-    for (size_t past = ranges->count; first < past;) {
-        size_t middle = first + (past - first) / 2;
-        if (ranges->items[middle].end_ns <= start_ns)
-            first = middle + 1;
-        else
-            past = middle;
-    }
+    size_t first = PARTITION_POINT(i, ranges->count, ranges->items[i].end_ns <= start_ns);
     uint64_t kept = 0;
     for (size_t i = first; i < ranges->count && ranges->items[i].start_ns < end_ns; i++)
         kept +=

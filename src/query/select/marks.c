@@ -1,5 +1,6 @@
 #include "query/select/marks.h"
 
+#include "base/search.h"
 #include "query/select/ranges.h"
 #include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
@@ -202,14 +203,8 @@ static void intersect(const struct time_ranges *tasks, struct time_ranges *frame
     vector_sort(frames, compare_ranges);
     vector_for_each (task, tasks) {
         const struct time_range start = {.process = task->process, .end_ns = task->start_ns};
-        size_t low = 0, high = frames->count;
-        while (low < high) {
-            size_t middle = low + (high - low) / 2;
-            if (compare_ranges(&frames->items[middle], &start) <= 0)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        size_t low =
+            PARTITION_POINT(i, frames->count, compare_ranges(&frames->items[i], &start) <= 0);
         for (; low < frames->count; low++) {
             const struct time_range *frame = &frames->items[low];
             if (frame->process != task->process || frame->start_ns >= task->end_ns)

@@ -1,6 +1,7 @@
 #include "query/sums/timeline.h"
 
 #include "base/clock.h"
+#include "base/search.h"
 #include "store/profile/profile.h"
 #include "store/tables/waits/span.h"
 
@@ -213,14 +214,8 @@ static void add_span(struct changes *changes, run_id run, const struct span *spa
               (struct level){working, 1, 0, runnable});
 
     const struct stretch first = {.thread = span->thread, .end_ns = span->start_ns};
-    size_t low = 0, high = working ? spins->count : 0;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_stretches(&spins->items[middle], &first) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PARTITION_POINT(i, working ? spins->count : 0,
+                                 compare_stretches(&spins->items[i], &first) <= 0);
     for (; working && low < spins->count && spins->items[low].thread == span->thread; low++) {
         uint64_t start = GREATER(spins->items[low].start_ns, span->start_ns);
         uint64_t end = LESSER(spins->items[low].end_ns, span->start_ns + span->length_ns);
@@ -324,17 +319,11 @@ static const struct timeline_step *step_at(const struct timeline *timeline, run_
         return &timeline->steps
                     .items[first + LESSER(time_ns / timeline->grain_ns, end - first - 1)];
     }
-    size_t low = 0, high = timeline->steps.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct timeline_step *step = &timeline->steps.items[middle];
-        if (step->run < run || (step->run == run && step->time_ns <= time_ns))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && timeline->steps.items[low - 1].run == run ? &timeline->steps.items[low - 1]
-                                                            : &none;
+    const struct timeline_step *steps = timeline->steps.items;
+    size_t after =
+        PARTITION_POINT(i, timeline->steps.count,
+                        steps[i].run < run || (steps[i].run == run && steps[i].time_ns <= time_ns));
+    return after && steps[after - 1].run == run ? &steps[after - 1] : &none;
 }
 
 static double stall_until(const struct timeline *timeline, run_id run, uint64_t time_ns)

@@ -3,6 +3,7 @@
 #include "arch/calling.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/search.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "process/procfs.h"
@@ -35,14 +36,7 @@ static struct thread_state *state_of(struct event *event)
 /* The first mapping that ends after `address`, or NULL. */
 static struct known_mapping *find_from(const struct known_mappings *known, uint64_t address)
 {
-    size_t low = 0, high = known->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (known->items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PARTITION_POINT(i, known->count, known->items[i].end <= address);
     return low < known->count ? &known->items[low] : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* .debug_aranges is never used: clang leaves it out, so a mixed link has only part of it. */
 #include "symbols/dwarf/debug_info.h"
 
+#include "base/search.h"
 #include "elf/debug/debug_file.h"
 #include "symbols/download.h"
 
@@ -223,17 +224,12 @@ static size_t read_rows_at(Dwarf_Die *unit, uint64_t wanted, Dwarf_Line **first_
 {
     Dwarf_Lines *rows;
     Dwarf_Addr address;
-    size_t count, at = 0, ends = 0;
+    size_t count, ends = 0;
     *first_inside = NULL;
     if (dwarf_getsrclines(unit, &rows, &count))
         return 0;
-    for (size_t after = count; at < after;) {
-        size_t middle = at + (after - at) / 2;
-        if (!dwarf_lineaddr(dwarf_onesrcline(rows, middle), &address) && address < wanted)
-            at = middle + 1;
-        else
-            after = middle;
-    }
+    size_t at = PARTITION_POINT(
+        i, count, !dwarf_lineaddr(dwarf_onesrcline(rows, i), &address) && address < wanted);
     bool is_end;
     for (Dwarf_Line *row;
          at < count && (row = dwarf_onesrcline(rows, at)) && !dwarf_lineaddr(row, &address) &&

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/declarations.h"
 
 #include "base/buffer.h"
+#include "base/search.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/spans.h"
 
@@ -58,14 +59,8 @@ static bool child_toward(struct declarations *declarations, Dwarf_Die *scope, co
         children = entry->pointer = xcalloc(1, sizeof *children);
         die_for_each_child(child, scope) vector_push(children, child);
     }
-    size_t after = 0;
-    for (size_t end = children->count; after < end;) {
-        size_t middle = after + (end - after) / 2;
-        if ((uintptr_t)children->items[middle].addr <= (uintptr_t)goal->addr)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    size_t after = PARTITION_POINT(i, children->count,
+                                   (uintptr_t)children->items[i].addr <= (uintptr_t)goal->addr);
     if (after)
         *scope = children->items[after - 1];
     return after && scope->addr != goal->addr;

@@ -1,5 +1,7 @@
 #include "symbols/dwarf/spans.h"
 
+#include "base/search.h"
+
 enum {
     MAX_OVERLAPPING = 8
 };
@@ -31,15 +33,7 @@ void die_spans_sort(struct die_spans *spans)
 
 static size_t count_up_to(const struct die_spans *spans, uint64_t address)
 {
-    size_t after = 0;
-    for (size_t end = spans->count; after < end;) {
-        size_t middle = after + (end - after) / 2;
-        if (spans->items[middle].range.start <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
-    return after;
+    return PARTITION_POINT(i, spans->count, spans->items[i].range.start <= address);
 }
 
 void die_spans_starting(const struct die_spans *spans, uint64_t start, struct dwarf_scopes *dies)

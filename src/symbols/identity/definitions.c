@@ -1,6 +1,7 @@
 #include "symbols/identity/definitions.h"
 
 #include "base/hash.h"
+#include "base/search.h"
 #include "base/system/file.h"
 #include "symbols/demangle.h"
 
@@ -55,14 +56,8 @@ static void read_definitions(struct definitions *definitions, struct debug_info 
 
 static struct definition *first_with_key(const struct definitions *definitions, uint64_t key)
 {
-    size_t first = 0;
-    for (size_t end = definitions->by_key.count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (definitions->by_key.items[middle].key < key)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    size_t first =
+        PARTITION_POINT(i, definitions->by_key.count, definitions->by_key.items[i].key < key);
     return definitions->by_key.items + first;
 }
 

@@ -1,5 +1,6 @@
 #include "collect/calls/patch/code_map.h"
 
+#include "base/search.h"
 #include "code/decoders.h"
 #include "code/jump_table.h"
 #include "elf/frame_ranges.h"
@@ -24,18 +25,10 @@ struct instruction module_instruction(const struct elf_module *elf, uint64_t add
 
 uint32_t code_map_function(const struct code_map *map, uint64_t address)
 {
-    size_t low = 0, high = map->functions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        uint64_t start = map->functions.items[middle].symbol.range.start;
-        if (start == address)
-            return (uint32_t)middle;
-        if (start < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NO_INDEX;
+    size_t count = map->functions.count;
+    size_t at = PARTITION_POINT(i, count, map->functions.items[i].symbol.range.start < address);
+    return at < count && map->functions.items[at].symbol.range.start == address ? (uint32_t)at
+                                                                                : NO_INDEX;
 }
 
 enum frame_state code_map_frame(const struct code_map *map, uint64_t address)
