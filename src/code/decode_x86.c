@@ -1,15 +1,7 @@
-#include "base/system/library.h"
 #include "base/text/lines.h"
 #include "code/decoders.h"
 
 #include <Zydis/Zydis.h>
-
-#define ZYDIS_FUNCTIONS(each)                                                                      \
-    each(ZydisDecoderInit) each(ZydisDecoderDecodeFull) each(ZydisCalcAbsoluteAddress)             \
-        each(ZydisFormatterInit) each(ZydisFormatterSetProperty)                                   \
-            each(ZydisFormatterFormatInstruction) each(ZydisMnemonicGetString)                     \
-                each(ZydisRegisterGetLargestEnclosing)
-LAZY_LIBRARY(zydis, ZYDIS_SONAME, ZYDIS_FUNCTIONS)
 
 static ZydisDecoder decoder_64, decoder_32;
 static ZydisFormatter formatter;
@@ -19,7 +11,7 @@ struct decoded {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-struct error *x86_prepare(void)
+void x86_prepare(void)
 {
     static const ZyanUPointer style[][2] = {
         {ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE},
@@ -28,21 +20,17 @@ struct error *x86_prepare(void)
         {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED},
         {ZYDIS_FORMATTER_PROP_IMM_SIGNEDNESS, ZYDIS_SIGNEDNESS_AUTO},
     };
-    TRY(zydis_load());
-    zydis.ZydisDecoderInit(&decoder_64, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    zydis.ZydisDecoderInit(&decoder_32, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
-    zydis.ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
+    ZydisDecoderInit(&decoder_64, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderInit(&decoder_32, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
     for (size_t i = 0; i < LENGTH(style); i++)
-        zydis.ZydisFormatterSetProperty(&formatter, (ZydisFormatterProperty)style[i][0],
-                                        style[i][1]);
-    return NULL;
+        ZydisFormatterSetProperty(&formatter, (ZydisFormatterProperty)style[i][0], style[i][1]);
 }
 
 static bool decode(enum machine machine, const uint8_t *bytes, size_t size, struct decoded *decoded)
 {
-    return ZYAN_SUCCESS(
-        zydis.ZydisDecoderDecodeFull(machine == MACHINE_I386 ? &decoder_32 : &decoder_64, bytes,
-                                     size, &decoded->head, decoded->operands));
+    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(machine == MACHINE_I386 ? &decoder_32 : &decoder_64,
+                                               bytes, size, &decoded->head, decoded->operands));
 }
 
 static enum flow flow_of(const ZydisDecodedInstruction *head)
@@ -75,7 +63,7 @@ static enum flow flow_of(const ZydisDecodedInstruction *head)
 
 static uint32_t register_bit(ZydisRegister part)
 {
-    ZydisRegister whole = zydis.ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
     return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
                ? 1U << (whole - ZYDIS_REGISTER_RAX)
                : 0;
@@ -94,7 +82,7 @@ static uint16_t vector_register_bits(ZydisRegister name)
 static bool serves_scalars(const struct decoded *decoded, bool uses_array)
 {
     static const char *const masking[] = {"and", "or", "xor", "pand", "por", "pxor", "blend"};
-    const char *name = zydis.ZydisMnemonicGetString(decoded->head.mnemonic);
+    const char *name = ZydisMnemonicGetString(decoded->head.mnemonic);
     name += *name == 'v';
     if (*name != 'p' && (text_ends_with(name, "ss") || text_ends_with(name, "sd") ||
                          strstr(name, "ss2") || strstr(name, "sd2")))
@@ -134,8 +122,8 @@ static void read_immediate(const struct decoded *decoded, const ZydisDecodedOper
 {
     ZydisMnemonic mnemonic = decoded->head.mnemonic;
     if (operand->imm.is_relative) {
-        zydis.ZydisCalcAbsoluteAddress(&decoded->head, operand, instruction->address,
-                                       &instruction->target);
+        ZydisCalcAbsoluteAddress(&decoded->head, operand, instruction->address,
+                                 &instruction->target);
         return;
     }
     instruction->immediate =
@@ -202,9 +190,9 @@ void x86_print(enum machine machine, const struct instruction *instruction, stru
     struct decoded decoded;
     char line[256];
     if (decode(machine, instruction->bytes, instruction->size, &decoded) &&
-        ZYAN_SUCCESS(zydis.ZydisFormatterFormatInstruction(
-            &formatter, &decoded.head, decoded.operands, decoded.head.operand_count_visible, line,
-            sizeof line, instruction->address, NULL)))
+        ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded.head, decoded.operands,
+                                                     decoded.head.operand_count_visible, line,
+                                                     sizeof line, instruction->address, NULL)))
         buffer_append_text(text, instruction->is_padding && *line != 'i' ? "nop" : line);
 }
 

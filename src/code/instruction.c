@@ -7,13 +7,17 @@
 struct error *decoder_prepare(enum machine machine)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static bool x86_ready, aarch64_ready;
-    if (machine != MACHINE_X86_64 && machine != MACHINE_I386 && machine != MACHINE_AARCH64)
+    static pthread_once_t x86_once = PTHREAD_ONCE_INIT;
+    static bool aarch64_ready;
+    if (machine == MACHINE_X86_64 || machine == MACHINE_I386) {
+        pthread_once(&x86_once, x86_prepare);
+        return NULL;
+    }
+    if (machine != MACHINE_AARCH64)
         return error_new("dwell decodes only x86 and AArch64 code");
-    bool *ready = machine == MACHINE_AARCH64 ? &aarch64_ready : &x86_ready;
     pthread_mutex_lock(&lock);
-    struct error *error = *ready ? NULL : ready == &x86_ready ? x86_prepare() : aarch64_prepare();
-    *ready = !error;
+    struct error *error = aarch64_ready ? NULL : aarch64_prepare();
+    aarch64_ready = !error;
     pthread_mutex_unlock(&lock);
     return error;
 }

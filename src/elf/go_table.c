@@ -1,5 +1,6 @@
 #include "elf/go_table.h"
 
+#include "base/search.h"
 #include "elf/internal.h"
 
 #define MAGIC_OF_1_18 0xfffffff0
@@ -92,20 +93,13 @@ bool elf_go_frame_size(const struct elf_module *module, uint64_t address, int32_
     struct go_table go;
     if (!open_table(module, &go))
         return false;
-    for (uint64_t low = 0, high = go.count; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        struct cursor description;
-        struct address_range range = function_at(&go, middle, &description);
-        if (address < range.start) {
-            high = middle;
-        } else if (address >= range.end) {
-            low = middle + 1;
-        } else {
-            cursor_bytes(&description, FRAME_SIZES_AT);
-            uint32_t values = cursor_u32(&description);
-            return values &&
-                   value_at(&go, from_offset(go.values, values), address - range.start, size);
-        }
-    }
-    return false;
+    struct cursor description;
+    uint64_t number =
+        PARTITION_POINT(i, go.count, function_at(&go, i, &description).end <= address);
+    struct address_range range = function_at(&go, number, &description);
+    if (number == go.count || address < range.start)
+        return false;
+    cursor_bytes(&description, FRAME_SIZES_AT);
+    uint32_t values = cursor_u32(&description);
+    return values && value_at(&go, from_offset(go.values, values), address - range.start, size);
 }

@@ -3,11 +3,11 @@
 #include "base/system/library.h"
 #include "page/payload.h"
 
-#include <resolv.h>
+#include <nettle/base64.h>
 #include <zlib.h>
 
-#define RESOLV_FUNCTIONS(each) each(__b64_ntop)
-LAZY_LIBRARY(resolv, "libresolv.so.2", RESOLV_FUNCTIONS)
+#define NETTLE_FUNCTIONS(each) each(nettle_base64_encode_raw)
+LAZY_LIBRARY(nettle, "libnettle.so.8", NETTLE_FUNCTIONS)
 
 #define EMBED(name, path)                                                                          \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
@@ -41,9 +41,9 @@ static struct error *append_packed(struct buffer *page, const struct buffer *pay
     if (status != Z_STREAM_END)
         return error_new("cannot compress the profile: %s", zError(status));
 
-    TRY(resolv_load());
-    size_t letters = (size + 2) / 3 * 4;
-    resolv.__b64_ntop(deflated, size, (char *)buffer_reserve(page, letters + 1), letters + 1);
+    TRY(nettle_load());
+    size_t letters = BASE64_ENCODE_RAW_LENGTH(size);
+    nettle.nettle_base64_encode_raw((char *)buffer_reserve(page, letters), size, deflated);
     page->size += letters;
     return NULL;
 }

@@ -19,7 +19,6 @@ enum {
     MAX_ROOTS = 256,
     LARGEST_VDSO = 1 << 20,
     LARGEST_REBUILT_FILE = 1 << 30,
-    START_TIME_FIELD = 22,
 };
 
 /* Two processes see the same files when they share a mount namespace and a root in it. */
@@ -30,7 +29,7 @@ static uint64_t view_of(const char *process)
     AUTO_FREE char *mounts_path = xformat("%s/ns/mnt", process);
     if (stat(root_path, &root) || stat(mounts_path, &mounts))
         return 0;
-    return hash_mix(hash_mix(root.st_dev, root.st_ino), mounts.st_ino);
+    return hash_mix(hash_mix(hash_mix(0, root.st_dev), root.st_ino), mounts.st_ino);
 }
 
 char *foreign_root_of(struct foreign_roots *roots, uint32_t pid)
@@ -195,24 +194,19 @@ struct elf_module *process_vdso(uint32_t pid, const struct map_event *map)
 /* 0 when it has gone. */
 static uint64_t start_unix_ns(uint32_t pid)
 {
-    AUTO_FREE char *status = file_read_text("/proc/%u/stat", pid);
-    const char *at = status ? strrchr(status, ')') : NULL;
-    for (int field = 2; at && field < START_TIME_FIELD; field++)
-        at = strchr(at + 1, ' ');
-    if (!at)
+    struct procfs_stat stat;
+    if (!procfs_read_stat(pid, 0, &stat))
         return 0;
-    uint64_t since_boot = strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    uint64_t since_boot = stat.start_ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + since_boot;
 }
 
 /* The last number of the NSpid line. */
 static uint32_t innermost_pid(uint32_t pid)
 {
-    AUTO_FREE char *status = file_read_text("/proc/%u/status", pid);
-    char *at = status ? strstr(status, "\nNSpid:") : NULL;
-    for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
-        pid = (uint32_t)strtoul(at, &at, 10);
-    return pid;
+    AUTO_FREE char *pids = procfs_status_text(pid, "NSpid");
+    const char *last = pids ? strrchr(pids, '\t') ?: pids : NULL;
+    return last ? (uint32_t)strtoul(last, NULL, 10) : pid;
 }
 
 void process_locate_jit_map(struct foreign_roots *roots, uint32_t pid, struct loaded_module *module)

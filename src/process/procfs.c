@@ -24,21 +24,64 @@ void procfs_processes(struct ids *pids)
     list_numbers("/proc", pids);
 }
 
+bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
+{
+    /* The name may itself hold brackets and spaces. */
+    const char *open = strchr(text, '('), *close = strrchr(text, ')');
+    if (!open || !close || close < open || strlen(close) < sizeof ") S")
+        return false;
+    uint64_t field[23]; /* numbered as in proc(5) */
+    const char *at = close + strlen(") S");
+    for (size_t i = 4; i < LENGTH(field); i++) {
+        char *end;
+        field[i] = strtoull(at, &end, 10);
+        if (end == at)
+            return false;
+        at = end;
+    }
+    *stat = (struct procfs_stat){.state = close[2],
+                                 .session = (uint32_t)field[6],
+                                 .flags = field[9],
+                                 .start_ticks = field[22],
+                                 .own = {field[10], field[12], field[14], field[15]},
+                                 .children = {field[11], field[13], field[16], field[17]}};
+    snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
+    return true;
+}
+
+bool procfs_read_stat(uint32_t pid, uint32_t tid, struct procfs_stat *stat)
+{
+    AUTO_FREE char *text = tid ? file_read_text("/proc/%u/task/%u/stat", pid, tid)
+                               : file_read_text("/proc/%u/stat", pid);
+    return text && procfs_parse_stat(text, stat);
+}
+
+const char *procfs_field(const char *text, const char *label)
+{
+    size_t length = strlen(label);
+    for (const char *at = text; at && (at = strstr(at, label)); at++)
+        if ((at == text || at[-1] == '\n') && at[length] == ':')
+            return at + length + 1 + strspn(at + length + 1, " \t");
+    return NULL;
+}
+
+uint64_t procfs_field_number(const char *text, const char *label, int base)
+{
+    const char *value = procfs_field(text, label);
+    return value ? strtoull(value, NULL, base) : 0;
+}
+
 bool procfs_leader_has_exited(uint32_t pid)
 {
-    AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", pid, pid);
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    return !name_end || name_end[2] == 'Z' || name_end[2] == 'X';
+    struct procfs_stat stat;
+    return !procfs_read_stat(pid, pid, &stat) || stat.state == 'Z' || stat.state == 'X';
 }
 
 bool procfs_is_kernel_worker(uint32_t pid, uint32_t tid)
 {
     const unsigned long flags = 0x10 | 0x4000; /* the kernel's PF_IO_WORKER and PF_USER_WORKER */
-    AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", pid, tid);
-    const char *at = stat ? strrchr(stat, ')') : NULL;
-    for (int field = 2; at && field < 9; field++)
-        at = strchr(at + 1, ' ');
-    return at && strtoul(at, NULL, 10) & flags;
+    struct procfs_stat stat;
+    return procfs_read_stat(pid, tid, &stat) && stat.flags & flags;
 }
 
 void procfs_threads(uint32_t pid, struct ids *tids)
@@ -54,9 +97,7 @@ void procfs_threads(uint32_t pid, struct ids *tids)
 char *procfs_status_text(uint32_t tid, const char *field)
 {
     AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
-    AUTO_FREE char *label = xformat("\n%s:\t", field);
-    const char *line = status ? strstr(status, label) : NULL;
-    const char *value = line ? line + strlen(label) : NULL;
+    const char *value = procfs_field(status, field);
     return value ? xstrndup(value, strcspn(value, "\n")) : NULL;
 }
 

@@ -11,6 +11,28 @@ void procfs_processes(struct ids *pids);
 void procfs_threads(uint32_t pid, struct ids *tids); /* without those that have exited */
 void procfs_children(uint32_t pid, struct ids *pids);
 
+/* The fields of a stat file that dwell uses; see proc(5). Times are in clock ticks. */
+struct procfs_stat {
+    char name[64];
+    char state; /* such as R, S, T or Z */
+    uint32_t session;
+    uint64_t flags;       /* the kernel's PF_ bits */
+    uint64_t start_ticks; /* since boot */
+    struct procfs_costs {
+        uint64_t minor_faults, major_faults, user_ticks, system_ticks;
+    } own, children; /* those that it has waited for */
+};
+
+bool procfs_parse_stat(const char *text, struct procfs_stat *stat);
+/* Of one thread, or of the whole process when `tid` is 0. False when it is gone. */
+bool procfs_read_stat(uint32_t pid, uint32_t tid, struct procfs_stat *stat);
+
+/* In a text of "label: value" lines, such as status, io or fdinfo: where the value starts, or NULL.
+ * The text may be NULL. */
+const char *procfs_field(const char *text, const char *label);
+/* The number that opens that value, or 0. */
+uint64_t procfs_field_number(const char *text, const char *label, int base);
+
 bool procfs_leader_has_exited(uint32_t pid);
 /* A thread that the kernel runs within a process, as for io_uring. It has no user code, and would
  * cut its transfers short for a stop. */

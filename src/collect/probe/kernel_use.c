@@ -2,30 +2,24 @@
 
 #include "base/clock.h"
 #include "base/system/file.h"
+#include "process/procfs.h"
 
 #define INTERVAL (80 * MILLISECOND)
 #define CALMEST 5u
 /* For each event, or there is no row. */
 #define LONGEST_GAP (500 * MICROSECOND)
 
-static uint64_t number_after(const char *text, const char *label)
-{
-    const char *at = text ? strstr(text, label) : NULL;
-    return at ? strtoull(at + strlen(label), NULL, 10) : 0;
-}
-
 static bool read_counts(uint32_t pid, uint32_t tid, struct kernel_use *counts)
 {
-    AUTO_FREE char *status = file_read_text("/proc/%u/task/%u/stat", pid, tid);
+    struct procfs_stat stat;
+    if (!procfs_read_stat(pid, tid, &stat))
+        return false;
     AUTO_FREE char *io = file_read_text("/proc/%u/task/%u/io", pid, tid);
-    const char *at = status ? strrchr(status, ')') : NULL;
-    /* The minor faults are the eighth field after the name. */
-    for (unsigned i = 0; at && i < 8; i++)
-        at = strchr(at + 1, ' ');
-    counts->faults = number_after(at, " ");
-    counts->transfers = number_after(io, "syscr:") + number_after(io, "syscw:");
-    counts->transferred_bytes = number_after(io, "rchar:") + number_after(io, "wchar:");
-    return at;
+    counts->faults = stat.own.minor_faults;
+    counts->transfers = procfs_field_number(io, "syscr", 10) + procfs_field_number(io, "syscw", 10);
+    counts->transferred_bytes =
+        procfs_field_number(io, "rchar", 10) + procfs_field_number(io, "wchar", 10);
+    return true;
 }
 
 static uint64_t rise(uint64_t from, uint64_t to)

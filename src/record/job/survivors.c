@@ -49,19 +49,14 @@ static bool is_alive(uint32_t pid)
 
 static bool read_survivor(struct survivor *survivor)
 {
-    AUTO_FREE char *text = file_read_text("/proc/%u/stat", survivor->pid);
-    char *at = text ? strrchr(text, ')') : NULL;
+    struct procfs_stat stat;
     clockid_t clock;
-    if (!at || strlen(at) < 3 || !is_alive(survivor->pid) ||
+    if (!procfs_read_stat(survivor->pid, 0, &stat) || !is_alive(survivor->pid) ||
         clock_getcpuclockid((pid_t)survivor->pid, &clock))
         return false;
-    survivor->state = at[2];
-    at += 3;
-    long fields[6]; /* ppid, pgrp, session, tty_nr, tpgid, flags */
-    for (size_t i = 0; i < LENGTH(fields); i++)
-        fields[i] = strtol(at, &at, 10);
-    survivor->session = (pid_t)fields[2];
-    survivor->has_executed = !(fields[5] & PF_FORKNOEXEC);
+    survivor->state = stat.state;
+    survivor->session = (pid_t)stat.session;
+    survivor->has_executed = !(stat.flags & PF_FORKNOEXEC);
     survivor->cpu_ns = clock_read(clock);
     return true;
 }

@@ -2,20 +2,11 @@
 
 #include "base/clock.h"
 #include "base/system/file.h"
+#include "process/procfs.h"
 
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Positions in a stat file, as proc(5) numbers them. Each has its reaped children's part later. */
-enum {
-    STAT_FIRST_NUMBER = 4,
-    STAT_MINOR_FAULTS = 10,
-    STAT_MAJOR_FAULTS = 12,
-    STAT_USER_TICKS = 14,
-    STAT_SYSTEM_TICKS = 15,
-    STAT_END = 18,
-};
 
 struct usage usage_unknown(void)
 {
@@ -27,18 +18,18 @@ struct usage usage_unknown(void)
 
 static double labelled_number(const char *text, const char *label)
 {
-    const char *found = text ? strstr(text, label) : NULL;
-    return found ? strtod(found + strlen(label), NULL) : NAN;
+    const char *value = procfs_field(text, label);
+    return value ? strtod(value, NULL) : NAN;
 }
 
 static void read_io(const char *text, struct usage *usage)
 {
-    usage->of[USAGE_READ_BYTES] = labelled_number(text, "rchar:");
-    usage->of[USAGE_WRITTEN_BYTES] = labelled_number(text, "\nwchar:");
-    usage->of[USAGE_READ_CALLS] = labelled_number(text, "\nsyscr:");
-    usage->of[USAGE_WRITE_CALLS] = labelled_number(text, "\nsyscw:");
-    usage->of[USAGE_DISK_READ_BYTES] = labelled_number(text, "\nread_bytes:");
-    usage->of[USAGE_DISK_WRITTEN_BYTES] = labelled_number(text, "\nwrite_bytes:");
+    usage->of[USAGE_READ_BYTES] = labelled_number(text, "rchar");
+    usage->of[USAGE_WRITTEN_BYTES] = labelled_number(text, "wchar");
+    usage->of[USAGE_READ_CALLS] = labelled_number(text, "syscr");
+    usage->of[USAGE_WRITE_CALLS] = labelled_number(text, "syscw");
+    usage->of[USAGE_DISK_READ_BYTES] = labelled_number(text, "read_bytes");
+    usage->of[USAGE_DISK_WRITTEN_BYTES] = labelled_number(text, "write_bytes");
 }
 
 static void add_up(struct usage *usage)
@@ -68,29 +59,22 @@ struct usage usage_of_ended_process(const struct rusage *rusage, const char *io)
     return usage;
 }
 
-static bool read_stat(const char *folder, bool with_children, struct usage *usage, char *name)
+/* A whole process, for which `tid` is 0, includes the children that it has waited for. */
+static bool read_stat(const char *folder, uint32_t pid, uint32_t tid, struct usage *usage,
+                      char *name)
 {
-    AUTO_FREE char *stat = file_read_text("%s/stat", folder);
-    char *open = stat ? strchr(stat, '(') : NULL, *close = stat ? strrchr(stat, ')') : NULL;
-    if (!open || !close || strlen(close) < sizeof ") S")
+    struct procfs_stat stat;
+    if (!procfs_read_stat(pid, tid, &stat))
         return false;
     if (name)
-        snprintf(name, THREAD_NAME_SIZE, "%.*s", (int)(close - open - 1), open + 1);
-    double field[STAT_END] = {0};
-    char *rest = close + strlen(") S");
-    for (int i = STAT_FIRST_NUMBER; i < STAT_END; i++)
-        field[i] = strtod(rest, &rest);
-
-    double tick = (double)SECOND / (double)sysconf(_SC_CLK_TCK), children = with_children;
+        snprintf(name, THREAD_NAME_SIZE, "%.*s", THREAD_NAME_SIZE - 1, stat.name);
+    struct procfs_costs own = stat.own, children = tid ? (struct procfs_costs){0} : stat.children;
+    double tick = (double)SECOND / (double)sysconf(_SC_CLK_TCK);
     *usage = usage_unknown();
-    usage->of[USAGE_MINOR_FAULTS] =
-        field[STAT_MINOR_FAULTS] + children * field[STAT_MINOR_FAULTS + 1];
-    usage->of[USAGE_MAJOR_FAULTS] =
-        field[STAT_MAJOR_FAULTS] + children * field[STAT_MAJOR_FAULTS + 1];
-    usage->of[USAGE_USER_NS] =
-        tick * (field[STAT_USER_TICKS] + children * field[STAT_USER_TICKS + 2]);
-    usage->of[USAGE_SYSTEM_NS] =
-        tick * (field[STAT_SYSTEM_TICKS] + children * field[STAT_SYSTEM_TICKS + 2]);
+    usage->of[USAGE_MINOR_FAULTS] = (double)(own.minor_faults + children.minor_faults);
+    usage->of[USAGE_MAJOR_FAULTS] = (double)(own.major_faults + children.major_faults);
+    usage->of[USAGE_USER_NS] = tick * (double)(own.user_ticks + children.user_ticks);
+    usage->of[USAGE_SYSTEM_NS] = tick * (double)(own.system_ticks + children.system_ticks);
     add_up(usage);
     AUTO_FREE char *io = file_read_text("%s/io", folder);
     read_io(io, usage);
@@ -101,9 +85,9 @@ bool usage_of_process(uint32_t pid, struct usage *usage)
 {
     AUTO_FREE char *folder = xformat("/proc/%u", pid);
     AUTO_FREE char *status = file_read_text("%s/status", folder);
-    if (!read_stat(folder, true, usage, NULL))
+    if (!read_stat(folder, pid, 0, usage, NULL))
         return false;
-    usage->of[USAGE_PEAK_BYTES] = 1024 * labelled_number(status, "\nVmHWM:");
+    usage->of[USAGE_PEAK_BYTES] = 1024 * labelled_number(status, "VmHWM");
     return true;
 }
 
@@ -111,7 +95,7 @@ bool usage_of_thread(uint32_t pid, uint32_t tid, struct usage *usage, char name[
 {
     AUTO_FREE char *folder = xformat("/proc/%u/task/%u", pid, tid);
     struct usage read;
-    if (!read_stat(folder, false, &read, name))
+    if (!read_stat(folder, pid, tid, &read, name))
         return false;
     AUTO_FREE char *schedule = file_read_text("%s/schedstat", folder);
     AUTO_FREE char *status = file_read_text("%s/status", folder);
@@ -120,9 +104,9 @@ bool usage_of_thread(uint32_t pid, uint32_t tid, struct usage *usage, char name[
     /* Finer than the ticks of the stat file. */
     if (schedule)
         read.of[USAGE_CPU_NS] = strtod(schedule, NULL);
-    read.of[USAGE_PREEMPTIONS] = labelled_number(status, "\nnonvoluntary_ctxt_switches:");
+    read.of[USAGE_PREEMPTIONS] = labelled_number(status, "nonvoluntary_ctxt_switches");
     read.of[USAGE_SWITCHES] =
-        read.of[USAGE_PREEMPTIONS] + labelled_number(status, "\nvoluntary_ctxt_switches:");
+        read.of[USAGE_PREEMPTIONS] + labelled_number(status, "voluntary_ctxt_switches");
     *usage = read;
     return true;
 }

@@ -150,9 +150,9 @@ static enum call_type restarted_type(const struct watch *watch)
 
 static void describe_without_call(struct wait_reason *reason, const struct watch *watch)
 {
-    AUTO_FREE char *stat = file_read_text("/proc/%u/task/%u/stat", watch->pid, watch->tid);
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    bool stopped = name_end && (name_end[2] == 'T' || name_end[2] == 't');
+    struct procfs_stat stat;
+    bool stopped =
+        procfs_read_stat(watch->pid, watch->tid, &stat) && (stat.state == 'T' || stat.state == 't');
     answer(reason, stopped ? WAIT_STOPPED : WAIT_PAGE_FAULT, NULL);
 }
 
