@@ -12,4 +12,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_summary = {"summary", "The screen that follows a recording", build};
+const struct view view_summary = {
+    .name = "summary",
+    .summary = "The screen that follows a recording",
+    .build = build,
+};

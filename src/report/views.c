@@ -27,13 +27,8 @@ static const struct view *view_named(const char *name)
 
 bool view_needs_no_times(const char *name, const struct query_options *options)
 {
-    static const struct view *const sums[] = {
-        &view_functions, &view_tree,    &view_callers,   &view_graph, &view_lines,
-        &view_modules,   &view_threads, &view_processes, &view_loops, &view_blocks};
-    for (size_t i = 0; i < LENGTH(sums); i++)
-        if (sums[i] == view_named(name))
-            return !query_options_select_time(options);
-    return false;
+    const struct view *view = view_named(name);
+    return view && view->needs == NEEDS_SUMS && !query_options_select_time(options);
 }
 
 struct error *view_build(const char *name, const struct query *query, struct result *result)

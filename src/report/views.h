@@ -1,4 +1,4 @@
-/* The views of all analyses, by name. */
+/* Finds a view by its name, among all that the build found in analysis/, and runs it. */
 #pragma once
 
 #include "table/view.h"

@@ -236,4 +236,9 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_graph = {"graph", "Each function with its callers and its callees", build};
+const struct view view_graph = {
+    .name = "graph",
+    .summary = "Each function with its callers and its callees",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

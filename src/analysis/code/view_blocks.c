@@ -77,4 +77,9 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_blocks = {"blocks", "Basic blocks, and how often each ran", build};
+const struct view view_blocks = {
+    .name = "blocks",
+    .summary = "Basic blocks, and how often each ran",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

@@ -273,4 +273,9 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_loops = {"loops", "Loops, with their depth, vector width and trips", build};
+const struct view view_loops = {
+    .name = "loops",
+    .summary = "Loops, with their depth, vector width and trips",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

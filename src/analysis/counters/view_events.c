@@ -13,4 +13,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_events = {"events", "The sampled events, and how much each one saw", build};
+const struct view view_events = {
+    .name = "events",
+    .summary = "The sampled events, and how much each one saw",
+    .build = build,
+};

@@ -84,5 +84,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_memory = {"memory", "Sampled loads and stores, by source and latency",
-                                 build};
+const struct view view_memory = {
+    .name = "memory",
+    .summary = "Sampled loads and stores, by source and latency",
+    .build = build,
+};

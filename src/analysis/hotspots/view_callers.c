@@ -6,5 +6,9 @@ static struct error *build(const struct query *query, struct result *result)
     return outline_build(query, OUTLINE_CALLERS, result);
 }
 
-const struct view view_callers = {"callers", "Who called each hot function, from the leaves up",
-                                  build};
+const struct view view_callers = {
+    .name = "callers",
+    .summary = "Who called each hot function, from the leaves up",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

@@ -125,5 +125,9 @@ static struct error *build(const struct query *query, struct result *result)
     return (query->options.per_thread ? build_per_thread : build_whole)(query, result);
 }
 
-const struct view view_functions = {"functions", "Each function, with and without its callees",
-                                    build};
+const struct view view_functions = {
+    .name = "functions",
+    .summary = "Each function, with and without its callees",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

@@ -44,4 +44,9 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_lines = {"lines", "Each source line", build};
+const struct view view_lines = {
+    .name = "lines",
+    .summary = "Each source line",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

@@ -44,4 +44,9 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_modules = {"modules", "Each program and library", build};
+const struct view view_modules = {
+    .name = "modules",
+    .summary = "Each program and library",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

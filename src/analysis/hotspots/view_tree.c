@@ -6,4 +6,9 @@ static struct error *build(const struct query *query, struct result *result)
     return outline_build(query, OUTLINE_CALLEES, result);
 }
 
-const struct view view_tree = {"tree", "What each function called, from the roots down", build};
+const struct view view_tree = {
+    .name = "tree",
+    .summary = "What each function called, from the roots down",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

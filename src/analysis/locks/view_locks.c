@@ -173,4 +173,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_locks = {"locks", "Contended locks, their waiters and their holders", build};
+const struct view view_locks = {
+    .name = "locks",
+    .summary = "Contended locks, their waiters and their holders",
+    .build = build,
+};

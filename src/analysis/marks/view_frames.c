@@ -6,4 +6,8 @@ static struct error *build(const struct query *query, struct result *result)
     return mark_view(query, MARK_FRAME, result);
 }
 
-const struct view view_frames = {"frames", "Marked frames, and what makes the slowest slow", build};
+const struct view view_frames = {
+    .name = "frames",
+    .summary = "Marked frames, and what makes the slowest slow",
+    .build = build,
+};

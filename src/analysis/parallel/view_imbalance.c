@@ -15,4 +15,7 @@ static struct error *build(const struct query *query, struct result *result)
 }
 
 const struct view view_imbalance = {
-    "imbalance", "Each function's least, mean and most time over the ranks", build};
+    .name = "imbalance",
+    .summary = "Each function's least, mean and most time over the ranks",
+    .build = build,
+};

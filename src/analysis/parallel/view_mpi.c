@@ -14,4 +14,8 @@ static struct error *build(const struct query *query, struct result *result)
     return job_require(&job);
 }
 
-const struct view view_mpi = {"mpi", "Time inside MPI calls, by call site", build};
+const struct view view_mpi = {
+    .name = "mpi",
+    .summary = "Time inside MPI calls, by call site",
+    .build = build,
+};

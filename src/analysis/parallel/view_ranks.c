@@ -56,5 +56,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_ranks = {"ranks", "The ranks of an MPI job, and the one that is late",
-                                build};
+const struct view view_ranks = {
+    .name = "ranks",
+    .summary = "The ranks of an MPI job, and the one that is late",
+    .build = build,
+};

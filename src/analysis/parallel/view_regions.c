@@ -59,4 +59,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_regions = {"regions", "OpenMP parallel regions", build};
+const struct view view_regions = {
+    .name = "regions",
+    .summary = "OpenMP parallel regions",
+    .build = build,
+};

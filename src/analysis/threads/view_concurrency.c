@@ -52,4 +52,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_concurrency = {"concurrency", "How many threads worked at once", build};
+const struct view view_concurrency = {
+    .name = "concurrency",
+    .summary = "How many threads worked at once",
+    .build = build,
+};

@@ -16,4 +16,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_elapsed = {"elapsed", "Functions by their effect on elapsed time", build};
+const struct view view_elapsed = {
+    .name = "elapsed",
+    .summary = "Functions by their effect on elapsed time",
+    .build = build,
+};

@@ -7,4 +7,9 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_processes = {"processes", "Each process", build};
+const struct view view_processes = {
+    .name = "processes",
+    .summary = "Each process",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

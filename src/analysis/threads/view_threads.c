@@ -7,4 +7,9 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_threads = {"threads", "Each thread: running, runnable and blocked", build};
+const struct view view_threads = {
+    .name = "threads",
+    .summary = "Each thread: running, runnable and blocked",
+    .needs = NEEDS_SUMS,
+    .build = build,
+};

@@ -32,4 +32,8 @@ static struct error *build(const struct query *query, struct result *result)
     return NULL;
 }
 
-const struct view view_waits = {"waits", "What threads waited for, and where", build};
+const struct view view_waits = {
+    .name = "waits",
+    .summary = "What threads waited for, and where",
+    .build = build,
+};
