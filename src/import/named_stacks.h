@@ -17,14 +17,14 @@ function_id function_named(struct store *store, module_id module, const char *na
 function_id function_of_symbol(struct store *store, module_id module, const char *symbol,
                                const char *file, uint32_t line);
 
-/* With only `store` set it is ready. */
+/* A stack that is being built. To start one, set `store` and leave the rest zero. */
 struct named_stack {
     struct store *store;
     stack_id callers;
     site_id innermost; /* more may yet be inlined into it */
 };
 
-/* Frames come from the root. */
+/* Add the outermost frame first. */
 void named_stack_add(struct named_stack *stack, struct site site, bool is_inlined);
 void named_stack_mark(struct named_stack *stack, const char *marker);
 /* Gives the stack, and begins a new one. */

@@ -1,95 +1,70 @@
 #include "import/summing.h"
 
 #include "base/buffer.h"
-#include "base/hash.h"
 #include "store/file/reader.h"
-#include "store/tables/sample.h"
-#include "store/tables/waits/span.h"
-#include "store/tables/waits/wakeup.h"
+#include "store/tables/run.h"
 
 enum {
     MOST_UNSUMMED = 1 << 18
 };
 
-struct summing {
-    struct VECTOR(struct sample) samples;
-    struct map row_of_key; /* an index plus one */
-    bool has_summed;
-    struct buffer *others; /* the rows of the other stream tables, by the schema's index */
+/* What is kept of one stream table. */
+struct table_sums {
+    struct buffer rows;
+    struct map end_of_key; /* the offset just past the last row with that key */
+    bool has_joined;
 };
 
-/* Only samples of about equal weight are joined, so that their sum still tells their variance. */
-static uint64_t key_of(const struct sample *sample)
+static void add_row(struct table_sums *sums, const struct schema *schema, const void *row)
 {
-    uint64_t each = sample->count > 1 ? sample->weight / sample->count : sample->weight;
-    uint32_t size_class = sample->count ? 64 - (uint32_t)__builtin_clzll(each | 1) : 0;
-    return hash_mix(hash_mix(0, map_key_pair(sample->thread, sample->stack)),
-                    map_key_pair(sample->measure, size_class));
-}
-
-static void add_sample(struct summing *summing, const struct sample *sample)
-{
-    if (summing->samples.count >= MOST_UNSUMMED) {
-        struct map_entry *entry = map_insert(&summing->row_of_key, key_of(sample));
-        struct sample *sum = &summing->samples.items[entry->value ? entry->value - 1 : 0];
-        if (entry->value && sample->count <= UINT32_MAX - sum->count &&
-            sample->weight <= UINT64_MAX - sum->weight) {
-            sum->weight += sample->weight;
-            sum->count += sample->count;
-            summing->has_summed = true;
+    const struct table_rules *rules = schema->rules;
+    size_t size = schema->row_size;
+    if (rules->summing == SUMMING_JOINS && sums->rows.size >= MOST_UNSUMMED * size) {
+        struct map_entry *end = map_insert(&sums->end_of_key, rules->key(row));
+        if (end->value && rules->join(sums->rows.data + end->value - size, row)) {
+            sums->has_joined = true;
             return;
         }
-        entry->value = summing->samples.count + 1;
+        end->value = sums->rows.size + size;
     }
-    vector_push(&summing->samples, *sample);
-}
-
-static bool is_kept_whole(const struct schema *schema)
-{
-    return schema->kind == TABLE_STREAM && schema != &sample_schema && schema != &span_schema &&
-           schema != &wakeup_schema;
+    buffer_append(&sums->rows, row, size);
 }
 
 static struct error *take_part(void *context, const struct store *store)
 {
-    struct summing *summing = context;
-    table_for_each (sample, sample, store)
-        add_sample(summing, sample);
+    struct table_sums *sums = context;
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
-    for (const struct schema *const *schema = schemas; schema < schemas + count; schema++)
-        if (is_kept_whole(*schema))
-            buffer_append(&summing->others[(*schema)->index], table_row(store, *schema, 1),
-                          (store->tables[(*schema)->index].end - 1) * (*schema)->row_size);
+    for (size_t i = 0; i < count; i++) {
+        const struct schema *schema = schemas[i];
+        if (schema->kind != TABLE_STREAM || schema->rules->summing == SUMMING_DROPS)
+            continue;
+        for (row_id id = 1; id < store->tables[schema->index].end; id++)
+            add_row(&sums[schema->index], schema, table_row(store, schema, id));
+    }
     return NULL;
 }
 
-static void put_rows(struct store *store, const struct schema *schema, const void *rows,
-                     size_t size)
+/* Frees the sums. */
+static void put_rows(struct store *store, const struct schema *schema, struct table_sums *sums)
 {
-    if (!size)
-        return;
-    row_id first = store_extend(store, schema, size / schema->row_size);
-    memcpy(table_row(store, schema, first), rows, size);
+    map_free(&sums->end_of_key);
+    if (sums->rows.size) {
+        row_id first = store_extend(store, schema, sums->rows.size / schema->row_size);
+        memcpy(table_row(store, schema, first), sums->rows.data, sums->rows.size);
+    }
+    buffer_free(&sums->rows);
+    for (run_id id = 1; sums->has_joined && id < run_end(store); id++)
+        run_edit(store, id)->has_times = false;
 }
 
 struct error *recording_read_summed(const void *data, size_t size, struct store *store)
 {
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
-    struct summing summing = {.others = xcalloc(count, sizeof(struct buffer))};
-    struct error *error = recording_read_in_parts(data, size, store, take_part, &summing);
-    map_free(&summing.row_of_key);
-    put_rows(store, &sample_schema, summing.samples.items,
-             summing.samples.count * sizeof(struct sample));
-    vector_free(&summing.samples);
-    for (size_t i = 0; i < count; i++) {
-        struct buffer *rows = &summing.others[schemas[i]->index];
-        put_rows(store, schemas[i], rows->data, rows->size);
-        buffer_free(rows);
-    }
-    free(summing.others);
-    for (run_id id = 1; summing.has_summed && id < run_end(store); id++)
-        run_edit(store, id)->has_times = false;
+    AUTO_FREE struct table_sums *sums = xcalloc(count, sizeof *sums);
+    struct error *error = recording_read_in_parts(data, size, store, take_part, sums);
+    for (size_t i = 0; i < count; i++)
+        put_rows(store, schemas[i], &sums[schemas[i]->index]);
     return error;
 }

@@ -1,6 +1,6 @@
-/* Reads a recording for a reader that does not ask when things happened. Once the samples are
- * many, those of one thread, stack and measure become one row, so that memory grows with the
- * distinct stacks and not with the length of the run. Its runs then have no times. */
+/* Reads a recording for a reader that does not ask when things happened, so that memory grows with
+ * the distinct stacks and not with the length of the run. Each table's rules (store/schema.h) say
+ * whether its rows are kept, dropped or joined. Once any are joined, the runs have no times. */
 #pragma once
 
 #include "base/error.h"

@@ -145,13 +145,3 @@ void store_copy_streams(struct store *to, const struct store *from, const struct
              schemas[i]->kind == TABLE_STREAM && id < from->tables[schemas[i]->index].end; id++)
             copy_row(to, copies, schemas[i], table_row(from, schemas[i], id));
 }
-
-bool row_time(const struct schema *schema, const void *row, uint64_t *time_ns)
-{
-    for (size_t i = 0; i < schema->field_count; i++)
-        if (schema->fields[i].is_time) {
-            *time_ns = field_get(&schema->fields[i], row);
-            return true;
-        }
-    return false;
-}

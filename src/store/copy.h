@@ -22,6 +22,3 @@ struct table_copy *store_copy_names(struct store *to, const struct store *from);
 void store_copy_streams(struct store *to, const struct store *from,
                         const struct table_copy *copies);
 void table_copies_free(struct table_copy **copies);
-
-/* The time of a row, or false when its table has none. */
-bool row_time(const struct schema *schema, const void *row, uint64_t *time_ns);

@@ -1,4 +1,5 @@
-/* Apart from its table, because the agent uses it too. */
+/* The kinds of lock. This is apart from the table of locks, because the agent library, which runs
+ * inside the profiled program, uses it too. */
 #pragma once
 
 enum lock_kind {

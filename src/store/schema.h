@@ -1,4 +1,4 @@
-/* How a table describes itself. Each header in format/tables/ holds one struct and its TABLE().
+/* How a table describes itself. Each header in store/tables/ holds one struct and its TABLE().
  *
  * Tables and fields are known in a recording by name. A reader skips those that it does not know
  * and leaves the absent ones 0, so both may be added freely, but never renamed or given another
@@ -25,12 +25,36 @@ struct field {
     const struct schema *target;
 };
 
+/* What a reader that does not ask when things happened does with the rows of a stream table. */
+enum row_summing {
+    SUMMING_KEEPS, /* each row stays as it is */
+    SUMMING_DROPS, /* the rows say nothing but when */
+    SUMMING_JOINS, /* once they are many, those of one key become one */
+};
+
+/* How long a table's rows last, and how they are summed. Most tables need none of this. A window is
+ * a part of a run, such as the last seconds that --keep-last keeps, made into a recording. */
+struct table_rules {
+    /* For a stream row whose FIELD_TIME lies `early_ns` before a window. Cuts that much off its
+     * beginning, or gives false if it was over by then. Without this, a row lasts an instant. */
+    bool (*clip)(const struct store *store, void *row, uint64_t early_ns);
+    /* For a row of a window that began at `start_ns`, after the rows that it refers to. Makes its
+     * totals those of the window, and shifts any time that is not a FIELD_TIME. */
+    void (*rebase)(struct store *window, void *row, uint64_t start_ns);
+
+    enum row_summing summing;
+    /* For SUMMING_JOINS. The key is a hash, so `join` checks the rows; false leaves them apart. */
+    uint64_t (*key)(const void *row);
+    bool (*join)(void *sum, const void *row);
+};
+
 struct schema {
     const char *name;
     enum table_kind kind;
     unsigned index; /* in store->tables */
     size_t row_size, field_count;
     const struct field *fields;
+    const struct table_rules *rules; /* never NULL */
 };
 
 extern struct schema text_schema;
@@ -57,6 +81,7 @@ extern struct schema text_schema;
 /* Only schemas.c defines the schemas. */
 #ifndef TABLE_DEFINITION
 #define TABLE_DEFINITION(name, kind, ...)
+#define TABLE_RULES_DEFINITION(name, ...)
 #endif
 
 /* For struct NAME, declares NAME_at(), NAME_end(), NAME_add(), NAME_intern(), which finds an equal
@@ -85,6 +110,11 @@ extern struct schema text_schema;
         return store_edit(store, &name##_schema, id);                                              \
     }                                                                                              \
     typedef row_id name##_id
+
+/* May follow a TABLE(), with designated members of struct table_rules. */
+#define TABLE_RULES(name, ...)                                                                     \
+    TABLE_RULES_DEFINITION(name, __VA_ARGS__)                                                      \
+    extern struct schema name##_schema
 
 /* `row` points at each row of the table in turn, which must not grow meanwhile. */
 #define table_for_each(row, name, store)                                                           \

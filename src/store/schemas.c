@@ -3,18 +3,29 @@ struct schema;
 static void schema_register(struct schema *schema);
 
 #define TABLE_DEFINITION(table, table_kind, ...)                                                   \
-    struct schema table##_schema;                                                                  \
+    struct schema table##_schema = {                                                               \
+        .name = #table, .kind = table_kind, .row_size = sizeof(struct table), .rules = &no_rules}; \
     __attribute__((constructor)) static void table##_describe(void)                                \
     {                                                                                              \
         typedef struct table row_type;                                                             \
         static const struct field fields[] = {__VA_ARGS__};                                        \
-        table##_schema =                                                                           \
-            (struct schema){#table, table_kind, 0, sizeof(row_type), LENGTH(fields), fields};      \
+        table##_schema.fields = fields;                                                            \
+        table##_schema.field_count = LENGTH(fields);                                               \
         schema_register(&table##_schema);                                                          \
+    }
+
+#define TABLE_RULES_DEFINITION(table, ...)                                                         \
+    __attribute__((constructor)) static void table##_set_rules(void)                               \
+    {                                                                                              \
+        static const struct table_rules rules = {__VA_ARGS__};                                     \
+        table##_schema.rules = &rules;                                                             \
     }
 
 #include "store/schema.h"
 #include "store/text.h"
+
+static const struct table_rules no_rules;
+
 #include "table_headers.inc"
 
 #include <assert.h>
@@ -24,7 +35,8 @@ enum {
     MOST_TABLES = 128
 };
 
-struct schema text_schema = {.name = "text", .kind = TABLE_NAMES, .row_size = sizeof(struct text)};
+struct schema text_schema = {
+    .name = "text", .kind = TABLE_NAMES, .row_size = sizeof(struct text), .rules = &no_rules};
 
 static const struct schema *registered[MOST_TABLES] = {&text_schema};
 static unsigned registered_count = 1;

@@ -16,9 +16,9 @@ struct schema;
 
 struct table {
     void *rows;
-    row_id end, capacity; /* `end` is one past the last id */
-    row_id saved;         /* the rows below this one are in the file */
-    struct VECTOR(row_id) rewritten;
+    row_id end, capacity;            /* `end` is one past the last id */
+    row_id saved;                    /* the rows below this one are in the file */
+    struct VECTOR(row_id) rewritten; /* those of them that were edited since */
     row_id *index; /* open addressing over the rows from `first_findable` up to `indexed` */
     row_id index_size, first_findable, indexed;
 };

@@ -1,4 +1,4 @@
-/* A row of the table of texts, for the files of this folder. */
+/* How a store holds one interned text. Outside store/, use text_at() and text_size(). */
 #pragma once
 
 #include "store/store.h"

@@ -161,14 +161,14 @@ static struct error *find_program(const struct import_input *input, const struct
     return *found ? NULL : error_new("%s is not the build that wrote this profile", named);
 }
 
-struct reader {
+struct gmon_reader {
     struct store *store;
     struct elf_module *program;
     module_id module;
     run_id run;
 };
 
-static location_id locate(const struct reader *reader, uint64_t address, bool is_call)
+static location_id locate(const struct gmon_reader *reader, uint64_t address, bool is_call)
 {
     return location_intern(reader->store, &(struct location){.address = address - is_call,
                                                              .module = reader->module,
@@ -176,7 +176,7 @@ static location_id locate(const struct reader *reader, uint64_t address, bool is
 }
 
 /* A bin is a few bytes wide, and may reach into the padding between functions. */
-static uint64_t address_in_bin(const struct reader *reader, uint64_t start, uint64_t end)
+static uint64_t address_in_bin(const struct gmon_reader *reader, uint64_t start, uint64_t end)
 {
     struct elf_symbol function;
     uint64_t middle = start + (end - start) / 2;
@@ -185,7 +185,8 @@ static uint64_t address_in_bin(const struct reader *reader, uint64_t start, uint
     return elf_function_at(reader->program, start, &function) ? start : GREATER(start + 1, end) - 1;
 }
 
-static void add_histogram(const struct reader *reader, struct histogram histogram, thread_id thread)
+static void add_histogram(const struct gmon_reader *reader, struct histogram histogram,
+                          thread_id thread)
 {
     struct store *store = reader->store;
     stack_id root = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED));
@@ -207,7 +208,8 @@ static void add_histogram(const struct reader *reader, struct histogram histogra
 }
 
 /* glibc rounds a return address down by up to two words, perhaps into the function before. */
-static uint64_t return_address_of(const struct reader *reader, const struct arc *arc, size_t word)
+static uint64_t return_address_of(const struct gmon_reader *reader, const struct arc *arc,
+                                  size_t word)
 {
     struct code_view code = module_code_view(reader->program);
     struct elf_symbol callee = {0};
@@ -222,7 +224,7 @@ static uint64_t return_address_of(const struct reader *reader, const struct arc 
     return any_call;
 }
 
-static void add_arcs(const struct reader *reader, const struct gmon *gmon)
+static void add_arcs(const struct gmon_reader *reader, const struct gmon *gmon)
 {
     struct store *store = reader->store;
     struct symbolizer *symbolizer = symbolizer_new(reader->program);
@@ -252,8 +254,9 @@ static struct error *read_gmon(const struct import_input *input, struct store *s
                       .source = text_intern(store, "gmon"),
                       .frequency = gmon.histograms.items[0].rate,
                       .finished = true};
-    struct reader reader = {store, program, module_row_of_file(store, MODULE_FILE, path, program),
-                            run_add(store, &run)};
+    struct gmon_reader reader = {store, program,
+                                 module_row_of_file(store, MODULE_FILE, path, program),
+                                 run_add(store, &run)};
     thread_id thread = only_thread(store, reader.run, path_base(path));
     vector_for_each (histogram, &gmon.histograms)
         add_histogram(&reader, *histogram, thread);

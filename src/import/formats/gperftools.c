@@ -25,7 +25,7 @@ struct marker_range {
     location_id location;
 };
 
-struct reader {
+struct gperftools_reader {
     const struct import_input *input;
     struct store *store;
     size_t word;
@@ -38,7 +38,7 @@ struct reader {
     char *program; /* its path where it ran */
 };
 
-static void reader_free(struct reader *reader)
+static void reader_free(struct gperftools_reader *reader)
 {
     free(reader->program);
     vector_free(&reader->markers);
@@ -76,7 +76,7 @@ static bool next_stack(struct cursor *cursor, size_t word, uint64_t *count, stru
 }
 
 /* libprofiler gives dwell's own markers a mapping each. */
-static bool add_marker(struct reader *reader, const struct map_event *map)
+static bool add_marker(struct gperftools_reader *reader, const struct map_event *map)
 {
     static const char *const names[] = {MARKER_TRUNCATED, MARKER_INFERRED, MARKER_KERNEL,
                                         MARKER_UNSAMPLED, MARKER_NO_STACK, MARKER_UNKNOWN};
@@ -100,7 +100,7 @@ static uint64_t modified_unix_ns(const char *path)
 
 /* The format has no build ids. A file is believed if it has the inode that ran and is older than
  * the profile, or if the user vouches for it. */
-static void add_mapping(struct reader *reader, struct map_event map)
+static void add_mapping(struct gperftools_reader *reader, struct map_event map)
 {
     const struct import_options *options = reader->input->options;
     bool is_named = options->program && reader->program && strcmp(map.path, reader->program) == 0;
@@ -118,7 +118,7 @@ static bool is_library(const char *path)
     return text_ends_with(path, ".so") || strstr(path_base(path), ".so.");
 }
 
-static void find_program(struct reader *reader, struct cursor text)
+static void find_program(struct gperftools_reader *reader, struct cursor text)
 {
     const char *named = reader->input->options->program;
     AUTO(lines_free) struct lines lines = lines_over(text.at, cursor_left(&text));
@@ -136,7 +136,7 @@ static void find_program(struct reader *reader, struct cursor text)
     }
 }
 
-static struct error *read_mappings(struct reader *reader, struct cursor text)
+static struct error *read_mappings(struct gperftools_reader *reader, struct cursor text)
 {
     AUTO(lines_free) struct lines lines = lines_over(text.at, cursor_left(&text));
     struct maps_line parsed;
@@ -152,7 +152,7 @@ static struct error *read_mappings(struct reader *reader, struct cursor text)
     return NULL;
 }
 
-static location_id marker_at(const struct reader *reader, uint64_t address)
+static location_id marker_at(const struct gperftools_reader *reader, uint64_t address)
 {
     vector_for_each (marker, &reader->markers)
         if (range_holds(marker->range, address))
@@ -161,7 +161,7 @@ static location_id marker_at(const struct reader *reader, uint64_t address)
 }
 
 /* gperftools does not say where its walk gave up, but unwind tables say where a stack begins. */
-static bool is_cut(const struct reader *reader, uint64_t outermost, size_t depth)
+static bool is_cut(const struct gperftools_reader *reader, uint64_t outermost, size_t depth)
 {
     const struct mapping *mapping = address_space_code(&reader->space, outermost - (depth > 1));
     if (!mapping)
@@ -173,7 +173,7 @@ static bool is_cut(const struct reader *reader, uint64_t outermost, size_t depth
     return kind != RULE_ROOT && kind != RULE_FORKED;
 }
 
-static stack_id intern_stack(struct reader *reader, struct cursor words)
+static stack_id intern_stack(struct gperftools_reader *reader, struct cursor words)
 {
     AUTO(vector_free) struct VECTOR(uint64_t) frames = {0};
     for (size_t i = 0; cursor_left(&words); i++) {
@@ -194,7 +194,8 @@ static stack_id intern_stack(struct reader *reader, struct cursor words)
     return stack;
 }
 
-static struct error *read_stacks(struct reader *reader, struct cursor cursor, uint64_t period_ns)
+static struct error *read_stacks(struct gperftools_reader *reader, struct cursor cursor,
+                                 uint64_t period_ns)
 {
     struct store *store = reader->store;
     text_id name = text_intern(store, reader->program ? path_base(reader->program) : "");
@@ -215,7 +216,7 @@ static struct error *read_stacks(struct reader *reader, struct cursor cursor, ui
     return NULL;
 }
 
-static void warn_of_newer_program(const struct reader *reader)
+static void warn_of_newer_program(const struct gperftools_reader *reader)
 {
     const char *named = reader->input->options->program;
     if (named && reader->written_unix_ns && modified_unix_ns(named) > reader->written_unix_ns)
@@ -227,10 +228,10 @@ static void warn_of_newer_program(const struct reader *reader)
 static struct error *read_gperftools(const struct import_input *input, struct store *store)
 {
     AUTO(reader_free)
-    struct reader reader = {.input = input,
-                            .store = store,
-                            .word = word_size(input),
-                            .written_unix_ns = modified_unix_ns(input->path)};
+    struct gperftools_reader reader = {.input = input,
+                                       .store = store,
+                                       .word = word_size(input),
+                                       .written_unix_ns = modified_unix_ns(input->path)};
     struct cursor stacks = cursor_over(input->data, input->size), frames;
     cursor_bytes(&stacks, 3 * reader.word);
     uint64_t period_us = cursor_unsigned(&stacks, reader.word);

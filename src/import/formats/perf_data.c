@@ -21,7 +21,7 @@ enum {
     MOST_MAPPINGS = 1 << 16, /* in one process, which is the kernel's own default */
 };
 
-struct reader {
+struct perf_data_reader {
     const struct import_input *input;
     struct store *store;
     run_id run;
@@ -44,7 +44,7 @@ struct reader {
     bool has_kernel_samples, has_guest_samples;
 };
 
-static void reader_free(struct reader *reader)
+static void reader_free(struct perf_data_reader *reader)
 {
     event_queue_free(reader->queue);
     perf_programs_free(&reader->programs);
@@ -75,7 +75,8 @@ static char *name_of_event(const struct perf_event *event)
     return xformat("event-%u-0x%" PRIx64, attributes->type, (uint64_t)attributes->config);
 }
 
-static void charge(struct reader *reader, const struct perf_event *event, struct sample sample)
+static void charge(struct perf_data_reader *reader, const struct perf_event *event,
+                   struct sample sample)
 {
     measure_id *measure = &reader->measures.items[event - reader->file.events.items];
     if (!*measure) {
@@ -88,7 +89,7 @@ static void charge(struct reader *reader, const struct perf_event *event, struct
 }
 
 /* A sample that reads its group's counters stands for what each has counted since the last. */
-static void charge_readings(struct reader *reader, const struct sample_event *taken,
+static void charge_readings(struct perf_data_reader *reader, const struct sample_event *taken,
                             struct sample sample)
 {
     for (uint32_t i = 0; i < taken->reading_count; i++) {
@@ -104,7 +105,7 @@ static void charge_readings(struct reader *reader, const struct sample_event *ta
     }
 }
 
-static void take_sample(struct reader *reader, const struct event *event, uint64_t time)
+static void take_sample(struct perf_data_reader *reader, const struct event *event, uint64_t time)
 {
     const struct sample_event *taken = &event->sample;
     const struct perf_event *source = &reader->file.events.items[taken->series];
@@ -124,7 +125,7 @@ static void take_sample(struct reader *reader, const struct event *event, uint64
 }
 
 /* perf finished writing after the last event, so this is never too early. */
-static uint64_t unix_time_of(const struct reader *reader, uint64_t time)
+static uint64_t unix_time_of(const struct perf_data_reader *reader, uint64_t time)
 {
     uint64_t before_end =
         time && time < reader->survey.last_time ? reader->survey.last_time - time : 0;
@@ -133,7 +134,7 @@ static uint64_t unix_time_of(const struct reader *reader, uint64_t time)
                : 0;
 }
 
-static void take_mapping(struct reader *reader, struct event *event)
+static void take_mapping(struct perf_data_reader *reader, struct event *event)
 {
     struct map_event *map = &event->map;
     /* perf reads the ids when the run is over, from whatever has the path by then. */
@@ -150,7 +151,7 @@ static void take_mapping(struct reader *reader, struct event *event)
                                       is_vouched ? 0 : unix_time_of(reader, event->time), map));
 }
 
-static void take_event(struct reader *reader, struct event *event)
+static void take_event(struct perf_data_reader *reader, struct event *event)
 {
     if (!reader->start_time)
         reader->start_time = event->time;
@@ -165,7 +166,7 @@ static void take_event(struct reader *reader, struct event *event)
         perf_programs_follow(&reader->programs, event, time);
 }
 
-static void deliver_up_to(struct reader *reader, uint64_t time)
+static void deliver_up_to(struct perf_data_reader *reader, uint64_t time)
 {
     event_queue_advance(reader->queue, time);
     for (struct event *event; (event = event_queue_take(reader->queue)); free(event))
@@ -175,7 +176,8 @@ static void deliver_up_to(struct reader *reader, uint64_t time)
 }
 
 /* False for what has no bearing on any stack. */
-static bool prepare(struct reader *reader, struct perf_event_header header, struct event *event)
+static bool prepare(struct perf_data_reader *reader, struct perf_event_header header,
+                    struct event *event)
 {
     unsigned mode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (event->type == EVENT_LOST)
@@ -192,7 +194,7 @@ static bool prepare(struct reader *reader, struct perf_event_header header, stru
 
 static struct error *take_record(void *context, struct cursor record)
 {
-    struct reader *reader = context;
+    struct perf_data_reader *reader = context;
     struct perf_event_header header = perf_header_of(record);
     if (header.type == RECORD_END_OF_ROUND) {
         /* Rings are drained in turn, so only what precedes the round before is sure to be here. */
@@ -223,7 +225,7 @@ static char *command_of(struct perf_file *file)
     return shell_words_join(file->command.items + first);
 }
 
-static uint32_t clock_frequency(const struct reader *reader)
+static uint32_t clock_frequency(const struct perf_data_reader *reader)
 {
     metric_id cpu = metric_find(reader->store, METRIC_CPU);
     for (size_t i = 0; cpu && i < reader->measures.count; i++) {
@@ -236,7 +238,7 @@ static uint32_t clock_frequency(const struct reader *reader)
     return 0;
 }
 
-static void describe_run(struct reader *reader)
+static void describe_run(struct perf_data_reader *reader)
 {
     struct store *store = reader->store;
     struct perf_file *file = &reader->file;
@@ -257,7 +259,7 @@ static void describe_run(struct reader *reader)
     *run_edit(store, reader->run) = run;
 }
 
-static void warn_of_gaps(const struct reader *reader)
+static void warn_of_gaps(const struct perf_data_reader *reader)
 {
     bool has_callers = false, has_branches = false, samples_kernel = false;
     for (size_t i = 0; i < reader->measures.count; i++) {
@@ -289,7 +291,7 @@ static void warn_of_gaps(const struct reader *reader)
             run_warn(reader->store, reader->run, "%s", gaps[i].text);
 }
 
-static struct error *prepare_reader(struct reader *reader)
+static struct error *prepare_reader(struct perf_data_reader *reader)
 {
     const struct import_input *input = reader->input;
     TRY(perf_file_open(&reader->file, input->data, input->size));
@@ -316,7 +318,7 @@ static struct error *prepare_reader(struct reader *reader)
 static struct error *read_perf_data(const struct import_input *input, struct store *store)
 {
     AUTO(reader_free)
-    struct reader reader = {
+    struct perf_data_reader reader = {
         .input = input, .store = store, .written_unix_ns = contents_written_unix_ns(input->path)};
     TRY(prepare_reader(&reader));
     TRY(perf_records_visit(&reader.file, take_record, &reader));

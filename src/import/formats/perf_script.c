@@ -15,7 +15,7 @@ enum {
     MOST_EVENTS = 1024,
 };
 
-struct frame {
+struct interned_frame {
     uint64_t address;
     text_id symbol, file;
     module_id module;
@@ -23,7 +23,7 @@ struct frame {
     bool is_inlined, is_unmapped;
 };
 
-struct reader {
+struct perf_script_reader {
     struct store *store;
     run_id run;
     struct event_names events;
@@ -31,13 +31,13 @@ struct reader {
     struct map functions;          /* by module and symbol */
     uint64_t first_ns, last_ns;
 
-    struct sample sample;               /* the one being read, if it has a thread */
-    struct VECTOR(struct frame) frames; /* its leaf first */
-    bool has_stack;                     /* otherwise its header gave the one frame */
+    struct sample sample;                        /* the one being read, if it has a thread */
+    struct VECTOR(struct interned_frame) frames; /* its leaf first */
+    bool has_stack;                              /* otherwise its header gave the one frame */
     bool lacks_times, lacks_pids, lacks_stacks;
 };
 
-static void reader_free(struct reader *reader)
+static void reader_free(struct perf_script_reader *reader)
 {
     event_names_free(&reader->events);
     map_free(&reader->processes);
@@ -84,7 +84,8 @@ static bool recognise(const struct import_input *input)
     return false;
 }
 
-static function_id function_of(struct store *store, const struct frame *frame, module_id module)
+static function_id function_of(struct store *store, const struct interned_frame *frame,
+                               module_id module)
 {
     if (frame->symbol || !module)
         return function_of_symbol(
@@ -97,12 +98,12 @@ static function_id function_of(struct store *store, const struct frame *frame, m
                                                      .kind = FUNCTION_UNNAMED});
 }
 
-static void finish_sample(struct reader *reader)
+static void finish_sample(struct perf_script_reader *reader)
 {
     if (!reader->sample.thread)
         return;
     struct named_stack stack = {.store = reader->store};
-    const struct frame *frames = reader->frames.items;
+    const struct interned_frame *frames = reader->frames.items;
     size_t count = reader->frames.count;
     while (count > 1 && frames[count - 1].is_unmapped)
         count--;
@@ -131,20 +132,20 @@ static void finish_sample(struct reader *reader)
     reader->has_stack = false;
 }
 
-static void add_frame(struct reader *reader, const struct script_frame *frame)
+static void add_frame(struct perf_script_reader *reader, const struct script_frame *frame)
 {
     vector_push(&reader->frames,
-                (struct frame){.address = frame->address,
-                               .symbol = text_intern(reader->store, frame->symbol),
-                               .module = module_named(reader->store, frame->module, ""),
-                               .is_inlined = frame->is_inlined,
-                               .is_unmapped = frame->is_unmapped});
+                (struct interned_frame){.address = frame->address,
+                                        .symbol = text_intern(reader->store, frame->symbol),
+                                        .module = module_named(reader->store, frame->module, ""),
+                                        .is_inlined = frame->is_inlined,
+                                        .is_unmapped = frame->is_unmapped});
 }
 
 /* With -F +srcline, a frame is followed by FILE:LINE, and that line says whether it is inlined. */
-static void add_source_line(struct reader *reader, char *line)
+static void add_source_line(struct perf_script_reader *reader, char *line)
 {
-    struct frame *frame = vector_last(&reader->frames);
+    struct interned_frame *frame = vector_last(&reader->frames);
     line = text_trim(line);
     if (text_ends_with(line, " (inlined)")) {
         frame->is_inlined = true;
@@ -156,7 +157,7 @@ static void add_source_line(struct reader *reader, char *line)
         frame->file = text_intern_bytes(reader->store, line, (size_t)(colon - line));
 }
 
-static thread_id thread_of(struct reader *reader, const struct script_header *header)
+static thread_id thread_of(struct perf_script_reader *reader, const struct script_header *header)
 {
     struct store *store = reader->store;
     text_id name = text_intern(store, header->command);
@@ -178,7 +179,8 @@ static thread_id thread_of(struct reader *reader, const struct script_header *he
     return (thread_id)thread->value;
 }
 
-static struct error *begin_sample(struct reader *reader, const struct script_header *header)
+static struct error *begin_sample(struct perf_script_reader *reader,
+                                  const struct script_header *header)
 {
     finish_sample(reader);
     struct store *store = reader->store;
@@ -204,7 +206,7 @@ static struct error *begin_sample(struct reader *reader, const struct script_hea
                : NULL;
 }
 
-static struct error *read_line(struct reader *reader, char *line)
+static struct error *read_line(struct perf_script_reader *reader, char *line)
 {
     struct script_header header;
     struct script_frame frame;
@@ -226,7 +228,7 @@ static struct error *read_line(struct reader *reader, char *line)
                : NULL;
 }
 
-static void describe_run(const struct reader *reader)
+static void describe_run(const struct perf_script_reader *reader)
 {
     struct store *store = reader->store;
     struct run *run = run_edit(store, reader->run);
@@ -246,7 +248,8 @@ static struct error *read_perf_script(const struct import_input *input, struct s
 {
     struct run run = {
         .source = text_intern(store, "perf script"), .lacks_lives = true, .finished = true};
-    AUTO(reader_free) struct reader reader = {.store = store, .run = run_add(store, &run)};
+    AUTO(reader_free)
+    struct perf_script_reader reader = {.store = store, .run = run_add(store, &run)};
     AUTO(lines_free) struct lines lines = lines_over(input->data, input->size);
     for (char *line; (line = lines_next(&lines));) {
         if (lines.line.size > LONGEST_IMPORTED_NAME)

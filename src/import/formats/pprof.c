@@ -15,7 +15,7 @@ enum {
     NO_COLUMN = -1,
 };
 
-struct column {
+struct pprof_column {
     metric_id metric; /* 0: it only counts the samples of another column */
     uint64_t scale, total;
 };
@@ -27,18 +27,18 @@ struct labels {
     enum wait_kind wait;
 };
 
-struct reader {
+struct pprof_reader {
     struct store *store;
     Pprof__Profile *profile;
     struct VECTOR(text_id) texts;
-    struct VECTOR(struct column) columns;
+    struct VECTOR(struct pprof_column) columns;
     ptrdiff_t counts, counted; /* the column of "samples", and the one whose samples they are */
     struct map mappings, functions, locations; /* by id: the entry, and for the last its row */
     struct map runs, processes, threads, unread_labels;
     bool lacks_text;
 };
 
-static void reader_free(struct reader *reader)
+static void reader_free(struct pprof_reader *reader)
 {
     pprof_wire_free(&reader->profile);
     vector_free(&reader->texts);
@@ -55,14 +55,14 @@ static bool recognise(const struct import_input *input)
     return pprof_wire_recognise(input->data, input->size);
 }
 
-static text_id text_id_of(struct reader *reader, int64_t index)
+static text_id text_id_of(struct pprof_reader *reader, int64_t index)
 {
     bool is_there = (uint64_t)index < reader->texts.count;
     reader->lacks_text |= !is_there;
     return is_there ? reader->texts.items[index] : 0;
 }
 
-static const char *text_of(struct reader *reader, int64_t index)
+static const char *text_of(struct pprof_reader *reader, int64_t index)
 {
     return text_at(reader->store, text_id_of(reader, index));
 }
@@ -79,7 +79,7 @@ static uint64_t nanoseconds_in(const char *unit)
 }
 
 /* The CPU time that one sample stands for, or 0. */
-static uint64_t cpu_period_ns(struct reader *reader)
+static uint64_t cpu_period_ns(struct pprof_reader *reader)
 {
     const Pprof__ValueType *type = reader->profile->period_type;
     if (!type || strcmp(text_of(reader, type->type), METRIC_CPU) != 0 ||
@@ -88,7 +88,7 @@ static uint64_t cpu_period_ns(struct reader *reader)
     return (uint64_t)reader->profile->period * nanoseconds_in(text_of(reader, type->unit));
 }
 
-static ptrdiff_t column_named(struct reader *reader, const char *name)
+static ptrdiff_t column_named(struct pprof_reader *reader, const char *name)
 {
     for (size_t i = 0; i < reader->profile->n_sample_type; i++)
         if (!strcmp(text_of(reader, reader->profile->sample_type[i]->type), name))
@@ -96,7 +96,7 @@ static ptrdiff_t column_named(struct reader *reader, const char *name)
     return NO_COLUMN;
 }
 
-static struct error *describe_column(struct reader *reader, ptrdiff_t index)
+static struct error *describe_column(struct pprof_reader *reader, ptrdiff_t index)
 {
     const Pprof__ValueType *type = reader->profile->sample_type[index];
     const char *name = text_of(reader, type->type), *unit = text_of(reader, type->unit);
@@ -112,20 +112,20 @@ static struct error *describe_column(struct reader *reader, ptrdiff_t index)
     enum metric_unit kind = scale                        ? UNIT_NANOSECONDS
                             : strcmp(unit, "bytes") == 0 ? UNIT_BYTES
                                                          : UNIT_COUNT;
-    reader->columns.items[index] =
-        (struct column){metric_named(reader->store, *name ? name : "value", kind, QUALITY_SAMPLED),
-                        scale ? scale : 1, 0};
+    reader->columns.items[index] = (struct pprof_column){
+        metric_named(reader->store, *name ? name : "value", kind, QUALITY_SAMPLED),
+        scale ? scale : 1, 0};
     return NULL;
 }
 
-static struct error *read_columns(struct reader *reader)
+static struct error *read_columns(struct pprof_reader *reader)
 {
     const Pprof__Profile *profile = reader->profile;
     if (!profile->n_sample_type || profile->n_sample_type > MOST_COLUMNS)
         return error_new("it has %zu sample types, where 1 to %d are allowed",
                          profile->n_sample_type, MOST_COLUMNS);
     for (size_t i = 0; i < profile->n_sample_type; i++)
-        vector_push(&reader->columns, (struct column){0});
+        vector_push(&reader->columns, (struct pprof_column){0});
     reader->counts = column_named(reader, "samples");
     reader->counted = column_named(reader, METRIC_CPU);
     if (reader->counted == NO_COLUMN && cpu_period_ns(reader))
@@ -139,8 +139,8 @@ static struct error *read_columns(struct reader *reader)
     return NULL;
 }
 
-static struct error *add_site(struct reader *reader, const Pprof__Line *line, module_id module,
-                              site_id *site)
+static struct error *add_site(struct pprof_reader *reader, const Pprof__Line *line,
+                              module_id module, site_id *site)
 {
     const Pprof__Function *function = map_pointer(&reader->functions, line->function_id);
     if (!function)
@@ -159,7 +159,7 @@ static struct error *add_site(struct reader *reader, const Pprof__Line *line, mo
 }
 
 /* One that has no lines keeps its offset in the file, to be named by the mapping's build id. */
-static struct error *add_location(struct reader *reader, const Pprof__Location *location)
+static struct error *add_location(struct pprof_reader *reader, const Pprof__Location *location)
 {
     const Pprof__Mapping *mapping = map_pointer(&reader->mappings, location->mapping_id);
     struct location row = {0};
@@ -174,7 +174,7 @@ static struct error *add_location(struct reader *reader, const Pprof__Location *
     return NULL;
 }
 
-static struct error *read_locations(struct reader *reader)
+static struct error *read_locations(struct pprof_reader *reader)
 {
     const Pprof__Profile *profile = reader->profile;
     for (size_t i = 0; i < profile->n_mapping; i++)
@@ -195,7 +195,8 @@ static enum wait_kind wait_kind_named(const char *name)
     return WAIT_UNKNOWN;
 }
 
-static void read_label(struct reader *reader, const Pprof__Label *label, struct labels *labels)
+static void read_label(struct pprof_reader *reader, const Pprof__Label *label,
+                       struct labels *labels)
 {
     const char *key = text_of(reader, label->key);
     text_id text = text_id_of(reader, label->str);
@@ -224,7 +225,7 @@ static void read_label(struct reader *reader, const Pprof__Label *label, struct 
         map_insert(&reader->unread_labels, text_id_of(reader, label->key));
 }
 
-static run_id add_run(struct reader *reader, const struct labels *labels)
+static run_id add_run(struct pprof_reader *reader, const struct labels *labels)
 {
     const Pprof__Profile *profile = reader->profile;
     uint64_t period_ns = cpu_period_ns(reader);
@@ -244,7 +245,7 @@ static run_id add_run(struct reader *reader, const struct labels *labels)
     return run_add(reader->store, &run);
 }
 
-static thread_id thread_of(struct reader *reader, const struct labels *labels)
+static thread_id thread_of(struct pprof_reader *reader, const struct labels *labels)
 {
     struct store *store = reader->store;
     uint64_t key = hash_mix(hash_mix(hash_mix(0, labels->run), labels->rank), labels->host);
@@ -266,7 +267,8 @@ static thread_id thread_of(struct reader *reader, const struct labels *labels)
     return (thread_id)thread->value;
 }
 
-static struct error *read_stack(struct reader *reader, const Pprof__Sample *sample, stack_id *stack)
+static struct error *read_stack(struct pprof_reader *reader, const Pprof__Sample *sample,
+                                stack_id *stack)
 {
     if (sample->n_location_id > MOST_IMPORTED_FRAMES)
         return error_new("its stack is deeper than the limit of %d frames", MOST_IMPORTED_FRAMES);
@@ -281,7 +283,7 @@ static struct error *read_stack(struct reader *reader, const Pprof__Sample *samp
     return NULL;
 }
 
-static struct error *add_sample(struct reader *reader, const Pprof__Sample *sample)
+static struct error *add_sample(struct pprof_reader *reader, const Pprof__Sample *sample)
 {
     struct store *store = reader->store;
     if (sample->n_value != reader->columns.count)
@@ -292,7 +294,7 @@ static struct error *add_sample(struct reader *reader, const Pprof__Sample *samp
     struct sample row = {.thread = thread_of(reader, &labels)};
     TRY(read_stack(reader, sample, &row.stack));
     for (size_t i = 0; i < sample->n_value; i++) {
-        struct column *column = &reader->columns.items[i];
+        struct pprof_column *column = &reader->columns.items[i];
         if (sample->value[i] < 0)
             return error_new("a value is negative; dwell diff compares two profiles");
         if (__builtin_mul_overflow(sample->value[i], column->scale, &row.weight) ||
@@ -312,7 +314,7 @@ static struct error *add_sample(struct reader *reader, const Pprof__Sample *samp
     return NULL;
 }
 
-static void warn_of_unread_parts(struct reader *reader)
+static void warn_of_unread_parts(struct pprof_reader *reader)
 {
     AUTO(buffer_free) struct buffer keys = {0};
     map_for_each (entry, &reader->unread_labels)
@@ -326,7 +328,7 @@ static void warn_of_unread_parts(struct reader *reader)
 
 static struct error *read_pprof(const struct import_input *input, struct store *store)
 {
-    AUTO(reader_free) struct reader reader = {.store = store};
+    AUTO(reader_free) struct pprof_reader reader = {.store = store};
     TRY(pprof_wire_decode(input->data, input->size, &reader.profile));
     const Pprof__Profile *profile = reader.profile;
     for (size_t i = 0; i < profile->n_string_table; i++) {

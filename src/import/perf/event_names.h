@@ -1,8 +1,9 @@
-/* From the names that perf gives its events to metrics. A zeroed one is empty. */
+/* Turns the names that perf gives its events into metrics. */
 #pragma once
 
 #include "store/rows.h"
 
+/* A zeroed one is empty. */
 struct event_names {
     struct map measures; /* by the text of perf's name */
     struct map owners;   /* by the text of a metric's name: the event that has it */

@@ -1,4 +1,4 @@
-/* The frame of a perf.data file: its events, what it says of the run, and its records. */
+/* The outer structure of a perf.data file: its events, what it says of the run, and its records. */
 #pragma once
 
 #include "base/error.h"

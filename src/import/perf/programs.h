@@ -3,7 +3,7 @@
 
 #include "process/address_space.h"
 
-/* With `store` and `run` set it is ready. */
+/* To start one, set `store` and `run` and leave the rest zero. */
 struct perf_programs {
     struct store *store;
     run_id run;

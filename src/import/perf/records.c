@@ -14,7 +14,7 @@ enum {
 
 #define MOST_UNPACKED (UINT64_C(16) << 30)
 
-struct walk {
+struct record_visit {
     perf_record_visitor *visit;
     void *context;
     ZSTD_DStream *stream;   /* one runs through all the compressed records */
@@ -22,14 +22,15 @@ struct walk {
     uint64_t records, packed_size, unpacked_size;
 };
 
-static void walk_free(struct walk *walk)
+static void walk_free(struct record_visit *walk)
 {
     ZSTD_freeDStream(walk->stream);
     buffer_free(&walk->unpacked);
 }
 
 /* Leaves `record` empty when the bytes end before it does. */
-static struct error *take_record(struct walk *walk, struct cursor *bytes, struct cursor *record)
+static struct error *take_record(struct record_visit *walk, struct cursor *bytes,
+                                 struct cursor *record)
 {
     struct perf_event_header header = perf_header_of(*bytes);
     *record = cursor_over(NULL, 0);
@@ -43,7 +44,7 @@ static struct error *take_record(struct walk *walk, struct cursor *bytes, struct
     return NULL;
 }
 
-static struct error *visit_unpacked(struct walk *walk)
+static struct error *visit_unpacked(struct record_visit *walk)
 {
     struct cursor bytes = cursor_over(walk->unpacked.data, walk->unpacked.size), record;
     for (;;) {
@@ -57,7 +58,7 @@ static struct error *visit_unpacked(struct walk *walk)
     return NULL;
 }
 
-static struct error *unpack(struct walk *walk, struct cursor packed)
+static struct error *unpack(struct record_visit *walk, struct cursor packed)
 {
     if (!walk->stream && !(walk->stream = ZSTD_createDStream()))
         return error_new("zstd cannot start");
@@ -79,7 +80,7 @@ static struct error *unpack(struct walk *walk, struct cursor packed)
     return NULL;
 }
 
-static struct error *visit_next(struct walk *walk, struct cursor *data)
+static struct error *visit_next(struct record_visit *walk, struct cursor *data)
 {
     struct cursor record;
     TRY(take_record(walk, data, &record));
@@ -108,7 +109,7 @@ static struct error *visit_next(struct walk *walk, struct cursor *data)
 
 struct error *perf_records_visit(struct perf_file *file, perf_record_visitor *visit, void *context)
 {
-    AUTO(walk_free) struct walk walk = {.visit = visit, .context = context};
+    AUTO(walk_free) struct record_visit walk = {.visit = visit, .context = context};
     struct cursor data = file->data;
     for (size_t shown = 0; cursor_left(&data);) {
         size_t offset = (size_t)(data.at - file->start);

@@ -2,45 +2,36 @@
 
 #include "store/copy.h"
 #include "store/rows.h"
-#include "store/tables/locks/lock.h"
 #include "store/tables/property.h"
-#include "store/tables/waits/span.h"
 
-struct cut {
+struct window_cut {
     const struct store *store;
     uint64_t start;
     bool shifts;        /* times then count from `start` */
     bool keeps_earlier; /* what began before `start` is kept whole */
 };
 
-static void clip_span(struct span *span, uint64_t before)
+/* The time of a row, or false when its table has none. */
+static bool row_time(const struct schema *schema, const void *row, uint64_t *time_ns)
 {
-    double kept = (double)(span->length_ns - before) / (double)span->length_ns;
-    span->start_ns += before;
-    span->length_ns -= before;
-    span->running_ns = LESSER((uint64_t)((double)span->running_ns * kept), span->length_ns);
-    span->runnable_ns =
-        LESSER((uint64_t)((double)span->runnable_ns * kept), span->length_ns - span->running_ns);
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (schema->fields[i].is_time) {
+            *time_ns = field_get(&schema->fields[i], row);
+            return true;
+        }
+    return false;
 }
 
-/* A wait or a span that reaches into the window keeps that part. */
+/* A row that reaches into the window keeps that part. */
 static bool keep_row(void *context, const struct schema *schema, void *row)
 {
-    const struct cut *cut = context;
+    const struct window_cut *cut = context;
     uint64_t time;
     if (!row_time(schema, row, &time))
         return true;
-    uint64_t before = cut->keeps_earlier ? 0 : cut->start - LESSER(cut->start, time);
-    struct sample *sample = row;
-    if (before && schema == &span_schema && ((struct span *)row)->length_ns > before) {
-        clip_span(row, before);
-    } else if (before && schema == &sample_schema &&
-               measure_at(cut->store, sample->measure)->wait && sample->weight > before) {
-        sample->time_ns += before;
-        sample->weight -= before;
-    } else if (before) {
+    if (time < cut->start && !cut->keeps_earlier &&
+        !(schema->rules->clip && schema->rules->clip(cut->store, row, cut->start - time)))
         return false;
-    }
     for (size_t i = 0; cut->shifts && i < schema->field_count; i++) {
         const struct field *field = &schema->fields[i];
         if (field->is_time)
@@ -50,10 +41,10 @@ static bool keep_row(void *context, const struct schema *schema, void *row)
     return true;
 }
 
-static struct cut cut_for(const struct window *window, const struct store *store, run_id run)
+static struct window_cut cut_for(const struct window *window, const struct store *store, run_id run)
 {
     uint64_t end = run_at(store, run)->wall_ns;
-    return (struct cut){.store = store, .start = end - LESSER(end, window->length_ns)};
+    return (struct window_cut){.store = store, .start = end - LESSER(end, window->length_ns)};
 }
 
 static void append_streams(struct store *to, const struct store *from)
@@ -82,7 +73,7 @@ void window_advance(struct window *window, struct store *store, run_id run)
         store, &(struct property){run, text_intern(store, "keep_last_ns"), 0, window->length_ns});
     append_streams(window->rows, store);
     clear_streams(store);
-    struct cut cut = cut_for(window, store, run);
+    struct window_cut cut = cut_for(window, store, run);
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
     for (size_t i = 0; i < count; i++)
@@ -90,53 +81,34 @@ void window_advance(struct window *window, struct store *store, run_id run)
             store_retain(window->rows, schemas[i], keep_row, &cut);
 }
 
-static void shift_life(uint64_t *start_ns, uint64_t *end_ns, uint64_t by)
+/* Times and totals that were those of the whole run become those of the window. */
+static void rebase(struct store *store, uint64_t start)
 {
-    *start_ns -= LESSER(*start_ns, by);
-    if (*end_ns)
-        *end_ns = *end_ns > by ? *end_ns - by : 1;
-}
-
-/* Totals that were kept for the whole run become those of the window. */
-static void recount(struct store *store, uint64_t start)
-{
-    for (process_id id = 1; id < process_end(store); id++)
-        shift_life(&process_edit(store, id)->start_ns, &process_edit(store, id)->end_ns, start);
-    for (thread_id id = 1; id < thread_end(store); id++) {
-        struct thread *thread = thread_edit(store, id);
-        shift_life(&thread->start_ns, &thread->end_ns, start);
-        thread->running_ns = thread->runnable_ns = thread->blocked_ns = 0;
-    }
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    for (size_t i = 0; i < count; i++)
+        for (row_id id = 1; schemas[i]->rules->rebase && id < store->tables[schemas[i]->index].end;
+             id++)
+            schemas[i]->rules->rebase(store, table_row(store, schemas[i], id), start);
     struct run *run = run_edit(store, 1);
     run->wall_ns -= start;
     run->started_unix_ns += start;
     run->finished = true;
-    table_for_each (span, span, store) {
-        struct thread *thread = thread_edit(store, span->thread);
-        thread->running_ns += span->running_ns;
-        thread->runnable_ns += span->runnable_ns;
-        thread->blocked_ns += span->length_ns - span->running_ns - span->runnable_ns;
-        run->cpu_ns += span->running_ns;
-    }
-    if (start && run->paused_ns)
+    if (start && run->paused_ns) {
+        run->paused_ns = 0;
         run_warn(store, 1, "The window's wall time includes any pause in it.");
-    if (start)
-        run_edit(store, 1)->paused_ns = 0;
-    for (lock_id id = 1; start && id < lock_end(store); id++) {
-        struct lock *lock = lock_edit(store, id);
-        lock->waits = lock->wait_ns = lock->longest_ns = 0;
     }
 }
 
 /* The store's own stream tables must be empty. */
-static struct store *extract(const struct store *rows, struct store *store, struct cut cut)
+static struct store *extract(const struct store *rows, struct store *store, struct window_cut cut)
 {
     cut.shifts = true;
     struct store *result = store_new();
     append_streams(store, rows);
     store_copy(result, store, &(struct copy_filter){keep_row, &cut, true});
     clear_streams(store);
-    recount(result, cut.start);
+    rebase(result, cut.start);
     return result;
 }
 
@@ -152,7 +124,7 @@ void period_add(struct period *period, const struct store *store)
 
 struct store *period_end(struct period *period, struct store *store, run_id run)
 {
-    struct cut cut = {.store = store, .start = period->start_ns, .keeps_earlier = true};
+    struct window_cut cut = {.store = store, .start = period->start_ns, .keeps_earlier = true};
     struct store *result = extract(period->rows, store, cut);
     clear_streams(period->rows);
     period->start_ns = run_at(store, run)->wall_ns;

@@ -8,14 +8,14 @@ enum {
     MOST_COLUMNS = 4096
 };
 
-struct column {
+struct stored_column {
     const struct field *field; /* NULL: not known to this version */
     bool delta;
 };
 
 struct stored_table {
     const struct schema *schema; /* NULL: not known to this version */
-    struct VECTOR(struct column) columns;
+    struct VECTOR(struct stored_column) columns;
 };
 
 static const struct schema *schema_named(const char *name)
@@ -48,7 +48,7 @@ static bool read_schema(struct block_reader *reader, uint64_t number, struct cur
         uint64_t coding = cursor_uleb(block);
         if (coding > CODING_DELTA || table->columns.count >= MOST_COLUMNS)
             return false;
-        vector_push(&table->columns, (struct column){field, coding == CODING_DELTA});
+        vector_push(&table->columns, (struct stored_column){field, coding == CODING_DELTA});
     }
     return !block->failed;
 }

@@ -6,8 +6,9 @@
 
 struct block_reader {
     struct store *store;
-    struct map tables;  /* from a table's number in the file to what the file says of it */
-    uint64_t allowance; /* bytes of rows that may still be made */
+    struct map tables; /* from a table's number in the file to what the file says of it */
+    uint64_t
+        allowance; /* bytes of rows that may still be made, so a small file cannot fill memory */
     bool too_large;
 };
 

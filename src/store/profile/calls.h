@@ -3,10 +3,11 @@
 
 #include "store/rows.h"
 
-/* A frame in folded code gets the function that its caller names, and a frame that only leads into
- * another part of its own function is skipped. */
+/* Linkers fold identical functions into one piece of code. A frame in such code gets the function
+ * that its caller names, and a frame that only leads into another part of its own function is
+ * skipped. */
 void settle_calls(struct store *store);
-/* Whether it is one of several that share their code, or stands for them. */
+/* Whether the function is one of several that share their code, or stands for them all. */
 bool function_is_folded(const struct store *store, function_id function);
-/* What stands for a function wherever its caller does not name it: itself, unless it was folded. */
+/* For a folded function, the row that stands for all that share its code; otherwise itself. */
 function_id function_or_its_folding(const struct store *store, function_id function);

@@ -17,7 +17,7 @@ enum trait {
     TRAIT_COUNT,
 };
 
-struct namesake {
+struct label_candidate {
     function_id id;
     const struct function *function;
     /* A system library's functions are compared only with each other: `read` is the C library's,
@@ -47,7 +47,7 @@ const char *function_signature(const struct store *store, function_id function)
     return text_at(store, row->signature ? row->signature : row->name);
 }
 
-static struct namesake namesake_of(const struct store *store, function_id id)
+static struct label_candidate namesake_of(const struct store *store, function_id id)
 {
     const struct function *function = function_at(store, id);
     const char *module = function_module_name(store, id) ?: "", *ending = strstr(module, ".so");
@@ -55,7 +55,7 @@ static struct namesake namesake_of(const struct store *store, function_id id)
                     function_is_kernel(store, id) ||
                     text_ends_with(function_short_name(store, id), "@plt");
     uint64_t stem = hash_bytes(module, ending ? (size_t)(ending - module) : strlen(module));
-    return (struct namesake){
+    return (struct label_candidate){
         id,
         function,
         is_apart ? function->module : 0,
@@ -66,40 +66,42 @@ static struct namesake namesake_of(const struct store *store, function_id id)
 
 static int by_name(const void *left, const void *right)
 {
-    const struct namesake *a = left, *b = right;
+    const struct label_candidate *a = left, *b = right;
     return COMPARE(map_key_pair(a->function->name, a->realm),
                    map_key_pair(b->function->name, b->realm));
 }
 
 static int by_trait(const void *left, const void *right, void *trait)
 {
-    const struct namesake *a = left, *b = right;
+    const struct label_candidate *a = left, *b = right;
     return COMPARE(a->traits[*(enum trait *)trait], b->traits[*(enum trait *)trait]);
 }
 
 /* Two programs never share a process, and two builds of one module are meant to be the same. */
-static bool may_meet_across_modules(const struct namesake *first, const struct namesake *end)
+static bool may_meet_across_modules(const struct label_candidate *first,
+                                    const struct label_candidate *end)
 {
     bool any_library = false, several = false;
-    for (const struct namesake *at = first; at < end; at++) {
+    for (const struct label_candidate *at = first; at < end; at++) {
         any_library |= at->in_library;
         several |= at->module_stem != first->module_stem;
     }
     return any_library && several;
 }
 
-static bool tells_apart(const struct namesake *first, const struct namesake *end, enum trait trait)
+static bool tells_apart(const struct label_candidate *first, const struct label_candidate *end,
+                        enum trait trait)
 {
     bool across = trait != TRAIT_LINE && may_meet_across_modules(first, end);
     /* One function of a header is compiled into many modules. */
     if (trait == TRAIT_MODULE) {
-        for (const struct namesake *at = first; across && at < end; at++)
+        for (const struct label_candidate *at = first; across && at < end; at++)
             if (!at->function->file || at->function->file != first->function->file)
                 return true;
         return false;
     }
     AUTO(map_free) struct map seen = {0};
-    for (const struct namesake *at = first; at < end; at++) {
+    for (const struct label_candidate *at = first; at < end; at++) {
         if (!at->traits[trait] && (trait == TRAIT_FILE || trait == TRAIT_LINE))
             continue;
         struct map_entry *earlier = map_insert(&seen, across ? 0 : at->function->module);
@@ -119,8 +121,8 @@ static const char *path_end(const char *path, size_t folders)
 }
 
 /* They are sorted by file. */
-static size_t folders_needed(const struct store *store, const struct namesake *first,
-                             const struct namesake *end)
+static size_t folders_needed(const struct store *store, const struct label_candidate *first,
+                             const struct label_candidate *end)
 {
     enum {
         MOST_FOLDERS = 64
@@ -128,7 +130,7 @@ static size_t folders_needed(const struct store *store, const struct namesake *f
     for (size_t folders = 0;; folders++) {
         AUTO(map_free) struct map ends = {0};
         size_t files = 0;
-        for (const struct namesake *at = first; at < end; at++) {
+        for (const struct label_candidate *at = first; at < end; at++) {
             if (at > first && at->traits[TRAIT_FILE] == at[-1].traits[TRAIT_FILE])
                 continue;
             const char *text = path_end(text_at(store, (text_id)at->traits[TRAIT_FILE]), folders);
@@ -140,8 +142,8 @@ static size_t folders_needed(const struct store *store, const struct namesake *f
     }
 }
 
-static void choose_traits(const struct store *store, struct namesake *first, struct namesake *end,
-                          enum trait trait)
+static void choose_traits(const struct store *store, struct label_candidate *first,
+                          struct label_candidate *end, enum trait trait)
 {
     while (trait < TRAIT_COUNT && end - first > 1 && !tells_apart(first, end, trait))
         trait++;
@@ -149,7 +151,7 @@ static void choose_traits(const struct store *store, struct namesake *first, str
         return;
     qsort_r(first, (size_t)(end - first), sizeof *first, by_trait, &trait);
     size_t folders = trait == TRAIT_FILE ? folders_needed(store, first, end) : 0;
-    for (struct namesake *from = first, *to = first; from < end; from = to) {
+    for (struct label_candidate *from = first, *to = first; from < end; from = to) {
         for (; to < end && to->traits[trait] == from->traits[trait]; to++) {
             to->shows[trait] = true;
             to->folders += folders;
@@ -159,12 +161,12 @@ static void choose_traits(const struct store *store, struct namesake *first, str
 }
 
 /* pprof's format makes a function of each file that its lines lie in, and declares only one. */
-static void forget_undeclared_files(struct namesake *first, struct namesake *end)
+static void forget_undeclared_files(struct label_candidate *first, struct label_candidate *end)
 {
     bool any_declared = false;
-    for (struct namesake *at = first; at < end; at++)
+    for (struct label_candidate *at = first; at < end; at++)
         any_declared |= at->function->line != 0;
-    for (struct namesake *at = first; any_declared && at < end; at++)
+    for (struct label_candidate *at = first; any_declared && at < end; at++)
         if (!at->function->line)
             at->traits[TRAIT_FILE] = 0;
 }
@@ -175,7 +177,7 @@ static void add_remark(struct buffer *remarks, const char *text)
         buffer_printf(remarks, "%s%s", remarks->size ? ", " : "", text);
 }
 
-static char *label_of(const struct store *store, const struct namesake *namesake)
+static char *label_of(const struct store *store, const struct label_candidate *namesake)
 {
     const struct function *function = namesake->function;
     const bool *shows = namesake->shows;
@@ -200,7 +202,7 @@ static char *label_of(const struct store *store, const struct namesake *namesake
 
 void label_functions(struct store *store)
 {
-    AUTO(vector_free) struct VECTOR(struct namesake) all = {0};
+    AUTO(vector_free) struct VECTOR(struct label_candidate) all = {0};
     for (function_id id = 1; id < function_end(store); id++) {
         function_edit(store, id)->label = 0;
         if (function_at(store, id)->kind == FUNCTION_NAMED)

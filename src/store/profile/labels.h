@@ -11,7 +11,7 @@ void label_functions(struct store *store);
 void label_as_in(const struct store *store, module_id module, struct store *other,
                  function_id function);
 
-/* The text of function_name(). */
+/* The id of the text that function_name() gives. */
 text_id function_label(const struct store *store, function_id function);
 const char *function_short_name(const struct store *store, function_id function);
 /* With parameters, where they are known. */

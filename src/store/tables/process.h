@@ -13,3 +13,20 @@ struct process {
 
 TABLE(process, TABLE_ENTITY, FIELD_ROW(run, run), FIELD_NEAR_ROW(parent, process), FIELD_NEAR(pid),
       FIELD_TEXT(name), FIELD_NEAR(start_ns), FIELD_NEAR(end_ns));
+
+/* Counts a lifetime from `origin_ns`. An end before that becomes 1, as 0 would mean alive. */
+static inline void lifetime_rebase(uint64_t *start_ns, uint64_t *end_ns, uint64_t origin_ns)
+{
+    *start_ns -= LESSER(*start_ns, origin_ns);
+    if (*end_ns)
+        *end_ns = *end_ns > origin_ns ? *end_ns - origin_ns : 1;
+}
+
+static inline void process_rebase(struct store *window, void *row, uint64_t start_ns)
+{
+    (void)window;
+    struct process *process = row;
+    lifetime_rebase(&process->start_ns, &process->end_ns, start_ns);
+}
+
+TABLE_RULES(process, .rebase = process_rebase);

@@ -1,4 +1,4 @@
-/* One execution of a program, or one stretch of watching. A merged recording holds several. */
+/* One execution of a program, or one attachment to what already runs. A recording may hold many. */
 #pragma once
 
 #include "store/schema.h"

@@ -14,3 +14,14 @@ struct thread {
 TABLE(thread, TABLE_ENTITY, FIELD_NEAR_ROW(process, process), FIELD_NEAR(tid), FIELD_TEXT(name),
       FIELD_NEAR(start_ns), FIELD_NEAR(end_ns), FIELD_NUMBER(running_ns), FIELD_NUMBER(runnable_ns),
       FIELD_NUMBER(blocked_ns));
+
+/* The window's spans then add the three times up again. */
+static inline void thread_rebase(struct store *window, void *row, uint64_t start_ns)
+{
+    (void)window;
+    struct thread *thread = row;
+    lifetime_rebase(&thread->start_ns, &thread->end_ns, start_ns);
+    thread->running_ns = thread->runnable_ns = thread->blocked_ns = 0;
+}
+
+TABLE_RULES(thread, .rebase = thread_rebase);

@@ -1,4 +1,4 @@
-/* The kernel's counts for a stretch of one thread's life, kept only where they are high. */
+/* The kernel's counts for an interval of one thread's life, kept only where they are high. */
 #pragma once
 
 #include "store/tables/thread.h"

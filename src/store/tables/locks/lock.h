@@ -24,3 +24,13 @@ struct lock {
 TABLE(lock, TABLE_ENTITY, FIELD_ROW(process, process), FIELD_NUMBER(kind), FIELD_NUMBER(address),
       FIELD_TEXT(symbol), FIELD_ROW(first_use, stack), FIELD_NUMBER(waits), FIELD_NUMBER(wait_ns),
       FIELD_NUMBER(longest_ns), FIELD_NUMBER(still_waiting), FIELD_ROW(holder, thread));
+
+static inline void lock_rebase(struct store *window, void *row, uint64_t start_ns)
+{
+    (void)window;
+    struct lock *lock = row;
+    if (start_ns)
+        lock->waits = lock->wait_ns = lock->longest_ns = 0;
+}
+
+TABLE_RULES(lock, .rebase = lock_rebase);

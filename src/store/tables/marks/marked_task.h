@@ -1,4 +1,4 @@
-/* A named stretch of one thread's work, marked through dwell.h or ITT. Tasks nest. */
+/* A named interval of one thread's work, marked through dwell.h or ITT. Tasks nest. */
 #pragma once
 
 #include "store/tables/thread.h"

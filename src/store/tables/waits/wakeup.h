@@ -10,3 +10,4 @@ struct wakeup {
 
 TABLE(wakeup, TABLE_STREAM, FIELD_TIME(time_ns), FIELD_ROW(waker, thread),
       FIELD_ROW(woken, thread));
+TABLE_RULES(wakeup, .summing = SUMMING_DROPS);
