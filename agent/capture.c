@@ -66,20 +66,28 @@ static inline __attribute__((always_inline)) void save_registers(uint64_t *to)
 #endif
 }
 
-void capture_stack(enum agent_record_type type, struct agent_lock_event *event, uint64_t now)
+/* Not memcpy(), which a sanitizer intercepts and would fault for crossing frames. Returns the end.
+ */
+static uint64_t *copy_words(uint64_t *to, const void *from, size_t size)
 {
-    save_registers(event->registers);
-    size_t size = own_stack_end(event->registers[1]) - event->registers[1];
-    size = size < AGENT_LONGEST_STACK ? size & ~(size_t)7 : AGENT_LONGEST_STACK;
-    struct agent_record *record = channel_reserve(type, sizeof *event + size);
+    typedef uint64_t __attribute__((may_alias)) any_word;
+    const volatile any_word *words = from;
+    for (size_t i = 0; i < size / sizeof *to; i++)
+        to[i] = words[i];
+    return to + size / sizeof *to;
+}
+
+void capture_stack(enum agent_record_type type, const void *fields, size_t size, uint64_t now)
+{
+    struct agent_stack stack = {0};
+    save_registers(stack.registers);
+    size_t depth = own_stack_end(stack.registers[1]) - stack.registers[1];
+    depth = depth < AGENT_LONGEST_STACK ? depth & ~(size_t)7 : AGENT_LONGEST_STACK;
+    struct agent_record *record = channel_reserve(type, size + sizeof stack + depth);
     if (record) {
-        struct agent_lock_event *copy = (struct agent_lock_event *)(record + 1);
-        *copy = *event;
-        /* Not memcpy(), which a sanitizer intercepts and would fault for crossing frames. */
-        const volatile uint64_t *from = (const uint64_t *)event->registers[1];
-        uint64_t *to = (uint64_t *)(copy + 1);
-        for (size_t i = 0; i < size / sizeof *to; i++)
-            to[i] = from[i];
+        uint64_t *to = copy_words((uint64_t *)(record + 1), fields, size);
+        to = copy_words(to, &stack, sizeof stack);
+        copy_words(to, (const void *)stack.registers[1], depth);
         record->time = now;
         channel_commit();
     }

@@ -3,7 +3,8 @@
 
 #include "channel.h"
 
-void capture_stack(enum agent_record_type type, struct agent_lock_event *event, uint64_t now);
+/* Writes a record of `size` bytes of fields, a multiple of 8, with the stack as its tail. */
+void capture_stack(enum agent_record_type type, const void *fields, size_t size, uint64_t now);
 
 /* The time up to which a lock's captures are spent. It starts at 0. */
 typedef _Atomic uint64_t capture_budget;

@@ -103,9 +103,13 @@ struct agent_record *channel_reserve(enum agent_record_type type, size_t size)
         }
         writer.busy = false;
     }
-    writer.lost_marks |= type < RECORD_LOCK_FIRST_USE;
-    ++*(type < RECORD_LOCK_FIRST_USE ? &area->lost_marks : &area->lost_stacks);
+    area->lost_records[type]++;
     return NULL;
+}
+
+void channel_note_gap(void)
+{
+    writer.lost_marks = true;
 }
 
 void channel_commit(void)

@@ -26,3 +26,5 @@ uint32_t channel_tid(void);
  * interrupted another. The caller sets its time, and then calls channel_commit(). */
 struct agent_record *channel_reserve(enum agent_record_type type, size_t size);
 void channel_commit(void);
+/* For a lost record that others pair with: the thread's next record tells of the gap. */
+void channel_note_gap(void);

@@ -48,9 +48,8 @@ void contention_note_first_use(const volatile void *lock)
         if (!found &&
             atomic_compare_exchange_strong(&contention_seen[at], &found, (uintptr_t)lock)) {
             first_uses++;
-            capture_stack(RECORD_LOCK_FIRST_USE,
-                          &(struct agent_lock_event){.address = (uintptr_t)lock},
-                          agent_monotonic());
+            struct agent_lock_event event = {.address = (uintptr_t)lock};
+            capture_stack(RECORD_LOCK_FIRST_USE, &event, sizeof event, agent_monotonic());
             return;
         }
         if (found == (uintptr_t)lock)
@@ -198,7 +197,7 @@ void contention_wait_end(bool succeeded)
            !atomic_compare_exchange_weak(&totals->longest_ns, &longest, event.weight_ns))
         continue;
     if (capture_is_due(&slot->budget, &event.weight_ns, now))
-        capture_stack(RECORD_LOCK_WAITED, &event, now);
+        capture_stack(RECORD_LOCK_WAITED, &event, sizeof event, now);
 }
 
 static uint64_t take_accrued(struct slot *slot, enum release release, uint64_t now)
@@ -220,7 +219,7 @@ static void charge(struct slot *slot, uintptr_t address, uint64_t weight_ns, uin
         return;
     struct agent_lock_event event = {
         .address = address, .weight_ns = weight_ns, .lock = slot->index};
-    capture_stack(RECORD_LOCK_RELEASED, &event, now);
+    capture_stack(RECORD_LOCK_RELEASED, &event, sizeof event, now);
 }
 
 void contention_charge(const volatile void *lock, enum lock_kind kind, enum release release)

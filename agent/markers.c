@@ -29,8 +29,10 @@ static inline __attribute__((always_inline)) void mark(enum agent_record_type ty
         return;
     size_t length = name ? strnlen(name, AGENT_LONGEST_NAME) : 0;
     struct agent_record *record = channel_reserve(type, size + (name ? length + 1 : 0));
-    if (!record)
+    if (!record) {
+        channel_note_gap();
         return;
+    }
     char *payload = (char *)(record + 1);
     if (size)
         memcpy(payload, numbers, size);
@@ -39,7 +41,8 @@ static inline __attribute__((always_inline)) void mark(enum agent_record_type ty
         payload[size + length] = '\0';
     }
     record->depth = depth < UINT16_MAX ? (uint16_t)depth : UINT16_MAX;
-    record->time = agent_marker_time(agent_stamps_as_marker(type) && area->uses_cycles);
+    bool switches_sampling = type == RECORD_START || type == RECORD_STOP;
+    record->time = agent_marker_time(!switches_sampling && area->uses_cycles);
     channel_commit();
 }
 

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/text/lines.h"
-#include "collect/agent/area.h"
+#include "collect/agent/collector.h"
+#include "collect/locks/client.h"
+#include "collect/marks/client.h"
 #include "fuzz.h"
 #include "record/recorder.h"
 #include "store/profile/profile.h"
@@ -26,7 +28,7 @@ static void must(struct error *error)
 /* As the agent finds it. */
 static struct agent_area *map_area(const struct recorder *recorder)
 {
-    vector_for_each (setting, &recorder->environment) {
+    vector_for_each (setting, &recorder->host.requests.environment) {
         if (!text_starts_with(*setting, AGENT_AREA_VARIABLE "="))
             continue;
         AUTO_CLOSE int descriptor = open(strchr(*setting, ':') + 1, O_RDWR | O_CLOEXEC);
@@ -58,11 +60,11 @@ static void fill(struct agent_area *area, struct cursor input)
 
 static void record_from(struct cursor input, struct store *store)
 {
+    const struct agent_client *clients[] = {&agent_client_marks, &agent_client_locks, NULL};
+    const struct collector_use collectors[] = {{&collector_agent, &(struct agent_options){clients}},
+                                               {0}};
     const struct record_options options = {.command = (char *[]){"program", NULL},
-                                           .locks = true,
-                                           .no_counters = true,
-                                           .no_probe = true,
-                                           .no_source = true};
+                                           .collectors = collectors};
     struct replay_script script = {.start = clock_now()};
     vector_push(&script.events, event_new_named(EVENT_EXEC, PID, PID, script.start, "program"));
     AUTO(recorder_free) struct recorder recorder;

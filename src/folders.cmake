@@ -10,13 +10,17 @@ dwell_folder(common emulate elf store)
 dwell_folder(common process store symbols)
 
 dwell_folder(recording source process)
-dwell_folder(recording record source)
-dwell_folder(recording collect/agent record)
-dwell_folder(recording collect/code record code)
+dwell_folder(recording collect/interface source)
+dwell_folder(recording record collect/interface)
+dwell_folder(recording collect/agent collect/interface)
+dwell_folder(recording collect/locks collect/agent)
+dwell_folder(recording collect/marks collect/agent)
+dwell_folder(recording collect/code collect/interface code)
 dwell_folder(recording collect/calls collect/code)
-dwell_folder(recording collect/counters record)
-dwell_folder(recording collect/gperftools record)
-dwell_folder(recording collect/probe record emulate)
+dwell_folder(recording collect/counters collect/interface)
+dwell_folder(recording collect/gperftools collect/interface)
+dwell_folder(recording collect/probe collect/interface emulate)
+dwell_folder(recording collect/valgrind collect/calls record)
 
 dwell_folder(reading import process)
 dwell_folder(reading query store)
@@ -37,5 +41,5 @@ dwell_folder(reading report import analysis/causes analysis/counters analysis/ho
 dwell_folder(reading export analysis/calls analysis/counters)
 dwell_folder(reading page import analysis/calls analysis/causes analysis/diff)
 
-dwell_folder(top cli collect/agent collect/calls collect/counters collect/gperftools collect/probe
-             export page report)
+dwell_folder(top cli collect/counters collect/gperftools collect/locks collect/marks collect/probe
+             collect/valgrind export page report)

@@ -43,3 +43,9 @@ add_dependencies(dwell-agent empty-libraries)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/libdwell-preload DESTINATION ${CMAKE_INSTALL_LIBDIR}/dwell)
 install(TARGETS dwell-agent DESTINATION ${CMAKE_INSTALL_LIBDIR}/dwell)
 install(FILES include/dwell.h include/dwell.f90 TYPE INCLUDE)
+
+# The agent's collector looks for it beside the running program, which may be a unit test.
+if(DWELL_TESTS)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  file(CREATE_LINK ../libdwell-agent.so ${PROJECT_BINARY_DIR}/tests/libdwell-agent.so SYMBOLIC)
+endif()

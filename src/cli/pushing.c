@@ -29,28 +29,30 @@ static void end_sending(void *sender)
     sender_close(sender);
 }
 
-struct error *record_and_push(const struct record_options *options, const struct push_options *push,
-                              struct record_outcome *outcome)
+struct error *record_and_push(const struct recording_options *options,
+                              const struct push_options *push, struct record_outcome *outcome)
 {
     *outcome = (struct record_outcome){.status = STATUS_DWELL_FAILED};
     if (!push->url)
         return push->name || push->every_s ? error_new("--name and --every need --push URL")
-                                           : record(options, outcome);
+                                           : recording_run(options, outcome);
     if (!push->name)
         return error_new("--push needs the service's name: add --name NAME");
-    if (options->repeat > 1)
+    if (options->recorder.repeat > 1)
         return error_new("--repeat and --push do not go together");
     struct sender *sender;
     TRY(sender_open(push->url, push->name, &sender));
 
     double every_s = push->every_s ? push->every_s : DEFAULT_EVERY_S;
-    struct record_options light = *options;
-    light.periods =
+    struct recording_options light = *options;
+    light.recorder.periods =
         (struct period_taker){(uint64_t)(every_s * SECOND), sender_take, end_sending, sender};
-    light.keep_last_s = options->keep_last_s ? options->keep_last_s : every_s;
-    light.frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
-    light.no_probe = light.no_source = true;
-    struct error *error = record(&light, outcome);
+    light.recorder.keep_last_s =
+        options->recorder.keep_last_s ? options->recorder.keep_last_s : every_s;
+    light.recorder.frequency =
+        options->recorder.frequency ? options->recorder.frequency : DEFAULT_FREQUENCY;
+    light.probe.disabled = light.code.no_source = true;
+    struct error *error = recording_run(&light, outcome);
     sender_close(sender);
     return error;
 }

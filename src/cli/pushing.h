@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/option.h"
-#include "record/record.h"
+#include "cli/recording.h"
 
 struct push_options {
     const char *url, *name;
@@ -11,7 +11,7 @@ struct push_options {
 
 extern const struct option_group push_option_group;
 
-/* Without a URL this is just record(). */
-MUST_USE struct error *record_and_push(const struct record_options *options,
+/* Without a URL this is just recording_run(). */
+MUST_USE struct error *record_and_push(const struct recording_options *options,
                                        const struct push_options *push,
                                        struct record_outcome *outcome);

@@ -1,26 +1,30 @@
 #include "cli/recording.h"
 
-#define AT(member) .offset = offsetof(struct record_options, member)
+#include "collect/agent/collector.h"
+#include "collect/locks/client.h"
+#include "collect/marks/client.h"
+
+#define AT(member) .offset = offsetof(struct recording_options, member)
 #define A_YEAR 31536000
 
 const struct option_group target_option_group = {
     "What to record",
     (const struct option_spec[]){
-        {"output", 'o', OPTION_PATH, AT(output), "FILE",
+        {"output", 'o', OPTION_PATH, AT(recorder.output), "FILE",
          "Write this file instead of profile.dwell. One that is there becomes FILE.old"},
-        {"pid", 'p', OPTION_NUMBER, AT(pid), "PID",
+        {"pid", 'p', OPTION_NUMBER, AT(recorder.pid), "PID",
          "Record a running process and its children, until it ends or Ctrl-C", 1, INT32_MAX},
-        {"cgroup", 0, OPTION_PATH, AT(cgroup), "PATH",
+        {"cgroup", 0, OPTION_PATH, AT(recorder.cgroup), "PATH",
          "Record all that runs in a cgroup, such as a container"},
-        {"all", 0, OPTION_FLAG, AT(all), NULL, "Record the whole machine"},
-        {"duration", 0, OPTION_REAL, AT(duration_s), "SECONDS",
+        {"all", 0, OPTION_FLAG, AT(recorder.all), NULL, "Record the whole machine"},
+        {"duration", 0, OPTION_REAL, AT(recorder.duration_s), "SECONDS",
          "Stop recording after this time. The program runs on", 0.001, A_YEAR},
-        {"repeat", 0, OPTION_NUMBER, AT(repeat), "N",
+        {"repeat", 0, OPTION_NUMBER, AT(recorder.repeat), "N",
          "Run the program N times, so that dwell diff knows the spread between runs", 1, 100000},
-        {"label", 0, OPTION_TEXT, AT(label), "TEXT", "Name this recording in comparisons"},
-        {"paused", 0, OPTION_FLAG, AT(paused), NULL,
+        {"label", 0, OPTION_TEXT, AT(recorder.label), "TEXT", "Name this recording in comparisons"},
+        {"paused", 0, OPTION_FLAG, AT(recorder.paused), NULL,
          "Record nothing until 'dwell control start', SIGUSR1 or dwell_start()"},
-        {"keep-last", 0, OPTION_REAL, AT(keep_last_s), "SECONDS",
+        {"keep-last", 0, OPTION_REAL, AT(recorder.keep_last_s), "SECONDS",
          "Keep only the last seconds, in bounded memory and disk", 0.01, A_YEAR},
         {0},
     },
@@ -29,22 +33,40 @@ const struct option_group target_option_group = {
 const struct option_group sampling_option_group = {
     "What to measure",
     (const struct option_spec[]){
-        {"frequency", 'F', OPTION_NUMBER, AT(frequency), "HZ",
+        {"frequency", 'F', OPTION_NUMBER, AT(recorder.frequency), "HZ",
          "Take about this many samples in each second of CPU time, instead of 1000", 1, 50000},
-        {"source", 0, OPTION_TEXT, AT(source), "SOURCE",
+        {"source", 0, OPTION_TEXT, AT(recorder.source), "SOURCE",
          "How to sample; auto uses ptrace where perf events are refused",
          .choice = record_source_name},
-        {"events", 'e', OPTION_TEXT, AT(events), "EVENTS",
+        {"events", 'e', OPTION_TEXT, AT(counters.events), "EVENTS",
          "Sample on these events too, separated by commas; see 'dwell events'"},
         {"locks", 0, OPTION_FLAG, AT(locks), NULL,
          "Load dwell's agent into the program, to find who holds each contended lock"},
-        {"no-waits", 0, OPTION_FLAG, AT(no_waits), NULL, "Measure CPU time only"},
-        {"no-counters", 0, OPTION_FLAG, AT(no_counters), NULL,
+        {"no-waits", 0, OPTION_FLAG, AT(recorder.no_waits), NULL, "Measure CPU time only"},
+        {"no-counters", 0, OPTION_FLAG, AT(counters.no_automatic), NULL,
          "Do not add hardware counters where the machine has them"},
-        {"no-probe", 0, OPTION_FLAG, AT(no_probe), NULL,
+        {"no-probe", 0, OPTION_FLAG, AT(probe.disabled), NULL,
          "Do not emulate the hot code to find out why it is slow"},
-        {"no-source", 0, OPTION_FLAG, AT(no_source), NULL,
+        {"no-source", 0, OPTION_FLAG, AT(code.no_source), NULL,
          "Leave source text out of the recording"},
         {0},
     },
 };
+
+struct error *recording_run(const struct recording_options *options, struct record_outcome *outcome)
+{
+    const struct agent_client *clients[] = {&agent_client_marks,
+                                            options->locks ? &agent_client_locks : NULL, NULL};
+    const struct collector_use collectors[] = {
+        {&collector_agent, &(struct agent_options){clients}},
+        {&collector_calls, &options->calls},
+        {&collector_code, &options->code},
+        {&collector_counters, &options->counters},
+        {&collector_probe, &options->probe},
+        options->extra,
+        {0},
+    };
+    struct record_options recorder = options->recorder;
+    recorder.collectors = collectors;
+    return record(&recorder, outcome);
+}

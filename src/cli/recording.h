@@ -1,8 +1,27 @@
-/* The options of the commands that record. Each group is for a struct record_options. */
+/* What the commands that record share: their options, and the list of collectors. */
 #pragma once
 
 #include "cli/option.h"
+#include "collect/calls/collector.h"
+#include "collect/code/collector.h"
+#include "collect/counters/collector.h"
+#include "collect/probe/collector.h"
 #include "record/record.h"
+
+/* Both groups below are for this. */
+struct recording_options {
+    struct record_options recorder;
+    struct calls_options calls;
+    struct code_options code;
+    struct counters_options counters;
+    struct probe_options probe;
+    bool locks;
+    struct collector_use extra; /* a collector that only this command has, or none */
+};
+
+/* Calls record() with all the collectors. */
+MUST_USE struct error *recording_run(const struct recording_options *options,
+                                     struct record_outcome *outcome);
 
 /* What to record, and for how long. */
 extern const struct option_group target_option_group;

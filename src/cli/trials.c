@@ -43,7 +43,7 @@ struct error *trials_open(struct trials *trials, const struct trial_options *opt
     trials->options = *options;
     trials->options.rounds = options->rounds ? options->rounds : DEFAULT_ROUNDS;
     /* Causes are not compared, and looking for them takes a core's time. */
-    trials->options.record.no_probe = true;
+    trials->options.record.probe.disabled = true;
     return NULL;
 }
 
@@ -83,15 +83,15 @@ static struct error *record_once(const struct trials *trials, const struct conte
                                  struct profile *run)
 {
     AUTO_FREE char *path = xformat("%s/run.dwell", trials->scratch);
-    struct record_options options = trials->options.record;
-    options.output = path;
-    options.command = contender->command.items;
-    options.label = contender->name;
-    options.stdout_path = contender->stdout_path;
-    options.stderr_path = contender->stderr_path;
-    options.more_follow = true;
+    struct recording_options options = trials->options.record;
+    options.recorder.output = path;
+    options.recorder.command = contender->command.items;
+    options.recorder.label = contender->name;
+    options.recorder.stdout_path = contender->stdout_path;
+    options.recorder.stderr_path = contender->stderr_path;
+    options.recorder.more_follow = true;
     struct record_outcome outcome;
-    struct error *error = record(&options, &outcome);
+    struct error *error = recording_run(&options, &outcome);
     AUTO_FREE char *written = outcome.path;
     if (outcome.interrupted)
         front_end_as_interrupted();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/option.h"
-#include "record/record.h"
+#include "cli/recording.h"
 #include "store/profile/profile.h"
 
 #define DEFAULT_ROUNDS 10
@@ -11,7 +11,7 @@
 struct trial_options {
     long rounds;
     const char *prepare;
-    struct record_options record;
+    struct recording_options record;
 };
 
 /* For a struct trial_options; sampling_option_group is for its `record`. */

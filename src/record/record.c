@@ -105,11 +105,10 @@ struct error *record(const struct record_options *options, struct record_outcome
 
     struct front_options front = record_front_options(options);
     struct front_outcome end = {.status = STATUS_RECORDER_FAILED};
-    /* libprofiler has started this process in a session of its own, and lets only it trace. */
-    if (options->profiler)
+    if (options->in_this_process)
         title_set("recorder", NULL);
-    struct error *error = options->profiler ? record_runs(&session, &end)
-                                            : front_run(&front, record_runs, &session, &end);
+    struct error *error = options->in_this_process ? record_runs(&session, &end)
+                                                   : front_run(&front, record_runs, &session, &end);
     outcome->status = end.status;
     outcome->interrupted = end.interrupted;
     return error;

@@ -29,12 +29,9 @@ struct record_options {
     const char *label;
     bool paused, no_waits;
 
-    /* These belong to collectors. */
-    const char *events;
-    bool no_counters, locks, no_probe, no_source;
-    bool count_calls;
-    const char *count_in;
-    struct profiler_service *profiler;
+    const struct collector_use *collectors; /* up to one without hooks; may be NULL */
+    /* The caller is a process of its own already, so the work needs no other: see front.h. */
+    bool in_this_process;
 
     /* For commands that run many programs: where the program's output goes. NULL leaves it. */
     const char *stdout_path, *stderr_path;

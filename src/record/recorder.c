@@ -11,16 +11,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#define ENTRY(name) extern const struct collector collector_##name;
-#include "collectors.inc"
-#undef ENTRY
-
-static const struct collector *const all_collectors[] = {
-#define ENTRY(name) &collector_##name,
-#include "collectors.inc"
-    NULL,
-};
-
 enum {
     DEFAULT_FREQUENCY = 1000
 };
@@ -91,13 +81,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_optio
     recorder->naming = naming_new(store, recorder->run, recorder->modules);
     recorder->tasks = (struct tasks){.books = &recorder->books, .run = recorder->run};
     vector_push(&recorder->series, (struct series){.measure = recorder->books.cpu});
-    for (const struct collector *const *hooks = all_collectors; *hooks; hooks++) {
-        void *state = NULL;
-        TRY((*hooks)->open(recorder, &state));
-        if (state)
-            vector_push(&recorder->collectors, (struct active_collector){*hooks, state});
-    }
-    return NULL;
+    return recorder_open_collectors(recorder);
 }
 
 void recorder_free(struct recorder *recorder)
@@ -113,9 +97,8 @@ void recorder_free(struct recorder *recorder)
     stacks_free(recorder->stacks);
     modules_free(recorder->modules);
     map_free(&recorder->futex_kinds);
-    strings_free(&recorder->environment);
+    collector_requests_free(&recorder->host.requests);
     vector_free(&recorder->collectors);
-    vector_free(&recorder->extra_events);
     vector_free(&recorder->series);
 }
 
@@ -127,9 +110,9 @@ struct source_options recorder_source_options(struct recorder *recorder)
         .paused = recorder->options->paused && !recorder->keeps_sampling,
         .waits = !recorder->options->no_waits,
         .sharers = 1,
-        .extra_events = recorder->extra_events.items,
-        .extra_event_count = recorder->extra_events.count,
-        .hooks = recorder->hooks,
+        .extra_events = recorder->host.requests.events.items,
+        .extra_event_count = recorder->host.requests.events.count,
+        .hooks = recorder->host.requests.tracer,
     };
 }
 

@@ -1,9 +1,10 @@
 /* Turns one run's events into rows. It neither waits nor writes: session.c drives it live, and
- * recorder_replay() from a script. Collectors see it through collector.h. */
+ * recorder_replay() from a script. Collectors see it only as their `host`. */
 #pragma once
 
+#include "collect/interface/collector.h"
 #include "process/naming/naming.h"
-#include "record/collector.h"
+#include "record/record.h"
 #include "record/tasks.h"
 #include "source/replay.h"
 
@@ -37,9 +38,7 @@ struct recorder {
     struct map futex_kinds; /* by stack */
 
     struct VECTOR(struct active_collector) collectors;
-    struct strings environment;
-    struct tracer_hooks *hooks;
-    struct VECTOR(struct extra_event) extra_events;
+    struct collector_host host;
     struct VECTOR(struct series) series;
 };
 
@@ -49,6 +48,13 @@ run_id recorder_add_run(struct store *store, const struct record_options *option
 MUST_USE struct error *recorder_open(struct recorder *recorder,
                                      const struct record_options *options, struct store *store);
 void recorder_free(struct recorder *recorder);
+/* The last step of recorder_open(). */
+MUST_USE struct error *recorder_open_collectors(struct recorder *recorder);
+
+/* These three are as in struct collector_host_ops. */
+uint64_t recorder_time(const struct recorder *recorder, uint64_t monotonic);
+uint64_t recorder_running_time(const struct recorder *recorder, uint32_t series);
+void recorder_set_paused(struct recorder *recorder, bool paused, uint64_t monotonic);
 
 struct source_options recorder_source_options(struct recorder *recorder);
 /* Takes over the source. */

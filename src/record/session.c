@@ -137,10 +137,10 @@ static struct error *launch_program(struct live_run *run, struct front_outcome *
 {
     const struct record_options *options = run->session->options;
     struct recorder *recorder = &run->recorder;
-    vector_push(&recorder->environment, NULL);
+    struct strings *environment = &recorder->host.requests.environment;
+    vector_push(environment, NULL);
     struct launch launch;
-    TRY(launch_hold(&(struct launch_options){options->command, recorder->environment.items, NULL},
-                    &launch));
+    TRY(launch_hold(&(struct launch_options){options->command, environment->items, NULL}, &launch));
     recorder->target.pid = launch.pid;
     run->survivors.session = getsid(launch.pid);
     struct error *error = open_source(run);

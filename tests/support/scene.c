@@ -119,7 +119,6 @@ const struct store *scene_play(struct scene *scene, uint64_t end)
 {
     scene->script.start = clock_at(0);
     scene->script.end = clock_at(end);
-    scene->options.no_probe = scene->options.no_counters = true;
     struct store *store = store_new();
     assert_success(recorder_replay(&scene->options, &scene->script, store));
     assert_success(profile_adopt(&scene->profile, store));

@@ -46,8 +46,8 @@ static struct error *warm_up(struct trials *trials, const char *metric)
         if (strcmp(text_at(profile.store, run->source), "perf") != 0)
             most_hz = MOST_HZ_BY_PTRACE;
     }
-    if (!trials->options.record.frequency)
-        trials->options.record.frequency =
+    if (!trials->options.record.recorder.frequency)
+        trials->options.record.recorder.frequency =
             lround(fmin(fmax(SAMPLES_WANTED * (double)SECOND / longest_ns, USUAL_HZ), most_hz));
     return NULL;
 }

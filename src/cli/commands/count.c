@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/shell/settings_file.h"
-#include "collect/calls/simulate/simulation.h"
+#include "collect/valgrind/simulation.h"
 #include "report/views.h"
 #include "table/view.h"
 
@@ -18,7 +18,7 @@ enum {
 };
 
 struct settings {
-    struct record_options record;
+    struct recording_options record;
     const char *select, *saved;
     struct print_options print;
 };
@@ -28,20 +28,20 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"output", 'o', OPTION_PATH, AT(record.output), "FILE",
+        {"output", 'o', OPTION_PATH, AT(record.recorder.output), "FILE",
          .help = "Write this file instead of profile.dwell"},
         {"select", 0, OPTION_TEXT, AT(select), "WHAT",
          .help =
              "Any of calls, loops, blocks and cache, separated by commas. The default is calls"},
-        {"in", 0, OPTION_TEXT, AT(record.count_in), "REGEX",
+        {"in", 0, OPTION_TEXT, AT(record.calls.in), "REGEX",
          .help =
              "Count the calls of the functions and libraries that match, instead of the program's"},
-        {"frequency", 'F', OPTION_NUMBER, AT(record.frequency), "HZ",
+        {"frequency", 'F', OPTION_NUMBER, AT(record.recorder.frequency), "HZ",
          "While counting calls, take about this many samples a second, instead of 1000",
          .minimum = 1, .maximum = 50000},
-        {"no-probe", 0, OPTION_FLAG, AT(record.no_probe),
+        {"no-probe", 0, OPTION_FLAG, AT(record.probe.disabled),
          .help = "Do not emulate the hot code to find out why it is slow"},
-        {"no-source", 0, OPTION_FLAG, AT(record.no_source),
+        {"no-source", 0, OPTION_FLAG, AT(record.code.no_source),
          .help = "Leave source text out of the recording"},
         {0},
     },
@@ -96,19 +96,21 @@ static struct error *show(const struct settings *settings, char *path,
 
 static struct error *count(struct settings *settings, struct record_outcome *outcome)
 {
-    struct record_options *options = &settings->record;
-    if (!options->command[0])
+    struct recording_options *options = &settings->record;
+    if (!options->recorder.command[0])
         return error_new("nothing to count: give a program after --");
     AUTO(saved_settings_free) struct saved_settings saved = {0};
     TRY(settings_apply(settings->saved, &saved, options));
     const char *select = settings->select ? settings->select : saved.counted;
     bool wanted[KIND_COUNT] = {0};
     TRY(read_kinds(select && *select ? select : "calls", wanted));
-    options->count_calls = true;
-    options->count_in = options->count_in ? options->count_in : saved.functions;
+    options->calls.enabled = true;
+    options->calls.in = options->calls.in ? options->calls.in : saved.functions;
+    struct simulation_options simulation = {options->calls.in, wanted[CACHE],
+                                            options->code.no_source};
     TRY(!CAN_PATCH || wanted[LOOPS] || wanted[BLOCKS] || wanted[CACHE]
-            ? record_simulated(options, wanted[CACHE], outcome)
-            : record(options, outcome));
+            ? record_simulated(&options->recorder, &simulation, outcome)
+            : recording_run(options, outcome));
     struct error *error = outcome->ranked ? NULL : show(settings, outcome->path, wanted);
     if (error)
         outcome->status = STATUS_DWELL_FAILED;
@@ -118,8 +120,8 @@ static struct error *count(struct settings *settings, struct record_outcome *out
 static int run(void *context, char **operands)
 {
     struct settings *settings = context;
-    settings->record.command = operands;
-    settings->record.report = settings->print.report;
+    settings->record.recorder.command = operands;
+    settings->record.recorder.report = settings->print.report;
     struct record_outcome outcome = {.status = STATUS_DWELL_FAILED};
     struct error *error = count(settings, &outcome);
     free(outcome.path);

@@ -1,7 +1,8 @@
 /* The recorder that libprofiler starts. It is no command for people, so help leaves it out. */
 #include "cli/command.h"
+#include "cli/recording.h"
+#include "collect/gperftools/collector.h"
 #include "collect/gperftools/service.h"
-#include "record/record.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -14,14 +15,18 @@ static struct error *record_for(struct profiler_service *service, const char *re
         strcmp(session->source, "ptrace") != 0)
         return error_new("CPUPROFILE_SOURCE cannot be '%s'; it is one of auto, perf, ptrace",
                          session->source);
-    struct record_options options = {.output = recording,
-                                     .pid = service->pid,
-                                     .alone = true,
-                                     .frequency = session->sets_rate ? session->frequency : 0,
-                                     .source = session->source,
-                                     .profiler = service};
+    /* libprofiler has started this process in a session of its own, and lets only it trace. */
+    struct recording_options options = {
+        .recorder = {.output = recording,
+                     .pid = service->pid,
+                     .alone = true,
+                     .frequency = session->sets_rate ? session->frequency : 0,
+                     .source = session->source,
+                     .in_this_process = true},
+        .extra = {&collector_gperftools, &service},
+    };
     struct record_outcome outcome = {0};
-    struct error *error = record(&options, &outcome);
+    struct error *error = recording_run(&options, &outcome);
     free(outcome.path);
     return error;
 }

@@ -6,7 +6,7 @@
 #include "report/summary.h"
 
 struct settings {
-    struct record_options record;
+    struct recording_options record;
     struct push_options push;
     struct print_options print;
     const char *saved;
@@ -14,8 +14,8 @@ struct settings {
 
 static int run(struct settings *settings, char **operands, bool summarises)
 {
-    settings->record.command = operands;
-    settings->record.report = settings->print.report;
+    settings->record.recorder.command = operands;
+    settings->record.recorder.report = settings->print.report;
     AUTO(saved_settings_free) struct saved_settings saved = {0};
     struct record_outcome outcome = {.status = STATUS_DWELL_FAILED};
     struct error *error = settings_apply(settings->saved, &saved, &settings->record);

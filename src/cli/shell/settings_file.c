@@ -101,7 +101,7 @@ static char *counted_kinds(const struct plan *plan)
 }
 
 struct error *settings_apply(const char *path, struct saved_settings *saved,
-                             struct record_options *options)
+                             struct recording_options *options)
 {
     const struct plan *plan = &saved->plan;
     if (!path)
@@ -110,19 +110,20 @@ struct error *settings_apply(const char *path, struct saved_settings *saved,
     saved->counted = counted_kinds(plan);
     saved->functions = counted_functions(plan);
 
-    options->frequency = options->frequency ? options->frequency : plan->frequency;
-    options->source = options->source ? options->source : plan->source;
+    options->recorder.frequency =
+        options->recorder.frequency ? options->recorder.frequency : plan->frequency;
+    options->recorder.source = options->recorder.source ? options->recorder.source : plan->source;
     options->locks |= plan->locks;
     /* The wall time of a parallel region needs its waits. */
-    options->no_waits |= !plan_collects(plan, COLLECT_WALL_CLOCK) && !options->locks &&
-                         !plan_selects(plan, REGION_PARALLEL);
-    if (!options->events && plan_collects(plan, COLLECT_EVENTS))
-        options->events = plan->events ? plan->events : USUAL_EVENTS;
-    options->count_calls |=
-        plan_collects(plan, COLLECT_COUNTS) && options->command &&
+    options->recorder.no_waits |= !plan_collects(plan, COLLECT_WALL_CLOCK) && !options->locks &&
+                                  !plan_selects(plan, REGION_PARALLEL);
+    if (!options->counters.events && plan_collects(plan, COLLECT_EVENTS))
+        options->counters.events = plan->events ? plan->events : USUAL_EVENTS;
+    options->calls.enabled |=
+        plan_collects(plan, COLLECT_COUNTS) && options->recorder.command &&
         (plan_selects(plan, REGION_ROUTINE) || plan_collects(plan, COLLECT_CALL_GRAPH));
-    if (!options->count_in && options->count_calls)
-        options->count_in = saved->functions;
+    if (!options->calls.in && options->calls.enabled)
+        options->calls.in = saved->functions;
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* The file that `save` writes, and `record --settings` and `count --settings` read. */
 #pragma once
 
+#include "cli/recording.h"
 #include "cli/shell/plan.h"
 
 /* For `collect events` without a list. Those that this machine lacks are left out. */
@@ -22,5 +23,5 @@ struct saved_settings {
 
 /* Fills in the options that the command line left open. `path` may be NULL. */
 MUST_USE struct error *settings_apply(const char *path, struct saved_settings *saved,
-                                      struct record_options *options);
+                                      struct recording_options *options);
 void saved_settings_free(struct saved_settings *saved);

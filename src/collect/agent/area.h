@@ -20,7 +20,7 @@
 #define AGENT_LIBRARY_VARIABLE "DWELL_AGENT"
 /* "INODE:PATH". The inode tells the area from whatever took its path after the recorder ended. */
 #define AGENT_AREA_VARIABLE "DWELL_AGENT_AREA"
-#define AGENT_MAGIC UINT64_C(0x32746e6567616477) /* changes with this layout */
+#define AGENT_MAGIC UINT64_C(0x33746e6567616477) /* changes with this layout */
 
 enum {
     AGENT_BLOCKS = 4096,
@@ -30,6 +30,27 @@ enum {
     AGENT_LONGEST_STACK = 24576,
     AGENT_REGISTERS = 14,
     AGENT_LARGEST_PAGE = 65536,
+};
+
+/* Each is followed by its fields, and then by its tail. A client of the agent's collector registers
+ * them: see client.h. */
+enum agent_record_type {
+    /* These decide which samples count, so they are stamped with the samples' clock. */
+    RECORD_START = 1,
+    RECORD_STOP,
+    /* These are stamped by agent_marker_time(). */
+    RECORD_TASK_BEGIN,  /* a name */
+    RECORD_TASK_END,    /* nothing */
+    RECORD_COUNTER,     /* a double, and a name */
+    RECORD_FRAME_BEGIN, /* a name */
+    RECORD_FRAME_END,   /* a name */
+    RECORD_FRAME_WHOLE, /* the times of its begin and end, and a name */
+    RECORD_THREAD_NAME, /* a name */
+    /* A struct agent_lock_event, and a stack. */
+    RECORD_LOCK_FIRST_USE,
+    RECORD_LOCK_WAITED,
+    RECORD_LOCK_RELEASED,
+    RECORD_TYPE_COUNT
 };
 
 enum agent_block_state {
@@ -67,31 +88,12 @@ struct agent_area {
     _Alignas(64) _Atomic uint32_t block_count; /* those beyond were never used */
     _Atomic uint32_t lock_count, connections;
     _Atomic uint32_t frees; /* changes whenever a block is freed */
-    _Atomic uint64_t lost_marks, lost_stacks, lost_locks;
+    _Atomic uint64_t lost_records[RECORD_TYPE_COUNT], lost_locks;
 
     struct agent_block blocks[AGENT_BLOCKS];
     /* The agent maps these two apart, and only their start where address space is short. */
     _Alignas(AGENT_LARGEST_PAGE) struct agent_lock locks[AGENT_LOCKS];
     _Alignas(AGENT_LARGEST_PAGE) uint8_t data[AGENT_BLOCKS][AGENT_BLOCK_SIZE];
-};
-
-enum agent_record_type {
-    /* These decide which samples count, so they are stamped with the samples' clock. */
-    RECORD_START = 1,
-    RECORD_STOP,
-    /* These are stamped by agent_marker_time(). What follows the header: */
-    RECORD_TASK_BEGIN,  /* a name */
-    RECORD_TASK_END,    /* nothing */
-    RECORD_COUNTER,     /* a double, and a name */
-    RECORD_FRAME_BEGIN, /* a name */
-    RECORD_FRAME_END,   /* a name */
-    RECORD_FRAME_WHOLE, /* the times of its begin and end, and a name */
-    RECORD_THREAD_NAME, /* a name */
-    /* These are stamped with CLOCK_MONOTONIC, and hold a struct agent_lock_event and stack bytes.
-     */
-    RECORD_LOCK_FIRST_USE,
-    RECORD_LOCK_WAITED,
-    RECORD_LOCK_RELEASED,
 };
 
 struct agent_record {
@@ -104,9 +106,14 @@ struct agent_record {
 
 struct agent_lock_event {
     uint64_t address, weight_ns;
-    uint64_t woken_ns;                   /* when `waker` ended the wait */
-    uint32_t lock;                       /* index in the area's locks */
-    uint32_t waker;                      /* a tid, or 0 */
+    uint64_t woken_ns; /* when `waker` ended the wait */
+    uint32_t lock;     /* index in the area's locks */
+    uint32_t waker;    /* a tid, or 0 */
+};
+
+/* The tail of any record with a stack: this, and the bytes from the stack pointer up. Such a record
+ * is stamped with CLOCK_MONOTONIC. */
+struct agent_stack {
     uint64_t registers[AGENT_REGISTERS]; /* as AGENT_REGISTER_NUMBERS orders them */
 };
 
@@ -130,11 +137,6 @@ static inline uint64_t agent_monotonic(void)
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-static inline bool agent_stamps_as_marker(enum agent_record_type type)
-{
-    return type > RECORD_STOP && type < RECORD_LOCK_FIRST_USE;
 }
 
 /* Reading the cycle counter takes a third of the time that reading the clock does. */

@@ -64,13 +64,12 @@ static struct error *make_area(struct agent_reader *reader)
     return NULL;
 }
 
-struct error *agent_reader_open(bool tracks_locks, struct agent_reader **result)
+struct error *agent_reader_open(struct agent_reader **result)
 {
     struct agent_reader *reader = *result = xcalloc(1, sizeof *reader);
     reader->descriptor = -1;
     TRY(make_area(reader));
     reader->area->magic = AGENT_MAGIC;
-    reader->area->tracks_locks = tracks_locks;
     reader->area->heartbeat_ns = clock_now();
     reader->area->uses_cycles = reader->uses_cycles = cycles_keep_time();
     reader->first = reader->last = read_clocks(reader->uses_cycles);
@@ -88,49 +87,29 @@ void agent_reader_close(struct agent_reader *reader)
     free(reader);
 }
 
-bool agent_message_next(struct cursor *records, struct agent_message *message)
+bool agent_message_next(const struct agent_reader *reader, struct cursor *records,
+                        struct agent_message *message)
 {
     if (!cursor_left(records))
         return false;
     message->time = cursor_u64(records);
-    message->type = cursor_u16(records);
+    size_t type = cursor_u16(records);
     size_t size = cursor_u16(records);
     message->depth = cursor_u16(records);
     message->after_gap = cursor_u16(records);
     struct cursor body = cursor_slice(records, size - sizeof(struct agent_record));
 
-    switch (message->type) {
-    case RECORD_START:
-    case RECORD_STOP:
-    case RECORD_TASK_END:
-        break;
-    case RECORD_COUNTER:
-        memcpy(&message->value, &(uint64_t){cursor_u64(&body)}, sizeof message->value);
-        message->name = cursor_text(&body);
-        break;
-    case RECORD_FRAME_WHOLE:
-        message->begin = cursor_u64(&body);
-        message->end = cursor_u64(&body);
-        message->name = cursor_text(&body);
-        break;
-    case RECORD_TASK_BEGIN:
-    case RECORD_FRAME_BEGIN:
-    case RECORD_FRAME_END:
-    case RECORD_THREAD_NAME:
-        message->name = cursor_text(&body);
-        break;
-    case RECORD_LOCK_FIRST_USE:
-    case RECORD_LOCK_WAITED:
-    case RECORD_LOCK_RELEASED: {
-        const uint8_t *lock = cursor_bytes(&body, sizeof message->lock);
-        if (lock)
-            memcpy(&message->lock, lock, sizeof message->lock);
-        message->stack = body;
-        break;
+    const struct agent_record_kind *kind = message->kind =
+        type < RECORD_TYPE_COUNT ? reader->kinds[type] : NULL;
+    if (!kind) {
+        cursor_fail(records);
+        return false;
     }
-    default:
-        cursor_fail(&body);
-    }
+    message->fields = cursor_bytes(&body, kind->fields_size);
+    message->name = kind->tail == TAIL_NAME ? cursor_text(&body) : NULL;
+    message->tail = body;
+    if (kind->tail == TAIL_STACK)
+        cursor_bytes(&body, sizeof(struct agent_stack));
     if (body.failed || size % 8)
         cursor_fail(records);
     return !records->failed;
@@ -145,14 +124,14 @@ static uint64_t to_monotonic(const struct agent_reader *reader, uint64_t stamp, 
     return reader->last.ns + (uint64_t)(int64_t)since_last;
 }
 
-struct batch {
+struct record_batch {
     uint32_t pid, tid;
     uint64_t time;
     const uint8_t *start;
 };
 
-static void push_batch(struct agent_reader *reader, struct event_queue *queue, struct batch *batch,
-                       const uint8_t *end)
+static void push_batch(struct agent_reader *reader, struct event_queue *queue,
+                       struct record_batch *batch, const uint8_t *end)
 {
     size_t size = (size_t)(end - batch->start);
     if (!size)
@@ -165,26 +144,22 @@ static void push_batch(struct agent_reader *reader, struct event_queue *queue, s
     batch->start = end;
 }
 
-static bool shares_event(enum agent_record_type type)
-{
-    return type == RECORD_TASK_BEGIN || type == RECORD_TASK_END || type == RECORD_COUNTER;
-}
-
 /* Converts a record's times in place. Returns its own. */
 static uint64_t restamp(const struct agent_reader *reader, const struct agent_message *message,
                         uint64_t earliest, uint8_t *record)
 {
     double rate = (double)(reader->last.ns - reader->first.ns) /
                   (double)GREATER(reader->last.cycles - reader->first.cycles, 1);
-    uint64_t time = agent_stamps_as_marker(message->type)
-                        ? to_monotonic(reader, message->time, rate)
-                        : GREATER(message->time, reader->first.ns);
+    uint64_t time = message->kind->has_marker_time ? to_monotonic(reader, message->time, rate)
+                                                   : GREATER(message->time, reader->first.ns);
     time = GREATER(time, earliest);
     memcpy(record, &time, sizeof time);
-    if (message->type == RECORD_FRAME_WHOLE) {
-        const uint64_t times[] = {LESSER(to_monotonic(reader, message->begin, rate), time),
-                                  LESSER(to_monotonic(reader, message->end, rate), time)};
-        memcpy(record + sizeof(struct agent_record), times, sizeof times);
+    for (size_t i = 0; i < message->kind->time_fields; i++) {
+        uint8_t *field = record + sizeof(struct agent_record) + i * sizeof time;
+        uint64_t stamp;
+        memcpy(&stamp, field, sizeof stamp);
+        stamp = LESSER(to_monotonic(reader, stamp, rate), time);
+        memcpy(field, &stamp, sizeof stamp);
     }
     return time;
 }
@@ -204,21 +179,21 @@ static bool drain_block(struct agent_reader *reader, struct event_queue *queue, 
     memcpy(copy, reader->area->data[index] + progress->offset, used - progress->offset);
 
     struct cursor records = cursor_over(copy, used - progress->offset);
-    struct batch batch = {block->pid, block->tid, 0, copy};
+    struct record_batch batch = {block->pid, block->tid, 0, copy};
     struct agent_message message;
     uint8_t *record = copy;
-    for (; agent_message_next(&records, &message); record = copy + (records.at - copy)) {
+    for (; agent_message_next(reader, &records, &message); record = copy + (records.at - copy)) {
         uint64_t time = restamp(reader, &message, progress->time, record);
         if (time > reader->last.ns) {
             records.failed = time > clock_now() + SECOND;
             break;
         }
         progress->time = time;
-        if (!shares_event(message.type))
+        if (!message.kind->is_batched)
             push_batch(reader, queue, &batch, record);
         if (batch.start == record)
             batch.time = time;
-        if (!shares_event(message.type))
+        if (!message.kind->is_batched)
             push_batch(reader, queue, &batch, records.at);
     }
     push_batch(reader, queue, &batch, record);

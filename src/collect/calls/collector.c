@@ -1,6 +1,7 @@
 /* The recorder's side of counting calls. It also gives the samples that fall in trampolines to the
  * instruction that ran there, or to [counting]. */
-#include "record/collector.h"
+#include "collect/calls/collector.h"
+
 #include "base/search.h"
 #include "base/system/file.h"
 #include "collect/calls/call_book.h"
@@ -25,7 +26,7 @@ struct told_file {
 };
 
 struct calls {
-    struct recorder *recorder;
+    struct collector_host *host;
     struct patcher patcher;
     struct call_book book;
     struct VECTOR(struct told_file) files;
@@ -108,25 +109,23 @@ static void close_calls(void *state)
     free(calls);
 }
 
-static struct error *open_calls(struct recorder *recorder, void **state)
+static struct error *open_calls(struct collector_host *host, const void *given, void **state)
 {
-    const struct record_options *options = recorder_options(recorder);
-    if (!options->count_calls)
+    const struct calls_options *options = given;
+    if (!options->enabled)
         return NULL;
-    if (recorder_target(recorder)->kind != TARGET_LAUNCHED)
+    if (host->target != TARGET_LAUNCHED)
         return error_new("calls are counted only in a program that dwell starts");
     struct calls *calls = xcalloc(1, sizeof *calls);
-    calls->recorder = recorder;
-    calls->book = (struct call_book){recorder_store(recorder), recorder_modules(recorder),
-                                     .run = recorder_run(recorder)};
-    struct error *error =
-        patcher_open(&calls->patcher, recorder_queue(recorder), options->count_in);
+    calls->host = host;
+    calls->book = (struct call_book){host->store, host->modules, .run = host->run};
+    struct error *error = patcher_open(&calls->patcher, host->queue, options->in);
     if (error) {
         close_calls(calls);
         return error;
     }
-    recorder_set_overseer(recorder, &calls->patcher.overseer);
-    recorder_set_relocator(recorder, (struct relocator){leave_trampoline, calls});
+    host->requests.tracer = &calls->patcher.overseer;
+    stacks_set_relocator(host->stacks, (struct relocator){leave_trampoline, calls});
     *state = calls;
     return NULL;
 }
@@ -150,8 +149,8 @@ static void take_file(struct calls *calls, uint32_t pid, const struct news *news
     if (!plan->functions.count)
         return;
     uint64_t bias, first = news->placement.bias + plan->functions.items[0].address;
-    module_id module = recorder_module_at(calls->recorder, pid, first, &bias);
-    if (!recorder_elf(calls->recorder, module)) {
+    module_id module = host_module_at(calls->host, pid, first, &bias);
+    if (!modules_elf(calls->host->modules, module)) {
         run_warn(calls->book.store, calls->book.run,
                  "The calls in %s are left out, because the file changed while it ran.",
                  elf_module_path(plan->elf));
@@ -171,9 +170,8 @@ static void take_call(struct calls *calls, const struct event *event, const stru
     bool is_jump = (int64_t)call->caller < 0;
     const struct counted_file *file = told->file;
     call_book_add(
-        &calls->book, recorder_thread(calls->recorder, event->pid, event->tid, event->time),
-        recorder_location(calls->recorder, event->pid, is_jump ? ~call->caller : call->caller,
-                          !is_jump),
+        &calls->book, calls->host->ops->thread(calls->host, event->pid, event->tid, event->time),
+        host_location(calls->host, event->pid, is_jump ? ~call->caller : call->caller, !is_jump),
         told->module, file->plan.functions.items[call->function - file->first_function].address,
         call->count);
 }
@@ -240,7 +238,7 @@ static void flush(void *state, bool last)
         write_gaps(&calls->book, told);
     if (!calls->files.count)
         run_warn(calls->book.store, calls->book.run,
-                 recorder_options(calls->recorder)->count_in
+                 calls->patcher.selection.has_pattern
                      ? "Nothing was counted: --in matches no function or library that was loaded."
                      : "Nothing was counted: no function of the program was found.");
 }

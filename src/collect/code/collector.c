@@ -1,5 +1,5 @@
-/* Keeps the code and source of the functions that were seen most. */
-#include "record/collector.h"
+#include "collect/code/collector.h"
+
 #include "collect/code/kept_code.h"
 #include "store/tables/code/source_text.h"
 #include "store/tables/property.h"
@@ -12,17 +12,20 @@ enum {
 };
 
 struct code_collector {
-    struct recorder *recorder;
+    struct collector_host *host;
+    bool no_source;
     struct stack_heat heat;
     size_t samples;
 };
 
-static struct error *open_code(struct recorder *recorder, void **state)
+static struct error *open_code(struct collector_host *host, const void *options, void **state)
 {
-    *state = xmemdup(&(struct code_collector){.recorder = recorder}, sizeof(struct code_collector));
-    struct store *store = recorder_store(recorder);
-    if (recorder_options(recorder)->no_source)
-        property_intern(store, &(struct property){.run = recorder_run(recorder),
+    struct code_collector opened = {host,
+                                    .no_source = ((const struct code_options *)options)->no_source};
+    *state = xmemdup(&opened, sizeof opened);
+    struct store *store = host->store;
+    if (opened.no_source)
+        property_intern(store, &(struct property){.run = host->run,
                                                   .name = text_intern(store, PROPERTY_NO_SOURCE),
                                                   .number = 1});
     return NULL;
@@ -39,17 +42,17 @@ static void take_event(void *state, const struct event *event, const struct even
 static void flush(void *state, bool last)
 {
     struct code_collector *collector = state;
-    struct recorder *recorder = collector->recorder;
+    struct collector_host *host = collector->host;
     if (last)
-        keep_hot_code(recorder_store(recorder), recorder_modules(recorder), &collector->heat,
+        keep_hot_code(host->store, host->modules, &collector->heat,
                       LESSER(LEAST_BUDGET + BUDGET_OF_A_SAMPLE * collector->samples, MOST_BUDGET),
-                      !recorder_options(recorder)->no_source);
+                      !collector->no_source);
 }
 
 static void keep_stacks(void *state, struct row_ids *kept __attribute__((unused)))
 {
     struct code_collector *collector = state;
-    stack_heat_settle(&collector->heat, recorder_store(collector->recorder));
+    stack_heat_settle(&collector->heat, collector->host->store);
 }
 
 static void close_code(void *state)

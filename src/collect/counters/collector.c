@@ -1,4 +1,5 @@
-/* Samples on the events of -e, and on those that give CPI and miss rates where they exist. */
+#include "collect/counters/collector.h"
+
 #include "collect/counters/event_log.h"
 #include "source/counters/events/names.h"
 #include "source/counters/events/standard.h"
@@ -8,7 +9,7 @@
 #include <string.h>
 
 /* One missing event is worth a warning. Without any of them, the run would be wasted. */
-static struct error *report_missing(struct recorder *recorder, const struct counters *counters)
+static struct error *report_missing(struct collector_host *host, const struct counters *counters)
 {
     const struct counter *missing = NULL;
     bool has_one = false;
@@ -19,8 +20,8 @@ static struct error *report_missing(struct recorder *recorder, const struct coun
         if (!counter->unavailable)
             continue;
         missing = missing ? missing : counter;
-        run_warn(recorder_store(recorder), recorder_run(recorder), "%s is unavailable: %s.",
-                 counter->name, counter->unavailable);
+        run_warn(host->store, host->run, "%s is unavailable: %s.", counter->name,
+                 counter->unavailable);
     }
     return missing && !has_one
                ? error_new("%s is unavailable: %s. 'dwell events' lists what works here",
@@ -28,28 +29,27 @@ static struct error *report_missing(struct recorder *recorder, const struct coun
                : NULL;
 }
 
-static struct error *open_counters(struct recorder *recorder, void **state)
+static struct error *open_counters(struct collector_host *host, const void *given, void **state)
 {
-    const struct record_options *options = recorder_options(recorder);
-    bool by_ptrace = options->source && strcmp(options->source, "ptrace") == 0;
+    const struct counters_options *options = given;
+    bool by_ptrace = host->source && strcmp(host->source, "ptrace") == 0;
     if (options->events && by_ptrace)
         return error_new("-e needs perf events, so it cannot go with --source ptrace");
-    if (by_ptrace || (!options->events && options->no_counters))
+    if (by_ptrace || (!options->events && options->no_automatic))
         return NULL;
 
     AUTO(pmus_free) struct pmus pmus = pmus_read("/sys");
     AUTO(counters_free) struct counters counters = {0};
     if (options->events)
         TRY(counters_parse(&pmus, options->events, &counters));
-    if (!options->no_counters)
+    if (!options->no_automatic)
         TRY(counters_add_automatic(&pmus, &counters));
     counters_pair_ratios(&counters);
-    TRY(sampling_prepare(&pmus, &counters,
-                         run_at(recorder_store(recorder), recorder_run(recorder))->frequency));
+    TRY(sampling_prepare(&pmus, &counters, run_at(host->store, host->run)->frequency));
     counters_probe(&pmus, &counters);
-    TRY(report_missing(recorder, &counters));
+    TRY(report_missing(host, &counters));
     if (counters.count)
-        *state = event_log_new(recorder, &counters);
+        *state = event_log_new(host, &counters);
     return NULL;
 }
 

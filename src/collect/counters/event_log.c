@@ -20,22 +20,22 @@ struct logged_event {
 };
 
 struct event_log {
-    struct recorder *recorder;
+    struct collector_host *host;
     struct counters counters;
     struct logged_event *events;
     struct map event_of_series;
 };
 
-struct event_log *event_log_new(struct recorder *recorder, struct counters *counters)
+struct event_log *event_log_new(struct collector_host *host, struct counters *counters)
 {
     struct event_log *log = xmalloc(sizeof *log);
-    *log = (struct event_log){recorder, *counters,
+    *log = (struct event_log){host, *counters,
                               .events = xcalloc(counters->count, sizeof *log->events)};
     *counters = (struct counters){0};
     AUTO(vector_free) struct sampled_events sampled = {0};
     sampling_lay_out(&log->counters, &sampled);
     vector_for_each (one, &sampled) {
-        uint32_t series = recorder_add_event(recorder, &one->event, 0);
+        uint32_t series = host_add_event(host, &one->event);
         if (!one->event.attributes.sample_period)
             continue;
         struct logged_event *event = &log->events[one->counter - log->counters.items];
@@ -57,17 +57,16 @@ void event_log_take(void *state, const struct event *event, const struct event_p
         event->type == EVENT_SAMPLE ? map_pointer(&log->event_of_series, taken->series) : NULL;
     if (!logged)
         return;
-    uint64_t time = recorder_time(log->recorder, event->time) / MICROSECOND * MICROSECOND;
+    uint64_t time = host_time(log->host, event->time) / MICROSECOND * MICROSECOND;
     if (counter_samples_memory(logged->counter)) {
         struct memory_access access = {time,          taken->data_address,
                                        taken->weight, place->thread,
                                        place->stack,  .latency = (uint32_t)taken->data_latency};
         if (!memory_access_decode(taken->data_source, &access))
             return;
-        AUTO_FREE char *object = recorder_data_name(log->recorder, event->pid, access.address);
+        AUTO_FREE char *object = host_data_name(log->host, event->pid, access.address);
         if (object)
-            access.object =
-                text_intern_bytes(recorder_store(log->recorder), object, strcspn(object, "+"));
+            access.object = text_intern_bytes(log->host->store, object, strcspn(object, "+"));
         vector_push(&logged->accesses, access);
     }
     vector_push(&logged->samples,
@@ -115,12 +114,12 @@ static void add_rows(struct store *store, struct logged_event *event, double sha
 }
 
 /* An event that never had a counter gets no metric, so that it cannot read as 0. */
-static void note_coverage(struct recorder *recorder, const struct logged_event *event,
+static void note_coverage(struct collector_host *host, const struct logged_event *event,
                           uint64_t running_ns, uint64_t cpu_ns)
 {
     const struct counter *counter = event->counter;
-    struct store *store = recorder_store(recorder);
-    run_id run = recorder_run(recorder);
+    struct store *store = host->store;
+    run_id run = host->run;
     if (running_ns)
         event_coverage_intern(store,
                               &(struct event_coverage){run, metric_of(store, counter),
@@ -137,23 +136,23 @@ static void note_coverage(struct recorder *recorder, const struct logged_event *
 void event_log_flush(void *state, bool last)
 {
     struct event_log *log = state;
-    uint64_t cpu_ns = recorder_running_time(log->recorder, 0);
+    uint64_t cpu_ns = log->host->ops->running_time(log->host, 0);
     for (size_t i = 0; i < log->counters.count; i++) {
         struct logged_event *event = &log->events[i];
         if (!event->counter || (!event->samples.count && !last))
             continue;
         uint64_t running_ns = 0;
         vector_for_each (series, &event->series)
-            running_ns += recorder_running_time(log->recorder, *series);
+            running_ns += log->host->ops->running_time(log->host, *series);
         if (event->samples.count) {
-            add_rows(recorder_store(log->recorder), event,
+            add_rows(log->host->store, event,
                      coverage(event, running_ns - event->settled_running_ns,
                               cpu_ns - event->settled_cpu_ns));
             event->settled_running_ns = running_ns;
             event->settled_cpu_ns = cpu_ns;
         }
         if (last)
-            note_coverage(log->recorder, event, running_ns, cpu_ns);
+            note_coverage(log->host, event, running_ns, cpu_ns);
     }
 }
 

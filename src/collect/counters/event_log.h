@@ -2,14 +2,14 @@
  * for the time in which it had no counter, and one row for each sampled memory access. */
 #pragma once
 
-#include "record/collector.h"
+#include "collect/interface/collector.h"
 #include "source/counters/counter.h"
 
 struct event_log;
 
-/* Asks the recorder for the counters, which are set up for sampling, and takes them over. Their
+/* Asks the host for the counters, which are set up for sampling, and takes them over. Their
  * PMUs are not looked at after this call. */
-struct event_log *event_log_new(struct recorder *recorder, struct counters *counters);
+struct event_log *event_log_new(struct collector_host *host, struct counters *counters);
 
 /* These fit the hooks of a collector. */
 void event_log_take(void *state, const struct event *event, const struct event_place *place);

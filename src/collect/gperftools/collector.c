@@ -1,6 +1,5 @@
-/* Keeps the file that libprofiler was asked for up to date, so that it is valid whenever the
- * program is killed. */
-#include "record/collector.h"
+#include "collect/gperftools/collector.h"
+
 #include "base/clock.h"
 #include "base/system/file.h"
 #include "collect/gperftools/file.h"
@@ -17,7 +16,7 @@ enum {
 #define SHORTEST_REST (100 * MILLISECOND)
 
 struct gperftools {
-    struct recorder *recorder;
+    struct collector_host *host;
     struct profiler_service *service;
     struct gperftools_file file;
     sample_id next_sample;
@@ -25,14 +24,12 @@ struct gperftools {
     bool can_rewrite;
 };
 
-static struct error *open_gperftools(struct recorder *recorder, void **state)
+static struct error *open_gperftools(struct collector_host *host, const void *options, void **state)
 {
-    struct profiler_service *service = recorder_options(recorder)->profiler;
+    struct profiler_service *service = *(struct profiler_service *const *)options;
     struct stat status;
-    if (!service)
-        return NULL;
     struct gperftools opened = {
-        .recorder = recorder,
+        .host = host,
         .service = service,
         .file = {.period_ns = SECOND / service->session.frequency / MICROSECOND * MICROSECOND,
                  .is_narrow = service->session.is_narrow},
@@ -46,7 +43,7 @@ static struct error *open_gperftools(struct recorder *recorder, void **state)
 static void write_file(struct gperftools *self)
 {
     AUTO(buffer_free) struct buffer bytes = {0};
-    struct store *store = recorder_store(self->recorder);
+    struct store *store = self->host->store;
     uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     gperftools_file_encode(&self->file, store, &bytes);
     lseek(PROFILER_OUTPUT, 0, SEEK_SET);
@@ -68,7 +65,7 @@ static struct error *start(void *state)
     flock(PROFILER_OUTPUT, LOCK_EX | LOCK_NB); /* for whoever wants to wait until it is whole */
     if (self->can_rewrite)
         write_file(self);
-    TRY(profiler_service_start(self->service, recorder_queue(self->recorder)));
+    TRY(profiler_service_start(self->service, self->host->queue));
     dup2(STDOUT_FILENO, STDERR_FILENO);
     return NULL;
 }
@@ -82,7 +79,7 @@ static void add(struct gperftools *self, stack_id stack, uint64_t weight_ns)
 static void take_samples(void *state)
 {
     struct gperftools *self = state;
-    const struct store *store = recorder_store(self->recorder);
+    const struct store *store = self->host->store;
     const struct profiler_session *session = &self->service->session;
     metric_id cpu = metric_find(store, METRIC_CPU);
     metric_id wait = session->wall_time ? metric_find(store, METRIC_WAIT) : 0;
@@ -98,7 +95,7 @@ static void take_samples(void *state)
 static void obey(struct gperftools *self, uint32_t pid, const struct profiler_order *order)
 {
     if (order->verb == PROFILER_SAMPLE) {
-        add(self, recorder_stack(self->recorder, pid, &order->state), order->weight_ns);
+        add(self, host_stack(self->host, pid, &order->state), order->weight_ns);
         return;
     }
     take_samples(self);
@@ -115,7 +112,7 @@ static void take_event(void *state, const struct event *event,
         obey(self, event->pid, event->custom.data);
     } else if (event->type == EVENT_MAP && event->pid == (uint32_t)self->service->pid) {
         uint64_t bias = 0;
-        module_id module = recorder_module_at(self->recorder, event->pid, event->map.start, &bias);
+        module_id module = host_module_at(self->host, event->pid, event->map.start, &bias);
         if (module)
             gperftools_file_map(&self->file, &event->map, module, bias);
     }

@@ -1,4 +1,5 @@
-/* Emulates forward from some of the samples, to find out why their code is slow. */
+#include "collect/probe/collector.h"
+
 #include "collect/probe/data/describe.h"
 #include "collect/probe/digest.h"
 #include "collect/probe/kernel_use.h"
@@ -44,7 +45,7 @@ struct pending {
 };
 
 struct prober {
-    struct recorder *recorder;
+    struct collector_host *host;
     struct store *store;
     struct map subjects; /* by pid */
     uint64_t samples, spots;
@@ -66,15 +67,15 @@ struct laboratory {
     struct predictor predictor;
 };
 
-static void set_property(struct recorder *recorder, const char *name, const char *text,
+static void set_property(struct collector_host *host, const char *name, const char *text,
                          uint64_t number)
 {
-    struct store *store = recorder_store(recorder);
-    property_intern(store, &(struct property){recorder_run(recorder), text_intern(store, name),
+    struct store *store = host->store;
+    property_intern(store, &(struct property){host->run, text_intern(store, name),
                                               text_intern(store, text), number});
 }
 
-static struct laboratory *open_laboratory(struct recorder *recorder)
+static struct laboratory *open_laboratory(struct collector_host *host)
 {
     struct laboratory *lab = xcalloc(1, sizeof *lab);
     lab->memory = overlay_new();
@@ -84,7 +85,7 @@ static struct laboratory *open_laboratory(struct recorder *recorder)
     caches_read_sizes(lab->caches.bytes);
     for (unsigned level = 0; level < CACHE_LEVELS; level++) {
         AUTO_FREE char *name = xformat(PROPERTY_CACHE, level + 1);
-        set_property(recorder, name, "", lab->caches.bytes[level]);
+        set_property(host, name, "", lab->caches.bytes[level]);
     }
     return lab;
 }
@@ -102,7 +103,7 @@ static void retire(struct prober *prober, struct subject *subject)
     map_for_each (entry, &subject->regions) {
         const struct region *region = entry->pointer;
         if (region->probes && (double)region->samples >= WORTH_DESCRIBING * (double)prober->samples)
-            region_describe(region, prober->recorder);
+            region_describe(region, prober->host);
     }
     prober->spots -= subject->spots.by_address.count;
     subject_free(subject);
@@ -156,7 +157,7 @@ static void follow_up(struct prober *prober, struct subject *subject, struct reg
 
 static location_id location_of(const struct subject *subject, uint64_t address)
 {
-    return address ? recorder_location(subject->recorder, subject->pid, address, false) : 0;
+    return address ? host_location(subject->host, subject->pid, address, false) : 0;
 }
 
 static bool follows_system_call(struct subject *subject, const struct spot *spot)
@@ -184,7 +185,7 @@ static struct digest study(struct prober *prober, struct subject *subject, struc
 
     struct digest digest = trace_digest(trace, region->range, &lab->speed);
     struct probe *row = &digest.row;
-    row->time_ns = recorder_time(prober->recorder, event->time);
+    row->time_ns = host_time(prober->host, event->time);
     row->thread = place->thread;
     row->stack = place->stack;
 
@@ -215,8 +216,7 @@ static bool can_read(struct prober *prober, const struct event *event)
     if (process_read(event->pid, registers_pc(&event->sample.state.registers), &byte, 1))
         return true;
     if (errno == EPERM || errno == ENOSYS)
-        set_property(prober->recorder, PROPERTY_NO_PROBE, "the program's memory could not be read",
-                     0);
+        set_property(prober->host, PROPERTY_NO_PROBE, "the program's memory could not be read", 0);
     return false;
 }
 
@@ -226,7 +226,7 @@ static void probe(struct prober *prober, struct subject *subject, struct region 
     if (!can_read(prober, event))
         return;
     if (!prober->lab)
-        prober->lab = open_laboratory(prober->recorder);
+        prober->lab = open_laboratory(prober->host);
     settle_pending(prober);
     prober->pending = (struct pending){subject, region, event->time,
                                        study(prober, subject, region, event, place)};
@@ -264,14 +264,14 @@ static struct subject *subject_of(struct prober *prober, const struct event *eve
         if (prober->subjects.count == MOST_SUBJECTS)
             retire_all(prober);
         subject = map_insert(&prober->subjects, event->pid)->pointer =
-            subject_new(prober->recorder, event->pid);
+            subject_new(prober->host, event->pid);
         subject->first_thread = thread;
         enum machine machine = event->sample.state.registers.machine;
         if (machine && !emulator_supports(machine))
-            set_property(prober->recorder, PROPERTY_NO_PROBE, "only x86-64 code is emulated", 0);
+            set_property(prober->host, PROPERTY_NO_PROBE, "only x86-64 code is emulated", 0);
     }
     if (thread != subject->first_thread && !subject->sharing &&
-        run_at(prober->store, recorder_run(prober->recorder))->cores > 1)
+        run_at(prober->store, prober->host->run)->cores > 1)
         subject->sharing = xcalloc(1, sizeof *subject->sharing);
     return subject;
 }
@@ -290,7 +290,7 @@ static void take_sample(struct prober *prober, const struct event *event,
         region->samples++;
     if (spot)
         spot->samples++;
-    uint64_t time = recorder_time(prober->recorder, event->time);
+    uint64_t time = host_time(prober->host, event->time);
     bool follows = prober->pending.subject && prober->pending.digest.row.thread == place->thread;
     bool can_pay = event->time >= prober->paid_until;
     bool meters = can_pay && kernel_meter_is_due(&prober->meter, time);
@@ -301,7 +301,7 @@ static void take_sample(struct prober *prober, const struct event *event,
     uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID), spots = subject->spots.by_address.count;
     if (meters)
         kernel_meter_read(&prober->meter, prober->store, place->thread, time,
-                          recorder_time(prober->recorder, clock_now()));
+                          host_time(prober->host, clock_now()));
     if (follows)
         follow_up(prober, subject, region, event);
     if (probes)
@@ -340,16 +340,16 @@ static void take_event(void *state, const struct event *event, const struct even
     }
 }
 
-static struct error *open_prober(struct recorder *recorder, void **state)
+static struct error *open_prober(struct collector_host *host, const void *options, void **state)
 {
-    if (recorder_options(recorder)->no_probe) {
-        set_property(recorder, PROPERTY_NO_PROBE, "it was recorded with --no-probe", 0);
+    if (((const struct probe_options *)options)->disabled) {
+        set_property(host, PROPERTY_NO_PROBE, "it was recorded with --no-probe", 0);
         return NULL;
     }
     struct prober prober = {
-        .recorder = recorder,
-        .store = recorder_store(recorder),
-        .meter.sees_births = recorder_target(recorder)->kind == TARGET_LAUNCHED,
+        .host = host,
+        .store = host->store,
+        .meter.sees_births = host->target == TARGET_LAUNCHED,
     };
     *state = xmemdup(&prober, sizeof prober);
     return NULL;

@@ -15,19 +15,19 @@ static struct cursor code_at(void *context, uint64_t address, bool *in_library)
 {
     struct subject *subject = context;
     uint64_t bias = 0;
-    module_id module = recorder_module_at(subject->recorder, subject->pid, address, &bias);
-    struct elf_module *elf = module ? recorder_elf(subject->recorder, module) : NULL;
+    module_id module = host_module_at(subject->host, subject->pid, address, &bias);
+    struct elf_module *elf = module ? modules_elf(subject->host->modules, module) : NULL;
     if (!elf || !elf_is_code(elf, address - bias))
         return cursor_over(NULL, 0);
-    *in_library = module_is_system_library(recorder_store(subject->recorder), module);
+    *in_library = module_is_system_library(subject->host->store, module);
     return elf_bytes_at(elf, address - bias);
 }
 
-struct subject *subject_new(struct recorder *recorder, uint32_t pid)
+struct subject *subject_new(struct collector_host *host, uint32_t pid)
 {
     struct subject *subject = xmalloc(sizeof *subject);
     *subject = (struct subject){
-        .recorder = recorder, .pid = pid, .spots = {.code_at = code_at, .context = subject}};
+        .host = host, .pid = pid, .spots = {.code_at = code_at, .context = subject}};
     return subject;
 }
 
@@ -49,17 +49,17 @@ void subject_free(struct subject *subject)
 
 static struct region *find_region(struct subject *subject, stack_id stack)
 {
-    const struct store *store = recorder_store(subject->recorder);
+    const struct store *store = subject->host->store;
     for (; stack; stack = stack_at(store, stack)->caller) {
         const struct location *location = location_at(store, stack_at(store, stack)->location);
         if (!location->module || module_at(store, location->module)->kind == MODULE_KERNEL ||
             module_is_system_library(store, location->module))
             continue;
-        struct elf_module *elf = recorder_elf(subject->recorder, location->module);
+        struct elf_module *elf = modules_elf(subject->host->modules, location->module);
         struct elf_symbol function;
         uint64_t bias;
         if (!elf || !elf_function_at(elf, location->address, &function) ||
-            !recorder_module_bias(subject->recorder, subject->pid, location->module, &bias))
+            !host_module_bias(subject->host, subject->pid, location->module, &bias))
             return NULL;
         if (function.name && text_ends_with(function.name, "@plt"))
             continue;

@@ -1,8 +1,8 @@
 /* What is known of one process that is being probed, and of each of its sampled functions. */
 #pragma once
 
+#include "collect/interface/collector.h"
 #include "collect/probe/specimen.h"
-#include "record/collector.h"
 
 enum {
     SPECIMENS = 6
@@ -24,7 +24,7 @@ struct region {
 };
 
 struct subject {
-    struct recorder *recorder;
+    struct collector_host *host;
     uint32_t pid;
     uint64_t samples;
     thread_id first_thread;
@@ -35,7 +35,7 @@ struct subject {
     struct sharing *sharing;    /* NULL while one thread is all that was seen */
 };
 
-struct subject *subject_new(struct recorder *recorder, uint32_t pid);
+struct subject *subject_new(struct collector_host *host, uint32_t pid);
 void subject_free(struct subject *subject);
 
 /* That of a stack's innermost function outside the system libraries, or NULL. */

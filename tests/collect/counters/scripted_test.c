@@ -2,6 +2,7 @@
 #include "support/scene.h"
 #include "support/sysfs.h"
 
+#include "collect/counters/collector.h"
 #include "collect/counters/event_log.h"
 #include "record/recorder.h"
 #include "report/views.h"
@@ -12,8 +13,6 @@
 
 #define CPU_NS 1000000000
 #define LOAD (PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT))
-
-extern const struct collector collector_counters;
 
 static long table[64] = {1};
 
@@ -42,6 +41,12 @@ static void add_samples(struct scene *scene, int count, void (*leaf)(void),
 #define SAMPLES(count, leaf, number, ...)                                                          \
     add_samples(&scene, count, leaf, (struct sample_event){.series = number, .weight = __VA_ARGS__})
 
+static struct error *open_prepared(struct collector_host *host, const void *options, void **state)
+{
+    *state = event_log_new(host, *(struct counters *const *)options);
+    return NULL;
+}
+
 /* Series are numbered from 1 in the order of the events, each with one for each kind of core. */
 static void play(struct scene *scene, enum processor processor, const char *events)
 {
@@ -49,13 +54,14 @@ static void play(struct scene *scene, enum processor processor, const char *even
     AUTO(counters_free) struct counters counters = {0};
     assert_success(counters_parse(&pmus, events, &counters));
     assert_success(sampling_prepare(&pmus, &counters, 1000));
-    scene->options.no_probe = scene->options.no_counters = true;
+    struct collector prepared = collector_counters;
+    prepared.open = open_prepared;
+    struct counters *given = &counters;
+    scene->options.collectors = (struct collector_use[]){{&prepared, &given}, {0}};
 
     struct store *store = store_new();
     struct recorder recorder;
     assert_success(recorder_open(&recorder, &scene->options, store));
-    struct active_collector active = {&collector_counters, event_log_new(&recorder, &counters)};
-    vector_push(&recorder.collectors, active);
     /* The live collector has freed these by now. */
     vector_for_each (pmu, &pmus.all)
         pmu->is_core = false;

@@ -9,6 +9,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static int has_lost_any(const struct agent_area *area)
+{
+    for (int type = 0; type < RECORD_TYPE_COUNT; type++)
+        if (area->lost_records[type])
+            return 1;
+    return 0;
+}
+
 static void claim_from(struct agent_area *area, int first)
 {
     for (int i = first; i < AGENT_BLOCKS; i++)
@@ -26,7 +34,7 @@ int main(void)
     dwell_frame_begin("torn");
     dwell_task_begin("torn");
     claim_from(area, 1);
-    while (!area->lost_marks)
+    while (!has_lost_any(area))
         dwell_counter("filler", 0);
     claim_from(area, 0);
 

@@ -67,14 +67,14 @@ static void add_shared_lines(struct scene *scene)
             add_shared_line(scene, access);
 }
 
-void region_describe(const struct region *region, struct recorder *recorder)
+void region_describe(const struct region *region, struct collector_host *host)
 {
     AUTO(scene_free)
     struct scene scene = {
-        .store = recorder_store(recorder),
+        .store = host->store,
         .region = region,
-        .elf = recorder_elf(recorder, region->module),
-        .symbolizer = modules_symbolizer(recorder_modules(recorder), region->module),
+        .elf = modules_elf(host->modules, region->module),
+        .symbolizer = modules_symbolizer(host->modules, region->module),
     };
     if (!scene.symbolizer || elf_module_changed(scene.elf))
         return;
@@ -83,7 +83,7 @@ void region_describe(const struct region *region, struct recorder *recorder)
         const char *file = symbolizer_place(scene.symbolizer, start)->frames.items->file;
         property_intern(scene.store,
                         &(struct property){
-                            recorder_run(recorder), text_intern(scene.store, PROPERTY_UNOPTIMISED),
+                            host->run, text_intern(scene.store, PROPERTY_UNOPTIMISED),
                             text_intern(scene.store, file ? file : elf_module_path(scene.elf)), 0});
     }
     for (size_t i = 0; i < LESSER(region->specimens_taken, SPECIMENS); i++) {

@@ -5,4 +5,4 @@
 
 /* Adds the rows of layouts and shared lines, and notes an unoptimised build. This reads debug
  * information, so it is for hot functions, and for when their process has ended. */
-void region_describe(const struct region *region, struct recorder *recorder);
+void region_describe(const struct region *region, struct collector_host *host);

@@ -1,9 +1,9 @@
-#include "collect/calls/simulate/simulation.h"
+#include "collect/valgrind/simulation.h"
 
 #include "base/clock.h"
 #include "base/system/progress.h"
-#include "collect/calls/simulate/dumps.h"
-#include "collect/calls/simulate/valgrind.h"
+#include "collect/valgrind/dumps.h"
+#include "collect/valgrind/valgrind.h"
 #include "process/naming/naming.h"
 #include "record/job/launch.h"
 #include "record/rank.h"
@@ -40,8 +40,9 @@ static struct error *judge(const struct valgrind_run *run, const struct dump_rea
     return error_new("Valgrind gave up on this program: %s", run->last_words);
 }
 
-static struct error *read_run(const struct record_options *options, const struct valgrind_run *run,
-                              struct dump_reading *reading, struct front_outcome *outcome)
+static struct error *read_run(const struct simulation_options *options,
+                              const struct valgrind_run *run, struct dump_reading *reading,
+                              struct front_outcome *outcome)
 {
     struct call_book *book = &reading->book;
     vector_for_each (path, &run->dumps) {
@@ -91,7 +92,7 @@ static void auto_writer(struct writer **writer)
 
 struct simulation {
     const struct record_options *options;
-    bool simulates_caches;
+    const struct simulation_options *wanted;
     struct rank rank;
     const char *path;
 };
@@ -101,18 +102,18 @@ static struct error *simulate(void *context, struct front_outcome *outcome)
     const struct simulation *simulation = context;
     const struct record_options *options = simulation->options;
     AUTO(count_selection_close) struct count_selection selection = {0};
-    TRY(count_selection_open(&selection, options->count_in));
+    TRY(count_selection_open(&selection, simulation->wanted->in));
     AUTO(auto_writer) struct writer *writer = NULL;
     TRY(writer_create(simulation->path, &writer));
     AUTO(auto_store) struct store *store = store_new();
     run_id id = add_run(store, options, simulation->rank);
     AUTO(valgrind_run_free) struct valgrind_run run = {0};
-    TRY(valgrind_run(options, simulation->simulates_caches, &run, outcome));
+    TRY(valgrind_run(options, simulation->wanted->simulates_caches, &run, outcome));
 
     struct dump_reading reading = {{store, modules_new(store, id, MODULES_RECORDED), .run = id},
                                    .selection = &selection,
                                    .run = &run};
-    struct error *error = read_run(options, &run, &reading, outcome);
+    struct error *error = read_run(simulation->wanted, &run, &reading, outcome);
     dump_reading_free(&reading);
     modules_free(reading.book.modules);
     progress_end();
@@ -121,13 +122,14 @@ static struct error *simulate(void *context, struct front_outcome *outcome)
     return error;
 }
 
-struct error *record_simulated(const struct record_options *options, bool simulates_caches,
+struct error *record_simulated(const struct record_options *options,
+                               const struct simulation_options *wanted,
                                struct record_outcome *outcome)
 {
     struct rank rank = rank_from_environment();
     *outcome = (struct record_outcome){
         .path = record_path(options, &rank), .ranked = rank.is_set, .rank = rank.number};
-    struct simulation simulation = {options, simulates_caches, rank, outcome->path};
+    struct simulation simulation = {options, wanted, rank, outcome->path};
     struct front_options front = record_front_options(options);
     front.launches = 2; /* Valgrind may refuse the program, and take a copy of it */
     struct front_outcome end;

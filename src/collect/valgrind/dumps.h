@@ -4,8 +4,8 @@
 
 #include "collect/calls/call_book.h"
 #include "collect/calls/selection.h"
-#include "collect/calls/simulate/valgrind.h"
 #include "collect/code/kept_code.h"
+#include "collect/valgrind/valgrind.h"
 #include "process/stacks.h"
 
 /* Set the book's first three, the selection and the run. */

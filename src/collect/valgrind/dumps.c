@@ -1,4 +1,4 @@
-#include "collect/calls/simulate/dumps.h"
+#include "collect/valgrind/dumps.h"
 
 #include "base/hash.h"
 #include "base/system/file.h"

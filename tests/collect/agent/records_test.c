@@ -1,0 +1,178 @@
+/* The agent's collector and its clients alone. The test writes records as the agent would. */
+#include "support/lone_collector.h"
+
+#include "base/clock.h"
+#include "base/text/lines.h"
+#include "collect/agent/collector.h"
+#include "collect/locks/client.h"
+#include "collect/marks/client.h"
+#include "store/tables/locks/contention.h"
+#include "store/tables/locks/lock.h"
+#include "store/tables/marks/marked_task.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+enum {
+    PID = 5000000 /* above any real one */
+};
+
+struct agent_rig {
+    struct lone_collector lone;
+    struct store *store;
+    struct agent_area *area;
+    thread_id thread;
+};
+
+static const char *requested(const struct agent_rig *rig, const char *prefix)
+{
+    vector_for_each (setting, &rig->lone.host.requests.environment)
+        if (text_starts_with(*setting, prefix))
+            return *setting;
+    return NULL;
+}
+
+static void rig_open(struct agent_rig *rig, const struct agent_client *client)
+{
+    const struct agent_client *clients[] = {client, NULL};
+    assert_success(lone_collector_open(
+        &rig->lone, (struct collector_use){&collector_agent, &(struct agent_options){clients}}));
+    assert_non_null(rig->lone.state);
+    const char *path = strchr(requested(rig, AGENT_AREA_VARIABLE "="), ':') + 1;
+    AUTO_CLOSE int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    rig->area = mmap(NULL, sizeof *rig->area, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    rig->area->blocks[0] = (struct agent_block){.state = BLOCK_OPEN, .pid = PID, .tid = PID};
+    rig->area->block_count = rig->area->connections = 1;
+    rig->store = rig->lone.host.store;
+    rig->thread = lone_collector_exec(&rig->lone, PID);
+}
+
+static void rig_close(struct agent_rig *rig)
+{
+    munmap(rig->area, sizeof *rig->area);
+    lone_collector_close(&rig->lone);
+}
+
+static void put(struct agent_rig *rig, struct agent_record header, const void *body, size_t size)
+{
+    uint8_t *at = rig->area->data[0] + rig->area->blocks[0].used;
+    header.size = (uint16_t)((sizeof header + size + 7) & ~(size_t)7);
+    memcpy(at, &header, sizeof header);
+    memcpy(at + sizeof header, body, size);
+    rig->area->blocks[0].used += header.size;
+}
+
+static void begin_task(struct agent_rig *rig, const char *name, uint16_t depth)
+{
+    uint64_t time = agent_marker_time(rig->area->uses_cycles);
+    put(rig, (struct agent_record){time, RECORD_TASK_BEGIN, .depth = depth}, name,
+        strlen(name) + 1);
+}
+
+static void end_task(struct agent_rig *rig, uint16_t depth, bool after_gap)
+{
+    uint64_t time = agent_marker_time(rig->area->uses_cycles);
+    put(rig, (struct agent_record){time, RECORD_TASK_END, .depth = depth, .after_gap = after_gap},
+        "", 0);
+}
+
+static void finish(struct agent_rig *rig)
+{
+    lone_collector_tick(&rig->lone);
+    rig->lone.hooks->finish(rig->lone.state);
+}
+
+static bool has_warning(const struct agent_rig *rig, const char *part)
+{
+    table_for_each (warning, warning, rig->store)
+        if (strstr(text_at(rig->store, warning->text), part))
+            return true;
+    return false;
+}
+
+TEST(nested_tasks_are_paired_and_a_gap_drops_the_open_one)
+{
+    AUTO(rig_close) struct agent_rig rig;
+    rig_open(&rig, &agent_client_marks);
+    assert_null(requested(&rig, "LD_PRELOAD="));
+    begin_task(&rig, "outer", 0);
+    begin_task(&rig, "inner", 1);
+    end_task(&rig, 1, false);
+    end_task(&rig, 0, true);
+    rig.area->lost_records[RECORD_TASK_END] = 2;
+    rig.area->lost_records[RECORD_LOCK_WAITED] = 5;
+    finish(&rig);
+    assert_int_equal(marked_task_end(rig.store), 2);
+    assert_string_equal(text_at(rig.store, marked_task_at(rig.store, 1)->name), "inner");
+    assert_int_equal(marked_task_at(rig.store, 1)->thread, rig.thread);
+    assert_true(has_warning(&rig, "2 marks came too fast"));
+}
+
+TEST(a_stop_pauses_the_host_and_leaves_later_tasks_out)
+{
+    AUTO(rig_close) struct agent_rig rig;
+    rig_open(&rig, &agent_client_marks);
+    put(&rig, (struct agent_record){clock_now(), .type = RECORD_STOP}, "", 0);
+    lone_collector_tick(&rig.lone);
+    assert_true(rig.lone.paused);
+    begin_task(&rig, "unseen", 0);
+    end_task(&rig, 0, false);
+    finish(&rig);
+    assert_int_equal(marked_task_end(rig.store), 1);
+}
+
+struct lock_record {
+    struct agent_lock_event fields;
+    struct agent_stack stack;
+};
+
+TEST(a_wait_for_a_lock_gets_its_stack_and_the_exact_totals)
+{
+    AUTO(rig_close) struct agent_rig rig;
+    rig_open(&rig, &agent_client_locks);
+    assert_non_null(requested(&rig, "LD_PRELOAD="));
+    rig.area->locks[0] = (struct agent_lock){LOCK_MUTEX, PID, 0x404040, .waits = 3, .wait_ns = 900};
+    rig.area->lock_count = 1;
+    struct lock_record waited = {{.address = 0x404040, .weight_ns = 700}, {{0x401000, 0x7000}}};
+    uint64_t time = clock_now();
+    put(&rig, (struct agent_record){time, .type = RECORD_LOCK_WAITED}, &waited, sizeof waited);
+    finish(&rig);
+    assert_int_equal(contention_end(rig.store), 2);
+    const struct contention *row = contention_at(rig.store, 1);
+    assert_int_equal(row->time_ns, time - rig.lone.start);
+    assert_int_equal(row->weight_ns, 700);
+    assert_int_not_equal(row->stack, 0);
+    assert_int_equal(lock_at(rig.store, row->lock)->wait_ns, 900);
+    assert_int_equal(warning_end(rig.store), 1);
+}
+
+TEST(a_stack_that_lacks_registers_is_damage)
+{
+    AUTO(rig_close) struct agent_rig rig;
+    rig_open(&rig, &agent_client_locks);
+    put(&rig, (struct agent_record){clock_now(), .type = RECORD_LOCK_WAITED},
+        &(struct lock_record){0}, sizeof(struct lock_record) - 8);
+    finish(&rig);
+    assert_true(has_warning(&rig, "wrote over the agent's memory"));
+}
+
+TEST(a_type_that_no_client_registered_is_damage)
+{
+    AUTO(rig_close) struct agent_rig rig;
+    rig_open(&rig, &agent_client_locks);
+    begin_task(&rig, "task", 0);
+    finish(&rig);
+    assert_true(has_warning(&rig, "wrote over the agent's memory"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nested_tasks_are_paired_and_a_gap_drops_the_open_one),
+        cmocka_unit_test(a_stop_pauses_the_host_and_leaves_later_tasks_out),
+        cmocka_unit_test(a_wait_for_a_lock_gets_its_stack_and_the_exact_totals),
+        cmocka_unit_test(a_stack_that_lacks_registers_is_damage),
+        cmocka_unit_test(a_type_that_no_client_registered_is_damage),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
