@@ -1,10 +1,11 @@
 # The short way in. CMake does the building; CONTRIBUTING.md lists these targets.
 BUILD ?= build
 JOBS ?= $(shell nproc)
+CTEST_FLAGS ?= -LE slow
 export DWELL_BUILD = $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-arm bench fuzz lint package install clean
+.PHONY: all demo test test-all test-arm bench fuzz lint package install clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -16,10 +17,12 @@ demo:
 	$(CC) -O2 -g -o $(BUILD)/merge_records examples/merge_records.c
 	$(BUILD)/dwell -- $(BUILD)/merge_records
 
-test:
+test-all: CTEST_FLAGS =
+test test-all:
 	@scripts/install-packages build test
+	@scripts/install-node-modules
 	@$(MAKE) all CMAKE_FLAGS='-DDWELL_TESTS=ON $(CMAKE_FLAGS)'
-	ctest --test-dir $(BUILD) --output-on-failure --parallel 2 $(CTEST_FLAGS)
+	@scripts/test $(BUILD) $(CTEST_FLAGS)
 
 test-arm:
 	scripts/test-arm

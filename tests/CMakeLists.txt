@@ -5,11 +5,13 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 set(environment DWELL_BUILD=${PROJECT_BINARY_DIR} DWELL_SOURCE=${PROJECT_SOURCE_DIR}
     PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} PYTHONDONTWRITEBYTECODE=1 DEBUGINFOD_URLS=)
-
-# Live tests that also run under the sanitizers, whose runtime cannot be preloaded or traced.
-set(sanitized analysis.code.annotate import.merge cli.stat export.formats store.released
-    harm.inheritance import.gmon import.pprof import.text source.perf.sampling report.printing
-    page.command export.graphs)
+if(DWELL_SANITIZE)
+  list(APPEND environment DWELL_SANITIZED=1)
+  # The shared runtime refuses to start behind the libraries that tests preload.
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    target_link_options(dwell PRIVATE -static-libasan -static-libubsan)
+  endif()
+endif()
 
 # Links `target` against what `file` includes and no more: folders of src/, and helpers of tests/,
 # each of which is a library that is linked in the same way.
@@ -51,9 +53,6 @@ foreach(file IN LISTS tests)
   if(file MATCHES "py$")
     add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${file} -v)
     set(label live)
-    if(name IN_LIST sanitized)
-      set(label sanitized)
-    endif()
   else()
     add_executable(${name} ${file})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
@@ -61,5 +60,16 @@ foreach(file IN LISTS tests)
     add_test(NAME ${name} COMMAND ${name})
     set(label unit)
   endif()
-  set_tests_properties(${name} PROPERTIES LABELS ${label} ENVIRONMENT "${environment}" TIMEOUT 400)
+  set_tests_properties(${name} PROPERTIES LABELS ${label} ENVIRONMENT "${environment}" TIMEOUT 400
+                       SKIP_RETURN_CODE 77 PROCESSORS 2)
 endforeach()
+
+include(suites.cmake)
+list(LENGTH longest cost)
+foreach(name IN LISTS longest)
+  set_property(TEST ${name} PROPERTY COST ${cost})
+  math(EXPR cost "${cost} - 1")
+endforeach()
+set_property(TEST ${sleepy} PROPERTY PROCESSORS 1)
+set_property(TEST ${slow} APPEND PROPERTY LABELS slow)
+set_property(TEST ${sanitized} APPEND PROPERTY LABELS sanitized)

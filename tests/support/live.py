@@ -11,18 +11,23 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from support.runner import main  # for the suites, which end by calling it
+
 SOURCE = Path(os.environ.get("DWELL_SOURCE", Path(__file__).resolve().parents[2]))
 BUILD = Path(os.environ.get("DWELL_BUILD", SOURCE / "build"))
 PROGRAMS = SOURCE / "tests" / "programs"
 # In the guest of `make test-arm`, whose kernel refuses perf events to all but root.
 EMULATED = "DWELL_EMULATED_GUEST" in os.environ
-
-main = unittest.main
+SANITIZED = "DWELL_SANITIZED" in os.environ
+# A sanitizer's report on dwell itself, and not on a program of the tests.
+SANITIZER_REPORT = r"runtime error:|#\d+ .* \S*\bsrc/(?!\S*tests/)\S+\.c:\d"
 
 
 def truths(output):
-    """The `truth NAME VALUE` lines that a workload measured about itself."""
-    return {name: float(value) for name, value in re.findall(r"^truth (\S+) (\S+)$", output, re.M)}
+    """The `truth NAME VALUE` lines that a workload measured about itself. There must be some."""
+    lines = re.findall(r"^truth (\S+) (\S+)$", output, re.M)
+    assert lines, f"the workload printed no truth: {output!r}"
+    return {name: float(value) for name, value in lines}
 
 
 def weight(stacks, *frames):
@@ -92,6 +97,8 @@ class LiveTest(unittest.TestCase):
         """Runs dwell and checks its exit status, unless that is None."""
         done = subprocess.run(self.command_for(arguments, no_perf), capture_output=True,
                               input=input, timeout=180, **self.options_for(as_user, env))
+        if SANITIZED and re.search(SANITIZER_REPORT, done.stderr):
+            self.fail(done.stderr)
         if status is not None:
             self.assertEqual(done.returncode, status, done.stderr)
         return done

@@ -1,7 +1,37 @@
 #include "support/unit.h"
 
+#include <errno.h>
 #include <ftw.h>
+#include <stdio.h>
 #include <string.h>
+
+enum {
+    NOTHING_RAN = 77
+};
+
+static int skipped;
+
+void skip_because(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printf("Skipped %s: ", program_invocation_short_name);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+    skipped++;
+    _skip(__FILE__, __LINE__);
+    abort();
+}
+
+int run_suite(const struct CMUnitTest *tests, size_t count, CMFixtureFunction setup,
+              CMFixtureFunction teardown)
+{
+    int failed = _cmocka_run_group_tests("tests", tests, count, setup, teardown);
+    int passed = (int)count - failed - skipped;
+    printf("Cases: %d passed, %d failed, %d skipped\n", passed, failed, skipped);
+    return failed ? 1 : passed ? 0 : NOTHING_RAN;
+}
 
 void assert_success(struct error *error)
 {

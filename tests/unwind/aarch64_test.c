@@ -51,10 +51,8 @@ static bool find_code(void *context, uint64_t address, struct code_region *regio
 static void a_leaf_returns_by_the_link_register_and_signatures_are_dropped(void **flags)
 {
     AUTO(auto_elf_module) struct elf_module *module = build(*flags);
-    if (!module) {
-        print_message("clang and lld are needed to build for AArch64\n");
-        skip();
-    }
+    if (!module)
+        skip_because("clang and lld are needed to build for AArch64");
     /* The varying part of a frame, and then two frame records. */
     uint64_t stack[16] = {[8] = STACK + 80,
                           return_into(module, "framed") | SIGNATURE,

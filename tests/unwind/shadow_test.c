@@ -167,10 +167,8 @@ static void every_step_has_the_true_stack(void **state)
 {
     const struct variant *variant = *state;
     char *program = build(variant);
-    if (!program) {
-        print_message("`%s` makes no program that runs here\n", variant->compile);
-        skip();
-    }
+    if (!program)
+        skip_because("`%s` makes no program that runs here", variant->compile);
     struct subject subject = {.store = store_new()};
     subject.modules = modules_new(subject.store, 0, MODULES_LIVE);
     subject.stacks = stacks_new(subject.store, subject.modules);
@@ -214,10 +212,13 @@ int main(int count, char **words)
         {"musl", "musl-gcc -O2 -static", LACKS_TABLES},
         {"musl-stripped", "musl-gcc -O2 -static -s", LACKS_TABLES},
         {"musl-shared", "musl-gcc -O2", LACKS_TABLES},
+#ifdef __aarch64__
         {"signed-returns", "cc -O2 -mbranch-protection=standard", 0},
+#else
         /* The tables of glibc's 32-bit memcpy are wrong. */
         {"32-bit", "cc -m32 -O2", LACKS_TABLES},
         {"32-bit-static", "cc -m32 -O0 -static", LACKS_TABLES},
+#endif
     };
     struct CMUnitTest tests[LENGTH(variants)];
     for (size_t i = 0; i < LENGTH(variants); i++)

@@ -1,0 +1,24 @@
+# How the suites are scheduled. A suite need not be named here.
+
+# The longest suites, longest first. They start first, so that none is left running alone.
+set(longest
+    analysis.causes.causes page.browser harm.difference collect.calls.programs unwind.programs
+    source.ptrace.source harm.programs harm.kill analysis.parallel.mpi import.perf unwind.shadow
+    collect.calls.simulation export.formats analysis.diff.comparing collect.locks.locks
+    collect.calls.patching symbols.files symbols.identity source.ptrace.cpu_time
+    source.perf.cpu_time unwind.cases export.push record.job record.faults collect.calls.harmless
+    collect.gperftools.library project.pages unwind.plugins page.totals)
+
+# They mostly sleep, so two of them share a core.
+set(sleepy export.push record.job record.daemon record.faults cli.shell)
+
+# `make test` leaves them to `make test-all`, which CI runs.
+set(slow page.browser harm.programs collect.calls.programs collect.calls.simulation
+    analysis.parallel.mpi analysis.diff.comparing import.perf)
+
+# The live suites that CI runs under the sanitizers too, as it does all C suites.
+set(sanitized
+    analysis.causes.causes analysis.code.annotate cli.stat collect.calls.harmless
+    collect.calls.patching collect.locks.locks export.formats export.graphs harm.inheritance
+    import.gmon import.merge import.pprof import.text page.command report.printing
+    source.perf.sampling source.ptrace.aside source.ptrace.source store.released)
