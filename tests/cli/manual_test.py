@@ -48,7 +48,9 @@ class Manual(LiveTest):
         for command in commands:
             self.assertIn(f"dwell-{command}(1)", overview)
             page, text = render(f"dwell-{command}"), self.dwell(command, "--help").stdout
-            for option in re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.M):
+            options = re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.M)
+            self.assertTrue(options or command in ("control", "completion"), text)
+            for option in options:
                 self.assertRegex(page, rf"(?m)^ +(-\w, )?{option}\b")
 
     def check_cases(self, offers):

@@ -58,6 +58,7 @@ class Pprof(live.LiveTest):
         self.assertEqual(self.table(self.target, moved), self.table(self.usual()))
         done = self.dwell("pprof", moved)
         self.assertIn("/gone/a server is missing", done.stderr)
+        self.assertRegex(done.stdout, r"^Total: [1-9]\d* samples\n.")
         self.assertNotIn("leaf", done.stdout)
 
     def test_order_and_filters(self):

@@ -66,7 +66,7 @@ class Exports(LiveTest):
         self.assert_totals(top())
         self.assert_totals(top("-sample_index=wait"), "--metric", "wait", names=["rest"])
         self.assertGreater(top("-sample_index=wait", "-tagfocus=wait=sleep")["rest"], 0)
-        self.assertNotIn("draw", top("-tagfocus=thread=mixer"))
+        self.assertEqual(top("-tagfocus=thread=mixer").keys() & {"mix", "draw"}, {"mix"})
         self.assertRegex(pprof("-top", "-lines"), r"shade \S*scene\.c:11 \(inline\)")
 
     def speedscope_totals(self, path):

@@ -102,9 +102,10 @@ class Perf(LiveTest):
         self.assertGreater(weight(whole, "main", "heavy"), 0.9 * weight(self.folded(path), "heavy"))
 
         omitted = self.compile("workloads/shares.c", "-fomit-frame-pointer")
-        for stack in self.folded(self.perf_record("-g", command=[omitted, "200"])):
-            if stack[-1] == "heavy":
-                self.assertIn(stack[-2], ("main", "[truncated]", "[inferred]"))
+        stacks = self.folded(self.perf_record("-g", command=[omitted, "200"]))
+        callers = {stack[-2] for stack in stacks if stack[-1] == "heavy"}
+        self.assertTrue(callers)
+        self.assertLessEqual(callers, {"main", "[truncated]", "[inferred]"})
 
     def test_several_events(self):
         # A group is read at samples, on their CPU alone, so the faults of a start-up may all be missed.

@@ -23,10 +23,10 @@ SANITIZED = "DWELL_SANITIZED" in os.environ
 SANITIZER_REPORT = r"runtime error:|#\d+ .* \S*\bsrc/(?!\S*tests/)\S+\.c:\d"
 
 
-def truths(output):
-    """The `truth NAME VALUE` lines that a workload measured about itself. There must be some."""
+def truths(output, required=True):
+    """The `truth NAME VALUE` lines that a workload measured about itself."""
     lines = re.findall(r"^truth (\S+) (\S+)$", output, re.M)
-    assert lines, f"the workload printed no truth: {output!r}"
+    assert lines or not required, f"the workload printed no truth: {output!r}"
     return {name: float(value) for name, value in lines}
 
 

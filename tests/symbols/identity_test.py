@@ -30,7 +30,9 @@ class Identity(LiveTest):
         return {frame.removesuffix("_[i]") for stack in self.folded(path, *options) for frame in stack}
 
     def assert_no_recursion(self, path):
-        for stack in self.folded(path):
+        stacks = self.folded(path)
+        self.assertTrue(any("main" in stack for stack in stacks), stacks)
+        for stack in stacks:
             own = [frame.removesuffix("_[i]") for frame in stack[stack.index("main"):]] if "main" in stack else []
             own = own[:own.index("cpu_ns")] if "cpu_ns" in own else own
             own = [frame for frame in own if frame != "clock_gettime" and not frame.endswith("_[k]")]

@@ -46,7 +46,8 @@ class Cases:
         self.assert_path(0.5, "main", "clang_outer", "clang_inlined_[i]")
         self.assert_path(0.5, "main", "dwo_outer", "dwo_inlined_[i]")
         source = (PROGRAMS / "cases/clang-lld-dwo/part.c").read_text().splitlines()
-        for row in self.report(self.path, "--view", "lines")["rows"][:2]:
+        first, second, *_ = self.report(self.path, "--view", "lines")["rows"]
+        for row in first, second:
             self.assertTrue(row["file"].endswith("part.c"), row)
             self.assertIn("BURN", source[row["line"] - 1])
 

@@ -221,11 +221,11 @@ int main(int count, char **words)
 #endif
     };
     struct CMUnitTest tests[LENGTH(variants)];
+    size_t chosen = 0;
     for (size_t i = 0; i < LENGTH(variants); i++)
-        tests[i] = (struct CMUnitTest){.name = variants[i].name,
-                                       .test_func = every_step_has_the_true_stack,
-                                       .initial_state = &variants[i]};
-    if (count > 1)
-        cmocka_set_test_filter(words[1]);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+        if (count < 2 || strstr(variants[i].name, words[1]))
+            tests[chosen++] = (struct CMUnitTest){.name = variants[i].name,
+                                                  .test_func = every_step_has_the_true_stack,
+                                                  .initial_state = &variants[i]};
+    return run_suite(tests, chosen, NULL, NULL);
 }

@@ -27,6 +27,7 @@ class ExplainTest(live.LiveTest):
     def finding(self, document, name, cause):
         rows = [row for row in document["rows"] if re.search(rf"\b{name}\b", row["name"])]
         self.assertEqual([row["cause"] for row in rows], [cause], document["rows"])
+        self.assertTrue(rows[0]["evidence"])
         for sentence in rows[0]["evidence"]:
             self.assertRegex(sentence, r"\((measured|simulated|estimated)\)\.$")
         return rows[0]
@@ -169,7 +170,9 @@ class Anywhere(ExplainTest):
     def test_a_profile_from_elsewhere(self):
         path = self.fresh_path(".folded")
         path.write_text("main;work 500\n")
-        self.assertNotIn("Advice", self.dwell("explain", path).stdout)
+        text = self.dwell("explain", path).stdout
+        self.assertRegex(text, r"100\.0% +500 us +unknown +work\n.*not sampled by dwell")
+        self.assertNotIn("Advice", text)
 
 
 if __name__ == "__main__":

@@ -124,7 +124,9 @@ class AnnotateTest(LiveTest):
         home, _ = self.build(text=self.private_source()[1])
         shutil.chown(home / "loops", "nobody")
         path, _ = self.record(home / "loops", 200000)
-        self.assertNotIn(SECRET, self.dwell("annotate", "helper", path).stdout)
+        listing = self.dwell("annotate", "helper", path).stdout
+        self.assertIn("helper", listing)
+        self.assertNotIn(SECRET, listing)
 
     def test_inlined_code_is_shown_in_place(self):
         text = SOURCE.replace("REAL void helper", "static inline void helper")

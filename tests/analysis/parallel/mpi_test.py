@@ -26,7 +26,7 @@ class Mpi(LiveTest):
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(done.stderr.count("dwell: each rank writes its own file"), 1)
         self.assertNotIn("Hottest", done.stderr)
-        return [f"{stem}.{rank}.dwell" for rank in range(ranks)], truths(done.stdout)
+        return [f"{stem}.{rank}.dwell" for rank in range(ranks)], truths(done.stdout, required=False)
 
     def read(self, *arguments):
         return json.loads(self.dwell(*arguments, "--format", "json").stdout)

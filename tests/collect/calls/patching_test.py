@@ -81,7 +81,7 @@ class CallsTest(CountingTest):
         stacks = self.folded(path)
         self.assertGreater(stacks[("[counting]",)], 0)
         self.assertEqual([stack for stack in stacks if "[generated code]" in stack], [])
-        self.assertEqual([stack for stack in stacks if stack[-1] == "tiny" and stack[-2] != "repeat"], [])
+        self.assertEqual({stack[-2] for stack in stacks if stack[-1] == "tiny"}, {"repeat"})
 
     def test_a_signal_that_interrupts_counting_has_the_programs_own_callers(self):
         self.need("gcc")

@@ -18,7 +18,7 @@ class Locks(LiveTest):
     def locks_of(self, *command, options=LOCKS, **how):
         path, done = self.record(*command, options=options, **how)
         rows = self.report(path, "--view", "locks")["rows"]
-        return {row["name"]: row for row in rows}, truths(done.stdout), path
+        return {row["name"]: row for row in rows}, truths(done.stdout, required=False), path
 
     def test_futex_waits_name_the_lock_without_the_agent(self):
         for no_perf in (False, True):
@@ -48,6 +48,7 @@ class Locks(LiveTest):
     def test_each_kind_of_lock(self):
         locks, truth, _ = self.locks_of(self.compile("threads/lock_kinds.c"))
         heap = next(name for name in locks if name.startswith("mutex first used in make_heap_lock"))
+        self.assertTrue(truth)
         for kind, waited in truth.items():
             with self.subTest(kind):
                 lock = locks[heap if kind == "heap" else f"the_{kind}"]

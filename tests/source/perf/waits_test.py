@@ -16,7 +16,9 @@ class Waits(LiveTest):
                 with self.subTest(flags=flags, name=name):
                     self.assertAlmostEqual(weight(stacks, "main", name) / microseconds, 1,
                                            delta=0.25 if name == "short_naps" else 0.1)
-            for row in self.report(path, "--view", "threads")["rows"]:
+            threads = self.report(path, "--view", "threads")["rows"]
+            self.assertTrue(threads)
+            for row in threads:
                 parts = row["cpu_us"] + row["runnable_us"] + row["blocked_us"]
                 self.assertAlmostEqual(parts, row["wall_us"], delta=10)
 
