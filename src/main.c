@@ -1,6 +1,6 @@
 #include "base/system/title.h"
 #include "cli/command.h"
-#include "record/job/front.h"
+#include "job/front.h"
 
 #include <locale.h>
 

@@ -3,9 +3,9 @@
 #include "base/random.h"
 #include "base/system/progress.h"
 #include "import/load.h"
+#include "job/launch.h"
 #include "query/numbers.h"
 #include "query/query.h"
-#include "record/job/launch.h"
 #include "store/copy.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* What each kind of event does to a recording. */
 #include "process/moved_code.h"
-#include "record/futex.h"
+#include "process/naming/futex.h"
 #include "record/recorder.h"
 
 static struct stack_outcome unwind(struct recorder *recorder, const struct live_thread *thread,
@@ -27,13 +27,14 @@ static stack_id take_stop(struct recorder *recorder, struct live_thread *thread,
     stack_id stack = outcome.stack;
     if (!stack && !cpu_mode_is_kernel(taken->mode))
         stack = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED));
-    struct sample row = {time, taken->weight, thread->life.thread, stack, recorder->books.cpu, 1};
+    struct sample row = {time,  taken->weight,         thread->history.thread,
+                         stack, recorder->charger.cpu, 1};
     scaling_add_sample(&recorder->tasks.scaling, (struct stop_sample){row, taken->mode});
     if (!taken->weight || !stack)
         return 0;
     if (recorder->source)
         recorder->source->note_depth(recorder->source, event->pid, event->tid, outcome.too_short);
-    life_sample(&thread->life, &recorder->books, stack);
+    sched_history_sample(&thread->history, &recorder->charger, stack);
     if (!cpu_mode_is_kernel(taken->mode))
         return stack;
     return stack_push(store, stack, location_of_marker(store, MARKER_KERNEL));
@@ -43,9 +44,12 @@ static stack_id take_sample(struct recorder *recorder, struct live_thread *threa
                             const struct event *event, uint64_t time)
 {
     const struct sample_event *taken = &event->sample;
-    struct sample sample = {
-        time, taken->weight, thread->life.thread, 0, recorder->series.items[taken->series].measure,
-        1};
+    struct sample sample = {time,
+                            taken->weight,
+                            thread->history.thread,
+                            0,
+                            recorder->series.items[taken->series].measure,
+                            1};
     if (taken->weight || taken->series) {
         struct stack_outcome outcome = unwind(recorder, thread, event, &taken->state);
         sample.stack = outcome.stack
@@ -60,12 +64,12 @@ static stack_id take_sample(struct recorder *recorder, struct live_thread *threa
         sample.stack = stack_push(recorder->store, sample.stack,
                                   location_of_marker(recorder->store, MARKER_KERNEL));
     if (!taken->series) {
-        account_sample(&thread->account, &recorder->books, sample,
+        account_sample(&thread->account, &recorder->charger, sample,
                        taken->state.kernel_depth || cpu_mode_is_kernel(taken->mode));
         if (sample.stack)
-            life_sample(&thread->life, &recorder->books, sample.stack);
+            sched_history_sample(&thread->history, &recorder->charger, sample.stack);
     } else if (sample.measure) {
-        books_charge(&recorder->books, sample);
+        charger_add_sample(&recorder->charger, sample);
     }
     return sample.stack;
 }
@@ -75,22 +79,22 @@ static void take_cpu_time(struct recorder *recorder, const struct event *event, 
     struct live_thread *thread = map_pointer(&recorder->tasks.threads, event->tid);
     if (!event->tid)
         recorder->tasks.balance.processes = event->cpu_time;
-    else if (thread && !thread->has_ended && !recorder->books.paused)
-        account_reading(&thread->account, &recorder->books, thread->life.thread, time,
+    else if (thread && !thread->has_ended && !recorder->charger.paused)
+        account_reading(&thread->account, &recorder->charger, thread->history.thread, time,
                         &event->cpu_time);
 }
 
 static void take_schedule(struct recorder *recorder, struct live_thread *thread,
                           const struct event *event, uint64_t time)
 {
-    uint64_t before = thread->life.running_ns;
-    life_schedule(&thread->life, &recorder->books, time, event);
-    if (!recorder->books.sees_schedule)
+    uint64_t before = thread->history.running_ns;
+    sched_history_schedule(&thread->history, &recorder->charger, time, event);
+    if (!recorder->charger.sees_schedule)
         return;
-    uint64_t running = thread->life.running_ns - before;
+    uint64_t running = thread->history.running_ns - before;
     thread->account.charged_ns += running;
-    scaling_add_time(&recorder->tasks.scaling, &recorder->books, thread->life.thread, time, running,
-                     event);
+    scaling_add_time(&recorder->tasks.scaling, &recorder->charger, thread->history.thread, time,
+                     running, event);
 }
 
 static stack_id take_off_cpu_sample(struct recorder *recorder, struct live_thread *thread,
@@ -111,8 +115,8 @@ static stack_id take_off_cpu_sample(struct recorder *recorder, struct live_threa
         kind = (enum wait_kind)known->value;
     }
     const char *object = variable ? variable : off_cpu->object ? off_cpu->object : "";
-    life_off_cpu_sample(&thread->life, &recorder->books, stack,
-                        measure_of_wait(recorder->store, kind, object, off_cpu->futex));
+    sched_history_off_cpu_sample(&thread->history, &recorder->charger, stack,
+                                 measure_of_wait(recorder->store, kind, object, off_cpu->futex));
     return stack;
 }
 
@@ -130,10 +134,10 @@ static void take_loss(struct recorder *recorder, const struct event *event)
 static void take_thread_event(struct recorder *recorder, struct live_thread *thread,
                               const struct event *event, uint64_t time, struct event_place *place)
 {
-    struct books *books = &recorder->books;
+    struct charger *charger = &recorder->charger;
     if (event->type == EVENT_SAMPLE) {
-        place->stack = books->sees_schedule ? take_stop(recorder, thread, event, time)
-                                            : take_sample(recorder, thread, event, time);
+        place->stack = charger->sees_schedule ? take_stop(recorder, thread, event, time)
+                                              : take_sample(recorder, thread, event, time);
     } else if (thread->has_ended) {
         return;
     } else if (event->type == EVENT_KERNEL_SAMPLE) {
@@ -142,14 +146,14 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
                               &event->sample);
     } else if (event->type == EVENT_SWITCH) {
         account_switch(&thread->account, event);
-        life_switch(&thread->life, books, time, event->switched.out,
-                    event->switched.preempted || event->switched.in_stop);
+        sched_history_switch(&thread->history, charger, time, event->switched.out,
+                             event->switched.preempted || event->switched.in_stop);
     } else if (event->type == EVENT_SCHEDULE) {
         take_schedule(recorder, thread, event, time);
     } else if (event->type == EVENT_TICKS) {
         scaling_add_ticks(&recorder->tasks.scaling, thread->process->row, event);
     } else if (event->type == EVENT_WAITED) {
-        life_waited(&thread->life, books, time, event);
+        sched_history_waited(&thread->history, charger, time, event);
     } else if (event->type == EVENT_BLOCKED) {
         place->stack = take_off_cpu_sample(recorder, thread, event);
     } else if (event->type == EVENT_EXIT) {
@@ -196,7 +200,7 @@ static struct event_place take_event(struct recorder *recorder, const struct eve
         thread = tasks_thread(tasks, event->pid, event->tid, time);
         take_thread_event(recorder, thread, event, time, &place);
     }
-    place.thread = thread ? thread->life.thread : 0;
+    place.thread = thread ? thread->history.thread : 0;
     return place;
 }
 
@@ -204,7 +208,7 @@ void recorder_deliver(struct recorder *recorder, const struct event *event)
 {
     bool is_sample = event->type == EVENT_SAMPLE || event->type == EVENT_KERNEL_SAMPLE;
     recorder->delivered = GREATER(recorder->delivered, LESSER(event->time, recorder->end));
-    if (is_sample && (recorder->books.paused || event->time > recorder->end ||
+    if (is_sample && (recorder->charger.paused || event->time > recorder->end ||
                       event->sample.series >= recorder->series.count))
         return;
     struct event_place place = take_event(recorder, event);

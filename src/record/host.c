@@ -53,7 +53,7 @@ static const struct address_space *address_space(const struct collector_host *ho
 static thread_id thread(struct collector_host *host, uint32_t pid, uint32_t tid, uint64_t monotonic)
 {
     return tasks_thread(&recorder_of(host)->tasks, pid, tid, run_time(host, monotonic))
-        ->life.thread;
+        ->history.thread;
 }
 
 static uint64_t running_time(const struct collector_host *host, uint32_t series)
@@ -63,7 +63,7 @@ static uint64_t running_time(const struct collector_host *host, uint32_t series)
 
 static bool is_paused(const struct collector_host *host)
 {
-    return recorder_of(host)->books.paused;
+    return recorder_of(host)->charger.paused;
 }
 
 static void set_paused(struct collector_host *host, bool paused, uint64_t monotonic)
@@ -99,6 +99,6 @@ struct error *recorder_open_collectors(struct recorder *recorder)
             vector_push(&recorder->collectors, (struct active_collector){use->hooks, state});
     }
     for (size_t i = 0; i < recorder->host.requests.events.count; i++)
-        vector_push(&recorder->series, (struct series){0});
+        vector_push(&recorder->series, (struct sample_series){0});
     return NULL;
 }

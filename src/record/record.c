@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/system/title.h"
+#include "job/control.h"
+#include "job/inherited.h"
+#include "job/launch.h"
+#include "job/signals.h"
 #include "process/procfs.h"
-#include "record/job/control.h"
-#include "record/job/inherited.h"
-#include "record/job/launch.h"
-#include "record/job/signals.h"
 #include "record/session.h"
 
 #include <malloc.h>
@@ -36,21 +36,30 @@ static struct error *check_options(const struct record_options *options)
     return NULL;
 }
 
-char *record_path(const struct record_options *options, const struct rank *rank)
+char *record_path(const struct record_options *options, const struct job_rank *rank)
 {
     const char *path = options->output ? options->output : "profile.dwell";
     AUTO_FREE char *number = xformat("%u", rank->number);
     return rank->is_set ? sink_path_with(path, number) : xstrdup(path);
 }
 
+static struct error *open_sink(const struct record_options *options, const char *path,
+                               struct sink **sink)
+{
+    if (options->sink.open)
+        return options->sink.open(options->sink.context, path, sink);
+    if (options->keep_last_s)
+        return ring_sink_open(path, (uint64_t)(options->keep_last_s * SECOND), RING_SAVES_OFTEN,
+                              sink);
+    return file_sink_open(path, sink);
+}
+
 static void close_session(struct session *session)
 {
-    sink_close(&session->sink);
+    if (session->sink)
+        session->sink->close(session->sink);
     store_free(session->store);
     auto_close(&session->signals);
-    const struct period_taker *periods = &session->options->periods;
-    if (periods->end)
-        periods->end(periods->context);
 }
 
 static struct error *record_runs(void *context, struct front_outcome *outcome)
@@ -64,7 +73,7 @@ static struct error *record_runs(void *context, struct front_outcome *outcome)
     const struct record_options *options = session.options;
     session.store = store_new();
     TRY(signals_catch(&session.signals));
-    TRY(sink_open(&session.sink, session.path, options));
+    TRY(open_sink(options, session.path, &session.sink));
     long runs = 0;
     do {
         outcome->status = STATUS_RECORDER_FAILED;

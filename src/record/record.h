@@ -1,15 +1,15 @@
-/* Records one program, or a stretch of a running one. */
+/* Records one program, or a running one for a while. */
 #pragma once
 
 #include "base/error.h"
-#include "record/job/front.h"
+#include "job/front.h"
 #include "store/store.h"
 
-/* Is handed each period of a recording as it ends, as a recording of its own that has its names. */
-struct period_taker {
-    uint64_t length_ns;
-    void (*take)(void *context, struct store *period); /* takes the store over */
-    void (*end)(void *context);                        /* after the last period */
+struct sink;
+
+/* Makes a sink (sinks/sink.h) in the recorder's process, which later closes it. */
+struct sink_opener {
+    struct error *(*open)(void *context, const char *path, struct sink **sink);
     void *context;
 };
 
@@ -21,7 +21,7 @@ struct record_options {
     bool all;
     bool alone; /* child processes are not followed */
     double duration_s, keep_last_s;
-    struct period_taker periods; /* needs keep_last_s */
+    struct sink_opener sink; /* zero: a file, which is a ring where keep_last_s is set */
 
     long frequency;     /* 0: 1000 Hz */
     const char *source; /* NULL: auto */
@@ -30,7 +30,7 @@ struct record_options {
     bool paused, no_waits;
 
     const struct collector_use *collectors; /* up to one without hooks; may be NULL */
-    /* The caller is a process of its own already, so the work needs no other: see front.h. */
+    /* The caller is a process of its own already, so the work needs no other: see job/front.h. */
     bool in_this_process;
 
     /* For commands that run many programs: where the program's output goes. NULL leaves it. */
@@ -52,11 +52,11 @@ struct record_outcome {
 const char *record_source_name(size_t index);
 
 /* The file that a run is to write. The caller frees the text. */
-struct rank;
-char *record_path(const struct record_options *options, const struct rank *rank);
+struct job_rank;
+char *record_path(const struct record_options *options, const struct job_rank *rank);
 
 struct front_options record_front_options(const struct record_options *options);
 
-/* The work is done in a process of its own: see front.h. An error means that dwell failed; `status`
- * is then 125, 126 or 127. */
+/* The work is done in a process of its own: see job/front.h. An error means that dwell failed;
+ * `status` is then 125, 126 or 127. */
 MUST_USE struct error *record(const struct record_options *options, struct record_outcome *outcome);

@@ -4,7 +4,7 @@
 #include "base/system/file.h"
 #include "base/system/progress.h"
 #include "base/text/shell_words.h"
-#include "record/job/launch.h"
+#include "job/launch.h"
 
 #include <sched.h>
 #include <sys/time.h>
@@ -74,13 +74,13 @@ struct error *recorder_open(struct recorder *recorder, const struct record_optio
         .queue = event_queue_new(),
         .start = clock_now(),
         .end = UINT64_MAX,
-        .books = {.store = store, .paused = options->paused, .cpu = measure_of_cpu(store)},
+        .charger = {.store = store, .paused = options->paused, .cpu = measure_of_cpu(store)},
     };
     recorder->modules = modules_new(store, recorder->run, MODULES_LIVE);
     recorder->stacks = stacks_new(store, recorder->modules);
     recorder->naming = naming_new(store, recorder->run, recorder->modules);
-    recorder->tasks = (struct tasks){.books = &recorder->books, .run = recorder->run};
-    vector_push(&recorder->series, (struct series){.measure = recorder->books.cpu});
+    recorder->tasks = (struct tasks){.charger = &recorder->charger, .run = recorder->run};
+    vector_push(&recorder->series, (struct sample_series){.measure = recorder->charger.cpu});
     return recorder_open_collectors(recorder);
 }
 
@@ -119,8 +119,8 @@ struct source_options recorder_source_options(struct recorder *recorder)
 struct error *recorder_start(struct recorder *recorder, struct source *source)
 {
     recorder->source = source;
-    recorder->books.sees_switches = source->sees_switches;
-    recorder->books.sees_schedule = source->polls_schedule;
+    recorder->charger.sees_switches = source->sees_switches;
+    recorder->charger.sees_schedule = source->polls_schedule;
     text_id name = text_intern(recorder->store, source->name);
     struct run *run = run_edit(recorder->store, recorder->run);
     run->source = name;
@@ -159,7 +159,7 @@ static void note_elapsed(struct recorder *recorder, uint64_t time)
 {
     struct run *run = run_edit(recorder->store, recorder->run);
     run->wall_ns = time;
-    if (recorder->books.paused) {
+    if (recorder->charger.paused) {
         run->paused_ns += time - LESSER(time, recorder->paused_since);
         recorder->paused_since = time;
     }
@@ -172,7 +172,7 @@ void recorder_checkpoint(struct recorder *recorder, bool whole)
     tasks_checkpoint(&recorder->tasks, time);
     tasks_charge_stops(&recorder->tasks, time, whole);
     if (whole) {
-        if (recorder->books.sees_switches)
+        if (recorder->charger.sees_switches)
             tasks_close(&recorder->tasks, time);
         naming_finish(recorder->naming);
     }
@@ -181,14 +181,14 @@ void recorder_checkpoint(struct recorder *recorder, bool whole)
 
 void recorder_apply_pause(struct recorder *recorder, bool paused, uint64_t monotonic)
 {
-    if (paused == recorder->books.paused)
+    if (paused == recorder->charger.paused)
         return;
     uint64_t time = recorder_time(recorder, monotonic);
     note_elapsed(recorder, time);
     tasks_close(&recorder->tasks, time);
     map_for_each (entry, &recorder->tasks.threads)
         ((struct live_thread *)entry->pointer)->account.has_reading = false;
-    recorder->books.paused = paused;
+    recorder->charger.paused = paused;
     recorder->paused_since = time;
 }
 
@@ -213,7 +213,7 @@ void recorder_finish(struct recorder *recorder, uint64_t end, const struct rusag
 
     bool was_paused = run_at(recorder->store, recorder->run)->paused_ns;
     if (!recorder->options->keep_last_s)
-        balance_settle(&recorder->tasks.balance, &recorder->books, recorder->run,
+        balance_settle(&recorder->tasks.balance, &recorder->charger, recorder->run,
                        was_paused ? NULL : usage,
                        recorder->keeps_sampling || recorder->target.kind == TARGET_MACHINE
                            ? 0

@@ -5,6 +5,7 @@
 #include "collect/interface/collector.h"
 #include "process/naming/naming.h"
 #include "record/record.h"
+#include "record/sinks/sink.h"
 #include "record/tasks.h"
 #include "source/replay.h"
 
@@ -13,7 +14,7 @@ struct active_collector {
     void *state;
 };
 
-struct series {
+struct sample_series {
     measure_id measure;
     uint64_t running_ns; /* once the source is closed */
 };
@@ -33,13 +34,13 @@ struct recorder {
     struct modules *modules;
     struct stacks *stacks;
     struct naming *naming;
-    struct books books;
+    struct charger charger;
     struct tasks tasks;
     struct map futex_kinds; /* by stack */
 
     struct VECTOR(struct active_collector) collectors;
     struct collector_host host;
-    struct VECTOR(struct series) series;
+    struct VECTOR(struct sample_series) series;
 };
 
 /* A run of this command on this machine. */
@@ -63,10 +64,9 @@ MUST_USE struct error *recorder_start(struct recorder *recorder, struct source *
 void recorder_step(struct recorder *recorder, uint64_t now);
 /* Readies the store to be written. With `whole`, leaves nothing for later, and waits for names. */
 void recorder_checkpoint(struct recorder *recorder, bool whole);
-/* Once there are more than `most` new stacks, drops those that nothing here or in `holders`, a list
- * up to a NULL, refers to. The store must have been written. */
-void recorder_forget_stacks(struct recorder *recorder, size_t most,
-                            const struct store *const *holders);
+/* Once there are more than `most` new stacks, drops those that nothing here or in the sink
+ * refers to. The store must have been written. */
+void recorder_forget_stacks(struct recorder *recorder, size_t most, const struct sink *sink);
 /* Closes the source, and delivers the rest. `usage` is that of a launched program, or NULL. */
 void recorder_finish(struct recorder *recorder, uint64_t end, const struct rusage *usage);
 

@@ -1,13 +1,13 @@
 #include "record/session.h"
 
 #include "base/clock.h"
-#include "record/job/control.h"
-#include "record/job/exit_watch.h"
-#include "record/job/launch.h"
-#include "record/job/signals.h"
-#include "record/job/survivors.h"
+#include "job/control.h"
+#include "job/exit_watch.h"
+#include "job/launch.h"
+#include "job/signals.h"
 #include "record/recorder.h"
 #include "record/sources.h"
+#include "record/survivors.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -26,6 +26,7 @@ struct live_run {
     struct recorder recorder;
     struct exit_watch exit_watch;
     struct survivors survivors;
+    uint64_t periods_over;
     int finisher; /* the caller who asked for the end, or -1 */
     bool has_exited, follows_survivors, should_end, is_interrupted;
 };
@@ -59,11 +60,28 @@ static struct error *open_source(struct live_run *run)
     return recorder_start(&run->recorder, source);
 }
 
-static void forget_stacks(struct live_run *run)
+static struct error *write_to_sink(struct live_run *run, bool whole)
 {
-    const struct sink *sink = &run->session->sink;
-    recorder_forget_stacks(&run->recorder, MOST_NEW_STACKS,
-                           (const struct store *[]){sink->window.rows, sink->period.rows, NULL});
+    struct sink *sink = run->session->sink;
+    return sink->write(sink, run->recorder.store, run->recorder.run, whole);
+}
+
+/* True once for each of the sink's periods, as the run's time passes its end. */
+static bool period_is_over(struct live_run *run, uint64_t time_ns)
+{
+    uint64_t before = run->periods_over, length_ns = run->session->sink->period_ns;
+    run->periods_over = length_ns ? time_ns / length_ns : 0;
+    return run->periods_over > before;
+}
+
+static struct error *take_snapshot(struct live_run *run, char **path)
+{
+    struct recorder *recorder = &run->recorder;
+    recorder_step(recorder, clock_now());
+    recorder_checkpoint(recorder, true);
+    TRY(write_to_sink(run, true));
+    struct sink *sink = run->session->sink;
+    return sink->snapshot(sink, recorder->store, recorder->run, path);
 }
 
 static void reap(struct target *target)
@@ -106,7 +124,7 @@ static bool is_gone(const struct target *target)
 }
 
 /* Returns whether a caller waits on the control socket. */
-static bool wait_for_news(struct live_run *run, uint64_t timeout, bool is_recording)
+static bool wait_for_input(struct live_run *run, uint64_t timeout, bool is_recording)
 {
     struct pollfd polled[] = {
         {run->has_exited ? -1 : run->exit_watch.descriptor, POLLIN, 0},
@@ -128,7 +146,7 @@ static bool wait_for_news(struct live_run *run, uint64_t timeout, bool is_record
 static void wait_for_program(struct live_run *run)
 {
     while (!run->has_exited && !front_is_gone())
-        wait_for_news(run, STEP, false);
+        wait_for_input(run, STEP, false);
     if (run->has_exited)
         reap(&run->recorder.target);
 }
@@ -171,9 +189,7 @@ static void serve_caller(struct live_run *run)
     AUTO_ERROR struct error *error = NULL;
     AUTO_FREE char *path = NULL;
     if (request == CONTROL_SNAPSHOT) {
-        recorder_step(recorder, clock_now());
-        recorder_checkpoint(recorder, true);
-        error = sink_snapshot(&run->session->sink, recorder->store, recorder->run, &path);
+        error = take_snapshot(run, &path);
     } else {
         recorder_set_paused(recorder, request == CONTROL_STOP, clock_now());
     }
@@ -189,20 +205,20 @@ static struct error *watch(struct live_run *run)
     uint64_t next_write = recorder->start + STEP;
     for (uint64_t now = clock_now(); now < deadline;) {
         /* The recording may yet turn out to have ended with the program. */
-        bool is_on_trial = run->follows_survivors && !survivors_matter(&run->survivors);
-        if (wait_for_news(run, LESSER(is_on_trial ? SHORT_STEP : STEP, deadline - now), true))
+        bool is_provisional = run->follows_survivors && !survivors_matter(&run->survivors);
+        if (wait_for_input(run, LESSER(is_provisional ? SHORT_STEP : STEP, deadline - now), true))
             serve_caller(run);
         if (run->should_end ||
             (run->follows_survivors ? !survivors_look(&run->survivors, recorder) : run->has_exited))
             break;
         recorder_step(recorder,
                       run->follows_survivors ? clock_now() : exit_watch_clock(&run->exit_watch));
-        if (now >= next_write && !is_on_trial) {
+        if (now >= next_write && !is_provisional) {
             next_write = now + WRITE_INTERVAL;
-            bool whole = sink_period_is_over(&run->session->sink, now - recorder->start);
+            bool whole = period_is_over(run, now - recorder->start);
             recorder_checkpoint(recorder, whole);
-            TRY(sink_write(&run->session->sink, recorder->store, recorder->run, whole));
-            forget_stacks(run);
+            TRY(write_to_sink(run, whole));
+            recorder_forget_stacks(recorder, MOST_NEW_STACKS, run->session->sink);
         }
         now = clock_now();
     }
@@ -256,9 +272,9 @@ struct error *session_run(struct session *session, struct front_outcome *outcome
     }
     recorder_finish(recorder, end, saw_whole_program ? &recorder->target.usage : NULL);
     if (!error)
-        error = sink_write(&session->sink, session->store, recorder->run, true);
+        error = write_to_sink(&run, true);
     if (run.finisher >= 0)
-        control_answer(dup(run.finisher), error, session->sink.path);
+        control_answer(dup(run.finisher), error, session->path);
     /* The end of the recording is not the end of the program. */
     if (is_launched(&run))
         wait_for_program(&run);

@@ -1,7 +1,7 @@
 /* One live run: starts or finds the target, feeds the recorder, and writes as it goes. */
 #pragma once
 
-#include "record/rank.h"
+#include "job/rank.h"
 #include "record/record.h"
 #include "record/sinks/sink.h"
 
@@ -9,8 +9,8 @@
 struct session {
     const struct record_options *options;
     struct store *store;
-    struct sink sink;
-    struct rank rank;
+    struct sink *sink;
+    struct job_rank rank;
     const char *path;
     int signals, listener;
     bool has_told_of_source;

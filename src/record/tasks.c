@@ -22,7 +22,7 @@ static void release_process(struct tasks *tasks, struct live_process *process)
 static void release_thread(struct tasks *tasks, struct live_thread *thread)
 {
     release_process(tasks, thread->process);
-    life_free(&thread->life);
+    sched_history_free(&thread->history);
     account_free(&thread->account);
     free(thread);
 }
@@ -50,7 +50,7 @@ static struct live_process *new_process(struct tasks *tasks, uint32_t pid, uint6
     }
     process = map_insert(&tasks->processes, pid)->pointer = xcalloc(1, sizeof *process);
     process->space.pid = pid;
-    process->row = process_add(tasks->books->store,
+    process->row = process_add(tasks->charger->store,
                                &(struct process){.run = tasks->run, .pid = pid, .start_ns = time});
     return process;
 }
@@ -64,7 +64,7 @@ struct live_process *tasks_process(struct tasks *tasks, uint32_t pid, uint64_t t
 static struct live_thread *new_thread(struct tasks *tasks, struct live_process *process,
                                       uint32_t tid, uint64_t time)
 {
-    struct store *store = tasks->books->store;
+    struct store *store = tasks->charger->store;
     process->references++;
     struct live_thread *thread = map_pointer(&tasks->threads, tid);
     if (thread) {
@@ -76,8 +76,8 @@ static struct live_thread *new_thread(struct tasks *tasks, struct live_process *
     thread = map_insert(&tasks->threads, tid)->pointer = xcalloc(1, sizeof *thread);
     thread->tid = tid;
     thread->process = process;
-    thread->life.since = time;
-    thread->life.thread =
+    thread->history.since = time;
+    thread->history.thread =
         thread_add(store, &(struct thread){.process = process->row, .tid = tid, .start_ns = time});
     return thread;
 }
@@ -92,9 +92,9 @@ struct live_thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid
 
 struct live_thread *tasks_fork(struct tasks *tasks, const struct event *event, uint64_t time)
 {
-    struct store *store = tasks->books->store;
+    struct store *store = tasks->charger->store;
     const struct live_thread *creator = map_pointer(&tasks->threads, event->fork.parent_tid);
-    text_id name = creator ? thread_at(store, creator->life.thread)->name : 0;
+    text_id name = creator ? thread_at(store, creator->history.thread)->name : 0;
     const struct live_process *parent = map_pointer(&tasks->processes, event->fork.parent_pid);
     bool is_process = event->pid == event->tid && event->pid != event->fork.parent_pid;
     struct live_process *process =
@@ -105,9 +105,9 @@ struct live_thread *tasks_fork(struct tasks *tasks, const struct event *event, u
         process_edit(store, process->row)->name = process_at(store, parent->row)->name;
     }
     struct live_thread *thread = new_thread(tasks, process, event->tid, time);
-    thread_edit(store, thread->life.thread)->name = name;
-    thread->life.state = LIFE_RUNNABLE;
-    thread->account.has_reading = !tasks->books->paused;
+    thread_edit(store, thread->history.thread)->name = name;
+    thread->history.state = SCHED_STATE_RUNNABLE;
+    thread->account.has_reading = !tasks->charger->paused;
     thread->account.read_at = time;
     tasks->balance.covered_ns += event->fork.covered_ns;
     return thread;
@@ -127,60 +127,60 @@ struct live_thread *tasks_exec(struct tasks *tasks, const struct event *event, u
             tasks_end_thread(tasks, other, time);
     }
     address_space_free(&process->space);
-    if (thread->life.state == LIFE_UNKNOWN)
-        thread->life.state = LIFE_RUNNING;
+    if (thread->history.state == SCHED_STATE_UNKNOWN)
+        thread->history.state = SCHED_STATE_RUNNING;
     tasks_name(tasks, thread, event->name);
-    struct store *store = tasks->books->store;
-    process_edit(store, process->row)->name = thread_at(store, thread->life.thread)->name;
+    struct store *store = tasks->charger->store;
+    process_edit(store, process->row)->name = thread_at(store, thread->history.thread)->name;
     return thread;
 }
 
 void tasks_name(struct tasks *tasks, struct live_thread *thread, const char *name)
 {
-    struct store *store = tasks->books->store;
+    struct store *store = tasks->charger->store;
     text_id text = text_intern(store, name);
-    thread_edit(store, thread->life.thread)->name = text;
+    thread_edit(store, thread->history.thread)->name = text;
     if (!process_at(store, thread->process->row)->name)
         process_edit(store, thread->process->row)->name = text;
 }
 
-static void save_totals(struct store *store, const struct life *life)
+static void save_totals(struct store *store, const struct sched_history *history)
 {
-    const struct thread *saved = thread_at(store, life->thread);
+    const struct thread *saved = thread_at(store, history->thread);
     if (saved->running_ns + saved->runnable_ns + saved->blocked_ns ==
-        life->running_ns + life->runnable_ns + life->blocked_ns)
+        history->running_ns + history->runnable_ns + history->blocked_ns)
         return;
-    struct thread *row = thread_edit(store, life->thread);
-    row->running_ns = life->running_ns;
-    row->runnable_ns = life->runnable_ns;
-    row->blocked_ns = life->blocked_ns;
+    struct thread *row = thread_edit(store, history->thread);
+    row->running_ns = history->running_ns;
+    row->runnable_ns = history->runnable_ns;
+    row->blocked_ns = history->blocked_ns;
 }
 
 static void close_thread(struct tasks *tasks, struct live_thread *thread, uint64_t time)
 {
-    account_close(&thread->account, tasks->books, thread->life.thread);
-    life_close(&thread->life, tasks->books, time);
-    save_totals(tasks->books->store, &thread->life);
+    account_close(&thread->account, tasks->charger, thread->history.thread);
+    sched_history_close(&thread->history, tasks->charger, time);
+    save_totals(tasks->charger->store, &thread->history);
 }
 
 void tasks_end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t time)
 {
     if (thread->has_ended)
         return;
-    struct store *store = tasks->books->store;
-    time = GREATER(time, GREATER(thread->life.since, 1));
+    struct store *store = tasks->charger->store;
+    time = GREATER(time, GREATER(thread->history.since, 1));
     close_thread(tasks, thread, time);
     thread->has_ended = true;
-    thread_edit(store, thread->life.thread)->end_ns = time;
+    thread_edit(store, thread->history.thread)->end_ns = time;
     if (!--thread->process->living)
         process_edit(store, thread->process->row)->end_ns = time;
-    balance_add_thread(&tasks->balance, thread->life.thread, thread->life.running_ns,
+    balance_add_thread(&tasks->balance, thread->history.thread, thread->history.running_ns,
                        &thread->account);
 }
 
 void tasks_charge_stops(struct tasks *tasks, uint64_t time, bool all)
 {
-    scaling_charge(&tasks->scaling, tasks->books, time, all);
+    scaling_charge(&tasks->scaling, tasks->charger, time, all);
     /* All running time was taken for charged when it was handed in. */
     vector_for_each (rest, &tasks->scaling.unsampled) {
         tasks->balance.charged_ns -= rest->ns;
@@ -197,12 +197,13 @@ void tasks_checkpoint(struct tasks *tasks, uint64_t time)
     map_for_each (entry, &tasks->threads) {
         struct live_thread *thread = entry->pointer;
         if (thread->has_ended) {
-            if (time > thread_at(tasks->books->store, thread->life.thread)->end_ns + KEPT_AFTER_END)
+            if (time >
+                thread_at(tasks->charger->store, thread->history.thread)->end_ns + KEPT_AFTER_END)
                 vector_push(&forgotten, thread);
-        } else if (thread->life.thread % turns == turn) {
-            account_checkpoint(&thread->account, tasks->books, thread->life.thread, time);
-            life_checkpoint(&thread->life, tasks->books, time);
-            save_totals(tasks->books->store, &thread->life);
+        } else if (thread->history.thread % turns == turn) {
+            account_checkpoint(&thread->account, tasks->charger, thread->history.thread, time);
+            sched_history_checkpoint(&thread->history, tasks->charger, time);
+            save_totals(tasks->charger->store, &thread->history);
         }
     }
     vector_for_each (thread, &forgotten) {

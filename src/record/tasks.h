@@ -3,8 +3,8 @@
 
 #include "process/address_space.h"
 #include "record/time/balance.h"
-#include "record/time/life.h"
 #include "record/time/scaling.h"
+#include "record/time/sched_history.h"
 
 struct live_process {
     process_id row;
@@ -15,17 +15,17 @@ struct live_process {
 struct live_thread {
     uint32_t tid;
     struct live_process *process;
-    struct life life;
+    struct sched_history history;
     struct account account;
     bool has_ended; /* it is kept a little longer, for events that come late */
 };
 
 struct tasks {
-    struct books *books;
+    struct charger *charger;
     run_id run;
     struct map processes, threads; /* by pid and by tid */
     struct balance balance;
-    struct scaling scaling;
+    struct sample_scaling scaling;
     size_t next_checkpoint;
 };
 

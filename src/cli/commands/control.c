@@ -1,4 +1,4 @@
-#include "record/job/control.h"
+#include "job/control.h"
 #include "cli/command.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/pushing.h"
+#include "cli/push/pushing.h"
 #include "cli/reading.h"
 #include "cli/recording.h"
 #include "cli/shell/settings_file.h"

@@ -3,8 +3,8 @@
 #include "base/system/file.h"
 #include "base/system/install.h"
 #include "base/system/library.h"
-#include "record/job/inherited.h"
-#include "record/job/launch.h"
+#include "job/inherited.h"
+#include "job/launch.h"
 #include "source/source.h"
 #include "symbols/kernel.h"
 

@@ -6,7 +6,7 @@
 #include "cli/shell/setting.h"
 #include "cli/shell/settings_file.h"
 #include "cli/shell/shell.h"
-#include "record/job/launch.h"
+#include "job/launch.h"
 
 #include <signal.h>
 #include <sys/mman.h>

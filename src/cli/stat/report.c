@@ -3,8 +3,8 @@
 #include "base/text/shell_words.h"
 #include "cli/stat/table.h"
 #include "cli/stat/verdict.h"
+#include "job/launch.h"
 #include "query/numbers.h"
-#include "record/job/launch.h"
 
 #include <math.h>
 #include <string.h>

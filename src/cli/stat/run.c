@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/system/file.h"
+#include "job/front.h"
+#include "job/launch.h"
+#include "job/signals.h"
 #include "process/procfs.h"
-#include "record/job/front.h"
-#include "record/job/launch.h"
-#include "record/job/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

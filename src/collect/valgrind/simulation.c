@@ -4,9 +4,9 @@
 #include "base/system/progress.h"
 #include "collect/valgrind/dumps.h"
 #include "collect/valgrind/valgrind.h"
+#include "job/launch.h"
+#include "job/rank.h"
 #include "process/naming/naming.h"
-#include "record/job/launch.h"
-#include "record/rank.h"
 #include "record/recorder.h"
 #include "store/file/writer.h"
 #include "store/tables/code/source_text.h"
@@ -70,7 +70,8 @@ static struct error *read_run(const struct simulation_options *options,
     return NULL;
 }
 
-static run_id add_run(struct store *store, const struct record_options *options, struct rank rank)
+static run_id add_run(struct store *store, const struct record_options *options,
+                      struct job_rank rank)
 {
     run_id run = recorder_add_run(store, options);
     text_id source = text_intern(store, "valgrind");
@@ -93,7 +94,7 @@ static void auto_writer(struct writer **writer)
 struct simulation {
     const struct record_options *options;
     const struct simulation_options *wanted;
-    struct rank rank;
+    struct job_rank rank;
     const char *path;
 };
 
@@ -126,7 +127,7 @@ struct error *record_simulated(const struct record_options *options,
                                const struct simulation_options *wanted,
                                struct record_outcome *outcome)
 {
-    struct rank rank = rank_from_environment();
+    struct job_rank rank = rank_from_environment();
     *outcome = (struct record_outcome){
         .path = record_path(options, &rank), .ranked = rank.is_set, .rank = rank.number};
     struct simulation simulation = {options, wanted, rank, outcome->path};

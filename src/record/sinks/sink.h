@@ -1,34 +1,38 @@
-/* Where a recording goes: a file that grows, or one that always holds the last few seconds. */
+/* A sink is where a recording goes. The session hands it the store about twice a second, and the
+ * sink takes out the rows of the stream tables, such as samples. An implementation's struct begins
+ * with a struct sink. */
 #pragma once
 
-#include "record/record.h"
-#include "record/sinks/window.h"
-#include "store/file/writer.h"
+#include "base/error.h"
+#include "store/release.h"
+#include "store/tables/run.h"
 
 struct sink {
-    const char *path;
-    struct writer *writer;
-    struct window window; /* its length is 0 for a file that grows */
-    uint64_t next_save;
-    unsigned snapshots;
+    /* If this is not 0, the first write after each multiple of it is whole. */
+    uint64_t period_ns;
 
-    struct period_taker taker;
-    struct period period; /* has no rows without a taker */
-    uint64_t periods_over;
+    /* A store is `whole` when nothing is left for later: all time so far has rows, and all
+     * locations have names. So it is before a snapshot, and at the end of a run. */
+    struct error *(*write)(struct sink *sink, struct store *store, run_id run, bool whole);
+    /* Follows a whole write. Gives the path of a file with all there is, which the caller frees. */
+    struct error *(*snapshot)(struct sink *sink, struct store *store, run_id run, char **path);
+    /* Adds the stacks that the rows in the sink refer to. NULL if it keeps no rows. */
+    void (*list_stacks)(const struct sink *sink, struct row_ids *stacks);
+    /* Frees the sink. */
+    void (*close)(struct sink *sink);
 };
 
-MUST_USE struct error *sink_open(struct sink *sink, const char *path,
-                                 const struct record_options *options);
-void sink_close(struct sink *sink);
+/* A file that grows. */
+MUST_USE struct error *file_sink_open(const char *path, struct sink **sink);
 
-/* True once for each period, as the run's time passes its end. */
-bool sink_period_is_over(struct sink *sink, uint64_t time_ns);
-/* Unless `at_once`, a window that is slow to save is saved less often. With it, the store must be
- * whole, and the period ends. */
-MUST_USE struct error *sink_write(struct sink *sink, struct store *store, run_id run, bool at_once);
-/* Gives the path of a file that holds all there is now, which the caller frees. */
-MUST_USE struct error *sink_snapshot(struct sink *sink, struct store *store, run_id run,
-                                     char **path);
+enum ring_saving {
+    RING_SAVES_OFTEN, /* at each write, or less often if saving is slow */
+    RING_SAVES_WHOLE, /* only at a whole write */
+};
+
+/* The flight recorder: a file that always holds the last `length_ns` of the run. */
+MUST_USE struct error *ring_sink_open(const char *path, uint64_t length_ns, enum ring_saving saving,
+                                      struct sink **sink);
 
 /* job.dwell becomes job.WORD.dwell. The caller frees it. */
 char *sink_path_with(const char *path, const char *word);

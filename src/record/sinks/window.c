@@ -41,7 +41,8 @@ static bool keep_row(void *context, const struct schema *schema, void *row)
     return true;
 }
 
-static struct window_cut cut_for(const struct window *window, const struct store *store, run_id run)
+static struct window_cut cut_for(const struct sliding_window *window, const struct store *store,
+                                 run_id run)
 {
     uint64_t end = run_at(store, run)->wall_ns;
     return (struct window_cut){.store = store, .start = end - LESSER(end, window->length_ns)};
@@ -66,7 +67,7 @@ static void clear_streams(struct store *store)
             store_clear(store, schemas[i]);
 }
 
-void window_advance(struct window *window, struct store *store, run_id run)
+void window_advance(struct sliding_window *window, struct store *store, run_id run)
 {
     /* This keeps the run even when no sample refers to it. */
     property_intern(
@@ -112,7 +113,7 @@ static struct store *extract(const struct store *rows, struct store *store, stru
     return result;
 }
 
-struct store *window_extract(const struct window *window, struct store *store, run_id run)
+struct store *window_extract(const struct sliding_window *window, struct store *store, run_id run)
 {
     return extract(window->rows, store, cut_for(window, store, run));
 }

@@ -1,18 +1,18 @@
-/* Stretches of a recording: the flight recorder's last few seconds, and periods that follow one
- * another. */
+/* Cuts a part of a run out as a recording of its own: the last few seconds, or one of a series of
+ * periods. Each table's rules (store/schema.h) say what becomes of its rows. */
 #pragma once
 
 #include "store/tables/run.h"
 
-struct window {
+struct sliding_window {
     uint64_t length_ns;
-    struct store *rows; /* they refer to the rows of the recorder's store */
+    struct store *rows; /* of the stream tables; they refer to the rows of the recorder's store */
 };
 
 /* Moves the stream rows out of `store`, and drops those that are too old. */
-void window_advance(struct window *window, struct store *store, run_id run);
+void window_advance(struct sliding_window *window, struct store *store, run_id run);
 /* A recording of just the window, whose time line starts at 0. The caller frees it. */
-struct store *window_extract(const struct window *window, struct store *store, run_id run);
+struct store *window_extract(const struct sliding_window *window, struct store *store, run_id run);
 
 /* Each row falls in exactly one period: the one in which it was written. */
 struct period {
@@ -22,5 +22,5 @@ struct period {
 
 /* Copies the stream rows of `store`. */
 void period_add(struct period *period, const struct store *store);
-/* Gives a recording of the period, as above, and begins the next. */
+/* Gives a recording of just the period, which the caller frees, and begins the next. */
 struct store *period_end(struct period *period, struct store *store, run_id run);

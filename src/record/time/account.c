@@ -20,22 +20,22 @@ void account_free(struct account *account)
     vector_free(&account->kernel_samples);
 }
 
-static void charge(struct account *account, struct books *books, struct sample sample,
+static void charge(struct account *account, struct charger *charger, struct sample sample,
                    bool in_kernel)
 {
     account->charged_ns += sample.weight;
     account->kernel_ns += in_kernel ? sample.weight : 0;
     account->missing_ns -= (int64_t)sample.weight;
-    books_charge(books, sample);
+    charger_add_sample(charger, sample);
 }
 
-void account_sample(struct account *account, struct books *books, struct sample sample,
+void account_sample(struct account *account, struct charger *charger, struct sample sample,
                     bool in_kernel)
 {
     struct correction *correction = in_kernel ? &account->kernel : &account->user;
     sample.weight = (uint64_t)llround((double)sample.weight * (1 + correction->gain));
     correction->sampled_ns += (double)sample.weight;
-    charge(account, books, sample, in_kernel);
+    charge(account, charger, sample, in_kernel);
 }
 
 void account_kernel_sample(struct account *account, uint64_t time, stack_id stack,
@@ -79,24 +79,24 @@ static stack_id push_marker(struct store *store, stack_id callers, const char *m
     return stack_push(store, callers, location_of_marker(store, marker));
 }
 
-static void charge_kernel_sample(struct account *account, struct books *books, thread_id thread,
+static void charge_kernel_sample(struct account *account, struct charger *charger, thread_id thread,
                                  const struct kernel_sample *taken, double weight)
 {
     if (weight < 1)
         return;
-    struct store *store = books->store;
+    struct store *store = charger->store;
     stack_id callers =
         taken->in_call ? taken->stack : push_marker(store, taken->stack, MARKER_INFERRED);
-    charge(account, books,
+    charge(account, charger,
            (struct sample){taken->time, (uint64_t)llround(weight), thread,
-                           push_marker(store, callers, MARKER_KERNEL), books->cpu, 1},
+                           push_marker(store, callers, MARKER_KERNEL), charger->cpu, 1},
            true);
     account->stop_weight = taken->weight;
 }
 
 /* Stops are few, so they only share out the missing time, if they can account for it. Those that
  * caught the kernel at work come first. The others overstate, and count only for what is left. */
-static void explain_missing(struct account *account, struct books *books, thread_id thread,
+static void explain_missing(struct account *account, struct charger *charger, thread_id thread,
                             double missing)
 {
     double at_work = 0, others = 0, waking = 0, variance = 0;
@@ -114,7 +114,7 @@ static void explain_missing(struct account *account, struct books *books, thread
     bool accounts_for_it = seen && missing <= seen + STANDARD_DEVIATIONS * sqrt(variance);
     double scale = accounts_for_it ? missing / seen : 1;
     vector_for_each (taken, &account->kernel_samples)
-        charge_kernel_sample(account, books, thread, taken,
+        charge_kernel_sample(account, charger, thread, taken,
                              (double)taken->weight * scale *
                                  (taken->was_at_work ? boost : others_share));
     account->kernel_samples.count = 0;
@@ -139,7 +139,7 @@ static int64_t most_between_stops(const struct account *account)
 
 /* Time may also be missing because samples were lost, or a hypervisor made them late. So it is the
  * kernel's only as far as the thread's system time goes. */
-static void charge_unexplained(struct account *account, struct books *books, thread_id thread)
+static void charge_unexplained(struct account *account, struct charger *charger, thread_id thread)
 {
     if (account->missing_ns > GREATER(most_between_stops(account), (int64_t)LEAST_CARRIED)) {
         account->unexplained_ns += (uint64_t)account->missing_ns;
@@ -150,12 +150,13 @@ static void charge_unexplained(struct account *account, struct books *books, thr
     account->unexplained_ns -= weight;
     account->charged_ns += weight;
     account->kernel_ns += weight;
-    books_charge_marker(books, (struct sample){account->read_at, weight, thread, 0, books->cpu, 0},
-                        MARKER_KERNEL);
+    charger_add_marker(charger,
+                       (struct sample){account->read_at, weight, thread, 0, charger->cpu, 0},
+                       MARKER_KERNEL);
 }
 
-void account_reading(struct account *account, struct books *books, thread_id thread, uint64_t time,
-                     const struct cpu_time *reading)
+void account_reading(struct account *account, struct charger *charger, thread_id thread,
+                     uint64_t time, const struct cpu_time *reading)
 {
     const struct cpu_time *before = &account->reading;
     if (account->has_reading && reading->total_ns >= before->total_ns) {
@@ -167,11 +168,11 @@ void account_reading(struct account *account, struct books *books, thread_id thr
         correct_ticks(account, total, system, reading->switches - before->switches);
         account->has_faulted |= reading->faults > before->faults;
         if (!awaits_stops(account, time)) {
-            explain_missing(account, books, thread, (double)account->missing_ns);
-            charge_unexplained(account, books, thread);
+            explain_missing(account, charger, thread, (double)account->missing_ns);
+            charge_unexplained(account, charger, thread);
         }
     } else {
-        account_close(account, books, thread);
+        account_close(account, charger, thread);
         account->counted_ns += account->charged_ns - account->charged_at_reading;
         account->missing_ns = 0;
         account->user = account->kernel = (struct correction){0};
@@ -182,7 +183,7 @@ void account_reading(struct account *account, struct books *books, thread_id thr
     account->charged_at_reading = account->charged_ns;
 }
 
-void account_close(struct account *account, struct books *books, thread_id thread)
+void account_close(struct account *account, struct charger *charger, thread_id thread)
 {
     uint64_t charged = account->charged_ns;
     double at_reading =
@@ -190,15 +191,15 @@ void account_close(struct account *account, struct books *books, thread_id threa
     double since = 0;
     vector_for_each (taken, &account->kernel_samples)
         since += taken->was_at_work && taken->time > account->read_at ? (double)taken->weight : 0;
-    explain_missing(account, books, thread, at_reading + since);
+    explain_missing(account, charger, thread, at_reading + since);
     account->charged_at_reading += LESSER(account->charged_ns - charged, (uint64_t)at_reading);
 }
 
-void account_checkpoint(struct account *account, struct books *books, thread_id thread,
+void account_checkpoint(struct account *account, struct charger *charger, thread_id thread,
                         uint64_t time)
 {
     if (account->kernel_samples.count && time > account->read_at + LONGEST_HELD)
-        account_close(account, books, thread);
+        account_close(account, charger, thread);
 }
 
 uint64_t account_counted(const struct account *account)

@@ -1,12 +1,13 @@
-/* One thread's CPU time: what the kernel counted, and what has rows.
+/* One thread's CPU time: what the kernel counted, and what has been charged to sample rows.
  *
  * An ordinary user gets no sample for a tick that falls in the kernel, and nobody gets one in the
  * middle of a context switch. That time is the difference of the two sums. It is charged to
- * [kernel], under the stacks in which stops found the thread leaving the kernel. */
+ * [kernel], under the stacks of kernel samples: those for which a thread was stopped, and found to
+ * be leaving the kernel. A reading is the kernel's count of the thread's time at one moment. */
 #pragma once
 
 #include "process/events/event.h"
-#include "record/time/books.h"
+#include "record/time/charger.h"
 
 struct kernel_sample {
     uint64_t time, weight;
@@ -48,19 +49,19 @@ struct account {
 
 void account_free(struct account *account);
 
-void account_sample(struct account *account, struct books *books, struct sample sample,
+void account_sample(struct account *account, struct charger *charger, struct sample sample,
                     bool in_kernel);
 void account_kernel_sample(struct account *account, uint64_t time, stack_id stack,
                            const struct sample_event *taken);
 void account_switch(struct account *account, const struct event *event);
 /* Charges the time that is missing since the reading before. */
-void account_reading(struct account *account, struct books *books, thread_id thread, uint64_t time,
-                     const struct cpu_time *reading);
+void account_reading(struct account *account, struct charger *charger, thread_id thread,
+                     uint64_t time, const struct cpu_time *reading);
 /* Charges the kernel samples that have waited long, as in a thread that has gone idle. */
-void account_checkpoint(struct account *account, struct books *books, thread_id thread,
+void account_checkpoint(struct account *account, struct charger *charger, thread_id thread,
                         uint64_t time);
 /* Charges the kernel samples that wait. The account may go on. */
-void account_close(struct account *account, struct books *books, thread_id thread);
+void account_close(struct account *account, struct charger *charger, thread_id thread);
 
 /* The least CPU time that the thread is known to have had, or 0 if it was never read. */
 uint64_t account_counted(const struct account *account);

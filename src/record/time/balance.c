@@ -27,7 +27,7 @@ static uint64_t nanoseconds(struct timeval time)
 }
 
 /* Among the threads, by how much each ran beyond its samples. */
-static void share_out(const struct balance *balance, struct books *books, uint64_t amount,
+static void share_out(const struct balance *balance, struct charger *charger, uint64_t amount,
                       const char *marker)
 {
     double whole = 0;
@@ -35,12 +35,12 @@ static void share_out(const struct balance *balance, struct books *books, uint64
         whole += (double)shortfall->ns;
     vector_for_each (shortfall, &balance->shortfalls) {
         struct sample sample = {
-            .time_ns = thread_at(books->store, shortfall->thread)->start_ns,
+            .time_ns = thread_at(charger->store, shortfall->thread)->start_ns,
             .weight = (uint64_t)((double)amount * (double)shortfall->ns / whole),
             .thread = shortfall->thread,
-            .measure = books->cpu,
+            .measure = charger->cpu,
         };
-        books_charge_marker(books, sample, marker);
+        charger_add_marker(charger, sample, marker);
     }
 }
 
@@ -63,27 +63,27 @@ static void set_times(const struct balance *balance, struct run *run, const stru
     }
 }
 
-void balance_settle(const struct balance *balance, struct books *books, run_id id,
+void balance_settle(const struct balance *balance, struct charger *charger, run_id id,
                     const struct rusage *usage, uint64_t clock_ns)
 {
-    struct run *run = run_edit(books->store, id);
-    bool knows_running = books->sees_switches || books->sees_schedule;
+    struct run *run = run_edit(charger->store, id);
+    bool knows_running = charger->sees_switches || charger->sees_schedule;
     set_times(balance, run, usage, clock_ns, knows_running);
     uint64_t rest = run->cpu_ns - LESSER(run->cpu_ns, balance->charged_ns);
-    uint64_t system = books->sees_schedule ? 0 : GREATER(run->system_ns, balance->system_ns);
+    uint64_t system = charger->sees_schedule ? 0 : GREATER(run->system_ns, balance->system_ns);
     /* The kernel takes all of a life that met none of its own ticks for user time. Where such lives
      * were sampled, what the samples leave is the kernel's. */
     uint64_t covered = run->lost_samples ? 0 : balance->covered_ns;
     uint64_t kernel = LESSER(system - LESSER(system, balance->kernel_ns) + covered, rest);
     run->unsampled_ns = rest - kernel;
-    share_out(balance, books, kernel, MARKER_KERNEL);
+    share_out(balance, charger, kernel, MARKER_KERNEL);
     /* Less is the rounding of each thread's time to whole periods, and no share of anything. */
     uint64_t noticeable = run->cpu_ns / 50;
     if (run->unsampled_ns > noticeable)
-        share_out(balance, books, run->unsampled_ns, MARKER_UNSAMPLED);
+        share_out(balance, charger, run->unsampled_ns, MARKER_UNSAMPLED);
     if (!knows_running && balance->unmeasured_threads > 1 &&
         GREATER(kernel, rest - kernel) > noticeable)
-        run_warn(books->store, id,
+        run_warn(charger->store, id,
                  "Switches were not recorded, so the time without samples is divided among threads "
                  "by their samples. Which thread had it is not known.");
 }

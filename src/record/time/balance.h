@@ -1,4 +1,5 @@
-/* Sets the CPU time that has rows against what the kernel counted, and gives the rest rows too. */
+/* At the end of a run, compares the CPU time in its samples with what the kernel counted, and
+ * charges the difference too, so that the totals agree. */
 #pragma once
 
 #include "record/time/account.h"
@@ -24,5 +25,5 @@ void balance_add_thread(struct balance *balance, thread_id thread, uint64_t runn
                         const struct account *account);
 /* Fills in the run's CPU times. `usage` is NULL unless it covers just what was recorded, and
  * `clock_ns` is the source's own total, or 0. */
-void balance_settle(const struct balance *balance, struct books *books, run_id id,
+void balance_settle(const struct balance *balance, struct charger *charger, run_id id,
                     const struct rusage *usage, uint64_t clock_ns);

@@ -62,7 +62,7 @@ static void agree_with_ticks(struct kernel_share *share)
              move(samples, CPU_MODE_EITHER, CPU_MODE_KERNEL, lack - slack));
 }
 
-void kernel_share_charge(struct kernel_share *share, struct books *books)
+void kernel_share_charge(struct kernel_share *share, struct charger *charger)
 {
     vector_for_each (sample, &share->waiting)
         share->charged_ns += sample->row.weight;
@@ -72,10 +72,10 @@ void kernel_share_charge(struct kernel_share *share, struct books *books)
         struct sample row = sample->row;
         if (cpu_mode_is_kernel(sample->mode)) {
             share->charged_kernel_ns += row.weight;
-            row.stack = stack_push(books->store, row.stack,
-                                   location_of_marker(books->store, MARKER_KERNEL));
+            row.stack = stack_push(charger->store, row.stack,
+                                   location_of_marker(charger->store, MARKER_KERNEL));
         }
-        books_charge(books, row);
+        charger_add_sample(charger, row);
     }
     vector_free(&share->waiting);
 }

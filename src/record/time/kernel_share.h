@@ -8,7 +8,7 @@
 #pragma once
 
 #include "process/events/event.h"
-#include "record/time/books.h"
+#include "record/time/charger.h"
 
 struct stop_sample {
     struct sample row; /* with its user stack, or 0 */
@@ -25,4 +25,4 @@ struct kernel_share {
 };
 
 /* Charges the samples that wait. */
-void kernel_share_charge(struct kernel_share *share, struct books *books);
+void kernel_share_charge(struct kernel_share *share, struct charger *charger);

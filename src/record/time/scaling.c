@@ -34,7 +34,7 @@ static void batch_free(struct sample_batch *batch)
     batch->expected = 0;
 }
 
-void scaling_free(struct scaling *scaling)
+void scaling_free(struct sample_scaling *scaling)
 {
     map_for_each (entry, &scaling->threads) {
         batch_free(&((struct scaled_thread *)entry->pointer)->batch);
@@ -51,7 +51,7 @@ void scaling_free(struct scaling *scaling)
     vector_free(&scaling->unsampled);
 }
 
-void scaling_add_sample(struct scaling *scaling, struct stop_sample sample)
+void scaling_add_sample(struct sample_scaling *scaling, struct stop_sample sample)
 {
     struct scaled_thread *thread = get_or_add(&scaling->threads, sample.row.thread, sizeof *thread);
     if (sample.row.weight)
@@ -60,23 +60,24 @@ void scaling_add_sample(struct scaling *scaling, struct stop_sample sample)
         thread->kernel_caller = sample.row.stack;
 }
 
-static void pass_on(struct scaling *scaling, const struct books *books, struct stop_sample sample)
+static void pass_on(struct sample_scaling *scaling, const struct charger *charger,
+                    struct stop_sample sample)
 {
-    process_id process = thread_at(books->store, sample.row.thread)->process;
+    process_id process = thread_at(charger->store, sample.row.thread)->process;
     struct kernel_share *share = get_or_add(&scaling->processes, process, sizeof *share);
     vector_push(&share->waiting, sample);
 }
 
-void scaling_add_time(struct scaling *scaling, struct books *books, thread_id id, uint64_t time,
-                      uint64_t running, const struct event *event)
+void scaling_add_time(struct sample_scaling *scaling, struct charger *charger, thread_id id,
+                      uint64_t time, uint64_t running, const struct event *event)
 {
     if (!running)
         return;
     struct scaled_thread *thread = get_or_add(&scaling->threads, id, sizeof *thread);
     if (event->schedule.in_kernel) {
-        struct sample row = {time - LESSER(time, running), running,    id,
-                             thread->kernel_caller,        books->cpu, 0};
-        pass_on(scaling, books, (struct stop_sample){row, CPU_MODE_KERNEL});
+        struct sample row = {time - LESSER(time, running), running,      id,
+                             thread->kernel_caller,        charger->cpu, 0};
+        pass_on(scaling, charger, (struct stop_sample){row, CPU_MODE_KERNEL});
         return;
     }
     if (!thread->batch.times.count)
@@ -85,14 +86,15 @@ void scaling_add_time(struct scaling *scaling, struct books *books, thread_id id
     thread->batch.expected += (double)running / (double)event->schedule.period_ns;
 }
 
-void scaling_add_ticks(struct scaling *scaling, process_id process, const struct event *event)
+void scaling_add_ticks(struct sample_scaling *scaling, process_id process,
+                       const struct event *event)
 {
     struct kernel_share *share = get_or_add(&scaling->processes, process, sizeof *share);
     share->user_ns += event->ticks.user_ns;
     share->system_ns += event->ticks.system_ns;
 }
 
-static void share_out(struct scaling *scaling, const struct books *books,
+static void share_out(struct sample_scaling *scaling, const struct charger *charger,
                       struct sample_batch *batch)
 {
     double running = 0, sampled = 0;
@@ -104,7 +106,7 @@ static void share_out(struct scaling *scaling, const struct books *books,
         batch == &scaling->pool || !sampled ? LESSER(running, MOST_POOL_SCALE * sampled) : running;
     vector_for_each (sample, &batch->samples) {
         sample->row.weight = (uint64_t)((double)sample->row.weight * covered / sampled);
-        pass_on(scaling, books, *sample);
+        pass_on(scaling, charger, *sample);
     }
     for (size_t i = 0; covered < running && i < batch->times.count; i++) {
         struct thread_time time = batch->times.items[i];
@@ -129,17 +131,17 @@ static bool is_overdue(const struct sample_batch *batch, uint64_t time)
     return batch->samples.count && time > batch->samples.items[0].row.time_ns + LONGEST_HELD;
 }
 
-static void scale_threads(struct scaling *scaling, const struct books *books, uint64_t time,
-                          bool all)
+static void scale_threads(struct sample_scaling *scaling, const struct charger *charger,
+                          uint64_t time, bool all)
 {
     struct map living = {0};
     map_for_each (entry, &scaling->threads) {
         struct scaled_thread *thread = entry->pointer;
         struct sample_batch *batch = &thread->batch;
-        bool has_ended = thread_at(books->store, (thread_id)entry->key)->end_ns;
+        bool has_ended = thread_at(charger->store, (thread_id)entry->key)->end_ns;
         bool is_due = all || has_ended || is_overdue(batch, time);
         if (batch->expected >= ENOUGH_FOR_THREAD && (is_due || batch->samples.count))
-            share_out(scaling, books, batch);
+            share_out(scaling, charger, batch);
         else if (is_due)
             add_to_pool(&scaling->pool, batch);
         if (has_ended)
@@ -150,18 +152,18 @@ static void scale_threads(struct scaling *scaling, const struct books *books, ui
     map_free(&scaling->threads);
     scaling->threads = living;
     if (all || scaling->pool.expected >= ENOUGH_FOR_POOL || is_overdue(&scaling->pool, time))
-        share_out(scaling, books, &scaling->pool);
+        share_out(scaling, charger, &scaling->pool);
 }
 
-static void charge_processes(struct scaling *scaling, struct books *books)
+static void charge_processes(struct sample_scaling *scaling, struct charger *charger)
 {
     struct kernel_share *small = &scaling->small_processes;
     struct map large = {0};
     map_for_each (entry, &scaling->processes) {
         struct kernel_share *share = entry->pointer;
         if (share->user_ns + share->system_ns >= SMALL_PROCESS_NS) {
-            kernel_share_charge(share, books);
-            if (!process_at(books->store, (process_id)entry->key)->end_ns) {
+            kernel_share_charge(share, charger);
+            if (!process_at(charger->store, (process_id)entry->key)->end_ns) {
                 map_insert(&large, entry->key)->pointer = share;
                 continue;
             }
@@ -176,13 +178,14 @@ static void charge_processes(struct scaling *scaling, struct books *books)
     }
     map_free(&scaling->processes);
     scaling->processes = large;
-    kernel_share_charge(small, books);
+    kernel_share_charge(small, charger);
 }
 
-void scaling_charge(struct scaling *scaling, struct books *books, uint64_t time, bool all)
+void scaling_charge(struct sample_scaling *scaling, struct charger *charger, uint64_t time,
+                    bool all)
 {
-    scale_threads(scaling, books, time, all);
-    charge_processes(scaling, books);
+    scale_threads(scaling, charger, time, all);
+    charge_processes(scaling, charger);
 }
 
 static void list_stacks(const struct stop_samples *samples, struct row_ids *stacks)
@@ -191,7 +194,7 @@ static void list_stacks(const struct stop_samples *samples, struct row_ids *stac
         vector_push(stacks, sample->row.stack);
 }
 
-void scaling_list_stacks(const struct scaling *scaling, struct row_ids *stacks)
+void scaling_list_stacks(const struct sample_scaling *scaling, struct row_ids *stacks)
 {
     list_stacks(&scaling->pool.samples, stacks);
     map_for_each (entry, &scaling->threads) {

@@ -23,23 +23,25 @@ struct sample_batch {
 };
 
 /* A zeroed one is ready. */
-struct scaling {
+struct sample_scaling {
     struct map threads, processes; /* by row */
     struct sample_batch pool;
     struct kernel_share small_processes;
     struct VECTOR(struct thread_time) unsampled; /* for the caller to take */
 };
 
-void scaling_free(struct scaling *scaling);
+void scaling_free(struct sample_scaling *scaling);
 
 /* A sample of no weight gives the stack for the time that follows it in the kernel. */
-void scaling_add_sample(struct scaling *scaling, struct stop_sample sample);
+void scaling_add_sample(struct sample_scaling *scaling, struct stop_sample sample);
 /* For EVENT_SCHEDULE, of whose time `running` falls within the recording. */
-void scaling_add_time(struct scaling *scaling, struct books *books, thread_id id, uint64_t time,
-                      uint64_t running, const struct event *event);
+void scaling_add_time(struct sample_scaling *scaling, struct charger *charger, thread_id id,
+                      uint64_t time, uint64_t running, const struct event *event);
 /* For EVENT_TICKS. */
-void scaling_add_ticks(struct scaling *scaling, process_id process, const struct event *event);
+void scaling_add_ticks(struct sample_scaling *scaling, process_id process,
+                       const struct event *event);
 
 /* Charges the samples that have waited for long enough, or with `all` every one. */
-void scaling_charge(struct scaling *scaling, struct books *books, uint64_t time, bool all);
-void scaling_list_stacks(const struct scaling *scaling, struct row_ids *stacks);
+void scaling_charge(struct sample_scaling *scaling, struct charger *charger, uint64_t time,
+                    bool all);
+void scaling_list_stacks(const struct sample_scaling *scaling, struct row_ids *stacks);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-#define SHORT_STRETCH (500 * MICROSECOND)
+#define SHORT_INTERVAL (500 * MICROSECOND)
 #define LONGEST_MIXED_SPAN (2 * MILLISECOND)
 
 static uint64_t outside_main_state(const struct span *span)
@@ -15,11 +15,11 @@ static bool may_join(const struct span *open, const struct span *next, const str
 {
     if (open->start_ns + open->length_ns != next->start_ns)
         return false;
-    if (open->length_ns < LONGEST_MIXED_SPAN && next->length_ns < SHORT_STRETCH)
+    if (open->length_ns < LONGEST_MIXED_SPAN && next->length_ns < SHORT_INTERVAL)
         return true;
     /* A brief interruption does not end a long state. */
     uint64_t stray = outside_main_state(joined);
-    return stray <= joined->length_ns / 50 && stray < outside_main_state(open) + SHORT_STRETCH / 2;
+    return stray <= joined->length_ns / 50 && stray < outside_main_state(open) + SHORT_INTERVAL / 2;
 }
 
 void spans_add(struct store *store, struct span *open, struct span next)

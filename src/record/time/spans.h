@@ -1,4 +1,4 @@
-/* Joins the stretches of a thread's life into as few spans as still draw it truly. */
+/* Joins the intervals of a thread's life into as few spans as still draw it truly. */
 #pragma once
 
 #include "store/tables/waits/span.h"

@@ -11,33 +11,33 @@ enum {
 /* Brief waits that begin within this time share a row. */
 #define ROW_WIDTH (16 * MILLISECOND)
 
-void wait_charge(struct books *books, thread_id thread, const struct wait *wait)
+void wait_charge(struct charger *charger, thread_id thread, const struct wait *wait)
 {
     struct sample blocked = {wait->start, wait->blocked_ns, thread, wait->stack, wait->measure, 1};
     struct sample woken = {wait->start + wait->blocked_ns,
                            wait->runnable_ns,
                            thread,
                            wait->stack,
-                           books_runnable(books),
+                           charger_runnable(charger),
                            1};
     if (wait->stack) {
-        books_charge(books, blocked);
-        books_charge(books, woken);
+        charger_add_sample(charger, blocked);
+        charger_add_sample(charger, woken);
         return;
     }
-    blocked.measure = measure_of_wait(books->store, WAIT_UNKNOWN, "", 0);
+    blocked.measure = measure_of_wait(charger->store, WAIT_UNKNOWN, "", 0);
     blocked.count = woken.count = 0;
-    books_charge_marker(books, blocked, MARKER_NO_STACK);
-    books_charge_marker(books, woken, MARKER_NO_STACK);
+    charger_add_marker(charger, blocked, MARKER_NO_STACK);
+    charger_add_marker(charger, woken, MARKER_NO_STACK);
 }
 
-void wait_pool_add(struct wait_pool *pool, struct books *books, thread_id thread,
+void wait_pool_add(struct wait_pool *pool, struct charger *charger, thread_id thread,
                    const struct wait *wait)
 {
     uint64_t length = wait->blocked_ns + wait->runnable_ns;
     int band = 63 - __builtin_clzll(length | 1);
     if (band >= BANDS || (wait->stack && !pool->bands)) {
-        wait_charge(books, thread, wait);
+        wait_charge(charger, thread, wait);
         return;
     }
     if (!pool->bands)
@@ -55,18 +55,19 @@ void wait_pool_add(struct wait_pool *pool, struct books *books, thread_id thread
     vector_for_each (peer, peers) {
         peer->stack = wait->stack;
         peer->measure = wait->measure;
-        wait_charge(books, thread, peer);
+        wait_charge(charger, thread, peer);
     }
     peers->count = 0;
 }
 
-void wait_pool_expire(struct wait_pool *pool, struct books *books, thread_id thread, uint64_t time)
+void wait_pool_expire(struct wait_pool *pool, struct charger *charger, thread_id thread,
+                      uint64_t time)
 {
     for (size_t band = 0; pool->bands && band < BANDS; band++) {
         size_t kept = 0;
         vector_for_each (wait, &pool->bands[band])
             if (wait->start < time)
-                wait_charge(books, thread, wait);
+                wait_charge(charger, thread, wait);
             else
                 pool->bands[band].items[kept++] = *wait;
         pool->bands[band].count = kept;

@@ -1,7 +1,7 @@
-#include "record/job/witness.h"
+#include "job/witness.h"
 
 #include "base/system/title.h"
-#include "record/job/inherited.h"
+#include "job/inherited.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -3,10 +3,10 @@
 
 #include "base/memory.h"
 
-struct rank {
+struct job_rank {
     bool is_set;
     uint32_t number;
     uint32_t on_this_host; /* at least 1 */
 };
 
-struct rank rank_from_environment(void);
+struct job_rank rank_from_environment(void);

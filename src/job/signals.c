@@ -1,4 +1,4 @@
-#include "record/job/signals.h"
+#include "job/signals.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>

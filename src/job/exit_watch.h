@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdint.h>
 
-/* Set `descriptor` to -1. */
+/* One that is not open has a `descriptor` of -1. */
 struct exit_watch {
     int descriptor; /* readable once it has ended; -1 where pidfd_open is refused */
     int quit;

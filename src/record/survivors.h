@@ -4,7 +4,7 @@
 
 #include "record/recorder.h"
 
-/* Set `session`, and leave the rest zero. */
+/* To start, set `session` and leave the rest zero. */
 struct survivors {
     pid_t session;     /* that the program started in */
     struct map cpu_ns; /* by pid, at the last look */
@@ -17,12 +17,12 @@ struct survivors {
 void survivors_free(struct survivors *survivors);
 
 /* Whether there are any, and the program, which has been reaped, did little but start them. Like
- * a look, this may deliver events. */
+ * survivors_look(), this may deliver events. */
 bool survivors_took_over(struct recorder *recorder);
 
 /* Call it every few hundredths of a second. True while one is a daemon, or they are at work. */
 bool survivors_look(struct survivors *survivors, struct recorder *recorder);
-/* Whether the looks have found anything that belongs in the recording. */
+/* Whether survivors_look() has found anything that belongs in the recording. */
 bool survivors_matter(const struct survivors *survivors);
 
 /* Names those that are left in a warning. */

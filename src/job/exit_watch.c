@@ -1,4 +1,4 @@
-#include "record/job/exit_watch.h"
+#include "job/exit_watch.h"
 
 #include "base/clock.h"
 #include "base/system/thread.h"

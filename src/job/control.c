@@ -1,4 +1,4 @@
-#include "record/job/control.h"
+#include "job/control.h"
 
 #include "base/text/lines.h"
 

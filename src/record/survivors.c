@@ -1,4 +1,4 @@
-#include "record/job/survivors.h"
+#include "record/survivors.h"
 
 #include "base/clock.h"
 #include "base/system/file.h"
@@ -81,8 +81,8 @@ static struct survivor_list list_survivors(const struct recorder *recorder)
     return list;
 }
 
-/* The source's news is some milliseconds old. Most runs need not wait for it, as no process at all
- * is younger than the threads that are known. */
+/* The source's events are some milliseconds old. Most runs need not wait for it, as no process at
+ * all is younger than the threads that are known. */
 static bool may_lack_news(const struct recorder *recorder)
 {
     long newest = recorder->target.pid, last = file_read_number("/proc/sys/kernel/ns_last_pid", 0);

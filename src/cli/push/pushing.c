@@ -1,8 +1,8 @@
-#include "cli/pushing.h"
+#include "cli/push/pushing.h"
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "export/pyroscope/sender.h"
+#include "cli/push/sink.h"
 
 enum {
     DEFAULT_EVERY_S = 15,
@@ -23,12 +23,6 @@ const struct option_group push_option_group = {
     },
 };
 
-/* The recorder sends, from its own copy of the sender. */
-static void end_sending(void *sender)
-{
-    sender_close(sender);
-}
-
 struct error *record_and_push(const struct recording_options *options,
                               const struct push_options *push, struct record_outcome *outcome)
 {
@@ -45,10 +39,12 @@ struct error *record_and_push(const struct recording_options *options,
 
     double every_s = push->every_s ? push->every_s : DEFAULT_EVERY_S;
     struct recording_options light = *options;
-    light.recorder.periods =
-        (struct period_taker){(uint64_t)(every_s * SECOND), sender_take, end_sending, sender};
     light.recorder.keep_last_s =
         options->recorder.keep_last_s ? options->recorder.keep_last_s : every_s;
+    /* The recorder's process sends and closes its own copy of the sender. */
+    struct push_sink_options sink = {sender, (uint64_t)(every_s * SECOND),
+                                     (uint64_t)(light.recorder.keep_last_s * SECOND)};
+    light.recorder.sink = (struct sink_opener){push_sink_open, &sink};
     light.recorder.frequency =
         options->recorder.frequency ? options->recorder.frequency : DEFAULT_FREQUENCY;
     light.probe.disabled = light.code.no_source = true;

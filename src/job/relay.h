@@ -1,8 +1,9 @@
-/* What the front does with its signals: the program gets each once, whether it was sent to dwell or
- * to the process group, and dwell is stopped while the program is. */
+/* Passes on the signals of the front, the dwell process that the user started (front.h). The
+ * program gets each once, whether it was sent to dwell or to the process group, and dwell is
+ * stopped while the program is. */
 #pragma once
 
-#include "record/job/witness.h"
+#include "job/witness.h"
 
 #include <time.h>
 

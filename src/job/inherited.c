@@ -1,4 +1,4 @@
-#include "record/job/inherited.h"
+#include "job/inherited.h"
 
 #include "base/vector.h"
 

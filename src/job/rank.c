@@ -1,4 +1,4 @@
-#include "record/rank.h"
+#include "job/rank.h"
 
 #include "base/text/lines.h"
 
@@ -47,14 +47,14 @@ static bool is_alone(void)
 }
 
 /* Slurm comes last, because an mpirun inside an allocation passes on its variables. */
-struct rank rank_from_environment(void)
+struct job_rank rank_from_environment(void)
 {
     static const char *const ranks[] = {
         "OMPI_COMM_WORLD_RANK", "PMIX_RANK",      "PMI_RANK",     "PMI_ID",
         "PALS_RANKID",          "FLUX_TASK_RANK", "SLURM_PROCID", NULL};
     static const char *const local_sizes[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
                                               "PALS_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE", NULL};
-    struct rank rank = {0};
+    struct job_rank rank = {0};
     rank.is_set = first_number(ranks, &rank.number) && (rank.number || !is_alone());
     if (!rank.is_set || !first_number(local_sizes, &rank.on_this_host) || !rank.on_this_host)
         rank.on_this_host = 1;

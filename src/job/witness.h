@@ -9,7 +9,7 @@
 struct witness {
     pid_t pid; /* 0 for none */
     int socket;
-    bool was_resumed; /* for a question */
+    bool was_resumed; /* from a stop, in order to answer */
 };
 
 /* Call it with all signals blocked. The witness shows the command in its own command line, so that

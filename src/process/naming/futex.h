@@ -1,5 +1,5 @@
-/* To the kernel, a lock and a condition are both futexes. The functions that wait tell them apart.
- */
+/* Tells a wait for a lock from a wait for a condition. To the kernel both are futexes, so this goes
+ * by the names of the functions that wait. */
 #pragma once
 
 #include "process/modules.h"

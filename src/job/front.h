@@ -1,4 +1,6 @@
-/* Whatever holds a thread stopped must never be stopped itself. So the work is done by a recorder
+/* Splits dwell in two: a front that faces the shell, and a recorder that does the work.
+ *
+ * Whatever holds a thread stopped must never be stopped itself. So the work is done by a recorder
  * process in a session of its own, where job control cannot reach it, and which is the program's
  * parent. The dwell that the user started is only its front. Towards the shell it stands in for the
  * program: it passes signals on, stops when the program stops, and dies as the program died. */

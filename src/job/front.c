@@ -1,11 +1,11 @@
-#include "record/job/front.h"
+#include "job/front.h"
 
 #include "base/clock.h"
 #include "base/system/title.h"
+#include "job/inherited.h"
+#include "job/launch.h"
+#include "job/relay.h"
 #include "process/procfs.h"
-#include "record/job/inherited.h"
-#include "record/job/launch.h"
-#include "record/relay.h"
 
 #include <signal.h>
 #include <string.h>

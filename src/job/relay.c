@@ -1,7 +1,7 @@
-#include "record/relay.h"
+#include "job/relay.h"
 
 #include "base/clock.h"
-#include "record/job/signals.h"
+#include "job/signals.h"
 
 #include <signal.h>
 #include <unistd.h>

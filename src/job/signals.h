@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* They stay blocked. The caller closes the descriptor. */
+/* Opens a signalfd. The signals stay blocked. The caller closes the descriptor. */
 MUST_USE struct error *signals_catch(int *descriptor);
 /* SIGUSR1, SIGUSR2, a signal that asks for an end, or 0 when there is no more. */
 int signals_next(int descriptor);

@@ -1,4 +1,4 @@
-#include "record/futex.h"
+#include "process/naming/futex.h"
 
 #include "elf/symbols.h"
 

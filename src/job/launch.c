@@ -1,9 +1,9 @@
-#include "record/job/launch.h"
+#include "job/launch.h"
 
 #include "base/buffer.h"
 #include "base/system/title.h"
 #include "base/vector.h"
-#include "record/job/inherited.h"
+#include "job/inherited.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,9 @@
-/* What dwell was started with, which a program is to get as if dwell were not there. */
+/* The signal mask, dispositions, limits and descriptors that dwell was started with. A launched
+ * program is to get them as if dwell were not there. */
 #pragma once
 
-/* Notes it, then raises dwell's own limit on descriptors. Call it before changing the signal mask.
- * Later calls do nothing. */
+/* Notes them, then raises dwell's own limit on descriptors. Call it before changing the signal
+ * mask. Later calls do nothing. */
 void inherited_note(void);
 
 /* Brings back the signal mask, dispositions and limits, just before an exec. */

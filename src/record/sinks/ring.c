@@ -1,0 +1,85 @@
+/* The flight recorder's sink. It keeps the last few seconds in memory, and replaces its file with
+ * them again and again. */
+#include "base/clock.h"
+#include "record/sinks/sink.h"
+#include "record/sinks/window.h"
+#include "store/file/writer.h"
+#include "store/tables/stack.h"
+
+/* Saving may take one part in this many of the time. */
+enum {
+    SAVING_SHARE = 100
+};
+
+struct ring_sink {
+    struct sink sink;
+    const char *path;
+    struct writer *writer; /* until the first save */
+    struct sliding_window window;
+    enum ring_saving saving;
+    uint64_t next_save;
+    unsigned snapshots;
+};
+
+static struct error *save(struct ring_sink *ring, struct store *store, run_id run)
+{
+    uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    AUTO(auto_store) struct store *extract = window_extract(&ring->window, store, run);
+    /* Only the first save keeps the file that was there. */
+    struct error *error = ring->writer ? writer_flush(ring->writer, extract, false)
+                                       : store_save_over(extract, ring->path);
+    writer_close(TAKE(ring->writer));
+    ring->next_save = clock_now() + SAVING_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - start);
+    return error;
+}
+
+static struct error *ring_sink_write(struct sink *sink, struct store *store, run_id run, bool whole)
+{
+    struct ring_sink *ring = (struct ring_sink *)sink;
+    window_advance(&ring->window, store, run);
+    bool is_due = ring->saving == RING_SAVES_OFTEN && clock_now() >= ring->next_save;
+    return whole || is_due ? save(ring, store, run) : NULL;
+}
+
+static struct error *ring_sink_snapshot(struct sink *sink, struct store *store, run_id run,
+                                        char **path)
+{
+    struct ring_sink *ring = (struct ring_sink *)sink;
+    AUTO_FREE char *word = xformat("snapshot-%u", ++ring->snapshots);
+    AUTO(auto_store) struct store *extract = window_extract(&ring->window, store, run);
+    *path = sink_path_with(ring->path, word);
+    return store_save(extract, *path);
+}
+
+static void ring_sink_list_stacks(const struct sink *sink, struct row_ids *stacks)
+{
+    store_list_references(((const struct ring_sink *)sink)->window.rows, &stack_schema, stacks);
+}
+
+static void ring_sink_close(struct sink *sink)
+{
+    struct ring_sink *ring = (struct ring_sink *)sink;
+    writer_close(ring->writer);
+    store_free(ring->window.rows);
+    free(ring);
+}
+
+struct error *ring_sink_open(const char *path, uint64_t length_ns, enum ring_saving saving,
+                             struct sink **sink)
+{
+    struct writer *writer;
+    TRY(writer_create(path, &writer));
+    struct ring_sink *ring = xmalloc(sizeof *ring);
+    *ring = (struct ring_sink){
+        .sink = {.write = ring_sink_write,
+                 .snapshot = ring_sink_snapshot,
+                 .list_stacks = ring_sink_list_stacks,
+                 .close = ring_sink_close},
+        .path = path,
+        .writer = writer,
+        .window = {length_ns, store_new()},
+        .saving = saving,
+    };
+    *sink = &ring->sink;
+    return NULL;
+}

@@ -1,0 +1,26 @@
+#include "record/time/charger.h"
+
+#include "base/clock.h"
+
+void charger_add_sample(struct charger *charger, struct sample sample)
+{
+    /* Finer times would be noise, and noise does not compress. */
+    sample.time_ns -= sample.time_ns % MICROSECOND;
+    if (sample.weight)
+        sample_add(charger->store, &sample);
+}
+
+void charger_add_marker(struct charger *charger, struct sample sample, const char *marker)
+{
+    if (!sample.weight)
+        return;
+    sample.stack = stack_push(charger->store, 0, location_of_marker(charger->store, marker));
+    charger_add_sample(charger, sample);
+}
+
+measure_id charger_runnable(struct charger *charger)
+{
+    if (!charger->runnable)
+        charger->runnable = measure_of_wait(charger->store, WAIT_RUNNABLE, "", 0);
+    return charger->runnable;
+}
