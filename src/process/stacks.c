@@ -1,11 +1,10 @@
 #include "process/stacks.h"
 
-#include "process/live_files.h"
-#include "unwind/chain.h"
+#include "process/go_frames.h"
 
 /* One frame of the stack that was interned last, of which the next tends to share the most. */
-struct step {
-    struct unwind_frame frame;
+struct cached_frame {
+    struct stack_frame frame;
     stack_id stack;
 };
 
@@ -13,18 +12,11 @@ struct stacks {
     struct store *store;
     struct modules *modules;
     struct VECTOR(struct map) locations; /* for each module row */
-    struct relocator relocator;
-    struct unwind_result walk;
-    struct VECTOR(struct step) last; /* from the root */
+    struct frame_providers providers;
+    struct frame_list list;
+    struct VECTOR(struct cached_frame) last; /* from the root */
     stack_id last_root;
     location_id truncated, inferred, kernel, unknown;
-};
-
-struct subject {
-    const struct address_space *space;
-    const struct thread_state *state;
-    const struct stack_reader *reader;
-    struct relocator relocator;
 };
 
 static struct map_entry *location_entry(struct stacks *stacks, module_id module, uint64_t address,
@@ -40,6 +32,7 @@ struct stacks *stacks_new(struct store *store, struct modules *modules)
     struct stacks *stacks = xcalloc(1, sizeof *stacks);
     stacks->store = store;
     stacks->modules = modules;
+    stacks_add_provider(stacks, go_frame_provider(modules));
     for (location_id id = 1; id < location_end(store); id++) {
         const struct location *location = location_at(store, id);
         if (location->module && location->address)
@@ -57,7 +50,8 @@ void stacks_free(struct stacks *stacks)
         map_free(map);
     vector_free(&stacks->locations);
     vector_free(&stacks->last);
-    unwind_result_free(&stacks->walk);
+    vector_free(&stacks->providers);
+    frame_list_free(&stacks->list);
     free(stacks);
 }
 
@@ -66,9 +60,9 @@ void stacks_forget(struct stacks *stacks)
     stacks->last.count = 0;
 }
 
-void stacks_set_relocator(struct stacks *stacks, struct relocator relocator)
+void stacks_add_provider(struct stacks *stacks, struct frame_provider provider)
 {
-    stacks->relocator = relocator;
+    vector_push(&stacks->providers, provider);
 }
 
 static location_id marker(struct stacks *stacks, location_id *known, const char *name)
@@ -97,90 +91,30 @@ location_id stacks_function_location(struct stacks *stacks, module_id module, ui
     return stacks_module_location(stacks, module, start, true);
 }
 
-static struct unwind_frame frame_at(const struct address_space *space, uint64_t address,
-                                    bool is_call)
+static location_id frame_location(struct stacks *stacks, const struct stack_frame *frame)
 {
-    const struct mapping *mapping = address_space_code(space, address - is_call);
-    if (!mapping)
-        return (struct unwind_frame){0};
-    return (struct unwind_frame){address - is_call - mapping->bias, mapping->module->row, is_call};
+    return frame->location
+               ? frame->location
+               : stacks_module_location(stacks, frame->module, frame->address, frame->is_return);
 }
 
 location_id stacks_location(struct stacks *stacks, const struct address_space *space,
                             uint64_t address, bool is_call)
 {
-    struct unwind_frame frame = frame_at(space, address, is_call);
-    return stacks_module_location(stacks, frame.tag, frame.address, frame.is_return);
+    struct stack_frame frame = stack_frame_at(space, address, is_call);
+    return frame_location(stacks, &frame);
 }
 
-static bool find_code(void *context, uint64_t address, struct code_region *region)
+static bool same_frame(const struct stack_frame *a, const struct stack_frame *b)
 {
-    const struct address_space *space = ((const struct subject *)context)->space;
-    const struct mapping *mapping = address_space_code(space, address);
-    if (!mapping)
-        return false;
-    struct loaded_module *module = mapping->module;
-    bool readable = module->kind == MODULE_ANONYMOUS && space->pid;
-    *region = (struct code_region){mapping->range, mapping->bias, module->rules,
-                                   readable ? &module->generated : NULL, module->row};
-    return true;
+    return a->address == b->address && a->module == b->module && a->location == b->location &&
+           a->is_return == b->is_return;
 }
 
-static size_t read_code(void *context, uint64_t address, void *bytes, size_t size)
-{
-    return process_read(((const struct subject *)context)->space->pid, address, bytes, size);
-}
-
-static bool read_elsewhere(void *context, uint64_t address, void *bytes, size_t size)
-{
-    const struct subject *subject = context;
-    const struct memory_copy *second = &subject->state->stacks[1];
-    uint64_t offset = address - second->address;
-    if (offset < second->size && second->size - offset >= size) {
-        memcpy(bytes, second->bytes + offset, size);
-        return true;
-    }
-    return subject->reader && subject->reader->read(subject->reader->context, address, bytes, size);
-}
-
-static void undo_relocation(void *context, struct registers *registers)
-{
-    const struct subject *subject = context;
-    subject->relocator.undo(subject->relocator.context, subject->space->pid, registers);
-}
-
-static void walk_registers(struct subject *subject, struct unwind_result *walk)
-{
-    const struct memory_copy *copy = &subject->state->stacks[0];
-    struct unwind_target target = {
-        .memory = {copy->address, copy->size, copy->bytes, read_elsewhere, subject},
-        .code_reader = {read_code, subject},
-        .go = subject->state->go,
-        .find_code = find_code,
-        .undo_relocation = subject->relocator.undo ? undo_relocation : NULL,
-        .context = subject};
-    unwind_walk(&target, &subject->state->registers, walk);
-}
-
-static void take_chain(const struct subject *subject, struct unwind_result *walk)
-{
-    const struct thread_state *state = subject->state;
-    walk->frames.count = 0;
-    for (uint32_t i = 0; i < state->user_depth; i++)
-        vector_push(&walk->frames, frame_at(subject->space, state->user_chain[i], i > 0));
-    walk->certain = walk->frames.count;
-    walk->end = UNWIND_WHOLE;
-}
-
-static bool same_frame(const struct unwind_frame *a, const struct unwind_frame *b)
-{
-    return a->address == b->address && a->tag == b->tag && a->is_return == b->is_return;
-}
-
-/* Pushes the walk's frames below `end` and down to `first`. */
+/* Pushes the list's frames below `end` and down to `first`. */
 static stack_id push_frames(struct stacks *stacks, stack_id stack, size_t end, size_t first)
 {
-    const struct unwind_frame *frames = stacks->walk.frames.items;
+    const struct stack_frame *frames = stacks->list.frames.items;
     size_t shared = 0;
     while (stack == stacks->last_root && shared < LESSER(stacks->last.count, end - first) &&
            same_frame(&stacks->last.items[shared].frame, &frames[end - 1 - shared]))
@@ -191,13 +125,12 @@ static stack_id push_frames(struct stacks *stacks, stack_id stack, size_t end, s
         stack = stacks->last.items[shared - 1].stack;
     stack_id first_new = stack_end(stacks->store);
     for (size_t i = end - shared; i > first; i--) {
-        const struct unwind_frame *frame = &frames[i - 1];
-        struct stack row = {
-            stack, stacks_module_location(stacks, frame->tag, frame->address, frame->is_return)};
+        const struct stack_frame *frame = &frames[i - 1];
+        struct stack row = {stack, frame_location(stacks, frame)};
         /* A new stack has no callees yet, so there is nothing to look up. */
         stack =
             stack >= first_new ? stack_add(stacks->store, &row) : stack_intern(stacks->store, &row);
-        vector_push(&stacks->last, (struct step){*frame, stack});
+        vector_push(&stacks->last, (struct cached_frame){*frame, stack});
     }
     return stack;
 }
@@ -207,16 +140,21 @@ static stack_id truncated_root(struct stacks *stacks)
     return stack_push(stacks->store, 0, marker(stacks, &stacks->truncated, MARKER_TRUNCATED));
 }
 
-static stack_id push_walk(struct stacks *stacks)
+static stack_id push_user(struct stacks *stacks, const struct sampled_thread *thread,
+                          enum frames_origin origin)
 {
-    const struct unwind_result *walk = &stacks->walk;
-    stack_id stack = walk->end == UNWIND_WHOLE ? 0 : truncated_root(stacks);
-    if (walk->certain < walk->frames.count) {
-        stack = push_frames(stacks, stack, walk->frames.count, walk->certain);
+    struct frame_list *list = &stacks->list;
+    frame_list_fill(list, thread, origin);
+    size_t certain = 0;
+    while (certain < list->frames.count && !list->frames.items[certain].is_inferred)
+        certain++;
+    stack_id stack = list->end == UNWIND_WHOLE ? 0 : truncated_root(stacks);
+    if (certain < list->frames.count) {
+        stack = push_frames(stacks, stack, list->frames.count, certain);
         stack =
             stack_push(stacks->store, stack, marker(stacks, &stacks->inferred, MARKER_INFERRED));
     }
-    return push_frames(stacks, stack, walk->certain, 0);
+    return push_frames(stacks, stack, certain, 0);
 }
 
 static stack_id push_kernel(struct stacks *stacks, stack_id stack, const struct thread_state *state)
@@ -242,16 +180,13 @@ struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_s
                                    const struct thread_state *state,
                                    const struct stack_reader *reader)
 {
-    struct subject subject = {space, state, reader, stacks->relocator};
+    struct sampled_thread thread = {space, state, reader, &stacks->providers};
     struct stack_outcome outcome = {0};
     if (state->user_depth || (state->registers.known && !is_between_programs(space, state))) {
-        if (state->user_depth)
-            take_chain(&subject, &stacks->walk);
-        else
-            walk_registers(&subject, &stacks->walk);
-        outcome.stack = push_walk(stacks);
-        outcome.truncated = stacks->walk.end != UNWIND_WHOLE;
-        outcome.too_short = stacks->walk.end == UNWIND_OUT_OF_STACK;
+        outcome.stack = push_user(stacks, &thread,
+                                  state->user_depth ? FRAMES_FROM_CHAIN : FRAMES_FROM_REGISTERS);
+        outcome.truncated = stacks->list.end != UNWIND_WHOLE;
+        outcome.too_short = stacks->list.end == UNWIND_OUT_OF_STACK;
     }
     if (state->kernel_depth)
         outcome.stack = push_kernel(stacks, outcome.stack, state);
@@ -261,17 +196,14 @@ struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_s
 stack_id stacks_intern_recorded(struct stacks *stacks, const struct address_space *space,
                                 const struct thread_state *state)
 {
-    struct subject subject = {.space = space, .state = state};
+    struct sampled_thread thread = {space, state, NULL, &stacks->providers};
     stack_id stack = 0;
     if (is_between_programs(space, state))
         return push_kernel(stacks, 0, state);
     if (state->user_depth && !state->stacks[0].size) {
-        struct unwind_target target = {.find_code = find_code, .context = &subject};
-        unwind_check_chain(&target, state->user_chain, state->user_depth, &stacks->walk);
-        stack = push_walk(stacks);
+        stack = push_user(stacks, &thread, FRAMES_FROM_FRAME_POINTERS);
     } else if (state->registers.known) {
-        walk_registers(&subject, &stacks->walk);
-        stack = push_walk(stacks);
+        stack = push_user(stacks, &thread, FRAMES_FROM_REGISTERS);
     } else if (space->mappings.count || state->kernel_depth < 2) {
         stack = truncated_root(stacks);
     }

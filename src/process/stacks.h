@@ -1,21 +1,9 @@
 /* From a thread's registers and stack bytes to a stack row. New locations are left unnamed. */
 #pragma once
 
-#include "process/address_space.h"
+#include "process/frames.h"
 
 struct stacks;
-
-/* Reads what the copies lack. It is sound only while the thread stands still. */
-struct stack_reader {
-    bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
-    void *context;
-};
-
-/* Whoever makes a process run its instructions at other addresses than their own. */
-struct relocator {
-    void (*undo)(void *context, uint32_t pid, struct registers *registers);
-    void *context;
-};
 
 struct stack_outcome {
     stack_id stack; /* 0 when the state holds neither registers nor a chain */
@@ -26,9 +14,20 @@ struct stack_outcome {
 /* Knows the locations that the store holds already. */
 struct stacks *stacks_new(struct store *store, struct modules *modules);
 void stacks_free(struct stacks *stacks);
-/* Builds on no stack that it made before. */
+/* Call this when the store drops stack rows, so that no new stack is built on one of them. */
 void stacks_forget(struct stacks *stacks);
-void stacks_set_relocator(struct stacks *stacks, struct relocator relocator);
+/* It sees each list of frames after the providers that were added before. */
+void stacks_add_provider(struct stacks *stacks, struct frame_provider provider);
+
+struct relocator {
+    void (*undo)(void *context, uint32_t pid, struct registers *registers);
+    void *context;
+};
+
+static inline void stacks_set_relocator(struct stacks *stacks, struct relocator relocator)
+{
+    stacks_add_provider(stacks, (struct frame_provider){NULL, relocator.undo, relocator.context});
+}
 
 /* `reader` may be NULL. A user_chain is taken as it is, and is never marked. */
 struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_space *space,

@@ -21,7 +21,7 @@ void unwind_check_chain(const struct unwind_target *target, const uint64_t *chai
             unwind_prepare_link(region.table, address, is_return, rule);
         is_return &= !(rule && rule->planted);
         vector_push(&result->frames,
-                    (struct unwind_frame){address - is_return, region.tag, is_return});
+                    (struct unwind_frame){address - is_return, 0, region.tag, is_return});
         bool is_sound = rule && rule->link.is_sound;
         /* A C library without frame pointers ends every chain a step or two short of the root. */
         bool is_start_up = rule && !is_sound && (called_main || rule->link.is_start_up);

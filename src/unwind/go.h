@@ -1,5 +1,5 @@
 /* Rules for the functions in which Go's runtime changes stacks. Its tables do not show that, and
- * would lead on into stale words. */
+ * would lead on into stale words. These end the walk there, and say which stack comes next. */
 #pragma once
 
 #include "elf/symbols.h"

@@ -68,6 +68,12 @@ struct rule {
     struct saved_register saved[];
 };
 
+/* Then the rule describes the function's frame on the other stack. */
+static inline bool rule_switches_stack(const struct rule *rule)
+{
+    return rule->go_switch >= GO_TO_GOROUTINE && rule->go_switch <= GO_RESUME;
+}
+
 /* With room for every register. rule_shrink() gives back what is not used. */
 struct rule *rule_new(const struct convention *convention, enum rule_kind kind);
 struct rule *rule_shrink(struct rule *rule);

@@ -10,38 +10,36 @@ enum {
     MAX_STACK_SWITCHES = 64,
 };
 
-enum step {
+enum step_outcome {
     STEPPED,
     STEP_OUT_OF_STACK,
     STEP_FAILED,
 };
 
-struct walk {
+struct unwind_cursor {
     const struct unwind_target *target;
     const struct convention *convention;
     struct unwind_result *result;
     struct registers registers;
     struct code_region region;
     struct rule *guess;
-    struct go_context go; /* as it was when the present frame was the innermost */
-    bool is_unscheduled;
     bool is_return;
     unsigned switches; /* steps that did not climb the stack */
 };
 
-static bool knows(const struct walk *walk, unsigned number)
+static bool knows(const struct unwind_cursor *walk, unsigned number)
 {
     return walk->registers.known & BIT(number);
 }
 
-static void doubt_callers(struct walk *walk)
+static void doubt_callers(struct unwind_cursor *walk)
 {
     walk->result->certain = LESSER(walk->result->certain, walk->result->frames.count);
 }
 
 /* Looks for the return address of a call to this function. An earlier call may have left one in
  * memory that the frame has not written yet, so the callers that follow are in doubt. */
-static bool scan_for_cfa(struct walk *walk, const struct rule *rule, uint64_t *cfa)
+static bool scan_for_cfa(struct unwind_cursor *walk, const struct rule *rule, uint64_t *cfa)
 {
     const struct convention *convention = walk->convention;
     const struct saved_register *link = rule_find_saved(rule, rule->return_register);
@@ -63,7 +61,7 @@ static bool scan_for_cfa(struct walk *walk, const struct rule *rule, uint64_t *c
 }
 
 /* For a rule that rests on a register that was not captured, or was lost on the way. */
-static bool recover_cfa(struct walk *walk, struct rule *rule, uint64_t *cfa)
+static bool recover_cfa(struct unwind_cursor *walk, struct rule *rule, uint64_t *cfa)
 {
     const struct convention *convention = walk->convention;
     const uint64_t *value = walk->registers.value;
@@ -83,7 +81,7 @@ static bool recover_cfa(struct walk *walk, struct rule *rule, uint64_t *cfa)
     return true;
 }
 
-static enum step find_cfa(struct walk *walk, struct rule *rule, uint64_t *cfa)
+static enum step_outcome find_cfa(struct unwind_cursor *walk, struct rule *rule, uint64_t *cfa)
 {
     if (rule->computed && rule->computed->number == COMPUTES_CFA) {
         enum evaluation outcome =
@@ -99,13 +97,14 @@ static enum step find_cfa(struct walk *walk, struct rule *rule, uint64_t *cfa)
 }
 
 /* x86 tables go on naming a register's slot after an epilogue has popped it. */
-static bool was_popped(const struct walk *walk, unsigned number, uint64_t slot, uint64_t sp)
+static bool was_popped(const struct unwind_cursor *walk, unsigned number, uint64_t slot,
+                       uint64_t sp)
 {
     return !walk->is_return && slot < sp && number != walk->convention->link;
 }
 
 /* Gives the registers that it found. Expressions see the callee's registers. */
-static uint64_t compute_registers(struct walk *walk, const struct rule *rule, uint64_t cfa)
+static uint64_t compute_registers(struct unwind_cursor *walk, const struct rule *rule, uint64_t cfa)
 {
     const struct registers callee = walk->registers;
     const struct stack_memory *memory = &walk->target->memory;
@@ -131,7 +130,7 @@ static uint64_t compute_registers(struct walk *walk, const struct rule *rule, ui
 }
 
 /* A frame pointer far from the stack pointer was never one, so more bytes would not help. */
-static enum step missing_return(const struct rule *rule, uint64_t cfa, uint64_t sp)
+static enum step_outcome missing_return(const struct rule *rule, uint64_t cfa, uint64_t sp)
 {
     if (!rule_find_saved(rule, rule->return_register) && !rule->signal)
         return STEP_FAILED;
@@ -139,11 +138,11 @@ static enum step missing_return(const struct rule *rule, uint64_t cfa, uint64_t 
     return likely || rule->go_switch == GO_BY_FRAME_POINTER ? STEP_OUT_OF_STACK : STEP_FAILED;
 }
 
-static enum step step(struct walk *walk, struct rule *rule)
+static enum step_outcome step(struct unwind_cursor *walk, struct rule *rule)
 {
     const struct convention *convention = walk->convention;
     uint64_t *value = walk->registers.value, sp = value[convention->sp], cfa;
-    enum step outcome = find_cfa(walk, rule, &cfa);
+    enum step_outcome outcome = find_cfa(walk, rule, &cfa);
     if (outcome != STEPPED)
         return outcome;
 
@@ -175,39 +174,7 @@ static enum step step(struct walk *walk, struct rule *rule)
     return STEPPED;
 }
 
-/* Each callback from C has a frame on both stacks. The one on the system stack opens with where the
- * callback before it left that stack; the other lies right below the goroutine's call into C. */
-static enum step step_across_stacks(struct walk *walk, struct rule *rule)
-{
-    const struct convention *convention = walk->convention;
-    uint64_t *sp = &walk->registers.value[convention->sp];
-    struct go_context *go = &walk->go;
-    if (!go->system_sp)
-        return STEP_OUT_OF_STACK;
-    if (rule->go_switch == GO_TO_SYSTEM) {
-        go->goroutine_sp = *sp + (uint64_t)rule->cfa_offset;
-        *sp = go->system_sp;
-        if (!stack_read(&walk->target->memory, *sp, convention->word, &go->system_sp))
-            return STEP_OUT_OF_STACK;
-        return step(walk, rule);
-    }
-    /* A callback that has yet to leave the system stack, or is back on it, was passed already. */
-    if (go->system_sp < *sp &&
-        !stack_read(&walk->target->memory, go->system_sp, convention->word, &go->system_sp))
-        return STEP_FAILED;
-    *sp = go->goroutine_sp;
-    go->goroutine_sp = 0;
-    if (!*sp)
-        return STEP_FAILED;
-    if (rule->go_switch == GO_TO_GOROUTINE)
-        return step(walk, rule);
-    walk->registers.value[convention->pc] = go->goroutine_pc;
-    walk->registers.known = BIT(convention->pc) | BIT(convention->sp);
-    walk->is_return = true;
-    return STEPPED;
-}
-
-static struct rule *rule_here(struct walk *walk, uint64_t pc)
+static struct rule *rule_here(struct unwind_cursor *walk, uint64_t pc)
 {
     const struct code_region *region = &walk->region;
     if (region->table)
@@ -221,7 +188,7 @@ static struct rule *rule_here(struct walk *walk, uint64_t pc)
     return rule ? rule : walk->guess;
 }
 
-static bool enter_region(struct walk *walk, uint64_t address)
+static bool enter_region(struct unwind_cursor *walk, uint64_t address)
 {
     if (range_holds(walk->region.range, address))
         return true;
@@ -233,7 +200,7 @@ static bool enter_region(struct walk *walk, uint64_t address)
     return true;
 }
 
-static enum unwind_end climb(struct walk *walk)
+static enum unwind_end climb(struct unwind_cursor *walk)
 {
     struct unwind_result *result = walk->result;
     while (result->frames.count < UNWIND_MAX_FRAMES) {
@@ -246,39 +213,51 @@ static enum unwind_end climb(struct walk *walk)
         if (rule->kind == RULE_BOGUS)
             return UNWIND_NO_RULE;
         bool is_return = walk->is_return && !rule->planted;
-        vector_push(&result->frames, (struct unwind_frame){pc - walk->region.bias - is_return,
+        uint64_t sp = knows(walk, walk->convention->sp) ? registers_sp(&walk->registers) : 0;
+        vector_push(&result->frames, (struct unwind_frame){pc - walk->region.bias - is_return, sp,
                                                            walk->region.tag, is_return});
         if (rule->kind == RULE_ROOT ||
             (rule->kind == RULE_FORKED && knows(walk, 0) && !walk->registers.value[0]))
             return UNWIND_WHOLE;
-        walk->is_unscheduled |= rule->go_switch == GO_UNSCHEDULE;
-        if (rule->go_switch == GO_RESUME && walk->is_unscheduled)
-            return UNWIND_WHOLE;
+        if (rule_switches_stack(rule))
+            return UNWIND_STACK_SWITCH;
         if (rule->kind == RULE_GUESS)
             doubt_callers(walk);
-        bool crosses = rule->go_switch >= GO_TO_GOROUTINE && rule->go_switch <= GO_RESUME;
-        enum step outcome = crosses ? step_across_stacks(walk, rule) : step(walk, rule);
+        enum step_outcome outcome = step(walk, rule);
         if (outcome != STEPPED)
             return outcome == STEP_OUT_OF_STACK ? UNWIND_OUT_OF_STACK : UNWIND_NO_RULE;
     }
     return UNWIND_NO_RULE;
 }
 
-void unwind_walk(const struct unwind_target *target, const struct registers *registers,
-                 struct unwind_result *result)
+static void walk_from(const struct unwind_target *target, const struct registers *registers,
+                      bool is_return, struct unwind_result *result)
 {
-    struct walk walk = {.target = target,
-                        .convention = convention_of(registers->machine),
-                        .result = result,
-                        .registers = *registers,
-                        .go = target->go};
+    struct unwind_cursor walk = {.target = target,
+                                 .convention = convention_of(registers->machine),
+                                 .result = result,
+                                 .registers = *registers,
+                                 .is_return = is_return};
     result->frames.count = 0;
     result->certain = SIZE_MAX;
     result->end = walk.convention ? climb(&walk) : UNWIND_NO_RULE;
-    if (!result->frames.count)
-        vector_push(&result->frames, (struct unwind_frame){.address = registers_pc(registers)});
+    if (!result->frames.count && !is_return)
+        vector_push(&result->frames, (struct unwind_frame){.address = registers_pc(registers),
+                                                           .sp = registers_sp(registers)});
     result->certain = LESSER(result->certain, result->frames.count);
     rule_free(walk.guess);
+}
+
+void unwind_walk(const struct unwind_target *target, const struct registers *registers,
+                 struct unwind_result *result)
+{
+    walk_from(target, registers, false, result);
+}
+
+void unwind_walk_callers(const struct unwind_target *target, const struct registers *registers,
+                         struct unwind_result *result)
+{
+    walk_from(target, registers, true, result);
 }
 
 void unwind_result_free(struct unwind_result *result)

@@ -2,7 +2,6 @@
  * no input or output of its own. */
 #pragma once
 
-#include "arch/go_context.h"
 #include "base/vector.h"
 #include "unwind/generated.h"
 #include "unwind/memory.h"
@@ -24,7 +23,6 @@ struct code_region {
 struct unwind_target {
     struct stack_memory memory;
     struct code_reader code_reader;
-    struct go_context go;
     bool (*find_code)(void *context, uint64_t address, struct code_region *region);
     /* May be NULL. Takes a frame that stopped in relocated code back to where that came from. */
     void (*undo_relocation)(void *context, struct registers *registers);
@@ -33,14 +31,16 @@ struct unwind_target {
 
 struct unwind_frame {
     uint64_t address; /* less the bias, and less one for a return address */
+    uint64_t sp;      /* 0 when it is not known */
     uint32_t tag;     /* 0 for a leaf that lies in no region */
     bool is_return;
 };
 
 enum unwind_end {
     UNWIND_WHOLE,
-    UNWIND_OUT_OF_STACK,
+    UNWIND_OUT_OF_STACK, /* a longer copy of the stack would have led further */
     UNWIND_NO_RULE,
+    UNWIND_STACK_SWITCH, /* the callers are on another stack, which only a runtime can find */
 };
 
 /* A zeroed one is ready. One is meant to serve many walks. */
@@ -53,4 +53,7 @@ struct unwind_result {
 /* The program counter must be known. */
 void unwind_walk(const struct unwind_target *target, const struct registers *registers,
                  struct unwind_result *result);
+/* For a program counter that is a return address. This walk may give no frame at all. */
+void unwind_walk_callers(const struct unwind_target *target, const struct registers *registers,
+                         struct unwind_result *result);
 void unwind_result_free(struct unwind_result *result);
