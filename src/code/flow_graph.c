@@ -1,14 +1,13 @@
 #include "code/flow_graph.h"
 
-#include "base/hash.h"
-#include "base/map.h"
+#include "base/string_map.h"
 #include "code/loop_nest.h"
 
 struct builder {
     struct flow_graph *graph;
     const struct routine *routine;
-    struct map jump_at; /* by address */
-    struct map hub_of;  /* by the hash of a table's targets */
+    struct map jump_at;       /* by address */
+    struct string_map hub_of; /* by a table's targets */
 };
 
 static bool goes_on(const struct builder *builder, uint32_t index)
@@ -72,15 +71,15 @@ static void link_to_address(const struct builder *builder, uint32_t from, uint64
 static uint32_t hub_for(struct builder *builder, const struct addresses *targets)
 {
     struct flow_graph *graph = builder->graph;
-    uint64_t key = hash_bytes(targets->items, targets->count * sizeof *targets->items);
-    if (!map_find(&builder->hub_of, key)) {
+    struct string_key key = {targets->items, .length = targets->count * sizeof *targets->items};
+    if (!string_map_find(&builder->hub_of, key)) {
         uint32_t hub = (uint32_t)graph->blocks.count;
-        map_insert(&builder->hub_of, key)->value = hub;
+        string_map_insert(&builder->hub_of, key)->value = hub;
         vector_push(&graph->blocks, (struct block){.loop = NO_INDEX});
         vector_for_each (target, targets)
             link_to_address(builder, hub, *target);
     }
-    return (uint32_t)map_value(&builder->hub_of, key);
+    return (uint32_t)string_map_value(&builder->hub_of, key);
 }
 
 static void link_all(struct builder *builder)
@@ -136,7 +135,7 @@ void flow_graph_build(struct flow_graph *graph, const struct routine *routine)
     cut_blocks(&builder);
     link_all(&builder);
     map_free(&builder.jump_at);
-    map_free(&builder.hub_of);
+    string_map_free(&builder.hub_of);
     if (graph->entry != NO_INDEX) {
         graph->entry = graph->block_of[graph->entry];
         mark_reachable(graph);

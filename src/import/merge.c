@@ -1,6 +1,6 @@
 #include "import/merge.h"
 
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "base/system/progress.h"
 #include "import/contents.h"
 #include "store/copy.h"
@@ -13,7 +13,7 @@
 struct merger {
     struct store *store;
     struct writer *writer;
-    struct map file_of_run; /* its path, by what tells one execution from all others */
+    struct string_map file_of_run; /* its path, by what tells one execution from all others */
     const struct table_copy *copies;
 };
 
@@ -21,7 +21,7 @@ static void merger_free(struct merger *merger)
 {
     writer_close(merger->writer);
     store_free(merger->store);
-    map_free(&merger->file_of_run);
+    string_map_free(&merger->file_of_run);
 }
 
 static struct error *check_part(void *context, const struct store *part)
@@ -75,9 +75,9 @@ static struct error *refuse_repeats(struct merger *merger, run_id first, const c
         const struct run *run = run_at(merger->store, id);
         if (!run->started_unix_ns)
             continue;
-        uint64_t key = hash_mix(hash_mix(0, run->started_unix_ns), run->rank);
-        key = hash_mix(hash_mix(key, map_key_pair(run->host, run->command)), run->source);
-        struct map_entry *entry = map_insert(&merger->file_of_run, key);
+        struct string_key key = NUMBERS_KEY(run->started_unix_ns, run->rank,
+                                            map_key_pair(run->host, run->command), run->source);
+        struct map_entry *entry = string_map_insert(&merger->file_of_run, key);
         if (entry->pointer && entry->pointer != path)
             return error_new("%s holds a run that %s holds too; its time would count twice", path,
                              (const char *)entry->pointer);

@@ -1,7 +1,7 @@
 /* What was recorded, and how well: the metrics, the runs and their threads, and the totals. */
 #include "analysis/costs/cache_columns.h"
 #include "analysis/costs/ratios.h"
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "base/system/install.h"
 #include "page/payload.h"
 #include "query/overview.h"
@@ -38,7 +38,7 @@ static json_t *options_json(const struct query_options *options,
     return object;
 }
 
-static void add_metric(json_t *metrics, struct map *listed, const struct payload *payload,
+static void add_metric(json_t *metrics, struct string_map *listed, const struct payload *payload,
                        const char *name)
 {
     static const char *const units[] = {"nanoseconds", "count", "bytes"};
@@ -46,7 +46,7 @@ static void add_metric(json_t *metrics, struct map *listed, const struct payload
     struct query_metric metric = payload->query->metric;
     if (!query_find_metric(payload->query, name, &metric) && strcmp(name, metric.name) != 0)
         return;
-    if (map_insert(listed, hash_bytes(name, strlen(name)))->value++)
+    if (string_map_insert(listed, TEXT_KEY(name))->value++)
         return;
     json_array_append_new(metrics,
                           json_pack("{so ss ss s[ii] sb}", "name", json_of_text(name), "unit",
@@ -59,7 +59,7 @@ static json_t *metrics_json(const struct payload *payload)
 {
     static const char *const usual[] = {METRIC_CPU, METRIC_WAIT, METRIC_WALL, METRIC_SAMPLES};
     json_t *metrics = json_array();
-    AUTO(map_free) struct map listed = {0};
+    AUTO(string_map_free) struct string_map listed = {0};
     for (size_t i = 0; i < LENGTH(usual); i++)
         add_metric(metrics, &listed, payload, usual[i]);
     table_for_each (metric, metric, payload->store)

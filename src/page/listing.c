@@ -1,6 +1,6 @@
 #include "page/listing.h"
 
-#include "base/hash.h"
+#include "base/string_map.h"
 
 enum {
     LONGEST_INSTRUCTION = 15,
@@ -9,16 +9,18 @@ enum {
     INSTRUCTION_LOCATIONS = 5,
 };
 
-/* `parent` is one more than the index of the line at which this one was inlined, or 0. */
-static uint64_t line_key(uint64_t parent, const char *function, const char *file, uint32_t number)
+/* Holds one more than a line's index, or 0. `parent` is the same for the line at which it was
+ * inlined. */
+static uint64_t *line_row(struct string_map *rows, uint64_t parent, const char *function,
+                          const char *file, uint32_t number)
 {
-    uint64_t key = hash_mix(hash_bytes(file, file ? strlen(file) : 0), parent << 32 | number);
-    return parent && function ? hash_mix(key, hash_bytes(function, strlen(function))) : key;
+    function = parent && function ? function : "";
+    AUTO_FREE char *both = xformat("%s%s", function, file ? file : "");
+    return &string_map_insert(rows, TEXT_KEY(both, strlen(function), parent, number))->value;
 }
 
-/* Fills `rows` with one more than each line's index, by its key. */
 static json_t *lines_json(struct payload *payload, const struct annotation *annotation,
-                          struct map *rows)
+                          struct string_map *rows)
 {
     json_t *lines = json_array();
     AUTO_FREE uint64_t *parent_at = xcalloc(annotation->lines.count + 1, sizeof *parent_at);
@@ -27,8 +29,8 @@ static json_t *lines_json(struct payload *payload, const struct annotation *anno
         json_array_append_new(lines, json_pack("[ioii[]]", line->number, json_of_text(text),
                                                line->depth, payload_text(payload, line->file)));
         size_t depth = LESSER(line->depth, annotation->lines.count - 1);
-        uint64_t key = line_key(parent_at[depth], line->function, line->file, line->number);
-        map_insert(rows, key)->value = parent_at[depth + 1] = json_array_size(lines);
+        *line_row(rows, parent_at[depth], line->function, line->file, line->number) =
+            parent_at[depth + 1] = json_array_size(lines);
     }
     return lines;
 }
@@ -55,7 +57,7 @@ static void note_location(json_t *list, uint64_t row, size_t field, location_id 
 }
 
 /* The function's own line holds the location, and so does each line inlined below that. */
-static void note_in_lines(const struct store *store, json_t *lines, const struct map *rows,
+static void note_in_lines(const struct store *store, json_t *lines, struct string_map *rows,
                           function_id function, location_id location)
 {
     AUTO(vector_free) struct VECTOR(const struct site *) chain = {0};
@@ -67,8 +69,8 @@ static void note_in_lines(const struct store *store, json_t *lines, const struct
     }
     for (uint64_t row = 0; own--;) {
         const struct site *site = chain.items[own];
-        row = map_value(rows, line_key(row, function_name(store, site->function),
-                                       text_at(store, site->file), site->line));
+        row = *line_row(rows, row, function_name(store, site->function), text_at(store, site->file),
+                        site->line);
         if (!row)
             break;
         note_location(lines, row, LINE_LOCATIONS, location);
@@ -96,7 +98,8 @@ json_t *listing_json(struct payload *payload, struct code_index *index, function
     if (!annotation.lines.count && !annotation.instructions.count)
         return NULL;
 
-    AUTO(map_free) struct map line_rows = {0}, instruction_rows = {0};
+    AUTO(string_map_free) struct string_map line_rows = {0};
+    AUTO(map_free) struct map instruction_rows = {0};
     json_t *lines = lines_json(payload, &annotation, &line_rows);
     json_t *instructions = instructions_json(&annotation, &instruction_rows);
     vector_for_each (location, locations) {

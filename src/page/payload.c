@@ -1,6 +1,5 @@
 #include "page/payload.h"
 
-#include "base/hash.h"
 #include "base/system/progress.h"
 #include "base/text/text_fit.h"
 
@@ -24,7 +23,7 @@ uint32_t payload_text(struct payload *payload, const char *text)
 {
     if (!text || !*text)
         return 0;
-    struct map_entry *entry = map_insert(&payload->index_of_text, hash_bytes(text, strlen(text)));
+    struct map_entry *entry = string_map_insert(&payload->index_of_text, TEXT_KEY(text));
     if (!entry->value) {
         json_t *texts = json_object_get(payload->document, "texts");
         entry->value = json_array_size(texts);
@@ -51,7 +50,7 @@ static void payload_free(struct payload *payload)
 {
     json_decref(payload->document);
     buffer_free(&payload->body);
-    map_free(&payload->index_of_text);
+    string_map_free(&payload->index_of_text);
     timeline_free(&payload->timeline);
     lock_groups_free(&payload->locks);
     vector_free(&payload->samples);

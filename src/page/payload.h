@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/locks/locks.h"
+#include "base/string_map.h"
 #include "page/columns.h"
 #include "page/page.h"
 #include "query/sums/timeline.h"
@@ -18,7 +19,7 @@ struct payload {
     const struct store *store;
     json_t *document;
     struct buffer body;
-    struct map index_of_text;
+    struct string_map index_of_text;
     struct timeline timeline;
     struct lock_groups locks;
     struct VECTOR(sample_id) samples; /* those that the query keeps, by thread and then time */

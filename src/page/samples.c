@@ -2,6 +2,7 @@
 #include "analysis/waits/waits.h"
 #include "base/clock.h"
 #include "base/search.h"
+#include "base/string_map.h"
 #include "page/payload.h"
 #include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
@@ -41,7 +42,7 @@ static uint64_t kept_start(const struct query *query, const struct sample *wait)
 }
 
 /* Fills `rows` with each group's row in `waits`, by its key. */
-static void add_waits(struct payload *payload, struct map *rows)
+static void add_waits(struct payload *payload, struct string_map *rows)
 {
     const struct store *store = payload->store;
     json_t *kinds = payload_set(payload, "waitKinds", json_array());
@@ -52,7 +53,7 @@ static void add_waits(struct payload *payload, struct map *rows)
     query_waits(payload->query, &payload->timeline, &groups);
     json_t *waits = payload_set(payload, "waits", json_pack("[n]"));
     vector_for_each (group, &groups) {
-        map_insert(rows, group->key)->value = json_array_size(waits);
+        string_map_insert(rows, group->key)->value = json_array_size(waits);
         json_array_append_new(
             waits, json_pack("{si so si si sb}", "kind", group->kind, "object",
                              json_of_text(group->object ? group->object : ""), "function",
@@ -84,7 +85,8 @@ static uint64_t measure_row(struct packed_table *table, struct map *rows,
 void payload_add_samples(struct payload *payload)
 {
     const struct store *store = payload->store;
-    AUTO(map_free) struct map wait_rows = {0}, measure_rows = {0}, functions = {0};
+    AUTO(string_map_free) struct string_map wait_rows = {0};
+    AUTO(map_free) struct map measure_rows = {0}, functions = {0};
     add_waits(payload, &wait_rows);
 
     struct packed_table measures = {"measures",
@@ -104,7 +106,7 @@ void payload_add_samples(struct payload *payload)
         double stall = 0;
         if (measure->wait) {
             function_id function = waiting_function(store, &functions, sample->stack);
-            group = map_value(&wait_rows, wait_group_key(store, measure, function));
+            group = string_map_value(&wait_rows, wait_group_key(store, measure, function));
             stall = timeline_elapsed(&payload->timeline, sample) * (double)weight /
                     (double)sample->weight;
             if (weight < sample->weight)

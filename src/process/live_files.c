@@ -1,7 +1,6 @@
 #include "process/live_files.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "elf/rebuild.h"
@@ -22,37 +21,40 @@ enum {
 };
 
 /* Two processes see the same files when they share a mount namespace and a root in it. */
-static uint64_t view_of(const char *process)
+static bool view_of(const char *process, struct string_key *view)
 {
     struct stat root, mounts;
     AUTO_FREE char *root_path = xformat("%s/root", process);
     AUTO_FREE char *mounts_path = xformat("%s/ns/mnt", process);
     if (stat(root_path, &root) || stat(mounts_path, &mounts))
-        return 0;
-    return hash_mix(hash_mix(hash_mix(0, root.st_dev), root.st_ino), mounts.st_ino);
+        return false;
+    *view = NUMBERS_KEY(root.st_dev, root.st_ino, mounts.st_ino);
+    return true;
 }
 
 char *foreign_root_of(struct foreign_roots *roots, uint32_t pid)
 {
     AUTO_FREE char *process = xformat("/proc/%u", process_living_thread(pid));
-    uint64_t view = view_of(process);
-    if (!view || view == view_of("/proc/self"))
+    struct string_key view, own;
+    if (!view_of(process, &view) ||
+        (view_of("/proc/self", &own) && memcmp(view.numbers, own.numbers, sizeof own.numbers) == 0))
         return xstrdup("");
     AUTO_FREE char *path = xformat("%s/root", process);
-    if (!map_find(&roots->descriptors, view)) {
-        int descriptor = roots->descriptors.count < MAX_ROOTS ? open(path, O_PATH | O_CLOEXEC) : -1;
+    if (!string_map_find(&roots->descriptors, view)) {
+        int descriptor =
+            string_map_count(&roots->descriptors) < MAX_ROOTS ? open(path, O_PATH | O_CLOEXEC) : -1;
         if (descriptor < 0)
             return TAKE(path);
-        map_insert(&roots->descriptors, view)->value = (uint64_t)descriptor;
+        string_map_insert(&roots->descriptors, view)->value = (uint64_t)descriptor;
     }
-    return xformat("/proc/self/fd/%d", (int)map_value(&roots->descriptors, view));
+    return xformat("/proc/self/fd/%d", (int)string_map_value(&roots->descriptors, view));
 }
 
 void foreign_roots_free(struct foreign_roots *roots)
 {
-    map_for_each (entry, &roots->descriptors)
+    string_map_for_each (entry, &roots->descriptors)
         close((int)entry->value);
-    map_free(&roots->descriptors);
+    string_map_free(&roots->descriptors);
 }
 
 uint32_t process_living_thread(uint32_t pid)

@@ -1,6 +1,7 @@
 /* Reaches the files and memory of a running process, which may have a root folder of its own. */
 #pragma once
 
+#include "base/string_map.h"
 #include "process/modules.h"
 #include "process/procfs.h"
 
@@ -10,7 +11,7 @@
 /* The root folders of other mount namespaces, held open so that they outlast their processes. A
  * zeroed one is empty. */
 struct foreign_roots {
-    struct map descriptors;
+    struct string_map descriptors;
 };
 
 /* A path to the process's root folder; "" when that is ours or unknown. The caller frees it. */

@@ -1,6 +1,5 @@
 #include "process/module_search.h"
 
-#include "base/hash.h"
 #include "base/system/progress.h"
 #include "elf/debug/debug_file.h"
 
@@ -10,11 +9,6 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-static uint64_t key_of(const char *build_id)
-{
-    return hash_bytes(build_id, strlen(build_id));
-}
-
 static void index_file(struct module_search *search, const char *path)
 {
     AUTO(auto_elf_module) struct elf_module *file = NULL;
@@ -22,7 +16,8 @@ static void index_file(struct module_search *search, const char *path)
         error_free(elf_module_open(path, &file));
     if (!file || !*elf_module_build_id(file))
         return;
-    struct map_entry *entry = map_insert(&search->by_build_id, key_of(elf_module_build_id(file)));
+    struct map_entry *entry =
+        string_map_insert(&search->by_build_id, TEXT_KEY(elf_module_build_id(file)));
     if (!entry->pointer)
         entry->pointer = xcalloc(1, sizeof(struct strings));
     vector_push((struct strings *)entry->pointer, xstrdup(path));
@@ -67,11 +62,11 @@ struct error *module_search_open(struct module_search *search, const struct symb
 
 void module_search_free(struct module_search *search)
 {
-    map_for_each (entry, &search->by_build_id) {
+    string_map_for_each (entry, &search->by_build_id) {
         strings_free(entry->pointer);
         free(entry->pointer);
     }
-    map_free(&search->by_build_id);
+    string_map_free(&search->by_build_id);
 }
 
 static struct elf_module *open_under(const char *root, const char *path)
@@ -117,7 +112,7 @@ struct elf_module *module_search_find(const struct module_search *search, const 
     vector_push(&files, !strcmp(path, "[vdso]") ? own_vdso() : open_under("", path));
     vector_push(&files, open_from_perf_cache(path, build_id));
     vector_push(&files, elf_open_debug_file("", build_id));
-    const struct strings *indexed = map_pointer(&search->by_build_id, key_of(build_id));
+    const struct strings *indexed = string_map_pointer(&search->by_build_id, TEXT_KEY(build_id));
     for (size_t i = 0; indexed && i < indexed->count; i++)
         vector_push(&files, open_under("", indexed->items[i]));
 

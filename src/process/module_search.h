@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/string_map.h"
 #include "elf/module.h"
 #include "process/naming/renaming.h"
 
 /* A zeroed one looks nowhere but at the recorded path. */
 struct module_search {
     const char *sysroot;
-    struct map by_build_id; /* from its hash to `struct strings` of paths */
+    struct string_map by_build_id; /* the paths, as `struct strings` */
 };
 
 MUST_USE struct error *module_search_open(struct module_search *search,

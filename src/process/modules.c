@@ -1,7 +1,7 @@
 #include "process/modules.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "base/text/lines.h"
 #include "elf/debug/debug_file.h"
 #include "process/live_files.h"
@@ -19,7 +19,8 @@ struct modules {
     run_id run;
     enum modules_origin origin;
     struct VECTOR(struct loaded_module *) all;
-    struct map by_row, by_mapping, not_elf;
+    struct string_map by_mapping, not_elf;
+    struct map by_row;
     struct foreign_roots roots;
     struct module_search search;
     struct loaded_module *kernel;
@@ -57,8 +58,8 @@ void modules_free(struct modules *modules)
     }
     vector_free(&modules->all);
     map_free(&modules->by_row);
-    map_free(&modules->by_mapping);
-    map_free(&modules->not_elf);
+    string_map_free(&modules->by_mapping);
+    string_map_free(&modules->not_elf);
     foreign_roots_free(&modules->roots);
     module_search_free(&modules->search);
     free(modules);
@@ -128,7 +129,7 @@ static struct loaded_module *anonymous(struct modules *modules, const struct wan
 static struct loaded_module *vdso(struct modules *modules, const struct wanted *wanted)
 {
     bool narrow = wanted->map->end <= UINT64_C(1) << 32;
-    struct map_entry *known = map_insert(&modules->by_mapping, narrow);
+    struct map_entry *known = string_map_insert(&modules->by_mapping, NUMBERS_KEY(narrow));
     if (known->pointer)
         return known->pointer;
     struct elf_module *elf = NULL;
@@ -262,21 +263,20 @@ static bool is_ambiguous(const struct loaded_module *module, const struct wanted
 
 static struct loaded_module *file(struct modules *modules, const struct wanted *wanted)
 {
-    uint64_t key = hash_mix(hash_bytes(wanted->path, strlen(wanted->path)),
-                            hash_bytes(wanted->build_id, strlen(wanted->build_id)));
-    key = hash_mix(hash_mix(key, wanted->map->device), wanted->map->inode);
-    struct loaded_module *known = map_pointer(&modules->by_mapping, key);
+    AUTO_FREE char *both = xformat("%s %s", wanted->build_id, wanted->path);
+    struct string_key key = TEXT_KEY(both, wanted->map->device, wanted->map->inode);
+    struct loaded_module *known = string_map_pointer(&modules->by_mapping, key);
     bool live = modules->origin == MODULES_LIVE;
     if (known && is_ambiguous(known, wanted))
         elf_module_distrust(known->elf);
     if (known && (!live || (known->elf && (*wanted->build_id || !is_stale(known, wanted)))))
         return known;
     /* A runtime maps its memfd of generated code again and again. */
-    if (map_find(&modules->not_elf, key))
+    if (string_map_find(&modules->not_elf, key))
         return anonymous(modules, wanted);
     struct elf_module *elf = live ? open_live(modules, wanted) : open_recorded(modules, wanted);
     if (!elf && !*wanted->build_id && text_starts_with(wanted->path, "/memfd:")) {
-        map_insert(&modules->not_elf, key);
+        string_map_insert(&modules->not_elf, key);
         return anonymous(modules, wanted);
     }
     bool is_rebuilt = live && elf && !elf_module_identity(elf)->inode;
@@ -285,7 +285,7 @@ static struct loaded_module *file(struct modules *modules, const struct wanted *
     if (is_rebuilt)
         known->rebuilt =
             (struct rebuilt){wanted->pid, wanted->map->start, clock_read(CLOCK_REALTIME)};
-    return map_insert(&modules->by_mapping, key)->pointer = known;
+    return string_map_insert(&modules->by_mapping, key)->pointer = known;
 }
 
 static bool is_anonymous(const char *path)

@@ -1,6 +1,6 @@
 #include "query/overview.h"
 
-#include "base/hash.h"
+#include "base/string_map.h"
 
 #include <math.h>
 
@@ -113,23 +113,27 @@ static void add_runs(const struct query *query, struct overview *overview,
     }
 }
 
-static uint64_t hash_without_digits(const char *text)
+static char *without_digits(const char *text)
 {
-    uint64_t hash = 0;
+    char *copy = xstrdup(text), *end = copy;
     for (; *text; text++)
-        hash = strchr("0123456789.,", *text) ? hash : hash_mix(hash, (uint8_t)*text);
-    return hash;
+        if (!strchr("0123456789.,", *text))
+            *end++ = *text;
+    *end = '\0';
+    return copy;
 }
 
 /* Repeated runs say the same with other figures. Only the first run to say it is heard. */
 static void add_recorded_warnings(const struct query *query, struct overview *overview)
 {
-    AUTO(map_free) struct map said = {0}, first_to_say = {0};
+    AUTO(map_free) struct map said = {0};
+    AUTO(string_map_free) struct string_map first_to_say = {0};
     table_for_each (warning, warning, query->store) {
         if (warning->run && !query_keeps_run(query, warning->run))
             continue;
         const char *text = text_at(query->store, warning->text);
-        struct map_entry *first = map_insert(&first_to_say, hash_without_digits(text));
+        AUTO_FREE char *words = without_digits(text);
+        struct map_entry *first = string_map_insert(&first_to_say, TEXT_KEY(words));
         first->value = first->value ? first->value : warning->run + 1;
         if (first->value == warning->run + 1 && !map_insert(&said, warning->text)->value++)
             vector_push(&overview->warnings, xstrdup(text));

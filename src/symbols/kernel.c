@@ -1,6 +1,5 @@
 #include "symbols/kernel.h"
 
-#include "base/hash.h"
 #include "base/search.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
@@ -74,7 +73,8 @@ static void add(struct kernel_symbols *kernel, const struct listed *listed)
 {
     struct kernel_symbol symbol = {listed->address, 0, 0};
     if (*listed->module)
-        symbol.module = (uint32_t)hash_bytes(listed->module, strlen(listed->module)) | 1;
+        symbol.module =
+            (uint32_t)string_map_intern(&kernel->module_numbers, TEXT_KEY(listed->module));
     if (listed->is_code && !is_mark(listed->name)) {
         symbol.name = (uint32_t)kernel->names.size;
         buffer_append(&kernel->names, listed->name, listed->name_length + 1);
@@ -146,4 +146,5 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
     auto_fclose(&kernel->list);
     vector_free(&kernel->symbols);
     buffer_free(&kernel->names);
+    string_map_free(&kernel->module_numbers);
 }

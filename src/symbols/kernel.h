@@ -2,14 +2,15 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/string_map.h"
 #include "base/vector.h"
 
 #define KERNEL_SYMBOLS_PATH "/proc/kallsyms"
 
 struct kernel_symbol {
     uint64_t address;
-    uint32_t name; /* an offset in `names`, or 0 where code ends */
-    uint32_t module;
+    uint32_t name;   /* an offset in `names`, or 0 where code ends */
+    uint32_t module; /* a number for each loaded module; 0 for the kernel itself */
 };
 
 /* With only `path` set it is ready. The kernel takes long to list its symbols, so the list is read
@@ -21,6 +22,7 @@ struct kernel_symbols {
     bool finished;
     struct VECTOR(struct kernel_symbol) symbols;
     struct buffer names;
+    struct string_map module_numbers;
 };
 
 /* NULL where there is no function. Valid until the next call. */

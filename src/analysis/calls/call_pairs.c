@@ -1,6 +1,5 @@
 #include "analysis/calls/call_pairs.h"
 
-#include "base/hash.h"
 #include "store/tables/calls/edge.h"
 
 #include <math.h>
@@ -12,24 +11,25 @@ static uint64_t key_of_place(void *context, const struct store *store, const str
     return map_key_pair(frame->site, frame->location);
 }
 
-static uint64_t key_of_pair(const struct call_pairs *pairs, const struct frame *caller,
-                            function_id callee)
+static struct string_key key_of_pair(const struct call_pairs *pairs, const struct frame *caller,
+                                     function_id callee)
 {
-    return pairs->by_place ? hash_mix(hash_mix(0, key_of_place(NULL, NULL, caller)), callee)
-                           : map_key_pair(caller->function, callee);
+    return pairs->by_place ? NUMBERS_KEY(caller->site, caller->location, callee)
+                           : NUMBERS_KEY(caller->function, callee);
 }
 
 const struct call_pair *call_pairs_find(const struct call_pairs *pairs,
                                         const struct call_pair *like)
 {
     const struct map_entry *entry =
-        map_find(&pairs->index_of_key, key_of_pair(pairs, &like->caller, like->callee));
+        string_map_find(&pairs->index_of_key, key_of_pair(pairs, &like->caller, like->callee));
     return entry ? &pairs->list.items[entry->value - 1] : NULL;
 }
 
 static size_t pair_for(struct call_pairs *pairs, const struct frame *caller, function_id callee)
 {
-    struct map_entry *entry = map_insert(&pairs->index_of_key, key_of_pair(pairs, caller, callee));
+    struct map_entry *entry =
+        string_map_insert(&pairs->index_of_key, key_of_pair(pairs, caller, callee));
     if (!entry->value) {
         vector_push(&pairs->list, (struct call_pair){*caller, callee, .calls = NAN});
         entry->value = pairs->list.count;
@@ -111,6 +111,6 @@ void query_call_pairs(const struct query *query, const struct query_metric *metr
 void call_pairs_free(struct call_pairs *pairs)
 {
     vector_free(&pairs->list);
-    map_free(&pairs->index_of_key);
+    string_map_free(&pairs->index_of_key);
     call_tree_free(&pairs->tree);
 }

@@ -2,6 +2,7 @@
  * profile has no stacks, and counted calls from the edges. */
 #pragma once
 
+#include "base/string_map.h"
 #include "query/sums/tree.h"
 
 struct call_pair {
@@ -15,7 +16,7 @@ struct call_pair {
 
 struct call_pairs {
     struct VECTOR(struct call_pair) list;
-    struct map index_of_key;
+    struct string_map index_of_key;
     struct call_tree tree; /* keyed by function, or by place */
     bool by_place;
 };

@@ -1,13 +1,12 @@
 #include "analysis/code/block_counts.h"
 
-#include "base/hash.h"
 #include "store/tables/code/jump.h"
 
 #include <math.h>
 
-static uint64_t jump_key(uint64_t from, uint64_t to)
+static struct string_key jump_key(uint64_t from, uint64_t to)
 {
-    return hash_mix(hash_mix(0, from), to);
+    return NUMBERS_KEY(from, to);
 }
 
 /* Jumps are not kept by stack or thread, so neither may narrow the instructions. */
@@ -33,7 +32,7 @@ static void read_counts(struct code_index *index)
         if (!jump->run || !query_keeps_run(query, jump->run))
             continue;
         struct known_module *module = known_module(index, jump->module);
-        map_insert(&module->taken, jump_key(jump->from, jump->to))->value += jump->count;
+        string_map_insert(&module->taken, jump_key(jump->from, jump->to))->value += jump->count;
         map_insert(&module->taken_from, jump->from)->value += jump->count;
     }
 }
@@ -63,7 +62,7 @@ static uint64_t flow_through_table(const struct known_routine *known, const stru
     uint64_t count = 0;
     vector_for_each (jumper, &hub->predecessors) {
         uint64_t from = all[block_last(&known->graph.blocks.items[*jumper])].address;
-        count += to ? map_value(&known->home->taken, jump_key(from, all[to->first].address))
+        count += to ? string_map_value(&known->home->taken, jump_key(from, all[to->first].address))
                     : map_value(&known->home->taken_from, from);
     }
     return count;
@@ -80,7 +79,7 @@ uint64_t block_runs(const struct known_routine *known, uint32_t index)
             return runs_of(known, i);
     uint64_t address = known->routine.instructions.items[block->first].address;
     uint64_t runs = runs_of(known, block->first);
-    return runs - LESSER(runs, map_value(&known->home->taken, jump_key(address, address)));
+    return runs - LESSER(runs, string_map_value(&known->home->taken, jump_key(address, address)));
 }
 
 uint64_t block_flow(const struct known_routine *known, uint32_t from, uint32_t to)

@@ -73,10 +73,11 @@ static void free_module(struct known_module *module)
         symbolizer_free(module->file.symbolizer);
         elf_module_close(module->file.elf);
     }
-    struct map *maps[] = {&module->jumps,    &module->labels, &module->routines,
-                          &module->executed, &module->taken,  &module->taken_from};
+    struct map *maps[] = {&module->jumps, &module->labels, &module->routines, &module->executed,
+                          &module->taken_from};
     for (size_t i = 0; i < LENGTH(maps); i++)
         map_free(maps[i]);
+    string_map_free(&module->taken);
     vector_free(&module->ranges);
     vector_free(&module->lines);
     free(module);
@@ -99,14 +100,14 @@ void code_index_free(struct code_index *index)
         return;
     map_for_each (entry, &index->modules)
         free_module(entry->pointer);
-    map_for_each (entry, &index->sources)
+    string_map_for_each (entry, &index->sources)
         source_lines_free(entry->pointer);
     vector_for_each (loop, &index->loops)
         free(*loop);
     vector_for_each (sums, &index->metrics)
         free_sums(*sums);
     map_free(&index->modules);
-    map_free(&index->sources);
+    string_map_free(&index->sources);
     map_free(&index->routine_of_location);
     vector_free(&index->loops);
     vector_free(&index->metrics);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/code/loops.h"
+#include "base/string_map.h"
 #include "code/flow_graph.h"
 #include "code/module_code.h"
 #include "query/sums/stack_sums.h"
@@ -37,8 +38,9 @@ struct known_module {
     bool tried_file;
     struct module_code file; /* its `elf` is NULL when the file is gone or has changed */
     struct map routines;     /* by entry */
-    /* From a run that counted instructions: by address, and by the hash of a jump's two ends. */
-    struct map executed, taken, taken_from;
+    /* From a run that counted instructions. */
+    struct map executed, taken_from; /* by address */
+    struct string_map taken;         /* by a jump's two ends */
 };
 
 /* One metric's sums, and for each function the indexes of those in which it has a frame. */
@@ -56,7 +58,7 @@ struct code_index {
     struct map routine_of_location;
     struct VECTOR(struct loop_info *) loops;
     struct VECTOR(struct metric_sums *) metrics;
-    struct map sources; /* struct source_lines */
+    struct string_map sources; /* struct source_lines */
     struct strings warnings;
     bool counts_read, has_counts;
 };

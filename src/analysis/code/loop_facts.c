@@ -1,7 +1,7 @@
 #include "analysis/code/loop_facts.h"
 
 #include "analysis/code/block_counts.h"
-#include "base/hash.h"
+#include "base/string_map.h"
 
 #include <math.h>
 
@@ -73,15 +73,15 @@ static const struct site *statement_of(const struct subject *subject)
     return best ? best : site_at(names, 0);
 }
 
-static uint64_t copy_key(const struct subject *subject, uint32_t at)
+static struct string_key copy_key(const struct subject *subject, uint32_t at)
 {
     const struct instruction *instruction = &subject->known->routine.instructions.items[at];
-    return hash_mix(hash_mix((uintptr_t)site_of(subject, at), instruction->operation),
-                    2U * instruction->loads + instruction->stores);
+    return NUMBERS_KEY((uintptr_t)site_of(subject, at), instruction->operation, instruction->loads,
+                       instruction->stores);
 }
 
 struct body {
-    struct map copies; /* of each instruction of the source, as near as site and kind tell */
+    struct string_map copies; /* of each instruction of the source, as near as site and kind tell */
     struct indexes work;
     struct addresses steps;
 };
@@ -92,7 +92,7 @@ static bool is_unrolled_by(const struct subject *subject, const struct body *bod
     bool exact = false, steps = false;
     vector_for_each (at, &body->work) {
         const struct instruction *instruction = &subject->known->routine.instructions.items[*at];
-        uint64_t copies = map_value(&body->copies, copy_key(subject, *at));
+        uint64_t copies = string_map_value(&body->copies, copy_key(subject, *at));
         if (copies % factor && (instruction->stores || instruction->flow == FLOW_CALL))
             return false;
         repeated += copies % factor == 0;
@@ -121,13 +121,13 @@ static uint16_t unrolling_of(const struct subject *subject)
             if (counts || !site_of(subject, at)->line)
                 continue;
             vector_push(&body.work, at);
-            map_insert(&body.copies, copy_key(subject, at))->value++;
+            string_map_insert(&body.copies, copy_key(subject, at))->value++;
         }
     }
     uint16_t factor = (uint16_t)LESSER(MOST_COPIES, body.work.count);
     while (factor > 1 && !is_unrolled_by(subject, &body, factor))
         factor--;
-    map_free(&body.copies);
+    string_map_free(&body.copies);
     vector_free(&body.work);
     vector_free(&body.steps);
     return factor > 1 ? factor : 0;

@@ -10,7 +10,7 @@ static struct error *gather_locks(struct series *series)
     AUTO(lock_groups_free) struct lock_groups locks = {0};
     query_lock_events(series->query, &locks);
     vector_for_each (lock, &locks) {
-        struct item *item = series_item(series, key_of_text(0, lock->name));
+        struct item *item = series_item(series, series_key(series, 0, lock->name));
         if (!item->name)
             item->name = xstrdup(lock->name);
         /* A lock on the heap is named after a line, which may have moved. */
@@ -18,7 +18,7 @@ static struct error *gather_locks(struct series *series)
         AUTO_FREE char *stem =
             xstrndup(lock->name, place ? (size_t)(place - lock->name) : strlen(lock->name));
         const char *line = place ? strrchr(place, ':') : NULL;
-        item->keys[1] = key_of_text(0, stem);
+        item->keys[1] = series_key(series, 0, stem);
         item->position = line ? (uint32_t)strtoul(line + 1, NULL, 10) : 0;
         vector_for_each (event, &lock->events)
             if (!event->is_holder)
@@ -47,7 +47,7 @@ static struct error *gather_marks(struct series *series, enum mark_type type)
         return error_new("it has no %ss: mark them with dwell.h or ITT", mark_type_name(type));
     for (struct mark_series named = {0}; marks_next_series(&marks, &named);) {
         const char *name = text_at(series->query->store, named.items->name);
-        struct item *item = series_item(series, key_of_text(0, name));
+        struct item *item = series_item(series, series_key(series, 0, name));
         if (!item->name)
             item->name = xstrdup(name);
         for (const struct mark *mark = named.items; mark < named.items + named.count; mark++)

@@ -66,7 +66,7 @@ static struct item *function_item(struct series *series, function_id function)
     uint32_t *index = &series->item_of_function[function];
     if (!*index) {
         const char *name = series->function_names.items[function];
-        struct item *item = series_item(series, key_of_text(0, name));
+        struct item *item = series_item(series, series_key(series, 0, name));
         if (!item->name) {
             item->name = xstrdup(name);
             item->module = function_module_name(store, function);
@@ -125,7 +125,7 @@ static uint64_t key_of_module_item(void *context, const struct store *store,
                            ? shared_module_name(store, series->other, function->module, &same_build)
                            : MARKER_UNKNOWN;
     name = name ? name : function_module_name(store, frame->function);
-    struct item *item = series_item(series, key_of_text(0, name ? name : MARKER_UNKNOWN));
+    struct item *item = series_item(series, series_key(series, 0, name ? name : MARKER_UNKNOWN));
     if (!item->name)
         item->name = xstrdup(name ? name : MARKER_UNKNOWN);
     /* A renamed program is known by its main(). */

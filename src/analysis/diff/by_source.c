@@ -3,7 +3,6 @@
 #include "analysis/code/loops.h"
 #include "analysis/diff/diff.h"
 #include "analysis/diff/series.h"
-#include "base/hash.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "store/tables/code/source_text.h"
@@ -11,27 +10,32 @@
 #include <ctype.h>
 #include <math.h>
 
-static uint64_t key_of_place(const char *file, uint32_t line)
+/* Maps each recorded line's place to the key of its text without white space. */
+static void index_source_lines(struct series *series)
 {
-    return key_of_text(line, file);
-}
-
-/* Maps each recorded line's place to the hash of its text without white space. */
-static void hash_source_lines(const struct store *store, struct map *hashes)
-{
+    const struct store *store = series->query->store;
     table_for_each (piece, source_text, store) {
         const char *file = text_at(store, source_file_at(store, piece->file)->path);
         AUTO(lines_free)
         struct lines lines =
             lines_over(text_at(store, piece->lines), text_size(store, piece->lines));
-        for (const char *at; (at = lines_next(&lines));) {
-            uint64_t hash = 1;
-            for (; *at; at++)
-                hash = isspace((unsigned char)*at) ? hash : hash_mix(hash, (uint8_t)*at);
-            map_insert(hashes, key_of_place(file, piece->first_line + (uint32_t)lines.number - 1))
-                ->value = hash;
+        for (char *text; (text = lines_next(&lines));) {
+            char *end = text;
+            for (const char *at = text; *at; at++)
+                if (!isspace((unsigned char)*at))
+                    *end++ = *at;
+            *end = '\0';
+            uint32_t line = piece->first_line + (uint32_t)lines.number - 1;
+            map_insert(&series->line_texts, series_key(series, line, file))->value =
+                series_key(series, 0, text);
         }
     }
+}
+
+/* The 1 keeps these apart from the keys of texts. */
+static uint64_t key_within(const struct series *series, uint64_t scope, uint64_t part)
+{
+    return string_map_intern(series->keys, NUMBERS_KEY(scope, part, 1));
 }
 
 struct place {
@@ -46,8 +50,9 @@ static struct item *place_item(struct series *series, struct place place)
 {
     const struct store *store = series->query->store;
     const char *name = series->function_names.items[place.function];
-    uint64_t scope = key_of_text(place.kind, name);
-    struct item *item = series_item(series, hash_mix(scope, key_of_place(place.file, place.line)));
+    uint64_t scope = series_key(series, place.kind, name);
+    uint64_t where = series_key(series, place.line, place.file);
+    struct item *item = series_item(series, key_within(series, scope, where));
     if (item->name)
         return item;
     const struct function *function = function_at(store, place.function);
@@ -59,11 +64,11 @@ static struct item *place_item(struct series *series, struct place place)
                       : NULL;
     item->module = function_module_name(store, place.function);
     item->position = place.line;
-    uint64_t text = map_value(&series->line_hashes, key_of_place(place.file, place.line));
-    item->keys[0] = text ? hash_mix(scope, text) : 0;
+    uint64_t text = map_value(&series->line_texts, where);
+    item->keys[0] = text ? key_within(series, scope, text) : 0;
     item->keys[1] = !place.line   ? scope
-                    : in_own_file ? hash_mix(scope, place.line - function->line)
-                                  : key_of_text(scope, item->place);
+                    : in_own_file ? key_within(series, scope, place.line - function->line)
+                                  : series_key(series, scope, item->place);
     item->keys[2] = place.kind ? scope : 0;
     return item;
 }
@@ -80,7 +85,7 @@ static uint64_t key_of_line_item(void *context, const struct store *store,
 
 static struct error *gather_lines(struct series *series)
 {
-    hash_source_lines(series->query->store, &series->line_hashes);
+    index_source_lines(series);
     series_add_frames(series, key_of_line_item);
     return NULL;
 }
@@ -88,7 +93,7 @@ static struct error *gather_lines(struct series *series)
 /* The copies that a compiler made of one loop, such as a vector loop and its tail, are one item. */
 static struct error *gather_loops(struct series *series)
 {
-    hash_source_lines(series->query->store, &series->line_hashes);
+    index_source_lines(series);
     AUTO(auto_code_index) struct code_index *index = code_index_new(series->query);
     for (size_t run = 0; run < series->runs; run++) {
         AUTO(loop_costs_free) struct loop_costs costs = {0};

@@ -218,11 +218,12 @@ struct error *diff_build(struct diff *diff, const struct query *base, const stru
     if (!*chosen)
         return error_new("profiles cannot be compared by '%s'", subject);
 
+    AUTO(string_map_free) struct string_map keys = {0};
     AUTO(matching_free) struct matching matching = {.subject = *chosen};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct series *series = &matching.series[side];
-        series_open(series, side == SIDE_BASE ? base : new,
-                    (side == SIDE_BASE ? new : base)->store);
+        series_open(series, side == SIDE_BASE ? base : new, (side == SIDE_BASE ? new : base)->store,
+                    &keys);
         diff_function_names(base->store, new->store, side, &series->function_names);
         if (!(diff->runs[side] = series->runs))
             return error_new("no run of the %s side measured '%s'", side_names[side],

@@ -2,7 +2,7 @@
 
 #include "analysis/diff/series.h"
 #include "base/buffer.h"
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "base/system/file.h"
 #include "store/profile/labels.h"
 #include "store/profile/profile.h"
@@ -59,21 +59,17 @@ static char *family_name(const char *name)
     return buffer_take_text(&family);
 }
 
-static uint64_t key_of_label(const struct store *store, function_id id, bool is_new)
-{
-    AUTO_FREE char *label = plain_name(function_name(store, id));
-    return key_of_text(is_new, label);
-}
-
 static void add_side(struct namesakes *all, const struct store *store, bool is_new)
 {
-    AUTO(map_free) struct map seen = {0};
-    for (function_id id = 1; id < function_end(store); id++)
-        if (!map_insert(&seen, key_of_label(store, id, is_new))->value++)
+    AUTO(string_map_free) struct string_map seen = {0};
+    for (function_id id = 1; id < function_end(store); id++) {
+        AUTO_FREE char *label = plain_name(function_name(store, id));
+        if (!string_map_insert(&seen, TEXT_KEY(label))->value++)
             vector_push(all,
                         (struct namesake){store, id, is_new,
                                           .short_name = family_name(function_short_name(store, id)),
-                                          .label = plain_name(function_name(store, id))});
+                                          .label = TAKE(label)});
+    }
 }
 
 static const char *instance_of(const struct namesake *namesake)
@@ -90,34 +86,45 @@ static const char *file_of(const struct namesake *namesake)
                                                 : "";
 }
 
-static uint64_t key_without_lines(uint64_t key, const char *text)
+/* The caller frees it. */
+static char *without_lines(const char *text)
 {
+    char *copy = xstrdup(text), *end = copy;
     for (bool in_number = false; *text; text++) {
         in_number = *text == ':' || (in_number && isdigit((unsigned char)*text));
-        key = in_number ? key : hash_mix(key, (uint8_t)*text);
+        if (!in_number)
+            *end++ = *text;
     }
-    return key;
+    *end = '\0';
+    return copy;
 }
 
-static uint64_t key_for(const struct namesake *namesake, enum pass pass)
+static uint64_t key_of_text(struct string_map *keys, uint64_t scope, uint32_t line,
+                            const char *text)
 {
-    const struct function *function = function_at(namesake->store, namesake->function);
-    uint64_t file = key_of_text(0, file_of(namesake));
+    return string_map_intern(keys, TEXT_KEY(text, scope, line));
+}
+
+static uint64_t key_for(struct string_map *keys, const struct namesake *namesake, enum pass pass)
+{
+    uint32_t line = function_at(namesake->store, namesake->function)->line;
+    uint64_t file = key_of_text(keys, 0, 0, file_of(namesake));
     const char *signature = function_signature(namesake->store, namesake->function);
     switch (pass) {
-    case PASS_ALL_BUT_LINES:
-        return key_without_lines(key_of_text(file, signature), instance_of(namesake));
+    case PASS_ALL_BUT_LINES: {
+        AUTO_FREE char *instance = without_lines(instance_of(namesake));
+        return key_of_text(keys, key_of_text(keys, file, 0, signature), 0, instance);
+    }
     case PASS_LINE:
-        return function->line ? hash_mix(file, function->line) : key_of_text(file, signature);
+        return key_of_text(keys, file, line, line ? "" : signature);
     case PASS_LINE_AND_INSTANCE:
-        return key_of_text(hash_mix(file, function->line),
-                           function->line ? instance_of(namesake) : signature);
+        return key_of_text(keys, file, line, line ? instance_of(namesake) : signature);
     case PASS_SIGNATURE:
-        return key_of_text(0, signature);
+        return key_of_text(keys, 0, 0, signature);
     case PASS_FILE:
         return file;
     default:
-        return key_of_text(file, signature);
+        return key_of_text(keys, file, 0, signature);
     }
 }
 
@@ -154,8 +161,9 @@ static bool files_may_agree(const struct namesake *base, const struct namesake *
 
 static void pair_by(enum pass pass, struct namesake *all, size_t count)
 {
+    AUTO(string_map_free) struct string_map keys = {0};
     for (size_t i = 0; i < count; i++)
-        all[i].key = key_for(&all[i], pass);
+        all[i].key = key_for(&keys, &all[i], pass);
     qsort(all, count, sizeof *all, by_key_and_place);
     for (size_t first = 0, end = 0; first < count && !all[first].is_paired; first = end) {
         size_t in_base = 0;
@@ -212,18 +220,20 @@ void pair_namesakes(const struct store *base, const struct store *new, bool of_b
             end++;
         name_namesakes(all.items + first, end - first);
     }
-    AUTO(map_free) struct map by_label = {0}, taken = {0};
+    AUTO(string_map_free) struct string_map by_label = {0}, taken = {0};
     vector_for_each (namesake, &all) {
-        map_insert(&by_label, key_of_text(namesake->is_new, namesake->label))->pointer = namesake;
+        string_map_insert(&by_label, TEXT_KEY(namesake->label, namesake->is_new))->pointer =
+            namesake;
         if (namesake->is_paired)
-            map_insert(&taken, key_of_text(0, namesake->name));
+            string_map_insert(&taken, TEXT_KEY(namesake->name));
     }
     const struct store *own = of_base ? base : new;
     vector_push(names, xstrdup(""));
     for (function_id id = 1; id < function_end(own); id++) {
-        const struct namesake *namesake = map_pointer(&by_label, key_of_label(own, id, !of_base));
+        AUTO_FREE char *label = plain_name(function_name(own, id));
+        const struct namesake *namesake = string_map_pointer(&by_label, TEXT_KEY(label, !of_base));
         /* A pair may have moved to the line that is in the label of one that is gone. */
-        bool clashes = !namesake->is_paired && map_find(&taken, key_of_text(0, namesake->name));
+        bool clashes = !namesake->is_paired && string_map_find(&taken, TEXT_KEY(namesake->name));
         vector_push(names, xformat("%s%s", namesake->name, clashes ? " [unmatched]" : ""));
     }
     vector_for_each (namesake, &all) {

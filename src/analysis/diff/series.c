@@ -1,7 +1,6 @@
 #include "analysis/diff/series.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "store/tables/calls/edge.h"
 
 #include <math.h>
@@ -63,10 +62,11 @@ static void reweigh_waits(const struct series *series, struct tally *tally)
     }
 }
 
-void series_open(struct series *series, const struct query *query, const struct store *other)
+void series_open(struct series *series, const struct query *query, const struct store *other,
+                 struct string_map *keys)
 {
     const struct store *store = query->store;
-    *series = (struct series){.query = query, .other = other};
+    *series = (struct series){.query = query, .other = other, .keys = keys};
     number_runs(series);
     series->index_of_thread = xcalloc(thread_end(store), sizeof *series->index_of_thread);
     for (thread_id id = 0; id < thread_end(store); id++)
@@ -91,7 +91,7 @@ void series_free(struct series *series)
     }
     vector_free(&series->items);
     map_free(&series->item_of_identity);
-    map_free(&series->line_hashes);
+    map_free(&series->line_texts);
     tallies_free(&series->tallies);
     strings_free(&series->warnings);
     strings_free(&series->function_names);
@@ -113,9 +113,9 @@ struct item *series_item(struct series *series, uint64_t identity)
     return &series->items.items[entry->value - 1];
 }
 
-uint64_t key_of_text(uint64_t key, const char *text)
+uint64_t series_key(const struct series *series, uint64_t number, const char *text)
 {
-    return hash_mix(key, hash_bytes(text, strlen(text))) | 1;
+    return string_map_intern(series->keys, TEXT_KEY(text, number));
 }
 
 void series_add_frames(struct series *series, frame_key *key)

@@ -1,6 +1,7 @@
 /* One side of a comparison: its runs, and what each function, line or lock cost in each of them. */
 #pragma once
 
+#include "base/string_map.h"
 #include "query/sums/tree.h"
 
 enum {
@@ -22,6 +23,7 @@ struct item {
 struct series {
     const struct query *query;
     const struct store *other;     /* the other side's */
+    struct string_map *keys;       /* shared with the other side */
     struct strings function_names; /* by id: what each is matched by */
     /* Those that measured the metric. The ranks of one job are one run here. */
     size_t runs;
@@ -32,11 +34,12 @@ struct series {
     struct VECTOR(struct item) items;
     struct map item_of_identity; /* an index plus one */
     uint32_t *item_of_function;  /* the same, where the items are functions */
-    struct map line_hashes;      /* of recorded source text, where they are lines or loops */
+    struct map line_texts;       /* keys of recorded source text, where they are lines or loops */
     struct strings warnings;
 };
 
-void series_open(struct series *series, const struct query *query, const struct store *other);
+void series_open(struct series *series, const struct query *query, const struct store *other,
+                 struct string_map *keys);
 void series_free(struct series *series);
 
 /* A wait is timed, not sampled, so one long wait is as sure as the samples of as long a time. */
@@ -69,4 +72,5 @@ extern const struct subject subject_function, subject_module, subject_line, subj
 frame_key frame_key_function_item;
 /* Adds each run's own cost, and the total, to the items that such a key gives. */
 void series_add_frames(struct series *series, frame_key *key);
-uint64_t key_of_text(uint64_t key, const char *text);
+/* A number other than 0 that stands for a number and a text, on both sides. */
+uint64_t series_key(const struct series *series, uint64_t number, const char *text);

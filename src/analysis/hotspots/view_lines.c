@@ -1,8 +1,15 @@
 #include "analysis/costs/costs.h"
+#include "base/string_map.h"
 #include "base/system/file.h"
 #include "table/view.h"
 
 #include <math.h>
+
+static uint64_t key_of_line(void *keys, const struct store *store, const struct frame *frame)
+{
+    const struct site *site = site_at(store, frame->site);
+    return string_map_intern(keys, NUMBERS_KEY(site->file, site->line, frame->function));
+}
 
 static struct error *build(const struct query *query, struct result *result)
 {
@@ -12,8 +19,9 @@ static struct error *build(const struct query *query, struct result *result)
         {"line", .type = COLUMN_ID},
     };
     const struct store *store = query->store;
+    AUTO(string_map_free) struct string_map keys = {0};
     AUTO(costs_free) struct costs costs = {0};
-    costs_build(&costs, query, frame_key_line, NULL);
+    costs_build(&costs, query, key_of_line, &keys);
     cost_columns(result, query, &costs.ratios);
     result_columns(result, columns, LENGTH(columns));
     function_columns(result);

@@ -1,6 +1,6 @@
 #include "analysis/locks/locks.h"
 
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "base/text/lines.h"
 #include "query/origin.h"
 #include "store/tables/locks/contention.h"
@@ -12,10 +12,11 @@ struct gathering {
     const struct query *query;
     struct lock_groups *groups;
     bool keeps_events;
-    struct map group_of_name, stack_index; /* each holds an index plus one */
-    struct map instances;                  /* by group and run */
-    struct map unfinished;                 /* by futex word: the locks that still had waiters */
-    size_t *group_of;                      /* by lock */
+    struct string_map group_of_name; /* each holds an index plus one */
+    struct map stack_index;
+    struct map instances;         /* by group and run */
+    struct string_map unfinished; /* by futex word: the locks that still had waiters */
+    size_t *group_of;             /* by lock */
 };
 
 const char *lock_kind_name(enum lock_kind kind)
@@ -64,7 +65,7 @@ static size_t add_lock(struct gathering *gathering, const struct lock *lock)
 {
     AUTO_FREE char *name = lock_name(gathering->query->store, lock);
     struct map_entry *entry =
-        map_insert(&gathering->group_of_name, hash_bytes(name, strlen(name)) + lock->kind);
+        string_map_insert(&gathering->group_of_name, TEXT_KEY(name, lock->kind));
     if (!entry->value) {
         vector_push(gathering->groups, (struct lock_group){.name = TAKE(name),
                                                            .kind = lock->kind,
@@ -136,9 +137,9 @@ static void fit_to_total(struct lock_group *group)
         event->wait_ns *= event->is_holder ? of_holders : of_waiters;
 }
 
-static uint64_t futex_key(process_id process, uint64_t address)
+static struct string_key futex_key(process_id process, uint64_t address)
 {
-    return hash_mix(0, process) + address;
+    return NUMBERS_KEY(process, address);
 }
 
 /* A mutex begins with its futex word. A rwlock's two follow its first 8 bytes. */
@@ -154,7 +155,7 @@ static void note_unfinished(struct gathering *gathering, lock_id id)
     if (lock->holder)
         group->holder = lock->holder;
     for (uint64_t offset = 0; offset <= (lock->kind == LOCK_RWLOCK ? 12 : 0); offset += 4)
-        map_insert(&gathering->unfinished, futex_key(lock->process, lock->address + offset))
+        string_map_insert(&gathering->unfinished, futex_key(lock->process, lock->address + offset))
             ->value = id;
 }
 
@@ -244,14 +245,15 @@ static void add_futexes(struct gathering *gathering)
     struct query_metric metric;
     if (!query_find_metric(query, METRIC_WAIT, &metric))
         return;
-    AUTO(map_free) struct map counted = {0}, group_of_futex = {0};
+    AUTO(string_map_free) struct string_map counted = {0}, group_of_futex = {0};
     table_for_each (lock, lock, store)
-        map_insert(&counted, futex_key(lock->process, lock->address));
+        string_map_insert(&counted, futex_key(lock->process, lock->address));
     AUTO_FREE uint64_t *reported_until = xcalloc(thread_end(store), sizeof *reported_until);
     table_for_each (row, contention, store)
         reported_until[row->thread] = GREATER(reported_until[row->thread], row->time_ns);
     AUTO_FREE struct runtime_place *openmp = runtime_places(store, ORIGIN_OPENMP);
-    AUTO_FREE stack_id *last_stack = gathering->unfinished.count ? last_stacks(store) : NULL;
+    AUTO_FREE stack_id *last_stack =
+        string_map_count(&gathering->unfinished) ? last_stacks(store) : NULL;
 
     table_for_each (sample, sample, store) {
         const struct measure *measure = measure_at(store, sample->measure);
@@ -261,25 +263,26 @@ static void add_futexes(struct gathering *gathering)
         /* Outside every region, an OpenMP runtime's futexes are its barriers. */
         if (openmp && openmp[sample->stack].inside && !openmp[sample->stack].body)
             continue;
-        uint64_t key = futex_key(thread_at(store, sample->thread)->process, measure->address);
+        struct string_key key =
+            futex_key(thread_at(store, sample->thread)->process, measure->address);
         struct lock_event event = {sample->thread,  sample->stack,  false,
                                    sample->time_ns, sample->weight, amount.weight};
         /* The agent reports a wait when it ends, so only the samples show one that never did. */
-        if (last_stack && map_find(&gathering->unfinished, key) &&
+        if (last_stack && string_map_find(&gathering->unfinished, key) &&
             sample->time_ns >= reported_until[sample->thread])
-            add_unfinished(gathering, (lock_id)map_value(&gathering->unfinished, key), event,
+            add_unfinished(gathering, (lock_id)string_map_value(&gathering->unfinished, key), event,
                            last_stack);
         if (lock_end(store) > 1 &&
-            (map_find(&counted, key) || passes_through_agent(store, sample->stack)))
+            (string_map_find(&counted, key) || passes_through_agent(store, sample->stack)))
             continue;
-        if (!map_find(&group_of_futex, key)) {
+        if (!string_map_find(&group_of_futex, key)) {
             struct lock lock = {.process = thread_at(store, sample->thread)->process,
                                 .address = measure->address,
                                 .symbol = measure->object,
                                 .first_use = sample->stack};
-            map_insert(&group_of_futex, key)->value = add_lock(gathering, &lock);
+            string_map_insert(&group_of_futex, key)->value = add_lock(gathering, &lock);
         }
-        add_event(gathering, map_value(&group_of_futex, key), event);
+        add_event(gathering, string_map_value(&group_of_futex, key), event);
     }
 }
 
@@ -309,10 +312,10 @@ static void gather(const struct query *query, bool keeps_events, struct lock_gro
     struct gathering gathering = {.query = query, .groups = groups, .keeps_events = keeps_events};
     add_agent_locks(&gathering);
     add_futexes(&gathering);
-    map_free(&gathering.group_of_name);
+    string_map_free(&gathering.group_of_name);
     map_free(&gathering.stack_index);
     map_free(&gathering.instances);
-    map_free(&gathering.unfinished);
+    string_map_free(&gathering.unfinished);
     free(gathering.group_of);
 
     size_t kept = 0;

@@ -1,7 +1,7 @@
 #include "analysis/marks/slow_marks.h"
 
-#include "base/hash.h"
 #include "base/search.h"
+#include "base/string_map.h"
 #include "query/origin.h"
 
 #include <math.h>
@@ -27,7 +27,7 @@ struct activity {
 struct gathering {
     const struct store *store;
     enum mark_type type;
-    struct map index; /* of an activity, plus one */
+    struct string_map index; /* of an activity, plus one */
     struct VECTOR(struct activity) activities;
     function_id *owner_of_stack;
 };
@@ -67,8 +67,8 @@ static struct activity *activity_of(struct gathering *gathering, const struct sa
     function_id *function = &gathering->owner_of_stack[sample->stack];
     if (!*function)
         *function = site_at(store, stack_program_call(store, sample->stack).site)->function;
-    uint64_t key = hash_mix(0, map_key_pair(*function, measure->object));
-    struct map_entry *entry = map_insert(&gathering->index, key + 2 * measure->wait + elsewhere);
+    struct map_entry *entry = string_map_insert(
+        &gathering->index, NUMBERS_KEY(*function, measure->object, measure->wait, elsewhere));
     if (!entry->value) {
         vector_push(&gathering->activities,
                     (struct activity){
@@ -174,7 +174,7 @@ void query_slow_marks(const struct query *query, enum mark_type type, struct mar
             vector_push(&result->extra, work);
     }
     vector_sort(&result->extra, compare_extra);
-    map_free(&gathering.index);
+    string_map_free(&gathering.index);
     vector_free(&gathering.activities);
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/waits/waits.h"
 
-#include "base/hash.h"
+#include "base/string_map.h"
 
 #include <math.h>
 
@@ -31,7 +31,8 @@ struct gathering {
     const struct store *store;
     struct wait_groups *groups;
     struct VECTOR(struct place) places;
-    struct map place_index, group_index, part_index; /* each holds an index plus one */
+    struct string_map group_index; /* each holds an index plus one */
+    struct map place_index, part_index;
 };
 
 /* A condition's futex words lie inside it, and it takes turns between them. */
@@ -41,12 +42,13 @@ static size_t object_length(enum wait_kind kind, const char *object)
     return offset ? (size_t)(offset - object) : strlen(object);
 }
 
-uint64_t wait_group_key(const struct store *store, const struct measure *measure,
-                        function_id function)
+struct string_key wait_group_key(const struct store *store, const struct measure *measure,
+                                 function_id function)
 {
     const char *object = text_at(store, measure->object);
-    return hash_mix(hash_bytes(object, object_length(measure->wait, object)),
-                    map_key_pair(measure->wait == WAIT_RUNNABLE ? 0 : function, measure->wait));
+    return (struct string_key){object,
+                               object_length(measure->wait, object),
+                               {measure->wait == WAIT_RUNNABLE ? 0 : function, measure->wait}};
 }
 
 static size_t group_for(struct gathering *gathering, const struct measure *measure,
@@ -54,8 +56,8 @@ static size_t group_for(struct gathering *gathering, const struct measure *measu
 {
     const char *object = text_at(gathering->store, measure->object);
     size_t length = object_length(measure->wait, object);
-    uint64_t key = wait_group_key(gathering->store, measure, function);
-    struct map_entry *entry = map_insert(&gathering->group_index, key);
+    struct string_key key = wait_group_key(gathering->store, measure, function);
+    struct map_entry *entry = string_map_insert(&gathering->group_index, key);
     if (!entry->value) {
         vector_push(gathering->groups,
                     (struct wait_group){.key = key,
@@ -133,7 +135,7 @@ void query_waits(const struct query *query, const struct timeline *timeline,
     }
     vector_free(&gathering.places);
     map_free(&gathering.place_index);
-    map_free(&gathering.group_index);
+    string_map_free(&gathering.group_index);
     map_free(&gathering.part_index);
     vector_for_each (group, groups)
         judge(group, timeline);

@@ -1,6 +1,7 @@
 /* Waits, by what was waited for and where, with those that held the program up first. */
 #pragma once
 
+#include "base/string_map.h"
 #include "query/query.h"
 #include "query/sums/timeline.h"
 
@@ -11,7 +12,7 @@ struct wait_part {
 
 /* Waits for a core say little of the code that they interrupt, so they are all one group. */
 struct wait_group {
-    uint64_t key;
+    struct string_key key;
     enum wait_kind kind;
     char *object;             /* or NULL */
     function_id function;     /* the innermost of the program's own */
@@ -28,8 +29,8 @@ struct wait_group {
 struct wait_groups VECTOR(struct wait_group);
 
 /* Of the group that holds such a wait, made in that function of the program's own. */
-uint64_t wait_group_key(const struct store *store, const struct measure *measure,
-                        function_id function);
+struct string_key wait_group_key(const struct store *store, const struct measure *measure,
+                                 function_id function);
 
 /* Whatever the query's metric is. */
 void query_waits(const struct query *query, const struct timeline *timeline,

@@ -2,7 +2,7 @@
 #include "analysis/code/loops.h"
 #include "analysis/costs/costs.h"
 #include "analysis/waits/wait_table.h"
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "base/system/file.h"
 #include "cli/sweep/report.h"
 #include "query/numbers.h"
@@ -83,14 +83,14 @@ static void add_remarks(struct result *table, const struct remarks *remarks,
                         const struct loop_info *loop)
 {
     json_t *list = json_array();
-    AUTO(map_free) struct map said = {0};
+    AUTO(string_map_free) struct string_map said = {0};
     vector_for_each (remark, remarks) {
         if (!loop->file || remark->line != loop->line ||
             strcmp(remark->file, path_base(loop->file)) != 0 ||
-            map_insert(&said, hash_bytes(remark->text, strlen(remark->text)))->value++)
+            string_map_insert(&said, TEXT_KEY(remark->text))->value++)
             continue;
         json_array_append_new(list, json_of_text(remark->text));
-        if (said.count <= MOST_REMARKS)
+        if (string_map_count(&said) <= MOST_REMARKS)
             result_detail(table, "%s", remark->text);
     }
     result_json(table, "remarks", list);

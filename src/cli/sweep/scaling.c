@@ -1,5 +1,5 @@
 /* The functions whose part of the elapsed time does not shrink as threads are added. */
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "cli/sweep/report.h"
 #include "query/sums/timeline.h"
 
@@ -22,13 +22,13 @@ struct scaling {
 
 struct scalings {
     struct VECTOR(struct scaling) rows;
-    struct map row_of_name; /* an index plus one */
+    struct string_map row_of_name; /* an index plus one */
 };
 
 static void scalings_free(struct scalings *scalings)
 {
     vector_free(&scalings->rows);
-    map_free(&scalings->row_of_name);
+    string_map_free(&scalings->row_of_name);
 }
 
 /* Time in a library belongs to the program's function that called it. */
@@ -49,8 +49,7 @@ static void add_elapsed(struct scalings *scalings, const struct variant *variant
             continue;
         const char *name =
             function_name(store, site_at(store, stack_program_call(store, id).site)->function);
-        struct map_entry *entry =
-            map_insert(&scalings->row_of_name, hash_bytes(name, strlen(name)));
+        struct map_entry *entry = string_map_insert(&scalings->row_of_name, TEXT_KEY(name));
         if (!entry->value) {
             vector_push(&scalings->rows, (struct scaling){.name = name});
             entry->value = scalings->rows.count;

@@ -1,6 +1,5 @@
 #include "collect/calls/call_book.h"
 
-#include "base/hash.h"
 #include "base/system/progress.h"
 #include "collect/calls/callers.h"
 #include "collect/calls/inlined.h"
@@ -26,7 +25,7 @@ void call_book_add(struct call_book *book, thread_id thread, location_id caller,
                    uint64_t callee, uint64_t count)
 {
     struct map_entry *known =
-        map_insert(&book->function_of_address, hash_mix(hash_mix(0, module), callee));
+        string_map_insert(&book->function_of_address, NUMBERS_KEY(module, callee));
     if (!known->value) {
         vector_push(&book->functions, (struct booked_function){module, .address = callee});
         known->value = book->functions.count;
@@ -43,7 +42,7 @@ void call_book_add(struct call_book *book, thread_id thread, location_id caller,
 void call_book_free(struct call_book *book)
 {
     vector_free(&book->functions);
-    map_free(&book->function_of_address);
+    string_map_free(&book->function_of_address);
     map_free(&book->by_caller);
     map_free(&book->by_thread);
 }

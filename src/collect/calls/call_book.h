@@ -2,6 +2,7 @@
  * for each call site and callee, and a sample without callers for each thread and callee. */
 #pragma once
 
+#include "base/string_map.h"
 #include "process/modules.h"
 
 struct booked_function {
@@ -17,7 +18,7 @@ struct call_book {
     run_id run;
     bool is_inexact;
     struct VECTOR(struct booked_function) functions;
-    struct map function_of_address;
+    struct string_map function_of_address;
     struct map by_caller, by_thread; /* counts, by either and the function's index */
 };
 

@@ -1,7 +1,7 @@
 /* pprof's profiles, as Go, many other runtimes and dwell itself write them. */
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "import/importer.h"
 #include "import/named_stacks.h"
 #include "import/pprof_wire.h"
@@ -34,7 +34,8 @@ struct pprof_reader {
     struct VECTOR(struct pprof_column) columns;
     ptrdiff_t counts, counted; /* the column of "samples", and the one whose samples they are */
     struct map mappings, functions, locations; /* by id: the entry, and for the last its row */
-    struct map runs, processes, threads, unread_labels;
+    struct string_map runs, processes, threads;
+    struct map unread_labels;
     bool lacks_text;
 };
 
@@ -43,11 +44,14 @@ static void reader_free(struct pprof_reader *reader)
     pprof_wire_free(&reader->profile);
     vector_free(&reader->texts);
     vector_free(&reader->columns);
-    struct map *maps[] = {&reader->mappings,     &reader->functions, &reader->locations,
-                          &reader->runs,         &reader->processes, &reader->threads,
+    struct map *maps[] = {&reader->mappings, &reader->functions, &reader->locations,
+
                           &reader->unread_labels};
     for (size_t i = 0; i < LENGTH(maps); i++)
         map_free(maps[i]);
+    string_map_free(&reader->runs);
+    string_map_free(&reader->processes);
+    string_map_free(&reader->threads);
 }
 
 static bool recognise(const struct import_input *input)
@@ -248,18 +252,18 @@ static run_id add_run(struct pprof_reader *reader, const struct labels *labels)
 static thread_id thread_of(struct pprof_reader *reader, const struct labels *labels)
 {
     struct store *store = reader->store;
-    uint64_t key = hash_mix(hash_mix(hash_mix(0, labels->run), labels->rank), labels->host);
-    struct map_entry *run = map_insert(&reader->runs, key);
+    struct string_key key = NUMBERS_KEY(labels->run, labels->rank, labels->host);
+    struct map_entry *run = string_map_insert(&reader->runs, key);
     if (!run->value)
         run->value = add_run(reader, labels);
-    key = hash_mix(hash_mix(key, labels->pid), labels->process);
-    struct map_entry *process = map_insert(&reader->processes, key);
+    key = NUMBERS_KEY(run->value, labels->pid, labels->process);
+    struct map_entry *process = string_map_insert(&reader->processes, key);
     if (!process->value)
         process->value = process_add(store, &(struct process){.run = (run_id)run->value,
                                                               .pid = (uint32_t)labels->pid,
                                                               .name = labels->process});
-    key = hash_mix(hash_mix(key, labels->tid), labels->thread);
-    struct map_entry *thread = map_insert(&reader->threads, key);
+    key = NUMBERS_KEY(process->value, labels->tid, labels->thread);
+    struct map_entry *thread = string_map_insert(&reader->threads, key);
     if (!thread->value)
         thread->value = thread_add(store, &(struct thread){.process = (process_id)process->value,
                                                            .tid = (uint32_t)labels->tid,

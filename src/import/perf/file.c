@@ -1,7 +1,5 @@
 #include "import/perf/file.h"
 
-#include "base/hash.h"
-
 enum {
     MAGIC_SIZE = 8,
     STREAM_HEADER_SIZE = 16,
@@ -45,7 +43,7 @@ void perf_file_free(struct perf_file *file)
     vector_free(&file->events);
     vector_free(&file->build_ids);
     map_free(&file->event_of_id);
-    map_free(&file->build_id_of_path);
+    string_map_free(&file->build_id_of_path);
     strings_free(&file->command);
     free(file->host);
     free(file->release);
@@ -89,11 +87,6 @@ static struct error *add_event(struct perf_file *file, struct cursor attributes,
     return NULL;
 }
 
-static uint64_t key_of_path(const char *path)
-{
-    return hash_bytes(path, strlen(path));
-}
-
 static void add_build_id(struct perf_file *file, struct cursor record)
 {
     struct perf_event_header header = perf_header_of(record);
@@ -112,7 +105,7 @@ static void add_build_id(struct perf_file *file, struct cursor record)
             id.size -= 4;
     }
     vector_push(&file->build_ids, id);
-    struct map_entry *entry = map_insert(&file->build_id_of_path, key_of_path(path));
+    struct map_entry *entry = string_map_insert(&file->build_id_of_path, TEXT_KEY(path));
     /* Containers may hold different files under one path, and then neither id is of use. */
     if (!entry->value)
         entry->value = file->build_ids.count;
@@ -122,7 +115,7 @@ static void add_build_id(struct perf_file *file, struct cursor record)
 
 const struct perf_build_id *perf_file_build_id(const struct perf_file *file, const char *path)
 {
-    size_t number = map_value(&file->build_id_of_path, key_of_path(path));
+    size_t number = string_map_value(&file->build_id_of_path, TEXT_KEY(path));
     return number && file->build_ids.items[number - 1].size ? &file->build_ids.items[number - 1]
                                                             : NULL;
 }

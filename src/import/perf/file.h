@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "base/string_map.h"
 #include "base/vector.h"
 #include "process/events/perf_records.h"
 
@@ -36,7 +37,7 @@ struct perf_file {
     struct VECTOR(struct perf_event) events;
     struct map event_of_id; /* gives the index */
     struct VECTOR(struct perf_build_id) build_ids;
-    struct map build_id_of_path; /* by the path's hash; gives the index plus one */
+    struct string_map build_id_of_path; /* an index plus one */
     char *host, *release, *machine;
     struct strings command; /* perf's own */
     uint32_t cores;

@@ -2,7 +2,6 @@
 
 #include "arch/perf_registers.h"
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "import/perf/records.h"
@@ -38,16 +37,11 @@ struct error *perf_file_decode(const struct perf_file *file, struct cursor recor
     return NULL;
 }
 
-static uint64_t key_of_path(const char *path)
-{
-    return hash_bytes(path, strlen(path));
-}
-
 static void note_mapping(struct perf_survey *survey, const struct map_event *map)
 {
     if (text_starts_with(map->path, KERNEL_MAPPING))
         survey->kernel_text = map->offset;
-    struct map_entry *entry = map_insert(&survey->inodes, key_of_path(map->path));
+    struct map_entry *entry = string_map_insert(&survey->inodes, TEXT_KEY(map->path));
     if (map->inode)
         entry->value = !entry->value || entry->value == map->inode ? map->inode : UINT64_MAX;
 }
@@ -78,12 +72,12 @@ struct error *perf_survey_take(struct perf_survey *survey, struct perf_file *fil
 
 void perf_survey_free(struct perf_survey *survey)
 {
-    map_free(&survey->inodes);
+    string_map_free(&survey->inodes);
 }
 
 bool perf_survey_saw_replaced(const struct perf_survey *survey, const char *path)
 {
-    return map_value(&survey->inodes, key_of_path(path)) == UINT64_MAX;
+    return string_map_value(&survey->inodes, TEXT_KEY(path)) == UINT64_MAX;
 }
 
 static bool has_this_kernels_id(const struct perf_file *file)

@@ -1,13 +1,14 @@
 /* A first pass over a perf.data file, for what must be known before its first sample. */
 #pragma once
 
+#include "base/string_map.h"
 #include "import/perf/file.h"
 
 /* A zeroed one is empty. */
 struct perf_survey {
     struct perf_file *file;
-    struct map inodes;    /* by a path's hash; UINT64_MAX where several files had that path */
-    uint64_t kernel_text; /* where the kernel's code began, or 0 */
+    struct string_map inodes; /* by path; UINT64_MAX where several files had that path */
+    uint64_t kernel_text;     /* where the kernel's code began, or 0 */
     uint64_t last_time;
     bool has_traces, has_deferred_chains;
 };

@@ -1,7 +1,5 @@
 #include "query/sums/tree.h"
 
-#include "base/hash.h"
-
 #define END_OF_GROUPS UINT32_MAX
 
 struct builder {
@@ -27,13 +25,6 @@ uint64_t frame_key_call(void *context, const struct store *store, const struct f
 {
     (void)context, (void)store;
     return map_key_pair(frame->inlined, frame->function);
-}
-
-uint64_t frame_key_line(void *context, const struct store *store, const struct frame *frame)
-{
-    (void)context;
-    const struct site *site = site_at(store, frame->site);
-    return hash_mix(hash_mix(0, map_key_pair(site->file, site->line)), frame->function) | 1;
 }
 
 struct group *call_tree_add_group(struct call_tree *tree, uint64_t key, const struct frame *frame)

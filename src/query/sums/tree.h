@@ -45,8 +45,6 @@ typedef uint64_t frame_key(void *context, const struct store *store, const struc
 frame_key frame_key_function;
 /* The same, but a function's inlined copies are apart from its own code. */
 frame_key frame_key_call;
-/* A function and one of its source lines. */
-frame_key frame_key_line;
 
 struct group {
     uint64_t key;

@@ -42,9 +42,9 @@ static struct known_mapping *find_from(const struct known_mappings *known, uint6
 
 static struct known_mapping describe(const struct map_event *map)
 {
-    uint64_t identity = map->inode
-                            ? hash_mix(hash_mix(map->device, map->inode), map->start - map->offset)
-                            : hash_bytes(map->path, strlen(map->path));
+    uint64_t identity = map->inode ? hash_mix(hash_mix(hash_mix(0, map->device), map->inode),
+                                              map->start - map->offset)
+                                   : hash_bytes(map->path, strlen(map->path));
     return (struct known_mapping){map->start, map->end, identity, .is_file = map->inode != 0};
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/random.h"
+#include "base/string_map.h"
 #include "source/ptrace/accounting.h"
 #include "source/ptrace/hooks.h"
 #include "source/ptrace/mappings.h"
@@ -102,7 +103,8 @@ struct tracer {
     unsigned warned;
     uint64_t deadline; /* the first of any call that was made again, or 0 */
 
-    struct map habits, left_alone; /* by file, and by tid */
+    struct string_map habits; /* by file, and by tid */
+    struct map left_alone;
     struct VECTOR(struct held_call) held_calls;
     bool watches_births;
 

@@ -296,7 +296,7 @@ static void *trace(void *argument)
 
 static void tracer_free(struct tracer *tracer)
 {
-    map_free(&tracer->habits);
+    string_map_free(&tracer->habits);
     map_free(&tracer->left_alone);
     vector_free(&tracer->held_calls);
     tracer_log_free(&tracer->log);

@@ -1,6 +1,6 @@
 #include "source/stop/self_tracing.h"
 
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "base/system/file.h"
 #include "elf/module.h"
 
@@ -73,7 +73,7 @@ static bool preloads_leak_checker(uint32_t tid)
     return false;
 }
 
-enum tracing_habit tracing_habit_of(struct map *known, uint32_t tid)
+enum tracing_habit tracing_habit_of(struct string_map *known, uint32_t tid)
 {
     AUTO_FREE char *path = xformat("/proc/%u/exe", tid);
     struct file_identity file;
@@ -81,10 +81,10 @@ enum tracing_habit tracing_habit_of(struct map *known, uint32_t tid)
         return TRACES_NOTHING;
     if (preloads_leak_checker(tid))
         return TRACES_ITSELF;
-    uint64_t key = hash_mix(hash_mix(file.device, file.inode), file.touched_ns);
-    if (!map_find(known, key))
-        map_insert(known, key)->value = habit_of_file(path);
-    return (enum tracing_habit)map_find(known, key)->value;
+    struct string_key key = NUMBERS_KEY(file.device, file.inode, file.touched_ns);
+    if (!string_map_find(known, key))
+        string_map_insert(known, key)->value = habit_of_file(path);
+    return (enum tracing_habit)string_map_value(known, key);
 }
 
 uint32_t tracing_wanted_by(uint32_t tid, enum machine machine, const struct call *call)

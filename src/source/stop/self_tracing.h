@@ -4,8 +4,7 @@
 #pragma once
 
 #include "arch/syscalls.h"
-#include "base/map.h"
-
+#include "base/string_map.h"
 enum tracing_habit {
     TRACES_NOTHING,
     TRACES_CHILDREN, /* a debugger or strace, soon after a fork */
@@ -13,6 +12,6 @@ enum tracing_habit {
 };
 
 /* `known` remembers the answer for each file. */
-enum tracing_habit tracing_habit_of(struct map *known, uint32_t tid);
+enum tracing_habit tracing_habit_of(struct string_map *known, uint32_t tid);
 /* The thread whose process must be untraced before `tid` goes on with a call, or 0. */
 uint32_t tracing_wanted_by(uint32_t tid, enum machine machine, const struct call *call);

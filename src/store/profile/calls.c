@@ -1,14 +1,14 @@
 #include "store/profile/calls.h"
 
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "store/tables/calls/edge.h"
 #include "store/tables/folded_function.h"
 
 #define AMBIGUOUS UINT64_MAX
 
 struct folded_index {
-    struct map site_of_callee;  /* by the function that stands for all, and a callee's text */
-    struct map site_of_address; /* by one of the functions, and an address */
+    struct map site_of_callee; /* by the function that stands for all, and a callee's text */
+    struct string_map site_of_address; /* by one of the functions, and an address */
 };
 
 static function_id outer_function(const struct store *store, site_id id)
@@ -18,9 +18,9 @@ static function_id outer_function(const struct store *store, site_id id)
     return site_at(store, id)->function;
 }
 
-static uint64_t address_key(function_id function, uint64_t address)
+static struct string_key address_key(function_id function, uint64_t address)
 {
-    return hash_mix(hash_mix(0, function), address);
+    return NUMBERS_KEY(function, address);
 }
 
 static void index_folded(const struct store *store, struct folded_index *index)
@@ -30,7 +30,7 @@ static void index_folded(const struct store *store, struct folded_index *index)
         const struct function *function = function_at(store, id);
         struct map_entry *entry =
             row->address
-                ? map_insert(&index->site_of_address, address_key(id, row->address))
+                ? string_map_insert(&index->site_of_address, address_key(id, row->address))
                 : map_insert(&index->site_of_callee,
                              map_key_pair(row->any, function->signature ?: function->name));
         entry->value = entry->value && entry->value != row->site ? AMBIGUOUS : row->site;
@@ -54,8 +54,8 @@ static void unfold_frame(struct store *store, const struct folded_index *index, 
                                site_at(store, location.site)->function);
     if (!site)
         return;
-    uint64_t with_line = map_value(&index->site_of_address,
-                                   address_key(site_at(store, site)->function, location.address));
+    uint64_t with_line = string_map_value(
+        &index->site_of_address, address_key(site_at(store, site)->function, location.address));
     location.site = with_line && with_line != AMBIGUOUS ? (site_id)with_line : site;
     location_id unfolded = location_intern(store, &location);
     stack_edit(store, id)->location = unfolded;
@@ -86,7 +86,7 @@ void settle_calls(struct store *store)
             edge_edit(store, id)->callee = site_at(store, site)->function;
     }
     map_free(&index.site_of_callee);
-    map_free(&index.site_of_address);
+    string_map_free(&index.site_of_address);
 }
 
 bool function_is_folded(const struct store *store, function_id function)

@@ -1,7 +1,7 @@
 #include "store/profile/labels.h"
 
 #include "base/buffer.h"
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "store/profile/profile.h"
@@ -23,7 +23,7 @@ struct label_candidate {
     /* A system library's functions are compared only with each other: `read` is the C library's,
      * the kernel's and a stub's, and everyone knows it by that name. */
     module_id realm;
-    uint64_t module_stem; /* a hash of "libz" for libz.so.1 */
+    uint64_t module_stem; /* stands for "libz" for libz.so.1 */
     bool in_library;
     uint64_t traits[TRAIT_COUNT]; /* 0: not known */
     bool shows[TRAIT_COUNT];
@@ -47,14 +47,16 @@ const char *function_signature(const struct store *store, function_id function)
     return text_at(store, row->signature ? row->signature : row->name);
 }
 
-static struct label_candidate namesake_of(const struct store *store, function_id id)
+static struct label_candidate namesake_of(const struct store *store, function_id id,
+                                          struct string_map *stems)
 {
     const struct function *function = function_at(store, id);
     const char *module = function_module_name(store, id) ?: "", *ending = strstr(module, ".so");
     bool is_apart = module_is_system_library(store, function->module) ||
                     function_is_kernel(store, id) ||
                     text_ends_with(function_short_name(store, id), "@plt");
-    uint64_t stem = hash_bytes(module, ending ? (size_t)(ending - module) : strlen(module));
+    size_t length = ending ? (size_t)(ending - module) : strlen(module);
+    uint64_t stem = string_map_intern(stems, (struct string_key){module, .length = length});
     return (struct label_candidate){
         id,
         function,
@@ -128,16 +130,16 @@ static size_t folders_needed(const struct store *store, const struct label_candi
         MOST_FOLDERS = 64
     };
     for (size_t folders = 0;; folders++) {
-        AUTO(map_free) struct map ends = {0};
+        AUTO(string_map_free) struct string_map ends = {0};
         size_t files = 0;
         for (const struct label_candidate *at = first; at < end; at++) {
             if (at > first && at->traits[TRAIT_FILE] == at[-1].traits[TRAIT_FILE])
                 continue;
             const char *text = path_end(text_at(store, (text_id)at->traits[TRAIT_FILE]), folders);
-            map_insert(&ends, hash_bytes(text, strlen(text)));
+            string_map_insert(&ends, TEXT_KEY(text));
             files++;
         }
-        if (ends.count == files || folders == MOST_FOLDERS)
+        if (string_map_count(&ends) == files || folders == MOST_FOLDERS)
             return folders;
     }
 }
@@ -203,10 +205,11 @@ static char *label_of(const struct store *store, const struct label_candidate *n
 void label_functions(struct store *store)
 {
     AUTO(vector_free) struct VECTOR(struct label_candidate) all = {0};
+    AUTO(string_map_free) struct string_map stems = {0};
     for (function_id id = 1; id < function_end(store); id++) {
         function_edit(store, id)->label = 0;
         if (function_at(store, id)->kind == FUNCTION_NAMED)
-            vector_push(&all, namesake_of(store, id));
+            vector_push(&all, namesake_of(store, id, &stems));
     }
     vector_sort(&all, by_name);
     for (size_t first = 0, end = 0; first < all.count; first = end) {

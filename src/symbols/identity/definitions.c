@@ -1,6 +1,5 @@
 #include "symbols/identity/definitions.h"
 
-#include "base/hash.h"
 #include "base/search.h"
 #include "base/system/file.h"
 #include "symbols/demangle.h"
@@ -8,7 +7,7 @@
 #include <dwarf.h>
 
 struct definition {
-    uint64_t key; /* the hash of its linkage name, or of its own without template arguments */
+    uint64_t key; /* stands for its linkage name, or its own without template arguments */
     Dwarf_Die die;
     const char *unit_name;
     int language;
@@ -17,11 +16,12 @@ struct definition {
 void definitions_free(struct definitions *definitions)
 {
     vector_free(&definitions->by_key);
+    string_map_free(&definitions->keys);
 }
 
-static uint64_t key_of_name(const char *name)
+static struct string_key key_of_name(const char *name)
 {
-    return hash_bytes(name, strcspn(name, "<"));
+    return (struct string_key){name, .length = strcspn(name, "<")};
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -44,7 +44,8 @@ static void read_definitions(struct definitions *definitions, struct debug_info 
             struct definition found = {0, *function, dwarf_diename(unit) ?: "", language};
             const char *keys[] = {linkage, language == DW_LANG_Rust ? NULL : name};
             for (size_t i = 0; i < LENGTH(keys); i++) {
-                found.key = keys[i] ? key_of_name(keys[i]) : 0;
+                found.key =
+                    keys[i] ? string_map_intern(&definitions->keys, key_of_name(keys[i])) : 0;
                 if (keys[i])
                     vector_push(&definitions->by_key, found);
             }
@@ -86,7 +87,9 @@ bool definitions_find(struct definitions *definitions, struct debug_info *info,
         return false;
     struct function_identity named = identity_of_symbol(identities, &symbol->symbol);
     AUTO_FREE char *plain = symbol_without_copy_suffixes(symbol->symbol.name);
-    const uint64_t keys[] = {key_of_name(plain), key_of_name(unqualified_name(named.name))};
+    const uint64_t keys[] = {
+        string_map_value(&definitions->keys, key_of_name(plain)),
+        string_map_value(&definitions->keys, key_of_name(unqualified_name(named.name)))};
     int best = 0;
     bool is_tied = false;
     for (size_t i = 0; i < LENGTH(keys) && !best; i++)

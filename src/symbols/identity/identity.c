@@ -1,6 +1,5 @@
 #include "symbols/identity/identity.h"
 
-#include "base/hash.h"
 #include "base/text/lines.h"
 #include "symbols/demangle.h"
 #include "symbols/identity/signatures.h"
@@ -9,12 +8,12 @@
 
 void identities_free(struct identities *identities)
 {
-    struct map *maps[] = {&identities->of_entries, &identities->of_symbols};
-    for (size_t i = 0; i < LENGTH(maps); i++) {
-        map_for_each (entry, maps[i])
-            free(entry->pointer);
-        map_free(maps[i]);
-    }
+    map_for_each (entry, &identities->of_entries)
+        free(entry->pointer);
+    string_map_for_each (entry, &identities->of_symbols)
+        free(entry->pointer);
+    map_free(&identities->of_entries);
+    string_map_free(&identities->of_symbols);
     strings_free(&identities->texts);
     declarations_free(&identities->declarations);
 }
@@ -210,9 +209,8 @@ static char *instance_of_symbol(struct elf_module *module, const struct elf_symb
 struct function_identity identity_of_symbol(struct identities *identities,
                                             const struct elf_symbol *symbol)
 {
-    struct map_entry *entry =
-        map_insert(&identities->of_symbols,
-                   hash_mix(hash_mix(0, (uintptr_t)symbol->name), symbol->range.start));
+    struct map_entry *entry = string_map_insert(
+        &identities->of_symbols, NUMBERS_KEY((uintptr_t)symbol->name, symbol->range.start));
     if (!entry->pointer) {
         struct function_identity identity = {
             .name = identities_own(identities, demangle(symbol->name)),

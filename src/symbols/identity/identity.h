@@ -2,13 +2,15 @@
  * from its symbol. All of a function's copies, inlined or cloned, get the same answer. */
 #pragma once
 
+#include "base/string_map.h"
 #include "symbols/dwarf/declarations.h"
 
 /* With only `module` set it is ready. The answers' texts live as long as it does. */
 struct identities {
     struct elf_module *module;
     struct declarations declarations;
-    struct map of_entries, of_symbols; /* by the entry's place in memory, and by the symbol */
+    struct map of_entries; /* by the entry's place in memory */
+    struct string_map of_symbols;
     struct strings texts;
 };
 

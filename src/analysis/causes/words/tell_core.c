@@ -1,6 +1,6 @@
 /* Computing, branches and sharing. */
 #include "analysis/causes/words/telling.h"
-#include "base/hash.h"
+#include "base/string_map.h"
 
 #include <math.h>
 
@@ -134,16 +134,17 @@ static void tell_shared_line(struct telling *telling, const struct shared_line *
 
 void tell_sharing(struct telling *telling)
 {
-    AUTO(map_free) struct map told = {0};
+    AUTO(string_map_free) struct string_map told = {0};
     vector_for_each (item, &telling->suspect->shared_lines) {
         const struct shared_line *line = *item;
         uint64_t one = map_key_pair(line->name, line->offset),
                  other = map_key_pair(line->other_name, line->other_offset);
-        if (told.count < MOST_SHARED_LINES &&
-            !map_insert(&told, hash_mix(0, one) + hash_mix(0, other))->value++)
+        if (string_map_count(&told) < MOST_SHARED_LINES &&
+            !string_map_insert(&told, NUMBERS_KEY(LESSER(one, other), GREATER(one, other)))
+                 ->value++)
             tell_shared_line(telling, line);
     }
-    if (!told.count)
+    if (!string_map_count(&told))
         tell(telling, BASIS_SIMULATED, "Other threads write cache lines that it uses");
     conclude(telling, 0, xstrdup("is slowed by cache lines that it shares with other threads"),
              xstrdup("Keep what each thread writes in cache lines of its own."));

@@ -1,14 +1,13 @@
 #include "analysis/code/listing/line_tree.h"
 
 #include "analysis/code/listing/source_lines.h"
-#include "base/hash.h"
 #include "process/source_files.h"
 
 void line_tree_free(struct line_tree *tree)
 {
     vector_free(&tree->nodes);
-    map_free(&tree->node_of_key);
-    map_free(&tree->order_of_key);
+    string_map_free(&tree->node_of_key);
+    string_map_free(&tree->order_of_key);
 }
 
 void annotation_warn(struct annotation *annotation, const char *sentence)
@@ -19,26 +18,20 @@ void annotation_warn(struct annotation *annotation, const char *sentence)
     vector_push(&annotation->warnings, xstrdup(sentence));
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return hash_mix(hash, hash_bytes(text, strlen(text)));
-}
-
 static uint32_t child_for(struct line_tree *tree, uint32_t parent, const struct store *names,
                           const struct site *site)
 {
     if (!tree->nodes.count)
         vector_push(&tree->nodes, (struct line_node){.place = -1});
     const char *function = function_name(names, site->function), *file = text_at(names, site->file);
-    uint64_t run_key = hash_text(hash_text(hash_mix(0, parent), function), file);
-    struct map_entry *order = map_insert(&tree->order_of_key, run_key);
-    if (!order->value)
-        order->value = tree->order_of_key.count;
-    struct map_entry *entry = map_insert(&tree->node_of_key, hash_mix(run_key, site->line));
+    AUTO_FREE char *both = xformat("%s%s", function, file);
+    uint64_t order =
+        string_map_intern(&tree->order_of_key, TEXT_KEY(both, strlen(function), parent));
+    struct map_entry *entry = string_map_insert(&tree->node_of_key, NUMBERS_KEY(order, site->line));
     if (!entry->value) {
         entry->value = tree->nodes.count;
         uint32_t depth = parent ? tree->nodes.items[parent].line.depth + 1 : 0;
-        vector_push(&tree->nodes, (struct line_node){parent, (uint32_t)order->value,
+        vector_push(&tree->nodes, (struct line_node){parent, (uint32_t)order,
                                                      .line = {function, file, .number = site->line,
                                                               .depth = depth, .has_code = true}});
     }

@@ -3,6 +3,7 @@
 
 #include "analysis/code/known_code.h"
 #include "analysis/code/listing/annotation.h"
+#include "base/string_map.h"
 
 /* Node 0 is the root, which is no line. */
 struct line_node {
@@ -17,7 +18,7 @@ struct line_tree {
     struct code_index *index;
     function_id function;
     struct VECTOR(struct line_node) nodes;
-    struct map node_of_key, order_of_key;
+    struct string_map node_of_key, order_of_key;
 };
 
 void line_tree_free(struct line_tree *tree);

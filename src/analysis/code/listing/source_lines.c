@@ -1,7 +1,6 @@
 #include "analysis/code/listing/source_lines.h"
 
 #include "analysis/code/known_code.h"
-#include "base/hash.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "process/source_files.h"
@@ -111,8 +110,7 @@ struct source_lines *source_lines_of(struct code_index *index, module_id module,
                                      const struct source_search *search)
 {
     const struct store *store = index->query->store;
-    struct map_entry *entry =
-        map_insert(&index->sources, hash_mix(hash_bytes(path, strlen(path)), module));
+    struct map_entry *entry = string_map_insert(&index->sources, TEXT_KEY(path, module));
     if (entry->pointer)
         return entry->pointer;
     struct source_lines *source = entry->pointer = xcalloc(1, sizeof *source);

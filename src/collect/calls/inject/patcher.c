@@ -1,6 +1,5 @@
 #include "collect/calls/inject/patcher.h"
 
-#include "base/hash.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "collect/calls/inject/allowance.h"
@@ -60,10 +59,9 @@ static struct counted_file *plan_file(struct patcher *patcher, struct elf_module
                                       struct file_choice choice, bool may_be_loader)
 {
     const struct file_identity *identity = elf_module_identity(elf);
-    uint64_t key =
-        hash_mix(hash_bytes(identity, sizeof *identity), 2U * choice.whole + may_be_loader);
-    if (map_find(&patcher->files, key))
-        return map_pointer(&patcher->files, key);
+    struct string_key key = {identity, sizeof *identity, {choice.whole, may_be_loader}};
+    if (string_map_find(&patcher->files, key))
+        return string_map_pointer(&patcher->files, key);
     struct elf_symbol hook = {0};
     struct counted_file *file = NULL;
     if ((may_be_loader && elf_function_named(elf, LOADER_HOOK, &hook)) ||
@@ -78,7 +76,7 @@ static struct counted_file *plan_file(struct patcher *patcher, struct elf_module
             if (window->island)
                 map_insert(&file->islands, window->island)->value = window->address;
     }
-    return map_insert(&patcher->files, key)->pointer = file;
+    return string_map_insert(&patcher->files, key)->pointer = file;
 }
 
 static struct elf_module *open_mapped(uint32_t tid, const struct map_event *map, bool *is_program)
@@ -289,13 +287,13 @@ struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, c
 {
     *patcher = (struct patcher){
         .overseer = {.replaced = end_process,
-                  .executed = begin_program,
-                  .cloned = note_parent,
-                  .born = begin_thread,
-                  .poll = list_waiting,
-                  .interrupted = attend,
-                  .mapped = see_libraries,
-                  .ended = end_thread},
+                     .executed = begin_program,
+                     .cloned = note_parent,
+                     .born = begin_thread,
+                     .poll = list_waiting,
+                     .interrupted = attend,
+                     .mapped = see_libraries,
+                     .ended = end_thread},
         .desk = {queue},
         .tallies = {.desk = &patcher->desk},
         .next_function = 1,
@@ -308,7 +306,7 @@ void patcher_close(struct patcher *patcher)
 {
     map_for_each (entry, &patcher->processes)
         free_process(entry->pointer);
-    map_for_each (entry, &patcher->files) {
+    string_map_for_each (entry, &patcher->files) {
         struct counted_file *file = entry->pointer;
         if (!file)
             continue;
@@ -319,6 +317,6 @@ void patcher_close(struct patcher *patcher)
     }
     tallies_close(&patcher->tallies);
     map_free(&patcher->processes);
-    map_free(&patcher->files);
+    string_map_free(&patcher->files);
     count_selection_close(&patcher->selection);
 }

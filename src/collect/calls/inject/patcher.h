@@ -2,6 +2,7 @@
  * and has each thread given a tally block. */
 #pragma once
 
+#include "base/string_map.h"
 #include "collect/calls/inject/news.h"
 #include "collect/calls/inject/tallies.h"
 #include "collect/calls/selection.h"
@@ -11,7 +12,8 @@ struct patcher {
     struct tracer_hooks overseer;
     struct news_desk desk;
     struct count_selection selection;
-    struct map files, processes;
+    struct string_map files;
+    struct map processes;
     struct tallies tallies;
     uint32_t next_function;
 };

@@ -3,6 +3,7 @@
  * A displacement says nothing of that, since compilers move pointers as they please. A typed
  * pointer in a register says it best. Failing that, the stride must be the size of exactly one
  * structure in sight, and the accesses must fit its members in exactly one way. */
+#include "base/string_map.h"
 #include "base/text/lines.h"
 #include "collect/probe/data/scene.h"
 
@@ -163,7 +164,7 @@ static enum fit try_offset(struct scene *scene, const struct walk *walk,
 {
     uint64_t start = walk->first->address - offset,
              alignment = LESSER(record->size & -record->size, 4);
-    AUTO(map_free) struct map tried = {0};
+    AUTO(string_map_free) struct string_map tried = {0};
     enum fit fit = start % alignment ? FIT_NONE : FIT_NAMES;
     bool has_scalars = false;
     vector_for_each (access, &scene->specimen->accesses) {
@@ -171,7 +172,8 @@ static enum fit try_offset(struct scene *scene, const struct walk *walk,
             (access->address - start + record->size * (UINT64_C(1) << 40)) % record->size;
         bool is_its =
             walk->is_regular ? lies_in(walk, access) : access->address - start < record->size;
-        if (!fit || !is_its || map_insert(&tried, hash_mix(place, access->spot->address))->value++)
+        if (!fit || !is_its ||
+            string_map_insert(&tried, NUMBERS_KEY(place, access->spot->address))->value++)
             continue;
         bool is_scalar = access->size <= 8 && access->use == FIELD_USED;
         has_scalars |= is_scalar;
