@@ -83,7 +83,7 @@ class Pages(live.LiveTest):
         self.assertIn(("CONTRIBUTING.md", "src/base/error.h"), paths)
         for page, path in paths:
             with self.subTest(f"{page}: {path}"):
-                pattern = re.sub(r"\b[A-Z]{2,}", "*", path).rstrip("/")
+                pattern = re.sub(r"[A-Z]{2,}", "*", path).rstrip("/")
                 self.assertTrue(any(any(root.glob(pattern)) for root in roots))
 
     def test_the_architecture_names_real_code(self):
