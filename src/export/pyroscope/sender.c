@@ -98,9 +98,8 @@ static void *run(void *context)
     return NULL;
 }
 
-void sender_take(void *context, struct store *window)
+void sender_take(struct sender *sender, struct store *window)
 {
-    struct sender *sender = context;
     struct error *error = sender->started ? NULL : thread_start(&sender->thread, run, sender);
     sender->started = !error;
     if (error)

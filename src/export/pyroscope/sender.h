@@ -9,8 +9,7 @@ struct sender;
 
 /* Sends nothing, and starts no thread, before the first window. */
 MUST_USE struct error *sender_open(const char *url, const char *name, struct sender **sender);
-/* `context` is the sender. Takes the store over. Its one run gives the window's start and length.
- */
-void sender_take(void *context, struct store *window);
+/* Takes the store over. Its one run gives the window's start and length. */
+void sender_take(struct sender *sender, struct store *window);
 /* Tries for a few seconds to send what is left, and says what could not be sent. */
 void sender_close(struct sender *sender);
