@@ -18,13 +18,13 @@ int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_c
                       void *library);
 
 struct agent_area *area;
-struct window channel_locks = {.item_size = sizeof(struct agent_lock), .most = AGENT_LOCKS};
+struct mapped_array channel_locks = {.item_size = sizeof(struct agent_lock), .most = AGENT_LOCKS};
 
-static struct window data = {.item_size = AGENT_BLOCK_SIZE, .most = AGENT_BLOCKS};
+static struct mapped_array data = {.item_size = AGENT_BLOCK_SIZE, .most = AGENT_BLOCKS};
 static uint32_t pid;
 
 /* Positions are kept here, so that nothing in the shared area can lead a write astray. */
-static PER_THREAD struct writer {
+static PER_THREAD struct block_writer {
     struct agent_block *block;
     uint8_t *data;
     uint32_t used, tid;
@@ -49,9 +49,9 @@ uint32_t channel_tid(void)
 
 void channel_fit(uint64_t limit)
 {
-    window_fit(&data, limit);
-    window_fit(&channel_locks, limit);
-    window_fit(&contention_slots, limit);
+    mapped_array_fit(&data, limit);
+    mapped_array_fit(&channel_locks, limit);
+    mapped_array_fit(&contention_slots, limit);
 }
 
 static void open_block(uint32_t index)
@@ -60,7 +60,7 @@ static void open_block(uint32_t index)
     while (count <= index && !atomic_compare_exchange_weak(&area->block_count, &count, index + 1))
         continue;
     writer.block = &area->blocks[index];
-    writer.data = window_at(&data, index);
+    writer.data = mapped_array_at(&data, index);
     writer.used = 0;
     writer.block->pid = pid;
     writer.block->tid = channel_tid();
@@ -77,7 +77,7 @@ static __attribute__((noinline)) bool next_block(void)
     uint32_t frees = area->frees + 1;
     for (uint32_t index = 0; writer.frees_when_full != frees && index < data.usable; index++) {
         uint32_t expected = BLOCK_FREE;
-        if (area->blocks[index].state == BLOCK_FREE && window_reach(&data, index) &&
+        if (area->blocks[index].state == BLOCK_FREE && mapped_array_reach(&data, index) &&
             atomic_compare_exchange_strong(&area->blocks[index].state, &expected, BLOCK_CLAIMED)) {
             open_block(index);
             return true;
@@ -123,7 +123,8 @@ static void after_fork_in_child(void)
 {
     /* A signal handler may have forked between a reserve and its commit. */
     static struct agent_block nowhere;
-    writer = (struct writer){.block = &nowhere, .used = AGENT_BLOCK_SIZE, .busy = writer.busy};
+    writer =
+        (struct block_writer){.block = &nowhere, .used = AGENT_BLOCK_SIZE, .busy = writer.busy};
     pid = channel_tid();
     contention_forget();
 }
@@ -174,9 +175,9 @@ static struct agent_area *map_area(int descriptor)
         return NULL;
     uint64_t limit = memory_limit();
     if (mapped->magic == AGENT_MAGIC &&
-        window_map(&data, limit, descriptor, offsetof(struct agent_area, data)) &&
-        window_map(&channel_locks, limit, descriptor, offsetof(struct agent_area, locks)) &&
-        (!mapped->tracks_locks || window_map(&contention_slots, limit, -1, 0)))
+        mapped_array_map(&data, limit, descriptor, offsetof(struct agent_area, data)) &&
+        mapped_array_map(&channel_locks, limit, descriptor, offsetof(struct agent_area, locks)) &&
+        (!mapped->tracks_locks || mapped_array_map(&contention_slots, limit, -1, 0)))
         return mapped;
     channel_fit(0);
     munmap(mapped, size);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "collect/agent/area.h"
-#include "window.h"
+#include "mapped_array.h"
 
 #include <stddef.h>
 
@@ -12,9 +12,9 @@
 /* This model needs no call into the loader, which could allocate. */
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
-/* NULL when no recorder listens. Its locks and data are reached only through windows. */
+/* NULL when no recorder listens. Its locks and data are reached only through mapped arrays. */
 extern struct agent_area *area;
-extern struct window channel_locks;
+extern struct mapped_array channel_locks;
 
 /* Gives back address space, for a program that may use only `limit` bytes. */
 void channel_fit(uint64_t limit);

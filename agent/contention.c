@@ -13,7 +13,7 @@ enum {
     TICK_NS = 64,
 };
 
-struct slot {
+struct lock_slot {
     _Alignas(64) uintptr_t key;
     /* The low bits count the waiters. The rest, in ticks, is such that waiters * now less it is the
      * waiting that has accrued. Being one word it needs no lock, whose holder could be preempted.
@@ -26,15 +26,15 @@ struct slot {
     capture_budget budget;
 };
 
-struct window contention_slots = {.item_size = sizeof(struct slot), .most = AGENT_LOCKS};
+struct mapped_array contention_slots = {.item_size = sizeof(struct lock_slot), .most = AGENT_LOCKS};
 _Atomic uint32_t contention_hints[1 << HINT_BITS];
 _Atomic uintptr_t contention_seen[1 << FIRST_USE_BITS];
 static _Atomic uint32_t first_uses;
 static _Atomic uint16_t indexes[1 << INDEX_BITS]; /* of slots, plus one, by the hash of the lock */
 static _Atomic bool has_slots;
 
-static PER_THREAD struct wait {
-    struct slot *slot; /* NULL when the thread is not waiting */
+static PER_THREAD struct lock_wait {
+    struct lock_slot *slot; /* NULL when the thread is not waiting */
     uintptr_t address;
     uint64_t start;
 } wait;
@@ -57,9 +57,9 @@ void contention_note_first_use(const volatile void *lock)
     }
 }
 
-static struct agent_lock *totals_of(const struct slot *slot)
+static struct agent_lock *totals_of(const struct lock_slot *slot)
 {
-    return window_at(&channel_locks, slot->index);
+    return mapped_array_at(&channel_locks, slot->index);
 }
 
 /* Returns its index plus one, or 0 when there is no room. */
@@ -67,16 +67,18 @@ static uint16_t new_slot(uintptr_t key)
 {
     uint32_t index = area->lock_count;
     do {
-        if (!window_reach(&channel_locks, index) || !window_reach(&contention_slots, index))
+        if (!mapped_array_reach(&channel_locks, index) ||
+            !mapped_array_reach(&contention_slots, index))
             return 0;
     } while (!atomic_compare_exchange_weak(&area->lock_count, &index, index + 1));
-    *(struct slot *)window_at(&contention_slots, index) = (struct slot){.key = key, .index = index};
+    *(struct lock_slot *)mapped_array_at(&contention_slots, index) =
+        (struct lock_slot){.key = key, .index = index};
     has_slots = true;
     return (uint16_t)(index + 1);
 }
 
 /* Memory that is reused for a lock of another kind gets another slot. */
-static struct slot *slot_of(const volatile void *lock, enum lock_kind kind, bool create)
+static struct lock_slot *slot_of(const volatile void *lock, enum lock_kind kind, bool create)
 {
     uintptr_t key = (uintptr_t)lock << 3 | kind;
     uint16_t made = 0;
@@ -88,13 +90,13 @@ static struct slot *slot_of(const volatile void *lock, enum lock_kind kind, bool
         if (!found && !made)
             return NULL;
         if (!found && atomic_compare_exchange_strong(entry, &found, made)) {
-            struct slot *slot = window_at(&contention_slots, made - 1U);
+            struct lock_slot *slot = mapped_array_at(&contention_slots, made - 1U);
             totals_of(slot)->pid = channel_pid();
             totals_of(slot)->address = (uintptr_t)lock;
             totals_of(slot)->kind = kind;
             return slot;
         }
-        struct slot *slot = window_at(&contention_slots, found - 1U);
+        struct lock_slot *slot = mapped_array_at(&contention_slots, found - 1U);
         if (slot->key == key)
             return slot;
     }
@@ -120,9 +122,9 @@ static uint64_t state_of(uint64_t waiters, uint64_t accrued, uint64_t now)
 }
 
 /* Withdraws the thread from its lock, and notes in `event` who ended its wait. */
-static struct slot *stop_waiting(uint64_t now, struct agent_lock_event *event)
+static struct lock_slot *stop_waiting(uint64_t now, struct agent_lock_event *event)
 {
-    struct slot *slot = wait.slot;
+    struct lock_slot *slot = wait.slot;
     wait.slot = NULL;
     event->woken_ns = slot->released_at;
     bool released = event->woken_ns > wait.start;
@@ -150,7 +152,7 @@ static uint32_t owner_of(const volatile void *lock, enum lock_kind kind)
 
 void contention_note_holder(const volatile void *lock, enum lock_kind kind)
 {
-    struct slot *slot =
+    struct lock_slot *slot =
         kind == LOCK_MUTEX || kind == LOCK_RWLOCK ? slot_of(lock, kind, false) : NULL;
     /* Read again, for a newer holder may have been written over. */
     for (uint32_t owner; slot && totals_of(slot)->holder != (owner = owner_of(lock, kind));)
@@ -164,7 +166,7 @@ void contention_wait_begin(const volatile void *lock, enum lock_kind kind)
         contention_wait_end(false);
     if (area->paused)
         return;
-    struct slot *slot = slot_of(lock, kind, true);
+    struct lock_slot *slot = slot_of(lock, kind, true);
     if (!slot) {
         area->lost_locks++;
         return;
@@ -173,7 +175,7 @@ void contention_wait_begin(const volatile void *lock, enum lock_kind kind)
     slot->state += state_of(1, 0, now);
     totals_of(slot)->waiters++;
     contention_hints[lock_hash(lock, HINT_BITS)]++;
-    wait = (struct wait){slot, (uintptr_t)lock, now};
+    wait = (struct lock_wait){slot, (uintptr_t)lock, now};
     contention_note_holder(lock, kind);
 }
 
@@ -183,7 +185,7 @@ void contention_wait_end(bool succeeded)
         return;
     uint64_t now = agent_monotonic();
     struct agent_lock_event event = {.address = wait.address, .weight_ns = now - wait.start};
-    struct slot *slot = stop_waiting(now, &event);
+    struct lock_slot *slot = stop_waiting(now, &event);
     event.lock = slot->index;
     event.waker = succeeded ? event.waker : 0;
     if (area->paused)
@@ -200,7 +202,7 @@ void contention_wait_end(bool succeeded)
         capture_stack(RECORD_LOCK_WAITED, &event, sizeof event, now);
 }
 
-static uint64_t take_accrued(struct slot *slot, enum release release, uint64_t now)
+static uint64_t take_accrued(struct lock_slot *slot, enum release release, uint64_t now)
 {
     uint64_t state = slot->state, taken;
     do {
@@ -213,7 +215,7 @@ static uint64_t take_accrued(struct slot *slot, enum release release, uint64_t n
     return taken * TICK_NS;
 }
 
-static void charge(struct slot *slot, uintptr_t address, uint64_t weight_ns, uint64_t now)
+static void charge(struct lock_slot *slot, uintptr_t address, uint64_t weight_ns, uint64_t now)
 {
     if (!weight_ns || area->paused || !capture_is_due(&slot->budget, &weight_ns, now))
         return;
@@ -224,7 +226,7 @@ static void charge(struct slot *slot, uintptr_t address, uint64_t weight_ns, uin
 
 void contention_charge(const volatile void *lock, enum lock_kind kind, enum release release)
 {
-    struct slot *slot = slot_of(lock, kind, false);
+    struct lock_slot *slot = slot_of(lock, kind, false);
     if (!slot || !waiters_in(slot->state))
         return;
     totals_of(slot)->holder = 0;
@@ -234,7 +236,7 @@ void contention_charge(const volatile void *lock, enum lock_kind kind, enum rele
 
 void contention_barrier_begin(const volatile void *barrier)
 {
-    struct slot *slot = slot_of(barrier, LOCK_BARRIER, false);
+    struct lock_slot *slot = slot_of(barrier, LOCK_BARRIER, false);
     if (slot)
         slot->barrier_debt_ns += take_accrued(slot, RELEASE_ALL, agent_monotonic());
     contention_wait_begin(barrier, LOCK_BARRIER);
@@ -247,7 +249,7 @@ void contention_barrier_end(bool came_last)
         return;
     }
     uint64_t now = agent_monotonic();
-    struct slot *slot = stop_waiting(now, &(struct agent_lock_event){0});
+    struct lock_slot *slot = stop_waiting(now, &(struct agent_lock_event){0});
     charge(slot, wait.address, atomic_exchange(&slot->barrier_debt_ns, 0), now);
 }
 

@@ -16,7 +16,7 @@ enum {
 extern _Atomic uint32_t contention_hints[1 << HINT_BITS];
 extern _Atomic uintptr_t contention_seen[1 << FIRST_USE_BITS];
 /* What only this process knows of each of the area's locks. */
-extern struct window contention_slots;
+extern struct mapped_array contention_slots;
 
 static inline size_t lock_hash(const volatile void *lock, unsigned bits)
 {

@@ -29,7 +29,7 @@ void context_read(const void *ucontext, struct profiler_request *request)
 #endif
 }
 
-struct trace {
+struct backtrace_buffer {
     uintptr_t first; /* the frames before this address are the handler's or ours */
     void **addresses;
     int count, most, to_skip;
@@ -37,7 +37,7 @@ struct trace {
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argument)
 {
-    struct trace *trace = argument;
+    struct backtrace_buffer *trace = argument;
     uintptr_t address = _Unwind_GetIP(frame);
     if (!address || trace->count >= trace->most)
         return _URC_END_OF_STACK;
@@ -50,7 +50,8 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argume
 
 int ProfilerGetStackTrace(void **result, int max_depth, int skip_count, const void *ucontext)
 {
-    struct trace trace = {(uintptr_t)__builtin_return_address(0), result, 0, max_depth, skip_count};
+    struct backtrace_buffer trace = {(uintptr_t)__builtin_return_address(0), result, 0, max_depth,
+                                     skip_count};
     if (ucontext) {
         struct profiler_request interrupted;
         context_read(ucontext, &interrupted);

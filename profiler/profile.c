@@ -17,13 +17,13 @@ static struct profiler_session defaults, session;
 static struct ProfilerOptions options;
 static char family_path[sizeof session.path]; /* without the suffix of a forked child */
 
-struct visit {
+struct saved_thread_context {
     sigset_t signals;
     int cancellation, error;
 };
 
 /* With signals blocked, no handler can come for the lock on the thread that holds it. */
-static void enter(struct visit *visit)
+static void enter(struct saved_thread_context *visit)
 {
     const struct timespec moment = {.tv_nsec = 1000000};
     sigset_t all;
@@ -35,7 +35,7 @@ static void enter(struct visit *visit)
         nanosleep(&moment, NULL);
 }
 
-static void leave(const struct visit *visit)
+static void leave(const struct saved_thread_context *visit)
 {
     atomic_flag_clear(&busy);
     pthread_setcancelstate(visit->cancellation, NULL);
@@ -117,7 +117,7 @@ static bool start(void)
 
 int ProfilerStartWithOptions(const char *path, const struct ProfilerOptions *given)
 {
-    struct visit visit;
+    struct saved_thread_context visit;
     enter(&visit);
     if (is_inherited)
         stop();
@@ -148,7 +148,7 @@ int ProfilerStart(const char *path)
 
 void ProfilerStop(void)
 {
-    struct visit visit;
+    struct saved_thread_context visit;
     if (!is_running())
         return;
     enter(&visit);
@@ -158,7 +158,7 @@ void ProfilerStop(void)
 
 void ProfilerFlush(void)
 {
-    struct visit visit;
+    struct saved_thread_context visit;
     if (!is_running())
         return;
     enter(&visit);
@@ -168,7 +168,7 @@ void ProfilerFlush(void)
 
 void ProfilerGetCurrentState(struct ProfilerState *state)
 {
-    struct visit visit;
+    struct saved_thread_context visit;
     memset(state, 0, sizeof *state);
     if (!is_running())
         return;
@@ -202,7 +202,7 @@ void ProfilerRegisterThread(void)
 
 static void start_in_child(void)
 {
-    struct visit visit;
+    struct saved_thread_context visit;
     atomic_flag_clear(&busy);
     if (!profiled)
         return;

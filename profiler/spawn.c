@@ -31,7 +31,7 @@ enum {
 };
 
 /* Lies in a mapping of its own, since a keeper may outlive the next start. */
-struct launch {
+struct recorder_launch {
     int listener, output;
     bool quiet, keeper_stays;
     pid_t keeper;
@@ -44,7 +44,7 @@ struct launch {
 static const char *const passed_variables[] = {"HOME", "PATH", "TMPDIR", "LD_LIBRARY_PATH"};
 static char *environment[sizeof passed_variables / sizeof *passed_variables + 1];
 static char program[PATH_MAX];
-static struct launch *lasting;
+static struct recorder_launch *lasting;
 
 static void find_program(void)
 {
@@ -91,7 +91,7 @@ static long copy_above(long descriptor)
 
 static int become_recorder(void *argument)
 {
-    struct launch *launch = argument;
+    struct recorder_launch *launch = argument;
     long listener = copy_above(launch->listener), output = copy_above(launch->output);
     long nothing = copy_above(syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR | O_CLOEXEC));
     bool has_errors = !launch->quiet && syscall(SYS_fcntl, STDERR_FILENO, F_GETFD) == 0;
@@ -113,7 +113,7 @@ static int become_recorder(void *argument)
 
 static int keep(void *argument)
 {
-    struct launch *launch = argument;
+    struct recorder_launch *launch = argument;
     static const uint64_t default_action[4];
     syscall(SYS_setsid);
     for (int signal = 1; signal <= KERNEL_SIGNALS; signal++)
@@ -133,7 +133,7 @@ static int keep(void *argument)
     return 0;
 }
 
-static bool keeper_has_ended(const struct launch *launch, int options)
+static bool keeper_has_ended(const struct recorder_launch *launch, int options)
 {
     return syscall(SYS_wait4, launch->keeper, NULL, __WCLONE | options, NULL) != 0;
 }
@@ -145,7 +145,7 @@ static bool adopts_orphans(void)
     return is_subreaper || getpid() == 1;
 }
 
-static void start_keeper(struct launch *launch)
+static void start_keeper(struct recorder_launch *launch)
 {
     const struct timespec moment = {.tv_nsec = 10000000};
     launch->keeper = clone(keep, launch->keeper_stack + STACK_SIZE, CLONE_VM, launch);
@@ -157,7 +157,7 @@ static void start_keeper(struct launch *launch)
         launch->failure = ESRCH;
 }
 
-static void release(struct launch *launch)
+static void release(struct recorder_launch *launch)
 {
     if (launch->keeper > 0)
         keeper_has_ended(launch, 0);
@@ -166,7 +166,7 @@ static void release(struct launch *launch)
 
 bool spawn_recorder(int listener, int output, bool quiet)
 {
-    struct launch *launch =
+    struct recorder_launch *launch =
         mmap(NULL, sizeof *launch, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     int failure = errno;
     if (launch != MAP_FAILED) {

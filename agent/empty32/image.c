@@ -11,7 +11,7 @@
 #define FLAGS 0
 #endif
 
-struct image {
+struct empty_library {
     Elf32_Ehdr header;
     Elf32_Phdr segments[3];
     Elf32_Dyn dynamic[6];
@@ -20,11 +20,11 @@ struct image {
     char strings[4];
 };
 
-#define AT(member) offsetof(struct image, member)
+#define AT(member) offsetof(struct empty_library, member)
 
-extern const struct image image;
+extern const struct empty_library image;
 
-__attribute__((section(".image"))) const struct image image = {
+__attribute__((section(".image"))) const struct empty_library image = {
     .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
                .e_type = ET_DYN,
                .e_machine = MACHINE,

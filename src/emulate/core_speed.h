@@ -1,4 +1,5 @@
-/* What the model of a core cannot take from a table, timed on the core at hand. */
+/* Times on this machine what the model of a core cannot take from a table: the clock and gathers.
+ */
 #pragma once
 
 struct core_speed {

@@ -80,7 +80,7 @@ enum step_outcome {
     STEP_STOPPED,   /* at a system call or OPERATION_STOP */
 };
 
-struct step {
+struct step_effects {
     uint8_t access_count;
     bool has_unknown_address;
     struct access accesses[MOST_ACCESSES];
@@ -96,7 +96,7 @@ void emulator_start(struct emulator *emulator, const struct registers *registers
                     uint64_t thread_pointer);
 /* `operation` is the instruction at emulator_pc(). */
 enum step_outcome emulator_step(struct emulator *emulator, const struct operation *operation,
-                                struct step *step);
+                                struct step_effects *step);
 
 uint64_t emulator_pc(const struct emulator *emulator);
 void emulator_jump(struct emulator *emulator, uint64_t address);

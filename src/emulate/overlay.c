@@ -11,7 +11,7 @@ enum {
     WINDOWS = 8,
 };
 
-struct line {
+struct overlay_line {
     uint64_t address;
     uint64_t known, settled; /* a settled byte was stored or looked up, known or not */
     uint32_t generation;
@@ -19,7 +19,7 @@ struct line {
 };
 
 /* What one read brought, kept for the lines beside the one that was wanted. */
-struct window {
+struct read_ahead {
     uint64_t address;
     uint32_t size;
     bool readable;
@@ -30,8 +30,8 @@ struct overlay {
     struct overlay_source source;
     uint32_t generation, line_count, reads;
     bool starved;
-    struct window windows[WINDOWS];
-    struct line lines[LINES];
+    struct read_ahead windows[WINDOWS];
+    struct overlay_line lines[LINES];
 };
 
 struct overlay *overlay_new(void)
@@ -54,11 +54,11 @@ void overlay_start(struct overlay *overlay, const struct overlay_source *source)
         overlay->windows[i].size = 0;
 }
 
-static struct line *line_at(struct overlay *overlay, uint64_t address)
+static struct overlay_line *line_at(struct overlay *overlay, uint64_t address)
 {
     size_t index = address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - LINE_BITS);
     for (;; index = (index + 1) % LINES) {
-        struct line *line = &overlay->lines[index];
+        struct overlay_line *line = &overlay->lines[index];
         if (line->generation != overlay->generation) {
             line->address = address;
             line->known = line->settled = 0;
@@ -73,7 +73,7 @@ static struct line *line_at(struct overlay *overlay, uint64_t address)
 static const uint8_t *read_line(struct overlay *overlay, uint64_t address)
 {
     bool continues = false;
-    for (const struct window *at = overlay->windows; at < overlay->windows + WINDOWS; at++) {
+    for (const struct read_ahead *at = overlay->windows; at < overlay->windows + WINDOWS; at++) {
         if (address - at->address < at->size)
             return at->readable ? at->bytes + (address - at->address) : NULL;
         continues |= at->size && address - at->address + SMALL_READ < at->size + 2 * SMALL_READ;
@@ -82,7 +82,7 @@ static const uint8_t *read_line(struct overlay *overlay, uint64_t address)
         overlay->starved = true;
         return NULL;
     }
-    struct window *window = &overlay->windows[overlay->reads++ % WINDOWS];
+    struct read_ahead *window = &overlay->windows[overlay->reads++ % WINDOWS];
     window->size = continues ? PAGE : SMALL_READ;
     window->address = address - address % window->size;
     window->readable =
@@ -91,7 +91,7 @@ static const uint8_t *read_line(struct overlay *overlay, uint64_t address)
 }
 
 /* `bytes` starts at the line's byte `first`. */
-static void settle(struct line *line, const uint8_t *bytes, unsigned first, uint64_t which)
+static void settle(struct overlay_line *line, const uint8_t *bytes, unsigned first, uint64_t which)
 {
     which &= ~line->settled;
     if (which == low_bits(LINE_SIZE))
@@ -103,7 +103,7 @@ static void settle(struct line *line, const uint8_t *bytes, unsigned first, uint
     line->settled |= which;
 }
 
-static void fetch(struct overlay *overlay, struct line *line, uint64_t wanted)
+static void fetch(struct overlay *overlay, struct overlay_line *line, uint64_t wanted)
 {
     const struct overlay_source *source = &overlay->source;
     uint64_t start = GREATER(line->address, source->stack_address);
@@ -138,7 +138,7 @@ uint64_t overlay_load(struct overlay *overlay, uint64_t address, void *bytes, un
     for (unsigned done = 0; done < size;) {
         unsigned first = (address + done) % LINE_SIZE;
         unsigned count = LESSER(size - done, LINE_SIZE - first);
-        struct line *line = line_at(overlay, address + done - first);
+        struct overlay_line *line = line_at(overlay, address + done - first);
         uint64_t wanted = low_bits(count) << first;
         if (wanted & ~line->settled)
             fetch(overlay, line, wanted);
@@ -155,7 +155,7 @@ void overlay_store(struct overlay *overlay, uint64_t address, const void *bytes,
     for (unsigned done = 0; done < size;) {
         unsigned first = (address + done) % LINE_SIZE;
         unsigned count = LESSER(size - done, LINE_SIZE - first);
-        struct line *line = line_at(overlay, address + done - first);
+        struct overlay_line *line = line_at(overlay, address + done - first);
         uint64_t written = low_bits(count) << first;
         copy_bytes(line->bytes + first, (const uint8_t *)bytes + done, count);
         line->settled |= written;

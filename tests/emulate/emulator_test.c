@@ -1,9 +1,9 @@
 /* The emulator and the passes over its traces, on machine code and memory that are made here. */
 #include "support/unit.h"
 
-#include "collect/probe/digest.h"
 #include "collect/probe/progress.h"
 #include "collect/probe/sharing.h"
+#include "collect/probe/trace_summary.h"
 #include "collect/probe/vectors.h"
 #include "emulate/model/caches.h"
 #include "emulate/model/flow.h"
@@ -35,7 +35,7 @@ struct rig {
     struct registers registers;
     struct overlay *memory;
     struct emulator *emulator;
-    struct spots spots;
+    struct instruction_cache instructions;
     struct trace trace;
     struct footprint footprint;
     struct caches caches;
@@ -72,7 +72,7 @@ static struct rig *rig_new(const char *code, size_t size, uint64_t (*word_at)(ui
     registers_set(&rig->registers, machine_pc_register(MACHINE_X86_64), CODE);
     rig->memory = overlay_new();
     rig->emulator = emulator_new(rig->memory);
-    rig->spots = (struct spots){.code_at = code_at, .context = rig};
+    rig->instructions = (struct instruction_cache){.code_at = code_at, .context = rig};
     return rig;
 }
 
@@ -80,7 +80,7 @@ static void rig_free(struct rig **rig)
 {
     emulator_free((*rig)->emulator);
     overlay_free((*rig)->memory);
-    spots_free(&(*rig)->spots);
+    instruction_cache_free(&(*rig)->instructions);
     trace_free(&(*rig)->trace);
     map_free(&(*rig)->caches.granules);
     free(*rig);
@@ -91,30 +91,30 @@ static void set(struct rig *rig, unsigned slot, uint64_t value)
     registers_set(&rig->registers, slot_register_number(slot), value);
 }
 
-static struct digest probe(struct rig *rig, uint32_t length)
+static struct trace_summary probe(struct rig *rig, uint32_t length)
 {
     struct address_range function = {CODE, CODE + rig->code_size};
     overlay_start(rig->memory, &(struct overlay_source){
                                    .read = read_words, .context = rig, .most_reads = UINT32_MAX});
-    vectors_recover(rig->emulator, &rig->spots, function, &rig->registers, 0);
+    vectors_recover(rig->emulator, &rig->instructions, function, &rig->registers, 0);
     trace_run(&rig->trace, rig->emulator, rig->memory,
-              &(struct trace_request){&rig->spots, function, length, &rig->random});
+              &(struct trace_request){&rig->instructions, function, length, &rig->random});
     caches_place(&rig->caches, &rig->trace, &rig->footprint, 0);
     flow_follow(&rig->trace);
     predictor_run(&rig->predictor, &rig->trace);
-    return trace_digest(&rig->trace, function, &rig->speed);
+    return trace_summarise(&rig->trace, function, &rig->speed);
 }
 
 /* The last of many probes, each with a register somewhere in so many bytes of data. */
 static struct probe probe_around(struct rig *rig, unsigned slot, uint64_t bytes, uint64_t alignment)
 {
-    struct digest digest = {0};
+    struct trace_summary summary = {0};
     for (unsigned i = 0; i < 40; i++) {
         set(rig, slot, DATA + random_below(&rig->random, bytes / alignment) * alignment);
-        digest = probe(rig, 1600);
+        summary = probe(rig, 1600);
     }
-    digest.row.working_set = footprint_bytes(&rig->footprint);
-    return digest.row;
+    summary.row.working_set = footprint_bytes(&rig->footprint);
+    return summary.row;
 }
 
 static uint64_t noise(uint64_t address)
@@ -365,7 +365,7 @@ TEST(reordered_loads_show_their_stride_within_one_round)
     probe(rig, 48);
     assert_int_equal(rig->trace.steps.count, 48);
     for (size_t i = 24; i < 48; i++)
-        assert_int_equal(rig->trace.steps.items[i].spot->accesses->step, 8000);
+        assert_int_equal(rig->trace.steps.items[i].decoded->accesses->step, 8000);
 }
 
 TEST(a_chain_of_pointers_shows_within_one_round)

@@ -4,7 +4,7 @@
 
 #include "base/search.h"
 #include "base/system/file.h"
-#include "collect/calls/call_book.h"
+#include "collect/calls/call_counts.h"
 #include "collect/calls/inject/patcher.h"
 #include "store/tables/calls/uncounted.h"
 
@@ -19,28 +19,28 @@ struct placed_file {
 
 struct placed_files VECTOR(struct placed_file);
 
-struct told_file {
+struct known_file {
     const struct counted_file *file;
     module_id module;
     const char *failure; /* why some process ran it unpatched, or NULL */
 };
 
-struct calls {
+struct calls_collector {
     struct collector_host *host;
     struct patcher patcher;
-    struct call_book book;
-    struct VECTOR(struct told_file) files;
+    struct call_counts totals;
+    struct VECTOR(struct known_file) files;
     struct map placed; /* struct placed_files, by pid */
 };
 
-static void forget_process(struct calls *calls, uint32_t pid)
+static void forget_process(struct calls_collector *calls, uint32_t pid)
 {
     struct placed_files *placed = map_pointer(&calls->placed, pid);
     if (placed)
         placed->count = 0;
 }
 
-static void place(struct calls *calls, uint32_t pid, struct placed_file file)
+static void place(struct calls_collector *calls, uint32_t pid, struct placed_file file)
 {
     struct map_entry *entry = map_insert(&calls->placed, pid);
     if (!entry->pointer)
@@ -55,7 +55,7 @@ static const struct trampoline_mark *mark_at(const struct counted_file *file, ui
 }
 
 /* Gives `original` as an address of the process. False for code that is not dwell's. */
-static bool find_mark(const struct calls *calls, uint32_t pid, uint64_t pc,
+static bool find_mark(const struct calls_collector *calls, uint32_t pid, uint64_t pc,
                       struct trampoline_mark *mark)
 {
     const struct placed_files *placed = map_pointer(&calls->placed, pid);
@@ -87,24 +87,25 @@ static void leave_trampoline(void *state, uint32_t pid, struct registers *regist
 
 static stack_id stack_of(void *state, const struct event *event, const struct thread_state *thread)
 {
-    struct calls *calls = state;
+    struct calls_collector *calls = state;
     struct trampoline_mark mark;
     if (!thread->registers.known ||
         !find_mark(calls, event->pid, registers_pc(&thread->registers), &mark) || !mark.is_counting)
         return 0;
-    return stack_push(calls->book.store, 0, location_of_marker(calls->book.store, MARKER_COUNTING));
+    return stack_push(calls->totals.store, 0,
+                      location_of_marker(calls->totals.store, MARKER_COUNTING));
 }
 
 static void close_calls(void *state)
 {
-    struct calls *calls = state;
+    struct calls_collector *calls = state;
     map_for_each (entry, &calls->placed) {
         vector_free(entry->pointer);
         free(entry->pointer);
     }
     map_free(&calls->placed);
     vector_free(&calls->files);
-    call_book_free(&calls->book);
+    call_counts_free(&calls->totals);
     patcher_close(&calls->patcher);
     free(calls);
 }
@@ -116,87 +117,89 @@ static struct error *open_calls(struct collector_host *host, const void *given, 
         return NULL;
     if (host->target != TARGET_LAUNCHED)
         return error_new("calls are counted only in a program that dwell starts");
-    struct calls *calls = xcalloc(1, sizeof *calls);
+    struct calls_collector *calls = xcalloc(1, sizeof *calls);
     calls->host = host;
-    calls->book = (struct call_book){host->store, host->modules, .run = host->run};
+    calls->totals = (struct call_counts){host->store, host->modules, .run = host->run};
     struct error *error = patcher_open(&calls->patcher, host->queue, options->in);
     if (error) {
         close_calls(calls);
         return error;
     }
-    host->requests.tracer = &calls->patcher.overseer;
+    host->requests.tracer = &calls->patcher.tracer;
     stacks_set_relocator(host->stacks, (struct relocator){leave_trampoline, calls});
     *state = calls;
     return NULL;
 }
 
-static struct told_file *file_of(const struct calls *calls, uint32_t function)
+static struct known_file *file_of(const struct calls_collector *calls, uint32_t function)
 {
-    vector_for_each (told, &calls->files)
-        if (function - told->file->first_function < told->file->plan.functions.count)
-            return told;
+    vector_for_each (known, &calls->files)
+        if (function - known->file->first_function < known->file->plan.functions.count)
+            return known;
     return NULL;
 }
 
-static void take_file(struct calls *calls, uint32_t pid, const struct news *news)
+static void take_file(struct calls_collector *calls, uint32_t pid,
+                      const struct count_message *message)
 {
-    const struct patch_plan *plan = &news->file->plan;
-    if (news->kind == NEWS_PATCHED)
-        place(calls, pid, (struct placed_file){news->file, news->placement});
+    const struct patch_plan *plan = &message->file->plan;
+    if (message->kind == MESSAGE_PATCHED)
+        place(calls, pid, (struct placed_file){message->file, message->placement});
     if (plan->refusal)
-        run_warn(calls->book.store, calls->book.run, "No call in %s is counted, because %s.",
+        run_warn(calls->totals.store, calls->totals.run, "No call in %s is counted, because %s.",
                  path_base(elf_module_path(plan->elf)), plan->refusal);
     if (!plan->functions.count)
         return;
-    uint64_t bias, first = news->placement.bias + plan->functions.items[0].address;
+    uint64_t bias, first = message->placement.bias + plan->functions.items[0].address;
     module_id module = host_module_at(calls->host, pid, first, &bias);
     if (!modules_elf(calls->host->modules, module)) {
-        run_warn(calls->book.store, calls->book.run,
+        run_warn(calls->totals.store, calls->totals.run,
                  "The calls in %s are left out, because the file changed while it ran.",
                  elf_module_path(plan->elf));
         return;
     }
-    if (!file_of(calls, news->file->first_function))
-        vector_push(&calls->files, (struct told_file){news->file, .module = module});
-    if (news->kind == NEWS_FAILED)
-        file_of(calls, news->file->first_function)->failure = news->reason;
+    if (!file_of(calls, message->file->first_function))
+        vector_push(&calls->files, (struct known_file){message->file, .module = module});
+    if (message->kind == MESSAGE_FAILED)
+        file_of(calls, message->file->first_function)->failure = message->reason;
 }
 
-static void take_call(struct calls *calls, const struct event *event, const struct tally_slot *call)
+static void take_call(struct calls_collector *calls, const struct event *event,
+                      const struct count_slot *call)
 {
-    const struct told_file *told = file_of(calls, call->function);
-    if (!told)
+    const struct known_file *known = file_of(calls, call->function);
+    if (!known)
         return;
     bool is_jump = (int64_t)call->caller < 0;
-    const struct counted_file *file = told->file;
-    call_book_add(
-        &calls->book, calls->host->ops->thread(calls->host, event->pid, event->tid, event->time),
+    const struct counted_file *file = known->file;
+    call_counts_add(
+        &calls->totals, calls->host->ops->thread(calls->host, event->pid, event->tid, event->time),
         host_location(calls->host, event->pid, is_jump ? ~call->caller : call->caller, !is_jump),
-        told->module, file->plan.functions.items[call->function - file->first_function].address,
+        known->module, file->plan.functions.items[call->function - file->first_function].address,
         call->count);
 }
 
-static void take_news(struct calls *calls, const struct event *event)
+static void take_message(struct calls_collector *calls, const struct event *event)
 {
-    const struct news *news = event->custom.data;
-    if (news->file)
-        take_file(calls, event->pid, news);
-    if (news->kind == NEWS_INEXACT) {
-        calls->book.is_inexact = true;
-        run_warn(calls->book.store, calls->book.run, "Call counts are not exact, because %s.",
-                 news->reason);
+    const struct count_message *message = event->custom.data;
+    if (message->file)
+        take_file(calls, event->pid, message);
+    if (message->kind == MESSAGE_INEXACT) {
+        calls->totals.is_inexact = true;
+        run_warn(calls->totals.store, calls->totals.run, "Call counts are not exact, because %s.",
+                 message->reason);
     }
-    for (size_t i = 0; i < news->call_count; i++)
-        take_call(calls, event, &news->calls[i]);
+    for (size_t i = 0; i < message->call_count; i++)
+        take_call(calls, event, &message->calls[i]);
 }
 
 static void take_event(void *state, const struct event *event, const struct event_place *where)
 {
     (void)where;
-    struct calls *calls = state;
+    struct calls_collector *calls = state;
     bool is_new_process = event->type == EVENT_FORK && event->pid != event->fork.parent_pid;
-    if (event->type == EVENT_CUSTOM && event->custom.owner == &calls->patcher.desk)
-        take_news(calls, event);
+    if (event->type == EVENT_CUSTOM && event->custom.owner == &calls->patcher.channel)
+        take_message(calls, event);
     if (event->type == EVENT_EXEC || is_new_process)
         forget_process(calls, event->pid);
     const struct placed_files *inherited =
@@ -205,39 +208,39 @@ static void take_event(void *state, const struct event *event, const struct even
         place(calls, event->pid, inherited->items[i]);
 }
 
-static void write_gaps(const struct call_book *book, const struct told_file *told)
+static void write_gaps(const struct call_counts *totals, const struct known_file *known)
 {
-    const struct patch_plan *plan = &told->file->plan;
+    const struct patch_plan *plan = &known->file->plan;
     vector_for_each (function, &plan->functions) {
-        const char *reason = function->refusal ? function->refusal : told->failure;
+        const char *reason = function->refusal ? function->refusal : known->failure;
         if (reason)
             uncounted_intern(
-                book->store,
-                &(struct uncounted){book->run,
-                                    call_book_function(book, told->module, function->address),
-                                    .reason = text_intern(book->store, reason)});
+                totals->store,
+                &(struct uncounted){totals->run,
+                                    call_counts_function(totals, known->module, function->address),
+                                    .reason = text_intern(totals->store, reason)});
     }
     if (!plan->unmarked.count)
         return;
-    function_id first = call_book_function(book, told->module, plan->unmarked.items[0]);
+    function_id first = call_counts_function(totals, known->module, plan->unmarked.items[0]);
     run_warn(
-        book->store, book->run,
+        totals->store, totals->run,
         "Some tail calls through a pointer could not be patched (%zu in %s, such as one in %s). "
         "Their callees' counts are exact, but may be given to an earlier caller.",
-        plan->unmarked.count, path_base(modules_find(book->modules, told->module)->path),
-        text_at(book->store, function_at(book->store, first)->name));
+        plan->unmarked.count, path_base(modules_find(totals->modules, known->module)->path),
+        text_at(totals->store, function_at(totals->store, first)->name));
 }
 
 static void flush(void *state, bool last)
 {
-    struct calls *calls = state;
+    struct calls_collector *calls = state;
     if (!last)
         return;
-    call_book_write(&calls->book);
-    vector_for_each (told, &calls->files)
-        write_gaps(&calls->book, told);
+    call_counts_write(&calls->totals);
+    vector_for_each (known, &calls->files)
+        write_gaps(&calls->totals, known);
     if (!calls->files.count)
-        run_warn(calls->book.store, calls->book.run,
+        run_warn(calls->totals.store, calls->totals.run,
                  calls->patcher.selection.has_pattern
                      ? "Nothing was counted: --in matches no function or library that was loaded."
                      : "Nothing was counted: no function of the program was found.");

@@ -1,4 +1,4 @@
-/* An inlined call leaves no entry to count. */
+/* An inlined call has no entry to patch, so a report must say that it was not counted. */
 #pragma once
 
 #include "process/modules.h"

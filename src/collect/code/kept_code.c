@@ -17,12 +17,12 @@ enum {
     LARGEST_ROUTINE = 512 << 10
 };
 
-struct candidate {
+struct hot_location {
     location_id location;
     double heat;
 };
 
-struct candidates VECTOR(struct candidate);
+struct hot_locations VECTOR(struct hot_location);
 
 struct keeper {
     struct store *store;
@@ -65,12 +65,12 @@ void stack_heat_free(struct stack_heat *heat)
 
 static int hottest_first(const void *left, const void *right)
 {
-    const struct candidate *a = left, *b = right;
+    const struct hot_location *a = left, *b = right;
     return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->location, b->location);
 }
 
 static void rank_routines(const struct keeper *keeper, const struct stack_heat *heat,
-                          struct candidates *candidates)
+                          struct hot_locations *candidates)
 {
     AUTO(map_free) struct map place_of_routine = {0};
     for (location_id id = 1; id < heat->by_location.count; id++) {
@@ -83,7 +83,7 @@ static void rank_routines(const struct keeper *keeper, const struct stack_heat *
         struct map_entry *place = map_insert(
             &place_of_routine, map_key_pair(location->module, (uint32_t)symbol.range.start));
         if (!place->value) {
-            vector_push(candidates, (struct candidate){.location = id});
+            vector_push(candidates, (struct hot_location){.location = id});
             place->value = candidates->count;
         }
         candidates->items[place->value - 1].heat += heat->by_location.items[id];
@@ -162,7 +162,7 @@ void keep_hot_code(struct store *store, struct modules *modules, struct stack_he
                    size_t budget, bool with_source)
 {
     struct keeper keeper = {store, modules, .sites = {.store = store}};
-    AUTO(vector_free) struct candidates candidates = {0};
+    AUTO(vector_free) struct hot_locations candidates = {0};
     stack_heat_settle(heat, store);
     rank_routines(&keeper, heat, &candidates);
     vector_for_each (candidate, &candidates) {

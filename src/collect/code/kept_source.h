@@ -1,4 +1,4 @@
-/* The source lines behind kept code. */
+/* Gathers the source lines of the machine code that a recording keeps, and copies them into it. */
 #pragma once
 
 #include "process/modules.h"

@@ -13,7 +13,7 @@ enum {
     LONGEST_STACK = 4096,
 };
 
-struct addresses VECTOR(uint64_t);
+struct gperftools_stack VECTOR(uint64_t);
 
 void gperftools_file_map(struct gperftools_file *file, const struct map_event *map,
                          module_id module, uint64_t bias)
@@ -114,7 +114,7 @@ static bool is_kernel(struct store *store, location_id id)
            id == location_of_marker(store, MARKER_KERNEL);
 }
 
-static void shorten(struct addresses *frames, uint64_t truncated)
+static void shorten(struct gperftools_stack *frames, uint64_t truncated)
 {
     size_t kept = 1;
     for (size_t i = 1; i < frames->count; i++)
@@ -126,7 +126,7 @@ static void shorten(struct addresses *frames, uint64_t truncated)
 }
 
 static void list_frames(struct gperftools_file *file, struct store *store, stack_id stack,
-                        struct addresses *frames)
+                        struct gperftools_stack *frames)
 {
     while (stack_at(store, stack)->caller && is_kernel(store, stack_at(store, stack)->location))
         stack = stack_at(store, stack)->caller;
@@ -153,7 +153,7 @@ static int compare_ids(const void *left, const void *right)
 static void append_stacks(struct gperftools_file *file, struct store *store, struct buffer *bytes)
 {
     AUTO(vector_free) struct VECTOR(stack_id) stacks = {0};
-    AUTO(vector_free) struct addresses frames = {0};
+    AUTO(vector_free) struct gperftools_stack frames = {0};
     map_for_each (entry, &file->weights)
         vector_push(&stacks, (stack_id)entry->key);
     vector_sort(&stacks, compare_ids);

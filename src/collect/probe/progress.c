@@ -17,15 +17,15 @@ void progress_start(struct progress *progress, const struct trace *trace)
     progress->series.count = 0;
     for (uint32_t i = 0; !trace->unknowns && i < trace->steps.count; i++) {
         const struct traced_step *step = &trace->steps.items[i];
-        struct progress_history *history = &step->spot->progress;
+        struct progress_history *history = &step->decoded->progress;
         if (!step->value)
             continue;
         if (history->trace != trace->number) {
             history->trace = trace->number;
             history->index = (uint32_t)progress->series.count;
-            vector_push(
-                &progress->series,
-                (struct progress_series){step->spot, step->value, step->value, i, i, 0, 0, false});
+            vector_push(&progress->series,
+                        (struct progress_series){step->decoded, step->value, step->value, i, i, 0,
+                                                 0, false});
         }
         struct progress_series *series = &progress->series.items[history->index];
         int64_t move = (int64_t)(step->value - series->last);
@@ -61,13 +61,13 @@ double progress_finish(struct progress *progress, const struct trace *next, doub
 {
     if (!next) {
         vector_for_each (series, &progress->series)
-            series->spot->progress.backward++;
+            series->decoded->progress.backward++;
         return 0;
     }
     AUTO(vector_free) struct VECTOR(double) counts = {0};
     for (uint32_t i = 0; i < next->steps.count && !next->steps.items[i].is_undecided; i++) {
         const struct traced_step *step = &next->steps.items[i];
-        struct progress_history *history = &step->spot->progress;
+        struct progress_history *history = &step->decoded->progress;
         if (!step->value || history->trace != progress->trace)
             continue;
         history->trace = 0;
@@ -77,8 +77,8 @@ double progress_finish(struct progress *progress, const struct trace *next, doub
             continue;
         double moved = (double)(int64_t)(step->value - series->first);
         double count = moved / rate + series->first_step - i;
-        if (step->spot->accesses)
-            note_lingering(step->spot->accesses, moved, rate * expected);
+        if (step->decoded->accesses)
+            note_lingering(step->decoded->accesses, moved, rate * expected);
         (*(count > 0 ? &history->forward : &history->backward))++;
         if (count > 0 && history->forward >= FEWEST_FORWARD &&
             history->forward >= FORWARD_FOR_EACH_BACKWARD * history->backward)

@@ -6,7 +6,7 @@
 #include "emulate/model/trace.h"
 
 struct progress_series {
-    struct spot *spot;
+    struct decoded_instruction *decoded;
     uint64_t first, last;
     uint32_t first_step, last_step, count;
     int64_t longest_move;

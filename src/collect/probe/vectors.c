@@ -1,5 +1,5 @@
 /* The function is run once in the order of its addresses, up to the loop, taking no branch. What a
- * skipped or repeated stretch of code may change becomes unknown there, and a general register
+ * skipped or repeated piece of code may change becomes unknown there, and a general register
  * gets its sampled value once nothing is left that writes it. Three trips through the loop then
  * show what grows evenly, and a counter shows how many trips were really made. */
 #include "collect/probe/vectors.h"
@@ -11,50 +11,52 @@ enum {
     TRIPS = 3
 };
 
-struct place {
-    const struct spot *spot;
+struct path_point {
+    const struct decoded_instruction *decoded;
     uint64_t forgotten; /* on arrival here */
     uint64_t changing;  /* still to be written before the sample */
 };
 
 struct listing {
-    struct VECTOR(struct place) places;
+    struct VECTOR(struct path_point) places;
     size_t sample, head, tail; /* the last two bound the innermost loop around the first */
     bool is_straight;          /* that loop has one path */
 };
 
-static uint64_t writes_of(const struct spot *spot)
+static uint64_t writes_of(const struct decoded_instruction *decoded)
 {
-    return spot->operation->kind == OPERATION_CALL ? UINT64_MAX : spot->operation->writes;
+    return decoded->operation->kind == OPERATION_CALL ? UINT64_MAX : decoded->operation->writes;
 }
 
 static uint64_t writes_within(const struct listing *listing, size_t first, size_t last)
 {
     uint64_t writes = 0;
     for (size_t i = first; i <= last; i++)
-        writes |= writes_of(listing->places.items[i].spot);
+        writes |= writes_of(listing->places.items[i].decoded);
     return writes;
 }
 
 static int compare_place(const void *address, const void *place)
 {
-    return COMPARE(*(const uint64_t *)address, ((const struct place *)place)->spot->address);
+    return COMPARE(*(const uint64_t *)address,
+                   ((const struct path_point *)place)->decoded->address);
 }
 
 /* SIZE_MAX outside the function. */
 static size_t index_of(const struct listing *listing, uint64_t address)
 {
-    const struct place *place = bsearch(&address, listing->places.items, listing->places.count,
-                                        sizeof *place, compare_place);
+    const struct path_point *place = bsearch(&address, listing->places.items, listing->places.count,
+                                             sizeof *place, compare_place);
     return place ? (size_t)(place - listing->places.items) : SIZE_MAX;
 }
 
 static size_t target_of(const struct listing *listing, size_t index)
 {
-    const struct spot *spot = listing->places.items[index].spot;
+    const struct decoded_instruction *decoded = listing->places.items[index].decoded;
     bool jumps =
-        spot->operation->kind == OPERATION_BRANCH || spot->operation->kind == OPERATION_JUMP;
-    return jumps && !spot->operation->is_indirect ? index_of(listing, spot_target(spot)) : SIZE_MAX;
+        decoded->operation->kind == OPERATION_BRANCH || decoded->operation->kind == OPERATION_JUMP;
+    return jumps && !decoded->operation->is_indirect ? index_of(listing, decoded_target(decoded))
+                                                     : SIZE_MAX;
 }
 
 static bool find_loop(struct listing *listing)
@@ -70,7 +72,7 @@ static bool find_loop(struct listing *listing)
 
 static void note_jump(struct listing *listing, size_t from, size_t to)
 {
-    struct place *places = listing->places.items;
+    struct path_point *places = listing->places.items;
     if (from == listing->tail || to > listing->tail)
         return;
     if (to > listing->head) {
@@ -85,25 +87,26 @@ static void note_jump(struct listing *listing, size_t from, size_t to)
         places[i].changing |= writes;
 }
 
-static bool list(struct listing *listing, struct spots *spots, struct address_range function,
-                 uint64_t pc)
+static bool list(struct listing *listing, struct instruction_cache *instructions,
+                 struct address_range function, uint64_t pc)
 {
     for (uint64_t at = function.start; at < function.end;
-         at = spot_end(vector_last(&listing->places)->spot))
-        vector_push(&listing->places, (struct place){spots_at(spots, at), 0, 0});
+         at = decoded_end(vector_last(&listing->places)->decoded))
+        vector_push(&listing->places,
+                    (struct path_point){instruction_cache_at(instructions, at), 0, 0});
     listing->sample = index_of(listing, pc);
     if (!find_loop(listing))
         return false;
     listing->is_straight = true;
     uint64_t changing = 0;
     for (size_t i = listing->tail + 1; i-- > 0;) {
-        const struct spot *spot = listing->places.items[i].spot;
-        listing->places.items[i].changing = changing |= writes_of(spot);
-        if (i >= listing->head && i < listing->tail && operation_transfers(spot->operation))
+        const struct decoded_instruction *decoded = listing->places.items[i].decoded;
+        listing->places.items[i].changing = changing |= writes_of(decoded);
+        if (i >= listing->head && i < listing->tail && operation_transfers(decoded->operation))
             listing->is_straight = false;
     }
     for (size_t i = 0; i < listing->places.count; i++) {
-        const struct operation *operation = listing->places.items[i].spot->operation;
+        const struct operation *operation = listing->places.items[i].decoded->operation;
         if (operation->kind == OPERATION_JUMP && operation->is_indirect)
             return false;
         note_jump(listing, i, target_of(listing, i));
@@ -119,14 +122,14 @@ static void forget(struct emulator *emulator, uint64_t slots)
 }
 
 /* Of memory, only constants are believed: all else may have changed since. */
-static void run(struct emulator *emulator, const struct spot *spot)
+static void run(struct emulator *emulator, const struct decoded_instruction *decoded)
 {
-    const struct operation *operation = spot->operation;
-    struct step step;
-    emulator_jump(emulator, spot->address);
+    const struct operation *operation = decoded->operation;
+    struct step_effects step;
+    emulator_jump(emulator, decoded->address);
     if (operation->kind > OPERATION_SHUFFLE || operation->address_reads ||
         (operation->touches_memory && !(operation->writes & VECTOR_SLOT_BITS)))
-        forget(emulator, writes_of(spot));
+        forget(emulator, writes_of(decoded));
     else
         emulator_step(emulator, operation, &step);
 }
@@ -136,7 +139,7 @@ static void run_to_loop(struct emulator *emulator, const struct listing *listing
 {
     forget(emulator, UINT64_MAX);
     for (size_t i = 0;; i++) {
-        const struct place *place = &listing->places.items[i];
+        const struct path_point *place = &listing->places.items[i];
         forget(emulator, place->forgotten);
         for (uint64_t rest = ~place->changing & GENERAL_SLOT_BITS; rest; rest &= rest - 1)
             if (sampled[__builtin_ctzll(rest)].known)
@@ -144,7 +147,7 @@ static void run_to_loop(struct emulator *emulator, const struct listing *listing
                              &sampled[__builtin_ctzll(rest)]);
         if (i == listing->head)
             return;
-        run(emulator, place->spot);
+        run(emulator, place->decoded);
     }
 }
 
@@ -190,7 +193,7 @@ static void extrapolate(struct emulator *emulator, const struct listing *listing
         for (size_t i = listing->head; i <= listing->tail; i++) {
             if (i == listing->sample)
                 save(emulator, trips[trip]);
-            run(emulator, listing->places.items[i].spot);
+            run(emulator, listing->places.items[i].decoded);
         }
     }
     int64_t made = trips_made(trips, sampled);
@@ -206,14 +209,15 @@ static void extrapolate(struct emulator *emulator, const struct listing *listing
     }
 }
 
-void vectors_recover(struct emulator *emulator, struct spots *spots, struct address_range function,
-                     const struct registers *registers, uint64_t thread_pointer)
+void vectors_recover(struct emulator *emulator, struct instruction_cache *instructions,
+                     struct address_range function, const struct registers *registers,
+                     uint64_t thread_pointer)
 {
     emulator_start(emulator, registers, thread_pointer);
     AUTO(vector_free) struct listing listing = {0};
     if (function.end - function.start > LONGEST_FUNCTION ||
         !range_holds(function, registers_pc(registers)) ||
-        !list(&listing, spots, function, registers_pc(registers)))
+        !list(&listing, instructions, function, registers_pc(registers)))
         return;
     state sampled, deduced;
     save(emulator, sampled);

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "elf/module.h"
-#include "emulate/model/spot.h"
+#include "emulate/model/instruction_cache.h"
 
 /* Starts the emulator from the registers, with each vector register that can be deduced. */
-void vectors_recover(struct emulator *emulator, struct spots *spots, struct address_range function,
-                     const struct registers *registers, uint64_t thread_pointer);
+void vectors_recover(struct emulator *emulator, struct instruction_cache *instructions,
+                     struct address_range function, const struct registers *registers,
+                     uint64_t thread_pointer);

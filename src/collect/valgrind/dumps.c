@@ -38,14 +38,14 @@ static module_id module_of(const struct dump *dump, text_id object)
         bool is_copy = reading->run->stand_in && file_is_same(path, reading->run->stand_in);
         struct map_event whole = {.end = UINT32_MAX,
                                   .path = is_copy ? reading->run->original : path};
-        known->value = modules_map(reading->book.modules, 0, 0, &whole).module->row;
+        known->value = modules_map(reading->totals.modules, 0, 0, &whole).module->row;
     }
     return (module_id)known->value;
 }
 
 static struct elf_module *elf_of(const struct dump *dump, module_id module)
 {
-    return modules_elf(dump->reading->book.modules, module);
+    return modules_elf(dump->reading->totals.modules, module);
 }
 
 static struct instruction instruction_of(const struct dump *dump, struct address address)
@@ -99,7 +99,7 @@ static measure_id measure_of_event(struct store *store, const char *event)
 
 static void take_cost(struct dump *dump, const struct callgrind_record *record)
 {
-    struct store *store = dump->reading->book.store;
+    struct store *store = dump->reading->totals.store;
     stack_id stack =
         stack_push(store, dump->root, location_of(dump, address_of(dump, &record->from), false));
     stack_heat_add(&dump->reading->heat, stack, record->costs[0]);
@@ -122,7 +122,7 @@ static bool is_selected(const struct dump *dump, struct address callee, const ch
 {
     const struct count_selection *selection = dump->reading->selection;
     AUTO_FREE char *name = symbol && selection->has_pattern ? demangle(symbol) : NULL;
-    const char *path = modules_find(dump->reading->book.modules, callee.module)->path;
+    const char *path = modules_find(dump->reading->totals.modules, callee.module)->path;
     return !is_stub(dump, callee) &&
            (count_selects_file(selection, path, callee.module == dump->program) ||
             count_selects_function(selection, name));
@@ -136,8 +136,8 @@ static void take_transfer(struct dump *dump, const struct callgrind_record *reco
     struct instruction instruction = instruction_of(dump, from);
     bool is_call = instruction.flow == FLOW_CALL;
     if (record->count && from.module && !is_call)
-        jump_add(reading->book.store,
-                 &(struct jump){reading->book.run, from.module, from.offset,
+        jump_add(reading->totals.store,
+                 &(struct jump){reading->totals.run, from.module, from.offset,
                                 to.module == from.module ? to.offset : 0, record->count});
     struct elf_symbol callee;
     if (!elf_of(dump, to.module) || !elf_function_at(elf_of(dump, to.module), to.offset, &callee) ||
@@ -152,7 +152,8 @@ static void take_transfer(struct dump *dump, const struct callgrind_record *reco
     /* A stub that is not yet bound goes on in the nameless head of its table. */
     bool is_binding = !is_call && !callee.name && from.module == to.module && is_stub(dump, from);
     if (record->count && !is_binding && is_selected(dump, to, callee.name))
-        call_book_add(&reading->book, dump->thread, caller, to.module, to.offset, record->count);
+        call_counts_add(&reading->totals, dump->thread, caller, to.module, to.offset,
+                        record->count);
 }
 
 static void take(void *context, const struct callgrind_record *record)
@@ -162,7 +163,7 @@ static void take(void *context, const struct callgrind_record *record)
 
 static void note_caches(const struct dump *dump, const struct callgrind_header *header)
 {
-    struct call_book *book = &dump->reading->book;
+    struct call_counts *totals = &dump->reading->totals;
     AUTO(buffer_free) struct buffer text = {0};
     vector_for_each (description, &header->descriptions) {
         const char *line = text_at(dump->names, *description);
@@ -170,10 +171,10 @@ static void note_caches(const struct dump *dump, const struct callgrind_header *
             buffer_printf(&text, "%s%s.", text.size ? " " : "", line);
     }
     if (text.size)
-        property_intern(book->store,
-                        &(struct property){book->run,
-                                           text_intern(book->store, PROPERTY_SIMULATED_CACHES),
-                                           .text = text_intern(book->store, buffer_text(&text))});
+        property_intern(totals->store,
+                        &(struct property){totals->run,
+                                           text_intern(totals->store, PROPERTY_SIMULATED_CACHES),
+                                           .text = text_intern(totals->store, buffer_text(&text))});
 }
 
 /* The loader and the C library can be run too, but have a library's name. */
@@ -191,7 +192,7 @@ static void find_program(void *context, const struct callgrind_record *record)
 static void begin(struct dump *dump, const struct callgrind_header *header)
 {
     struct dump_reading *reading = dump->reading;
-    struct store *store = reading->book.store;
+    struct store *store = reading->totals.store;
     for (size_t i = 0; i < header->event_count; i++)
         dump->measures[i] = measure_of_event(store, text_at(dump->names, header->events[i]));
     dump->root = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED));
@@ -201,7 +202,7 @@ static void begin(struct dump *dump, const struct callgrind_header *header)
             text_intern(store, path_base(text_at(store, module_at(store, dump->program)->path)));
         uint32_t pid = (uint32_t)header->pid;
         process_id process =
-            process_add(store, &(struct process){reading->book.run, .pid = pid, .name = name});
+            process_add(store, &(struct process){reading->totals.run, .pid = pid, .name = name});
         thread->value = thread_add(
             store, &(struct thread){process, pid, .name = text_intern(store, "all threads")});
     }
@@ -228,7 +229,7 @@ struct error *dump_read(struct dump_reading *reading, const char *path)
         return NULL;
     }
     if (!reading->stacks)
-        reading->stacks = stacks_new(reading->book.store, reading->book.modules);
+        reading->stacks = stacks_new(reading->totals.store, reading->totals.modules);
     begin(&dump, &reader.header);
     reader.take = take;
     return callgrind_read(&reader, text.data, text.size);
@@ -236,21 +237,21 @@ struct error *dump_read(struct dump_reading *reading, const char *path)
 
 void dump_reading_finish(struct dump_reading *reading)
 {
-    struct store *store = reading->book.store;
+    struct store *store = reading->totals.store;
     metric_id instructions = metric_find(store, METRIC_INSTRUCTIONS_RUN);
-    call_book_write(&reading->book);
+    call_counts_write(&reading->totals);
     map_for_each (entry, &reading->costs_of_calls)
-        edge_add(store, &(struct edge){reading->book.run, (location_id)(entry->key >> 32),
+        edge_add(store, &(struct edge){reading->totals.run, (location_id)(entry->key >> 32),
                                        location_outer_function(store, (location_id)entry->key),
                                        instructions, entry->value});
     if (reading->lacks_end)
-        run_warn(store, reading->book.run,
+        run_warn(store, reading->totals.run,
                  "A process was killed or outlived the program, so its counts are missing.");
 }
 
 void dump_reading_free(struct dump_reading *reading)
 {
-    call_book_free(&reading->book);
+    call_counts_free(&reading->totals);
     stacks_free(reading->stacks);
     stack_heat_free(&reading->heat);
     map_free(&reading->threads);

@@ -2,15 +2,15 @@
  * they agree with those of an ordinary recording. */
 #pragma once
 
-#include "collect/calls/call_book.h"
+#include "collect/calls/call_counts.h"
 #include "collect/calls/selection.h"
 #include "collect/code/kept_code.h"
 #include "collect/valgrind/valgrind.h"
 #include "process/stacks.h"
 
-/* Set the book's first three, the selection and the run. */
+/* To start one, set `totals`, `selection` and `run`, and zero the rest. */
 struct dump_reading {
-    struct call_book book;
+    struct call_counts totals;
     const struct count_selection *selection;
     const struct valgrind_run *run;
     struct stacks *stacks;

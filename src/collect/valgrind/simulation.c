@@ -44,27 +44,27 @@ static struct error *read_run(const struct simulation_options *options,
                               const struct valgrind_run *run, struct dump_reading *reading,
                               struct front_outcome *outcome)
 {
-    struct call_book *book = &reading->book;
+    struct call_counts *totals = &reading->totals;
     vector_for_each (path, &run->dumps) {
         progress_show("Reading the counts");
         TRY(dump_read(reading, *path));
     }
     TRY(judge(run, reading, outcome));
     if (run->stand_in)
-        run_warn(book->store, book->run,
+        run_warn(totals->store, totals->run,
                  "Valgrind could not read the program's debug information, so a copy without it "
                  "ran from a temporary folder.");
-    struct naming *naming = naming_new(book->store, book->run, book->modules);
+    struct naming *naming = naming_new(totals->store, totals->run, totals->modules);
     naming_finish(naming);
     naming_free(naming);
     dump_reading_finish(reading);
-    keep_hot_code(book->store, book->modules, &reading->heat, CODE_BUDGET, !options->no_source);
+    keep_hot_code(totals->store, totals->modules, &reading->heat, CODE_BUDGET, !options->no_source);
     if (options->no_source)
-        property_intern(book->store,
-                        &(struct property){.run = book->run,
-                                           .name = text_intern(book->store, PROPERTY_NO_SOURCE),
+        property_intern(totals->store,
+                        &(struct property){.run = totals->run,
+                                           .name = text_intern(totals->store, PROPERTY_NO_SOURCE),
                                            .number = 1});
-    struct run *row = run_edit(book->store, book->run);
+    struct run *row = run_edit(totals->store, totals->run);
     row->exit_status = (uint32_t)outcome->status;
     row->has_exit_status = row->finished = true;
     return NULL;
@@ -116,7 +116,7 @@ static struct error *simulate(void *context, struct front_outcome *outcome)
                                    .run = &run};
     struct error *error = read_run(simulation->wanted, &run, &reading, outcome);
     dump_reading_free(&reading);
-    modules_free(reading.book.modules);
+    modules_free(reading.totals.modules);
     progress_end();
     if (!error && (error = writer_flush(writer, store, false)))
         outcome->status = STATUS_RECORDER_FAILED;

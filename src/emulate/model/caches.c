@@ -129,12 +129,12 @@ static int64_t stride_across_instructions(const struct trace *trace,
 /* Whether its address is a pointer that was just loaded, as the first access to another line. */
 static bool follows_pointer(const struct trace *trace, const struct traced_access *access)
 {
-    uint64_t base = trace->steps.items[access->step].spot->operation->address_reads;
+    uint64_t base = trace->steps.items[access->step].decoded->operation->address_reads;
     if (__builtin_popcountll(base) != 1)
         return false;
     for (uint32_t back = 1; back <= LESSER(access->step, RECENT_INSTRUCTIONS); back++) {
         const struct traced_step *step = &trace->steps.items[access->step - back];
-        if (step->spot->operation->writes & base)
+        if (step->decoded->operation->writes & base)
             return step->access_count && trace->accesses.items[step->first_access].pattern;
     }
     return false;
@@ -147,9 +147,9 @@ static void find_patterns(struct caches *caches, struct trace *trace, struct foo
         if (access->on_stack)
             continue;
         const struct traced_step *step = &trace->steps.items[access->step];
-        if (!step->spot->accesses)
-            step->spot->accesses = xcalloc(1, sizeof *step->spot->accesses);
-        struct access_history *history = step->spot->accesses;
+        if (!step->decoded->accesses)
+            step->decoded->accesses = xcalloc(1, sizeof *step->decoded->accesses);
+        struct access_history *history = step->decoded->accesses;
         enum access_pattern pattern = follow(history, trace->number, access->at.address);
         if (access->line < met)
             continue;
@@ -181,9 +181,9 @@ static struct streams find_streams(const struct trace *trace)
 {
     struct streams streams = {0};
     vector_for_each (snapshot, &trace->snapshots) {
-        const struct access_history *history = snapshot->spot->accesses;
+        const struct access_history *history = snapshot->decoded->accesses;
         /* Its step is from lane to lane. The copies of an unrolled one would pass for leaders. */
-        if (snapshot->spot->operation->is_gather || snapshot->spot->operation->is_scatter)
+        if (snapshot->decoded->operation->is_gather || snapshot->decoded->operation->is_scatter)
             continue;
         if (history && history->trace == trace->number && history->step &&
             llabs(history->step) <= SHORT_STEP && streams.count < MOST_STREAMS)
@@ -215,7 +215,7 @@ void caches_place(struct caches *caches, struct trace *trace, struct footprint *
     vector_for_each (access, &trace->accesses) {
         if (!access->pattern)
             continue;
-        struct access_history *history = trace->steps.items[access->step].spot->accesses;
+        struct access_history *history = trace->steps.items[access->step].decoded->accesses;
         struct traced_line *line = &trace->lines.items[access->line];
         if (!history->bytes) {
             history->bytes = footprint_bytes(&history->footprint);

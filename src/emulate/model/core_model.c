@@ -60,7 +60,7 @@ static times fetch(struct core *core, const struct traced_access *access, times 
 static times execute(struct core *core, const struct trace *trace, const struct traced_step *step,
                      times *waits)
 {
-    const struct operation *operation = step->spot->operation;
+    const struct operation *operation = step->decoded->operation;
     times start = when_ready(core, operation->reads);
     times addressed = step->access_count ? when_ready(core, operation->address_reads) : start;
     step_for_each_access (access, trace, step) {

@@ -1,20 +1,20 @@
 #include "emulate/model/flow.h"
 
 /* Accesses in a row, counted from 1, that a slot still holds unchanged. */
-struct origin {
+struct slot_origin {
     uint32_t first, count;
 };
 
-struct flow {
+struct value_flow {
     struct trace *trace;
-    struct origin origins[SLOT_COUNT];
-    struct origin *spilled;        /* by the access that stored it on the stack */
+    struct slot_origin origins[SLOT_COUNT];
+    struct slot_origin *spilled;   /* by the access that stored it on the stack */
     uint64_t from_data, from_miss; /* the slots that were worked out from such loads */
     uint32_t sources[SLOT_COUNT];  /* for those from data, one such load, counted from 1 */
     bool rewrites;
 };
 
-static void mark(struct flow *flow, struct origin origin, enum field_use use)
+static void mark(struct value_flow *flow, struct slot_origin origin, enum field_use use)
 {
     for (uint32_t i = 0; i < origin.count; i++) {
         struct traced_access *access = &flow->trace->accesses.items[origin.first - 1 + i];
@@ -22,17 +22,18 @@ static void mark(struct flow *flow, struct origin origin, enum field_use use)
     }
 }
 
-static void mark_slots(struct flow *flow, uint64_t slots, enum field_use use)
+static void mark_slots(struct value_flow *flow, uint64_t slots, enum field_use use)
 {
     for (; slots; slots &= slots - 1)
         mark(flow, flow->origins[__builtin_ctzll(slots)], use);
 }
 
 /* Returns what the step's results hold unchanged. */
-static struct origin follow_move(struct flow *flow, const struct traced_step *step)
+static struct slot_origin follow_move(struct value_flow *flow, const struct traced_step *step)
 {
-    uint64_t sources = step->spot->operation->reads & ~SLOT_BIT(SLOT_STACK_POINTER);
-    struct origin moved = sources ? flow->origins[__builtin_ctzll(sources)] : (struct origin){0};
+    uint64_t sources = step->decoded->operation->reads & ~SLOT_BIT(SLOT_STACK_POINTER);
+    struct slot_origin moved =
+        sources ? flow->origins[__builtin_ctzll(sources)] : (struct slot_origin){0};
     step_for_each_access (access, flow->trace, step) {
         uint32_t index = (uint32_t)(access - flow->trace->accesses.items);
         if (access->at.stores && access->on_stack) {
@@ -43,18 +44,19 @@ static struct origin follow_move(struct flow *flow, const struct traced_step *st
             /* A value from before the trace began may have been loaded or computed. */
             access->use = moved.count || access->step < 32 ? FIELD_COPIED : FIELD_USED;
         } else if (access->on_stack) {
-            moved = access->producer ? flow->spilled[access->producer - 1] : (struct origin){0};
+            moved =
+                access->producer ? flow->spilled[access->producer - 1] : (struct slot_origin){0};
         } else {
-            moved = (struct origin){step->first_access + 1, index - step->first_access + 1};
+            moved = (struct slot_origin){step->first_access + 1, index - step->first_access + 1};
         }
     }
     return moved;
 }
 
-static void follow_values(struct flow *flow, const struct traced_step *step)
+static void follow_values(struct value_flow *flow, const struct traced_step *step)
 {
-    const struct operation *operation = step->spot->operation;
-    struct origin moved = {0};
+    const struct operation *operation = step->decoded->operation;
+    struct slot_origin moved = {0};
     if (!operation->is_repeated)
         mark_slots(flow, operation->address_reads, FIELD_USED);
     if (operation->kind == OPERATION_MOVE) {
@@ -73,10 +75,10 @@ static void follow_values(struct flow *flow, const struct traced_step *step)
         flow->origins[__builtin_ctzll(slots)] = moved;
 }
 
-static void follow_dependences(struct flow *flow, struct traced_step *step)
+static void follow_dependences(struct value_flow *flow, struct traced_step *step)
 {
     struct trace *trace = flow->trace;
-    const struct operation *operation = step->spot->operation;
+    const struct operation *operation = step->decoded->operation;
     uint64_t data = operation->reads & flow->from_data;
     uint32_t source = data ? flow->sources[__builtin_ctzll(data)] : 0;
     bool missed = (operation->reads | operation->address_reads) & flow->from_miss;
@@ -103,8 +105,8 @@ static void follow_dependences(struct flow *flow, struct traced_step *step)
 
 bool flow_follow(struct trace *trace)
 {
-    AUTO_FREE struct origin *spilled = xcalloc(trace->accesses.count + 1, sizeof *spilled);
-    struct flow flow = {.trace = trace, .spilled = spilled};
+    AUTO_FREE struct slot_origin *spilled = xcalloc(trace->accesses.count + 1, sizeof *spilled);
+    struct value_flow flow = {.trace = trace, .spilled = spilled};
     vector_for_each (step, &trace->steps) {
         follow_values(&flow, step);
         follow_dependences(&flow, step);

@@ -12,7 +12,7 @@ enum {
 };
 
 /* What a trace has done so far. The latest is lowest. */
-struct paths {
+struct path_history {
     uint64_t branches; /* two bits for each, and for each call */
     uint32_t jumps;    /* eight for each indirect one */
     unsigned branch_count, jump_count;
@@ -24,10 +24,11 @@ static uint8_t target_hash(uint64_t address)
 }
 
 /* From the shortest to the longest. */
-static void list_contexts(const struct spot *spot, const struct paths *paths, uint64_t *contexts)
+static void list_contexts(const struct decoded_instruction *decoded,
+                          const struct path_history *paths, uint64_t *contexts)
 {
-    const struct branch_history *own = &spot->branch;
-    bool is_indirect = spot->operation->is_indirect;
+    const struct branch_history *own = &decoded->branch;
+    bool is_indirect = decoded->operation->is_indirect;
     contexts[0] = paths->branches & low_bits(2 * 3);
     contexts[1] = is_indirect ? paths->jumps & low_bits(8) : own->outcomes & low_bits(10);
     contexts[2] = is_indirect ? paths->jumps & low_bits(16)
@@ -62,15 +63,15 @@ static void remember(struct branch_history *own, bool taken, uint64_t target)
         (uint8_t)(taken ? LESSER(own->taken_level + 1, 3) : GREATER(own->taken_level, 1) - 1);
 }
 
-static bool consult(struct predictor *predictor, struct spot *spot, const struct paths *paths,
-                    uint16_t target, bool is_right)
+static bool consult(struct predictor *predictor, struct decoded_instruction *decoded,
+                    const struct path_history *paths, uint16_t target, bool is_right)
 {
-    struct branch_history *own = &spot->branch;
+    struct branch_history *own = &decoded->branch;
     uint64_t contexts[CONTEXTS];
-    list_contexts(spot, paths, contexts);
+    list_contexts(decoded, paths, contexts);
     bool is_repeat = false, is_as_before = false;
     for (unsigned i = 0; i < CONTEXTS; i++) {
-        uint64_t hash = hash_mix(spot->address * CONTEXTS + i, contexts[i]);
+        uint64_t hash = hash_mix(decoded->address * CONTEXTS + i, contexts[i]);
         struct prediction *entry = &predictor->entries[hash % PREDICTOR_ENTRIES];
         uint16_t tag = (uint16_t)(hash >> 48);
         if (entry->tag == tag && entry->confidence)
@@ -88,42 +89,42 @@ static bool consult(struct predictor *predictor, struct spot *spot, const struct
                         own->surprises * REPEATS_FOR_EACH_SURPRISE < own->repeats);
 }
 
-static bool predicts(struct predictor *predictor, struct spot *spot, const struct paths *paths,
-                     uint64_t target)
+static bool predicts(struct predictor *predictor, struct decoded_instruction *decoded,
+                     const struct path_history *paths, uint64_t target)
 {
-    struct branch_history *own = &spot->branch;
-    bool taken = target != spot_end(spot);
+    struct branch_history *own = &decoded->branch;
+    bool taken = target != decoded_end(decoded);
     if (!own->target)
         own->taken_level = taken ? 3 : 0;
-    bool is_right = spot->operation->is_indirect ? !own->target || own->target == target
-                                                 : taken == (own->taken_level >= 2);
+    bool is_right = decoded->operation->is_indirect ? !own->target || own->target == target
+                                                    : taken == (own->taken_level >= 2);
     /* A branch that has always gone one way takes no room. */
     own->is_hard |= !is_right;
     if (own->is_hard)
-        is_right = consult(predictor, spot, paths, (uint16_t)target, is_right);
+        is_right = consult(predictor, decoded, paths, (uint16_t)target, is_right);
     remember(own, taken, target);
     return is_right;
 }
 
 void predictor_run(struct predictor *predictor, struct trace *trace)
 {
-    struct paths paths = {0};
+    struct path_history paths = {0};
     for (size_t i = 0; i + 1 < trace->steps.count; i++) {
         struct traced_step *step = &trace->steps.items[i];
-        const struct operation *operation = step->spot->operation;
-        uint64_t target = step[1].spot->address;
+        const struct operation *operation = step->decoded->operation;
+        uint64_t target = step[1].decoded->address;
         if (operation->kind == OPERATION_CALL)
-            paths.branches = paths.branches << 2 ^ target_hash(step->spot->address) % 4;
+            paths.branches = paths.branches << 2 ^ target_hash(step->decoded->address) % 4;
         if ((operation->kind != OPERATION_BRANCH && !operation->is_indirect) || step->is_undecided)
             continue;
         bool is_settled = operation->is_indirect ? paths.jump_count >= SETTLING_JUMPS
                                                  : paths.branch_count >= SETTLING_BRANCHES;
-        step->is_mispredicted = !predicts(predictor, step->spot, &paths, target) && is_settled;
+        step->is_mispredicted = !predicts(predictor, step->decoded, &paths, target) && is_settled;
         if (!operation->is_indirect) {
-            paths.branches =
-                paths.branches << 2 ^ (target != spot_end(step->spot)) ^ (target_hash(target) & 2);
+            paths.branches = paths.branches << 2 ^ (target != decoded_end(step->decoded)) ^
+                             (target_hash(target) & 2);
             paths.branch_count++;
-        } else if (step->spot->branch.is_hard) {
+        } else if (step->decoded->branch.is_hard) {
             paths.jumps = paths.jumps << 8 | target_hash(target);
             paths.jump_count++;
         }

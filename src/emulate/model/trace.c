@@ -57,7 +57,7 @@ static void add_access(struct tracing *run, const struct operation *operation, s
 }
 
 static uint64_t value_of(const struct tracing *run, const struct operation *operation,
-                         const struct step *step)
+                         const struct step_effects *step)
 {
     uint64_t updated = operation->reads & operation->writes & GENERAL_SLOT_BITS, value;
     if (step->access_count)
@@ -68,21 +68,22 @@ static uint64_t value_of(const struct tracing *run, const struct operation *oper
                : 0;
 }
 
-static void take_snapshot(struct tracing *run, struct spot *spot)
+static void take_snapshot(struct tracing *run, struct decoded_instruction *decoded)
 {
     struct snapshots *snapshots = &run->trace->snapshots;
-    const struct operation *operation = spot->operation;
+    const struct operation *operation = decoded->operation;
     if (snapshots->count == MOST_SNAPSHOTS ||
         !(operation->touches_memory || operation->kind == OPERATION_BRANCH))
         return;
-    vector_push(snapshots, (struct snapshot){.spot = spot});
+    vector_push(snapshots, (struct snapshot){.decoded = decoded});
     emulator_save(run->emulator, &vector_last(snapshots)->registers);
 }
 
-static void add_step(struct tracing *run, struct traced_step traced, const struct step *step)
+static void add_step(struct tracing *run, struct traced_step traced,
+                     const struct step_effects *step)
 {
     struct trace *trace = run->trace;
-    const struct operation *operation = traced.spot->operation;
+    const struct operation *operation = traced.decoded->operation;
     traced.value = value_of(run, operation, step);
     traced.first_access = (uint32_t)trace->accesses.count;
     traced.access_count = step->access_count;
@@ -112,36 +113,38 @@ void trace_run(struct trace *trace, struct emulator *emulator, const struct over
     clear(trace);
     struct tracing run = {.trace = trace, .emulator = emulator};
     emulator_get_general(emulator, SLOT_STACK_POINTER, &run.stack_pointer);
-    struct spot *spot = spots_at(request->spots, emulator_pc(emulator));
+    struct decoded_instruction *decoded =
+        instruction_cache_at(request->instructions, emulator_pc(emulator));
     for (unsigned undecided = 0; trace->steps.count < request->length &&
                                  trace->accesses.count < MOST_ACCESSES_IN_ALL &&
                                  !overlay_is_full(memory);) {
-        bool inside = range_holds(request->function, spot->address);
-        if (inside && spot->trace != trace->number)
-            take_snapshot(&run, spot);
-        spot->traces += spot->trace != trace->number;
-        spot->trace = trace->number;
+        bool inside = range_holds(request->function, decoded->address);
+        if (inside && decoded->trace != trace->number)
+            take_snapshot(&run, decoded);
+        decoded->traces += decoded->trace != trace->number;
+        decoded->trace = trace->number;
 
-        struct step step;
-        enum step_outcome outcome = emulator_step(emulator, spot->operation, &step);
-        bool is_undecided = outcome == STEP_UNDECIDED && spot->operation->kind == OPERATION_BRANCH;
+        struct step_effects step;
+        enum step_outcome outcome = emulator_step(emulator, decoded->operation, &step);
+        bool is_undecided =
+            outcome == STEP_UNDECIDED && decoded->operation->kind == OPERATION_BRANCH;
         if (overlay_is_starved(memory))
             return;
         if (outcome != STEP_DONE && (!is_undecided || ++undecided > MOST_UNDECIDED)) {
-            trace->ends_at_call = spot->operation->kind == OPERATION_SYSTEM_CALL;
+            trace->ends_at_call = decoded->operation->kind == OPERATION_SYSTEM_CALL;
             trace->is_cut = !trace->ends_at_call;
             if (trace->ends_at_call)
                 trace->call = emulator_system_call(emulator);
             return;
         }
         if (is_undecided && random_next(request->random) & 1)
-            emulator_jump(emulator, spot_target(spot));
-        bool is_owned = inside || (spot->in_library && !(run.callers & 1));
-        add_step(
-            &run,
-            (struct traced_step){.spot = spot, .is_owned = is_owned, .is_undecided = is_undecided},
-            &step);
-        spot = spots_after(request->spots, spot, emulator_pc(emulator));
+            emulator_jump(emulator, decoded_target(decoded));
+        bool is_owned = inside || (decoded->in_library && !(run.callers & 1));
+        add_step(&run,
+                 (struct traced_step){
+                     .decoded = decoded, .is_owned = is_owned, .is_undecided = is_undecided},
+                 &step);
+        decoded = instruction_cache_after(request->instructions, decoded, emulator_pc(emulator));
     }
 }
 

@@ -5,12 +5,12 @@
 #include "base/random.h"
 #include "base/vector.h"
 #include "elf/module.h"
-#include "emulate/model/spot.h"
+#include "emulate/model/instruction_cache.h"
 #include "store/tables/causes/data_field.h"
 #include "store/tables/causes/probe.h"
 
 struct traced_step {
-    struct spot *spot;
+    struct decoded_instruction *decoded;
     uint64_t value; /* its address in memory, or else the register that it updated; 0: neither */
     uint32_t first_access;
     uint8_t access_count;
@@ -42,7 +42,7 @@ struct traced_line {
 
 /* The registers before the first run of one of the function's instructions. */
 struct snapshot {
-    struct spot *spot;
+    struct decoded_instruction *decoded;
     struct registers registers;
 };
 
@@ -61,7 +61,7 @@ struct trace {
 };
 
 struct trace_request {
-    struct spots *spots;
+    struct instruction_cache *instructions;
     struct address_range function;
     uint32_t length;
     struct random *random;

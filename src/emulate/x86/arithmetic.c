@@ -194,7 +194,7 @@ static void run_spread_sign(struct emulator *emulator, const struct form *form)
     general_write(emulator, RDX, form->element, value);
 }
 
-const struct rule arithmetic_rules[] = {
+const struct mnemonic_rule arithmetic_rules[] = {
     MOVES(MOV, run_move, UNSIGNED, 0),
     MOVES(MOVNTI, run_move, UNSIGNED, 0),
     MOVES(MOVZX, run_move, UNSIGNED, 0),

@@ -171,7 +171,7 @@ static void run_bit_field(struct emulator *emulator, const struct form *form)
     flags_write(emulator, form, flags_of_result(result, size), is_known ? known : 0);
 }
 
-const struct rule bit_rules[] = {
+const struct mnemonic_rule bit_rules[] = {
     COMPUTES(SHL, run_shift, LEFT, 0),
     COMPUTES(SHR, run_shift, RIGHT, 0),
     COMPUTES(SAR, run_shift, RIGHT_SIGNED, 0),

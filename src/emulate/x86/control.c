@@ -145,9 +145,9 @@ static void run_string(struct emulator *emulator, const struct form *form)
     RULE(J##suffix, run_branch, code, 0, OPERATION_BRANCH),                                        \
         COMPUTES(SET##suffix, run_set, code, 0), COMPUTES(CMOV##suffix, run_select, code, 0)
 
-const struct rule string_movsd_rule = MOVES(MOVSD, run_string, COPY, 4);
+const struct mnemonic_rule string_movsd_rule = MOVES(MOVSD, run_string, COPY, 4);
 
-const struct rule control_rules[] = {
+const struct mnemonic_rule control_rules[] = {
     CONDITION(O, 0),
     CONDITION(NO, 1),
     CONDITION(B, 2),

@@ -5,16 +5,16 @@
 #include <pthread.h>
 #include <string.h>
 
-static const struct rule *rule_of_mnemonic[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+static const struct mnemonic_rule *rule_of_mnemonic[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 static ZydisDecoder decoder;
 
 static void prepare(void)
 {
-    const struct rule *const lists[] = {arithmetic_rules,  bit_rules,     control_rules,
-                                        vector_move_rules, shuffle_rules, packed_rules,
-                                        mask_rules,        floating_rules};
+    const struct mnemonic_rule *const lists[] = {arithmetic_rules,  bit_rules,     control_rules,
+                                                 vector_move_rules, shuffle_rules, packed_rules,
+                                                 mask_rules,        floating_rules};
     for (size_t i = 0; i < LENGTH(lists); i++)
-        for (const struct rule *rule = lists[i]; rule->mnemonic; rule++)
+        for (const struct mnemonic_rule *rule = lists[i]; rule->mnemonic; rule++)
             rule_of_mnemonic[rule->mnemonic] = rule;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 }
@@ -175,7 +175,7 @@ static bool has_other_operand(const struct form *form)
     return false;
 }
 
-static void apply_rule(struct form *form, const struct rule *rule)
+static void apply_rule(struct form *form, const struct mnemonic_rule *rule)
 {
     struct operation *operation = &form->operation;
     form->run = rule->run;
@@ -214,7 +214,7 @@ struct operation *operation_decode(const uint8_t *bytes, size_t size)
     const char *name = ZydisMnemonicGetString(instruction.mnemonic);
     note_equal_sources(form, name);
 
-    const struct rule *rule = rule_of_mnemonic[instruction.mnemonic];
+    const struct mnemonic_rule *rule = rule_of_mnemonic[instruction.mnemonic];
     bool is_string = instruction.meta.category == ZYDIS_CATEGORY_STRINGOP;
     /* The string instructions movsd and cmpsd have the names of floating-point ones. */
     if (is_string && instruction.mnemonic == ZYDIS_MNEMONIC_MOVSD)

@@ -176,7 +176,7 @@ static void run_convert(struct emulator *emulator, const struct form *form)
         FORMATS(COMPUTES, name##213, run_fused, ORDER_213 | (negations)),                          \
         FORMATS(COMPUTES, name##231, run_fused, ORDER_231 | (negations))
 
-const struct rule floating_rules[] = {
+const struct mnemonic_rule floating_rules[] = {
     ARITHMETIC(ADD, ADD),
     ARITHMETIC(SUB, SUBTRACT),
     ARITHMETIC(MUL, MULTIPLY),

@@ -1,4 +1,5 @@
-/* An x86-64 instruction, boiled down to what its semantics need. */
+/* A form is a decoded x86-64 instruction, with only what is needed to emulate it. A rule gives the
+ * function that emulates a mnemonic. */
 #pragma once
 
 #include "emulate/emulator.h"
@@ -53,7 +54,7 @@ struct form {
 };
 
 /* What a mnemonic does. Each list ends with a zeroed rule. */
-struct rule {
+struct mnemonic_rule {
     ZydisMnemonic mnemonic;
     semantics *run;
     uint8_t variant, element;
@@ -72,9 +73,9 @@ struct rule {
 /* For an instruction of SSE and its twin in AVX. */
 #define TWINS(kind, mnemonic, ...) kind(mnemonic, __VA_ARGS__), kind(V##mnemonic, __VA_ARGS__)
 
-extern const struct rule arithmetic_rules[], bit_rules[], control_rules[], vector_move_rules[],
-    shuffle_rules[], packed_rules[], mask_rules[], floating_rules[];
-extern const struct rule string_movsd_rule;
+extern const struct mnemonic_rule arithmetic_rules[], bit_rules[], control_rules[],
+    vector_move_rules[], shuffle_rules[], packed_rules[], mask_rules[], floating_rules[];
+extern const struct mnemonic_rule string_movsd_rule;
 
 /* For every other instruction: it makes its accesses, and its results are unknown. */
 semantics run_unknown;

@@ -55,7 +55,7 @@ static void run_mask_test(struct emulator *emulator, const struct form *form)
     COMPUTES(name##B, run, variant, 1), COMPUTES(name##W, run, variant, 2),                        \
         COMPUTES(name##D, run, variant, 4), COMPUTES(name##Q, run, variant, 8)
 
-const struct rule mask_rules[] = {
+const struct mnemonic_rule mask_rules[] = {
     EACH_SIZE(KMOV, run_mask, MOVE),
     EACH_SIZE(KNOT, run_mask, NOT),
     EACH_SIZE(KAND, run_mask, AND),

@@ -170,7 +170,7 @@ static void run_test(struct emulator *emulator, const struct form *form)
         COMPUTES(V##name##VD, run_packed, variant, 4),                                             \
         COMPUTES(V##name##VQ, run_packed, variant, 8)
 
-const struct rule packed_rules[] = {
+const struct mnemonic_rule packed_rules[] = {
     UP_TO_Q(PADD, ADD),
     UP_TO_Q(PSUB, SUBTRACT),
     UP_TO_Q(PCMPEQ, EQUAL),

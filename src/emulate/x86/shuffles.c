@@ -139,7 +139,7 @@ static void run_shift_bytes(struct emulator *emulator, const struct form *form)
     TWINS(SHUFFLES, prefix##L##suffix, run_interleave, LOW, size),                                 \
         TWINS(SHUFFLES, prefix##H##suffix, run_interleave, HIGH, size)
 
-const struct rule shuffle_rules[] = {
+const struct mnemonic_rule shuffle_rules[] = {
     INTERLEAVE(PUNPCK, BW, 1),
     INTERLEAVE(PUNPCK, WD, 2),
     INTERLEAVE(PUNPCK, DQ, 4),

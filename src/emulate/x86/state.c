@@ -60,7 +60,7 @@ void emulator_start(struct emulator *emulator, const struct registers *registers
 }
 
 enum step_outcome emulator_step(struct emulator *emulator, const struct operation *operation,
-                                struct step *step)
+                                struct step_effects *step)
 {
     const struct form *form = (const struct form *)operation;
     step->access_count = 0;
@@ -157,7 +157,7 @@ struct scalar address_of_operand(const struct emulator *emulator, const struct f
 
 void memory_note(struct emulator *emulator, struct scalar address, unsigned size, bool stores)
 {
-    struct step *step = emulator->step;
+    struct step_effects *step = emulator->step;
     struct access *next = &step->accesses[step->access_count];
     if (!address.known)
         step->has_unknown_address = true;

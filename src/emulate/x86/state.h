@@ -28,7 +28,7 @@ struct emulator {
     uint32_t flags, known_flags;
     uint64_t thread_pointer;
     struct overlay *memory;
-    struct step *step;
+    struct step_effects *step;
     enum step_outcome outcome;
     struct scalar masks[SLOT_FLAGS - SLOT_MASKS];
     struct slot_value vectors[SLOT_MASKS - SLOT_VECTORS];

@@ -147,7 +147,7 @@ static void run_zero_upper(struct emulator *emulator, const struct form *form)
         MOVES(VSCATTER##index##PS, run_indexed, index_size, 4),                                    \
         MOVES(VSCATTER##index##PD, run_indexed, index_size, 8)
 
-const struct rule vector_move_rules[] = {
+const struct mnemonic_rule vector_move_rules[] = {
     TWINS(MOVES, MOVDQA, run_move, 0, 8),
     TWINS(MOVES, MOVDQU, run_move, 0, 8),
     TWINS(MOVES, LDDQU, run_move, 0, 8),

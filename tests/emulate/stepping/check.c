@@ -20,7 +20,7 @@ enum {
 struct emulated {
     uint64_t pc, next_pc;
     bool transfers;
-    struct step step;
+    struct step_effects step;
     struct registers after;
     struct slot_value flags, vectors[CHECKED_VECTORS];
 };

@@ -8,7 +8,7 @@
 #define LIMIT_LABEL "Max address space"
 
 enum {
-    TALLIES_SHARE = 128,
+    COUNTS_SHARE = 128,
     TRAMPOLINES_SHARE = 32,
 };
 
@@ -31,9 +31,9 @@ static uint64_t address_space_limit(uint32_t tid)
     return limit ? limit : UINT64_MAX;
 }
 
-uint64_t allowance_for_tallies(uint32_t tid)
+uint64_t allowance_for_counts(uint32_t tid)
 {
-    return address_space_limit(tid) / TALLIES_SHARE;
+    return address_space_limit(tid) / COUNTS_SHARE;
 }
 
 uint64_t allowance_for_trampolines(uint32_t tid)

@@ -1,4 +1,5 @@
-/* What counting may ask of a process without coming in its way. */
+/* The limits that counting calls keeps to, so that a process's sandbox or its limit on address
+ * space does not make it fail. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,5 +10,5 @@
 bool thread_is_sandboxed(uint32_t tid);
 
 /* How much address space may go to each purpose: a small share of the process's `ulimit -v`. */
-uint64_t allowance_for_tallies(uint32_t tid);
+uint64_t allowance_for_counts(uint32_t tid);
 uint64_t allowance_for_trampolines(uint32_t tid);

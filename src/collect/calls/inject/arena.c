@@ -6,19 +6,19 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define PAGE sizeof(struct tally_control)
-#define FIRST_SLOT offsetof(struct tally_block, slots)
+#define PAGE sizeof(struct count_control)
+#define FIRST_SLOT offsetof(struct count_block, slots)
 #define SMALLEST_BLOCK UINT64_C(1024)
 #define LARGEST_FILE (UINT64_C(1) << 40) /* it is sparse */
 
 /* Only its futex lies in the shared page. The rest, with the links of the thread's list of robust
  * mutexes, lies in a private page behind it, where the program cannot spoil it. */
-static pthread_mutex_t *mutex_of(struct tally_control *control)
+static pthread_mutex_t *mutex_of(struct count_control *control)
 {
-    return (pthread_mutex_t *)((uint8_t *)control + offsetof(struct tally_control, tracer));
+    return (pthread_mutex_t *)((uint8_t *)control + offsetof(struct count_control, tracer));
 }
 
-static struct tally_control *hold_control(int file)
+static struct count_control *hold_control(int file)
 {
     int access = PROT_READ | PROT_WRITE;
     void *pages = mmap(NULL, 2 * PAGE, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -90,18 +90,18 @@ uint64_t block_base(struct block_place place)
 
 size_t block_slots(struct block_place place)
 {
-    return (block_end(place) - block_base(place) - FIRST_SLOT) / sizeof(struct tally_slot);
+    return (block_end(place) - block_base(place) - FIRST_SLOT) / sizeof(struct count_slot);
 }
 
-struct tally_block *arena_block(const struct arena *arena, struct block_place place)
+struct count_block *arena_block(const struct arena *arena, struct block_place place)
 {
-    return (struct tally_block *)(arena->memory + block_base(place));
+    return (struct count_block *)(arena->memory + block_base(place));
 }
 
 size_t arena_slots_used(const struct arena *arena, struct block_place place)
 {
-    uint64_t used = ((const volatile struct tally_block *)arena_block(arena, place))->used;
-    return LESSER((GREATER(used, FIRST_SLOT) - FIRST_SLOT) / sizeof(struct tally_slot),
+    uint64_t used = ((const volatile struct count_block *)arena_block(arena, place))->used;
+    return LESSER((GREATER(used, FIRST_SLOT) - FIRST_SLOT) / sizeof(struct count_slot),
                   block_slots(place));
 }
 
@@ -138,7 +138,7 @@ static void reuse(struct arena *arena, struct block_place place)
             *offset = list->items[--list->count];
     memset(arena->memory + place.offset, 0, block_base(place) - place.offset);
     memset(arena_block(arena, place)->slots, 0,
-           arena_slots_used(arena, place) * sizeof(struct tally_slot));
+           arena_slots_used(arena, place) * sizeof(struct count_slot));
 }
 
 bool arena_take(struct arena *arena, struct block_place place)
@@ -148,12 +148,12 @@ bool arena_take(struct arena *arena, struct block_place place)
     else if (!append(arena, place))
         return false;
     /* Field by field, so that a used block is valid throughout. */
-    struct tally_block *block = arena_block(arena, place);
+    struct count_block *block = arena_block(arena, place);
     block->first_bucket = -block_buckets(place);
     block->used = FIRST_SLOT;
-    block->limit = FIRST_SLOT + block_slots(place) * sizeof(struct tally_slot);
+    block->limit = FIRST_SLOT + block_slots(place) * sizeof(struct count_slot);
     block->control = arena->address;
-    block->magic = TALLY_MAGIC;
+    block->magic = COUNT_MAGIC;
     memset(block->is_asked, false, sizeof block->is_asked);
     memset(block->is_served, true, sizeof block->is_served);
     return true;
@@ -166,12 +166,12 @@ void arena_give_back(struct arena *arena, struct block_place place)
 
 void arena_copy(const struct arena *arena, struct block_place from, struct block_place to)
 {
-    const struct tally_block *old = arena_block(arena, from);
-    struct tally_block *block = arena_block(arena, to);
+    const struct count_block *old = arena_block(arena, from);
+    struct count_block *block = arena_block(arena, to);
     uint32_t *buckets_end = (uint32_t *)block;
     for (size_t i = arena_slots_used(arena, from); i-- > 0;) {
-        struct tally_slot slot = old->slots[i];
-        uint32_t *bucket = buckets_end + tally_bucket(-block_buckets(to), &slot);
+        struct count_slot slot = old->slots[i];
+        uint32_t *bucket = buckets_end + count_bucket(-block_buckets(to), &slot);
         slot.next = 0;
         if (slot.function) {
             slot.next = *bucket;

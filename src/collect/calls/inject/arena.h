@@ -1,4 +1,4 @@
-/* The memory file that a program and its forks count in: a struct tally_control, and then tally
+/* The memory file that a program and its forks count in: a struct count_control, and then count
  * blocks. It has no name, so it goes away with its last mapping. For the tracer's thread alone.
  *
  * A block keeps its place and size for good, because a thread that the tracer has lost may still be
@@ -6,7 +6,7 @@
 #pragma once
 
 #include "code/routine.h"
-#include "collect/calls/patch/tally_block.h"
+#include "collect/calls/patch/count_block.h"
 
 /* Each has four times the size of the one before. */
 enum {
@@ -19,7 +19,7 @@ struct block_place {
 };
 
 struct arena {
-    struct tally_control *control;
+    struct count_control *control;
     uint64_t address; /* of the file's start, in every process that shares it */
     uint8_t *memory;
     uint64_t mapped, used, capacity;
@@ -43,7 +43,7 @@ struct block_place arena_next(const struct arena *arena, unsigned size_class);
 bool arena_take(struct arena *arena, struct block_place place);
 void arena_give_back(struct arena *arena, struct block_place place);
 /* Valid until the next arena_take(). */
-struct tally_block *arena_block(const struct arena *arena, struct block_place place);
+struct count_block *arena_block(const struct arena *arena, struct block_place place);
 /* How many of its slots were handed out. */
 size_t arena_slots_used(const struct arena *arena, struct block_place place);
 /* Into an empty, larger block. Every offset stays valid, since the thread may hold one. */

@@ -17,7 +17,8 @@ uint64_t install_size(const struct counted_file *file)
 }
 
 /* Closest below the file, or else as far above it as jumps reach, since the heap grows upward. */
-static uint64_t find_room(const struct process_maps *maps, struct address_range file, uint64_t size)
+static uint64_t find_room(const struct mapped_ranges *maps, struct address_range file,
+                          uint64_t size)
 {
     uint64_t low = GREATER(LOWEST, file.end - LESSER(file.end, REACH));
     uint64_t high = LESSER(HIGHEST, file.start + REACH) & ~(PAGE - 1), below = 0, above = 0;
@@ -37,7 +38,7 @@ static int compare_ranges(const void *left, const void *right)
     return COMPARE(a->start, b->start);
 }
 
-static uint64_t map_room(struct remote *remote, struct process_maps *maps,
+static uint64_t map_room(struct remote *remote, struct mapped_ranges *maps,
                          struct address_range file, uint64_t size)
 {
     /* Another thread may take the room first. */
@@ -135,7 +136,7 @@ static bool is_patched(const struct remote *remote, uint64_t bias,
 }
 
 enum install_outcome install_patches(struct remote *remote, struct counted_file *file,
-                                     struct process_maps *maps, uint64_t in_use,
+                                     struct mapped_ranges *maps, uint64_t in_use,
                                      struct placement *placement, const char **reason)
 {
     AUTO(vector_free) struct code_patches patches = {0};

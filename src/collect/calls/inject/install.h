@@ -2,10 +2,10 @@
  * dies meanwhile, the process drops the pages that were being written, and has the file's again. */
 #pragma once
 
-#include "collect/calls/inject/news.h"
+#include "collect/calls/inject/message.h"
 #include "collect/calls/inject/remote.h"
 
-struct process_maps VECTOR(struct address_range);
+struct mapped_ranges VECTOR(struct address_range);
 
 enum install_outcome {
     INSTALL_DONE,
@@ -17,7 +17,7 @@ enum install_outcome {
  * the size of the process's other trampolines. After a failure, the code is unchanged and `reason`
  * is set. */
 enum install_outcome install_patches(struct remote *remote, struct counted_file *file,
-                                     struct process_maps *maps, uint64_t in_use,
+                                     struct mapped_ranges *maps, uint64_t in_use,
                                      struct placement *placement, const char **reason);
 /* The address space that a file's trampolines take. */
 uint64_t install_size(const struct counted_file *file);

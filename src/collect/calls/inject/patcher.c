@@ -23,11 +23,11 @@ struct counted_process {
 };
 
 /* One look at a stopped process's mappings. */
-struct visit {
+struct mapping_scan {
     struct patcher *patcher;
     struct counted_process *process;
     struct remote *remote;
-    struct process_maps all;
+    struct mapped_ranges all;
     bool at_exec;
 };
 
@@ -111,38 +111,39 @@ static bool maps_its_start(const struct counted_file *file, const struct map_eve
     return !first || range_holds((struct address_range){map->start, map->end}, first + bias);
 }
 
-static void patch_mapping(struct visit *visit, const struct map_event *map,
+static void patch_mapping(struct mapping_scan *visit, const struct map_event *map,
                           struct seen_mapping *seen)
 {
     struct patcher *patcher = visit->patcher;
     bool is_program;
     AUTO(auto_elf_module)
     struct elf_module *elf = open_mapped(visit->remote->tid, map, &is_program);
-    struct news news = {.kind = NEWS_FAILED};
+    struct count_message message = {.kind = MESSAGE_FAILED};
     if (!elf || elf_module_machine(elf) != MACHINE_X86_64 ||
         !elf_load_bias(elf, (struct address_range){map->start, map->end}, map->offset,
-                       &news.placement.bias))
+                       &message.placement.bias))
         return;
     struct file_choice choice = {&patcher->selection,
                                  count_selects_file(&patcher->selection, map->path, is_program)};
     struct counted_file *file = plan_file(patcher, elf, choice, visit->at_exec);
-    if (!file || !maps_its_start(file, map, news.placement.bias))
+    if (!file || !maps_its_start(file, map, message.placement.bias))
         return;
-    news.file = file;
-    news.placement.first_function = file->first_function;
+    message.file = file;
+    message.placement.first_function = file->first_function;
     enum install_outcome outcome =
         install_patches(visit->remote, file, &visit->all, size_of_trampolines(visit->process),
-                        &news.placement, &news.reason);
+                        &message.placement, &message.reason);
     if (outcome == INSTALL_DONE) {
-        news.kind = NEWS_PATCHED;
+        message.kind = MESSAGE_PATCHED;
         seen->file = file;
-        seen->trampolines = news.placement.address;
+        seen->trampolines = message.placement.address;
     }
     if (outcome == INSTALL_DONE || (outcome == INSTALL_FAILED && !remote_is_dying(visit->remote)))
-        news_send(&patcher->desk, visit->process->pid, visit->remote->tid, &news, NULL);
+        count_channel_send(&patcher->channel, visit->process->pid, visit->remote->tid, &message,
+                           NULL);
 }
 
-static void visit_mapping(struct visit *visit, const struct map_event *map)
+static void visit_mapping(struct mapping_scan *visit, const struct map_event *map)
 {
     vector_for_each (seen, &visit->process->seen)
         if (seen->start == map->start && seen->inode == map->inode) {
@@ -154,7 +155,7 @@ static void visit_mapping(struct visit *visit, const struct map_event *map)
     vector_push(&visit->process->seen, seen);
 }
 
-static void forget_unloaded(const struct visit *visit)
+static void forget_unloaded(const struct mapping_scan *visit)
 {
     size_t kept = 0;
     vector_for_each (seen, &visit->process->seen) {
@@ -171,7 +172,7 @@ static void forget_unloaded(const struct visit *visit)
 static void patch_process(struct patcher *patcher, struct counted_process *process,
                           struct remote *remote, bool at_exec)
 {
-    struct visit visit = {patcher, process, remote, .at_exec = at_exec};
+    struct mapping_scan visit = {patcher, process, remote, .at_exec = at_exec};
     AUTO_FREE char *text = procfs_read_maps(process->pid, remote->tid);
     AUTO(vector_free) struct VECTOR(struct map_event) code = {0};
     struct maps_line parsed;
@@ -187,8 +188,8 @@ static void patch_process(struct patcher *patcher, struct counted_process *proce
     if (text)
         forget_unloaded(&visit);
     else if (!remote_is_dying(remote))
-        news_send_inexact(
-            &patcher->desk,
+        count_channel_send_inexact(
+            &patcher->channel,
             "a process that is not dumpable loaded a library, which dwell could not see");
     vector_free(&visit.all);
 }
@@ -209,7 +210,7 @@ static void end_process(struct tracer_hooks *hooks, uint32_t pid)
 {
     struct patcher *patcher = (struct patcher *)hooks;
     struct counted_process *process = map_pointer(&patcher->processes, pid);
-    tallies_end_process(&patcher->tallies, pid);
+    counting_end_process(&patcher->counting, pid);
     if (!process)
         return;
     map_remove(&patcher->processes, pid);
@@ -223,51 +224,52 @@ static void begin_program(struct tracer_hooks *hooks, uint32_t pid)
     const char *obstacle =
         !remote_open_in_exec(&remote, pid) ? "it is no x86-64 program that may be read"
         : thread_is_sandboxed(pid)         ? "it runs under a seccomp filter"
-                                           : tallies_begin_program(&patcher->tallies, &remote);
+                                           : counting_begin_program(&patcher->counting, &remote);
     if (!obstacle) {
         struct counted_process *process = add_process(patcher, pid);
         patch_process(patcher, process, &remote, true);
         /* It may put itself in a sandbox, and can then be given no more. */
-        tallies_reserve(&patcher->tallies, &remote, 2 * size_of_trampolines(process));
+        counting_reserve(&patcher->counting, &remote, 2 * size_of_trampolines(process));
         return;
     }
     AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
     if (!remote_is_dying(&remote))
-        news_warn(&patcher->desk,
-                  "The calls of %s were not counted, because %s. --select blocks counts with "
-                  "Valgrind instead.",
-                  name ? name : "a process", obstacle);
+        count_channel_warn(
+            &patcher->channel,
+            "The calls of %s were not counted, because %s. --select blocks counts with "
+            "Valgrind instead.",
+            name ? name : "a process", obstacle);
 }
 
 static void note_parent(struct tracer_hooks *hooks, uint32_t parent_tid, uint32_t tid)
 {
-    tallies_expect_thread(&((struct patcher *)hooks)->tallies, parent_tid, tid);
+    counting_expect_thread(&((struct patcher *)hooks)->counting, parent_tid, tid);
 }
 
 static void begin_thread(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid)
 {
     struct patcher *patcher = (struct patcher *)hooks;
-    if (tallies_begin_thread(&patcher->tallies, pid, tid) && !map_find(&patcher->processes, pid))
+    if (counting_begin_thread(&patcher->counting, pid, tid) && !map_find(&patcher->processes, pid))
         add_process(patcher, pid);
 }
 
 static void end_thread(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid, bool is_last,
                        bool is_let_go)
 {
-    tallies_end_thread(&((struct patcher *)hooks)->tallies, tid, is_let_go);
+    counting_end_thread(&((struct patcher *)hooks)->counting, tid, is_let_go);
     if (is_last)
         end_process(hooks, pid);
 }
 
 static uint64_t list_waiting(struct tracer_hooks *hooks, struct ids *waiting)
 {
-    return tallies_poll(&((struct patcher *)hooks)->tallies, waiting);
+    return counting_poll(&((struct patcher *)hooks)->counting, waiting);
 }
 
-static bool attend(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid)
+static bool serve(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid)
 {
     (void)pid;
-    return tallies_attend(&((struct patcher *)hooks)->tallies, tid);
+    return counting_serve(&((struct patcher *)hooks)->counting, tid);
 }
 
 /* Callers are told while the libraries that hold them are still in place. */
@@ -275,7 +277,7 @@ static void see_libraries(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid
 {
     struct patcher *patcher = (struct patcher *)hooks;
     struct counted_process *process = map_pointer(&patcher->processes, pid);
-    tallies_tell(&patcher->tallies, pid);
+    counting_send(&patcher->counting, pid);
     if (!process || !patcher->selection.has_pattern)
         return;
     AUTO(remote_close) struct remote remote;
@@ -286,16 +288,16 @@ static void see_libraries(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid
 struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, const char *selected)
 {
     *patcher = (struct patcher){
-        .overseer = {.replaced = end_process,
-                     .executed = begin_program,
-                     .cloned = note_parent,
-                     .born = begin_thread,
-                     .poll = list_waiting,
-                     .interrupted = attend,
-                     .mapped = see_libraries,
-                     .ended = end_thread},
-        .desk = {queue},
-        .tallies = {.desk = &patcher->desk},
+        .tracer = {.replaced = end_process,
+                   .executed = begin_program,
+                   .cloned = note_parent,
+                   .born = begin_thread,
+                   .poll = list_waiting,
+                   .interrupted = serve,
+                   .mapped = see_libraries,
+                   .ended = end_thread},
+        .channel = {queue},
+        .counting = {.channel = &patcher->channel},
         .next_function = 1,
     };
     TRY(count_selection_open(&patcher->selection, selected));
@@ -315,7 +317,7 @@ void patcher_close(struct patcher *patcher)
         map_free(&file->islands);
         free(file);
     }
-    tallies_close(&patcher->tallies);
+    counting_close(&patcher->counting);
     map_free(&patcher->processes);
     string_map_free(&patcher->files);
     count_selection_close(&patcher->selection);

@@ -1,20 +1,20 @@
 /* The tracer's side of counting: patches each program at its exec and each library as it is loaded,
- * and has each thread given a tally block. */
+ * and has each thread given a count block. */
 #pragma once
 
 #include "base/string_map.h"
-#include "collect/calls/inject/news.h"
-#include "collect/calls/inject/tallies.h"
+#include "collect/calls/inject/counting_threads.h"
+#include "collect/calls/inject/message.h"
 #include "collect/calls/selection.h"
 #include "source/ptrace/hooks.h"
 
 struct patcher {
-    struct tracer_hooks overseer;
-    struct news_desk desk;
+    struct tracer_hooks tracer;
+    struct count_channel channel;
     struct count_selection selection;
     struct string_map files;
     struct map processes;
-    struct tallies tallies;
+    struct counting_threads counting;
     uint32_t next_function;
 };
 

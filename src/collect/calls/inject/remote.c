@@ -1,7 +1,7 @@
 #include "collect/calls/inject/remote.h"
 
 #include "base/memory.h"
-#include "collect/calls/patch/tally_block.h"
+#include "collect/calls/patch/count_block.h"
 #include "source/stop/detour.h"
 #include "source/stop/remote_call.h"
 #include "source/stop/routine.h"
@@ -133,7 +133,7 @@ bool remote_is_dying(const struct remote *remote)
 bool remote_is_spinning(const struct remote *remote, uint64_t control)
 {
     const uint64_t *words = remote->registers.wide;
-    return words[RIP] - words[RCX] < TALLY_SPIN_SIZE && words[RAX] == control;
+    return words[RIP] - words[RCX] < COUNT_SPIN_SIZE && words[RAX] == control;
 }
 
 uint64_t remote_gs(const struct remote *remote)

@@ -37,7 +37,7 @@ bool remote_write_or_undo(const struct remote *remote, uint64_t address, const v
 
 /* Whether it was killed meanwhile, which makes everything here fail. */
 bool remote_is_dying(const struct remote *remote);
-/* Whether it is waiting for the tracer in a trampoline. Give the address of its tally_control. */
+/* Whether it is waiting for the tracer in a trampoline. Give the address of its count_control. */
 bool remote_is_spinning(const struct remote *remote, uint64_t control);
 
 uint64_t remote_gs(const struct remote *remote);

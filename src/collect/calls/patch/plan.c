@@ -158,7 +158,7 @@ static void refuse(struct planner *planner, uint64_t entry, const char *reason)
         planner->plan->functions.items[number].refusal = reason;
 }
 
-static void settle(struct planner *planner, uint64_t summoner)
+static void settle(struct planner *planner, uint64_t loader_hook)
 {
     struct patch_plan *plan = planner->plan;
     vector_for_each (address, &planner->jumps) {
@@ -170,13 +170,13 @@ static void settle(struct planner *planner, uint64_t summoner)
     }
     /* A loop cannot go in past the counting where that would skip the window's call. */
     vector_for_each (jump, &planner->map.jumps) {
-        const struct window *window = windows_at(&plan->windows, jump->target);
+        const struct patch_window *window = windows_at(&plan->windows, jump->target);
         if (window && window->ends_in_call && map_value(&plan->roles, jump->address) == JUMP_LOOP)
             refuse(planner, jump->target, LOOP_REFUSAL);
     }
     for (uint32_t i = 0; i < plan->functions.count; i++) {
         struct planned_function *function = &plan->functions.items[i];
-        struct window *window = windows_at(&plan->windows, function->address);
+        struct patch_window *window = windows_at(&plan->windows, function->address);
         if (function->refusal)
             continue;
         if (window)
@@ -184,8 +184,8 @@ static void settle(struct planner *planner, uint64_t summoner)
         else
             function->refusal = "there is no room for a jump at its entry";
     }
-    if (windows_at(&plan->windows, summoner))
-        windows_at(&plan->windows, summoner)->summons = true;
+    if (windows_at(&plan->windows, loader_hook))
+        windows_at(&plan->windows, loader_hook)->is_loader_hook = true;
 }
 
 void patch_plan_make(struct patch_plan *plan, struct elf_module *elf,
@@ -200,14 +200,14 @@ void patch_plan_make(struct patch_plan *plan, struct elf_module *elf,
     choose_functions(&planner, wishes);
     if (planner.entries.count)
         choose_jumps(&planner);
-    if (wishes->summoner && !plan->refusal)
-        vector_push(&planner.entries, wishes->summoner);
+    if (wishes->loader_hook && !plan->refusal)
+        vector_push(&planner.entries, wishes->loader_hook);
     for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++) {
         cover(&planner, &planner.entries, kind);
         if (kind != WINDOW_WITH_CALL)
             cover(&planner, &planner.jumps, kind);
     }
-    settle(&planner, wishes->summoner);
+    settle(&planner, wishes->loader_hook);
     code_map_free(&planner.map);
     vector_free(&planner.entries);
     vector_free(&planner.jumps);

@@ -23,7 +23,7 @@ struct patch_plan {
     struct elf_module *elf;
     struct VECTOR(struct planned_function) functions;
     const char *refusal; /* why none of them is counted, or NULL */
-    struct windows windows;
+    struct patch_windows windows;
     struct map roles;          /* by a jump's address */
     struct addresses unmarked; /* computed tail calls that could not be patched */
 };
@@ -32,7 +32,7 @@ struct patch_wishes {
     /* The name is NULL for a function that has none. */
     bool (*selects)(void *context, const char *name);
     void *context;
-    uint64_t summoner; /* a function that is to call the tracer, or 0 */
+    uint64_t loader_hook; /* the function that the loader calls when libraries change, or 0 */
 };
 
 /* Holds the module. The decoder must be prepared. */

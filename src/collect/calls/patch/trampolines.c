@@ -1,7 +1,7 @@
 #include "collect/calls/patch/trampolines.h"
 
 #include "code/decoders.h"
-#include "collect/calls/patch/tally_block.h"
+#include "collect/calls/patch/count_block.h"
 
 #include <assert.h>
 #include <linux/futex.h>
@@ -39,9 +39,9 @@ enum {
     ALIGNMENT = 16,
 };
 
-#define SLOT(member) offsetof(struct tally_slot, member)
+#define SLOT(member) offsetof(struct count_slot, member)
 /* The last bytes of an operand that is gs:[member]. */
-#define IN_BLOCK(member) 0x25, WORD(offsetof(struct tally_block, member))
+#define IN_BLOCK(member) 0x25, WORD(offsetof(struct count_block, member))
 
 struct emitter {
     struct patch_plan *plan;
@@ -170,11 +170,11 @@ static void emit_caller(struct emitter *emitter, uint64_t entry)
 
 /* Waits for the tracer's answer, unless none will come. Takes RAX, and sets the zero flag if there
  * was none. An answer may be another block. */
-static void emit_request(struct emitter *emitter, enum tally_request request)
+static void emit_request(struct emitter *emitter, enum count_request request)
 {
-    uint32_t asked = offsetof(struct tally_block, is_asked) + request,
-             served = offsetof(struct tally_block, is_served) + request,
-             tracer = offsetof(struct tally_control, tracer);
+    uint32_t asked = offsetof(struct count_block, is_asked) + request,
+             served = offsetof(struct count_block, is_served) + request,
+             tracer = offsetof(struct count_control, tracer);
     emit_on_stack(emitter, STORE, RCX, SPIN_SAVED);
     emit_on_stack(emitter, STORE, R11, SPIN_SAVED - 8);
     EMIT(emitter, 0x65, 0xc6, 0x04, 0x25, WORD(asked), 1);    /* mov byte gs:[asked], 1 */
@@ -186,13 +186,13 @@ static void emit_request(struct emitter *emitter, enum tally_request request)
     EMIT(emitter, 0xf7, 0x80, WORD(tracer), WORD(FUTEX_TID_MASK)); /* test [rax + tracer], mask */
     size_t no_tracer = emit_skip(emitter, IF_EQUAL);
     EMIT(emitter, 0x65, 0xc6, 0x04, IN_BLOCK(doorbell), 1); /* mov byte gs:[doorbell], 1 */
-    EMIT(emitter, 0xc6, 0x40, offsetof(struct tally_control, doorbell), 1); /* mov byte [...], 1 */
+    EMIT(emitter, 0xc6, 0x40, offsetof(struct count_control, doorbell), 1); /* mov byte [...], 1 */
     EMIT(emitter, 0xf3, 0x90);                                              /* pause */
     EMIT(emitter, 0x65, 0x80, 0x3c, 0x25, WORD(asked), 1); /* cmp byte gs:[asked], 1 */
     emit_back(emitter, IF_EQUAL, again);
     land(emitter, not_served);
     land(emitter, no_tracer);
-    assert(emitter->code->size - again == TALLY_SPIN_SIZE);
+    assert(emitter->code->size - again == COUNT_SPIN_SIZE);
     emit_on_stack(emitter, LOAD, RCX, SPIN_SAVED);
     emit_on_stack(emitter, LOAD, R11, SPIN_SAVED - 8);
 }
@@ -213,20 +213,21 @@ static void emit_library_request(struct emitter *emitter)
 }
 
 /* Where the usual path of counting leaves for the rare one, and where that comes back. */
-struct detour {
+struct slow_path_labels {
     size_t hash, follow, other_caller, other_function, found, done;
 };
 
-static struct detour emit_count(struct emitter *emitter, uint64_t entry, uint32_t function)
+static struct slow_path_labels emit_count(struct emitter *emitter, uint64_t entry,
+                                          uint32_t function)
 {
     static const uint8_t saved[] = {RAX, RCX, RDX};
-    struct detour detour;
+    struct slow_path_labels detour;
     emit_each(emitter, STORE, saved, LENGTH(saved));
     emit_caller(emitter, entry);
     detour.hash = emitter->code->size;
     EMIT(emitter, 0x8d, 0x91, WORD(function));                     /* lea edx, [rcx + function] */
-    EMIT(emitter, 0x69, 0xd2, WORD(TALLY_GOLDEN));                 /* imul edx, edx, golden */
-    EMIT(emitter, 0xc1, 0xea, TALLY_HASH_SHIFT);                   /* shr edx, shift */
+    EMIT(emitter, 0x69, 0xd2, WORD(COUNT_GOLDEN));                 /* imul edx, edx, golden */
+    EMIT(emitter, 0xc1, 0xea, COUNT_HASH_SHIFT);                   /* shr edx, shift */
     EMIT(emitter, 0x65, 0x48, 0x0b, 0x14, IN_BLOCK(first_bucket)); /* or rdx, gs:[first_bucket] */
     EMIT(emitter, 0x48, 0xc1, 0xe2, 2);                            /* shl rdx, 2 */
     detour.follow = emitter->code->size;
@@ -243,7 +244,8 @@ static struct detour emit_count(struct emitter *emitter, uint64_t entry, uint32_
 }
 
 /* Goes on along the chain, or adds a slot at its end. It lies apart, out of the caches. */
-static void emit_search(struct emitter *emitter, const struct detour *detour, uint32_t function)
+static void emit_search(struct emitter *emitter, const struct slow_path_labels *detour,
+                        uint32_t function)
 {
     uint64_t start = emitter->placement->address;
     land_far(emitter, detour->other_caller);
@@ -254,7 +256,7 @@ static void emit_search(struct emitter *emitter, const struct detour *detour, ui
     EMIT(emitter, 0x48, 0x0f, 0x4f, 0xd0); /* cmovg rdx, rax */
     emit_back(emitter, IF_GREATER, detour->follow);
     land(emitter, chain_ends);
-    EMIT(emitter, 0xb8, WORD(sizeof(struct tally_slot)));              /* mov eax, size */
+    EMIT(emitter, 0xb8, WORD(sizeof(struct count_slot)));              /* mov eax, size */
     EMIT(emitter, 0xf0, 0x65, 0x48, 0x0f, 0xc1, 0x04, IN_BLOCK(used)); /* lock xadd gs:[used] */
     EMIT(emitter, 0x65, 0x48, 0x3b, 0x04, IN_BLOCK(limit));            /* cmp rax, gs:[limit] */
     size_t fits = emit_skip(emitter, IF_BELOW);
@@ -312,7 +314,7 @@ static void emit_tail_mark(struct emitter *emitter, const struct instruction *ju
 static void emit_moved_jump(struct emitter *emitter, const struct instruction *jump)
 {
     uint64_t role = map_value(&emitter->plan->roles, jump->address);
-    const struct window *loop =
+    const struct patch_window *loop =
         role == JUMP_LOOP ? windows_at(&emitter->plan->windows, jump->target) : NULL;
     size_t not_taken = 0;
     if (jump->flow == FLOW_BRANCH)
@@ -351,7 +353,8 @@ static void emit_moved_call(struct emitter *emitter, const struct instruction *c
         emit_on_operand(emitter, call, 0xff, 4); /* jmp */
 }
 
-static void emit_window(struct emitter *emitter, struct window *window, struct detour *detour)
+static void emit_window(struct emitter *emitter, struct patch_window *window,
+                        struct slow_path_labels *detour)
 {
     while (emitter->code->size % ALIGNMENT)
         EMIT(emitter, 0xcc);
@@ -362,7 +365,7 @@ static void emit_window(struct emitter *emitter, struct window *window, struct d
     if (window->function != NO_INDEX)
         *detour = emit_count(emitter, window->address,
                              emitter->placement->first_function + window->function);
-    if (window->summons)
+    if (window->is_loader_hook)
         emit_library_request(emitter);
     window->body = (uint32_t)emitter->code->size;
     uint64_t at = window->address;
@@ -385,9 +388,9 @@ static void emit_window(struct emitter *emitter, struct window *window, struct d
 
 static void emit_all(struct emitter *emitter)
 {
-    struct window *windows = emitter->plan->windows.list.items;
+    struct patch_window *windows = emitter->plan->windows.list.items;
     size_t count = emitter->plan->windows.list.count;
-    AUTO_FREE struct detour *detours = xcalloc(count + 1, sizeof *detours);
+    AUTO_FREE struct slow_path_labels *detours = xcalloc(count + 1, sizeof *detours);
     emit_room_request(emitter);
     for (size_t i = 0; i < count; i++)
         emit_window(emitter, &windows[i], &detours[i]);

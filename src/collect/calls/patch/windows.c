@@ -4,13 +4,13 @@ enum {
     SHORT_REACH = 127,
 };
 
-struct window *windows_at(const struct windows *windows, uint64_t address)
+struct patch_window *windows_at(const struct patch_windows *windows, uint64_t address)
 {
     const struct map_entry *entry = map_find(&windows->by_start, address);
     return entry ? &windows->list.items[entry->value] : NULL;
 }
 
-void windows_free(struct windows *windows)
+void windows_free(struct patch_windows *windows)
 {
     vector_free(&windows->list);
     map_free(&windows->by_start);
@@ -64,17 +64,18 @@ static void take(struct code_map *map, uint64_t start, uint64_t end)
         code_map_mark(map, start++, BYTE_TAKEN);
 }
 
-static void add(struct windows *windows, struct code_map *map, uint64_t start, uint64_t end,
+static void add(struct patch_windows *windows, struct code_map *map, uint64_t start, uint64_t end,
                 uint64_t island)
 {
     take(map, start, end);
     map_insert(&windows->by_start, start)->value = windows->list.count;
     map_insert(&windows->by_end, end)->value = windows->list.count;
-    vector_push(&windows->list,
-                (struct window){start, island, (uint32_t)(end - start), .function = NO_INDEX});
+    vector_push(&windows->list, (struct patch_window){start, island, (uint32_t)(end - start),
+                                                      .function = NO_INDEX});
 }
 
-static bool extend(struct windows *windows, struct code_map *map, uint64_t old_end, uint64_t end)
+static bool extend(struct patch_windows *windows, struct code_map *map, uint64_t old_end,
+                   uint64_t end)
 {
     const struct map_entry *entry = map_find(&windows->by_end, old_end);
     if (!entry)
@@ -87,7 +88,7 @@ static bool extend(struct windows *windows, struct code_map *map, uint64_t old_e
     return true;
 }
 
-static bool cover_plainly(struct windows *windows, struct code_map *map, uint64_t start)
+static bool cover_plainly(struct patch_windows *windows, struct code_map *map, uint64_t start)
 {
     uint64_t end = grow_forward(map, start, NEAR_JUMP_SIZE);
     while (end - start < NEAR_JUMP_SIZE) {
@@ -114,7 +115,7 @@ static uint64_t island_in_padding(struct code_map *map, struct address_range rea
 }
 
 /* A window of twice the needed size has room for an island. */
-static uint64_t island_in_code(struct windows *windows, struct code_map *map,
+static uint64_t island_in_code(struct patch_windows *windows, struct code_map *map,
                                struct address_range reach)
 {
     for (uint64_t island = reach.start; island < reach.end; island++) {
@@ -130,7 +131,7 @@ static uint64_t island_in_code(struct windows *windows, struct code_map *map,
     return 0;
 }
 
-static bool cover_with_island(struct windows *windows, struct code_map *map, uint64_t start)
+static bool cover_with_island(struct patch_windows *windows, struct code_map *map, uint64_t start)
 {
     uint64_t end = grow_forward(map, start, SHORT_JUMP_SIZE), from = start + SHORT_JUMP_SIZE;
     if (end < from)
@@ -147,7 +148,7 @@ static bool cover_with_island(struct windows *windows, struct code_map *map, uin
     return island != 0;
 }
 
-static bool cover_up_to_call(struct windows *windows, struct code_map *map, uint64_t start)
+static bool cover_up_to_call(struct patch_windows *windows, struct code_map *map, uint64_t start)
 {
     for (uint64_t end = start; end - start < NEAR_JUMP_SIZE;) {
         unsigned flags = code_map_at(map, end);
@@ -167,7 +168,7 @@ static bool cover_up_to_call(struct windows *windows, struct code_map *map, uint
     return false;
 }
 
-bool windows_cover(struct windows *windows, struct code_map *map, uint64_t address,
+bool windows_cover(struct patch_windows *windows, struct code_map *map, uint64_t address,
                    enum window_kind kind)
 {
     unsigned flags = code_map_at(map, address);

@@ -11,18 +11,18 @@ enum {
     LONGEST_INSTRUCTION = 15,
 };
 
-struct window {
+struct patch_window {
     uint64_t address;
     uint64_t island; /* where a window with room for only a short jump has its long one, or 0 */
     uint32_t size;
     uint32_t function;    /* the plan's number of the function that it counts, or NO_INDEX */
-    bool summons;         /* it tells the tracer of libraries */
+    bool is_loader_hook;  /* it tells the tracer of libraries */
     bool ends_in_call;    /* and has no other way out */
     uint32_t start, body; /* offsets among the trampolines: its own, and that past the counting */
 };
 
-struct windows {
-    struct VECTOR(struct window) list;
+struct patch_windows {
+    struct VECTOR(struct patch_window) list;
     struct map by_start, by_end; /* indexes */
 };
 
@@ -35,8 +35,8 @@ enum window_kind {
 };
 
 /* Puts the instruction at an address into a window, unless it is in one. False when it cannot. */
-bool windows_cover(struct windows *windows, struct code_map *map, uint64_t address,
+bool windows_cover(struct patch_windows *windows, struct code_map *map, uint64_t address,
                    enum window_kind kind);
 /* NULL when none starts there. */
-struct window *windows_at(const struct windows *windows, uint64_t address);
-void windows_free(struct windows *windows);
+struct patch_window *windows_at(const struct patch_windows *windows, uint64_t address);
+void windows_free(struct patch_windows *windows);

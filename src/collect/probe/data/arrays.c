@@ -1,5 +1,5 @@
 /* Names the arrays of numbers that are walked in long, even steps. */
-#include "collect/probe/data/scene.h"
+#include "collect/probe/data/scope.h"
 #include "store/tables/causes/data_field.h"
 #include "symbols/dwarf/declarations.h"
 
@@ -26,52 +26,53 @@ static bool may_hold_numbers(const struct variable *variable)
     return *variable->name && type.tag;
 }
 
-static bool takes_long_steps(const struct specimen_access *access)
+static bool takes_long_steps(const struct saved_access *access)
 {
     return access->pattern == PATTERN_STRIDED ||
            (access->pattern == PATTERN_STREAM &&
-            llabs(access->spot->accesses->step) >= SHORTEST_STEP);
+            llabs(access->decoded->accesses->step) >= SHORTEST_STEP);
 }
 
 /* Whether an instruction that keeps below the walk reads there, in what is then another array. */
-static bool holds_other_data(const struct specimen *specimen, struct address_range below)
+static bool holds_other_data(const struct saved_trace *saved, struct address_range below)
 {
-    vector_for_each (other, &specimen->accesses) {
-        const struct access_history *history = other->spot->accesses;
+    vector_for_each (other, &saved->accesses) {
+        const struct access_history *history = other->decoded->accesses;
         if (range_holds(below, other->address) && history && history->footprint.high < below.end)
             return true;
     }
     return false;
 }
 
-struct candidate {
+struct array_candidate {
     const char *name; /* or NULL */
     double slack;     /* from it to the walk, as a share of the walk's extent */
 };
 
 /* The variable that the walk stays within, or else the nearest one of unknown size below it. */
-static struct candidate find_by_address(struct scene *scene, const struct specimen_access *access)
+static struct array_candidate find_by_address(struct data_scope *scope,
+                                              const struct saved_access *access)
 {
-    const struct footprint *walk = &access->spot->accesses->footprint;
+    const struct footprint *walk = &access->decoded->accesses->footprint;
     struct address_range gap = {0, walk->low};
     const char *nearest = NULL;
-    vector_for_each (variable, scene_variables(scene, access->caller)) {
+    vector_for_each (variable, data_scope_variables(scope, access->caller)) {
         uint64_t start = variable->target_address;
         if (!start || type_element(variable->target).tag != DW_TAG_base_type ||
             !may_hold_numbers(variable))
             continue;
         uint64_t size = variable->is_pointer ? 0 : variable->target.size;
         if (access->address - start < size)
-            return (struct candidate){variable->name, 0};
+            return (struct array_candidate){variable->name, 0};
         if (!size && start > gap.start && start <= gap.end) {
             gap.start = start;
             nearest = variable->name;
         }
     }
-    if (walk->high == walk->low || holds_other_data(scene->specimen, gap))
-        return (struct candidate){0};
-    return (struct candidate){nearest,
-                              (double)(gap.end - gap.start) / (double)(walk->high - walk->low)};
+    if (walk->high == walk->low || holds_other_data(scope->saved, gap))
+        return (struct array_candidate){0};
+    return (struct array_candidate){nearest, (double)(gap.end - gap.start) /
+                                                 (double)(walk->high - walk->low)};
 }
 
 /* The end of the subscripts that follow a name; the name's own end where there are none. */
@@ -83,7 +84,7 @@ static const char *after_subscripts(const char *at)
 }
 
 /* That of the nearest `for` or `do` above, or NULL. The caller frees it. */
-static char *loop_variable(const struct source_spot *source, bool in_fortran)
+static char *loop_variable(const struct source_position *source, bool in_fortran)
 {
     for (uint32_t line = source->line; line && source->line - line < LONGEST_LOOP; line--) {
         const char *text = source->file[line - 1],
@@ -117,13 +118,13 @@ static bool moves_by_rows(const char *subscripts, size_t size, const char *varia
 
 /* Of the line's subscripted variables on that side of its =, the only one that the loop moves by
  * rows, or else the only one. */
-static const char *name_in_line(struct scene *scene, const struct specimen_access *access,
-                                const struct source_spot *source, bool in_fortran)
+static const char *name_in_line(struct data_scope *scope, const struct saved_access *access,
+                                const struct source_position *source, bool in_fortran)
 {
     AUTO_FREE char *index = loop_variable(source, in_fortran);
     const char *equals = strchr(source->text, '='), *best = NULL;
     int best_rank = -1;
-    vector_for_each (variable, scene_variables(scene, access->caller)) {
+    vector_for_each (variable, data_scope_variables(scope, access->caller)) {
         for (const char *at = source->text;
              may_hold_numbers(variable) &&
              (at = source_find_word(source->text, at, variable->name));
@@ -145,42 +146,43 @@ static const char *name_in_line(struct scene *scene, const struct specimen_acces
     return best;
 }
 
-static bool is_fortran(const struct scene *scene)
+static bool is_fortran(const struct data_scope *scope)
 {
     AUTO(vector_free) struct dwarf_scopes scopes = {0};
-    symbolizer_scopes(scene->symbolizer, scene->region->range.start - scene->region->bias, &scopes);
+    symbolizer_scopes(scope->symbolizer, scope->probed->range.start - scope->probed->bias, &scopes);
     return scopes.count && language_is_fortran(dwarf_srclang(scopes.items));
 }
 
-static const char *name_of_walk(struct scene *scene, const struct specimen_access *access,
+static const char *name_of_walk(struct data_scope *scope, const struct saved_access *access,
                                 bool in_fortran)
 {
-    struct candidate candidate = find_by_address(scene, access);
+    struct array_candidate candidate = find_by_address(scope, access);
     const char *name = candidate.slack < NARROW_SLACK ? candidate.name : NULL;
-    struct source_spot source;
-    for (size_t depth = 0; !name && scene_source(scene, access->caller, depth, &source); depth++)
-        name = name_in_line(scene, access, &source, in_fortran);
+    struct source_position source;
+    for (size_t depth = 0; !name && data_scope_source(scope, access->caller, depth, &source);
+         depth++)
+        name = name_in_line(scope, access, &source, in_fortran);
     return !name && candidate.slack < WIDE_SLACK ? candidate.name : name;
 }
 
-void scene_add_arrays(struct scene *scene)
+void data_scope_add_arrays(struct data_scope *scope)
 {
     AUTO(map_free) struct map steps = {0};
-    vector_for_each (access, &scene->specimen->accesses) {
-        if (access->cost == 0 || access->caller != access->spot->address ||
+    vector_for_each (access, &scope->saved->accesses) {
+        if (access->cost == 0 || access->caller != access->decoded->address ||
             !takes_long_steps(access))
             continue;
         /* The instructions of a loop that no trace gets round take their steps together. */
-        const struct access_history *history = access->spot->accesses;
+        const struct access_history *history = access->decoded->accesses;
         uint64_t walker = history_has_steps(history) ? access->caller : (uint64_t)history->step;
         if (++map_insert(&steps, walker)->value != FEWEST_STEPS)
             continue;
-        bool in_fortran = is_fortran(scene);
-        const char *name = name_of_walk(scene, access, in_fortran);
+        bool in_fortran = is_fortran(scope);
+        const char *name = name_of_walk(scope, access, in_fortran);
         if (name)
-            data_layout_intern(scene->store,
-                               &(struct data_layout){.stack = scene->specimen->stack,
-                                                     .array = text_intern(scene->store, name),
+            data_layout_intern(scope->store,
+                               &(struct data_layout){.stack = scope->saved->stack,
+                                                     .array = text_intern(scope->store, name),
                                                      .size = access->size,
                                                      .weight = (uint32_t)access->cost + 1,
                                                      .is_fortran = in_fortran});

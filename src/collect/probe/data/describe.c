@@ -1,6 +1,6 @@
 #include "collect/probe/data/describe.h"
 
-#include "collect/probe/data/scene.h"
+#include "collect/probe/data/scope.h"
 #include "process/modules.h"
 #include "store/tables/causes/shared_line.h"
 #include "store/tables/property.h"
@@ -10,11 +10,11 @@ enum {
 };
 
 /* The name of the variable or field at an address, or 0. */
-static text_id name_of_address(struct scene *scene, const struct specimen_access *access,
+static text_id name_of_address(struct data_scope *scope, const struct saved_access *access,
                                uint64_t address)
 {
     const struct variable *best = NULL;
-    vector_for_each (variable, scene_variables(scene, access->caller)) {
+    vector_for_each (variable, data_scope_variables(scope, access->caller)) {
         bool holds =
             variable->target_address && address - variable->target_address < variable->target.size;
         if (holds && (!best || (best->is_pointer && (!variable->is_pointer ||
@@ -23,7 +23,7 @@ static text_id name_of_address(struct scene *scene, const struct specimen_access
     }
     AUTO_FREE char *name = NULL;
     if (!best || best->is_pointer)
-        name = variable_name_at(scene->elf, address - scene->region->bias);
+        name = variable_name_at(scope->elf, address - scope->probed->bias);
     if (best && (!name || type_is_record(&best->target))) {
         AUTO_FREE char *path = type_path(&best->target, address - best->target_address);
         AUTO_FREE char *type = type_name(&best->target);
@@ -32,10 +32,10 @@ static text_id name_of_address(struct scene *scene, const struct specimen_access
                : *path == '.'    ? xformat("%s of %s", path + 1, type)
                                  : xformat("*%s", best->name);
     }
-    return name ? text_intern(scene->store, name) : 0;
+    return name ? text_intern(scope->store, name) : 0;
 }
 
-static void add_shared_line(struct scene *scene, const struct specimen_access *access)
+static void add_shared_line(struct data_scope *scope, const struct saved_access *access)
 {
     const struct line_user *rival = &access->rival;
     uint64_t line = access->address - access->address % LINE_SIZE;
@@ -44,8 +44,8 @@ static void add_shared_line(struct scene *scene, const struct specimen_access *a
     uint64_t own = overlap ? overlap : access->written ? access->written : access->read;
     uint64_t other = overlap ? overlap : rival->written ? rival->written : rival->read;
     struct shared_line row = {
-        .stack = scene->specimen->stack,
-        .thread = scene->specimen->thread,
+        .stack = scope->saved->stack,
+        .thread = scope->saved->thread,
         .other_thread = rival->thread,
         .offset = (uint32_t)__builtin_ctzll(own),
         .other_offset = (uint32_t)__builtin_ctzll(other),
@@ -53,43 +53,43 @@ static void add_shared_line(struct scene *scene, const struct specimen_access *a
         .other_writes = rival->written,
         .overlaps = overlap,
     };
-    row.name = name_of_address(scene, access, line + row.offset);
-    row.other_name = name_of_address(scene, access, line + row.other_offset);
-    shared_line_intern(scene->store, &row);
+    row.name = name_of_address(scope, access, line + row.offset);
+    row.other_name = name_of_address(scope, access, line + row.other_offset);
+    shared_line_intern(scope->store, &row);
 }
 
-static void add_shared_lines(struct scene *scene)
+static void add_shared_lines(struct data_scope *scope)
 {
     AUTO(map_free) struct map lines = {0};
-    vector_for_each (access, &scene->specimen->accesses)
+    vector_for_each (access, &scope->saved->accesses)
         if (access->rival.thread && lines.count < MOST_SHARED_LINES &&
             !map_insert(&lines, access->address / LINE_SIZE)->value++)
-            add_shared_line(scene, access);
+            add_shared_line(scope, access);
 }
 
-void region_describe(const struct region *region, struct collector_host *host)
+void probed_function_describe(const struct probed_function *probed, struct collector_host *host)
 {
-    AUTO(scene_free)
-    struct scene scene = {
+    AUTO(data_scope_free)
+    struct data_scope scope = {
         .store = host->store,
-        .region = region,
-        .elf = modules_elf(host->modules, region->module),
-        .symbolizer = modules_symbolizer(host->modules, region->module),
+        .probed = probed,
+        .elf = modules_elf(host->modules, probed->module),
+        .symbolizer = modules_symbolizer(host->modules, probed->module),
     };
-    if (!scene.symbolizer || elf_module_changed(scene.elf))
+    if (!scope.symbolizer || elf_module_changed(scope.elf))
         return;
-    uint64_t start = region->range.start - region->bias;
-    if (function_is_unoptimised(scene.symbolizer, start)) {
-        const char *file = symbolizer_place(scene.symbolizer, start)->frames.items->file;
-        property_intern(scene.store,
+    uint64_t start = probed->range.start - probed->bias;
+    if (function_is_unoptimised(scope.symbolizer, start)) {
+        const char *file = symbolizer_place(scope.symbolizer, start)->frames.items->file;
+        property_intern(scope.store,
                         &(struct property){
-                            host->run, text_intern(scene.store, PROPERTY_UNOPTIMISED),
-                            text_intern(scene.store, file ? file : elf_module_path(scene.elf)), 0});
+                            host->run, text_intern(scope.store, PROPERTY_UNOPTIMISED),
+                            text_intern(scope.store, file ? file : elf_module_path(scope.elf)), 0});
     }
-    for (size_t i = 0; i < LESSER(region->specimens_taken, SPECIMENS); i++) {
-        scene_show(&scene, &region->specimens[i]);
-        scene_add_records(&scene);
-        scene_add_arrays(&scene);
-        add_shared_lines(&scene);
+    for (size_t i = 0; i < LESSER(probed->traces_saved, SAVED_TRACES); i++) {
+        data_scope_select(&scope, &probed->saved_traces[i]);
+        data_scope_add_records(&scope);
+        data_scope_add_arrays(&scope);
+        add_shared_lines(&scope);
     }
 }

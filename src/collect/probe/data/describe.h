@@ -1,8 +1,8 @@
-/* Says in the program's own words what a function's specimens were of. */
+/* Names the variables, arrays and fields that a function's saved traces accessed. */
 #pragma once
 
-#include "collect/probe/subject.h"
+#include "collect/probe/probed_process.h"
 
 /* Adds the rows of layouts and shared lines, and notes an unoptimised build. This reads debug
  * information, so it is for hot functions, and for when their process has ended. */
-void region_describe(const struct region *region, struct collector_host *host);
+void probed_function_describe(const struct probed_function *probed, struct collector_host *host);

@@ -5,7 +5,7 @@
  * structure in sight, and the accesses must fit its members in exactly one way. */
 #include "base/string_map.h"
 #include "base/text/lines.h"
-#include "collect/probe/data/scene.h"
+#include "collect/probe/data/scope.h"
 
 #include <ctype.h>
 
@@ -16,8 +16,8 @@ enum {
 };
 
 /* The accesses of one instruction. */
-struct walk {
-    const struct specimen_access *first;
+struct record_walk {
+    const struct saved_access *first;
     uint64_t low, high;
     uint64_t period; /* that all of its addresses agree in; 0 for a single one */
     float cost;
@@ -27,7 +27,7 @@ struct walk {
     int64_t offset; /* of its addresses in the record */
 };
 
-struct walks VECTOR(struct walk);
+struct walks VECTOR(struct record_walk);
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
@@ -40,27 +40,27 @@ static uint64_t distance(uint64_t a, uint64_t b)
 }
 
 /* An instruction that serves two arrays by turns, as memcpy may, makes two walks. */
-static bool belongs(const struct walk *walk, const struct specimen_access *access)
+static bool belongs(const struct record_walk *walk, const struct saved_access *access)
 {
-    return walk->first->spot == access->spot && walk->first->caller == access->caller &&
+    return walk->first->decoded == access->decoded && walk->first->caller == access->caller &&
            (!walk->is_regular || access->address - walk->low + LARGEST_RECORD <=
                                      walk->high - walk->low + 2 * LARGEST_RECORD);
 }
 
-static void find_walks(const struct specimen *specimen, struct walks *walks)
+static void find_walks(const struct saved_trace *saved, struct walks *walks)
 {
-    vector_for_each (access, &specimen->accesses) {
-        struct walk *walk = NULL;
+    vector_for_each (access, &saved->accesses) {
+        struct record_walk *walk = NULL;
         vector_for_each (other, walks)
             walk = !walk && belongs(other, access) ? other : walk;
-        if (!walk && access->caller && access->spot->accesses && walks->count < MOST_WALKS) {
-            const struct access_history *history = access->spot->accesses;
-            vector_push(walks,
-                        (struct walk){.first = access,
-                                      .low = access->address,
-                                      .high = access->address,
-                                      .is_regular = history->short_steps > history->long_steps,
-                                      .offset = NO_OFFSET});
+        if (!walk && access->caller && access->decoded->accesses && walks->count < MOST_WALKS) {
+            const struct access_history *history = access->decoded->accesses;
+            vector_push(walks, (struct record_walk){.first = access,
+                                                    .low = access->address,
+                                                    .high = access->address,
+                                                    .is_regular =
+                                                        history->short_steps > history->long_steps,
+                                                    .offset = NO_OFFSET});
             walk = vector_last(walks);
         }
         if (!walk)
@@ -88,19 +88,20 @@ static bool is_plausible(const struct data_type *type)
            !is_vector_register(*type);
 }
 
-static bool forms_address(const struct scene *scene, const struct walk *walk, uint64_t value)
+static bool forms_address(const struct data_scope *scope, const struct record_walk *walk,
+                          uint64_t value)
 {
-    const struct registers *registers = scene_registers(scene, walk->first->spot->address);
-    uint64_t slots = walk->first->spot->operation->address_reads & GENERAL_SLOT_BITS;
+    const struct registers *registers = data_scope_registers(scope, walk->first->decoded->address);
+    uint64_t slots = walk->first->decoded->operation->address_reads & GENERAL_SLOT_BITS;
     for (; registers && slots; slots &= slots - 1)
         if (registers->value[slot_register_number((unsigned)__builtin_ctzll(slots))] == value)
             return true;
     return false;
 }
 
-static void place_by_pointer(struct scene *scene, struct walk *walk)
+static void place_by_pointer(struct data_scope *scope, struct record_walk *walk)
 {
-    vector_for_each (variable, scene_variables(scene, walk->first->caller)) {
+    vector_for_each (variable, data_scope_variables(scope, walk->first->caller)) {
         struct data_type record = type_element(variable->target);
         uint64_t start = variable->target_address, ahead = walk->first->address - start;
         if (!start || !is_plausible(&record) || record.size <= walk->record.size)
@@ -109,7 +110,7 @@ static void place_by_pointer(struct scene *scene, struct walk *walk)
         bool is_beside =
             variable->is_pointer && walk->is_regular && ahead + record.size < 3 * record.size;
         bool indexes = variable->is_pointer && walk->period && (int64_t)ahead >= 0 &&
-                       forms_address(scene, walk, start);
+                       forms_address(scope, walk, start);
         if (ahead < variable->target.size ? is_array || !walk->is_regular
                                           : is_array && (is_beside || indexes)) {
             walk->record = record;
@@ -118,16 +119,17 @@ static void place_by_pointer(struct scene *scene, struct walk *walk)
     }
 }
 
-static bool lies_in(const struct walk *walk, const struct specimen_access *access)
+static bool lies_in(const struct record_walk *walk, const struct saved_access *access)
 {
     return access->address >= walk->low && access->address < walk->high;
 }
 
 /* Whether the accesses among a walk's repeat after so many bytes, as they do after a record. */
-static bool repeats_after(const struct specimen *specimen, const struct walk *walk, uint64_t size)
+static bool repeats_after(const struct saved_trace *saved, const struct record_walk *walk,
+                          uint64_t size)
 {
     AUTO(map_free) struct map starts = {0};
-    vector_for_each (access, &specimen->accesses)
+    vector_for_each (access, &saved->accesses)
         map_insert(&starts, access->address);
     size_t tried = 0, found = 0;
     map_for_each (start, &starts) {
@@ -139,13 +141,13 @@ static bool repeats_after(const struct specimen *specimen, const struct walk *wa
     return 5 * found >= 4 * tried;
 }
 
-static bool is_named_in_source(struct scene *scene, uint64_t address,
+static bool is_named_in_source(struct data_scope *scope, uint64_t address,
                                const struct data_type *record, uint64_t offset)
 {
     AUTO(vector_free) struct members members = {0};
     type_members(record, &members);
-    struct source_spot source;
-    for (size_t depth = 0; address && scene_source(scene, address, depth, &source); depth++)
+    struct source_position source;
+    for (size_t depth = 0; address && data_scope_source(scope, address, depth, &source); depth++)
         vector_for_each (member, &members)
             if (offset - member->offset < member->type.size &&
                 source_find_word(source.text, source.text, member->name))
@@ -159,7 +161,7 @@ enum fit {
     FIT_NAMES, /* and each member that it computes with is named in the line that does so */
 };
 
-static enum fit try_offset(struct scene *scene, const struct walk *walk,
+static enum fit try_offset(struct data_scope *scope, const struct record_walk *walk,
                            const struct data_type *record, uint64_t offset)
 {
     uint64_t start = walk->first->address - offset,
@@ -167,20 +169,20 @@ static enum fit try_offset(struct scene *scene, const struct walk *walk,
     AUTO(string_map_free) struct string_map tried = {0};
     enum fit fit = start % alignment ? FIT_NONE : FIT_NAMES;
     bool has_scalars = false;
-    vector_for_each (access, &scene->specimen->accesses) {
+    vector_for_each (access, &scope->saved->accesses) {
         uint64_t place =
             (access->address - start + record->size * (UINT64_C(1) << 40)) % record->size;
         bool is_its =
             walk->is_regular ? lies_in(walk, access) : access->address - start < record->size;
         if (!fit || !is_its ||
-            string_map_insert(&tried, NUMBERS_KEY(place, access->spot->address))->value++)
+            string_map_insert(&tried, NUMBERS_KEY(place, access->decoded->address))->value++)
             continue;
         bool is_scalar = access->size <= 8 && access->use == FIELD_USED;
         has_scalars |= is_scalar;
         if (place + access->size > record->size ||
             (is_scalar && !type_has_scalar(record, place, access->size)))
             fit = FIT_NONE;
-        else if (is_scalar && !is_named_in_source(scene, access->caller, record, place))
+        else if (is_scalar && !is_named_in_source(scope, access->caller, record, place))
             fit = FIT_SIZES;
     }
     return has_scalars ? fit : LESSER(fit, FIT_SIZES);
@@ -193,22 +195,22 @@ static bool is_librarys(struct data_type record)
            (name && (name[0] == '_' || name[0] == '&' || (!file && strchr(name, '<'))));
 }
 
-static void place_by_stride(struct scene *scene, struct walk *walk)
+static void place_by_stride(struct data_scope *scope, struct record_walk *walk)
 {
     AUTO(vector_free) struct data_types records = {0};
-    const struct variables *variables = scene_variables(scene, walk->first->caller);
+    const struct variables *variables = data_scope_variables(scope, walk->first->caller);
     for (size_t i = variables->count; i-- > 0;)
         type_reach_records(&variables->items[i].type, &records);
     enum fit best = FIT_NONE;
     unsigned types = 0, ways = 0;
     vector_for_each (record, &records) {
         if (!is_plausible(record) || is_librarys(*record) ||
-            (walk->is_regular ? walk->period % record->size ||
-                                    !repeats_after(scene->specimen, walk, record->size)
-                              : walk->period != record->size))
+            (walk->is_regular
+                 ? walk->period % record->size || !repeats_after(scope->saved, walk, record->size)
+                 : walk->period != record->size))
             continue;
         for (uint64_t offset = 0; offset < record->size; offset++) {
-            enum fit fit = try_offset(scene, walk, record, offset);
+            enum fit fit = try_offset(scope, walk, record, offset);
             if (!fit || fit < best)
                 continue;
             if (fit > best)
@@ -220,43 +222,43 @@ static void place_by_stride(struct scene *scene, struct walk *walk)
         }
     }
     /* A stride alone may be that of some other array, unless it is an odd one. */
-    bool is_telling = best == FIT_NAMES || (walk->record.size & (walk->record.size - 1));
-    if (types != 1 || !is_telling)
+    bool is_distinctive = best == FIT_NAMES || (walk->record.size & (walk->record.size - 1));
+    if (types != 1 || !is_distinctive)
         walk->record = (struct data_type){0};
     if (ways != 1)
         walk->offset = NO_OFFSET;
 }
 
 /* Notes the use of each byte of the records that a walk visits, by any instruction. */
-static void mark_uses(const struct specimen *specimen, const struct walk *walk, uint8_t *uses,
-                      bool *placed)
+static void mark_uses(const struct saved_trace *saved, const struct record_walk *walk,
+                      uint8_t *uses, bool *placed)
 {
     int64_t size = (int64_t)walk->record.size;
-    vector_for_each (visit, &specimen->accesses) {
+    vector_for_each (visit, &saved->accesses) {
         if (!belongs(walk, visit))
             continue;
-        vector_for_each (access, &specimen->accesses) {
+        vector_for_each (access, &saved->accesses) {
             int64_t first = (int64_t)(access->address - visit->address) + walk->offset;
             for (int64_t at = GREATER(first, 0);
                  first < size && at < LESSER(first + access->size, size); at++) {
                 uses[at] = GREATER(uses[at], access->use);
-                placed[access - specimen->accesses.items] = true;
+                placed[access - saved->accesses.items] = true;
             }
         }
     }
 }
 
 /* A member that was only seen going into a vector is used if the line of that load names it. */
-static bool is_named_by_any(struct scene *scene, const struct walks *walks,
+static bool is_named_by_any(struct data_scope *scope, const struct walks *walks,
                             const struct data_type *record, uint64_t offset)
 {
     vector_for_each (walk, walks)
-        if (is_named_in_source(scene, walk->first->caller, record, offset))
+        if (is_named_in_source(scope, walk->first->caller, record, offset))
             return true;
     return false;
 }
 
-static void add_fields(struct scene *scene, const struct walks *walks,
+static void add_fields(struct data_scope *scope, const struct walks *walks,
                        const struct data_type *record, data_layout_id layout, const uint8_t *uses)
 {
     AUTO(vector_free) struct members members = {0};
@@ -266,8 +268,8 @@ static void add_fields(struct scene *scene, const struct walks *walks,
             continue;
         AUTO_FREE char *type = type_name(&member->type);
         struct data_field field = {layout,
-                                   text_intern(scene->store, member->name),
-                                   text_intern(scene->store, type),
+                                   text_intern(scope->store, member->name),
+                                   text_intern(scope->store, type),
                                    (uint32_t)member->offset,
                                    (uint32_t)member->type.size,
                                    0,
@@ -276,53 +278,53 @@ static void add_fields(struct scene *scene, const struct walks *walks,
             field.use = GREATER(field.use, uses[at]);
             field.used_bytes += uses[at] >= FIELD_LOADED;
         }
-        if (field.use == FIELD_LOADED && is_named_by_any(scene, walks, record, field.offset))
+        if (field.use == FIELD_LOADED && is_named_by_any(scope, walks, record, field.offset))
             field.use = FIELD_USED;
-        data_field_intern(scene->store, &field);
+        data_field_intern(scope->store, &field);
     }
 }
 
-static void add_record(struct scene *scene, const struct walks *walks,
+static void add_record(struct data_scope *scope, const struct walks *walks,
                        const struct data_type *record)
 {
-    const struct specimen *specimen = scene->specimen;
+    const struct saved_trace *saved = scope->saved;
     AUTO_FREE uint8_t *uses = xcalloc(record->size, 1);
-    AUTO_FREE bool *placed = xcalloc(specimen->accesses.count, sizeof *placed);
+    AUTO_FREE bool *placed = xcalloc(saved->accesses.count, sizeof *placed);
     float cost = 0;
     vector_for_each (walk, walks) {
         cost += walk->record.die.addr == record->die.addr ? walk->cost : 0;
         if (walk->record.die.addr == record->die.addr && walk->offset != NO_OFFSET)
-            mark_uses(specimen, walk, uses, placed);
+            mark_uses(saved, walk, uses, placed);
     }
     bool is_whole = true;
     vector_for_each (walk, walks)
         if (walk->record.die.addr == record->die.addr && walk->first->use >= FIELD_LOADED)
-            is_whole &= placed[walk->first - specimen->accesses.items];
+            is_whole &= placed[walk->first - saved->accesses.items];
     if (cost < 1)
         return;
     AUTO_FREE char *name = type_name(record);
     data_layout_id layout = data_layout_intern(
-        scene->store, &(struct data_layout){.stack = specimen->stack,
-                                            .type = text_intern(scene->store, name),
+        scope->store, &(struct data_layout){.stack = saved->stack,
+                                            .type = text_intern(scope->store, name),
                                             .size = (uint32_t)record->size,
                                             .weight = (uint32_t)cost});
-    if (is_whole && memchr(placed, true, specimen->accesses.count))
-        add_fields(scene, walks, record, layout, uses);
+    if (is_whole && memchr(placed, true, saved->accesses.count))
+        add_fields(scope, walks, record, layout, uses);
 }
 
-void scene_add_records(struct scene *scene)
+void data_scope_add_records(struct data_scope *scope)
 {
     AUTO(vector_free) struct walks walks = {0};
-    find_walks(scene->specimen, &walks);
+    find_walks(scope->saved, &walks);
     vector_for_each (walk, &walks) {
         if (walk->cost == 0 && !walk->period)
             continue;
-        place_by_pointer(scene, walk);
+        place_by_pointer(scope, walk);
         if (!walk->record.size && walk->period && walk->count >= 3)
-            place_by_stride(scene, walk);
+            place_by_stride(scope, walk);
     }
     AUTO(map_free) struct map added = {0};
     vector_for_each (walk, &walks)
         if (walk->record.size && !map_insert(&added, (uintptr_t)walk->record.die.addr)->value++)
-            add_record(scene, &walks, &walk->record);
+            add_record(scope, &walks, &walk->record);
 }

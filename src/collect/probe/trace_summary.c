@@ -1,4 +1,4 @@
-#include "collect/probe/digest.h"
+#include "collect/probe/trace_summary.h"
 
 #include <math.h>
 
@@ -18,8 +18,8 @@ enum {
 uint64_t step_caller(const struct trace *trace, uint32_t step, struct address_range function)
 {
     for (uint32_t i = step; step - i < LONGEST_CALL; i--) {
-        if (range_holds(function, trace->steps.items[i].spot->address))
-            return trace->steps.items[i].spot->address;
+        if (range_holds(function, trace->steps.items[i].decoded->address))
+            return trace->steps.items[i].decoded->address;
         if (!i)
             break;
     }
@@ -27,20 +27,20 @@ uint64_t step_caller(const struct trace *trace, uint32_t step, struct address_ra
 }
 
 static void count_access(struct probe *row, const struct trace *trace,
-                         const struct traced_access *access, struct spot *spot)
+                         const struct traced_access *access, struct decoded_instruction *decoded)
 {
     if (access->on_stack) {
-        row->frame_accesses +=
-            !spot->in_library && spot->operation->address_reads == SLOT_BIT(SLOT_FRAME_POINTER);
+        row->frame_accesses += !decoded->in_library &&
+                               decoded->operation->address_reads == SLOT_BIT(SLOT_FRAME_POINTER);
         return;
     }
     const struct traced_line *line = &trace->lines.items[access->line];
     if (line->rival)
         row->sharing_cycles +=
-            spot->operation->is_atomic ? CONTENDED_ATOMIC_CYCLES : CONTENDED_CYCLES;
+            decoded->operation->is_atomic ? CONTENDED_ATOMIC_CYCLES : CONTENDED_CYCLES;
     if (!access->pattern)
         return;
-    spot->cost += access->latency + access->transfer;
+    decoded->cost += access->latency + access->transfer;
     row->fetched_lines++;
     row->used_bytes += (uint32_t)__builtin_popcountll(line->used);
     row->copied_bytes += (uint32_t)__builtin_popcountll((line->read | line->written) & ~line->used);
@@ -48,9 +48,9 @@ static void count_access(struct probe *row, const struct trace *trace,
 
 static void count_step(struct probe *row, const struct trace *trace, const struct traced_step *step)
 {
-    const struct operation *operation = step->spot->operation;
+    const struct operation *operation = step->decoded->operation;
     row->instructions++;
-    row->familiarity += LESSER(step->spot->traces, UINT8_MAX);
+    row->familiarity += LESSER(step->decoded->traces, UINT8_MAX);
     row->packed_instructions += operation->is_packed;
     row->spin_cycles += operation->is_pause ? operation->latency : 0;
     row->division_cycles += operation->is_division ? operation->latency : 0;
@@ -59,10 +59,10 @@ static void count_step(struct probe *row, const struct trace *trace, const struc
         step->is_undecided * UNDECIDED_CYCLES + step->has_unknown_address * UNKNOWN_ADDRESS_CYCLES;
     /* Some cores, and some microcode, take several times as long over a scatter as others. */
     row->unknown_cycles += operation->is_scatter ? operation->occupancy : 0;
-    step->spot->runs++;
-    step->spot->misses += step->is_mispredicted;
+    step->decoded->runs++;
+    step->decoded->misses += step->is_mispredicted;
     step_for_each_access (access, trace, step)
-        count_access(row, trace, access, step->spot);
+        count_access(row, trace, access, step->decoded);
 }
 
 /* Each instruction of an unrolled loop takes several of the source's steps at once. Compilers
@@ -86,7 +86,7 @@ static uint64_t source_stride(const struct trace *trace, const struct traced_acc
     return (uint64_t)llabs(step);
 }
 
-static void find_costliest_access(struct digest *digest, const struct trace *trace,
+static void find_costliest_access(struct trace_summary *summary, const struct trace *trace,
                                   struct address_range function)
 {
     const struct traced_access *worst = NULL;
@@ -95,101 +95,101 @@ static void find_costliest_access(struct digest *digest, const struct trace *tra
         if (trace->steps.items[access->step].is_owned)
             by_pattern[access->pattern] += access->latency + access->transfer;
     for (enum access_pattern pattern = 1; pattern < PATTERN_COUNT; pattern++)
-        if (by_pattern[pattern] > by_pattern[digest->row.pattern])
-            digest->row.pattern = pattern;
+        if (by_pattern[pattern] > by_pattern[summary->row.pattern])
+            summary->row.pattern = pattern;
     vector_for_each (access, &trace->accesses) {
-        const struct spot *spot = trace->steps.items[access->step].spot;
-        if (access->pattern && access->pattern == digest->row.pattern && spot->cost >= most) {
-            most = spot->cost;
+        const struct decoded_instruction *decoded = trace->steps.items[access->step].decoded;
+        if (access->pattern && access->pattern == summary->row.pattern && decoded->cost >= most) {
+            most = decoded->cost;
             worst = access;
         }
     }
     if (!worst)
         return;
-    const struct access_history *history = trace->steps.items[worst->step].spot->accesses;
-    digest->access = step_caller(trace, worst->step, function);
+    const struct access_history *history = trace->steps.items[worst->step].decoded->accesses;
+    summary->access = step_caller(trace, worst->step, function);
     if (worst->pattern <= PATTERN_STRIDED)
-        digest->row.stride = (uint32_t)source_stride(
+        summary->row.stride = (uint32_t)source_stride(
             trace, worst, history->step == (int32_t)history->step ? history->step : 0);
 }
 
-static void find_worst_branch(struct digest *digest, const struct trace *trace,
+static void find_worst_branch(struct trace_summary *summary, const struct trace *trace,
                               struct address_range function)
 {
-    struct probe *row = &digest->row;
+    struct probe *row = &summary->row;
     for (uint32_t i = 0; i < trace->steps.count; i++) {
-        const struct spot *spot = trace->steps.items[i].spot;
-        if (spot->misses <= row->branch_misses)
+        const struct decoded_instruction *decoded = trace->steps.items[i].decoded;
+        if (decoded->misses <= row->branch_misses)
             continue;
         uint64_t caller = step_caller(trace, i, function);
         if (!caller)
             continue;
-        digest->branch = caller;
-        row->branch_runs = spot->runs;
-        row->branch_misses = spot->misses;
-        row->is_indirect_branch = spot->operation->is_indirect;
+        summary->branch = caller;
+        row->branch_runs = decoded->runs;
+        row->branch_misses = decoded->misses;
+        row->is_indirect_branch = decoded->operation->is_indirect;
     }
 }
 
-static uint32_t samples_from(const struct spot *spot)
+static uint32_t samples_from(const struct decoded_instruction *decoded)
 {
-    return !spot ? 0 : spot->samples + (spot->next ? spot->next->samples : 0);
+    return !decoded ? 0 : decoded->samples + (decoded->next ? decoded->next->samples : 0);
 }
 
 /* Samples gather on both sides of a branch that goes either way. */
-static bool is_two_sided(const struct spot *branch)
+static bool is_two_sided(const struct decoded_instruction *branch)
 {
     uint32_t one = samples_from(branch->next), other = samples_from(branch->target);
     return 4 * LESSER(one, other) > GREATER(one, other);
 }
 
 /* By the later runs of the sampled instruction. */
-static void find_position(struct digest *digest, const struct trace *trace,
+static void find_position(struct trace_summary *summary, const struct trace *trace,
                           struct address_range function)
 {
     const struct traced_step *steps = trace->steps.items;
     for (uint32_t i = SKID; i < trace->steps.count; i++) {
-        if (steps[i].spot != steps[0].spot)
+        if (steps[i].decoded != steps[0].decoded)
             continue;
-        digest->row.position |= POSITION_SEEN;
+        summary->row.position |= POSITION_SEEN;
         for (uint32_t back = 0; back <= SKID; back++)
-            if (steps[i - back].spot->cost > 0)
-                digest->row.position |= POSITION_AFTER_MISS;
+            if (steps[i - back].decoded->cost > 0)
+                summary->row.position |= POSITION_AFTER_MISS;
         for (uint32_t back = 1; back <= 2; back++) {
-            if (!steps[i - back].tests_data || !is_two_sided(steps[i - back].spot))
+            if (!steps[i - back].tests_data || !is_two_sided(steps[i - back].decoded))
                 continue;
-            digest->row.position |= POSITION_AFTER_DATA_BRANCH;
-            if (!digest->branch)
-                digest->branch = step_caller(trace, i - back, function);
+            summary->row.position |= POSITION_AFTER_DATA_BRANCH;
+            if (!summary->branch)
+                summary->branch = step_caller(trace, i - back, function);
         }
     }
 }
 
-struct digest trace_digest(struct trace *trace, struct address_range function,
-                           const struct core_speed *speed)
+struct trace_summary trace_summarise(struct trace *trace, struct address_range function,
+                                     const struct core_speed *speed)
 {
     struct core_cycles cycles = core_model_run(trace, speed);
-    struct digest digest = {
+    struct trace_summary summary = {
         .row = {.compute_cycles = (uint32_t)lroundf(cycles.compute),
                 .memory_cycles = (uint32_t)lroundf(cycles.memory),
                 .branch_cycles = (uint32_t)lroundf(cycles.branches)},
         .whole_steps = (uint32_t)trace->steps.count,
     };
     vector_for_each (step, &trace->steps) {
-        step->spot->runs = step->spot->misses = 0;
-        step->spot->cost = 0;
+        step->decoded->runs = step->decoded->misses = 0;
+        step->decoded->cost = 0;
     }
     vector_for_each (step, &trace->steps)
         if (step->is_owned)
-            count_step(&digest.row, trace, step);
+            count_step(&summary.row, trace, step);
     vector_for_each (line, &trace->lines)
-        if (line->rival && digest.row.sharing_cycles)
-            digest.row.sharing_cycles += LINE_TRANSFER_CYCLES;
-    digest.row.familiarity /= GREATER(digest.row.instructions, 1);
-    digest.row.unknown_cycles += trace->is_cut ? CUT_CYCLES : 0;
-    digest.whole_cycles = cycles.whole + (float)digest.row.sharing_cycles;
-    find_costliest_access(&digest, trace, function);
-    find_worst_branch(&digest, trace, function);
-    find_position(&digest, trace, function);
-    return digest;
+        if (line->rival && summary.row.sharing_cycles)
+            summary.row.sharing_cycles += LINE_TRANSFER_CYCLES;
+    summary.row.familiarity /= GREATER(summary.row.instructions, 1);
+    summary.row.unknown_cycles += trace->is_cut ? CUT_CYCLES : 0;
+    summary.whole_cycles = cycles.whole + (float)summary.row.sharing_cycles;
+    find_costliest_access(&summary, trace, function);
+    find_worst_branch(&summary, trace, function);
+    find_position(&summary, trace, function);
+    return summary;
 }

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct window {
+struct mapped_array {
     size_t item_size;
     uint32_t most; /* items, where nothing limits them */
     char *items;
@@ -17,13 +17,13 @@ struct window {
 
 /* Maps as much as suits a program that may use `limit` bytes: from a file, or with a descriptor of
  * -1 private memory. */
-bool window_map(struct window *window, uint64_t limit, int descriptor, size_t offset);
+bool mapped_array_map(struct mapped_array *array, uint64_t limit, int descriptor, size_t offset);
 /* Gives back what a lower limit leaves no room for, except the items that were reached. */
-void window_fit(struct window *window, uint64_t limit);
+void mapped_array_fit(struct mapped_array *array, uint64_t limit);
 /* Whether an item may be used. If so it stays mapped. */
-bool window_reach(struct window *window, uint32_t index);
+bool mapped_array_reach(struct mapped_array *array, uint32_t index);
 
-static inline void *window_at(const struct window *window, uint32_t index)
+static inline void *mapped_array_at(const struct mapped_array *array, uint32_t index)
 {
-    return window->items + index * window->item_size;
+    return array->items + index * array->item_size;
 }

@@ -1,9 +1,9 @@
-/* Boils a trace down to a probe row, which holds none of the program's data. */
+/* Sums up an emulated trace as a row of the probe table, which holds none of the program's data. */
 #pragma once
 
 #include "emulate/model/core_model.h"
 
-struct digest {
+struct trace_summary {
     struct probe row;        /* without what says where and when */
     uint64_t access, branch; /* the addresses, in the function, behind the row's locations */
     float whole_cycles;      /* of the whole trace */
@@ -11,7 +11,7 @@ struct digest {
 };
 
 /* After every other pass over the trace. */
-struct digest trace_digest(struct trace *trace, struct address_range function,
-                           const struct core_speed *speed);
+struct trace_summary trace_summarise(struct trace *trace, struct address_range function,
+                                     const struct core_speed *speed);
 /* The function's instruction that a step belongs to: its own, or the call into a library. */
 uint64_t step_caller(const struct trace *trace, uint32_t step, struct address_range function);

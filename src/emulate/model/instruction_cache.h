@@ -1,4 +1,5 @@
-/* The instructions of one process that were emulated, each with what its traces have shown. */
+/* The decoded instructions of one process, by address. Each keeps what the emulated traces that ran
+ * it have shown: its addresses, the outcomes of its branch, and its cost. */
 #pragma once
 
 #include "base/cursor.h"
@@ -36,10 +37,11 @@ struct progress_history {
     uint32_t forward, backward;
 };
 
-struct spot {
+struct decoded_instruction {
     uint64_t address;
     struct operation *operation;
-    struct spot *next, *target;      /* where it was last seen to fall through and to go */
+    struct decoded_instruction *next,
+        *target;                     /* where it was last seen to fall through and to go */
     struct access_history *accesses; /* NULL until it touches more than the stack */
     struct branch_history branch;
     struct progress_history progress;
@@ -50,7 +52,7 @@ struct spot {
     bool in_library; /* a system library, whose time is its caller's */
 };
 
-struct spots {
+struct instruction_cache {
     /* The bytes from an address on; none where no file holds them. */
     struct cursor (*code_at)(void *context, uint64_t address, bool *in_library);
     void *context;
@@ -58,18 +60,21 @@ struct spots {
 };
 
 /* Never NULL: what cannot be decoded is an OPERATION_STOP. */
-struct spot *spots_at(struct spots *spots, uint64_t address);
-/* The same, quicker, for where control went from a spot. */
-struct spot *spots_after(struct spots *spots, struct spot *from, uint64_t address);
-void spots_free(struct spots *spots);
+struct decoded_instruction *instruction_cache_at(struct instruction_cache *instructions,
+                                                 uint64_t address);
+/* The same, quicker, for where control went from an instruction. */
+struct decoded_instruction *instruction_cache_after(struct instruction_cache *instructions,
+                                                    struct decoded_instruction *from,
+                                                    uint64_t address);
+void instruction_cache_free(struct instruction_cache *instructions);
 
-static inline uint64_t spot_end(const struct spot *spot)
+static inline uint64_t decoded_end(const struct decoded_instruction *decoded)
 {
-    return spot->address + spot->operation->size;
+    return decoded->address + decoded->operation->size;
 }
 
 /* Of a direct branch, jump or call. */
-static inline uint64_t spot_target(const struct spot *spot)
+static inline uint64_t decoded_target(const struct decoded_instruction *decoded)
 {
-    return spot_end(spot) + (uint64_t)(int64_t)spot->operation->distance;
+    return decoded_end(decoded) + (uint64_t)(int64_t)decoded->operation->distance;
 }

@@ -1,12 +1,12 @@
 /* A trace's accesses and registers, kept in the recorder's memory until debug information is read
- * to say what they were of. */
+ * to name the data behind them. */
 #pragma once
 
 #include "collect/probe/sharing.h"
 
-struct specimen_access {
+struct saved_access {
     uint64_t address;
-    const struct spot *spot;
+    const struct decoded_instruction *decoded;
     uint64_t caller; /* the function's own instruction, or 0 */
     float cost;
     uint8_t size;
@@ -17,16 +17,16 @@ struct specimen_access {
     uint64_t read, written; /* of its line, by the whole trace */
 };
 
-struct specimen {
+struct saved_trace {
     stack_id stack;
     thread_id thread;
-    struct VECTOR(struct specimen_access) accesses;
+    struct VECTOR(struct saved_access) accesses;
     struct snapshots snapshots;
 };
 
-/* Replaces the specimen's accesses and snapshots. The emulator is used to look a few instructions
+/* Replaces the saved accesses and snapshots. The emulator is used to look a few instructions
  * down each way that no branch has gone yet, since a field that is seldom needed is still needed.
  */
-void specimen_take(struct specimen *specimen, const struct trace *trace, struct emulator *emulator,
-                   const struct trace_request *request);
-void specimen_free(struct specimen *specimen);
+void saved_trace_take(struct saved_trace *saved, const struct trace *trace,
+                      struct emulator *emulator, const struct trace_request *request);
+void saved_trace_free(struct saved_trace *saved);

@@ -1,0 +1,130 @@
+#include "collect/probe/probed_process.h"
+
+#include "base/text/lines.h"
+#include "collect/probe/thread_pointer.h"
+#include "collect/probe/vectors.h"
+#include "elf/symbols.h"
+#include "process/live_files.h"
+#include "store/system_library.h"
+
+enum {
+    MOST_READS = 64
+};
+
+static struct cursor code_at(void *context, uint64_t address, bool *in_library)
+{
+    struct probed_process *process = context;
+    uint64_t bias = 0;
+    module_id module = host_module_at(process->host, process->pid, address, &bias);
+    struct elf_module *elf = module ? modules_elf(process->host->modules, module) : NULL;
+    if (!elf || !elf_is_code(elf, address - bias))
+        return cursor_over(NULL, 0);
+    *in_library = module_is_system_library(process->host->store, module);
+    return elf_bytes_at(elf, address - bias);
+}
+
+struct probed_process *probed_process_new(struct collector_host *host, uint32_t pid)
+{
+    struct probed_process *process = xmalloc(sizeof *process);
+    *process = (struct probed_process){
+        .host = host, .pid = pid, .instructions = {.code_at = code_at, .context = process}};
+    return process;
+}
+
+void probed_process_free(struct probed_process *process)
+{
+    map_for_each (entry, &process->functions) {
+        struct probed_function *probed = entry->pointer;
+        for (size_t i = 0; i < SAVED_TRACES; i++)
+            saved_trace_free(&probed->saved_traces[i]);
+        free(probed);
+    }
+    map_free(&process->functions);
+    map_free(&process->function_of_stack);
+    map_free(&process->thread_pointers);
+    instruction_cache_free(&process->instructions);
+    free(process->sharing);
+    free(process);
+}
+
+static struct probed_function *find_region(struct probed_process *process, stack_id stack)
+{
+    const struct store *store = process->host->store;
+    for (; stack; stack = stack_at(store, stack)->caller) {
+        const struct location *location = location_at(store, stack_at(store, stack)->location);
+        if (!location->module || module_at(store, location->module)->kind == MODULE_KERNEL ||
+            module_is_system_library(store, location->module))
+            continue;
+        struct elf_module *elf = modules_elf(process->host->modules, location->module);
+        struct elf_symbol function;
+        uint64_t bias;
+        if (!elf || !elf_function_at(elf, location->address, &function) ||
+            !host_module_bias(process->host, process->pid, location->module, &bias))
+            return NULL;
+        if (function.name && text_ends_with(function.name, "@plt"))
+            continue;
+        struct address_range range = {function.range.start + bias, function.range.end + bias};
+        struct map_entry *entry = map_insert(&process->functions, range.start);
+        if (!entry->pointer)
+            entry->pointer = xmemdup(
+                &(struct probed_function){.module = location->module, .bias = bias, .range = range},
+                sizeof(struct probed_function));
+        return entry->pointer;
+    }
+    return NULL;
+}
+
+struct probed_function *probed_process_function(struct probed_process *process, stack_id stack)
+{
+    const struct map_entry *known = map_find(&process->function_of_stack, stack);
+    if (known)
+        return known->pointer;
+    struct probed_function *probed = find_region(process, stack);
+    return map_insert(&process->function_of_stack, stack)->pointer = probed;
+}
+
+void probed_process_keep_stacks(struct probed_process *process, struct row_ids *kept)
+{
+    map_free(&process->function_of_stack);
+    map_for_each (entry, &process->functions) {
+        const struct probed_function *probed = entry->pointer;
+        for (size_t i = 0; i < LESSER(probed->traces_saved, SAVED_TRACES); i++)
+            vector_push(kept, probed->saved_traces[i].stack);
+    }
+}
+
+bool probed_process_knows_code(const struct probed_process *process, struct address_range range)
+{
+    map_for_each (entry, &process->functions)
+        if (range_holds(range, entry->key))
+            return true;
+    map_for_each (entry, &process->instructions.by_address)
+        if (range_holds(range, entry->key))
+            return true;
+    return false;
+}
+
+static bool read_memory(void *context, uint64_t address, void *bytes, size_t size)
+{
+    const struct probed_process *process = context;
+    return process_read(process->pid, address, bytes, size) == size;
+}
+
+void probed_process_load(struct probed_process *process, const struct probed_function *probed,
+                         const struct event *event, struct overlay *memory,
+                         struct emulator *emulator)
+{
+    const struct thread_state *state = &event->sample.state;
+    const struct memory_copy *stack = state->stacks;
+    overlay_start(memory, &(struct overlay_source){stack->address, stack->bytes, stack->size,
+                                                   read_memory, process, MOST_READS});
+    if (!map_find(&process->thread_pointers, event->tid))
+        map_insert(&process->thread_pointers, event->tid)->value =
+            thread_pointer_find(process->pid, event->tid);
+    uint64_t thread_pointer = map_value(&process->thread_pointers, event->tid);
+    if (probed->needs_vectors)
+        vectors_recover(emulator, &process->instructions, probed->range, &state->registers,
+                        thread_pointer);
+    else
+        emulator_start(emulator, &state->registers, thread_pointer);
+}
