@@ -1,7 +1,7 @@
 #include "page/page.h"
 
 #include "base/system/library.h"
-#include "page/payload.h"
+#include "page/parts.h"
 
 #include <nettle/base64.h>
 #include <zlib.h>

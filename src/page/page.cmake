@@ -1,3 +1,5 @@
+dwell_registry(page_parts "page_([a-z_]+)\\.c$" "ENTRY(%)" src/analysis/*/page_*.c src/page/page_*.c)
+
 # Bundles viewer/ into one script and one style sheet, which page.c embeds.
 find_program(ESBUILD esbuild REQUIRED)
 dwell_use_packages(zlib)

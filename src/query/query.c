@@ -232,3 +232,10 @@ void query_stack_frames(const struct query *query, stack_id stack, struct frames
         append_innermost_first(query, stack_at(query->store, stack)->location, frames);
     reverse_from(frames, 0);
 }
+
+uint64_t query_kept_weight(const struct query *query, const struct sample *sample)
+{
+    const struct query_metric own = {.stored = {measure_at(query->store, sample->measure)->metric}};
+    struct amount amount;
+    return query_weigh(query, &own, sample, &amount) ? (uint64_t)amount.weight : 0;
+}

@@ -81,6 +81,8 @@ bool query_hides(const struct query *query, function_id function);
  * cut to the selected time. Quick enough for table_for_each (sample, sample, query->store). */
 bool query_weigh(const struct query *query, const struct query_metric *metric,
                  const struct sample *sample, struct amount *amount);
+/* The same in the sample's own metric, whichever that is; 0 when the options leave it out. */
+uint64_t query_kept_weight(const struct query *query, const struct sample *sample);
 
 struct frame {
     function_id function;

@@ -1,8 +1,8 @@
 #include "analysis/locks/locks.h"
 
+#include "analysis/parallel/runtime_places.h"
 #include "base/string_map.h"
 #include "base/text/lines.h"
-#include "query/origin.h"
 #include "store/tables/locks/contention.h"
 #include "store/tables/property.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/parallel/ranks.h"
 
-#include "query/origin.h"
+#include "analysis/parallel/runtime_places.h"
 
 #include <math.h>
 

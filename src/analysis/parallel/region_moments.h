@@ -1,7 +1,7 @@
 /* Says of each sample of an OpenMP program which region it belongs to, where its stack tells. */
 #pragma once
 
-#include "query/origin.h"
+#include "analysis/parallel/runtime_places.h"
 #include "query/query.h"
 
 /* A body's function id, or for a fork whose body was never sampled, its location shifted left by

@@ -1,8 +1,8 @@
 /* How much of the elapsed time had how many threads at work. */
 #pragma once
 
+#include "analysis/threads/timeline.h"
 #include "query/query.h"
-#include "query/sums/timeline.h"
 
 struct concurrency {
     struct VECTOR(double) time_at; /* nanoseconds with 0, 1, 2... threads; empty without times */

@@ -1,9 +1,9 @@
 /* Waits, by what was waited for and where, with those that held the program up first. */
 #pragma once
 
+#include "analysis/threads/timeline.h"
 #include "base/string_map.h"
 #include "query/query.h"
-#include "query/sums/timeline.h"
 
 struct wait_part {
     function_id function;

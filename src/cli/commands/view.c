@@ -1,3 +1,4 @@
+#include "analysis/code/listing/annotation.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "page/page.h"
@@ -86,16 +87,17 @@ static struct error *view(const struct settings *settings, char **paths)
 {
     const char *path = settings->output ? settings->output : DEFAULT_PAGE;
     AUTO(reading_close) struct reading reading = {0}, base = {0};
+    struct source_search search = {.maps = settings->source_maps.items,
+                                   .map_count = settings->source_maps.count};
     struct page_request request = {
         .query = &reading.query,
         .operands = paths,
         .import = &settings->reading.import,
-        .search = {.maps = settings->source_maps.items, .map_count = settings->source_maps.count},
+        .search = &search,
         .no_source = settings->no_source,
     };
     TRY(reading_open(&reading, &settings->reading, paths));
-    request.search.recorded_only =
-        !settings->source_maps.count && withholds_source(reading.profile.store);
+    search.recorded_only = !settings->source_maps.count && withholds_source(reading.profile.store);
     if (settings->base) {
         TRY(open_base(&base, settings, &reading.query));
         request.base = &base.query;

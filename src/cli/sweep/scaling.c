@@ -1,7 +1,7 @@
 /* The functions whose part of the elapsed time does not shrink as threads are added. */
+#include "analysis/threads/timeline.h"
 #include "base/string_map.h"
 #include "cli/sweep/report.h"
-#include "query/sums/timeline.h"
 
 #include <math.h>
 

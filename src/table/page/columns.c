@@ -1,4 +1,4 @@
-#include "page/columns.h"
+#include "table/page/columns.h"
 
 enum {
     LOW_BITS = 0x7f,

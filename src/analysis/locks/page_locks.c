@@ -1,5 +1,7 @@
 /* Contended locks, and each wait for one or release of one. */
-#include "page/payload.h"
+#include "analysis/locks/locks.h"
+#include "query/origin.h"
+#include "table/page/payload.h"
 
 #include <math.h>
 
@@ -11,8 +13,22 @@ static const struct site *program_site(const struct store *store, struct map *kn
     return site_at(store, (site_id)entry->value);
 }
 
-void payload_add_locks(struct payload *payload)
+static void need_stacks(const struct query *query, bool *needed)
 {
+    AUTO(lock_groups_free) struct lock_groups groups = {0};
+    query_locks(query, &groups);
+    vector_for_each (lock, &groups) {
+        vector_for_each (waiter, &lock->waiters)
+            needed[waiter->stack] = true;
+        vector_for_each (holder, &lock->holders)
+            needed[holder->stack] = true;
+    }
+}
+
+static struct error *add(struct payload *payload)
+{
+    AUTO(lock_groups_free) struct lock_groups groups = {0};
+    query_lock_events(payload->query, &groups);
     struct packed_table table = {
         "lockEvents", .columns = {PACKED("lock", PACK_DELTA), PACKED("thread", 0),
                                   PACKED("stack", 0), PACKED("function", 0), PACKED("line", 0),
@@ -20,7 +36,7 @@ void payload_add_locks(struct payload *payload)
                                   PACKED("length", PACK_WIDE), PACKED("weight", PACK_WIDE)}};
     AUTO(map_free) struct map sites = {0};
     json_t *locks = payload_set(payload, "locks", json_array());
-    vector_for_each (lock, &payload->locks) {
+    vector_for_each (lock, &groups) {
         vector_for_each (event, &lock->events) {
             const struct site *site = program_site(payload->store, &sites, event->stack);
             packed_row(&table, json_array_size(locks), event->thread,
@@ -35,4 +51,7 @@ void payload_add_locks(struct payload *payload)
                                                json_of_number(lock->longest_ns)));
     }
     payload_add_table(payload, &table);
+    return NULL;
 }
+
+const struct page_part page_locks = {.order = 70, .need_stacks = need_stacks, .add = add};

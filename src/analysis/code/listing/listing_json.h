@@ -1,7 +1,8 @@
 /* One function's source and assembly, as the page holds them. */
 #pragma once
 
-#include "page/payload.h"
+#include "analysis/code/listing/annotation.h"
+#include "table/page/payload.h"
 
 struct location_ids VECTOR(location_id);
 

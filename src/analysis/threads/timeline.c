@@ -1,4 +1,4 @@
-#include "query/sums/timeline.h"
+#include "analysis/threads/timeline.h"
 
 #include "base/clock.h"
 #include "base/search.h"

@@ -1,7 +1,7 @@
 /* The profile against --base, or each variant of a sweep against the first. */
 #include "analysis/diff/diff_table.h"
-#include "page/payload.h"
 #include "query/sums/tree.h"
+#include "table/page/payload.h"
 
 /* Calls that are a smaller part than this of both sides are left out of the flame graph. */
 #define LEAST_SHARE 1e-4
@@ -160,7 +160,7 @@ static struct error *add_pair(struct payload *payload, const struct query *base,
     return NULL;
 }
 
-struct error *payload_add_comparisons(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     const struct query *query = payload->query;
     payload_set(payload, "comparisons", json_array());
@@ -180,3 +180,5 @@ struct error *payload_add_comparisons(struct payload *payload)
     }
     return NULL;
 }
+
+const struct page_part page_comparisons = {.order = 100, .add = add};

@@ -5,7 +5,7 @@
  * shares of all cpu and wait samples add up to about the elapsed time. */
 #pragma once
 
-#include "query/origin.h"
+#include "analysis/parallel/runtime_places.h"
 
 /* Holds from `time_ns` until the next step of its run. */
 struct timeline_step {

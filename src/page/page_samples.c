@@ -1,37 +1,14 @@
 /* Every sample that the query keeps, so that the page can filter them as the query does. */
+#include "analysis/threads/timeline.h"
 #include "analysis/waits/waits.h"
 #include "base/clock.h"
 #include "base/search.h"
 #include "base/string_map.h"
-#include "page/payload.h"
 #include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
+#include "table/page/payload.h"
 
 #include <math.h>
-
-static uint64_t kept_weight(const struct query *query, const struct sample *sample)
-{
-    const struct query_metric own = {.stored = {measure_at(query->store, sample->measure)->metric}};
-    struct amount amount;
-    return query_weigh(query, &own, sample, &amount) ? (uint64_t)amount.weight : 0;
-}
-
-static int by_thread_and_time(const void *first, const void *second, void *store)
-{
-    const struct sample *a = sample_at(store, *(const sample_id *)first);
-    const struct sample *b = sample_at(store, *(const sample_id *)second);
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time_ns, b->time_ns);
-}
-
-void payload_choose_samples(struct payload *payload)
-{
-    vector_reserve(&payload->samples, sample_end(payload->store));
-    for (sample_id id = 1; id < sample_end(payload->store); id++)
-        if (kept_weight(payload->query, sample_at(payload->store, id)))
-            vector_push(&payload->samples, id);
-    qsort_r(payload->samples.items, payload->samples.count, sizeof(sample_id), by_thread_and_time,
-            (void *)payload->store);
-}
 
 /* The first moment that the query keeps of a wait. */
 static uint64_t kept_start(const struct query *query, const struct sample *wait)
@@ -50,7 +27,7 @@ static void add_waits(struct payload *payload, struct string_map *rows)
         json_array_append_new(kinds, json_string(wait_kind_name(kind)));
 
     AUTO(wait_groups_free) struct wait_groups groups = {0};
-    query_waits(payload->query, &payload->timeline, &groups);
+    query_waits(payload->query, payload->timeline, &groups);
     json_t *waits = payload_set(payload, "waits", json_pack("[n]"));
     vector_for_each (group, &groups) {
         string_map_insert(rows, group->key)->value = json_array_size(waits);
@@ -82,7 +59,7 @@ static uint64_t measure_row(struct packed_table *table, struct map *rows,
     return entry->value - 1;
 }
 
-void payload_add_samples(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     const struct store *store = payload->store;
     AUTO(string_map_free) struct string_map wait_rows = {0};
@@ -102,12 +79,13 @@ void payload_add_samples(struct payload *payload)
     vector_for_each (id, &payload->samples) {
         const struct sample *sample = sample_at(store, *id);
         const struct measure *measure = measure_at(store, sample->measure);
-        uint64_t weight = kept_weight(payload->query, sample), time = sample->time_ns, group = 0;
+        uint64_t weight = query_kept_weight(payload->query, sample), time = sample->time_ns,
+                 group = 0;
         double stall = 0;
         if (measure->wait) {
             function_id function = waiting_function(store, &functions, sample->stack);
             group = string_map_value(&wait_rows, wait_group_key(store, measure, function));
-            stall = timeline_elapsed(&payload->timeline, sample) * (double)weight /
+            stall = timeline_elapsed(payload->timeline, sample) * (double)weight /
                     (double)sample->weight;
             if (weight < sample->weight)
                 time = kept_start(payload->query, sample);
@@ -119,4 +97,7 @@ void payload_add_samples(struct payload *payload)
     }
     payload_add_table(payload, &measures);
     payload_add_table(payload, &table);
+    return NULL;
 }
+
+const struct page_part page_samples = {.order = 40, .add = add};

@@ -1,9 +1,9 @@
 /* The functions, the tree of their calls, and the tree of stacks. Both trees are written depth
  * first, so that the page finds all that lies below a node in one run of rows. */
-#include "page/payload.h"
 #include "query/origin.h"
 #include "query/sums/tree.h"
 #include "store/profile/labels.h"
+#include "table/page/payload.h"
 
 #define LEFT_OUT UINT32_MAX
 
@@ -78,16 +78,10 @@ static struct ordering order_depth_first(const uint32_t *parents, size_t count)
 }
 
 /* The caller of each stack that the page needs, and LEFT_OUT for the others. */
-static uint32_t *needed_stacks(const struct payload *payload)
+static uint32_t *needed_stacks(struct payload *payload)
 {
     const struct store *store = payload->store;
-    AUTO_FREE bool *needed = xcalloc(stack_end(store), sizeof *needed);
-    vector_for_each (id, &payload->samples)
-        needed[sample_at(store, *id)->stack] = true;
-    vector_for_each (lock, &payload->locks)
-        vector_for_each (event, &lock->events)
-            needed[event->stack] = true;
-
+    bool *needed = payload->needs_stack;
     uint32_t *callers = xcalloc(stack_end(store), sizeof *callers);
     for (stack_id id = stack_end(store) - 1; id; id--) {
         callers[id] = needed[id] ? stack_at(store, id)->caller : LEFT_OUT;
@@ -146,8 +140,11 @@ static void add_trees(struct payload *payload)
     payload->row_of_stack = TAKE(stacks.row_of_node);
 }
 
-void payload_add_calls(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     add_functions(payload);
     add_trees(payload);
+    return NULL;
 }
+
+const struct page_part page_calls = {.order = 20, .add = add};

@@ -3,8 +3,9 @@
 #include "analysis/costs/ratios.h"
 #include "base/string_map.h"
 #include "base/system/install.h"
-#include "page/payload.h"
+#include "import/load.h"
 #include "query/overview.h"
+#include "table/page/payload.h"
 
 #include <math.h>
 
@@ -164,7 +165,7 @@ static json_t *summary_json(const struct query *query)
         json_of_strings(&overview.warnings));
 }
 
-void payload_add_about(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     const struct query *query = payload->query;
     payload_set(payload, "dwell", json_string(install_version()));
@@ -180,4 +181,7 @@ void payload_add_about(struct payload *payload)
     payload_set(payload, "runs", runs_json(payload->store));
     add_threads(payload);
     payload_set(payload, "summary", summary_json(query));
+    return NULL;
 }
+
+const struct page_part page_about = {.order = 10, .add = add};

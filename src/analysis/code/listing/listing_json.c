@@ -1,4 +1,4 @@
-#include "page/listing.h"
+#include "analysis/code/listing/listing_json.h"
 
 #include "base/string_map.h"
 
@@ -94,7 +94,7 @@ json_t *listing_json(struct payload *payload, struct code_index *index, function
     /* The metric decides which inlined copies are listed, and wall time reaches them all. */
     struct query_metric metric = payload->query->metric;
     query_find_metric(payload->query, METRIC_WALL, &metric);
-    query_annotation(index, &metric, function, &payload->request->search, &annotation);
+    query_annotation(index, &metric, function, payload->request->search, &annotation);
     if (!annotation.lines.count && !annotation.instructions.count)
         return NULL;
 

@@ -1,5 +1,5 @@
 /* The code of the functions that matter: their listings, and their loops. */
-#include "page/listing.h"
+#include "analysis/code/listing/listing_json.h"
 
 enum {
     /* For each metric, by their own cost and again with their callees'. */
@@ -128,11 +128,11 @@ static void add_loops(struct payload *payload, struct code_index *index,
     payload_add_table(payload, &table);
 }
 
-void payload_add_code(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     const struct store *store = payload->store;
     AUTO(hot_functions_free) struct hot_functions hot = {0};
-    vector_for_each (function, &payload->explained)
+    vector_for_each (function, &payload->wanted_listings)
         choose(&hot, *function, 0);
     for (metric_id metric = 1; metric < metric_end(store); metric++)
         choose_by_metric(&hot, payload->query, metric);
@@ -156,4 +156,7 @@ void payload_add_code(struct payload *payload)
                 json_array_size(json_object_get(listing, "instructions"));
         json_array_append_new(listings, listing);
     }
+    return NULL;
 }
+
+const struct page_part page_code = {.order = 90, .add = add};

@@ -1,7 +1,7 @@
 /* What was counted between pairs of functions, which no filter in the page can divide. */
 #include "analysis/calls/edge_totals.h"
-#include "page/payload.h"
 #include "store/tables/calls/edge.h"
+#include "table/page/payload.h"
 
 #include <math.h>
 
@@ -63,9 +63,12 @@ static void add_edge_totals(struct payload *payload)
     payload_add_table(payload, &table);
 }
 
-void payload_add_edges(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     add_edges(payload);
     add_call_counts(payload);
     add_edge_totals(payload);
+    return NULL;
 }
+
+const struct page_part page_edges = {.order = 30, .add = add};

@@ -1,6 +1,6 @@
 /* The verdict and the findings of `dwell explain`. */
 #include "analysis/causes/explain.h"
-#include "page/payload.h"
+#include "table/page/payload.h"
 
 static json_t *layout_json(const struct layout *layout)
 {
@@ -29,7 +29,7 @@ static json_t *finding_json(const struct finding *finding)
                      "gain", json_of_number(finding->gain), "layout", layout_json(&finding->data));
 }
 
-void payload_add_explanation(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     AUTO(explanation_free) struct explanation explanation = {0};
     explain_profile(payload->query, &explanation);
@@ -45,7 +45,7 @@ void payload_add_explanation(struct payload *payload)
     vector_for_each (finding, &explanation.findings) {
         json_array_append_new(findings, finding_json(finding));
         if (finding->function)
-            vector_push(&payload->explained, finding->function);
+            vector_push(&payload->wanted_listings, finding->function);
     }
     AUTO_FREE char *verdict = explanation_verdict(&explanation);
     if (!verdict)
@@ -54,4 +54,7 @@ void payload_add_explanation(struct payload *payload)
                 json_pack("{so sI so so so}", "verdict", json_of_text(verdict), "elapsed",
                           (json_int_t)explanation.elapsed_ns, "parts", parts, "findings", findings,
                           "notes", json_of_strings(&explanation.notes)));
+    return NULL;
 }
+
+const struct page_part page_explanation = {.order = 80, .add = add};

@@ -1,9 +1,10 @@
 /* What the threads did over time. These tables are only drawn, so a long run's are made coarser. */
+#include "analysis/threads/timeline.h"
 #include "base/clock.h"
 #include "base/hash.h"
-#include "page/payload.h"
 #include "store/tables/waits/span.h"
 #include "store/tables/waits/wakeup.h"
+#include "table/page/payload.h"
 
 #include <math.h>
 
@@ -132,9 +133,9 @@ static void add_levels(struct payload *payload)
                                                        PACKED("length", PACK_WIDE | PACK_DELTA),
                                                        PACKED("time", PACK_WIDE)}};
     struct stretch stretch = {0};
-    vector_for_each (step, &payload->timeline.steps) {
-        bool counts =
-            step->recorded && witnesses[step->run] && step != vector_last(&payload->timeline.steps);
+    vector_for_each (step, &payload->timeline->steps) {
+        bool counts = step->recorded && witnesses[step->run] &&
+                      step != vector_last(&payload->timeline->steps);
         if (!counts || step[1].time_ns - stretch.start_ns > longest_ns)
             flush_stretch(&table, &stretch);
         if (counts)
@@ -144,9 +145,12 @@ static void add_levels(struct payload *payload)
     payload_add_table(payload, &table);
 }
 
-void payload_add_activity(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     add_spans(payload);
     add_wakeups(payload);
     add_levels(payload);
+    return NULL;
 }
+
+const struct page_part page_activity = {.order = 50, .add = add};

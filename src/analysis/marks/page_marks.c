@@ -1,7 +1,8 @@
 /* Frames, tasks and OpenMP regions. */
 #include "analysis/marks/slow_marks.h"
-#include "page/payload.h"
+#include "analysis/threads/timeline.h"
 #include "store/profile/labels.h"
+#include "table/page/payload.h"
 
 enum {
     /* Each takes a pass over the samples. */
@@ -56,13 +57,13 @@ static void add_marked(struct payload *payload, const char *name, enum mark_type
 static void add_regions(struct payload *payload)
 {
     const struct store *store = payload->store;
-    const struct runtime_place *places = payload->timeline.openmp;
+    const struct runtime_place *places = payload->timeline->openmp;
     AUTO(vector_free) struct marks regions = {0};
     function_id open = 0;
     for (size_t i = 0; places && i < payload->samples.count; i++) {
         const struct sample *sample = sample_at(store, payload->samples.items[i]);
         const struct measure *measure = measure_at(store, sample->measure);
-        if (!measure->wait && (measure->metric != payload->timeline.cpu || !sample->count))
+        if (!measure->wait && (measure->metric != payload->timeline->cpu || !sample->count))
             continue;
         function_id body = places[sample->stack].body;
         if (body && (body != open || vector_last(&regions)->thread != sample->thread))
@@ -80,10 +81,13 @@ static void add_regions(struct payload *payload)
     add_table(payload, "regions", &regions);
 }
 
-void payload_add_marks(struct payload *payload)
+static struct error *add(struct payload *payload)
 {
     payload_set(payload, "slowest", json_array());
     add_marked(payload, "frames", MARK_FRAME);
     add_marked(payload, "tasks", MARK_TASK);
     add_regions(payload);
+    return NULL;
 }
+
+const struct page_part page_marks = {.order = 60, .add = add};
