@@ -1,4 +1,5 @@
-/* cli/commands/NAME.c defines `const struct command command_NAME`. */
+/* A command of the program, such as `dwell report`. A file cli/commands/NAME.c defines `const
+ * struct command command_NAME`, and the build finds it. */
 #pragma once
 
 #include "cli/option.h"
@@ -30,7 +31,7 @@ struct command {
     const char *description; /* paragraphs; help wraps lines that do not begin with a space */
     struct option_use options[MOST_OPTION_GROUPS + 1];
     size_t settings_size;
-    bool judges; /* its --report must not be an earlier run's, as with those that take a program */
+    bool judges;           /* gives a verdict, so an old --report file is emptied before it runs */
     bool takes_program;    /* its first operand ends the options */
     bool passes_on_status; /* so its own failures are STATUS_DWELL_FAILED */
     /* `operands` ends with NULL. Returns the exit status. */

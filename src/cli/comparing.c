@@ -8,8 +8,8 @@
 const struct option_group comparing_option_group = {
     "How to compare",
     (const struct option_spec[]){
-        {"by", 0, OPTION_TEXT, offsetof(struct comparing_options, subject), "WHAT",
-         .help = "Compare these; the default is function", .choice = diff_subject_name},
+        {"by", 0, OPTION_TEXT, offsetof(struct comparing_options, granularity), "WHAT",
+         .help = "Compare these; the default is function", .choice = diff_granularity_name},
         {"fail-above", 0, OPTION_TEXT, offsetof(struct comparing_options, fail_above), "PERCENT",
          .help = "Exit with 1 when the whole is surely slower by more than this"},
         {0},
@@ -69,21 +69,21 @@ static struct error *build_table(const struct comparing_options *options,
     AUTO(query_close) struct query new = {0};
     TRY(open_side(&new, side, same_metric));
     AUTO(diff_free) struct diff diff = {0};
-    TRY(diff_build(&diff, base, &new, options->subject));
+    TRY(diff_build(&diff, base, &new, options->granularity));
 
     add_verdict(options, query, &diff, table, regressed);
     result_summary(table, "base_name", json_of_text(base_side->name));
     result_summary(table, "new_name", json_of_text(side->name));
-    const char *subject = options->subject ? options->subject : "function";
-    bool is_mark = !strcmp(subject, "frame") || !strcmp(subject, "task");
+    const char *granularity = options->granularity ? options->granularity : "function";
+    bool is_mark = !strcmp(granularity, "frame") || !strcmp(granularity, "task");
     result_title(table, "%s (%s) against %s (%s), by %s of each %s", side->name,
                  number_of((double)diff.runs[SIDE_NEW], "run", "runs").text, base_side->name,
                  number_of((double)diff.runs[SIDE_BASE], "run", "runs").text,
-                 is_mark                    ? "mean length"
-                 : !strcmp(subject, "lock") ? "waiting time"
-                                            : metric_title(&diff.metric),
-                 subject);
-    diff_columns(table, &diff, options->subject);
+                 is_mark                        ? "mean length"
+                 : !strcmp(granularity, "lock") ? "waiting time"
+                                                : metric_title(&diff.metric),
+                 granularity);
+    diff_columns(table, &diff, options->granularity);
     diff_rows(table, &diff);
     diff_notes(table, &diff);
     return query->sort ? result_sort(table, query->sort) : NULL;

@@ -1,11 +1,11 @@
-/* What diff and compare share. */
+/* The options and the report that `dwell diff` and `dwell compare` share. */
 #pragma once
 
 #include "analysis/diff/diff_table.h"
 #include "cli/reading.h"
 
 struct comparing_options {
-    const char *subject;
+    const char *granularity;
     const char *fail_above; /* a text, because 0 is a limit too */
 };
 

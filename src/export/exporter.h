@@ -1,4 +1,5 @@
-/* export/formats/NAME.c defines `const struct exporter exporter_NAME`. */
+/* An exporter writes a profile in another tool's format. A file export/formats/NAME.c defines
+ * `const struct exporter exporter_NAME`, and the build finds it. */
 #pragma once
 
 #include "query/query.h"

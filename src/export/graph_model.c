@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-struct builder {
+struct graph_builder {
     struct graph_model *model;
     const struct query *query;
     struct call_tree tree;
@@ -52,7 +52,7 @@ static metric_id metric_of_edges(const struct query *query)
     return query->metric.stored[1] || query->metric.counts_samples ? 0 : query->metric.stored[0];
 }
 
-static void gather_nodes(struct builder *builder)
+static void gather_nodes(struct graph_builder *builder)
 {
     call_tree_add_edge_costs(&builder->tree, builder->query, &builder->query->metric);
     vector_for_each (group, &builder->tree.groups) {
@@ -64,7 +64,7 @@ static void gather_nodes(struct builder *builder)
     }
 }
 
-static void choose_nodes(struct builder *builder, const struct call_graph_options *options)
+static void choose_nodes(struct graph_builder *builder, const struct call_graph_options *options)
 {
     struct graph_model *model = builder->model;
     size_t kept = 0;
@@ -83,7 +83,7 @@ static void choose_nodes(struct builder *builder, const struct call_graph_option
     vector_sort(&model->nodes, by_total);
 }
 
-static size_t arc_index(struct builder *builder, function_id caller, function_id callee,
+static size_t arc_index(struct graph_builder *builder, function_id caller, function_id callee,
                         bool indirect)
 {
     struct map_entry *entry =
@@ -97,26 +97,26 @@ static size_t arc_index(struct builder *builder, function_id caller, function_id
 }
 
 /* What the walk knows at one depth of the tree. */
-struct level {
+struct graph_level {
     function_id nearest; /* the deepest drawn function so far */
     bool is_drawn;
     size_t arc; /* that leads here, plus one */
 };
 
-static void add_stack_arcs(struct builder *builder)
+static void add_stack_arcs(struct graph_builder *builder)
 {
     const struct call_tree *tree = &builder->tree;
-    AUTO(vector_free) struct VECTOR(struct level) path = {0};
+    AUTO(vector_free) struct VECTOR(struct graph_level) path = {0};
     AUTO(map_free) struct map times_on_path = {0};
-    vector_push(&path, (struct level){0});
+    vector_push(&path, (struct graph_level){0});
     uint32_t depth = 0;
     for (uint32_t node = 0; (node = call_tree_next(tree, node, true, &depth));) {
         while (path.count > depth)
             map_insert(&times_on_path, path.items[--path.count].arc)->value--;
-        struct level above = *vector_last(&path), level = {.nearest = above.nearest};
+        struct graph_level above = *vector_last(&path), level = {.nearest = above.nearest};
         function_id function = call_tree_frame(tree, node)->function;
         if (map_find(&builder->drawn, function)) {
-            level = (struct level){.nearest = function, .is_drawn = true};
+            level = (struct graph_level){.nearest = function, .is_drawn = true};
             if (above.nearest)
                 level.arc = arc_index(builder, above.nearest, function, !above.is_drawn) + 1;
         }
@@ -127,7 +127,7 @@ static void add_stack_arcs(struct builder *builder)
     }
 }
 
-static void add_counted_arcs(struct builder *builder, metric_id metric, bool is_calls)
+static void add_counted_arcs(struct graph_builder *builder, metric_id metric, bool is_calls)
 {
     function_id caller;
     table_for_each (edge, edge, builder->query->store) {
@@ -143,7 +143,7 @@ static void add_counted_arcs(struct builder *builder, metric_id metric, bool is_
 void graph_model_build(struct graph_model *model, const struct query *query,
                        const struct call_graph_options *options)
 {
-    struct builder builder = {.model = model, .query = query};
+    struct graph_builder builder = {.model = model, .query = query};
     query_tree(query, &query->metric, frame_key_function, NULL, &builder.tree);
     *model = (struct graph_model){.whole = call_tree_total(&builder.tree).weight};
     gather_nodes(&builder);

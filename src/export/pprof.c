@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 /* Samples that agree in these become one. */
-struct row {
+struct pprof_row {
     thread_id thread;
     stack_id stack;
     measure_id wait; /* 0 for what is no wait */
@@ -21,7 +21,7 @@ struct encoder {
     const struct query *query;
     const struct pprof_limits *limits;
     struct VECTOR(struct query_metric) metrics;
-    struct VECTOR(struct row) rows;
+    struct VECTOR(struct pprof_row) rows;
     struct VECTOR(double) values;
     struct overview overview;
     pprof_receiver *receive;
@@ -73,8 +73,8 @@ static void sum_samples(struct encoder *encoder)
             context->value = context->value ? context->value : contexts.count;
             struct map_entry *row = map_insert(&rows, map_key_pair(context->value, sample->stack));
             if (!row->value) {
-                vector_push(&encoder->rows, (struct row){sample->thread, sample->stack, wait,
-                                                         encoder->values.count});
+                vector_push(&encoder->rows, (struct pprof_row){sample->thread, sample->stack, wait,
+                                                               encoder->values.count});
                 for (size_t column = 0; column < encoder->metrics.count; column++)
                     vector_push(&encoder->values, 0);
                 row->value = encoder->rows.count;
@@ -140,7 +140,7 @@ static void label_number(struct pprof_message *message, Pprof__Sample *sample, c
 }
 
 static void add_row(const struct encoder *encoder, struct pprof_message *message,
-                    const struct row *row)
+                    const struct pprof_row *row)
 {
     const struct store *store = encoder->query->store;
     const struct thread *thread = thread_at(store, row->thread);

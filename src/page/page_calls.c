@@ -116,12 +116,12 @@ static void add_trees(struct payload *payload)
 {
     const struct store *store = payload->store;
     AUTO_FREE uint32_t *callers = needed_stacks(payload);
-    AUTO(tally_free) struct tally tally = {0};
+    AUTO(histogram_free) struct stack_histogram histogram = {0};
     for (stack_id id = 1; id < stack_end(store); id++)
         if (callers[id] != LEFT_OUT)
-            tally_add(&tally, store, id, amount_of(1, 0));
+            histogram_add(&histogram, store, id, amount_of(1, 0));
     AUTO(call_tree_free) struct call_tree tree = {0};
-    call_tree_build(&tree, payload->query, &tally, frame_key_call, NULL);
+    call_tree_build(&tree, payload->query, &histogram, frame_key_call, NULL);
     AUTO(ordering_free) struct ordering calls = add_call_tree(payload, &tree);
 
     AUTO(ordering_free) struct ordering stacks = order_depth_first(callers, stack_end(store));

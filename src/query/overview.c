@@ -10,19 +10,19 @@ enum {
     ENOUGH_SAMPLES = 100,
 };
 
-struct stretch {
+struct run_interval {
     double start, end;
 };
 
 static int by_start(const void *first, const void *second)
 {
-    const struct stretch *a = first, *b = second;
+    const struct run_interval *a = first, *b = second;
     return COMPARE(a->start, b->start);
 }
 
 static double wall_time(const struct query *query)
 {
-    AUTO(vector_free) struct VECTOR(struct stretch) ranks = {0};
+    AUTO(vector_free) struct VECTOR(struct run_interval) ranks = {0};
     double wall = 0;
     for (run_id id = 1; id < run_end(query->store); id++) {
         const struct run *run = run_at(query->store, id);
@@ -31,7 +31,7 @@ static double wall_time(const struct query *query)
         double start =
             (double)(int64_t)(run->started_unix_ns - run_at(query->store, 1)->started_unix_ns);
         if (run->has_rank)
-            vector_push(&ranks, (struct stretch){start, start + (double)run->wall_ns});
+            vector_push(&ranks, (struct run_interval){start, start + (double)run->wall_ns});
         else
             wall += (double)run->wall_ns;
     }

@@ -71,7 +71,7 @@ bool query_keeps_thread(const struct query *query, thread_id thread);
 bool query_keeps_stack(const struct query *query, stack_id stack);
 /* By the thread, --time, --frame, --task and --slowest. */
 bool query_keeps_time(const struct query *query, thread_id thread, uint64_t time_ns);
-/* How much of a stretch of a thread's life those keep. */
+/* How much of an interval of a thread's life those keep. */
 uint64_t query_kept_length(const struct query *query, thread_id thread, uint64_t start_ns,
                            uint64_t length_ns);
 /* By --hide. */

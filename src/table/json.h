@@ -1,4 +1,4 @@
-/* JSON that is too large to hold is written a value at a time. */
+/* Makes any bytes into JSON text, and writes a large document one value at a time. */
 #pragma once
 
 #include <jansson.h>

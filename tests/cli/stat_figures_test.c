@@ -129,7 +129,7 @@ TEST(runs_give_the_mean_and_the_sample_deviation)
     for (size_t i = 0; i < LENGTH(values); i++)
         runs[i] = (struct figures){&values[i], 1, 1};
     AUTO(vector_free) struct figures means = {0};
-    AUTO_FREE struct spread *spread = figures_average(runs, LENGTH(runs), &means);
+    AUTO_FREE struct figure_spread *spread = figures_average(runs, LENGTH(runs), &means);
     assert_int_equal(spread->runs, 3);
     assert_true(fabs(spread->mean - 5) < 1e-12 && fabs(spread->deviation - sqrt(13)) < 1e-12);
 }

@@ -57,19 +57,19 @@ void call_tree_add_called(struct call_tree *tree, const struct query *query, con
     }
 }
 
-struct call {
+struct edge_call {
     function_id ends[2]; /* the caller and the callee */
     double cost;
     site_id site;
     size_t next[2]; /* from the same caller, and to the same callee: an index plus one */
 };
 
-struct calls VECTOR(struct call);
+struct edge_calls VECTOR(struct edge_call);
 struct functions VECTOR(function_id);
 
 /* Visits what can be reached from `start`, forward (side 0) or backward, and appends each function
  * once all beyond it are done. It uses `first` up. */
-static void explore(const struct calls *calls, int side, size_t *first, bool *seen,
+static void explore(const struct edge_calls *calls, int side, size_t *first, bool *seen,
                     function_id start, struct functions *finished)
 {
     if (seen[start])
@@ -83,7 +83,7 @@ static void explore(const struct calls *calls, int side, size_t *first, bool *se
             vector_push(finished, path.items[--path.count]);
             continue;
         }
-        const struct call *call = &calls->items[first[at] - 1];
+        const struct edge_call *call = &calls->items[first[at] - 1];
         first[at] = call->next[side];
         if (!seen[call->ends[!side]])
             vector_push(&path, call->ends[!side]);
@@ -92,7 +92,7 @@ static void explore(const struct calls *calls, int side, size_t *first, bool *se
 }
 
 /* Kosaraju's two walks. */
-static bool *find_cycles(struct calls *calls, function_id end)
+static bool *find_cycles(struct edge_calls *calls, function_id end)
 {
     AUTO_FREE size_t *first = xcalloc(2 * (size_t)end, sizeof *first);
     AUTO_FREE bool *seen = xcalloc(2 * (size_t)end, sizeof *seen);
@@ -120,14 +120,14 @@ void call_tree_add_edge_costs(struct call_tree *tree, const struct query *query,
     const struct store *store = query->store;
     if (!metric->stored[0] || metric->counts_samples || strcmp(metric->name, METRIC_CALLS) == 0)
         return;
-    AUTO(vector_free) struct calls calls = {0};
+    AUTO(vector_free) struct edge_calls calls = {0};
     table_for_each (edge, edge, store) {
         function_id caller = edge->caller ? location_outer_function(store, edge->caller) : 0;
         if (edge->metric == metric->stored[0] && query_keeps_run(query, edge->run) && caller &&
             edge->callee && caller != edge->callee)
-            vector_push(&calls, (struct call){{caller, edge->callee},
-                                              .cost = (double)edge->amount,
-                                              .site = location_at(store, edge->caller)->site});
+            vector_push(&calls, (struct edge_call){{caller, edge->callee},
+                                                   .cost = (double)edge->amount,
+                                                   .site = location_at(store, edge->caller)->site});
     }
     if (!calls.count)
         return;

@@ -1,5 +1,5 @@
-/* What the edges of a profile say about each function. Of a query's options, only those that select
- * runs apply to edges. */
+/* Call counts and inclusive costs from a profile's edges, which are its counted pairs of a caller
+ * and a callee. Of a query's options, only those that select runs apply to edges. */
 #pragma once
 
 #include "query/sums/tree.h"

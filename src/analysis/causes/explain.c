@@ -1,7 +1,7 @@
 #include "analysis/causes/explain.h"
 
+#include "analysis/causes/words/draft.h"
 #include "analysis/causes/words/notes.h"
-#include "analysis/causes/words/telling.h"
 #include "base/buffer.h"
 
 #include <math.h>
@@ -44,105 +44,108 @@ static bool is_of_core(enum cause cause)
 }
 
 /* The function of the program's own whose source has the hot loop, which may have been inlined. */
-static function_id choose_function(struct inquiry *inquiry, const struct suspect *suspect)
+static function_id choose_function(struct attribution *attribution, const struct hotspot *hotspot)
 {
-    const struct store *store = inquiry->store;
+    const struct store *store = attribution->store;
     AUTO(map_free) struct map weights = {0};
-    map_for_each (entry, &suspect->locations)
+    map_for_each (entry, &hotspot->locations)
         for (site_id id = location_at(store, (location_id)entry->key)->site; id;
              id = site_at(store, id)->inlined_at)
             map_insert(&weights, site_at(store, id)->function)->value += entry->value;
-    location_id hottest = (location_id)heaviest_key(&suspect->locations);
+    location_id hottest = (location_id)heaviest_key(&hotspot->locations);
     site_id innermost = location_at(store, hottest)->site;
-    loop_id loop = site_at(store, innermost)->inlined_at ? loop_at(inquiry->code, hottest) : 0;
-    const char *written_in = loop ? loop_get(inquiry->code, loop)->written_in : NULL;
+    loop_id loop = site_at(store, innermost)->inlined_at ? loop_at(attribution->code, hottest) : 0;
+    const char *written_in = loop ? loop_get(attribution->code, loop)->written_in : NULL;
     bool holds_loop = false;
     for (site_id id = innermost; written_in && id; id = site_at(store, id)->inlined_at) {
         const struct site *site = site_at(store, id);
         holds_loop |= !strcmp(function_name(store, site->function), written_in);
         if (holds_loop && site_is_programs(store, site) &&
             (double)map_value(&weights, site->function) >=
-                NEARLY_ALL * (double)map_value(&weights, suspect->function))
+                NEARLY_ALL * (double)map_value(&weights, hotspot->function))
             return site->function;
     }
-    return suspect->function;
+    return hotspot->function;
 }
 
-static void tell_time(struct telling *telling)
+static void describe_time(struct finding_draft *draft)
 {
-    const struct suspect *suspect = telling->suspect;
-    const struct assessment *assessment = telling->assessment;
-    if (suspect->cpu_effect_ns < WORTH_EVIDENCE * suspect_effect(suspect))
+    const struct hotspot *hotspot = draft->hotspot;
+    const struct assessment *assessment = draft->assessment;
+    if (hotspot->cpu_effect_ns < WORTH_EVIDENCE * hotspot_effect(hotspot))
         return;
-    function_id callee = (function_id)heaviest_key(&suspect->callees);
-    double called = (double)map_value(&suspect->callees, callee) / suspect->cpu_ns;
+    function_id callee = (function_id)heaviest_key(&hotspot->callees);
+    double called = (double)map_value(&hotspot->callees, callee) / hotspot->cpu_ns;
     if (called >= WORTH_EVIDENCE)
-        tell(telling, BASIS_MEASURED, "%.0f%% of its %s of CPU time is in its calls of %s",
-             100 * called, number_time(suspect->cpu_ns).text,
-             function_name(telling->store, callee));
+        add_evidence(draft, BASIS_MEASURED, "%.0f%% of its %s of CPU time is in its calls of %s",
+                     100 * called, number_time(hotspot->cpu_ns).text,
+                     function_name(draft->store, callee));
     if (assessment->shares[CAUSE_KERNEL] > NEARLY_ALL || assessment->user[CAUSE_UNKNOWN] == 1)
         return;
     AUTO_FREE char *list = list_shares(assessment->shares);
-    tell(telling, assessment->basis, "Its time divides into %s", list);
+    add_evidence(draft, assessment->basis, "Its time divides into %s", list);
     if (assessment->ipc > 0)
-        tell(telling, telling->finding->ipc_basis, "It runs %.2g instructions a cycle",
-             assessment->ipc);
+        add_evidence(draft, draft->finding->ipc_basis, "It runs %.2g instructions a cycle",
+                     assessment->ipc);
 }
 
-static void tell_unknown(struct telling *telling)
+static void describe_unknown(struct finding_draft *draft)
 {
-    const struct suspect *suspect = telling->suspect;
-    const char *reason = why_not_probed(telling->store);
-    if (suspect->wait_effect_ns[CAUSE_UNKNOWN] > suspect->cpu_effect_ns)
-        tell(telling, BASIS_MEASURED,
-             "Threads were blocked for %s, in waits too short to be looked at",
-             number_time(suspect->wait_ns).text);
+    const struct hotspot *hotspot = draft->hotspot;
+    const char *reason = why_not_probed(draft->store);
+    if (hotspot->wait_effect_ns[CAUSE_UNKNOWN] > hotspot->cpu_effect_ns)
+        add_evidence(draft, BASIS_MEASURED,
+                     "Threads were blocked for %s, in waits too short to be looked at",
+                     number_time(hotspot->wait_ns).text);
     else if (reason)
-        tell(telling, BASIS_MEASURED, "It took %s of CPU time, but %s",
-             number_time(suspect->cpu_ns).text, reason);
-    else if (telling->assessment->doubts_branches)
-        tell(telling, BASIS_SIMULATED,
-             "It changes the data that its branches test, so emulation may have missed their "
-             "mispredictions; a longer run may tell");
-    else if (telling->assessment->probes >= FEWEST_PROBES)
-        tell(telling, BASIS_SIMULATED,
-             "Its branches or addresses depend on values that emulation cannot know, such as those "
-             "in vector registers; or it uses scatters, whose cost varies among processors");
+        add_evidence(draft, BASIS_MEASURED, "It took %s of CPU time, but %s",
+                     number_time(hotspot->cpu_ns).text, reason);
+    else if (draft->assessment->doubts_branches)
+        add_evidence(
+            draft, BASIS_SIMULATED,
+            "It changes the data that its branches test, so emulation may have missed their "
+            "mispredictions; a longer run may tell");
+    else if (draft->assessment->probes >= FEWEST_PROBES)
+        add_evidence(
+            draft, BASIS_SIMULATED,
+            "Its branches or addresses depend on values that emulation cannot know, such as those "
+            "in vector registers; or it uses scatters, whose cost varies among processors");
     else
-        tell(telling, BASIS_MEASURED,
-             "It took %s of CPU time, of which too little was emulated; a longer run may tell",
-             number_time(suspect->cpu_ns).text);
-    conclude(telling, 0, xstrdup("takes its time for a reason that is not known"), NULL);
+        add_evidence(
+            draft, BASIS_MEASURED,
+            "It took %s of CPU time, of which too little was emulated; a longer run may tell",
+            number_time(hotspot->cpu_ns).text);
+    conclude(draft, 0, xstrdup("takes its time for a reason that is not known"), NULL);
 }
 
-static void tell_cause(struct telling *telling, enum cause cause)
+static void describe_cause(struct finding_draft *draft, enum cause cause)
 {
-    static void (*const tellers[CAUSE_COUNT])(struct telling *) = {
-        [CAUSE_COMPUTE] = tell_compute,   [CAUSE_MEMORY] = tell_memory,
-        [CAUSE_BRANCHES] = tell_branches, [CAUSE_SHARING] = tell_sharing,
-        [CAUSE_KERNEL] = tell_kernel,     [CAUSE_UNKNOWN] = tell_unknown};
-    if (tellers[cause])
-        tellers[cause](telling);
+    static void (*const describers[CAUSE_COUNT])(struct finding_draft *) = {
+        [CAUSE_COMPUTE] = describe_compute,   [CAUSE_MEMORY] = describe_memory,
+        [CAUSE_BRANCHES] = describe_branches, [CAUSE_SHARING] = describe_sharing,
+        [CAUSE_KERNEL] = describe_kernel,     [CAUSE_UNKNOWN] = describe_unknown};
+    if (describers[cause])
+        describers[cause](draft);
     else
-        tell_wait(telling, cause);
+        describe_wait(draft, cause);
 }
 
-static void tell_mixed(struct telling *telling)
+static void describe_mixed(struct finding_draft *draft)
 {
-    const double *shares = telling->assessment->shares;
+    const double *shares = draft->assessment->shares;
     enum cause ranked[CAUSE_COUNT];
     rank_causes(shares, ranked);
     AUTO_FREE char *list = list_shares(shares);
-    telling->finding->verdict = xformat("has no single cause: %s", list);
+    draft->finding->verdict = xformat("has no single cause: %s", list);
     for (size_t i = 0; i < CAUSE_COUNT; i++)
         if (ranked[i] != CAUSE_COMPUTE &&
-            (shares[ranked[i]] >= WORTH_EVIDENCE || !telling->finding->advice) &&
+            (shares[ranked[i]] >= WORTH_EVIDENCE || !draft->finding->advice) &&
             shares[ranked[i]] >= WORTH_A_WORD)
-            tell_cause(telling, ranked[i]);
+            describe_cause(draft, ranked[i]);
 }
 
 /* A model may underrate a cost, so only what was measured narrows the bound. */
-static double most_gain(const struct suspect *suspect, const struct assessment *assessment)
+static double most_gain(const struct hotspot *hotspot, const struct assessment *assessment)
 {
     enum cause cause = assessment->cause;
     if (cause == CAUSE_MIXED || cause == CAUSE_COMPUTE || cause == CAUSE_KERNEL ||
@@ -151,91 +154,94 @@ static double most_gain(const struct suspect *suspect, const struct assessment *
     if (is_of_core(cause))
         return 1 - assessment->shares[CAUSE_COMPUTE] / 2;
     return fmax(assessment->shares[cause],
-                suspect->wait_effect_ns[cause] / suspect_effect(suspect));
+                hotspot->wait_effect_ns[cause] / hotspot_effect(hotspot));
 }
 
-static struct finding find(struct inquiry *inquiry, const struct suspect *suspect,
+static struct finding find(struct attribution *attribution, const struct hotspot *hotspot,
                            const struct assessment *assessment)
 {
-    const struct store *store = inquiry->store;
-    const struct site *site = site_at(store, suspect_site(store, suspect));
+    const struct store *store = attribution->store;
+    const struct site *site = site_at(store, hotspot_site(store, hotspot));
     struct finding finding = {
-        .function = choose_function(inquiry, suspect),
+        .function = choose_function(attribution, hotspot),
         .file = text_at(store, site->file),
         .line = site->line,
         .cause = assessment->cause,
-        .time_ns = (uint64_t)(suspect->cpu_ns + suspect->wait_ns),
-        .share = suspect_effect(suspect) / inquiry->effect_ns,
+        .time_ns = (uint64_t)(hotspot->cpu_ns + hotspot->wait_ns),
+        .share = hotspot_effect(hotspot) / attribution->effect_ns,
         .ipc = assessment->ipc,
         .ipc_basis = assessment->ipc_is_measured ? BASIS_MEASURED : BASIS_ESTIMATED,
     };
     finding.name = function_name(store, finding.function);
-    finding.gain = finding.share * most_gain(suspect, assessment);
-    struct telling telling = {inquiry, store, suspect, assessment, &finding};
-    tell_time(&telling);
+    finding.gain = finding.share * most_gain(hotspot, assessment);
+    struct finding_draft draft = {attribution, store, hotspot, assessment, &finding};
+    describe_time(&draft);
     if (finding.cause == CAUSE_MIXED)
-        tell_mixed(&telling);
+        describe_mixed(&draft);
     else
-        tell_cause(&telling, finding.cause);
-    conclude(&telling, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
+        describe_cause(&draft, finding.cause);
+    conclude(&draft, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
     finding.gain = finding.advice ? finding.gain : 0;
     return finding;
 }
 
-static struct finding find_runnable(struct inquiry *inquiry)
+static struct finding find_runnable(struct attribution *attribution)
 {
-    double share = inquiry->runnable_effect_ns / inquiry->effect_ns;
+    double share = attribution->runnable_effect_ns / attribution->effect_ns;
     struct finding finding = {.name = "[the program]",
                               .file = "",
                               .cause = CAUSE_RUNNABLE,
-                              .time_ns = (uint64_t)inquiry->runnable_ns,
+                              .time_ns = (uint64_t)attribution->runnable_ns,
                               .share = share,
                               .gain = share};
-    struct telling telling = {inquiry, inquiry->store, .finding = &finding};
-    tell(&telling, BASIS_MEASURED,
-         "Its threads were ready to run for %s without getting a core; for %s of that none of them "
-         "had one",
-         number_time(inquiry->runnable_ns).text, number_time(inquiry->runnable_effect_ns).text);
+    struct finding_draft draft = {attribution, attribution->store, .finding = &finding};
+    add_evidence(
+        &draft, BASIS_MEASURED,
+        "Its threads were ready to run for %s without getting a core; for %s of that none of them "
+        "had one",
+        number_time(attribution->runnable_ns).text,
+        number_time(attribution->runnable_effect_ns).text);
     conclude(
-        &telling, 0, xstrdup("waits for a core"),
+        &draft, 0, xstrdup("waits for a core"),
         xstrdup(
             "Run it on a quieter machine, or raise its priority or its container's CPU quota."));
     return finding;
 }
 
 /* A function whose loops have different causes is explained loop by loop. */
-static void divide_functions(struct inquiry *inquiry)
+static void divide_functions(struct attribution *attribution)
 {
-    vector_for_each (suspect, &inquiry->suspects)
-        if (suspect->cpu_effect_ns >= WORTH_DIVIDING * inquiry->effect_ns &&
-            suspect->probes.count && suspect->locations.count > 1)
-            map_insert(&inquiry->divided, suspect->function);
-    if (!inquiry->divided.count)
+    vector_for_each (hotspot, &attribution->hotspots)
+        if (hotspot->cpu_effect_ns >= WORTH_DIVIDING * attribution->effect_ns &&
+            hotspot->probes.count && hotspot->locations.count > 1)
+            map_insert(&attribution->divided, hotspot->function);
+    if (!attribution->divided.count)
         return;
-    inquiry_gather(inquiry);
-    vector_for_each (suspect, &inquiry->suspects) {
-        struct map_entry *causes = map_find(&inquiry->divided, suspect->function);
+    attribution_gather(attribution);
+    vector_for_each (hotspot, &attribution->hotspots) {
+        struct map_entry *causes = map_find(&attribution->divided, hotspot->function);
         enum cause cause =
-            causes && suspect->loop ? suspect_assess(suspect, NULL).cause : CAUSE_UNKNOWN;
-        if (cause < CAUSE_MIXED && suspect->cpu_effect_ns >= WORTH_DIVIDING * inquiry->effect_ns)
+            causes && hotspot->loop ? hotspot_assess(hotspot, NULL).cause : CAUSE_UNKNOWN;
+        if (cause < CAUSE_MIXED &&
+            hotspot->cpu_effect_ns >= WORTH_DIVIDING * attribution->effect_ns)
             causes->value |= 1u << cause;
     }
     struct map kept = {0};
-    map_for_each (entry, &inquiry->divided)
+    map_for_each (entry, &attribution->divided)
         if (__builtin_popcountll(entry->value) > 1)
             map_insert(&kept, entry->key);
-    map_free(&inquiry->divided);
-    inquiry->divided = kept;
-    inquiry_gather(inquiry);
+    map_free(&attribution->divided);
+    attribution->divided = kept;
+    attribution_gather(attribution);
 }
 
-static void add_to_breakdown(struct explanation *explanation, const struct suspect *suspect,
+static void add_to_breakdown(struct explanation *explanation, const struct hotspot *hotspot,
                              const struct assessment *assessment, double share)
 {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         struct breakdown_part *part = &explanation->breakdown[cause];
         part->share += share * assessment->shares[cause];
-        enum basis basis = cause == CAUSE_KERNEL && suspect->kernel_is_inferred    ? BASIS_ESTIMATED
+        enum basis basis = cause == CAUSE_KERNEL && hotspot->kernel_is_inferred    ? BASIS_ESTIMATED
                            : cause != CAUSE_UNKNOWN && assessment->user[cause] > 0 ? BASIS_ESTIMATED
                                                                                    : BASIS_MEASURED;
         part->basis = GREATER(part->basis, basis);
@@ -250,37 +256,38 @@ static int compare_findings(const void *left, const void *right)
 
 void explain_profile(const struct query *query, struct explanation *explanation)
 {
-    AUTO(inquiry_close) struct inquiry inquiry;
-    inquiry_open(&inquiry, query);
-    inquiry_gather(&inquiry);
-    if (!(inquiry.effect_ns > 0) || run_at(query->store, 1)->times_distorted) {
+    AUTO(attribution_close) struct attribution attribution;
+    attribution_open(&attribution, query);
+    attribution_gather(&attribution);
+    if (!(attribution.effect_ns > 0) || run_at(query->store, 1)->times_distorted) {
         vector_push(&explanation->notes, xstrdup("There are no sampled times to explain. Record a "
                                                  "run of a second or more with 'dwell record'."));
         return;
     }
-    divide_functions(&inquiry);
+    divide_functions(&attribution);
     double typical[CAUSE_COUNT];
-    bool has_typical = suspects_find_typical(&inquiry, typical);
-    explanation->elapsed_ns = (uint64_t)inquiry.effect_ns;
-    explanation->breakdown[CAUSE_RUNNABLE].share = inquiry.runnable_effect_ns / inquiry.effect_ns;
+    bool has_typical = hotspots_find_typical(&attribution, typical);
+    explanation->elapsed_ns = (uint64_t)attribution.effect_ns;
+    explanation->breakdown[CAUSE_RUNNABLE].share =
+        attribution.runnable_effect_ns / attribution.effect_ns;
     if (explanation->breakdown[CAUSE_RUNNABLE].share >= WORTH_A_FINDING)
-        vector_push(&explanation->findings, find_runnable(&inquiry));
-    vector_for_each (suspect, &inquiry.suspects) {
-        double share = suspect_effect(suspect) / inquiry.effect_ns;
+        vector_push(&explanation->findings, find_runnable(&attribution));
+    vector_for_each (hotspot, &attribution.hotspots) {
+        double share = hotspot_effect(hotspot) / attribution.effect_ns;
         /* Code that was never emulated, such as generated code, need not be like the rest. */
         enum module_kind kind =
-            module_at(query->store, function_at(query->store, suspect->function)->module)->kind;
+            module_at(query->store, function_at(query->store, hotspot->function)->module)->kind;
         bool is_typical = has_typical && kind == MODULE_FILE &&
-                          function_at(query->store, suspect->function)->module;
-        struct assessment assessment = suspect_assess(suspect, is_typical ? typical : NULL);
-        add_to_breakdown(explanation, suspect, &assessment, share);
-        assessment = suspect_assess(suspect, NULL);
+                          function_at(query->store, hotspot->function)->module;
+        struct assessment assessment = hotspot_assess(hotspot, is_typical ? typical : NULL);
+        add_to_breakdown(explanation, hotspot, &assessment, share);
+        assessment = hotspot_assess(hotspot, NULL);
         if (share >= WORTH_A_FINDING &&
-            !function_is_marker(query->store, suspect->function, MARKER_UNSAMPLED))
-            vector_push(&explanation->findings, find(&inquiry, suspect, &assessment));
+            !function_is_marker(query->store, hotspot->function, MARKER_UNSAMPLED))
+            vector_push(&explanation->findings, find(&attribution, hotspot, &assessment));
     }
     vector_sort(&explanation->findings, compare_findings);
-    notes_add(&inquiry, explanation);
+    notes_add(&attribution, explanation);
 }
 
 char *explanation_verdict(const struct explanation *explanation)

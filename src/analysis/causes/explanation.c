@@ -20,7 +20,7 @@ void explanation_leads(const struct explanation *explanation, struct result *res
 }
 
 /* `fields` names those that are used; `layout` has them all. */
-static json_t *data_json(const struct layout *layout)
+static json_t *data_json(const struct type_layout *layout)
 {
     json_t *used = json_array(), *all = json_array();
     vector_for_each (field, &layout->fields) {

@@ -1,4 +1,4 @@
-/* An explanation as a result. */
+/* Lays the findings of `dwell explain` out as a table for printing. */
 #pragma once
 
 #include "analysis/causes/explain.h"

@@ -45,7 +45,7 @@ struct layout_field {
 };
 
 /* A structure as one loop uses it. */
-struct layout {
+struct type_layout {
     const char *type; /* NULL when none was found */
     uint32_t size, used_bytes, copied_bytes;
     struct VECTOR(struct layout_field) fields; /* by offset */
@@ -65,7 +65,7 @@ struct finding {
     double gain;             /* the most that it can save, as a share of the elapsed time */
     double ipc;              /* 0 when not known */
     enum basis ipc_basis;
-    struct layout data;
+    struct type_layout data;
 };
 
 struct breakdown_part {

@@ -7,17 +7,17 @@ enum {
     WORD = 8
 };
 
-static const struct data_layout *heaviest(const struct store *store, const struct suspect *suspect,
+static const struct data_layout *heaviest(const struct store *store, const struct hotspot *hotspot,
                                           bool of_arrays)
 {
     AUTO(map_free) struct map weights = {0};
-    vector_for_each (id, &suspect->layouts) {
+    vector_for_each (id, &hotspot->layouts) {
         const struct data_layout *row = data_layout_at(store, *id);
         if (of_arrays ? row->array : row->type)
             map_insert(&weights, of_arrays ? row->array : row->type)->value += row->weight + 1ull;
     }
     text_id name = (text_id)heaviest_key(&weights);
-    vector_for_each (id, &suspect->layouts) {
+    vector_for_each (id, &hotspot->layouts) {
         const struct data_layout *row = data_layout_at(store, *id);
         if (name && name == (of_arrays ? row->array : row->type))
             return row;
@@ -25,9 +25,9 @@ static const struct data_layout *heaviest(const struct store *store, const struc
     return NULL;
 }
 
-const struct data_layout *suspect_array(const struct store *store, const struct suspect *suspect)
+const struct data_layout *hotspot_array(const struct store *store, const struct hotspot *hotspot)
 {
-    return heaviest(store, suspect, true);
+    return heaviest(store, hotspot, true);
 }
 
 static int compare_fields(const void *left, const void *right)
@@ -37,7 +37,7 @@ static int compare_fields(const void *left, const void *right)
 }
 
 static void add_field(const struct store *store, const struct data_field *row,
-                      struct layout *layout)
+                      struct type_layout *layout)
 {
     struct layout_field field = {text_at(store, row->name),
                                  text_at(store, row->type),
@@ -57,14 +57,15 @@ static void add_field(const struct store *store, const struct data_field *row,
     vector_push(&layout->fields, field);
 }
 
-void suspect_layout(const struct store *store, const struct suspect *suspect, struct layout *layout)
+void hotspot_layout(const struct store *store, const struct hotspot *hotspot,
+                    struct type_layout *layout)
 {
-    const struct data_layout *chosen = heaviest(store, suspect, false);
+    const struct data_layout *chosen = heaviest(store, hotspot, false);
     if (!chosen || !chosen->size)
         return;
-    *layout = (struct layout){.type = text_at(store, chosen->type), .size = chosen->size};
+    *layout = (struct type_layout){.type = text_at(store, chosen->type), .size = chosen->size};
     AUTO(map_free) struct map own = {0};
-    vector_for_each (id, &suspect->layouts)
+    vector_for_each (id, &hotspot->layouts)
         if (data_layout_at(store, *id)->type == chosen->type &&
             data_layout_at(store, *id)->size == chosen->size)
             map_insert(&own, *id);
@@ -86,7 +87,7 @@ void suspect_layout(const struct store *store, const struct suspect *suspect, st
     }
 }
 
-char *layout_list_fields(const struct layout *layout, enum field_use use)
+char *layout_list_fields(const struct type_layout *layout, enum field_use use)
 {
     size_t count = 0, listed = 0;
     vector_for_each (field, &layout->fields)

@@ -2,7 +2,7 @@
 #include "analysis/causes/explain.h"
 #include "table/page/payload.h"
 
-static json_t *layout_json(const struct layout *layout)
+static json_t *layout_json(const struct type_layout *layout)
 {
     if (!layout->type || !layout->size)
         return json_null();

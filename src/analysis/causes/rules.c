@@ -12,7 +12,7 @@ enum {
     CACHE_MISS_CYCLES = 80, /* less than its latency, since misses overlap */
 };
 
-/* Shares of a suspect's time. */
+/* Shares of a hotspot's time. */
 #define DECISIVE 0.4
 #define MOSTLY 0.62
 #define CLEAR_LEAD 1.6
@@ -96,51 +96,51 @@ static double chance_among(size_t probes)
     return 0.5 / sqrt((double)probes);
 }
 
-static size_t count_usable(const struct suspect *suspect)
+static size_t count_usable(const struct hotspot *hotspot)
 {
     size_t count = 0;
-    vector_for_each (probe, &suspect->probes)
+    vector_for_each (probe, &hotspot->probes)
         count += probe_weight(*probe) > 0;
     return count;
 }
 
-struct tally_of_probes {
+struct probe_counts {
     size_t timed, placed, after_miss, after_data_branch, rewriting;
     double ipc; /* the median */
 };
 
-static struct tally_of_probes count_probes(const struct suspect *suspect,
-                                           struct assessment *assessment)
+static struct probe_counts count_probes(const struct hotspot *hotspot,
+                                        struct assessment *assessment)
 {
-    assessment->probes = count_usable(suspect);
-    struct tally_of_probes tally = {0};
+    assessment->probes = count_usable(hotspot);
+    struct probe_counts counts = {0};
     AUTO(vector_free) struct VECTOR(double) speeds = {0};
-    vector_for_each (item, &suspect->probes) {
+    vector_for_each (item, &hotspot->probes) {
         const struct probe *probe = *item;
         if (probe_weight(probe) == 0)
             continue;
 
         if (probe->measured_cycles)
             vector_push(&speeds, (double)probe->instructions / probe->measured_cycles);
-        tally.placed += !!(probe->position & POSITION_SEEN);
-        tally.after_miss += !!(probe->position & POSITION_AFTER_MISS);
-        tally.after_data_branch += !!(probe->position & POSITION_AFTER_DATA_BRANCH);
-        tally.rewriting += probe->rewrites_data;
+        counts.placed += !!(probe->position & POSITION_SEEN);
+        counts.after_miss += !!(probe->position & POSITION_AFTER_MISS);
+        counts.after_data_branch += !!(probe->position & POSITION_AFTER_DATA_BRANCH);
+        counts.rewriting += probe->rewrites_data;
     }
     vector_sort(&speeds, compare_doubles);
-    tally.timed = speeds.count;
-    tally.ipc = speeds.count ? speeds.items[speeds.count / 2] : 0;
-    return tally;
+    counts.timed = speeds.count;
+    counts.ipc = speeds.count ? speeds.items[speeds.count / 2] : 0;
+    return counts;
 }
 
 /* By the time that a sort is emulated its data is in order, and its branches look easy. The samples
  * that lie just after them tell more, but are believed only if there are enough and some emulations
  * saw disorder. With too few, a sample whose position is not known clears nothing either. */
-static void assess_rewritten(const struct suspect *suspect, struct assessment *assessment,
+static void assess_rewritten(const struct hotspot *hotspot, struct assessment *assessment,
                              bool has_positions)
 {
     double *user = assessment->user, unseen = 0, weights = 0;
-    vector_for_each (item, &suspect->probes) {
+    vector_for_each (item, &hotspot->probes) {
         const struct probe *probe = *item;
         bool is_in_doubt = probe->position & POSITION_AFTER_DATA_BRANCH ||
                            (!has_positions && !(probe->position & POSITION_SEEN));
@@ -165,51 +165,51 @@ static void assess_rewritten(const struct suspect *suspect, struct assessment *a
 }
 
 /* Samples land just after the instruction that held the core up. */
-static void assess_positions(const struct tally_of_probes *tally, struct assessment *assessment,
+static void assess_positions(const struct probe_counts *counts, struct assessment *assessment,
                              bool by_speed)
 {
-    assessment->after_miss = (double)tally->after_miss / (double)tally->placed;
-    assessment->after_data_branch = (double)tally->after_data_branch / (double)tally->placed;
+    assessment->after_miss = (double)counts->after_miss / (double)counts->placed;
+    assessment->after_data_branch = (double)counts->after_data_branch / (double)counts->placed;
     double excess =
-        assessment->user[CAUSE_MEMORY] - assessment->after_miss - chance_among(tally->placed);
+        assessment->user[CAUSE_MEMORY] - assessment->after_miss - chance_among(counts->placed);
     if (!by_speed && excess > 0) {
         move_share(assessment->user, CAUSE_MEMORY, CAUSE_COMPUTE, excess);
         assessment->basis = BASIS_ESTIMATED;
     }
 }
 
-static void assess_probes(const struct suspect *suspect, struct assessment *assessment)
+static void assess_probes(const struct hotspot *hotspot, struct assessment *assessment)
 {
     double *user = assessment->user;
-    struct tally_of_probes tally = count_probes(suspect, assessment);
-    bool by_speed = tally.timed >= FEWEST_SPEEDS && 4 * tally.timed >= assessment->probes;
-    vector_for_each (probe, &suspect->probes)
+    struct probe_counts counts = count_probes(hotspot, assessment);
+    bool by_speed = counts.timed >= FEWEST_SPEEDS && 4 * counts.timed >= assessment->probes;
+    vector_for_each (probe, &hotspot->probes)
         if (!by_speed || (*probe)->measured_cycles)
             add_probe(user, *probe, by_speed);
     normalise(user);
     assessment->basis = by_speed ? BASIS_ESTIMATED : BASIS_SIMULATED;
-    assessment->ipc = by_speed ? tally.ipc : 0;
-    bool has_positions = tally.placed >= FEWEST_POSITIONS;
+    assessment->ipc = by_speed ? counts.ipc : 0;
+    bool has_positions = counts.placed >= FEWEST_POSITIONS;
     if (has_positions)
-        assess_positions(&tally, assessment, by_speed);
-    if (2 * tally.rewriting > assessment->probes && !by_speed)
-        assess_rewritten(suspect, assessment, has_positions);
+        assess_positions(&counts, assessment, by_speed);
+    if (2 * counts.rewriting > assessment->probes && !by_speed)
+        assess_rewritten(hotspot, assessment, has_positions);
 }
 
 /* The share of the cycles that an event cost, or NAN when it was not counted. */
-static double event_share(const struct suspect *suspect, enum ratio_kind kind, double cycles_each)
+static double event_share(const struct hotspot *hotspot, enum ratio_kind kind, double cycles_each)
 {
-    const struct counted *counted = &suspect->counted[kind];
+    const struct ratio_amounts *counted = &hotspot->counted[kind];
     return counted->denominator.weight > 0 ? counted->numerator.weight * cycles_each /
-                                                 suspect->counted[RATIO_CPI].numerator.weight
+                                                 hotspot->counted[RATIO_CPI].numerator.weight
                                            : NAN;
 }
 
 /* Counters settle what they count. Emulation keeps the rest, and tells sharing from other misses.
  */
-static void assess_counters(const struct suspect *suspect, struct assessment *assessment)
+static void assess_counters(const struct hotspot *hotspot, struct assessment *assessment)
 {
-    const struct counted *cpi = &suspect->counted[RATIO_CPI];
+    const struct ratio_amounts *cpi = &hotspot->counted[RATIO_CPI];
     struct ratio ratio = ratio_of(RATIO_CPI, cpi->numerator, cpi->denominator);
     if (ratio.thin || !(ratio.value > 0))
         return;
@@ -218,9 +218,9 @@ static void assess_counters(const struct suspect *suspect, struct assessment *as
     assessment->ipc_is_measured = true;
     assessment->basis = BASIS_ESTIMATED;
     double stalled = 1 - fmin(assessment->ipc / WIDEST_IPC, 1);
-    double branches = event_share(suspect, RATIO_BRANCH_MISSES, MISPREDICTION_CYCLES);
-    double memory = fmax(event_share(suspect, RATIO_DATA_WAIT, 0.5),
-                         event_share(suspect, RATIO_CACHE_MISSES, CACHE_MISS_CYCLES));
+    double branches = event_share(hotspot, RATIO_BRANCH_MISSES, MISPREDICTION_CYCLES);
+    double memory = fmax(event_share(hotspot, RATIO_DATA_WAIT, 0.5),
+                         event_share(hotspot, RATIO_CACHE_MISSES, CACHE_MISS_CYCLES));
     bool has_both = !isnan(branches) && !isnan(memory);
     /* Lines that a prefetcher brings late need not count as misses. */
     if (isnan(memory) || (assessment->probes && memory > NOTABLE / 3))
@@ -252,36 +252,36 @@ static enum cause choose(const double *shares)
     return shares[CAUSE_UNKNOWN] > fmax(shares[first], NOTABLE) ? CAUSE_UNKNOWN : CAUSE_MIXED;
 }
 
-bool suspects_find_typical(const struct inquiry *inquiry, double typical[CAUSE_COUNT])
+bool hotspots_find_typical(const struct attribution *attribution, double typical[CAUSE_COUNT])
 {
     size_t count = 0;
     memset(typical, 0, CAUSE_COUNT * sizeof *typical);
-    vector_for_each (suspect, &inquiry->suspects) {
-        size_t usable = count_usable(suspect);
-        for (size_t i = 0; usable < FEWEST_PROBES && i < suspect->probes.count; i++)
-            add_probe(typical, suspect->probes.items[i], false);
+    vector_for_each (hotspot, &attribution->hotspots) {
+        size_t usable = count_usable(hotspot);
+        for (size_t i = 0; usable < FEWEST_PROBES && i < hotspot->probes.count; i++)
+            add_probe(typical, hotspot->probes.items[i], false);
         count += usable < FEWEST_PROBES ? usable : 0;
     }
     normalise(typical);
     return count >= FEWEST_TYPICAL;
 }
 
-struct assessment suspect_assess(const struct suspect *suspect, const double *typical)
+struct assessment hotspot_assess(const struct hotspot *hotspot, const double *typical)
 {
     struct assessment assessment = {.after_miss = NAN, .after_data_branch = NAN};
-    assess_probes(suspect, &assessment);
-    assess_counters(suspect, &assessment);
+    assess_probes(hotspot, &assessment);
+    assess_counters(hotspot, &assessment);
     bool has_enough = assessment.probes >= FEWEST_PROBES || assessment.ipc_is_measured;
     if (!has_enough) {
         static const double not_known[CAUSE_COUNT] = {[CAUSE_UNKNOWN] = 1};
         memcpy(assessment.user, typical ? typical : not_known, sizeof assessment.user);
     }
-    double in_kernel = suspect->cpu_ns > 0 ? suspect->kernel_ns / suspect->cpu_ns : 0;
-    double user_ns = suspect->cpu_effect_ns * (1 - in_kernel);
+    double in_kernel = hotspot->cpu_ns > 0 ? hotspot->kernel_ns / hotspot->cpu_ns : 0;
+    double user_ns = hotspot->cpu_effect_ns * (1 - in_kernel);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         assessment.shares[cause] =
-            suspect->wait_effect_ns[cause] + user_ns * assessment.user[cause];
-    assessment.shares[CAUSE_KERNEL] += suspect->cpu_effect_ns * in_kernel;
+            hotspot->wait_effect_ns[cause] + user_ns * assessment.user[cause];
+    assessment.shares[CAUSE_KERNEL] += hotspot->cpu_effect_ns * in_kernel;
     normalise(assessment.shares);
     assessment.cause = choose(assessment.shares);
     return assessment;

@@ -1,4 +1,5 @@
-/* The inside of a code index, for the files that answer from it. */
+/* The modules and routines that analysis/code/code_index.h has decoded so far. Only this folder and
+ * its listings look inside. */
 #pragma once
 
 #include "analysis/code/loops.h"

@@ -9,7 +9,7 @@ enum {
     MOST_COPIES = 64
 };
 
-struct subject {
+struct loop_code {
     struct code_index *index;
     struct known_routine *known;
     const struct flow_graph *graph;
@@ -17,9 +17,9 @@ struct subject {
     struct indexes blocks; /* its own, without those of inner loops */
 };
 
-static const struct site *site_of(const struct subject *subject, uint32_t instruction)
+static const struct site *site_of(const struct loop_code *code, uint32_t instruction)
 {
-    return known_site(subject->index, subject->known, instruction);
+    return known_site(code->index, code->known, instruction);
 }
 
 static unsigned inlining_depth(const struct store *names, const struct site *site)
@@ -30,19 +30,19 @@ static unsigned inlining_depth(const struct store *names, const struct site *sit
     return depth;
 }
 
-static bool leaves(const struct subject *subject, const struct block *block)
+static bool leaves(const struct loop_code *code, const struct block *block)
 {
     vector_for_each (successor, &block->successors)
-        if (!loop_holds(subject->graph, subject->loop, *successor))
+        if (!loop_holds(code->graph, code->loop, *successor))
             return true;
     return false;
 }
 
-static bool goes_round(const struct subject *subject, const struct block *block)
+static bool goes_round(const struct loop_code *code, const struct block *block)
 {
     vector_for_each (successor, &block->successors) {
-        const struct block *next = &subject->graph->blocks.items[*successor];
-        if (next->is_header && next->loop == subject->loop)
+        const struct block *next = &code->graph->blocks.items[*successor];
+        if (next->is_header && next->loop == code->loop)
             return true;
     }
     return false;
@@ -50,19 +50,18 @@ static bool goes_round(const struct subject *subject, const struct block *block)
 
 /* A loop's statement holds its condition, and comes before any break or return in its body. So of
  * the branches that leave it or close it, this takes the least inlined and then the earliest. */
-static const struct site *statement_of(const struct subject *subject)
+static const struct site *statement_of(const struct loop_code *code)
 {
-    const struct store *names = subject->known->names;
+    const struct store *names = code->known->names;
     const struct site *best = NULL;
     uint64_t best_rank = UINT64_MAX;
-    vector_for_each (number, &subject->blocks) {
-        const struct block *block = &subject->graph->blocks.items[*number];
+    vector_for_each (number, &code->blocks) {
+        const struct block *block = &code->graph->blocks.items[*number];
         if (!block->count)
             continue;
-        const struct site *site = site_of(subject, block_last(block));
-        bool jumps =
-            instruction_jumps(&subject->known->routine.instructions.items[block_last(block)]);
-        bool steers = jumps && (leaves(subject, block) || goes_round(subject, block));
+        const struct site *site = site_of(code, block_last(block));
+        bool jumps = instruction_jumps(&code->known->routine.instructions.items[block_last(block)]);
+        bool steers = jumps && (leaves(code, block) || goes_round(code, block));
         uint64_t rank =
             (uint64_t)!steers << 56 | (uint64_t)inlining_depth(names, site) << 32 | site->line;
         if (site->line && rank < best_rank) {
@@ -73,10 +72,10 @@ static const struct site *statement_of(const struct subject *subject)
     return best ? best : site_at(names, 0);
 }
 
-static struct string_key copy_key(const struct subject *subject, uint32_t at)
+static struct string_key copy_key(const struct loop_code *code, uint32_t at)
 {
-    const struct instruction *instruction = &subject->known->routine.instructions.items[at];
-    return NUMBERS_KEY((uintptr_t)site_of(subject, at), instruction->operation, instruction->loads,
+    const struct instruction *instruction = &code->known->routine.instructions.items[at];
+    return NUMBERS_KEY((uintptr_t)site_of(code, at), instruction->operation, instruction->loads,
                        instruction->stores);
 }
 
@@ -86,13 +85,13 @@ struct body {
     struct addresses steps;
 };
 
-static bool is_unrolled_by(const struct subject *subject, const struct body *body, uint64_t factor)
+static bool is_unrolled_by(const struct loop_code *code, const struct body *body, uint64_t factor)
 {
     size_t repeated = 0;
     bool exact = false, steps = false;
     vector_for_each (at, &body->work) {
-        const struct instruction *instruction = &subject->known->routine.instructions.items[*at];
-        uint64_t copies = string_map_value(&body->copies, copy_key(subject, *at));
+        const struct instruction *instruction = &code->known->routine.instructions.items[*at];
+        uint64_t copies = string_map_value(&body->copies, copy_key(code, *at));
         if (copies % factor && (instruction->stores || instruction->flow == FLOW_CALL))
             return false;
         repeated += copies % factor == 0;
@@ -105,27 +104,27 @@ static bool is_unrolled_by(const struct subject *subject, const struct body *bod
 
 /* The compiler leaves no word of unrolling. Its sign is that most of the work, and every store and
  * call, appears N times for one place in the source, while a counter moves by a multiple of N. */
-static uint16_t unrolling_of(const struct subject *subject)
+static uint16_t unrolling_of(const struct loop_code *code)
 {
     struct body body = {0};
-    vector_for_each (number, &subject->blocks) {
-        const struct block *block = &subject->graph->blocks.items[*number];
+    vector_for_each (number, &code->blocks) {
+        const struct block *block = &code->graph->blocks.items[*number];
         for (uint32_t at = block->first; at < block->first + block->count; at++) {
-            const struct instruction *instruction = &subject->known->routine.instructions.items[at];
+            const struct instruction *instruction = &code->known->routine.instructions.items[at];
             if (instruction->is_add && instruction->immediate)
                 vector_push(&body.steps, instruction->immediate < 0
                                              ? -(uint64_t)instruction->immediate
                                              : (uint64_t)instruction->immediate);
             bool counts = instruction->is_add || instruction->is_compare ||
                           instruction_jumps(instruction) || instruction->is_padding;
-            if (counts || !site_of(subject, at)->line)
+            if (counts || !site_of(code, at)->line)
                 continue;
             vector_push(&body.work, at);
-            string_map_insert(&body.copies, copy_key(subject, at))->value++;
+            string_map_insert(&body.copies, copy_key(code, at))->value++;
         }
     }
     uint16_t factor = (uint16_t)LESSER(MOST_COPIES, body.work.count);
-    while (factor > 1 && !is_unrolled_by(subject, &body, factor))
+    while (factor > 1 && !is_unrolled_by(code, &body, factor))
         factor--;
     string_map_free(&body.copies);
     vector_free(&body.work);
@@ -134,31 +133,31 @@ static uint16_t unrolling_of(const struct subject *subject)
 }
 
 /* Whether a block does nothing but test the loop's condition before its body. */
-static bool only_tests(const struct subject *subject, const struct block *block, uint32_t line)
+static bool only_tests(const struct loop_code *code, const struct block *block, uint32_t line)
 {
-    if (block->loop != subject->loop || !block->count || !leaves(subject, block) ||
-        goes_round(subject, block))
+    if (block->loop != code->loop || !block->count || !leaves(code, block) ||
+        goes_round(code, block))
         return false;
     for (uint32_t at = block->first; at <= block_last(block); at++)
-        if (line ? site_of(subject, at)->line != line
-                 : subject->known->routine.instructions.items[at].stores)
+        if (line ? site_of(code, at)->line != line
+                 : code->known->routine.instructions.items[at].stores)
             return false;
     return true;
 }
 
 /* A loop that tests at its top passes its header once more than it runs its body. */
-static uint64_t failed_tests(const struct subject *subject, uint32_t number)
+static uint64_t failed_tests(const struct loop_code *code, uint32_t number)
 {
-    const struct block *blocks = subject->graph->blocks.items;
-    uint32_t line = blocks[number].count ? site_of(subject, block_last(&blocks[number]))->line : 0;
+    const struct block *blocks = code->graph->blocks.items;
+    uint32_t line = blocks[number].count ? site_of(code, block_last(&blocks[number]))->line : 0;
     uint64_t failed = 0;
-    while (only_tests(subject, &blocks[number], line)) {
+    while (only_tests(code, &blocks[number], line)) {
         uint32_t next = number;
         vector_for_each (successor, &blocks[number].successors)
-            if (loop_holds(subject->graph, subject->loop, *successor))
+            if (loop_holds(code->graph, code->loop, *successor))
                 next = *successor;
             else
-                failed += block_flow(subject->known, number, *successor);
+                failed += block_flow(code->known, number, *successor);
         if (!line || next == number || blocks[next].predecessors.count != 1)
             break;
         number = next;
@@ -166,56 +165,56 @@ static uint64_t failed_tests(const struct subject *subject, uint32_t number)
     return failed;
 }
 
-static void count(const struct subject *subject, struct loop_info *info)
+static void count(const struct loop_code *code, struct loop_info *info)
 {
     uint64_t entries = 0, rounds = 0, failed = 0;
-    vector_for_each (number, &subject->blocks) {
-        const struct block *block = &subject->graph->blocks.items[*number];
+    vector_for_each (number, &code->blocks) {
+        const struct block *block = &code->graph->blocks.items[*number];
         if (!block->is_header)
             continue;
-        uint64_t runs = block_runs(subject->known, *number), again = 0;
+        uint64_t runs = block_runs(code->known, *number), again = 0;
         vector_for_each (predecessor, &block->predecessors)
-            if (loop_holds(subject->graph, subject->loop, *predecessor))
-                again += block_flow(subject->known, *predecessor, *number);
+            if (loop_holds(code->graph, code->loop, *predecessor))
+                again += block_flow(code->known, *predecessor, *number);
         entries += runs - LESSER(runs, again);
         rounds = GREATER(rounds, runs);
-        failed += failed_tests(subject, *number);
+        failed += failed_tests(code, *number);
     }
     info->entries = (double)entries;
     /* With several ways in, a trip may pass several headers: the busiest stands for them. */
-    bool has_one_header = subject->graph->loops.items[subject->loop].header_count == 1;
+    bool has_one_header = code->graph->loops.items[code->loop].header_count == 1;
     info->trips = (double)(rounds - (has_one_header ? LESSER(rounds, failed) : 0));
 }
 
-static uint64_t address_of(const struct subject *subject, uint32_t number)
+static uint64_t address_of(const struct loop_code *code, uint32_t number)
 {
-    const struct block *block = &subject->graph->blocks.items[number];
+    const struct block *block = &code->graph->blocks.items[number];
     if (!block->count)
-        block = &subject->graph->blocks.items[block->predecessors.items[0]];
-    return subject->known->routine.instructions.items[block->first].address;
+        block = &code->graph->blocks.items[block->predecessors.items[0]];
+    return code->known->routine.instructions.items[block->first].address;
 }
 
 void loop_describe(struct code_index *index, struct known_routine *known, uint32_t loop,
                    struct loop_info *info)
 {
-    struct subject subject = {index, known, &known->graph, .loop = loop};
+    struct loop_code code = {index, known, &known->graph, .loop = loop};
     for (uint32_t block = 0; block < known->graph.blocks.count; block++)
         if (known->graph.blocks.items[block].loop == loop)
-            vector_push(&subject.blocks, block);
+            vector_push(&code.blocks, block);
     const struct loop *shape = &known->graph.loops.items[loop];
-    const struct site *statement = statement_of(&subject);
+    const struct site *statement = statement_of(&code);
     info->depth = shape->depth;
     info->function = known->function;
     info->module = known->module;
-    info->address = address_of(&subject, shape->header);
+    info->address = address_of(&code, shape->header);
     info->written_in = statement->function ? function_name(known->names, statement->function)
                                            : function_name(index->query->store, known->function);
     info->file = statement->file ? text_at(known->names, statement->file) : NULL;
     info->line = statement->line;
     info->vector_bits = shape->vector_bits;
-    info->unrolled = unrolling_of(&subject);
+    info->unrolled = unrolling_of(&code);
     info->entries = info->trips = NAN;
     if (counts_cover(index, known))
-        count(&subject, info);
-    vector_free(&subject.blocks);
+        count(&code, info);
+    vector_free(&code.blocks);
 }

@@ -61,16 +61,17 @@ static void add_up(struct code_index *index, const struct stack_sums *sums,
 void query_loops(struct code_index *index, const struct query_metric *metric,
                  struct loop_costs *costs)
 {
-    AUTO(tally_free) struct tally tally = {0};
-    tally_add_query(&tally, index->query, metric);
-    loops_of_tally(index, &tally, costs);
+    AUTO(histogram_free) struct stack_histogram histogram = {0};
+    histogram_add_query(&histogram, index->query, metric);
+    loops_of_histogram(index, &histogram, costs);
 }
 
-void loops_of_tally(struct code_index *index, const struct tally *tally, struct loop_costs *costs)
+void loops_of_histogram(struct code_index *index, const struct stack_histogram *histogram,
+                        struct loop_costs *costs)
 {
     AUTO(vector_free) struct stack_sums sums = {0};
-    stack_sums_build(&sums, index->query, tally);
-    *costs = (struct loop_costs){.whole = tally->total};
+    stack_sums_build(&sums, index->query, histogram);
+    *costs = (struct loop_costs){.whole = histogram->total};
     add_up(index, &sums, costs);
 }
 

@@ -40,8 +40,9 @@ struct loop_costs {
 /* Under all the options of the index's query. */
 void query_loops(struct code_index *index, const struct query_metric *metric,
                  struct loop_costs *costs);
-/* For a tally of your own, such as one thread's or one run's. */
-void loops_of_tally(struct code_index *index, const struct tally *tally, struct loop_costs *costs);
+/* For a histogram of your own, such as one thread's or one run's. */
+void loops_of_histogram(struct code_index *index, const struct stack_histogram *histogram,
+                        struct loop_costs *costs);
 /* NULL when the loop has no cost. */
 const struct loop_cost *loop_costs_find(const struct loop_costs *costs, loop_id loop);
 void loop_costs_free(struct loop_costs *costs);

@@ -18,12 +18,12 @@ const struct metric_sums *known_sums(struct code_index *index, const struct quer
     vector_for_each (sums, &index->metrics)
         if (strcmp((*sums)->metric.name, metric->name) == 0)
             return *sums;
-    AUTO(tally_free) struct tally tally = {0};
-    tally_add_query(&tally, index->query, metric);
+    AUTO(histogram_free) struct stack_histogram histogram = {0};
+    histogram_add_query(&histogram, index->query, metric);
     struct metric_sums *sums = xcalloc(1, sizeof *sums);
     sums->metric = *metric;
-    sums->whole = tally.total;
-    stack_sums_build(&sums->sums, index->query, &tally);
+    sums->whole = histogram.total;
+    stack_sums_build(&sums->sums, index->query, &histogram);
     for (uint32_t at = 0; at < sums->sums.count; at++)
         file_under_functions(index->query->store, sums, at);
     vector_push(&index->metrics, sums);

@@ -164,12 +164,12 @@ static void include(struct loop_costs *costs, const struct loop_costs *others)
         }
 }
 
-struct entries VECTOR(struct tally_entry);
+struct histogram_entries VECTOR(struct histogram_entry);
 
 /* The stacks of each thread, or of all as thread 0. */
-static struct entries *split(const struct query *query, const struct query_metric *metric)
+static struct histogram_entries *split(const struct query *query, const struct query_metric *metric)
 {
-    struct entries *parts = xcalloc(thread_end(query->store), sizeof *parts);
+    struct histogram_entries *parts = xcalloc(thread_end(query->store), sizeof *parts);
     AUTO(map_free) struct map place = {0};
     struct amount amount;
     table_for_each (sample, sample, query->store) {
@@ -178,7 +178,7 @@ static struct entries *split(const struct query *query, const struct query_metri
         thread_id thread = query->options.per_thread ? sample->thread : 0;
         struct map_entry *entry = map_insert(&place, map_key_pair(thread, sample->stack));
         if (!entry->value) {
-            vector_push(&parts[thread], (struct tally_entry){.stack = sample->stack});
+            vector_push(&parts[thread], (struct histogram_entry){.stack = sample->stack});
             entry->value = parts[thread].count;
         }
         amount_add(&parts[thread].items[entry->value - 1].amount, amount);
@@ -186,20 +186,22 @@ static struct entries *split(const struct query *query, const struct query_metri
     return parts;
 }
 
-static void costs_of(struct code_index *index, struct entries *entries, struct loop_costs *costs)
+static void costs_of(struct code_index *index, struct histogram_entries *entries,
+                     struct loop_costs *costs)
 {
-    struct tally tally = {.entries = {entries->items, entries->count, entries->capacity}};
+    struct stack_histogram histogram = {
+        .entries = {entries->items, entries->count, entries->capacity}};
     vector_for_each (entry, entries)
-        amount_add(&tally.total, entry->amount);
-    loops_of_tally(index, &tally, costs);
-    tally_free(&tally);
+        amount_add(&histogram.total, entry->amount);
+    loops_of_histogram(index, &histogram, costs);
+    histogram_free(&histogram);
 }
 
 static struct amount add_rows(struct table_of_loops *table)
 {
     const struct query *query = table->query;
-    AUTO_FREE struct entries *parts = split(query, &query->metric);
-    AUTO_FREE struct entries *wall_parts = split(query, &table->wall);
+    AUTO_FREE struct histogram_entries *parts = split(query, &query->metric);
+    AUTO_FREE struct histogram_entries *wall_parts = split(query, &table->wall);
     struct amount whole = {0};
     for (thread_id thread = 0; thread < thread_end(query->store); thread++) {
         AUTO(loop_costs_free) struct loop_costs costs = {0};

@@ -16,16 +16,16 @@ static bool has_waits(const struct query *query)
            query_find_metric(query, METRIC_CPU, &metric);
 }
 
-bool costs_need_tally(const struct query *query, const char *name, struct query_metric *metric)
+bool costs_need_histogram(const struct query *query, const char *name, struct query_metric *metric)
 {
     return has_waits(query) && !metric_is(query, name) && query_find_metric(query, name, metric);
 }
 
 /* The stacks of which --hide left no frame get a row too, so that the shares add up. */
-static void build_tree(struct call_tree *tree, const struct query *query, const struct tally *tally,
-                       frame_key *key, void *context)
+static void build_tree(struct call_tree *tree, const struct query *query,
+                       const struct stack_histogram *histogram, frame_key *key, void *context)
 {
-    call_tree_build(tree, query, tally, key, context);
+    call_tree_build(tree, query, histogram, key, context);
     struct amount hidden = tree->nodes.items[0].self;
     if (hidden.weight > 0) {
         struct group *group = call_tree_add_group(tree, 0, &(struct frame){0});
@@ -33,29 +33,29 @@ static void build_tree(struct call_tree *tree, const struct query *query, const 
     }
 }
 
-void costs_of_tallies(struct costs *costs, const struct query *query, struct cost_tallies tallies,
-                      frame_key *key, void *context)
+void costs_of_histograms(struct costs *costs, const struct query *query,
+                         struct cost_histograms histograms, frame_key *key, void *context)
 {
     *costs = (struct costs){.metric_is_cpu = metric_is(query, METRIC_CPU),
                             .metric_is_wait = metric_is(query, METRIC_WAIT),
                             .has_waits = has_waits(query)};
-    build_tree(&costs->tree, query, tallies.metric, key, context);
+    build_tree(&costs->tree, query, histograms.metric, key, context);
     if (costs->has_waits && !costs->metric_is_cpu)
-        build_tree(&costs->cpu, query, tallies.cpu, key, context);
+        build_tree(&costs->cpu, query, histograms.cpu, key, context);
     if (costs->has_waits && !costs->metric_is_wait)
-        build_tree(&costs->wait, query, tallies.wait, key, context);
+        build_tree(&costs->wait, query, histograms.wait, key, context);
 }
 
 void costs_build(struct costs *costs, const struct query *query, frame_key *key, void *context)
 {
-    AUTO(tally_free) struct tally own = {0}, cpu = {0}, wait = {0};
+    AUTO(histogram_free) struct stack_histogram own = {0}, cpu = {0}, wait = {0};
     struct query_metric metric;
-    tally_add_query(&own, query, &query->metric);
-    if (costs_need_tally(query, METRIC_CPU, &metric))
-        tally_add_query(&cpu, query, &metric);
-    if (costs_need_tally(query, METRIC_WAIT, &metric))
-        tally_add_query(&wait, query, &metric);
-    costs_of_tallies(costs, query, (struct cost_tallies){&own, &cpu, &wait}, key, context);
+    histogram_add_query(&own, query, &query->metric);
+    if (costs_need_histogram(query, METRIC_CPU, &metric))
+        histogram_add_query(&cpu, query, &metric);
+    if (costs_need_histogram(query, METRIC_WAIT, &metric))
+        histogram_add_query(&wait, query, &metric);
+    costs_of_histograms(costs, query, (struct cost_histograms){&own, &cpu, &wait}, key, context);
     ratios_build(&costs->ratios, query, key, context);
     cache_trees_build(&costs->caches, query, key, context);
 }

@@ -5,7 +5,7 @@
 #include "analysis/costs/ratios.h"
 #include "table/result.h"
 
-/* All that is known about each key of frames. */
+/* The costs of each function, line or module: whichever the frame_key groups frames by. */
 struct costs {
     struct call_tree tree; /* of the query's metric */
     struct call_tree cpu,
@@ -16,17 +16,17 @@ struct costs {
 };
 
 /* The samples of the query's metric, of CPU time and of waits. The last two may be empty. */
-struct cost_tallies {
-    const struct tally *metric, *cpu, *wait;
+struct cost_histograms {
+    const struct stack_histogram *metric, *cpu, *wait;
 };
 
-/* Which of CPU time and waits need a tally of their own, beside the query's metric. */
-bool costs_need_tally(const struct query *query, const char *name, struct query_metric *metric);
+/* Which of CPU time and waits need a histogram of their own, beside the query's metric. */
+bool costs_need_histogram(const struct query *query, const char *name, struct query_metric *metric);
 
 void costs_build(struct costs *costs, const struct query *query, frame_key *key, void *context);
 /* The same for a part of the samples, without the counters' ratios. */
-void costs_of_tallies(struct costs *costs, const struct query *query, struct cost_tallies tallies,
-                      frame_key *key, void *context);
+void costs_of_histograms(struct costs *costs, const struct query *query,
+                         struct cost_histograms histograms, frame_key *key, void *context);
 void costs_free(struct costs *costs);
 
 /* Orders the groups by their own cost, then their total, then by name. */

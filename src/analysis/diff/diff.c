@@ -4,16 +4,16 @@
 
 #include <math.h>
 
-static const struct subject *const subjects[] = {
-    &subject_function, &subject_line,  &subject_loop, &subject_module,
-    &subject_lock,     &subject_frame, &subject_task, NULL,
+static const struct granularity *const granularities[] = {
+    &granularity_function, &granularity_line,  &granularity_loop, &granularity_module,
+    &granularity_lock,     &granularity_frame, &granularity_task, NULL,
 };
 
 static const char *const side_names[SIDE_COUNT] = {"base", "new"};
 
-const char *diff_subject_name(size_t index)
+const char *diff_granularity_name(size_t index)
 {
-    return subjects[index] ? subjects[index]->name : NULL;
+    return granularities[index] ? granularities[index]->name : NULL;
 }
 
 static void row_free(struct diff_row *row)
@@ -56,7 +56,7 @@ static struct error *check_metrics(const struct query_metric *base, const struct
     return NULL;
 }
 
-static enum diff_basis basis_of_runs(const struct series series[SIDE_COUNT])
+static enum diff_basis basis_of_runs(const struct diff_series series[SIDE_COUNT])
 {
     if (series[SIDE_BASE].runs == 1 && series[SIDE_NEW].runs == 1)
         return BASIS_SAMPLING;
@@ -82,7 +82,8 @@ static bool metric_is_time(const struct query_metric *metric)
 
 static void add_totals(struct diff *diff, const struct matching *matching)
 {
-    const struct series *base = &matching->series[SIDE_BASE], *new = &matching->series[SIDE_NEW];
+    const struct diff_series *base = &matching->series[SIDE_BASE],
+                             *new = &matching->series[SIDE_NEW];
     AUTO_FREE struct amount *base_totals = series_totals(base), *new_totals = series_totals(new);
     diff->whole = compare_totals(matching, base_totals, new_totals, diff->basis,
                                  metric_is_time(&diff->metric));
@@ -145,14 +146,14 @@ static void take_rows(struct diff *diff, struct matching *matching)
         row_of_pair[*pair - matching->pairs.items] = (uint32_t)diff->rows.count;
     }
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        struct series *series = &matching->series[side];
+        struct diff_series *series = &matching->series[side];
         uint32_t *rows = diff->row_of_function[side] = TAKE(series->item_of_function);
         for (function_id id = 0; rows && id < function_end(series->query->store); id++)
             rows[id] = rows[id] ? row_of_pair[matching->pair_of_item[side][rows[id] - 1]] : 0;
     }
 }
 
-static void warn_of_side(struct diff *diff, const struct series *series, enum side side,
+static void warn_of_side(struct diff *diff, const struct diff_series *series, enum side side,
                          const struct run **first)
 {
     const struct store *store = series->query->store;
@@ -208,20 +209,20 @@ static void add_warnings(struct diff *diff, const struct matching *matching)
 }
 
 struct error *diff_build(struct diff *diff, const struct query *base, const struct query *new,
-                         const char *subject)
+                         const char *granularity)
 {
     *diff = (struct diff){.metric = base->metric};
     TRY(check_metrics(&base->metric, &new->metric));
-    const struct subject *const *chosen = subjects;
-    while (subject && *chosen && strcmp((*chosen)->name, subject) != 0)
+    const struct granularity *const *chosen = granularities;
+    while (granularity && *chosen && strcmp((*chosen)->name, granularity) != 0)
         chosen++;
     if (!*chosen)
-        return error_new("profiles cannot be compared by '%s'", subject);
+        return error_new("profiles cannot be compared by '%s'", granularity);
 
     AUTO(string_map_free) struct string_map keys = {0};
-    AUTO(matching_free) struct matching matching = {.subject = *chosen};
+    AUTO(matching_free) struct matching matching = {.granularity = *chosen};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        struct series *series = &matching.series[side];
+        struct diff_series *series = &matching.series[side];
         series_open(series, side == SIDE_BASE ? base : new, (side == SIDE_BASE ? new : base)->store,
                     &keys);
         diff_function_names(base->store, new->store, side, &series->function_names);
@@ -238,7 +239,7 @@ struct error *diff_build(struct diff *diff, const struct query *base, const stru
 
     matching_pair_items(&matching);
     matching_judge(&matching);
-    if (*chosen == &subject_function && strcmp(base->metric.name, METRIC_CALLS) != 0)
+    if (*chosen == &granularity_function && strcmp(base->metric.name, METRIC_CALLS) != 0)
         matching_note_inlining(&matching);
     add_totals(diff, &matching);
     take_rows(diff, &matching);

@@ -65,12 +65,12 @@ struct diff {
 };
 
 /* What can be compared, up to a NULL: "function", "line", "loop" and so on. */
-const char *diff_subject_name(size_t index);
+const char *diff_granularity_name(size_t index);
 
-/* Both queries must have one metric. A NULL `subject` means functions. The diff keeps nothing of
- * the queries but the metric's name, and needs diff_free() even after a failure. */
+/* Both queries must have one metric. A NULL `granularity` means functions. The diff keeps nothing
+ * of the queries but the metric's name, and needs diff_free() even after a failure. */
 MUST_USE struct error *diff_build(struct diff *diff, const struct query *base,
-                                  const struct query *new, const char *subject);
+                                  const struct query *new, const char *granularity);
 void diff_free(struct diff *diff);
 
 /* Appends, by id, the names under which one side's functions are matched with the other's. */

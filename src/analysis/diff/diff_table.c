@@ -11,10 +11,10 @@ enum {
     TEXT_ROWS = 20
 };
 
-void diff_columns(struct result *result, const struct diff *diff, const char *subject)
+void diff_columns(struct result *result, const struct diff *diff, const char *granularity)
 {
-    bool is_code = !subject || !strcmp(subject, "function") || !strcmp(subject, "line") ||
-                   !strcmp(subject, "loop");
+    bool is_code = !granularity || !strcmp(granularity, "function") ||
+                   !strcmp(granularity, "line") || !strcmp(granularity, "loop");
     const struct column columns[] = {
         {"base", "Base", .type = COLUMN_AMOUNT},
         {"new", "New", .type = COLUMN_AMOUNT},

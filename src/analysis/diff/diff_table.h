@@ -1,4 +1,4 @@
-/* A comparison as a result. */
+/* Lays a comparison of two profiles out as a table and sentences for printing. */
 #pragma once
 
 #include "analysis/diff/gate.h"
@@ -12,8 +12,8 @@ const char *gate_outcome_name(enum gate_outcome outcome);
 /* "slower", "fewer", "noise" and so on. */
 const char *verdict_word(enum diff_verdict verdict, enum metric_unit unit);
 
-/* These go before diff_rows(). A NULL `subject` means functions. */
-void diff_columns(struct result *result, const struct diff *diff, const char *subject);
+/* These go before diff_rows(). A NULL `granularity` means functions. */
+void diff_columns(struct result *result, const struct diff *diff, const char *granularity);
 void diff_rows(struct result *result, const struct diff *diff);
 /* Adds the notes on what the intervals mean, and the warnings. */
 void diff_notes(struct result *result, const struct diff *diff);

@@ -79,11 +79,11 @@ static bool absorbs(struct matching *matching, enum side side, struct pair *host
 
 static void note_vanished(struct matching *matching, enum side side)
 {
-    struct series *series = &matching->series[side];
-    AUTO(tally_free) struct tally all = {0};
+    struct diff_series *series = &matching->series[side];
+    AUTO(histogram_free) struct stack_histogram all = {0};
     for (size_t run = 0; run < series->runs; run++)
-        vector_for_each (entry, &series->tallies.items[run].entries)
-            tally_add(&all, series->query->store, entry->stack, entry->amount);
+        vector_for_each (entry, &series->histograms.items[run].entries)
+            histogram_add(&all, series->query->store, entry->stack, entry->amount);
     AUTO(call_tree_free) struct call_tree tree = {0};
     call_tree_build(&tree, series->query, &all, frame_key_function_item, series);
     AUTO_FREE struct pair **hosts = find_hosts(matching, side, &tree);

@@ -134,29 +134,29 @@ static struct difference net_difference(const struct matching *matching, const s
                    risk, chance);
 }
 
-struct suspect {
+struct change_candidate {
     struct pair *pair;
     struct difference net;
     double chance;
 };
 
-struct suspects VECTOR(struct suspect);
+struct change_candidates VECTOR(struct change_candidate);
 
 static int by_chance(const void *first, const void *second)
 {
-    const struct suspect *a = first, *b = second;
+    const struct change_candidate *a = first, *b = second;
     int order = COMPARE(verdict_is_change(b->net.verdict), verdict_is_change(a->net.verdict));
     return order ? order : COMPARE(fmin(a->chance, 1), fmin(b->chance, 1));
 }
 
 /* When two rows are nearly all there is, one's gain is the other's loss. The one whose own amount
  * moved further is then meant. */
-static size_t choose_suspect(const struct suspects *suspects, const struct pool *pool)
+static size_t choose_candidate(const struct change_candidates *candidates, const struct pool *pool)
 {
-    const struct pair *first = suspects->items[0].pair;
-    for (size_t i = 1; i < suspects->count && verdict_is_change(suspects->items[i].net.verdict);
+    const struct pair *first = candidates->items[0].pair;
+    for (size_t i = 1; i < candidates->count && verdict_is_change(candidates->items[i].net.verdict);
          i++) {
-        const struct pair *other = suspects->items[i].pair;
+        const struct pair *other = candidates->items[i].pair;
         if (first->share + other->share > 0.9 * pool->share &&
             fabs(other->row.own.change.percent) > fabs(first->row.own.change.percent))
             return i;
@@ -167,33 +167,33 @@ static size_t choose_suspect(const struct suspects *suspects, const struct pool 
 /* Takes the row that stands out most out of the pool, until none does. */
 static void find_net_changes(struct matching *matching, struct pool *pool)
 {
-    AUTO(vector_free) struct suspects suspects = {0}, found = {0};
+    AUTO(vector_free) struct change_candidates candidates = {0}, found = {0};
     vector_for_each (pair, &matching->pairs)
         if (pair->share >= LEAST_NET_SHARE)
-            vector_push(&suspects, (struct suspect){.pair = pair});
-    while (suspects.count && found.count < MOST_NET_CHANGES) {
-        vector_for_each (suspect, &suspects) {
-            suspect->net = net_difference(matching, pool, suspect->pair, suspect->pair->risk,
-                                          &suspect->chance);
-            suspect->pair->row.net_change = suspect->net.change;
+            vector_push(&candidates, (struct change_candidate){.pair = pair});
+    while (candidates.count && found.count < MOST_NET_CHANGES) {
+        vector_for_each (candidate, &candidates) {
+            candidate->net = net_difference(matching, pool, candidate->pair, candidate->pair->risk,
+                                            &candidate->chance);
+            candidate->pair->row.net_change = candidate->net.change;
         }
-        vector_sort(&suspects, by_chance);
-        if (!verdict_is_change(suspects.items[0].net.verdict))
+        vector_sort(&candidates, by_chance);
+        if (!verdict_is_change(candidates.items[0].net.verdict))
             break;
-        struct suspect *chosen = &suspects.items[choose_suspect(&suspects, pool)];
+        struct change_candidate *chosen = &candidates.items[choose_candidate(&candidates, pool)];
         pool_add(pool, matching, chosen->pair, -1);
         vector_push(&found, *chosen);
-        *chosen = suspects.items[--suspects.count];
+        *chosen = candidates.items[--candidates.count];
     }
     /* A yardstick that has itself changed shows no drift. */
     if (verdict_is_change(
             difference_of(matching, pool->amounts, matching->basis, RISK_OF_TOTAL).verdict))
         return;
-    vector_for_each (suspect, &found) {
-        struct difference *own = &suspect->pair->row.own;
+    vector_for_each (candidate, &found) {
+        struct difference *own = &candidate->pair->row.own;
         bool grew = own->of[SIDE_NEW].mean > own->of[SIDE_BASE].mean;
-        if (grew == (suspect->net.verdict == VERDICT_MORE))
-            own->verdict = suspect->net.verdict;
+        if (grew == (candidate->net.verdict == VERDICT_MORE))
+            own->verdict = candidate->net.verdict;
     }
 }
 
@@ -204,7 +204,7 @@ static void confirm_changes(struct matching *matching, const struct pool *pool)
         struct difference *own = &pair->row.own;
         double chance;
         if (verdict_is_change(own->verdict) && !exceeds_lone_run_noise(own) &&
-            !(matching->subject->divides_whole &&
+            !(matching->granularity->divides_whole &&
               net_difference(matching, pool, pair, RISK_OF_CONFIRMING, &chance).verdict ==
                   own->verdict))
             own->verdict = VERDICT_UNCLEAR;
@@ -215,7 +215,8 @@ void matching_judge(struct matching *matching)
 {
     bool has_spread = matching->basis == BASIS_RUNS_APART || matching->basis == BASIS_RUNS_IN_TURN;
     const char *metric = matching->series[SIDE_BASE].query->metric.name;
-    bool tests_net = has_spread && matching->subject->divides_whole && !strcmp(metric, METRIC_CPU);
+    bool tests_net =
+        has_spread && matching->granularity->divides_whole && !strcmp(metric, METRIC_CPU);
     share_risk(matching, tests_net ? RISK_OF_ROWS / 2 : RISK_OF_ROWS);
     AUTO(pool_free) struct pool pool = pool_empty(matching);
     vector_for_each (pair, &matching->pairs) {

@@ -4,7 +4,7 @@
 
 #define UNPAIRED UINT32_MAX
 
-struct candidate {
+struct match_candidate {
     uint64_t key;
     enum side side;
     uint32_t position, item;
@@ -12,7 +12,7 @@ struct candidate {
 
 static int by_key(const void *first, const void *second)
 {
-    const struct candidate *a = first, *b = second;
+    const struct match_candidate *a = first, *b = second;
     if (a->key != b->key)
         return COMPARE(a->key, b->key);
     int order = COMPARE(map_key_pair(a->side, a->position), map_key_pair(b->side, b->position));
@@ -24,7 +24,7 @@ static void add_pair(struct matching *matching, uint32_t base, uint32_t new)
     const uint32_t indexes[SIDE_COUNT] = {base, new};
     struct pair pair = {.row.net_change = {NAN, NAN, NAN}};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const struct series *series = &matching->series[side];
+        const struct diff_series *series = &matching->series[side];
         const struct item *item =
             indexes[side] == UNPAIRED ? NULL : &series->items.items[indexes[side]];
         pair.items[side] = item;
@@ -39,16 +39,16 @@ static void add_pair(struct matching *matching, uint32_t base, uint32_t new)
 /* Where one side has more items of a key than the other, nothing says which belong together. */
 static void pair_by_key(struct matching *matching, int pass)
 {
-    AUTO(vector_free) struct VECTOR(struct candidate) candidates = {0};
+    AUTO(vector_free) struct VECTOR(struct match_candidate) candidates = {0};
     for (enum side side = 0; side < SIDE_COUNT; side++)
         for (uint32_t i = 0; i < matching->series[side].items.count; i++) {
             const struct item *item = &matching->series[side].items.items[i];
             if (item->keys[pass] && matching->pair_of_item[side][i] == UNPAIRED)
                 vector_push(&candidates,
-                            (struct candidate){item->keys[pass], side, item->position, i});
+                            (struct match_candidate){item->keys[pass], side, item->position, i});
         }
     vector_sort(&candidates, by_key);
-    const struct candidate *all = candidates.items;
+    const struct match_candidate *all = candidates.items;
     for (size_t first = 0, end = 0; first < candidates.count; first = end) {
         size_t in_base = 0;
         for (; end < candidates.count && all[end].key == all[first].key; end++)

@@ -22,7 +22,7 @@ enum pass {
 };
 
 /* The functions of one side that have one label. */
-struct namesake {
+struct labelled_function {
     const struct store *store;
     function_id function; /* one of them */
     bool is_new, is_paired;
@@ -31,7 +31,7 @@ struct namesake {
     uint64_t key;
 };
 
-struct namesakes VECTOR(struct namesake);
+struct namesakes VECTOR(struct labelled_function);
 
 /* Other tools leave the marks of a compiler's copies in. */
 static char *plain_name(const char *name)
@@ -65,20 +65,20 @@ static void add_side(struct namesakes *all, const struct store *store, bool is_n
     for (function_id id = 1; id < function_end(store); id++) {
         AUTO_FREE char *label = plain_name(function_name(store, id));
         if (!string_map_insert(&seen, TEXT_KEY(label))->value++)
-            vector_push(all,
-                        (struct namesake){store, id, is_new,
-                                          .short_name = family_name(function_short_name(store, id)),
-                                          .label = TAKE(label)});
+            vector_push(all, (struct labelled_function){
+                                 store, id, is_new,
+                                 .short_name = family_name(function_short_name(store, id)),
+                                 .label = TAKE(label)});
     }
 }
 
-static const char *instance_of(const struct namesake *namesake)
+static const char *instance_of(const struct labelled_function *namesake)
 {
     return text_at(namesake->store, function_at(namesake->store, namesake->function)->instance);
 }
 
 /* Without debug information, the instance of a static function is its file. */
-static const char *file_of(const struct namesake *namesake)
+static const char *file_of(const struct labelled_function *namesake)
 {
     text_id file = function_at(namesake->store, namesake->function)->file;
     return file                                 ? path_base(text_at(namesake->store, file))
@@ -105,7 +105,8 @@ static uint64_t key_of_text(struct string_map *keys, uint64_t scope, uint32_t li
     return string_map_intern(keys, TEXT_KEY(text, scope, line));
 }
 
-static uint64_t key_for(struct string_map *keys, const struct namesake *namesake, enum pass pass)
+static uint64_t key_for(struct string_map *keys, const struct labelled_function *namesake,
+                        enum pass pass)
 {
     uint32_t line = function_at(namesake->store, namesake->function)->line;
     uint64_t file = key_of_text(keys, 0, 0, file_of(namesake));
@@ -130,13 +131,13 @@ static uint64_t key_for(struct string_map *keys, const struct namesake *namesake
 
 static int by_short_name(const void *left, const void *right)
 {
-    return strcmp(((const struct namesake *)left)->short_name,
-                  ((const struct namesake *)right)->short_name);
+    return strcmp(((const struct labelled_function *)left)->short_name,
+                  ((const struct labelled_function *)right)->short_name);
 }
 
 static int by_key_and_place(const void *left, const void *right)
 {
-    const struct namesake *a = left, *b = right;
+    const struct labelled_function *a = left, *b = right;
     const struct function *x = function_at(a->store, a->function),
                           *y = function_at(b->store, b->function);
     int order = COMPARE(a->is_paired, b->is_paired);
@@ -147,19 +148,20 @@ static int by_key_and_place(const void *left, const void *right)
     return order ? order : strverscmp(a->label, b->label);
 }
 
-static void pair(struct namesake *base, struct namesake *new)
+static void pair(struct labelled_function *base, struct labelled_function *new)
 {
     base->is_paired = new->is_paired = true;
     base->name = new->name = strcmp(new->label, new->short_name) ? new->label : base->label;
 }
 
 /* Static functions of different files are different, however alike. */
-static bool files_may_agree(const struct namesake *base, const struct namesake *new)
+static bool files_may_agree(const struct labelled_function *base,
+                            const struct labelled_function *new)
 {
     return !*file_of(base) || !*file_of(new) || !strcmp(file_of(base), file_of(new));
 }
 
-static void pair_by(enum pass pass, struct namesake *all, size_t count)
+static void pair_by(enum pass pass, struct labelled_function *all, size_t count)
 {
     AUTO(string_map_free) struct string_map keys = {0};
     for (size_t i = 0; i < count; i++)
@@ -182,21 +184,22 @@ static void pair_by(enum pass pass, struct namesake *all, size_t count)
 }
 
 /* A side that has neither parameters nor files cannot say which of the other's it means. */
-static void join_unknown(struct namesake *all, size_t count)
+static void join_unknown(struct labelled_function *all, size_t count)
 {
     bool is_left[2] = {false, false};
-    const struct namesake *vague = NULL;
-    for (struct namesake *at = all; at < all + count; at++) {
+    const struct labelled_function *vague = NULL;
+    for (struct labelled_function *at = all; at < all + count; at++) {
         is_left[at->is_new] |= !at->is_paired;
         if (!at->is_paired && !*file_of(at) && !function_at(at->store, at->function)->signature)
             vague = at;
     }
-    for (struct namesake *at = all; vague && is_left[0] && is_left[1] && at < all + count; at++)
+    for (struct labelled_function *at = all; vague && is_left[0] && is_left[1] && at < all + count;
+         at++)
         if (!at->is_paired)
             at->name = function_short_name(vague->store, vague->function);
 }
 
-static void name_namesakes(struct namesake *all, size_t count)
+static void name_namesakes(struct labelled_function *all, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         all[i].name = all[i].label;
@@ -231,7 +234,8 @@ void pair_namesakes(const struct store *base, const struct store *new, bool of_b
     vector_push(names, xstrdup(""));
     for (function_id id = 1; id < function_end(own); id++) {
         AUTO_FREE char *label = plain_name(function_name(own, id));
-        const struct namesake *namesake = string_map_pointer(&by_label, TEXT_KEY(label, !of_base));
+        const struct labelled_function *namesake =
+            string_map_pointer(&by_label, TEXT_KEY(label, !of_base));
         /* A pair may have moved to the line that is in the label of one that is gone. */
         bool clashes = !namesake->is_paired && string_map_find(&taken, TEXT_KEY(namesake->name));
         vector_push(names, xformat("%s%s", namesake->name, clashes ? " [unmatched]" : ""));

@@ -15,7 +15,7 @@ struct matched_call {
     double total[SIDE_COUNT];
 };
 
-struct matching {
+struct tree_matching {
     struct payload *payload;
     const struct diff *diff;
     const struct query *const *queries;
@@ -23,7 +23,7 @@ struct matching {
     struct map call_of_path; /* by its parent and its name */
 };
 
-static void match_side(struct matching *matching, enum side side)
+static void match_side(struct tree_matching *matching, enum side side)
 {
     const struct query *query = matching->queries[side];
     AUTO(call_tree_free) struct call_tree tree = {0};
@@ -62,7 +62,7 @@ static void match_side(struct matching *matching, enum side side)
 static json_t *tree_json(struct payload *payload, const struct diff *diff,
                          const struct query *const *queries)
 {
-    struct matching matching = {.payload = payload, .diff = diff, .queries = queries};
+    struct tree_matching matching = {.payload = payload, .diff = diff, .queries = queries};
     vector_push(&matching.calls, (struct matched_call){.name = payload_text(payload, "all")});
     match_side(&matching, SIDE_BASE);
     match_side(&matching, SIDE_NEW);

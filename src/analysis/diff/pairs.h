@@ -1,4 +1,5 @@
-/* The steps between two series and a diff: matching their items, and judging each pair. */
+/* The inside of a comparison: each function, line or lock of the base is paired with its
+ * counterpart in the new profile, and each pair is tested for a real change. */
 #pragma once
 
 #include "analysis/diff/diff.h"
@@ -19,8 +20,8 @@ struct pair {
 };
 
 struct matching {
-    struct series series[SIDE_COUNT];
-    const struct subject *subject;
+    struct diff_series series[SIDE_COUNT];
+    const struct granularity *granularity;
     enum diff_basis basis;
     bool is_time; /* so the rows follow the machine's speed */
     struct VECTOR(struct pair) pairs;

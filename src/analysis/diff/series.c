@@ -10,7 +10,7 @@ static bool is_whole(const struct run *run)
     return run->finished || !run->frequency;
 }
 
-static void choose_runs(struct series *series, bool *chosen)
+static void choose_runs(struct diff_series *series, bool *chosen)
 {
     const struct store *store = series->query->store;
     bool any_whole = false, any_cut = false;
@@ -25,7 +25,7 @@ static void choose_runs(struct series *series, bool *chosen)
 }
 
 /* The n-th run of each rank belongs to the n-th job. */
-static void number_runs(struct series *series)
+static void number_runs(struct diff_series *series)
 {
     const struct store *store = series->query->store;
     AUTO_FREE bool *chosen = query_runs_with_metric(series->query);
@@ -48,41 +48,41 @@ static void number_runs(struct series *series)
             series->index_of_run[id] = (uint32_t)series->runs;
 }
 
-struct amount series_wait_amount(const struct series *series, double wait_ns)
+struct amount series_wait_amount(const struct diff_series *series, double wait_ns)
 {
     return amount_of(wait_ns, (uint64_t)ceil(wait_ns / series->period_ns));
 }
 
-static void reweigh_waits(const struct series *series, struct tally *tally)
+static void reweigh_waits(const struct diff_series *series, struct stack_histogram *histogram)
 {
-    tally->total = (struct amount){0};
-    vector_for_each (entry, &tally->entries) {
+    histogram->total = (struct amount){0};
+    vector_for_each (entry, &histogram->entries) {
         entry->amount = series_wait_amount(series, entry->amount.weight);
-        amount_add(&tally->total, entry->amount);
+        amount_add(&histogram->total, entry->amount);
     }
 }
 
-void series_open(struct series *series, const struct query *query, const struct store *other,
+void series_open(struct diff_series *series, const struct query *query, const struct store *other,
                  struct string_map *keys)
 {
     const struct store *store = query->store;
-    *series = (struct series){.query = query, .other = other, .keys = keys};
+    *series = (struct diff_series){.query = query, .other = other, .keys = keys};
     number_runs(series);
     series->index_of_thread = xcalloc(thread_end(store), sizeof *series->index_of_thread);
     for (thread_id id = 0; id < thread_end(store); id++)
         series->index_of_thread[id] = series->index_of_run[thread_run(store, id)];
-    tallies_split(&series->tallies, query, &query->metric, series->index_of_thread,
-                  series->runs + 1);
+    histograms_split(&series->histograms, query, &query->metric, series->index_of_thread,
+                     series->runs + 1);
     series->period_ns = MILLISECOND;
     table_for_each (run, run, store)
         if (run->frequency)
             series->period_ns = fmax(series->period_ns, (double)SECOND / run->frequency);
     if (!strcmp(query->metric.name, METRIC_WAIT) || !strcmp(query->metric.name, METRIC_WALL))
-        vector_for_each (tally, &series->tallies)
-            reweigh_waits(series, tally);
+        vector_for_each (histogram, &series->histograms)
+            reweigh_waits(series, histogram);
 }
 
-void series_free(struct series *series)
+void series_free(struct diff_series *series)
 {
     vector_for_each (item, &series->items) {
         free(item->name);
@@ -92,7 +92,7 @@ void series_free(struct series *series)
     vector_free(&series->items);
     map_free(&series->item_of_identity);
     map_free(&series->line_texts);
-    tallies_free(&series->tallies);
+    histograms_free(&series->histograms);
     strings_free(&series->warnings);
     strings_free(&series->function_names);
     free(series->item_of_function);
@@ -100,7 +100,7 @@ void series_free(struct series *series)
     free(series->index_of_thread);
 }
 
-struct item *series_item(struct series *series, uint64_t identity)
+struct item *series_item(struct diff_series *series, uint64_t identity)
 {
     struct map_entry *entry = map_insert(&series->item_of_identity, identity);
     if (!entry->value) {
@@ -113,16 +113,16 @@ struct item *series_item(struct series *series, uint64_t identity)
     return &series->items.items[entry->value - 1];
 }
 
-uint64_t series_key(const struct series *series, uint64_t number, const char *text)
+uint64_t series_key(const struct diff_series *series, uint64_t number, const char *text)
 {
     return string_map_intern(series->keys, TEXT_KEY(text, number));
 }
 
-void series_add_frames(struct series *series, frame_key *key)
+void series_add_frames(struct diff_series *series, frame_key *key)
 {
     for (size_t run = 0; run < series->runs; run++) {
         AUTO(call_tree_free) struct call_tree tree = {0};
-        call_tree_build(&tree, series->query, &series->tallies.items[run], key, series);
+        call_tree_build(&tree, series->query, &series->histograms.items[run], key, series);
         vector_for_each (group, &tree.groups) {
             struct item *item = &series->items.items[group->key - 1];
             item->amounts[run] = group->self;
@@ -132,7 +132,7 @@ void series_add_frames(struct series *series, frame_key *key)
 }
 
 /* Sums the edges of calls, where there are any. */
-static bool count_calls(const struct series *series, struct amount *totals)
+static bool count_calls(const struct diff_series *series, struct amount *totals)
 {
     bool counted = false;
     table_for_each (edge, edge, series->query->store)
@@ -143,18 +143,18 @@ static bool count_calls(const struct series *series, struct amount *totals)
     return counted;
 }
 
-struct amount *series_totals(const struct series *series)
+struct amount *series_totals(const struct diff_series *series)
 {
     const struct query *query = series->query;
     struct amount *totals = xcalloc(series->runs + 1, sizeof *totals);
     if (!strcmp(query->metric.name, METRIC_CALLS) && count_calls(series, totals))
         return totals;
     for (size_t run = 0; run < series->runs; run++)
-        totals[run] = series->tallies.items[run].total;
+        totals[run] = series->histograms.items[run].total;
     return totals;
 }
 
-struct amount *series_elapsed(const struct series *series)
+struct amount *series_elapsed(const struct diff_series *series)
 {
     const struct store *store = series->query->store;
     AUTO_FREE struct amount *elapsed = xcalloc(series->runs, sizeof *elapsed);
@@ -170,11 +170,11 @@ struct amount *series_elapsed(const struct series *series)
     return TAKE(elapsed);
 }
 
-static bool begins_before_last_of(const struct series *one, const struct series *other)
+static bool begins_before_last_of(const struct diff_series *one, const struct diff_series *other)
 {
     uint64_t bounds[2] = {UINT64_MAX, 0};
     for (int i = 0; i < 2; i++) {
-        const struct series *series = i ? other : one;
+        const struct diff_series *series = i ? other : one;
         for (run_id id = 1; id < run_end(series->query->store); id++) {
             uint64_t start = run_at(series->query->store, id)->started_unix_ns;
             if (series->index_of_run[id] < series->runs)
@@ -184,7 +184,7 @@ static bool begins_before_last_of(const struct series *one, const struct series 
     return bounds[0] < bounds[1];
 }
 
-bool series_overlap(const struct series *one, const struct series *other)
+bool series_overlap(const struct diff_series *one, const struct diff_series *other)
 {
     return begins_before_last_of(one, other) && begins_before_last_of(other, one);
 }

@@ -20,7 +20,7 @@ struct item {
     bool has_own_code, has_inlined_code, has_lines, is_uncounted;
 };
 
-struct series {
+struct diff_series {
     const struct query *query;
     const struct store *other;     /* the other side's */
     struct string_map *keys;       /* shared with the other side */
@@ -28,7 +28,7 @@ struct series {
     /* Those that measured the metric. The ranks of one job are one run here. */
     size_t runs;
     uint32_t *index_of_run, *index_of_thread; /* `runs` for those that are left out */
-    struct tallies tallies;                   /* by that index */
+    struct stack_histograms histograms;       /* by that index */
     double period_ns;                         /* of the slowest sampling */
 
     struct VECTOR(struct item) items;
@@ -38,39 +38,38 @@ struct series {
     struct strings warnings;
 };
 
-void series_open(struct series *series, const struct query *query, const struct store *other,
+void series_open(struct diff_series *series, const struct query *query, const struct store *other,
                  struct string_map *keys);
-void series_free(struct series *series);
+void series_free(struct diff_series *series);
 
 /* A wait is timed, not sampled, so one long wait is as sure as the samples of as long a time. */
-struct amount series_wait_amount(const struct series *series, double wait_ns);
+struct amount series_wait_amount(const struct diff_series *series, double wait_ns);
 
-/* The item is new, and is the caller's to describe, when it has no name. */
-struct item *series_item(struct series *series, uint64_t identity);
+/* Finds or adds an item. A new one has no name yet, and the caller fills it in. */
+struct item *series_item(struct diff_series *series, uint64_t identity);
 
 /* Each gives one amount for each run, which the caller frees. */
-struct amount *series_totals(const struct series *series);
+struct amount *series_totals(const struct diff_series *series);
 /* NULL unless every run timed a whole program. */
-struct amount *series_elapsed(const struct series *series);
+struct amount *series_elapsed(const struct diff_series *series);
 
 /* Whether each side began before the other's last run did. */
-bool series_overlap(const struct series *one, const struct series *other);
+bool series_overlap(const struct diff_series *one, const struct diff_series *other);
 
-/* What can be compared. */
-struct subject {
+/* What the rows of a comparison are, as --by chooses: functions, lines, locks and so on. */
+struct granularity {
     const char *name;
-    struct error *(*gather)(struct series *series);
+    struct error *(*gather)(struct diff_series *series);
     bool divides_whole; /* its rows share the metric's total among them */
     bool is_time;       /* whatever the metric is */
 };
 
-extern const struct subject subject_function, subject_module, subject_line, subject_loop,
-    subject_lock, subject_frame, subject_task;
+extern const struct granularity granularity_function, granularity_module, granularity_line,
+    granularity_loop, granularity_lock, granularity_frame, granularity_task;
 
-/* Keys a tree by the items of functions, whose indexes plus one are then its keys. The context is
- * the series. */
+/* A frame's key is the index of its function in `items`, plus one. The context is the series. */
 frame_key frame_key_function_item;
 /* Adds each run's own cost, and the total, to the items that such a key gives. */
-void series_add_frames(struct series *series, frame_key *key);
+void series_add_frames(struct diff_series *series, frame_key *key);
 /* A number other than 0 that stands for a number and a text, on both sides. */
-uint64_t series_key(const struct series *series, uint64_t number, const char *text);
+uint64_t series_key(const struct diff_series *series, uint64_t number, const char *text);

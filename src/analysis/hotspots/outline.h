@@ -1,4 +1,4 @@
-/* The rows of the two views that are trees. */
+/* The rows of --view tree and --view callers: a call tree from the roots or from the leaves. */
 #pragma once
 
 #include "query/query.h"

@@ -60,19 +60,19 @@ static struct error *build_whole(const struct query *query, struct result *resul
 
 static int by_total(const void *first, const void *second, void *context)
 {
-    const struct tally *tallies = context;
+    const struct stack_histogram *histograms = context;
     thread_id a = *(const thread_id *)first, b = *(const thread_id *)second;
-    int order = COMPARE(tallies[b].total.weight, tallies[a].total.weight);
+    int order = COMPARE(histograms[b].total.weight, histograms[a].total.weight);
     return order ? order : COMPARE(a, b);
 }
 
 static void add_thread(struct result *result, const struct query *query, thread_id id,
-                       struct cost_tallies tallies)
+                       struct cost_histograms histograms)
 {
     const struct store *store = query->store;
     const struct thread *thread = thread_at(store, id);
     AUTO(costs_free) struct costs costs = {0};
-    costs_of_tallies(&costs, query, tallies, frame_key_function, NULL);
+    costs_of_histograms(&costs, query, histograms, frame_key_function, NULL);
     AUTO(vector_free) struct ranked_groups ranked = {0};
     groups_rank(&ranked, store, &costs.tree);
     for (size_t i = 0; i < ranked.count; i++) {
@@ -97,21 +97,21 @@ static struct error *build_per_thread(const struct query *query, struct result *
     AUTO_FREE thread_id *threads = xcalloc(count, sizeof *threads);
     for (thread_id id = 0; id < count; id++)
         threads[id] = id;
-    AUTO(tallies_free) struct tallies own = {0}, cpu = {0}, wait = {0};
+    AUTO(histograms_free) struct stack_histograms own = {0}, cpu = {0}, wait = {0};
     struct query_metric metric;
-    tallies_split(&own, query, &query->metric, threads, count);
-    if (costs_need_tally(query, METRIC_CPU, &metric))
-        tallies_split(&cpu, query, &metric, threads, count);
-    if (costs_need_tally(query, METRIC_WAIT, &metric))
-        tallies_split(&wait, query, &metric, threads, count);
+    histograms_split(&own, query, &query->metric, threads, count);
+    if (costs_need_histogram(query, METRIC_CPU, &metric))
+        histograms_split(&cpu, query, &metric, threads, count);
+    if (costs_need_histogram(query, METRIC_WAIT, &metric))
+        histograms_split(&wait, query, &metric, threads, count);
 
     qsort_r(threads, count, sizeof *threads, by_total, own.items);
     struct amount whole = {0};
     for (size_t i = 0; i < count && own.items[threads[i]].entries.count; i++) {
         thread_id id = threads[i];
         add_thread(result, query, id,
-                   (struct cost_tallies){&own.items[id], cpu.count ? &cpu.items[id] : NULL,
-                                         wait.count ? &wait.items[id] : NULL});
+                   (struct cost_histograms){&own.items[id], cpu.count ? &cpu.items[id] : NULL,
+                                            wait.count ? &wait.items[id] : NULL});
         amount_add(&whole, own.items[id].total);
     }
     view_title(result, "Functions of each thread", &query->metric, whole);

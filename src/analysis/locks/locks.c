@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-struct gathering {
+struct lock_gathering {
     const struct query *query;
     struct lock_groups *groups;
     bool keeps_events;
@@ -61,7 +61,7 @@ static char *lock_name(const struct store *store, const struct lock *lock)
 }
 
 /* Returns its group's index. */
-static size_t add_lock(struct gathering *gathering, const struct lock *lock)
+static size_t add_lock(struct lock_gathering *gathering, const struct lock *lock)
 {
     AUTO_FREE char *name = lock_name(gathering->query->store, lock);
     struct map_entry *entry =
@@ -81,7 +81,7 @@ static size_t add_lock(struct gathering *gathering, const struct lock *lock)
     return entry->value - 1;
 }
 
-static void add_event(struct gathering *gathering, size_t index, struct lock_event event)
+static void add_event(struct lock_gathering *gathering, size_t index, struct lock_event event)
 {
     struct lock_group *group = &gathering->groups->items[index];
     if (gathering->keeps_events)
@@ -143,7 +143,7 @@ static struct string_key futex_key(process_id process, uint64_t address)
 }
 
 /* A mutex begins with its futex word. A rwlock's two follow its first 8 bytes. */
-static void note_unfinished(struct gathering *gathering, lock_id id)
+static void note_unfinished(struct lock_gathering *gathering, lock_id id)
 {
     const struct store *store = gathering->query->store;
     const struct lock *lock = lock_at(store, id);
@@ -159,7 +159,7 @@ static void note_unfinished(struct gathering *gathering, lock_id id)
             ->value = id;
 }
 
-static void add_agent_locks(struct gathering *gathering)
+static void add_agent_locks(struct lock_gathering *gathering)
 {
     const struct store *store = gathering->query->store;
     size_t *group_of = gathering->group_of = xcalloc(lock_end(store), sizeof *group_of);
@@ -222,7 +222,7 @@ static stack_id *last_stacks(const struct store *store)
 }
 
 /* A holder that never lets go has no release to be charged at. It is charged where it stayed. */
-static void add_unfinished(struct gathering *gathering, lock_id id, struct lock_event wait,
+static void add_unfinished(struct lock_gathering *gathering, lock_id id, struct lock_event wait,
                            const stack_id *last_stack)
 {
     size_t index = gathering->group_of[id];
@@ -238,7 +238,7 @@ static void add_unfinished(struct gathering *gathering, lock_id id, struct lock_
     group->holder_stack = last_stack[holder];
 }
 
-static void add_futexes(struct gathering *gathering)
+static void add_futexes(struct lock_gathering *gathering)
 {
     const struct query *query = gathering->query;
     const struct store *store = query->store;
@@ -309,7 +309,8 @@ static void group_free(struct lock_group *group)
 
 static void gather(const struct query *query, bool keeps_events, struct lock_groups *groups)
 {
-    struct gathering gathering = {.query = query, .groups = groups, .keeps_events = keeps_events};
+    struct lock_gathering gathering = {
+        .query = query, .groups = groups, .keeps_events = keeps_events};
     add_agent_locks(&gathering);
     add_futexes(&gathering);
     string_map_free(&gathering.group_of_name);

@@ -62,14 +62,14 @@ static char *describe_stack(const struct query *query, stack_id stack)
     return buffer_take_text(&text);
 }
 
-struct line {
+struct stack_line {
     char *text;
     double wait_ns;
 };
 
 static int compare_lines(const void *left, const void *right)
 {
-    const struct line *a = left, *b = right;
+    const struct stack_line *a = left, *b = right;
     return COMPARE(b->wait_ns, a->wait_ns);
 }
 
@@ -77,14 +77,14 @@ static int compare_lines(const void *left, const void *right)
 static void add_details(const struct query *query, struct result *result, const char *verb,
                         const struct lock_stacks *stacks, double whole_ns)
 {
-    AUTO(vector_free) struct VECTOR(struct line) lines = {0};
+    AUTO(vector_free) struct VECTOR(struct stack_line) lines = {0};
     for (size_t i = 0; i < LESSER(stacks->count, STACKS_IN_JSON); i++) {
         AUTO_FREE char *text = describe_stack(query, stacks->items[i].stack);
         size_t at = 0;
         while (at < lines.count && strcmp(lines.items[at].text, text) != 0)
             at++;
         if (at == lines.count)
-            vector_push(&lines, (struct line){TAKE(text), 0});
+            vector_push(&lines, (struct stack_line){TAKE(text), 0});
         lines.items[at].wait_ns += stacks->items[i].wait_ns;
     }
     vector_sort(&lines, compare_lines);

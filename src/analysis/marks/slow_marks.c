@@ -11,20 +11,20 @@
 #define LEAST_EXCESS 0.2 /* of the mean excess of the slow ones over the median */
 
 /* A frame covers its process and a task its thread: that is its owner. */
-struct window {
+struct mark_window {
     row_id owner;
     thread_id thread;
     uint64_t start_ns, end_ns;
 };
 
-struct windows VECTOR(struct window);
+struct mark_windows VECTOR(struct mark_window);
 
 struct activity {
     struct extra_work work;
     struct amount slow, median;
 };
 
-struct gathering {
+struct activity_gathering {
     const struct store *store;
     enum mark_type type;
     struct string_map index; /* of an activity, plus one */
@@ -32,24 +32,25 @@ struct gathering {
     function_id *owner_of_stack;
 };
 
-static row_id owner_of(const struct gathering *gathering, thread_id thread)
+static row_id owner_of(const struct activity_gathering *gathering, thread_id thread)
 {
     return gathering->type == MARK_TASK ? thread : thread_at(gathering->store, thread)->process;
 }
 
 static int compare_windows(const void *left, const void *right)
 {
-    const struct window *a = left, *b = right;
+    const struct mark_window *a = left, *b = right;
     return a->owner != b->owner ? COMPARE(a->owner, b->owner) : COMPARE(a->start_ns, b->start_ns);
 }
 
 /* Sorted, and without those that a recursive task nests in another. */
-static void find_windows(const struct gathering *gathering, struct mark_series series,
-                         struct windows *windows)
+static void find_windows(const struct activity_gathering *gathering, struct mark_series series,
+                         struct mark_windows *windows)
 {
     for (const struct mark *mark = series.items; mark < series.items + series.count; mark++)
-        vector_push(windows, (struct window){owner_of(gathering, mark->thread), mark->thread,
-                                             mark->start_ns, mark->start_ns + mark->length_ns});
+        vector_push(windows,
+                    (struct mark_window){owner_of(gathering, mark->thread), mark->thread,
+                                         mark->start_ns, mark->start_ns + mark->length_ns});
     vector_sort(windows, compare_windows);
     size_t kept = 0;
     vector_for_each (window, windows)
@@ -59,8 +60,8 @@ static void find_windows(const struct gathering *gathering, struct mark_series s
     windows->count = kept;
 }
 
-static struct activity *activity_of(struct gathering *gathering, const struct sample *sample,
-                                    bool elsewhere)
+static struct activity *activity_of(struct activity_gathering *gathering,
+                                    const struct sample *sample, bool elsewhere)
 {
     const struct store *store = gathering->store;
     const struct measure *measure = measure_at(store, sample->measure);
@@ -78,18 +79,18 @@ static struct activity *activity_of(struct gathering *gathering, const struct sa
     return &gathering->activities.items[entry->value - 1];
 }
 
-static void add_sample(struct gathering *gathering, const struct windows *windows, bool slow,
-                       const struct sample *sample, struct amount amount)
+static void add_sample(struct activity_gathering *gathering, const struct mark_windows *windows,
+                       bool slow, const struct sample *sample, struct amount amount)
 {
     enum wait_kind wait = measure_at(gathering->store, sample->measure)->wait;
     row_id owner = owner_of(gathering, sample->thread);
     uint64_t length = wait == WAIT_NONE ? 1 : sample->weight, end_ns = sample->time_ns + length;
-    const struct window *all = windows->items;
+    const struct mark_window *all = windows->items;
     size_t low = PARTITION_POINT(i, windows->count,
                                  all[i].owner < owner ||
                                      (all[i].owner == owner && all[i].end_ns <= sample->time_ns));
     for (; low < windows->count; low++) {
-        const struct window *window = &windows->items[low];
+        const struct mark_window *window = &windows->items[low];
         if (window->owner != owner || window->start_ns >= end_ns)
             break;
         /* An idle thread waits for as long as a frame lasts, and is no cause of that. */
@@ -150,8 +151,8 @@ void query_slow_marks(const struct query *query, enum mark_type type, struct mar
         return;
 
     AUTO_FREE function_id *owners = xcalloc(stack_end(store), sizeof *owners);
-    struct gathering gathering = {.store = store, .type = type, .owner_of_stack = owners};
-    AUTO(vector_free) struct windows slow = {0}, median = {0};
+    struct activity_gathering gathering = {.store = store, .type = type, .owner_of_stack = owners};
+    AUTO(vector_free) struct mark_windows slow = {0}, median = {0};
     find_windows(&gathering, result->slow, &slow);
     find_windows(&gathering, result->median, &median);
     table_for_each (sample, sample, store) {

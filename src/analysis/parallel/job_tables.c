@@ -50,7 +50,7 @@ static void spread_columns(struct result *result, const char *name_title)
     result_columns(result, columns, LENGTH(columns));
 }
 
-static void spread_row(struct result *result, const struct spread *spread, const char *name)
+static void spread_row(struct result *result, const struct rank_spread *spread, const char *name)
 {
     result_row(result);
     result_number(result, "min_us", spread->least);

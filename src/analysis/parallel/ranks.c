@@ -14,7 +14,7 @@ struct by_rank {
     struct map amounts; /* nanoseconds, by row and index of the rank */
 };
 
-struct gathering {
+struct job_gathering {
     const struct query *query;
     struct job *job;
     uint32_t *rank_of_run; /* its index plus one */
@@ -38,9 +38,10 @@ static double by_rank_at(const struct by_rank *table, size_t row, size_t rank)
     return (double)map_value(&table->amounts, map_key_pair(row, rank));
 }
 
-static struct spread by_rank_spread(const struct by_rank *table, size_t row, const struct job *job)
+static struct rank_spread by_rank_spread(const struct by_rank *table, size_t row,
+                                         const struct job *job)
 {
-    struct spread spread = {.least = INFINITY, .most = -1};
+    struct rank_spread spread = {.least = INFINITY, .most = -1};
     for (size_t rank = 0; rank < job->ranks.count; rank++) {
         double amount = by_rank_at(table, row, rank);
         spread.mean += amount / (double)job->ranks.count;
@@ -66,18 +67,18 @@ static void by_rank_free(struct by_rank *table)
     map_free(&table->amounts);
 }
 
-double spread_imbalance(const struct spread *spread)
+double spread_imbalance(const struct rank_spread *spread)
 {
     return spread->most > 0 ? 1 - spread->mean / spread->most : 0;
 }
 
 static int compare_ranks(const void *left, const void *right)
 {
-    const struct rank *a = left, *b = right;
+    const struct mpi_rank *a = left, *b = right;
     return COMPARE(a->number, b->number);
 }
 
-static void list_ranks(struct gathering *gathering)
+static void list_ranks(struct job_gathering *gathering)
 {
     const struct store *store = gathering->query->store;
     struct job *job = gathering->job;
@@ -86,13 +87,13 @@ static void list_ranks(struct gathering *gathering)
         const struct run *run = run_at(store, id);
         if (run->has_rank && query_keeps_run(gathering->query, id) &&
             !map_insert(&seen, run->rank)->value++)
-            vector_push(&job->ranks, (struct rank){.number = run->rank, .run = id});
+            vector_push(&job->ranks, (struct mpi_rank){.number = run->rank, .run = id});
     }
     vector_sort(&job->ranks, compare_ranks);
     for (run_id id = 1; job->ranks.count && id < run_end(store); id++) {
         const struct run *run = run_at(store, id);
-        struct rank *rank = bsearch(&(struct rank){.number = run->rank}, job->ranks.items,
-                                    job->ranks.count, sizeof *rank, compare_ranks);
+        struct mpi_rank *rank = bsearch(&(struct mpi_rank){.number = run->rank}, job->ranks.items,
+                                        job->ranks.count, sizeof *rank, compare_ranks);
         if (!rank || !run->has_rank || !query_keeps_run(gathering->query, id))
             continue;
         gathering->rank_of_run[id] = (uint32_t)(rank - job->ranks.items) + 1;
@@ -100,10 +101,11 @@ static void list_ranks(struct gathering *gathering)
     }
 }
 
-static void add_time(struct gathering *gathering, uint32_t index, stack_id stack, double time_ns)
+static void add_time(struct job_gathering *gathering, uint32_t index, stack_id stack,
+                     double time_ns)
 {
     const struct store *store = gathering->query->store;
-    struct rank *rank = &gathering->job->ranks.items[index];
+    struct mpi_rank *rank = &gathering->job->ranks.items[index];
     const struct runtime_place *place = gathering->mpi ? &gathering->mpi[stack] : NULL;
     /* All below the call counts, since MPI's transports are libraries of many names. */
     if (place && place->entry) {
@@ -122,7 +124,7 @@ static void add_time(struct gathering *gathering, uint32_t index, stack_id stack
 
 /* MPI's own threads run its inner functions, from libraries that pass for the program's. On a main
  * thread, an inner function is what a tail call left of a real call. */
-static bool shows_mpi_call(const struct gathering *gathering, const struct sample *sample)
+static bool shows_mpi_call(const struct job_gathering *gathering, const struct sample *sample)
 {
     const struct store *store = gathering->query->store;
     const struct runtime_place *place = gathering->mpi ? &gathering->mpi[sample->stack] : NULL;
@@ -131,7 +133,7 @@ static bool shows_mpi_call(const struct gathering *gathering, const struct sampl
             is_mpi_name(function_name(store, place->entry)));
 }
 
-static void add_samples(struct gathering *gathering)
+static void add_samples(struct job_gathering *gathering)
 {
     const struct query *query = gathering->query;
     const struct store *store = query->store;
@@ -157,13 +159,13 @@ static void add_samples(struct gathering *gathering)
 }
 
 /* Needs the functions and calls still in the order of their rows. */
-static void find_late_rank(const struct gathering *gathering, struct mpi_call *waited_in)
+static void find_late_rank(const struct job_gathering *gathering, struct mpi_call *waited_in)
 {
     struct job *job = gathering->job;
     size_t count = job->ranks.count;
     if (count < 2)
         return;
-    const struct rank *rank = job->ranks.items;
+    const struct mpi_rank *rank = job->ranks.items;
     double compute = 0, mpi = 0;
     vector_for_each (other, &job->ranks) {
         compute += other->compute_ns, mpi += other->mpi_ns;
@@ -207,7 +209,7 @@ static int compare_calls(const void *left, const void *right)
     return COMPARE(b->time.mean, a->time.mean);
 }
 
-static void summarise(const struct gathering *gathering)
+static void summarise(const struct job_gathering *gathering)
 {
     struct job *job = gathering->job;
     for (size_t row = 0; row < gathering->functions.keys.count; row++)
@@ -233,7 +235,7 @@ void query_job(const struct query *query, struct job *job)
     const struct store *store = query->store;
     *job = (struct job){0};
     AUTO_FREE uint32_t *rank_of_run = xcalloc(run_end(store), sizeof *rank_of_run);
-    struct gathering gathering = {.query = query, .job = job, .rank_of_run = rank_of_run};
+    struct job_gathering gathering = {.query = query, .job = job, .rank_of_run = rank_of_run};
     list_ranks(&gathering);
     if (!job->ranks.count)
         return;

@@ -23,7 +23,7 @@ void region_table_columns(struct result *result)
     site_columns(result, "At");
 }
 
-static json_t *threads_json(const struct store *store, const struct region *region)
+static json_t *threads_json(const struct store *store, const struct parallel_region *region)
 {
     json_t *list = json_array();
     vector_for_each (thread, &region->threads)
@@ -35,7 +35,8 @@ static json_t *threads_json(const struct store *store, const struct region *regi
     return list;
 }
 
-void region_table_row(struct result *result, const struct store *store, const struct region *region)
+void region_table_row(struct result *result, const struct store *store,
+                      const struct parallel_region *region)
 {
     double cpu_ns = region->total.work_cpu_ns + region->total.spin_ns;
     AUTO_FREE char *name = region_name(store, region);

@@ -6,4 +6,4 @@
 
 void region_table_columns(struct result *result);
 void region_table_row(struct result *result, const struct store *store,
-                      const struct region *region);
+                      const struct parallel_region *region);

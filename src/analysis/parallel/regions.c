@@ -1,6 +1,6 @@
 #include "analysis/parallel/regions.h"
 
-#include "analysis/parallel/region_moments.h"
+#include "analysis/parallel/region_samples.h"
 #include "base/clock.h"
 
 #include <math.h>
@@ -14,10 +14,10 @@ struct phase {
     region_key region;
 };
 
-struct gathering {
+struct region_gathering {
     const struct store *store;
     const struct runtime_place *places;
-    struct regions *regions;
+    struct parallel_regions *regions;
     struct map region_of_key, member_of_thread; /* each holds an index plus one */
 
     /* Of the process in hand. */
@@ -26,19 +26,20 @@ struct gathering {
     struct map outside_bodies; /* by region index and worker: its struct region_thread */
 };
 
-static uint32_t region_index(struct gathering *gathering, region_key key)
+static uint32_t region_index(struct region_gathering *gathering, region_key key)
 {
     struct map_entry *entry = map_insert(&gathering->region_of_key, key);
     if (!entry->value) {
-        vector_push(&gathering->regions->list, (struct region){.body = (function_id)key});
+        vector_push(&gathering->regions->list, (struct parallel_region){.body = (function_id)key});
         entry->value = gathering->regions->list.count;
     }
     return (uint32_t)entry->value - 1;
 }
 
-static struct region_thread *member(struct gathering *gathering, uint32_t index, thread_id thread)
+static struct region_thread *member(struct region_gathering *gathering, uint32_t index,
+                                    thread_id thread)
 {
-    struct region *region = &gathering->regions->list.items[index];
+    struct parallel_region *region = &gathering->regions->list.items[index];
     struct map_entry *entry = map_insert(&gathering->member_of_thread, map_key_pair(index, thread));
     if (!entry->value) {
         vector_push(&region->threads, (struct region_thread){.thread = thread});
@@ -47,16 +48,16 @@ static struct region_thread *member(struct gathering *gathering, uint32_t index,
     return &region->threads.items[entry->value - 1];
 }
 
-static bool is_wait(const struct gathering *gathering, const struct moment *moment)
+static bool is_wait(const struct region_gathering *gathering, const struct region_sample *tagged)
 {
-    return measure_at(gathering->store, moment->sample->measure)->wait != WAIT_NONE;
+    return measure_at(gathering->store, tagged->sample->measure)->wait != WAIT_NONE;
 }
 
-static void add_time(const struct gathering *gathering, const struct moment *moment,
+static void add_time(const struct region_gathering *gathering, const struct region_sample *tagged,
                      struct region_thread *to, double time_ns)
 {
-    bool waits = is_wait(gathering, moment);
-    if (gathering->places[moment->sample->stack].inside) {
+    bool waits = is_wait(gathering, tagged);
+    if (gathering->places[tagged->sample->stack].inside) {
         *(waits ? &to->asleep_ns : &to->spin_ns) += time_ns;
     } else {
         to->work_ns += time_ns;
@@ -64,72 +65,73 @@ static void add_time(const struct gathering *gathering, const struct moment *mom
     }
 }
 
-static void add_forker(struct gathering *gathering, const struct moment *moment)
+static void add_forker(struct region_gathering *gathering, const struct region_sample *tagged)
 {
-    if (!gathering->phases.count || vector_last(&gathering->phases)->region != moment->region)
-        vector_push(&gathering->phases, (struct phase){moment->start_ns, moment->region});
-    if (!moment->region)
-        gathering->regions->serial_ns += moment->weight;
-    if (!moment->region || !moment->weight)
+    if (!gathering->phases.count || vector_last(&gathering->phases)->region != tagged->region)
+        vector_push(&gathering->phases, (struct phase){tagged->start_ns, tagged->region});
+    if (!tagged->region)
+        gathering->regions->serial_ns += tagged->weight;
+    if (!tagged->region || !tagged->weight)
         return;
-    uint32_t index = region_index(gathering, moment->region);
-    struct region *region = &gathering->regions->list.items[index];
-    location_id call = gathering->places[moment->sample->stack].call;
+    uint32_t index = region_index(gathering, tagged->region);
+    struct parallel_region *region = &gathering->regions->list.items[index];
+    location_id call = gathering->places[tagged->sample->stack].call;
     region->call = location_at(gathering->store, call)->site;
-    region->wall_ns += moment->weight;
-    map_insert(&gathering->wall_of_region, index)->value += (uint64_t)moment->weight;
-    add_time(gathering, moment, member(gathering, index, moment->sample->thread), moment->weight);
+    region->wall_ns += tagged->weight;
+    map_insert(&gathering->wall_of_region, index)->value += (uint64_t)tagged->weight;
+    add_time(gathering, tagged, member(gathering, index, tagged->sample->thread), tagged->weight);
 }
 
-static void add_in_phase(struct gathering *gathering, const struct moment *moment,
+static void add_in_phase(struct region_gathering *gathering, const struct region_sample *tagged,
                          region_key region, double time_ns)
 {
-    if (!region || (moment->region && region != moment->region))
+    if (!region || (tagged->region && region != tagged->region))
         return;
     uint32_t index = region_index(gathering, region);
-    thread_id thread = moment->sample->thread;
-    if (gathering->places[moment->sample->stack].body) {
-        add_time(gathering, moment, member(gathering, index, thread), time_ns);
+    thread_id thread = tagged->sample->thread;
+    if (gathering->places[tagged->sample->stack].body) {
+        add_time(gathering, tagged, member(gathering, index, thread), time_ns);
         return;
     }
     struct map_entry *entry = map_insert(&gathering->outside_bodies, map_key_pair(index, thread));
     if (!entry->pointer)
         entry->pointer = xcalloc(1, sizeof(struct region_thread));
-    add_time(gathering, moment, entry->pointer, time_ns);
+    add_time(gathering, tagged, entry->pointer, time_ns);
 }
 
 /* `first` is the phase in which the moment begins. */
-static void add_worker(struct gathering *gathering, const struct moment *moment, size_t first)
+static void add_worker(struct region_gathering *gathering, const struct region_sample *tagged,
+                       size_t first)
 {
-    const struct runtime_place *place = &gathering->places[moment->sample->stack];
-    if (!place->entry || !moment->weight)
+    const struct runtime_place *place = &gathering->places[tagged->sample->stack];
+    if (!place->entry || !tagged->weight)
         return;
-    if (!place->body && !is_wait(gathering, moment))
-        gathering->regions->serial_spin_ns += moment->weight;
+    if (!place->body && !is_wait(gathering, tagged))
+        gathering->regions->serial_spin_ns += tagged->weight;
     /* A wait for a core has the stack of the next sample, which may lie in the next region. */
-    bool for_core = measure_at(gathering->store, moment->sample->measure)->wait == WAIT_RUNNABLE;
-    if (moment->region && (!for_core || !gathering->phases.count)) {
-        add_in_phase(gathering, moment, moment->region, moment->weight);
+    bool for_core = measure_at(gathering->store, tagged->sample->measure)->wait == WAIT_RUNNABLE;
+    if (tagged->region && (!for_core || !gathering->phases.count)) {
+        add_in_phase(gathering, tagged, tagged->region, tagged->weight);
         return;
     }
     const struct phase *phases = gathering->phases.items;
-    uint64_t length = moment->sample->weight, end_ns = moment->start_ns + length;
+    uint64_t length = tagged->sample->weight, end_ns = tagged->start_ns + length;
     for (size_t i = first; i < gathering->phases.count && phases[i].start_ns < end_ns; i++) {
-        uint64_t from = GREATER(phases[i].start_ns, moment->start_ns);
+        uint64_t from = GREATER(phases[i].start_ns, tagged->start_ns);
         uint64_t to =
             i + 1 < gathering->phases.count ? LESSER(phases[i + 1].start_ns, end_ns) : end_ns;
         bool is_sure = i + 1 == gathering->phases.count ||
                        phases[i + 1].start_ns - phases[i].start_ns >= SURE_PHASE_NS;
-        add_in_phase(gathering, moment,
-                     is_sure || !moment->region ? phases[i].region : moment->region,
-                     moment->weight * (double)(to - from) / (double)length);
+        add_in_phase(gathering, tagged,
+                     is_sure || !tagged->region ? phases[i].region : tagged->region,
+                     tagged->weight * (double)(to - from) / (double)length);
     }
 }
 
 /* A worker's stack at the closing barrier does not name the region, and regions may be far shorter
  * than the time between samples. So the amount is what remains of the wall time, and the samples
  * say only how it divides into spinning and sleeping. */
-static void add_closing_barriers(struct gathering *gathering)
+static void add_closing_barriers(struct region_gathering *gathering)
 {
     map_for_each (entry, &gathering->outside_bodies) {
         AUTO_FREE struct region_thread *seen = entry->pointer;
@@ -148,20 +150,20 @@ static void add_closing_barriers(struct gathering *gathering)
     map_free(&gathering->wall_of_region);
 }
 
-static void add_process(struct gathering *gathering, const struct moment *first,
-                        const struct moment *end)
+static void add_process(struct region_gathering *gathering, const struct region_sample *first,
+                        const struct region_sample *end)
 {
     gathering->phases.count = 0;
-    for (const struct moment *moment = first; moment < end; moment++)
-        if (moment->forks)
-            add_forker(gathering, moment);
+    for (const struct region_sample *tagged = first; tagged < end; tagged++)
+        if (tagged->forks)
+            add_forker(gathering, tagged);
     size_t phase = 0;
-    for (const struct moment *moment = first; moment < end; moment++) {
+    for (const struct region_sample *tagged = first; tagged < end; tagged++) {
         while (phase + 1 < gathering->phases.count &&
-               gathering->phases.items[phase + 1].start_ns <= moment->start_ns)
+               gathering->phases.items[phase + 1].start_ns <= tagged->start_ns)
             phase++;
-        if (!moment->forks)
-            add_worker(gathering, moment, phase);
+        if (!tagged->forks)
+            add_worker(gathering, tagged, phase);
     }
     add_closing_barriers(gathering);
 }
@@ -172,7 +174,7 @@ static int compare_threads(const void *left, const void *right)
     return COMPARE(a->thread, b->thread);
 }
 
-static void add_up(struct region *region)
+static void add_up(struct parallel_region *region)
 {
     double most = 0;
     vector_sort(&region->threads, compare_threads);
@@ -189,24 +191,25 @@ static void add_up(struct region *region)
 
 static int compare_regions(const void *left, const void *right)
 {
-    const struct region *a = left, *b = right;
+    const struct parallel_region *a = left, *b = right;
     return COMPARE(b->wall_ns, a->wall_ns);
 }
 
-void query_regions(const struct query *query, struct regions *regions)
+void query_regions(const struct query *query, struct parallel_regions *regions)
 {
-    *regions = (struct regions){0};
+    *regions = (struct parallel_regions){0};
     AUTO_FREE struct runtime_place *places = runtime_places(query->store, ORIGIN_OPENMP);
     if (!places)
         return;
-    AUTO(vector_free) struct moments moments = {0};
-    find_moments(query, places, &moments);
+    AUTO(vector_free) struct region_samples samples = {0};
+    find_region_samples(query, places, &samples);
 
-    struct gathering gathering = {.store = query->store, .places = places, .regions = regions};
-    for (size_t first = 0, end = 0; first < moments.count; first = end) {
-        while (end < moments.count && moments.items[end].process == moments.items[first].process)
+    struct region_gathering gathering = {
+        .store = query->store, .places = places, .regions = regions};
+    for (size_t first = 0, end = 0; first < samples.count; first = end) {
+        while (end < samples.count && samples.items[end].process == samples.items[first].process)
             end++;
-        add_process(&gathering, moments.items + first, moments.items + end);
+        add_process(&gathering, samples.items + first, samples.items + end);
     }
     map_free(&gathering.region_of_key);
     map_free(&gathering.member_of_thread);
@@ -223,7 +226,7 @@ void query_regions(const struct query *query, struct regions *regions)
     regions->serial_spin_ns = fmax(regions->serial_spin_ns, 0);
 }
 
-void regions_free(struct regions *regions)
+void regions_free(struct parallel_regions *regions)
 {
     vector_for_each (region, &regions->list)
         vector_free(&region->threads);
@@ -231,7 +234,7 @@ void regions_free(struct regions *regions)
 }
 
 /* GCC calls a body "solve._omp_fn.0". LLVM's ".omp_outlined." leaves only the fork to tell. */
-char *region_name(const struct store *store, const struct region *region)
+char *region_name(const struct store *store, const struct parallel_region *region)
 {
     const char *body = function_name(store, region->body), *suffix = strstr(body, "._omp_fn.");
     if (suffix)
@@ -240,7 +243,7 @@ char *region_name(const struct store *store, const struct region *region)
                                 : body);
 }
 
-struct site region_directive(const struct store *store, const struct region *region)
+struct site region_directive(const struct store *store, const struct parallel_region *region)
 {
     const struct function *body = function_at(store, region->body);
     return body->line ? (struct site){.file = body->file, .line = body->line}

@@ -15,7 +15,7 @@ struct region_thread {
     double asleep_ns;   /* off the CPU in the runtime */
 };
 
-struct region {
+struct parallel_region {
     function_id body; /* 0 when no sample fell in it */
     site_id call;     /* where it is forked; 0 when no sample shows that */
     double wall_ns;
@@ -24,16 +24,16 @@ struct region {
     struct VECTOR(struct region_thread) threads;
 };
 
-struct regions {
-    struct VECTOR(struct region) list; /* by wall time */
-    double serial_ns;                  /* that the forking threads spent outside every region */
-    double serial_spin_ns;             /* that the others spent spinning meanwhile */
+struct parallel_regions {
+    struct VECTOR(struct parallel_region) list; /* by wall time */
+    double serial_ns;      /* that the forking threads spent outside every region */
+    double serial_spin_ns; /* that the others spent spinning meanwhile */
 };
 
-void query_regions(const struct query *query, struct regions *regions);
-void regions_free(struct regions *regions);
+void query_regions(const struct query *query, struct parallel_regions *regions);
+void regions_free(struct parallel_regions *regions);
 
 /* The function that holds the region in the source. The caller frees it. */
-char *region_name(const struct store *store, const struct region *region);
+char *region_name(const struct store *store, const struct parallel_region *region);
 /* The file and line of its directive, or zeros. */
-struct site region_directive(const struct store *store, const struct region *region);
+struct site region_directive(const struct store *store, const struct parallel_region *region);

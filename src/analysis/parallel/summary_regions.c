@@ -7,7 +7,7 @@ enum {
 
 static void add(const struct query *query, struct result *summary)
 {
-    AUTO(regions_free) struct regions regions = {0};
+    AUTO(regions_free) struct parallel_regions regions = {0};
     query_regions(query, &regions);
     if (!regions.list.count)
         return;

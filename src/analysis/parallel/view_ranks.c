@@ -8,7 +8,7 @@ enum {
 };
 
 static void add_rank(struct result *result, const struct store *store, const struct job *job,
-                     const struct rank *rank)
+                     const struct mpi_rank *rank)
 {
     struct row *row = result_row(result);
     row->tone = rank == job->late.rank ? TONE_BAD : TONE_PLAIN;

@@ -8,7 +8,7 @@ enum {
 };
 
 static void add_threads(struct result *result, const struct store *store,
-                        const struct region *region)
+                        const struct parallel_region *region)
 {
     const struct region_thread *least = region->threads.items, *most = least;
     vector_for_each (thread, &region->threads) {
@@ -28,7 +28,7 @@ static void add_threads(struct result *result, const struct store *store,
 
 static struct error *build(const struct query *query, struct result *result)
 {
-    AUTO(regions_free) struct regions regions = {0};
+    AUTO(regions_free) struct parallel_regions regions = {0};
     query_regions(query, &regions);
     region_table_columns(result);
     double parallel_ns = 0;

@@ -27,7 +27,7 @@ static void build_trees(const struct query *query, const struct timeline *timeli
 {
     const struct store *store = query->store;
     const struct query_metric wall = {METRIC_WALL, .stored = {timeline->cpu, timeline->wait}};
-    struct tally tallies[PART_COUNT] = {0};
+    struct stack_histogram histograms[PART_COUNT] = {0};
     table_for_each (sample, sample, store) {
         struct amount amount;
         if (!query_weigh(query, &wall, sample, &amount))
@@ -36,15 +36,15 @@ static void build_trees(const struct query *query, const struct timeline *timeli
         double share = timeline_elapsed(timeline, sample) / (double)sample->weight;
         struct amount elapsed = amount_of(share * amount.weight, amount.count);
         if (share > 0)
-            tally_add(&tallies[PART_ELAPSED], store, sample->stack, elapsed);
+            histogram_add(&histograms[PART_ELAPSED], store, sample->stack, elapsed);
         if (share > 0 && runs) {
-            tally_add(&tallies[PART_CPU], store, sample->stack, amount);
-            tally_add(&tallies[PART_CPU_ELAPSED], store, sample->stack, elapsed);
+            histogram_add(&histograms[PART_CPU], store, sample->stack, amount);
+            histogram_add(&histograms[PART_CPU_ELAPSED], store, sample->stack, elapsed);
         }
     }
     for (int part = 0; part < PART_COUNT; part++) {
-        call_tree_build(&trees[part], query, &tallies[part], own_function, NULL);
-        tally_free(&tallies[part]);
+        call_tree_build(&trees[part], query, &histograms[part], own_function, NULL);
+        histogram_free(&histograms[part]);
     }
 }
 

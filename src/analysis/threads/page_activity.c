@@ -11,7 +11,7 @@
 enum {
     MOST_SPANS = 200000,
     MOST_WAKEUPS = 50000,
-    LEVEL_STRETCHES = 2000,
+    LEVEL_BUCKETS = 2000,
 };
 
 static int by_thread_and_start(const void *first, const void *second)
@@ -81,23 +81,23 @@ static void add_wakeups(struct payload *payload)
     payload_set(payload, "wakeupCount", json_integer((json_int_t)count));
 }
 
-/* A stretch of one run, and how long each number of threads worked in it. */
-struct stretch {
+/* A bucket of one run, and how long each number of threads worked in it. */
+struct level_bucket {
     run_id run;
     uint64_t start_ns, length_ns;
     struct VECTOR(double) time_at;
 };
 
-static void flush_stretch(struct packed_table *table, struct stretch *stretch)
+static void flush_bucket(struct packed_table *table, struct level_bucket *bucket)
 {
-    for (size_t threads = 0; threads < stretch->time_at.count; threads++)
-        if (stretch->time_at.items[threads] >= 0.5)
-            packed_row(table, stretch->run, threads, stretch->start_ns, stretch->length_ns,
-                       (uint64_t)llround(stretch->time_at.items[threads]));
-    stretch->time_at.count = stretch->length_ns = 0;
+    for (size_t threads = 0; threads < bucket->time_at.count; threads++)
+        if (bucket->time_at.items[threads] >= 0.5)
+            packed_row(table, bucket->run, threads, bucket->start_ns, bucket->length_ns,
+                       (uint64_t)llround(bucket->time_at.items[threads]));
+    bucket->time_at.count = bucket->length_ns = 0;
 }
 
-static void add_step(const struct payload *payload, struct stretch *stretch,
+static void add_step(const struct payload *payload, struct level_bucket *bucket,
                      const struct timeline_step *step, thread_id witness)
 {
     uint64_t length = step[1].time_ns - step->time_ns;
@@ -105,15 +105,15 @@ static void add_step(const struct payload *payload, struct stretch *stretch,
     uint32_t cores = run_at(payload->store, step->run)->cores;
     double working = fmax(fmin(step->working, cores ? cores : thread_end(payload->store)), 0);
     uint32_t whole = (uint32_t)working;
-    if (!stretch->length_ns) {
-        stretch->run = step->run;
-        stretch->start_ns = step->time_ns;
+    if (!bucket->length_ns) {
+        bucket->run = step->run;
+        bucket->start_ns = step->time_ns;
     }
-    stretch->length_ns += length;
-    while (stretch->time_at.count < (size_t)whole + 2)
-        vector_push(&stretch->time_at, 0);
-    stretch->time_at.items[whole] += kept * (1 - (working - (double)whole));
-    stretch->time_at.items[whole + 1] += kept * (working - (double)whole);
+    bucket->length_ns += length;
+    while (bucket->time_at.count < (size_t)whole + 2)
+        vector_push(&bucket->time_at, 0);
+    bucket->time_at.items[whole] += kept * (1 - (working - (double)whole));
+    bucket->time_at.items[whole + 1] += kept * (working - (double)whole);
 }
 
 static void add_levels(struct payload *payload)
@@ -126,22 +126,22 @@ static void add_levels(struct payload *payload)
             witnesses[thread_run(store, thread)] = thread;
     uint64_t longest_ns = 0;
     table_for_each (run, run, store)
-        longest_ns += run->wall_ns / LEVEL_STRETCHES;
+        longest_ns += run->wall_ns / LEVEL_BUCKETS;
 
     struct packed_table table = {"levels", .columns = {PACKED("run", 0), PACKED("threads", 0),
                                                        PACKED("start", PACK_WIDE | PACK_DELTA),
                                                        PACKED("length", PACK_WIDE | PACK_DELTA),
                                                        PACKED("time", PACK_WIDE)}};
-    struct stretch stretch = {0};
+    struct level_bucket bucket = {0};
     vector_for_each (step, &payload->timeline->steps) {
         bool counts = step->recorded && witnesses[step->run] &&
                       step != vector_last(&payload->timeline->steps);
-        if (!counts || step[1].time_ns - stretch.start_ns > longest_ns)
-            flush_stretch(&table, &stretch);
+        if (!counts || step[1].time_ns - bucket.start_ns > longest_ns)
+            flush_bucket(&table, &bucket);
         if (counts)
-            add_step(payload, &stretch, step, witnesses[step->run]);
+            add_step(payload, &bucket, step, witnesses[step->run]);
     }
-    vector_free(&stretch.time_at);
+    vector_free(&bucket.time_at);
     payload_add_table(payload, &table);
 }
 

@@ -9,17 +9,17 @@
 
 /* Levels are added in fixed point, so that they return to exactly zero. */
 #define ONE 0x1p30
-/* Without spans, the samples of this long a stretch estimate its level. */
+/* Without spans, the samples of this long an interval estimate its level. */
 #define BIN_NS (20 * MILLISECOND)
 
-struct level {
+struct thread_level {
     int64_t working, recorded, claims, runnable;
 };
 
-struct change {
+struct level_change {
     uint64_t time_ns;
     run_id run;
-    struct level by;
+    struct thread_level by;
 };
 
 /* Beyond so many spans and waits, levels are averaged over this many equal grains of time. */
@@ -28,35 +28,35 @@ enum {
     GRAINS = 1 << 18,
 };
 
-struct changes {
-    struct VECTOR(struct change) list;
+struct level_changes {
+    struct VECTOR(struct level_change) list;
     uint64_t grain_ns;    /* 0: each change is listed at its own time */
     size_t *first_of_run; /* with grains: where each run's changes begin, and the last one's end */
 };
 
-static void changes_free(struct changes *changes)
+static void changes_free(struct level_changes *changes)
 {
     vector_free(&changes->list);
     free(changes->first_of_run);
 }
 
-/* The stretch of a thread's life that ends in one of its samples. */
-struct stretch {
+/* The interval of a thread's life that ends in one of its samples. */
+struct sample_interval {
     thread_id thread;
     bool spins;
     uint64_t start_ns, end_ns;
 };
 
-struct stretches VECTOR(struct stretch);
+struct sample_intervals VECTOR(struct sample_interval);
 
-static struct level level_times(struct level level, double part)
+static struct thread_level level_times(struct thread_level level, double part)
 {
-    return (struct level){(int64_t)(part * (double)level.working), level.recorded,
-                          (int64_t)(part * (double)level.claims),
-                          (int64_t)(part * (double)level.runnable)};
+    return (struct thread_level){(int64_t)(part * (double)level.working), level.recorded,
+                                 (int64_t)(part * (double)level.claims),
+                                 (int64_t)(part * (double)level.runnable)};
 }
 
-static void level_add(struct level *level, struct level by, int64_t sign)
+static void level_add(struct thread_level *level, struct thread_level by, int64_t sign)
 {
     level->working += sign * by.working;
     level->recorded += sign * by.recorded;
@@ -64,24 +64,24 @@ static void level_add(struct level *level, struct level by, int64_t sign)
     level->runnable += sign * by.runnable;
 }
 
-static void add_to_grains(struct changes *changes, run_id run, uint64_t first, uint64_t end,
-                          struct level level)
+static void add_to_grains(struct level_changes *changes, run_id run, uint64_t first, uint64_t end,
+                          struct thread_level level)
 {
-    struct change *grains = &changes->list.items[changes->first_of_run[run]];
+    struct level_change *grains = &changes->list.items[changes->first_of_run[run]];
     size_t last = changes->first_of_run[run + 1] - changes->first_of_run[run] - 1;
     level_add(&grains[LESSER(first, last)].by, level, 1);
     level_add(&grains[LESSER(end, last)].by, level, -1);
 }
 
-static void add_level(struct changes *changes, run_id run, uint64_t start, uint64_t length,
-                      struct level level)
+static void add_level(struct level_changes *changes, run_id run, uint64_t start, uint64_t length,
+                      struct thread_level level)
 {
     uint64_t grain = changes->grain_ns, end = start + length;
     if (end <= start)
         return;
     if (!grain) {
-        vector_push(&changes->list, (struct change){start, run, level});
-        vector_push(&changes->list, (struct change){.time_ns = end, .run = run});
+        vector_push(&changes->list, (struct level_change){start, run, level});
+        vector_push(&changes->list, (struct level_change){.time_ns = end, .run = run});
         level_add(&vector_last(&changes->list)->by, level, -1);
         return;
     }
@@ -96,7 +96,7 @@ static void add_level(struct changes *changes, run_id run, uint64_t start, uint6
                   level_times(level, (double)(end - last * grain) / (double)grain));
 }
 
-static void choose_grain(const struct timeline *timeline, struct changes *changes)
+static void choose_grain(const struct timeline *timeline, struct level_changes *changes)
 {
     const struct store *store = timeline->store;
     size_t events = span_end(store);
@@ -112,7 +112,7 @@ static void choose_grain(const struct timeline *timeline, struct changes *change
     for (run_id run = 0; run < run_end(store); run++) {
         for (uint64_t at = 0; at <= run_at(store, run)->wall_ns / changes->grain_ns + 1; at++)
             vector_push(&changes->list,
-                        (struct change){.time_ns = at * changes->grain_ns, .run = run});
+                        (struct level_change){.time_ns = at * changes->grain_ns, .run = run});
         changes->first_of_run[run + 1] = changes->list.count;
     }
 }
@@ -182,54 +182,54 @@ static double wait_claim(const struct timeline *timeline, const struct sample *s
     return on_futex ? claim * 1e-3 : claim;
 }
 
-static int compare_stretches(const void *left, const void *right)
+static int compare_intervals(const void *left, const void *right)
 {
-    const struct stretch *a = left, *b = right;
+    const struct sample_interval *a = left, *b = right;
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->end_ns, b->end_ns);
 }
 
 /* By thread, then time. */
-static void find_spins(const struct timeline *timeline, struct stretches *spins)
+static void find_spins(const struct timeline *timeline, struct sample_intervals *spins)
 {
-    AUTO(vector_free) struct stretches all = {0};
+    AUTO(vector_free) struct sample_intervals all = {0};
     table_for_each (sample, sample, timeline->store)
         if (sample->count && metric_of(timeline, sample) == timeline->cpu)
-            vector_push(&all, (struct stretch){sample->thread, in_openmp(timeline, sample), 0,
-                                               sample->time_ns});
-    vector_sort(&all, compare_stretches);
-    vector_for_each (stretch, &all) {
-        if (stretch > all.items && stretch[-1].thread == stretch->thread)
-            stretch->start_ns = stretch[-1].end_ns;
-        if (stretch->spins)
-            vector_push(spins, *stretch);
+            vector_push(&all, (struct sample_interval){sample->thread, in_openmp(timeline, sample),
+                                                       0, sample->time_ns});
+    vector_sort(&all, compare_intervals);
+    vector_for_each (interval, &all) {
+        if (interval > all.items && interval[-1].thread == interval->thread)
+            interval->start_ns = interval[-1].end_ns;
+        if (interval->spins)
+            vector_push(spins, *interval);
     }
 }
 
-static void add_span(struct changes *changes, run_id run, const struct span *span,
-                     const struct stretches *spins)
+static void add_span(struct level_changes *changes, run_id run, const struct span *span,
+                     const struct sample_intervals *spins)
 {
     int64_t working = llround(ONE * fmin((double)span->running_ns / (double)span->length_ns, 1));
     int64_t runnable = llround(ONE * fmin((double)span->runnable_ns / (double)span->length_ns, 1));
     add_level(changes, run, span->start_ns, span->length_ns,
-              (struct level){working, 1, 0, runnable});
+              (struct thread_level){working, 1, 0, runnable});
 
-    const struct stretch first = {.thread = span->thread, .end_ns = span->start_ns};
+    const struct sample_interval first = {.thread = span->thread, .end_ns = span->start_ns};
     size_t low = PARTITION_POINT(i, working ? spins->count : 0,
-                                 compare_stretches(&spins->items[i], &first) <= 0);
+                                 compare_intervals(&spins->items[i], &first) <= 0);
     for (; working && low < spins->count && spins->items[low].thread == span->thread; low++) {
         uint64_t start = GREATER(spins->items[low].start_ns, span->start_ns);
         uint64_t end = LESSER(spins->items[low].end_ns, span->start_ns + span->length_ns);
         if (end < start)
             break;
-        add_level(changes, run, start, end - start, (struct level){.working = -working});
+        add_level(changes, run, start, end - start, (struct thread_level){.working = -working});
     }
 }
 
-static void gather_changes(const struct timeline *timeline, struct changes *changes)
+static void gather_changes(const struct timeline *timeline, struct level_changes *changes)
 {
     const struct store *store = timeline->store;
     AUTO_FREE bool *has_spans = xcalloc(run_end(store), sizeof *has_spans);
-    AUTO(vector_free) struct stretches spins = {0};
+    AUTO(vector_free) struct sample_intervals spins = {0};
     if (timeline->openmp)
         find_spins(timeline, &spins);
     table_for_each (span, span, store) {
@@ -244,23 +244,24 @@ static void gather_changes(const struct timeline *timeline, struct changes *chan
         if (!run_at(store, run)->has_times)
             continue;
         if (metric == timeline->wait) {
-            struct level level = {.claims = llround(ONE * wait_claim(timeline, sample))};
+            struct thread_level level = {.claims = llround(ONE * wait_claim(timeline, sample))};
             add_level(changes, run, sample->time_ns, sample->weight, level);
         } else if (metric == timeline->cpu && !has_spans[run] && sample->count) {
             double share = in_openmp(timeline, sample) ? 0 : (double)sample->weight / BIN_NS;
             add_level(changes, run, sample->time_ns / BIN_NS * BIN_NS, BIN_NS,
-                      (struct level){llround(ONE * fmin(share, 1)), 1, 0, 0});
+                      (struct thread_level){llround(ONE * fmin(share, 1)), 1, 0, 0});
         }
     }
 }
 
 static int compare_changes(const void *left, const void *right)
 {
-    const struct change *a = left, *b = right;
+    const struct level_change *a = left, *b = right;
     return a->run != b->run ? COMPARE(a->run, b->run) : COMPARE(a->time_ns, b->time_ns);
 }
 
-static void add_step(struct timeline *timeline, const struct change *at, struct level level)
+static void add_step(struct timeline *timeline, const struct level_change *at,
+                     struct thread_level level)
 {
     struct timeline_step step = {
         at->time_ns, at->run, level.recorded > 0, fmax((double)level.working / ONE, 0), 0, 0};
@@ -285,13 +286,13 @@ void timeline_build(struct timeline *timeline, const struct store *store)
         .cpu = metric_find(store, METRIC_CPU),
         .wait = metric_find(store, METRIC_WAIT),
     };
-    AUTO(changes_free) struct changes changes = {0};
+    AUTO(changes_free) struct level_changes changes = {0};
     choose_grain(timeline, &changes);
     gather_changes(timeline, &changes);
     if (!changes.grain_ns)
         vector_sort(&changes.list, compare_changes);
 
-    struct level level = {0};
+    struct thread_level level = {0};
     vector_for_each (change, &changes.list) {
         level_add(&level, change->by, 1);
         if (change == vector_last(&changes.list) || compare_changes(change, change + 1))
@@ -334,7 +335,7 @@ static double stall_until(const struct timeline *timeline, run_id run, uint64_t 
 
 double timeline_working(const struct timeline *timeline, const struct sample *sample)
 {
-    /* Just before it: the stretch that a sample speaks for ends with it. */
+    /* Just before it: the interval that a sample speaks for ends with it. */
     uint64_t time_ns = sample->time_ns - (sample->time_ns > 0);
     return step_at(timeline, thread_run(timeline->store, sample->thread), time_ns)->working;
 }

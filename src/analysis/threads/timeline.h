@@ -11,19 +11,21 @@
 struct timeline_step {
     uint64_t time_ns;
     run_id run;
-    bool recorded;     /* false while paused, and after the run's end */
-    double working;    /* a mean where threads switched faster than the recording resolves */
-    double stall_rate; /* elapsed time for each unit of claim, a nanosecond */
-    double stall_sum;  /* that, integrated up to this step */
+    bool recorded;  /* false while paused, and after the run's end */
+    double working; /* a mean where threads switched faster than the recording resolves */
+    /* While no thread works, the waits share the elapsed time by a weight: how likely each is to be
+     * the cause. This is what a wait of weight 1 gets of each nanosecond. */
+    double stall_rate;
+    double stall_sum; /* the integral of `stall_rate` from the run's start to this step */
 };
 
 struct timeline {
     const struct store *store;
     struct VECTOR(struct timeline_step) steps; /* by run, then time; empty without times */
-    uint64_t grain_ns;                         /* not 0 when the steps are all this long */
-    size_t *first_of_run;                      /* then, where each run's steps begin */
+    uint64_t grain_ns;    /* in a very long profile all steps are this long; otherwise 0 */
+    size_t *first_of_run; /* with a grain: the index of each run's first step */
     struct runtime_place *openmp;
-    uint8_t *futex_uses; /* for each stack, filled as it is needed */
+    uint8_t *futex_uses; /* by stack: a cache of whether it joins or locks */
     metric_id cpu, wait;
 };
 

@@ -1,9 +1,9 @@
-#include "analysis/threads/life_table.h"
+#include "analysis/threads/lifetime_table.h"
 #include "table/view.h"
 
 static struct error *build(const struct query *query, struct result *result)
 {
-    life_table_build(query, LIFE_OF_THREAD, result);
+    lifetime_table_build(query, LIFETIME_OF_THREAD, result);
     return NULL;
 }
 

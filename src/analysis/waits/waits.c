@@ -22,15 +22,15 @@ static int compare_parts(const void *left, const void *right)
 }
 
 /* Where the waits of one stack and measure go. */
-struct place {
+struct wait_place {
     struct program_call call;
     size_t group, part;
 };
 
-struct gathering {
+struct wait_gathering {
     const struct store *store;
     struct wait_groups *groups;
-    struct VECTOR(struct place) places;
+    struct VECTOR(struct wait_place) places;
     struct string_map group_index; /* each holds an index plus one */
     struct map place_index, part_index;
 };
@@ -51,7 +51,7 @@ struct string_key wait_group_key(const struct store *store, const struct measure
                                {measure->wait == WAIT_RUNNABLE ? 0 : function, measure->wait}};
 }
 
-static size_t group_for(struct gathering *gathering, const struct measure *measure,
+static size_t group_for(struct wait_gathering *gathering, const struct measure *measure,
                         function_id function)
 {
     const char *object = text_at(gathering->store, measure->object);
@@ -68,7 +68,7 @@ static size_t group_for(struct gathering *gathering, const struct measure *measu
     return entry->value - 1;
 }
 
-static struct place place_of(struct gathering *gathering, const struct sample *sample)
+static struct wait_place place_of(struct wait_gathering *gathering, const struct sample *sample)
 {
     const struct store *store = gathering->store;
     struct map_entry *known =
@@ -89,7 +89,7 @@ static struct place place_of(struct gathering *gathering, const struct sample *s
         vector_push(&group->parts, (struct wait_part){part, 0});
         entry->value = group->parts.count;
     }
-    vector_push(&gathering->places, (struct place){call, index, entry->value - 1});
+    vector_push(&gathering->places, (struct wait_place){call, index, entry->value - 1});
     known->value = gathering->places.count;
     return *vector_last(&gathering->places);
 }
@@ -114,13 +114,13 @@ void query_waits(const struct query *query, const struct timeline *timeline,
     if (!query_find_metric(query, METRIC_WAIT, &metric))
         return;
 
-    struct gathering gathering = {.store = query->store, .groups = groups};
+    struct wait_gathering gathering = {.store = query->store, .groups = groups};
     AUTO(map_free) struct map members = {0};
     table_for_each (sample, sample, query->store) {
         struct amount amount;
         if (!query_weigh(query, &metric, sample, &amount) || !sample->weight)
             continue;
-        struct place place = place_of(&gathering, sample);
+        struct wait_place place = place_of(&gathering, sample);
         struct wait_group *group = &groups->items[place.group];
         double stall = timeline_elapsed(timeline, sample) * amount.weight / (double)sample->weight;
         group->wait_ns += amount.weight;

@@ -28,7 +28,8 @@ struct wait_group {
 
 struct wait_groups VECTOR(struct wait_group);
 
-/* Of the group that holds such a wait, made in that function of the program's own. */
+/* The `key` of the group that a wait belongs to. `function` is the innermost of the program's own.
+ */
 struct string_key wait_group_key(const struct store *store, const struct measure *measure,
                                  function_id function);
 

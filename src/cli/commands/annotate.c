@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 
-struct settings {
+struct annotate_settings {
     bool source, assembly;
     struct words source_maps;
     struct reading_options reading;
@@ -12,17 +12,17 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"source", 0, OPTION_FLAG, offsetof(struct settings, source),
+        {"source", 0, OPTION_FLAG, offsetof(struct annotate_settings, source),
          .help = "Show all of the source"},
-        {"asm", 0, OPTION_FLAG, offsetof(struct settings, assembly),
+        {"asm", 0, OPTION_FLAG, offsetof(struct annotate_settings, assembly),
          .help = "Show all of the assembly; with --source, side by side"},
-        {"source-map", 0, OPTION_LIST, offsetof(struct settings, source_maps), "OLD=NEW",
+        {"source-map", 0, OPTION_LIST, offsetof(struct annotate_settings, source_maps), "OLD=NEW",
          .help = "Read source that was under OLD from NEW; a plain folder allows reading there"},
         {0},
     },
 };
 
-static struct error *annotate(const struct settings *settings, char **operands)
+static struct error *annotate(const struct annotate_settings *settings, char **operands)
 {
     if (!operands[0])
         return error_new("which function? Use: dwell annotate FUNCTION [FILE]");
@@ -57,8 +57,8 @@ const struct command command_annotate = {
         "  dwell annotate merge_records\n"
         "  dwell annotate --source --asm --metric wall 'Parser::.*'",
     .options = {{&own_options, 0},
-                READING_OPTIONS(struct settings, reading),
-                {&print_option_group, offsetof(struct settings, print)}},
-    .settings_size = sizeof(struct settings),
+                READING_OPTIONS(struct annotate_settings, reading),
+                {&print_option_group, offsetof(struct annotate_settings, print)}},
+    .settings_size = sizeof(struct annotate_settings),
     .run = run,
 };

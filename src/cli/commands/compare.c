@@ -1,8 +1,8 @@
 #include "base/clock.h"
+#include "cli/benchmark.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
 #include "cli/recording.h"
-#include "cli/trials.h"
 #include "store/file/writer.h"
 
 #include <math.h>
@@ -14,10 +14,10 @@ enum {
     MOST_HZ_BY_PTRACE = 2000,
 };
 
-struct settings {
+struct compare_settings {
     const char *output;
     bool quiet;
-    struct trial_options trials;
+    struct benchmark_options benchmark;
     struct comparing_options comparing;
     struct query_options query;
     struct print_options print;
@@ -26,28 +26,28 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"output", 'o', OPTION_PATH, offsetof(struct settings, output), "FOLDER",
+        {"output", 'o', OPTION_PATH, offsetof(struct compare_settings, output), "FOLDER",
          .help = "Keep each command's runs here, as 1.dwell, 2.dwell and so on"},
-        {"quiet", 'q', OPTION_FLAG, offsetof(struct settings, quiet),
+        {"quiet", 'q', OPTION_FLAG, offsetof(struct compare_settings, quiet),
          .help = "Discard the commands' standard output"},
         {0},
     },
 };
 
 /* Short runs are sampled faster, since their functions would otherwise drown in sampling error. */
-static struct error *warm_up(struct trials *trials, const char *metric)
+static struct error *warm_up(struct benchmark *benchmark, const char *metric)
 {
     double longest_ns = 1, most_hz = MOST_HZ_BY_PERF;
-    for (size_t i = 0; i < trials->contenders.count; i++) {
+    for (size_t i = 0; i < benchmark->candidates.count; i++) {
         AUTO(profile_free) struct profile profile = {0};
-        TRY(trials_warm_up(trials, i, metric, &profile));
+        TRY(benchmark_warm_up(benchmark, i, metric, &profile));
         const struct run *run = run_at(profile.store, 1);
         longest_ns = fmax(longest_ns, (double)run->cpu_ns);
         if (strcmp(text_at(profile.store, run->source), "perf") != 0)
             most_hz = MOST_HZ_BY_PTRACE;
     }
-    if (!trials->options.record.recorder.frequency)
-        trials->options.record.recorder.frequency =
+    if (!benchmark->options.record.recorder.frequency)
+        benchmark->options.record.recorder.frequency =
             lround(fmin(fmax(SAMPLES_WANTED * (double)SECOND / longest_ns, USUAL_HZ), most_hz));
     return NULL;
 }
@@ -61,20 +61,21 @@ static void profiles_free(struct profiles *profiles)
     vector_free(profiles);
 }
 
-static struct error *report(struct settings *settings, struct trials *trials, bool *regressed)
+static struct error *report(struct compare_settings *settings, struct benchmark *benchmark,
+                            bool *regressed)
 {
-    size_t count = trials->contenders.count;
+    size_t count = benchmark->candidates.count;
     AUTO(profiles_free)
     struct profiles profiles = {xcalloc(count, sizeof(struct profile)), count, count};
     AUTO_FREE struct compared *sides = xcalloc(count, sizeof *sides);
     for (size_t i = 0; i < count; i++) {
-        struct contender *contender = &trials->contenders.items[i];
+        struct benchmark_candidate *candidate = &benchmark->candidates.items[i];
         AUTO_FREE char *path =
             settings->output ? xformat("%s/%zu.dwell", settings->output, i + 1) : NULL;
         if (path)
-            TRY(store_save(contender->runs, path));
-        TRY(profile_adopt(&profiles.items[i], TAKE(contender->runs)));
-        sides[i] = (struct compared){&profiles.items[i], contender->name, NULL};
+            TRY(store_save(candidate->runs, path));
+        TRY(profile_adopt(&profiles.items[i], TAKE(candidate->runs)));
+        sides[i] = (struct compared){&profiles.items[i], candidate->name, NULL};
     }
     settings->query.all_rows = !print_is_for_people(&settings->print);
     settings->print.limit = settings->query.limit;
@@ -83,7 +84,7 @@ static struct error *report(struct settings *settings, struct trials *trials, bo
     return result_print(&result, &settings->print, stderr);
 }
 
-static struct error *compare(struct settings *settings, char **lines, bool *regressed)
+static struct error *compare(struct compare_settings *settings, char **lines, bool *regressed)
 {
     if (!lines[0] || !lines[1])
         return error_new("give at least two commands, each in quotes, as in: dwell compare './old "
@@ -91,20 +92,20 @@ static struct error *compare(struct settings *settings, char **lines, bool *regr
     TRY(comparing_check(&settings->comparing));
     if (settings->output)
         TRY(folder_make(settings->output));
-    AUTO(trials_close) struct trials trials = {0};
-    TRY(trials_open(&trials, &settings->trials));
+    AUTO(benchmark_close) struct benchmark benchmark = {0};
+    TRY(benchmark_open(&benchmark, &settings->benchmark));
     for (char **command = lines; *command; command++) {
-        struct contender contender = {xstrdup(*command),
-                                      .stdout_path = settings->quiet ? xstrdup("/dev/null") : NULL};
+        struct benchmark_candidate candidate = {
+            xstrdup(*command), .stdout_path = settings->quiet ? xstrdup("/dev/null") : NULL};
         const char *words[] = {"/bin/sh", "-c", *command};
         for (size_t i = 0; i < LENGTH(words); i++)
-            vector_push(&contender.command, xstrdup(words[i]));
-        vector_push(&contender.command, NULL);
-        vector_push(&trials.contenders, contender);
+            vector_push(&candidate.command, xstrdup(words[i]));
+        vector_push(&candidate.command, NULL);
+        vector_push(&benchmark.candidates, candidate);
     }
-    TRY(warm_up(&trials, settings->query.metric));
-    TRY(trials_run_rounds(&trials));
-    return report(settings, &trials, regressed);
+    TRY(warm_up(&benchmark, settings->query.metric));
+    TRY(benchmark_run_rounds(&benchmark));
+    return report(settings, &benchmark, regressed);
 }
 
 static int run(void *settings, char **operands)
@@ -130,12 +131,12 @@ const struct command command_compare = {
         "  dwell compare './old data' './new data'\n"
         "  dwell compare -q -r 20 --fail-above 3 --report result.md --format markdown ./old ./new",
     .options = {{&own_options, 0},
-                {&trial_option_group, offsetof(struct settings, trials)},
-                {&comparing_option_group, offsetof(struct settings, comparing)},
-                {&sampling_option_group, offsetof(struct settings, trials.record)},
-                {&query_option_group, offsetof(struct settings, query)},
-                {&print_option_group, offsetof(struct settings, print)}},
-    .settings_size = sizeof(struct settings),
+                {&benchmark_option_group, offsetof(struct compare_settings, benchmark)},
+                {&comparing_option_group, offsetof(struct compare_settings, comparing)},
+                {&sampling_option_group, offsetof(struct compare_settings, benchmark.record)},
+                {&query_option_group, offsetof(struct compare_settings, query)},
+                {&print_option_group, offsetof(struct compare_settings, print)}},
+    .settings_size = sizeof(struct compare_settings),
     .judges = true,
     .run = run,
 };

@@ -17,13 +17,13 @@ enum {
     ROWS_SHOWN = 10
 };
 
-struct settings {
+struct count_settings {
     struct recording_options record;
     const char *select, *saved;
     struct print_options print;
 };
 
-#define AT(member) .offset = offsetof(struct settings, member)
+#define AT(member) .offset = offsetof(struct count_settings, member)
 
 static const struct option_group own_options = {
     "Options",
@@ -70,7 +70,7 @@ static struct error *read_kinds(const char *text, bool wanted[KIND_COUNT])
     return NULL;
 }
 
-static struct error *show(const struct settings *settings, char *path,
+static struct error *show(const struct count_settings *settings, char *path,
                           const bool wanted[KIND_COUNT])
 {
     struct print_options print = settings->print;
@@ -94,7 +94,7 @@ static struct error *show(const struct settings *settings, char *path,
     return result_print(&result, &print, stderr);
 }
 
-static struct error *count(struct settings *settings, struct record_outcome *outcome)
+static struct error *count(struct count_settings *settings, struct record_outcome *outcome)
 {
     struct recording_options *options = &settings->record;
     if (!options->recorder.command[0])
@@ -119,7 +119,7 @@ static struct error *count(struct settings *settings, struct record_outcome *out
 
 static int run(void *context, char **operands)
 {
-    struct settings *settings = context;
+    struct count_settings *settings = context;
     settings->record.recorder.command = operands;
     settings->record.recorder.report = settings->print.report;
     struct record_outcome outcome = {.status = STATUS_DWELL_FAILED};
@@ -144,9 +144,9 @@ const struct command command_count = {
         "  dwell count --in 'libz|^malloc$' -- ./app\n"
         "  dwell count --select loops,cache -o counts.dwell -- ./app",
     .options = {{&own_options, 0},
-                {&settings_option_group, offsetof(struct settings, saved)},
-                {&print_option_group, offsetof(struct settings, print)}},
-    .settings_size = sizeof(struct settings),
+                {&settings_option_group, offsetof(struct count_settings, saved)},
+                {&print_option_group, offsetof(struct count_settings, print)}},
+    .settings_size = sizeof(struct count_settings),
     .takes_program = true,
     .passes_on_status = true,
     .run = run,

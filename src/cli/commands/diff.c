@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/comparing.h"
 
-struct settings {
+struct diff_settings {
     const char *runs[SIDE_COUNT];
     struct comparing_options comparing;
     struct reading_options reading;
@@ -11,15 +11,15 @@ struct settings {
 static const struct option_group own_options = {
     "Which runs",
     (const struct option_spec[]){
-        {"base-run", 0, OPTION_TEXT, offsetof(struct settings, runs[SIDE_BASE]), "WHICH",
+        {"base-run", 0, OPTION_TEXT, offsetof(struct diff_settings, runs[SIDE_BASE]), "WHICH",
          .help = "Take these runs of BASE: numbers from 1, or a label"},
-        {"new-run", 0, OPTION_TEXT, offsetof(struct settings, runs[SIDE_NEW]), "WHICH",
+        {"new-run", 0, OPTION_TEXT, offsetof(struct diff_settings, runs[SIDE_NEW]), "WHICH",
          .help = "Take these runs of NEW. With both options, the files may be one profile"},
         {0},
     },
 };
 
-static struct error *compare_files(struct settings *settings, char **paths, bool *regressed)
+static struct error *compare_files(struct diff_settings *settings, char **paths, bool *regressed)
 {
     size_t count = 0;
     while (paths[count])
@@ -30,7 +30,7 @@ static struct error *compare_files(struct settings *settings, char **paths, bool
     TRY(comparing_check(&settings->comparing));
 
     settings->reading.import.needs_no_times =
-        !settings->comparing.subject && !query_options_select_time(&settings->reading.query);
+        !settings->comparing.granularity && !query_options_select_time(&settings->reading.query);
     AUTO(profile_free) struct profile base = {0}, new = {0};
     struct compared sides[SIDE_COUNT];
     if (is_one_profile)
@@ -74,11 +74,11 @@ const struct command command_diff = {
                    "  dwell diff before.dwell after.dwell\n"
                    "  dwell diff --by loop before.dwell after.dwell\n"
                    "  dwell diff --fail-above 5 --format markdown before.dwell after.dwell",
-    .options = {{&comparing_option_group, offsetof(struct settings, comparing)},
+    .options = {{&comparing_option_group, offsetof(struct diff_settings, comparing)},
                 {&own_options, 0},
-                READING_OPTIONS(struct settings, reading),
-                {&print_option_group, offsetof(struct settings, print)}},
-    .settings_size = sizeof(struct settings),
+                READING_OPTIONS(struct diff_settings, reading),
+                {&print_option_group, offsetof(struct diff_settings, print)}},
+    .settings_size = sizeof(struct diff_settings),
     .judges = true,
     .run = run,
 };

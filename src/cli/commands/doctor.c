@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/doctor/checkup.h"
+#include "cli/doctor/checks.h"
 #include "cli/reading.h"
 
 #include <string.h>
@@ -42,7 +42,7 @@ static int run(void *settings, char **operands)
         return error_report(error_new("doctor takes no '%s'", *operands), STATUS_BAD_INPUT);
     AUTO(checks_free) struct checks checks = {0};
     AUTO(result_free) struct result result = {0};
-    checkup_run(&checks);
+    checks_run(&checks);
     const char *source = !checks.items[0].obstacle.cause   ? checks.items[0].name
                          : !checks.items[1].obstacle.cause ? checks.items[1].name
                                                            : NULL;

@@ -2,7 +2,7 @@
 #include "cli/reading.h"
 #include "source/counters/events/catalog.h"
 
-struct settings {
+struct events_settings {
     bool all;
     struct print_options print;
 };
@@ -10,7 +10,7 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"all", 'a', OPTION_FLAG, offsetof(struct settings, all),
+        {"all", 'a', OPTION_FLAG, offsetof(struct events_settings, all),
          .help = "Also list the events that do not work here, with the reason"},
         {0},
     },
@@ -53,7 +53,7 @@ static void add_rows(struct result *result, const struct catalog *catalog, bool 
     }
 }
 
-static struct error *list(const struct settings *settings, char **words)
+static struct error *list(const struct events_settings *settings, char **words)
 {
     if (words[0] && words[1])
         return error_new("give at most one word to look for");
@@ -88,7 +88,7 @@ const struct command command_events = {
         "their kind. The kernel's tracepoints are listed only with a WORD.\n"
         "\n"
         "  dwell events cache",
-    .options = {{&own_options, 0}, {&print_option_group, offsetof(struct settings, print)}},
-    .settings_size = sizeof(struct settings),
+    .options = {{&own_options, 0}, {&print_option_group, offsetof(struct events_settings, print)}},
+    .settings_size = sizeof(struct events_settings),
     .run = run,
 };

@@ -2,12 +2,12 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 
-struct settings {
+struct explain_settings {
     struct reading_options reading;
     struct print_options print;
 };
 
-static struct error *explain_files(struct settings *settings, char **paths)
+static struct error *explain_files(struct explain_settings *settings, char **paths)
 {
     settings->reading.query.all_rows = !print_is_for_people(&settings->print);
     AUTO(reading_close) struct reading reading = {0};
@@ -37,8 +37,8 @@ const struct command command_explain = {
         "\n"
         "Each figure is labelled: measured by samples, clocks or counters; simulated by emulating "
         "the hot code on a model of a core; or estimated from both.",
-    .options = {READING_OPTIONS(struct settings, reading),
-                {&print_option_group, offsetof(struct settings, print)}},
-    .settings_size = sizeof(struct settings),
+    .options = {READING_OPTIONS(struct explain_settings, reading),
+                {&print_option_group, offsetof(struct explain_settings, print)}},
+    .settings_size = sizeof(struct explain_settings),
     .run = run,
 };

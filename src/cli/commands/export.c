@@ -3,7 +3,7 @@
 #include "export/exporter.h"
 #include "table/print/terminal.h"
 
-struct settings {
+struct export_settings {
     const char *format, *output;
     struct reading_options reading;
 };
@@ -11,15 +11,15 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
+        {"format", 0, OPTION_TEXT, offsetof(struct export_settings, format), "FORMAT",
          .help = "Write this format; the default is folded", .choice = exporter_name},
-        {"output", 'o', OPTION_PATH, offsetof(struct settings, output), "FILE",
+        {"output", 'o', OPTION_PATH, offsetof(struct export_settings, output), "FILE",
          .help = "Write to this file instead of standard output"},
         {0},
     },
 };
 
-static struct error *export_files(const struct settings *settings, char **paths)
+static struct error *export_files(const struct export_settings *settings, char **paths)
 {
     AUTO(reading_close) struct reading reading = {0};
     TRY(reading_open(&reading, &settings->reading, paths));
@@ -50,7 +50,7 @@ const struct command command_export = {
         "with none, profile.dwell is read.\n"
         "\n"
         "  dwell export --format folded | flamegraph.pl > flames.svg",
-    .options = {{&own_options, 0}, READING_OPTIONS(struct settings, reading)},
-    .settings_size = sizeof(struct settings),
+    .options = {{&own_options, 0}, READING_OPTIONS(struct export_settings, reading)},
+    .settings_size = sizeof(struct export_settings),
     .run = run,
 };

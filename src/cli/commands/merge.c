@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 
-struct settings {
+struct merge_settings {
     const char *output;
     struct import_options import;
 };
@@ -10,7 +10,7 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"output", 'o', OPTION_PATH, offsetof(struct settings, output), "FILE",
+        {"output", 'o', OPTION_PATH, offsetof(struct merge_settings, output), "FILE",
          .help = "Write the merged recording to this file"},
         {0},
     },
@@ -23,7 +23,7 @@ static const char *plural(size_t count)
 
 static int run(void *context, char **operands)
 {
-    const struct settings *settings = context;
+    const struct merge_settings *settings = context;
     if (!settings->output || !*operands)
         return error_report(error_new("name the result and its parts: dwell merge -o FILE FILE..."),
                             STATUS_BAD_INPUT);
@@ -53,7 +53,7 @@ const struct command command_merge = {
         "ways that cannot be added.\n"
         "\n"
         "  dwell merge -o job.dwell job.*.dwell",
-    .options = {{&own_options, 0}, {&import_option_group, offsetof(struct settings, import)}},
-    .settings_size = sizeof(struct settings),
+    .options = {{&own_options, 0}, {&import_option_group, offsetof(struct merge_settings, import)}},
+    .settings_size = sizeof(struct merge_settings),
     .run = run,
 };

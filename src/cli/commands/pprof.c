@@ -39,7 +39,7 @@ static const struct {
     [OUTPUT_EVINCE] = {"pdf", "evince"}, [OUTPUT_WEB] = {"svg", "xdg-open"},
 };
 
-struct settings {
+struct pprof_settings {
     bool outputs[OUTPUT_COUNT];
     bool grains[GRAIN_ADDRESSES + 1];
     bool cumulative, drop_negative;
@@ -50,7 +50,7 @@ struct settings {
     struct reading_options reading;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct pprof_settings, member)
 #define FLAG(name, member, text)                                                                   \
     {                                                                                              \
         name, 0, OPTION_FLAG, AT(member), .help = text                                             \
@@ -144,7 +144,7 @@ static struct error *show_graph(const struct query *query, enum output output,
     return NULL;
 }
 
-static struct error *write_graph(const struct settings *settings, const struct query *query,
+static struct error *write_graph(const struct pprof_settings *settings, const struct query *query,
                                  enum output output)
 {
     struct call_graph_options options = CALL_GRAPH_DEFAULTS;
@@ -156,7 +156,7 @@ static struct error *write_graph(const struct settings *settings, const struct q
 }
 
 /* A gperftools profile holds no source paths. They come from the program that the user named. */
-static bool may_read_any_source(const struct settings *settings, const struct store *store)
+static bool may_read_any_source(const struct pprof_settings *settings, const struct store *store)
 {
     table_for_each (run, run, store)
         if (strcmp(text_at(store, run->source), "gperftools") != 0)
@@ -164,7 +164,7 @@ static bool may_read_any_source(const struct settings *settings, const struct st
     return settings->reading.import.program;
 }
 
-static struct error *write_listing(struct settings *settings, const struct query *query)
+static struct error *write_listing(struct pprof_settings *settings, const struct query *query)
 {
     if (may_read_any_source(settings, query->store))
         vector_push(&settings->source_maps, "/");
@@ -177,7 +177,7 @@ static struct error *write_listing(struct settings *settings, const struct query
                          NULL, stdout);
 }
 
-static struct error *write_other(struct settings *settings, const struct query *query,
+static struct error *write_other(struct pprof_settings *settings, const struct query *query,
                                  enum output output)
 {
     if (settings->list || settings->disassemble)
@@ -201,7 +201,7 @@ static struct error *find_program(char ***operands, char **program)
     return NULL;
 }
 
-static struct error *write_output(struct settings *settings, char **operands)
+static struct error *write_output(struct pprof_settings *settings, char **operands)
 {
     size_t outputs = !!settings->list + !!settings->disassemble, grains = 0;
     enum output output = chosen(settings->outputs, OUTPUT_COUNT, &outputs);
@@ -260,6 +260,6 @@ const struct command command_pprof = {
         "\n"
         "  dwell pprof --text --cum ./server server.prof",
     .options = {{&output_options, 0}, {&shape_options, 0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct pprof_settings),
     .run = run,
 };

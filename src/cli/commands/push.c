@@ -5,7 +5,7 @@
 
 #define DEFAULT_TIMEOUT_S 60
 
-struct settings {
+struct push_settings {
     const char *url, *name;
     bool now;
     double timeout_s;
@@ -15,13 +15,13 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"url", 0, OPTION_TEXT, offsetof(struct settings, url), "URL",
+        {"url", 0, OPTION_TEXT, offsetof(struct push_settings, url), "URL",
          .help = "The Pyroscope server; there is no default"},
-        {"name", 0, OPTION_TEXT, offsetof(struct settings, name), "NAME",
+        {"name", 0, OPTION_TEXT, offsetof(struct push_settings, name), "NAME",
          .help = "The service's name, with any labels: app{env=prod}"},
-        {"now", 0, OPTION_FLAG, offsetof(struct settings, now),
+        {"now", 0, OPTION_FLAG, offsetof(struct push_settings, now),
          .help = "Date the profile to the present, however old it is"},
-        {"timeout", 0, OPTION_REAL, offsetof(struct settings, timeout_s), "SECONDS",
+        {"timeout", 0, OPTION_REAL, offsetof(struct push_settings, timeout_s), "SECONDS",
          .help = "Keep trying for this long; the default is 60", .minimum = 0.1, .maximum = 3600},
         {0},
     },
@@ -52,7 +52,7 @@ static struct error *find_dates(const struct query *query, bool to_present, uint
     return NULL;
 }
 
-static struct error *push(const struct settings *settings, char **paths)
+static struct error *push(const struct push_settings *settings, char **paths)
 {
     if (!settings->url || !settings->name)
         return error_new("name the server and the service: dwell push --url URL --name NAME");
@@ -97,7 +97,7 @@ const struct command command_push = {
         "use dwell record --push.\n"
         "\n"
         "  dwell push --url http://localhost:4040 --name 'app{env=test}'",
-    .options = {{&own_options, 0}, READING_OPTIONS(struct settings, reading)},
-    .settings_size = sizeof(struct settings),
+    .options = {{&own_options, 0}, READING_OPTIONS(struct push_settings, reading)},
+    .settings_size = sizeof(struct push_settings),
     .run = run,
 };

@@ -5,14 +5,14 @@
 #include "cli/shell/settings_file.h"
 #include "report/summary.h"
 
-struct settings {
+struct record_command_settings {
     struct recording_options record;
     struct push_options push;
     struct print_options print;
     const char *saved;
 };
 
-static int run(struct settings *settings, char **operands, bool summarises)
+static int run(struct record_command_settings *settings, char **operands, bool summarises)
 {
     settings->record.recorder.command = operands;
     settings->record.recorder.report = settings->print.report;
@@ -56,13 +56,13 @@ static int run_and_summarise(void *settings, char **operands)
         .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]\n"                                          \
                  "[OPTION...] (-p PID | --cgroup PATH | --all) [--duration SECONDS]",              \
         .description = description,                                                                \
-        .options = {{&target_option_group, offsetof(struct settings, record)},                     \
-                    {&sampling_option_group, offsetof(struct settings, record)},                   \
-                    {&settings_option_group, offsetof(struct settings, saved)},                    \
-                    {&push_option_group, offsetof(struct settings, push)},                         \
-                    {&print_option_group, offsetof(struct settings, print)}},                      \
-        .settings_size = sizeof(struct settings), .takes_program = true, .passes_on_status = true, \
-        .run = function,                                                                           \
+        .options = {{&target_option_group, offsetof(struct record_command_settings, record)},      \
+                    {&sampling_option_group, offsetof(struct record_command_settings, record)},    \
+                    {&settings_option_group, offsetof(struct record_command_settings, saved)},     \
+                    {&push_option_group, offsetof(struct record_command_settings, push)},          \
+                    {&print_option_group, offsetof(struct record_command_settings, print)}},       \
+        .settings_size = sizeof(struct record_command_settings), .takes_program = true,            \
+        .passes_on_status = true, .run = function,                                                 \
     }
 
 static const char description[] =

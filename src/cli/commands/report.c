@@ -3,7 +3,7 @@
 #include "report/views.h"
 #include "table/view.h"
 
-struct settings {
+struct report_settings {
     const char *view;
     struct reading_options reading;
     struct print_options print;
@@ -12,17 +12,18 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"view", 'v', OPTION_TEXT, offsetof(struct settings, view), "VIEW",
+        {"view", 'v', OPTION_TEXT, offsetof(struct report_settings, view), "VIEW",
          .help = "Show this view; the default is functions", .choice = view_name},
-        {"per-thread", 0, OPTION_FLAG, offsetof(struct settings, reading.query.per_thread),
+        {"per-thread", 0, OPTION_FLAG, offsetof(struct report_settings, reading.query.per_thread),
          .help = "List the functions of each thread apart"},
-        {"keep-recursion", 0, OPTION_FLAG, offsetof(struct settings, reading.query.keep_recursion),
+        {"keep-recursion", 0, OPTION_FLAG,
+         offsetof(struct report_settings, reading.query.keep_recursion),
          .help = "Show every round of a recursion in trees"},
         {0},
     },
 };
 
-static struct error *report_files(struct settings *settings, char **paths)
+static struct error *report_files(struct report_settings *settings, char **paths)
 {
     settings->reading.query.all_rows = !print_is_for_people(&settings->print);
     settings->reading.import.needs_no_times =
@@ -54,8 +55,8 @@ const struct command command_report = {
         "  dwell report --view callers --focus malloc who allocates\n"
         "  dwell report --view summary                the first screen again",
     .options = {{&own_options, 0},
-                READING_OPTIONS(struct settings, reading),
-                {&print_option_group, offsetof(struct settings, print)}},
-    .settings_size = sizeof(struct settings),
+                READING_OPTIONS(struct report_settings, reading),
+                {&print_option_group, offsetof(struct report_settings, print)}},
+    .settings_size = sizeof(struct report_settings),
     .run = run,
 };

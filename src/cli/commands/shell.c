@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-struct settings {
+struct shell_command_settings {
     const char *script;
     struct shell shell;
 };
@@ -13,13 +13,13 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"script", 'x', OPTION_PATH, offsetof(struct settings, script), "SCRIPT",
+        {"script", 'x', OPTION_PATH, offsetof(struct shell_command_settings, script), "SCRIPT",
          .help = "Run the commands in this file, and stop at the first error"},
         {0},
     },
 };
 
-static struct error *work(struct settings *settings, char **paths)
+static struct error *work(struct shell_command_settings *settings, char **paths)
 {
     AUTO(shell_free) struct shell shell = settings->shell;
     signal(SIGCHLD, SIG_DFL);
@@ -50,8 +50,8 @@ const struct command command_shell = {
                    "  run ./simulate 100\n"
                    "  analyze > loops.txt",
     .options = {{&own_options, 0},
-                READING_OPTIONS(struct settings, shell.reading),
-                {&print_option_group, offsetof(struct settings, shell.print)}},
-    .settings_size = sizeof(struct settings),
+                READING_OPTIONS(struct shell_command_settings, shell.reading),
+                {&print_option_group, offsetof(struct shell_command_settings, shell.print)}},
+    .settings_size = sizeof(struct shell_command_settings),
     .run = run,
 };

@@ -7,14 +7,14 @@
 #include "source/counters/events/standard.h"
 #include "source/counters/probe.h"
 
-struct settings {
+struct stat_settings {
     struct words events;
     long runs;
     struct stat_options stat;
     struct print_options print;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct stat_settings, member)
 
 static const struct option_group own_options = {
     "Options",
@@ -38,7 +38,7 @@ static const struct option_group own_options = {
     },
 };
 
-static struct error *check(const struct settings *settings, char **command)
+static struct error *check(const struct stat_settings *settings, char **command)
 {
     const struct stat_options *stat = &settings->stat;
     if (!stat->pid == !command[0])
@@ -52,7 +52,7 @@ static struct error *check(const struct settings *settings, char **command)
 
 static struct error *count(void *context, struct front_outcome *outcome)
 {
-    const struct settings *settings = context;
+    const struct stat_settings *settings = context;
     AUTO(pmus_free) struct pmus pmus = pmus_read("/sys");
     AUTO(counters_free) struct counters counters = {0};
     vector_for_each (list, &settings->events)
@@ -68,7 +68,7 @@ static struct error *count(void *context, struct front_outcome *outcome)
 
 static int run(void *context, char **operands)
 {
-    struct settings *settings = context;
+    struct stat_settings *settings = context;
     settings->stat.command = operands;
     struct front_options front = {
         .command = operands, .launches = settings->runs, .report = settings->print.report};
@@ -96,7 +96,7 @@ const struct command command_stat = {
         "  dwell stat -r 10 -- ./app\n"
         "  dwell stat -e cycles:u,instructions:u --per-thread -- ./app",
     .options = {{&own_options, 0}, {&print_option_group, AT(print)}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct stat_settings),
     .takes_program = true,
     .passes_on_status = true,
     .run = run,

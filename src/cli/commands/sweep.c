@@ -1,12 +1,12 @@
 #include "base/hash.h"
 #include "base/system/file.h"
 #include "base/system/progress.h"
+#include "cli/benchmark.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/recording.h"
 #include "cli/sweep/build.h"
 #include "cli/sweep/report.h"
-#include "cli/trials.h"
 #include "store/file/writer.h"
 
 #include <unistd.h>
@@ -14,15 +14,15 @@
 #define DEFAULT_FOLDER "dwell-sweep"
 #define LARGEST_TEXT ((size_t)1 << 30)
 
-struct settings {
+struct sweep_settings {
     struct plan_options plan;
     bool fresh, no_remarks;
-    struct trial_options trials;
+    struct benchmark_options benchmark;
     struct query_options query;
     struct print_options print;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct sweep_settings, member)
 
 static const struct option_group own_options = {
     "What to vary",
@@ -46,9 +46,9 @@ static const struct option_group own_options = {
 };
 
 struct sweep {
-    struct settings *settings;
+    struct sweep_settings *settings;
     struct sweep_plan plan;
-    struct trials trials;
+    struct benchmark benchmark;
     struct build *builds;     /* by variant, for those that are the first of their build */
     struct variant *variants; /* what the report shows */
     size_t build_in_place;
@@ -63,7 +63,7 @@ static void sweep_free(struct sweep *sweep)
     }
     free(sweep->builds);
     free(sweep->variants);
-    trials_close(&sweep->trials);
+    benchmark_close(&sweep->benchmark);
     sweep_plan_free(&sweep->plan);
     result_free(&sweep->result);
 }
@@ -86,7 +86,7 @@ static struct error *before_run(void *context, size_t index)
 static struct error *after_run(void *context, size_t index)
 {
     struct sweep *sweep = context;
-    const char *path = sweep->trials.contenders.items[index].stdout_path;
+    const char *path = sweep->benchmark.candidates.items[index].stdout_path;
     AUTO_FCLOSE FILE *output = fopen(path, "re");
     if (!output)
         return error_errno("cannot read %s", path);
@@ -100,7 +100,7 @@ static struct error *after_run(void *context, size_t index)
     return NULL;
 }
 
-static struct error *add_contenders(struct sweep *sweep, char **command)
+static struct error *add_candidates(struct sweep *sweep, char **command)
 {
     size_t count = sweep->plan.variants.count;
     sweep->builds = xcalloc(count, sizeof *sweep->builds);
@@ -109,13 +109,13 @@ static struct error *add_contenders(struct sweep *sweep, char **command)
     for (size_t i = 0; i < count; i++) {
         const struct planned_variant *planned = &sweep->plan.variants.items[i];
         TRY(folder_make(planned->folder));
-        struct contender contender = {xstrdup(planned->name),
-                                      .stdout_path = xformat("%s/stdout.txt", planned->folder),
-                                      .stderr_path = xformat("%s/stderr.txt", planned->folder)};
+        struct benchmark_candidate candidate = {
+            xstrdup(planned->name), .stdout_path = xformat("%s/stdout.txt", planned->folder),
+            .stderr_path = xformat("%s/stderr.txt", planned->folder)};
         for (char **word = command; *word; word++)
-            vector_push(&contender.command, sweep_plan_expand(&sweep->plan, i, *word, ""));
-        vector_push(&contender.command, NULL);
-        vector_push(&sweep->trials.contenders, contender);
+            vector_push(&candidate.command, sweep_plan_expand(&sweep->plan, i, *word, ""));
+        vector_push(&candidate.command, NULL);
+        vector_push(&sweep->benchmark.candidates, candidate);
         sweep->variants[i] =
             (struct variant){planned->name,  planned->folder,  planned->compiler,
                              planned->flags, planned->threads, .build = planned->build};
@@ -163,7 +163,7 @@ static struct error *take_earlier_runs(struct sweep *sweep, size_t index, const 
     AUTO(profile_free) struct profile earlier = {0};
     TRY(profile_read(path, &earlier));
     if (can_add_to(earlier.store, run))
-        sweep->trials.contenders.items[index].runs = TAKE(earlier.store);
+        sweep->benchmark.candidates.items[index].runs = TAKE(earlier.store);
     else
         result_warn(&sweep->result,
                     "The earlier runs of %s were of other code, another command or another way of "
@@ -187,7 +187,7 @@ static struct error *read_remarks(struct sweep *sweep, size_t index)
 
 static struct error *build_and_warm_up(struct sweep *sweep, size_t index)
 {
-    const struct settings *settings = sweep->settings;
+    const struct sweep_settings *settings = sweep->settings;
     const struct variant *variant = &sweep->variants[index];
     struct build *build = &sweep->builds[index];
     bool builds = settings->plan.build && variant->build == index;
@@ -200,11 +200,11 @@ static struct error *build_and_warm_up(struct sweep *sweep, size_t index)
     if (settings->plan.build)
         TRY(read_remarks(sweep, index));
     AUTO(profile_free) struct profile run = {0};
-    TRY(trials_warm_up(&sweep->trials, index, settings->query.metric, &run));
+    TRY(benchmark_warm_up(&sweep->benchmark, index, settings->query.metric, &run));
     bool has_rivals = vector_last(&sweep->plan.variants)->build > 0;
     if (builds && has_rivals && !strstr(settings->plan.build, "{dir}")) {
-        TRY(build_keep(build, variant->folder, sweep->trials.contenders.items[index].command.items,
-                       run.store));
+        TRY(build_keep(build, variant->folder,
+                       sweep->benchmark.candidates.items[index].command.items, run.store));
         if (!build->products.count)
             result_warn(&sweep->result,
                         "The build of %s wrote nothing that the command ran, so this is not a "
@@ -219,7 +219,7 @@ static struct error *build_and_warm_up(struct sweep *sweep, size_t index)
 static struct error *save_runs(struct sweep *sweep)
 {
     for (size_t i = 0; i < sweep->plan.variants.count; i++) {
-        struct store *runs = sweep->trials.contenders.items[i].runs;
+        struct store *runs = sweep->benchmark.candidates.items[i].runs;
         AUTO_FREE char *path = recording_path(sweep, i);
         if (runs)
             TRY(store_save(runs, path));
@@ -229,13 +229,13 @@ static struct error *save_runs(struct sweep *sweep)
 
 static struct error *report(struct sweep *sweep)
 {
-    struct settings *settings = sweep->settings;
+    struct sweep_settings *settings = sweep->settings;
     settings->query.all_rows = !print_is_for_people(&settings->print);
     settings->print.limit = settings->query.limit;
     size_t count = sweep->plan.variants.count;
     for (size_t i = 0; i < count; i++) {
         struct variant *variant = &sweep->variants[i];
-        TRY(profile_adopt(&variant->profile, TAKE(sweep->trials.contenders.items[i].runs)));
+        TRY(profile_adopt(&variant->profile, TAKE(sweep->benchmark.candidates.items[i].runs)));
         TRY(error_wrap(query_open(&variant->query, &variant->profile, &settings->query), "%s",
                        variant->name));
     }
@@ -247,19 +247,20 @@ static struct error *report(struct sweep *sweep)
     return result_print(&sweep->result, &settings->print, stderr);
 }
 
-static struct error *run_sweep(struct settings *settings, char **command)
+static struct error *run_sweep(struct sweep_settings *settings, char **command)
 {
     if (!command[0])
         return error_new("give the program to run after --");
     settings->plan.folder = settings->plan.folder ? settings->plan.folder : DEFAULT_FOLDER;
     AUTO(sweep_free) struct sweep sweep = {.settings = settings};
-    sweep.trials = (struct trials){.before = before_run, .after = after_run, .context = &sweep};
+    sweep.benchmark =
+        (struct benchmark){.before = before_run, .after = after_run, .context = &sweep};
     TRY(sweep_plan_make(&sweep.plan, &settings->plan));
-    TRY(trials_open(&sweep.trials, &settings->trials));
-    TRY(add_contenders(&sweep, command));
+    TRY(benchmark_open(&sweep.benchmark, &settings->benchmark));
+    TRY(add_candidates(&sweep, command));
     for (size_t i = 0; i < sweep.plan.variants.count; i++)
         TRY(build_and_warm_up(&sweep, i));
-    AUTO_ERROR struct error *failure = trials_run_rounds(&sweep.trials);
+    AUTO_ERROR struct error *failure = benchmark_run_rounds(&sweep.benchmark);
     TRY(save_runs(&sweep));
     return failure ? TAKE(failure) : report(&sweep);
 }
@@ -288,11 +289,11 @@ const struct command command_sweep = {
                    "      --build 'make -B CC={cc} CFLAGS=\"{flags}\"' -- ./app\n"
                    "  dwell sweep --threads 1,2,4 -- ./app",
     .options = {{&own_options, 0},
-                {&trial_option_group, AT(trials)},
-                {&sampling_option_group, AT(trials.record)},
+                {&benchmark_option_group, AT(benchmark)},
+                {&sampling_option_group, AT(benchmark.record)},
                 {&query_option_group, AT(query)},
                 {&print_option_group, AT(print)}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct sweep_settings),
     .takes_program = true,
     .run = run,
 };

@@ -13,7 +13,7 @@
 
 #define DEFAULT_PAGE "profile.html"
 
-struct settings {
+struct viewer_settings {
     const char *output, *base;
     struct words source_maps;
     bool no_open, no_source;
@@ -23,15 +23,15 @@ struct settings {
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"output", 'o', OPTION_PATH, offsetof(struct settings, output), "FILE",
+        {"output", 'o', OPTION_PATH, offsetof(struct viewer_settings, output), "FILE",
          .help = "Write this file instead of " DEFAULT_PAGE "; - is standard output"},
-        {"base", 0, OPTION_PATH, offsetof(struct settings, base), "FILE",
+        {"base", 0, OPTION_PATH, offsetof(struct viewer_settings, base), "FILE",
          .help = "Compare with this earlier profile"},
-        {"no-open", 0, OPTION_FLAG, offsetof(struct settings, no_open),
+        {"no-open", 0, OPTION_FLAG, offsetof(struct viewer_settings, no_open),
          .help = "Do not open the page in a browser"},
-        {"no-source", 0, OPTION_FLAG, offsetof(struct settings, no_source),
+        {"no-source", 0, OPTION_FLAG, offsetof(struct viewer_settings, no_source),
          .help = "Leave the text of the source out of the page"},
-        {"source-map", 0, OPTION_LIST, offsetof(struct settings, source_maps), "OLD=NEW",
+        {"source-map", 0, OPTION_LIST, offsetof(struct viewer_settings, source_maps), "OLD=NEW",
          .help = "Read source that was under OLD from NEW; a plain folder allows reading there"},
         {0},
     },
@@ -64,7 +64,7 @@ static void open_in_browser(const char *path)
     posix_spawn_file_actions_destroy(&actions);
 }
 
-static struct error *open_base(struct reading *base, const struct settings *settings,
+static struct error *open_base(struct reading *base, const struct viewer_settings *settings,
                                const struct query *query)
 {
     struct reading_options options = settings->reading;
@@ -83,7 +83,7 @@ static bool withholds_source(const struct store *store)
     return source_file_end(store) > 1 && source_text_end(store) == 1;
 }
 
-static struct error *view(const struct settings *settings, char **paths)
+static struct error *view(const struct viewer_settings *settings, char **paths)
 {
     const char *path = settings->output ? settings->output : DEFAULT_PAGE;
     AUTO(reading_close) struct reading reading = {0}, base = {0};
@@ -143,7 +143,7 @@ const struct command command_view = {
         "\n"
         "  dwell view\n"
         "  dwell view -o change.html --base old.dwell new.dwell",
-    .options = {{&own_options, 0}, READING_OPTIONS(struct settings, reading)},
-    .settings_size = sizeof(struct settings),
+    .options = {{&own_options, 0}, READING_OPTIONS(struct viewer_settings, reading)},
+    .settings_size = sizeof(struct viewer_settings),
     .run = run,
 };

@@ -53,9 +53,9 @@ struct error *pprof_keep_growth(struct profile *profile, run_id first_base)
                &growth.tree);
     growth.of_node = xcalloc(growth.tree.nodes.count, sizeof *growth.of_node);
     for (int of_base = 0; of_base <= 1; of_base++) {
-        AUTO(tally_free) struct tally tally = {0};
-        pprof_tally(&query, first_base, of_base, &tally);
-        vector_for_each (entry, &tally.entries) {
+        AUTO(histogram_free) struct stack_histogram histogram = {0};
+        pprof_histogram(&query, first_base, of_base, &histogram);
+        vector_for_each (entry, &histogram.entries) {
             uint32_t node = growth.tree.node_of_stack[entry->stack];
             *(of_base ? &growth.of_node[node].before : &growth.of_node[node].now) +=
                 entry->amount.weight;

@@ -1,4 +1,4 @@
-/* pprof's --base. */
+/* `dwell pprof --base`: subtracts an earlier profile from the one that is shown. */
 #pragma once
 
 #include "import/load.h"

@@ -35,7 +35,8 @@ uint64_t pprof_key(void *context, const struct store *store, const struct frame 
     return text_intern(labels->labels, buffer_text(&label));
 }
 
-void pprof_tally(const struct query *query, run_id first_base, bool of_base, struct tally *tally)
+void pprof_histogram(const struct query *query, run_id first_base, bool of_base,
+                     struct stack_histogram *histogram)
 {
     const struct store *store = query->store;
     uint32_t frequency = run_at(store, 1)->frequency;
@@ -46,19 +47,19 @@ void pprof_tally(const struct query *query, run_id first_base, bool of_base, str
     table_for_each (sample, sample, store)
         if ((thread_run(store, sample->thread) >= first_base) == of_base &&
             query_weigh(query, &query->metric, sample, &amount))
-            tally_add(tally, store, sample->stack,
-                      amount_of(amount.weight / GREATER(period, 1), amount.count));
+            histogram_add(histogram, store, sample->stack,
+                          amount_of(amount.weight / GREATER(period, 1), amount.count));
 }
 
 /* Returns the total. A label's id is its row's index. */
 static double add_rows(const struct query *query, run_id first_base, bool of_base,
                        struct pprof_labels *labels, struct text_rows *rows)
 {
-    AUTO(tally_free) struct tally tally = {0};
+    AUTO(histogram_free) struct stack_histogram histogram = {0};
     AUTO(call_tree_free) struct call_tree tree = {0};
     double sign = of_base ? -1 : 1;
-    pprof_tally(query, first_base, of_base, &tally);
-    call_tree_build(&tree, query, &tally, pprof_key, labels);
+    pprof_histogram(query, first_base, of_base, &histogram);
+    call_tree_build(&tree, query, &histogram, pprof_key, labels);
     vector_for_each (group, &tree.groups) {
         while (rows->count <= group->key)
             vector_push(rows, (struct text_row){.label = ""});
@@ -67,7 +68,7 @@ static double add_rows(const struct query *query, run_id first_base, bool of_bas
         row->flat += sign * group->self.weight;
         row->cumulative += sign * group->total.weight;
     }
-    return sign * tally.total.weight;
+    return sign * histogram.total.weight;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -88,9 +89,9 @@ static double total_without_filters(const struct query *query, run_id first_base
     AUTO_ERROR struct error *error = query_open(&whole, query->profile, NULL);
     double total = 0;
     for (int of_base = 0; !error && of_base <= 1; of_base++) {
-        AUTO(tally_free) struct tally tally = {0};
-        pprof_tally(&whole, first_base, of_base, &tally);
-        total += of_base ? -tally.total.weight : tally.total.weight;
+        AUTO(histogram_free) struct stack_histogram histogram = {0};
+        pprof_histogram(&whole, first_base, of_base, &histogram);
+        total += of_base ? -histogram.total.weight : histogram.total.weight;
     }
     return total;
 }

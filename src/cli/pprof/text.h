@@ -26,6 +26,7 @@ struct pprof_text_options {
 };
 
 /* The samples of the base, or the others. Their unit is one period of the first run. */
-void pprof_tally(const struct query *query, run_id first_base, bool of_base, struct tally *tally);
+void pprof_histogram(const struct query *query, run_id first_base, bool of_base,
+                     struct stack_histogram *histogram);
 void pprof_print_text(const struct query *query, const struct pprof_text_options *options,
                       FILE *stream);

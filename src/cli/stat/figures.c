@@ -202,10 +202,10 @@ void figures_build(struct figures *figures, const struct counters *counters,
     add_topdown(figures);
 }
 
-static struct spread spread_of(const struct figures *runs, size_t run_count, size_t index,
-                               struct figure *mean)
+static struct figure_spread spread_of(const struct figures *runs, size_t run_count, size_t index,
+                                      struct figure *mean)
 {
-    struct spread spread = {.least = NAN, .most = NAN};
+    struct figure_spread spread = {.least = NAN, .most = NAN};
     double squares = 0, counted = 0;
     for (size_t i = 0; i < run_count; i++) {
         const struct figure *figure = &runs[i].items[index];
@@ -227,9 +227,10 @@ static struct spread spread_of(const struct figures *runs, size_t run_count, siz
     return spread;
 }
 
-struct spread *figures_average(const struct figures *runs, size_t run_count, struct figures *means)
+struct figure_spread *figures_average(const struct figures *runs, size_t run_count,
+                                      struct figures *means)
 {
-    struct spread *spreads = xcalloc(runs[0].count, sizeof *spreads);
+    struct figure_spread *spreads = xcalloc(runs[0].count, sizeof *spreads);
     for (size_t i = 0; i < runs[0].count; i++) {
         struct figure mean;
         spreads[i] = spread_of(runs, run_count, i, &mean);

@@ -35,10 +35,11 @@ const struct figure *figures_find(const struct figures *figures, const char *nam
 double figures_value(const struct figures *figures, const char *name);
 
 /* Of one figure over several runs. Runs that did not measure it are left out. */
-struct spread {
+struct figure_spread {
     size_t runs;
     double mean, deviation, least, most; /* `deviation` is NAN for fewer than two */
 };
 
 /* Makes each figure's mean, and one spread for each, which the caller frees. */
-struct spread *figures_average(const struct figures *runs, size_t run_count, struct figures *means);
+struct figure_spread *figures_average(const struct figures *runs, size_t run_count,
+                                      struct figures *means);

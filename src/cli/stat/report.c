@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-struct session {
+struct stat_session {
     struct stat_options options;
     struct print_options print;
     struct VECTOR(struct figures) runs;
@@ -20,7 +20,7 @@ struct session {
     size_t failed_runs;
 };
 
-static void session_free(struct session *session)
+static void session_free(struct stat_session *session)
 {
     vector_for_each (run, &session->runs)
         vector_free(run);
@@ -31,7 +31,7 @@ static void session_free(struct session *session)
 
 static void add_interval(void *context, const struct stat_counts *counts)
 {
-    struct session *session = context;
+    struct stat_session *session = context;
     AUTO(vector_free) struct figures figures = {0};
     figures_build(&figures, session->options.counters, counts);
     if (print_is_for_people(&session->print) && !session->print.report) {
@@ -50,7 +50,7 @@ static void add_interval(void *context, const struct stat_counts *counts)
 }
 
 /* Returns the thread's CPU time. */
-static double add_thread(struct session *session, const struct census_thread *thread,
+static double add_thread(struct stat_session *session, const struct polled_thread *thread,
                          double wall_ns)
 {
     static const struct column columns[] = {
@@ -75,10 +75,10 @@ static double add_thread(struct session *session, const struct census_thread *th
     return figures_value(&figures, "task-clock");
 }
 
-static struct error *add_threads(struct session *session, const struct stat_run *run)
+static struct error *add_threads(struct stat_session *session, const struct stat_run *run)
 {
     double all = figures_value(vector_last(&session->runs), "task-clock"), unseen = all;
-    vector_for_each (thread, &run->census.threads)
+    vector_for_each (thread, &run->poller.threads)
         unseen -= add_thread(session, thread, run->total.wall_ns);
     if (!session->threads)
         return NULL;
@@ -89,7 +89,7 @@ static struct error *add_threads(struct session *session, const struct stat_run 
     return result_sort(session->threads, "task-clock_us");
 }
 
-static struct error *run_all(struct session *session, long runs)
+static struct error *run_all(struct stat_session *session, long runs)
 {
     for (bool goes_on = true; goes_on && (long)session->runs.count < runs;) {
         AUTO(stat_run_free) struct stat_run run = {0};
@@ -111,25 +111,25 @@ static struct error *run_all(struct session *session, long runs)
     return NULL;
 }
 
-static void describe(struct session *session)
+static void describe(struct stat_session *session)
 {
     const struct stat_options *options = &session->options;
     struct result *result = &session->result;
     AUTO(vector_free) struct figures means = {0};
     size_t runs = session->runs.count;
-    AUTO_FREE struct spread *spreads = figures_average(session->runs.items, runs, &means);
+    AUTO_FREE struct figure_spread *spreads = figures_average(session->runs.items, runs, &means);
     stat_table_totals(result, &means, spreads, print_is_for_people(&session->print));
 
-    AUTO_FREE char *subject =
+    AUTO_FREE char *measured =
         options->pid ? xformat("Process %ld", options->pid) : shell_words_join(options->command);
-    AUTO_FREE char *target = options->pid           ? xformat("-p %ld", options->pid)
-                             : strlen(subject) > 60 ? xstrdup("-- ...")
-                                                    : xformat("-- %s", subject);
+    AUTO_FREE char *target = options->pid            ? xformat("-p %ld", options->pid)
+                             : strlen(measured) > 60 ? xstrdup("-- ...")
+                                                     : xformat("-- %s", measured);
     AUTO_FREE char *verdict = stat_verdict(&means, target);
     if (runs > 1)
-        result_title(result, "%s (%zu runs)", subject, runs);
+        result_title(result, "%s (%zu runs)", measured, runs);
     else
-        result_title(result, "%s", subject);
+        result_title(result, "%s", measured);
     if (session->failed_runs)
         result_note(result, "%s failed, the first with status %d.",
                     number_of((double)session->failed_runs, "run", "runs").text, session->status);
@@ -138,7 +138,7 @@ static void describe(struct session *session)
     result_summary(result, "verdict", json_of_text(verdict));
     result_summary(result, "runs", json_integer((json_int_t)runs));
     result_summary(result, options->pid ? "pid" : "command",
-                   options->pid ? json_integer(options->pid) : json_of_text(subject));
+                   options->pid ? json_integer(options->pid) : json_of_text(measured));
     if (!options->pid)
         result_summary(result, "exit_status", json_integer(session->status));
 }
@@ -146,7 +146,7 @@ static void describe(struct session *session)
 struct error *stat_report(const struct stat_options *options, long runs,
                           const struct print_options *print, int *status)
 {
-    AUTO(session_free) struct session session = {.options = *options, .print = *print};
+    AUTO(session_free) struct stat_session session = {.options = *options, .print = *print};
     session.options.on_interval = add_interval;
     session.options.context = &session;
     struct error *error = run_all(&session, runs);

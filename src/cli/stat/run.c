@@ -23,23 +23,23 @@ enum {
     LOOK_COST_RATIO = 20
 };
 
-struct watch {
+struct stat_watch {
     const struct stat_options *options;
     struct stat_run *run;
     pid_t child; /* 0 for a process that was running already */
     struct meter meter;
     sigset_t signals;
-    uint64_t start, next_look, next_interval;
+    uint64_t start, next_poll, next_interval;
     struct stat_counts reported; /* the totals at the end of the last interval */
 };
 
-static void watch_end(struct watch *watch)
+static void watch_end(struct stat_watch *watch)
 {
     meter_close(&watch->meter);
     free(watch->reported.readings);
 }
 
-static void give_up_counters(struct watch *watch, const struct error *refusal)
+static void give_up_counters(struct stat_watch *watch, const struct error *refusal)
 {
     meter_close(&watch->meter);
     vector_for_each (counter, watch->options->counters) {
@@ -49,7 +49,7 @@ static void give_up_counters(struct watch *watch, const struct error *refusal)
     }
 }
 
-static void count_thread(struct watch *watch, uint32_t tid, unsigned flags)
+static void count_thread(struct stat_watch *watch, uint32_t tid, unsigned flags)
 {
     AUTO_ERROR struct error *error = meter_add_thread(&watch->meter, watch->options->counters,
                                                       (pid_t)tid, flags | METER_DESCENDANTS);
@@ -57,14 +57,14 @@ static void count_thread(struct watch *watch, uint32_t tid, unsigned flags)
         give_up_counters(watch, error);
 }
 
-static struct stat_counts counts_now(const struct watch *watch, uint64_t now)
+static struct stat_counts counts_now(const struct stat_watch *watch, uint64_t now)
 {
     double elapsed = (double)(now - watch->start);
-    return (struct stat_counts){elapsed, elapsed, census_usage(&watch->run->census),
+    return (struct stat_counts){elapsed, elapsed, poller_usage(&watch->run->poller),
                                 meter_read(&watch->meter, watch->options->counters)};
 }
 
-static void report_interval(struct watch *watch, const struct stat_counts *total)
+static void report_interval(struct stat_watch *watch, const struct stat_counts *total)
 {
     struct stat_counts *before = &watch->reported;
     size_t count = watch->options->counters->count, size = (count + 1) * sizeof *total->readings;
@@ -83,14 +83,14 @@ static void report_interval(struct watch *watch, const struct stat_counts *total
 }
 
 /* Returns false when the process is gone. */
-static bool look_when_due(struct watch *watch, uint64_t now)
+static bool poll_when_due(struct stat_watch *watch, uint64_t now)
 {
-    if (now < LESSER(watch->next_look, watch->next_interval))
+    if (now < LESSER(watch->next_poll, watch->next_interval))
         return true;
     uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    bool lives = census_look(&watch->run->census);
+    bool lives = poller_poll(&watch->run->poller);
     uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-    watch->next_look = now + GREATER(SHORTEST_LOOK_PERIOD, cost * LOOK_COST_RATIO);
+    watch->next_poll = now + GREATER(SHORTEST_LOOK_PERIOD, cost * LOOK_COST_RATIO);
     if (lives && now >= watch->next_interval) {
         struct stat_counts total = counts_now(watch, clock_now());
         report_interval(watch, &total);
@@ -101,36 +101,36 @@ static bool look_when_due(struct watch *watch, uint64_t now)
     return lives;
 }
 
-static bool child_has_ended(const struct watch *watch)
+static bool child_has_ended(const struct stat_watch *watch)
 {
     siginfo_t info = {0};
     return waitid(P_PID, (id_t)watch->child, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
 }
 
-static void sleep_until(struct watch *watch, uint64_t wake)
+static void sleep_until(struct stat_watch *watch, uint64_t wake)
 {
     uint64_t now = clock_now();
     struct timespec timeout = clock_timespec(wake > now ? LESSER(wake - now, LONGEST_SLEEP) : 0);
     watch->run->interrupted |= signal_asks_for_end(sigtimedwait(&watch->signals, NULL, &timeout));
 }
 
-static void start_clock(struct watch *watch)
+static void start_clock(struct stat_watch *watch)
 {
     double interval_s = watch->options->interval_s;
     watch->start = clock_now();
-    watch->next_look = watch->run->census.looks ? watch->start + SHORTEST_LOOK_PERIOD : NEVER;
+    watch->next_poll = watch->run->poller.polls ? watch->start + SHORTEST_LOOK_PERIOD : NEVER;
     watch->next_interval = interval_s > 0 ? watch->start + (uint64_t)(interval_s * SECOND) : NEVER;
 }
 
-static void finish(struct watch *watch)
+static void finish(struct stat_watch *watch)
 {
-    census_end(&watch->run->census);
+    poller_end(&watch->run->poller);
     if (watch->options->interval_s > 0)
         report_interval(watch, &watch->run->total);
 }
 
 /* The file must be open by the time the process ends, and read before it is reaped. */
-static void reap(struct watch *watch, int io_file)
+static void reap(struct stat_watch *watch, int io_file)
 {
     AUTO(buffer_free) struct buffer io = {0};
     if (io_file >= 0)
@@ -143,7 +143,7 @@ static void reap(struct watch *watch, int io_file)
     watch->run->total.usage = usage_of_ended_process(&rusage, buffer_text(&io));
 }
 
-static struct error *count_command(struct watch *watch)
+static struct error *count_command(struct stat_watch *watch)
 {
     const struct stat_options *options = watch->options;
     struct stat_run *run = watch->run;
@@ -153,10 +153,10 @@ static struct error *count_command(struct watch *watch)
     AUTO_FREE char *io_path = xformat("/proc/%d/io", launch.pid);
     AUTO_CLOSE int io_file = open(io_path, O_RDONLY | O_CLOEXEC);
     count_thread(watch, (uint32_t)launch.pid, METER_FROM_EXEC);
-    run->census.root = (uint32_t)launch.pid;
-    run->census.meter_flags = METER_FROM_EXEC;
+    run->poller.root = (uint32_t)launch.pid;
+    run->poller.meter_flags = METER_FROM_EXEC;
     if (options->per_thread || options->interval_s > 0)
-        census_look(&run->census);
+        poller_poll(&run->poller);
 
     front_follow(launch.pid, 0);
     start_clock(watch);
@@ -165,8 +165,8 @@ static struct error *count_command(struct watch *watch)
         if (!error && front_is_gone())
             return error_new("dwell was killed");
         front_follow(launch.pid, 0);
-        look_when_due(watch, clock_now());
-        sleep_until(watch, LESSER(watch->next_look, watch->next_interval));
+        poll_when_due(watch, clock_now());
+        sleep_until(watch, LESSER(watch->next_poll, watch->next_interval));
     }
     run->total = counts_now(watch, clock_now());
     reap(watch, io_file);
@@ -175,25 +175,25 @@ static struct error *count_command(struct watch *watch)
     return error;
 }
 
-static struct error *count_process(struct watch *watch)
+static struct error *count_process(struct stat_watch *watch)
 {
     const struct stat_options *options = watch->options;
     struct stat_run *run = watch->run;
     long process = procfs_status_number((uint32_t)options->pid, "Tgid");
     if (process > 0 && process != options->pid)
         return error_new("%ld is a thread; its process is %ld", options->pid, process);
-    run->census.root = (uint32_t)options->pid;
-    if (!census_look(&run->census))
+    run->poller.root = (uint32_t)options->pid;
+    if (!poller_poll(&run->poller))
         return error_new("there is no process %ld", options->pid);
     start_clock(watch);
-    vector_for_each (thread, &run->census.threads)
+    vector_for_each (thread, &run->poller.threads)
         count_thread(watch, thread->tid, 0);
 
     uint64_t duration = (uint64_t)(options->duration_s * SECOND);
     uint64_t end = duration ? watch->start + duration : NEVER;
-    for (uint64_t now; (now = clock_now()) < end && !run->interrupted && look_when_due(watch, now);)
-        sleep_until(watch, LESSER(end, LESSER(watch->next_look, watch->next_interval)));
-    census_look(&run->census);
+    for (uint64_t now; (now = clock_now()) < end && !run->interrupted && poll_when_due(watch, now);)
+        sleep_until(watch, LESSER(end, LESSER(watch->next_poll, watch->next_interval)));
+    poller_poll(&run->poller);
     run->total = counts_now(watch, clock_now());
     finish(watch);
     return NULL;
@@ -201,8 +201,8 @@ static struct error *count_process(struct watch *watch)
 
 struct error *stat_run(const struct stat_options *options, struct stat_run *run)
 {
-    *run = (struct stat_run){.census.counters = options->per_thread ? options->counters : NULL};
-    AUTO(watch_end) struct watch watch = {.options = options, .run = run};
+    *run = (struct stat_run){.poller.counters = options->per_thread ? options->counters : NULL};
+    AUTO(watch_end) struct stat_watch watch = {.options = options, .run = run};
     static const int signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigemptyset(&watch.signals);
     for (size_t i = 0; i < LENGTH(signals); i++)
@@ -213,5 +213,5 @@ struct error *stat_run(const struct stat_options *options, struct stat_run *run)
 void stat_run_free(struct stat_run *run)
 {
     free(run->total.readings);
-    census_free(&run->census);
+    poller_free(&run->poller);
 }

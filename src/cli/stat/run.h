@@ -1,9 +1,9 @@
-/* Counts one run of a program, or one stretch of a running process. */
+/* Counts one run of a program, or one interval of a running process. */
 #pragma once
 
-#include "cli/stat/census.h"
+#include "cli/stat/poller.h"
 
-/* What was counted in some stretch of time. */
+/* What was counted in some interval of time. */
 struct stat_counts {
     double end_ns, wall_ns; /* `end_ns` is since the start of the run */
     struct usage usage;
@@ -23,11 +23,12 @@ struct stat_options {
 
 struct stat_run {
     struct stat_counts total;
-    struct census census;
+    struct thread_poller poller;
     int status;       /* as a shell gives it; 126 or 127 when the program could not start */
     bool interrupted; /* dwell was asked to end */
 };
 
-/* Call it in a recorder: see front.h. The run needs stat_run_free() even after a failure. */
+/* Call it in the process that record/job/front.h starts for the recorder. The run needs
+ * stat_run_free() even after a failure. */
 MUST_USE struct error *stat_run(const struct stat_options *options, struct stat_run *run);
 void stat_run_free(struct stat_run *run);

@@ -61,8 +61,8 @@ static void add_remarks(struct result *result, const struct figure *figure)
     result_text(result, "_about", text.size ? buffer_text(&text) + strlen("; ") : NULL);
 }
 
-static void add_row(struct result *result, const struct figure *figure, const struct spread *spread,
-                    size_t value_width)
+static void add_row(struct result *result, const struct figure *figure,
+                    const struct figure_spread *spread, size_t value_width)
 {
     double unit = figure->unit == FIGURE_NANOSECONDS ? 1000 : 1;
     result_row(result)->tone = isnan(figure->value) ? TONE_FAINT : TONE_PLAIN;
@@ -112,7 +112,7 @@ static void note_missing(struct result *result, const struct figures *figures)
 }
 
 void stat_table_totals(struct result *result, const struct figures *means,
-                       const struct spread *spreads, bool for_people)
+                       const struct figure_spread *spreads, bool for_people)
 {
     static const struct column columns[] = {
         {"name", "Figure", .type = COLUMN_NAME},

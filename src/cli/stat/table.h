@@ -6,7 +6,7 @@
 
 /* One row for each figure. For people, the usual events that this machine lacks share a note. */
 void stat_table_totals(struct result *result, const struct figures *means,
-                       const struct spread *spreads, bool for_people);
+                       const struct figure_spread *spreads, bool for_people);
 
 /* One column for each figure, of which text shows the main ones. `keys` must outlive the result. */
 void stat_table_columns(struct result *result, const struct figures *figures, struct strings *keys);

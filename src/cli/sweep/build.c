@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/system/file.h"
-#include "cli/trials.h"
+#include "cli/benchmark.h"
 #include "store/file/output_file.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* The report of a sweep. */
+/* The report of `dwell sweep`, which sets the builds and thread counts that it ran side by side. */
 #pragma once
 
 #include "analysis/diff/statistics.h"
@@ -11,7 +11,7 @@ struct variant {
     const char *compiler, *flags; /* either may be NULL */
     long threads;                 /* that were asked for, or 0 */
     size_t build;                 /* the first variant that has its compiler and flags */
-    struct remarks remarks;       /* held by that one */
+    struct remarks remarks;       /* the compiler's; only in the variant that `build` names */
     uint64_t output_hash;
     bool output_varies; /* between its own runs */
     struct profile profile;
@@ -24,7 +24,7 @@ void variant_free(struct variant *variant);
 
 MUST_USE struct error *sweep_report(struct variant *variants, size_t count, struct result *result);
 
-/* The parts of that. */
+/* The parts of sweep_report(). */
 
 /* Adds the current row's hottest functions and waits. */
 void sweep_add_profile(struct result *result, const struct variant *variant);

@@ -14,14 +14,14 @@ enum {
     TEXT_ROWS = 8
 };
 
-struct scaling {
+struct function_scaling {
     const char *name;
     double elapsed_ns[2]; /* in one run, with the fewest threads and with the most */
     double lost_ns;
 };
 
 struct scalings {
-    struct VECTOR(struct scaling) rows;
+    struct VECTOR(struct function_scaling) rows;
     struct string_map row_of_name; /* an index plus one */
 };
 
@@ -51,7 +51,7 @@ static void add_elapsed(struct scalings *scalings, const struct variant *variant
             function_name(store, site_at(store, stack_program_call(store, id).site)->function);
         struct map_entry *entry = string_map_insert(&scalings->row_of_name, TEXT_KEY(name));
         if (!entry->value) {
-            vector_push(&scalings->rows, (struct scaling){.name = name});
+            vector_push(&scalings->rows, (struct function_scaling){.name = name});
             entry->value = scalings->rows.count;
         }
         scalings->rows.items[entry->value - 1].elapsed_ns[side] +=
@@ -61,7 +61,7 @@ static void add_elapsed(struct scalings *scalings, const struct variant *variant
 
 static int by_loss(const void *first, const void *second)
 {
-    const struct scaling *a = first, *b = second;
+    const struct function_scaling *a = first, *b = second;
     return COMPARE(b->lost_ns, a->lost_ns);
 }
 

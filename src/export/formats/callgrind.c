@@ -19,7 +19,7 @@ enum name_kind {
 };
 
 /* A place's own cost, or a call from there. */
-struct entry {
+struct cost_line {
     struct frame frame;
     const struct call_pair *call;
     double weight;
@@ -70,12 +70,12 @@ static void put_call(struct writing *writing, const struct call_pair *call)
             function_at(writing->store, call->callee)->line);
 }
 
-static void put_entries(struct writing *writing, const struct entry *entries, size_t count)
+static void put_entries(struct writing *writing, const struct cost_line *entries, size_t count)
 {
     const struct store *store = writing->store;
     text_id file = 0;
     double total = 0, written = 0;
-    for (const struct entry *entry = entries; entry < entries + count; entry++) {
+    for (const struct cost_line *entry = entries; entry < entries + count; entry++) {
         const struct site *site = site_at(store, entry->frame.site);
         const struct function *function = function_at(store, entry->frame.function);
         if (entry == entries || entry[-1].frame.function != entry->frame.function) {
@@ -120,7 +120,7 @@ static void put_header(const struct query *query, bool calls_are_exact, bool has
 
 static int compare_entries(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
+    const struct cost_line *a = left, *b = right;
     return a->frame.function != b->frame.function ? COMPARE(a->frame.function, b->frame.function)
            : a->frame.location != b->frame.location
                ? COMPARE(a->frame.location, b->frame.location)
@@ -134,22 +134,22 @@ static struct error *write_callgrind(const struct query *query, FILE *stream)
                               .scale = query->metric.unit == UNIT_NANOSECONDS ? 1e-3 : 1};
     AUTO(call_pairs_free) struct call_pairs pairs = {0};
     query_call_pairs(query, &query->metric, true, &pairs);
-    AUTO(vector_free) struct VECTOR(struct entry) entries = {0};
+    AUTO(vector_free) struct VECTOR(struct cost_line) entries = {0};
     vector_for_each (group, &pairs.tree.groups) {
         uint64_t address = location_at(store, group->frame.location)->address;
         struct map_entry *lowest = map_insert(&writing.lowest_address, group->frame.function);
         lowest->value = lowest->value ? LESSER(lowest->value, address) : address;
         if (group->self.weight > 0)
-            vector_push(&entries, (struct entry){group->frame, NULL, group->self.weight});
+            vector_push(&entries, (struct cost_line){group->frame, NULL, group->self.weight});
     }
     struct amount hidden = pairs.tree.nodes.items[0].self;
     if (hidden.weight > 0)
-        vector_push(&entries, (struct entry){.weight = hidden.weight});
+        vector_push(&entries, (struct cost_line){.weight = hidden.weight});
     bool calls_are_exact = true;
     vector_for_each (pair, &pairs.list) {
         if (!pair->caller.function)
             continue;
-        vector_push(&entries, (struct entry){pair->caller, pair, pair->first_cost});
+        vector_push(&entries, (struct cost_line){pair->caller, pair, pair->first_cost});
         writing.has_counts |= !isnan(pair->calls);
         calls_are_exact &= !isnan(pair->calls);
     }

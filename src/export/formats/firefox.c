@@ -2,7 +2,7 @@
  * it. Each thread has its own tables, and each table is an object of columns. */
 #include "base/system/file.h"
 #include "export/exporter.h"
-#include "export/lanes.h"
+#include "export/tracks.h"
 #include "query/origin.h"
 #include "table/json.h"
 
@@ -35,7 +35,7 @@ struct columns {
 };
 
 struct tables {
-    const struct lanes *lanes;
+    const struct thread_tracks *tracks;
     json_t *strings, *string_indexes;
     struct columns samples, markers, stacks, frames, functions, resources, symbols;
     struct node_path path;
@@ -100,7 +100,7 @@ static json_t *milliseconds(double nanoseconds)
 /* A module's index among the libraries is its row's, less one. */
 static json_int_t resource_of(struct tables *tables, function_id function)
 {
-    const struct store *store = tables->lanes->store;
+    const struct store *store = tables->tracks->store;
     module_id module = function_at(store, function)->module;
     if (!module)
         return NO_RESOURCE;
@@ -114,7 +114,7 @@ static json_int_t resource_of(struct tables *tables, function_id function)
 
 static json_int_t function_of(struct tables *tables, function_id id)
 {
-    const struct store *store = tables->lanes->store;
+    const struct store *store = tables->tracks->store;
     const struct function *function = function_at(store, id);
     if (columns_find(&tables->functions, id) >= 0)
         return columns_find(&tables->functions, id);
@@ -139,7 +139,7 @@ static enum category category_of(const struct store *store, function_id function
 /* The profiler shows a line in its function's file, so one of another file is left out. */
 static json_int_t frame_of(struct tables *tables, const struct frame *frame)
 {
-    const struct store *store = tables->lanes->store;
+    const struct store *store = tables->tracks->store;
     if (columns_find(&tables->frames, frame->site) >= 0)
         return columns_find(&tables->frames, frame->site);
     const struct site *site = site_at(store, frame->site);
@@ -157,16 +157,17 @@ static json_int_t stack_of(struct tables *tables, uint32_t leaf)
     json_int_t stack = columns_find(&tables->stacks, leaf);
     if (stack >= 0)
         return stack;
-    lanes_path(tables->lanes, leaf, &tables->path);
+    tracks_path(tables->tracks, leaf, &tables->path);
     vector_for_each (node, &tables->path) {
         json_int_t prefix = stack;
         if ((stack = columns_find(&tables->stacks, *node)) >= 0)
             continue;
-        const struct frame *frame = *node ? call_tree_frame(&tables->lanes->tree, *node) : &hidden;
-        stack = columns_add_keyed(&tables->stacks, *node,
-                                  json_pack("[I,o?,i,i]", frame_of(tables, frame),
-                                            prefix < 0 ? NULL : json_integer(prefix),
-                                            category_of(tables->lanes->store, frame->function), 0));
+        const struct frame *frame = *node ? call_tree_frame(&tables->tracks->tree, *node) : &hidden;
+        stack =
+            columns_add_keyed(&tables->stacks, *node,
+                              json_pack("[I,o?,i,i]", frame_of(tables, frame),
+                                        prefix < 0 ? NULL : json_integer(prefix),
+                                        category_of(tables->tracks->store, frame->function), 0));
     }
     return stack;
 }
@@ -180,38 +181,38 @@ static void add_marker(struct tables *tables, const char *name, uint64_t start_n
                           data));
 }
 
-static void add_stretches(struct tables *tables, const struct stretches *stretches,
-                          const char *type)
+static void add_marks(struct tables *tables, const struct track_marks *marks, const char *type)
 {
-    vector_for_each (stretch, stretches)
-        add_marker(tables, text_at(tables->lanes->store, stretch->name), stretch->start_ns,
-                   (double)stretch->length_ns, CATEGORY_MARK, json_pack("{s:s}", "type", type));
+    vector_for_each (mark, marks)
+        add_marker(tables, text_at(tables->tracks->store, mark->name), mark->start_ns,
+                   (double)mark->length_ns, CATEGORY_MARK, json_pack("{s:s}", "type", type));
 }
 
-static void add_markers(struct tables *tables, const struct lane *lane)
+static void add_markers(struct tables *tables, const struct thread_track *track)
 {
-    vector_for_each (wait, &lane->waits) {
-        AUTO_FREE char *title = wait_title(tables->lanes->store, wait->measure);
+    vector_for_each (wait, &track->waits) {
+        AUTO_FREE char *title = wait_title(tables->tracks->store, wait->measure);
         add_marker(tables, title, wait->time_ns, wait->weight, CATEGORY_WAIT,
                    json_pack("{s:s,s:{s:o,s:I}}", "type", "Wait", "cause", "time",
                              milliseconds((double)wait->time_ns), "stack",
                              stack_of(tables, wait->node)));
     }
-    add_stretches(tables, &lane->tasks, "Task");
-    add_stretches(tables, &lane->frames, "Frame");
+    add_marks(tables, &track->tasks, "Task");
+    add_marks(tables, &track->frames, "Frame");
 }
 
 /* Without times of their own, the samples are laid end to end. */
-static void add_samples(struct tables *tables, const struct lane *lane, enum metric_unit unit)
+static void add_samples(struct tables *tables, const struct thread_track *track,
+                        enum metric_unit unit)
 {
-    const struct lanes *lanes = tables->lanes;
+    const struct thread_tracks *tracks = tables->tracks;
     bool is_time = unit == UNIT_NANOSECONDS;
     double laid_ns = 0;
-    vector_for_each (sample, &lane->samples) {
-        bool ran = is_time && !measure_at(lanes->store, sample->measure)->wait;
+    vector_for_each (sample, &track->samples) {
+        bool ran = is_time && !measure_at(tracks->store, sample->measure)->wait;
         columns_add(&tables->samples,
                     json_pack("[I,o,o,f]", stack_of(tables, sample->node),
-                              milliseconds(lanes->has_times ? (double)sample->time_ns : laid_ns),
+                              milliseconds(tracks->has_times ? (double)sample->time_ns : laid_ns),
                               is_time ? milliseconds(sample->weight) : json_real(sample->weight),
                               ran ? sample->weight : 0.0));
         laid_ns += is_time ? sample->weight : 1e6;
@@ -220,30 +221,31 @@ static void add_samples(struct tables *tables, const struct lane *lane, enum met
         json_object_del(tables->samples.object, "threadCPUDelta");
 }
 
-static json_t *describe_thread(const struct lanes *lanes, const struct lane *lane)
+static json_t *describe_thread(const struct thread_tracks *tracks, const struct thread_track *track)
 {
-    AUTO_FREE char *process = lane_process_title(lanes, lane);
-    AUTO_FREE char *pid = xformat("%u", lane->pid);
-    double origin = (double)lane->origin_ns;
+    AUTO_FREE char *process = track_process_title(tracks, track);
+    AUTO_FREE char *pid = xformat("%u", track->pid);
+    double origin = (double)track->origin_ns;
     return json_pack(
         "{s:o,s:o,s:s,s:s,s:I,s:b,s:o,s:o?,s:o,s:o?,s:[]}", "name",
-        json_of_text(lane_thread_title(lanes, lane)), "processName", json_of_text(process),
-        "processType", "default", "pid", pid, "tid", (json_int_t)lane->tid, "isMainThread",
-        thread_is_main(lanes->store, lane->thread), "registerTime",
-        milliseconds(origin + (double)lane->thread->start_ns), "unregisterTime",
-        lane->thread->end_ns ? milliseconds(origin + (double)lane->thread->end_ns) : NULL,
-        "processStartupTime", milliseconds(origin + (double)lane->process->start_ns),
+        json_of_text(track_thread_title(tracks, track)), "processName", json_of_text(process),
+        "processType", "default", "pid", pid, "tid", (json_int_t)track->tid, "isMainThread",
+        thread_is_main(tracks->store, track->thread), "registerTime",
+        milliseconds(origin + (double)track->thread->start_ns), "unregisterTime",
+        track->thread->end_ns ? milliseconds(origin + (double)track->thread->end_ns) : NULL,
+        "processStartupTime", milliseconds(origin + (double)track->process->start_ns),
         "processShutdownTime",
-        lane->process->end_ns ? milliseconds(origin + (double)lane->process->end_ns) : NULL,
+        track->process->end_ns ? milliseconds(origin + (double)track->process->end_ns) : NULL,
         "pausedRanges");
 }
 
-static json_t *thread_of(const struct lanes *lanes, const struct lane *lane, enum metric_unit unit)
+static json_t *thread_of(const struct thread_tracks *tracks, const struct thread_track *track,
+                         enum metric_unit unit)
 {
     static const char *const weight_types[] = {
         [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_COUNT] = "samples", [UNIT_BYTES] = "bytes"};
     struct tables tables = {
-        lanes,
+        tracks,
         json_array(),
         json_object(),
         .samples = columns_new("stack time weight threadCPUDelta"),
@@ -255,10 +257,10 @@ static json_t *thread_of(const struct lanes *lanes, const struct lane *lane, enu
         .resources = columns_new("lib name host type"),
         .symbols = columns_new("libIndex address name functionSize"),
     };
-    add_samples(&tables, lane, unit);
-    add_markers(&tables, lane);
+    add_samples(&tables, track, unit);
+    add_markers(&tables, track);
     json_object_set_new(tables.samples.object, "weightType", json_string(weight_types[unit]));
-    json_t *thread = describe_thread(lanes, lane);
+    json_t *thread = describe_thread(tracks, track);
     json_object_set_new(thread, "samples", columns_finish(&tables.samples));
     json_object_set_new(thread, "markers", columns_finish(&tables.markers));
     json_object_set_new(thread, "stackTable", columns_finish(&tables.stacks));
@@ -292,20 +294,20 @@ static json_t *marker_schema(const char *type)
                      "marker-table", "chartLabel", "{marker.name}", "data");
 }
 
-static json_t *describe_profile(const struct lanes *lanes)
+static json_t *describe_profile(const struct thread_tracks *tracks)
 {
     static const char *const flags[] = {"symbolicated", "symbolicationNotSupported",
                                         "usesOnlyOneStackType", "doesNotUseFrameImplementation",
                                         "sourceCodeIsNotOnSearchfox"};
-    const struct run *run = run_at(lanes->store, 1);
+    const struct run *run = run_at(tracks->store, 1);
     json_t *meta =
         json_pack("{s:i,s:i,s:i,s:i}", "version", GECKO_VERSION, "preprocessedProfileVersion",
                   PROCESSED_VERSION, "processType", 0, "stackwalk", 1);
     for (size_t i = 0; i < LENGTH(flags); i++)
         json_object_set_new(meta, flags[i], json_true());
-    json_object_set_new(meta, "product", json_of_text(lanes_title(lanes)));
+    json_object_set_new(meta, "product", json_of_text(tracks_title(tracks)));
     json_object_set_new(meta, "interval", json_real(run->frequency ? 1000.0 / run->frequency : 1));
-    json_object_set_new(meta, "startTime", milliseconds((double)lanes->start_unix_ns));
+    json_object_set_new(meta, "startTime", milliseconds((double)tracks->start_unix_ns));
     json_object_set_new(meta, "categories", categories());
     json_object_set_new(
         meta, "markerSchema",
@@ -338,14 +340,14 @@ static uint64_t key_of_site(void *context, const struct store *store, const stru
 
 static struct error *write_firefox(const struct query *query, FILE *stream)
 {
-    AUTO(lanes_free) struct lanes lanes;
-    lanes_build(&lanes, query, &query->metric, key_of_site);
-    json_print(stream, "{\"meta\":", describe_profile(&lanes));
+    AUTO(tracks_free) struct thread_tracks tracks;
+    tracks_build(&tracks, query, &query->metric, key_of_site);
+    json_print(stream, "{\"meta\":", describe_profile(&tracks));
     json_print(stream, ",\n\"libs\":", libraries(query->store));
     fputs(",\n\"pages\":[],\"threads\":[", stream);
-    vector_for_each (lane, &lanes.all)
-        json_print(stream, lane == lanes.all.items ? "\n" : ",\n",
-                   thread_of(&lanes, lane, query->metric.unit));
+    vector_for_each (track, &tracks.all)
+        json_print(stream, track == tracks.all.items ? "\n" : ",\n",
+                   thread_of(&tracks, track, query->metric.unit));
     fputs("]}\n", stream);
     return NULL;
 }

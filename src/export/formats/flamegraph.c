@@ -15,12 +15,12 @@ enum {
     MOST_ROWS = 400,
 };
 
-struct cell {
+struct flame_box {
     uint32_t node, depth;
     double x, width;
 };
 
-struct cells VECTOR(struct cell);
+struct cells VECTOR(struct flame_box);
 
 struct drawing {
     const struct query *query;
@@ -41,14 +41,14 @@ static void lay_out(struct drawing *drawing, struct cells *cells)
 {
     const struct call_node *nodes = drawing->tree.nodes.items;
     double scale = (WIDTH - 2 * MARGIN) / nodes[0].total.weight;
-    vector_push(cells, (struct cell){.x = MARGIN, .width = WIDTH - 2 * MARGIN});
+    vector_push(cells, (struct flame_box){.x = MARGIN, .width = WIDTH - 2 * MARGIN});
     for (size_t i = 0; i < cells->count && cells->items[i].depth < MOST_ROWS; i++) {
-        struct cell parent = cells->items[i];
+        struct flame_box parent = cells->items[i];
         for (uint32_t node = nodes[parent.node].first_child; node;
              node = nodes[node].next_sibling) {
             double width = nodes[node].total.weight * scale;
             if (width >= LEAST_WIDTH)
-                vector_push(cells, (struct cell){node, parent.depth + 1, parent.x, width});
+                vector_push(cells, (struct flame_box){node, parent.depth + 1, parent.x, width});
             parent.x += width;
         }
     }
@@ -71,7 +71,7 @@ static const char *colour_of(struct drawing *drawing, function_id function)
     return hues[(entry->value - 1) % LENGTH(hues)][function % 2];
 }
 
-static void draw_cell(struct drawing *drawing, const struct cell *cell)
+static void draw_cell(struct drawing *drawing, const struct flame_box *cell)
 {
     const struct query *query = drawing->query;
     const struct frame *frame = cell->node ? call_tree_frame(&drawing->tree, cell->node) : NULL;

@@ -9,8 +9,8 @@ struct pyroscope;
 struct upload {
     struct buffer body; /* a gzipped pprof profile */
     uint64_t from_unix_ns, until_unix_ns;
-    /* How often it was refused although the server had taken others since its try before, and how
-     * many had been sent in all at that try. */
+    /* To tell a bad profile from a bad server: how often it was refused while others were taken,
+     * and how many uploads had been sent at its last try. */
     size_t lone_refusals, sent_before;
 };
 

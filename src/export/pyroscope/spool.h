@@ -9,7 +9,8 @@
 #define PYROSCOPE_OLDEST_NS (3600 * SECOND)
 #define PYROSCOPE_NEWEST_NS (600 * SECOND)
 
-/* Zero it, and set the first two. Only `deadline` may be changed from another thread. */
+/* Start with `server` and `most_bytes` set, and all else zeroed. Only `deadline` may be changed
+ * from another thread. */
 struct spool {
     struct pyroscope *server; /* which spool_free() closes */
     size_t most_bytes;        /* past which the oldest are dropped; 0: no limit */

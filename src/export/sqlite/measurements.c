@@ -35,18 +35,18 @@ static bool weigh(const struct query *query, const struct sample *sample, struct
 static void build_stacks(const struct query *query, struct call_tree *tree)
 {
     const struct store *store = query->store;
-    AUTO(tally_free) struct tally tally = {0};
+    AUTO(histogram_free) struct stack_histogram histogram = {0};
     struct amount amount = {0};
     table_for_each (sample, sample, store)
         if (weigh(query, sample, &amount))
-            tally_add(&tally, store, sample->stack, amount);
+            histogram_add(&histogram, store, sample->stack, amount);
     table_for_each (row, contention, store)
         if (keeps(query, row->thread, row->time_ns, row->stack))
-            tally_add(&tally, store, row->stack, amount);
+            histogram_add(&histogram, store, row->stack, amount);
     table_for_each (row, memory_access, store)
         if (keeps(query, row->thread, row->time_ns, row->stack))
-            tally_add(&tally, store, row->stack, amount);
-    call_tree_build(tree, query, &tally, key_of_place, NULL);
+            histogram_add(&histogram, store, row->stack, amount);
+    call_tree_build(tree, query, &histogram, key_of_place, NULL);
 }
 
 static void add_stacks(struct database *database, const struct call_tree *tree)
@@ -152,9 +152,9 @@ static void add_accesses(struct database *database, const struct query *query,
     }
 }
 
-/* Starts the row of a stretch of time, unless the query keeps none of it. */
-static bool put_stretch(struct database *database, const struct query *query, thread_id thread,
-                        uint64_t start_ns, uint64_t length_ns)
+/* Starts the row of an interval of time, unless the query keeps none of it. */
+static bool put_interval(struct database *database, const struct query *query, thread_id thread,
+                         uint64_t start_ns, uint64_t length_ns)
 {
     if (!query_kept_length(query, thread, start_ns, GREATER(length_ns, 1)))
         return false;
@@ -164,24 +164,24 @@ static bool put_stretch(struct database *database, const struct query *query, th
     return true;
 }
 
-static void add_stretches(struct database *database, const struct query *query)
+static void add_intervals(struct database *database, const struct query *query)
 {
-#define STRETCH "(start_ns INTEGER, length_ns INTEGER, " THREAD
-    database_table(database, "states", STRETCH ", running_ns INTEGER, runnable_ns INTEGER)");
+#define INTERVAL "(start_ns INTEGER, length_ns INTEGER, " THREAD
+    database_table(database, "states", INTERVAL ", running_ns INTEGER, runnable_ns INTEGER)");
     table_for_each (span, span, query->store)
-        if (put_stretch(database, query, span->thread, span->start_ns, span->length_ns)) {
+        if (put_interval(database, query, span->thread, span->start_ns, span->length_ns)) {
             put_integer(database, span->running_ns);
             put_integer(database, span->runnable_ns);
         }
-    database_table(database, "tasks", STRETCH ", name TEXT, depth INTEGER)");
+    database_table(database, "tasks", INTERVAL ", name TEXT, depth INTEGER)");
     table_for_each (task, marked_task, query->store)
-        if (put_stretch(database, query, task->thread, task->start_ns, task->length_ns)) {
+        if (put_interval(database, query, task->thread, task->start_ns, task->length_ns)) {
             put_text(database, task->name);
             put_integer(database, task->depth);
         }
-    database_table(database, "frames", STRETCH ", name TEXT)");
+    database_table(database, "frames", INTERVAL ", name TEXT)");
     table_for_each (frame, marked_frame, query->store)
-        if (put_stretch(database, query, frame->thread, frame->start_ns, frame->length_ns))
+        if (put_interval(database, query, frame->thread, frame->start_ns, frame->length_ns))
             put_text(database, frame->name);
 }
 
@@ -221,7 +221,7 @@ void sqlite_add_measurements(struct database *database, const struct query *quer
     add_edges(database, query);
     add_contention(database, query, &tree);
     add_accesses(database, query, &tree);
-    add_stretches(database, query);
+    add_intervals(database, query);
     add_counters(database, query);
     add_wakeups(database, query);
 }

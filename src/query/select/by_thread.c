@@ -5,35 +5,35 @@
 #include <ctype.h>
 #include <string.h>
 
-struct candidate {
+struct selectable {
     bool has_number;
     uint64_t number;
     const char *name;
 };
 
-typedef struct candidate candidate_at(const struct store *store, row_id id);
+typedef struct selectable candidate_at(const struct store *store, row_id id);
 
-static struct candidate run_candidate(const struct store *store, row_id id)
+static struct selectable run_candidate(const struct store *store, row_id id)
 {
-    return (struct candidate){true, id, text_at(store, run_at(store, id)->label)};
+    return (struct selectable){true, id, text_at(store, run_at(store, id)->label)};
 }
 
-static struct candidate rank_candidate(const struct store *store, row_id id)
+static struct selectable rank_candidate(const struct store *store, row_id id)
 {
     const struct run *run = run_at(store, id);
-    return (struct candidate){run->has_rank, run->rank, text_at(store, run->host)};
+    return (struct selectable){run->has_rank, run->rank, text_at(store, run->host)};
 }
 
-static struct candidate process_candidate(const struct store *store, row_id id)
+static struct selectable process_candidate(const struct store *store, row_id id)
 {
     const struct process *process = process_at(store, id);
-    return (struct candidate){true, process->pid, text_at(store, process->name)};
+    return (struct selectable){true, process->pid, text_at(store, process->name)};
 }
 
-static struct candidate thread_candidate(const struct store *store, row_id id)
+static struct selectable thread_candidate(const struct store *store, row_id id)
 {
     const struct thread *thread = thread_at(store, id);
-    return (struct candidate){true, thread->tid, text_at(store, thread->name)};
+    return (struct selectable){true, thread->tid, text_at(store, thread->name)};
 }
 
 static bool is_number_list(const char *text)
@@ -66,7 +66,7 @@ static struct error *narrow(const struct store *store, const char *option, const
     AUTO(pattern_free) struct pattern pattern = {0};
     pattern_compile(&pattern, text);
     for (row_id id = 1; id < end; id++) {
-        struct candidate candidate = candidate_of(store, id);
+        struct selectable candidate = candidate_of(store, id);
         bool named = by_whole_name ? strcmp(candidate.name, text) == 0
                      : by_number   ? candidate.has_number && list_holds(text, candidate.number)
                                    : pattern_matches(&pattern, candidate.name);

@@ -1,4 +1,4 @@
-/* --time, and the stretches of --frame, --task and --slowest. */
+/* --time, and the intervals of --frame, --task and --slowest. */
 #include "query/select/selection.h"
 
 #include "base/clock.h"

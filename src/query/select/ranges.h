@@ -1,4 +1,4 @@
-/* Stretches of time to which a query is narrowed. */
+/* Intervals of time to which a query is narrowed. */
 #pragma once
 
 #include "base/error.h"
@@ -15,7 +15,7 @@ struct time_ranges VECTOR(struct time_range);
 
 struct query_options;
 
-/* Appends the stretches that --frame, --task and --slowest stand for. It is called only when one of
+/* Appends the intervals that --frame, --task and --slowest stand for. It is called only when one of
  * them was given. */
 MUST_USE struct error *marked_ranges(const struct store *store, const struct query_options *options,
                                      struct time_ranges *ranges);

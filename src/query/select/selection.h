@@ -1,4 +1,5 @@
-/* What a query's options come to, worked out once. Only src/query looks inside. */
+/* The runs, threads, stacks and times that a query's options keep, worked out once. Only src/query
+ * looks inside. */
 #pragma once
 
 #include "query/query.h"

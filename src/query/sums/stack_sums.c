@@ -18,12 +18,13 @@ static bool is_hidden(const struct query *query, location_id location)
     return !frames.count;
 }
 
-static void gather(struct nodes *nodes, const struct query *query, const struct tally *tally)
+static void gather(struct nodes *nodes, const struct query *query,
+                   const struct stack_histogram *histogram)
 {
     AUTO(map_free) struct map node_of_stack = {0};
     AUTO(vector_free) struct VECTOR(stack_id) path = {0};
     vector_push(nodes, (struct node){0});
-    vector_for_each (entry, &tally->entries) {
+    vector_for_each (entry, &histogram->entries) {
         stack_id stack = entry->stack;
         for (; stack && !map_find(&node_of_stack, stack);
              stack = stack_at(query->store, stack)->caller)
@@ -42,10 +43,11 @@ static void gather(struct nodes *nodes, const struct query *query, const struct 
     }
 }
 
-void stack_sums_build(struct stack_sums *sums, const struct query *query, const struct tally *tally)
+void stack_sums_build(struct stack_sums *sums, const struct query *query,
+                      const struct stack_histogram *histogram)
 {
     AUTO(vector_free) struct nodes nodes = {0};
-    gather(&nodes, query, tally);
+    gather(&nodes, query, histogram);
     for (size_t i = nodes.count - 1; i > 0; i--) {
         struct node *node = &nodes.items[i], *caller = &nodes.items[node->caller];
         amount_add(&node->total, node->self);

@@ -1,5 +1,5 @@
-/* A tally's stacks as a tree of locations, for adding up any groups of them without counting a
- * recursion twice. */
+/* A histogram's stacks as a tree of locations, for adding up the cost of any set of locations, such
+ * as a loop's, without counting a recursion twice. */
 #pragma once
 
 #include "query/sums/tree.h"
@@ -14,7 +14,7 @@ struct stack_sum {
 struct stack_sums VECTOR(struct stack_sum);
 
 void stack_sums_build(struct stack_sums *sums, const struct query *query,
-                      const struct tally *tally);
+                      const struct stack_histogram *histogram);
 
 /* A zeroed one is empty. */
 struct group_sum {

@@ -2,7 +2,7 @@
 
 #define END_OF_GROUPS UINT32_MAX
 
-struct builder {
+struct tree_builder {
     struct call_tree *tree;
     const struct query *query;
     frame_key *key;
@@ -45,7 +45,7 @@ static uint32_t group_for(struct call_tree *tree, uint64_t key, const struct fra
     return (uint32_t)(group - tree->groups.items);
 }
 
-static const uint32_t *groups_at(struct builder *builder, location_id location)
+static const uint32_t *groups_at(struct tree_builder *builder, location_id location)
 {
     uint32_t *list = &builder->list_of_location[location];
     if (!*list) {
@@ -62,7 +62,7 @@ static const uint32_t *groups_at(struct builder *builder, location_id location)
     return &builder->group_lists.items[*list - 1];
 }
 
-static uint32_t child_for(struct builder *builder, uint32_t parent, uint32_t group)
+static uint32_t child_for(struct tree_builder *builder, uint32_t parent, uint32_t group)
 {
     struct call_tree *tree = builder->tree;
     uint32_t first = tree->nodes.items[parent].first_child, fresh = (uint32_t)tree->nodes.count;
@@ -84,7 +84,7 @@ static uint32_t child_for(struct builder *builder, uint32_t parent, uint32_t gro
     return (uint32_t)entry->value;
 }
 
-static uint32_t place_stack(struct builder *builder, stack_id stack)
+static uint32_t place_stack(struct tree_builder *builder, stack_id stack)
 {
     const struct store *store = builder->query->store;
     for (; stack && !builder->placed[stack]; stack = stack_at(store, stack)->caller)
@@ -130,13 +130,13 @@ static void sum_groups(struct call_tree *tree)
     }
 }
 
-void call_tree_build(struct call_tree *tree, const struct query *query, const struct tally *tally,
-                     frame_key *key, void *context)
+void call_tree_build(struct call_tree *tree, const struct query *query,
+                     const struct stack_histogram *histogram, frame_key *key, void *context)
 {
     const struct store *store = query->store;
     *tree = (struct call_tree){.node_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))};
     vector_push(&tree->nodes, (struct call_node){0});
-    struct builder builder = {
+    struct tree_builder builder = {
         .tree = tree,
         .query = query,
         .key = key,
@@ -144,7 +144,7 @@ void call_tree_build(struct call_tree *tree, const struct query *query, const st
         .list_of_location = xcalloc(location_end(store), sizeof(uint32_t)),
         .placed = xcalloc(stack_end(store), sizeof(bool)),
     };
-    vector_for_each (entry, &tally->entries) {
+    vector_for_each (entry, &histogram->entries) {
         uint32_t node = place_stack(&builder, entry->stack);
         amount_add(&tree->nodes.items[node].self, entry->amount);
     }
@@ -161,9 +161,9 @@ void call_tree_build(struct call_tree *tree, const struct query *query, const st
 void query_tree(const struct query *query, const struct query_metric *metric, frame_key *key,
                 void *context, struct call_tree *tree)
 {
-    AUTO(tally_free) struct tally tally = {0};
-    tally_add_query(&tally, query, metric);
-    call_tree_build(tree, query, &tally, key, context);
+    AUTO(histogram_free) struct stack_histogram histogram = {0};
+    histogram_add_query(&histogram, query, metric);
+    call_tree_build(tree, query, &histogram, key, context);
 }
 
 void call_tree_free(struct call_tree *tree)

@@ -1,5 +1,5 @@
-/* Adds samples up in two steps, so that no sample's frames are ever walked: a tally sums them by
- * stack, and a call tree then joins the stacks whose frames have equal keys.
+/* Adds samples up in two steps, so that no sample's frames are ever walked: a histogram sums them
+ * by stack, and a call tree then joins the stacks whose frames have equal keys.
  *
  *     AUTO(call_tree_free) struct call_tree tree = {0};
  *     query_tree(query, &query->metric, frame_key_function, NULL, &tree);
@@ -9,33 +9,34 @@
 
 #include "query/query.h"
 
-struct tally_entry {
+struct histogram_entry {
     stack_id stack;
     struct amount amount;
 };
 
-/* A zeroed tally is empty. */
-struct tally {
-    struct VECTOR(struct tally_entry) entries;
+/* A zeroed histogram is empty. */
+struct stack_histogram {
+    struct VECTOR(struct histogram_entry) entries;
     struct amount total;
     uint32_t *entry_of_stack; /* its index plus one */
 };
 
-void tally_add(struct tally *tally, const struct store *store, stack_id stack,
-               struct amount amount);
+void histogram_add(struct stack_histogram *histogram, const struct store *store, stack_id stack,
+                   struct amount amount);
 /* Adds every sample that the query keeps. */
-void tally_add_query(struct tally *tally, const struct query *query,
-                     const struct query_metric *metric);
-void tally_free(struct tally *tally);
+void histogram_add_query(struct stack_histogram *histogram, const struct query *query,
+                         const struct query_metric *metric);
+void histogram_free(struct stack_histogram *histogram);
 
-/* One tally for each part of a profile, such as a thread or a run, from one pass over the samples.
- * They are for reading only. */
-struct tallies VECTOR(struct tally);
+/* One histogram for each part of a profile, such as a thread or a run, from one pass over the
+ * samples. They are for reading only. */
+struct stack_histograms VECTOR(struct stack_histogram);
 
 /* `part_of_thread` gives an index below `parts` for each thread id. */
-void tallies_split(struct tallies *tallies, const struct query *query,
-                   const struct query_metric *metric, const uint32_t *part_of_thread, size_t parts);
-void tallies_free(struct tallies *tallies);
+void histograms_split(struct stack_histograms *histograms, const struct query *query,
+                      const struct query_metric *metric, const uint32_t *part_of_thread,
+                      size_t parts);
+void histograms_free(struct stack_histograms *histograms);
 
 /* Frames with equal keys are one group. With key 0 the frame is left out, and its own time goes to
  * its caller. It is asked once for each frame of each location. */
@@ -66,11 +67,11 @@ struct call_tree {
     struct VECTOR(struct call_node) nodes;
     struct VECTOR(struct group) groups; /* in no order */
     struct map group_of_key;
-    uint32_t *node_of_stack; /* for the stacks of the tally */
+    uint32_t *node_of_stack; /* for the stacks of the histogram */
 };
 
-void call_tree_build(struct call_tree *tree, const struct query *query, const struct tally *tally,
-                     frame_key *key, void *context);
+void call_tree_build(struct call_tree *tree, const struct query *query,
+                     const struct stack_histogram *histogram, frame_key *key, void *context);
 /* Both steps at once. */
 void query_tree(const struct query *query, const struct query_metric *metric, frame_key *key,
                 void *context, struct call_tree *tree);

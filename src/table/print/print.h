@@ -1,4 +1,4 @@
-/* Writes a result. */
+/* Writes a table of table/result.h as text, Markdown, JSON or CSV. */
 #pragma once
 
 #include "table/result.h"

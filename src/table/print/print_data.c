@@ -16,13 +16,13 @@ enum field_part {
     PART_DEPTH,
 };
 
-struct data_field {
+struct output_field {
     char *key;
     size_t column;
     enum field_part part;
 };
 
-struct data_fields VECTOR(struct data_field);
+struct data_fields VECTOR(struct output_field);
 
 static void data_fields_free(struct data_fields *fields)
 {
@@ -40,18 +40,18 @@ static void list_fields(const struct result *result, struct data_fields *fields)
             continue;
         char *key = result_column_key(result, i);
         needs_depth &= strcmp(key, "depth") != 0;
-        vector_push(fields, (struct data_field){key, i, PART_VALUE});
+        vector_push(fields, (struct output_field){key, i, PART_VALUE});
         if (type == COLUMN_SHARE || type == COLUMN_CHANGE) {
-            vector_push(fields, (struct data_field){xformat("%s_low", key), i, PART_LOW});
-            vector_push(fields, (struct data_field){xformat("%s_high", key), i, PART_HIGH});
+            vector_push(fields, (struct output_field){xformat("%s_low", key), i, PART_LOW});
+            vector_push(fields, (struct output_field){xformat("%s_high", key), i, PART_HIGH});
         }
     }
     if (needs_depth)
-        vector_push(fields, (struct data_field){xstrdup("depth"), 0, PART_DEPTH});
+        vector_push(fields, (struct output_field){xstrdup("depth"), 0, PART_DEPTH});
 }
 
 static json_t *field_value(const struct result *result, const struct row *row,
-                           const struct data_field *field)
+                           const struct output_field *field)
 {
     if (field->part == PART_DEPTH)
         return json_integer(row->depth);

@@ -14,7 +14,7 @@ enum {
     NARROWEST_TEXT = 6,
 };
 
-struct slot {
+struct column_layout {
     const struct column *column;
     size_t index;
     enum column_type type;
@@ -25,7 +25,7 @@ struct slot {
 struct table_layout {
     const struct terminal *terminal;
     const struct result *result;
-    struct VECTOR(struct slot) slots;
+    struct VECTOR(struct column_layout) slots;
     struct strings guides;
     size_t name_column; /* which has the guides and the suffixes */
     size_t pending_spaces;
@@ -38,13 +38,13 @@ static size_t decoration_width(const struct table_layout *layout, const struct r
            (row->suffix ? 1 + text_width(row->suffix) : 0);
 }
 
-static struct slot measure(const struct table_layout *layout, const struct excerpt *excerpt,
-                           size_t index)
+static struct column_layout measure(const struct table_layout *layout,
+                                    const struct excerpt *excerpt, size_t index)
 {
     const struct result *result = layout->result;
-    struct slot slot = {.column = &result->columns.items[index],
-                        .index = index,
-                        .type = result_column_type(result, index)};
+    struct column_layout slot = {.column = &result->columns.items[index],
+                                 .index = index,
+                                 .type = result_column_type(result, index)};
     for (size_t place = 0; place < excerpt->rows.count; place++) {
         const struct row *row = excerpt->rows.items[place];
         const struct cell *cell = result_cell(result, row, index);
@@ -68,7 +68,7 @@ static struct slot measure(const struct table_layout *layout, const struct excer
     return slot;
 }
 
-static size_t comfortable_width(const struct slot *slot)
+static size_t comfortable_width(const struct column_layout *slot)
 {
     size_t enough = slot->type == COLUMN_NAME ? COMFORTABLE_NAME : COMFORTABLE_TEXT;
     return column_holds_text(slot->type) ? LESSER(slot->width, enough + slot->guide_width)
@@ -87,7 +87,7 @@ static size_t total_width(const struct table_layout *layout, bool at_comfort)
 /* Drops the bar or the column that is missed least. */
 static bool give_way(struct table_layout *layout)
 {
-    struct slot *chosen = NULL;
+    struct column_layout *chosen = NULL;
     int highest = 0;
     vector_for_each (slot, &layout->slots) {
         int priority = GREATER(slot->column->optional, slot->bar_width ? BAR_PRIORITY : 0);
@@ -107,7 +107,7 @@ static bool give_way(struct table_layout *layout)
 /* Narrows the text that has most to spare, and at last drops intervals. */
 static bool squeeze(struct table_layout *layout, size_t excess)
 {
-    struct slot *widest = NULL, *with_aside = NULL;
+    struct column_layout *widest = NULL, *with_aside = NULL;
     size_t most = 0;
     vector_for_each (slot, &layout->slots) {
         size_t own = slot->width - slot->guide_width;
@@ -158,8 +158,8 @@ static void pad(struct table_layout *layout, size_t used, size_t width)
     layout->pending_spaces += used < width ? width - used : 0;
 }
 
-static void put_text(struct table_layout *layout, const struct slot *slot, const struct row *row,
-                     size_t place, enum style style)
+static void put_text(struct table_layout *layout, const struct column_layout *slot,
+                     const struct row *row, size_t place, enum style style)
 {
     const struct cell *cell = result_cell(layout->result, row, slot->index);
     const char *text = cell->is_set ? cell->text : "";
@@ -181,8 +181,8 @@ static void put_text(struct table_layout *layout, const struct slot *slot, const
     pad(layout, used, slot->width);
 }
 
-static void put_number(struct table_layout *layout, const struct slot *slot, const struct row *row,
-                       enum style style)
+static void put_number(struct table_layout *layout, const struct column_layout *slot,
+                       const struct row *row, enum style style)
 {
     const struct cell *cell = result_cell(layout->result, row, slot->index);
     struct cell_text text = cell_describe(cell, slot->type, layout->terminal->unicode);

@@ -29,12 +29,12 @@ static struct sides one_run_each(void)
     return sides;
 }
 
-static const struct diff *compare(struct sides *sides, const char *subject, const char *metric)
+static const struct diff *compare(struct sides *sides, const char *granularity, const char *metric)
 {
     struct query_options options = {.metric = metric};
     diff_free(&sides->diff);
     assert_success(diff_build(&sides->diff, sketch_query(&sides->base, options),
-                              sketch_query(&sides->new, options), subject));
+                              sketch_query(&sides->new, options), granularity));
     return &sides->diff;
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/causes/words/notes.h"
 
-#include "analysis/causes/words/telling.h"
+#include "analysis/causes/words/draft.h"
 #include "base/system/file.h"
 #include "store/tables/property.h"
 
@@ -26,14 +26,15 @@ const char *why_not_probed(const struct store *store)
                                 : property_text(store, PROPERTY_NO_PROBE);
 }
 
-static void note_optimisation(const struct inquiry *inquiry, double cpu_ns, struct strings *notes)
+static void note_optimisation(const struct attribution *attribution, double cpu_ns,
+                              struct strings *notes)
 {
-    const char *file = property_text(inquiry->store, PROPERTY_UNOPTIMISED);
+    const char *file = property_text(attribution->store, PROPERTY_UNOPTIMISED);
     double suspicious_ns = 0;
-    vector_for_each (suspect, &inquiry->suspects)
-        if (PROBE_MEAN(suspect, frame_accesses) >
-            UNOPTIMISED_TRAFFIC * PROBE_MEAN(suspect, instructions))
-            suspicious_ns += suspect->cpu_ns;
+    vector_for_each (hotspot, &attribution->hotspots)
+        if (PROBE_MEAN(hotspot, frame_accesses) >
+            UNOPTIMISED_TRAFFIC * PROBE_MEAN(hotspot, instructions))
+            suspicious_ns += hotspot->cpu_ns;
     if (file)
         vector_push(notes, xformat("This is an unoptimised build: %s was compiled with -O0. Build "
                                    "with -O2 -g and record again before changing anything.",
@@ -46,17 +47,17 @@ static void note_optimisation(const struct inquiry *inquiry, double cpu_ns, stru
                 "stack (simulated). Build with -O2 -g and record again before changing anything."));
 }
 
-static void note_debug_information(const struct inquiry *inquiry, double cpu_ns,
+static void note_debug_information(const struct attribution *attribution, double cpu_ns,
                                    struct strings *notes)
 {
-    const struct store *store = inquiry->store;
+    const struct store *store = attribution->store;
     AUTO(map_free) struct map modules = {0};
-    vector_for_each (suspect, &inquiry->suspects) {
-        const struct function *function = function_at(store, suspect->function);
+    vector_for_each (hotspot, &attribution->hotspots) {
+        const struct function *function = function_at(store, hotspot->function);
         if (module_at(store, function->module)->kind == MODULE_FILE && function->module &&
-            !function->file && function_origin(store, suspect->function) == ORIGIN_PROGRAM &&
-            !site_at(store, suspect_site(store, suspect))->line)
-            map_insert(&modules, function->module)->value += (uint64_t)suspect->cpu_ns;
+            !function->file && function_origin(store, hotspot->function) == ORIGIN_PROGRAM &&
+            !site_at(store, hotspot_site(store, hotspot))->line)
+            map_insert(&modules, function->module)->value += (uint64_t)hotspot->cpu_ns;
     }
     module_id module = (module_id)heaviest_key(&modules);
     if (module && (double)map_value(&modules, module) > WORTH_A_NOTE * cpu_ns)
@@ -65,18 +66,18 @@ static void note_debug_information(const struct inquiry *inquiry, double cpu_ns,
                                    path_base(text_at(store, module_at(store, module)->path))));
 }
 
-void notes_add(const struct inquiry *inquiry, struct explanation *explanation)
+void notes_add(const struct attribution *attribution, struct explanation *explanation)
 {
     double cpu_ns = 0;
-    vector_for_each (suspect, &inquiry->suspects)
-        cpu_ns += suspect->cpu_ns;
-    note_optimisation(inquiry, cpu_ns, &explanation->notes);
+    vector_for_each (hotspot, &attribution->hotspots)
+        cpu_ns += hotspot->cpu_ns;
+    note_optimisation(attribution, cpu_ns, &explanation->notes);
     explanation->is_unoptimised = explanation->notes.count;
-    note_debug_information(inquiry, cpu_ns, &explanation->notes);
-    const char *reason = why_not_probed(inquiry->store);
+    note_debug_information(attribution, cpu_ns, &explanation->notes);
+    const char *reason = why_not_probed(attribution->store);
     if (reason)
         vector_push(&explanation->notes, xformat("No code was emulated, because %s.", reason));
-    if (run_end(inquiry->store) > 1 && !run_at(inquiry->store, 1)->has_waits)
+    if (run_end(attribution->store) > 1 && !run_at(attribution->store, 1)->has_waits)
         vector_push(&explanation->notes,
                     xstrdup("Waits were not measured, so the shares are of CPU time."));
 }

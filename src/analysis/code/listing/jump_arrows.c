@@ -21,19 +21,19 @@ struct margin {
     bool arrives, departs;
 };
 
-struct jump {
+struct jump_arrow {
     int32_t first, last, from, to;
 };
 
 static int compare_lengths(const void *left, const void *right)
 {
-    const struct jump *a = left, *b = right;
+    const struct jump_arrow *a = left, *b = right;
     int order = COMPARE(a->last - a->first, b->last - b->first);
     return order ? order : COMPARE(a->from, b->from);
 }
 
 /* Jumps to one target share a lane. */
-static bool is_free(const struct margin *margins, const struct jump *jump, int lane)
+static bool is_free(const struct margin *margins, const struct jump_arrow *jump, int lane)
 {
     for (int32_t row = jump->first; row <= jump->last; row++)
         if (margins[row].owner[lane] && margins[row].owner[lane] != jump->to + 1)
@@ -41,7 +41,7 @@ static bool is_free(const struct margin *margins, const struct jump *jump, int l
     return true;
 }
 
-static void draw(struct margin *margins, const struct jump *jump, int lane)
+static void draw(struct margin *margins, const struct jump_arrow *jump, int lane)
 {
     for (int32_t row = jump->first; row <= jump->last; row++) {
         struct margin *margin = &margins[row];
@@ -80,11 +80,11 @@ void jump_arrows(const struct annotation *annotation, const bool *shown, bool un
 {
     int32_t count = (int32_t)annotation->instructions.count;
     AUTO_FREE struct margin *margins = xcalloc((size_t)count + 1, sizeof *margins);
-    AUTO(vector_free) struct VECTOR(struct jump) jumps = {0};
+    AUTO(vector_free) struct VECTOR(struct jump_arrow) jumps = {0};
     for (int32_t from = 0; from < count; from++) {
         int32_t to = annotation->instructions.items[from].target;
         if (to >= 0 && shown[from] && shown[to] && abs(to - from) <= LONGEST_ARROW)
-            vector_push(&jumps, (struct jump){LESSER(from, to), GREATER(from, to), from, to});
+            vector_push(&jumps, (struct jump_arrow){LESSER(from, to), GREATER(from, to), from, to});
     }
     vector_sort(&jumps, compare_lengths);
     int used = 0;

@@ -39,8 +39,8 @@ static uint32_t child_for(struct line_tree *tree, uint32_t parent, const struct 
 }
 
 /* Sites of code that was read from disk are in a store of their own, where ids differ. */
-static bool is_subject(const struct line_tree *tree, const struct store *names,
-                       function_id function)
+static bool is_annotated(const struct line_tree *tree, const struct store *names,
+                         function_id function)
 {
     const struct store *store = tree->index->query->store;
     return names == store
@@ -54,7 +54,7 @@ uint32_t line_tree_add(struct line_tree *tree, const struct store *names, const 
     AUTO(vector_free) struct VECTOR(const struct site *) chain = {0};
     for (; site->function; site = site_at(names, site->inlined_at))
         vector_push(&chain, site);
-    while (chain.count && !is_subject(tree, names, (*vector_last(&chain))->function))
+    while (chain.count && !is_annotated(tree, names, (*vector_last(&chain))->function))
         chain.count--;
     *belongs = chain.count > 0;
     uint32_t node = 0;

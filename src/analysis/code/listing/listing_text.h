@@ -1,4 +1,4 @@
-/* An annotation as people read it. */
+/* Prints a function's annotated source or assembly to a terminal. */
 #pragma once
 
 #include "analysis/code/listing/annotation.h"
@@ -8,7 +8,7 @@ struct listing_page {
     struct terminal terminal;
     const struct annotation *annotation;
     enum metric_unit unit;
-    bool fold; /* leaves out the cold stretches of a long listing */
+    bool fold; /* leaves out the cold parts of a long listing */
 };
 
 /* Each returns whether it left anything out. */

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static struct error *gather_locks(struct series *series)
+static struct error *gather_locks(struct diff_series *series)
 {
     AUTO(lock_groups_free) struct lock_groups locks = {0};
     query_lock_events(series->query, &locks);
@@ -39,7 +39,7 @@ static struct amount mean_of(struct amount sums)
                           : amount_of(mean, 0);
 }
 
-static struct error *gather_marks(struct series *series, enum mark_type type)
+static struct error *gather_marks(struct diff_series *series, enum mark_type type)
 {
     AUTO(vector_free) struct marks marks = {0};
     marks_select(series->query, type, &marks);
@@ -60,16 +60,16 @@ static struct error *gather_marks(struct series *series, enum mark_type type)
     return NULL;
 }
 
-static struct error *gather_frames(struct series *series)
+static struct error *gather_frames(struct diff_series *series)
 {
     return gather_marks(series, MARK_FRAME);
 }
 
-static struct error *gather_tasks(struct series *series)
+static struct error *gather_tasks(struct diff_series *series)
 {
     return gather_marks(series, MARK_TASK);
 }
 
-const struct subject subject_lock = {"lock", gather_locks, .is_time = true};
-const struct subject subject_frame = {"frame", gather_frames, .is_time = true};
-const struct subject subject_task = {"task", gather_tasks, .is_time = true};
+const struct granularity granularity_lock = {"lock", gather_locks, .is_time = true};
+const struct granularity granularity_frame = {"frame", gather_frames, .is_time = true};
+const struct granularity granularity_task = {"task", gather_tasks, .is_time = true};

@@ -60,7 +60,7 @@ void diff_function_names(const struct store *base, const struct store *new, enum
     }
 }
 
-static struct item *function_item(struct series *series, function_id function)
+static struct item *function_item(struct diff_series *series, function_id function)
 {
     const struct store *store = series->query->store;
     uint32_t *index = &series->item_of_function[function];
@@ -79,14 +79,14 @@ static struct item *function_item(struct series *series, function_id function)
 uint64_t frame_key_function_item(void *context, const struct store *store,
                                  const struct frame *frame)
 {
-    struct series *series = context;
+    struct diff_series *series = context;
     struct item *item = function_item(series, frame->function);
     *(frame->inlined ? &item->has_inlined_code : &item->has_own_code) = true;
     item->has_lines |= site_at(store, frame->site)->line != 0;
     return series->item_of_function[frame->function];
 }
 
-static bool gather_calls(struct series *series)
+static bool gather_calls(struct diff_series *series)
 {
     const struct query *query = series->query;
     table_for_each (edge, edge, query->store)
@@ -106,7 +106,7 @@ static bool gather_calls(struct series *series)
     return true;
 }
 
-static struct error *gather_functions(struct series *series)
+static struct error *gather_functions(struct diff_series *series)
 {
     series->item_of_function = xcalloc(function_end(series->query->store), sizeof(uint32_t));
     if (strcmp(series->query->metric.name, METRIC_CALLS) != 0 || !gather_calls(series))
@@ -117,7 +117,7 @@ static struct error *gather_functions(struct series *series)
 static uint64_t key_of_module_item(void *context, const struct store *store,
                                    const struct frame *frame)
 {
-    struct series *series = context;
+    struct diff_series *series = context;
     const struct function *function = function_at(store, frame->function);
     bool same_build;
     const char *name = function->kind == FUNCTION_MARKER ? function_name(store, frame->function)
@@ -134,11 +134,12 @@ static uint64_t key_of_module_item(void *context, const struct store *store,
     return (uint64_t)(item - series->items.items) + 1;
 }
 
-static struct error *gather_modules(struct series *series)
+static struct error *gather_modules(struct diff_series *series)
 {
     series_add_frames(series, key_of_module_item);
     return NULL;
 }
 
-const struct subject subject_function = {"function", gather_functions, .divides_whole = true};
-const struct subject subject_module = {"module", gather_modules, .divides_whole = true};
+const struct granularity granularity_function = {"function", gather_functions,
+                                                 .divides_whole = true};
+const struct granularity granularity_module = {"module", gather_modules, .divides_whole = true};

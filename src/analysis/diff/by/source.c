@@ -11,7 +11,7 @@
 #include <math.h>
 
 /* Maps each recorded line's place to the key of its text without white space. */
-static void index_source_lines(struct series *series)
+static void index_source_lines(struct diff_series *series)
 {
     const struct store *store = series->query->store;
     table_for_each (piece, source_text, store) {
@@ -33,12 +33,12 @@ static void index_source_lines(struct series *series)
 }
 
 /* The 1 keeps these apart from the keys of texts. */
-static uint64_t key_within(const struct series *series, uint64_t scope, uint64_t part)
+static uint64_t key_within(const struct diff_series *series, uint64_t scope, uint64_t part)
 {
     return string_map_intern(series->keys, NUMBERS_KEY(scope, part, 1));
 }
 
-struct place {
+struct diff_place {
     function_id function;
     const char *file;
     uint32_t line;
@@ -46,7 +46,7 @@ struct place {
         kind; /* 0 for a line and 1 for a loop; its depth more for a loop within one on its line */
 };
 
-static struct item *place_item(struct series *series, struct place place)
+static struct item *place_item(struct diff_series *series, struct diff_place place)
 {
     const struct store *store = series->query->store;
     const char *name = series->function_names.items[place.function];
@@ -76,14 +76,14 @@ static struct item *place_item(struct series *series, struct place place)
 static uint64_t key_of_line_item(void *context, const struct store *store,
                                  const struct frame *frame)
 {
-    struct series *series = context;
+    struct diff_series *series = context;
     const struct site *site = site_at(store, frame->site);
     const struct item *item = place_item(
-        series, (struct place){site->function, text_at(store, site->file), site->line, 0});
+        series, (struct diff_place){site->function, text_at(store, site->file), site->line, 0});
     return (uint64_t)(item - series->items.items) + 1;
 }
 
-static struct error *gather_lines(struct series *series)
+static struct error *gather_lines(struct diff_series *series)
 {
     index_source_lines(series);
     series_add_frames(series, key_of_line_item);
@@ -91,21 +91,21 @@ static struct error *gather_lines(struct series *series)
 }
 
 /* The copies that a compiler made of one loop, such as a vector loop and its tail, are one item. */
-static struct error *gather_loops(struct series *series)
+static struct error *gather_loops(struct diff_series *series)
 {
     index_source_lines(series);
     AUTO(auto_code_index) struct code_index *index = code_index_new(series->query);
     for (size_t run = 0; run < series->runs; run++) {
         AUTO(loop_costs_free) struct loop_costs costs = {0};
-        loops_of_tally(index, &series->tallies.items[run], &costs);
+        loops_of_histogram(index, &series->histograms.items[run], &costs);
         vector_for_each (cost, &costs.rows) {
             const struct loop_info *loop = loop_get(index, cost->loop);
             const struct loop_info *parent = loop->parent ? loop_get(index, loop->parent) : NULL;
             /* Loops on one line would count their time twice. */
             bool shares_line = parent && parent->line == loop->line;
-            struct item *item =
-                place_item(series, (struct place){loop->function, loop->file ? loop->file : "",
-                                                  loop->line, shares_line ? 1 + loop->depth : 1});
+            struct item *item = place_item(
+                series, (struct diff_place){loop->function, loop->file ? loop->file : "",
+                                              loop->line, shares_line ? 1 + loop->depth : 1});
             amount_add(&item->amounts[run], cost->self);
             item->total = fmax(item->total, 0) + cost->total.weight;
         }
@@ -115,5 +115,5 @@ static struct error *gather_loops(struct series *series)
     return NULL;
 }
 
-const struct subject subject_line = {"line", gather_lines, .divides_whole = true};
-const struct subject subject_loop = {"loop", gather_loops, .divides_whole = false};
+const struct granularity granularity_line = {"line", gather_lines, .divides_whole = true};
+const struct granularity granularity_loop = {"loop", gather_loops, .divides_whole = false};

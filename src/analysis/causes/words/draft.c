@@ -1,9 +1,9 @@
-#include "analysis/causes/words/telling.h"
+#include "analysis/causes/words/draft.h"
 
 #include "base/buffer.h"
 #include "base/system/file.h"
 
-void tell(struct telling *telling, enum basis basis, const char *format, ...)
+void add_evidence(struct finding_draft *draft, enum basis basis, const char *format, ...)
 {
     struct buffer sentence = {0};
     va_list arguments;
@@ -11,15 +11,15 @@ void tell(struct telling *telling, enum basis basis, const char *format, ...)
     buffer_vprintf(&sentence, format, arguments);
     va_end(arguments);
     buffer_printf(&sentence, " (%s).", basis_name(basis));
-    vector_push(&telling->finding->evidence, buffer_take_text(&sentence));
+    vector_push(&draft->finding->evidence, buffer_take_text(&sentence));
 }
 
-void conclude(struct telling *telling, site_id site, char *verdict, char *advice)
+void conclude(struct finding_draft *draft, site_id site, char *verdict, char *advice)
 {
-    struct finding *finding = telling->finding;
-    const struct site *place = site_at(telling->store, site);
+    struct finding *finding = draft->finding;
+    const struct site *place = site_at(draft->store, site);
     if (!finding->advice && place->line) {
-        finding->file = text_at(telling->store, place->file);
+        finding->file = text_at(draft->store, place->file);
         finding->line = place->line;
     }
     finding->verdict = finding->verdict ? finding->verdict : TAKE(verdict);
@@ -28,16 +28,16 @@ void conclude(struct telling *telling, site_id site, char *verdict, char *advice
     free(advice);
 }
 
-site_id blamed_site(const struct telling *telling, enum cause cause)
+site_id blamed_site(const struct finding_draft *draft, enum cause cause)
 {
     AUTO(map_free) struct map sites = {0};
-    vector_for_each (item, &telling->suspect->probes) {
+    vector_for_each (item, &draft->hotspot->probes) {
         const struct probe *probe = *item;
         location_id location = cause == CAUSE_MEMORY ? probe->access : probe->branch;
         uint32_t cycles = cause == CAUSE_MEMORY ? probe->memory_cycles : probe->branch_cycles;
-        site_id site = location_program_site(telling->store, location);
-        if (site_at(telling->store, site)->line && probe_weight(probe) > 0 &&
-            site_is_programs(telling->store, site_at(telling->store, site)))
+        site_id site = location_program_site(draft->store, location);
+        if (site_at(draft->store, site)->line && probe_weight(probe) > 0 &&
+            site_is_programs(draft->store, site_at(draft->store, site)))
             map_insert(&sites, site)->value += 1 + (uint64_t)(100.0 * cycles / probe_cycles(probe));
     }
     return (site_id)heaviest_key(&sites);
@@ -54,10 +54,10 @@ struct number_text at_site(const struct store *store, site_id id)
     return place;
 }
 
-double probe_mean(const struct suspect *suspect, size_t offset_of_uint32)
+double probe_mean(const struct hotspot *hotspot, size_t offset_of_uint32)
 {
     double sum = 0, weights = 0;
-    vector_for_each (probe, &suspect->probes) {
+    vector_for_each (probe, &hotspot->probes) {
         sum += probe_weight(*probe) * *(const uint32_t *)((const char *)*probe + offset_of_uint32);
         weights += probe_weight(*probe);
     }

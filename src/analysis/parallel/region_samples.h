@@ -8,7 +8,7 @@
  * 32 bits. 0 stands for the serial part. */
 typedef uint64_t region_key;
 
-struct moment {
+struct region_sample {
     const struct sample *sample;
     process_id process;
     uint64_t start_ns;
@@ -17,8 +17,8 @@ struct moment {
     region_key region;
 };
 
-struct moments VECTOR(struct moment);
+struct region_samples VECTOR(struct region_sample);
 
 /* Appends those of the threads that ever enter the runtime, by process and then time. */
-void find_moments(const struct query *query, const struct runtime_place *places,
-                  struct moments *moments);
+void find_region_samples(const struct query *query, const struct runtime_place *places,
+                         struct region_samples *samples);

@@ -1,4 +1,4 @@
-#include "analysis/parallel/region_moments.h"
+#include "analysis/parallel/region_samples.h"
 
 #include "base/text/lines.h"
 
@@ -18,15 +18,15 @@ static bool is_fork(const struct store *store, const struct runtime_place *place
            (!text_starts_with(name, "__kmpc_") || strstr(name, "fork"));
 }
 
-static int compare_moments(const void *left, const void *right)
+static int compare_samples(const void *left, const void *right)
 {
-    const struct moment *a = left, *b = right;
+    const struct region_sample *a = left, *b = right;
     return a->process != b->process ? COMPARE(a->process, b->process)
                                     : COMPARE(a->start_ns, b->start_ns);
 }
 
 static void gather(const struct query *query, const struct runtime_place *places,
-                   struct moments *moments)
+                   struct region_samples *samples)
 {
     const struct store *store = query->store;
     struct query_metric metric;
@@ -48,8 +48,8 @@ static void gather(const struct query *query, const struct runtime_place *places
         uint64_t lead =
             measure->wait == WAIT_NONE ? LESSER(sample->weight / 2, sample->time_ns) : 0;
         const struct runtime_place *place = &places[sample->stack];
-        vector_push(moments,
-                    (struct moment){
+        vector_push(samples,
+                    (struct region_sample){
                         .sample = sample,
                         .process = thread_at(store, sample->thread)->process,
                         .start_ns = sample->time_ns - lead,
@@ -58,31 +58,31 @@ static void gather(const struct query *query, const struct runtime_place *places
                         .region = place->body_is_task ? 0 : place->body,
                     });
     }
-    vector_sort(moments, compare_moments);
+    vector_sort(samples, compare_samples);
 }
 
 /* A forking thread with little of the work is never sampled in the body. The workers' samples of
  * the same time then tell which body its call runs. */
 static void match_calls(const struct store *store, const struct runtime_place *places,
-                        const struct moments *moments, struct map *body_of_call)
+                        const struct region_samples *samples, struct map *body_of_call)
 {
     AUTO(map_free) struct map matched = {0}, votes = {0}, most_votes = {0};
-    vector_for_each (moment, moments) {
-        location_id call = places[moment->sample->stack].call;
-        if (moment->region && call && !map_find(body_of_call, call))
-            map_insert(body_of_call, call)->value = moment->region;
-        if (moment->region && call)
-            map_insert(&matched, moment->region);
+    vector_for_each (tagged, samples) {
+        location_id call = places[tagged->sample->stack].call;
+        if (tagged->region && call && !map_find(body_of_call, call))
+            map_insert(body_of_call, call)->value = tagged->region;
+        if (tagged->region && call)
+            map_insert(&matched, tagged->region);
     }
-    const struct moment *forker = NULL;
-    vector_for_each (moment, moments) {
-        forker = moment->forks ? moment : forker;
-        if (!moment->region || !forker || forker->process != moment->process ||
-            map_find(&matched, moment->region))
+    const struct region_sample *forker = NULL;
+    vector_for_each (tagged, samples) {
+        forker = tagged->forks ? tagged : forker;
+        if (!tagged->region || !forker || forker->process != tagged->process ||
+            map_find(&matched, tagged->region))
             continue;
         const struct runtime_place *place = &places[forker->sample->stack];
         if (is_fork(store, place) && !map_find(body_of_call, place->call))
-            map_insert(&votes, map_key_pair(place->call, (uint32_t)moment->region))->value++;
+            map_insert(&votes, map_key_pair(place->call, (uint32_t)tagged->region))->value++;
     }
     map_for_each (vote, &votes) {
         struct map_entry *most = map_insert(&most_votes, vote->key >> 32);
@@ -93,20 +93,20 @@ static void match_calls(const struct store *store, const struct runtime_place *p
     }
 }
 
-void find_moments(const struct query *query, const struct runtime_place *places,
-                  struct moments *moments)
+void find_region_samples(const struct query *query, const struct runtime_place *places,
+                         struct region_samples *samples)
 {
     AUTO(map_free) struct map body_of_call = {0};
-    gather(query, places, moments);
-    match_calls(query->store, places, moments, &body_of_call);
+    gather(query, places, samples);
+    match_calls(query->store, places, samples, &body_of_call);
     /* One call may run several bodies, where the fork is a tail call. The latest is taken. */
-    vector_for_each (moment, moments) {
-        const struct runtime_place *place = &places[moment->sample->stack];
+    vector_for_each (tagged, samples) {
+        const struct runtime_place *place = &places[tagged->sample->stack];
         if (!is_fork(query->store, place))
             continue;
         struct map_entry *latest = map_insert(&body_of_call, place->call);
-        if (moment->region)
-            latest->value = moment->region;
-        moment->region = latest->value ? latest->value : map_key_pair(place->call, 0);
+        if (tagged->region)
+            latest->value = tagged->region;
+        tagged->region = latest->value ? latest->value : map_key_pair(place->call, 0);
     }
 }

@@ -1,5 +1,5 @@
 /* Computing, branches and sharing. */
-#include "analysis/causes/words/telling.h"
+#include "analysis/causes/words/draft.h"
 #include "base/string_map.h"
 
 #include <math.h>
@@ -9,38 +9,40 @@ enum {
     MOST_SHARED_LINES = 3
 };
 
-void tell_compute(struct telling *telling)
+void describe_compute(struct finding_draft *draft)
 {
-    const struct suspect *suspect = telling->suspect;
-    double cycles = PROBE_MEAN(suspect, compute_cycles),
-           instructions = PROBE_MEAN(suspect, instructions);
-    double packed = PROBE_MEAN(suspect, packed_instructions) / instructions;
-    if (PROBE_MEAN(suspect, division_cycles) > 0.5 * cycles && instructions < 2 * cycles) {
-        tell(telling, BASIS_SIMULATED, "Divisions or square roots set its pace, not memory");
+    const struct hotspot *hotspot = draft->hotspot;
+    double cycles = PROBE_MEAN(hotspot, compute_cycles),
+           instructions = PROBE_MEAN(hotspot, instructions);
+    double packed = PROBE_MEAN(hotspot, packed_instructions) / instructions;
+    if (PROBE_MEAN(hotspot, division_cycles) > 0.5 * cycles && instructions < 2 * cycles) {
+        add_evidence(draft, BASIS_SIMULATED, "Divisions or square roots set its pace, not memory");
         conclude(
-            telling, 0, xstrdup("computes, at the pace of its divisions"),
+            draft, 0, xstrdup("computes, at the pace of its divisions"),
             xstrdup("Multiply by a reciprocal that is worked out once, or divide less often."));
-    } else if (PROBE_MEAN(suspect, atomic_cycles) > 0.5 * cycles) {
-        tell(telling, BASIS_SIMULATED,
-             "Atomic instructions set its pace, though no other thread was seen on their lines");
-        conclude(telling, 0, xstrdup("computes, at the pace of its atomic instructions"),
+    } else if (PROBE_MEAN(hotspot, atomic_cycles) > 0.5 * cycles) {
+        add_evidence(
+            draft, BASIS_SIMULATED,
+            "Atomic instructions set its pace, though no other thread was seen on their lines");
+        conclude(draft, 0, xstrdup("computes, at the pace of its atomic instructions"),
                  xstrdup("Add up in a local variable, and publish the result now and then."));
     } else if (instructions < cycles * CORE_WIDTH / 2.5) {
-        tell(telling, BASIS_SIMULATED,
-             "Its data is at hand, but each instruction waits for the one before: at best %.1f run "
-             "in a cycle",
-             instructions / cycles);
-        conclude(telling, 0, xstrdup("computes, in one chain of dependent instructions"),
+        add_evidence(
+            draft, BASIS_SIMULATED,
+            "Its data is at hand, but each instruction waits for the one before: at best %.1f run "
+            "in a cycle",
+            instructions / cycles);
+        conclude(draft, 0, xstrdup("computes, in one chain of dependent instructions"),
                  xstrdup("Work on several independent chains at once, as with several sums in "
                          "place of one."));
     } else {
         if (instructions > 0)
-            tell(telling, BASIS_SIMULATED,
-                 "It keeps the core busy, and %.0f%% of its instructions work on vectors",
-                 100 * packed);
-        const double *user = telling->assessment->user;
+            add_evidence(draft, BASIS_SIMULATED,
+                         "It keeps the core busy, and %.0f%% of its instructions work on vectors",
+                         100 * packed);
+        const double *user = draft->assessment->user;
         bool is_held_up = user[CAUSE_MEMORY] >= NOTABLE || user[CAUSE_BRANCHES] >= NOTABLE;
-        conclude(telling, 0,
+        conclude(draft, 0,
                  xstrdup(is_held_up ? "mostly computes"
                                     : "computes, and is not held up by memory or branches"),
                  xstrdup(packed < 0.1 ? "Do less work, with a better algorithm or by reusing "
@@ -50,12 +52,12 @@ void tell_compute(struct telling *telling)
     }
 }
 
-void tell_branches(struct telling *telling)
+void describe_branches(struct finding_draft *draft)
 {
-    const struct store *store = telling->store;
-    site_id site = blamed_site(telling, CAUSE_BRANCHES);
+    const struct store *store = draft->store;
+    site_id site = blamed_site(draft, CAUSE_BRANCHES);
     double runs = 0, misses = 0, indirect = 0;
-    vector_for_each (item, &telling->suspect->probes) {
+    vector_for_each (item, &draft->hotspot->probes) {
         const struct probe *probe = *item;
         if (site && location_program_site(store, probe->branch) != site)
             continue;
@@ -63,28 +65,28 @@ void tell_branches(struct telling *telling)
         misses += probe_weight(probe) * probe->branch_misses;
         indirect += probe->is_indirect_branch ? probe_weight(probe) * probe->branch_misses : 0;
     }
-    const struct counted *counted = &telling->suspect->counted[RATIO_BRANCH_MISSES];
+    const struct ratio_amounts *counted = &draft->hotspot->counted[RATIO_BRANCH_MISSES];
     if (counted->numerator.count && counted->denominator.count)
-        tell(telling, BASIS_MEASURED, "%.1f%% of its branches were mispredicted",
-             ratio_of(RATIO_BRANCH_MISSES, counted->numerator, counted->denominator).value);
+        add_evidence(draft, BASIS_MEASURED, "%.1f%% of its branches were mispredicted",
+                     ratio_of(RATIO_BRANCH_MISSES, counted->numerator, counted->denominator).value);
     bool is_indirect = 2 * indirect > misses;
     const char *kind = is_indirect ? "indirect jump or call" : "branch";
-    function_id callee = site ? 0 : (function_id)heaviest_key(&telling->suspect->callees);
+    function_id callee = site ? 0 : (function_id)heaviest_key(&draft->hotspot->callees);
     bool is_in_callee =
-        (double)map_value(&telling->suspect->callees, callee) > telling->suspect->cpu_ns / 3;
+        (double)map_value(&draft->hotspot->callees, callee) > draft->hotspot->cpu_ns / 3;
     struct number_text place = is_in_callee
                                    ? (struct number_text){" in the library code that it calls"}
                                    : at_site(store, site);
-    if (telling->assessment->branches_by_position)
-        tell(telling, BASIS_ESTIMATED,
-             "It rewrites the data that its branches test, so emulation sees too few "
-             "mispredictions; %.0f%% of its samples lie just after such a branch",
-             100 * telling->assessment->after_data_branch);
+    if (draft->assessment->branches_by_position)
+        add_evidence(draft, BASIS_ESTIMATED,
+                     "It rewrites the data that its branches test, so emulation sees too few "
+                     "mispredictions; %.0f%% of its samples lie just after such a branch",
+                     100 * draft->assessment->after_data_branch);
     if (runs > 0)
-        tell(telling, BASIS_SIMULATED, "%s %s%s is mispredicted %.0f%% of the time",
-             site ? "The" : "The worst", kind, place.text, 100 * misses / runs);
+        add_evidence(draft, BASIS_SIMULATED, "%s %s%s is mispredicted %.0f%% of the time",
+                     site ? "The" : "The worst", kind, place.text, 100 * misses / runs);
     conclude(
-        telling, site,
+        draft, site,
         xformat("loses its time to mispredictions of %s %s%s",
                 site          ? "the"
                 : is_indirect ? "an"
@@ -108,44 +110,44 @@ static char *describe_thread(const struct store *store, thread_id id)
                    thread->name ? ")" : "");
 }
 
-static void tell_shared_line(struct telling *telling, const struct shared_line *line)
+static void describe_shared_line(struct finding_draft *draft, const struct shared_line *line)
 {
-    const struct store *store = telling->store;
+    const struct store *store = draft->store;
     AUTO_FREE char *own = describe_place(store, line->name, line->offset),
                    *other = describe_place(store, line->other_name, line->other_offset);
     AUTO_FREE char *first = describe_thread(store, line->thread),
                    *second = describe_thread(store, line->other_thread);
-    tell(telling, BASIS_SIMULATED, "Thread %s %s %s while thread %s %s %s%s", first,
-         line->writes ? "writes" : "reads", own, second, line->other_writes ? "writes" : "reads",
-         line->overlaps ? "it" : other,
-         line->overlaps ? ": true sharing" : " in the same cache line: false sharing");
+    add_evidence(draft, BASIS_SIMULATED, "Thread %s %s %s while thread %s %s %s%s", first,
+                 line->writes ? "writes" : "reads", own, second,
+                 line->other_writes ? "writes" : "reads", line->overlaps ? "it" : other,
+                 line->overlaps ? ": true sharing" : " in the same cache line: false sharing");
     if (line->overlaps)
-        conclude(telling, 0,
+        conclude(draft, 0,
                  xformat("is slowed by true sharing: threads contend for %s",
                          line->name ? own : "the same bytes"),
                  xstrdup("Give each thread a copy of its own, and combine them at the end or now "
                          "and then."));
     else
-        conclude(telling, 0,
+        conclude(draft, 0,
                  xformat("is slowed by false sharing: %s and %s lie in one cache line", own, other),
                  xstrdup("Give what each thread writes a cache line of its own, with alignas(64) "
                          "or padding."));
 }
 
-void tell_sharing(struct telling *telling)
+void describe_sharing(struct finding_draft *draft)
 {
     AUTO(string_map_free) struct string_map told = {0};
-    vector_for_each (item, &telling->suspect->shared_lines) {
+    vector_for_each (item, &draft->hotspot->shared_lines) {
         const struct shared_line *line = *item;
         uint64_t one = map_key_pair(line->name, line->offset),
                  other = map_key_pair(line->other_name, line->other_offset);
         if (string_map_count(&told) < MOST_SHARED_LINES &&
             !string_map_insert(&told, NUMBERS_KEY(LESSER(one, other), GREATER(one, other)))
                  ->value++)
-            tell_shared_line(telling, line);
+            describe_shared_line(draft, line);
     }
     if (!string_map_count(&told))
-        tell(telling, BASIS_SIMULATED, "Other threads write cache lines that it uses");
-    conclude(telling, 0, xstrdup("is slowed by cache lines that it shares with other threads"),
+        add_evidence(draft, BASIS_SIMULATED, "Other threads write cache lines that it uses");
+    conclude(draft, 0, xstrdup("is slowed by cache lines that it shares with other threads"),
              xstrdup("Keep what each thread writes in cache lines of its own."));
 }

@@ -1,4 +1,4 @@
-#include "analysis/causes/suspects.h"
+#include "analysis/causes/hotspots.h"
 
 #include "base/text/lines.h"
 
@@ -7,7 +7,7 @@
 struct stack_cost {
     double cpu_ns, effect_ns;
     uint64_t samples;
-    uint32_t suspect; /* counted from 1 */
+    uint32_t hotspot; /* counted from 1 */
     bool is_in_kernel;
 };
 
@@ -66,27 +66,30 @@ static struct blame blame_of(const struct store *store, stack_id leaf)
     return fallback;
 }
 
-static struct suspect *suspect_of(struct inquiry *inquiry, function_id function, loop_id loop)
+static struct hotspot *hotspot_of(struct attribution *attribution, function_id function,
+                                  loop_id loop)
 {
-    struct map_entry *entry = map_insert(&inquiry->suspect_of_key, map_key_pair(function, loop));
+    struct map_entry *entry =
+        map_insert(&attribution->hotspot_of_key, map_key_pair(function, loop));
     if (!entry->value) {
-        vector_push(&inquiry->suspects, (struct suspect){.function = function, .loop = loop});
-        entry->value = inquiry->suspects.count;
+        vector_push(&attribution->hotspots, (struct hotspot){.function = function, .loop = loop});
+        entry->value = attribution->hotspots.count;
     }
-    return &inquiry->suspects.items[entry->value - 1];
+    return &attribution->hotspots.items[entry->value - 1];
 }
 
-static struct suspect *suspect_of_stack(struct inquiry *inquiry, stack_id stack)
+static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_id stack)
 {
-    uint32_t *index = &inquiry->costs[stack].suspect;
+    uint32_t *index = &attribution->costs[stack].hotspot;
     if (!*index) {
-        struct blame blame = blame_of(inquiry->store, stack);
-        bool is_divided = map_find(&inquiry->divided, blame.function);
-        const struct suspect *suspect = suspect_of(
-            inquiry, blame.function, is_divided ? loop_at(inquiry->code, blame.location) : 0);
-        *index = (uint32_t)(suspect - inquiry->suspects.items) + 1;
+        struct blame blame = blame_of(attribution->store, stack);
+        bool is_divided = map_find(&attribution->divided, blame.function);
+        const struct hotspot *hotspot =
+            hotspot_of(attribution, blame.function,
+                       is_divided ? loop_at(attribution->code, blame.location) : 0);
+        *index = (uint32_t)(hotspot - attribution->hotspots.items) + 1;
     }
-    return &inquiry->suspects.items[*index - 1];
+    return &attribution->hotspots.items[*index - 1];
 }
 
 static function_id leaf_function(const struct store *store, stack_id stack)
@@ -118,31 +121,31 @@ static function_id last_user_function(const struct store *store, stack_id stack)
     return leaf_function(store, stack);
 }
 
-static void add_stack(struct inquiry *inquiry, stack_id stack)
+static void add_stack(struct attribution *attribution, stack_id stack)
 {
-    const struct store *store = inquiry->store;
-    struct stack_cost *cost = &inquiry->costs[stack];
-    struct suspect *suspect = suspect_of_stack(inquiry, stack);
+    const struct store *store = attribution->store;
+    struct stack_cost *cost = &attribution->costs[stack];
+    struct hotspot *hotspot = hotspot_of_stack(attribution, stack);
     struct blame blame = blame_of(store, stack);
-    suspect->cpu_ns += cost->cpu_ns;
-    suspect->cpu_effect_ns += cost->effect_ns;
-    suspect->samples += cost->samples;
+    hotspot->cpu_ns += cost->cpu_ns;
+    hotspot->cpu_effect_ns += cost->effect_ns;
+    hotspot->samples += cost->samples;
     bool is_inferred = function_is_marker(store, leaf_function(store, stack), MARKER_KERNEL);
-    map_insert(&suspect->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
+    map_insert(&hotspot->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
-        map_insert(&suspect->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
+        map_insert(&hotspot->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
     cost->is_in_kernel = is_in_kernel(store, stack);
     if (!cost->is_in_kernel)
         return;
-    suspect->kernel_ns += cost->cpu_ns;
-    suspect->kernel_is_inferred |= is_inferred;
+    hotspot->kernel_ns += cost->cpu_ns;
+    hotspot->kernel_is_inferred |= is_inferred;
     if (handles_fault(store, stack)) {
-        suspect->fault_ns += cost->cpu_ns;
+        hotspot->fault_ns += cost->cpu_ns;
     } else if (blame.callee) {
-        map_insert(&suspect->kernel_callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
+        map_insert(&hotspot->kernel_callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
         function_id wrapper = last_user_function(store, stack);
         if (!function_is_stack_mark(store, wrapper))
-            map_insert(&suspect->wrappers, wrapper)->value += (uint64_t)cost->cpu_ns;
+            map_insert(&hotspot->wrappers, wrapper)->value += (uint64_t)cost->cpu_ns;
     }
 }
 
@@ -168,58 +171,58 @@ static double held_back(const struct wait_group *wait)
 
 /* Time in which some threads work and others wait for their locks is shared among them all, as far
  * as there were idle cores that the others could have used. */
-static void add_waits(struct inquiry *inquiry)
+static void add_waits(struct attribution *attribution)
 {
     double cpu = 0, working = 0, held = 0;
-    vector_for_each (suspect, &inquiry->suspects) {
-        cpu += suspect->cpu_ns;
-        working += suspect->cpu_effect_ns;
+    vector_for_each (hotspot, &attribution->hotspots) {
+        cpu += hotspot->cpu_ns;
+        working += hotspot->cpu_effect_ns;
     }
-    vector_for_each (wait, &inquiry->waits)
+    vector_for_each (wait, &attribution->waits)
         held += held_back(wait);
-    double idle = fmax(working * run_at(inquiry->store, 1)->cores - cpu, 0),
+    double idle = fmax(working * run_at(attribution->store, 1)->cores - cpu, 0),
            lost = fmin(held, idle);
     double lost_share = lost > 0 ? lost / (cpu + lost) : 0;
-    vector_for_each (suspect, &inquiry->suspects)
-        suspect->cpu_effect_ns *= 1 - lost_share;
-    inquiry->effect_ns = working;
-    inquiry->runnable_ns = inquiry->runnable_effect_ns = 0;
-    vector_for_each (wait, &inquiry->waits) {
-        double stall = inquiry->timeline.steps.count ? wait->stall_ns : wait->wait_ns;
-        inquiry->effect_ns += stall;
+    vector_for_each (hotspot, &attribution->hotspots)
+        hotspot->cpu_effect_ns *= 1 - lost_share;
+    attribution->effect_ns = working;
+    attribution->runnable_ns = attribution->runnable_effect_ns = 0;
+    vector_for_each (wait, &attribution->waits) {
+        double stall = attribution->timeline.steps.count ? wait->stall_ns : wait->wait_ns;
+        attribution->effect_ns += stall;
         if (wait->kind == WAIT_RUNNABLE) {
-            inquiry->runnable_ns += wait->wait_ns;
-            inquiry->runnable_effect_ns += stall;
+            attribution->runnable_ns += wait->wait_ns;
+            attribution->runnable_effect_ns += stall;
             continue;
         }
-        struct suspect *suspect = suspect_of(inquiry, wait->function, 0);
-        suspect->wait_ns += wait->idle ? 0 : wait->wait_ns;
-        suspect->wait_effect_ns[cause_of_wait(wait)] +=
+        struct hotspot *hotspot = hotspot_of(attribution, wait->function, 0);
+        hotspot->wait_ns += wait->idle ? 0 : wait->wait_ns;
+        hotspot->wait_effect_ns[cause_of_wait(wait)] +=
             stall + (lost > 0 ? working * lost_share * held_back(wait) / held : 0);
-        vector_push(&suspect->waits, wait);
+        vector_push(&hotspot->waits, wait);
     }
 }
 
 /* NULL for a stack of which the query keeps no sample. */
-static struct suspect *sampled_suspect(struct inquiry *inquiry, stack_id stack)
+static struct hotspot *sampled_hotspot(struct attribution *attribution, stack_id stack)
 {
-    return inquiry->costs[stack].cpu_ns > 0 ? suspect_of_stack(inquiry, stack) : NULL;
+    return attribution->costs[stack].cpu_ns > 0 ? hotspot_of_stack(attribution, stack) : NULL;
 }
 
-static void add_probes(struct inquiry *inquiry)
+static void add_probes(struct attribution *attribution)
 {
-    const struct store *store = inquiry->store;
-    struct suspect *suspect;
+    const struct store *store = attribution->store;
+    struct hotspot *hotspot;
     table_for_each (probe, probe, store)
-        if (probe->thread && query_keeps_time(inquiry->query, probe->thread, probe->time_ns) &&
-            (suspect = sampled_suspect(inquiry, probe->stack)))
-            vector_push(&suspect->probes, probe);
+        if (probe->thread && query_keeps_time(attribution->query, probe->thread, probe->time_ns) &&
+            (hotspot = sampled_hotspot(attribution, probe->stack)))
+            vector_push(&hotspot->probes, probe);
     for (data_layout_id id = 1; id < data_layout_end(store); id++)
-        if ((suspect = sampled_suspect(inquiry, data_layout_at(store, id)->stack)))
-            vector_push(&suspect->layouts, id);
+        if ((hotspot = sampled_hotspot(attribution, data_layout_at(store, id)->stack)))
+            vector_push(&hotspot->layouts, id);
     table_for_each (line, shared_line, store)
-        if ((suspect = sampled_suspect(inquiry, line->stack)))
-            vector_push(&suspect->shared_lines, line);
+        if ((hotspot = sampled_hotspot(attribution, line->stack)))
+            vector_push(&hotspot->shared_lines, line);
 }
 
 static int compare_uses(const void *left, const void *right)
@@ -231,10 +234,10 @@ static int compare_uses(const void *left, const void *right)
                                                      : b->start_ns + b->length_ns <= a->start_ns;
 }
 
-/* A stretch's counts are shared among its samples of the kernel. */
-static void add_kernel_use(struct inquiry *inquiry, const struct query_metric *cpu)
+/* An interval's counts are shared among its samples of the kernel. */
+static void add_kernel_use(struct attribution *attribution, const struct query_metric *cpu)
 {
-    const struct store *store = inquiry->store;
+    const struct store *store = attribution->store;
     size_t count = kernel_use_end(store) - 1;
     if (!count)
         return;
@@ -245,83 +248,85 @@ static void add_kernel_use(struct inquiry *inquiry, const struct query_metric *c
         table_for_each (sample, sample, store) {
             struct amount amount;
             const struct kernel_use moment = {sample->time_ns, 1, .thread = sample->thread}, *use;
-            if (!inquiry->costs[sample->stack].is_in_kernel || !sample->count ||
-                !query_weigh(inquiry->query, cpu, sample, &amount) ||
+            if (!attribution->costs[sample->stack].is_in_kernel || !sample->count ||
+                !query_weigh(attribution->query, cpu, sample, &amount) ||
                 !(use = bsearch(&moment, uses, count, sizeof *uses, compare_uses)))
                 continue;
             if (!pass) {
                 kernel_ns[use - uses] += amount.weight;
                 continue;
             }
-            struct suspect *suspect = suspect_of_stack(inquiry, sample->stack);
+            struct hotspot *hotspot = hotspot_of_stack(attribution, sample->stack);
             double part = amount.weight / fmax(kernel_ns[use - uses], 1);
-            suspect->kernel_use.time_ns += amount.weight;
-            suspect->kernel_use.faults += part * (double)use->faults;
-            suspect->kernel_use.transfers += part * (double)use->transfers;
-            suspect->kernel_use.transferred_bytes += part * (double)use->transferred_bytes;
+            hotspot->kernel_use.time_ns += amount.weight;
+            hotspot->kernel_use.faults += part * (double)use->faults;
+            hotspot->kernel_use.transfers += part * (double)use->transfers;
+            hotspot->kernel_use.transferred_bytes += part * (double)use->transferred_bytes;
         }
     }
 }
 
-static void add_counters(struct inquiry *inquiry)
+static void add_counters(struct attribution *attribution)
 {
     for (enum ratio_kind kind = 0; kind < RATIO_COUNT; kind++) {
         struct query_metric above, below;
-        if (!ratio_find_metrics(inquiry->query, kind, &above, &below))
+        if (!ratio_find_metrics(attribution->query, kind, &above, &below))
             continue;
-        table_for_each (sample, sample, inquiry->store) {
+        table_for_each (sample, sample, attribution->store) {
             struct amount amount;
-            bool is_above = query_weigh(inquiry->query, &above, sample, &amount);
-            if ((!is_above && !query_weigh(inquiry->query, &below, sample, &amount)) ||
-                is_in_kernel(inquiry->store, sample->stack))
+            bool is_above = query_weigh(attribution->query, &above, sample, &amount);
+            if ((!is_above && !query_weigh(attribution->query, &below, sample, &amount)) ||
+                is_in_kernel(attribution->store, sample->stack))
                 continue;
-            struct counted *counted = &suspect_of_stack(inquiry, sample->stack)->counted[kind];
+            struct ratio_amounts *counted =
+                &hotspot_of_stack(attribution, sample->stack)->counted[kind];
             amount_add(is_above ? &counted->numerator : &counted->denominator, amount);
         }
     }
 }
 
-static void free_suspects(struct inquiry *inquiry)
+static void free_hotspots(struct attribution *attribution)
 {
-    vector_for_each (suspect, &inquiry->suspects) {
-        map_free(&suspect->locations);
-        map_free(&suspect->callees);
-        map_free(&suspect->kernel_callees);
-        map_free(&suspect->wrappers);
-        vector_free(&suspect->probes);
-        vector_free(&suspect->layouts);
-        vector_free(&suspect->shared_lines);
-        vector_free(&suspect->waits);
+    vector_for_each (hotspot, &attribution->hotspots) {
+        map_free(&hotspot->locations);
+        map_free(&hotspot->callees);
+        map_free(&hotspot->kernel_callees);
+        map_free(&hotspot->wrappers);
+        vector_free(&hotspot->probes);
+        vector_free(&hotspot->layouts);
+        vector_free(&hotspot->shared_lines);
+        vector_free(&hotspot->waits);
     }
-    vector_free(&inquiry->suspects);
-    map_free(&inquiry->suspect_of_key);
+    vector_free(&attribution->hotspots);
+    map_free(&attribution->hotspot_of_key);
 }
 
-void inquiry_gather(struct inquiry *inquiry)
+void attribution_gather(struct attribution *attribution)
 {
-    free_suspects(inquiry);
-    for (stack_id stack = 1; stack < stack_end(inquiry->store); stack++) {
-        inquiry->costs[stack].suspect = 0;
-        if (inquiry->costs[stack].cpu_ns > 0)
-            add_stack(inquiry, stack);
+    free_hotspots(attribution);
+    for (stack_id stack = 1; stack < stack_end(attribution->store); stack++) {
+        attribution->costs[stack].hotspot = 0;
+        if (attribution->costs[stack].cpu_ns > 0)
+            add_stack(attribution, stack);
     }
-    add_waits(inquiry);
-    add_probes(inquiry);
-    add_counters(inquiry);
+    add_waits(attribution);
+    add_probes(attribution);
+    add_counters(attribution);
     struct query_metric cpu;
-    if (query_find_metric(inquiry->query, METRIC_CPU, &cpu))
-        add_kernel_use(inquiry, &cpu);
+    if (query_find_metric(attribution->query, METRIC_CPU, &cpu))
+        add_kernel_use(attribution, &cpu);
 }
 
-void inquiry_open(struct inquiry *inquiry, const struct query *query)
+void attribution_open(struct attribution *attribution, const struct query *query)
 {
     const struct store *store = query->store;
-    *inquiry = (struct inquiry){.query = query,
-                                .store = store,
-                                .code = code_index_new(query),
-                                .costs = xcalloc(stack_end(store), sizeof *inquiry->costs)};
-    timeline_build(&inquiry->timeline, store);
-    query_waits(query, &inquiry->timeline, &inquiry->waits);
+    *attribution =
+        (struct attribution){.query = query,
+                             .store = store,
+                             .code = code_index_new(query),
+                             .costs = xcalloc(stack_end(store), sizeof *attribution->costs)};
+    timeline_build(&attribution->timeline, store);
+    query_waits(query, &attribution->timeline, &attribution->waits);
     struct query_metric cpu;
     if (!query_find_metric(query, METRIC_CPU, &cpu))
         return;
@@ -329,35 +334,35 @@ void inquiry_open(struct inquiry *inquiry, const struct query *query)
         struct amount amount;
         if (!query_weigh(query, &cpu, sample, &amount))
             continue;
-        struct stack_cost *cost = &inquiry->costs[sample->stack];
+        struct stack_cost *cost = &attribution->costs[sample->stack];
         cost->cpu_ns += amount.weight;
-        cost->effect_ns += timeline_elapsed(&inquiry->timeline, sample);
+        cost->effect_ns += timeline_elapsed(&attribution->timeline, sample);
         cost->samples += amount.count;
     }
 }
 
-void inquiry_close(struct inquiry *inquiry)
+void attribution_close(struct attribution *attribution)
 {
-    free_suspects(inquiry);
-    timeline_free(&inquiry->timeline);
-    wait_groups_free(&inquiry->waits);
-    code_index_free(inquiry->code);
-    map_free(&inquiry->divided);
-    free(inquiry->costs);
+    free_hotspots(attribution);
+    timeline_free(&attribution->timeline);
+    wait_groups_free(&attribution->waits);
+    code_index_free(attribution->code);
+    map_free(&attribution->divided);
+    free(attribution->costs);
 }
 
-double suspect_effect(const struct suspect *suspect)
+double hotspot_effect(const struct hotspot *hotspot)
 {
-    double effect = suspect->cpu_effect_ns;
+    double effect = hotspot->cpu_effect_ns;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        effect += suspect->wait_effect_ns[cause];
+        effect += hotspot->wait_effect_ns[cause];
     return effect;
 }
 
-site_id suspect_site(const struct store *store, const struct suspect *suspect)
+site_id hotspot_site(const struct store *store, const struct hotspot *hotspot)
 {
     AUTO(map_free) struct map sites = {0};
-    map_for_each (entry, &suspect->locations) {
+    map_for_each (entry, &hotspot->locations) {
         site_id site = location_program_site(store, (location_id)entry->key);
         if (site_at(store, site)->line)
             map_insert(&sites, site)->value += entry->value;

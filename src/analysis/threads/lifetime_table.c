@@ -1,4 +1,4 @@
-#include "analysis/threads/life_table.h"
+#include "analysis/threads/lifetime_table.h"
 
 #include "table/view.h"
 
@@ -46,10 +46,10 @@ static double known_id(uint32_t id)
 }
 
 static void name_cells(struct result *result, const struct store *store, bool of_threads,
-                       const struct life *life)
+                       const struct lifetime *lifetime)
 {
-    const struct thread *thread = thread_at(store, of_threads ? life->id : 0);
-    const struct process *process = process_at(store, of_threads ? thread->process : life->id);
+    const struct thread *thread = thread_at(store, of_threads ? lifetime->id : 0);
+    const struct process *process = process_at(store, of_threads ? thread->process : lifetime->id);
     const struct run *run = run_at(store, process->run);
     result_number(result, "run", process->run);
     result_number(result, "rank", run->has_rank ? (double)run->rank : NAN);
@@ -59,33 +59,35 @@ static void name_cells(struct result *result, const struct store *store, bool of
         result_text(result, "process", text_at(store, process->name));
     } else {
         result_number(result, "parent_pid", known_id(process_at(store, process->parent)->pid));
-        result_number(result, "threads", life->threads);
+        result_number(result, "threads", lifetime->threads);
     }
     result_text(result, "name", text_at(store, thread->name ? thread->name : process->name));
-    result_text(result, "hottest", function_name(store, life->hottest));
+    result_text(result, "hottest", function_name(store, lifetime->hottest));
 }
 
-void life_table_build(const struct query *query, enum life_scope scope, struct result *result)
+void lifetime_table_build(const struct query *query, enum lifetime_scope scope,
+                          struct result *result)
 {
-    AUTO(vector_free) struct lives lives = {0};
-    query_lives(query, scope, &lives);
+    AUTO(vector_free) struct lifetimes lifetimes = {0};
+    query_lifetimes(query, scope, &lifetimes);
     struct amount whole = {0};
-    vector_for_each (life, &lives)
-        amount_add(&whole, life->amount);
+    vector_for_each (lifetime, &lifetimes)
+        amount_add(&whole, lifetime->amount);
 
-    add_columns(query, scope == LIFE_OF_THREAD, result);
-    vector_for_each (life, &lives) {
+    add_columns(query, scope == LIFETIME_OF_THREAD, result);
+    vector_for_each (lifetime, &lifetimes) {
         result_row(result);
-        result_number(result, "total", life->amount.weight);
-        result_share(result, "total_pct", amount_share(life->amount, whole));
-        result_number(result, "samples", whole.count ? (double)life->amount.count : NAN);
-        result_number(result, "cpu_us", life->cpu_ns);
-        result_number(result, "wall_us", life->wall_ns);
-        result_number(result, "cpu_per_wall", life->cpu_ns / life->wall_ns);
-        result_number(result, "runnable_us", life->runnable_ns);
-        result_number(result, "blocked_us", life->blocked_ns);
-        name_cells(result, query->store, scope == LIFE_OF_THREAD, life);
+        result_number(result, "total", lifetime->amount.weight);
+        result_share(result, "total_pct", amount_share(lifetime->amount, whole));
+        result_number(result, "samples", whole.count ? (double)lifetime->amount.count : NAN);
+        result_number(result, "cpu_us", lifetime->cpu_ns);
+        result_number(result, "wall_us", lifetime->wall_ns);
+        result_number(result, "cpu_per_wall", lifetime->cpu_ns / lifetime->wall_ns);
+        result_number(result, "runnable_us", lifetime->runnable_ns);
+        result_number(result, "blocked_us", lifetime->blocked_ns);
+        name_cells(result, query->store, scope == LIFETIME_OF_THREAD, lifetime);
     }
-    view_title(result, scope == LIFE_OF_THREAD ? "Threads" : "Processes", &query->metric, whole);
+    view_title(result, scope == LIFETIME_OF_THREAD ? "Threads" : "Processes", &query->metric,
+               whole);
     result->text_limit = 30;
 }

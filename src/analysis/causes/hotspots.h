@@ -1,5 +1,6 @@
-/* Everything that a profile holds, sorted by the function or loop of the program's own that is
- * answerable for it. Time in memcpy, malloc, the standard library and the kernel is the caller's.
+/* A hotspot is a function or loop of the program's own, with all the evidence that a profile holds
+ * on it: samples, waits, counters and emulations. Time in memcpy, malloc, the standard library and
+ * the kernel is charged to the hotspot that called them.
  */
 #pragma once
 
@@ -11,15 +12,16 @@
 #include "store/tables/causes/probe.h"
 #include "store/tables/causes/shared_line.h"
 
-struct counted {
+struct ratio_amounts {
     struct amount numerator, denominator;
 };
 
-struct suspect {
+struct hotspot {
     function_id function;
     loop_id loop;
-    double cpu_ns, kernel_ns, fault_ns; /* each is a part of the one before */
-    double cpu_effect_ns;               /* on the elapsed time */
+    double cpu_ns, kernel_ns,
+        fault_ns;         /* CPU time, its part in the kernel, and that in page faults */
+    double cpu_effect_ns; /* its share of the elapsed time; see analysis/threads/timeline.h */
     double wait_ns, wait_effect_ns[CAUSE_COUNT];
     uint64_t samples;
     bool kernel_is_inferred;
@@ -32,31 +34,33 @@ struct suspect {
     struct {
         double time_ns, faults, transfers, transferred_bytes;
     } kernel_use; /* of its threads, while it ran */
-    struct counted counted[RATIO_COUNT];
+    struct ratio_amounts counted[RATIO_COUNT];
 };
 
-struct inquiry {
+/* The hotspots of one query, and what is needed to find them. */
+struct attribution {
     const struct query *query;
     const struct store *store;
     struct timeline timeline;
     struct wait_groups waits;
     struct code_index *code;
     struct stack_cost *costs; /* by stack */
-    struct map divided;       /* the functions whose loops are suspects of their own */
-    struct VECTOR(struct suspect) suspects;
-    struct map suspect_of_key;
-    double effect_ns; /* of all suspects, and of waiting for a core */
+    struct map divided;       /* the functions whose loops are hotspots of their own */
+    struct VECTOR(struct hotspot) hotspots;
+    struct map hotspot_of_key;
+    double effect_ns; /* of all hotspots, and of waiting for a core */
     double runnable_ns, runnable_effect_ns;
 };
 
-void inquiry_open(struct inquiry *inquiry, const struct query *query);
-/* Makes the suspects, anew. */
-void inquiry_gather(struct inquiry *inquiry);
-void inquiry_close(struct inquiry *inquiry);
+void attribution_open(struct attribution *attribution, const struct query *query);
+/* Finds the hotspots. Call it again after adding to `divided`. */
+void attribution_gather(struct attribution *attribution);
+void attribution_close(struct attribution *attribution);
 
-double suspect_effect(const struct suspect *suspect);
+/* The nanoseconds of elapsed time that its running and its waiting account for. */
+double hotspot_effect(const struct hotspot *hotspot);
 /* Its hottest line, or 0. */
-site_id suspect_site(const struct store *store, const struct suspect *suspect);
+site_id hotspot_site(const struct store *store, const struct hotspot *hotspot);
 /* The key of the greatest value, or 0. */
 uint64_t heaviest_key(const struct map *weights);
 /* The innermost line of a location that is the program's own, or else its innermost. */

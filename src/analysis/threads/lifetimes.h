@@ -1,9 +1,9 @@
-/* How threads, or whole processes, spent their lives. */
+/* How long each thread, or each whole process, was running, runnable and blocked. */
 #pragma once
 
 #include "query/query.h"
 
-struct life {
+struct lifetime {
     row_id id; /* of the thread or the process */
     uint32_t threads;
     struct amount amount; /* of the query's metric */
@@ -14,12 +14,13 @@ struct life {
     function_id hottest; /* by the query's metric, without callees; 0 when there is none */
 };
 
-struct lives VECTOR(struct life);
+struct lifetimes VECTOR(struct lifetime);
 
-enum life_scope {
-    LIFE_OF_THREAD,
-    LIFE_OF_PROCESS,
+enum lifetime_scope {
+    LIFETIME_OF_THREAD,
+    LIFETIME_OF_PROCESS,
 };
 
 /* Those that the query keeps, the largest amount first. Free them with vector_free(). */
-void query_lives(const struct query *query, enum life_scope scope, struct lives *lives);
+void query_lifetimes(const struct query *query, enum lifetime_scope scope,
+                     struct lifetimes *lifetimes);

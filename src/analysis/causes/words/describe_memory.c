@@ -1,5 +1,5 @@
 #include "analysis/causes/layouts.h"
-#include "analysis/causes/words/telling.h"
+#include "analysis/causes/words/draft.h"
 #include "base/buffer.h"
 #include "emulate/overlay.h"
 #include "store/tables/property.h"
@@ -9,7 +9,7 @@
 /* A layout is to blame when at most this share of its bytes is computed with. */
 #define WASTEFUL 0.6
 
-struct walk {
+struct memory_walk {
     enum access_pattern pattern;
     uint32_t stride;
     uint64_t working_set;
@@ -31,12 +31,12 @@ static struct number_text binary_size(uint64_t bytes)
     return number;
 }
 
-static struct walk find_walk(const struct telling *telling)
+static struct memory_walk find_walk(const struct finding_draft *draft)
 {
-    struct walk walk = {0};
+    struct memory_walk walk = {0};
     AUTO(map_free) struct map patterns = {0}, strides = {0};
     uint64_t latest = 0;
-    vector_for_each (item, &telling->suspect->probes) {
+    vector_for_each (item, &draft->hotspot->probes) {
         const struct probe *probe = *item;
         if (probe_weight(probe) == 0 || !probe->pattern || probe->pattern >= PATTERN_COUNT)
             continue;
@@ -45,22 +45,22 @@ static struct walk find_walk(const struct telling *telling)
         if (probe->time_ns >= latest) {
             latest = probe->time_ns;
             walk.working_set = probe->working_set;
-            walk.run = thread_run(telling->store, probe->thread);
+            walk.run = thread_run(draft->store, probe->thread);
         }
     }
     walk.pattern = (enum access_pattern)heaviest_key(&patterns);
-    vector_for_each (probe, &telling->suspect->probes)
+    vector_for_each (probe, &draft->hotspot->probes)
         if ((*probe)->pattern == walk.pattern && (*probe)->stride)
             map_insert(&strides, (*probe)->stride)->value++;
     walk.stride = (uint32_t)heaviest_key(&strides);
-    walk.line_use = PROBE_MEAN(telling->suspect, used_bytes) /
-                    (LINE_SIZE * PROBE_MEAN(telling->suspect, fetched_lines));
+    walk.line_use = PROBE_MEAN(draft->hotspot, used_bytes) /
+                    (LINE_SIZE * PROBE_MEAN(draft->hotspot, fetched_lines));
     return walk;
 }
 
-static void tell_working_set(struct telling *telling, const struct walk *walk)
+static void describe_working_set(struct finding_draft *draft, const struct memory_walk *walk)
 {
-    const struct store *store = telling->store;
+    const struct store *store = draft->store;
     AUTO(buffer_free) struct buffer caches = {0};
     uint64_t largest = 0;
     for (unsigned level = 1; level <= CACHE_LEVELS; level++) {
@@ -77,11 +77,12 @@ static void tell_working_set(struct telling *telling, const struct walk *walk)
     if (walk->working_set > MOST_CACHED_FOR_A_CORE && walk->working_set < largest)
         buffer_printf(&caches, ", of which one core is taken to get at most %s",
                       binary_size(MOST_CACHED_FOR_A_CORE).text);
-    tell(telling, BASIS_ESTIMATED, "Its working set is about %s%s",
-         binary_size(walk->working_set).text, buffer_text(&caches));
+    add_evidence(draft, BASIS_ESTIMATED, "Its working set is about %s%s",
+                 binary_size(walk->working_set).text, buffer_text(&caches));
 }
 
-static void tell_pattern(struct telling *telling, const struct walk *walk, site_id site)
+static void describe_pattern(struct finding_draft *draft, const struct memory_walk *walk,
+                             site_id site)
 {
     AUTO_FREE char *how = walk->pattern == PATTERN_DEPENDENT
                               ? xstrdup("are dependent loads: each address comes from a load that "
@@ -94,24 +95,24 @@ static void tell_pattern(struct telling *telling, const struct walk *walk, site_
                           : walk->stride ? xformat("run in order, with a stride of %s",
                                                    number_of(walk->stride, "byte", "bytes").text)
                                          : xstrdup("run in order");
-    tell(telling, BASIS_SIMULATED, "The costliest accesses%s %s",
-         at_site(telling->store, site).text, how);
-    double copied = PROBE_MEAN(telling->suspect, copied_bytes) /
-                    (LINE_SIZE * PROBE_MEAN(telling->suspect, fetched_lines));
+    add_evidence(draft, BASIS_SIMULATED, "The costliest accesses%s %s",
+                 at_site(draft->store, site).text, how);
+    double copied = PROBE_MEAN(draft->hotspot, copied_bytes) /
+                    (LINE_SIZE * PROBE_MEAN(draft->hotspot, fetched_lines));
     if (copied >= 0.1)
-        tell(telling, BASIS_SIMULATED,
-             "Of each cache line that it fetches, %.0f%% is used, and %.0f%% only copied",
-             100 * walk->line_use, 100 * copied);
+        add_evidence(draft, BASIS_SIMULATED,
+                     "Of each cache line that it fetches, %.0f%% is used, and %.0f%% only copied",
+                     100 * walk->line_use, 100 * copied);
     else if (!isnan(walk->line_use))
-        tell(telling, BASIS_SIMULATED, "Of each cache line that it fetches, %.0f%% is used",
-             100 * walk->line_use);
+        add_evidence(draft, BASIS_SIMULATED, "Of each cache line that it fetches, %.0f%% is used",
+                     100 * walk->line_use);
 }
 
-static void tell_layout(struct telling *telling)
+static void describe_layout(struct finding_draft *draft)
 {
     static const char *const uses[] = {"never touched", "only copied", "loaded into vectors",
                                        "computed with"};
-    const struct layout *layout = &telling->finding->data;
+    const struct type_layout *layout = &draft->finding->data;
     AUTO(buffer_free) struct buffer fields = {0};
     for (int use = FIELD_USED; use >= FIELD_UNTOUCHED; use--) {
         AUTO_FREE char *list = layout_list_fields(layout, (enum field_use)use);
@@ -119,21 +120,21 @@ static void tell_layout(struct telling *telling)
             buffer_printf(&fields, "%s%s: %s", fields.size ? "; " : "", uses[use], list);
     }
     if (fields.size)
-        tell(telling, BASIS_SIMULATED, "%s is %u bytes, of which %u are used. Fields %s",
-             layout->type, layout->size, layout->used_bytes, buffer_text(&fields));
+        add_evidence(draft, BASIS_SIMULATED, "%s is %u bytes, of which %u are used. Fields %s",
+                     layout->type, layout->size, layout->used_bytes, buffer_text(&fields));
     else
-        tell(telling, BASIS_SIMULATED, "It walks %s, which is %u bytes", layout->type,
-             layout->size);
+        add_evidence(draft, BASIS_SIMULATED, "It walks %s, which is %u bytes", layout->type,
+                     layout->size);
 }
 
-static bool conclude_layout(struct telling *telling, site_id site)
+static bool conclude_layout(struct finding_draft *draft, site_id site)
 {
-    struct finding *finding = telling->finding;
-    const struct layout *layout = &finding->data;
+    struct finding *finding = draft->finding;
+    const struct type_layout *layout = &finding->data;
     AUTO_FREE char *used = layout_list_fields(layout, FIELD_USED);
     if (!used || layout->used_bytes > WASTEFUL * layout->size)
         return false;
-    conclude(telling, site,
+    conclude(draft, site,
              xformat("waits for memory: it uses %u of the %u bytes of each %s", layout->used_bytes,
                      layout->size, layout->type),
              xformat("Keep %s in an array apart from the rest of %s%s.", used, layout->type,
@@ -143,14 +144,15 @@ static bool conclude_layout(struct telling *telling, site_id site)
     return true;
 }
 
-static void conclude_order(struct telling *telling, const struct walk *walk,
+static void conclude_order(struct finding_draft *draft, const struct memory_walk *walk,
                            const struct data_layout *array, site_id site)
 {
-    const char *name = array ? text_at(telling->store, array->array) : "an array";
+    const char *name = array ? text_at(draft->store, array->array) : "an array";
     struct number_text stride = number_count(walk->stride);
     if (array)
-        tell(telling, BASIS_SIMULATED, "The array %s is walked against its order in memory", name);
-    conclude(telling, site,
+        add_evidence(draft, BASIS_SIMULATED, "The array %s is walked against its order in memory",
+                     name);
+    conclude(draft, site,
              xformat("waits for memory: it walks %s against its order, with a stride of %s bytes",
                      name, stride.text),
              xformat("Swap the loops, so that the inner one runs over the %s index of %s; where "
@@ -161,56 +163,56 @@ static void conclude_order(struct telling *telling, const struct walk *walk,
                      array ? name : "the array"));
 }
 
-static void conclude_pattern(struct telling *telling, const struct walk *walk, site_id site)
+static void conclude_pattern(struct finding_draft *draft, const struct memory_walk *walk,
+                             site_id site)
 {
     struct number_text size = binary_size(walk->working_set);
     if (walk->pattern == PATTERN_DEPENDENT)
-        conclude(telling, site,
+        conclude(draft, site,
                  xformat("waits for memory: it follows dependent loads through %s", size.text),
                  xstrdup("Lay the nodes out in the order in which they are visited, use a flatter "
                          "structure, or interleave several walks so that their misses overlap."));
     else if (walk->pattern == PATTERN_SCATTERED)
-        conclude(telling, site,
+        conclude(draft, site,
                  xformat("waits for memory: its accesses are scattered over %s", size.text),
                  xstrdup("Make the data smaller, sort or batch the accesses by address, or "
                          "prefetch some steps ahead."));
     else if (walk->pattern)
-        conclude(telling, site, xformat("waits for memory: it streams through %s", size.text),
+        conclude(draft, site, xformat("waits for memory: it streams through %s", size.text),
                  xstrdup("Make fewer passes: fuse loops, or work in blocks that fit a cache."));
     else
-        conclude(telling, site, xstrdup("waits for memory"),
+        conclude(draft, site, xstrdup("waits for memory"),
                  xstrdup("Find the loads that miss with 'dwell annotate --metric cache-misses'."));
 }
 
-void tell_memory(struct telling *telling)
+void describe_memory(struct finding_draft *draft)
 {
-    const struct store *store = telling->store;
-    struct layout *layout = &telling->finding->data;
-    struct walk walk = find_walk(telling);
-    site_id site = blamed_site(telling, CAUSE_MEMORY);
-    const struct counted *misses = &telling->suspect->counted[RATIO_CACHE_MISSES];
+    const struct store *store = draft->store;
+    struct type_layout *layout = &draft->finding->data;
+    struct memory_walk walk = find_walk(draft);
+    site_id site = blamed_site(draft, CAUSE_MEMORY);
+    const struct ratio_amounts *misses = &draft->hotspot->counted[RATIO_CACHE_MISSES];
     if (misses->numerator.count)
-        tell(telling, BASIS_MEASURED, "It had %s cache misses",
-             number_count(misses->numerator.weight).text);
-    suspect_layout(store, telling->suspect, layout);
+        add_evidence(draft, BASIS_MEASURED, "It had %s cache misses",
+                     number_count(misses->numerator.weight).text);
+    hotspot_layout(store, draft->hotspot, layout);
     bool has_long_steps =
         walk.pattern == PATTERN_STRIDED ||
         (walk.pattern == PATTERN_STREAM && walk.stride >= 2 * LINE_SIZE && walk.line_use < 0.25);
-    const struct data_layout *array =
-        has_long_steps ? suspect_array(store, telling->suspect) : NULL;
+    const struct data_layout *array = has_long_steps ? hotspot_array(store, draft->hotspot) : NULL;
     bool is_by_record =
         layout->size && walk.stride % layout->size == 0 && walk.stride <= 8 * layout->size;
     /* An unrolled loop shows several records to a step. */
     if (walk.pattern == PATTERN_STREAM && is_by_record)
         walk.stride = layout->size;
     if (walk.pattern) {
-        tell_working_set(telling, &walk);
-        tell_pattern(telling, &walk, site);
+        describe_working_set(draft, &walk);
+        describe_pattern(draft, &walk, site);
     }
     if (layout->type)
-        tell_layout(telling);
+        describe_layout(draft);
     if (!is_by_record && (array || walk.pattern == PATTERN_STRIDED))
-        conclude_order(telling, &walk, array, site);
-    else if (walk.pattern > PATTERN_STRIDED || !conclude_layout(telling, site))
-        conclude_pattern(telling, &walk, site);
+        conclude_order(draft, &walk, array, site);
+    else if (walk.pattern > PATTERN_STRIDED || !conclude_layout(draft, site))
+        conclude_pattern(draft, &walk, site);
 }

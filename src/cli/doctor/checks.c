@@ -1,4 +1,4 @@
-#include "cli/doctor/checkup.h"
+#include "cli/doctor/checks.h"
 
 #include "base/system/file.h"
 #include "base/system/install.h"
@@ -177,7 +177,7 @@ static void add(struct checks *checks, const char *name, const char *purpose,
     vector_push(checks, (struct check){name, purpose, obstacle});
 }
 
-void checkup_run(struct checks *checks)
+void checks_run(struct checks *checks)
 {
     inherited_note();
     signal(SIGCHLD, SIG_DFL);

@@ -13,5 +13,5 @@ struct check {
 struct checks VECTOR(struct check);
 
 /* The perf source comes first, and the ptrace source second. */
-void checkup_run(struct checks *checks);
+void checks_run(struct checks *checks);
 void checks_free(struct checks *checks);

@@ -1,0 +1,37 @@
+/* Writes a finding: puts the evidence on one hotspot into the sentences of `dwell explain`. */
+#pragma once
+
+#include "analysis/causes/rules.h"
+#include "query/numbers.h"
+
+struct finding_draft {
+    struct attribution *attribution;
+    const struct store *store;
+    const struct hotspot *hotspot;
+    const struct assessment *assessment;
+    struct finding *finding;
+};
+
+/* Each adds the evidence for one cause. Each also gives the verdict, the advice and the source
+ * line, where the finding has none yet. */
+void describe_compute(struct finding_draft *draft);
+void describe_memory(struct finding_draft *draft);
+void describe_branches(struct finding_draft *draft);
+void describe_sharing(struct finding_draft *draft);
+void describe_kernel(struct finding_draft *draft);
+void describe_wait(struct finding_draft *draft, enum cause cause);
+
+/* Adds one sentence, which gets its basis appended: "... (simulated)." */
+void add_evidence(struct finding_draft *draft, enum basis basis, const char *format, ...)
+    PRINTF_LIKE(3);
+/* Sets the verdict and the advice unless there are some, and takes the texts over. `site` may be 0.
+ */
+void conclude(struct finding_draft *draft, site_id site, char *verdict, char *advice);
+
+/* The line that the probes blame most for a cause, which is memory or branches; or 0. */
+site_id blamed_site(const struct finding_draft *draft, enum cause cause);
+/* " at file.c:12", or "". */
+struct number_text at_site(const struct store *store, site_id id);
+/* The mean of one field of struct probe over the hotspot's probes, weighed by probe_weight(). */
+#define PROBE_MEAN(hotspot, member) probe_mean(hotspot, offsetof(struct probe, member))
+double probe_mean(const struct hotspot *hotspot, size_t offset_of_uint32);
