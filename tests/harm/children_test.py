@@ -4,11 +4,17 @@ from support import live
 
 
 class Children(live.LiveTest):
-    def test_stops_beside_perf_wake_no_other_thread(self):
-        self.need_perf_events()
+    def check(self, source):
         _, done = self.record(self.compile("harm/parent.c"), as_user=True,
-                              options=["--source", "perf", "-F", 5000])
+                              options=["--source", source, "-F", 5000])
         self.assertEqual(done.stdout, "0\n")
+
+    def test_perf(self):
+        self.need_perf_events()
+        self.check("perf")
+
+    def test_ptrace(self):
+        self.check("ptrace")
 
 
 live.main()

@@ -107,6 +107,23 @@ static struct traced_thread *adopt_early(struct tracer *tracer, uint32_t tid)
     return adopt(tracer, (uint32_t)pid, tid, (uint32_t)parent, (uint32_t)parent);
 }
 
+/* A signal may wake any thread of a process, and be taken by another. The first then passes no
+ * stop, unless its call is watched. */
+static void expect_ignored_signals(struct tracer *tracer, struct traced_thread *stopped)
+{
+    map_for_each (entry, &tracer->threads) {
+        struct traced_thread *thread = entry->pointer;
+        const struct watch *watch = &thread->watch;
+        if (thread->process != stopped->process)
+            continue;
+        mend_expect_signals(&thread->mend);
+        if (thread != stopped && thread->phase == THREAD_LIVE && !thread->stops_at_calls &&
+            !thread->in_group_stop &&
+            (!thread->accounting.blocked || mend_may_be_needed(watch->machine, &watch->last_call)))
+            stops_disturb(thread);
+    }
+}
+
 static void handle_birth(struct tracer *tracer, struct traced_thread *parent)
 {
     uint32_t tid = event_message(parent->watch.tid), parent_pid = parent->watch.pid;
@@ -116,9 +133,10 @@ static void handle_birth(struct tracer *tracer, struct traced_thread *parent)
         hooks->cloned(hooks, parent->watch.tid, tid);
     uint32_t pid = tgkill((pid_t)parent_pid, (pid_t)tid, 0) == 0 ? parent_pid : tid;
     mend_at_event(&parent->mend);
-    /* The child's end will bring a SIGCHLD. */
-    if (pid == tid && (parent->process->live_count > 1 || parent->process->habit))
+    if (pid == tid && parent->process->habit)
         mend_expect_signals(&parent->mend);
+    if (pid == tid && parent->process->live_count > 1 && signal_is_ignored(parent_pid, SIGCHLD))
+        expect_ignored_signals(tracer, parent);
     stops_resume(tracer, parent, 0);
     if (is_early) {
         map_remove(&tracer->early, tid);
@@ -264,13 +282,9 @@ static void handle_signal(struct tracer *tracer, struct traced_thread *thread, i
         return;
     }
     mend_at_interruption(&thread->mend, time_waited(thread));
-    /* It may have been meant for another thread, and so may the next. A SIGPIPE is its own. */
+    /* More may follow. A SIGPIPE goes to the thread that caused it. */
     if (tracer->follows && thread->process->live_count > 1 && signal != SIGPIPE)
-        map_for_each (entry, &tracer->threads) {
-            struct traced_thread *other = entry->pointer;
-            if (other->process == thread->process)
-                mend_expect_signals(&other->mend);
-        }
+        expect_ignored_signals(tracer, thread);
     stops_resume(tracer, thread, signal);
 }
 

@@ -15,6 +15,7 @@
 enum {
     WATCHED_CALLS = 32, /* each costs two stops */
     CALLS_BEFORE_EXEC = 1024,
+    POSSIBLE_CUTS = 3, /* few, since a call may fail with EINTR of its own accord */
 };
 
 #define WATCHED_FOR_EVER UINT32_MAX
@@ -34,7 +35,14 @@ static void watch_calls(struct mend *mend, uint32_t count)
 void mend_expect_signals(struct mend *mend)
 {
     watch_calls(mend, WATCHED_CALLS);
-    mend->may_be_cut = true;
+    mend->possible_cuts = POSSIBLE_CUTS;
+}
+
+bool mend_may_be_needed(enum machine machine, const struct call *call)
+{
+    struct call_kind kind = call_classify(machine, call->number);
+    return kind.type != CALL_FUTEX && kind.type != CALL_SLEEP && kind.type != CALL_POLL &&
+           kind.type != CALL_SELECT && kind.type != CALL_CHILD && kind.type != CALL_RESTART;
 }
 
 void mend_watch_until_exec(struct mend *mend)
@@ -86,9 +94,10 @@ static bool was_disturbed(struct mend *mend, bool is_certain)
 {
     if (is_certain || ignored_signal_is_pending(mend->tid))
         return true;
-    bool may_be_cut = mend->may_be_cut;
-    mend->may_be_cut = false;
-    return may_be_cut;
+    if (!mend->possible_cuts)
+        return false;
+    mend->possible_cuts--;
+    return true;
 }
 
 /* The thread has the registers in `home`. */
@@ -245,7 +254,7 @@ static void count_call(struct mend *mend)
 {
     if (mend->calls_to_watch && mend->calls_to_watch != WATCHED_FOR_EVER &&
         !--mend->calls_to_watch) {
-        mend->may_be_cut = false;
+        mend->possible_cuts = 0;
         mend->consumed.error = 0;
     }
     mend->consumed.signal = false;
@@ -292,7 +301,7 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
         count_call(mend);
     }
     /* The request for a stop may have left the thread with a pending signal. */
-    mend->may_be_cut |= was_interrupted;
+    mend->possible_cuts += was_interrupted && mend->possible_cuts < POSSIBLE_CUTS;
     mend->stage = MEND_INSIDE;
     return true;
 }
