@@ -74,16 +74,6 @@ static inline uint64_t cursor_uleb(struct cursor *cursor)
     return 0;
 }
 
-static inline int64_t cursor_sleb(struct cursor *cursor)
-{
-    const uint8_t *start = cursor->at;
-    uint64_t value = cursor_uleb(cursor);
-    size_t bits = 7 * (size_t)(cursor->at - start);
-    if (!cursor->failed && bits < 64 && (cursor->at[-1] & 0x40))
-        value |= ~UINT64_C(0) << bits;
-    return (int64_t)value;
-}
-
 /* Text up to a NUL, which must be there; otherwise "". */
 static inline const char *cursor_text(struct cursor *cursor)
 {

@@ -6,7 +6,7 @@
 static ZydisDecoder decoder_64, decoder_32;
 static ZydisFormatter formatter;
 
-struct decoded {
+struct zydis_instruction {
     ZydisDecodedInstruction head;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
@@ -27,7 +27,8 @@ void x86_prepare(void)
         ZydisFormatterSetProperty(&formatter, (ZydisFormatterProperty)style[i][0], style[i][1]);
 }
 
-static bool decode(enum machine machine, const uint8_t *bytes, size_t size, struct decoded *decoded)
+static bool decode(enum machine machine, const uint8_t *bytes, size_t size,
+                   struct zydis_instruction *decoded)
 {
     return ZYAN_SUCCESS(ZydisDecoderDecodeFull(machine == MACHINE_I386 ? &decoder_32 : &decoder_64,
                                                bytes, size, &decoded->head, decoded->operands));
@@ -79,7 +80,7 @@ static uint16_t vector_register_bits(ZydisRegister name)
 
 /* Scalar code lives in the same 128-bit registers, and copies, clears, masks and spills them
  * whole. */
-static bool serves_scalars(const struct decoded *decoded, bool uses_array)
+static bool serves_scalars(const struct zydis_instruction *decoded, bool uses_array)
 {
     static const char *const masking[] = {"and", "or", "xor", "pand", "por", "pxor", "blend"};
     const char *name = ZydisMnemonicGetString(decoded->head.mnemonic);
@@ -95,8 +96,8 @@ static bool serves_scalars(const struct decoded *decoded, bool uses_array)
     return copies && !uses_array;
 }
 
-static void read_memory_operand(const struct decoded *decoded, const ZydisDecodedOperand *operand,
-                                struct instruction *instruction)
+static void read_memory_operand(const struct zydis_instruction *decoded,
+                                const ZydisDecodedOperand *operand, struct instruction *instruction)
 {
     const ZydisDecodedOperandMem *memory = &operand->mem;
     bool thread_local =
@@ -117,8 +118,8 @@ static void read_memory_operand(const struct decoded *decoded, const ZydisDecode
         instruction->indexed_load = (uint8_t)LESSER(operand->size, decoded->head.address_width) / 8;
 }
 
-static void read_immediate(const struct decoded *decoded, const ZydisDecodedOperand *operand,
-                           struct instruction *instruction)
+static void read_immediate(const struct zydis_instruction *decoded,
+                           const ZydisDecodedOperand *operand, struct instruction *instruction)
 {
     ZydisMnemonic mnemonic = decoded->head.mnemonic;
     if (operand->imm.is_relative) {
@@ -132,7 +133,7 @@ static void read_immediate(const struct decoded *decoded, const ZydisDecodedOper
     instruction->is_add = mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB;
 }
 
-static void read_operands(const struct decoded *decoded, struct instruction *instruction)
+static void read_operands(const struct zydis_instruction *decoded, struct instruction *instruction)
 {
     uint16_t vector_bits = 0;
     bool uses_array = false;
@@ -159,7 +160,7 @@ static void read_operands(const struct decoded *decoded, struct instruction *ins
 
 void x86_decode(enum machine machine, size_t size, struct instruction *instruction)
 {
-    struct decoded decoded;
+    struct zydis_instruction decoded;
     if (!decode(machine, instruction->bytes, size, &decoded)) {
         instruction->size = 1;
         instruction->flow = FLOW_INVALID;
@@ -187,7 +188,7 @@ void x86_decode(enum machine machine, size_t size, struct instruction *instructi
 
 void x86_print(enum machine machine, const struct instruction *instruction, struct buffer *text)
 {
-    struct decoded decoded;
+    struct zydis_instruction decoded;
     char line[256];
     if (decode(machine, instruction->bytes, instruction->size, &decoded) &&
         ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded.head, decoded.operands,
@@ -198,7 +199,7 @@ void x86_print(enum machine machine, const struct instruction *instruction, stru
 
 struct x86_layout x86_layout_of(const struct instruction *instruction)
 {
-    struct decoded decoded;
+    struct zydis_instruction decoded;
     if (!decode(MACHINE_X86_64, instruction->bytes, instruction->size, &decoded))
         return (struct x86_layout){0};
     const ZydisDecodedInstruction *head = &decoded.head;

@@ -1,4 +1,5 @@
-/* What each machine's decoder gives to instruction.c. */
+/* The decoders behind instruction.h: Zydis for x86, and Capstone, which is loaded on first use, for
+ * AArch64. */
 #pragma once
 
 #include "code/instruction.h"

@@ -3,14 +3,14 @@
 #include "base/string_map.h"
 #include "code/loop_nest.h"
 
-struct builder {
+struct flow_builder {
     struct flow_graph *graph;
     const struct routine *routine;
     struct map jump_at;       /* by address */
     struct string_map hub_of; /* by a table's targets */
 };
 
-static bool goes_on(const struct builder *builder, uint32_t index)
+static bool goes_on(const struct flow_builder *builder, uint32_t index)
 {
     const struct instruction *instruction = &builder->routine->instructions.items[index];
     return instruction_falls_through(instruction) && routine_adjoins(builder->routine, index + 1) &&
@@ -24,7 +24,7 @@ static void mark_leader(const struct routine *routine, bool *leads, uint64_t add
         leads[index] = true;
 }
 
-static void cut_blocks(const struct builder *builder)
+static void cut_blocks(const struct flow_builder *builder)
 {
     const struct routine *routine = builder->routine;
     const struct instruction *all = routine->instructions.items;
@@ -59,7 +59,7 @@ static void link_blocks(struct flow_graph *graph, uint32_t from, uint32_t to)
     vector_push(&graph->blocks.items[to].predecessors, from);
 }
 
-static void link_to_address(const struct builder *builder, uint32_t from, uint64_t address)
+static void link_to_address(const struct flow_builder *builder, uint32_t from, uint64_t address)
 {
     uint32_t index = routine_find_start(builder->routine, address);
     if (index != NO_INDEX)
@@ -68,7 +68,7 @@ static void link_to_address(const struct builder *builder, uint32_t from, uint64
 
 /* Jumps through one table meet in one block. An interpreter that dispatches at the end of each
  * handler then has one loop, and edges that grow with its handlers instead of their square. */
-static uint32_t hub_for(struct builder *builder, const struct addresses *targets)
+static uint32_t hub_for(struct flow_builder *builder, const struct addresses *targets)
 {
     struct flow_graph *graph = builder->graph;
     struct string_key key = {targets->items, .length = targets->count * sizeof *targets->items};
@@ -82,7 +82,7 @@ static uint32_t hub_for(struct builder *builder, const struct addresses *targets
     return (uint32_t)string_map_value(&builder->hub_of, key);
 }
 
-static void link_all(struct builder *builder)
+static void link_all(struct flow_builder *builder)
 {
     struct flow_graph *graph = builder->graph;
     for (uint32_t block = 0, count = (uint32_t)graph->blocks.count; block < count; block++) {
@@ -129,7 +129,7 @@ void flow_graph_build(struct flow_graph *graph, const struct routine *routine)
         .block_of = xcalloc(routine->instructions.count + 1, sizeof *graph->block_of),
         .entry = routine_find_start(routine, routine->entry),
     };
-    struct builder builder = {.graph = graph, .routine = routine};
+    struct flow_builder builder = {.graph = graph, .routine = routine};
     vector_for_each (jump, &routine->jumps)
         map_insert(&builder.jump_at, jump->address)->pointer = jump;
     cut_blocks(&builder);

@@ -144,7 +144,7 @@ void routine_find_tables(struct routine *routine, struct constants constants)
         struct routine_jump jump = {.address = instruction->address};
         if (read_either_sign(routine, constants, &use, &jump.targets) ||
             (use.bases && find_hoisted(routine, constants, i, &use, &jump.targets))) {
-            addresses_settle(&jump.targets);
+            addresses_sort_unique(&jump.targets);
             vector_push(&routine->jumps, jump);
         } else {
             vector_free(&jump.targets);

@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "code/routine.h"
 
-/* The constants of a module. */
+/* Reads a module's read-only data, where the tables lie. */
 struct constants {
     struct cursor (*bytes_at)(void *context, uint64_t address);
     void *context;

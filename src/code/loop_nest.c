@@ -5,15 +5,15 @@ enum {
     DEEPEST_LOOP = 64
 };
 
-struct visit {
+struct block_visit {
     uint32_t order, low; /* order 0: not yet visited */
     uint32_t next_edge;
     bool on_stack;
 };
 
-struct search {
+struct loop_search {
     struct flow_graph *graph;
-    struct visit *visits;
+    struct block_visit *visits;
     struct indexes path, stack;
     uint32_t clock;
 };
@@ -71,20 +71,20 @@ static void add_loop(struct flow_graph *graph, const uint32_t *members, size_t c
     vector_push(&graph->loops, loop);
 }
 
-static void enter(struct search *search, uint32_t block)
+static void enter(struct loop_search *search, uint32_t block)
 {
     search->clock++;
-    search->visits[block] = (struct visit){search->clock, search->clock, .on_stack = true};
+    search->visits[block] = (struct block_visit){search->clock, search->clock, .on_stack = true};
     vector_push(&search->path, block);
     vector_push(&search->stack, block);
 }
 
-static void leave(struct search *search)
+static void leave(struct loop_search *search)
 {
     uint32_t block = search->path.items[--search->path.count];
-    const struct visit *visit = &search->visits[block];
+    const struct block_visit *visit = &search->visits[block];
     if (search->path.count) {
-        struct visit *caller = &search->visits[*vector_last(&search->path)];
+        struct block_visit *caller = &search->visits[*vector_last(&search->path)];
         caller->low = LESSER(caller->low, visit->low);
     }
     if (visit->low != visit->order)
@@ -99,12 +99,12 @@ static void leave(struct search *search)
 }
 
 /* Tarjan's algorithm, without recursion. */
-static void search_from(struct search *search, uint32_t root)
+static void search_from(struct loop_search *search, uint32_t root)
 {
     enter(search, root);
     while (search->path.count) {
         uint32_t block = *vector_last(&search->path);
-        struct visit *visit = &search->visits[block];
+        struct block_visit *visit = &search->visits[block];
         const struct indexes *successors = &search->graph->blocks.items[block].successors;
         if (visit->next_edge == successors->count) {
             leave(search);
@@ -122,7 +122,7 @@ static void search_from(struct search *search, uint32_t root)
 
 void loop_nest_find(struct flow_graph *graph)
 {
-    struct search search = {.graph = graph};
+    struct loop_search search = {.graph = graph};
     size_t known = SIZE_MAX;
     for (int depth = 0; depth < DEEPEST_LOOP && known != graph->loops.count; depth++) {
         known = graph->loops.count;

@@ -1,15 +1,15 @@
-/* Reads the routines of an ELF file. */
+/* Reads and decodes the machine code of the functions in an ELF file. */
 #pragma once
 
 #include "base/map.h"
 #include "code/routine.h"
 #include "symbols/symbolizer.h"
 
-/* Set the first two, which are borrowed. The module's decoder must be prepared. */
+/* Set `elf` and `symbolizer`, which are borrowed. The module's decoder must be prepared. */
 struct module_code {
     struct elf_module *elf;
     struct symbolizer *symbolizer;
-    struct map returns; /* by a callee's address */
+    struct map returns; /* whether a callee ever returns, by its address */
 };
 
 void module_code_free(struct module_code *code);

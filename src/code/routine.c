@@ -79,7 +79,7 @@ static int by_value(const void *one, const void *other)
     return COMPARE(*(const uint64_t *)one, *(const uint64_t *)other);
 }
 
-void addresses_settle(struct addresses *addresses)
+void addresses_sort_unique(struct addresses *addresses)
 {
     vector_sort(addresses, by_value);
     size_t kept = 0;

@@ -1,4 +1,5 @@
-/* The machine code of one function, cold parts included, with what its bytes alone do not say. */
+/* A routine is the machine code of one function, cold parts included, with what its bytes alone
+ * do not say: the targets of its jump tables, and which of its calls never return. */
 #pragma once
 
 #include "base/vector.h"
@@ -41,4 +42,4 @@ uint32_t routine_find_start(const struct routine *routine, uint64_t address);
 bool routine_adjoins(const struct routine *routine, uint32_t index);
 
 /* Sorts them, and drops those that repeat. */
-void addresses_settle(struct addresses *addresses);
+void addresses_sort_unique(struct addresses *addresses);

@@ -49,7 +49,7 @@ static void install_guard(void)
     sigaction(SIGBUS, &action, &earlier_action);
 }
 
-static bool map_guarded(int descriptor, struct image *image)
+static bool map_guarded(int descriptor, struct file_image *image)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_guard);
@@ -71,7 +71,7 @@ static bool map_guarded(int descriptor, struct image *image)
     return false;
 }
 
-static bool copy_whole(int descriptor, struct image *image)
+static bool copy_whole(int descriptor, struct file_image *image)
 {
     void *pin = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, descriptor, 0);
     image->pin = pin == MAP_FAILED ? NULL : pin;
@@ -153,9 +153,9 @@ bool elf_file_has_section(const char *path, const char *name)
     return found;
 }
 
-struct error *image_open(const char *path, struct image *image)
+struct error *image_open(const char *path, struct file_image *image)
 {
-    *image = (struct image){0};
+    *image = (struct file_image){0};
     AUTO_CLOSE int descriptor = open_regular_file(path, &image->identity);
     if (descriptor < 0)
         return errno == EINVAL ? error_new("%s is not a regular file", path)
@@ -168,7 +168,7 @@ struct error *image_open(const char *path, struct image *image)
     return error;
 }
 
-void image_close(struct image *image)
+void image_close(struct file_image *image)
 {
     if (image->mapped) {
         size_t i = 0;
@@ -182,10 +182,10 @@ void image_close(struct image *image)
     }
     if (image->pin)
         munmap(image->pin, 1);
-    *image = (struct image){0};
+    *image = (struct file_image){0};
 }
 
-bool image_overwritten(const struct image *image, const char *path)
+bool image_overwritten(const struct file_image *image, const char *path)
 {
     struct file_identity now;
     if (!image->mapped || !file_identify(path, &now))

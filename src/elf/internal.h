@@ -1,4 +1,4 @@
-/* The inside of a module, for this folder alone. */
+/* The fields of struct elf_module, which other folders see only through module.h. */
 #pragma once
 
 #include "base/vector.h"
@@ -19,7 +19,7 @@ struct elf_module {
     _Atomic unsigned holders;
     _Atomic bool changed;
     char *path, *build_id;
-    struct image image;
+    struct file_image image;
     GElf_Ehdr header;
     enum machine machine;
     bool runnable;
@@ -38,10 +38,10 @@ struct elf_module {
 
     /* Decompressing takes long, so it has a lock of its own. */
     pthread_mutex_t dwarf_lock;
-    struct image plain_dwarf;
+    struct file_image plain_dwarf;
 };
 
-/* A handle for one thread, which the caller ends. */
+/* A libelf handle for one thread, which the caller gives to elf_end(). */
 Elf *elf_module_handle(const struct elf_module *module);
 const struct section *elf_section(const struct elf_module *module, const char *name);
 /* As they are in the file, so perhaps compressed. Empty for NULL. */

@@ -92,7 +92,7 @@ static char *read_build_id(Elf *elf)
     return build_id_text(id, size > 0 ? (size_t)size : 0);
 }
 
-static struct error *adopt(const char *path, struct image image, struct elf_module **result)
+static struct error *adopt(const char *path, struct file_image image, struct elf_module **result)
 {
     AUTO(auto_elf_module) struct elf_module *module = xcalloc(1, sizeof *module);
     *module = (struct elf_module){.holders = 1,
@@ -116,7 +116,7 @@ static struct error *adopt(const char *path, struct image image, struct elf_modu
 
 struct error *elf_module_open(const char *path, struct elf_module **module)
 {
-    struct image image;
+    struct file_image image;
     TRY(image_open(path, &image));
     return adopt(path, image, module);
 }
@@ -124,7 +124,7 @@ struct error *elf_module_open(const char *path, struct elf_module **module)
 struct error *elf_module_from_memory(const char *name, const void *bytes, size_t size,
                                      struct elf_module **module)
 {
-    return adopt(name, (struct image){.bytes = xmemdup(bytes, size), .size = size}, module);
+    return adopt(name, (struct file_image){.bytes = xmemdup(bytes, size), .size = size}, module);
 }
 
 struct elf_module *elf_module_hold(struct elf_module *module)

@@ -29,7 +29,7 @@ MUST_USE struct error *elf_module_open(const char *path, struct elf_module **mod
 /* Copies the bytes. */
 MUST_USE struct error *elf_module_from_memory(const char *name, const void *bytes, size_t size,
                                               struct elf_module **module);
-/* Each hold needs a close of its own. */
+/* Takes a reference, which needs a close of its own. */
 struct elf_module *elf_module_hold(struct elf_module *module);
 void elf_module_close(struct elf_module *module);
 void auto_elf_module(struct elf_module **module);
@@ -47,7 +47,7 @@ const char *elf_module_path(const struct elf_module *module);
 const struct file_identity *elf_module_identity(const struct elf_module *module);
 /* In lower-case hexadecimal; "" when it has none. */
 const char *elf_module_build_id(const struct elf_module *module);
-/* The same form of any id. The caller frees it. */
+/* Any build id in that form. The caller frees it. */
 char *build_id_text(const void *id, size_t size);
 enum machine elf_module_machine(const struct elf_module *module);
 /* True once the file was overwritten in place. Nothing read from it may then be believed. */

@@ -1,4 +1,4 @@
-/* What the loader makes of a module. */
+/* A module's program headers: what the loader maps, and whether it changes the code. */
 #pragma once
 
 #include "elf/module.h"

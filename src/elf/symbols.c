@@ -12,13 +12,13 @@ enum {
     MAX_NESTED = 16
 };
 
-struct candidate {
+struct symbol_candidate {
     struct elf_definition definition;
     uint64_t limit; /* how far it may reach if it has no size */
     bool is_public;
 };
 
-struct candidates VECTOR(struct candidate);
+struct symbol_candidates VECTOR(struct symbol_candidate);
 
 struct symbol_table {
     struct elf_symbols functions, variables; /* by address, one for each */
@@ -52,7 +52,7 @@ static const char *own(struct symbol_table *table, char *name)
 /* At one address the best name comes first: malloc before __libc_malloc. */
 static int compare_candidates(const void *left, const void *right)
 {
-    const struct candidate *a = left, *b = right;
+    const struct symbol_candidate *a = left, *b = right;
     const struct elf_symbol *x = &a->definition.symbol, *y = &b->definition.symbol;
     int order = COMPARE(x->range.start, y->range.start);
     if (!order)
@@ -82,7 +82,7 @@ static bool is_obsolete(struct cursor versions, int index)
 }
 
 static void read_table(struct symbol_table *table, const struct elf_module *file, size_t section,
-                       struct candidates *functions, struct candidates *variables)
+                       struct symbol_candidates *functions, struct symbol_candidates *variables)
 {
     AUTO(auto_elf) Elf *elf = elf_module_handle(file);
     Elf_Data *data = elf_getdata(elf_getscn(elf, section), NULL);
@@ -120,13 +120,14 @@ static void read_table(struct symbol_table *table, const struct elf_module *file
             .is_local = binding == STB_LOCAL,
             .is_weak = binding == STB_WEAK || GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC};
         vector_push(code ? functions : variables,
-                    (struct candidate){definition, may_stretch ? home->sh_addr + home->sh_size : 0,
-                                       binding != STB_LOCAL && !obsolete});
+                    (struct symbol_candidate){definition,
+                                              may_stretch ? home->sh_addr + home->sh_size : 0,
+                                              binding != STB_LOCAL && !obsolete});
     }
 }
 
 static void read_tables(struct symbol_table *table, const struct elf_module *file,
-                        struct candidates *functions, struct candidates *variables)
+                        struct symbol_candidates *functions, struct symbol_candidates *variables)
 {
     for (size_t i = 0; file && i < file->sections.count; i++) {
         uint32_t type = file->sections.items[i].header.sh_type;
@@ -136,7 +137,7 @@ static void read_tables(struct symbol_table *table, const struct elf_module *fil
 }
 
 /* Hand-written code often has no size. It ends at the first sign of anything else. */
-static uint64_t unsized_end(struct elf_module *module, const struct candidate *candidate,
+static uint64_t unsized_end(struct elf_module *module, const struct symbol_candidate *candidate,
                             uint64_t next)
 {
     struct address_range frame;
@@ -146,13 +147,13 @@ static uint64_t unsized_end(struct elf_module *module, const struct candidate *c
     return LESSER(LESSER(limit, frame.end), next);
 }
 
-static void choose(struct elf_module *module, struct candidates *candidates,
+static void choose(struct elf_module *module, struct symbol_candidates *candidates,
                    struct elf_symbols *chosen)
 {
     vector_sort(candidates, compare_candidates);
     uint64_t covered = 0;
     for (size_t i = 0, next = 0; i < candidates->count; i = next) {
-        const struct candidate *all = candidates->items;
+        const struct symbol_candidate *all = candidates->items;
         struct elf_symbol symbol = all[i].definition.symbol;
         while (next < candidates->count &&
                all[next].definition.symbol.range.start == symbol.range.start)
@@ -209,19 +210,19 @@ static void add_stubs(const struct elf_module *module, struct symbol_table *tabl
     vector_sort(&table->functions, compare_addresses);
 }
 
-static void read_go_table(const struct elf_module *module, struct candidates *functions)
+static void read_go_table(const struct elf_module *module, struct symbol_candidates *functions)
 {
     AUTO(vector_free) struct elf_symbols listed = {0};
     elf_list_go_functions(module, &listed);
     vector_for_each (symbol, &listed)
-        vector_push(functions, (struct candidate){.definition.symbol = *symbol});
+        vector_push(functions, (struct symbol_candidate){.definition.symbol = *symbol});
 }
 
 static struct symbol_table *build(struct elf_module *module, const struct elf_module *debug_file)
 {
     struct symbol_table *table = xcalloc(1, sizeof *table);
-    AUTO(vector_free) struct candidates functions = {0};
-    AUTO(vector_free) struct candidates variables = {0};
+    AUTO(vector_free) struct symbol_candidates functions = {0};
+    AUTO(vector_free) struct symbol_candidates variables = {0};
     read_tables(table, module, &functions, &variables);
     read_tables(table, debug_file, &functions, &variables);
     if (!debug_file && !elf_section(module, ".symtab")) {

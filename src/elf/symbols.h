@@ -12,7 +12,8 @@ struct elf_symbol {
 
 struct elf_symbols VECTOR(struct elf_symbol);
 
-/* These never answer with a neighbour. Among aliases they choose the most public name. */
+/* False when no symbol holds the address: the nearest one is never taken instead. Among aliases
+ * they choose the most public name. */
 bool elf_function_at(struct elf_module *module, uint64_t address, struct elf_symbol *function);
 bool elf_variable_at(struct elf_module *module, uint64_t address, struct elf_symbol *variable);
 /* By the exact name in the file, which may be any of its aliases. */
@@ -50,5 +51,5 @@ void elf_list_functions(struct elf_module *module, struct elf_symbols *functions
 const struct elf_symbols *elf_functions_by_name(struct elf_module *module);
 /* The index of the first one that does not sort before `name`. */
 size_t elf_symbols_lower_bound(const struct elf_symbols *by_name, const char *name);
-/* How many of some symbols in order of address start at or before an address. */
+/* How many start at or before an address. They must be in order of address. */
 size_t elf_symbols_count_up_to(const struct elf_symbols *symbols, uint64_t address);

@@ -71,7 +71,7 @@ struct error *contents_read(const char *path, struct buffer *contents)
     return error_wrap(read_unwrapped(descriptor, contents), "%s", path);
 }
 
-bool contents_map(const char *path, struct image *image)
+bool contents_map(const char *path, struct file_image *image)
 {
     struct file_identity identity;
     if (strcmp(path, "-") != 0 && file_identify(path, &identity) && identity.size > 1 << 20)

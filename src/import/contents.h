@@ -8,6 +8,6 @@
  * past the size limit is an error. */
 MUST_USE struct error *contents_read(const char *path, struct buffer *contents);
 /* False for all but a large perf.data, which is mostly stack copies that are looked at once. */
-bool contents_map(const char *path, struct image *image);
+bool contents_map(const char *path, struct file_image *image);
 /* When a file was last written. 0 for standard input, a pipe, NULL, or what is not there. */
 uint64_t contents_written_unix_ns(const char *path);

@@ -57,7 +57,7 @@ static struct error *load_file(const char *path, const struct import_options *op
                                struct store *store)
 {
     AUTO(buffer_free) struct buffer contents = {0};
-    AUTO(image_close) struct image mapped = {0};
+    AUTO(image_close) struct file_image mapped = {0};
     if (!contents_map(path, &mapped))
         TRY(contents_read(path, &contents));
     struct import_input input = {path, mapped.bytes ? mapped.bytes : contents.data,

@@ -5,7 +5,7 @@
 
 /* Without the suffixes of a compiler's copies: .cold, .isra.0 and so on. */
 char *symbol_without_copy_suffixes(const char *symbol);
-/* Without those, and without parameters. */
+/* The readable name, without those suffixes and without parameters. */
 char *demangle(const char *symbol);
 /* The same with a C++ function's parameters, or NULL when the symbol gives none. */
 char *demangle_signature(const char *symbol);

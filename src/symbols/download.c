@@ -154,7 +154,7 @@ char *download_debug_file(const char *build_id, struct strings *warnings)
     return path;
 }
 
-void tell_download_failure(void)
+void download_report_failure(void)
 {
     /* Another thread holds the lock for as long as its transfer lasts. */
     if (pthread_mutex_trylock(&lock))

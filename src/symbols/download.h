@@ -7,6 +7,6 @@
 /* The file's path in the user's cache, which the caller frees, or NULL. */
 char *download_debug_file(const char *build_id, struct strings *warnings);
 /* Says on standard error, once, why the servers were given up, if they were. */
-void tell_download_failure(void);
+void download_report_failure(void);
 /* Shows what a thread that reads debug information is busy with. For the main thread. */
 void show_debug_info_progress(void);

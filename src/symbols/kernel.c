@@ -12,7 +12,7 @@ enum {
     USUAL_NAME_BYTES = 16 << 20,
 };
 
-struct listed {
+struct kallsyms_line {
     uint64_t address;
     bool is_code;
     const char *name, *module; /* the module is "" for the kernel itself */
@@ -20,7 +20,7 @@ struct listed {
 };
 
 /* ADDRESS TYPE NAME, then a tab and the module. There are so many that strtoull() is too slow. */
-static bool read_line(FILE *list, char line[LONGEST_LINE], struct listed *listed)
+static bool read_line(FILE *list, char line[LONGEST_LINE], struct kallsyms_line *listed)
 {
     while (fgets_unlocked(line, LONGEST_LINE, list)) {
         char *rest = line;
@@ -44,7 +44,7 @@ uint64_t kernel_text_start(const char *path)
 {
     AUTO_FCLOSE FILE *list = fopen(path, "re");
     char line[LONGEST_LINE];
-    for (struct listed listed; list && read_line(list, line, &listed);)
+    for (struct kallsyms_line listed; list && read_line(list, line, &listed);)
         if (listed.is_code)
             return listed.address;
     return 0;
@@ -69,7 +69,7 @@ static bool is_mark(const char *name)
             !strcmp(name, "_text"));
 }
 
-static void add(struct kernel_symbols *kernel, const struct listed *listed)
+static void add(struct kernel_symbols *kernel, const struct kallsyms_line *listed)
 {
     struct kernel_symbol symbol = {listed->address, 0, 0};
     if (*listed->module)
@@ -105,7 +105,7 @@ static void read_past(struct kernel_symbols *kernel, uint64_t address)
             setvbuf(kernel->list, kernel->list_buffer, _IOFBF, sizeof kernel->list_buffer);
     }
     char line[LONGEST_LINE];
-    for (struct listed listed;;) {
+    for (struct kallsyms_line listed;;) {
         size_t count = kernel->symbols.count;
         const struct kernel_symbol *all = kernel->symbols.items;
         if (count && !all[count - 1].module && all[count - 1].address > address &&

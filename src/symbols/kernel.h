@@ -13,7 +13,7 @@ struct kernel_symbol {
     uint32_t module; /* a number for each loaded module; 0 for the kernel itself */
 };
 
-/* With only `path` set it is ready. The kernel takes long to list its symbols, so the list is read
+/* Set `path`, and zero the rest. The kernel takes long to list its symbols, so the list is read
  * only as far as the addresses that are asked about. */
 struct kernel_symbols {
     const char *path;

@@ -52,9 +52,9 @@ static struct debug_info *info_of(struct symbolizer *symbolizer)
     return &symbolizer->info;
 }
 
-Dwarf *symbolizer_dwarf(struct symbolizer *symbolizer)
+void symbolizer_read_debug_info(struct symbolizer *symbolizer)
 {
-    return info_of(symbolizer)->file.dwarf;
+    info_of(symbolizer);
 }
 
 bool symbolizer_scopes(struct symbolizer *symbolizer, uint64_t address, struct dwarf_scopes *scopes)
@@ -92,7 +92,7 @@ static void add_inlined_frames(struct symbolizer *symbolizer, int language)
             ((caller->line == callee.line && caller->file == callee.file) ||
              (callee.name && *unqualified_name(callee.name) == '~')))
             continue;
-        include_erased_twins(&symbolizer->folding, scope, language, &callee);
+        include_fold_candidates(&symbolizer->folding, scope, language, &callee);
         vector_push(&place->frames, (struct source_frame){.function = callee});
     }
 }
@@ -209,8 +209,8 @@ const struct source_place *symbolizer_place(struct symbolizer *symbolizer, uint6
     vector_push(&place->frames, (struct source_frame){.function = outer_function(
                                                           symbolizer, &unit, &symbol, language)});
     if (symbolizer->scopes.count > 1)
-        include_erased_twins(&symbolizer->folding, &symbolizer->scopes.items[1], language,
-                             &place->frames.items->function);
+        include_fold_candidates(&symbolizer->folding, &symbolizer->scopes.items[1], language,
+                                &place->frames.items->function);
     add_inlined_frames(symbolizer, language);
     if (has_unit)
         add_line(symbolizer, &unit, address);

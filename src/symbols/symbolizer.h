@@ -64,8 +64,8 @@ bool symbolizer_function_ranges(struct symbolizer *symbolizer, uint64_t address,
 /* "name" or "name+8", or NULL. The caller frees it. */
 char *variable_name_at(struct elf_module *module, uint64_t address);
 
-/* NULL without debug information. */
-Dwarf *symbolizer_dwarf(struct symbolizer *symbolizer);
+/* Opens the debug information ahead of any look-up, so that its warnings can be taken. */
+void symbolizer_read_debug_info(struct symbolizer *symbolizer);
 /* Appends the unit (the split one, where there is one), the function, and then each inlined call
  * and lexical block that holds the address, outermost first. */
 bool symbolizer_scopes(struct symbolizer *symbolizer, uint64_t address,

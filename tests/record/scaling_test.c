@@ -24,7 +24,6 @@ static struct sample_event *stop(struct scene *scene, uint32_t tid, uint64_t tim
 {
     scene_sample(scene, tid, time, leaf);
     struct sample_event *sample = &(*vector_last(&scene->script.events))->sample;
-    sample->stopped = true;
     sample->mode = mode;
     return sample;
 }

@@ -190,7 +190,7 @@ static bool open_file(struct code_index *index, struct known_module *module)
     AUTO_ERROR struct error *error = elf ? decoder_prepare(elf_module_machine(elf)) : NULL;
     if (elf && !error) {
         module->file = (struct module_code){elf, .symbolizer = symbolizer_new(elf)};
-        symbolizer_dwarf(module->file.symbolizer);
+        symbolizer_read_debug_info(module->file.symbolizer);
         for (char *warning; (warning = symbolizer_take_warning(module->file.symbolizer));)
             vector_push(&index->warnings, warning);
         return true;

@@ -230,11 +230,11 @@ static uint64_t next_call_end(const struct code_view *code, uint64_t address)
     return 0;
 }
 
-struct addresses VECTOR(uint64_t);
+struct entry_addresses VECTOR(uint64_t);
 
 /* A function can begin only where the instruction before it may never fall through. */
 static bool list_possible_entries(const struct code_view *code, uint64_t start, uint64_t end,
-                                  struct addresses *entries)
+                                  struct entry_addresses *entries)
 {
     uint64_t at = end - LESSER(end - start, SEARCH_BEFORE);
     uint64_t first = at == start ? at : at + RESYNCHRONISED;
@@ -263,7 +263,7 @@ bool shape_from_prologue(const struct code_view *code, uint64_t start, uint64_t 
                          uint64_t address, bool after_call, struct frame_shape *shape)
 {
     uint64_t call_end = after_call ? address : next_call_end(code, address);
-    AUTO(vector_free) struct addresses entries = {0};
+    AUTO(vector_free) struct entry_addresses entries = {0};
     if (call_end <= start || call_end > end ||
         !list_possible_entries(code, start, call_end, &entries))
         return false;

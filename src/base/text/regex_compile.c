@@ -12,21 +12,21 @@ enum {
     UNBOUNDED = INT32_MAX,
 };
 
-struct compiler {
+struct regex_compiler {
     struct regex *regex;
     const char *at;
     const char *complaint;
     size_t copied, moved;
 };
 
-static void complain(struct compiler *compiler, const char *complaint)
+static void complain(struct regex_compiler *compiler, const char *complaint)
 {
     if (!compiler->complaint)
         compiler->complaint = complaint;
     compiler->at = "";
 }
 
-static bool take(struct compiler *compiler, char wanted)
+static bool take(struct regex_compiler *compiler, char wanted)
 {
     bool is_there = *compiler->at == wanted;
     compiler->at += is_there;
@@ -51,7 +51,7 @@ static void add_range(struct regex *regex, struct regex_range range)
 }
 
 /* A character, "[:class:]", "[.c.]" or "[=c=]". */
-static struct regex_range take_member(struct compiler *compiler)
+static struct regex_range take_member(struct regex_compiler *compiler)
 {
     const char *at = compiler->at;
     if (!*at) {
@@ -77,7 +77,7 @@ static struct regex_range take_member(struct compiler *compiler)
     return range;
 }
 
-static void compile_brackets(struct compiler *compiler)
+static void compile_brackets(struct regex_compiler *compiler)
 {
     begin_set(compiler->regex, take(compiler, '^'));
     do {
@@ -92,7 +92,7 @@ static void compile_brackets(struct compiler *compiler)
     } while (!compiler->complaint && !take(compiler, ']'));
 }
 
-static void compile_character(struct compiler *compiler, bool is_escaped)
+static void compile_character(struct regex_compiler *compiler, bool is_escaped)
 {
     struct regex *regex = compiler->regex;
     uint32_t character = regex_take_character(&compiler->at);
@@ -111,7 +111,7 @@ static void compile_character(struct compiler *compiler, bool is_escaped)
                                                      : 0});
 }
 
-static int32_t take_count(struct compiler *compiler, int32_t fallback)
+static int32_t take_count(struct regex_compiler *compiler, int32_t fallback)
 {
     if (!isdigit((unsigned char)*compiler->at))
         return fallback;
@@ -122,7 +122,7 @@ static int32_t take_count(struct compiler *compiler, int32_t fallback)
 }
 
 /* False where no repeat follows. */
-static bool take_bounds(struct compiler *compiler, int32_t *least, int32_t *most)
+static bool take_bounds(struct regex_compiler *compiler, int32_t *least, int32_t *most)
 {
     char sign = *compiler->at;
     if (!sign || !strchr("*+?{", sign))
@@ -140,7 +140,8 @@ static bool take_bounds(struct compiler *compiler, int32_t *least, int32_t *most
 }
 
 /* Repeats the steps from `start` on. Their jumps are relative, so they can be copied. */
-static void compile_repeat(struct compiler *compiler, size_t start, int32_t least, int32_t most)
+static void compile_repeat(struct regex_compiler *compiler, size_t start, int32_t least,
+                           int32_t most)
 {
     struct regex *regex = compiler->regex;
     size_t size = regex->steps.count - start;
@@ -163,9 +164,9 @@ static void compile_repeat(struct compiler *compiler, size_t start, int32_t leas
         add_step(regex, REGEX_FORK, -(ptrdiff_t)size);
 }
 
-static void compile_choices(struct compiler *compiler, int depth);
+static void compile_choices(struct regex_compiler *compiler, int depth);
 
-static void compile_piece(struct compiler *compiler, int depth)
+static void compile_piece(struct regex_compiler *compiler, int depth)
 {
     struct regex *regex = compiler->regex;
     size_t start = regex->steps.count;
@@ -192,7 +193,7 @@ static void compile_piece(struct compiler *compiler, int depth)
 }
 
 /* Each choice but the last lies between a fork to the next one and a jump to the end. */
-static void compile_choices(struct compiler *compiler, int depth)
+static void compile_choices(struct regex_compiler *compiler, int depth)
 {
     struct regex *regex = compiler->regex;
     AUTO(vector_free) struct VECTOR(size_t) jumps = {0};
@@ -220,7 +221,7 @@ static void compile_choices(struct compiler *compiler, int depth)
 const char *regex_compile(struct regex *regex, const char *text)
 {
     *regex = (struct regex){0};
-    struct compiler compiler = {.regex = regex, .at = text};
+    struct regex_compiler compiler = {.regex = regex, .at = text};
     compile_choices(&compiler, 0);
     return compiler.complaint;
 }

@@ -52,13 +52,13 @@ static bool set_holds(const struct regex *regex, const struct regex_step *set, u
 }
 
 /* The steps that some path has reached at one place in the text. */
-struct paths {
+struct regex_paths {
     uint32_t *steps;
     size_t count;
 };
 
 /* `reached_at` holds for each step the last place at which it was added. */
-static void add_path(struct paths *paths, uint32_t *reached_at, uint32_t step, uint32_t place)
+static void add_path(struct regex_paths *paths, uint32_t *reached_at, uint32_t step, uint32_t place)
 {
     if (reached_at[step] != place)
         paths->steps[paths->count++] = step;
@@ -69,7 +69,7 @@ bool regex_search(const struct regex *regex, const char *text)
 {
     size_t size = regex->steps.count + 1;
     AUTO_FREE uint32_t *reached_at = xcalloc(3 * size, sizeof *reached_at);
-    struct paths paths = {reached_at + size, 0}, next = {reached_at + 2 * size, 0};
+    struct regex_paths paths = {reached_at + size, 0}, next = {reached_at + 2 * size, 0};
     for (uint32_t place = 1, before = 0;; place++) {
         uint32_t character = regex_take_character(&text);
         for (size_t i = 0; i < next.count; i++)

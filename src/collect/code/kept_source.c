@@ -46,7 +46,7 @@ static bool read_for(const struct elf_module *elf, const char *path,
 static void keep_text(struct store *store, source_file_id file, const struct strings *lines,
                       struct addresses *numbers)
 {
-    addresses_settle(numbers);
+    addresses_sort_unique(numbers);
     for (size_t first = 0, end; first < numbers->count; first = end) {
         for (end = first + 1; end < numbers->count; end++)
             if (numbers->items[end] - numbers->items[end - 1] > SOURCE_LONGEST_GAP + 1)

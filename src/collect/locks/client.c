@@ -1,6 +1,6 @@
 #include "collect/locks/client.h"
 
-#include "base/hash.h"
+#include "base/string_map.h"
 #include "store/tables/locks/contention.h"
 #include "store/tables/locks/lock.h"
 #include "store/tables/property.h"
@@ -12,14 +12,14 @@ struct lock_log {
     const struct agent *agent;
     struct collector_host *host;
     struct agent_area *area;
-    struct map rows;       /* by index in the area */
-    struct map first_uses; /* stacks, by program image and address */
-    struct map images;     /* by pid: how often it has begun a new program */
+    struct map rows;              /* by index in the area */
+    struct string_map first_uses; /* stacks, by program image and address */
+    struct map images;            /* by pid: how often it has begun a new program */
 };
 
-static uint64_t first_use_key(const struct lock_log *log, uint32_t pid, uint64_t address)
+static struct string_key first_use_key(const struct lock_log *log, uint32_t pid, uint64_t address)
 {
-    return hash_mix(0, map_key_pair(pid, (uint32_t)map_value(&log->images, pid))) + address;
+    return NUMBERS_KEY(pid, map_value(&log->images, pid), address);
 }
 
 /* 0 when the area's entry makes no sense. */
@@ -36,7 +36,8 @@ static lock_id row_of(struct lock_log *log, uint32_t index, stack_id seen_at)
         return 0;
 
     AUTO_FREE char *symbol = host_data_name(log->host, pid, address);
-    stack_id first_use = (stack_id)map_value(&log->first_uses, first_use_key(log, pid, address));
+    stack_id first_use =
+        (stack_id)string_map_value(&log->first_uses, first_use_key(log, pid, address));
     lock_id id = lock_add(store, &(struct lock){.process = thread_at(store, leader)->process,
                                                 .kind = kind,
                                                 .address = address,
@@ -56,8 +57,8 @@ static struct agent_lock_event fields_of(const struct agent_message *message)
 static void take_first_use(void *state, const struct agent_message *message)
 {
     struct lock_log *log = state;
-    uint64_t key = first_use_key(log, message->pid, fields_of(message).address);
-    map_insert(&log->first_uses, key)->value = message->stack;
+    struct string_key key = first_use_key(log, message->pid, fields_of(message).address);
+    string_map_insert(&log->first_uses, key)->value = message->stack;
 }
 
 static void take_contention(void *state, const struct agent_message *message)
@@ -93,7 +94,7 @@ static void end_thread(void *state, const struct event *event,
                        thread_id thread __attribute__((unused)))
 {
     struct lock_log *log = state;
-    if (event->type == EVENT_EXEC && log->first_uses.count)
+    if (event->type == EVENT_EXEC && string_map_count(&log->first_uses))
         map_insert(&log->images, event->pid)->value++;
 }
 
@@ -164,7 +165,7 @@ static void flush(void *state, bool last)
 
 static void keep_stacks(void *state, struct row_ids *kept)
 {
-    map_for_each (entry, &((struct lock_log *)state)->first_uses)
+    string_map_for_each (entry, &((struct lock_log *)state)->first_uses)
         vector_push(kept, (stack_id)entry->value);
 }
 
@@ -172,7 +173,7 @@ static void close_locks(void *state)
 {
     struct lock_log *log = state;
     map_free(&log->rows);
-    map_free(&log->first_uses);
+    string_map_free(&log->first_uses);
     map_free(&log->images);
     free(log);
 }

@@ -16,24 +16,25 @@ enum {
     ALIGNMENT = 16,
 };
 
-struct packed {
+struct compressed_section {
     const char *suffix; /* what follows ".debug_" */
     uint32_t compression;
     uint64_t plain_size;
     struct cursor bytes;
 };
 
-struct packed_sections VECTOR(struct packed);
+struct compressed_sections VECTOR(struct compressed_section);
 
 static bool is_wide(const struct elf_module *file)
 {
     return file->header.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
-static struct packed packed_of(const struct elf_module *file, const struct section *section)
+static struct compressed_section packed_of(const struct elf_module *file,
+                                           const struct section *section)
 {
-    struct packed packed = {.suffix = strchr(section->name, '_') + 1,
-                            .bytes = elf_section_bytes(file, section)};
+    struct compressed_section packed = {.suffix = strchr(section->name, '_') + 1,
+                                        .bytes = elf_section_bytes(file, section)};
     packed.plain_size = cursor_left(&packed.bytes);
     if (section->header.sh_flags & SHF_COMPRESSED) {
         size_t word = is_wide(file) ? 8 : 4;
@@ -61,14 +62,14 @@ static bool is_wanted(const char *suffix, bool frames_only)
 
 /* True when any of them is compressed. */
 static bool list_sections(const struct elf_module *file, bool frames_only,
-                          struct packed_sections *sections)
+                          struct compressed_sections *sections)
 {
     bool compressed = false;
     vector_for_each (section, &file->sections) {
         if (!text_starts_with(section->name, ".debug_") &&
             !text_starts_with(section->name, ".zdebug_"))
             continue;
-        struct packed packed = packed_of(file, section);
+        struct compressed_section packed = packed_of(file, section);
         compressed |=
             packed.compression != COMPRESSION_NONE || section->header.sh_flags & SHF_COMPRESSED;
         if (packed.plain_size && is_wanted(packed.suffix, frames_only) && sections->count < 32)
@@ -78,14 +79,14 @@ static bool list_sections(const struct elf_module *file, bool frames_only,
 }
 
 /* libdw would read the last string past the section's end. */
-static struct error *check_strings(const struct packed *packed, const uint8_t *plain)
+static struct error *check_strings(const struct compressed_section *packed, const uint8_t *plain)
 {
     if (text_ends_with(packed->suffix, "str") && plain[packed->plain_size - 1])
         return error_new(".debug_%s is cut short", packed->suffix);
     return NULL;
 }
 
-static bool unpack(const struct packed *packed, uint8_t *plain)
+static bool unpack(const struct compressed_section *packed, uint8_t *plain)
 {
     size_t size = cursor_left(&packed->bytes);
     if (packed->compression == COMPRESSION_ZSTD)
@@ -139,7 +140,7 @@ static void write_section_header(const struct elf_module *file, uint8_t *copy, s
 }
 
 static struct error *make_copy(const struct elf_module *file,
-                               const struct packed_sections *sections, struct image *copy)
+                               const struct compressed_sections *sections, struct file_image *copy)
 {
     enum {
         NAME_ROOM = 32
@@ -160,7 +161,7 @@ static struct error *make_copy(const struct elf_module *file,
         file, bytes, 1,
         (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = names, .sh_size = count * NAME_ROOM});
     for (size_t index = 2; index < count; index++) {
-        const struct packed *packed = &sections->items[index - 2];
+        const struct compressed_section *packed = &sections->items[index - 2];
         if (!unpack(packed, bytes + at))
             return error_new(".debug_%s cannot be decompressed", packed->suffix);
         TRY(check_strings(packed, bytes + at));
@@ -172,11 +173,11 @@ static struct error *make_copy(const struct elf_module *file,
                                           .sh_size = packed->plain_size});
         at += aligned(packed->plain_size);
     }
-    *copy = (struct image){.bytes = TAKE(bytes), .size = size};
+    *copy = (struct file_image){.bytes = TAKE(bytes), .size = size};
     return NULL;
 }
 
-static struct error *begin(struct elf_module *file, const struct image *image,
+static struct error *begin(struct elf_module *file, const struct file_image *image,
                            struct dwarf_file *handle)
 {
     handle->file = elf_module_hold(file);
@@ -191,7 +192,7 @@ static struct error *begin(struct elf_module *file, const struct image *image,
 struct error *dwarf_file_open(struct elf_module *file, struct dwarf_file *handle)
 {
     *handle = (struct dwarf_file){0};
-    AUTO(vector_free) struct packed_sections sections = {0};
+    AUTO(vector_free) struct compressed_sections sections = {0};
     if (!list_sections(file, false, &sections)) {
         vector_for_each (packed, &sections)
             TRY(check_strings(packed, packed->bytes.at));
@@ -207,7 +208,7 @@ struct error *dwarf_file_open(struct elf_module *file, struct dwarf_file *handle
 bool dwarf_file_open_frames(struct elf_module *file, struct dwarf_file *handle)
 {
     *handle = (struct dwarf_file){0};
-    AUTO(vector_free) struct packed_sections sections = {0};
+    AUTO(vector_free) struct compressed_sections sections = {0};
     list_sections(file, true, &sections);
     if (!sections.count)
         return false;

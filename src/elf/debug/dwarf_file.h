@@ -9,7 +9,7 @@ struct dwarf_file {
     Dwarf *dwarf;
     Elf *elf;
     struct elf_module *file;
-    struct image frames_only;
+    struct file_image frames_only;
 };
 
 /* Compressed sections are decompressed once for all handles. */

@@ -77,13 +77,11 @@ struct sample_event {
      * the thread is being sampled by stops. */
     uint64_t weight;
     uint32_t series; /* 0 for CPU time; N for source_options.extra_events[N - 1] */
-    bool stopped;    /* taken by stopping the thread, so its stack copy is as deep as needed */
     bool in_call;    /* of an EVENT_KERNEL_SAMPLE: it was in a system call, rather than a fault */
-    enum cpu_mode mode;                               /* of a stopped one */
+    enum cpu_mode mode;                               /* of one taken by a stop */
     uint64_t data_address, data_latency, data_source; /* of a sampled memory access, or 0 */
     const struct counter_reading *readings;
     uint32_t reading_count;
-    uint64_t time_enabled, time_running;
 };
 
 /* The path of an EVENT_MAP which says that a file has gone from its addresses. */

@@ -50,8 +50,8 @@ static void skip_readings(struct cursor *record, uint64_t format, struct sample_
     const uint8_t *start = record->at;
     bool grouped = format & PERF_FORMAT_GROUP;
     uint64_t first = cursor_u64(record);
-    parts->sample.time_enabled = word_if(record, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
-    parts->sample.time_running = word_if(record, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+    word_if(record, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
+    word_if(record, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
     if (grouped) {
         parts->readings = array_slice(record, first, reading_size(format));
     } else {

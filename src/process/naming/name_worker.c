@@ -153,7 +153,7 @@ void name_worker_free(struct name_worker *worker)
     pthread_mutex_unlock(&worker->lock);
     if (worker->started)
         pthread_join(worker->thread, NULL);
-    tell_download_failure();
+    download_report_failure();
     while (worker->asked)
         name_batch_free(pop(&worker->asked));
     while (worker->answered)

@@ -112,7 +112,6 @@ enum off_cpu_outcome off_cpu_sampler_look(struct off_cpu_sampler *sampler, struc
         return event && (*event = look_at_worker(watch, time)) ? OFF_CPU_TAKEN : OFF_CPU_MISSED;
     detour_hide(watch->tid, &registers);
     watch->last_call = call;
-    watch->last_call_pc = registers_pc(&registers);
     if (!event)
         return OFF_CPU_TAKEN;
     stack_copy_take(&sampler->copy, watch, &registers);

@@ -21,8 +21,7 @@ struct watch {
     int files[WATCH_FILE_COUNT];
     enum machine machine;     /* unknown until it is needed */
     struct schedule schedule; /* as last read */
-    struct call last_call;    /* that it was seen blocked in, made at `last_call_pc` */
-    uint64_t last_call_pc;
+    struct call last_call;    /* that it was seen blocked in */
     /* The last mappings that its stack pointer was found in, of each sort. */
     struct address_range stack, no_stack;
     bool wants_depth; /* the walk ran off a copy, so even `no_stack` is worth copying whole */

@@ -12,7 +12,7 @@ enum {
     MAX_NESTING = 256
 };
 
-struct index {
+struct scope_index {
     struct die_spans spans;
     bool thorough; /* it has the functions that are declared inside other functions and types */
 };
@@ -84,7 +84,7 @@ void debug_info_open(struct debug_info *info, struct elf_module *module)
 void debug_info_close(struct debug_info *info)
 {
     map_for_each (entry, &info->indexes) {
-        vector_free(&((struct index *)entry->pointer)->spans);
+        vector_free(&((struct scope_index *)entry->pointer)->spans);
         free(entry->pointer);
     }
     map_free(&info->indexes);
@@ -128,8 +128,8 @@ static Dwarf_Die split_unit(struct debug_info *info, Dwarf_Die *skeleton)
     return *skeleton;
 }
 
-static void add_functions(const struct debug_info *info, struct index *index, Dwarf_Die *parent,
-                          unsigned depth)
+static void add_functions(const struct debug_info *info, struct scope_index *index,
+                          Dwarf_Die *parent, unsigned depth)
 {
     die_for_each_child(child, parent)
     {
@@ -142,7 +142,7 @@ static void add_functions(const struct debug_info *info, struct index *index, Dw
     }
 }
 
-static void add_blocks(const struct debug_info *info, struct index *index, Dwarf_Die *parent,
+static void add_blocks(const struct debug_info *info, struct scope_index *index, Dwarf_Die *parent,
                        unsigned depth)
 {
     die_for_each_child(child, parent)
@@ -156,11 +156,11 @@ static void add_blocks(const struct debug_info *info, struct index *index, Dwarf
     }
 }
 
-static struct index *index_of(struct debug_info *info, Dwarf_Die *die, bool is_unit)
+static struct scope_index *index_of(struct debug_info *info, Dwarf_Die *die, bool is_unit)
 {
     struct map_entry *entry = map_insert(&info->indexes, (uintptr_t)die->addr);
     if (!entry->pointer) {
-        struct index *index = entry->pointer = xcalloc(1, sizeof *index);
+        struct scope_index *index = entry->pointer = xcalloc(1, sizeof *index);
         (is_unit ? add_functions : add_blocks)(info, index, die, 0);
         die_spans_sort(&index->spans);
     }
@@ -170,7 +170,7 @@ static struct index *index_of(struct debug_info *info, Dwarf_Die *die, bool is_u
 static bool find_function(struct debug_info *info, Dwarf_Die *unit, uint64_t address,
                           Dwarf_Die *function)
 {
-    struct index *index = index_of(info, unit, true);
+    struct scope_index *index = index_of(info, unit, true);
     if (!die_spans_find(&index->spans, address, function) && !index->thorough) {
         index->thorough = true;
         index->spans.count = 0;

@@ -1,19 +1,19 @@
-/* The names, scopes and source files of DWARF entries. A zeroed one is empty, and
- * its texts live as long as it does. */
+/* The names, scopes and source files of DWARF entries. */
 #pragma once
 
 #include "base/map.h"
 #include "symbols/symbolizer.h"
 
+/* A cache, which starts zeroed and owns the paths that are returned. */
 struct declarations {
-    struct map paths, children; /* each by a place in libdw's memory */
+    struct map paths, children; /* each by an address in libdw's memory */
 };
 
 void declarations_free(struct declarations *declarations);
 
-/* The entry that an inlined or cloned copy was made from, and the declaration that this refers to.
- */
+/* The entry that an inlined or cloned copy was made from. */
 Dwarf_Die definition_of(Dwarf_Die die);
+/* The declaration that a definition refers to. */
 Dwarf_Die first_declaration(Dwarf_Die die);
 /* Appends what an entry lies in, outermost first, without the unit. */
 void enclosing_scopes(struct declarations *declarations, Dwarf_Die *die,

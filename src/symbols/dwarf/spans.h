@@ -15,7 +15,7 @@ bool die_spans_add(struct die_spans *spans, const struct elf_module *module, Dwa
 void die_spans_sort(struct die_spans *spans);
 /* Needs sorted spans. */
 bool die_spans_find(const struct die_spans *spans, uint64_t address, Dwarf_Die *die);
-/* Needs them too. Appends every entry that has a range with this start. */
+/* Needs sorted spans. Appends every entry that has a range with this start. */
 void die_spans_starting(const struct die_spans *spans, uint64_t start, struct dwarf_scopes *dies);
 
 /* Declares `child`, which is each child of the entry in turn. */

@@ -9,13 +9,13 @@ enum {
     MOST_NESTING = 8
 };
 
-struct context {
+struct location_context {
     uint64_t address, bias;
     const struct registers *registers;
     struct variables *variables;
 };
 
-static bool read_register(const struct context *context, uint64_t number, uint64_t *value)
+static bool read_register(const struct location_context *context, uint64_t number, uint64_t *value)
 {
     if (number >= REGISTER_COUNT || !(context->registers->known >> number & 1))
         return false;
@@ -24,7 +24,7 @@ static bool read_register(const struct context *context, uint64_t number, uint64
 }
 
 /* False for any operation but one that pushes a value. */
-static bool operand_of(const struct context *context, Dwarf_Attribute *attribute,
+static bool operand_of(const struct location_context *context, Dwarf_Attribute *attribute,
                        const Dwarf_Op *op, uint64_t *value)
 {
     Dwarf_Attribute indexed;
@@ -53,7 +53,8 @@ enum place {
 };
 
 /* Follows only what needs no memory, since the process may have gone. */
-static enum place locate(const struct context *context, Dwarf_Die *variable, uint64_t *result)
+static enum place locate(const struct location_context *context, Dwarf_Die *variable,
+                         uint64_t *result)
 {
     Dwarf_Attribute attribute;
     Dwarf_Op *ops;
@@ -97,7 +98,7 @@ static bool find_target(struct data_type type, struct data_type *target)
     return type_is_pointer(&type) && type_of(&type.die, target);
 }
 
-static void add_variable(const struct context *context, Dwarf_Die *die)
+static void add_variable(const struct location_context *context, Dwarf_Die *die)
 {
     struct variable variable = {.name = dwarf_diename(die)};
     if (!type_of(die, &variable.type))
@@ -115,7 +116,7 @@ static void add_variable(const struct context *context, Dwarf_Die *die)
     vector_push(context->variables, variable);
 }
 
-static void add_variables(const struct context *context, Dwarf_Die *scope, unsigned depth)
+static void add_variables(const struct location_context *context, Dwarf_Die *scope, unsigned depth)
 {
     die_for_each_child(child, scope)
     {
@@ -136,7 +137,8 @@ void variables_in_scope(struct symbolizer *symbolizer, uint64_t address,
     AUTO(vector_free) struct dwarf_scopes scopes = {0};
     symbolizer_scopes(symbolizer, address, &scopes);
     for (size_t i = 1; i < scopes.count; i++)
-        add_variables(&(struct context){address, bias, registers, variables}, &scopes.items[i], 0);
+        add_variables(&(struct location_context){address, bias, registers, variables},
+                      &scopes.items[i], 0);
 }
 
 void variables_of_unit(struct symbolizer *symbolizer, uint64_t address, uint64_t bias,
@@ -145,7 +147,7 @@ void variables_of_unit(struct symbolizer *symbolizer, uint64_t address, uint64_t
     AUTO(vector_free) struct dwarf_scopes scopes = {0};
     symbolizer_scopes(symbolizer, address, &scopes);
     if (scopes.count)
-        add_variables(&(struct context){address, bias, &(struct registers){0}, variables},
+        add_variables(&(struct location_context){address, bias, &(struct registers){0}, variables},
                       scopes.items, 0);
 }
 

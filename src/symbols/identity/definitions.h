@@ -7,7 +7,7 @@
 /* A zeroed one is empty. The first look-up reads every unit. */
 struct definitions {
     struct VECTOR(struct definition) by_key;
-    struct string_map keys;
+    struct string_map keys; /* numbers the names */
     bool is_read;
 };
 

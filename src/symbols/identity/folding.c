@@ -20,7 +20,7 @@ struct wrapper {
 struct wrappers VECTOR(struct wrapper);
 
 /* The code that is being looked into. */
-struct inquiry {
+struct folding_query {
     struct folding *folding;
     const struct elf_symbol *symbol;
     enum folding_linker linker;
@@ -40,10 +40,10 @@ void folding_free(struct folding *folding)
         vector_free(entry->pointer);
         free(entry->pointer);
     }
-    map_for_each (entry, &folding->with_twins)
+    map_for_each (entry, &folding->with_candidates)
         free(entry->pointer);
-    map_free(&folding->with_twins);
-    erased_functions_free(&folding->erased);
+    map_free(&folding->with_candidates);
+    eliminated_functions_free(&folding->eliminated);
     map_free(&folding->by_start);
     map_free(&folding->wrappers);
     definitions_free(&folding->definitions);
@@ -69,32 +69,32 @@ static bool is_reserved(const char *symbol)
 
 /* Only DWARF proves that a name is a function's own and no alias. Without it, a name counts if the
  * linker can fold, or the compiler could: it folds the static functions of a file. */
-static void add_symbol(struct inquiry *inquiry, const struct elf_definition *definition,
+static void add_symbol(struct folding_query *query, const struct elf_definition *definition,
                        struct function_identities *functions)
 {
-    struct folding *folding = inquiry->folding;
+    struct folding *folding = query->folding;
     const char *symbol = definition->symbol.name;
     struct function_identity identity;
-    if (inquiry->function && definitions_find(&folding->definitions, folding->info,
-                                              folding->identities, definition, &identity)) {
+    if (query->function && definitions_find(&folding->definitions, folding->info,
+                                            folding->identities, definition, &identity)) {
         vector_push(functions, identity);
         return;
     }
     identity = identity_of_symbol(folding->identities, &definition->symbol);
-    bool may_fold = inquiry->linker != LINKER_OTHER || definition->file || symbol_is_rust(symbol);
+    bool may_fold = query->linker != LINKER_OTHER || definition->file || symbol_is_rust(symbol);
     /* Clang makes the destructor of a class that adds nothing an alias of its base's. */
     bool is_alias = symbol_is_mangled(symbol)
-                        ? inquiry->function && *unqualified_name(identity.name) == '~'
-                        : inquiry->function || definition->is_weak || is_reserved(symbol);
+                        ? query->function && *unqualified_name(identity.name) == '~'
+                        : query->function || definition->is_weak || is_reserved(symbol);
     if (may_fold && !is_alias)
         vector_push(functions, identity);
 }
 
-static void add_symbols(struct inquiry *inquiry, struct function_identities *functions)
+static void add_symbols(struct folding_query *query, struct function_identities *functions)
 {
-    struct identities *identities = inquiry->folding->identities;
+    struct identities *identities = query->folding->identities;
     AUTO(vector_free) struct elf_definitions here = {0};
-    elf_definitions_at(identities->module, inquiry->symbol->range.start, &here);
+    elf_definitions_at(identities->module, query->symbol->range.start, &here);
     if (here.count < 2)
         return;
     /* All this spares most programs the reading of every unit. */
@@ -104,29 +104,29 @@ static void add_symbols(struct inquiry *inquiry, struct function_identities *fun
         any_local |= definition->is_local;
         any_reserved |= is_reserved(definition->symbol.name);
     }
-    if (inquiry->linker == LINKER_OTHER && !symbol_is_rust(inquiry->symbol->name) &&
+    if (query->linker == LINKER_OTHER && !symbol_is_rust(query->symbol->name) &&
         (any_reserved || !any_local))
         return;
     size_t kept = 0;
     vector_for_each (definition, &here)
-        if (definition->symbol.range.end == inquiry->symbol->range.end) {
+        if (definition->symbol.range.end == query->symbol->range.end) {
             vector_push(&named, identity_of_symbol(identities, &definition->symbol));
             here.items[kept++] = *definition;
         }
     drop_repeats(&named);
     for (size_t i = 0; named.count > 1 && i < kept; i++)
-        add_symbol(inquiry, &here.items[i], functions);
+        add_symbol(query, &here.items[i], functions);
     drop_repeats(functions);
 }
 
-static void add_entries(struct inquiry *inquiry, struct function_identities *functions)
+static void add_entries(struct folding_query *query, struct function_identities *functions)
 {
     AUTO(vector_free) struct dwarf_scopes entries = {0};
-    debug_info_functions_starting(inquiry->folding->info, inquiry->symbol->range.start, &entries);
+    debug_info_functions_starting(query->folding->info, query->symbol->range.start, &entries);
     vector_for_each (entry, &entries) {
         Dwarf_Die unit;
         struct function_identity identity =
-            identity_of_entry(inquiry->folding->identities, entry,
+            identity_of_entry(query->folding->identities, entry,
                               dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0);
         if (identity.name)
             vector_push(functions, identity);
@@ -159,24 +159,24 @@ static const struct wrappers *wrappers_of_unit(struct folding *folding, Dwarf_Di
     return wrappers;
 }
 
-static bool add_wrappers(struct inquiry *inquiry, struct function_identities *functions)
+static bool add_wrappers(struct folding_query *query, struct function_identities *functions)
 {
-    struct folding *folding = inquiry->folding;
+    struct folding *folding = query->folding;
     size_t before = functions->count;
-    vector_for_each (wrapper, wrappers_of_unit(folding, &inquiry->unit)) {
+    vector_for_each (wrapper, wrappers_of_unit(folding, &query->unit)) {
         /* The linker may have kept the copy of another unit, which is an ordinary tail call. */
         AUTO(vector_free) struct dwarf_scopes described = {0};
-        if (wrapper->target != inquiry->symbol->range.start)
+        if (wrapper->target != query->symbol->range.start)
             continue;
         debug_info_functions_starting(folding->info, wrapper->start, &described);
         if (!described.count)
             vector_push(functions,
-                        identity_of_entry(folding->identities, &wrapper->die, inquiry->language));
+                        identity_of_entry(folding->identities, &wrapper->die, query->language));
     }
     if (functions->count == before)
         return false;
     vector_push(functions,
-                identity_of_entry(folding->identities, inquiry->function, inquiry->language));
+                identity_of_entry(folding->identities, query->function, query->language));
     drop_repeats(functions);
     return true;
 }
@@ -214,38 +214,38 @@ static struct function_identity any_of(struct identities *identities,
 
 static struct folded_code *inquire(struct folding *folding, const struct elf_symbol *symbol)
 {
-    struct inquiry inquiry = {folding, symbol,
-                              .linker = elf_folding_linker(folding->identities->module)};
+    struct folding_query query = {folding, symbol,
+                                  .linker = elf_folding_linker(folding->identities->module)};
     AUTO(vector_free) struct dwarf_scopes scopes = {0};
     Dwarf_Die skeleton;
     if (debug_info_unit(folding->info, symbol->range.start, &skeleton))
         debug_info_scopes(folding->info, &skeleton, symbol->range.start, &scopes);
     if (scopes.count > 1) {
-        inquiry.unit = scopes.items[0];
-        inquiry.language = dwarf_srclang(&inquiry.unit);
-        inquiry.function = &scopes.items[1];
+        query.unit = scopes.items[0];
+        query.language = dwarf_srclang(&query.unit);
+        query.function = &scopes.items[1];
         /* An assembler describes every name, aliases too. */
-        if (inquiry.language == DW_LANG_Mips_Assembler ||
-            !identity_of_entry(folding->identities, inquiry.function, inquiry.language).name)
+        if (query.language == DW_LANG_Mips_Assembler ||
+            !identity_of_entry(folding->identities, query.function, query.language).name)
             return NULL;
     }
     struct folded_code code = {0};
-    add_symbols(&inquiry, &code.functions);
-    if (inquiry.function && inquiry.linker == LINKER_GOLD) {
+    add_symbols(&query, &code.functions);
+    if (query.function && query.linker == LINKER_GOLD) {
         struct function_identities described = {0};
-        add_entries(&inquiry, &described);
+        add_entries(&query, &described);
         bool is_fuller = described.count >= code.functions.count;
         vector_free(is_fuller ? &code.functions : &described);
         code.functions = is_fuller ? described : code.functions;
     }
-    if (inquiry.function && add_wrappers(&inquiry, &code.functions))
-        code.redirecting_unit = inquiry.unit.cu;
+    if (query.function && add_wrappers(&query, &code.functions))
+        code.redirecting_unit = query.unit.cu;
     if (code.functions.count < 2) {
         vector_free(&code.functions);
         return NULL;
     }
     code.any = any_of(folding->identities, &code.functions);
-    code.has_lines = inquiry.function && line_sequences_ending(&skeleton, symbol->range.end) < 2;
+    code.has_lines = query.function && line_sequences_ending(&skeleton, symbol->range.end) < 2;
     return xmemdup(&code, sizeof code);
 }
 
@@ -262,7 +262,7 @@ const struct folded_code *folded_code_of(struct folding *folding, const struct e
 
 /* A function that kept its symbol shows where it went. */
 static bool was_folded_elsewhere(struct folding *folding, Dwarf_Die *function,
-                                 const struct function_identity *twin)
+                                 const struct function_identity *candidate)
 {
     Dwarf_Die unit;
     AUTO(vector_free) struct dwarf_scopes others = {0};
@@ -276,8 +276,8 @@ static bool was_folded_elsewhere(struct folding *folding, Dwarf_Die *function,
             !elf_function_at(folding->identities->module, start, &symbol))
             continue;
         const struct folded_code *code = folded_code_of(folding, &symbol);
-        if (code && bsearch(twin, code->functions.items, code->functions.count, sizeof *twin,
-                            identities_compare))
+        if (code && bsearch(candidate, code->functions.items, code->functions.count,
+                            sizeof *candidate, identities_compare))
             return true;
     }
     return false;
@@ -286,16 +286,17 @@ static bool was_folded_elsewhere(struct folding *folding, Dwarf_Die *function,
 static struct function_identity *any_of_twins(struct folding *folding, Dwarf_Die *function,
                                               int language)
 {
-    AUTO(vector_free) struct dwarf_scopes twins = {0};
+    AUTO(vector_free) struct dwarf_scopes candidates = {0};
     AUTO(vector_free) struct function_identities functions = {0};
-    list_erased_twins(&folding->erased, function, &twins);
-    if (!twins.count)
+    list_fold_candidates(&folding->eliminated, function, &candidates);
+    if (!candidates.count)
         return NULL;
-    vector_push(&twins, *function);
-    vector_for_each (twin, &twins) {
-        struct function_identity identity = identity_of_entry(folding->identities, twin, language);
-        if (identity.name &&
-            (twin == vector_last(&twins) || !was_folded_elsewhere(folding, function, &identity)))
+    vector_push(&candidates, *function);
+    vector_for_each (candidate, &candidates) {
+        struct function_identity identity =
+            identity_of_entry(folding->identities, candidate, language);
+        if (identity.name && (candidate == vector_last(&candidates) ||
+                              !was_folded_elsewhere(folding, function, &identity)))
             vector_push(&functions, identity);
     }
     drop_repeats(&functions);
@@ -305,14 +306,14 @@ static struct function_identity *any_of_twins(struct folding *folding, Dwarf_Die
     return xmemdup(&any, sizeof any);
 }
 
-void include_erased_twins(struct folding *folding, Dwarf_Die *function, int language,
-                          struct function_identity *identity)
+void include_fold_candidates(struct folding *folding, Dwarf_Die *function, int language,
+                             struct function_identity *identity)
 {
     uintptr_t key = (uintptr_t)definition_of(*function).addr;
-    if (!map_find(&folding->with_twins, key)) {
+    if (!map_find(&folding->with_candidates, key)) {
         struct function_identity *any = any_of_twins(folding, function, language);
-        map_insert(&folding->with_twins, key)->pointer = any;
+        map_insert(&folding->with_candidates, key)->pointer = any;
     }
-    const struct function_identity *any = map_pointer(&folding->with_twins, key);
+    const struct function_identity *any = map_pointer(&folding->with_candidates, key);
     *identity = any ? *any : *identity;
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "symbols/identity/definitions.h"
-#include "symbols/identity/erased.h"
+#include "symbols/identity/eliminated.h"
 
 struct folded_code {
     struct function_identity any; /* stands for all of them, as "first or second" */
@@ -15,21 +15,22 @@ struct folded_code {
     Dwarf_CU *redirecting_unit;
 };
 
-/* Set the first two, which are borrowed. */
+/* Set `info` and `identities`, which are borrowed, and zero the rest. */
 struct folding {
     struct debug_info *info;
     struct identities *identities;
     struct definitions definitions;
-    struct erased_functions erased;
+    struct eliminated_functions eliminated;
     struct map by_start;
-    struct map with_twins; /* identities, by their definition's place in memory */
-    struct map wrappers;   /* for each unit */
+    struct map with_candidates; /* identities, by where libdw keeps their definition */
+    struct map wrappers;        /* for each unit */
 };
 
 void folding_free(struct folding *folding);
 /* NULL when the symbol's code is that of one function. */
 const struct folded_code *folded_code_of(struct folding *folding, const struct elf_symbol *symbol);
-/* Replaces the identity of a function, inlined or not, if erased ones may have been folded into it.
+/* Replaces the identity of a function, inlined or not, if eliminated ones may have been folded into
+ * it.
  */
-void include_erased_twins(struct folding *folding, Dwarf_Die *function, int language,
-                          struct function_identity *identity);
+void include_fold_candidates(struct folding *folding, Dwarf_Die *function, int language,
+                             struct function_identity *identity);

@@ -5,7 +5,7 @@
 #include "base/string_map.h"
 #include "symbols/dwarf/declarations.h"
 
-/* With only `module` set it is ready. The answers' texts live as long as it does. */
+/* Set `module`, and zero the rest. The answers' texts live as long as it does. */
 struct identities {
     struct elf_module *module;
     struct declarations declarations;

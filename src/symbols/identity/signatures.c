@@ -12,7 +12,7 @@ enum {
     MOST_STEPS = 400
 };
 
-struct printer {
+struct signature_printer {
     struct declarations *declarations;
     struct buffer text;
     unsigned steps;
@@ -39,10 +39,10 @@ static const char *demangled_base_type(const char *name)
     return name;
 }
 
-static void print_parameters(struct printer *printer, Dwarf_Die *function, bool *any);
+static void print_parameters(struct signature_printer *printer, Dwarf_Die *function, bool *any);
 
 /* `is_outermost`: a const there is no part of a function's type. */
-static void print_type_of(struct printer *printer, Dwarf_Die *die, bool is_outermost)
+static void print_type_of(struct signature_printer *printer, Dwarf_Die *die, bool is_outermost)
 {
     Dwarf_Die type, named;
     if (++printer->steps > MOST_STEPS || !type_of(die, &type)) {
@@ -93,7 +93,7 @@ static void print_type_of(struct printer *printer, Dwarf_Die *die, bool is_outer
     buffer_append_text(&printer->text, suffix);
 }
 
-static void print_parameters(struct printer *printer, Dwarf_Die *function, bool *any)
+static void print_parameters(struct signature_printer *printer, Dwarf_Die *function, bool *any)
 {
     die_for_each_child(child, function)
     {
@@ -144,7 +144,7 @@ static bool unit_has_types(Dwarf_Die *die)
 char *declared_signature(struct declarations *declarations, Dwarf_Die *declaration,
                          const char *name)
 {
-    struct printer printer = {.declarations = declarations};
+    struct signature_printer printer = {.declarations = declarations};
     bool any = false;
     buffer_printf(&printer.text, "%s(", name);
     print_parameters(&printer, declaration, &any);
@@ -156,7 +156,7 @@ char *declared_signature(struct declarations *declarations, Dwarf_Die *declarati
     return any || unit_has_types(declaration) ? TAKE(signature) : NULL;
 }
 
-static void print_place(struct printer *printer, Dwarf_Die *type)
+static void print_place(struct signature_printer *printer, Dwarf_Die *type)
 {
     const char *file = declared_file(printer->declarations, type, DW_AT_decl_file);
     if (!file)
@@ -168,9 +168,9 @@ static void print_place(struct printer *printer, Dwarf_Die *type)
         buffer_printf(&printer->text, "%s%s", printer->text.size ? " " : "with ", place);
 }
 
-static void print_local_types(struct printer *printer, Dwarf_Die *die);
+static void print_local_types(struct signature_printer *printer, Dwarf_Die *die);
 
-static void print_local_arguments(struct printer *printer, Dwarf_Die *instance)
+static void print_local_arguments(struct signature_printer *printer, Dwarf_Die *instance)
 {
     die_for_each_child(child, instance)
     {
@@ -187,7 +187,7 @@ static void print_local_arguments(struct printer *printer, Dwarf_Die *instance)
 }
 
 /* For a function or a class, and then for all that encloses it. */
-static void print_local_types(struct printer *printer, Dwarf_Die *die)
+static void print_local_types(struct signature_printer *printer, Dwarf_Die *die)
 {
     AUTO(vector_free) struct dwarf_scopes scopes = {0};
     enclosing_scopes(printer->declarations, die, &scopes);
@@ -208,7 +208,7 @@ static void print_local_types(struct printer *printer, Dwarf_Die *die)
 
 char *local_type_places(struct declarations *declarations, Dwarf_Die *declaration)
 {
-    struct printer printer = {.declarations = declarations};
+    struct signature_printer printer = {.declarations = declarations};
     print_local_types(&printer, declaration);
     AUTO_FREE char *places = buffer_take_text(&printer.text);
     return *places ? TAKE(places) : NULL;

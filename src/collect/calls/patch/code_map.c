@@ -98,7 +98,7 @@ static bool is_inside_instruction(const struct code_map *map, uint64_t address)
 /* A table ends at the next one, or at its first entry that leads to no instruction. */
 static void mark_tables(struct code_map *map)
 {
-    addresses_settle(&map->tables);
+    addresses_sort_unique(&map->tables);
     vector_for_each (table, &map->tables) {
         struct cursor entries = elf_bytes_at(map->elf, *table);
         uint64_t length =
@@ -124,8 +124,8 @@ static void mark_possible_tables(struct code_map *map, const struct routine *rou
             routine_find(routine, instruction->reference) == NO_INDEX ? &tables : &labels;
         vector_push(kind, instruction->reference);
     }
-    addresses_settle(&tables);
-    addresses_settle(&labels);
+    addresses_sort_unique(&tables);
+    addresses_sort_unique(&labels);
     vector_for_each (table, &tables) {
         vector_push(&map->tables, *table);
         vector_for_each (label, &labels) {

@@ -50,8 +50,8 @@ char *descriptor_facts(struct descriptor descriptor)
 bool descriptor_blocks(struct descriptor descriptor)
 {
     AUTO_FREE char *facts = descriptor_facts(descriptor);
-    const char *flags = facts ? strstr(facts, "flags:") : NULL;
-    return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
+    const char *flags = procfs_field(facts, "flags");
+    return flags && !(strtoul(flags, NULL, 8) & O_NONBLOCK);
 }
 
 bool descriptor_has_protocol(struct descriptor descriptor, const char *part)

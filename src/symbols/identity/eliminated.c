@@ -1,4 +1,4 @@
-#include "symbols/identity/erased.h"
+#include "symbols/identity/eliminated.h"
 
 #include "base/hash.h"
 #include "symbols/dwarf/declarations.h"
@@ -10,20 +10,20 @@ enum {
     MAX_NESTING = 64
 };
 
-struct erased {
+struct eliminated_function {
     uint64_t shape;
     Dwarf_Die die;
 };
 
-struct erased_list VECTOR(struct erased);
+struct eliminated_list VECTOR(struct eliminated_function);
 
-void erased_functions_free(struct erased_functions *erased)
+void eliminated_functions_free(struct eliminated_functions *eliminated)
 {
-    map_for_each (entry, &erased->by_unit) {
+    map_for_each (entry, &eliminated->by_unit) {
         vector_free(entry->pointer);
         free(entry->pointer);
     }
-    map_free(&erased->by_unit);
+    map_free(&eliminated->by_unit);
 }
 
 bool has_no_code(Dwarf_Die *function)
@@ -71,32 +71,33 @@ static uint64_t shape_of(Dwarf_Die *function)
     return variables ? shape : 0;
 }
 
-static const struct erased_list *erased_in(struct erased_functions *erased, Dwarf_Die *unit)
+static const struct eliminated_list *eliminated_in(struct eliminated_functions *eliminated,
+                                                   Dwarf_Die *unit)
 {
-    struct map_entry *entry = map_insert(&erased->by_unit, (uintptr_t)unit->addr);
+    struct map_entry *entry = map_insert(&eliminated->by_unit, (uintptr_t)unit->addr);
     if (entry->pointer)
         return entry->pointer;
-    struct erased_list *list = entry->pointer = xcalloc(1, sizeof *list);
+    struct eliminated_list *list = entry->pointer = xcalloc(1, sizeof *list);
     AUTO(vector_free) struct dwarf_scopes functions = {0};
     list_defined_functions(unit, &functions);
     vector_for_each (function, &functions)
         if (has_no_code(function) && !dwarf_hasattr_integrate(function, DW_AT_external) &&
             shape_of(function))
-            vector_push(list, (struct erased){shape_of(function), *function});
+            vector_push(list, (struct eliminated_function){shape_of(function), *function});
     return list;
 }
 
-void list_erased_twins(struct erased_functions *erased, Dwarf_Die *function,
-                       struct dwarf_scopes *twins)
+void list_fold_candidates(struct eliminated_functions *eliminated, Dwarf_Die *function,
+                          struct dwarf_scopes *candidates)
 {
     Dwarf_Die definition = definition_of(*function), unit;
     /* With link-time optimisation the code is in other units, and no entry here has any. */
     if (definition.cu != function->cu || !dwarf_hasattr(&definition, DW_AT_inline) ||
         !dwarf_diecu(function, &unit, NULL, NULL))
         return;
-    const struct erased_list *list = erased_in(erased, &unit);
+    const struct eliminated_list *list = eliminated_in(eliminated, &unit);
     uint64_t shape = list->count ? shape_of(&definition) : 0;
     vector_for_each (candidate, list)
         if (candidate->shape == shape)
-            vector_push(twins, candidate->die);
+            vector_push(candidates, candidate->die);
 }

@@ -7,14 +7,14 @@
 #include "symbols/symbolizer.h"
 
 /* A zeroed one is empty. */
-struct erased_functions {
+struct eliminated_functions {
     struct map by_unit;
 };
 
 /* For an inlined or cloned function, appends those of its unit that may have been folded into it.
  */
-void list_erased_twins(struct erased_functions *erased, Dwarf_Die *function,
-                       struct dwarf_scopes *twins);
-void erased_functions_free(struct erased_functions *erased);
+void list_fold_candidates(struct eliminated_functions *eliminated, Dwarf_Die *function,
+                          struct dwarf_scopes *candidates);
+void eliminated_functions_free(struct eliminated_functions *eliminated);
 /* For a definition: GCC described it, and then neither compiled nor inlined it. */
 bool has_no_code(Dwarf_Die *function);
