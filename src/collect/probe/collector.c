@@ -98,7 +98,7 @@ static void settle_pending(struct prober *prober)
 
 static void retire(struct prober *prober, struct probed_process *process)
 {
-    if (prober->pending.process == process)
+    if (prober->pending.process && prober->pending.process == process)
         settle_pending(prober);
     map_for_each (entry, &process->functions) {
         const struct probed_function *probed = entry->pointer;
@@ -138,7 +138,7 @@ static void follow_up(struct prober *prober, struct probed_process *process,
     struct trace_summary *summary = &prober->pending.summary;
     double gap = (double)(event->time - prober->pending.time),
            period = (double)event->sample.weight;
-    if (probed != prober->pending.probed) {
+    if (!probed || probed != prober->pending.probed) {
         progress_finish(&engine->progress, NULL, 0);
     } else if (gap > 0.8 * period && gap < 1.2 * period && engine->progress.series.count &&
                (probed->fruitless++ < MOST_FRUITLESS || probed->fruitless % 4 == 0)) {
