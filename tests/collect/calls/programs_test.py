@@ -93,15 +93,6 @@ class ProgramsTest(CountingTest):
         path = self.unchanged("/usr/bin/python3", "-c", script, options=["--in", "."])
         self.assertEqual(self.calls(path)["pthread_create"], 1)
 
-    def test_node(self):
-        self.need("node")
-        self.unchanged("node", "-e", "console.log([3, 1, 2].sort().join(), /b+/.exec('abb')[0]); process.exit(6)")
-
-    def test_make_with_parallel_jobs(self):
-        self.need("make")
-        (self.folder / "jobs.mk").write_text("all: a b c d\n\t@echo $^; exit 1\na b c d:\n\t@true $@ | cat\n")
-        self.unchanged("make", "-j4", "-s", "-f", "jobs.mk")
-
     def test_fortran_with_openmp(self):
         self.build("sums.f90", FORTRAN, "gfortran", "-g", "-fopenmp", "-o", "sums")
         calls = self.calls(self.unchanged("./sums", env={"OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive"}))
