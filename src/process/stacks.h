@@ -19,16 +19,6 @@ void stacks_forget(struct stacks *stacks);
 /* It sees each list of frames after the providers that were added before. */
 void stacks_add_provider(struct stacks *stacks, struct frame_provider provider);
 
-struct relocator {
-    void (*undo)(void *context, uint32_t pid, struct registers *registers);
-    void *context;
-};
-
-static inline void stacks_set_relocator(struct stacks *stacks, struct relocator relocator)
-{
-    stacks_add_provider(stacks, (struct frame_provider){NULL, relocator.undo, relocator.context});
-}
-
 /* `reader` may be NULL. A user_chain is taken as it is, and is never marked. */
 struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_space *space,
                                    const struct thread_state *state,

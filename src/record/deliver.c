@@ -6,13 +6,6 @@
 static struct stack_outcome unwind(struct recorder *recorder, const struct live_thread *thread,
                                    const struct event *event, const struct thread_state *state)
 {
-    vector_for_each (collector, &recorder->collectors) {
-        stack_id stack = collector->hooks->stack_of
-                             ? collector->hooks->stack_of(collector->state, event, state)
-                             : 0;
-        if (stack)
-            return (struct stack_outcome){.stack = stack};
-    }
     moved_code_review(&thread->process->space, recorder->modules, event->time);
     return stacks_intern(recorder->stacks, &thread->process->space, state, NULL);
 }

@@ -85,15 +85,19 @@ static void leave_trampoline(void *state, uint32_t pid, struct registers *regist
     registers->value[machine_sp_register(MACHINE_X86_64)] += mark.pushed;
 }
 
-static stack_id stack_of(void *state, const struct event *event, const struct thread_state *thread)
+/* Time in dwell's own instructions is no function's, and so has no callers. */
+static void mark_counting(void *state, const struct sampled_thread *thread, struct frame_list *list)
 {
     struct calls_collector *calls = state;
+    const struct registers *registers = &thread->state->registers;
     struct trampoline_mark mark;
-    if (!thread->registers.known ||
-        !find_mark(calls, event->pid, registers_pc(&thread->registers), &mark) || !mark.is_counting)
-        return 0;
-    return stack_push(calls->totals.store, 0,
-                      location_of_marker(calls->totals.store, MARKER_COUNTING));
+    if (!registers->known ||
+        !find_mark(calls, thread->space->pid, registers_pc(registers), &mark) || !mark.is_counting)
+        return;
+    struct stack_frame counting = {.location =
+                                       location_of_marker(calls->totals.store, MARKER_COUNTING)};
+    frame_list_splice(list, 0, list->frames.count, &counting, 1);
+    list->end = UNWIND_WHOLE;
 }
 
 static void close_calls(void *state)
@@ -126,7 +130,8 @@ static struct error *open_calls(struct collector_host *host, const void *given, 
         return error;
     }
     host->requests.tracer = &calls->patcher.tracer;
-    stacks_set_relocator(host->stacks, (struct relocator){leave_trampoline, calls});
+    stacks_add_provider(host->stacks,
+                        (struct frame_provider){mark_counting, leave_trampoline, calls});
     *state = calls;
     return NULL;
 }
@@ -246,8 +251,5 @@ static void flush(void *state, bool last)
                      : "Nothing was counted: no function of the program was found.");
 }
 
-const struct collector collector_calls = {.open = open_calls,
-                                          .stack_of = stack_of,
-                                          .event = take_event,
-                                          .flush = flush,
-                                          .close = close_calls};
+const struct collector collector_calls = {
+    .open = open_calls, .event = take_event, .flush = flush, .close = close_calls};

@@ -21,8 +21,6 @@ struct collector {
     struct error *(*start)(void *state);
     /* Every few hundredths of a second, before the events that are due, and once at the end. */
     void (*tick)(void *state);
-    /* Asked before a sample or an off-CPU sample is unwound. 0 leaves that to the recorder. */
-    stack_id (*stack_of)(void *state, const struct event *event, const struct thread_state *thread);
     /* Each event in time order, after the recorder's own handling. None of the samples that come
      * while paused. */
     void (*event)(void *state, const struct event *event, const struct event_place *place);
