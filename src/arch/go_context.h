@@ -1,4 +1,5 @@
-/* Where Go's runtime noted that a thread left each of its two stacks. Zeroed where not known. */
+/* A Go thread runs on a goroutine's stack or on its system stack. This is where the runtime noted
+ * that it left each. Zeroed where not known. */
 #pragma once
 
 #include <stdint.h>

@@ -30,7 +30,7 @@ static bool is_denial(int code)
     return code == EPERM || code == EACCES;
 }
 
-static bool judge_common(const struct circumstances *facts, struct obstacle *obstacle)
+static bool judge_common(const struct refusal_facts *facts, struct obstacle *obstacle)
 {
     if (facts->code == EMFILE)
         *obstacle =
@@ -43,13 +43,13 @@ static bool judge_common(const struct circumstances *facts, struct obstacle *obs
     return true;
 }
 
-static struct obstacle foreign_process(const struct circumstances *facts)
+static struct obstacle foreign_process(const struct refusal_facts *facts)
 {
     return found(xformat("process %ld is another user's, or has changed its rights", facts->pid),
                  "Run dwell as that user or with sudo; in Docker add `--cap-add SYS_PTRACE`.");
 }
 
-static struct obstacle judge_perf_denial(const struct circumstances *facts)
+static struct obstacle judge_perf_denial(const struct refusal_facts *facts)
 {
     long needed = facts->pid < 0 ? 0 : 2;
     if (!facts->may_monitor && facts->paranoid > needed &&
@@ -70,7 +70,7 @@ static struct obstacle judge_perf_denial(const struct circumstances *facts)
                  "Its rule is named in `sudo dmesg` or the audit log.");
 }
 
-struct obstacle obstacle_judge_perf(const struct circumstances *facts)
+struct obstacle obstacle_judge_perf(const struct refusal_facts *facts)
 {
     struct obstacle obstacle;
     if (judge_common(facts, &obstacle))
@@ -91,7 +91,7 @@ struct obstacle obstacle_judge_perf(const struct circumstances *facts)
                  "Use `--source ptrace`.");
 }
 
-struct obstacle obstacle_judge_ptrace(const struct circumstances *facts)
+struct obstacle obstacle_judge_ptrace(const struct refusal_facts *facts)
 {
     struct obstacle obstacle;
     if (judge_common(facts, &obstacle))
@@ -130,7 +130,7 @@ static long soft_limit(int resource, long unit)
     return limit.rlim_cur == RLIM_INFINITY ? -1 : (long)(limit.rlim_cur / unit);
 }
 
-static struct circumstances gather(long pid, int code)
+static struct refusal_facts gather(long pid, int code)
 {
     uint32_t self = (uint32_t)gettid();
     AUTO_FREE char *effective = procfs_status_text(self, "CapEff");
@@ -142,7 +142,7 @@ static struct circumstances gather(long pid, int code)
     /* The files of a process that is not dumpable belong to root. */
     AUTO_FREE char *file = xformat("/proc/%ld/status", pid);
     struct stat owner;
-    return (struct circumstances){
+    return (struct refusal_facts){
         .code = code,
         .pid = pid,
         .has_filter = procfs_status_number(self, "Seccomp") > 0,
@@ -160,9 +160,9 @@ static struct circumstances gather(long pid, int code)
     };
 }
 
-static struct circumstances gather_for_perf(long pid, int code)
+static struct refusal_facts gather_for_perf(long pid, int code)
 {
-    struct circumstances facts = gather(pid, code);
+    struct refusal_facts facts = gather(pid, code);
     /* The kernel checks the flags first, before any right. */
     facts.call_is_blocked =
         syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 && errno != EINVAL;
@@ -179,13 +179,13 @@ static struct circumstances gather_for_perf(long pid, int code)
 
 struct obstacle obstacle_to_perf(long pid, int code)
 {
-    struct circumstances facts = gather_for_perf(pid, code);
+    struct refusal_facts facts = gather_for_perf(pid, code);
     return obstacle_judge_perf(&facts);
 }
 
 struct obstacle obstacle_to_kernel_frames(void)
 {
-    struct circumstances facts = gather_for_perf(0, EACCES);
+    struct refusal_facts facts = gather_for_perf(0, EACCES);
     if (facts.opens_on_self && facts.paranoid > 1 && !facts.may_monitor)
         return found(xformat("kernel.perf_event_paranoid is %ld", facts.paranoid),
                      "Run `sudo sysctl kernel.perf_event_paranoid=1`, or run dwell with sudo.");
@@ -194,7 +194,7 @@ struct obstacle obstacle_to_kernel_frames(void)
 
 struct obstacle obstacle_to_ptrace(long pid, int code)
 {
-    struct circumstances facts = gather(pid, code);
+    struct refusal_facts facts = gather(pid, code);
     if (pid > 0 && procfs_status_number((uint32_t)pid, "PPid") == getpid())
         facts.pid = 0;
     facts.call_is_blocked = ptrace(PTRACE_SEIZE, 0, NULL, NULL) < 0 && errno != ESRCH;

@@ -17,7 +17,7 @@ struct obstacle obstacle_to_ptrace(long pid, int code);
 void obstacle_free(struct obstacle *obstacle);
 
 /* What the machine says, apart from the reasoning, so that each case can be tested. */
-struct circumstances {
+struct refusal_facts {
     int code;
     long pid;
     bool has_filter;      /* seccomp */
@@ -29,5 +29,5 @@ struct circumstances {
     long mlock_kb, memlock_kb, descriptors;
 };
 
-struct obstacle obstacle_judge_perf(const struct circumstances *facts);
-struct obstacle obstacle_judge_ptrace(const struct circumstances *facts);
+struct obstacle obstacle_judge_perf(const struct refusal_facts *facts);
+struct obstacle obstacle_judge_ptrace(const struct refusal_facts *facts);

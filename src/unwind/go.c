@@ -37,7 +37,7 @@ static bool find_switch(const struct code_view *code, struct address_range funct
     *away = (struct address_range){0, function.end};
     for (uint64_t at = function.start; at < function.end;) {
         int64_t before = state.sp.offset;
-        struct transfer transfer = stack_effect(code, at, &state);
+        struct control_transfer transfer = stack_effect(code, at, &state);
         if (!away->start && state.sp.base != BASE_SP) {
             away->start = transfer.next;
             *pushed = -before;

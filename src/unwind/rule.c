@@ -19,7 +19,7 @@ struct rule *rule_shrink(struct rule *rule)
     return xrealloc(rule, 1, sizeof *rule + rule->saved_count * sizeof *rule->saved);
 }
 
-void rule_save(struct rule *rule, unsigned number, int64_t offset)
+static void rule_save(struct rule *rule, unsigned number, int64_t offset)
 {
     rule->saved[rule->saved_count++] = (struct saved_register){number, (int32_t)offset};
 }

@@ -1,4 +1,6 @@
-/* How to get from a frame to its caller's, at one address. */
+/* A rule says how to get from a frame to its caller's, at one address: where the canonical frame
+ * address (CFA) is, and which registers are saved around it. It is made from DWARF's call frame
+ * information, or else from the machine code. */
 #pragma once
 
 #include "arch/calling.h"
@@ -25,7 +27,7 @@ enum go_switch {
 
 struct saved_register {
     uint32_t number;
-    int32_t offset; /* from the canonical frame address, or CFA */
+    int32_t offset; /* from the CFA */
 };
 
 enum {
@@ -77,7 +79,6 @@ static inline bool rule_switches_stack(const struct rule *rule)
 /* With room for every register. rule_shrink() gives back what is not used. */
 struct rule *rule_new(const struct convention *convention, enum rule_kind kind);
 struct rule *rule_shrink(struct rule *rule);
-void rule_save(struct rule *rule, unsigned number, int64_t offset);
 /* NULL when the register is not in a slot of the frame. */
 const struct saved_register *rule_find_saved(const struct rule *rule, unsigned number);
 void rule_free(struct rule *rule);

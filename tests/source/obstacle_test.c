@@ -11,8 +11,8 @@ static void expect(struct obstacle obstacle, const char *cause, const char *reme
     obstacle_free(&obstacle);
 }
 
-#define PERF(...) obstacle_judge_perf(&(struct circumstances){__VA_ARGS__})
-#define PTRACE(...) obstacle_judge_ptrace(&(struct circumstances){__VA_ARGS__})
+#define PERF(...) obstacle_judge_perf(&(struct refusal_facts){__VA_ARGS__})
+#define PTRACE(...) obstacle_judge_ptrace(&(struct refusal_facts){__VA_ARGS__})
 
 TEST(one_errno_of_perf_has_many_causes)
 {

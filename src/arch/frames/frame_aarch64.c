@@ -19,20 +19,20 @@ struct tracked {
     bool stored_again;
 };
 
-struct path {
+struct aarch64_path {
     uint64_t address;
     struct stack_value sp, fp;
     struct tracked registers[2]; /* FP and LINK */
 };
 
-struct paths VECTOR(struct path);
+struct aarch64_paths VECTOR(struct aarch64_path);
 
 static int64_t signed_bits(uint32_t word, unsigned first, unsigned count)
 {
     return (int64_t)((uint64_t)word << (64 - first - count)) >> (64 - count);
 }
 
-static struct stack_value *pointer_in(struct path *path, unsigned number)
+static struct stack_value *pointer_in(struct aarch64_path *path, unsigned number)
 {
     return number == SP ? &path->sp : number == FP ? &path->fp : NULL;
 }
@@ -42,7 +42,8 @@ static struct stack_value offset_from(const struct stack_value *base, int64_t of
     return base ? (struct stack_value){base->base, base->offset + offset} : (struct stack_value){0};
 }
 
-static void transfer(struct path *path, unsigned number, bool is_load, struct stack_value slot)
+static void transfer(struct aarch64_path *path, unsigned number, bool is_load,
+                     struct stack_value slot)
 {
     if (number != FP && number != LINK)
         return;
@@ -61,7 +62,7 @@ static void transfer(struct path *path, unsigned number, bool is_load, struct st
     }
 }
 
-static void apply_memory(struct path *path, uint32_t word)
+static void apply_memory(struct aarch64_path *path, uint32_t word)
 {
     bool is_pair = (word & 0x3a000000) == 0x28000000, is_vector = word >> 26 & 1;
     bool is_scaled = (word & 0x3b000000) == 0x39000000;
@@ -83,7 +84,7 @@ static void apply_memory(struct path *path, uint32_t word)
         transfer(path, word >> 10 & 31, word >> 22 & 1, offset_from(&slot, 8));
 }
 
-static void apply(struct path *path, uint32_t word)
+static void apply(struct aarch64_path *path, uint32_t word)
 {
     unsigned target = word & 31;
     bool adds_number = (word & 0xbf800000) == 0x91000000;
@@ -105,7 +106,7 @@ static void apply(struct path *path, uint32_t word)
 
 /* A call that never returns is followed by another function, which gives back the link register
  * that it was given. That one is not known, so such a path leads to nothing. */
-static bool frame_at_return(const struct path *path, struct aarch64_frame *frame)
+static bool frame_at_return(const struct aarch64_path *path, struct aarch64_frame *frame)
 {
     *frame = (struct aarch64_frame){path->sp, path->registers[0].value, path->registers[1].value};
     return (path->sp.base == BASE_FP || (path->sp.base == BASE_SP && path->sp.offset >= 0)) &&
@@ -134,7 +135,7 @@ static uint32_t word_at(const struct code_view *code, uint64_t address)
     return cursor_u32(&bytes);
 }
 
-static void follow(struct paths *paths, struct path path, int64_t instructions)
+static void follow(struct aarch64_paths *paths, struct aarch64_path path, int64_t instructions)
 {
     path.address += 4 * (uint64_t)instructions;
     vector_push(paths, path);
@@ -144,15 +145,18 @@ bool aarch64_frame_from_exit(const struct code_view *code, uint64_t address, boo
                              struct aarch64_frame *frame)
 {
     AUTO(map_free) struct map seen = {0};
-    AUTO(vector_free) struct paths paths = {0};
-    AUTO(vector_free) struct paths called = {0}; /* these come last, as they are the less certain */
-    vector_push(&paths, (struct path){address,
+    AUTO(vector_free) struct aarch64_paths paths = {0};
+    AUTO(vector_free)
+    struct aarch64_paths called = {0}; /* these come last, as they are the less certain */
+    vector_push(&paths,
+                (struct aarch64_path){address,
                                       {BASE_SP, 0},
                                       {BASE_FP, 0},
                                       {{.value.is_kept = true}, {.value.is_kept = !after_call}}});
     for (size_t calls_taken = 0;
          (paths.count || calls_taken < called.count) && seen.count < BUDGET;) {
-        struct path path = paths.count ? paths.items[--paths.count] : called.items[calls_taken++];
+        struct aarch64_path path =
+            paths.count ? paths.items[--paths.count] : called.items[calls_taken++];
         uint32_t word = word_at(code, path.address);
         bool is_trap = word >> 16 == 0 || (word & 0xffe0001f) == 0xd4200000;
         if (is_trap || map_insert(&seen, path.address)->value++)

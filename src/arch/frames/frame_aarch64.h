@@ -19,7 +19,7 @@ struct aarch64_frame {
 bool aarch64_frame_from_exit(const struct code_view *code, uint64_t address, bool after_call,
                              struct aarch64_frame *frame);
 
-/* As start_up_code_end(). */
+/* The end of the straight run of code at a program's entry point, or `start` if it returns. */
 uint64_t aarch64_start_up_end(const struct code_view *code, uint64_t start);
 
 /* Whether this is in a stub of a linkage table, which leaves the link register alone. The one that

@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-struct decoded {
+struct stack_instruction {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     int64_t word;
@@ -25,8 +25,8 @@ static struct stack_value *tracked(struct stack_state *state, ZydisRegister name
                                          : NULL;
 }
 
-static struct stack_value *whole_register(const struct decoded *decoded, struct stack_state *state,
-                                          unsigned index)
+static struct stack_value *whole_register(const struct stack_instruction *decoded,
+                                          struct stack_state *state, unsigned index)
 {
     const ZydisDecodedOperand *operand = &decoded->operands[index];
     return index < decoded->instruction.operand_count_visible &&
@@ -62,7 +62,7 @@ static void load_fp(struct stack_state *state, struct stack_value slot)
 }
 
 /* False for whatever is not one of the ways in which compilers make and drop a frame. */
-static bool apply_known(const struct decoded *decoded, struct stack_state *state)
+static bool apply_known(const struct stack_instruction *decoded, struct stack_state *state)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
     struct stack_value *first = whole_register(decoded, state, 0);
@@ -109,7 +109,7 @@ static bool apply_known(const struct decoded *decoded, struct stack_state *state
     }
 }
 
-static void apply(const struct decoded *decoded, struct stack_state *state)
+static void apply(const struct stack_instruction *decoded, struct stack_state *state)
 {
     if (apply_known(decoded, state))
         return;
@@ -139,7 +139,7 @@ static bool is_address_thunk(const struct code_view *code, uint64_t address)
     return code->machine == MACHINE_I386 && (cursor_u32(&bytes) & 0xffffc7ff) == 0xc324048b;
 }
 
-static enum control control_of(const struct decoded *decoded, uint64_t target)
+static enum control control_of(const struct stack_instruction *decoded, uint64_t target)
 {
     switch (decoded->instruction.meta.category) {
     case ZYDIS_CATEGORY_RET:
@@ -167,11 +167,11 @@ static enum control control_of(const struct decoded *decoded, uint64_t target)
     }
 }
 
-struct transfer stack_effect(const struct code_view *code, uint64_t address,
-                             struct stack_state *state)
+struct control_transfer stack_effect(const struct code_view *code, uint64_t address,
+                                     struct stack_state *state)
 {
     bool wide = code->machine == MACHINE_X86_64;
-    struct decoded decoded = {.word = wide ? 8 : 4};
+    struct stack_instruction decoded = {.word = wide ? 8 : 4};
     struct cursor bytes = code->bytes_at(code->context, address);
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
@@ -179,9 +179,9 @@ struct transfer stack_effect(const struct code_view *code, uint64_t address,
     if ((!wide && code->machine != MACHINE_I386) ||
         !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.at, cursor_left(&bytes),
                                              &decoded.instruction, decoded.operands)))
-        return (struct transfer){CONTROL_STOP, address, 0};
+        return (struct control_transfer){CONTROL_STOP, address, 0};
 
-    struct transfer transfer = {.next = address + decoded.instruction.length};
+    struct control_transfer transfer = {.next = address + decoded.instruction.length};
     const ZydisDecodedOperand *first = &decoded.operands[0];
     if (first->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && first->imm.is_relative)
         transfer.target = transfer.next + first->imm.value.u;

@@ -33,7 +33,7 @@ enum control {
     CONTROL_STOP,   /* a trap, or bytes that are no instruction */
 };
 
-struct transfer {
+struct control_transfer {
     enum control control;
     uint64_t next, target;
 };
@@ -43,5 +43,5 @@ static inline bool stack_values_equal(struct stack_value a, struct stack_value b
     return a.base == b.base && (a.base == BASE_UNKNOWN || a.offset == b.offset);
 }
 
-struct transfer stack_effect(const struct code_view *code, uint64_t address,
-                             struct stack_state *state);
+struct control_transfer stack_effect(const struct code_view *code, uint64_t address,
+                                     struct stack_state *state);

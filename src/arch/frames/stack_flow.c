@@ -18,17 +18,17 @@ enum {
 
 static const struct stack_state initial = {.sp = {BASE_SP, 0}, .fp = {BASE_FP, 0}};
 
-struct path {
+struct exit_path {
     uint64_t address;
     struct stack_state state;
     struct stack_value outer_call; /* the highest stack pointer at any call so far */
 };
 
-struct paths VECTOR(struct path);
+struct exit_paths VECTOR(struct exit_path);
 
 /* A call that never returns is followed by some other function. That one's return would find its
  * address where the stack pointer was at the call, which a frame of our own never does. */
-static bool shape_at_return(const struct path *path, struct frame_shape *shape)
+static bool shape_at_return(const struct exit_path *path, struct frame_shape *shape)
 {
     const struct stack_state *state = &path->state;
     if (state->sp.base == BASE_UNKNOWN || (state->sp.base == BASE_SP && state->sp.offset < 0) ||
@@ -53,31 +53,33 @@ bool shape_from_exit(const struct code_view *code, uint64_t address, bool after_
 {
     AUTO(map_free) struct map seen = {0};
     /* Paths through a call come last, as they are the less certain. */
-    AUTO(vector_free) struct paths plain = {0};
-    AUTO(vector_free) struct paths called = {0};
-    vector_push(&plain, (struct path){address, initial, {after_call ? BASE_SP : BASE_UNKNOWN, 0}});
+    AUTO(vector_free) struct exit_paths plain = {0};
+    AUTO(vector_free) struct exit_paths called = {0};
+    vector_push(&plain,
+                (struct exit_path){address, initial, {after_call ? BASE_SP : BASE_UNKNOWN, 0}});
     for (size_t calls_taken = 0; seen.count < EXIT_BUDGET;) {
         if (!plain.count && calls_taken == called.count)
             break;
-        struct path path = plain.count ? plain.items[--plain.count] : called.items[calls_taken++];
+        struct exit_path path =
+            plain.count ? plain.items[--plain.count] : called.items[calls_taken++];
         if (map_insert(&seen, path.address)->value++)
             continue;
-        struct transfer transfer = stack_effect(code, path.address, &path.state);
+        struct control_transfer transfer = stack_effect(code, path.address, &path.state);
         enum control control = transfer.control;
         if (control == CONTROL_RETURN && shape_at_return(&path, shape))
             return true;
         if (control == CONTROL_BRANCH || control == CONTROL_JUMP)
-            vector_push(&plain, (struct path){transfer.target, path.state, path.outer_call});
+            vector_push(&plain, (struct exit_path){transfer.target, path.state, path.outer_call});
         if (control == CONTROL_CALL)
-            vector_push(&called, (struct path){transfer.next, path.state,
-                                               higher(path.outer_call, path.state.sp)});
+            vector_push(&called, (struct exit_path){transfer.next, path.state,
+                                                    higher(path.outer_call, path.state.sp)});
         else if (control == CONTROL_NEXT || control == CONTROL_PADDING || control == CONTROL_BRANCH)
-            vector_push(&plain, (struct path){transfer.next, path.state, path.outer_call});
+            vector_push(&plain, (struct exit_path){transfer.next, path.state, path.outer_call});
     }
     return false;
 }
 
-struct flow {
+struct stack_flow {
     const struct code_view *code;
     uint64_t start, end;
     struct map numbers; /* from an address to its place in `states`, plus one */
@@ -88,7 +90,7 @@ struct flow {
     bool has_switch, sp_varies;
 };
 
-static void flow_free(struct flow *flow)
+static void flow_free(struct stack_flow *flow)
 {
     map_free(&flow->numbers);
     vector_free(&flow->states);
@@ -104,7 +106,7 @@ static bool merge(struct stack_value *known, struct stack_value other)
     return true;
 }
 
-static void reach(struct flow *flow, uint64_t address, const struct stack_state *state)
+static void reach(struct stack_flow *flow, uint64_t address, const struct stack_state *state)
 {
     if (address < flow->start || address > flow->end)
         return;
@@ -123,10 +125,10 @@ static void reach(struct flow *flow, uint64_t address, const struct stack_state 
         vector_push(&flow->work, address);
 }
 
-static void visit(struct flow *flow, uint64_t address)
+static void visit(struct stack_flow *flow, uint64_t address)
 {
     struct stack_state state = flow->states.items[map_value(&flow->numbers, address) - 1];
-    struct transfer transfer = stack_effect(flow->code, address, &state);
+    struct control_transfer transfer = stack_effect(flow->code, address, &state);
     enum control control = transfer.control;
     flow->sp_varies |= state.sp.base == BASE_UNKNOWN;
     if (control == CONTROL_BRANCH || control == CONTROL_JUMP)
@@ -146,12 +148,12 @@ static void visit(struct flow *flow, uint64_t address)
 }
 
 /* Code that nothing else leads to is taken for a case of the function's switch. */
-static void reach_case(struct flow *flow, uint64_t address)
+static void reach_case(struct stack_flow *flow, uint64_t address)
 {
     struct stack_state state = flow->at_switch;
     for (; address < flow->end && !map_value(&flow->numbers, address);) {
         struct stack_state unused = state;
-        struct transfer transfer = stack_effect(flow->code, address, &unused);
+        struct control_transfer transfer = stack_effect(flow->code, address, &unused);
         if (transfer.control != CONTROL_PADDING)
             reach(flow, address, &state);
         else
@@ -169,7 +171,7 @@ static struct stack_value rebase(const struct stack_state *state, struct stack_v
     return (struct stack_value){BASE_UNKNOWN, 0};
 }
 
-static bool flow_run(struct flow *flow)
+static bool flow_run(struct stack_flow *flow)
 {
     reach(flow, flow->start, &initial);
     for (size_t budget = ENTRY_BUDGET;
@@ -184,7 +186,8 @@ static bool flow_run(struct flow *flow)
     return true;
 }
 
-static bool flow_shape_at(const struct flow *flow, uint64_t address, struct frame_shape *shape)
+static bool flow_shape_at(const struct stack_flow *flow, uint64_t address,
+                          struct frame_shape *shape)
 {
     size_t number = map_value(&flow->numbers, address);
     if (!number || !flow->states.count)
@@ -205,7 +208,7 @@ bool shape_from_entry(const struct code_view *code, uint64_t start, uint64_t end
                       struct frame_shape *shape)
 {
     AUTO(flow_free)
-    struct flow flow = {.code = code, .start = start, .end = end, .is_bounded = true};
+    struct stack_flow flow = {.code = code, .start = start, .end = end, .is_bounded = true};
     return flow_run(&flow) && flow_shape_at(&flow, address, shape);
 }
 
@@ -219,7 +222,7 @@ static uint64_t next_call_end(const struct code_view *code, uint64_t address)
         address = work.items[--work.count];
         if (map_insert(&seen, address)->value++)
             continue;
-        struct transfer transfer = stack_effect(code, address, &(struct stack_state){0});
+        struct control_transfer transfer = stack_effect(code, address, &(struct stack_state){0});
         if (transfer.control == CONTROL_CALL)
             return transfer.next;
         if (transfer.control == CONTROL_BRANCH || transfer.control == CONTROL_JUMP)
@@ -245,7 +248,7 @@ static bool list_possible_entries(const struct code_view *code, uint64_t start, 
             at++;
             continue;
         }
-        struct transfer transfer = stack_effect(code, at, &(struct stack_state){0});
+        struct control_transfer transfer = stack_effect(code, at, &(struct stack_state){0});
         if (transfer.control != CONTROL_PADDING) {
             if (may_begin && at >= first)
                 vector_push(entries, at);
@@ -269,9 +272,9 @@ bool shape_from_prologue(const struct code_view *code, uint64_t start, uint64_t 
         return false;
     for (size_t tried = 0; tried < LESSER(entries.count, SEARCH_ENTRIES); tried++) {
         AUTO(flow_free)
-        struct flow flow = {.code = code,
-                            .start = entries.items[entries.count - 1 - tried],
-                            .end = LESSER(end, GREATER(call_end, address) + SEARCH_AFTER)};
+        struct stack_flow flow = {.code = code,
+                                  .start = entries.items[entries.count - 1 - tried],
+                                  .end = LESSER(end, GREATER(call_end, address) + SEARCH_AFTER)};
         struct frame_shape at_call;
         if (!flow_run(&flow) || !flow_shape_at(&flow, call_end, &at_call) ||
             stack_values_equal(at_call.return_slot, initial.sp))
@@ -289,7 +292,7 @@ uint64_t start_up_code_end(const struct code_view *code, uint64_t start)
     uint64_t address = start;
     struct stack_state state = initial;
     for (unsigned i = 0; i < RUN_BUDGET; i++) {
-        struct transfer transfer = stack_effect(code, address, &state);
+        struct control_transfer transfer = stack_effect(code, address, &state);
         /* Padding after a call that never returns parts it from the next function. */
         if (transfer.control == CONTROL_PADDING && follows_call(code, address))
             return address;

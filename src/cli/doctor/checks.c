@@ -137,7 +137,7 @@ static struct obstacle try_descriptors(void)
     if (limit.rlim_max >= (rlim_t)sysconf(_SC_NPROCESSORS_ONLN) * THREADS * EVENTS)
         return none;
     return obstacle_judge_perf(
-        &(struct circumstances){.code = EMFILE, .descriptors = (long)limit.rlim_max});
+        &(struct refusal_facts){.code = EMFILE, .descriptors = (long)limit.rlim_max});
 }
 
 static struct obstacle missing(const char *what, const char *package)

@@ -25,13 +25,13 @@ enum event_type {
     EVENT_SCHEDULE,
     EVENT_WAITED,
     EVENT_TICKS, /* a process's user and system time, from a source that polls */
-    /* Both kinds send an off-CPU sample of a blocked thread. */
+    /* Both kinds of source send an off-CPU sample of a blocked thread. */
     EVENT_BLOCKED,
 
     /* The kernel's totals for a thread since its birth. With a tid of 0, for all of the target's
      * processes since the recording began. */
     EVENT_CPU_TIME,
-    /* A stop found a thread leaving the kernel, whose other time has ticks. Carries `sample`. */
+    /* A stop found a thread leaving the kernel, where perf may not sample it. Carries `sample`. */
     EVENT_KERNEL_SAMPLE,
 
     EVENT_CUSTOM, /* a collector's own data, delivered in order with the rest */
@@ -130,7 +130,7 @@ struct event {
             uint64_t running_ns, runnable_ns;
             uint64_t period_ns; /* when polled: the mean time between looks at the thread */
             /* No samples stand for this time. It is the kernel's, under the stack of the thread's
-             * last stopped sample of no weight, if there was one. */
+             * last sample of no weight, if there was one. */
             bool in_kernel;
         } schedule;
         struct {

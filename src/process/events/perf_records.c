@@ -9,14 +9,14 @@ enum {
     BRANCH_ENTRY_SIZE = 24
 };
 
-struct origin {
+struct sample_id {
     uint32_t pid, tid, cpu;
     uint64_t time;
 };
 
 /* The parts of a sample that vary in size, still in the record. */
 struct sample_parts {
-    struct origin origin;
+    struct sample_id origin;
     uint64_t ip;
     struct cursor chain, readings, stack;
     struct sample_event sample;
@@ -32,7 +32,7 @@ static struct cursor array_slice(struct cursor *record, uint64_t count, size_t i
     return cursor_slice(record, count > UINT16_MAX ? UINT64_MAX : count * item_size);
 }
 
-static void read_ids(struct cursor *record, uint64_t type, struct origin *origin)
+static void read_ids(struct cursor *record, uint64_t type, struct sample_id *origin)
 {
     uint64_t ids = word_if(record, type & PERF_SAMPLE_TID);
     origin->pid = (uint32_t)ids;
@@ -169,7 +169,8 @@ static struct event *decode_sample(struct cursor *record, uint16_t misc,
 }
 
 /* Cuts the identification from the end of a record that is no sample. */
-static struct origin read_trailer(struct cursor *record, const struct perf_event_attr *attributes)
+static struct sample_id read_trailer(struct cursor *record,
+                                     const struct perf_event_attr *attributes)
 {
     uint64_t type = !attributes->sample_id_all
                         ? 0
@@ -179,7 +180,7 @@ static struct origin read_trailer(struct cursor *record, const struct perf_event
     struct cursor trailer = *record;
     *record =
         cursor_slice(&trailer, cursor_left(&trailer) - 8 * (size_t)__builtin_popcountll(type));
-    struct origin origin;
+    struct sample_id origin;
     read_ids(&trailer, type, &origin);
     word_if(&trailer, type & PERF_SAMPLE_ID);
     word_if(&trailer, type & PERF_SAMPLE_STREAM_ID);
@@ -234,7 +235,7 @@ static struct event *decode_task(struct cursor *record, enum event_type type, ui
 }
 
 static struct event *decode_other(struct cursor *record, uint32_t type, uint16_t misc,
-                                  const struct origin *origin)
+                                  const struct sample_id *origin)
 {
     struct event *event = NULL;
     switch (type) {
@@ -279,7 +280,7 @@ struct event *perf_record_decode(struct cursor *record, const struct perf_event_
     cursor_bytes(record, 2);
     if (type == PERF_RECORD_SAMPLE)
         return decode_sample(record, misc, attributes, kernel);
-    struct origin origin = read_trailer(record, attributes);
+    struct sample_id origin = read_trailer(record, attributes);
     AUTO_FREE struct event *event = decode_other(record, type, misc, &origin);
     if (!event || record->failed)
         return NULL;

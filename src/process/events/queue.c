@@ -13,20 +13,20 @@ enum {
     WAKE_BYTES = 1 << 20
 };
 
-struct entry {
+struct queued_event {
     uint64_t time, order;
     struct event *event;
 };
 
-struct entries VECTOR(struct entry);
+struct queued_events VECTOR(struct queued_event);
 
 struct event_queue {
     pthread_mutex_t lock;
-    struct entries pushed; /* these three are under the lock */
+    struct queued_events pushed; /* these three are under the lock */
     uint64_t horizon, next_order;
     size_t pushed_bytes;
 
-    struct entries sorted; /* the taker's own, from `taken` on */
+    struct queued_events sorted; /* the taker's own, from `taken` on */
     size_t taken;
     uint64_t sorted_horizon, limit;
 
@@ -73,7 +73,7 @@ void event_queue_push(struct event_queue *queue, struct event *event)
     size_t bytes = event_bytes(event);
     atomic_fetch_add_explicit(&queue->bytes, bytes, memory_order_relaxed);
     pthread_mutex_lock(&queue->lock);
-    vector_push(&queue->pushed, (struct entry){event->time, queue->next_order++, event});
+    vector_push(&queue->pushed, (struct queued_event){event->time, queue->next_order++, event});
     queue->pushed_bytes += bytes;
     pthread_mutex_unlock(&queue->lock);
 }
@@ -90,12 +90,12 @@ void event_queue_advance(struct event_queue *queue, uint64_t time)
 
 static int compare_entries(const void *one, const void *other)
 {
-    const struct entry *first = one, *second = other;
+    const struct queued_event *first = one, *second = other;
     return first->time != second->time ? COMPARE(first->time, second->time)
                                        : COMPARE(first->order, second->order);
 }
 
-static bool is_sorted(const struct entries *entries)
+static bool is_sorted(const struct queued_events *entries)
 {
     for (size_t i = 1; i < entries->count; i++)
         if (entries->items[i].time < entries->items[i - 1].time)
@@ -110,7 +110,7 @@ static void refill(struct event_queue *queue)
     if (atomic_load(&queue->woken) && !eventfd_read(queue->descriptor, &ignored))
         atomic_store(&queue->woken, false);
 
-    struct entries *sorted = &queue->sorted;
+    struct queued_events *sorted = &queue->sorted;
     pthread_mutex_lock(&queue->lock);
     size_t left = sorted->count - queue->taken, fresh = queue->pushed.count;
     if (fresh) {

@@ -5,12 +5,12 @@
 #include "process/naming/sites.h"
 #include "symbols/download.h"
 
-struct pending {
+struct unnamed_location {
     module_id module;
     location_id location;
 };
 
-struct pendings VECTOR(struct pending);
+struct unnamed_locations VECTOR(struct unnamed_location);
 
 /* 2 with a line, 1 with only a name. */
 static int detail(const struct store *store, site_id id)
@@ -23,7 +23,7 @@ static int detail(const struct store *store, site_id id)
 
 static int compare_pending(const void *left, const void *right)
 {
-    const struct pending *a = left, *b = right;
+    const struct unnamed_location *a = left, *b = right;
     int order = COMPARE(a->module, b->module);
     return order ? order : COMPARE(a->location, b->location);
 }
@@ -52,12 +52,12 @@ struct elf_module *module_reopen(const struct store *store, row_id module,
 }
 
 static void name_from_file(struct store *store, struct elf_module *file,
-                           const struct pending *first, const struct pending *end)
+                           const struct unnamed_location *first, const struct unnamed_location *end)
 {
     struct symbolizer *symbolizer = symbolizer_new(file);
     AUTO(site_writer_free) struct site_writer writer = {.store = store};
     bool has_offsets = module_at(store, first->module)->kind == MODULE_UNREADABLE;
-    for (const struct pending *at = first; at < end; at++) {
+    for (const struct unnamed_location *at = first; at < end; at++) {
         progress_show("Reading debug information");
         struct location location = *location_at(store, at->location);
         uint64_t address = location.address;
@@ -74,14 +74,14 @@ static void name_from_file(struct store *store, struct elf_module *file,
     symbolizer_free(symbolizer);
 }
 
-static void name_from_kernel(struct store *store, const struct pending *first,
-                             const struct pending *end)
+static void name_from_kernel(struct store *store, const struct unnamed_location *first,
+                             const struct unnamed_location *end)
 {
     AUTO_FREE char *boot = kernel_boot_id();
     if (!*boot || strcmp(boot, text_at(store, module_at(store, first->module)->build_id)) != 0)
         return;
     AUTO(kernel_symbols_free) struct kernel_symbols kernel = {.path = KERNEL_SYMBOLS_PATH};
-    for (const struct pending *at = first; at < end; at++) {
+    for (const struct unnamed_location *at = first; at < end; at++) {
         if (location_at(store, at->location)->site)
             continue;
         AUTO_FREE char *name = kernel_name_at(&kernel, location_at(store, at->location)->address);
@@ -103,7 +103,7 @@ static struct elf_module *download_file(struct store *store, const char *build_i
 }
 
 static void name_module(struct store *store, const struct module_search *search,
-                        const struct pending *first, const struct pending *end)
+                        const struct unnamed_location *first, const struct unnamed_location *end)
 {
     struct module row = *module_at(store, first->module);
     AUTO(auto_elf_module) struct elf_module *file = find_file(store, search, &row);
@@ -114,7 +114,7 @@ static void name_module(struct store *store, const struct module_search *search,
     else if (row.kind == MODULE_KERNEL)
         name_from_kernel(store, first, end);
     bool warned = file || text_at(store, row.path)[0] != '/';
-    for (const struct pending *at = first; at < end; at++) {
+    for (const struct unnamed_location *at = first; at < end; at++) {
         const struct location *location = location_at(store, at->location);
         if (location->site)
             continue;
@@ -131,11 +131,11 @@ struct error *rename_locations(struct store *store, const struct symbol_folders 
     AUTO(module_search_free) struct module_search search = {0};
     TRY(module_search_open(&search, folders));
     bool again = folders && (folders->symbols || folders->sysroot);
-    AUTO(vector_free) struct pendings pending = {0};
+    AUTO(vector_free) struct unnamed_locations pending = {0};
     for (location_id id = 1; id < location_end(store); id++) {
         const struct location *location = location_at(store, id);
         if (!location->site || (again && location->address && detail(store, location->site) < 2))
-            vector_push(&pending, (struct pending){location->module, id});
+            vector_push(&pending, (struct unnamed_location){location->module, id});
     }
     vector_sort(&pending, compare_pending);
     for (size_t first = 0, end = 0; first < pending.count; first = end) {

@@ -7,31 +7,31 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct opened {
+struct group_member {
     int descriptor;
     const struct encoding *encoding;
 };
 
 /* The events of one group that are open so far. The first of each PMU leads the rest. */
-struct trial VECTOR(struct opened);
+struct open_group VECTOR(struct group_member);
 
 int counter_open(const struct perf_event_attr *attributes, pid_t task, int cpu, int leader)
 {
     return (int)syscall(SYS_perf_event_open, attributes, task, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
-static void trial_end(struct trial *trial)
+static void group_close(struct open_group *group)
 {
-    vector_for_each (opened, trial)
+    vector_for_each (opened, group)
         close(opened->descriptor);
-    vector_free(trial);
+    vector_free(group);
 }
 
 /* 0, or the errno of the refusal. */
-static int trial_add(struct trial *trial, const struct encoding *encoding)
+static int group_add(struct open_group *group, const struct encoding *encoding)
 {
     int leader = -1;
-    vector_for_each (opened, trial) {
+    vector_for_each (opened, group) {
         if (leader < 0 && encodings_share_pmu(opened->encoding, encoding))
             leader = opened->descriptor;
     }
@@ -41,7 +41,7 @@ static int trial_add(struct trial *trial, const struct encoding *encoding)
     int descriptor = counter_open(&attributes, 0, -1, leader);
     if (descriptor < 0)
         return errno;
-    vector_push(trial, (struct opened){descriptor, encoding});
+    vector_push(group, (struct group_member){descriptor, encoding});
     return 0;
 }
 
@@ -53,29 +53,30 @@ static bool happens_only_in_kernel(const struct perf_event_attr *attributes)
              attributes->config == PERF_COUNT_SW_CPU_MIGRATIONS));
 }
 
-static int try_modes(struct trial *trial, struct counter *counter, struct encoding *encoding)
+static int try_modes(struct open_group *group, struct counter *counter, struct encoding *encoding)
 {
     struct perf_event_attr *attributes = &encoding->attributes;
-    int refusal = trial_add(trial, encoding);
+    int refusal = group_add(group, encoding);
     if (refusal != EACCES || counter->chose_modes || attributes->exclude_kernel ||
         happens_only_in_kernel(attributes))
         return refusal;
     attributes->exclude_kernel = true;
     counter->user_only = !counter_is_clock(counter);
-    int second = trial_add(trial, encoding);
+    int second = group_add(group, encoding);
     /* Some PMUs cannot leave the kernel out, so the privilege is what is missing. */
     return second == EINVAL && encoding->pmu && !encoding->pmu->is_core ? refusal : second;
 }
 
-static int try_precisions(struct trial *trial, struct counter *counter, struct encoding *encoding)
+static int try_precisions(struct open_group *group, struct counter *counter,
+                          struct encoding *encoding)
 {
     struct perf_event_attr *attributes = &encoding->attributes;
     if (!attributes->sample_period || counter->chose_precision || !encoding_is_hardware(encoding))
-        return try_modes(trial, counter, encoding);
+        return try_modes(group, counter, encoding);
     /* Level 3 is not asked for: it has only one counter on many Intel processors. */
     for (unsigned precision = 2;; precision--) {
         attributes->precise_ip = precision;
-        int refusal = try_modes(trial, counter, encoding);
+        int refusal = try_modes(group, counter, encoding);
         if (!refusal || !precision)
             return refusal;
     }
@@ -106,14 +107,15 @@ static void drop_encoding(struct counter *counter, size_t index)
 }
 
 /* Returns false when the counter works, but not in its group. */
-static bool probe_counter(const struct pmus *pmus, struct trial *group, struct counter *counter)
+static bool probe_counter(const struct pmus *pmus, struct open_group *group,
+                          struct counter *counter)
 {
     bool fits = true;
     for (size_t i = 0; i < counter->encodings.count;) {
         struct encoding *encoding = &counter->encodings.items[i];
         int refusal = try_precisions(group, counter, encoding);
         if (refusal && group->count) {
-            AUTO(trial_end) struct trial alone = {0};
+            AUTO(group_close) struct open_group alone = {0};
             refusal = try_precisions(&alone, counter, encoding);
             fits &= refusal != 0;
         }
@@ -131,11 +133,11 @@ static bool probe_counter(const struct pmus *pmus, struct trial *group, struct c
 
 void counters_probe(const struct pmus *pmus, struct counters *counters)
 {
-    AUTO(trial_end) struct trial group = {0};
+    AUTO(group_close) struct open_group group = {0};
     unsigned number = 0;
     vector_for_each (counter, counters) {
         if (!counter->group || counter->group != number)
-            trial_end(&group);
+            group_close(&group);
         number = counter->group;
         if (counter->unavailable)
             counter->encodings.count = 0;

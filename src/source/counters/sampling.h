@@ -1,4 +1,4 @@
-/* Sets counters up for sampling, and lays them out as a source wants them. */
+/* Sets counters up for sampling, and turns them into the extra events that a source opens. */
 #pragma once
 
 #include "source/counters/counter.h"

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 /* A thread that starts meanwhile may have inherited events already, and a second set would count
- * it twice. Its news says so. */
+ * it twice. Its side-band records say so. */
 static struct error *follow_thread(struct perf_source *perf, uint32_t pid, uint32_t tid,
                                    bool *is_new)
 {
@@ -18,7 +18,7 @@ static struct error *follow_thread(struct perf_source *perf, uint32_t pid, uint3
         return error->code == ESRCH ? NULL : TAKE(error);
     *is_new = true;
     procfs_push_thread(perf->queue, pid, tid, clock_now());
-    perf_events_enable_news(&perf->events, first);
+    perf_events_enable_sideband(&perf->events, first);
     if (perf->source.sees_switches)
         waiters_adopt(&perf->waiters, pid, tid);
     return NULL;

@@ -49,7 +49,7 @@ static void pin(struct bursts *bursts, uint32_t tid)
         map_insert(&bursts->spawners, tid)->value = (uint64_t)descriptor;
 }
 
-void bursts_note_news(struct bursts *bursts, struct event *event)
+void bursts_note_sideband(struct bursts *bursts, struct event *event)
 {
     if (event->type == EVENT_EXIT)
         vector_push(&bursts->ended, event->tid);

@@ -26,7 +26,7 @@ struct bursts {
 
 void bursts_free(struct bursts *bursts);
 
-void bursts_note_news(struct bursts *bursts, struct event *event);
+void bursts_note_sideband(struct bursts *bursts, struct event *event);
 /* Sets the weight of a sample of either clock. False when it is to be dropped. */
 bool bursts_weigh(struct bursts *bursts, struct event *sample, bool of_burst);
 /* After each reading of the rings. */

@@ -13,7 +13,7 @@
 
 static bool sees_strangers(const struct perf_source *perf)
 {
-    return !perf->events.news.inherit;
+    return !perf->events.sideband.inherit;
 }
 
 static void describe(struct perf_source *perf, uint32_t pid, uint64_t time)
@@ -24,7 +24,7 @@ static void describe(struct perf_source *perf, uint32_t pid, uint64_t time)
     procfs_push_process(perf->queue, pid, time - 1);
 }
 
-static void note_news(struct perf_source *perf, struct event *event)
+static void note_sideband(struct perf_source *perf, struct event *event)
 {
     if (event->type == EVENT_FORK) {
         if (sees_strangers(perf))
@@ -35,7 +35,7 @@ static void note_news(struct perf_source *perf, struct event *event)
     if (event->type == EVENT_FORK || event->type == EVENT_EXEC)
         map_insert(&perf->described, event->pid);
     if (event->type == EVENT_LOST) {
-        perf->lost_news += event->lost.samples;
+        perf->lost_sideband += event->lost.samples;
         perf->must_rescan = event->lost.maybe_mappings = true;
         event->lost.samples = 0;
     }
@@ -43,19 +43,19 @@ static void note_news(struct perf_source *perf, struct event *event)
         waiters_note(&perf->waiters, event);
     if (!sees_strangers(perf)) {
         cpu_times_note(&perf->cpu_times, event);
-        bursts_note_news(&perf->bursts, event);
+        bursts_note_sideband(&perf->bursts, event);
     }
 }
 
-static void drain_news(struct perf_source *perf, struct cpu_rings *pair)
+static void drain_sideband(struct perf_source *perf, struct cpu_rings *pair)
 {
-    for (struct cursor record; ring_next(&pair->news, &record);) {
-        struct event *event = perf_record_decode(&record, &perf->events.news, machine_native());
+    for (struct cursor record; ring_next(&pair->sideband, &record);) {
+        struct event *event = perf_record_decode(&record, &perf->events.sideband, machine_native());
         if (!event)
             continue;
         event->cpu = (uint32_t)pair->cpu;
         takeover_review(perf->takeover, event);
-        note_news(perf, event);
+        note_sideband(perf, event);
         event_queue_push(perf->queue, event);
     }
 }
@@ -117,7 +117,7 @@ static void drain_samples(struct perf_source *perf, struct cpu_rings *pair)
     }
 }
 
-/* The news of a mapping may be among what was lost. */
+/* The record of a mapping may be among what was lost. */
 static void rescan(struct perf_source *perf)
 {
     AUTO(vector_free) struct ids gone = {0};
@@ -129,14 +129,15 @@ static void rescan(struct perf_source *perf)
     perf->must_rescan = false;
 }
 
-/* The samples are fixed first, so that the news that they depend on is read before them. */
+/* The samples are fixed first, so that the side-band records that they depend on are read before
+ * them. */
 void perf_drain(struct perf_source *perf)
 {
     vector_for_each (pair, &perf->rings.cpus)
         ring_refresh(&pair->samples);
     vector_for_each (pair, &perf->rings.cpus) {
-        ring_refresh(&pair->news);
-        drain_news(perf, pair);
+        ring_refresh(&pair->sideband);
+        drain_sideband(perf, pair);
     }
     vector_for_each (pair, &perf->rings.cpus)
         drain_samples(perf, pair);
@@ -149,7 +150,8 @@ void perf_count_last_losses(struct perf_source *perf)
 {
     uint64_t samples = perf_events_lost(&perf->events, 0);
     struct event *loss = new_loss(0, 0, clock_now(), samples - LESSER(samples, perf->lost_samples));
-    loss->lost.maybe_mappings = perf_events_lost(&perf->events, SERIES_NEWS) > perf->lost_news;
+    loss->lost.maybe_mappings =
+        perf_events_lost(&perf->events, SERIES_SIDEBAND) > perf->lost_sideband;
     event_queue_push(perf->queue, loss);
 }
 
@@ -170,7 +172,7 @@ void *perf_watch(void *source)
     vector_push(&polled, (struct pollfd){perf->stop_signal, POLLIN, 0});
     vector_for_each (pair, &perf->rings.cpus) {
         vector_push(&polled, (struct pollfd){pair->samples.descriptor, POLLIN, 0});
-        vector_push(&polled, (struct pollfd){pair->news.descriptor, POLLIN, 0});
+        vector_push(&polled, (struct pollfd){pair->sideband.descriptor, POLLIN, 0});
     }
     while (!polled.items[0].revents) {
         uint64_t next_burst = perf->paused ? UINT64_MAX : bursts_run(&perf->bursts, &perf->random);

@@ -48,7 +48,7 @@ void perf_events_plan(struct perf_events *events, const struct source_options *o
         .rings = rings,
         .series_count = 1 + options->extra_event_count,
         .series = xcalloc(1 + options->extra_event_count, sizeof *events->series),
-        .news = ring_attributes(),
+        .sideband = ring_attributes(),
         .flags = options->target->kind == TARGET_CGROUP ? PERF_FLAG_PID_CGROUP : 0,
     };
     events->series[0].name = "perf_event_open";
@@ -71,20 +71,21 @@ void perf_events_plan(struct perf_events *events, const struct source_options *o
     events->burst_clock.sample_period = BURST_PERIOD;
     events->burst_clock.sample_stack_user = rings->stack_bytes / 2 & ~7u;
     events->burst_clock.enable_on_exec = 0;
-    struct perf_event_attr *news = &events->news;
-    news->mmap = news->mmap2 = news->build_id = news->comm = news->comm_exec = news->task = 1;
-    news->inherit = follows_tasks(options);
-    news->inherit_thread = options->target->alone;
-    news->context_switch = follows_tasks(options) && options->waits;
-    news->enable_on_exec = options->target->kind == TARGET_LAUNCHED;
-    news->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
+    struct perf_event_attr *sideband = &events->sideband;
+    sideband->mmap = sideband->mmap2 = sideband->build_id = sideband->comm = sideband->comm_exec =
+        sideband->task = 1;
+    sideband->inherit = follows_tasks(options);
+    sideband->inherit_thread = options->target->alone;
+    sideband->context_switch = follows_tasks(options) && options->waits;
+    sideband->enable_on_exec = options->target->kind == TARGET_LAUNCHED;
+    sideband->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
 }
 
 struct perf_event_attr *perf_events_attributes(struct perf_events *events, uint32_t series)
 {
-    return series == SERIES_NEWS    ? &events->news
-           : series == SERIES_BURST ? &events->burst_clock
-                                    : &events->series[series].attributes;
+    return series == SERIES_SIDEBAND ? &events->sideband
+           : series == SERIES_BURST  ? &events->burst_clock
+                                     : &events->series[series].attributes;
 }
 
 /* Gives up one thing that an older kernel, or an ordinary user, may not have. */
@@ -120,11 +121,11 @@ static int open_one(struct perf_events *events, uint32_t series, int pid,
     *planned = attributes;
     vector_push(&events->opened, (struct opened_event){descriptor, series});
     uint64_t id = 0;
-    const struct ring *ring = series == SERIES_NEWS ? &pair->news : &pair->samples;
+    const struct ring *ring = series == SERIES_SIDEBAND ? &pair->sideband : &pair->samples;
     if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) ||
         ioctl(descriptor, PERF_EVENT_IOC_ID, &id))
         return -1;
-    if (series && series != SERIES_NEWS)
+    if (series && series != SERIES_SIDEBAND)
         map_insert(&events->series_by_id, id)->value = series;
     return descriptor;
 }
@@ -155,7 +156,7 @@ static struct error *open_extra_events(struct perf_events *events, int pid)
 struct error *perf_events_open(struct perf_events *events, int pid)
 {
     vector_for_each (pair, &events->rings->cpus)
-        if (open_one(events, SERIES_NEWS, pid, pair, -1) < 0 ||
+        if (open_one(events, SERIES_SIDEBAND, pid, pair, -1) < 0 ||
             open_one(events, 0, pid, pair, -1) < 0)
             return error_errno("perf_event_open");
     vector_for_each (pair, &events->rings->cpus)
@@ -180,10 +181,10 @@ void perf_events_close(struct perf_events *events)
     free(events->series);
 }
 
-void perf_events_enable_news(const struct perf_events *events, size_t first)
+void perf_events_enable_sideband(const struct perf_events *events, size_t first)
 {
     for (size_t i = first; i < events->opened.count; i++)
-        if (events->opened.items[i].series == SERIES_NEWS)
+        if (events->opened.items[i].series == SERIES_SIDEBAND)
             ioctl(events->opened.items[i].descriptor, PERF_EVENT_IOC_ENABLE, 0);
 }
 

@@ -1,4 +1,5 @@
-/* The perf events of a recording: each series, and the news, on each CPU of each watched thread. */
+/* The perf events of a recording, opened on each CPU for each watched thread. A series is one
+ * sampled event: 0 is the clock, and N is extra event N - 1. */
 #pragma once
 
 #include "base/clock.h"
@@ -6,8 +7,9 @@
 #include "source/perf/rings.h"
 #include "source/source.h"
 
-/* The news of threads, mappings and switches is opened like a series. */
-#define SERIES_NEWS UINT32_MAX
+/* The side-band event, whose records tell of threads, mappings and switches, is opened like a
+ * series. */
+#define SERIES_SIDEBAND UINT32_MAX
 /* So is the fast clock of bursts.h. */
 #define SERIES_BURST (UINT32_MAX - 1)
 #define BURST_PERIOD (50 * MICROSECOND)
@@ -21,7 +23,7 @@ struct perf_events {
     const struct rings *rings;
     struct extra_event *series; /* the clock, and then the extra events */
     size_t series_count;
-    struct perf_event_attr news, burst_clock;
+    struct perf_event_attr sideband, burst_clock;
     bool has_burst_clock; /* in every thread */
     struct VECTOR(struct opened_event) opened;
     struct map series_by_id;
@@ -40,9 +42,10 @@ struct perf_event_attr *perf_events_attributes(struct perf_events *events, uint3
 int perf_events_pin(int tid);
 
 /* Of those from events->opened.items[first] on. */
-void perf_events_enable_news(const struct perf_events *events, size_t first);
+void perf_events_enable_sideband(const struct perf_events *events, size_t first);
 void perf_events_enable_samples(const struct perf_events *events, bool enabled);
 void perf_events_enable_burst(const struct perf_events *events, bool enabled);
 uint64_t perf_events_running_time(struct perf_events *events, uint32_t series);
-/* What the kernel could not write of the clock or the news, or 0 where it does not keep count. */
+/* What the kernel could not write of the clock or the side-band event, or 0 where it does not keep
+ * count. */
 uint64_t perf_events_lost(const struct perf_events *events, uint32_t series);

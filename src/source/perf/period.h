@@ -1,5 +1,6 @@
-/* Chooses the sampling period. The kernel keeps one period for an event and all its heirs, so it is
- * drawn at random for each run, and away from every period that a program is likely to have. */
+/* Chooses the sampling period. The kernel keeps one period for an event and all that inherit it, so
+ * it is drawn at random for each run, and away from every period that a program is likely to have.
+ */
 #pragma once
 
 #include "base/random.h"

@@ -11,17 +11,18 @@ enum {
     LARGEST_COPY = 65000, /* leaves room in a record's 64 KB for the rest */
     SMALLEST_RING = 64 << 10,
     LARGEST_RING = 32 << 20,
-    LARGEST_NEWS_RING = 1 << 20,
+    LARGEST_SIDEBAND_RING = 1 << 20,
     ALL_RINGS = 128 << 20,
-    NEWS_SHARE = 16,
+    SIDEBAND_SHARE = 16,
 };
 
 /* How long a ring should last when nothing reads it. */
 #define DELAY_SECONDS 0.06
 
-static size_t news_size(size_t samples_size)
+static size_t sideband_size(size_t samples_size)
 {
-    return LESSER(GREATER(samples_size / NEWS_SHARE, (size_t)getpagesize()), LARGEST_NEWS_RING);
+    return LESSER(GREATER(samples_size / SIDEBAND_SHARE, (size_t)getpagesize()),
+                  LARGEST_SIDEBAND_RING);
 }
 
 /* A user may lock so much for each CPU, and each process RLIMIT_MEMLOCK on top of that. */
@@ -37,7 +38,7 @@ static size_t budget_for_cpu(size_t cpus, uint32_t sharers)
 static bool open_cpu(struct cpu_rings *pair, size_t size)
 {
     return ring_open(&pair->samples, pair->cpu, size / 2) &&
-           ring_open(&pair->news, pair->cpu, news_size(size) / 4);
+           ring_open(&pair->sideband, pair->cpu, sideband_size(size) / 4);
 }
 
 static struct error *open_all(struct rings *rings, size_t size, bool *is_too_large)
@@ -52,7 +53,8 @@ static struct error *open_all(struct rings *rings, size_t size, bool *is_too_lar
             struct cpu_rings *pair = vector_last(&rings->cpus);
             if (!open_cpu(pair, size))
                 return error_errno("perf_event_open");
-            if (!ring_map(&pair->samples, size) || !ring_map(&pair->news, news_size(size))) {
+            if (!ring_map(&pair->samples, size) ||
+                !ring_map(&pair->sideband, sideband_size(size))) {
                 *is_too_large = errno == EPERM || errno == ENOMEM;
                 return error_errno("cannot lock memory for samples");
             }
@@ -67,7 +69,7 @@ struct error *rings_open(struct rings *rings, uint32_t samples_a_second, uint32_
     size_t budget = budget_for_cpu((size_t)sysconf(_SC_NPROCESSORS_ONLN), sharers);
     size_t size = SMALLEST_RING;
     while (size < LARGEST_RING && (size < in_flight * LARGEST_COPY || size < 4 << 20) &&
-           2 * size + news_size(2 * size) + 2 * (size_t)getpagesize() <= budget)
+           2 * size + sideband_size(2 * size) + 2 * (size_t)getpagesize() <= budget)
         size *= 2;
     for (;; size /= 2) {
         bool is_too_large = false;
@@ -87,7 +89,7 @@ void rings_close(struct rings *rings)
 {
     vector_for_each (pair, &rings->cpus) {
         ring_close(&pair->samples);
-        ring_close(&pair->news);
+        ring_close(&pair->sideband);
     }
     vector_free(&rings->cpus);
 }

@@ -1,5 +1,5 @@
 /* The rings of all CPUs, sized to what may be locked in memory. Samples have a ring apart from the
- * news of threads and mappings, so that a flood of samples never costs a name. */
+ * side-band records of threads and mappings, so that a flood of samples never costs a name. */
 #pragma once
 
 #include "base/vector.h"
@@ -7,7 +7,7 @@
 
 struct cpu_rings {
     int cpu;
-    struct ring samples, news;
+    struct ring samples, sideband;
 };
 
 struct rings {

@@ -46,7 +46,7 @@ static void close_source(struct source *source)
     eventfd_write(perf->stop_signal, 1);
     pthread_join(perf->thread, NULL);
     perf_drain(perf);
-    if (perf->events.news.inherit)
+    if (perf->events.sideband.inherit)
         cpu_times_finish(&perf->cpu_times);
     perf_count_last_losses(perf);
     release(perf);
@@ -77,7 +77,7 @@ static struct error *open_on_target(struct perf_source *perf)
     if (target->cgroup && cgroup < 0)
         return error_errno("cannot open the cgroup %s", target->cgroup);
     TRY(perf_events_open(&perf->events, cgroup));
-    perf_events_enable_news(&perf->events, 0);
+    perf_events_enable_sideband(&perf->events, 0);
     return NULL;
 }
 
@@ -88,12 +88,12 @@ static struct error *start(struct perf_source *perf)
     uint64_t period = period_choose(&perf->random, frequency);
     TRY(rings_open(&perf->rings, frequency, options->sharers));
     perf_events_plan(&perf->events, options, &perf->rings, period);
-    perf->source.sees_switches = perf->events.news.context_switch;
+    perf->source.sees_switches = perf->events.sideband.context_switch;
     TRY(open_on_target(perf));
     perf->source.has_kernel_frames = !perf->events.series[0].attributes.exclude_kernel;
     perf->cpu_times.takeover = perf->source.has_kernel_frames ? NULL : perf->takeover;
     perf->cpu_times.sees_switches = perf->source.sees_switches;
-    if (perf->events.news.inherit)
+    if (perf->events.sideband.inherit)
         cpu_times_start(&perf->cpu_times);
     if (options->target->kind != TARGET_LAUNCHED && !options->paused)
         perf_events_enable_samples(&perf->events, true);

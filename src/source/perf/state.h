@@ -25,7 +25,7 @@ struct perf_source {
     struct map described;
     struct map followed; /* while attaching: the threads that have events */
     bool is_attaching, must_rescan;
-    uint64_t lost_samples, lost_news; /* as the rings have told */
+    uint64_t lost_samples, lost_sideband; /* as the rings have told */
 
     pthread_t thread;
     int stop_signal;

@@ -1,5 +1,5 @@
-/* Switch records say when a thread blocks, but not where. This follows them, and looks at each
- * blocked thread once, if its wait lasts until the next round. */
+/* Switch records say when a thread blocks, but not where. This follows them, and takes one off-CPU
+ * sample of each wait that lasts until the next reading of the rings, which is a round. */
 #pragma once
 
 #include "base/map.h"
@@ -8,7 +8,7 @@
 struct waiters {
     struct off_cpu_sampler *off_cpu_sampler;
     struct map threads; /* by tid */
-    struct ids due;     /* those that switched since they were last seen to */
+    struct ids due;     /* those that have switched since the last look at them */
     uint64_t eager_until, last_round;
     double allowance; /* of looks into /proc */
 };
@@ -18,7 +18,7 @@ void waiters_free(struct waiters *waiters);
 
 /* For a thread that was there before the recording. */
 void waiters_adopt(struct waiters *waiters, uint32_t pid, uint32_t tid);
-/* Takes any news, in about the order of its time. */
+/* Takes any side-band event, in about the order of its time. */
 void waiters_note(struct waiters *waiters, const struct event *event);
 void waiters_round(struct waiters *waiters, struct event_queue *queue, uint64_t now, bool paused);
 /* Whether waits have lately been so short that rounds should come often. */

@@ -1,5 +1,3 @@
-/* Steps aside for a process that has to be untraced: one that the program wants to trace itself, or
- * one that executes a setuid file. What it does from then on is not sampled. */
 #include "source/ptrace/state.h"
 
 #include "base/system/file.h"

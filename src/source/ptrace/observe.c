@@ -34,9 +34,9 @@ static bool read_process_clock(uint32_t pid, unsigned which, uint64_t *ns)
 }
 
 /* These clocks count the same ticks as utime and stime in /proc, which are rounded to 10 ms. */
-static struct cpu_times read_times(struct traced_process *process)
+static struct process_times read_times(struct traced_process *process)
 {
-    struct cpu_times *times = &process->times, rise = {.read_at = clock_now()};
+    struct process_times *times = &process->times, rise = {.read_at = clock_now()};
     uint32_t pid = process->mappings.pid;
     uint64_t user, both;
     if (read_process_clock(pid, USER_CLOCK, &user) &&
@@ -44,14 +44,14 @@ static struct cpu_times read_times(struct traced_process *process)
         rise.user_ns = user - LESSER(user, times->user_ns);
         rise.system_ns = both - LESSER(both, user + times->system_ns);
     }
-    *times = (struct cpu_times){times->user_ns + rise.user_ns, times->system_ns + rise.system_ns,
-                                rise.read_at};
+    *times = (struct process_times){times->user_ns + rise.user_ns,
+                                    times->system_ns + rise.system_ns, rise.read_at};
     return rise;
 }
 
 static void push_times(struct tracer *tracer, struct traced_thread *thread)
 {
-    struct cpu_times rise = read_times(thread->process);
+    struct process_times rise = read_times(thread->process);
     if (!rise.user_ns && !rise.system_ns)
         return;
     struct event *event =

@@ -1,4 +1,4 @@
-/* Turns a thread's totals, and off-CPU samples of its waits, into events. */
+/* Turns a traced thread's CPU and waiting times, and its samples, into events for the recorder. */
 #pragma once
 
 #include "process/events/event.h"
@@ -7,11 +7,12 @@ struct tracer;
 struct traced_thread;
 
 /* The kernel's split of a process's CPU time, as last passed on. */
-struct cpu_times {
+struct process_times {
     uint64_t user_ns, system_ns;
     uint64_t read_at;
 };
 
+/* Pushes the time that has passed since it was last settled. `last` keeps none in reserve. */
 void observe_settle(struct tracer *tracer, struct traced_thread *thread, uint64_t now, bool last);
 /* The last settlement, of a thread that may be running. */
 void observe_close(struct tracer *tracer, struct traced_thread *thread);

@@ -1,4 +1,3 @@
-/* The tracer's records of threads and processes. */
 #include "source/ptrace/state.h"
 
 #include "base/system/file.h"
@@ -24,7 +23,6 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
     return thread;
 }
 
-/* Its time counts from here, and from the schedule that was last read. */
 void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
 {
     thread->accounting = accounting_open(now, &thread->watch.schedule);
@@ -108,18 +106,4 @@ void thread_remove(struct tracer *tracer, struct traced_thread *thread)
 {
     thread_end(tracer, thread);
     thread_forget(tracer, thread);
-}
-
-void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char *format, ...)
-{
-    if (tracer->warned & warning)
-        return;
-    tracer->warned |= warning;
-    AUTO(buffer_free) struct buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    event_queue_push(tracer->queue,
-                     event_new_named(EVENT_WARNING, 0, 0, clock_now(), buffer_text(&text)));
 }

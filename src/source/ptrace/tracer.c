@@ -24,12 +24,12 @@ enum {
 #define PAUSED_ROUND_NS (20 * MILLISECOND)
 #define MOVE_REST_NS (20 * MILLISECOND)
 #define SHORT_RUN_NS (100 * MILLISECOND)
-#define FIRST_TRIAL_NS (30 * MILLISECOND)
+#define FIRST_TAKEOVER_NS (30 * MILLISECOND)
 #define KERNEL_NOTE_NS SECOND
 #define MENDING_NS (250 * MILLISECOND)
 #define CLOSING_NS SECOND
 
-/* Only on trial, unless its stops show a deep stack. Each trial is longer than the one before. */
+/* Only briefly, unless its stops show a deep stack. Each takeover is longer than the one before. */
 static void take_over(struct tracer *tracer, uint32_t pid, uint32_t tid)
 {
     struct traced_thread *thread = map_pointer(&tracer->threads, tid);
@@ -37,9 +37,9 @@ static void take_over(struct tracer *tracer, uint32_t pid, uint32_t tid)
     thread->kernel_only_until = 0;
     if (thread->phase == THREAD_LIVE)
         tracer_log_set_sampled(&tracer->log, tid, clock_now(), true);
-    uint64_t trial = GREATER(4 * tracer_log_last_length(&tracer->log, tid), FIRST_TRIAL_NS);
+    uint64_t length = GREATER(4 * tracer_log_last_length(&tracer->log, tid), FIRST_TAKEOVER_NS);
     watch_read_schedule(&thread->watch);
-    thread->deep_until = thread->watch.schedule.running_ns + LESSER(trial, DEPTH_MEMORY_NS);
+    thread->deep_until = thread->watch.schedule.running_ns + LESSER(length, DEPTH_MEMORY_NS);
 }
 
 static void look_in_kernel(struct tracer *tracer, uint32_t pid, uint32_t tid)
@@ -224,6 +224,20 @@ static void answer_stops_while(struct tracer *tracer, int signals,
         map_for_each (entry, &tracer->threads)
             any |= holds(entry->pointer);
     }
+}
+
+void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char *format, ...)
+{
+    if (tracer->warned & warning)
+        return;
+    tracer->warned |= warning;
+    AUTO(buffer_free) struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    event_queue_push(tracer->queue,
+                     event_new_named(EVENT_WARNING, 0, 0, clock_now(), buffer_text(&text)));
 }
 
 static void report_rate(struct tracer *tracer)

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Places in the kernel's struct user_regs_struct. */
-struct layout {
+struct regset_layout {
     size_t size;
     unsigned count;
     uint8_t by_dwarf_number[REGISTER_COUNT];
@@ -21,7 +21,7 @@ struct layout {
     uint8_t instruction_size;
 };
 
-static const struct layout layouts[] = {
+static const struct regset_layout layouts[] = {
     [MACHINE_X86_64] = {.size = 27 * 8,
                         .count = 17,
                         .by_dwarf_number = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0,
@@ -101,7 +101,7 @@ bool stopped_registers_write(uint32_t tid, const struct stopped_registers *stopp
 
 struct registers stopped_registers_numbered(const struct stopped_registers *stopped)
 {
-    const struct layout *layout = &layouts[stopped->machine];
+    const struct regset_layout *layout = &layouts[stopped->machine];
     struct registers registers = {
         .machine = stopped->machine, .flags = get(stopped, layout->flags), .flags_known = true};
     for (unsigned number = 0; number < layout->count; number++)
@@ -111,7 +111,7 @@ struct registers stopped_registers_numbered(const struct stopped_registers *stop
 
 struct call stopped_next_call(const struct stopped_registers *stopped)
 {
-    const struct layout *layout = &layouts[stopped->machine];
+    const struct regset_layout *layout = &layouts[stopped->machine];
     struct call call = {.number = get_signed(stopped, layout->number)};
     for (size_t i = 0; i < CALL_ARGUMENTS; i++)
         call.arguments[i] = get(stopped, layout->arguments[i]);
@@ -161,7 +161,7 @@ void stopped_jump(struct stopped_registers *stopped, uint64_t pc, uint64_t sp)
 
 void stopped_call_again(struct stopped_registers *stopped, const struct call *call)
 {
-    const struct layout *layout = &layouts[stopped->machine];
+    const struct regset_layout *layout = &layouts[stopped->machine];
     struct registers now = stopped_registers_numbered(stopped);
     stopped_jump(stopped, registers_pc(&now) - layout->instruction_size, registers_sp(&now));
     set(stopped, layout->number, (uint64_t)call->number);

@@ -9,9 +9,9 @@ void tracer_log_free(struct tracer_log *log)
     map_free(&log->sampled);
 }
 
-static bool holds(const struct thread_interval *stretch, uint64_t time)
+static bool holds(const struct thread_interval *interval, uint64_t time)
 {
-    return stretch && time >= stretch->from && time < stretch->until;
+    return interval && time >= interval->from && time < interval->until;
 }
 
 void tracer_log_set_sampled(struct tracer_log *log, uint32_t tid, uint64_t now, bool begins)

@@ -1,4 +1,5 @@
-/* What the perf source has to know about a tracer that works beside it. Any thread may call these.
+/* When a tracer sampled each thread, and when it held it stopped. The perf source asks, so that it
+ * counts no time twice and takes no such stop for a wait. Any thread may call these.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ struct thread_interval {
 /* A zeroed one is ready. */
 struct tracer_log {
     pthread_mutex_t lock;
-    struct map sampled; /* by tid, once stopped: the last two stretches it was sampled in, if any */
+    struct map sampled; /* by tid, once stopped: the last two intervals it was sampled in, if any */
     struct thread_interval stops[LOGGED_STOPS];
     size_t stop_count;
 };
@@ -26,7 +27,7 @@ struct tracer_log {
 void tracer_log_free(struct tracer_log *log);
 
 void tracer_log_set_sampled(struct tracer_log *log, uint32_t tid, uint64_t now, bool begins);
-/* Of the stretch that it was last given back from, or 0. */
+/* Of the last interval in which it was sampled, which has ended, or 0. */
 uint64_t tracer_log_last_length(struct tracer_log *log, uint32_t tid);
 bool tracer_log_was_sampled(struct tracer_log *log, uint32_t tid, uint64_t time);
 

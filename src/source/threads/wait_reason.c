@@ -14,7 +14,7 @@ enum {
     FEW_DESCRIPTORS = 256, /* listing what an epoll watches holds up its users */
 };
 
-struct inquiry {
+struct wait_lookup {
     struct wait_reason *reason;
     const struct watch *watch;
     struct socket_names *sockets;
@@ -33,11 +33,11 @@ static bool is_fifo(const char *link)
            S_ISFIFO(status.stx_mode);
 }
 
-static void describe_descriptor(const struct inquiry *inquiry, int descriptor)
+static void describe_descriptor(const struct wait_lookup *lookup, int descriptor)
 {
-    struct wait_reason *reason = inquiry->reason;
+    struct wait_reason *reason = lookup->reason;
     char link[64], target[PATH_MAX];
-    snprintf(link, sizeof link, "/proc/%u/fd/%d", inquiry->watch->tid, descriptor);
+    snprintf(link, sizeof link, "/proc/%u/fd/%d", lookup->watch->tid, descriptor);
     ssize_t length = readlink(link, target, sizeof target - 1);
     if (length <= 0)
         return;
@@ -49,7 +49,7 @@ static void describe_descriptor(const struct inquiry *inquiry, int descriptor)
         answer(reason, WAIT_PIPE, NULL);
     } else if (text_starts_with(target, "socket:[")) {
         uint64_t inode = strtoull(target + strlen("socket:["), NULL, 10);
-        answer(reason, WAIT_SOCKET, socket_name(inquiry->sockets, inquiry->watch, inode));
+        answer(reason, WAIT_SOCKET, socket_name(lookup->sockets, lookup->watch, inode));
     } else if (strstr(target, "[timerfd]")) {
         answer(reason, WAIT_SLEEP, "timerfd");
     } else if (strstr(target, "[eventfd]")) {
@@ -62,34 +62,34 @@ static void describe_descriptor(const struct inquiry *inquiry, int descriptor)
 }
 
 /* Descriptors of one kind make a wait of that kind, and none at all make a sleep. */
-static void describe_descriptors(const struct inquiry *inquiry, const int *descriptors,
+static void describe_descriptors(const struct wait_lookup *lookup, const int *descriptors,
                                  size_t count)
 {
-    struct wait_reason *reason = inquiry->reason;
+    struct wait_reason *reason = lookup->reason;
     enum wait_kind common = WAIT_SLEEP;
     for (size_t i = 0; i < count && common != WAIT_POLL; i++) {
         reason->kind = WAIT_POLL;
-        describe_descriptor(inquiry, descriptors[i]);
+        describe_descriptor(lookup, descriptors[i]);
         common = i == 0 || reason->kind == common ? reason->kind : WAIT_POLL;
     }
     if (count != 1)
         answer(reason, common, NULL);
 }
 
-static void describe_poll(const struct inquiry *inquiry, const uint64_t *arguments)
+static void describe_poll(const struct wait_lookup *lookup, const uint64_t *arguments)
 {
     struct pollfd polled[MOST_POLLED];
     int descriptors[MOST_POLLED];
     size_t count = (uint32_t)arguments[1], size = count * sizeof *polled, used = 0;
-    if (count > MOST_POLLED || watch_read_memory(inquiry->watch, arguments[0], polled, size) < size)
+    if (count > MOST_POLLED || watch_read_memory(lookup->watch, arguments[0], polled, size) < size)
         return;
     for (size_t i = 0; i < count; i++)
         if (polled[i].fd >= 0)
             descriptors[used++] = polled[i].fd;
-    describe_descriptors(inquiry, descriptors, used);
+    describe_descriptors(lookup, descriptors, used);
 }
 
-static void describe_select(const struct inquiry *inquiry, const uint64_t *arguments)
+static void describe_select(const struct wait_lookup *lookup, const uint64_t *arguments)
 {
     uint8_t sets[3][FD_SETSIZE / 8] = {0};
     int descriptors[MOST_POLLED];
@@ -98,7 +98,7 @@ static void describe_select(const struct inquiry *inquiry, const uint64_t *argum
         return;
     for (size_t i = 0; i < LENGTH(sets); i++)
         if (arguments[i + 1] &&
-            watch_read_memory(inquiry->watch, arguments[i + 1], sets[i], size) < size)
+            watch_read_memory(lookup->watch, arguments[i + 1], sets[i], size) < size)
             return;
     for (size_t bit = 0; bit < limit; bit++) {
         if (!((sets[0][bit / 8] | sets[1][bit / 8] | sets[2][bit / 8]) >> bit % 8 & 1))
@@ -107,34 +107,34 @@ static void describe_select(const struct inquiry *inquiry, const uint64_t *argum
             return;
         descriptors[used++] = (int)bit;
     }
-    describe_descriptors(inquiry, descriptors, used);
+    describe_descriptors(lookup, descriptors, used);
 }
 
 /* Go sleeps for its timers in its poller, which always watches one descriptor for wake-ups. */
-static void describe_epoll(const struct inquiry *inquiry, const uint64_t *arguments)
+static void describe_epoll(const struct wait_lookup *lookup, const uint64_t *arguments)
 {
-    const struct watch *watch = inquiry->watch;
+    const struct watch *watch = lookup->watch;
     if (!watch->is_go || procfs_status_number(watch->tid, "FDSize") > FEW_DESCRIPTORS)
         return;
     AUTO_FREE char *list = file_read_text("/proc/%u/fdinfo/%d", watch->tid, (int)arguments[0]);
     const char *first = list ? strstr(list, "\ntfd:") : NULL;
     if (first && !strstr(first + 1, "\ntfd:"))
-        answer(inquiry->reason, (int)arguments[3] < 0 ? WAIT_CONDITION : WAIT_SLEEP, NULL);
+        answer(lookup->reason, (int)arguments[3] < 0 ? WAIT_CONDITION : WAIT_SLEEP, NULL);
 }
 
-static void describe_path(const struct inquiry *inquiry, uint64_t address)
+static void describe_path(const struct wait_lookup *lookup, uint64_t address)
 {
-    char *path = inquiry->reason->object;
-    inquiry->reason->kind = WAIT_FILE;
-    path[watch_read_memory(inquiry->watch, address, path, PATH_MAX - 1)] = '\0';
+    char *path = lookup->reason->object;
+    lookup->reason->kind = WAIT_FILE;
+    path[watch_read_memory(lookup->watch, address, path, PATH_MAX - 1)] = '\0';
 }
 
-static void describe_socket_call(const struct inquiry *inquiry, const uint64_t *arguments)
+static void describe_socket_call(const struct wait_lookup *lookup, const uint64_t *arguments)
 {
     int descriptor;
-    answer(inquiry->reason, WAIT_SOCKET, NULL);
-    if (watch_read_memory(inquiry->watch, arguments[1], &descriptor, sizeof descriptor))
-        describe_descriptor(inquiry, descriptor);
+    answer(lookup->reason, WAIT_SOCKET, NULL);
+    if (watch_read_memory(lookup->watch, arguments[1], &descriptor, sizeof descriptor))
+        describe_descriptor(lookup, descriptor);
 }
 
 /* A restarted call has lost its number but not its arguments. */
@@ -159,7 +159,7 @@ static void describe_without_call(struct wait_reason *reason, const struct watch
 void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
                       const struct call *call, struct socket_names *sockets)
 {
-    const struct inquiry inquiry = {reason, watch, sockets};
+    const struct wait_lookup lookup = {reason, watch, sockets};
     const uint64_t *arguments = call->arguments;
     reason->futex = 0;
     if (call->number < 0) {
@@ -180,34 +180,34 @@ void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
     case CALL_RECEIVE:
     case CALL_CONNECT:
     case CALL_DESCRIPTOR:
-        describe_descriptor(&inquiry, (int)arguments[0]);
+        describe_descriptor(&lookup, (int)arguments[0]);
         break;
     case CALL_EPOLL:
         reason->kind = WAIT_POLL;
-        describe_epoll(&inquiry, arguments);
+        describe_epoll(&lookup, arguments);
         break;
     case CALL_EVENT_WAIT:
         reason->kind = WAIT_POLL;
         break;
     case CALL_PATH:
-        describe_path(&inquiry, arguments[0]);
+        describe_path(&lookup, arguments[0]);
         break;
     case CALL_PATH_AT:
-        describe_path(&inquiry, arguments[1]);
+        describe_path(&lookup, arguments[1]);
         break;
     case CALL_FILES:
         reason->kind = WAIT_FILE;
         break;
     case CALL_SOCKET_MULTIPLEXER:
-        describe_socket_call(&inquiry, arguments);
+        describe_socket_call(&lookup, arguments);
         break;
     case CALL_POLL:
         reason->kind = WAIT_POLL;
-        describe_poll(&inquiry, arguments);
+        describe_poll(&lookup, arguments);
         break;
     case CALL_SELECT:
         reason->kind = WAIT_POLL;
-        describe_select(&inquiry, arguments);
+        describe_select(&lookup, arguments);
         break;
     case CALL_FUTEX:
         answer(reason, WAIT_LOCK, NULL);

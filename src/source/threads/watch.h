@@ -22,7 +22,8 @@ struct watch {
     enum machine machine;     /* unknown until it is needed */
     struct schedule schedule; /* as last read */
     struct call last_call;    /* that it was seen blocked in */
-    /* The last mappings that its stack pointer was found in, of each sort. */
+    /* The last mappings that its stack pointer was found in: one that is taken for a stack, and one
+     * that is not. */
     struct address_range stack, no_stack;
     bool wants_depth; /* the walk ran off a copy, so even `no_stack` is worth copying whole */
     bool was_asked_for_go, is_go;

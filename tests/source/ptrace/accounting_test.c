@@ -1,6 +1,6 @@
 /* Plays a thread whose every state is known, and visits it as the tracer does. */
 #include "base/random.h"
-#include "source/ptrace/accounting.h"
+#include "source/ptrace/time/accounting.h"
 #include "support/unit.h"
 
 #include <math.h>

@@ -8,7 +8,7 @@
 #include <glob.h>
 #include <string.h>
 
-struct search {
+struct catalog_search {
     struct catalog *catalog;
     const struct pmus *pmus;
     const char *word;
@@ -24,8 +24,8 @@ static char *try_event(const struct pmus *pmus, const char *name)
     return TAKE(vector_last(&counters)->unavailable);
 }
 
-static struct catalog_entry *offer(const struct search *search, const char *kind, const char *name,
-                                   const char *description)
+static struct catalog_entry *offer(const struct catalog_search *search, const char *kind,
+                                   const char *name, const char *description)
 {
     if (search->word && !strcasestr(name, search->word) && !strcasestr(description, search->word) &&
         strcasecmp(kind, search->word) != 0)
@@ -35,7 +35,7 @@ static struct catalog_entry *offer(const struct search *search, const char *kind
     return vector_last(search->catalog);
 }
 
-static void offer_and_try(const struct search *search, const char *kind, const char *name,
+static void offer_and_try(const struct catalog_search *search, const char *kind, const char *name,
                           const char *description)
 {
     struct catalog_entry *entry = offer(search, kind, name, description);
@@ -43,7 +43,7 @@ static void offer_and_try(const struct search *search, const char *kind, const c
         entry->unavailable = try_event(search->pmus, name);
 }
 
-static void offer_generic(const struct search *search)
+static void offer_generic(const struct catalog_search *search)
 {
     struct generic_event event;
     for (size_t i = 0; generic_event_at(i, &event); i++) {
@@ -58,7 +58,7 @@ static void offer_generic(const struct search *search)
     }
 }
 
-static void offer_from_sysfs(const struct search *search, const struct pmu *pmu)
+static void offer_from_sysfs(const struct catalog_search *search, const struct pmu *pmu)
 {
     AUTO(strings_free) struct strings events = pmu_event_names(pmu);
     vector_for_each (event, &events) {
@@ -74,7 +74,7 @@ static void offer_from_vendor(void *search, const char *name, const char *descri
 }
 
 /* Closing a tracepoint takes the kernel tens of milliseconds, so the first speaks for all. */
-static void offer_tracepoints(const struct search *search)
+static void offer_tracepoints(const struct catalog_search *search)
 {
     AUTO_FREE char *pattern = xformat("%s/kernel/tracing/events/*/*/id", search->pmus->sysfs);
     AUTO(globfree) glob_t found = {0};
@@ -94,7 +94,7 @@ static void offer_tracepoints(const struct search *search)
 
 struct error *catalog_build(struct catalog *catalog, const struct pmus *pmus, const char *word)
 {
-    struct search search = {catalog, pmus, word};
+    struct catalog_search search = {catalog, pmus, word};
     offer_generic(&search);
     vector_for_each (pmu, &pmus->all)
         offer_from_sysfs(&search, pmu);

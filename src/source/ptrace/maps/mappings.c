@@ -1,4 +1,4 @@
-#include "source/ptrace/mappings.h"
+#include "source/ptrace/maps/mappings.h"
 
 #include "arch/calling.h"
 #include "base/clock.h"
@@ -7,7 +7,7 @@
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "process/procfs.h"
-#include "source/ptrace/first_page.h"
+#include "source/ptrace/maps/first_page.h"
 #include "source/threads/watch.h"
 
 #include <limits.h>
@@ -143,15 +143,15 @@ static bool is_permanent(uint32_t tid, const char *path)
            (readlink(link, program, sizeof program - 1) > 0 && !strcmp(program, path));
 }
 
-struct change {
+struct map_change {
     struct event *event;
     bool is_unnoticed;
 };
 
-struct changes VECTOR(struct change);
+struct map_changes VECTOR(struct map_change);
 
 static void read_lines(struct mappings *mappings, uint32_t tid, char *text,
-                       struct known_mappings *current, struct changes *changes)
+                       struct known_mappings *current, struct map_changes *changes)
 {
     struct maps_line parsed;
     const char *first_line = NULL;
@@ -184,7 +184,7 @@ static void read_lines(struct mappings *mappings, uint32_t tid, char *text,
             mapping.event = event_new_map(mappings->pid, 0, &parsed.map);
         vector_push(current, mapping);
         vector_push(changes,
-                    (struct change){
+                    (struct map_change){
                         event_new_map(mappings->pid, mapped_since(mappings, &mapping), &parsed.map),
                         replaces_unnoticed(&mappings->known, &mapping)});
     }
@@ -208,11 +208,11 @@ static bool still_waits(const struct observation *seen)
 }
 
 /* A thread that has run on may have been in another library there, which was never listed. */
-static void doubt_observations(struct mappings *mappings, const struct event *news)
+static void doubt_observations(struct mappings *mappings, const struct event *mapped)
 {
-    struct address_range range = {news->map.start, news->map.end};
+    struct address_range range = {mapped->map.start, mapped->map.end};
     vector_for_each (seen, &mappings->held)
-        if (news->map.inode && news->time <= seen->event->time &&
+        if (mapped->map.inode && mapped->time <= seen->event->time &&
             leads_into(state_of(seen->event), range) && !still_waits(seen))
             *state_of(seen->event) = (struct thread_state){0};
 }
@@ -222,7 +222,7 @@ static bool push_changes(struct mappings *mappings, struct event_queue *queue, u
                          char *text)
 {
     struct known_mappings current = {0};
-    AUTO(vector_free) struct changes changes = {0};
+    AUTO(vector_free) struct map_changes changes = {0};
     bool is_doubtful = false;
     read_lines(mappings, tid, text, &current, &changes);
     vector_for_each (old, &mappings->known)

@@ -1,4 +1,4 @@
-#include "source/ptrace/workers.h"
+#include "source/ptrace/time/workers.h"
 
 #include "base/clock.h"
 #include "process/procfs.h"

@@ -1,4 +1,4 @@
-#include "source/ptrace/first_page.h"
+#include "source/ptrace/maps/first_page.h"
 
 #include "base/hash.h"
 #include "source/threads/watch.h"

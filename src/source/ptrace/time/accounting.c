@@ -1,4 +1,4 @@
-#include "source/ptrace/accounting.h"
+#include "source/ptrace/time/accounting.h"
 
 enum {
     RESERVE_PERIODS = 4,
@@ -16,14 +16,14 @@ struct accounting accounting_open(uint64_t now, const struct schedule *schedule)
     return (struct accounting){.visited_at = now, .settled_at = now, .reported = *schedule};
 }
 
-void accounting_visit(struct accounting *accounting, uint64_t now, enum sighting sighting)
+void accounting_visit(struct accounting *accounting, uint64_t now, enum seen_state seen)
 {
-    uint64_t stretch = excess(now, accounting->visited_at);
+    uint64_t interval = excess(now, accounting->visited_at);
     if (accounting->blocked)
-        accounting->off_cpu_due += sighting == SEEN_SAME_WAIT ? stretch : stretch / 2;
+        accounting->off_cpu_due += seen == SEEN_SAME_WAIT ? interval : interval / 2;
     accounting->visited_at = now;
-    accounting->blocked = sighting != SEEN_RUNNING;
-    accounting->next_due = sighting == SEEN_NEW_WAIT ? stretch / 2 : 0;
+    accounting->blocked = seen != SEEN_RUNNING;
+    accounting->next_due = seen == SEEN_NEW_WAIT ? interval / 2 : 0;
 }
 
 static void pay_blocked(struct accounting *accounting, struct settlement *paid, uint64_t period,

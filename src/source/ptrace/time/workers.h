@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "base/vector.h"
 #include "process/events/queue.h"
-#include "source/ptrace/accounting.h"
+#include "source/ptrace/time/accounting.h"
 
 struct worker {
     struct watch watch;

@@ -1,0 +1,88 @@
+/* Ends stops, and asks for those that are not for a sample. */
+#include "source/ptrace/state.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signal)
+{
+    uint32_t tid = thread->watch.tid;
+    bool is_watched = mend_is_watching(&thread->mend);
+    bool should_leave = tracer->closing || thread->process->is_leaving;
+    thread->is_disturbed = false;
+    /* Detaching leaves a signal pending, which would cut a call that has just been entered. */
+    if (should_leave && thread->mend.stage == MEND_INSIDE)
+        stops_disturb(thread);
+    thread->is_detached =
+        should_leave ? thread->mend.stage != MEND_INSIDE : !tracer->follows && !is_watched;
+    enum __ptrace_request how = thread->is_detached     ? PTRACE_DETACH
+                                : thread->in_group_stop ? PTRACE_LISTEN
+                                : is_watched            ? PTRACE_SYSCALL
+                                                        : PTRACE_CONT;
+    thread->stops_at_calls = how == PTRACE_SYSCALL;
+    thread->in_group_stop &= !thread->is_detached;
+    if (!tracer->follows)
+        tracer_log_set_stopped(&tracer->log, tid, clock_now(), false);
+    if (thread->mend.deadline && (!tracer->deadline || thread->mend.deadline < tracer->deadline))
+        tracer->deadline = thread->mend.deadline;
+    thread->resumed_at = clock_now();
+    ptrace(how, tid, NULL, (long)signal);
+}
+
+bool stops_is_waiting(const struct traced_thread *thread)
+{
+    siginfo_t stop = {0};
+    waitid(P_PID, thread->watch.tid, &stop, WSTOPPED | WNOWAIT | WNOHANG | __WALL | __WNOTHREAD);
+    return stop.si_pid;
+}
+
+void stops_disturb(struct traced_thread *thread)
+{
+    thread->is_disturbed = true;
+    ptrace(PTRACE_INTERRUPT, thread->watch.tid, NULL, NULL);
+}
+
+uint64_t stops_keep_deadlines(struct tracer *tracer, uint64_t due)
+{
+    uint64_t now = clock_now();
+    if (tracer->deadline && now >= tracer->deadline) {
+        tracer->deadline = 0;
+        map_for_each (entry, &tracer->threads) {
+            struct traced_thread *thread = entry->pointer;
+            uint64_t deadline = thread->mend.deadline;
+            if (deadline && now >= deadline)
+                stops_disturb(thread);
+            else if (deadline && (!tracer->deadline || deadline < tracer->deadline))
+                tracer->deadline = deadline;
+        }
+    }
+    return tracer->deadline ? LESSER(due, tracer->deadline) : due;
+}
+
+void stops_expect_ignored_signals(struct tracer *tracer, struct traced_thread *stopped)
+{
+    map_for_each (entry, &tracer->threads) {
+        struct traced_thread *thread = entry->pointer;
+        const struct watch *watch = &thread->watch;
+        if (thread->process != stopped->process)
+            continue;
+        mend_expect_signals(&thread->mend);
+        if (thread != stopped && thread->phase == THREAD_LIVE && !thread->stops_at_calls &&
+            !thread->in_group_stop &&
+            (!thread->accounting.blocked || mend_may_be_needed(watch->machine, &watch->last_call)))
+            stops_disturb(thread);
+    }
+}
+
+void stops_finish(struct tracer *tracer, uint32_t tid)
+{
+    struct traced_thread *thread = map_pointer(&tracer->threads, tid);
+    if (!thread)
+        return;
+    /* Any stop takes the place of one that we asked for. */
+    thread->interrupted_at = 0;
+    if (thread->is_detached && thread->process->is_leaving) {
+        thread_die(tracer, thread);
+        thread_remove(tracer, thread);
+    }
+}
