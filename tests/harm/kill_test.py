@@ -124,7 +124,9 @@ class Run:
         never_started = may_never_start and (not words or words[0].decode() in map(str, self.victims))
         if words[1:] != [b"ready", b"right"] and not never_started:
             raise Harm(f"printed {self.printed}")
-        statuses = orphanage.reap_all(PATIENCE)
+        # A process that takes SIGTSTP and then stops itself misses a SIGCONT that falls between.
+        statuses = orphanage.reap_all(
+            PATIENCE, lambda: orphanage.send(orphanage.running(self.test.program), signal.SIGCONT))
         if statuses is None:
             raise Harm(f"left running: {orphanage.describe()}")
         if statuses[self.program] and (self.attached or not killed):
@@ -213,6 +215,15 @@ class Killed(live.LiveTest):
         if harms:
             self.fail("\n".join([f"{harms.total()} of {MOMENTS} runs were harmed",
                                  *(f"{count} x {harm}" for harm, count in harms.most_common())]))
+
+    def test_a_sigcont_soon_after_sigtstp_is_not_lost(self):
+        with Run(self, PTRACE, (), attached=False) as run:
+            run.await_recording()
+            run.strike("SIGTSTP")
+            time.sleep(0.003)
+            os.kill(run.dwell, signal.SIGCONT)
+            run.close_input()
+            self.assertEqual(run.processes[0].wait(PATIENCE), 0)
 
     def test_perf(self):
         self.need_perf_events()

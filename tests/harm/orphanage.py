@@ -50,7 +50,7 @@ def send(pids, number):
             os.kill(pid, number)
 
 
-def reap_all(seconds):
+def reap_all(seconds, meanwhile=lambda: None):
     """Returns the wait status of each child and orphan by pid, or None if some still run."""
     statuses, deadline = {}, time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -61,6 +61,7 @@ def reap_all(seconds):
         if pid:
             statuses[pid] = status
         else:
+            meanwhile()
             time.sleep(0.002)
     return None
 
