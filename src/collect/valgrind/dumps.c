@@ -1,6 +1,5 @@
 #include "collect/valgrind/dumps.h"
 
-#include "base/hash.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "collect/calls/patch/code_map.h"
@@ -33,7 +32,7 @@ static module_id module_of(const struct dump *dump, text_id object)
     struct dump_reading *reading = dump->reading;
     if (!object)
         return 0;
-    struct map_entry *known = map_insert(&reading->module_of_path, hash_bytes(path, strlen(path)));
+    struct map_entry *known = string_map_insert(&reading->module_of_path, TEXT_KEY(path));
     if (!known->value) {
         bool is_copy = reading->run->stand_in && file_is_same(path, reading->run->stand_in);
         struct map_event whole = {.end = UINT32_MAX,
@@ -255,6 +254,6 @@ void dump_reading_free(struct dump_reading *reading)
     stacks_free(reading->stacks);
     stack_heat_free(&reading->heat);
     map_free(&reading->threads);
-    map_free(&reading->module_of_path);
+    string_map_free(&reading->module_of_path);
     map_free(&reading->costs_of_calls);
 }

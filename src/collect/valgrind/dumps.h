@@ -2,6 +2,7 @@
  * they agree with those of an ordinary recording. */
 #pragma once
 
+#include "base/string_map.h"
 #include "collect/calls/call_counts.h"
 #include "collect/calls/selection.h"
 #include "collect/code/kept_code.h"
@@ -15,8 +16,8 @@ struct dump_reading {
     const struct valgrind_run *run;
     struct stacks *stacks;
     struct stack_heat heat;
-    struct map threads;        /* by pid */
-    struct map module_of_path; /* by its hash */
+    struct map threads; /* by pid */
+    struct string_map module_of_path;
     struct map costs_of_calls; /* instructions, by the caller's and the callee's location */
     bool lacks_end;
 };
