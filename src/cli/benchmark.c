@@ -23,7 +23,7 @@ const struct option_group benchmark_option_group = {
     },
 };
 
-void candidate_free(struct benchmark_candidate *candidate)
+static void candidate_free(struct benchmark_candidate *candidate)
 {
     free(candidate->name);
     free(candidate->stdout_path);

@@ -24,8 +24,6 @@ struct benchmark_candidate {
     struct store *runs;              /* so far, or NULL */
 };
 
-void candidate_free(struct benchmark_candidate *candidate);
-
 struct benchmark {
     struct benchmark_options options;
     char *scratch; /* a private folder */

@@ -52,7 +52,8 @@ static int run_parsed(const struct command *command, void *settings, struct word
     return status;
 }
 
-int command_run(const struct command *command, char **arguments)
+/* Parses the arguments after the command's name, and runs it. */
+static int command_run(const struct command *command, char **arguments)
 {
     int failure = command->passes_on_status ? STATUS_DWELL_FAILED : STATUS_BAD_INPUT;
     memory_set_failure_status(failure);

@@ -45,7 +45,5 @@ const struct command *command_find(const char *name);
 /* What runs when the command line names no command. */
 extern const struct command record_and_summarise;
 
-/* Parses the arguments after the command's name, and runs it. */
-int command_run(const struct command *command, char **arguments);
 /* The whole command line after the program's name. */
 int cli_run(char **arguments);

@@ -85,12 +85,6 @@ location_id stacks_module_location(struct stacks *stacks, module_id module, uint
     return (location_id)entry->value;
 }
 
-/* No real call has its last byte at the start of a function. */
-location_id stacks_function_location(struct stacks *stacks, module_id module, uint64_t start)
-{
-    return stacks_module_location(stacks, module, start, true);
-}
-
 static location_id frame_location(struct stacks *stacks, const struct stack_frame *frame)
 {
     return frame->location

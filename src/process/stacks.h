@@ -35,5 +35,3 @@ location_id stacks_location(struct stacks *stacks, const struct address_space *s
 /* `address` is the module's own, exactly as the row will hold it. */
 location_id stacks_module_location(struct stacks *stacks, module_id module, uint64_t address,
                                    bool is_call);
-/* Somewhere in the function that begins at `start`. Naming leaves it no address and no line. */
-location_id stacks_function_location(struct stacks *stacks, module_id module, uint64_t start);

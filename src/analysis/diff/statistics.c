@@ -42,7 +42,8 @@ static double beta_fraction(double x, double a, double b)
     return exp(lgamma(a + b) - lgamma(a) - lgamma(b) + a * log(x) + b * log1p(-x)) / a / (1 + rest);
 }
 
-double student_tail(double t, double freedom)
+/* The chance that Student's t lies further than `t` from 0. `freedom` may be INFINITY. */
+static double student_tail(double t, double freedom)
 {
     if (freedom > 1000)
         return erfc(fabs(t) / M_SQRT2);

@@ -15,8 +15,6 @@ struct estimate {
 /* Each amount is one run's. */
 struct estimate estimate_of(const struct amount *amounts, size_t runs);
 
-/* The chance that Student's t lies further than `t` from 0. `freedom` may be INFINITY. */
-double student_tail(double t, double freedom);
 /* The inverse of that. */
 double student_bound(double tail, double freedom);
 

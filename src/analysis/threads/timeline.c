@@ -333,7 +333,8 @@ static double stall_until(const struct timeline *timeline, run_id run, uint64_t 
     return step->stall_sum + step->stall_rate * (double)(time_ns - step->time_ns);
 }
 
-double timeline_working(const struct timeline *timeline, const struct sample *sample)
+/* How many threads worked when a sample was taken. */
+static double timeline_working(const struct timeline *timeline, const struct sample *sample)
 {
     /* Just before it: the interval that a sample speaks for ends with it. */
     uint64_t time_ns = sample->time_ns - (sample->time_ns > 0);

@@ -34,8 +34,6 @@ void timeline_free(struct timeline *timeline);
 
 /* In nanoseconds; 0 for other metrics. Without times, a cpu sample's share is its weight. */
 double timeline_elapsed(const struct timeline *timeline, const struct sample *sample);
-/* How many threads worked when a sample was taken. */
-double timeline_working(const struct timeline *timeline, const struct sample *sample);
 
 /* Whether a wait delays its own thread's work, as one for a lock, the disk or a core does. Other
  * waits may be for work to arrive. */

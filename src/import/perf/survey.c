@@ -11,7 +11,7 @@
 
 #define KERNEL_MAPPING "[kernel.kallsyms]"
 
-enum machine perf_file_machine(const struct perf_file *file)
+static enum machine perf_file_machine(const struct perf_file *file)
 {
     if (!file->machine)
         return machine_native();

@@ -22,7 +22,6 @@ bool perf_survey_saw_replaced(const struct perf_survey *survey, const char *path
 /* Whether it was recorded on this machine since that last started. `written_unix_ns` may be 0. */
 bool perf_survey_is_this_kernel(const struct perf_survey *survey, uint64_t written_unix_ns);
 
-enum machine perf_file_machine(const struct perf_file *file);
 /* Gives NULL for a record that tells nothing. The caller frees the event. */
 MUST_USE struct error *perf_file_decode(const struct perf_file *file, struct cursor record,
                                         struct event **event);

@@ -56,23 +56,6 @@ static void set_name(struct store *store, location_id id, const char *name)
     location_edit(store, id)->site = site;
 }
 
-/* Whether stacks_function_location made it. */
-static bool stands_for_function(const struct store *store, const struct name_job *job)
-{
-    struct elf_symbol function;
-    return job->address == job->place.function_start &&
-           location_at(store, job->location)->is_call && job->module->elf &&
-           elf_function_at(job->module->elf, job->address, &function);
-}
-
-static void keep_only_function(struct store *store, location_id id)
-{
-    site_id site =
-        site_intern(store, &(struct site){.function = location_outer_function(store, id)});
-    module_id module = location_at(store, id)->module;
-    *location_edit(store, id) = (struct location){.module = module, .site = site};
-}
-
 static void hand_over(struct naming *naming)
 {
     struct store *store = naming->writer.store;
@@ -123,8 +106,6 @@ static bool take_answers(struct naming *naming, size_t worker, uint64_t wait_ns)
         }
         struct location named = location_with_place(&naming->writer, job->location, &job->place);
         *location_edit(store, job->location) = named;
-        if (stands_for_function(store, job))
-            keep_only_function(store, job->location);
     }
     vector_for_each (warning, &batch->warnings)
         run_warn(store, naming->run, "%s", *warning);

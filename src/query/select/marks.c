@@ -45,7 +45,8 @@ static void number_and_nest(const struct store *store, struct marks *marks)
     }
 }
 
-void marks_gather(const struct store *store, enum mark_type type, struct marks *marks)
+/* Appends all of one type, by name and then from the shortest to the longest. */
+static void marks_gather(const struct store *store, enum mark_type type, struct marks *marks)
 {
     if (type == MARK_FRAME) {
         table_for_each (row, marked_frame, store)

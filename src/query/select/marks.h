@@ -22,8 +22,6 @@ struct mark {
 
 struct marks VECTOR(struct mark);
 
-/* Appends all of one type, by name and then from the shortest to the longest. */
-void marks_gather(const struct store *store, enum mark_type type, struct marks *marks);
 /* The same, without those that --frame or --task, --slowest and the other options leave out. */
 void marks_select(const struct query *query, enum mark_type type, struct marks *marks);
 

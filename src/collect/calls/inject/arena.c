@@ -88,7 +88,7 @@ uint64_t block_base(struct block_place place)
     return place.offset + (uint64_t)block_buckets(place) * sizeof(uint32_t);
 }
 
-size_t block_slots(struct block_place place)
+static size_t block_slots(struct block_place place)
 {
     return (block_end(place) - block_base(place) - FIRST_SLOT) / sizeof(struct count_slot);
 }

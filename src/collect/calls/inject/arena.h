@@ -35,7 +35,6 @@ void arena_close(struct arena *arena);
 uint64_t block_end(struct block_place place);
 /* The offset in the file that GS points at. */
 uint64_t block_base(struct block_place place);
-size_t block_slots(struct block_place place);
 
 /* The lowest free block of a class, or else where a new one would lie. */
 struct block_place arena_next(const struct arena *arena, unsigned size_class);
