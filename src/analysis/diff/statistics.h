@@ -15,7 +15,8 @@ struct estimate {
 /* Each amount is one run's. */
 struct estimate estimate_of(const struct amount *amounts, size_t runs);
 
-/* The inverse of that. */
+/* The distance from 0 that Student's t exceeds with a chance of `tail`. `freedom` may be
+ * INFINITY. */
 double student_bound(double tail, double freedom);
 
 struct contrast {
