@@ -1,5 +1,6 @@
 /* Ends stops, and asks for those that are not for a sample. */
 #include "source/ptrace/state.h"
+#include "source/stop/calls/timeout.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -59,17 +60,29 @@ uint64_t stops_keep_deadlines(struct tracer *tracer, uint64_t due)
     return tracer->deadline ? LESSER(due, tracer->deadline) : due;
 }
 
+/* Watching a blocked call means having it made again. If the tracer leaves before its end, or did
+ * not see its start, that is free only for a wait without a timeout. */
+static bool is_worth_watching(const struct tracer *tracer, const struct traced_thread *thread)
+{
+    const struct watch *watch = &thread->watch;
+    if (tracer->options.target->kind == TARGET_LAUNCHED)
+        return !thread->accounting.blocked || mend_may_be_needed(watch->machine, &watch->last_call);
+    struct interrupted_call call =
+        interrupted_call_of((struct tracee){watch->tid, watch->machine}, &watch->last_call);
+    return thread->accounting.blocked &&
+           call_classify(watch->machine, watch->last_call.number).type == CALL_EPOLL &&
+           !timeout_length(&call);
+}
+
 void stops_expect_ignored_signals(struct tracer *tracer, struct traced_thread *stopped)
 {
     map_for_each (entry, &tracer->threads) {
         struct traced_thread *thread = entry->pointer;
-        const struct watch *watch = &thread->watch;
         if (thread->process != stopped->process)
             continue;
         mend_expect_signals(&thread->mend);
         if (thread != stopped && thread->phase == THREAD_LIVE && !thread->stops_at_calls &&
-            !thread->in_group_stop &&
-            (!thread->accounting.blocked || mend_may_be_needed(watch->machine, &watch->last_call)))
+            !thread->in_group_stop && is_worth_watching(tracer, thread))
             stops_disturb(thread);
     }
 }
