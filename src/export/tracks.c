@@ -9,7 +9,7 @@ enum {
     CALLERS_SHOWN = 24,
 };
 
-/* Until the tree is built, a moment's node is its stack. */
+/* Until the tree is built, a sample's `node` holds its stack. */
 static void add_samples(struct thread_track *by_thread, const struct query *query,
                         const struct query_metric *metric, bool as_waits,
                         struct stack_histogram *histogram)

@@ -19,8 +19,8 @@ struct ratio_amounts {
 struct hotspot {
     function_id function;
     loop_id loop;
-    double cpu_ns, kernel_ns,
-        fault_ns;         /* CPU time, its part in the kernel, and that in page faults */
+    /* Its CPU time, the part of that in the kernel, and the part of that in page faults. */
+    double cpu_ns, kernel_ns, fault_ns;
     double cpu_effect_ns; /* its share of the elapsed time; see analysis/threads/timeline.h */
     double wait_ns, wait_effect_ns[CAUSE_COUNT];
     uint64_t samples;
