@@ -44,9 +44,12 @@ class Stacks(LiveTest):
                                          options=["--source", source, "--locks", "--no-probe"])
                 stacks, truth = self.folded(path, "--metric", "wait"), truths(done.stdout)
                 self.assertEqual(truth.pop("interrupted"), 0)
-                for name, microseconds in truth.items():
-                    self.assertAlmostEqual(weight(stacks, "main", name) / microseconds, 1, delta=0.3,
-                                           msg=name)
+                # So short a run has too few samples to divide one kind of wait between two callers.
+                for names in ["want_table"], ["read_feed"], ["long_nap", "short_naps"]:
+                    seen = [weight(stacks, "main", name) for name in names]
+                    self.assertGreater(min(seen), 0, names)
+                    self.assertAlmostEqual(sum(seen) / sum(map(truth.get, names)), 1, delta=0.3,
+                                           msg=names)
                 locks = {row["name"]: row for row in self.report(path, "--view", "locks")["rows"]}
                 self.assertEqual(locks["table_lock"]["holders"][0]["name"], "hold_table")
 
