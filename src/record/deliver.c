@@ -37,12 +37,8 @@ static stack_id take_sample(struct recorder *recorder, struct live_thread *threa
                             const struct event *event, uint64_t time)
 {
     const struct sample_event *taken = &event->sample;
-    struct sample sample = {time,
-                            taken->weight,
-                            thread->history.thread,
-                            0,
-                            recorder->series.items[taken->series].measure,
-                            1};
+    struct sample sample = {time, taken->weight,         thread->history.thread,
+                            0,    recorder->charger.cpu, 1};
     if (taken->weight || taken->series) {
         struct stack_outcome outcome = unwind(recorder, thread, event, &taken->state);
         sample.stack = outcome.stack
@@ -61,8 +57,6 @@ static stack_id take_sample(struct recorder *recorder, struct live_thread *threa
                        taken->state.kernel_depth || cpu_mode_is_kernel(taken->mode));
         if (sample.stack)
             sched_history_sample(&thread->history, &recorder->charger, sample.stack);
-    } else if (sample.measure) {
-        charger_add_sample(&recorder->charger, sample);
     }
     return sample.stack;
 }
@@ -202,7 +196,7 @@ void recorder_deliver(struct recorder *recorder, const struct event *event)
     bool is_sample = event->type == EVENT_SAMPLE || event->type == EVENT_KERNEL_SAMPLE;
     recorder->delivered = GREATER(recorder->delivered, LESSER(event->time, recorder->end));
     if (is_sample && (recorder->charger.paused || event->time > recorder->end ||
-                      event->sample.series >= recorder->series.count))
+                      event->sample.series >= recorder->running_ns.count))
         return;
     struct event_place place = take_event(recorder, event);
     if (is_sample && !place.stack)

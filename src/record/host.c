@@ -16,7 +16,7 @@ uint64_t recorder_running_time(const struct recorder *recorder, uint32_t series)
 {
     struct source *source = recorder->source;
     return source && source->running_time ? source->running_time(source, series)
-                                          : recorder->series.items[series].running_ns;
+                                          : recorder->running_ns.items[series];
 }
 
 static void pause_source(struct recorder *recorder, bool paused)
@@ -99,6 +99,6 @@ struct error *recorder_open_collectors(struct recorder *recorder)
             vector_push(&recorder->collectors, (struct active_collector){use->hooks, state});
     }
     for (size_t i = 0; i < recorder->host.requests.events.count; i++)
-        vector_push(&recorder->series, (struct sample_series){0});
+        vector_push(&recorder->running_ns, 0);
     return NULL;
 }

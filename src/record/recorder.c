@@ -80,7 +80,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_optio
     recorder->stacks = stacks_new(store, recorder->modules);
     recorder->naming = naming_new(store, recorder->run, recorder->modules);
     recorder->tasks = (struct tasks){.charger = &recorder->charger, .run = recorder->run};
-    vector_push(&recorder->series, (struct sample_series){.measure = recorder->charger.cpu});
+    vector_push(&recorder->running_ns, 0);
     return recorder_open_collectors(recorder);
 }
 
@@ -99,7 +99,7 @@ void recorder_free(struct recorder *recorder)
     map_free(&recorder->futex_kinds);
     collector_requests_free(&recorder->host.requests);
     vector_free(&recorder->collectors);
-    vector_free(&recorder->series);
+    vector_free(&recorder->running_ns);
 }
 
 struct source_options recorder_source_options(struct recorder *recorder)
@@ -194,8 +194,8 @@ void recorder_apply_pause(struct recorder *recorder, bool paused, uint64_t monot
 
 static void close_source(struct recorder *recorder)
 {
-    for (uint32_t i = 0; i < recorder->series.count; i++)
-        recorder->series.items[i].running_ns = recorder_running_time(recorder, i);
+    for (uint32_t i = 0; i < recorder->running_ns.count; i++)
+        recorder->running_ns.items[i] = recorder_running_time(recorder, i);
     struct source *source = TAKE(recorder->source);
     source->close(source);
 }
@@ -217,7 +217,7 @@ void recorder_finish(struct recorder *recorder, uint64_t end, const struct rusag
                        was_paused ? NULL : usage,
                        recorder->keeps_sampling || recorder->target.kind == TARGET_MACHINE
                            ? 0
-                           : recorder->series.items[0].running_ns);
+                           : recorder->running_ns.items[0]);
     vector_for_each (collector, &recorder->collectors)
         if (collector->hooks->finish)
             collector->hooks->finish(collector->state);

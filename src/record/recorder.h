@@ -14,11 +14,6 @@ struct active_collector {
     void *state;
 };
 
-struct sample_series {
-    measure_id measure;
-    uint64_t running_ns; /* once the source is closed */
-};
-
 struct recorder {
     const struct record_options *options;
     struct target target;
@@ -40,7 +35,7 @@ struct recorder {
 
     struct VECTOR(struct active_collector) collectors;
     struct collector_host host;
-    struct VECTOR(struct sample_series) series;
+    struct VECTOR(uint64_t) running_ns; /* of each series of samples, once the source is closed */
 };
 
 /* A run of this command on this machine. */
