@@ -61,6 +61,12 @@ static uint64_t running_time(const struct collector_host *host, uint32_t series)
     return recorder_running_time(recorder_of(host), series);
 }
 
+static void charge_samples(struct collector_host *host)
+{
+    struct recorder *recorder = recorder_of(host);
+    tasks_charge_stops(&recorder->tasks, recorder_time(recorder, recorder->delivered), true);
+}
+
 static bool is_paused(const struct collector_host *host)
 {
     return recorder_of(host)->charger.paused;
@@ -79,8 +85,9 @@ static void keep_sampling(struct collector_host *host)
 
 struct error *recorder_open_collectors(struct recorder *recorder)
 {
-    static const struct collector_host_ops ops = {
-        run_time, address_space, thread, running_time, is_paused, set_paused, keep_sampling};
+    static const struct collector_host_ops ops = {run_time,     address_space,  thread,
+                                                  running_time, charge_samples, is_paused,
+                                                  set_paused,   keep_sampling};
     recorder->host = (struct collector_host){
         .ops = &ops,
         .store = recorder->store,

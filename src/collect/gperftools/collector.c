@@ -98,6 +98,7 @@ static void obey(struct gperftools *self, uint32_t pid, const struct profiler_or
         add(self, host_stack(self->host, pid, &order->state), order->weight_ns);
         return;
     }
+    self->host->ops->charge_samples(self->host);
     take_samples(self);
     if (self->can_rewrite)
         write_file(self);

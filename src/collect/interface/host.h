@@ -18,6 +18,8 @@ struct collector_host_ops {
                         uint64_t monotonic);
     /* For how long a series was counting; series 0 gives the target's CPU time. 0 when unknown. */
     uint64_t (*running_time)(const struct collector_host *host, uint32_t series);
+    /* Gives rows at once to the samples that wait for their weights to be scaled. */
+    void (*charge_samples)(struct collector_host *host);
 
     bool (*is_paused)(const struct collector_host *host);
     /* `monotonic` may lie a little in the past, if the events of that time are not delivered. */
