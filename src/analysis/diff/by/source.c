@@ -105,7 +105,7 @@ static struct error *gather_loops(struct diff_series *series)
             bool shares_line = parent && parent->line == loop->line;
             struct item *item = place_item(
                 series, (struct diff_place){loop->function, loop->file ? loop->file : "",
-                                              loop->line, shares_line ? 1 + loop->depth : 1});
+                                            loop->line, shares_line ? 1 + loop->depth : 1});
             amount_add(&item->amounts[run], cost->self);
             item->total = fmax(item->total, 0) + cost->total.weight;
         }
