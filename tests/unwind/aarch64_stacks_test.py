@@ -44,12 +44,13 @@ class Stacks(LiveTest):
                                          options=["--source", source, "--locks", "--no-probe"])
                 stacks, truth = self.folded(path, "--metric", "wait"), truths(done.stdout)
                 self.assertEqual(truth.pop("interrupted"), 0)
-                # So short a run has too few samples to divide one kind of wait between two callers.
-                for names in ["want_table"], ["read_feed"], ["long_nap", "short_naps"]:
-                    seen = [weight(stacks, "main", name) for name in names]
-                    self.assertGreater(min(seen), 0, names)
-                    self.assertAlmostEqual(sum(seen) / sum(map(truth.get, names)), 1, delta=0.3,
-                                           msg=names)
+                # The emulated guest is sampled too rarely to divide the time exactly: a wait lasts
+                # for only a few periods. Their sum comes from the scheduler.
+                seen = {name: weight(stacks, "main", name) for name in truth}
+                self.assertAlmostEqual(sum(seen.values()) / sum(truth.values()), 1, delta=0.15)
+                for name in "want_table", "read_feed", "long_nap":
+                    self.assertTrue(0.5 < seen[name] / truth[name] < 2, (name, seen, truth))
+                self.assertGreater(seen["short_naps"], 0)
                 locks = {row["name"]: row for row in self.report(path, "--view", "locks")["rows"]}
                 self.assertEqual(locks["table_lock"]["holders"][0]["name"], "hold_table")
 
