@@ -28,7 +28,11 @@ enum {
 };
 
 /* Of one core. The rest of a hundredth is for looking at every sample. */
+#ifdef __SANITIZE_ADDRESS__
+#define BUDGET 0.085 /* emulating is about ten times as slow, and should find as much */
+#else
 #define BUDGET 0.0085
+#endif
 #define MOST_SAVED (2 * MILLISECOND)
 #define RESERVE (20 * MILLISECOND) /* the budget of so long */
 /* Of all samples so far: functions with less are not probed, or not looked up in DWARF. */
