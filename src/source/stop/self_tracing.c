@@ -61,6 +61,16 @@ static enum tracing_habit habit_of_file(const char *path)
     return habit;
 }
 
+/* Only the files' own names count: the agent lies in a folder that is named after ASan. */
+static bool lists_leak_checker(const char *libraries)
+{
+    AUTO_FREE char *list = xstrdup(libraries);
+    for (char *rest = list, *path; (path = strsep(&rest, ": "));)
+        if (names_leak_checker(path_base(path), strlen(path_base(path))))
+            return true;
+    return false;
+}
+
 static bool preloads_leak_checker(uint32_t tid)
 {
     AUTO_FREE char *path = xformat("/proc/%u/environ", tid);
@@ -69,7 +79,7 @@ static bool preloads_leak_checker(uint32_t tid)
     const char *text = buffer_text(&variables);
     for (const char *at = text; !error && at < text + variables.size; at += strlen(at) + 1)
         if (strncmp(at, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0)
-            return names_leak_checker(at, strlen(at));
+            return lists_leak_checker(at);
     return false;
 }
 

@@ -45,6 +45,10 @@ class Aside(live.LiveTest):
         self.assertGreater(live.weight(self.folded(path), "main"), 0)
         self.assertNotIn("/dev/null", str(self.report(path, "--view", "waits")["rows"]))
 
+    def test_the_agent_is_not_taken_for_a_leak_checker(self):
+        _, done = self.record(self.compile("ptrace/small_calls.c"), options=[*PTRACE, "--locks"])
+        self.assertLess(live.truths(done.stdout)["switches"], 10000)
+
     def test_strace_traces_its_child(self):
         self.need("strace")
         _, done = self.assert_as_alone("strace", "-e", "write", "echo", "word")
