@@ -7,6 +7,10 @@
 #include <linux/net.h>
 #include <string.h>
 
+enum {
+    IPC_SEMTIMEDOP = 4 /* an operation of i386's ipc call */
+};
+
 #define RECEIVES TIMEOUT_RECEIVE, 0, EAGAIN
 #define SENDS TIMEOUT_SEND, 0, EAGAIN
 #define UNTIMED TIMEOUT_NONE, 0, 0
@@ -84,6 +88,11 @@ struct interrupted_call interrupted_call_of(struct tracee tracee, const struct c
     struct call_kind known = call_classify(tracee.machine, call->number);
     if (known.type == CALL_SOCKET_MULTIPLEXER)
         known.name = spell_out_socket_call(tracee, &interrupted.call);
+    if (known.name && strcmp(known.name, "ipc") == 0 &&
+        (uint16_t)call->arguments[0] == IPC_SEMTIMEDOP) {
+        known.name = "semtimedop";
+        interrupted.call.arguments[3] = call->arguments[5];
+    }
     for (size_t i = 0; i < LENGTH(kinds) && known.name; i++)
         if (strcmp(kinds[i].name, known.name) == 0)
             interrupted.kind = &kinds[i];
