@@ -16,9 +16,6 @@ PTRACE = ["record", "--source", "ptrace", *FAST]
 I386 = ["-m32", "-Wno-psabi", "-idirafter", "/usr/include/x86_64-linux-gnu"]
 TIME64 = [*I386, "-D_TIME_BITS=64", "-D_FILE_OFFSET_BITS=64"]
 BLOCK_MS = 6000 if live.EMULATED else 1500
-# A known fault: under 2,000 ignored signals a second, a rare cut goes unmended. See "Known faults" in
-# docs/internals/stopping.md. Without mending, most cases differ. DWELL_STRICT allows none.
-LEAKS_IN_A_STORM = 0 if "DWELL_STRICT" in os.environ else 3
 
 
 class Difference(live.LiveTest):
@@ -36,18 +33,18 @@ class Difference(live.LiveTest):
             self.alone[program] = set(done.stdout.splitlines())
         return program, self.alone[program]
 
-    def assert_same(self, output, alone, options=()):
+    def assert_same(self, output, alone):
         lines = set(output.splitlines())
-        if len(lines - alone) > (LEAKS_IN_A_STORM if "-i" in options else 0):
+        if lines - alone:
             self.fail("\n".join(["these calls ended otherwise:", *sorted(lines - alone)]))
-        self.assertEqual(len(lines), len(alone))
+        self.assertEqual(lines, alone)
 
     def check_launched(self, way, *options, flags=()):
         program, alone = self.build(flags)
         path = self.fresh_path()
         done = self.dwell(*way, "-o", path, "--", program, *options, as_user=True, status=None)
-        self.assert_same(done.stdout, alone, options)
-        self.assertEqual(done.returncode, bool(set(done.stdout.splitlines()) - alone), done.stderr)
+        self.assert_same(done.stdout, alone)
+        self.assertEqual(done.returncode, 0, done.stderr)
         return path
 
     def start(self, *options):
@@ -68,7 +65,7 @@ class Difference(live.LiveTest):
         return done.returncode == 0
 
     def assert_ends_as_alone(self, process):
-        self.assert_same(process.communicate(timeout=180)[0], self.build()[1], process.args)
+        self.assert_same(process.communicate(timeout=180)[0], self.build()[1])
 
     def check_visits(self, way, *options):
         process, visits = self.start(*options), 0

@@ -95,7 +95,7 @@ static void handle_signal(struct tracer *tracer, struct traced_thread *thread, i
         return;
     }
     mend_at_interruption(&thread->mend, time_waited(thread));
-    thread->ignored_signal_at = clock_now();
+    thread->mend.ignored_signal_at = clock_now();
     /* More may follow. A SIGPIPE goes to the thread that caused it. */
     if (tracer->follows && thread->process->live_count > 1 && signal != SIGPIPE)
         stops_expect_ignored_signals(tracer, thread);

@@ -42,7 +42,6 @@ struct traced_thread {
         uint64_t time;
         struct schedule schedule;
     } last_call_stop;
-    uint64_t ignored_signal_at;
     bool is_disturbed;       /* a stop is on its way that is not for a sample */
     uint64_t interrupted_at; /* when the round began, while a stop of ours is on its way */
     struct stop_request request;

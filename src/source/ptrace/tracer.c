@@ -27,7 +27,6 @@ enum {
 #define FIRST_TAKEOVER_NS (30 * MILLISECOND)
 #define KERNEL_NOTE_NS SECOND
 #define MENDING_NS (250 * MILLISECOND)
-#define SIGNAL_STREAM_NS (100 * MILLISECOND)
 #define CLOSING_NS SECOND
 
 /* Only briefly, unless its stops show a deep stack. Each takeover is longer than the one before. */
@@ -204,9 +203,8 @@ static void sample_until_stopped(struct tracer *tracer, int signals)
 /* Whether it is about to stop, and would be harmed if it lost its tracer there. */
 static bool may_stop(const struct traced_thread *thread)
 {
-    bool expects_signal = !thread->is_detached && !thread->in_group_stop &&
-                          thread->ignored_signal_at &&
-                          clock_now() < thread->ignored_signal_at + SIGNAL_STREAM_NS;
+    bool expects_signal =
+        !thread->is_detached && !thread->in_group_stop && mend_gets_ignored_signals(&thread->mend);
     return thread->phase != THREAD_ENDED &&
            (thread->interrupted_at || thread->is_disturbed || expects_signal ||
             (thread->stops_at_calls && thread->mend.stage != MEND_INSIDE));

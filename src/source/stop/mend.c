@@ -18,6 +18,7 @@ enum {
     POSSIBLE_CUTS = 3, /* few, since a call may fail with EINTR of its own accord */
 };
 
+#define SIGNAL_STREAM_NS (100 * MILLISECOND)
 #define WATCHED_FOR_EVER UINT32_MAX
 /* After a shorter wait, the kernel's own timer is as exact as the tracer's. */
 #define NOTICEABLE_WAIT_NS (500 * MICROSECOND)
@@ -48,6 +49,11 @@ bool mend_may_be_needed(enum machine machine, const struct call *call)
 void mend_watch_until_exec(struct mend *mend)
 {
     watch_calls(mend, CALLS_BEFORE_EXEC);
+}
+
+bool mend_gets_ignored_signals(const struct mend *mend)
+{
+    return mend->ignored_signal_at && clock_now() < mend->ignored_signal_at + SIGNAL_STREAM_NS;
 }
 
 void mend_watch_always(struct mend *mend)
@@ -92,7 +98,14 @@ static void call_again(struct mend *mend, const struct interrupted_call *interru
 /* Whether a signal may have been pending during the call that has just returned. */
 static bool was_disturbed(struct mend *mend, bool is_certain)
 {
-    if (is_certain || ignored_signal_is_pending(mend->tid))
+    if (is_certain)
+        return true;
+    if (ignored_signal_is_pending(mend->tid)) {
+        mend->ignored_signal_at = clock_now();
+        return true;
+    }
+    /* In a stream of such signals, some cuts come with none pending. */
+    if (!mend->has_run_dry && mend_gets_ignored_signals(mend))
         return true;
     if (!mend->possible_cuts)
         return false;
@@ -218,6 +231,7 @@ static void end_step(struct mend *mend, int64_t result, bool was_interrupted, ui
             mend->began_at = GREATER(mend->began_at, clock_now() - waited_ns);
     }
     go_home(mend);
+    mend->has_run_dry = result == 0;
     if (result < 0 && !was_cut)
         keep_error(mend, &interrupted, (int)-result);
     else
@@ -298,6 +312,7 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
         mend->began_at = clock_now();
         if (!stopped_call(&registers, &mend->call))
             mend->call.number = -1;
+        mend->has_run_dry = false;
         count_call(mend);
     }
     /* The request for a stop may have left the thread with a pending signal. */

@@ -28,9 +28,11 @@ struct mend {
     bool is_remade, is_detour;
     struct detour_step step; /* of a detour: the one that runs */
     uint64_t result_at;
-    uint64_t began_at;     /* what the call's timeout counts from */
-    uint64_t deadline;     /* interrupt the call then, unless this is 0 */
-    uint8_t possible_cuts; /* by signals that another thread has taken meanwhile */
+    uint64_t began_at;          /* what the call's timeout counts from */
+    uint64_t deadline;          /* interrupt the call then, unless this is 0 */
+    uint8_t possible_cuts;      /* by signals that another thread has taken meanwhile */
+    uint64_t ignored_signal_at; /* when the thread last got one */
+    bool has_run_dry;           /* the last step of this call found nothing to do */
     uint32_t calls_to_watch;
     bool met_unmendable;
     bool is_settled; /* the call in `home` was seen to its end, and no other has begun */
@@ -57,6 +59,8 @@ static inline bool mend_is_unfinished(const struct mend *mend)
 void mend_expect_signals(struct mend *mend);
 /* False for the common waits that the kernel restarts. */
 bool mend_may_be_needed(enum machine machine, const struct call *call);
+/* Whether it got one so lately that more are likely. */
+bool mend_gets_ignored_signals(const struct mend *mend);
 /* For a new process. One that does not exec soon is not watched for long. */
 void mend_watch_until_exec(struct mend *mend);
 void mend_watch_always(struct mend *mend);

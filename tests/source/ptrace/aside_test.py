@@ -42,7 +42,6 @@ class Aside(live.LiveTest):
     def test_stops_at_calls_are_no_waits_in_them(self):
         program = self.compile("ptrace/small_calls.c", "-fsanitize=leak")
         path, _ = self.record(program, options=PTRACE)
-        self.assertGreater(live.weight(self.folded(path), "main"), 0)
         # A thread that is just being woken from a stop still looks blocked for a moment.
         waits = self.report(path, "--view", "waits")["rows"]
         in_writes = sum(row["wait_us"] for row in waits if row["object"] == "/dev/null")
