@@ -181,7 +181,7 @@ static struct finding find(struct attribution *attribution, const struct hotspot
     else
         describe_cause(&draft, finding.cause);
     conclude(&draft, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
-    finding.gain = finding.advice ? finding.gain : 0;
+    finding.gain = finding.advice ? fmax(finding.gain, finding.saves.high) : 0;
     return finding;
 }
 
@@ -251,6 +251,8 @@ static void add_to_breakdown(struct explanation *explanation, const struct hotsp
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
+    if (a->saves.likely != b->saves.likely)
+        return COMPARE(b->saves.likely, a->saves.likely);
     return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->name, b->name);
 }
 

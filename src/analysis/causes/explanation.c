@@ -5,8 +5,6 @@
 #include "base/system/file.h"
 #include "table/view.h"
 
-#include <math.h>
-
 void explanation_leads(const struct explanation *explanation, struct result *result)
 {
     AUTO_FREE char *verdict = explanation_verdict(explanation),
@@ -60,11 +58,15 @@ static void add_finding(struct result *result, const struct finding *finding)
     }
     result_json(result, "evidence", evidence);
     if (finding->advice) {
-        AUTO_FREE char *advice = xformat("%s That can save at most %.0f%% of the run.",
-                                         finding->advice, ceil(100 * finding->gain - 1e-6));
+        AUTO_FREE char *advice = finding_advice(finding);
         result_text(result, "advice", advice);
         result_number(result, "gain_pct", 100 * finding->gain);
         result_detail(result, "Advice: %s", advice);
+    }
+    if (finding->cure) {
+        struct saving saves = saving_scale(finding->saves, 100);
+        result_text(result, "cure", cure_name(finding->cure));
+        result_share(result, "saves_pct", (struct share){saves.likely, saves.low, saves.high});
     }
     if (finding->ipc > 0) {
         result_number(result, "ipc", finding->ipc);
@@ -106,6 +108,8 @@ struct error *explanation_result(const struct query *query, struct result *resul
         {"ipc", .type = COLUMN_REAL},
         {"ipc_basis", .type = COLUMN_TEXT},
         {"data", .type = COLUMN_JSON},
+        {"cure", .type = COLUMN_TEXT},
+        {"saves_pct", .type = COLUMN_SHARE},
     };
     AUTO(explanation_free) struct explanation explanation = {0};
     explain_profile(query, &explanation);

@@ -1,5 +1,7 @@
 #include "analysis/causes/findings.h"
 
+#include <math.h>
+
 static const struct {
     const char *name, *phrase;
 } causes[CAUSE_COUNT] = {
@@ -36,6 +38,16 @@ const char *field_use_name(enum field_use use)
 {
     static const char *const names[] = {"untouched", "copied", "loaded", "used"};
     return names[use];
+}
+
+char *finding_advice(const struct finding *finding)
+{
+    struct saving saves = saving_scale(finding->saves, 100);
+    if (!finding->cure)
+        return xformat("%s That can save at most %.0f%% of the run.", finding->advice,
+                       ceil(100 * finding->gain - 1e-6));
+    return xformat("%s That should save about %.0f%% of the run (%.0f to %.0f%%).", finding->advice,
+                   saves.likely, floor(saves.low), ceil(saves.high - 1e-6));
 }
 
 void explanation_free(struct explanation *explanation)

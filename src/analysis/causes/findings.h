@@ -2,6 +2,7 @@
  * function or loop that matters. Plain data, for the text report, JSON and the viewer alike. */
 #pragma once
 
+#include "analysis/causes/cures.h"
 #include "store/rows.h"
 #include "store/tables/causes/data_field.h"
 
@@ -62,11 +63,16 @@ struct finding {
     char *verdict;           /* a phrase: "waits for memory: it uses 16 of the 48 bytes of ..." */
     struct strings evidence; /* sentences, each ending in its basis: "... (simulated)." */
     char *advice;            /* NULL when there is none to give */
+    enum cure cure;          /* to be made at `file` and `line` */
+    struct saving saves;     /* by the cure, as a share of the elapsed time */
     double gain;             /* the most that it can save, as a share of the elapsed time */
     double ipc;              /* 0 when not known */
     enum basis ipc_basis;
     struct type_layout data;
 };
+
+/* The advice with what it would save. The finding must have some. The caller frees it. */
+char *finding_advice(const struct finding *finding);
 
 struct breakdown_part {
     double share; /* of the elapsed time; the parts add up to 1 */
@@ -77,7 +83,7 @@ struct breakdown_part {
 struct explanation {
     uint64_t elapsed_ns;
     struct breakdown_part breakdown[CAUSE_COUNT]; /* CAUSE_MIXED stays 0 */
-    struct VECTOR(struct finding) findings;       /* the largest share first */
+    struct VECTOR(struct finding) findings;       /* the greatest saving first, then by share */
     struct strings notes; /* on the build, and on what could not be looked at */
     bool is_unoptimised;  /* the first note says so */
 };

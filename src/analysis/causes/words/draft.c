@@ -1,5 +1,6 @@
 #include "analysis/causes/words/draft.h"
 
+#include "analysis/causes/threads/elapsed_saving.h"
 #include "base/buffer.h"
 #include "base/system/file.h"
 
@@ -26,6 +27,25 @@ void conclude(struct finding_draft *draft, site_id site, char *verdict, char *ad
     finding->advice = finding->advice ? finding->advice : TAKE(advice);
     free(verdict);
     free(advice);
+}
+
+void prescribe(struct finding_draft *draft, struct prescription prescription)
+{
+    struct finding *finding = draft->finding;
+    struct saving saves = hotspot_elapsed_saving(draft->attribution, draft->hotspot,
+                                                 prescription.of_cpu, prescription.of_wait);
+    if (finding->cure && finding->saves.likely >= saves.likely) {
+        free(prescription.verdict);
+        free(prescription.advice);
+        return;
+    }
+    free(TAKE(finding->verdict));
+    free(TAKE(finding->advice));
+    finding->cure = prescription.cure;
+    finding->saves = saves;
+    conclude(draft,
+             prescription.site ? prescription.site : hotspot_site(draft->store, draft->hotspot),
+             prescription.verdict, prescription.advice);
 }
 
 site_id blamed_site(const struct finding_draft *draft, enum cause cause)

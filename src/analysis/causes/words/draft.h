@@ -28,6 +28,20 @@ void add_evidence(struct finding_draft *draft, enum basis basis, const char *for
  */
 void conclude(struct finding_draft *draft, site_id site, char *verdict, char *advice);
 
+/* One edit at one line. The texts are taken over. */
+struct prescription {
+    enum cure cure;
+    site_id site; /* 0: the hotspot's hottest line */
+    /* The parts, from 0 to 1, of the hotspot's CPU time and of its waiting that the edit removes.
+     */
+    struct saving of_cpu, of_wait;
+    char *verdict; /* what is wrong: "copies a std::map" */
+    char *advice;  /* the edit, as a sentence */
+};
+
+/* Offers a cure. A finding keeps the one that saves most, whatever conclude() was told. */
+void prescribe(struct finding_draft *draft, struct prescription prescription);
+
 /* The line that the probes blame most for a cause, which is memory or branches; or 0. */
 site_id blamed_site(const struct finding_draft *draft, enum cause cause);
 /* " at file.c:12", or "". */
