@@ -5,7 +5,8 @@ Usage: cures.py [--record] [--measure] [--build-only] [FOLDER|NAME...]
 Each file under cures/ is a slow program and its fixed twin: the edit is behind `#ifdef FIXED`, or
 `cfg(fixed)` in Rust. Comments say the rest:
 
-    cure: NAME, NAME    on each line that may be blamed, the cures that are right for it
+    cure: NAME, NAME    on each line that may be blamed, the cures that are right for it;
+                        `none` where no edit is known to help, and so there is no twin
     flags: ...          for the compiler, after -O2 -g; also "slow flags:" and "fixed flags:"
 
 Builds, timings and recordings are kept in $DWELL_CURES, by the file's contents, so scoring again
@@ -64,7 +65,8 @@ class Trial:
             self.folder.mkdir(parents=True, exist_ok=True)
             source = shutil.copy(self.source, self.folder)
             libraries = ["-lm"] if self.source.suffix == ".c" else []
-            harness.run(*self.compiler, *self.flags(twin), source, *libraries, "-o", output)
+            includes = [f"-I{self.source.parent}"] if "#include" in self.text else []
+            harness.run(*self.compiler, *includes, *self.flags(twin), source, *libraries, "-o", output)
         return output
 
     def gain(self, renew: bool) -> float:
@@ -100,7 +102,9 @@ def judge(trial: Trial, options: set[str]) -> list[str]:
         marks.append("covered")
     if cure in marked.get(row.get("line", 0), []):
         marks.append("placed")
-    if gain < LEAST_GAIN:
+    if ["none"] in marked.values():
+        marks = ["wrong"] if cure and saves >= LEAST_GAIN else ["right", "close", "covered", "placed"]
+    elif gain < LEAST_GAIN:
         marks = ["unproven"]
     print(f"  {trial.source.name:26} {trial.compiler[0]:8} {cure or '-':16} line {row.get('line') or '-':<3}"
           f" saves {saves:3.0f}, measured {gain:3.0f}: {' '.join(marks)}", flush=True)
