@@ -10,7 +10,7 @@ set(longest
     collect.gperftools.library project.pages unwind.plugins page.totals)
 
 # They mostly sleep, so two of them share a core.
-set(sleepy export.push record.job record.daemon record.faults cli.shell)
+set(sleepy export.push record.job record.terminal record.daemon record.faults cli.shell)
 
 # `make test` leaves them to `make test-all`, which CI runs.
 set(slow page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation

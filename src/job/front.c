@@ -49,14 +49,6 @@ static void signal_front(int signal)
         kill(shared->front, signal);
 }
 
-static int stop_signal_of(pid_t program, int traced_stop)
-{
-    siginfo_t info = {0};
-    if (waitid(P_PID, (id_t)program, &info, WSTOPPED | WCONTINUED | WNOHANG | WNOWAIT))
-        return 0;
-    return !info.si_pid ? traced_stop : info.si_code == CLD_STOPPED ? info.si_status : 0;
-}
-
 /* The front may be just about to stop, so one SIGCONT is not enough. */
 static void resume_front(void)
 {
@@ -66,7 +58,7 @@ static void resume_front(void)
         signal_front(SIGCONT);
 }
 
-void front_follow(pid_t program, int traced_stop)
+void front_follow(pid_t program)
 {
     if (!shared)
         return;
@@ -75,9 +67,13 @@ void front_follow(pid_t program, int traced_stop)
         kill(program, shared->program.owed_signal);
     shared->program.owed_signal = 0;
     uint64_t now = clock_now();
-    int stop = stop_signal_of(program, traced_stop);
+    bool leads_group = getpgid(program) == program;
+    int stop = launch_stop_signal(program);
     if (!stop) {
         resume_front();
+        /* Nothing tells the front when the shell gives its job the terminal. */
+        if (leads_group)
+            signal_front(SIGCHLD);
         return;
     }
     shared->program.stop_signal = stop;
@@ -104,12 +100,6 @@ void front_expect_interrupt(void)
         shared->expects_interrupt = true;
 }
 
-static bool is_running(pid_t pid)
-{
-    AUTO_FREE char *state = procfs_status_text((uint32_t)pid, "State");
-    return state && (!strchr(state, 'Z') || procfs_status_number((uint32_t)pid, "Threads") > 1);
-}
-
 /* The shell must not take the terminal back while the program uses it. Its status is lost. */
 static struct error *outlive_recorder(struct front *front, int status)
 {
@@ -121,7 +111,7 @@ static struct error *outlive_recorder(struct front *front, int status)
         return error_new("the recorder %s, so the recording is cut short", how);
     fprintf(stderr, "dwell: the recorder %s. The program runs on unrecorded.\n", how);
     struct timespec period = clock_timespec(ORPHAN_LOOK_PERIOD);
-    while (is_running(program)) {
+    while (!launch_orphan_has_ended(program)) {
         shared->program.stop_seen_at = clock_now();
         AUTO_FREE char *state = procfs_status_text((uint32_t)program, "State");
         shared->program.stop_signal = state && strchr(state, 'T') ? SIGTSTP : 0;
@@ -172,7 +162,7 @@ static struct error *become_recorder(const struct front_options *options, const 
 
 static _Noreturn void end_recorder(struct error *error)
 {
-    launch_end_reserve();
+    launch_end_launcher();
     resume_front();
     if (error) {
         shared->has_failed = true;
@@ -186,6 +176,7 @@ static _Noreturn void end_recorder(struct error *error)
 
 static void close_front(struct front *front)
 {
+    terminal_close(&front->relay.terminal);
     witness_end(&front->relay.witness);
     munmap(TAKE(shared), sizeof *shared);
     sigset_t all;
@@ -213,7 +204,8 @@ struct error *front_run(const struct front_options *options,
     shared->outcome = *outcome;
     interrupt = fatal_signal = 0;
 
-    AUTO(close_front) struct front front = {.relay.program = &shared->program};
+    AUTO(close_front)
+    struct front front = {.relay = {.program = &shared->program, .terminal = terminal_new()}};
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &front.mask);

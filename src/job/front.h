@@ -1,9 +1,9 @@
 /* Splits dwell in two: a front that faces the shell, and a recorder that does the work.
  *
  * Whatever holds a thread stopped must never be stopped itself. So the work is done by a recorder
- * process in a session of its own, where job control cannot reach it, and which is the program's
- * parent. The dwell that the user started is only its front. Towards the shell it stands in for the
- * program: it passes signals on, stops when the program stops, and dies as the program died. */
+ * process in a session of its own, where job control cannot reach it, and from which the program
+ * descends. The dwell that the user started is only its front. Towards the shell it stands in for
+ * the program: it passes signals on, stops when the program stops, and dies as the program died. */
 #pragma once
 
 #include "base/error.h"
@@ -38,9 +38,8 @@ void front_end_as_interrupted(void);
 
 /* The rest is for the recorder, and does nothing where it has no front. */
 
-/* Call it before the program is let go, and several times a second from then on. A tracer hides a
- * stop from wait(), so give the signal for which it holds the program stopped, or 0. */
-void front_follow(pid_t program, int traced_stop);
+/* Call it before the program is let go, and several times a second from then on. */
+void front_follow(pid_t program);
 void front_note_end(int wait_status);
 /* Ctrl-C has become the usual way to end, and no cause to die. */
 void front_expect_interrupt(void);

@@ -4,18 +4,38 @@
 #include "base/system/title.h"
 #include "base/vector.h"
 #include "job/inherited.h"
+#include "process/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A child that stays where this process was, and clones itself for each program. */
+enum {
+    LOOK_EVERY_MS = 10
+};
+
+struct launcher_request {
+    enum {
+        LAUNCHER_FORK, /* a channel follows */
+        LAUNCHER_CLOSE,
+        LAUNCHER_PEEK_STOP,
+        LAUNCHER_PEEK_END,
+        LAUNCHER_REAP,
+    } kind;
+    pid_t pid;
+};
+
+struct launcher_answer {
+    int value; /* a pid or -errno, a signal, a truth value, or a wait status */
+    struct rusage usage;
+};
+
+/* A child that stays where this process was, and is the parent of each program. */
 static struct {
     pid_t pid; /* 0 for none */
     int socket;
@@ -101,20 +121,75 @@ static bool pass_descriptor(int socket, int *descriptor, bool sends)
     return true;
 }
 
-/* Answers each channel with the pid of a child that waits on it, or with -errno. */
+/* What only a process's parent can find out. */
+static struct launcher_answer wait_for_child(struct launcher_request request)
+{
+    struct launcher_answer answer = {0};
+    siginfo_t info = {0};
+    id_t child = (id_t)request.pid;
+    if (request.kind == LAUNCHER_REAP)
+        TEMP_FAILURE_RETRY(wait4(request.pid, &answer.value, 0, &answer.usage));
+    else if (request.kind == LAUNCHER_PEEK_END)
+        answer.value = waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+    else if (!waitid(P_PID, child, &info, WSTOPPED | WNOHANG | WNOWAIT))
+        answer.value = info.si_status;
+    return answer;
+}
+
+static int fork_child(int socket)
+{
+    AUTO_CLOSE int channel = -1;
+    pid_t pid = pass_descriptor(socket, &channel, false) ? fork() : -1;
+    if (!pid) {
+        close(socket);
+        run_child(channel);
+    }
+    return pid < 0 ? -errno : pid;
+}
+
+static void tell_parent(int signal)
+{
+    kill(getppid(), signal);
+}
+
 static _Noreturn void run_launcher(int socket)
 {
     title_set("launcher", NULL);
-    for (int channel; pass_descriptor(socket, &channel, false); close(channel)) {
-        pid_t pid = (pid_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, NULL);
-        if (!pid) {
-            close(socket);
-            run_child(channel);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = tell_parent, .sa_flags = SA_RESTART},
+              NULL);
+    sigset_t others;
+    sigfillset(&others);
+    sigdelset(&others, SIGCHLD);
+    sigprocmask(SIG_SETMASK, &others, NULL);
+    for (struct launcher_request request; receive_all(socket, &request, sizeof request);) {
+        struct launcher_answer answer = {0};
+        if (request.kind == LAUNCHER_FORK) {
+            answer.value = fork_child(socket);
+        } else if (request.kind == LAUNCHER_CLOSE) {
+            socket = dup2(socket, 0);
+            closefrom(1);
+        } else {
+            answer = wait_for_child(request);
         }
-        pid = pid < 0 ? -errno : pid;
-        send(socket, &pid, sizeof pid, MSG_NOSIGNAL);
+        send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
     }
     _exit(0);
+}
+
+/* False when the launcher has been killed. */
+static bool ask(struct launcher_request request, int channel, struct launcher_answer *answer)
+{
+    if (!launcher.pid) {
+        *answer = wait_for_child(request);
+        return true;
+    }
+    send(launcher.socket, &request, sizeof request, MSG_NOSIGNAL);
+    if (request.kind == LAUNCHER_FORK)
+        pass_descriptor(launcher.socket, &channel, true);
+    /* A SIGSTOP to the job stops the launcher too. */
+    while (!poll(&(struct pollfd){launcher.socket, POLLIN, 0}, 1, LOOK_EVERY_MS))
+        kill(launcher.pid, SIGCONT);
+    return receive_all(launcher.socket, answer, sizeof *answer);
 }
 
 struct error *launch_reserve(long count, const char *stdout_path, const char *stderr_path)
@@ -147,6 +222,12 @@ struct error *launch_reserve(long count, const char *stdout_path, const char *st
 
 void launch_end_reserve(void)
 {
+    if (launcher.pid)
+        ask((struct launcher_request){.kind = LAUNCHER_CLOSE}, -1, &(struct launcher_answer){0});
+}
+
+void launch_end_launcher(void)
+{
     if (!launcher.pid)
         return;
     kill(launcher.pid, SIGKILL);
@@ -158,10 +239,9 @@ void launch_end_reserve(void)
 /* Returns as fork() does to the parent. */
 static pid_t fork_from_launcher(int channel)
 {
-    pid_t pid;
-    if (!pass_descriptor(launcher.socket, &channel, true) ||
-        !receive_all(launcher.socket, &pid, sizeof pid))
-        pid = -ESRCH;
+    struct launcher_answer answer;
+    bool is_alive = ask((struct launcher_request){.kind = LAUNCHER_FORK}, channel, &answer);
+    pid_t pid = is_alive ? answer.value : -ESRCH;
     if (!--launcher.launches_left)
         launch_end_reserve();
     errno = pid < 0 ? -pid : 0;
@@ -219,7 +299,50 @@ void launch_cancel(struct launch *launch)
     shutdown(launch->channel, SHUT_RDWR);
     close(launch->channel);
     launch->channel = -1;
-    TEMP_FAILURE_RETRY(waitpid(launch->pid, NULL, 0));
+    ask((struct launcher_request){LAUNCHER_REAP, launch->pid}, -1, &(struct launcher_answer){0});
+}
+
+/* Its first thread's state saves most questions to the launcher. */
+static char state_of(pid_t pid)
+{
+    struct procfs_stat stat;
+    return procfs_read_stat((uint32_t)pid, (uint32_t)pid, &stat) ? stat.state : '?';
+}
+
+int launch_stop_signal(pid_t pid)
+{
+    char state = state_of(pid);
+    struct launcher_answer answer;
+    if (strchr("RSD", state))
+        return 0;
+    if (ask((struct launcher_request){LAUNCHER_PEEK_STOP, pid}, -1, &answer))
+        return answer.value;
+    return state == 'T' ? SIGTSTP : 0;
+}
+
+bool launch_orphan_has_ended(pid_t pid)
+{
+    return strchr("Z?", state_of(pid)) && procfs_status_number((uint32_t)pid, "Threads") <= 1;
+}
+
+bool launch_has_ended(pid_t pid)
+{
+    struct launcher_answer answer;
+    if (strchr("RSDTt", state_of(pid)))
+        return false;
+    return ask((struct launcher_request){LAUNCHER_PEEK_END, pid}, -1, &answer)
+               ? answer.value
+               : launch_orphan_has_ended(pid);
+}
+
+struct error *launch_reap(pid_t pid, int *wait_status, struct rusage *usage)
+{
+    struct launcher_answer answer;
+    if (!ask((struct launcher_request){LAUNCHER_REAP, pid}, -1, &answer))
+        return error_new("the program's exit status is not known, since its parent was killed");
+    *wait_status = answer.value;
+    *usage = answer.usage;
+    return NULL;
 }
 
 int launch_shell_status(int wait_status)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 enum {
@@ -25,10 +26,12 @@ struct launch {
 };
 
 /* Lets this process leave its session and close its descriptors, and still start `count` programs
- * that have both. They are its children all the same. A path that is NULL leaves that output. */
+ * that have both. Their parent is a launcher that stays behind, and passes its SIGCHLD on. A path
+ * that is NULL leaves that output. */
 MUST_USE struct error *launch_reserve(long count, const char *stdout_path, const char *stderr_path);
 /* No more will be started. */
 void launch_end_reserve(void);
+void launch_end_launcher(void);
 
 /* Makes a child that waits before its exec. The options' strings must last until it is let go. */
 MUST_USE struct error *launch_hold(const struct launch_options *options, struct launch *launch);
@@ -36,6 +39,14 @@ MUST_USE struct error *launch_hold(const struct launch_options *options, struct 
 MUST_USE struct error *launch_release(struct launch *launch);
 /* Ends and reaps a child that was never let go. */
 void launch_cancel(struct launch *launch);
+
+/* The signal that a program is stopped by, or 0. */
+int launch_stop_signal(pid_t pid);
+bool launch_has_ended(pid_t pid);
+/* The same for one whose parent is gone. */
+bool launch_orphan_has_ended(pid_t pid);
+/* Waits for its end, as wait4() does. */
+MUST_USE struct error *launch_reap(pid_t pid, int *wait_status, struct rusage *usage);
 
 /* From what wait() gives to what a shell gives. */
 int launch_shell_status(int wait_status);

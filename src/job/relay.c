@@ -8,6 +8,8 @@
 
 /* For a sender that names each process in turn, as timeout(1) and systemd do. */
 #define SENDER_PATIENCE (10 * MILLISECOND)
+/* Lending the terminal would continue the processes that have stopped already. */
+#define STOP_PATIENCE SECOND
 
 static sigset_t set_of(int signal)
 {
@@ -35,13 +37,45 @@ static void stop_self(int signal)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
+/* Started alone, the program would lead the shell's job, and its setpgid(0, 0) would change
+ * nothing. So a group that it has made counts as part of the job. Returns that group, or 0. */
+static pid_t second_group(const struct relay *relay)
+{
+    pid_t program = relay->program->pid;
+    bool has_one = program && getpgrp() == getpid() && getpgid(program) == program &&
+                   getsid(program) == getsid(0);
+    return has_one ? program : 0;
+}
+
+static bool asks_for_terminal(int signal)
+{
+    return signal == SIGTTIN || signal == SIGTTOU;
+}
+
+static void lend_terminal(struct relay *relay)
+{
+    int stop = relay->program->stop_signal;
+    bool is_stopping = relay->asked_to_stop_at > relay->continued_at &&
+                       clock_now() < relay->asked_to_stop_at + STOP_PATIENCE;
+    if (!is_stopping && (!stop || asks_for_terminal(stop)) &&
+        terminal_lend(&relay->terminal, second_group(relay)))
+        relay->continued_at = clock_now();
+}
+
 static void stop_with_program(struct relay *relay)
 {
     if (relay->program->stop_seen_at <= relay->continued_at || is_continued())
         return;
     relay->program->front_is_stopped = true;
     int signal = relay->program->stop_signal;
-    if (signal) {
+    pid_t group = second_group(relay);
+    if (signal && signal != SIGSTOP && group && getsid(0) == getpid()) {
+        /* No shell is there to continue the job, so alone the kernel would drop the signal. */
+        killpg(group, SIGCONT);
+        relay->continued_at = clock_now();
+    } else if (signal) {
+        if (group && terminal_is_lent(&relay->terminal))
+            kill(0, signal == SIGSTOP ? SIGTSTP : signal); /* for the rest of a pipeline */
         witness_stop(&relay->witness);
         stop_self(signal);
         relay->continued_at = clock_now();
@@ -49,6 +83,7 @@ static void stop_with_program(struct relay *relay)
     relay->program->front_is_stopped = false;
 }
 
+/* One that went to the job is sent to its second group here. */
 static bool has_reached_program(struct relay *relay, const siginfo_t *info)
 {
     bool merges = info->si_signo < SIGRTMIN;
@@ -62,7 +97,9 @@ static bool has_reached_program(struct relay *relay, const siginfo_t *info)
     sigset_t same = set_of(info->si_signo);
     if (is_to_group && merges && sigtimedwait(&same, NULL, &(struct timespec){0}) > 0)
         witness_saw(&relay->witness, info->si_signo, info->si_pid);
-    pid_t program = relay->program->pid;
+    pid_t program = relay->program->pid, group = second_group(relay);
+    if (is_to_group && group && !killpg(group, info->si_signo))
+        return true;
     return is_to_group &&
            (program ? getpgid(program) == getpgrp() : relay->program->ends != relay->ends_seen);
 }
@@ -80,13 +117,18 @@ static void pass_on(struct relay *relay, const siginfo_t *info)
         relay->program->owed_signal = info->si_signo;
 }
 
-static void take_continue(struct relay *relay, bool is_from_recorder)
+static void take_continue(struct relay *relay, bool is_from_dwell)
 {
     bool is_to_front_alone = witness_stayed_stopped(&relay->witness);
-    pid_t program = relay->program->pid;
-    if (program && !is_from_recorder &&
-        (is_to_front_alone || (relay->program->stop_signal && getpgid(program) != getpgrp())))
+    pid_t program = relay->program->pid, group = second_group(relay);
+    if (group && !is_from_dwell) {
+        if (!terminal_lend(&relay->terminal, group))
+            killpg(group, SIGCONT);
+    } else if (program && !is_from_dwell &&
+               (is_to_front_alone ||
+                (relay->program->stop_signal && getpgid(program) != getpgrp()))) {
         kill(program, SIGCONT);
+    }
     relay->continued_at = clock_now();
 }
 
@@ -94,14 +136,20 @@ static void take_signal(struct relay *relay, const siginfo_t *info)
 {
     int signal = info->si_signo;
     bool is_control = signal == SIGUSR1 || signal == SIGUSR2;
-    if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
+    if (asks_for_terminal(signal) && info->si_code == SI_KERNEL &&
+        terminal_reclaim(&relay->terminal))
+        return;
+    if (signal == SIGTSTP || asks_for_terminal(signal)) {
+        relay->asked_to_stop_at = clock_now();
         /* The program may have a screen to tidy first, or may not stop at all. */
         if (!has_reached_program(relay, info))
             stop_self(signal);
     } else if (signal == SIGCONT) {
-        take_continue(relay, relay->recorder && info->si_pid == relay->recorder);
+        take_continue(relay, info->si_pid == getpid() ||
+                                 (relay->recorder && info->si_pid == relay->recorder));
     } else if (signal == SIGCHLD) {
         relay->ends_seen = relay->program->ends;
+        lend_terminal(relay);
     } else if (info->si_pid != getpid()) { /* not the SIGPIPE of a message of ours */
         if (signal_asks_for_end(signal))
             relay->interrupt = signal;

@@ -3,6 +3,7 @@
  * stopped while the program is. */
 #pragma once
 
+#include "job/terminal.h"
 #include "job/witness.h"
 
 #include <time.h>
@@ -22,10 +23,11 @@ struct program_state {
 struct relay {
     struct program_state *program;
     struct witness witness;
+    struct terminal terminal;
     pid_t recorder; /* 0 once it has ended */
     int interrupt;  /* the last signal that asked for an end */
     unsigned ends_seen;
-    uint64_t continued_at;
+    uint64_t continued_at, asked_to_stop_at;
 };
 
 /* Waits for one signal, all being blocked, and acts on it. `timeout` may be NULL. */

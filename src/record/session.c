@@ -11,9 +11,7 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define MOST_NEW_STACKS 400000
@@ -28,7 +26,8 @@ struct live_run {
     struct survivors survivors;
     uint64_t periods_over;
     int finisher; /* the caller who asked for the end, or -1 */
-    bool has_exited, follows_survivors, should_end, is_interrupted;
+    struct error *lost_status;
+    bool has_exited, is_reaped, follows_survivors, should_end, is_interrupted;
 };
 
 static void free_live_run(struct live_run *run)
@@ -37,6 +36,7 @@ static void free_live_run(struct live_run *run)
     exit_watch_close(&run->exit_watch);
     survivors_free(&run->survivors);
     auto_close(&run->finisher);
+    error_free(run->lost_status);
 }
 
 static bool is_launched(const struct live_run *run)
@@ -84,19 +84,13 @@ static struct error *take_snapshot(struct live_run *run, char **path)
     return sink->snapshot(sink, recorder->store, recorder->run, path);
 }
 
-static void reap(struct target *target)
+static void reap(struct live_run *run)
 {
-    int status;
-    struct rusage usage;
-    /* A tracer on another thread may get there first. */
-    while (!target->reaped) {
-        if (wait4(target->pid, &status, 0, &usage) == target->pid) {
-            target->wait_status = status;
-            target->usage = usage;
-            target->reaped = true;
-        }
-        sched_yield();
-    }
+    struct target *target = &run->recorder.target;
+    if (run->is_reaped)
+        return;
+    run->is_reaped = true;
+    run->lost_status = launch_reap(target->pid, &target->wait_status, &target->usage);
     front_note_end(target->wait_status);
 }
 
@@ -116,11 +110,9 @@ static void take_signals(struct live_run *run, bool is_recording)
 /* For where pidfd_open is refused. */
 static bool is_gone(const struct target *target)
 {
-    siginfo_t info = {0};
     if (target->kind != TARGET_LAUNCHED)
         return target->pid && kill(target->pid, 0) && errno == ESRCH;
-    return waitid(P_PID, (id_t)target->pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
-           (info.si_pid && info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED);
+    return launch_has_ended(target->pid);
 }
 
 /* Returns whether a caller waits on the control socket. */
@@ -137,7 +129,7 @@ static bool wait_for_input(struct live_run *run, uint64_t timeout, bool is_recor
     if (!run->has_exited)
         run->has_exited = polled[0].fd >= 0 ? polled[0].revents : is_gone(&run->recorder.target);
     if (is_launched(run) && !run->has_exited)
-        front_follow(run->recorder.target.pid, is_recording ? run->recorder.target.stop_signal : 0);
+        front_follow(run->recorder.target.pid);
     if (polled[1].revents)
         take_signals(run, is_recording);
     return polled[2].revents;
@@ -148,7 +140,7 @@ static void wait_for_program(struct live_run *run)
     while (!run->has_exited && !front_is_gone())
         wait_for_input(run, STEP, false);
     if (run->has_exited)
-        reap(&run->recorder.target);
+        reap(run);
 }
 
 static struct error *launch_program(struct live_run *run, struct front_outcome *outcome)
@@ -166,7 +158,7 @@ static struct error *launch_program(struct live_run *run, struct front_outcome *
         launch_cancel(&launch);
         return error;
     }
-    front_follow(launch.pid, 0);
+    front_follow(launch.pid);
     if ((error = launch_release(&launch))) {
         wait_for_program(run);
         outcome->status = launch_shell_status(recorder->target.wait_status);
@@ -260,8 +252,10 @@ struct error *session_run(struct session *session, struct front_outcome *outcome
     struct error *error = watch(&run);
     uint64_t end = GREATER(exit_watch_clock(&run.exit_watch), recorder->delivered);
     bool saw_whole_program = is_launched(&run) && run.has_exited;
+    if (saw_whole_program)
+        reap(&run);
+    saw_whole_program &= !run.lost_status;
     if (saw_whole_program) {
-        reap(&recorder->target);
         note_status(&run, outcome);
         error = error ? error : follow_survivors(&run);
     }
@@ -280,6 +274,7 @@ struct error *session_run(struct session *session, struct front_outcome *outcome
         wait_for_program(&run);
     take_signals(&run, false);
     outcome->interrupted = run.is_interrupted;
+    error = error ? error : TAKE(run.lost_status);
     if (!error)
         outcome->status = is_launched(&run) ? launch_shell_status(recorder->target.wait_status) : 0;
     else

@@ -195,8 +195,9 @@ struct obstacle obstacle_to_kernel_frames(void)
 struct obstacle obstacle_to_ptrace(long pid, int code)
 {
     struct refusal_facts facts = gather(pid, code);
-    if (pid > 0 && procfs_status_number((uint32_t)pid, "PPid") == getpid())
-        facts.pid = 0;
+    for (long ancestor = pid; ancestor > 0;)
+        if ((ancestor = procfs_status_number((uint32_t)ancestor, "PPid")) == getpid())
+            facts.pid = 0;
     facts.call_is_blocked = ptrace(PTRACE_SEIZE, 0, NULL, NULL) < 0 && errno != ESRCH;
     return obstacle_judge_ptrace(&facts);
 }

@@ -153,6 +153,20 @@ class Job(ServerTest):
             self.assert_milliseconds(path, first=150)
             self.assert_cut_short(path, False)
 
+    def test_a_killed_job_leaves_a_whole_recording(self):
+        path = self.fresh_path()
+        job = self.start_server(*self.command_for(["record", "-o", path, "--"]), process_group=0)
+        self.work(job, 1, 150)
+        os.killpg(job.pid, signal.SIGKILL)
+        self.end(job, -signal.SIGKILL)
+        self.assert_milliseconds(path, first=150)
+        self.assert_cut_short(path, False)
+
+    def test_a_lost_exit_status_is_not_made_up(self):
+        for way in WAYS:
+            done = self.dwell(*way, "--", "sh", "-c", "kill -KILL $PPID; sleep 0.1", status=125)
+            self.assertIn("exit status is not known", done.stderr)
+
     def test_a_descriptor_ends_when_the_program_closes_it(self):
         simulated = [["count", "--select", "loops"]] if shutil.which("valgrind") else []
         for way in (*WAYS, *simulated):

@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define NEVER UINT64_MAX
@@ -101,12 +100,6 @@ static bool poll_when_due(struct stat_watch *watch, uint64_t now)
     return lives;
 }
 
-static bool child_has_ended(const struct stat_watch *watch)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)watch->child, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
-}
-
 static void sleep_until(struct stat_watch *watch, uint64_t wake)
 {
     uint64_t now = clock_now();
@@ -130,17 +123,18 @@ static void finish(struct stat_watch *watch)
 }
 
 /* The file must be open by the time the process ends, and read before it is reaped. */
-static void reap(struct stat_watch *watch, int io_file)
+static struct error *reap(struct stat_watch *watch, int io_file)
 {
     AUTO(buffer_free) struct buffer io = {0};
     if (io_file >= 0)
         error_free(file_read_descriptor(io_file, 4096, &io));
     struct rusage rusage = {0};
     int status = 0;
-    TEMP_FAILURE_RETRY(wait4(watch->child, &status, 0, &rusage));
+    struct error *error = launch_reap(watch->child, &status, &rusage);
     front_note_end(status);
     watch->run->status = launch_shell_status(status);
     watch->run->total.usage = usage_of_ended_process(&rusage, buffer_text(&io));
+    return error;
 }
 
 static struct error *count_command(struct stat_watch *watch)
@@ -158,18 +152,19 @@ static struct error *count_command(struct stat_watch *watch)
     if (options->per_thread || options->interval_s > 0)
         poller_poll(&run->poller);
 
-    front_follow(launch.pid, 0);
+    front_follow(launch.pid);
     start_clock(watch);
     struct error *error = launch_release(&launch);
-    while (!child_has_ended(watch)) {
+    while (!launch_has_ended(launch.pid)) {
         if (!error && front_is_gone())
             return error_new("dwell was killed");
-        front_follow(launch.pid, 0);
+        front_follow(launch.pid);
         poll_when_due(watch, clock_now());
         sleep_until(watch, LESSER(watch->next_poll, watch->next_interval));
     }
     run->total = counts_now(watch, clock_now());
-    reap(watch, io_file);
+    AUTO_ERROR struct error *lost_status = reap(watch, io_file);
+    error = error ? error : TAKE(lost_status);
     if (!error)
         finish(watch);
     return error;

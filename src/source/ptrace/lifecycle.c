@@ -119,26 +119,17 @@ void lifecycle_leave_exec(struct tracer *tracer, uint32_t pid)
         thread_remove(tracer, caller);
 }
 
-/* Asking for the usage adds up all threads, so that is done only where it may be needed. */
 void lifecycle_at_death(struct tracer *tracer, pid_t tid)
 {
-    struct target *target = tracer->options.target;
-    bool is_launched = target->kind == TARGET_LAUNCHED && tid == target->pid;
     struct traced_thread *thread = map_pointer(&tracer->threads, (uint32_t)tid);
-    struct rusage usage;
-    int status;
     if (thread) {
         thread_exit(tracer, thread);
         observe_exiting(tracer, thread);
     }
-    bool was_reaped = wait4(tid, &status, WNOHANG | __WALL, is_launched ? &usage : NULL) == tid;
+    /* This hands a process on to its parent. */
+    waitpid(tid, NULL, WNOHANG | __WALL);
     if (thread) {
         thread_die(tracer, thread);
         thread_remove(tracer, thread);
-    }
-    if (is_launched && was_reaped) {
-        target->wait_status = status;
-        target->usage = usage;
-        target->reaped = true;
     }
 }

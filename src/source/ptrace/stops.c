@@ -46,8 +46,6 @@ static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int
     /* A call that job control cut short returns EINTR without us too. */
     bool was_in_group_stop = thread->in_group_stop;
     thread->in_group_stop = signal != SIGTRAP;
-    if (thread->watch.pid == (uint32_t)tracer->options.target->pid && tracer->follows)
-        tracer->options.target->stop_signal = thread->in_group_stop ? signal : 0;
     if (signal != SIGTRAP || was_in_group_stop) {
         stops_resume(tracer, thread, mend_at_signal(&thread->mend, 0));
         return;
