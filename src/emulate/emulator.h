@@ -6,6 +6,7 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "arch/vector_registers.h"
 #include "emulate/overlay.h"
 
 enum operation_kind {
@@ -48,6 +49,9 @@ struct operation {
     uint8_t size;
     uint8_t latency;   /* in cycles on a recent core, without the time of a load */
     uint8_t occupancy; /* cycles for which it keeps a unit that is not pipelined */
+    uint8_t flops;     /* floating-point operations in all its lanes; a fused one counts as two */
+    uint8_t vector_bytes, element_bytes; /* of its widest vector register, or 0; of a value there */
+    bool is_floating : 1;
     bool is_indirect : 1, is_atomic : 1, is_division : 1, is_pause : 1;
     bool is_packed : 1;   /* it works on several values at once */
     bool is_repeated : 1; /* it may take several steps */
@@ -84,6 +88,8 @@ struct step_effects {
     uint8_t access_count;
     bool has_unknown_address;
     struct access accesses[MOST_ACCESSES];
+    /* What each load gave: the OR of its 8-byte words, or all ones if any of it is unknown. */
+    uint64_t loaded[MOST_ACCESSES];
 };
 
 struct emulator;
@@ -94,6 +100,7 @@ void emulator_free(struct emulator *emulator);
 /* Vector registers start unknown. `thread_pointer` is 0 when it is not known. */
 void emulator_start(struct emulator *emulator, const struct registers *registers,
                     uint64_t thread_pointer);
+void emulator_set_vectors(struct emulator *emulator, const struct vector_registers *registers);
 /* `operation` is the instruction at emulator_pc(). */
 enum step_outcome emulator_step(struct emulator *emulator, const struct operation *operation,
                                 struct step_effects *step);

@@ -131,6 +131,8 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
         account_kernel_sample(&thread->account, time,
                               unwind(recorder, thread, event, &event->sample.state).stack,
                               &event->sample);
+    } else if (event->type == EVENT_VECTOR_SAMPLE) {
+        place->stack = unwind(recorder, thread, event, &event->sample.state).stack;
     } else if (event->type == EVENT_SWITCH) {
         account_switch(&thread->account, event);
         sched_history_switch(&thread->history, charger, time, event->switched.out,
@@ -193,7 +195,7 @@ static struct event_place take_event(struct recorder *recorder, const struct eve
 
 void recorder_deliver(struct recorder *recorder, const struct event *event)
 {
-    bool is_sample = event->type == EVENT_SAMPLE || event->type == EVENT_KERNEL_SAMPLE;
+    bool is_sample = event_type_is_sample(event->type);
     recorder->delivered = GREATER(recorder->delivered, LESSER(event->time, recorder->end));
     if (is_sample && (recorder->charger.paused || event->time > recorder->end ||
                       event->sample.series >= recorder->running_ns.count))

@@ -83,11 +83,17 @@ static void keep_sampling(struct collector_host *host)
     pause_source(recorder_of(host), false);
 }
 
+static bool ask_for_vectors(struct collector_host *host, uint32_t pid, uint32_t tid)
+{
+    struct source *source = recorder_of(host)->source;
+    return source && source->ask_for_vectors && source->ask_for_vectors(source, pid, tid);
+}
+
 struct error *recorder_open_collectors(struct recorder *recorder)
 {
     static const struct collector_host_ops ops = {run_time,     address_space,  thread,
                                                   running_time, charge_samples, is_paused,
-                                                  set_paused,   keep_sampling};
+                                                  set_paused,   keep_sampling,  ask_for_vectors};
     recorder->host = (struct collector_host){
         .ops = &ops,
         .store = recorder->store,

@@ -57,6 +57,8 @@ struct source {
     void (*set_paused)(struct source *source, bool paused);
     /* Says whether a thread's last stack went past what an ordinary copy holds. */
     void (*note_depth)(struct source *source, uint32_t pid, uint32_t tid, bool too_deep);
+    /* Asks for a few EVENT_VECTOR_SAMPLEs of a thread, soon. False when none can come. */
+    bool (*ask_for_vectors)(struct source *source, uint32_t pid, uint32_t tid);
     /* For how long the events of a series were counting. May be NULL. */
     uint64_t (*running_time)(struct source *source, uint32_t series);
     /* Lets go of the target, pushes what is left, and frees the source. */

@@ -1,5 +1,6 @@
 """Every address, branch and known value of the emulator, against single-stepping."""
 
+import pathlib
 import platform
 import subprocess
 import unittest
@@ -24,6 +25,11 @@ class Stepping(live.LiveTest):
             for target in ("-march=x86-64", "-march=native"):
                 with self.subTest(compiler=compiler, target=target):
                     self.check(self.compile("explain/vectors.c", "-O3", target, compiler=compiler))
+
+    def test_floating_point_instructions(self):
+        flags = pathlib.Path("/proc/cpuinfo").read_text().split()
+        wide = ["wide"] if "avx2" in flags and "fma" in flags else []
+        self.check(self.compile("explain/floating.c", "-O2"), *wide)
 
     def test_a_real_program(self):
         self.need("sqlite3")

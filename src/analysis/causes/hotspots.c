@@ -1,6 +1,7 @@
 #include "analysis/causes/hotspots.h"
 
 #include "base/text/lines.h"
+#include "store/tables/causes/landing.h"
 
 #include <math.h>
 
@@ -45,6 +46,15 @@ static function_id program_function_at(const struct store *store, location_id lo
     return function;
 }
 
+/* A sample that landed just after an indirect call is the call's. */
+static stack_id past_landing(const struct attribution *attribution, stack_id stack)
+{
+    const struct stack *leaf = stack_at(attribution->store, stack);
+    location_id call = stack_at(attribution->store, leaf->caller)->location;
+    return map_find(&attribution->landings, map_key_pair(call, leaf->location)) ? leaf->caller
+                                                                                : stack;
+}
+
 static struct blame blame_of(const struct store *store, stack_id leaf)
 {
     struct blame blame = {0}, fallback = {0};
@@ -82,7 +92,7 @@ static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_i
 {
     uint32_t *index = &attribution->costs[stack].hotspot;
     if (!*index) {
-        struct blame blame = blame_of(attribution->store, stack);
+        struct blame blame = blame_of(attribution->store, past_landing(attribution, stack));
         bool is_divided = map_find(&attribution->divided, blame.function);
         const struct hotspot *hotspot =
             hotspot_of(attribution, blame.function,
@@ -126,7 +136,7 @@ static void add_stack(struct attribution *attribution, stack_id stack)
     const struct store *store = attribution->store;
     struct stack_cost *cost = &attribution->costs[stack];
     struct hotspot *hotspot = hotspot_of_stack(attribution, stack);
-    struct blame blame = blame_of(store, stack);
+    struct blame blame = blame_of(store, past_landing(attribution, stack));
     hotspot->cpu_ns += cost->cpu_ns;
     hotspot->cpu_effect_ns += cost->effect_ns;
     hotspot->samples += cost->samples;
@@ -325,6 +335,8 @@ void attribution_open(struct attribution *attribution, const struct query *query
                              .store = store,
                              .code = code_index_new(query),
                              .costs = xcalloc(stack_end(store), sizeof *attribution->costs)};
+    table_for_each (landing, landing, store)
+        map_insert(&attribution->landings, map_key_pair(landing->call, landing->target));
     timeline_build(&attribution->timeline, store);
     query_waits(query, &attribution->timeline, &attribution->waits);
     struct query_metric cpu;
@@ -348,6 +360,7 @@ void attribution_close(struct attribution *attribution)
     wait_groups_free(&attribution->waits);
     code_index_free(attribution->code);
     map_free(&attribution->divided);
+    map_free(&attribution->landings);
     free(attribution->costs);
 }
 

@@ -47,6 +47,7 @@ struct attribution {
     struct stack_cost *costs; /* by stack */
     struct map divided;       /* the functions whose loops are hotspots of their own */
     struct VECTOR(struct hotspot) hotspots;
+    struct map landings; /* by the locations of the call and the target */
     struct map hotspot_of_key;
     double effect_ns; /* of all hotspots, and of waiting for a core */
     double runnable_ns, runnable_effect_ns;

@@ -26,6 +26,8 @@ struct collector_host_ops {
     void (*set_paused)(struct collector_host *host, bool paused, uint64_t monotonic);
     /* Has the source sample during pauses too, so that a start can be exact. */
     void (*keep_sampling)(struct collector_host *host);
+    /* See struct source. */
+    bool (*ask_for_vectors)(struct collector_host *host, uint32_t pid, uint32_t tid);
 };
 
 /* What collectors ask of the launch and of the source. It is read once all of them are open. */

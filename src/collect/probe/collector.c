@@ -20,6 +20,7 @@ enum {
     LONGEST_GAP = 500, /* samples of a function between two probes */
     ENOUGH_PROBES = 20,
     MOST_FRUITLESS = 12, /* follow-ups in a row; after them only one in four is made */
+    BLIND = 256,         /* a trace with one unknown in so many steps has lost its way */
     MOST_INSTRUCTIONS = 100000,
     MOST_GRANULES = 300000,
     MOST_PROCESSES = 256,
@@ -39,12 +40,16 @@ enum {
 #define WORTH_PROBING 0.001
 #define WORTH_DESCRIBING 0.02
 #define URGENT 0.05
+/* Between two requests for vector registers, and until they are taken for refused. */
+#define ASKING_REST (20 * MILLISECOND)
+#define ASKING_PATIENCE (400 * MILLISECOND)
 
 /* A probe that waits for its thread's next sample, which tells its speed. */
 struct pending_probe {
     struct probed_process *process;
     struct probed_function *probed;
     uint64_t time;
+    bool is_between_ticks;
     struct trace_summary summary;
 };
 
@@ -52,7 +57,7 @@ struct prober {
     struct collector_host *host;
     struct store *store;
     struct map processes; /* by pid */
-    uint64_t samples, instructions;
+    uint64_t samples;
     uint64_t
         paid_until; /* on the events' clock: what was spent is within the budget from then on */
     struct pending_probe pending;
@@ -109,7 +114,6 @@ static void retire(struct prober *prober, struct probed_process *process)
         if (probed->probes && (double)probed->samples >= WORTH_DESCRIBING * (double)prober->samples)
             probed_function_describe(probed, prober->host);
     }
-    prober->instructions -= process->instructions.by_address.count;
     probed_process_free(process);
 }
 
@@ -144,7 +148,8 @@ static void follow_up(struct prober *prober, struct probed_process *process,
            period = (double)event->sample.weight;
     if (!probed || probed != prober->pending.probed) {
         progress_finish(&engine->progress, NULL, 0);
-    } else if (gap > 0.8 * period && gap < 1.2 * period && engine->progress.series.count &&
+    } else if (gap > (prober->pending.is_between_ticks ? 0.5 : 0.8) * period &&
+               gap < 1.2 * period && engine->progress.series.count &&
                (probed->fruitless++ < MOST_FRUITLESS || probed->fruitless % 4 == 0)) {
         run_trace(prober, process, probed, event, FOLLOW_UP_LENGTH);
         double expected =
@@ -184,6 +189,8 @@ static struct trace_summary trace_sample(struct prober *prober, struct probed_pr
     bool is_first_look = probed->probes++ < 2 && start->traces < UNFAMILIAR;
     struct trace_request request =
         run_trace(prober, process, probed, event, is_first_look ? FIRST_LOOK_LENGTH : PROBE_LENGTH);
+    probed->blind_probes += trace->needs_vectors && !event->sample.vectors &&
+                            trace->unknowns * BLIND > trace->steps.count;
     probed->rewrites_data |= flow_follow(trace);
     predictor_run(&engine->predictor, trace);
     if (process->sharing)
@@ -236,8 +243,9 @@ static void probe(struct prober *prober, struct probed_process *process,
     if (!prober->engine)
         prober->engine = open_engine(prober->host);
     settle_pending(prober);
-    prober->pending = (struct pending_probe){process, probed, event->time,
-                                             trace_sample(prober, process, probed, event, place)};
+    prober->pending =
+        (struct pending_probe){process, probed, event->time, event->sample.vectors != NULL,
+                               trace_sample(prober, process, probed, event, place)};
     uint64_t patience = ++probed->patience;
     probed->next_sample = probed->samples + LESSER(patience * patience / 128, LONGEST_GAP);
 }
@@ -264,6 +272,28 @@ static bool wants_probe(struct prober *prober, const struct decoded_instruction 
     return true;
 }
 
+/* A sample has no vector registers, so one that branches on floating-point values needs a stop. */
+static bool needs_stop(const struct prober *prober, const struct probed_function *probed)
+{
+    return probed && probed->blind_probes >= 2 &&
+           8 * probed->blind_probes >= probed->probes - probed->stopped_probes &&
+           (double)probed->samples >= WORTH_DESCRIBING * (double)prober->samples;
+}
+
+/* False when no stop is to be expected. */
+static bool ask_for_stop(struct prober *prober, struct probed_process *process,
+                         const struct event *event)
+{
+    if (event->time > process->asked_at + ASKING_REST) {
+        if (!prober->host->ops->ask_for_vectors(prober->host, event->pid, event->tid))
+            return false;
+        process->asked_at = event->time;
+        process->unanswered_since =
+            process->unanswered_since ? process->unanswered_since : event->time;
+    }
+    return !process->unanswered_since || event->time < process->unanswered_since + ASKING_PATIENCE;
+}
+
 static struct probed_process *process_of(struct prober *prober, const struct event *event,
                                          thread_id thread)
 {
@@ -282,6 +312,38 @@ static struct probed_process *process_of(struct prober *prober, const struct eve
         run_at(prober->store, prober->host->run)->cores > 1)
         process->sharing = xcalloc(1, sizeof *process->sharing);
     return process;
+}
+
+/* Counts the recorder's CPU time since `start` against the budget, and keeps memory in bounds. */
+static void pay(struct prober *prober, const struct event *event, uint64_t start)
+{
+    size_t instructions = 0;
+    map_for_each (entry, &prober->processes)
+        instructions +=
+            ((const struct probed_process *)entry->pointer)->instructions.by_address.count;
+    if (instructions > MOST_INSTRUCTIONS ||
+        (prober->engine && prober->engine->caches.granules.count > MOST_GRANULES))
+        retire_all(prober);
+    uint64_t saved_since =
+        event->time - LESSER(host_time(prober->host, event->time), (uint64_t)(MOST_SAVED / BUDGET));
+    prober->paid_until = GREATER(prober->paid_until, saved_since) +
+                         (uint64_t)((double)(clock_read(CLOCK_THREAD_CPUTIME_ID) - start) / BUDGET);
+}
+
+static void take_stop(struct prober *prober, const struct event *event,
+                      const struct event_place *place)
+{
+    struct probed_process *process = map_pointer(&prober->processes, event->pid);
+    if (!process)
+        return;
+    process->unanswered_since = 0;
+    uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    struct probed_function *probed = probed_process_function(process, place->stack);
+    if (!needs_stop(prober, probed))
+        return;
+    probe(prober, process, probed, event, place);
+    probed->stopped_probes++;
+    pay(prober, event, start);
 }
 
 static void take_sample(struct prober *prober, const struct event *event,
@@ -303,11 +365,12 @@ static void take_sample(struct prober *prober, const struct event *event,
     bool can_pay = event->time >= prober->paid_until;
     bool meters = can_pay && kernel_meter_is_due(&prober->meter, time);
     bool probes = can_pay && !follows && wants_probe(prober, decoded, probed, event);
+    if (probes && needs_stop(prober, probed))
+        probes = !ask_for_stop(prober, process, event);
     if (!follows && !meters && !probes)
         return;
 
-    uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID),
-             instructions = process->instructions.by_address.count;
+    uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (meters)
         kernel_meter_read(&prober->meter, prober->store, place->thread, time,
                           host_time(prober->host, clock_now()));
@@ -315,13 +378,7 @@ static void take_sample(struct prober *prober, const struct event *event,
         follow_up(prober, process, probed, event);
     if (probes)
         probe(prober, process, probed, event, place);
-    prober->instructions += process->instructions.by_address.count - instructions;
-    if (prober->instructions > MOST_INSTRUCTIONS ||
-        (prober->engine && prober->engine->caches.granules.count > MOST_GRANULES))
-        retire_all(prober);
-    uint64_t saved_since = event->time - LESSER(time, (uint64_t)(MOST_SAVED / BUDGET));
-    prober->paid_until = GREATER(prober->paid_until, saved_since) +
-                         (uint64_t)((double)(clock_read(CLOCK_THREAD_CPUTIME_ID) - start) / BUDGET);
+    pay(prober, event, start);
 }
 
 static void take_event(void *state, const struct event *event, const struct event_place *place)
@@ -332,6 +389,8 @@ static void take_event(void *state, const struct event *event, const struct even
             take_sample(prober, event, place);
         return;
     }
+    if (event->type == EVENT_VECTOR_SAMPLE)
+        take_stop(prober, event, place);
     if (event->type != EVENT_EXIT && event->type != EVENT_EXEC && event->type != EVENT_MAP)
         return;
     if (event->type == EVENT_EXIT)

@@ -6,9 +6,12 @@
 #include "elf/symbols.h"
 #include "process/live_files.h"
 #include "store/system_library.h"
+#include "store/tables/causes/landing.h"
 
 enum {
-    MOST_READS = 64
+    MOST_READS = 64,
+    DIRECT_CALL_SIZE = 5,
+    LONGEST_CALL = 8,
 };
 
 static struct cursor code_at(void *context, uint64_t address, bool *in_library)
@@ -41,6 +44,7 @@ void probed_process_free(struct probed_process *process)
     }
     map_free(&process->functions);
     map_free(&process->function_of_stack);
+    map_free(&process->callees);
     map_free(&process->thread_pointers);
     instruction_cache_free(&process->instructions);
     free(process->sharing);
@@ -74,13 +78,82 @@ static struct probed_function *find_region(struct probed_process *process, stack
     return NULL;
 }
 
+/* Where a stack's innermost frame lies within a function, or 0. */
+static uint64_t address_within(const struct store *store, const struct probed_function *probed,
+                               stack_id stack)
+{
+    const struct location *location = location_at(store, stack_at(store, stack)->location);
+    uint64_t address = location->address + probed->bias;
+    return location->module == probed->module && range_holds(probed->range, address) ? address : 0;
+}
+
+static bool is_at_entry(struct probed_process *process, const struct probed_function *probed,
+                        uint64_t address)
+{
+    uint64_t at = probed->range.start;
+    for (unsigned i = 1; i < LANDING_LENGTH && at < address; i++) {
+        const struct decoded_instruction *decoded =
+            instruction_cache_at(&process->instructions, at);
+        if (operation_transfers(decoded->operation))
+            return false;
+        at = decoded_end(decoded);
+    }
+    return at == address;
+}
+
+static bool is_call_of_size(struct probed_process *process, uint64_t end, unsigned size,
+                            bool is_indirect)
+{
+    const struct operation *operation =
+        instruction_cache_at(&process->instructions, end - size)->operation;
+    return operation->kind == OPERATION_CALL && operation->size == size &&
+           operation->is_indirect == is_indirect;
+}
+
+static bool follows_indirect_call(struct probed_process *process, uint64_t address)
+{
+    bool found = false;
+    for (unsigned size = 2; !found && size <= LONGEST_CALL; size++)
+        found = is_call_of_size(process, address, size, true);
+    return found && !is_call_of_size(process, address, DIRECT_CALL_SIZE, false);
+}
+
+/* The caller, if the sample lies just after an indirect call that has had several targets. */
+static struct probed_function *find_landing(struct probed_process *process, stack_id stack,
+                                            struct probed_function *callee)
+{
+    struct store *store = process->host->store;
+    stack_id outer = stack_at(store, stack)->caller;
+    uint64_t pc = address_within(store, callee, stack);
+    if (!pc || !outer || !is_at_entry(process, callee, pc))
+        return NULL;
+    struct probed_function *caller = find_region(process, outer);
+    uint64_t call = caller ? address_within(store, caller, outer) : 0;
+    /* A caller's location is the last byte of its call. */
+    if (!call || !follows_indirect_call(process, call + 1))
+        return NULL;
+    struct landing row = {stack_at(store, outer)->location, stack_at(store, stack)->location};
+    const struct map_entry *seen = map_find(&process->callees, row.call);
+    if (!seen || seen->pointer == callee) {
+        map_insert(&process->callees, row.call)->pointer = callee;
+        return NULL;
+    }
+    if (seen->pointer) {
+        map_insert(&process->callees, row.call)->pointer = NULL;
+        map_free(&process->function_of_stack);
+    }
+    landing_intern(store, &row);
+    return caller;
+}
+
 struct probed_function *probed_process_function(struct probed_process *process, stack_id stack)
 {
     const struct map_entry *known = map_find(&process->function_of_stack, stack);
     if (known)
         return known->pointer;
     struct probed_function *probed = find_region(process, stack);
-    return map_insert(&process->function_of_stack, stack)->pointer = probed;
+    struct probed_function *caller = probed ? find_landing(process, stack, probed) : NULL;
+    return map_insert(&process->function_of_stack, stack)->pointer = caller ? caller : probed;
 }
 
 void probed_process_keep_stacks(struct probed_process *process, struct row_ids *kept)
@@ -122,9 +195,11 @@ void probed_process_load(struct probed_process *process, const struct probed_fun
         map_insert(&process->thread_pointers, event->tid)->value =
             thread_pointer_find(process->pid, event->tid);
     uint64_t thread_pointer = map_value(&process->thread_pointers, event->tid);
-    if (probed->needs_vectors)
+    if (probed->needs_vectors && !event->sample.vectors)
         vectors_recover(emulator, &process->instructions, probed->range, &state->registers,
                         thread_pointer);
     else
         emulator_start(emulator, &state->registers, thread_pointer);
+    if (event->sample.vectors)
+        emulator_set_vectors(emulator, event->sample.vectors);
 }

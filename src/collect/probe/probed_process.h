@@ -16,8 +16,10 @@ struct probed_function {
     struct address_range range; /* in the process */
     uint64_t samples, next_sample;
     uint32_t probes;
-    uint32_t patience;  /* its probes, less some for each that found new code */
-    uint32_t fruitless; /* probes since its speed was last measured */
+    uint32_t patience;       /* its probes, less some for each that found new code */
+    uint32_t fruitless;      /* probes since its speed was last measured */
+    uint32_t blind_probes;   /* those that lost their way for want of vector registers */
+    uint32_t stopped_probes; /* those that had them */
     bool needs_vectors, rewrites_data;
     struct footprint footprint;
     struct saved_trace saved_traces[SAVED_TRACES];
@@ -28,18 +30,21 @@ struct probed_process {
     struct collector_host *host;
     uint32_t pid;
     uint64_t samples;
+    uint64_t asked_at, unanswered_since; /* for vector registers; the second may be 0 */
     thread_id first_thread;
     struct instruction_cache instructions;
     struct map functions;         /* by their start */
     struct map function_of_stack; /* NULL for a stack that has none */
-    struct map thread_pointers;   /* by tid */
-    struct sharing *sharing;      /* NULL while one thread is all that was seen */
+    struct map callees; /* by the location of an indirect call: the one seen, or NULL for several */
+    struct map thread_pointers; /* by tid */
+    struct sharing *sharing;    /* NULL while one thread is all that was seen */
 };
 
 struct probed_process *probed_process_new(struct collector_host *host, uint32_t pid);
 void probed_process_free(struct probed_process *process);
 
-/* That of a stack's innermost function outside the system libraries, or NULL. */
+/* That of a stack's innermost function outside the system libraries, or NULL. A sample that
+ * landed after an indirect call is the caller's, and gets a row in the table of landings. */
 struct probed_function *probed_process_function(struct probed_process *process, stack_id stack);
 /* Lists the stacks that it may yet put in a row, and forgets the others. */
 void probed_process_keep_stacks(struct probed_process *process, struct row_ids *kept);

@@ -5,10 +5,17 @@ struct slot_origin {
     uint32_t first, count;
 };
 
+/* What a value that was stored had been worked out from. */
+struct stored_value {
+    uint32_t source; /* a load from beyond the stack, counted from 1 */
+    bool missed;
+};
+
 struct value_flow {
     struct trace *trace;
     struct slot_origin origins[SLOT_COUNT];
     struct slot_origin *spilled;   /* by the access that stored it on the stack */
+    struct stored_value *stored;   /* by access */
     uint64_t from_data, from_miss; /* the slots that were worked out from such loads */
     uint32_t sources[SLOT_COUNT];  /* for those from data, one such load, counted from 1 */
     bool rewrites;
@@ -83,6 +90,11 @@ static void follow_dependences(struct value_flow *flow, struct traced_step *step
     uint32_t source = data ? flow->sources[__builtin_ctzll(data)] : 0;
     bool missed = (operation->reads | operation->address_reads) & flow->from_miss;
     step_for_each_access (access, trace, step) {
+        if (access->producer) {
+            struct stored_value value = flow->stored[access->producer - 1];
+            source = value.source ? value.source : source;
+            missed |= value.missed;
+        }
         if (access->on_stack || !access->at.loads)
             continue;
         source = (uint32_t)(access - trace->accesses.items) + 1;
@@ -90,9 +102,12 @@ static void follow_dependences(struct value_flow *flow, struct traced_step *step
         if (access->pattern == PATTERN_SCATTERED && operation->address_reads & flow->from_miss)
             access->pattern = PATTERN_DEPENDENT;
     }
+    for (unsigned i = 0; i < step->access_count; i++)
+        flow->stored[step->first_access + i] = (struct stored_value){source, missed};
     if (source && (operation->kind == OPERATION_BRANCH || operation->is_indirect)) {
         const struct traced_access *tested = &trace->accesses.items[source - 1];
         step->tests_data = true;
+        step->tested = source;
         flow->rewrites |= step->is_owned && trace->lines.items[tested->line].is_fetched &&
                           trace->lines.items[tested->line].written & access_line_mask(tested->at);
     }
@@ -106,7 +121,8 @@ static void follow_dependences(struct value_flow *flow, struct traced_step *step
 bool flow_follow(struct trace *trace)
 {
     AUTO_FREE struct slot_origin *spilled = xcalloc(trace->accesses.count + 1, sizeof *spilled);
-    struct value_flow flow = {.trace = trace, .spilled = spilled};
+    AUTO_FREE struct stored_value *stored = xcalloc(trace->accesses.count + 1, sizeof *stored);
+    struct value_flow flow = {.trace = trace, .spilled = spilled, .stored = stored};
     vector_for_each (step, &trace->steps) {
         follow_values(&flow, step);
         follow_dependences(&flow, step);

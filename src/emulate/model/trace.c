@@ -5,7 +5,6 @@ enum {
     MOST_SNAPSHOTS = 64,
     MOST_ACCESSES_IN_ALL = 2048,
     STACK_REACH = 1 << 20,
-    WORD_SLOTS = 1024,
     LINE_SLOTS = 4 * MOST_ACCESSES_IN_ALL,
 };
 
@@ -14,7 +13,9 @@ struct tracing {
     struct emulator *emulator;
     uint64_t stack_pointer;
     uint64_t callers; /* one bit for each open call, innermost lowest: set where it is not owned */
-    uint16_t stores[WORD_SLOTS], lines[LINE_SLOTS]; /* indexes, counted from 1 */
+    uint64_t written; /* the slots that no longer hold what they did at the sample */
+    unsigned landing; /* the steps that are still to be owned after an indirect call */
+    uint16_t stored[LINE_SLOTS], lines[LINE_SLOTS]; /* indexes, counted from 1 */
 };
 
 static uint32_t line_index(struct tracing *run, uint64_t address)
@@ -32,21 +33,56 @@ static uint32_t line_index(struct tracing *run, uint64_t address)
     }
 }
 
-static void add_access(struct tracing *run, const struct operation *operation, struct access at)
+/* NULL for a line that nothing was stored to, unless it is to be added. */
+static struct stored_line *stored_line_at(struct tracing *run, uint64_t address, bool adds)
+{
+    struct trace *trace = run->trace;
+    address -= address % LINE_SIZE;
+    for (size_t slot = hash_mix(0, address);; slot++) {
+        uint16_t *index = &run->stored[slot % LINE_SLOTS];
+        if (!*index && !adds)
+            return NULL;
+        if (!*index) {
+            vector_push(&trace->stored, (struct stored_line){.address = address});
+            *index = (uint16_t)trace->stored.count;
+        }
+        if (trace->stored.items[*index - 1].address == address)
+            return &trace->stored.items[*index - 1];
+    }
+}
+
+static void follow_memory(struct tracing *run, struct traced_access *access)
+{
+    struct access at = access->at;
+    uint32_t earliest = UINT32_MAX;
+    for (unsigned done = 0, count; done < at.size; done += count) {
+        unsigned first = (at.address + done) % LINE_SIZE;
+        count = LESSER(at.size - done, LINE_SIZE - first);
+        struct stored_line *line = stored_line_at(run, at.address + done, at.stores);
+        earliest = line ? earliest : 0;
+        for (unsigned i = first; line && at.loads && i < first + count; i++) {
+            access->producer = GREATER(access->producer, line->stores[i]);
+            earliest = LESSER(earliest, line->stores[i]);
+        }
+        for (unsigned i = first; line && at.stores && i < first + count; i++)
+            line->stores[i] = (uint16_t)(run->trace->accesses.count + 1);
+    }
+    access->is_torn = earliest < access->producer;
+}
+
+static void add_access(struct tracing *run, const struct operation *operation, struct access at,
+                       uint64_t bits)
 {
     struct trace *trace = run->trace;
     const uint64_t frame = SLOT_BIT(SLOT_STACK_POINTER) | SLOT_BIT(SLOT_FRAME_POINTER);
     struct traced_access access = {
         .at = at,
+        .bits = bits,
         .step = (uint32_t)trace->steps.count,
         .on_stack = operation->address_reads && !(operation->address_reads & ~frame) &&
                     at.address - run->stack_pointer + STACK_REACH < 2 * STACK_REACH,
     };
-    uint16_t *store = &run->stores[at.address / 8 % WORD_SLOTS];
-    if (*store && trace->accesses.items[*store - 1].at.address == at.address)
-        access.producer = *store;
-    if (at.stores)
-        *store = (uint16_t)(trace->accesses.count + 1);
+    follow_memory(run, &access);
     if (!access.on_stack) {
         access.line = line_index(run, at.address);
         struct traced_line *line = &trace->lines.items[access.line];
@@ -89,9 +125,12 @@ static void add_step(struct tracing *run, struct traced_step traced,
     traced.access_count = step->access_count;
     traced.has_unknown_address = step->has_unknown_address;
     for (unsigned i = 0; i < step->access_count; i++)
-        add_access(run, operation, step->accesses[i]);
+        add_access(run, operation, step->accesses[i], step->loaded[i]);
     trace->unknowns += traced.is_undecided + traced.has_unknown_address;
     vector_push(&trace->steps, traced);
+    trace->needs_vectors |=
+        (operation->reads | operation->address_reads) & VECTOR_SLOT_BITS & ~run->written;
+    run->written |= operation->writes;
     if (operation->kind == OPERATION_CALL)
         run->callers = run->callers << 1 | !traced.is_owned;
     else if (operation->kind == OPERATION_RETURN)
@@ -102,8 +141,8 @@ static void clear(struct trace *trace)
 {
     trace->number++;
     trace->steps.count = trace->accesses.count = trace->lines.count = trace->snapshots.count = 0;
-    trace->unknowns = 0;
-    trace->is_cut = trace->ends_at_call = false;
+    trace->stored.count = trace->unknowns = 0;
+    trace->needs_vectors = trace->is_cut = trace->ends_at_call = false;
     vector_reserve(&trace->accesses, 1);
 }
 
@@ -139,7 +178,14 @@ void trace_run(struct trace *trace, struct emulator *emulator, const struct over
         }
         if (is_undecided && random_next(request->random) & 1)
             emulator_jump(emulator, decoded_target(decoded));
-        bool is_owned = inside || (decoded->in_library && !(run.callers & 1));
+        const struct operation *operation = decoded->operation;
+        bool is_owned = inside || run.landing || (decoded->in_library && !(run.callers & 1));
+        if (operation_transfers(operation))
+            run.landing = inside && operation->kind == OPERATION_CALL && operation->is_indirect
+                              ? LANDING_LENGTH
+                              : 0;
+        else
+            run.landing -= run.landing > 0;
         add_step(&run,
                  (struct traced_step){
                      .decoded = decoded, .is_owned = is_owned, .is_undecided = is_undecided},
@@ -153,5 +199,6 @@ void trace_free(struct trace *trace)
     vector_free(&trace->steps);
     vector_free(&trace->accesses);
     vector_free(&trace->lines);
+    vector_free(&trace->stored);
     vector_free(&trace->snapshots);
 }

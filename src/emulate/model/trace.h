@@ -13,6 +13,7 @@ struct traced_step {
     struct decoded_instruction *decoded;
     uint64_t value; /* its address in memory, or else the register that it updated; 0: neither */
     uint32_t first_access;
+    uint32_t tested; /* with tests_data: that load, counted from 1 */
     uint8_t access_count;
     bool is_owned;     /* by the sampled function, or a system library that this called */
     bool is_undecided; /* a branch on something unknown; the trace takes one way at random */
@@ -23,13 +24,16 @@ struct traced_step {
 
 struct traced_access {
     struct access at;
+    uint64_t bits; /* of a load; see struct step_effects */
     uint32_t step;
-    uint32_t producer; /* the latest store to its word, counted from 1; 0: none */
+    uint32_t producer; /* of a load: the latest store to any of its bytes, counted from 1 */
     uint32_t line;     /* among the trace's lines */
     bool on_stack;
+    bool is_torn; /* it needs more than its producer stored, so that cannot be forwarded to it */
     enum field_use use;
     enum access_pattern pattern; /* PATTERN_NONE unless it brings its line from beyond level 1 */
     float latency, transfer;     /* extra cycles: until it has its data, and of the bus */
+    float walk;                  /* extra cycles for a miss of the TLB */
 };
 
 /* Each mask has one bit for each byte. */
@@ -48,14 +52,27 @@ struct snapshot {
 
 struct snapshots VECTOR(struct snapshot);
 
+/* The latest store to each byte of a line, counted from 1. */
+struct stored_line {
+    uint64_t address;
+    uint16_t stores[LINE_SIZE];
+};
+
+enum {
+    /* So many instructions from the target of an indirect call on are the caller's. */
+    LANDING_LENGTH = 3
+};
+
 struct trace {
     uint32_t number; /* from 1 */
     struct VECTOR(struct traced_step) steps;
     struct VECTOR(struct traced_access) accesses;
     struct VECTOR(struct traced_line) lines; /* beyond the stack */
+    struct VECTOR(struct stored_line) stored;
     struct snapshots snapshots;
-    uint32_t unknowns; /* undecided branches, and unknown addresses */
-    bool is_cut;       /* it ended early, for want of something unknown */
+    uint32_t unknowns;  /* undecided branches, and unknown addresses */
+    bool is_cut;        /* it ended early, for want of something unknown */
+    bool needs_vectors; /* it read a vector register as that was at the sample */
     bool ends_at_call;
     struct system_call call;
 };

@@ -24,14 +24,27 @@ enum {
     FLOATING_CYCLES = 3
 };
 
-void form_estimate_cost(struct form *form, const char *mnemonic, bool is_floating)
+static uint8_t count_flops(const struct operation *operation, const char *mnemonic)
+{
+    static const char *const counted[] = {"add", "sub", "mul", "div", "sqrt", "min", "max"};
+    bool counts = false;
+    for (size_t i = 0; operation->is_floating && i < LENGTH(counted); i++)
+        counts |= strstr(mnemonic, counted[i]) != NULL;
+    bool is_packed = operation->element_bytes && mnemonic[strlen(mnemonic) - 2] == 'p';
+    unsigned lanes = is_packed ? operation->vector_bytes / operation->element_bytes : 1;
+    bool is_fused = strstr(mnemonic, "madd") || strstr(mnemonic, "msub");
+    return counts ? (uint8_t)(lanes << is_fused) : 0;
+}
+
+void form_estimate_cost(struct form *form, const char *mnemonic)
 {
     struct operation *operation = &form->operation;
     bool is_logic = strstr(mnemonic, "or") || strstr(mnemonic, "and");
-    operation->latency = operation->kind == OPERATION_MOVE ? 0
-                         : operation->kind == OPERATION_COMPUTE && is_floating && !is_logic
-                             ? FLOATING_CYCLES
-                             : 1;
+    operation->latency =
+        operation->kind == OPERATION_MOVE ? 0
+        : operation->kind == OPERATION_COMPUTE && operation->is_floating && !is_logic
+            ? FLOATING_CYCLES
+            : 1;
     for (size_t i = 0; i < LENGTH(costs); i++) {
         if (strstr(mnemonic, costs[i].part)) {
             operation->latency = costs[i].latency;
@@ -43,6 +56,7 @@ void form_estimate_cost(struct form *form, const char *mnemonic, bool is_floatin
         operation->latency = operation->occupancy = ATOMIC_CYCLES;
     if (operation->is_repeated)
         operation->occupancy = 1;
+    operation->flops = count_flops(operation, mnemonic);
     operation->is_division = strstr(mnemonic, "div") || strstr(mnemonic, "sqrt");
     operation->is_gather = strstr(mnemonic, "gather");
     operation->is_scatter = strstr(mnemonic, "scatter");

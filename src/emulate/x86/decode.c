@@ -10,9 +10,9 @@ static ZydisDecoder decoder;
 
 static void prepare(void)
 {
-    const struct mnemonic_rule *const lists[] = {arithmetic_rules,  bit_rules,     control_rules,
-                                                 vector_move_rules, shuffle_rules, packed_rules,
-                                                 mask_rules,        floating_rules};
+    const struct mnemonic_rule *const lists[] = {
+        arithmetic_rules, bit_rules,  control_rules,  vector_move_rules, shuffle_rules,
+        packed_rules,     mask_rules, floating_rules, conversion_rules};
     for (size_t i = 0; i < LENGTH(lists); i++)
         for (const struct mnemonic_rule *rule = lists[i]; rule->mnemonic; rule++)
             rule_of_mnemonic[rule->mnemonic] = rule;
@@ -235,8 +235,12 @@ struct operation *operation_decode(const uint8_t *bytes, size_t size)
                            (instruction.mnemonic == ZYDIS_MNEMONIC_XCHG && form->stores);
     if (instruction.mnemonic == ZYDIS_MNEMONIC_VZEROALL)
         operation->writes = VECTOR_SLOT_BITS;
-    form_estimate_cost(form, name,
-                       operands[0].element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
-                           operands[0].element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80);
+    operation->is_floating = operands[0].element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
+                             operands[0].element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
+    operation->vector_bytes = form->width;
+    if (form->width)
+        operation->element_bytes =
+            form->element ? form->element : (uint8_t)LESSER(operands[0].element_size / 8, 8);
+    form_estimate_cost(form, name);
     return operation;
 }

@@ -1,9 +1,5 @@
-/* Floating-point arithmetic, in the default rounding mode. Results that the control register or
- * the processor's own rules for NaNs could change are unknown. */
-#include "emulate/x86/vectors.h"
-
-#include <float.h>
-#include <math.h>
+/* Floating-point arithmetic and comparisons. */
+#include "emulate/x86/numbers.h"
 
 enum floating {
     ADD,
@@ -15,7 +11,6 @@ enum floating {
     ROOT,
     COMPARISON,
     OPERATION_BITS = 0x0f,
-    SCALAR = 0x80,
 };
 
 /* The variant of a fused multiplication holds its order of operands in the operation's bits. */
@@ -25,32 +20,8 @@ enum fused {
     ORDER_231,
     NEGATES_PRODUCT = 0x10,
     NEGATES_ADDEND = 0x20,
+    NEGATES_EVEN = 0x40, /* the addends of the even elements, once more; of any addition */
 };
-
-static bool is_ordinary(double number, unsigned size)
-{
-    return number == 0 || fabs(number) >= (size == 4 ? FLT_MIN : DBL_MIN);
-}
-
-/* NAN when it is not known. */
-static double number_at(const struct slot_value *vector, unsigned index, unsigned size)
-{
-    struct scalar element = element_read(vector, index, size);
-    float narrow;
-    double number;
-    memcpy(&narrow, &element.bits, sizeof narrow);
-    memcpy(&number, &element.bits, sizeof number);
-    number = size == 4 ? narrow : number;
-    return element.known && is_ordinary(number, size) ? number : NAN;
-}
-
-static struct scalar bits_of(double number, unsigned size)
-{
-    struct scalar value = {0, is_ordinary(number, size)};
-    float narrow = (float)number;
-    memcpy(&value.bits, size == 4 ? (void *)&narrow : &number, size);
-    return value;
-}
 
 /* Neither is a NaN, so only the low bits of the predicate matter. */
 static bool predicate_holds(int64_t predicate, double a, double b)
@@ -77,38 +48,29 @@ static struct scalar apply(const struct form *form, double a, double b)
     return bits_of(result, form->element);
 }
 
-static unsigned element_count(const struct form *form)
-{
-    return form->variant & SCALAR ? 1 : form->width / form->element;
-}
-
-/* A scalar instruction masks only its first element, which vector_write() does not know. */
-static bool is_masked_scalar(const struct form *form)
-{
-    return form->variant & SCALAR && (form->mask || form->operands[0].type == OPERAND_MASK);
-}
-
 static void run_floating(struct emulator *emulator, const struct form *form)
 {
-    if (is_masked_scalar(form)) {
-        run_unknown(emulator, form);
-        return;
-    }
     struct slot_value value = first_source(emulator, form), b = second_source(emulator, form);
     unsigned size = form->element;
-    for (unsigned i = 0; i < element_count(form); i++)
-        element_write(&value, i, size,
-                      apply(form, number_at(&value, i, size), number_at(&b, i, size)));
+    for (unsigned i = 0; i < element_count(form); i++) {
+        double second = number_at(&b, i, size);
+        second = form->variant & NEGATES_EVEN && i % 2 == 0 ? -second : second;
+        element_write(&value, i, size, apply(form, number_at(&value, i, size), second));
+    }
+    if (form->operands[0].type != OPERAND_MASK) {
+        numbers_write(emulator, form, value);
+        return;
+    }
+    if (form->variant & SCALAR) {
+        struct slot_value zeros = vector_of_zeros();
+        bytes_copy(&value, size, &zeros, 0, LANE - size);
+    }
     comparison_write(emulator, form, &value);
 }
 
 static void run_fused(struct emulator *emulator, const struct form *form)
 {
     static const uint8_t orders[][3] = {{0, 2, 1}, {1, 0, 2}, {1, 2, 0}};
-    if (is_masked_scalar(form)) {
-        run_unknown(emulator, form);
-        return;
-    }
     struct slot_value sources[] = {vector_read(emulator, form, 0), vector_read(emulator, form, 1),
                                    vector_read(emulator, form, 2)};
     const uint8_t *order = orders[form->variant & OPERATION_BITS];
@@ -119,10 +81,11 @@ static void run_fused(struct emulator *emulator, const struct form *form)
                c = number_at(&sources[order[2]], i, size);
         a = form->variant & NEGATES_PRODUCT ? -a : a;
         c = form->variant & NEGATES_ADDEND ? -c : c;
+        c = form->variant & NEGATES_EVEN && i % 2 == 0 ? -c : c;
         double result = size == 4 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
         element_write(&sources[0], i, size, bits_of(result, size));
     }
-    vector_write(emulator, form, &sources[0], size);
+    numbers_write(emulator, form, sources[0]);
 }
 
 static void run_compare(struct emulator *emulator, const struct form *form)
@@ -133,36 +96,19 @@ static void run_compare(struct emulator *emulator, const struct form *form)
                 isunordered(a, b) ? 0 : STATUS_FLAGS);
 }
 
-static void run_to_integer(struct emulator *emulator, const struct form *form)
+/* Each lane of the result has those of the first source's pairs, and then the second's. */
+static void run_horizontal(struct emulator *emulator, const struct form *form)
 {
-    struct slot_value source = vector_read(emulator, form, 1);
-    double number = number_at(&source, 0, form->element);
-    bool fits = fabs(number) < (form->operands[0].size == 8 ? 0x1p63 : 0x1p31);
-    operand_write(emulator, form, 0, fits ? KNOWN((uint64_t)(int64_t)number) : UNKNOWN);
-}
-
-static void run_from_integer(struct emulator *emulator, const struct form *form)
-{
-    struct slot_value value = first_source(emulator, form);
-    struct scalar source = operand_read(emulator, form, form->count - 1);
-    int64_t integer = sign_extended(source.bits, form->operands[form->count - 1].size);
-    double number = form->element == 4 ? (float)integer : (double)integer;
-    element_write(&value, 0, form->element,
-                  source.known ? bits_of(number, form->element) : UNKNOWN);
-    vector_write(emulator, form, &value, form->element);
-}
-
-/* Between float and double. The element is the result's. */
-static void run_convert(struct emulator *emulator, const struct form *form)
-{
-    if (is_masked_scalar(form)) {
-        run_unknown(emulator, form);
-        return;
+    struct slot_value sources[] = {first_source(emulator, form), second_source(emulator, form)};
+    struct slot_value value = {0};
+    unsigned size = form->element, per_lane = LANE / size;
+    for (unsigned i = 0; i < element_count(form); i++) {
+        const struct slot_value *from = &sources[2 * (i % per_lane) >= per_lane];
+        unsigned pair = i - i % per_lane + 2 * i % per_lane;
+        element_write(&value, i, size,
+                      apply(form, number_at(from, pair, size), number_at(from, pair + 1, size)));
     }
-    struct slot_value value = first_source(emulator, form), source = second_source(emulator, form);
-    double number = number_at(&source, 0, form->element == 4 ? 8 : 4);
-    element_write(&value, 0, form->element, bits_of(number, form->element));
-    vector_write(emulator, form, &value, form->element);
+    vector_write(emulator, form, &value, size);
 }
 
 #define FORMATS(kind, name, run, variant)                                                          \
@@ -171,6 +117,12 @@ static void run_convert(struct emulator *emulator, const struct form *form)
 #define ARITHMETIC(name, variant)                                                                  \
     FORMATS(COMPUTES, name, run_floating, variant),                                                \
         FORMATS(COMPUTES, V##name, run_floating, variant)
+#define PACKED(name, run, variant)                                                                 \
+    COMPUTES(name##PS, run, variant, 4), COMPUTES(name##PD, run, variant, 8)
+#define ALTERNATING(name, negations)                                                               \
+    PACKED(name##132, run_fused, ORDER_132 | (negations)),                                         \
+        PACKED(name##213, run_fused, ORDER_213 | (negations)),                                     \
+        PACKED(name##231, run_fused, ORDER_231 | (negations))
 #define FUSED(name, negations)                                                                     \
     FORMATS(COMPUTES, name##132, run_fused, ORDER_132 | (negations)),                              \
         FORMATS(COMPUTES, name##213, run_fused, ORDER_213 | (negations)),                          \
@@ -193,11 +145,10 @@ const struct mnemonic_rule floating_rules[] = {
     TWINS(COMPUTES, COMISD, run_compare, 0, 8),
     TWINS(COMPUTES, UCOMISS, run_compare, 0, 4),
     TWINS(COMPUTES, UCOMISD, run_compare, 0, 8),
-    TWINS(COMPUTES, CVTTSS2SI, run_to_integer, 0, 4),
-    TWINS(COMPUTES, CVTTSD2SI, run_to_integer, 0, 8),
-    TWINS(COMPUTES, CVTSI2SS, run_from_integer, 0, 4),
-    TWINS(COMPUTES, CVTSI2SD, run_from_integer, 0, 8),
-    TWINS(COMPUTES, CVTSD2SS, run_convert, SCALAR, 4),
-    TWINS(COMPUTES, CVTSS2SD, run_convert, SCALAR, 8),
+    TWINS(PACKED, ADDSUB, run_floating, ADD | NEGATES_EVEN),
+    TWINS(PACKED, HADD, run_horizontal, ADD),
+    TWINS(PACKED, HSUB, run_horizontal, SUBTRACT),
+    ALTERNATING(VFMADDSUB, NEGATES_EVEN),
+    ALTERNATING(VFMSUBADD, NEGATES_ADDEND | NEGATES_EVEN),
     {0},
 };

@@ -74,10 +74,11 @@ struct mnemonic_rule {
 #define TWINS(kind, mnemonic, ...) kind(mnemonic, __VA_ARGS__), kind(V##mnemonic, __VA_ARGS__)
 
 extern const struct mnemonic_rule arithmetic_rules[], bit_rules[], control_rules[],
-    vector_move_rules[], shuffle_rules[], packed_rules[], mask_rules[], floating_rules[];
+    vector_move_rules[], shuffle_rules[], packed_rules[], mask_rules[], floating_rules[],
+    conversion_rules[];
 extern const struct mnemonic_rule string_movsd_rule;
 
 /* For every other instruction: it makes its accesses, and its results are unknown. */
 semantics run_unknown;
-/* Sets the latency and the occupancy. */
-void form_estimate_cost(struct form *form, const char *mnemonic, bool is_floating);
+/* Sets the latency, the occupancy and the count of floating-point operations. */
+void form_estimate_cost(struct form *form, const char *mnemonic);

@@ -134,13 +134,17 @@ static void run_signs(struct emulator *emulator, const struct form *form)
     operand_write(emulator, form, 0, vector_signs(&value, form->element, form->width));
 }
 
+/* The variant says whether only the signs are tested. */
 static void run_test(struct emulator *emulator, const struct form *form)
 {
     struct slot_value a = first_source(emulator, form), b = second_source(emulator, form);
     uint64_t both = 0, only_second = 0;
+    uint64_t tested = !form->variant       ? UINT64_MAX
+                      : form->element == 8 ? 0x8000000000000000
+                                           : 0x8000000080000000;
     for (unsigned i = 0; i < form->width / 8; i++) {
-        both |= a.words[i] & b.words[i];
-        only_second |= ~a.words[i] & b.words[i];
+        both |= a.words[i] & b.words[i] & tested;
+        only_second |= ~a.words[i] & b.words[i] & tested;
     }
     bool known = !(low_bits(form->width) & ~(a.known & b.known));
     flags_write(emulator, form, (both ? 0 : ZERO) | (only_second ? 0 : CARRY),
@@ -204,6 +208,8 @@ const struct mnemonic_rule packed_rules[] = {
     COMPUTES(VPMOVB2M, run_signs, 0, 1),
     COMPUTES(VPMOVD2M, run_signs, 0, 4),
     COMPUTES(VPMOVQ2M, run_signs, 0, 8),
-    TWINS(COMPUTES, PTEST, run_test, 0, 8),
+    TWINS(COMPUTES, PTEST, run_test, false, 8),
+    COMPUTES(VTESTPS, run_test, true, 4),
+    COMPUTES(VTESTPD, run_test, true, 8),
     {0},
 };

@@ -126,6 +126,56 @@ PICKER(lanes)
                                       (control & 1) * 2 + index % 2, 8);
 }
 
+/* Within lanes, by an immediate or by the second source. */
+PICKER(permute_in_lane)
+{
+    bool is_double = shuffle->size == 8;
+    if (shuffle->form->count == 2)
+        return in_lane(shuffle, true, index,
+                       is_double ? shuffle->control >> index & 1 : two_bits(shuffle, index));
+    struct scalar place = element_read(&shuffle->second, index, shuffle->size);
+    return place.known
+               ? in_lane(shuffle, false, index, (place.bits >> is_double) % shuffle->per_lane)
+               : UNKNOWN;
+}
+
+PICKER(insert_float)
+{
+    unsigned from = shuffle->form->memory_size ? 0 : shuffle->control >> 6;
+    return shuffle->control >> index & 1          ? KNOWN(0)
+           : index == (shuffle->control >> 4 & 3) ? element_read(&shuffle->second, from, 4)
+                                                  : element_read(&shuffle->first, index, 4);
+}
+
+/* Each lane has the first source's elements, at half their size, and then the second's. The variant
+ * says whether they are saturated as signed ones. */
+PICKER(narrow)
+{
+    unsigned half = shuffle->per_lane / 2, place = index % shuffle->per_lane;
+    struct scalar wide =
+        element_read(place < half ? &shuffle->first : &shuffle->second,
+                     index / shuffle->per_lane * half + place % half, 2 * shuffle->size);
+    int64_t most = (int64_t)low_bits(8 * shuffle->size - shuffle->form->variant);
+    int64_t least = shuffle->form->variant ? -most - 1 : 0;
+    int64_t value = sign_extended(wide.bits, 2 * shuffle->size);
+    return (struct scalar){(uint64_t)GREATER(LESSER(value, most), least), wide.known};
+}
+
+/* By the signs in a third source, which for SSE is xmm0. */
+static void run_blend_by_signs(struct emulator *emulator, const struct form *form)
+{
+    unsigned first = form->clears_upper, size = form->element;
+    struct slot_value value = vector_read(emulator, form, first),
+                      other = vector_read(emulator, form, first + 1),
+                      signs = first ? vector_read(emulator, form, 3) : emulator->vectors[0];
+    for (unsigned i = 0; i < form->width / size; i++) {
+        struct scalar sign = element_read(&signs, (i + 1) * size - 1, 1);
+        if (!sign.known || sign_of(sign.bits, 1))
+            element_write(&value, i, size, sign.known ? element_read(&other, i, size) : UNKNOWN);
+    }
+    vector_write(emulator, form, &value, size);
+}
+
 /* For the single source of the byte shifts, which SSE names only once. */
 static void run_shift_bytes(struct emulator *emulator, const struct form *form)
 {
@@ -168,6 +218,16 @@ const struct mnemonic_rule shuffle_rules[] = {
     SHUFFLES(VPERMPD, run_permute, 0, 8),
     SHUFFLES(VPERM2I128, run_lanes, 0, 8),
     SHUFFLES(VPERM2F128, run_lanes, 0, 8),
+    SHUFFLES(VPERMILPS, run_permute_in_lane, 0, 4),
+    SHUFFLES(VPERMILPD, run_permute_in_lane, 0, 8),
+    TWINS(SHUFFLES, INSERTPS, run_insert_float, 0, 4),
+    TWINS(SHUFFLES, PACKSSWB, run_narrow, true, 1),
+    TWINS(SHUFFLES, PACKSSDW, run_narrow, true, 2),
+    TWINS(SHUFFLES, PACKUSWB, run_narrow, false, 1),
+    TWINS(SHUFFLES, PACKUSDW, run_narrow, false, 2),
+    TWINS(COMPUTES, PBLENDVB, run_blend_by_signs, 0, 1),
+    TWINS(COMPUTES, BLENDVPS, run_blend_by_signs, 0, 4),
+    TWINS(COMPUTES, BLENDVPD, run_blend_by_signs, 0, 8),
     /* These give unknown results, but it matters that they compute nothing. */
     SHUFFLES(VPERMT2D, run_unknown, 0, 4),
     SHUFFLES(VPERMT2Q, run_unknown, 0, 8),
@@ -177,7 +237,5 @@ const struct mnemonic_rule shuffle_rules[] = {
     SHUFFLES(VPERMI2Q, run_unknown, 0, 8),
     SHUFFLES(VPERMI2PS, run_unknown, 0, 4),
     SHUFFLES(VPERMI2PD, run_unknown, 0, 8),
-    SHUFFLES(VPERMILPS, run_unknown, 0, 4),
-    SHUFFLES(VPERMILPD, run_unknown, 0, 8),
     {0},
 };

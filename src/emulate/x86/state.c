@@ -59,6 +59,16 @@ void emulator_start(struct emulator *emulator, const struct registers *registers
     emulator->thread_pointer = thread_pointer;
 }
 
+void emulator_set_vectors(struct emulator *emulator, const struct vector_registers *registers)
+{
+    for (size_t i = 0; i < LENGTH(emulator->vectors); i++) {
+        memcpy(emulator->vectors[i].bytes, registers->vectors[i], sizeof registers->vectors[i]);
+        emulator->vectors[i].known = UINT64_MAX;
+    }
+    for (size_t i = 0; i < LENGTH(emulator->masks); i++)
+        emulator->masks[i] = KNOWN(registers->masks[i]);
+}
+
 enum step_outcome emulator_step(struct emulator *emulator, const struct operation *operation,
                                 struct step_effects *step)
 {
@@ -163,15 +173,23 @@ void memory_note(struct emulator *emulator, struct scalar address, unsigned size
         step->has_unknown_address = true;
     else if (stores && step->access_count && next[-1].address == address.bits)
         next[-1].stores = true;
-    else if (step->access_count < MOST_ACCESSES)
-        step->accesses[step->access_count++] =
-            (struct access){address.bits, (uint8_t)size, !stores, stores};
+    else if (step->access_count < MOST_ACCESSES) {
+        *next = (struct access){address.bits, (uint8_t)size, !stores, stores};
+        step->loaded[step->access_count++] = UINT64_MAX;
+    }
 }
 
 uint64_t memory_load(struct emulator *emulator, struct scalar address, void *bytes, unsigned size)
 {
     memory_note(emulator, address, size, false);
-    return address.known ? overlay_load(emulator->memory, address.bits, bytes, size) : 0;
+    if (!address.known)
+        return 0;
+    uint64_t known = overlay_load(emulator->memory, address.bits, bytes, size), bits = 0;
+    for (unsigned i = 0; i < size; i++)
+        bits |= (uint64_t)((const uint8_t *)bytes)[i] << i % 8 * 8;
+    if (known == low_bits(size))
+        emulator->step->loaded[emulator->step->access_count - 1] = bits;
+    return known;
 }
 
 void memory_store(struct emulator *emulator, struct scalar address, const void *bytes,

@@ -1,5 +1,5 @@
 /* Loads, stores and moves of vectors and of their parts. */
-#include "emulate/x86/vectors.h"
+#include "emulate/x86/numbers.h"
 
 static void run_move(struct emulator *emulator, const struct form *form)
 {
@@ -18,14 +18,14 @@ static void run_move_low(struct emulator *emulator, const struct form *form)
 /* movss and movsd: between registers the rest is kept. */
 static void run_move_scalar(struct emulator *emulator, const struct form *form)
 {
-    if (form->mask) {
+    if (form->mask && form->memory_size) {
         run_unknown(emulator, form);
     } else if (form->memory_size) {
         run_move_low(emulator, form);
     } else {
         struct slot_value value = first_source(emulator, form), low = second_source(emulator, form);
         bytes_copy(&value, 0, &low, 0, form->element);
-        vector_write(emulator, form, &value, form->element);
+        numbers_write(emulator, form, value);
     }
 }
 
@@ -167,8 +167,8 @@ const struct mnemonic_rule vector_move_rules[] = {
     MOVES(VMOVDQU64, run_move, 0, 8),
     TWINS(MOVES, MOVD, run_move_low, 0, 4),
     TWINS(MOVES, MOVQ, run_move_low, 0, 8),
-    TWINS(MOVES, MOVSS, run_move_scalar, 0, 4),
-    TWINS(MOVES, MOVSD, run_move_scalar, 0, 8),
+    TWINS(MOVES, MOVSS, run_move_scalar, SCALAR, 4),
+    TWINS(MOVES, MOVSD, run_move_scalar, SCALAR, 8),
     TWINS(SHUFFLES, MOVLPS, run_move_half, 0, 8),
     TWINS(SHUFFLES, MOVLPD, run_move_half, 0, 8),
     TWINS(SHUFFLES, MOVHPS, run_move_half, 8, 8),
@@ -177,6 +177,7 @@ const struct mnemonic_rule vector_move_rules[] = {
     TWINS(SHUFFLES, MOVHLPS, run_move_half, 8, 8),
     MOVES(VBROADCASTSS, run_broadcast, 4, 4),
     MOVES(VBROADCASTSD, run_broadcast, 8, 8),
+    TWINS(SHUFFLES, EXTRACTPS, run_extract, 4, 4),
     ELEMENT(B, 1),
     ELEMENT(W, 2),
     ELEMENT(D, 4),

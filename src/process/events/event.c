@@ -5,7 +5,7 @@
 /* Switches far outnumber all else, so they do not carry the room for a thread's registers. */
 static size_t event_size(enum event_type type)
 {
-    bool has_state = type == EVENT_SAMPLE || type == EVENT_KERNEL_SAMPLE || type == EVENT_BLOCKED;
+    bool has_state = event_type_is_sample(type) || type == EVENT_BLOCKED;
     return has_state ? sizeof(struct event)
                      : offsetof(struct event, map) + sizeof(struct map_event);
 }

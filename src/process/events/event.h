@@ -4,6 +4,7 @@
 
 #include "arch/go_context.h"
 #include "arch/registers.h"
+#include "arch/vector_registers.h"
 #include "base/memory.h"
 #include "store/tables/measure.h"
 
@@ -33,9 +34,16 @@ enum event_type {
     EVENT_CPU_TIME,
     /* A stop found a thread leaving the kernel, where perf may not sample it. Carries `sample`. */
     EVENT_KERNEL_SAMPLE,
+    /* A stop that a collector asked for. Carries `sample`, with vectors and without weight. */
+    EVENT_VECTOR_SAMPLE,
 
     EVENT_CUSTOM, /* a collector's own data, delivered in order with the rest */
 };
+
+static inline bool event_type_is_sample(enum event_type type)
+{
+    return type == EVENT_SAMPLE || type == EVENT_KERNEL_SAMPLE || type == EVENT_VECTOR_SAMPLE;
+}
 
 /* A copy of some of the target's memory. */
 struct memory_copy {
@@ -82,6 +90,7 @@ struct sample_event {
     uint64_t data_address, data_latency, data_source; /* of a sampled memory access, or 0 */
     const struct counter_reading *readings;
     uint32_t reading_count;
+    const struct vector_registers *vectors; /* or NULL */
 };
 
 /* The path of an EVENT_MAP which says that a file has gone from its addresses. */

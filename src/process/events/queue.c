@@ -61,7 +61,7 @@ void event_queue_free(struct event_queue *queue)
 
 static size_t event_bytes(const struct event *event)
 {
-    bool is_sample = event->type == EVENT_SAMPLE || event->type == EVENT_KERNEL_SAMPLE;
+    bool is_sample = event_type_is_sample(event->type);
     const struct thread_state *state = is_sample                      ? &event->sample.state
                                        : event->type == EVENT_BLOCKED ? &event->blocked.state
                                                                       : NULL;

@@ -21,6 +21,11 @@ static void note_depth(struct source *source, uint32_t pid, uint32_t tid, bool t
     takeover_note_depth(((struct perf_source *)source)->takeover, pid, tid, too_deep);
 }
 
+static bool ask_for_vectors(struct source *source, uint32_t pid, uint32_t tid)
+{
+    return takeover_ask_for_vectors(((struct perf_source *)source)->takeover, pid, tid);
+}
+
 static uint64_t running_time(struct source *source, uint32_t series)
 {
     return perf_events_running_time(&((struct perf_source *)source)->events, series);
@@ -110,6 +115,7 @@ struct error *perf_source_open(const struct source_options *options, struct even
         .source = {.name = "perf",
                    .set_paused = set_paused,
                    .note_depth = note_depth,
+                   .ask_for_vectors = ask_for_vectors,
                    .running_time = running_time,
                    .close = close_source},
         .options = *options,

@@ -3,6 +3,7 @@
 #include "arch/fault.h"
 #include "process/procfs.h"
 #include "source/stop/calls/lost_call.h"
+#include "source/threads/vector_copy.h"
 
 #include <sys/ptrace.h>
 
@@ -25,6 +26,7 @@ bool sample_begin(struct tracer *tracer, struct traced_thread *thread,
     struct watch *watch = &thread->watch;
     struct schedule before = watch->schedule;
     request->stopped_at = clock_now();
+    request->has_vectors = false;
     if (!watch_read_schedule(watch))
         return false;
     request->has_switched = watch->schedule.turns != before.turns;
@@ -42,6 +44,8 @@ bool sample_begin(struct tracer *tracer, struct traced_thread *thread,
     request->in_call = stopped_call(stopped, &call) && (stopped->machine != MACHINE_AARCH64 ||
                                                         lost_call_precedes(watch->tid, stopped));
     stack_copy_take(&tracer->copy, watch, &registers);
+    request->has_vectors =
+        thread->vector_stops && !request->in_call && vector_copy_take(watch->tid, &tracer->vectors);
     if (tracer->follows)
         mappings_verify(mappings, tracer->queue, watch->tid, request->stopped_at, &registers,
                         cursor_over(tracer->copy.bytes.data, tracer->copy.bytes.size));
@@ -68,8 +72,8 @@ static void push_sample(struct tracer *tracer, struct traced_thread *thread, uin
                         enum cpu_mode mode)
 {
     const struct stop_request *request = &thread->request;
-    if (thread->kernel_only_until && !request->in_call &&
-        !registers_suggest_fault(&tracer->copy.registers))
+    if (thread->is_vectors_only || (thread->kernel_only_until && !request->in_call &&
+                                    !registers_suggest_fault(&tracer->copy.registers)))
         return;
     struct event *event =
         event_new(thread->kernel_only_until ? EVENT_KERNEL_SAMPLE : EVENT_SAMPLE, thread->watch.pid,
@@ -79,6 +83,20 @@ static void push_sample(struct tracer *tracer, struct traced_thread *thread, uin
     event->sample.in_call = request->in_call;
     event->sample.mode = mode;
     observe_submit(tracer, thread, event, request->has_mappings);
+}
+
+static void push_vectors(struct tracer *tracer, struct traced_thread *thread)
+{
+    struct event *event =
+        event_new(EVENT_VECTOR_SAMPLE, thread->watch.pid, thread->watch.tid,
+                  thread->request.stopped_at, sizeof tracer->vectors + tracer->copy.bytes.size);
+    struct vector_registers *vectors = event_extra(event);
+    *vectors = tracer->vectors;
+    event->sample.vectors = vectors;
+    stack_copy_place(&tracer->copy, (uint8_t *)(vectors + 1), &event->sample.state);
+    observe_submit(tracer, thread, event, thread->request.has_mappings);
+    if (!--thread->vector_stops && thread->is_vectors_only)
+        thread->kernel_only_until = thread->request.stopped_at;
 }
 
 static bool has_been_preempted(struct traced_thread *thread)
@@ -155,6 +173,8 @@ void sample_end(struct tracer *tracer, struct traced_thread *thread)
         thread_begin(tracer, thread, time);
     else if (!tracer->paused)
         weigh(tracer, thread);
+    if (request->has_vectors && !tracer->paused)
+        push_vectors(tracer, thread);
     thread->accounting.held_ns += held;
     tracer->held_ns += held;
 }

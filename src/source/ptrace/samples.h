@@ -19,7 +19,7 @@ struct stop_request {
     /* These are set at the stop. The two lengths count from the request. */
     uint64_t stopped_at, queued_ns, ran_ns;
     bool has_switched; /* it got a core since; from an idle one, that may be without any wait */
-    bool in_call, has_mappings;
+    bool in_call, has_mappings, has_vectors;
 };
 
 /* Copies the state of a thread that stands still, or runs in the kernel. False if it is gone.

@@ -22,6 +22,12 @@ static void note_depth(struct source *source, uint32_t pid, uint32_t tid, bool t
         tracer_note_deep(tracer_of(source), pid, tid);
 }
 
+static bool ask_for_vectors(struct source *source, uint32_t pid, uint32_t tid)
+{
+    tracer_ask_for_vectors(tracer_of(source), pid, tid);
+    return true;
+}
+
 static void close_source(struct source *source)
 {
     tracer_stop(tracer_of(source));
@@ -40,6 +46,7 @@ struct error *ptrace_source_open(const struct source_options *options, struct ev
                    .polls_schedule = true,
                    .set_paused = set_paused,
                    .note_depth = note_depth,
+                   .ask_for_vectors = ask_for_vectors,
                    .close = close_source},
     };
     TRY(tracer_start(options, queue, true, &opened.tracer));

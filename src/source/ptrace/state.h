@@ -39,11 +39,13 @@ struct tracer {
     struct map early; /* threads that stopped before their parent told of them */
     struct off_cpu_sampler *off_cpu_sampler;
     struct stack_copy copy;
+    struct vector_registers vectors; /* of the same stop, if its request says so */
     struct random random;
     bool paused, closing;
     bool has_backlog; /* more stops may be waiting than signals told of */
     unsigned warned;
-    uint64_t deadline; /* the first of any call that was made again, or 0 */
+    bool takes_samples; /* and not only vector registers, which are not worth a warning */
+    uint64_t deadline;  /* the first of any call that was made again, or 0 */
 
     struct string_map habits; /* by file, and by tid */
     struct map left_alone;
@@ -72,7 +74,7 @@ struct tracer {
     struct error *failure;
     _Atomic bool wants_pause, wants_stop;
     pthread_mutex_t notes_lock;
-    struct map deep_notes, kernel_notes; /* tid to pid */
+    struct map deep_notes, kernel_notes, vector_notes; /* tid to pid */
     struct tracer_log log;
 };
 

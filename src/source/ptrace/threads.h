@@ -53,6 +53,8 @@ struct traced_thread {
     uint64_t deep_until; /* in its own CPU time */
     /* Not 0 while perf's ticks sample it, and stops only look for it in the kernel. */
     uint64_t kernel_only_until;
+    uint8_t vector_stops; /* so many more stops are to copy its vector registers */
+    bool is_vectors_only; /* and they are not even to look for it in the kernel */
     uint32_t rounds_per_visit;
     uint8_t spin_misses, spins_to_skip;
 };

@@ -17,6 +17,7 @@ enum {
     /* Rounds that only look for time in the kernel are rarer, and cost less. */
     KERNEL_ONLY_PERIODS = 2,
     KERNEL_ONLY_REST = 20,
+    VECTOR_STOPS = 4,
     COST_MEMORY = 32,    /* in rounds */
     STOPS_AT_A_TIME = 64 /* so that a storm of them does not put rounds off */
 };
@@ -26,6 +27,7 @@ enum {
 #define SHORT_RUN_NS (100 * MILLISECOND)
 #define FIRST_TAKEOVER_NS (30 * MILLISECOND)
 #define KERNEL_NOTE_NS SECOND
+#define VECTOR_NOTE_NS (100 * MILLISECOND)
 #define MENDING_NS (250 * MILLISECOND)
 #define CLOSING_NS SECOND
 
@@ -35,6 +37,7 @@ static void take_over(struct tracer *tracer, uint32_t pid, uint32_t tid)
     struct traced_thread *thread = map_pointer(&tracer->threads, tid);
     thread = thread ? thread : thread_add(tracer, pid, tid);
     thread->kernel_only_until = 0;
+    thread->is_vectors_only = false;
     if (thread->phase == THREAD_LIVE)
         tracer_log_set_sampled(&tracer->log, tid, clock_now(), true);
     uint64_t length = GREATER(4 * tracer_log_last_length(&tracer->log, tid), FIRST_TAKEOVER_NS);
@@ -45,17 +48,36 @@ static void take_over(struct tracer *tracer, uint32_t pid, uint32_t tid)
 static void look_in_kernel(struct tracer *tracer, uint32_t pid, uint32_t tid)
 {
     struct traced_thread *thread = map_pointer(&tracer->threads, tid);
-    if (!thread || thread->kernel_only_until)
-        (thread ? thread : thread_add(tracer, pid, tid))->kernel_only_until =
-            clock_now() + KERNEL_NOTE_NS;
+    if (thread && !thread->kernel_only_until)
+        return;
+    thread = thread ? thread : thread_add(tracer, pid, tid);
+    thread->kernel_only_until = clock_now() + KERNEL_NOTE_NS;
+    thread->is_vectors_only = false;
+}
+
+static void look_at_vectors(struct tracer *tracer, uint32_t pid, uint32_t tid)
+{
+    struct traced_thread *thread = map_pointer(&tracer->threads, tid);
+    if (!thread && !tracer->follows) {
+        thread = thread_add(tracer, pid, tid);
+        thread->is_vectors_only = true;
+    }
+    if (thread && thread->is_vectors_only)
+        thread->kernel_only_until = clock_now() + VECTOR_NOTE_NS;
+    if (thread)
+        thread->vector_stops = VECTOR_STOPS;
 }
 
 static void take_notes(struct tracer *tracer)
 {
     pthread_mutex_lock(&tracer->notes_lock);
     AUTO(map_free) struct map notes = tracer->deep_notes, kernel_notes = tracer->kernel_notes;
-    tracer->deep_notes = tracer->kernel_notes = (struct map){0};
+    AUTO(map_free) struct map vector_notes = tracer->vector_notes;
+    tracer->deep_notes = tracer->kernel_notes = tracer->vector_notes = (struct map){0};
     pthread_mutex_unlock(&tracer->notes_lock);
+    tracer->takes_samples |= notes.count || kernel_notes.count;
+    map_for_each (note, &vector_notes)
+        look_at_vectors(tracer, (uint32_t)note->value, (uint32_t)note->key);
     map_for_each (note, &kernel_notes)
         look_in_kernel(tracer, (uint32_t)note->value, (uint32_t)note->key);
     map_for_each (note, &notes) {
@@ -230,7 +252,7 @@ static void answer_stops_while(struct tracer *tracer, int signals,
 
 void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char *format, ...)
 {
-    if (tracer->warned & warning)
+    if (tracer->warned & warning || (!tracer->follows && !tracer->takes_samples))
         return;
     tracer->warned |= warning;
     AUTO(buffer_free) struct buffer text = {0};
@@ -317,6 +339,7 @@ static void tracer_free(struct tracer *tracer)
     vector_free(&tracer->held_calls);
     tracer_log_free(&tracer->log);
     map_free(&tracer->deep_notes);
+    map_free(&tracer->vector_notes);
     map_free(&tracer->kernel_notes);
     map_free(&tracer->early);
     map_free(&tracer->processes);
@@ -378,6 +401,15 @@ void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid)
     map_insert(&tracer->deep_notes, tid)->value = pid;
     pthread_mutex_unlock(&tracer->notes_lock);
     if (!tracer->follows && !is_repeated && !tracer_log_was_sampled(&tracer->log, tid, clock_now()))
+        eventfd_write(tracer->wake, 1);
+}
+
+void tracer_ask_for_vectors(struct tracer *tracer, uint32_t pid, uint32_t tid)
+{
+    pthread_mutex_lock(&tracer->notes_lock);
+    map_insert(&tracer->vector_notes, tid)->value = pid;
+    pthread_mutex_unlock(&tracer->notes_lock);
+    if (!tracer->follows)
         eventfd_write(tracer->wake, 1);
 }
 

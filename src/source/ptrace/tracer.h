@@ -2,7 +2,7 @@
  *
  * A tracer that follows is attached to every thread of the target all the time, and is a whole
  * source. One that does not is attached only for the moment of a stop, and only to the threads
- * that were noted for deep stacks or for their time in the kernel. */
+ * that were noted for deep stacks, for their time in the kernel or for their vector registers. */
 #pragma once
 
 #include "source/source.h"
@@ -17,6 +17,7 @@ void tracer_stop(struct tracer *tracer);
 
 void tracer_set_paused(struct tracer *tracer, bool paused);
 void tracer_note_deep(struct tracer *tracer, uint32_t pid, uint32_t tid);
+void tracer_ask_for_vectors(struct tracer *tracer, uint32_t pid, uint32_t tid);
 /* These are for a tracer that does not follow. */
 void tracer_note_kernel_time(struct tracer *tracer, uint32_t pid, uint32_t tid);
 struct tracer_log *tracer_get_log(struct tracer *tracer);

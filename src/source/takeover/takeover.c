@@ -94,6 +94,14 @@ void takeover_note_kernel_time(struct takeover *takeover, uint32_t pid, uint32_t
         tracer_note_kernel_time(takeover->tracer, pid, tid);
 }
 
+bool takeover_ask_for_vectors(struct takeover *takeover, uint32_t pid, uint32_t tid)
+{
+    if (!may_stop(takeover) || !started_tracer(takeover))
+        return false;
+    tracer_ask_for_vectors(takeover->tracer, pid, tid);
+    return true;
+}
+
 static bool ends_elsewhere(struct takeover *takeover, const struct event *tick)
 {
     const struct memory_copy *copy = &tick->sample.state.stacks[0];

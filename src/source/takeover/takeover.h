@@ -19,6 +19,8 @@ void takeover_note_depth(struct takeover *takeover, uint32_t pid, uint32_t tid, 
 /* For a thread whose ticks in the kernel vanish. It keeps its ticks, and for the next second is
  * also stopped now and then, which yields an EVENT_KERNEL_SAMPLE if it was in the kernel. */
 void takeover_note_kernel_time(struct takeover *takeover, uint32_t pid, uint32_t tid);
+/* The thread keeps its ticks, and is also stopped a few times. False when it cannot be. */
+bool takeover_ask_for_vectors(struct takeover *takeover, uint32_t pid, uint32_t tid);
 void takeover_set_paused(struct takeover *takeover, bool paused);
 
 /* These two are for the thread that reads the rings. A tick in an interval that was taken over

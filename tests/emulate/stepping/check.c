@@ -2,13 +2,15 @@
  * Usage: emulator-check WINDOWS LENGTH DELAY_MS COMMAND...
  *
  * With a delay the emulator starts from the same registers and stack, but reads the rest of memory
- * that much later, as the recorder does. A window ends where the two paths part. */
+ * that much later, as the recorder does. A window ends where the two paths part. Every other
+ * window starts with the vector registers too. */
 #include "tracee.h"
 
 #include "base/random.h"
 #include "collect/probe/thread_pointer.h"
 #include "emulate/emulator.h"
 #include "process/live_files.h"
+#include "source/threads/vector_copy.h"
 
 #include <inttypes.h>
 
@@ -42,7 +44,8 @@ static bool read_memory(void *pid, uint64_t address, void *bytes, size_t size)
     return process_read(*(uint32_t *)pid, address, bytes, size) == size;
 }
 
-static void emulate(uint32_t pid, const struct registers *registers, struct overlay_source source,
+static void emulate(uint32_t pid, const struct registers *registers,
+                    const struct vector_registers *vectors, struct overlay_source source,
                     size_t length, struct emulation *emulation)
 {
     struct overlay *memory = overlay_new();
@@ -52,6 +55,8 @@ static void emulate(uint32_t pid, const struct registers *registers, struct over
     source.most_reads = UINT32_MAX;
     overlay_start(memory, &source);
     emulator_start(emulator, registers, thread_pointer_find(pid, pid));
+    if (vectors)
+        emulator_set_vectors(emulator, vectors);
     emulation->count = 0;
     while (length-- && !overlay_is_full(memory)) {
         struct emulated done = {.pc = emulator_pc(emulator)};
@@ -142,13 +147,16 @@ static bool check_window(pid_t pid, size_t length, uint64_t delay, struct scores
     uint8_t stack[STACK_COPY];
     struct overlay_source source = {.stack_address = registers_sp(&registers), .stack = stack};
     source.stack_size = process_read((uint32_t)pid, source.stack_address, stack, sizeof stack);
+    struct vector_registers copy;
+    const struct vector_registers *vectors =
+        scores->windows % 2 && vector_copy_take((uint32_t)pid, &copy) ? &copy : NULL;
     if (!delay)
-        emulate((uint32_t)pid, &registers, source, length, &emulation);
+        emulate((uint32_t)pid, &registers, vectors, source, length, &emulation);
     tracee_step(pid, delay ? length : emulation.count + 1, &moments);
     if (delay && !tracee_run(pid, delay))
         return false;
     if (delay)
-        emulate((uint32_t)pid, &registers, source, length, &emulation);
+        emulate((uint32_t)pid, &registers, vectors, source, length, &emulation);
     compare(pid, &emulation, &moments, scores);
     return true;
 }

@@ -30,7 +30,7 @@ enum {
 
 static struct thread_state *state_of(struct event *event)
 {
-    return event->type == EVENT_SAMPLE ? &event->sample.state : &event->blocked.state;
+    return event_type_is_sample(event->type) ? &event->sample.state : &event->blocked.state;
 }
 
 /* The first mapping that ends after `address`, or NULL. */
