@@ -8,7 +8,8 @@ enum {
     MOST_LINES = LINES * 3 / 4,
     PAGE = 4096,
     SMALL_READ = 512,
-    WINDOWS = 8,
+    WINDOWS = 16,
+    LOADS_FOR_A_READ = 4,
 };
 
 struct overlay_line {
@@ -28,8 +29,8 @@ struct read_ahead {
 
 struct overlay {
     struct overlay_source source;
-    uint32_t generation, line_count, reads;
-    bool starved;
+    uint32_t generation, line_count, reads, loads;
+    bool starved, faulted;
     struct read_ahead windows[WINDOWS];
     struct overlay_line lines[LINES];
 };
@@ -48,8 +49,8 @@ void overlay_start(struct overlay *overlay, const struct overlay_source *source)
 {
     overlay->source = *source;
     overlay->generation++;
-    overlay->line_count = overlay->reads = 0;
-    overlay->starved = false;
+    overlay->line_count = overlay->reads = overlay->loads = 0;
+    overlay->starved = overlay->faulted = false;
     for (size_t i = 0; i < WINDOWS; i++)
         overlay->windows[i].size = 0;
 }
@@ -78,7 +79,8 @@ static const uint8_t *read_line(struct overlay *overlay, uint64_t address)
             return at->readable ? at->bytes + (address - at->address) : NULL;
         continues |= at->size && address - at->address + SMALL_READ < at->size + 2 * SMALL_READ;
     }
-    if (overlay->reads == overlay->source.most_reads) {
+    if (overlay->reads >=
+        (uint64_t)overlay->source.most_reads + overlay->loads / LOADS_FOR_A_READ) {
         overlay->starved = true;
         return NULL;
     }
@@ -118,6 +120,7 @@ static void fetch(struct overlay *overlay, struct overlay_line *line, uint64_t w
     const uint8_t *bytes = read_line(overlay, line->address);
     if (bytes)
         settle(line, bytes, 0, low_bits(LINE_SIZE));
+    overlay->faulted |= !bytes;
     line->settled = low_bits(LINE_SIZE);
 }
 
@@ -135,6 +138,7 @@ static inline void copy_bytes(void *to, const void *from, unsigned size)
 uint64_t overlay_load(struct overlay *overlay, uint64_t address, void *bytes, unsigned size)
 {
     uint64_t known = 0;
+    overlay->loads++;
     for (unsigned done = 0; done < size;) {
         unsigned first = (address + done) % LINE_SIZE;
         unsigned count = LESSER(size - done, LINE_SIZE - first);
@@ -167,6 +171,11 @@ void overlay_store(struct overlay *overlay, uint64_t address, const void *bytes,
 bool overlay_is_starved(const struct overlay *overlay)
 {
     return overlay->starved;
+}
+
+bool overlay_has_faulted(const struct overlay *overlay)
+{
+    return overlay->faulted;
 }
 
 bool overlay_is_full(const struct overlay *overlay)

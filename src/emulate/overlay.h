@@ -21,7 +21,7 @@ struct overlay_source {
     /* Reads within one page. */
     bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
     void *context;
-    uint32_t most_reads;
+    uint32_t most_reads; /* and one more for every few loads, so that only a chase runs out */
 };
 
 struct overlay;
@@ -38,5 +38,7 @@ void overlay_store(struct overlay *overlay, uint64_t address, const void *bytes,
 
 /* Whether something is unknown only because no more reads were allowed. */
 bool overlay_is_starved(const struct overlay *overlay);
+/* Whether a load found nothing to read. */
+bool overlay_has_faulted(const struct overlay *overlay);
 /* Whether it has so many lines that emulation must end. One more step is still safe. */
 bool overlay_is_full(const struct overlay *overlay);

@@ -170,6 +170,57 @@ TEST(a_branch_on_unreadable_memory_is_charged_to_the_unknown)
     assert_true(row.unknown_cycles > 2 * row.compute_cycles);
 }
 
+TEST(a_trace_ends_where_a_pointer_has_gone_stale)
+{
+    /* again: dec ecx; jnz again; cmp dword [rdi], 0; jne again */
+    RIG("\xff\xc9\x75\xfc\x83\x3f\x00\x75\xf7", NULL);
+    set(rig, RCX, 100);
+    set(rig, RDI, DATA);
+    probe(rig, 1600);
+    assert_int_equal(rig->trace.steps.count, 200);
+    assert_int_equal(rig->trace.unknowns + rig->trace.is_cut, 0);
+}
+
+TEST(a_load_depends_on_the_stores_to_its_own_bytes)
+{
+    /* mov [rdi], eax; mov [rdi+4], eax; mov ecx, [rdi]; movzx ecx, byte [rdi+5]; mov rcx, [rdi];
+     * mov ecx, [rdi+8] */
+    RIG("\x89\x07\x89\x47\x04\x8b\x0f\x0f\xb6\x4f\x05\x48\x8b\x0f\x8b\x4f\x08", noise);
+    static const uint32_t producers[] = {0, 0, 1, 2, 2, 0};
+    for (uint64_t offset = 0; offset < LINE_SIZE; offset++) {
+        set(rig, RDI, DATA + offset);
+        probe(rig, 6);
+        for (size_t i = 0; i < LENGTH(producers); i++) {
+            assert_int_equal(rig->trace.accesses.items[i].producer, producers[i]);
+            assert_int_equal(rig->trace.accesses.items[i].is_torn, i == 4);
+        }
+    }
+}
+
+TEST(only_work_on_several_values_is_packed)
+{
+    static const struct {
+        const char *code;
+        bool is_packed;
+        uint8_t flops;
+    } cases[] = {
+        {"\x66\x0f\x28\xc1", false, 0},     /* movapd xmm0, xmm1 */
+        {"\x66\x0f\xef\xc0", false, 0},     /* pxor xmm0, xmm0 */
+        {"\x66\x0f\x54\xc1", false, 0},     /* andpd xmm0, xmm1 */
+        {"\xc5\xf3\x59\xc2", false, 1},     /* vmulsd xmm0, xmm1, xmm2 */
+        {"\xc4\xe2\xf1\xb9\xc2", false, 2}, /* vfmadd231sd xmm0, xmm1, xmm2 */
+        {"\x66\x0f\x58\xc1", true, 2},      /* addpd xmm0, xmm1 */
+        {"\xc4\xe2\x75\xb8\xc2", true, 16}, /* vfmadd231ps ymm0, ymm1, ymm2 */
+        {"\x66\x0f\x38\x3d\xc1", true, 0},  /* pmaxsd xmm0, xmm1 */
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        AUTO_FREE struct operation *operation =
+            operation_decode((const uint8_t *)cases[i].code, strlen(cases[i].code));
+        assert_int_equal(operation->is_packed, cases[i].is_packed);
+        assert_int_equal(operation->flops, cases[i].flops);
+    }
+}
+
 TEST(a_gather_costs_what_it_does_on_the_machine)
 {
     /* Clear xmm0 and xmm1; vpcmpeqd ymm2, ymm2, ymm2; vgatherqpd ymm0, [rdi+ymm1], ymm2; jmp */
@@ -501,6 +552,9 @@ int main(void)
         cmocka_unit_test(what_is_not_implemented_is_unknown),
         cmocka_unit_test(stores_stay_in_the_overlay),
         cmocka_unit_test(a_branch_on_unreadable_memory_is_charged_to_the_unknown),
+        cmocka_unit_test(a_trace_ends_where_a_pointer_has_gone_stale),
+        cmocka_unit_test(a_load_depends_on_the_stores_to_its_own_bytes),
+        cmocka_unit_test(only_work_on_several_values_is_packed),
         cmocka_unit_test(a_gather_costs_what_it_does_on_the_machine),
         cmocka_unit_test(scatters_are_not_taken_for_plain_computing),
         cmocka_unit_test(any_bytes_can_be_emulated),

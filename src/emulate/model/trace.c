@@ -2,6 +2,7 @@
 
 enum {
     MOST_UNDECIDED = 48,
+    FEWEST_TELLING = 64, /* steps */
     MOST_SNAPSHOTS = 64,
     MOST_ACCESSES_IN_ALL = 2048,
     STACK_REACH = 1 << 20,
@@ -167,7 +168,10 @@ void trace_run(struct trace *trace, struct emulator *emulator, const struct over
         enum step_outcome outcome = emulator_step(emulator, decoded->operation, &step);
         bool is_undecided =
             outcome == STEP_UNDECIDED && decoded->operation->kind == OPERATION_BRANCH;
-        if (overlay_is_starved(memory))
+        /* The program did not crash, so a load from nowhere followed a pointer that has changed
+         * since the sample. What came before it still tells. */
+        if (overlay_is_starved(memory) || (overlay_has_faulted(memory) && !trace->unknowns &&
+                                           trace->steps.count >= FEWEST_TELLING))
             return;
         if (outcome != STEP_DONE && (!is_undecided || ++undecided > MOST_UNDECIDED)) {
             trace->ends_at_call = decoded->operation->kind == OPERATION_SYSTEM_CALL;

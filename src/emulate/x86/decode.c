@@ -175,6 +175,23 @@ static bool has_other_operand(const struct form *form)
     return false;
 }
 
+/* Such as addsd and cvtsi2ss, whose registers Zydis may describe as whole. */
+static bool is_scalar(const char *name)
+{
+    const char *end = name + strlen(name) - 2;
+    bool is_of_integers = name[name[0] == 'v'] == 'p' || strstr(name, "broadcast");
+    return !is_of_integers && (!strcmp(end, "ss") || !strcmp(end, "sd"));
+}
+
+/* Scalar code copies and clears whole registers too, and sets signs with masks. */
+static bool serves_scalars(const struct form *form, const char *name)
+{
+    bool is_logic = strstr(name, "orp") || strstr(name, "andp") || strstr(name, "andnp");
+    return form->width <= 16 &&
+           ((form->operation.kind == OPERATION_MOVE && !form->operation.touches_memory) ||
+            !(form->operation.reads | form->operation.touches_memory) || is_logic);
+}
+
 static void apply_rule(struct form *form, const struct mnemonic_rule *rule)
 {
     struct operation *operation = &form->operation;
@@ -237,6 +254,7 @@ struct operation *operation_decode(const uint8_t *bytes, size_t size)
         operation->writes = VECTOR_SLOT_BITS;
     operation->is_floating = operands[0].element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
                              operands[0].element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
+    operation->is_packed = operation->is_packed && !serves_scalars(form, name) && !is_scalar(name);
     operation->vector_bytes = form->width;
     if (form->width)
         operation->element_bytes =
