@@ -3,6 +3,7 @@
 #include "collect/agent/collector.h"
 #include "collect/locks/client.h"
 #include "collect/marks/client.h"
+#include "record/processes/collectors.h"
 
 #define AT(member) .offset = offsetof(struct recording_options, member)
 #define A_YEAR 31536000
@@ -48,7 +49,7 @@ const struct option_group sampling_option_group = {
         {"no-probe", 0, OPTION_FLAG, AT(probe.disabled), NULL,
          "Do not emulate the hot code to find out why it is slow"},
         {"no-source", 0, OPTION_FLAG, AT(code.no_source), NULL,
-         "Leave source text out of the recording"},
+         "Leave source text and the arguments of programs out of the recording"},
         {0},
     },
 };
@@ -58,6 +59,8 @@ struct error *recording_run(const struct recording_options *options, struct reco
     const struct agent_client *clients[] = {&agent_client_marks,
                                             options->locks ? &agent_client_locks : NULL, NULL};
     const struct collector_use collectors[] = {
+        {&collector_arguments, NULL},
+        {&collector_socket_roles, NULL},
         {&collector_agent, &(struct agent_options){clients}},
         {&collector_calls, &options->calls},
         {&collector_code, &options->code},
@@ -67,6 +70,7 @@ struct error *recording_run(const struct recording_options *options, struct reco
         {0},
     };
     struct record_options recorder = options->recorder;
-    recorder.collectors = collectors;
+    recorder.no_arguments = options->code.no_source;
+    recorder.collectors = recorder.no_arguments ? collectors + 1 : collectors;
     return record(&recorder, outcome);
 }

@@ -1,6 +1,7 @@
 #include "export/tracks.h"
 
 #include "base/buffer.h"
+#include "store/profile/commands.h"
 #include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
 
@@ -143,7 +144,7 @@ char *track_process_title(const struct thread_tracks *tracks, const struct threa
 {
     const struct run *run = run_at(tracks->store, track->process->run);
     const char *name =
-        track->process->name ? text_at(tracks->store, track->process->name) : "process";
+        track->process->name ? process_label(tracks->store, track->thread->process) : "process";
     return run->has_rank                ? xformat("%s, rank %u", name, run->rank)
            : run_end(tracks->store) > 2 ? xformat("%s, run %u", name, track->process->run)
                                         : xstrdup(name);

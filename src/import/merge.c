@@ -7,6 +7,9 @@
 #include "store/file/reader.h"
 #include "store/file/writer.h"
 #include "store/profile/check.h"
+#include "store/profile/commands.h"
+#include "store/tables/code/source_text.h"
+#include "store/tables/property.h"
 
 #include <sys/stat.h>
 
@@ -15,6 +18,7 @@ struct merger {
     struct writer *writer;
     struct string_map file_of_run; /* its path, by what tells one execution from all others */
     const struct table_copy *copies;
+    bool no_source;
 };
 
 static void merger_free(struct merger *merger)
@@ -60,11 +64,22 @@ static struct error *add_in_parts(struct merger *merger, const char *path, bool 
     return recording_read_in_parts(contents.data, contents.size, parts, copy_part, merger);
 }
 
+static void withhold_source(struct store *store)
+{
+    store_withhold_arguments(store);
+    store_clear(store, &source_text_schema);
+    for (run_id run = 1; run < run_end(store); run++)
+        property_intern(
+            store, &(struct property){run, text_intern(store, PROPERTY_NO_SOURCE), .number = 1});
+}
+
 static struct error *add_whole(struct merger *merger, const char *path,
                                const struct import_options *options)
 {
     AUTO(profile_free) struct profile profile = {0};
     TRY(profile_load((const char *const[]){path, NULL}, options, &profile));
+    if (merger->no_source)
+        withhold_source(profile.store);
     store_copy(merger->store, profile.store, NULL);
     return writer_flush(merger->writer, merger->store, true);
 }
@@ -92,7 +107,8 @@ static struct error *add_file(struct merger *merger, const char *path,
     run_id first_run = run_end(merger->store);
     metric_id metrics = metric_end(merger->store);
     bool added = false;
-    TRY(add_in_parts(merger, path, &added));
+    if (!merger->no_source)
+        TRY(add_in_parts(merger, path, &added));
     if (!added)
         TRY(add_whole(merger, path, options));
     /* Only a metric that is new, or measured in a new way, can clash. */
@@ -116,9 +132,9 @@ static void count_runs(const struct store *store, struct merge_totals *totals)
 }
 
 struct error *merge_files(const char *const *paths, const struct import_options *options,
-                          const char *output, struct merge_totals *totals)
+                          bool no_source, const char *output, struct merge_totals *totals)
 {
-    AUTO(merger_free) struct merger merger = {.store = store_new()};
+    AUTO(merger_free) struct merger merger = {.store = store_new(), .no_source = no_source};
     TRY(writer_create(output, &merger.writer));
     writer_hold_back(merger.writer, true);
     struct error *error = NULL;

@@ -10,4 +10,4 @@ struct merge_totals {
 
 /* `paths` ends with NULL. After an error `output` is as it was. */
 MUST_USE struct error *merge_files(const char *const *paths, const struct import_options *options,
-                                   const char *output, struct merge_totals *totals);
+                                   bool no_source, const char *output, struct merge_totals *totals);

@@ -28,6 +28,7 @@ struct record_options {
     long repeat;
     const char *label;
     bool paused, no_waits;
+    bool no_arguments; /* the run's command is kept as the program alone */
 
     const struct collector_use *collectors; /* up to one without hooks; may be NULL */
     /* The caller is a process of its own already, so the work needs no other: see job/front.h. */

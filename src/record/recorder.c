@@ -36,6 +36,8 @@ static char *describe_target(const struct record_options *options)
     }
     if (options->cgroup)
         return xformat("cgroup %s", options->cgroup);
+    if (options->no_arguments && options->command && !options->all)
+        return shell_words_join((char *[]){options->command[0], NULL});
     return options->all ? xstrdup("the whole machine")
                         : shell_words_join(options->command ? options->command : (char *[]){NULL});
 }

@@ -1,6 +1,7 @@
 #include "table/output.h"
 
 #include "base/text/lines.h"
+#include "store/profile/commands.h"
 
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -33,7 +34,7 @@ static bool copy_access_list(const char *path, int descriptor)
 
 /* Another user's file, or a link, may have been put there to widen the new one, so it only narrows.
  */
-static void set_permissions(int descriptor, const char *path, mode_t widest)
+static void set_permissions(int descriptor, const char *path, mode_t widest, bool is_secret)
 {
     mode_t mask = umask(0077), mode = widest & ~mask;
     umask(mask);
@@ -45,11 +46,12 @@ static void set_permissions(int descriptor, const char *path, mode_t widest)
     } else if (stat(path, &old) == 0) {
         mode &= old.st_mode | S_IRWXU;
     }
-    fchmod(descriptor, mode);
+    /* Its group, or its access list, need not be that of the recording. */
+    fchmod(descriptor, is_secret ? mode & (widest & S_IROTH ? widest : S_IRWXU) : mode);
 }
 
 static struct error *open_within(struct output *output, const char *path, FILE *stream,
-                                 mode_t widest)
+                                 mode_t widest, bool is_secret)
 {
     *output = (struct output){.stream = stream, .name = path ? path : "the output"};
     if (!path)
@@ -60,7 +62,7 @@ static struct error *open_within(struct output *output, const char *path, FILE *
         descriptor = output->file.descriptor;
     }
     if (output->file.temporary)
-        set_permissions(descriptor, path, widest);
+        set_permissions(descriptor, path, widest, is_secret);
     fflush(stream);
     output->stream = fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
     output->owns_stream = output->stream != NULL;
@@ -69,7 +71,7 @@ static struct error *open_within(struct output *output, const char *path, FILE *
 
 struct error *output_open(struct output *output, const char *path, FILE *stream)
 {
-    return open_within(output, path, stream, DEFFILEMODE);
+    return open_within(output, path, stream, DEFFILEMODE, false);
 }
 
 struct error *output_open_from(struct output *output, const char *path, FILE *stream,
@@ -82,7 +84,8 @@ struct error *output_open_from(struct output *output, const char *path, FILE *st
     vector_for_each (own, &profile->paths)
         if (strcmp(*own, "-") == 0 ? fstat(STDIN_FILENO, &source) == 0 : stat(*own, &source) == 0)
             widest &= S_ISREG(source.st_mode) ? source.st_mode | S_IRWXU : DEFFILEMODE;
-    return open_within(output, path, stream, widest);
+    return open_within(output, path, stream, widest,
+                       profile->store && store_holds_arguments(profile->store));
 }
 
 struct error *output_finish(struct output *output)

@@ -1,5 +1,6 @@
 #include "analysis/threads/lifetime_table.h"
 
+#include "store/profile/commands.h"
 #include "table/view.h"
 
 #include <math.h>
@@ -25,18 +26,24 @@ static void add_columns(const struct query *query, bool of_threads, struct resul
     static const struct column thread_columns[] =
         {
             {"tid", "TID", .type = COLUMN_ID},
-            {"name", "Thread", .type = COLUMN_TEXT},
+            {"label", "Thread", .type = COLUMN_TEXT},
+            {"name", .type = COLUMN_TEXT},
             {"process", .type = COLUMN_TEXT},
         },
                                process_columns[] =
                                    {
                                        {"parent_pid", "Parent", COLUMN_ID, .optional = 4},
                                        {"threads", "Threads", COLUMN_COUNT, .optional = 1},
-                                       {"name", "Process", .type = COLUMN_TEXT},
+                                       {"label", "Process", .type = COLUMN_TEXT},
+                                       {"name", .type = COLUMN_TEXT},
+                                       {"command", .type = COLUMN_TEXT},
                                    },
                                hottest = {"hottest", "Mostly in", COLUMN_NAME, .optional = 3};
     result_columns(result, columns, LENGTH(columns));
-    result_columns(result, of_threads ? thread_columns : process_columns, LENGTH(thread_columns));
+    if (of_threads)
+        result_columns(result, thread_columns, LENGTH(thread_columns));
+    else
+        result_columns(result, process_columns, LENGTH(process_columns));
     result_columns(result, &hottest, 1);
 }
 
@@ -60,7 +67,13 @@ static void name_cells(struct result *result, const struct store *store, bool of
     } else {
         result_number(result, "parent_pid", known_id(process_at(store, process->parent)->pid));
         result_number(result, "threads", lifetime->threads);
+        AUTO_FREE char *command = process_command(store, lifetime->id);
+        result_text(result, "command", command);
     }
+    bool has_own_name = thread->name && thread->name != process->name;
+    result_text(result, "label",
+                has_own_name ? text_at(store, thread->name)
+                             : process_label(store, of_threads ? thread->process : lifetime->id));
     result_text(result, "name", text_at(store, thread->name ? thread->name : process->name));
     result_text(result, "hottest", function_name(store, lifetime->hottest));
 }

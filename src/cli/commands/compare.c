@@ -4,6 +4,7 @@
 #include "cli/comparing.h"
 #include "cli/recording.h"
 #include "store/file/writer.h"
+#include "store/profile/commands.h"
 
 #include <math.h>
 
@@ -95,8 +96,12 @@ static struct error *compare(struct compare_settings *settings, char **lines, bo
     AUTO(benchmark_close) struct benchmark benchmark = {0};
     TRY(benchmark_open(&benchmark, &settings->benchmark));
     for (char **command = lines; *command; command++) {
+        AUTO_FREE char *program = command_program(*command);
         struct benchmark_candidate candidate = {
-            xstrdup(*command), .stdout_path = settings->quiet ? xstrdup("/dev/null") : NULL};
+            settings->benchmark.record.code.no_source
+                ? xformat("%s (%td)", program, command - lines + 1)
+                : xstrdup(*command),
+            .stdout_path = settings->quiet ? xstrdup("/dev/null") : NULL};
         const char *words[] = {"/bin/sh", "-c", *command};
         for (size_t i = 0; i < LENGTH(words); i++)
             vector_push(&candidate.command, xstrdup(words[i]));

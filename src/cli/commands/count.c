@@ -105,6 +105,7 @@ static struct error *count(struct count_settings *settings, struct record_outcom
     bool wanted[KIND_COUNT] = {0};
     TRY(read_kinds(select && *select ? select : "calls", wanted));
     options->calls.enabled = true;
+    options->recorder.no_arguments = options->code.no_source;
     options->calls.in = options->calls.in ? options->calls.in : saved.functions;
     struct simulation_options simulation = {options->calls.in, wanted[CACHE],
                                             options->code.no_source};

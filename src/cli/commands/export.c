@@ -1,10 +1,12 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "export/exporter.h"
+#include "store/profile/commands.h"
 #include "table/print/terminal.h"
 
 struct export_settings {
     const char *format, *output;
+    bool no_source;
     struct reading_options reading;
 };
 
@@ -15,6 +17,8 @@ static const struct option_group own_options = {
          .help = "Write this format; the default is folded", .choice = exporter_name},
         {"output", 'o', OPTION_PATH, offsetof(struct export_settings, output), "FILE",
          .help = "Write to this file instead of standard output"},
+        {"no-source", 0, OPTION_FLAG, offsetof(struct export_settings, no_source),
+         .help = "Leave the arguments of programs out"},
         {0},
     },
 };
@@ -23,6 +27,8 @@ static struct error *export_files(const struct export_settings *settings, char *
 {
     AUTO(reading_close) struct reading reading = {0};
     TRY(reading_open(&reading, &settings->reading, paths));
+    if (settings->no_source)
+        store_withhold_arguments(reading.profile.store);
     TRY(export_write(settings->format ? settings->format : "folded", &reading.query,
                      settings->output));
     /* The other format has no place for these. */

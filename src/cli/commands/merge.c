@@ -4,6 +4,7 @@
 
 struct merge_settings {
     const char *output;
+    bool no_source;
     struct import_options import;
 };
 
@@ -12,6 +13,8 @@ static const struct option_group own_options = {
     (const struct option_spec[]){
         {"output", 'o', OPTION_PATH, offsetof(struct merge_settings, output), "FILE",
          .help = "Write the merged recording to this file"},
+        {"no-source", 0, OPTION_FLAG, offsetof(struct merge_settings, no_source),
+         .help = "Leave source text and the arguments of programs out"},
         {0},
     },
 };
@@ -28,8 +31,8 @@ static int run(void *context, char **operands)
         return error_report(error_new("name the result and its parts: dwell merge -o FILE FILE..."),
                             STATUS_BAD_INPUT);
     struct merge_totals totals = {0};
-    struct error *error =
-        merge_files((const char *const *)operands, &settings->import, settings->output, &totals);
+    struct error *error = merge_files((const char *const *)operands, &settings->import,
+                                      settings->no_source, settings->output, &totals);
     if (error)
         return error_report(error, STATUS_BAD_INPUT);
     fprintf(stderr, "dwell: %s holds %zu run%s from %zu file%s", settings->output, totals.runs,

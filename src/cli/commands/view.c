@@ -3,6 +3,7 @@
 #include "cli/reading.h"
 #include "page/page.h"
 #include "query/numbers.h"
+#include "store/profile/commands.h"
 #include "store/tables/code/source_text.h"
 #include "store/tables/property.h"
 #include "table/output.h"
@@ -30,7 +31,7 @@ static const struct option_group own_options = {
         {"no-open", 0, OPTION_FLAG, offsetof(struct viewer_settings, no_open),
          .help = "Do not open the page in a browser"},
         {"no-source", 0, OPTION_FLAG, offsetof(struct viewer_settings, no_source),
-         .help = "Leave the text of the source out of the page"},
+         .help = "Leave source text and the arguments of programs out of the page"},
         {"source-map", 0, OPTION_LIST, offsetof(struct viewer_settings, source_maps), "OLD=NEW",
          .help = "Read source that was under OLD from NEW; a plain folder allows reading there"},
         {0},
@@ -103,6 +104,11 @@ static struct error *view(const struct viewer_settings *settings, char **paths)
         request.base = &base.query;
     }
 
+    if (settings->no_source)
+        store_withhold_arguments(reading.profile.store);
+    if (settings->no_source && settings->base)
+        store_withhold_arguments(base.profile.store);
+
     AUTO(output_close) struct output output = {0};
     AUTO(buffer_free) struct buffer page = {0};
     AUTO(vector_free) struct strings sources = {0};
@@ -110,7 +116,10 @@ static struct error *view(const struct viewer_settings *settings, char **paths)
         vector_push(&sources, *source);
     vector_for_each (source, &base.profile.paths)
         vector_push(&sources, *source);
-    TRY(output_open_from(&output, path, stdout, &(struct profile){.paths = sources}));
+    bool base_has_arguments = settings->base && store_holds_arguments(base.profile.store);
+    struct profile both = {base_has_arguments ? base.profile.store : reading.profile.store,
+                           .paths = sources};
+    TRY(output_open_from(&output, path, stdout, &both));
     TRY(page_build(&request, &page));
     fwrite(page.data, 1, page.size, output.stream);
     TRY(output_finish(&output));

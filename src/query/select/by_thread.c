@@ -1,6 +1,7 @@
 /* --run, --rank, --process and --thread. Each takes numbers, such as 0-3,8, or a name. */
 #include "base/text/pattern.h"
 #include "query/select/selection.h"
+#include "store/profile/commands.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -9,31 +10,33 @@ struct selectable {
     bool has_number;
     uint64_t number;
     const char *name;
+    const char *label; /* a second name, which must be given whole, or NULL */
 };
 
 typedef struct selectable candidate_at(const struct store *store, row_id id);
 
 static struct selectable run_candidate(const struct store *store, row_id id)
 {
-    return (struct selectable){true, id, text_at(store, run_at(store, id)->label)};
+    return (struct selectable){true, id, .name = text_at(store, run_at(store, id)->label)};
 }
 
 static struct selectable rank_candidate(const struct store *store, row_id id)
 {
     const struct run *run = run_at(store, id);
-    return (struct selectable){run->has_rank, run->rank, text_at(store, run->host)};
+    return (struct selectable){run->has_rank, run->rank, .name = text_at(store, run->host)};
 }
 
 static struct selectable process_candidate(const struct store *store, row_id id)
 {
     const struct process *process = process_at(store, id);
-    return (struct selectable){true, process->pid, text_at(store, process->name)};
+    return (struct selectable){true, process->pid, text_at(store, process->name),
+                               process_label(store, id)};
 }
 
 static struct selectable thread_candidate(const struct store *store, row_id id)
 {
     const struct thread *thread = thread_at(store, id);
-    return (struct selectable){true, thread->tid, text_at(store, thread->name)};
+    return (struct selectable){true, thread->tid, .name = text_at(store, thread->name)};
 }
 
 static bool is_number_list(const char *text)
@@ -52,6 +55,11 @@ static bool list_holds(const char *list, uint64_t number)
     return false;
 }
 
+static bool is_called(struct selectable candidate, const char *text)
+{
+    return !strcmp(candidate.name, text) || (candidate.label && !strcmp(candidate.label, text));
+}
+
 /* Clears `kept` for the rows that the option does not name. A whole name wins over a pattern, so
  * that worker-1 does not bring worker-10 along. */
 static struct error *narrow(const struct store *store, const char *option, const char *text,
@@ -61,13 +69,13 @@ static struct error *narrow(const struct store *store, const char *option, const
         return NULL;
     bool by_number = is_number_list(text), by_whole_name = false, found = false;
     for (row_id id = 1; id < end; id++)
-        by_whole_name |= strcmp(candidate_of(store, id).name, text) == 0;
+        by_whole_name |= is_called(candidate_of(store, id), text);
 
     AUTO(pattern_free) struct pattern pattern = {0};
     pattern_compile(&pattern, text);
     for (row_id id = 1; id < end; id++) {
         struct selectable candidate = candidate_of(store, id);
-        bool named = by_whole_name ? strcmp(candidate.name, text) == 0
+        bool named = by_whole_name ? is_called(candidate, text)
                      : by_number   ? candidate.has_number && list_holds(text, candidate.number)
                                    : pattern_matches(&pattern, candidate.name);
         kept[id] &= named;

@@ -1,6 +1,7 @@
 /* The thread that empties the rings. It does nothing slow, so that they do not overflow. */
 #include "arch/perf_registers.h"
 #include "base/system/thread.h"
+#include "process/events/arguments.h"
 #include "process/events/perf_records.h"
 #include "source/perf/state.h"
 
@@ -34,6 +35,10 @@ static void note_sideband(struct perf_source *perf, struct event *event)
     }
     if (event->type == EVENT_FORK || event->type == EVENT_EXEC)
         map_insert(&perf->described, event->pid);
+    if (event->type == EVENT_EXEC && perf->executed_count < LENGTH(perf->executed)) {
+        perf->executed[perf->executed_count++] = event->pid;
+        perf->executed_at = event->time;
+    }
     if (event->type == EVENT_LOST) {
         perf->lost_sideband += event->lost.samples;
         perf->must_rescan = event->lost.maybe_mappings = true;
@@ -129,6 +134,19 @@ static void rescan(struct perf_source *perf)
     perf->must_rescan = false;
 }
 
+/* An exec is announced before its arguments are in place, so a recent one gets another try. */
+static void read_arguments(struct perf_source *perf)
+{
+    size_t kept = 0;
+    for (const uint32_t *pid = perf->executed; pid < perf->executed + perf->executed_count; pid++) {
+        struct procfs_stat stat;
+        if (!arguments_push(perf->queue, *pid) && procfs_read_stat(*pid, *pid, &stat) &&
+            stat.state != 'Z' && clock_now() < perf->executed_at + SECOND)
+            perf->executed[kept++] = *pid;
+    }
+    perf->executed_count = kept;
+}
+
 /* The samples are fixed first, so that the side-band records that they depend on are read before
  * them. */
 void perf_drain(struct perf_source *perf)
@@ -141,6 +159,7 @@ void perf_drain(struct perf_source *perf)
     }
     vector_for_each (pair, &perf->rings.cpus)
         drain_samples(perf, pair);
+    read_arguments(perf);
     bursts_review(&perf->bursts, clock_now());
     if (perf->must_rescan)
         rescan(perf);
@@ -160,6 +179,8 @@ static uint64_t time_to_next_round(struct perf_source *perf, uint64_t now)
 {
     bool eager =
         perf->source.sees_switches && !perf->paused && waiters_are_eager(&perf->waiters, now);
+    /* Programs are started in series, and a brief one must be met alive. */
+    eager |= now < perf->executed_at + 2 * CALM_ROUND;
     uint64_t mean = eager ? EAGER_ROUND : CALM_ROUND;
     return mean / 2 + random_below(&perf->random, mean);
 }

@@ -23,7 +23,10 @@ struct perf_source {
 
     /* The processes whose mappings the recorder has been told. */
     struct map described;
-    struct map followed; /* while attaching: the threads that have events */
+    struct map followed;    /* while attaching: the threads that have events */
+    uint32_t executed[256]; /* the processes whose new arguments are yet to be read */
+    size_t executed_count;
+    uint64_t executed_at;
     bool is_attaching, must_rescan;
     uint64_t lost_samples, lost_sideband; /* as the rings have told */
 

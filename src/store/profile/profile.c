@@ -3,6 +3,7 @@
 #include "base/system/file.h"
 #include "store/profile/calls.h"
 #include "store/profile/check.h"
+#include "store/profile/commands.h"
 #include "store/profile/labels.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ struct error *profile_adopt(struct profile *profile, struct store *store)
     TRY(error_wrap(profile_check(store), "the profile cannot be used"));
     settle_calls(store);
     label_functions(store);
+    label_processes(store);
     return NULL;
 }
 

@@ -1,0 +1,8 @@
+/* What /proc tells of each process beyond its name. Neither takes options. */
+#pragma once
+
+#include "collect/interface/collector.h"
+
+extern const struct collector collector_arguments;
+/* Whether a process is a server or a client, which says if a wait on a socket is for work. */
+extern const struct collector collector_socket_roles;
