@@ -1,5 +1,6 @@
 #include "analysis/causes/explanation.h"
 
+#include "analysis/causes/evidence/scalar_loops.h"
 #include "analysis/parallel/job_tables.h"
 #include "analysis/parallel/ranks.h"
 #include "base/system/file.h"
@@ -91,7 +92,8 @@ static json_t *breakdown_json(const struct explanation *explanation)
     return parts;
 }
 
-struct error *explanation_result(const struct query *query, struct result *result)
+struct error *explanation_result(const struct query *query, const struct remarks *remarks,
+                                 struct result *result)
 {
     static const struct column columns[] = {
         {"share_pct", "Share", .type = COLUMN_PERCENT},
@@ -113,6 +115,7 @@ struct error *explanation_result(const struct query *query, struct result *resul
     };
     AUTO(explanation_free) struct explanation explanation = {0};
     explain_profile(query, &explanation);
+    explanation_add_remarks(&explanation, query, remarks);
     explanation_leads(&explanation, result);
     AUTO(job_free) struct job job = {0};
     query_job(query, &job);

@@ -69,6 +69,8 @@ struct finding {
     double ipc;              /* 0 when not known */
     enum basis ipc_basis;
     struct type_layout data;
+    location_id hottest; /* of its own instructions, where these take most of its time; or 0 */
+    bool is_numeric;     /* they do floating-point arithmetic, and branch predictably */
 };
 
 /* The advice with what it would save. The finding must have some. The caller frees it. */

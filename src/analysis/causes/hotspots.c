@@ -1,5 +1,6 @@
 #include "analysis/causes/hotspots.h"
 
+#include "analysis/causes/evidence/checks.h"
 #include "base/text/lines.h"
 #include "store/tables/causes/landing.h"
 
@@ -321,6 +322,7 @@ void attribution_gather(struct attribution *attribution)
     }
     add_waits(attribution);
     add_probes(attribution);
+    hotspots_drop_lone_sharing(attribution);
     add_counters(attribution);
     struct query_metric cpu;
     if (query_find_metric(attribution->query, METRIC_CPU, &cpu))

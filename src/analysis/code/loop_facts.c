@@ -194,6 +194,25 @@ static uint64_t address_of(const struct loop_code *code, uint32_t number)
     return code->known->routine.instructions.items[block->first].address;
 }
 
+static void find_lines(const struct loop_code *code, const struct site *statement,
+                       struct loop_info *info)
+{
+    info->first_line = info->last_line = statement->line;
+    vector_for_each (number, &code->blocks) {
+        const struct block *block = &code->graph->blocks.items[*number];
+        for (uint32_t at = block->first; at < block->first + block->count; at++) {
+            const struct site *site = site_of(code, at);
+            while (site->inlined_at && site->function != statement->function)
+                site = site_at(code->known->names, site->inlined_at);
+            if (!site->line || site->function != statement->function ||
+                site->file != statement->file)
+                continue;
+            info->first_line = LESSER(info->first_line, site->line);
+            info->last_line = GREATER(info->last_line, site->line);
+        }
+    }
+}
+
 void loop_describe(struct code_index *index, struct known_routine *known, uint32_t loop,
                    struct loop_info *info)
 {
@@ -211,6 +230,9 @@ void loop_describe(struct code_index *index, struct known_routine *known, uint32
                                            : function_name(index->query->store, known->function);
     info->file = statement->file ? text_at(known->names, statement->file) : NULL;
     info->line = statement->line;
+    find_lines(&code, statement, info);
+    vector_for_each (other, &known->graph.loops)
+        info->has_inner_loops |= other->parent == loop;
     info->vector_bits = shape->vector_bits;
     info->unrolled = unrolling_of(&code);
     info->entries = info->trips = NAN;

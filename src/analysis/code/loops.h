@@ -16,6 +16,8 @@ struct loop_info {
     const char *written_in; /* the function whose source has it, which may have been inlined */
     const char *file;       /* NULL: not known */
     uint32_t line;
+    uint32_t first_line, last_line; /* of that file, among those that have code in the loop */
+    bool has_inner_loops;
     uint16_t vector_bits;  /* 0: no vector instructions of its own */
     uint16_t unrolled;     /* the copies of the source's body in one trip; 0: no sign of any */
     double entries, trips; /* exact, or NAN when they were not counted */

@@ -111,8 +111,8 @@ struct error *outline_build(const struct query *query, enum outline_direction di
                 &(struct call_node){.self = hidden, .total = hidden}, whole);
     if (!all && cut > 0)
         result_note(result,
-                    "Rows of about %.2g%% or less are not shown; --limit N shows the N largest.",
-                    100 * cut / whole.weight);
+                    "Rows of about %.*g%% or less are not shown; --limit N shows the N largest.",
+                    cut < 0.1 * whole.weight ? 2 : 3, 100 * cut / whole.weight);
     view_title(result, direction == OUTLINE_CALLEES ? "Call tree" : "Functions and their callers",
                &query->metric, whole);
     return NULL;

@@ -2,7 +2,6 @@
 #include "analysis/code/loops.h"
 #include "analysis/costs/costs.h"
 #include "analysis/waits/wait_table.h"
-#include "base/string_map.h"
 #include "base/system/file.h"
 #include "cli/sweep/report.h"
 #include "query/numbers.h"
@@ -83,15 +82,12 @@ static void add_remarks(struct result *table, const struct remarks *remarks,
                         const struct loop_info *loop)
 {
     json_t *list = json_array();
-    AUTO(string_map_free) struct string_map said = {0};
-    vector_for_each (remark, remarks) {
-        if (!loop->file || remark->line != loop->line ||
-            strcmp(remark->file, path_base(loop->file)) != 0 ||
-            string_map_insert(&said, TEXT_KEY(remark->text))->value++)
-            continue;
-        json_array_append_new(list, json_of_text(remark->text));
-        if (string_map_count(&said) <= MOST_REMARKS)
-            result_detail(table, "%s", remark->text);
+    AUTO(strings_free) struct strings said = {0};
+    remarks_on_loop(remarks, loop, &said);
+    vector_for_each (text, &said) {
+        json_array_append_new(list, json_of_text(*text));
+        if (text - said.items < MOST_REMARKS)
+            result_detail(table, "%s", *text);
     }
     result_json(table, "remarks", list);
 }

@@ -1,8 +1,8 @@
 /* The report of `dwell sweep`, which sets the builds and thread counts that it ran side by side. */
 #pragma once
 
+#include "analysis/code/remarks.h"
 #include "analysis/diff/statistics.h"
-#include "import/remarks.h"
 #include "query/query.h"
 #include "table/result.h"
 

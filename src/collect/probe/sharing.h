@@ -18,6 +18,8 @@ struct watched_line {
     uint64_t address;
     struct line_user latest, other; /* `other` is the latest of another thread */
     uint32_t handovers;
+    uint64_t users;    /* a bit for each thread, by its id modulo 64 */
+    bool is_contended; /* its latest user has had it before, and lost it */
 };
 
 /* Of one process. A zeroed one has seen nothing. */

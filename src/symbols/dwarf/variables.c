@@ -151,6 +151,18 @@ void variables_of_unit(struct symbolizer *symbolizer, uint64_t address, uint64_t
                       scopes.items, 0);
 }
 
+struct unit_origin unit_origin_at(struct symbolizer *symbolizer, uint64_t address)
+{
+    AUTO(vector_free) struct dwarf_scopes scopes = {0};
+    symbolizer_scopes(symbolizer, address, &scopes);
+    if (!scopes.count)
+        return (struct unit_origin){0};
+    Dwarf_Attribute attribute;
+    return (struct unit_origin){
+        dwarf_formstring(dwarf_attr(scopes.items, DW_AT_producer, &attribute)),
+        dwarf_diename(scopes.items)};
+}
+
 bool function_is_unoptimised(struct symbolizer *symbolizer, uint64_t address)
 {
     AUTO(vector_free) struct dwarf_scopes scopes = {0};

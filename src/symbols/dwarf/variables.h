@@ -24,5 +24,12 @@ void variables_in_scope(struct symbolizer *symbolizer, uint64_t address,
 void variables_of_unit(struct symbolizer *symbolizer, uint64_t address, uint64_t bias,
                        struct variables *variables);
 
+/* The texts belong to the symbolizer, and are NULL where the debug information has none. */
+struct unit_origin {
+    const char *producer, *source;
+};
+
+/* Of the compilation unit that holds an address. */
+struct unit_origin unit_origin_at(struct symbolizer *symbolizer, uint64_t address);
 /* Whether the debug information says that the function at an address was not optimised. */
 bool function_is_unoptimised(struct symbolizer *symbolizer, uint64_t address);

@@ -3,7 +3,6 @@
 #include "analysis/diff/gate.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "import/remarks.h"
 #include "store/tables/code/source_text.h"
 #include "store/tables/marks/marked_frame.h"
 
@@ -400,7 +399,6 @@ int main(void)
         cmocka_unit_test(frames_compare_by_their_mean_length),
         cmocka_unit_test(locks_compare_by_the_time_waited),
         cmocka_unit_test(the_ranks_of_a_job_are_one_run),
-        cmocka_unit_test(remarks_keep_their_reasons_at_their_loops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

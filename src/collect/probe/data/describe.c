@@ -2,6 +2,7 @@
 
 #include "collect/probe/data/scope.h"
 #include "process/modules.h"
+#include "store/tables/causes/compiled_function.h"
 #include "store/tables/causes/shared_line.h"
 #include "store/tables/property.h"
 
@@ -79,6 +80,13 @@ void probed_function_describe(const struct probed_function *probed, struct colle
     if (!scope.symbolizer || elf_module_changed(scope.elf))
         return;
     uint64_t start = probed->range.start - probed->bias;
+    struct unit_origin unit = unit_origin_at(scope.symbolizer, start);
+    if (unit.producer && unit.source)
+        compiled_function_intern(
+            scope.store,
+            &(struct compiled_function){start, probed->range.end - probed->bias, probed->module,
+                                        text_intern(scope.store, unit.producer),
+                                        text_intern(scope.store, unit.source)});
     if (function_is_unoptimised(scope.symbolizer, start)) {
         const char *file = symbolizer_place(scope.symbolizer, start)->frames.items->file;
         property_intern(scope.store,

@@ -12,6 +12,7 @@
 enum {
     LARGEST_RECORD = 4096,
     MOST_WALKS = 24,
+    FEWEST_VISITS = 3,
     NO_OFFSET = -1
 };
 
@@ -296,7 +297,11 @@ static void add_record(struct data_scope *scope, const struct walks *walks,
         if (walk->record.die.addr == record->die.addr && walk->offset != NO_OFFSET)
             mark_uses(saved, walk, uses, placed);
     }
-    bool is_whole = true;
+    /* Only between two visits of one instruction does a trace hold all that is done to a record. */
+    bool is_whole = false;
+    vector_for_each (walk, walks)
+        is_whole |= walk->record.die.addr == record->die.addr &&
+                    walk->high - walk->low >= 2 * record->size && walk->count >= FEWEST_VISITS;
     vector_for_each (walk, walks)
         if (walk->record.die.addr == record->die.addr && walk->first->use >= FIELD_LOADED)
             is_whole &= placed[walk->first - saved->accesses.items];

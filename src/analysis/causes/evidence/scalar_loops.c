@@ -1,0 +1,126 @@
+#include "analysis/causes/evidence/scalar_loops.h"
+
+#include "base/buffer.h"
+#include "base/system/file.h"
+#include "base/text/lines.h"
+#include "store/tables/causes/compiled_function.h"
+
+#include <ctype.h>
+
+#define GCC_OPTIONS "-fopt-info-vec-optimized-missed"
+#define CLANG_OPTIONS "-Rpass=loop-vec -Rpass-missed=loop-vec -Rpass-analysis=loop-vec"
+
+static void add_word(struct buffer *command, const char *word, size_t size)
+{
+    bool is_plain = true;
+    for (size_t i = 0; i < size; i++)
+        is_plain &= isalnum((unsigned char)word[i]) || strchr("-_=+./,", word[i]);
+    buffer_printf(command, is_plain ? " " : " '");
+    for (size_t i = 0; i < size; i++)
+        buffer_printf(command, word[i] == '\'' ? "'\\''" : "%c", word[i]);
+    buffer_printf(command, "%s", is_plain ? "" : "'");
+}
+
+/* GCC lists its options, with all that its driver added. These are the ones that bear on vectors.
+ * With -flto nothing is optimised until the link, so that is left out. */
+static void add_gcc_options(struct buffer *command, const char *producer)
+{
+    static const char *const kept[] = {"-O",
+                                       "-march=",
+                                       "-std=",
+                                       "-fopenmp",
+                                       "-ffast-math",
+                                       "-fno-math-errno",
+                                       "-funsafe-ma",
+                                       "-fassociati",
+                                       "-ftree-",
+                                       "-fno-tree-",
+                                       "-fvect-",
+                                       "-ffinite-math",
+                                       "-fno-trapping",
+                                       "-fno-signed-z",
+                                       "-fno-strict-a",
+                                       "-fcheck",
+                                       "-fwrapv",
+                                       "-mprefer-vec"};
+    bool has_baseline = strstr(producer, " -march=x86-64 ");
+    for (const char *at = producer; (at = strstr(at, " -")); at++) {
+        bool is_kept =
+            has_baseline && (text_starts_with(at, " -mavx") || text_starts_with(at, " -msse") ||
+                             text_starts_with(at, " -mfma"));
+        for (size_t i = 0; i < LENGTH(kept); i++)
+            is_kept |= text_starts_with(at + 1, kept[i]);
+        if (is_kept && !text_starts_with(at, " -march=x86-64 "))
+            add_word(command, at + 1, strcspn(at + 1, " "));
+    }
+}
+
+char *remarks_command(const char *producer, const char *source)
+{
+    if (strstr(producer, "rustc version"))
+        return xstrdup(
+            "RUSTFLAGS='-g -C remark=loop-vectorize' cargo build --release 2>remarks.txt");
+    const char *gcc = text_starts_with(producer, "GNU C++")       ? "g++"
+                      : text_starts_with(producer, "GNU Fortran") ? "gfortran"
+                      : text_starts_with(producer, "GNU C")       ? "gcc"
+                                                                  : NULL;
+    if (!gcc && !strstr(producer, "clang version"))
+        return NULL;
+    struct buffer command = {0};
+    buffer_printf(&command, "%s", gcc ? gcc : "clang -O2 $CFLAGS");
+    if (gcc)
+        add_gcc_options(&command, producer);
+    buffer_printf(&command, " %s -S -o /dev/null", gcc ? "$CPPFLAGS " GCC_OPTIONS : CLANG_OPTIONS);
+    add_word(&command, source, strlen(source));
+    buffer_printf(&command, " 2>remarks.txt");
+    return buffer_take_text(&command);
+}
+
+static char *describe_asking(const struct store *store, const struct location *location)
+{
+    table_for_each (row, compiled_function, store) {
+        if (row->module != location->module || location->address < row->start ||
+            location->address >= row->end)
+            continue;
+        AUTO_FREE char *command =
+            remarks_command(text_at(store, row->producer), text_at(store, row->source));
+        if (command)
+            return xformat("run `%s`", command);
+    }
+    return xstrdup("build with GCC's " GCC_OPTIONS " or Clang's " CLANG_OPTIONS
+                   ", with the output in remarks.txt");
+}
+
+static char *describe_reason(const struct store *store, const struct finding *finding,
+                             const struct loop_info *loop, const struct remarks *remarks)
+{
+    AUTO(strings_free) struct strings said = {0};
+    remarks_on_loop(remarks, loop, &said);
+    vector_for_each (text, &said)
+        if (strstr(*text, "vectoriz"))
+            return xformat("The compiler says \"%s\"", *text);
+    if (!finding->is_numeric && finding->cure != CURE_VECTORISE)
+        return NULL;
+    if (remarks->count)
+        return xstrdup("The remarks have none on it");
+    AUTO_FREE char *asking = describe_asking(store, location_at(store, finding->hottest));
+    return xformat("For the compiler's reason %s, and then `dwell explain --remarks remarks.txt`",
+                   asking);
+}
+
+void explanation_add_remarks(struct explanation *explanation, const struct query *query,
+                             const struct remarks *remarks)
+{
+    AUTO(auto_code_index) struct code_index *index = code_index_new(query);
+    vector_for_each (finding, &explanation->findings) {
+        loop_id id = finding->hottest ? loop_at(index, finding->hottest) : 0;
+        const struct loop_info *loop = id ? loop_get(index, id) : NULL;
+        if (!loop || !loop->file || loop->vector_bits)
+            continue;
+        AUTO_FREE char *reason = describe_reason(query->store, finding, loop, remarks);
+        if (reason)
+            vector_push(&finding->evidence,
+                        xformat("Its loop at %s:%u is scalar. %s (%s).", path_base(loop->file),
+                                loop->line, reason, basis_name(BASIS_MEASURED)));
+    }
+}
