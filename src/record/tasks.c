@@ -106,6 +106,7 @@ struct live_thread *tasks_fork(struct tasks *tasks, const struct event *event, u
     }
     struct live_thread *thread = new_thread(tasks, process, event->tid, time);
     thread_edit(store, thread->history.thread)->name = name;
+    thread_edit(store, thread->history.thread)->creator = event->fork.parent_tid;
     thread->history.state = SCHED_STATE_RUNNABLE;
     thread->account.has_reading = !tasks->charger->paused;
     thread->account.read_at = time;

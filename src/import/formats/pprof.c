@@ -311,7 +311,7 @@ static struct error *add_sample(struct pprof_reader *reader, const Pprof__Sample
         struct measure measure = {.metric = column->metric};
         if (column->metric == metric_find(store, METRIC_WAIT))
             measure = (struct measure){column->metric, GREATER(labels.wait, WAIT_UNKNOWN),
-                                       labels.object, 0};
+                                       labels.object, .address = 0};
         row.measure = measure_intern(store, &measure);
         sample_add(store, &row);
     }

@@ -24,9 +24,14 @@ enum wait_kind {
 struct measure {
     metric_id metric;
     enum wait_kind wait;
-    text_id object;   /* the file, the peer or the lock's symbol, where known */
-    uint64_t address; /* of the futex word, in its process */
+    text_id object;    /* the file, the peer or the lock's symbol, where known */
+    uint64_t address;  /* of the futex word, in its process */
+    uint64_t endpoint; /* of a pipe, a socket or a set of them; see store/tables/waits/endpoint.h */
+    uint32_t awaited; /* the tid of the thread or child that is waited for, or of a mutex's owner */
+    bool writes;      /* it waits for room, not for data */
+    bool timed_out;   /* the wait's own timeout ended it */
 };
 
 TABLE(measure, TABLE_NAMES, FIELD_ROW(metric, metric), FIELD_NUMBER(wait), FIELD_TEXT(object),
-      FIELD_NUMBER(address));
+      FIELD_NUMBER(address), FIELD_NUMBER(endpoint), FIELD_NUMBER(awaited), FIELD_NUMBER(writes),
+      FIELD_NUMBER(timed_out));

@@ -9,11 +9,12 @@ struct thread {
     text_id name;
     uint64_t start_ns, end_ns; /* since the start of the run; end_ns is 0 while it lives */
     uint64_t running_ns, runnable_ns, blocked_ns;
+    uint32_t creator; /* the tid of the thread that made it; 0: not known */
 };
 
 TABLE(thread, TABLE_ENTITY, FIELD_NEAR_ROW(process, process), FIELD_NEAR(tid), FIELD_TEXT(name),
       FIELD_NEAR(start_ns), FIELD_NEAR(end_ns), FIELD_NUMBER(running_ns), FIELD_NUMBER(runnable_ns),
-      FIELD_NUMBER(blocked_ns));
+      FIELD_NUMBER(blocked_ns), FIELD_NEAR(creator));
 
 /* The window's spans then add the three times up again. */
 static inline void thread_rebase(struct store *window, void *row, uint64_t start_ns)

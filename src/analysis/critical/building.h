@@ -1,0 +1,28 @@
+/* The stages of graph_build(), in their order. */
+#pragma once
+
+#include "analysis/critical/graph.h"
+
+/* Sets `runs` and `jobs`, and the threads' lifetimes. */
+void graph_place_runs(struct graph *graph);
+/* Sets `spins`, and each thread's samples, waits and bursts. */
+void graph_divide_lives(struct graph *graph);
+/* Sets the edges, the waits' objects and each job's last thread. */
+void graph_find_wakers(struct graph *graph);
+/* Sets `holds_lock`. */
+void graph_find_critical_sections(struct graph *graph);
+
+static inline uint64_t overlap_of(uint64_t start, uint64_t end, uint64_t from, uint64_t to)
+{
+    return LESSER(end, to) > GREATER(start, from) ? LESSER(end, to) - GREATER(start, from) : 0;
+}
+
+/* Of an amount that is spread evenly from `start` to `end`. */
+static inline uint64_t part_between(uint64_t amount, uint64_t start, uint64_t end, uint64_t from,
+                                    uint64_t to)
+{
+    uint64_t overlap = overlap_of(start, end, from, to);
+    return overlap == end - start
+               ? amount
+               : (uint64_t)((double)amount * (double)overlap / (double)(end - start));
+}

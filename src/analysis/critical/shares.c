@@ -1,0 +1,179 @@
+/* Divides the critical path among stacks.
+ *
+ * A wait on the path has its stack. For running, and for waiting for a core, the path gives only a
+ * thread and an interval. The samples that fall in those are a fair draw from them, so they are
+ * scaled to the path's time. Threads with too little time on the path for that are pooled. */
+#include "analysis/critical/path.h"
+
+#include "base/search.h"
+
+#include <math.h>
+
+enum {
+    FEWEST_PERIODS = 6
+};
+
+/* A sample may be made to stand for this many times its own weight, and for two periods more. */
+#define MOST_SCALE 1.5
+
+enum work_state {
+    WORK_RUNNING,
+    WORK_RUNNABLE,
+    WORK_STATES,
+};
+
+struct work_sum {
+    double path_ns, sampled_ns;
+    double scale; /* for its samples */
+    double rest;  /* the part of its time that they leave */
+};
+
+struct thread_work {
+    struct VECTOR(const struct path_step *) steps;
+    struct work_sum sums[WORK_STATES];
+};
+
+struct sharing {
+    const struct graph *graph;
+    struct thread_work *threads; /* 0 is the pool */
+    struct path_shares *shares;
+    measure_id measures[WORK_STATES];
+};
+
+static enum work_state state_of(const struct store *store, const struct sample *sample)
+{
+    return measure_at(store, sample->measure)->wait == WAIT_RUNNABLE ? WORK_RUNNABLE : WORK_RUNNING;
+}
+
+static double part_on_path(const struct sharing *sharing, const struct sample *sample,
+                           enum work_state state)
+{
+    const struct graph *graph = sharing->graph;
+    const struct thread_work *work = &sharing->threads[sample->thread];
+    /* Time that was counted and not sampled may be from anywhere in the thread's life. */
+    if (state == WORK_RUNNING && !sample->count) {
+        double all = (double)thread_at(graph->store, sample->thread)->running_ns;
+        return work->sums[state].path_ns / fmax(all, fmax(work->sums[state].path_ns, 1));
+    }
+    uint64_t time = graph_time(graph, sample->thread, sample->time_ns) +
+                    (state == WORK_RUNNABLE ? sample->weight / 2 : 0);
+    double part = 0;
+    for (size_t i = PARTITION_POINT(at, work->steps.count, work->steps.items[at]->end_ns < time);
+         i < work->steps.count && work->steps.items[i]->start_ns < time; i++) {
+        const struct path_step *step = work->steps.items[i];
+        if (!step->only_locked || (state == WORK_RUNNING && graph->holds_lock[sample->stack]))
+            part += step->part;
+    }
+    return graph->spins[sample->stack] ? 0 : fmin(part, 1);
+}
+
+static void add_samples(struct sharing *sharing)
+{
+    const struct store *store = sharing->graph->store;
+    metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
+    for (sample_id id = 1; id < sample_end(store); id++) {
+        struct sample sample = *sample_at(store, id);
+        struct thread_work *work = &sharing->threads[sample.thread];
+        enum work_state state = state_of(store, &sample);
+        if (measure_at(store, sample.measure)->metric != (state == WORK_RUNNING ? cpu : wait))
+            continue;
+        sharing->measures[state] = sample.measure;
+        if (!work->steps.count)
+            continue;
+        sample.weight =
+            (uint64_t)fmin((double)sample.weight * part_on_path(sharing, &sample, state), 0x1p62);
+        work->sums[state].sampled_ns += (double)sample.weight;
+        if (sample.weight)
+            vector_push(sharing->shares, (struct path_share){sample, id});
+    }
+}
+
+static void choose_scale(struct work_sum *sum, enum work_state state, double period_ns)
+{
+    double most = state == WORK_RUNNABLE ? INFINITY : MOST_SCALE * sum->sampled_ns + 2 * period_ns;
+    double covered = sum->sampled_ns ? fmin(sum->path_ns, most) : 0;
+    sum->scale = covered ? covered / sum->sampled_ns : 0;
+    sum->rest = sum->path_ns ? 1 - covered / sum->path_ns : 0;
+}
+
+static void choose_scales(struct sharing *sharing, enum work_state state)
+{
+    const struct graph *graph = sharing->graph;
+    struct work_sum *pool = &sharing->threads[0].sums[state];
+    AUTO(vector_free) struct VECTOR(struct work_sum *) pooled = {0};
+    double period = 0;
+    for (thread_id id = 1; id < graph->thread_count; id++) {
+        struct work_sum *sum = &sharing->threads[id].sums[state];
+        if (!sum->path_ns && !sum->sampled_ns)
+            continue;
+        period = (double)graph->runs[thread_run(graph->store, id)].period_ns;
+        choose_scale(sum, state, period);
+        if (state == WORK_RUNNING && sum->path_ns < FEWEST_PERIODS * period) {
+            pool->path_ns += sum->path_ns;
+            pool->sampled_ns += sum->sampled_ns;
+            vector_push(&pooled, sum);
+        }
+    }
+    choose_scale(pool, state, period);
+    vector_for_each (sum, &pooled) {
+        (*sum)->scale = pool->scale;
+        (*sum)->rest = pool->rest;
+    }
+}
+
+static void add_share(struct sharing *sharing, const struct path_step *step, double weight,
+                      stack_id stack, measure_id measure)
+{
+    uint64_t offset = graph_time(sharing->graph, step->thread, 0);
+    struct sample sample = {step->start_ns - LESSER(step->start_ns, offset),
+                            (uint64_t)weight,
+                            step->thread,
+                            stack,
+                            measure,
+                            stack != 0};
+    if (sample.weight)
+        vector_push(sharing->shares, (struct path_share){.sample = sample});
+}
+
+void critical_path_share_out(const struct critical_path *path, const struct graph *graph,
+                             struct path_shares *shares)
+{
+    AUTO_FREE struct thread_work *threads = xcalloc(graph->thread_count, sizeof *threads);
+    struct sharing sharing = {graph, threads, .shares = shares};
+    vector_for_each (step, &path->steps) {
+        if (!step->running_ns && !step->runnable_ns)
+            continue;
+        vector_push(&threads[step->thread].steps, step);
+        threads[step->thread].sums[WORK_RUNNING].path_ns += (double)step->running_ns;
+        threads[step->thread].sums[WORK_RUNNABLE].path_ns += (double)step->runnable_ns;
+    }
+    add_samples(&sharing);
+    choose_scales(&sharing, WORK_RUNNING);
+    choose_scales(&sharing, WORK_RUNNABLE);
+    vector_for_each (share, shares) {
+        struct sample *sample = &share->sample;
+        double scale = threads[sample->thread].sums[state_of(graph->store, sample)].scale;
+        sample->weight = (uint64_t)((double)sample->weight * scale);
+    }
+    vector_for_each (step, &path->steps) {
+        const struct work_sum *sums = threads[step->thread].sums;
+        add_share(&sharing, step, (double)step->running_ns * sums[WORK_RUNNING].rest, 0,
+                  sharing.measures[WORK_RUNNING]);
+        add_share(&sharing, step, (double)step->runnable_ns * sums[WORK_RUNNABLE].rest, 0,
+                  sharing.measures[WORK_RUNNABLE]);
+        add_share(&sharing, step, (double)step->waited_ns, step->wait ? step->wait->stack : 0,
+                  step->wait ? step->wait->measure : 0);
+    }
+
+    /* What rounding lost goes to the heaviest. */
+    uint64_t left = path->elapsed_ns;
+    struct path_share *heaviest = shares->items;
+    vector_for_each (share, shares) {
+        left -= LESSER(left, share->sample.weight);
+        heaviest = share->sample.weight > heaviest->sample.weight ? share : heaviest;
+    }
+    if (shares->count)
+        heaviest->sample.weight += left;
+    for (thread_id id = 0; id < graph->thread_count; id++)
+        vector_free(&threads[id].steps);
+}
