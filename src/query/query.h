@@ -7,6 +7,7 @@
 
 #define METRIC_WALL "wall"
 #define METRIC_SAMPLES "samples"
+#define METRIC_CRITICAL "critical" /* see analysis/critical/metric.h */
 /* What to call the stacks of which --hide left no frame. */
 #define MARKER_HIDDEN "[hidden]"
 

@@ -57,8 +57,8 @@ measure_id measure_of_wait(struct store *store, enum wait_kind kind, const char 
                            uint64_t address)
 {
     metric_id metric = metric_named(store, METRIC_WAIT, UNIT_NANOSECONDS, QUALITY_SAMPLED);
-    return measure_intern(store,
-                          &(struct measure){metric, kind, text_intern(store, object), address});
+    return measure_intern(
+        store, &(struct measure){metric, kind, text_intern(store, object), .address = address});
 }
 
 const char *wait_kind_name(enum wait_kind kind)

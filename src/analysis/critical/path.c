@@ -99,13 +99,13 @@ static struct member *add_member(const struct graph *graph, struct members *memb
 static void add_wakers(const struct graph *graph, struct members *members)
 {
     double slight = SLIGHT_WAITING / 4 * (double)(members->end_ns - members->start_ns);
-    for (size_t i = 0; i < members->count; i++)
-        for_each_wait_between(
-            wait, &graph->threads[members->items[i].thread], members->start_ns,
-            members->end_ns) if (wait->edge.waker &&
-                                 (double)waited_in(members, wait) >
-                                     fmin(slight, (double)members->items[i].dependent_ns / 4))
-            add_member(graph, members, wait->edge.waker, wait->edge);
+    for (size_t i = 0; i < members->count; i++) {
+        struct wait_range waits = waits_in(graph, members, members->items[i].thread);
+        vector_for_each (wait, &waits)
+            if (wait->edge.waker && (double)waited_in(members, wait) >
+                                        fmin(slight, (double)members->items[i].dependent_ns / 4))
+                add_member(graph, members, wait->edge.waker, wait->edge);
+    }
 }
 
 static void add_step(struct path_walk *walk, struct path_step step)
@@ -139,13 +139,13 @@ static uint64_t add_waits(struct path_walk *walk, const struct members *members,
                           const struct member *member, bool with_waker, double part)
 {
     uint64_t from = members->start_ns, to = members->end_ns, added = 0;
-    for_each_wait_between(wait, &walk->graph->threads[member->thread], from,
-                          to) if (!wait->edge.waker != with_waker)
-    {
-        uint64_t waited = times(waited_in(members, wait), part);
-        add_wait(walk, wait, GREATER(from, wait->start_ns), LESSER(to, wait->end_ns), waited);
-        added += waited;
-    }
+    struct wait_range waits = waits_in(walk->graph, members, member->thread);
+    vector_for_each (wait, &waits)
+        if (!wait->edge.waker != with_waker) {
+            uint64_t waited = times(waited_in(members, wait), part);
+            add_wait(walk, wait, GREATER(from, wait->start_ns), LESSER(to, wait->end_ns), waited);
+            added += waited;
+        }
     return added;
 }
 
