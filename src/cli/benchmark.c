@@ -1,5 +1,6 @@
 #include "cli/benchmark.h"
 
+#include "analysis/critical/metric.h"
 #include "base/random.h"
 #include "base/system/progress.h"
 #include "import/load.h"
@@ -131,7 +132,7 @@ struct error *benchmark_warm_up(struct benchmark *benchmark, size_t candidate, c
         progress_show("Warming up: %s", benchmark->candidates.items[candidate].name);
     TRY(run_once(benchmark, candidate, run));
     AUTO(query_close) struct query query = {0};
-    return query_open(&query, run, &(struct query_options){.metric = metric});
+    return query_open_any(&query, run, &(struct query_options){.metric = metric});
 }
 
 static void show_progress(const struct benchmark *benchmark, const struct benchmark_candidate *next,

@@ -1,5 +1,6 @@
 #include "cli/comparing.h"
 
+#include "analysis/critical/metric.h"
 #include "query/numbers.h"
 #include "table/view.h"
 
@@ -37,7 +38,7 @@ static struct error *open_side(struct query *query, const struct compared *side,
                                struct query_options options)
 {
     options.run = side->run ? side->run : options.run;
-    return error_wrap(query_open(query, side->profile, &options), "%s", side->name);
+    return error_wrap(query_open_any(query, side->profile, &options), "%s", side->name);
 }
 
 static void add_verdict(const struct comparing_options *options, const struct query_options *query,

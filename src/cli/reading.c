@@ -1,5 +1,7 @@
 #include "cli/reading.h"
 
+#include "analysis/critical/metric.h"
+
 #define QUERY(member) offsetof(struct query_options, member)
 #define IMPORT(member) offsetof(struct import_options, member)
 #define PRINT(member) offsetof(struct print_options, member)
@@ -8,7 +10,7 @@ const struct option_group query_option_group = {
     "What to count",
     (const struct option_spec[]){
         {"metric", 'm', OPTION_TEXT, QUERY(metric), "METRIC",
-         .help = "cpu (the default), wait, wall, samples, calls or a recorded event"},
+         .help = "cpu (the default), wait, wall, critical, samples, calls or a recorded event"},
         {"focus", 0, OPTION_TEXT, QUERY(focus), "REGEX",
          .help = "Keep only the stacks that hold a matching function"},
         {"ignore", 0, OPTION_TEXT, QUERY(ignore), "REGEX",
@@ -77,7 +79,7 @@ struct error *reading_open(struct reading *reading, const struct reading_options
                            char *const *paths)
 {
     TRY(profile_load((const char *const *)paths, &options->import, &reading->profile));
-    return query_open(&reading->query, &reading->profile, &options->query);
+    return query_open_any(&reading->query, &reading->profile, &options->query);
 }
 
 void reading_close(struct reading *reading)

@@ -3,6 +3,7 @@
 #include "collect/agent/collector.h"
 #include "collect/locks/client.h"
 #include "collect/marks/client.h"
+#include "record/endpoints/collector.h"
 #include "record/processes/collectors.h"
 
 #define AT(member) .offset = offsetof(struct recording_options, member)
@@ -61,6 +62,7 @@ struct error *recording_run(const struct recording_options *options, struct reco
     const struct collector_use collectors[] = {
         {&collector_arguments, NULL},
         {&collector_socket_roles, NULL},
+        {&collector_endpoints, NULL},
         {&collector_agent, &(struct agent_options){clients}},
         {&collector_calls, &options->calls},
         {&collector_code, &options->code},

@@ -1,4 +1,5 @@
 /* What each kind of event does to a recording. */
+#include "base/clock.h"
 #include "process/moved_code.h"
 #include "process/naming/futex.h"
 #include "record/recorder.h"
@@ -84,6 +85,31 @@ static void take_schedule(struct recorder *recorder, struct live_thread *thread,
                      running, event);
 }
 
+/* A futex's value, or the word beside it, is a tid only if the process has such a thread. */
+static uint32_t awaited_of(const struct recorder *recorder, const struct live_thread *thread,
+                           const struct blocked_event *off_cpu)
+{
+    const struct live_thread *other =
+        map_pointer(&recorder->tasks.threads, off_cpu->ending.awaited);
+    return other && other != thread && (!off_cpu->futex || other->process == thread->process)
+               ? other->tid
+               : 0;
+}
+
+/* On the run's time line, and rather too early than too late; 0 without a timeout. */
+static uint64_t deadline_of(const struct recorder *recorder, const struct live_thread *thread,
+                            const struct event *event)
+{
+    const struct wait_ending *ending = &event->blocked.ending;
+    if (!ending->timeout_ns)
+        return ending->deadline ? recorder_time(recorder, ending->deadline) : 0;
+    if (recorder->charger.sees_switches)
+        return thread->history.since + ending->timeout_ns;
+    uint64_t time = recorder_time(recorder, event->time);
+    return time - LESSER(time, SECOND / run_at(recorder->store, recorder->run)->frequency) +
+           ending->timeout_ns;
+}
+
 static stack_id take_off_cpu_sample(struct recorder *recorder, struct live_thread *thread,
                                     const struct event *event)
 {
@@ -102,8 +128,18 @@ static stack_id take_off_cpu_sample(struct recorder *recorder, struct live_threa
         kind = (enum wait_kind)known->value;
     }
     const char *object = variable ? variable : off_cpu->object ? off_cpu->object : "";
+    struct measure measure = {
+        .metric = metric_named(recorder->store, METRIC_WAIT, UNIT_NANOSECONDS, QUALITY_SAMPLED),
+        .wait = kind,
+        .object = text_intern(recorder->store, object),
+        .address = off_cpu->futex,
+        .endpoint = off_cpu->ending.endpoint,
+        .awaited = awaited_of(recorder, thread, off_cpu),
+        .writes = off_cpu->ending.writes,
+    };
     sched_history_off_cpu_sample(&thread->history, &recorder->charger, stack,
-                                 measure_of_wait(recorder->store, kind, object, off_cpu->futex));
+                                 measure_intern(recorder->store, &measure),
+                                 deadline_of(recorder, thread, event));
     return stack;
 }
 

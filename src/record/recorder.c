@@ -145,6 +145,9 @@ void recorder_step(struct recorder *recorder, uint64_t now)
     event_queue_limit(recorder->queue, now);
     for (struct event *event; (event = event_queue_take(recorder->queue)); free(event))
         recorder_deliver(recorder, event);
+    vector_for_each (collector, &recorder->collectors)
+        if (collector->hooks->caught_up)
+            collector->hooks->caught_up(collector->state);
     recorder->delivered =
         GREATER(recorder->delivered, LESSER(event_queue_reached(recorder->queue), recorder->end));
     naming_advance(recorder->naming);

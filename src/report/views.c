@@ -1,5 +1,6 @@
 #include "report/views.h"
 
+#include "analysis/critical/metric.h"
 #include <string.h>
 
 #define ENTRY(name) extern const struct view view_##name;
@@ -28,7 +29,8 @@ static const struct view *view_named(const char *name)
 bool view_needs_no_times(const char *name, const struct query_options *options)
 {
     const struct view *view = view_named(name);
-    return view && view->needs == NEEDS_SUMS && !query_options_select_time(options);
+    return view && view->needs == NEEDS_SUMS && !query_options_select_time(options) &&
+           !options_want_critical(options);
 }
 
 struct error *view_build(const char *name, const struct query *query, struct result *result)

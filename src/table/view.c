@@ -24,10 +24,11 @@ struct error *view_finish(const struct query *query, struct result *result)
 
 const char *metric_title(const struct query_metric *metric)
 {
-    return strcmp(metric->name, METRIC_CPU) == 0    ? "CPU time"
-           : strcmp(metric->name, METRIC_WAIT) == 0 ? "waiting time"
-           : strcmp(metric->name, METRIC_WALL) == 0 ? "wall time"
-                                                    : metric->name;
+    return strcmp(metric->name, METRIC_CPU) == 0        ? "CPU time"
+           : strcmp(metric->name, METRIC_WAIT) == 0     ? "waiting time"
+           : strcmp(metric->name, METRIC_WALL) == 0     ? "wall time"
+           : strcmp(metric->name, METRIC_CRITICAL) == 0 ? "time on the critical path"
+                                                        : metric->name;
 }
 
 void view_title(struct result *result, const char *what, const struct query_metric *metric,

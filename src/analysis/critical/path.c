@@ -114,8 +114,8 @@ static void add_step(struct path_walk *walk, struct path_step step)
     if (!length)
         return;
     struct critical_path *path = walk->path;
+    step.stretch = (uint32_t)path->stretches.count - 1;
     vector_push(&path->steps, step);
-    vector_last(&path->stretches)->step_count++;
     path->elapsed_ns += length;
     if (vector_last(&path->stretches)->evidence == EDGE_DOUBTFUL ||
         (step.wait && !step.wait->edge.waker && step.wait->edge.evidence == EDGE_DOUBTFUL))
@@ -218,9 +218,8 @@ static void move_to(struct path_walk *walk, struct graph_edge edge)
     struct critical_path *path = walk->path;
     if (path->stretches.count)
         vector_last(&path->stretches)->start_ns = walk->time_ns;
-    vector_push(&path->stretches,
-                (struct path_stretch){walk->time_ns, walk->time_ns, path->steps.count, 0,
-                                      edge.waker, edge.kind, edge.evidence, walk->thread});
+    vector_push(&path->stretches, (struct path_stretch){walk->time_ns, walk->time_ns, edge.waker,
+                                                        edge.kind, edge.evidence, walk->thread});
     walk->thread = edge.waker;
 }
 
@@ -318,8 +317,8 @@ static void walk_job(struct path_walk *walk, const struct graph_job *job)
     struct critical_path *path = walk->path;
     walk->thread = job->last;
     walk->time_ns = job->end_ns;
-    vector_push(&path->stretches, (struct path_stretch){job->end_ns, job->end_ns, path->steps.count,
-                                                        .thread = job->last});
+    vector_push(&path->stretches,
+                (struct path_stretch){job->end_ns, job->end_ns, .thread = job->last});
     for (unsigned idle_hops = 0; walk->time_ns > job->start_ns;) {
         uint64_t before = walk->time_ns;
         step_back(walk, job, idle_hops < MOST_IDLE_HOPS);
@@ -351,8 +350,8 @@ void critical_path_find(struct critical_path *path, const struct graph *graph)
         walk_job(&walk, &graph->jobs.items[job]);
     reverse(&path->steps);
     reverse(&path->stretches);
-    vector_for_each (stretch, &path->stretches)
-        stretch->first_step = path->steps.count - stretch->first_step - stretch->step_count;
+    vector_for_each (step, &path->steps)
+        step->stretch = (uint32_t)path->stretches.count - 1 - step->stretch;
 }
 
 void critical_path_free(struct critical_path *path)

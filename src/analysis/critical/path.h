@@ -14,12 +14,12 @@ struct path_step {
     double part;      /* of the thread's work in the interval, this much is on the path */
     bool only_locked; /* then of that which holds a lock, and none of the rest */
     thread_id thread;
+    uint32_t stretch; /* its index */
 };
 
 /* The steps from one edge to the next. */
 struct path_stretch {
     uint64_t start_ns, end_ns;
-    size_t first_step, step_count;
     thread_id thread; /* others may have steps in it too, for the time that it waits briefly */
     /* The edge from its end to the thread `next`. None at the job's end. */
     enum edge_kind kind;
@@ -43,6 +43,7 @@ void critical_path_free(struct critical_path *path);
  * for time that no sample covers, and then the measure may be 0 too. */
 struct path_share {
     struct sample sample;
+    uint32_t stretch; /* its index */
     sample_id of; /* the sample of running or of waiting for a core that it is a part of, or 0 */
 };
 

@@ -30,6 +30,7 @@ struct work_sum {
 
 struct thread_work {
     struct VECTOR(const struct path_step *) steps;
+    const struct path_step *longest;
     struct work_sum sums[WORK_STATES];
 };
 
@@ -46,10 +47,11 @@ static enum work_state state_of(const struct store *store, const struct sample *
 }
 
 static double part_on_path(const struct sharing *sharing, const struct sample *sample,
-                           enum work_state state)
+                           enum work_state state, uint32_t *stretch)
 {
     const struct graph *graph = sharing->graph;
     const struct thread_work *work = &sharing->threads[sample->thread];
+    *stretch = work->longest->stretch;
     /* Time that was counted and not sampled may be from anywhere in the thread's life. */
     if (state == WORK_RUNNING && !sample->count) {
         double all = (double)thread_at(graph->store, sample->thread)->running_ns;
@@ -61,6 +63,7 @@ static double part_on_path(const struct sharing *sharing, const struct sample *s
     for (size_t i = PARTITION_POINT(at, work->steps.count, work->steps.items[at]->end_ns < time);
          i < work->steps.count && work->steps.items[i]->start_ns < time; i++) {
         const struct path_step *step = work->steps.items[i];
+        *stretch = step->stretch;
         if (!step->only_locked || (state == WORK_RUNNING && graph->holds_lock[sample->stack]))
             part += step->part;
     }
@@ -80,11 +83,12 @@ static void add_samples(struct sharing *sharing)
         sharing->measures[state] = sample.measure;
         if (!work->steps.count)
             continue;
-        sample.weight =
-            (uint64_t)fmin((double)sample.weight * part_on_path(sharing, &sample, state), 0x1p62);
+        uint32_t stretch;
+        sample.weight = (uint64_t)fmin(
+            (double)sample.weight * part_on_path(sharing, &sample, state, &stretch), 0x1p62);
         work->sums[state].sampled_ns += (double)sample.weight;
         if (sample.weight)
-            vector_push(sharing->shares, (struct path_share){sample, id});
+            vector_push(sharing->shares, (struct path_share){sample, stretch, id});
     }
 }
 
@@ -130,9 +134,9 @@ static void add_share(struct sharing *sharing, const struct path_step *step, dou
                             step->thread,
                             stack,
                             measure,
-                            stack != 0};
+                            step->wait && step->wait->is_brief};
     if (sample.weight)
-        vector_push(sharing->shares, (struct path_share){.sample = sample});
+        vector_push(sharing->shares, (struct path_share){sample, .stretch = step->stretch});
 }
 
 void critical_path_share_out(const struct critical_path *path, const struct graph *graph,
@@ -144,6 +148,8 @@ void critical_path_share_out(const struct critical_path *path, const struct grap
         if (!step->running_ns && !step->runnable_ns)
             continue;
         vector_push(&threads[step->thread].steps, step);
+        const struct path_step **longest = &threads[step->thread].longest;
+        *longest = *longest && (*longest)->running_ns >= step->running_ns ? *longest : step;
         threads[step->thread].sums[WORK_RUNNING].path_ns += (double)step->running_ns;
         threads[step->thread].sums[WORK_RUNNABLE].path_ns += (double)step->runnable_ns;
     }

@@ -77,7 +77,8 @@ void series_open(struct diff_series *series, const struct query *query, const st
     table_for_each (run, run, store)
         if (run->frequency)
             series->period_ns = fmax(series->period_ns, (double)SECOND / run->frequency);
-    if (!strcmp(query->metric.name, METRIC_WAIT) || !strcmp(query->metric.name, METRIC_WALL))
+    if (!strcmp(query->metric.name, METRIC_WAIT) || !strcmp(query->metric.name, METRIC_WALL) ||
+        !strcmp(query->metric.name, METRIC_CRITICAL))
         vector_for_each (histogram, &series->histograms)
             reweigh_waits(series, histogram);
 }

@@ -1,3 +1,4 @@
+#include "analysis/critical/metric.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
 
@@ -30,7 +31,8 @@ static struct error *compare_files(struct diff_settings *settings, char **paths,
     TRY(comparing_check(&settings->comparing));
 
     settings->reading.import.needs_no_times =
-        !settings->comparing.granularity && !query_options_select_time(&settings->reading.query);
+        !settings->comparing.granularity && !query_options_select_time(&settings->reading.query) &&
+        !options_want_critical(&settings->reading.query);
     AUTO(profile_free) struct profile base = {0}, new = {0};
     struct compared sides[SIDE_COUNT];
     if (is_one_profile)

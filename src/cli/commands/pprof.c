@@ -1,5 +1,7 @@
 /* The command line of gperftools' pprof, for the scripts and the hands that know it. */
 #include "analysis/code/listing/listing.h"
+
+#include "analysis/critical/metric.h"
 #include "base/system/file.h"
 #include "cli/command.h"
 #include "cli/pprof/base.h"
@@ -227,7 +229,7 @@ static struct error *write_output(struct pprof_settings *settings, char **operan
         options->query.metric = METRIC_SAMPLES;
     if (graphs[output].format && grain != GRAIN_FUNCTIONS)
         run_warn(reading.profile.store, 0, "A graph's nodes are always functions.");
-    TRY(query_open(&reading.query, &reading.profile, &options->query));
+    TRY(query_open_any(&reading.query, &reading.profile, &options->query));
 
     struct terminal terminal = terminal_of(stderr, NULL);
     table_for_each (warning, warning, reading.query.store)

@@ -1,4 +1,6 @@
 #include "base/hash.h"
+
+#include "analysis/critical/metric.h"
 #include "base/system/file.h"
 #include "base/system/progress.h"
 #include "cli/benchmark.h"
@@ -236,7 +238,7 @@ static struct error *report(struct sweep *sweep)
     for (size_t i = 0; i < count; i++) {
         struct variant *variant = &sweep->variants[i];
         TRY(profile_adopt(&variant->profile, TAKE(sweep->benchmark.candidates.items[i].runs)));
-        TRY(error_wrap(query_open(&variant->query, &variant->profile, &settings->query), "%s",
+        TRY(error_wrap(query_open_any(&variant->query, &variant->profile, &settings->query), "%s",
                        variant->name));
     }
     TRY(sweep_report(sweep->variants, count, &sweep->result));

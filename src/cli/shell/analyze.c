@@ -1,5 +1,7 @@
 /* Views of the loaded profile. `analyze` chooses them by the plan, and keeps the selected rows. */
 #include "base/text/pattern.h"
+
+#include "analysis/critical/metric.h"
 #include "cli/shell/shell.h"
 #include "report/views.h"
 #include "table/view.h"
@@ -37,7 +39,7 @@ struct error *shell_view(struct shell *shell, const char *view, char **words)
         request.query.focus = focus;
     AUTO(query_close) struct query query = {0};
     AUTO(result_free) struct result result = {0};
-    TRY(query_open(&query, &shell->profile, &request.query));
+    TRY(query_open_any(&query, &shell->profile, &request.query));
     TRY(view_build(view, &query, &result));
     return reading_print(&query, &result, &request.print);
 }
@@ -143,7 +145,7 @@ static struct error *add_table(struct analysis *analysis, enum region_kind kind,
     if (is_narrowed) /* the user's limit applies to the rows that are left */
         options.limit = LONG_MAX;
     AUTO(query_close) struct query query = {0};
-    TRY(query_open(&query, &shell->profile, &options));
+    TRY(query_open_any(&query, &shell->profile, &options));
     AUTO_FREE char *key = xformat("%s_%s", view, query.metric.name);
     struct result *table =
         analysis->has_first ? result_section(&analysis->result, key, "") : &analysis->result;

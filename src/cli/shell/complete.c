@@ -69,7 +69,8 @@ static void offer_functions(struct completion *completion)
 static void offer_metrics(struct completion *completion)
 {
     const struct store *store = completion->shell->profile.store;
-    offer_each(completion, (const char *[]){METRIC_CPU, METRIC_WALL, METRIC_SAMPLES}, 3);
+    offer_each(completion,
+               (const char *[]){METRIC_CPU, METRIC_WALL, METRIC_CRITICAL, METRIC_SAMPLES}, 4);
     for (metric_id id = 1; store && id < metric_end(store); id++)
         if (is_printable(text_at(store, metric_at(store, id)->name)))
             offer(completion, text_at(store, metric_at(store, id)->name));

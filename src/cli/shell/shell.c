@@ -1,5 +1,6 @@
 #include "cli/shell/shell.h"
 
+#include "analysis/critical/metric.h"
 #include "base/system/file.h"
 #include "cli/command.h"
 #include "cli/shell/setting.h"
@@ -92,7 +93,7 @@ static struct error *change_setting(struct shell *shell, const struct option_use
     if (use->group != &query_option_group || !shell->profile.store || !value)
         return NULL;
     AUTO(query_close) struct query query = {0};
-    struct error *error = query_open(&query, &shell->profile, &shell->reading.query);
+    struct error *error = query_open_any(&query, &shell->profile, &shell->reading.query);
     if (error)
         shell->reading.query = before;
     return error;

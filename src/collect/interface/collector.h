@@ -24,6 +24,8 @@ struct collector {
     /* Each event in time order, after the recorder's own handling. None of the samples that come
      * while paused. */
     void (*event)(void *state, const struct event *event, const struct event_place *place);
+    /* After the events that were due, when what they tell is as near to the present as it gets. */
+    void (*caught_up)(void *state);
     /* After the last event. Locations that are added here still get their names. */
     void (*finish)(void *state);
     /* Before each write to the file, about twice a second. The stream tables hold the rows since

@@ -103,11 +103,29 @@ struct map_event {
     uint8_t build_id[20], build_id_size;
 };
 
+enum {
+    MOST_POLLED = 8 /* a longer list of descriptors is not looked into */
+};
+
+/* What can end a wait. Whatever is not known is 0. */
+struct wait_ending {
+    /* The end of a pipe or socket, as source/threads/endpoints.h numbers it, or a set of them. */
+    uint64_t endpoint;
+    uint64_t members[MOST_POLLED]; /* of the set of a poll or select; 0 for other kinds of file */
+    uint32_t member_count;
+    bool is_epoll, writes;
+    int epoll; /* the set's descriptor */
+    uint32_t
+        awaited; /* perhaps the tid of a child, of a thread that is joined or a mutex's owner */
+    uint64_t timeout_ns, deadline; /* one counts from the call's start, the other is monotonic */
+};
+
 struct blocked_event {
     struct thread_state state;
     enum wait_kind kind; /* WAIT_LOCK for any futex: the recorder tells conditions by their stack */
     const char *object;  /* the file, peer or system call, or NULL */
     uint64_t futex;      /* its address, or 0 */
+    struct wait_ending ending;
 };
 
 struct cpu_time {

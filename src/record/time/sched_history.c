@@ -74,12 +74,25 @@ static void note_preempted(struct sched_history *history, uint64_t start, uint64
     history->preempted_ns += length;
 }
 
+/* The wait has lasted until `time`. */
+static void check_deadline(struct sched_history *history, struct charger *charger, uint64_t time)
+{
+    if (!history->wait_stack || !history->wait_deadline || time < history->wait_deadline)
+        return;
+    struct measure measure = *measure_at(charger->store, history->wait_measure);
+    measure.timed_out = true;
+    history->wait_measure = measure_intern(charger->store, &measure);
+    history->wait_deadline = 0;
+}
+
 static void end_interval(struct sched_history *history, struct charger *charger, uint64_t time,
                          bool state_ends)
 {
     uint64_t length = time - LESSER(time, history->since);
     bool wakes = state_ends &&
                  (history->state == SCHED_STATE_BLOCKED || history->state == SCHED_STATE_UNKNOWN);
+    if (wakes)
+        check_deadline(history, charger, time + LONGEST_SWITCH);
     if (history->state == SCHED_STATE_RUNNABLE)
         history->waking_ns -= (int64_t)length;
     if (history->state == SCHED_STATE_RUNNING)
@@ -112,13 +125,14 @@ void sched_history_switch(struct sched_history *history, struct charger *charger
 }
 
 void sched_history_off_cpu_sample(struct sched_history *history, struct charger *charger,
-                                  stack_id stack, measure_id measure)
+                                  stack_id stack, measure_id measure, uint64_t deadline)
 {
     if (history->state == SCHED_STATE_UNKNOWN)
         history->state = SCHED_STATE_BLOCKED;
     if (history->state == SCHED_STATE_BLOCKED || !charger->sees_switches) {
         history->wait_stack = stack;
         history->wait_measure = measure;
+        history->wait_deadline = deadline;
     }
 }
 
@@ -170,6 +184,7 @@ void sched_history_waited(struct sched_history *history, struct charger *charger
 {
     if (charger->paused)
         return;
+    check_deadline(history, charger, time - LESSER(time, event->waited.runnable_ns));
     struct wait wait = {0, event->waited.blocked_ns, event->waited.runnable_ns,
                         event->waited.unseen ? 0 : history->wait_stack, history->wait_measure};
     wait.start = time - LESSER(time, wait.blocked_ns + wait.runnable_ns);

@@ -31,6 +31,7 @@ struct sched_history {
     /* Of the last off-CPU sample; where switches are seen, only if it was of this wait. */
     stack_id wait_stack;
     measure_id wait_measure;
+    uint64_t wait_deadline; /* when it times out; 0: never */
 
     /* A switch does not tell when a blocked thread was woken. These wait for the scheduler's sum of
      * time spent waiting for a core, of which `waking_ns` is what preemption does not explain. */
@@ -51,7 +52,7 @@ void sched_history_free(struct sched_history *history);
 void sched_history_switch(struct sched_history *history, struct charger *charger, uint64_t time,
                           bool out, bool preempted);
 void sched_history_off_cpu_sample(struct sched_history *history, struct charger *charger,
-                                  stack_id stack, measure_id measure);
+                                  stack_id stack, measure_id measure, uint64_t deadline);
 void sched_history_sample(struct sched_history *history, struct charger *charger, stack_id stack);
 /* For EVENT_SCHEDULE and EVENT_WAITED. */
 void sched_history_schedule(struct sched_history *history, struct charger *charger, uint64_t time,

@@ -75,6 +75,7 @@ static struct event *make_event(const struct watch *watch, uint64_t time,
     stack_copy_place(copy, room, &event->blocked.state);
     event->blocked.kind = reason->kind;
     event->blocked.futex = reason->futex;
+    event->blocked.ending = reason->ending;
     if (reason->object[0])
         event->blocked.object = memcpy(room + copy->bytes.size, reason->object, name_size);
     return event;

@@ -1,16 +1,16 @@
 #include "source/threads/wait_reason.h"
 
+#include "base/hash.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "process/procfs.h"
+#include "source/threads/endpoints.h"
+#include "source/threads/wait_ending.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    MOST_POLLED = 8,       /* a longer list of descriptors is not looked into */
     FEW_DESCRIPTORS = 256, /* listing what an epoll watches holds up its users */
 };
 
@@ -26,13 +26,6 @@ static void answer(struct wait_reason *reason, enum wait_kind kind, const char *
     snprintf(reason->object, sizeof reason->object, "%s", object ? object : "");
 }
 
-static bool is_fifo(const char *link)
-{
-    struct statx status;
-    return statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &status) == 0 &&
-           S_ISFIFO(status.stx_mode);
-}
-
 static void describe_descriptor(const struct wait_lookup *lookup, int descriptor)
 {
     struct wait_reason *reason = lookup->reason;
@@ -42,9 +35,11 @@ static void describe_descriptor(const struct wait_lookup *lookup, int descriptor
     if (length <= 0)
         return;
     target[length] = '\0';
+    reason->ending.endpoint = endpoint_of_link(lookup->watch->pid, link, target);
+    reason->ending.writes |= endpoint_type_of(reason->ending.endpoint) == ENDPOINT_PIPE_WRITE;
 
     if (target[0] == '/') {
-        answer(reason, is_fifo(link) ? WAIT_PIPE : WAIT_FILE, target);
+        answer(reason, reason->ending.endpoint ? WAIT_PIPE : WAIT_FILE, target);
     } else if (text_starts_with(target, "pipe:")) {
         answer(reason, WAIT_PIPE, NULL);
     } else if (text_starts_with(target, "socket:[")) {
@@ -61,19 +56,32 @@ static void describe_descriptor(const struct wait_lookup *lookup, int descriptor
     }
 }
 
+/* The highest bit keeps it apart from the number of any one end. */
+static uint64_t set_number(uint64_t hash)
+{
+    return hash >> 32 | 1ull << 63;
+}
+
 /* Descriptors of one kind make a wait of that kind, and none at all make a sleep. */
 static void describe_descriptors(const struct wait_lookup *lookup, const int *descriptors,
                                  size_t count)
 {
     struct wait_reason *reason = lookup->reason;
     enum wait_kind common = WAIT_SLEEP;
-    for (size_t i = 0; i < count && common != WAIT_POLL; i++) {
+    struct wait_ending *ending = &reason->ending;
+    for (size_t i = 0; i < count; i++) {
         reason->kind = WAIT_POLL;
+        ending->endpoint = 0;
         describe_descriptor(lookup, descriptors[i]);
+        ending->members[i] = ending->endpoint;
         common = i == 0 || reason->kind == common ? reason->kind : WAIT_POLL;
     }
     if (count != 1)
         answer(reason, common, NULL);
+    if (count > 1) {
+        ending->member_count = (uint32_t)count;
+        ending->endpoint = set_number(hash_bytes(ending->members, sizeof ending->members));
+    }
 }
 
 static void describe_poll(const struct wait_lookup *lookup, const uint64_t *arguments)
@@ -114,12 +122,17 @@ static void describe_select(const struct wait_lookup *lookup, const uint64_t *ar
 static void describe_epoll(const struct wait_lookup *lookup, const uint64_t *arguments)
 {
     const struct watch *watch = lookup->watch;
+    lookup->reason->ending = (struct wait_ending){
+        set_number(hash_mix(0, map_key_pair(watch->pid, (uint32_t)arguments[0]))), .is_epoll = true,
+        .epoll = (int)arguments[0]};
     if (!watch->is_go || procfs_status_number(watch->tid, "FDSize") > FEW_DESCRIPTORS)
         return;
     AUTO_FREE char *list = file_read_text("/proc/%u/fdinfo/%d", watch->tid, (int)arguments[0]);
     const char *first = list ? strstr(list, "\ntfd:") : NULL;
-    if (first && !strstr(first + 1, "\ntfd:"))
+    if (first && !strstr(first + 1, "\ntfd:")) {
         answer(lookup->reason, (int)arguments[3] < 0 ? WAIT_CONDITION : WAIT_SLEEP, NULL);
+        lookup->reason->ending = (struct wait_ending){0};
+    }
 }
 
 static void describe_path(const struct wait_lookup *lookup, uint64_t address)
@@ -162,6 +175,7 @@ void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
     const struct wait_lookup lookup = {reason, watch, sockets};
     const uint64_t *arguments = call->arguments;
     reason->futex = 0;
+    reason->ending = (struct wait_ending){0};
     if (call->number < 0) {
         describe_without_call(reason, watch);
         return;
@@ -172,11 +186,14 @@ void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
         snprintf(reason->object, sizeof reason->object, "system call %ld", call->number);
 
     switch (kind.type == CALL_RESTART ? restarted_type(watch) : kind.type) {
-    case CALL_READ:
     case CALL_WRITE:
     case CALL_WRITE_VECTOR:
     case CALL_SEND:
     case CALL_SEND_MESSAGE:
+        describe_descriptor(&lookup, (int)arguments[0]);
+        reason->ending.writes = reason->ending.endpoint;
+        break;
+    case CALL_READ:
     case CALL_RECEIVE:
     case CALL_CONNECT:
     case CALL_DESCRIPTOR:
@@ -228,4 +245,5 @@ void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
     default:
         break;
     }
+    wait_ending_find(&reason->ending, watch, call);
 }

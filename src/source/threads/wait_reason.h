@@ -1,14 +1,15 @@
 /* Works out what a blocked thread waits for, from its system call. */
 #pragma once
 
+#include "process/events/event.h"
 #include "source/threads/sockets.h"
-#include "store/tables/measure.h"
 
 #include <limits.h>
 
 struct wait_reason {
     enum wait_kind kind;
     uint64_t futex;
+    struct wait_ending ending;
     char object[PATH_MAX]; /* "" when there is none */
 };
 

@@ -1,0 +1,22 @@
+/* --metric critical. It is worked out when it is asked for, and added to the store as samples, so
+ * every view and export reads it as it does a metric that was recorded. */
+#pragma once
+
+#include "analysis/critical/path.h"
+#include "query/query.h"
+
+static inline bool options_want_critical(const struct query_options *options)
+{
+    return options && options->metric && !strcmp(options->metric, METRIC_CRITICAL);
+}
+
+/* As query_open(), which knows only the metrics that are stored. The profile must have been loaded
+ * with its times, and no other query of it may be open unless that is of this metric. */
+MUST_USE struct error *query_open_any(struct query *query, const struct profile *profile,
+                                      const struct query_options *options);
+
+/* Says what the profile lacks, if the graph is empty. */
+MUST_USE struct error *graph_check(const struct graph *graph);
+/* Appends a sentence for each reason to doubt the path. */
+void critical_path_doubts(const struct critical_path *path, const struct graph *graph,
+                          struct strings *doubts);
