@@ -14,9 +14,11 @@ static const char *const mpi_modules[] = {"libmpi.", "libmpi_", "libmpich", "lib
 /* For code that is linked statically or inlined, and so lies in the program's module. */
 static const char *const openmp_names[] = {"GOMP_", "gomp_", "__kmp", NULL};
 static const char *const standard_names[] = {
-    "std::",    "<std::",         "core::",          "__gnu_cxx::", "__gthread_", "parking_lot",
-    "pthread_", "__pthread_",     "___pthread_",     "__lll_",      "__futex_",   "__libc_",
-    "__GI_",    "__interceptor_", "___interceptor_", NULL};
+    "std::",       "<std::",   "core::",     "__gnu_cxx::",    "__gthread_",
+    "parking_lot", "pthread_", "__pthread_", "___pthread_",    "__lll_",
+    "__futex_",    "__libc_",  "__GI_",      "__interceptor_", "___interceptor_",
+    "<core::",     "alloc::",  "<alloc::",   "hashbrown::",    "<hashbrown::",
+    NULL};
 
 /* The C library's ways to wait. Linked statically, they have no source file. */
 static const char *const waiting_calls[] = {
@@ -78,6 +80,10 @@ bool site_is_programs(const struct store *store, const struct site *site)
     const char *file =
         text_at(store, site->file ? site->file : function_at(store, site->function)->file);
     const char *name = function_name(store, site->function);
+    /* Such as <T as alloc::string::ToString>::to_string, whose T no program can add to. */
+    if (!*file && (text_starts_with(name, "<T as ") || text_starts_with(name, "<&T as ") ||
+                   text_starts_with(name, "<str as core::") || text_starts_with(name, "<[")))
+        return false;
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
            !strstr(file, "/include/c++/") && strcmp(path_base(file), "dwell.h") != 0 &&

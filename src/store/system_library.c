@@ -4,9 +4,9 @@
 #include "base/text/lines.h"
 
 static const char *const prefixes[] = {
-    "libc.so",  "libc-",       "libm.so",   "libm-",          "libmvec",  "libpthread",
-    "librt.so", "ld-",         "libstdc++", "libc++",         "libgcc_s", "libasan.",
-    "libtsan.", "libgfortran", "libstd-",   "libdwell-agent", "[vdso]",   "linux-vdso"};
+    "libc.so",  "libc-",       "libm.so", "libm-",          "libmvec",    "libpthread",  "librt.so",
+    "ld-",      "libstdc++",   "libc++",  "libgcc_s",       "libunwind.", "libquadmath", "libasan.",
+    "libtsan.", "libgfortran", "libstd-", "libdwell-agent", "[vdso]",     "linux-vdso"};
 
 bool module_is_system_library(const struct store *store, module_id module)
 {

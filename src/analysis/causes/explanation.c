@@ -6,6 +6,15 @@
 #include "base/system/file.h"
 #include "table/view.h"
 
+/* Of the elapsed time, what a cure must save. */
+#define WORTH_A_LEAD 0.05
+
+static char *finding_place(const struct finding *finding)
+{
+    return finding->line ? xformat("At %s:%u", path_base(finding->file), finding->line)
+                         : xformat("In %s", finding->subject ?: finding->name);
+}
+
 void explanation_leads(const struct explanation *explanation, struct result *result)
 {
     AUTO_FREE char *verdict = explanation_verdict(explanation),
@@ -14,6 +23,11 @@ void explanation_leads(const struct explanation *explanation, struct result *res
         result_lead(result, "%s", explanation->notes.items[0]);
     if (verdict)
         result_lead(result, "%s", verdict);
+    const struct finding *best = explanation->findings.items;
+    if (best && best->cure && best->saves.likely >= WORTH_A_LEAD) {
+        AUTO_FREE char *advice = finding_advice(best), *place = finding_place(best);
+        result_lead(result, "%s: %s", place, advice);
+    }
     if (division)
         result_lead(result, "%s", division);
 }
@@ -38,6 +52,17 @@ static json_t *data_json(const struct type_layout *layout)
                      "layout", all);
 }
 
+static json_t *lines_json(const struct finding *finding)
+{
+    json_t *lines = json_array();
+    vector_for_each (line, &finding->lines)
+        json_array_append_new(lines, json_pack("{so so so so}", "name", json_of_text(line->name),
+                                               "file", json_of_text(line->file), "line",
+                                               line->line ? json_integer(line->line) : json_null(),
+                                               "share_pct", json_of_number(100 * line->share)));
+    return lines;
+}
+
 static void add_finding(struct result *result, const struct finding *finding)
 {
     result_row(result);
@@ -52,6 +77,9 @@ static void add_finding(struct result *result, const struct finding *finding)
         result_text(result, "file", finding->file);
         result_number(result, "line", finding->line);
     }
+    if (finding->lines.count)
+        result_json(result, "lines", lines_json(finding));
+    result_detail(result, "It %s.", finding->verdict);
     json_t *evidence = json_array();
     vector_for_each (sentence, &finding->evidence) {
         json_array_append_new(evidence, json_of_text(*sentence));
@@ -63,6 +91,8 @@ static void add_finding(struct result *result, const struct finding *finding)
         result_text(result, "advice", advice);
         result_number(result, "gain_pct", 100 * finding->gain);
         result_detail(result, "Advice: %s", advice);
+    } else if (finding->cause != CAUSE_UNKNOWN) {
+        result_detail(result, "dwell knows no cure for this.");
     }
     if (finding->cure) {
         struct saving saves = saving_scale(finding->saves, 100);
@@ -99,6 +129,7 @@ struct error *explanation_result(const struct query *query, const struct remarks
         {"share_pct", "Share", .type = COLUMN_PERCENT},
         {"time_us", "Time", .type = COLUMN_TIME},
         {"cause", "Cause", .type = COLUMN_TEXT},
+        {"cure", "Cure", .type = COLUMN_TEXT},
         {"name", "Function", .type = COLUMN_NAME},
         {"_place", "Line", .type = COLUMN_PATH},
         {"file", .type = COLUMN_PATH},
@@ -110,8 +141,8 @@ struct error *explanation_result(const struct query *query, const struct remarks
         {"ipc", .type = COLUMN_REAL},
         {"ipc_basis", .type = COLUMN_TEXT},
         {"data", .type = COLUMN_JSON},
-        {"cure", .type = COLUMN_TEXT},
         {"saves_pct", .type = COLUMN_SHARE},
+        {"lines", .type = COLUMN_JSON},
     };
     AUTO(explanation_free) struct explanation explanation = {0};
     explain_profile(query, &explanation);

@@ -9,6 +9,7 @@ static const struct {
     [CAUSE_MEMORY] = {"memory", "waiting for memory"},
     [CAUSE_BRANCHES] = {"branches", "mispredicted branches"},
     [CAUSE_SHARING] = {"sharing", "sharing cache lines"},
+    [CAUSE_LIBRARY] = {"library", "in library calls"},
     [CAUSE_KERNEL] = {"kernel", "in the kernel"},
     [CAUSE_LOCKS] = {"locks", "waiting for locks"},
     [CAUSE_IO] = {"io", "waiting for I/O"},
@@ -53,6 +54,8 @@ char *finding_advice(const struct finding *finding)
 void explanation_free(struct explanation *explanation)
 {
     vector_for_each (finding, &explanation->findings) {
+        free(finding->subject);
+        vector_free(&finding->lines);
         free(finding->verdict);
         free(finding->advice);
         strings_free(&finding->evidence);

@@ -11,6 +11,7 @@ enum cause {
     CAUSE_MEMORY,
     CAUSE_BRANCHES,
     CAUSE_SHARING,
+    CAUSE_LIBRARY, /* in a habit, where nothing says what holds the library up */
     CAUSE_KERNEL,
     CAUSE_LOCKS,
     CAUSE_IO,
@@ -52,8 +53,16 @@ struct type_layout {
     struct VECTOR(struct layout_field) fields; /* by offset */
 };
 
+/* One of the lines that have a habit. */
+struct finding_line {
+    const char *name, *file;
+    uint32_t line;
+    double share; /* of the elapsed time */
+};
+
 struct finding {
     const char *name;
+    char *subject;        /* the name as a sentence has it; NULL where that is the same */
     function_id function; /* 0 when it is about no function */
     const char *file;     /* "" when not known */
     uint32_t line;
@@ -69,6 +78,7 @@ struct finding {
     double ipc;              /* 0 when not known */
     enum basis ipc_basis;
     struct type_layout data;
+    struct VECTOR(struct finding_line) lines; /* the chief first */
     location_id hottest; /* of its own instructions, where these take most of its time; or 0 */
     bool is_numeric;     /* they do floating-point arithmetic, and branch predictably */
 };

@@ -89,9 +89,24 @@ static struct hotspot *hotspot_of(struct attribution *attribution, function_id f
     return &attribution->hotspots.items[entry->value - 1];
 }
 
+static uint32_t index_of_habit(struct attribution *attribution, uint32_t group)
+{
+    struct map_entry *entry =
+        map_insert(&attribution->hotspot_of_key, map_key_pair(UINT32_MAX, group));
+    if (!entry->value) {
+        const struct habit_group *habit = &attribution->habits.all.items[group - 1];
+        vector_push(&attribution->hotspots,
+                    (struct hotspot){habit->lines.items->routine, .habit = habit});
+        entry->value = attribution->hotspots.count;
+    }
+    return (uint32_t)entry->value;
+}
+
 static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_id stack)
 {
     uint32_t *index = &attribution->costs[stack].hotspot;
+    if (!*index && attribution->habits.group_of_stack[stack])
+        *index = index_of_habit(attribution, attribution->habits.group_of_stack[stack]);
     if (!*index) {
         struct blame blame = blame_of(attribution->store, past_landing(attribution, stack));
         bool is_divided = map_find(&attribution->divided, blame.function);
@@ -141,6 +156,8 @@ static void add_stack(struct attribution *attribution, stack_id stack)
     hotspot->cpu_ns += cost->cpu_ns;
     hotspot->cpu_effect_ns += cost->effect_ns;
     hotspot->samples += cost->samples;
+    if (!hotspot->stack || cost->cpu_ns > attribution->costs[hotspot->stack].cpu_ns)
+        hotspot->stack = stack;
     bool is_inferred = function_is_marker(store, leaf_function(store, stack), MARKER_KERNEL);
     map_insert(&hotspot->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
@@ -312,8 +329,22 @@ static void free_hotspots(struct attribution *attribution)
     map_free(&attribution->hotspot_of_key);
 }
 
+static void find_habits(struct attribution *attribution)
+{
+    AUTO_FREE double *cpu_ns = xcalloc(stack_end(attribution->store), sizeof *cpu_ns);
+    double all_ns = 0, blocked_ns = 0;
+    for (stack_id stack = 1; stack < stack_end(attribution->store); stack++)
+        all_ns += cpu_ns[stack] = attribution->costs[stack].cpu_ns;
+    vector_for_each (wait, &attribution->waits)
+        blocked_ns += wait->kind == WAIT_LOCK ? wait->wait_ns : 0;
+    habit_groups_find(&attribution->habits, attribution->query, attribution->code, cpu_ns,
+                      blocked_ns > all_ns / 200);
+}
+
 void attribution_gather(struct attribution *attribution)
 {
+    if (!attribution->habits.group_of_stack)
+        find_habits(attribution);
     free_hotspots(attribution);
     for (stack_id stack = 1; stack < stack_end(attribution->store); stack++) {
         attribution->costs[stack].hotspot = 0;
@@ -360,6 +391,7 @@ void attribution_close(struct attribution *attribution)
     free_hotspots(attribution);
     timeline_free(&attribution->timeline);
     wait_groups_free(&attribution->waits);
+    habit_groups_free(&attribution->habits);
     code_index_free(attribution->code);
     map_free(&attribution->divided);
     map_free(&attribution->landings);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/causes/findings.h"
+#include "analysis/causes/software/habit_groups.h"
 #include "analysis/code/loops.h"
 #include "analysis/costs/ratios.h"
 #include "analysis/waits/waits.h"
@@ -19,6 +20,8 @@ struct ratio_amounts {
 struct hotspot {
     function_id function;
     loop_id loop;
+    const struct habit_group *habit; /* NULL unless it is the time of a habit, wherever that is */
+    stack_id stack;                  /* the one with the most CPU time, or 0 */
     /* Its CPU time, the part of that in the kernel, and the part of that in page faults. */
     double cpu_ns, kernel_ns, fault_ns;
     double cpu_effect_ns; /* its share of the elapsed time; see analysis/threads/timeline.h */
@@ -45,7 +48,8 @@ struct attribution {
     struct wait_groups waits;
     struct code_index *code;
     struct stack_cost *costs; /* by stack */
-    struct map divided;       /* the functions whose loops are hotspots of their own */
+    struct habit_groups habits;
+    struct map divided; /* the functions whose loops are hotspots of their own */
     struct VECTOR(struct hotspot) hotspots;
     struct map landings; /* by the locations of the call and the target */
     struct map hotspot_of_key;

@@ -5,8 +5,9 @@
 #include <math.h>
 
 static const struct granularity *const granularities[] = {
-    &granularity_function, &granularity_line,  &granularity_loop, &granularity_module,
-    &granularity_lock,     &granularity_frame, &granularity_task, NULL,
+    &granularity_function, &granularity_own_function, &granularity_line,
+    &granularity_loop,     &granularity_module,       &granularity_lock,
+    &granularity_frame,    &granularity_task,         NULL,
 };
 
 static const char *const side_names[SIDE_COUNT] = {"base", "new"};
@@ -239,7 +240,8 @@ struct error *diff_build(struct diff *diff, const struct query *base, const stru
 
     matching_pair_items(&matching);
     matching_judge(&matching);
-    if (*chosen == &granularity_function && strcmp(base->metric.name, METRIC_CALLS) != 0)
+    if ((*chosen == &granularity_function || *chosen == &granularity_own_function) &&
+        strcmp(base->metric.name, METRIC_CALLS) != 0)
         matching_note_inlining(&matching);
     add_totals(diff, &matching);
     take_rows(diff, &matching);

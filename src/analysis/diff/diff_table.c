@@ -6,6 +6,8 @@
 
 /* Text leaves out an unchanged row below this part of all rows. */
 #define MINOR_BELOW 0.005
+/* A change by more than this that the runs cannot confirm is not called noise. */
+#define LARGE_FACTOR 1.25
 
 enum {
     TEXT_ROWS = 20
@@ -13,7 +15,7 @@ enum {
 
 void diff_columns(struct result *result, const struct diff *diff, const char *granularity)
 {
-    bool is_code = !granularity || !strcmp(granularity, "function") ||
+    bool is_code = !granularity || strstr(granularity, "function") ||
                    !strcmp(granularity, "line") || !strcmp(granularity, "loop");
     const struct column columns[] = {
         {"base", "Base", .type = COLUMN_AMOUNT},
@@ -41,6 +43,8 @@ static void add_row(struct result *result, const struct diff *diff, const struct
     const struct difference *own = &row->own;
     double base = own->of[SIDE_BASE].mean, new = own->of[SIDE_NEW].mean;
     bool changed = verdict_is_change(own->verdict);
+    bool is_unsure =
+        own->verdict == VERDICT_UNCLEAR && fmax(base, new) > LARGE_FACTOR * fmin(base, new);
     struct row *shown = result_row(result);
     shown->tone = !changed ? TONE_PLAIN : own->verdict == VERDICT_MORE ? TONE_BAD : TONE_GOOD;
     shown->minor = !changed && !(fmax(base, new) > least);
@@ -52,7 +56,8 @@ static void add_row(struct result *result, const struct diff *diff, const struct
                  base == 0 && new == 0 ? (struct share){0, NAN, NAN} : own->change);
     result_share(result, "net_change_pct", row->net_change);
     result_number(result, "significant", changed);
-    result_text(result, "verdict", verdict_word(own->verdict, diff->row_unit));
+    result_text(result, "verdict",
+                is_unsure ? "unsure" : verdict_word(own->verdict, diff->row_unit));
     result_number(result, "base_total", row->total[SIDE_BASE]);
     result_number(result, "new_total", row->total[SIDE_NEW]);
     result_text(result, "place", row->place);

@@ -35,6 +35,7 @@ struct diff_series {
     struct map item_of_identity; /* an index plus one */
     uint32_t *item_of_function;  /* the same, where the items are functions */
     struct map line_texts;       /* keys of recorded source text, where they are lines or loops */
+    bool charges_callers;        /* library time counts for the function that called for it */
     struct strings warnings;
 };
 
@@ -64,8 +65,8 @@ struct granularity {
     bool is_time;       /* whatever the metric is */
 };
 
-extern const struct granularity granularity_function, granularity_module, granularity_line,
-    granularity_loop, granularity_lock, granularity_frame, granularity_task;
+extern const struct granularity granularity_function, granularity_own_function, granularity_module,
+    granularity_line, granularity_loop, granularity_lock, granularity_frame, granularity_task;
 
 /* A frame's key is the index of its function in `items`, plus one. The context is the series. */
 frame_key frame_key_function_item;

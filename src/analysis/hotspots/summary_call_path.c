@@ -1,6 +1,7 @@
 /* The path of calls that leads to most of the hottest function's time. */
 #include "analysis/costs/costs.h"
 #include "query/origin.h"
+#include "query/own_code.h"
 #include "query/sums/reshape.h"
 #include "table/print/terminal.h"
 #include "table/summary_part.h"
@@ -74,10 +75,21 @@ static char *join_names(const struct strings *names)
     return buffer_take_text(&path);
 }
 
+static uint64_t key_of_own_function(void *context, const struct store *store,
+                                    const struct frame *frame)
+{
+    return site_is_inlined_library(store, frame->site) ? 0
+                                                       : frame_key_function(context, store, frame);
+}
+
 static void add(const struct query *query, struct result *summary)
 {
     AUTO(call_tree_free) struct call_tree tree = {0};
-    query_tree(query, &query->metric, frame_key_function, NULL, &tree);
+    AUTO(histogram_free) struct stack_histogram all = {0}, own = {0};
+    histogram_add_query(&all, query, &query->metric);
+    AUTO_FREE struct own_call *calls = own_calls_find(query->store);
+    histogram_add_own(&own, query->store, calls, &all);
+    call_tree_build(&tree, query, &own, key_of_own_function, NULL);
     call_tree_fold_recursion(&tree);
     uint32_t leaf = hottest_node(query->store, &tree);
     if (!leaf)

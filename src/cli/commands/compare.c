@@ -81,7 +81,9 @@ static struct error *report(struct compare_settings *settings, struct benchmark 
     settings->query.all_rows = !print_is_for_people(&settings->print);
     settings->print.limit = settings->query.limit;
     AUTO(result_free) struct result result = {0};
-    TRY(comparing_build(&settings->comparing, &settings->query, sides, count, &result, regressed));
+    struct comparing_options comparing = settings->comparing;
+    comparing.granularity = comparing.granularity ?: "own-function";
+    TRY(comparing_build(&comparing, &settings->query, sides, count, &result, regressed));
     return result_print(&result, &settings->print, stderr);
 }
 

@@ -6,8 +6,6 @@
 
 /* Of the CPU time. */
 #define WORTH_A_NOTE 0.1
-/* Of a function's instructions, those that load or store a variable through the frame pointer. */
-#define UNOPTIMISED_TRAFFIC 0.33
 
 static const char *property_text(const struct store *store, const char *name)
 {
@@ -30,21 +28,15 @@ static void note_optimisation(const struct attribution *attribution, double cpu_
                               struct strings *notes)
 {
     const char *file = property_text(attribution->store, PROPERTY_UNOPTIMISED);
-    double suspicious_ns = 0;
-    vector_for_each (hotspot, &attribution->hotspots)
-        if (PROBE_MEAN(hotspot, frame_accesses) >
-            UNOPTIMISED_TRAFFIC * PROBE_MEAN(hotspot, instructions))
-            suspicious_ns += hotspot->cpu_ns;
+    const char *module = NULL;
+    vector_for_each (group, &attribution->habits.all)
+        if (group->habit == HABIT_UNOPTIMISED && group->cpu_ns > WORTH_A_NOTE * cpu_ns)
+            module = group->lines.items->call;
     if (file)
-        vector_push(notes, xformat("This is an unoptimised build: %s was compiled with -O0. Build "
-                                   "with -O2 -g and record again before changing anything.",
+        vector_push(notes, xformat("This is an unoptimised build: %s was compiled with -O0.",
                                    path_base(file)));
-    else if (suspicious_ns > 4 * WORTH_A_NOTE * cpu_ns)
-        vector_push(
-            notes,
-            xstrdup(
-                "This looks like an unoptimised build: its hot code keeps every variable on the "
-                "stack (simulated). Build with -O2 -g and record again before changing anything."));
+    else if (module)
+        vector_push(notes, xformat("%s looks like an unoptimised build.", module));
 }
 
 static void note_debug_information(const struct attribution *attribution, double cpu_ns,

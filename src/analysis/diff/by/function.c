@@ -3,6 +3,7 @@
 #include "analysis/diff/namesakes.h"
 #include "analysis/diff/series.h"
 #include "base/system/file.h"
+#include "query/own_code.h"
 #include "store/tables/calls/edge.h"
 #include "store/tables/calls/uncounted.h"
 
@@ -80,6 +81,8 @@ uint64_t frame_key_function_item(void *context, const struct store *store,
                                  const struct frame *frame)
 {
     struct diff_series *series = context;
+    if (series->charges_callers && site_is_inlined_library(store, frame->site))
+        return 0;
     struct item *item = function_item(series, frame->function);
     *(frame->inlined ? &item->has_inlined_code : &item->has_own_code) = true;
     item->has_lines |= site_at(store, frame->site)->line != 0;
@@ -114,6 +117,20 @@ static struct error *gather_functions(struct diff_series *series)
     return NULL;
 }
 
+static struct error *gather_own_functions(struct diff_series *series)
+{
+    const struct store *store = series->query->store;
+    AUTO_FREE struct own_call *calls = own_calls_find(store);
+    vector_for_each (histogram, &series->histograms) {
+        struct stack_histogram cut = {0};
+        histogram_add_own(&cut, store, calls, histogram);
+        histogram_free(histogram);
+        *histogram = cut;
+    }
+    series->charges_callers = true;
+    return gather_functions(series);
+}
+
 static uint64_t key_of_module_item(void *context, const struct store *store,
                                    const struct frame *frame)
 {
@@ -142,4 +159,6 @@ static struct error *gather_modules(struct diff_series *series)
 
 const struct granularity granularity_function = {"function", gather_functions,
                                                  .divides_whole = true};
+const struct granularity granularity_own_function = {"own-function", gather_own_functions,
+                                                     .divides_whole = true};
 const struct granularity granularity_module = {"module", gather_modules, .divides_whole = true};

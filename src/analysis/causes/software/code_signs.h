@@ -1,0 +1,22 @@
+/* What the machine code and the source at a location add to its stack. A profile may have neither:
+ * each answer is then NULL or false. */
+#pragma once
+
+#include "analysis/causes/software/habit.h"
+#include "analysis/code/loops.h"
+
+/* The name by which a call instruction calls. A stack may show another: the function that this
+ * jumped to, an alias such as memcpy for memmove, or only an address. */
+const char *called_name(struct code_index *code, location_id location);
+
+/* The text of a site's line, or of one before it, as it was recorded. */
+const char *recorded_line(struct code_index *code, const struct site *site, uint32_t lines_back);
+
+/* A function of a few instructions, with no loop and no call. */
+bool is_tiny_function(struct code_index *code, location_id location);
+/* A function that keeps its variables in its frame, though it has registers to spare. */
+bool is_unoptimised_function(struct code_index *code, location_id location);
+
+/* The habit of library code that was compiled into the instructions at a location: a string
+ * instruction, or a short loop that steps through a list's nodes. */
+enum habit habit_of_instructions(struct code_index *code, location_id location);

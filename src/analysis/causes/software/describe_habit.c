@@ -1,0 +1,192 @@
+#include "analysis/causes/software/describe.h"
+
+#include "base/buffer.h"
+#include "base/text/text_fit.h"
+#include "query/own_code.h"
+
+#include <math.h>
+
+/* Of a habit's time. */
+#define WORTH_LISTING 0.03
+#define WORTH_A_SENTENCE 0.1
+/* Of the time, that lost to the machine: with more, cheaper calls would gain little. */
+#define HELD_UP 0.35
+/* Of a sort's time, that in mispredictions: with less, its data was in order. */
+#define FEW_MISPREDICTIONS 0.12
+/* Of the saving, what may be gained besides, as in the caches. */
+#define RIPPLE 0.08
+
+enum {
+    CHIEF_LINES = 5,
+    LONGEST_CALL = 40,
+};
+
+void habit_explains(const struct hotspot *hotspot, struct assessment *assessment)
+{
+    const struct habit_kind *kind = hotspot->habit ? habit_kind(hotspot->habit->habit) : NULL;
+    if (!kind || kind->cure == CURE_OPTIMISE_BUILD || hotspot->habit->habit == HABIT_TINY_CALL)
+        return;
+    double *shares = assessment->shares;
+    shares[CAUSE_LIBRARY] = shares[CAUSE_UNKNOWN];
+    shares[CAUSE_UNKNOWN] = 0;
+    if (assessment->cause == CAUSE_UNKNOWN)
+        assessment->cause = CAUSE_LIBRARY;
+}
+
+bool habit_settles(const struct hotspot *hotspot)
+{
+    const struct habit_kind *kind = hotspot->habit ? habit_kind(hotspot->habit->habit) : NULL;
+    return kind && !(kind->traits & TRAIT_LAST_RESORT) && kind->cure != CURE_INLINE;
+}
+
+/* A function, or the type that it belongs to, as the line's author would write it. */
+static char *call_in_words(const char *call, bool as_type)
+{
+    if (!call)
+        return xstrdup("code that the compiler wrote");
+    AUTO_FREE char *plain = name_as_called(call);
+    char *member = strrchr(plain, ':');
+    if (as_type && member && member > plain)
+        member[-1] = 0;
+    if (as_type && !member)
+        return xformat("data, by %s", plain);
+    return text_fit_name(plain, LONGEST_CALL);
+}
+
+static void list_lines(struct finding_draft *draft)
+{
+    const struct habit_group *group = draft->hotspot->habit;
+    struct finding *finding = draft->finding;
+    AUTO(buffer_free) struct buffer list = {0};
+    vector_for_each (line, &group->lines) {
+        const struct site *site = site_at(draft->store, line->site);
+        double part = line->cpu_ns / group->cpu_ns;
+        if (finding->lines.count == CHIEF_LINES || (finding->lines.count && part < WORTH_LISTING))
+            continue;
+        AUTO_FREE char *name = function_in_sentence(draft->store, site->function, line->stack);
+        buffer_printf(&list, "%s%.0f%% in %s%s", list.size ? ", " : "", 100 * part, name,
+                      at_site(draft->store, line->site).text);
+        vector_push(&finding->lines,
+                    (struct finding_line){function_name(draft->store, site->function),
+                                          text_at(draft->store, site->file), site->line,
+                                          part * finding->share});
+    }
+    if (group->lines.count > finding->lines.count + CHIEF_LINES)
+        add_evidence(draft, BASIS_MEASURED, "That is spread over %zu places, chiefly %s",
+                     group->lines.count, buffer_text(&list));
+    else if (finding->lines.count > 1)
+        add_evidence(draft, BASIS_MEASURED, "It divides into %s", buffer_text(&list));
+}
+
+/* A habit belongs to the function of its chief line, unless it mostly starts elsewhere. */
+static void name_finding(struct finding_draft *draft)
+{
+    const struct habit_group *group = draft->hotspot->habit;
+    function_id chief = site_at(draft->store, group->lines.items->site)->function;
+    double own_ns = 0, all_ns = 0;
+    vector_for_each (line, &group->lines) {
+        all_ns += line->direct_ns;
+        own_ns += site_at(draft->store, line->site)->function == chief ? line->direct_ns : 0;
+    }
+    struct finding *finding = draft->finding;
+    bool is_spread = own_ns < all_ns / 2;
+    free(finding->subject);
+    finding->function = chief;
+    finding->name = is_spread ? "[many functions]" : function_name(draft->store, chief);
+    finding->subject = is_spread
+                           ? xstrdup("The program")
+                           : function_in_sentence(draft->store, chief, group->lines.items->stack);
+}
+
+static void add_times(struct finding_draft *draft)
+{
+    const struct habit_group *group = draft->hotspot->habit;
+    AUTO_FREE char *call = call_in_words(group->lines.items->call, false);
+    double direct_ns = group->library_ns - group->release_ns;
+    if (group->habit == HABIT_UNOPTIMISED)
+        add_evidence(
+            draft, BASIS_MEASURED,
+            "%s of CPU time is in code that keeps every variable in memory, and inlines nothing",
+            number_time(group->cpu_ns).text);
+    else if (direct_ns > 0)
+        add_evidence(draft, BASIS_MEASURED, "%s of CPU time is in %s%s",
+                     number_time(direct_ns).text, call,
+                     group->lines.count > 1 ? " and its like" : "");
+    if (group->release_ns >= WORTH_A_SENTENCE * group->cpu_ns)
+        add_evidence(draft, BASIS_MEASURED, "%s goes to destroying and freeing objects",
+                     number_time(group->release_ns).text);
+    if (group->fault_ns >= WORTH_A_SENTENCE * group->cpu_ns)
+        add_evidence(
+            draft, BASIS_ESTIMATED,
+            "%s goes to page faults, as freed memory returns to the kernel and is got anew",
+            number_time(group->fault_ns).text);
+}
+
+/* Few would edit every line of a habit that is spread thin. */
+static struct saving part_removed(const struct habit_group *group)
+{
+    double chief = 0;
+    for (size_t i = 0; i < LESSER(group->lines.count, 2 * CHIEF_LINES); i++)
+        chief += group->lines.items[i].cpu_ns / group->cpu_ns;
+    struct saving removed = saving_scale(group->removed_ns, 1 / group->cpu_ns);
+    return (struct saving){removed.likely * (1 + chief) / 2, removed.low * chief, removed.high};
+}
+
+static bool sorts_sorted_data(const struct assessment *assessment)
+{
+    return assessment->probes >= FEWEST_PROBES &&
+           assessment->user[CAUSE_BRANCHES] + assessment->user[CAUSE_UNKNOWN] < FEW_MISPREDICTIONS;
+}
+
+static struct prescription prescription_for(const struct finding_draft *draft)
+{
+    const struct habit_group *group = draft->hotspot->habit;
+    const struct habit_line *chief = group->lines.items;
+    const struct habit_kind *kind = habit_kind(group->habit);
+    struct saving removed = part_removed(group);
+    if ((group->habit == HABIT_SORT || group->habit == HABIT_SORT_BY_POINTER) &&
+        sorts_sorted_data(draft->assessment)) {
+        kind = habit_kind(HABIT_SORT_AGAIN);
+        removed = kind->removed;
+    }
+    enum language language =
+        language_of_file(text_at(draft->store, site_at(draft->store, chief->site)->file));
+    AUTO_FREE char *call = call_in_words(chief->call, kind->traits & TRAIT_NAMES_TYPE);
+    int before = (int)strcspn(kind->verdict, "%");
+    return (struct prescription){
+        kind->cure, chief->site, removed,
+        .verdict = xformat("%.*s%s%s", before, kind->verdict, call, kind->verdict + before + 2),
+        .advice = xstrdup(kind->advice[language] ?: kind->advice[0])};
+}
+
+/* Adds the error of sampling. The code around a habit may also run faster without it. */
+static void widen(struct saving *saves, uint64_t samples)
+{
+    double error =
+        1.645 * saves->likely * sqrt((1 - fmin(saves->likely, 1)) / fmax((double)samples, 1));
+    saves->low = fmax(saves->low - error, 0);
+    saves->high = fmin(saves->high * (1 + RIPPLE) + error, 1);
+}
+
+void describe_habit(struct finding_draft *draft)
+{
+    const struct habit_group *group = draft->hotspot->habit;
+    const struct habit_kind *kind = habit_kind(group->habit);
+    const double *user = draft->assessment->user;
+    if (kind->traits & TRAIT_LAST_RESORT && draft->finding->cure)
+        return;
+    if (kind->cure == CURE_INLINE && group->habit != HABIT_SORT_BY_POINTER &&
+        user[CAUSE_BRANCHES] + user[CAUSE_MEMORY] + user[CAUSE_SHARING] > HELD_UP)
+        return;
+    name_finding(draft);
+    add_times(draft);
+    list_lines(draft);
+    if (group->habit == HABIT_TRANSFER || group->habit == HABIT_FLUSH) {
+        AUTO_FREE char *call = call_in_words(group->lines.items->call, false);
+        describe_system_calls(draft, call, prescription_for(draft));
+    } else {
+        prescribe(draft, prescription_for(draft));
+    }
+    if (draft->finding->cure == kind->cure || draft->finding->cure == CURE_HOIST)
+        widen(&draft->finding->saves, draft->hotspot->samples);
+}

@@ -1,0 +1,220 @@
+/* System calls and page faults. */
+#include "analysis/causes/software/describe.h"
+#include "base/clock.h"
+#include "base/text/lines.h"
+
+#include <math.h>
+
+enum {
+    SMALL_TRANSFER = 2048,
+    FAULT_NS = 500, /* the least that each costs the kernel */
+    TRANSFER_NS = 100,
+    SLOW_FAULT_NS = 15000, /* and the most, as in a guest whose host must supply the page */
+    SLOW_TRANSFER_NS = 50000,
+    SLOW_BYTE_NS = 5,
+};
+
+struct system_calls {
+    const char *name; /* NULL: not known */
+    double size;      /* NAN: not known */
+    double gap;       /* instructions before the call; NAN where few emulations reached one */
+};
+
+/* The library function under which most of the kernel's time was seen, if its name tells the call.
+ */
+static const char *chief_wrapper(const struct finding_draft *draft)
+{
+    function_id wrapper = (function_id)heaviest_key(&draft->hotspot->wrappers);
+    const char *name = wrapper ? function_name(draft->store, wrapper) : NULL;
+    return name && !strstr(name, "syscall") && !strstr(name, "+0x") ? name : NULL;
+}
+
+/* Such as __libc_write and write, or send and sendto. */
+static bool may_make(const char *wrapper, const char *call)
+{
+    return !wrapper || strstr(wrapper, call) || text_starts_with(call, wrapper);
+}
+
+static struct system_calls find_calls(const struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    AUTO(map_free) struct map names = {0};
+    double reached = 0, instructions = 0, sized = 0, bytes = 0;
+    /* An emulation reaches the next call, which need not be the one that takes the time. */
+    const char *wrapper = chief_wrapper(draft);
+    vector_for_each (probe, &hotspot->probes)
+        if ((*probe)->makes_call && may_make(wrapper, text_at(draft->store, (*probe)->call)))
+            map_insert(&names, (*probe)->call)->value++;
+    text_id name = (text_id)heaviest_key(&names);
+    vector_for_each (item, &hotspot->probes) {
+        const struct probe *probe = *item;
+        if (!probe->makes_call || probe->call != name || !names.count)
+            continue;
+        reached++;
+        instructions += probe->instructions;
+        sized += probe->call_size > 0;
+        bytes += probe->call_size ? (double)(probe->call_size - 1) : 0;
+    }
+    /* Where the kernel cannot be sampled, samples gather in the library function that enters it. */
+    function_id callee = (function_id)heaviest_key(
+        hotspot->kernel_callees.count ? &hotspot->kernel_callees : &hotspot->callees);
+    bool is_frequent = 3 * reached > (double)hotspot->probes.count;
+    struct system_calls calls = {callee && (is_frequent || hotspot->kernel_callees.count)
+                                     ? function_name(draft->store, callee)
+                                     : NULL,
+                                 NAN, NAN};
+    if (is_frequent)
+        calls = (struct system_calls){name ? text_at(draft->store, name) : calls.name,
+                                      bytes / sized, instructions / reached};
+    return calls;
+}
+
+static void describe_faults(struct finding_draft *draft, double faults)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    if (hotspot->fault_ns > 0)
+        add_evidence(draft, BASIS_MEASURED, "%s of that is for page faults",
+                     number_time(hotspot->fault_ns).text);
+    if (faults > 0)
+        add_evidence(draft, BASIS_ESTIMATED,
+                     "It makes about %s page faults, %s for each second of its CPU time",
+                     number_count(faults).text,
+                     number_count(faults * SECOND / hotspot->cpu_ns).text);
+    /* The kernel still has to clear each page. */
+    struct saving removed =
+        saving_scale((struct saving){0.65, 0.3, 0.9},
+                     (hotspot->fault_ns ?: hotspot->kernel_ns) / hotspot->cpu_ns);
+    prescribe(draft, (struct prescription){
+                         CURE_HUGE_PAGES, .of_cpu = removed,
+                         .verdict = xstrdup("spends its time in the kernel, on page faults"),
+                         .advice = xstrdup("Ask for huge pages with madvise(MADV_HUGEPAGE), or "
+                                           "reuse memory instead of getting it afresh.")});
+}
+
+/* The counts cover only a part of its time in the kernel. */
+static double scale_of_counts(const struct hotspot *hotspot)
+{
+    return hotspot->kernel_use.time_ns > hotspot->kernel_ns / 4
+               ? hotspot->kernel_ns / hotspot->kernel_use.time_ns
+               : 0;
+}
+
+/* 0 where they explain nothing: a few reads at start-up are in the counts too. */
+static double count_transfers(const struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    const char *wrapper = chief_wrapper(draft);
+    bool matter = (may_make(wrapper, "read") || may_make(wrapper, "write")) &&
+                  hotspot->kernel_use.transfers * SLOW_TRANSFER_NS +
+                          hotspot->kernel_use.transferred_bytes * SLOW_BYTE_NS >
+                      hotspot->kernel_use.time_ns / 4;
+    return matter ? scale_of_counts(hotspot) * hotspot->kernel_use.transfers : 0;
+}
+
+/* Adds the evidence, and returns the bytes that a call moves, or NAN. */
+static double describe_sizes(struct finding_draft *draft, struct system_calls calls)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    double transfers = isnan(calls.gap) || !isnan(calls.size) ? count_transfers(draft) : 0;
+    if (!isnan(calls.gap) && calls.name)
+        add_evidence(draft, BASIS_SIMULATED,
+                     "It makes a %s call after every %.0f or so of its own instructions",
+                     calls.name, calls.gap);
+    if (transfers > 0) {
+        double size = hotspot->kernel_use.transferred_bytes / hotspot->kernel_use.transfers;
+        add_evidence(
+            draft, BASIS_ESTIMATED,
+            "It makes about %s reads and writes, %s for each second of its CPU time, of %s on "
+            "average",
+            number_count(transfers).text, number_count(transfers * SECOND / hotspot->cpu_ns).text,
+            number_of(round(size), "byte", "bytes").text);
+        return fmin(size, calls.size);
+    }
+    /* A call that receives may get far less than its buffer holds. */
+    bool receives = calls.name && (strstr(calls.name, "read") || strstr(calls.name, "recv"));
+    if (isnan(calls.size) || (receives && calls.size >= SMALL_TRANSFER))
+        return NAN;
+    add_evidence(draft, BASIS_SIMULATED, "Each asks for %s on average",
+                 number_of(round(calls.size), "byte", "bytes").text);
+    return calls.size;
+}
+
+void describe_system_calls(struct finding_draft *draft, const char *call, struct prescription batch)
+{
+    struct system_calls calls = find_calls(draft);
+    double size = describe_sizes(draft, calls);
+    bool flushes = draft->hotspot->habit->habit == HABIT_FLUSH;
+    if (size >= SMALL_TRANSFER) {
+        free(batch.verdict);
+        free(batch.advice);
+        conclude(draft, batch.site,
+                 xformat("moves data through the kernel under %s, already in large pieces", call),
+                 NULL);
+        return;
+    }
+    if (!flushes) {
+        free(batch.verdict);
+        batch.verdict = isnan(size) ? xformat("makes system calls, under %s", call)
+                                    : xformat("makes very many %s calls of %s each",
+                                              isnan(calls.gap) || !calls.name ? call : calls.name,
+                                              number_of(round(size), "byte", "bytes").text);
+    }
+    if (isnan(size) && !flushes) {
+        AUTO_FREE char *advice = batch.advice;
+        batch.advice = xformat("%s dwell could not see how much each moves now.", advice);
+        batch.of_cpu.low = 0;
+    }
+    /* The bytes still have to be moved: SMALL_TRANSFER of them cost about as much as a call. */
+    if (size > 0)
+        batch.of_cpu =
+            (struct saving){batch.of_cpu.likely * (1 - size / (size + SMALL_TRANSFER)),
+                            batch.of_cpu.low * (1 - size / SMALL_TRANSFER), batch.of_cpu.high};
+    prescribe(draft, batch);
+}
+
+static bool is_faulting(const struct hotspot *hotspot, double faults, double transfers,
+                        const struct system_calls *calls)
+{
+    if (!hotspot->kernel_is_inferred)
+        return hotspot->fault_ns > hotspot->kernel_ns / 2.5;
+    if (faults * FAULT_NS > fmax(hotspot->kernel_ns / 10, transfers * TRANSFER_NS))
+        return true;
+    return isnan(calls->gap) && !transfers && faults * SLOW_FAULT_NS > hotspot->kernel_ns;
+}
+
+void describe_kernel(struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    if (hotspot->wait_effect_ns[CAUSE_KERNEL] > hotspot->kernel_ns) {
+        describe_wait(draft, CAUSE_KERNEL);
+        return;
+    }
+    double after_calls_ns =
+        draft->assessment->user[CAUSE_KERNEL] * (hotspot->cpu_ns - hotspot->kernel_ns);
+    add_evidence(
+        draft, hotspot->kernel_is_inferred || after_calls_ns > 0 ? BASIS_ESTIMATED : BASIS_MEASURED,
+        "%s of its %s of CPU time is in the kernel",
+        number_time(hotspot->kernel_ns + after_calls_ns).text, number_time(hotspot->cpu_ns).text);
+    double faults = scale_of_counts(hotspot) * hotspot->kernel_use.faults;
+    struct system_calls calls = find_calls(draft);
+    if (is_faulting(hotspot, faults, count_transfers(draft), &calls)) {
+        describe_faults(draft, faults);
+        return;
+    }
+    describe_sizes(draft, calls);
+    char *verdict = calls.name ? xformat("spends its time in the kernel, on %s calls", calls.name)
+                               : xstrdup("spends its time in the kernel");
+    /* Only an emulation that soon reaches the next call shows that the calls are many. */
+    if (!calls.name || isnan(calls.gap))
+        conclude(draft, 0, verdict, NULL);
+    else
+        prescribe(
+            draft,
+            (struct prescription){
+                CURE_BATCH_CALLS,
+                .of_cpu = saving_scale((struct saving){0.85, 0, 1},
+                                       (hotspot->kernel_ns + after_calls_ns) / hotspot->cpu_ns),
+                .verdict = verdict,
+                .advice = xformat("Call %s less often: do more in each call, or keep its result.",
+                                  calls.name)});
+}

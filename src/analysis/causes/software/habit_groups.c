@@ -1,0 +1,322 @@
+#include "analysis/causes/software/habit_groups.h"
+
+#include "analysis/causes/software/stack_habits.h"
+
+#include <math.h>
+
+/* Of the CPU time: less stays with the function that has it. */
+#define WORTH_A_GROUP 0.02
+#define WORTH_A_GROUP_OF_CALLS 0.1
+/* Of a function's time. */
+#define LEFT_OVER 0.15
+#define MUCH_OF_FUNCTION 0.4
+/* A habit takes in another of its function that is up to this many times as large. */
+#define MOST_ABSORBED 6
+
+enum {
+    NEARBY_LINES = 3
+};
+
+/* The time under one function, or in the whole program. */
+struct habit_sums {
+    double ns[HABIT_COUNT], allocating_ns[HABIT_COUNT], all_ns;
+    double line_ns[HABIT_COUNT]; /* of its heaviest stack */
+    site_id line[HABIT_COUNT];
+};
+
+/* The habit that a stack's time counts for, and how much of it the cure removes. */
+struct habit_choice {
+    enum habit habit;
+    struct saving removed;
+};
+
+struct habit_grouper {
+    const struct store *store;
+    const double *cpu_ns;
+    struct stack_habit *habits;
+    struct map of_routine; /* struct habit_sums */
+    struct map of_line;    /* the heaviest stack with a habit of its own */
+    struct habit_sums whole;
+    bool refaults;
+};
+
+static bool only_follows(enum habit habit)
+{
+    return habit == HABIT_NONE || habit == HABIT_NEEDED || habit == HABIT_RELEASE ||
+           habit == HABIT_FAULT;
+}
+
+static uint64_t line_key(const struct store *store, site_id id)
+{
+    const struct site *site = site_at(store, id);
+    return map_key_pair(site->function, site->line);
+}
+
+static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, double ns)
+{
+    sums->all_ns += ns;
+    sums->ns[stack->habit] += ns;
+    sums->allocating_ns[stack->habit] += stack->is_in_allocator ? ns : 0;
+    if (ns > sums->line_ns[stack->habit]) {
+        sums->line_ns[stack->habit] = ns;
+        sums->line[stack->habit] = stack->site;
+    }
+}
+
+static void sum_stacks(struct habit_grouper *grouper)
+{
+    for (stack_id id = 1; id < stack_end(grouper->store); id++) {
+        const struct stack_habit *stack = &grouper->habits[id];
+        if (!stack->site)
+            continue;
+        struct map_entry *entry = map_insert(&grouper->of_routine, stack->routine);
+        entry->pointer = entry->pointer ?: xcalloc(1, sizeof(struct habit_sums));
+        sums_add(entry->pointer, stack, grouper->cpu_ns[id]);
+        sums_add(&grouper->whole, stack, grouper->cpu_ns[id]);
+        if (only_follows(stack->habit) || !site_at(grouper->store, stack->site)->line)
+            continue;
+        entry = map_insert(&grouper->of_line, line_key(grouper->store, stack->site));
+        if (!entry->value || grouper->cpu_ns[id] > grouper->cpu_ns[entry->value])
+            entry->value = id;
+    }
+}
+
+/* Whether most page faults come after memory was given back to the kernel, at length. */
+static bool finds_refaults(const struct habit_grouper *grouper, const struct query *query)
+{
+    uint64_t first = UINT64_MAX;
+    double returning_ns = 0, before = 0, after = 0;
+    for (int pass = 0; pass < 2; pass++)
+        table_for_each (sample, sample, query->store) {
+            const struct stack_habit *stack = &grouper->habits[sample->stack];
+            double ns = (double)query_kept_weight(query, sample);
+            if (!pass && stack->habit == HABIT_RELEASE && stack->is_in_kernel) {
+                first = LESSER(first, sample->time_ns);
+                returning_ns += ns;
+            } else if (pass && stack->is_in_kernel && stack->habit != HABIT_RELEASE) {
+                *(sample->time_ns < first ? &before : &after) += ns;
+            }
+        }
+    return after > before && 30 * returning_ns > after;
+}
+
+/* The habit that makes most of the objects which are freed there; HABIT_NONE if too few are made.
+ */
+static enum habit chief_maker(const struct habit_sums *sums)
+{
+    enum habit chief = HABIT_NONE;
+    double most = sums->ns[HABIT_RELEASE] / 20;
+    for (enum habit habit = 0; habit < HABIT_COUNT; habit++) {
+        bool makes = habit == HABIT_COPY || habit == HABIT_ALLOCATE || habit == HABIT_TEMPORARY;
+        double making = fmax(sums->allocating_ns[habit], makes ? sums->ns[habit] / 2 : 0);
+        if (!only_follows(habit) && making > most) {
+            chief = habit;
+            most = making;
+        }
+    }
+    return chief;
+}
+
+/* The heaviest habit of a function that takes this one in, which may be itself. */
+static enum habit absorber(const struct habit_sums *sums, enum habit habit)
+{
+    enum habit chief = habit;
+    for (enum habit other = 0; other < HABIT_COUNT; other++) {
+        bool is_mutual = habit_kind(habit)->absorbs & HABIT_BIT(other);
+        double least =
+            chief != habit || is_mutual ? sums->ns[chief] : sums->ns[habit] / MOST_ABSORBED;
+        if (habit_kind(other)->absorbs & HABIT_BIT(habit) && sums->ns[other] > least)
+            chief = other;
+    }
+    return chief;
+}
+
+static enum habit heaviest_habit(const struct habit_sums *sums)
+{
+    enum habit chief = HABIT_NONE;
+    for (enum habit habit = 0; habit < HABIT_COUNT; habit++)
+        if (!only_follows(habit) && sums->ns[habit] > (chief ? sums->ns[chief] : 0))
+            chief = habit;
+    return chief;
+}
+
+static bool is_nearby(const struct store *store, site_id one, site_id other)
+{
+    const struct site *a = site_at(store, one), *b = site_at(store, other);
+    return a->function == b->function && a->line <= b->line + NEARBY_LINES &&
+           b->line <= a->line + NEARBY_LINES;
+}
+
+static struct habit_choice choice_of(enum habit habit, double part)
+{
+    return (struct habit_choice){habit, saving_scale(habit_kind(habit)->removed, part)};
+}
+
+/* For time in the function's own instructions, or in library work that is no habit. */
+static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
+                                            const struct stack_habit *stack,
+                                            const struct habit_sums *sums, enum habit on_line)
+{
+    enum habit chief = heaviest_habit(sums);
+    unsigned traits = habit_kind(chief)->traits;
+    double plain_ns = sums->ns[HABIT_NONE] + sums->ns[HABIT_NEEDED];
+    /* The compiler fills a Fortran temporary with a loop of its own, on the same line. */
+    if (on_line == HABIT_TEMPORARY)
+        return choice_of(on_line, 0.6);
+    if (on_line == HABIT_THROW)
+        return choice_of(on_line, 0.9);
+    if (traits & TRAIT_LAST_RESORT)
+        return choice_of(sums->ns[chief] >= MUCH_OF_FUNCTION * sums->all_ns ? chief : HABIT_NONE,
+                         0);
+    if (traits & TRAIT_IS_LOOP && sums->ns[chief] >= MUCH_OF_FUNCTION * plain_ns &&
+        (is_nearby(grouper->store, stack->site, sums->line[chief]) ||
+         !site_at(grouper->store, stack->site)->line))
+        return choice_of(chief, 0.9);
+    return choice_of(plain_ns <= LEFT_OVER * sums->all_ns ? chief : HABIT_NONE, 0.3);
+}
+
+static struct habit_choice choose(const struct habit_grouper *grouper,
+                                  const struct stack_habit *stack)
+{
+    const struct habit_sums *sums = map_pointer(&grouper->of_routine, stack->routine);
+    enum habit habit = stack->habit;
+    enum habit on_line =
+        grouper->habits[map_value(&grouper->of_line, line_key(grouper->store, stack->site))].habit;
+    unsigned traits = habit_kind(habit)->traits;
+    bool is_filling = habit == HABIT_FAULT || habit == HABIT_CLEAR || habit == HABIT_BLOCK_COPY;
+    struct habit_choice choice = choice_of(habit, 1);
+    if (habit == HABIT_RELEASE || (grouper->refaults && is_filling && stack->is_in_kernel)) {
+        bool is_made_here = habit == HABIT_RELEASE && on_line && sums->allocating_ns[on_line] > 0;
+        enum habit maker = is_made_here ? on_line : chief_maker(sums) ?: chief_maker(&grouper->whole);
+        choice = choice_of(maker ?: grouper->refaults ? HABIT_ALLOCATE : HABIT_RELEASE, 1);
+    } else if (habit == HABIT_FAULT) {
+        return choice_of(HABIT_NONE, 0);
+    } else if (only_follows(habit)) {
+        choice = choose_for_plain(grouper, stack, sums, on_line);
+    } else if (on_line == HABIT_THROW || (on_line == HABIT_GROW && habit == HABIT_BLOCK_COPY)) {
+        choice = choice_of(on_line, 1);
+    } else if (on_line == HABIT_TEMPORARY && habit == HABIT_BLOCK_COPY) {
+        choice = choice_of(on_line, 1);
+    } else if (traits & TRAIT_LAST_RESORT && absorber(sums, habit) == habit &&
+               (sums->ns[habit] < MUCH_OF_FUNCTION * sums->all_ns || stack->is_in_kernel)) {
+        return choice_of(HABIT_NONE, 0);
+    } else if (habit == HABIT_UNOPTIMISED && !stack->is_in_own_code) {
+        /* Templates melt away when they are inlined. */
+        choice.removed = (struct saving){0.92, 0.7, 0.99};
+    }
+    choice.habit = choice.habit ? absorber(sums, choice.habit) : HABIT_NONE;
+    return choice;
+}
+
+/* A habit that the model of the machine is asked about too stays with its function. */
+static uint64_t group_key(const struct store *store, const struct stack_habit *stack,
+                          enum habit habit)
+{
+    bool is_local = habit_kind(habit)->traits & TRAIT_LAST_RESORT || habit == HABIT_TINY_CALL;
+    return map_key_pair(habit,
+                        is_local ? stack->routine : function_at(store, stack->routine)->module);
+}
+
+static void group_add(struct habit_group *group, struct map *line_of_key,
+                      const struct habit_grouper *grouper, stack_id id, struct saving removed)
+{
+    const struct stack_habit *stack = &grouper->habits[id];
+    double ns = grouper->cpu_ns[id];
+    group->cpu_ns += ns;
+    group->library_ns += stack->habit && stack->habit != HABIT_FAULT ? ns : 0;
+    group->release_ns += stack->habit == HABIT_RELEASE ? ns : 0;
+    group->fault_ns += stack->habit == HABIT_FAULT ? ns : 0;
+    group->removed_ns.likely += ns * removed.likely;
+    group->removed_ns.low += ns * removed.low;
+    group->removed_ns.high += ns * removed.high;
+
+    struct map_entry *entry = map_insert(line_of_key, line_key(grouper->store, stack->site));
+    if (!entry->value) {
+        vector_push(&group->lines, (struct habit_line){stack->site, .routine = stack->routine});
+        entry->value = group->lines.count;
+    }
+    struct habit_line *line = &group->lines.items[entry->value - 1];
+    /* The edit is where the habit starts, and seldom where its objects end. */
+    double weight = stack->habit == group->habit ? 1 : only_follows(stack->habit) ? 0.001 : 0.01;
+    weight *= site_at(grouper->store, stack->site)->line ? 1 : 0.001;
+    line->cpu_ns += ns;
+    line->direct_ns += weight * ns;
+    const struct stack_habit *best = &grouper->habits[line->stack];
+    int order = COMPARE(stack->habit == group->habit, best->habit == group->habit);
+    if (!line->stack || order > 0 || (!order && ns > grouper->cpu_ns[line->stack])) {
+        line->stack = id;
+        line->call = stack->habit == HABIT_FAULT ? NULL : stack->call;
+    }
+}
+
+static int chief_first(const void *left, const void *right)
+{
+    const struct habit_line *a = left, *b = right;
+    return a->direct_ns != b->direct_ns ? COMPARE(b->direct_ns, a->direct_ns)
+                                        : COMPARE(a->site, b->site);
+}
+
+static void gather(struct habit_groups *groups, const struct habit_grouper *grouper)
+{
+    AUTO(map_free) struct map group_of_key = {0};
+    AUTO(vector_free) struct VECTOR(struct map) lines = {0};
+    for (stack_id id = 1; id < stack_end(grouper->store); id++) {
+        const struct stack_habit *stack = &grouper->habits[id];
+        struct habit_choice choice =
+            stack->site ? choose(grouper, stack) : choice_of(HABIT_NONE, 0);
+        if (!choice.habit)
+            continue;
+        struct map_entry *entry =
+            map_insert(&group_of_key, group_key(grouper->store, stack, choice.habit));
+        if (!entry->value) {
+            vector_push(&groups->all, (struct habit_group){.habit = choice.habit});
+            vector_push(&lines, (struct map){0});
+            entry->value = groups->all.count;
+        }
+        groups->group_of_stack[id] = (uint32_t)entry->value;
+        group_add(&groups->all.items[entry->value - 1], &lines.items[entry->value - 1], grouper, id,
+                  choice.removed);
+    }
+    vector_for_each (map, &lines)
+        map_free(map);
+    vector_for_each (group, &groups->all)
+        vector_sort(&group->lines, chief_first);
+}
+
+void habit_groups_find(struct habit_groups *groups, const struct query *query,
+                       struct code_index *code, const double *cpu_ns, bool locks_are_contended)
+{
+    const struct store *store = query->store;
+    AUTO_FREE struct stack_habit *habits = stack_habits_find(store, code, cpu_ns);
+    struct habit_grouper grouper = {store, cpu_ns, .habits = habits};
+    double all_ns = 0;
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        all_ns += cpu_ns[id];
+        if (locks_are_contended && habits[id].habit == HABIT_LOCK)
+            habits[id].site = 0;
+    }
+    sum_stacks(&grouper);
+    grouper.refaults = finds_refaults(&grouper, query);
+    *groups = (struct habit_groups){.group_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))};
+    gather(groups, &grouper);
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        uint32_t *index = &groups->group_of_stack[id];
+        const struct habit_group *group = *index ? &groups->all.items[*index - 1] : NULL;
+        bool is_of_calls = group && habit_kind(group->habit)->cure == CURE_INLINE;
+        if (group &&
+            group->cpu_ns < (is_of_calls ? WORTH_A_GROUP_OF_CALLS : WORTH_A_GROUP) * all_ns)
+            *index = 0;
+    }
+    map_for_each (entry, &grouper.of_routine)
+        free(entry->pointer);
+    map_free(&grouper.of_routine);
+    map_free(&grouper.of_line);
+}
+
+void habit_groups_free(struct habit_groups *groups)
+{
+    vector_for_each (group, &groups->all)
+        vector_free(&group->lines);
+    vector_free(&groups->all);
+    free(groups->group_of_stack);
+}

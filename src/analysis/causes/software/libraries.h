@@ -1,0 +1,14 @@
+/* What dwell knows of libstdc++, libc++, the C library, Rust's std and libgfortran. */
+#pragma once
+
+#include "analysis/causes/software/habit.h"
+
+/* The habit that a call of a library's function shows. The name is a demangled one. */
+enum habit habit_of_name(const char *name);
+
+/* Whether it is the allocator's own, and so a library's wherever it is linked. */
+bool name_is_allocator(const char *name);
+/* Such as xmalloc: a function of the program's that would only pass an allocation on. */
+bool name_wraps_allocator(const char *name);
+/* Whether it is so slight that an optimising compiler never leaves a call of it. */
+bool name_is_always_inlined(const char *name);

@@ -1,0 +1,341 @@
+#include "analysis/causes/software/stack_habits.h"
+
+#include "analysis/causes/software/code_signs.h"
+#include "analysis/causes/software/libraries.h"
+#include "base/text/lines.h"
+#include "query/origin.h"
+#include "query/own_code.h"
+#include "store/tables/causes/probe.h"
+#include "store/tables/property.h"
+
+#include <strings.h>
+
+/* Code and source are read only for locations with this share of the CPU time. */
+#define WORTH_DECODING 0.002
+/* Of a module's time, that in calls which an optimiser would have removed. */
+#define SIGN_OF_NO_OPTIMISER 0.04
+
+struct function_traits {
+    enum habit habit;
+    bool is_known, is_library, is_allocator, wraps_allocator;
+};
+
+/* What is known of a stack after its frames so far, from the root. */
+struct stack_reading {
+    struct stack_habit inner;  /* at the program's innermost line */
+    struct stack_habit outer;  /* a library call further out, which called that line back */
+    struct stack_habit caller; /* the line that called its function, passing over xmalloc's kind */
+    bool is_wrapped;           /* that function is of xmalloc's kind */
+};
+
+struct habit_reader {
+    const struct store *store;
+    struct code_index *code;
+    struct function_traits *functions;
+    bool *is_own;        /* by site */
+    double *location_ns; /* with callees */
+    double least_ns;
+    struct VECTOR(site_id) sites;
+};
+
+static const struct function_traits *traits_of(struct habit_reader *reader, function_id function)
+{
+    struct function_traits *traits = &reader->functions[function];
+    if (traits->is_known)
+        return traits;
+    const struct store *store = reader->store;
+    const char *name = text_at(store, function_at(store, function)->name);
+    *traits = (struct function_traits){.is_known = true,
+                                       .is_allocator = name_is_allocator(name) &&
+                                                       !function_is_kernel(store, function),
+                                       .wraps_allocator = name_wraps_allocator(name)};
+    traits->is_library = traits->is_allocator || function_copies_object(store, function);
+    return traits;
+}
+
+static enum habit habit_of_function(struct habit_reader *reader, function_id function)
+{
+    struct function_traits *traits = &reader->functions[function];
+    if (traits->habit)
+        return traits->habit == HABIT_COUNT ? HABIT_NONE : traits->habit;
+    const struct store *store = reader->store;
+    const char *name = text_at(store, function_at(store, function)->name);
+    enum habit habit = habit_of_name(name);
+    bool copies = function_copies_object(store, function) ||
+                  (*name == '<' && text_ends_with(name, "Clone>::clone"));
+    if (function_is_kernel(store, function))
+        habit = habit == HABIT_FAULT ? habit : HABIT_NONE;
+    else if (copies && habit != HABIT_REFERENCE_COUNT && habit != HABIT_THROW &&
+             habit != HABIT_CHECKED_BUILD && habit != HABIT_COMPILE)
+        habit = HABIT_COPY;
+    traits->habit = habit ?: HABIT_COUNT;
+    return habit;
+}
+
+static bool is_hot(const struct habit_reader *reader, location_id location)
+{
+    return reader->location_ns[location] >= reader->least_ns;
+}
+
+static bool is_fortran(const struct habit_reader *reader, const struct site *site)
+{
+    return language_of_file(text_at(reader->store, site->file)) == LANGUAGE_FORTRAN;
+}
+
+static bool mentions(const char *line, const char *text)
+{
+    return line && strcasestr(line, text);
+}
+
+/* Fortran has one statement for all I/O, and allocates where the source does not say so. */
+static enum habit refine_fortran(enum habit habit, const char *line)
+{
+    if (habit == HABIT_SHIFT)
+        return HABIT_BLOCK_COPY;
+    if (!line)
+        return habit;
+    if (habit == HABIT_FORTRAN_IO) {
+        const char *unit = strchr(line, '('), *end = unit ? unit + strcspn(unit, ",)") : NULL;
+        bool has_format = mentions(line, "print") || !end || *end != ')';
+        return has_format && !mentions(line, "rec=") && !mentions(line, "pos=") ? habit
+                                                                                : HABIT_PIECES;
+    }
+    if (habit != HABIT_ALLOCATE || mentions(line, "allocate") || mentions(line, "::") ||
+        mentions(line, "subroutine") || mentions(line, "function"))
+        return habit;
+    return mentions(line, "= [") || mentions(line, "=[") ? HABIT_GROW : HABIT_TEMPORARY;
+}
+
+/* Tells apart, by the program's line, the habits that have one entry point. */
+static enum habit refine(struct habit_reader *reader, const struct stack_habit *at,
+                         enum habit habit)
+{
+    if (!at->site || !is_hot(reader, at->location))
+        return habit;
+    const struct site *site = site_at(reader->store, at->site);
+    if (is_fortran(reader, site))
+        return refine_fortran(habit, recorded_line(reader->code, site, 0));
+    if (habit == HABIT_SHIFT) {
+        const char *line = recorded_line(reader->code, site, 0);
+        bool appends =
+            mentions(line, "insert(") && mentions(line, "end(),") && !mentions(line, "bound(");
+        return appends ? HABIT_NEEDED : habit;
+    }
+    if (habit == HABIT_SORT || habit == HABIT_SORT_BY_POINTER) {
+        const char *line = recorded_line(reader->code, site, 0),
+                   *before = recorded_line(reader->code, site, 1);
+        bool adds = line && (mentions(before, ".push") || mentions(before, ".emplace")) &&
+                    strspn(before, " \t") == strspn(line, " \t") && !mentions(before, "for ");
+        return adds ? HABIT_SORT_ADDED : habit;
+    }
+    if (habit == HABIT_REDUCE) {
+        loop_id loop = loop_at(reader->code, at->location);
+        return loop && loop_get(reader->code, loop)->depth > 1 ? HABIT_REDUCE_AGAIN : habit;
+    }
+    return habit;
+}
+
+static void enter_library(struct habit_reader *reader, struct stack_habit *at, enum habit habit,
+                          const char *name)
+{
+    bool outranks = habit_kind(habit)->rank > habit_kind(at->habit)->rank;
+    /* The outermost name is the one that the line's author wrote, but for << std::endl. */
+    if (!at->call ||
+        (outranks && (habit == HABIT_FLUSH || habit_kind(habit)->traits & TRAIT_NAMES_TYPE)))
+        at->call = name;
+    if (outranks)
+        at->habit = refine(reader, at, habit);
+}
+
+static void read_site(struct habit_reader *reader, struct stack_reading *reading,
+                      location_id location, site_id id)
+{
+    const struct store *store = reader->store;
+    function_id function = site_at(store, id)->function;
+    const struct function_traits *traits = traits_of(reader, function);
+    struct stack_habit *inner = &reading->inner;
+    if (!reader->is_own[id] || traits->is_library || inner->is_in_allocator) {
+        /* Beneath their entries, the kernel's and the allocator's names say nothing of the program.
+         */
+        if (!inner->is_in_kernel && !inner->is_in_allocator)
+            enter_library(reader, inner, habit_of_function(reader, function),
+                          text_at(store, function_at(store, function)->name));
+        inner->is_in_allocator |= traits->is_allocator;
+        inner->is_in_kernel |= function_is_kernel(store, function) ||
+                               function_is_marker(store, function, MARKER_KERNEL);
+        return;
+    }
+    bool is_inlined = inner->site && inner->location == location && site_at(store, id)->inlined_at;
+    if (habit_kind(inner->habit)->traits & TRAIT_CALLS_BACK && inner->site)
+        reading->outer = *inner;
+    /* A std::function may hold a whole task. Only its own code, if that is little, is the call's.
+     */
+    else if (reading->outer.habit == HABIT_INDIRECT && !is_inlined)
+        reading->outer = (struct stack_habit){0};
+    if (reading->is_wrapped ? !traits->wraps_allocator : !is_inlined || traits->wraps_allocator)
+        reading->caller = *inner;
+    reading->is_wrapped = traits->wraps_allocator;
+    *inner = (struct stack_habit){
+        .site = id, .location = location, .routine = is_inlined ? inner->routine : function};
+}
+
+static void read_location(struct habit_reader *reader, struct stack_reading *reading,
+                          location_id location)
+{
+    const struct store *store = reader->store;
+    reader->sites.count = 0;
+    for (site_id id = location_at(store, location)->site; id; id = site_at(store, id)->inlined_at)
+        vector_push(&reader->sites, id);
+    while (reader->sites.count)
+        read_site(reader, reading, location, reader->sites.items[--reader->sites.count]);
+}
+
+/* Takes a call out of the program's code by the name that its instruction gives. */
+static void read_call(struct habit_reader *reader, struct stack_reading *reading, location_id call,
+                      location_id callee)
+{
+    const struct store *store = reader->store;
+    function_id function = location_outer_function(store, callee);
+    if (reading->inner.location != call || !is_hot(reader, call) ||
+        !location_at(store, call)->is_call || function_is_kernel(store, function) ||
+        function_origin(store, function) != ORIGIN_SYSTEM)
+        return;
+    const char *name = called_name(reader->code, call);
+    enum habit habit = name ? habit_of_name(name) : HABIT_NONE;
+    /* Library code moves memory for many reasons. */
+    if (name && (habit != HABIT_SHIFT || !reading->inner.call))
+        enter_library(reader, &reading->inner, habit, name);
+}
+
+static struct stack_habit blame_caller(const struct stack_reading *reading, enum habit habit,
+                                       const char *call)
+{
+    struct stack_habit blamed = reading->inner;
+    blamed.habit = habit;
+    blamed.call = call;
+    blamed.site = reading->caller.site;
+    blamed.location = reading->caller.location;
+    blamed.routine = reading->caller.routine;
+    return blamed;
+}
+
+/* A loop that the compiler made for a call statement packs an argument. */
+static bool packs_argument(struct habit_reader *reader, const struct stack_habit *at)
+{
+    const struct site *site = site_at(reader->store, at->site);
+    const char *line = is_fortran(reader, site) ? recorded_line(reader->code, site, 0) : NULL;
+    loop_id loop = line ? loop_at(reader->code, at->location) : 0;
+    return loop && loop_get(reader->code, loop)->line == site->line &&
+           !strncasecmp(line + strspn(line, " \t"), "call ", 5);
+}
+
+static struct stack_habit conclude_stack(struct habit_reader *reader,
+                                         const struct stack_reading *reading, location_id leaf)
+{
+    struct stack_habit inner = reading->inner, outer = reading->outer;
+    bool is_readable = inner.site && is_hot(reader, leaf) && !inner.is_in_kernel;
+    bool is_tiny = is_readable && is_tiny_function(reader->code, leaf);
+    if (inner.is_in_allocator && reading->is_wrapped && reading->caller.site)
+        return blame_caller(reading, inner.habit, inner.call);
+    if (outer.habit == HABIT_INDIRECT && (!is_tiny || inner.location != leaf))
+        outer.habit = HABIT_NONE;
+    /* What a callback compares or frees is the outer call's. What it copies or computes is not. */
+    enum cure cure = habit_kind(inner.habit)->cure;
+    if (outer.habit &&
+        (habit_kind(inner.habit)->rank <= RANK_ALLOCATOR || inner.habit == HABIT_RELEASE ||
+         (outer.habit == HABIT_GROW && cure == CURE_AVOID_COPY))) {
+        outer.is_in_allocator = inner.is_in_allocator;
+        return outer;
+    }
+    if (inner.habit || !is_readable || inner.location != leaf)
+        return inner;
+    if (is_tiny && reading->caller.site)
+        return blame_caller(reading, HABIT_TINY_CALL, function_name(reader->store, inner.routine));
+    inner.habit = packs_argument(reader, &inner) ? HABIT_TEMPORARY
+                                                 : habit_of_instructions(reader->code, leaf);
+    inner.call = NULL;
+    return inner;
+}
+
+static module_id module_of_stack(const struct store *store, stack_id stack)
+{
+    return location_at(store, stack_at(store, stack)->location)->module;
+}
+
+/* An unoptimised function shows in its instructions or its debug information. C++ and Rust also
+ * leave calls of the slightest library functions, and then the whole module is taken to be so. */
+static void mark_unoptimised(struct habit_reader *reader, const double *cpu_ns,
+                             struct stack_habit *habits)
+{
+    const struct store *store = reader->store;
+    AUTO_FREE double *all_ns = xcalloc(module_end(store), sizeof *all_ns),
+                     *slight_ns = xcalloc(module_end(store), sizeof *slight_ns);
+    AUTO(map_free) struct map files = {0};
+    table_for_each (property, property, store)
+        if (!strcmp(text_at(store, property->name), PROPERTY_UNOPTIMISED))
+            map_insert(&files, property->text);
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        location_id leaf = stack_at(store, id)->location;
+        if (!(cpu_ns[id] > 0) || !habits[id].site || !location_at(store, leaf)->address)
+            continue;
+        function_id outer = location_outer_function(store, leaf);
+        all_ns[module_of_stack(store, id)] += cpu_ns[id];
+        if (habits[id].location != leaf && name_is_always_inlined(function_name(store, outer)))
+            slight_ns[module_of_stack(store, id)] += cpu_ns[id];
+        else if (habits[id].location == leaf && is_hot(reader, leaf) &&
+                 is_unoptimised_function(reader->code, leaf))
+            map_insert(&files, function_at(store, outer)->file
+                                   ?: map_key_pair(module_of_stack(store, id), 0));
+    }
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        module_id module = module_of_stack(store, id);
+        text_id file = function_at(store, habits[id].routine)->file;
+        if (habits[id].site &&
+            (slight_ns[module] > SIGN_OF_NO_OPTIMISER * all_ns[module] ||
+             (module && module == function_at(store, habits[id].routine)->module &&
+              map_find(&files, file ?: map_key_pair(module, 0))))) {
+            habits[id].is_in_own_code = habits[id].location == stack_at(store, id)->location;
+            habits[id].habit = HABIT_UNOPTIMISED;
+            habits[id].call = function_module_name(store, habits[id].routine);
+        }
+    }
+}
+
+static void weigh_locations(struct habit_reader *reader, const double *cpu_ns)
+{
+    const struct store *store = reader->store;
+    AUTO_FREE double *total_ns = xmemdup(cpu_ns, stack_end(store) * sizeof *total_ns);
+    for (stack_id id = stack_end(store) - 1; id; id--) {
+        total_ns[stack_at(store, id)->caller] += total_ns[id];
+        reader->location_ns[stack_at(store, id)->location] += total_ns[id];
+    }
+    reader->least_ns = WORTH_DECODING * total_ns[0];
+}
+
+struct stack_habit *stack_habits_find(const struct store *store, struct code_index *code,
+                                      const double *cpu_ns)
+{
+    AUTO_FREE struct function_traits *functions = xcalloc(function_end(store), sizeof *functions);
+    AUTO_FREE bool *is_own = xcalloc(site_end(store), sizeof *is_own);
+    AUTO_FREE double *location_ns = xcalloc(location_end(store), sizeof *location_ns);
+    struct habit_reader reader = {store, code, functions, is_own, .location_ns = location_ns};
+    for (site_id id = 1; id < site_end(store); id++)
+        is_own[id] = site_is_own(store, site_at(store, id));
+    weigh_locations(&reader, cpu_ns);
+
+    AUTO_FREE struct stack_reading *readings = xcalloc(stack_end(store), sizeof *readings);
+    struct stack_habit *habits = xcalloc(stack_end(store), sizeof *habits);
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        const struct stack *stack = stack_at(store, id);
+        readings[id] = readings[stack->caller];
+        if (stack->caller)
+            read_call(&reader, &readings[id], stack_at(store, stack->caller)->location,
+                      stack->location);
+        read_location(&reader, &readings[id], stack->location);
+        if (cpu_ns[id] > 0)
+            habits[id] = conclude_stack(&reader, &readings[id], stack->location);
+    }
+    mark_unoptimised(&reader, cpu_ns, habits);
+    vector_free(&reader.sites);
+    return habits;
+}

@@ -1,0 +1,20 @@
+/* Reads each stack by itself: which line of the program's made a library do what. */
+#pragma once
+
+#include "analysis/causes/software/habit.h"
+#include "analysis/code/code_index.h"
+
+struct stack_habit {
+    enum habit habit;
+    site_id site;         /* the line to blame; 0 when no frame is the program's */
+    location_id location; /* of that line */
+    function_id routine;  /* the program's outermost function at that location */
+    const char *call;     /* the name of what the line called, or NULL */
+    bool is_in_allocator, is_in_kernel;
+    bool is_in_own_code; /* set only for HABIT_UNOPTIMISED */
+};
+
+/* One for each stack, by its id, as `cpu_ns` is. The caller frees it. Its texts live as long as
+ * `code`. */
+struct stack_habit *stack_habits_find(const struct store *store, struct code_index *code,
+                                      const double *cpu_ns);
