@@ -51,7 +51,11 @@ struct operation {
     uint8_t occupancy; /* cycles for which it keeps a unit that is not pipelined */
     uint8_t flops;     /* floating-point operations in all its lanes; a fused one counts as two */
     uint8_t vector_bytes, element_bytes; /* of its widest vector register, or 0; of a value there */
+    /* Its last operand, such as a divisor: the slot, or SLOT_COUNT for no register; and its size.
+     */
+    uint8_t last_source, source_bytes;
     bool is_floating : 1;
+    bool is_root : 1; /* a square root, which counts as a division too */
     bool is_indirect : 1, is_atomic : 1, is_division : 1, is_pause : 1;
     bool is_packed : 1;   /* it works on several values at once */
     bool is_repeated : 1; /* it may take several steps */

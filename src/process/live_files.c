@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -90,6 +91,30 @@ size_t process_read(uint32_t pid, uint64_t address, void *bytes, size_t size)
     if (got < 0 && errno == ESRCH)
         got = process_vm_readv((pid_t)process_living_thread(pid), &here, 1, &there, 1, 0);
     return got > 0 ? (size_t)got : 0;
+}
+
+bool process_has_huge_page(uint32_t pid, uint64_t address)
+{
+    /* PAGEMAP_SCAN, which older headers lack. It returns the number of matching ranges. */
+    const uint64_t page_is_huge = 1 << 6, page = (uint64_t)getpagesize(), start = address & -page;
+    uint64_t range[3];
+    struct {
+        uint64_t size, flags, start, end, walk_end, ranges, range_count, most_pages;
+        uint64_t inverted, required, any_of, returned;
+    } scan = {sizeof scan,
+              .start = start,
+              .end = start + page,
+              .ranges = (uintptr_t)range,
+              .range_count = 1,
+              .required = page_is_huge,
+              .returned = page_is_huge};
+    AUTO_FREE char *path = xformat("/proc/%u/pagemap", pid);
+    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int found = ioctl(descriptor, _IOWR('f', 16, scan), &scan);
+    if (found >= 0)
+        return found;
+    AUTO_FREE char *mode = file_read_text("/sys/kernel/mm/transparent_hugepage/enabled");
+    return mode && strstr(mode, "[always]");
 }
 
 static bool names_removed(const char *shown, const char *path)

@@ -39,6 +39,8 @@ struct elf_module *process_rebuild_file(uint32_t pid, const char *path,
 
 /* The number of bytes that could be copied. */
 size_t process_read(uint32_t pid, uint64_t address, void *bytes, size_t size);
+/* Before Linux 6.7 this is whether the machine gives huge pages to all who can use them. */
+bool process_has_huge_page(uint32_t pid, uint64_t address);
 /* Where the kernel found its program's entry point, or 0. */
 uint64_t process_entry_point(uint32_t tid, enum machine machine);
 /* NULL when the process has gone. */

@@ -28,7 +28,6 @@ enum {
 };
 
 struct rig {
-    struct core_speed speed;
     const char *code;
     size_t code_size;
     uint64_t (*word_at)(uint64_t address);
@@ -70,6 +69,7 @@ static struct rig *rig_new(const char *code, size_t size, uint64_t (*word_at)(ui
     rig->word_at = word_at;
     rig->registers.machine = MACHINE_X86_64;
     registers_set(&rig->registers, machine_pc_register(MACHINE_X86_64), CODE);
+    rig->caches.speed = USUAL_CORE_SPEED;
     rig->memory = overlay_new();
     rig->emulator = emulator_new(rig->memory);
     rig->instructions = (struct instruction_cache){.code_at = code_at, .context = rig};
@@ -82,7 +82,7 @@ static void rig_free(struct rig **rig)
     overlay_free((*rig)->memory);
     instruction_cache_free(&(*rig)->instructions);
     trace_free(&(*rig)->trace);
-    map_free(&(*rig)->caches.granules);
+    caches_free(&(*rig)->caches);
     free(*rig);
 }
 
@@ -102,7 +102,7 @@ static struct trace_summary probe(struct rig *rig, uint32_t length)
     caches_place(&rig->caches, &rig->trace, &rig->footprint, 0);
     flow_follow(&rig->trace);
     predictor_run(&rig->predictor, &rig->trace);
-    return trace_summarise(&rig->trace, function, &rig->speed);
+    return trace_summarise(&rig->trace, function, &rig->caches, false);
 }
 
 /* The last of many probes, each with a register somewhere in so many bytes of data. */
@@ -232,7 +232,7 @@ TEST(a_gather_costs_what_it_does_on_the_machine)
         noise);
     set(rig, RDI, DATA);
     for (unsigned cycles = 3; cycles <= 48; cycles *= 4) {
-        rig->speed.gather_of_four = (float)cycles;
+        rig->caches.speed.gather_of_four = (float)cycles;
         struct probe row = probe(rig, 500).row;
         assert_int_equal(rig->trace.unknowns, 0);
         assert_int_equal(row.unknown_cycles, 0);

@@ -20,7 +20,7 @@ int main(void)
     static uint8_t pixels[1 << 20];
     static uint32_t levels[4][272];
     for (size_t i = 0; i < sizeof pixels; i++)
-        pixels[i] = (uint8_t)(i / 300);
+        pixels[i] = (uint8_t)(i / 300 + (scramble(i) % 8 == 0));
     for (int round = 0; round < 250; round++)
         count_levels(pixels, hidden(sizeof pixels), levels);
     printf("%u\n", levels[0][7] + levels[1][7] + levels[2][7] + levels[3][7]);

@@ -1,6 +1,6 @@
 #include "analysis/causes/explain.h"
 
-#include "analysis/causes/words/draft.h"
+#include "analysis/causes/machine/prescriptions.h"
 #include "analysis/causes/words/notes.h"
 #include "base/buffer.h"
 
@@ -26,16 +26,25 @@ static void rank_causes(const double *shares, enum cause *ranked)
     }
 }
 
-/* "70% waiting for memory, 30% computing". The caller frees it. */
-static char *list_shares(const double *shares)
+/* "70% (60 to 85) waiting for memory, 30% (15 to 40) computing". The caller frees it. */
+static char *list_intervals(const double *shares, const double *low, const double *high)
 {
     enum cause ranked[CAUSE_COUNT];
     rank_causes(shares, ranked);
     struct buffer list = {0};
-    for (size_t i = 0; i < CAUSE_COUNT && shares[ranked[i]] >= WORTH_A_WORD; i++)
-        buffer_printf(&list, "%s%.0f%% %s", i ? ", " : "", 100 * shares[ranked[i]],
-                      cause_phrase(ranked[i]));
+    for (size_t i = 0; i < CAUSE_COUNT && shares[ranked[i]] >= WORTH_A_WORD; i++) {
+        enum cause cause = ranked[i];
+        buffer_printf(&list, "%s%.0f%% ", i ? ", " : "", 100 * shares[cause]);
+        if (high[cause] - low[cause] >= WORTH_A_WORD)
+            buffer_printf(&list, "(%.0f to %.0f) ", 100 * low[cause], 100 * high[cause]);
+        buffer_printf(&list, "%s", cause_phrase(cause));
+    }
     return buffer_take_text(&list);
+}
+
+static char *list_shares(const double *shares)
+{
+    return list_intervals(shares, shares, shares);
 }
 
 static bool is_of_core(enum cause cause)
@@ -82,7 +91,7 @@ static void describe_time(struct finding_draft *draft)
                      function_name(draft->store, callee));
     if (assessment->shares[CAUSE_KERNEL] > NEARLY_ALL || assessment->user[CAUSE_UNKNOWN] == 1)
         return;
-    AUTO_FREE char *list = list_shares(assessment->shares);
+    AUTO_FREE char *list = list_intervals(assessment->shares, assessment->low, assessment->high);
     add_evidence(draft, assessment->basis, "Its time divides into %s", list);
     if (assessment->ipc > 0)
         add_evidence(draft, draft->finding->ipc_basis, "It runs %.2g instructions a cycle",
@@ -100,11 +109,10 @@ static void describe_unknown(struct finding_draft *draft)
     else if (reason)
         add_evidence(draft, BASIS_MEASURED, "It took %s of CPU time, but %s",
                      number_time(hotspot->cpu_ns).text, reason);
-    else if (draft->assessment->doubts_branches)
-        add_evidence(
-            draft, BASIS_SIMULATED,
-            "It changes the data that its branches test, so emulation may have missed their "
-            "mispredictions; a longer run may tell");
+    else if (draft->assessment->ipc > 0 &&
+             PROBE_MEAN(hotspot, unknown_cycles) < PROBE_MEAN(hotspot, compute_cycles))
+        add_evidence(draft, BASIS_ESTIMATED,
+                     "It runs far more slowly than the model of the machine can account for");
     else if (draft->assessment->probes >= FEWEST_PROBES)
         add_evidence(
             draft, BASIS_SIMULATED,
@@ -124,6 +132,9 @@ static void describe_cause(struct finding_draft *draft, enum cause cause)
         [CAUSE_COMPUTE] = describe_compute,   [CAUSE_MEMORY] = describe_memory,
         [CAUSE_BRANCHES] = describe_branches, [CAUSE_SHARING] = describe_sharing,
         [CAUSE_KERNEL] = describe_kernel,     [CAUSE_UNKNOWN] = describe_unknown};
+    if (draft->described & 1u << cause)
+        return;
+    draft->described |= 1u << cause;
     if (describers[cause])
         describers[cause](draft);
     else
@@ -136,11 +147,9 @@ static void describe_mixed(struct finding_draft *draft)
     enum cause ranked[CAUSE_COUNT];
     rank_causes(shares, ranked);
     AUTO_FREE char *list = list_shares(shares);
-    draft->finding->verdict = xformat("has no single cause: %s", list);
+    conclude(draft, 0, xformat("has no single cause: %s", list), NULL);
     for (size_t i = 0; i < CAUSE_COUNT; i++)
-        if (ranked[i] != CAUSE_COMPUTE &&
-            (shares[ranked[i]] >= WORTH_EVIDENCE || !draft->finding->advice) &&
-            shares[ranked[i]] >= WORTH_A_WORD)
+        if (ranked[i] != CAUSE_COMPUTE && shares[ranked[i]] >= WORTH_EVIDENCE)
             describe_cause(draft, ranked[i]);
 }
 
@@ -174,8 +183,11 @@ static struct finding find(struct attribution *attribution, const struct hotspot
     };
     finding.name = function_name(store, finding.function);
     finding.gain = finding.share * most_gain(hotspot, assessment);
-    struct finding_draft draft = {attribution, store, hotspot, assessment, &finding};
+    struct finding_draft draft = {attribution, store, hotspot, assessment, .finding = &finding};
     describe_time(&draft);
+    enum cause cured = prescribe_for_machine(&draft);
+    if (cured != CAUSE_UNKNOWN)
+        describe_cause(&draft, cured);
     if (finding.cause == CAUSE_MIXED)
         describe_mixed(&draft);
     else

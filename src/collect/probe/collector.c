@@ -21,6 +21,7 @@ enum {
     ENOUGH_PROBES = 20,
     MOST_FRUITLESS = 12, /* follow-ups in a row; after them only one in four is made */
     BLIND = 256,         /* a trace with one unknown in so many steps has lost its way */
+    MOST_PASSED_OVER = 4,
     MOST_INSTRUCTIONS = 100000,
     MOST_GRANULES = 300000,
     MOST_PROCESSES = 256,
@@ -35,6 +36,8 @@ enum {
 #define BUDGET 0.0085
 #endif
 #define MOST_SAVED (2 * MILLISECOND)
+/* Until so much is spent the budget is doubled, so that a run of half a second is explained too. */
+#define HEAD_START (10 * MILLISECOND)
 #define RESERVE (20 * MILLISECOND) /* the budget of so long */
 /* Of all samples so far: functions with less are not probed, or not looked up in DWARF. */
 #define WORTH_PROBING 0.001
@@ -57,7 +60,7 @@ struct prober {
     struct collector_host *host;
     struct store *store;
     struct map processes; /* by pid */
-    uint64_t samples;
+    uint64_t samples, spent, passed_over;
     uint64_t
         paid_until; /* on the events' clock: what was spent is within the budget from then on */
     struct pending_probe pending;
@@ -71,7 +74,6 @@ struct probe_engine {
     struct random random;
     struct trace trace;
     struct progress progress;
-    struct core_speed speed;
     struct caches caches;
     struct predictor predictor;
 };
@@ -90,7 +92,9 @@ static struct probe_engine *open_engine(struct collector_host *host)
     engine->memory = overlay_new();
     engine->emulator = emulator_new(engine->memory);
     engine->random = random_fresh();
-    engine->speed = core_speed_measure();
+    engine->caches.speed = core_speed_measure();
+    engine->caches.has_huge_page = process_has_huge_page;
+    set_property(host, PROPERTY_CLOCK, "", (uint64_t)(engine->caches.speed.clock_rate * SECOND));
     caches_read_sizes(engine->caches.bytes);
     for (unsigned level = 0; level < CACHE_LEVELS; level++) {
         AUTO_FREE char *name = xformat(PROPERTY_CACHE, level + 1);
@@ -153,7 +157,7 @@ static void follow_up(struct prober *prober, struct probed_process *process,
                (probed->fruitless++ < MOST_FRUITLESS || probed->fruitless % 4 == 0)) {
         run_trace(prober, process, probed, event, FOLLOW_UP_LENGTH);
         double expected =
-            gap * engine->speed.clock_rate * summary->whole_steps / summary->whole_cycles;
+            gap * engine->caches.speed.clock_rate * summary->whole_steps / summary->whole_cycles;
         double slowness = expected / progress_finish(&engine->progress, &engine->trace, expected);
         const struct probe *row = &summary->row;
         if (slowness < SPEED_TOLERANCE && slowness > 1.0 / (4 * SPEED_TOLERANCE))
@@ -197,7 +201,8 @@ static struct trace_summary trace_sample(struct prober *prober, struct probed_pr
         sharing_check(process->sharing, trace, place->thread);
     progress_start(&engine->progress, trace);
 
-    struct trace_summary summary = trace_summarise(trace, probed->range, &engine->speed);
+    struct trace_summary summary =
+        trace_summarise(trace, probed->range, &engine->caches, probed->rewrites_data);
     struct probe *row = &summary.row;
     row->time_ns = host_time(prober->host, event->time);
     row->thread = place->thread;
@@ -206,7 +211,8 @@ static struct trace_summary trace_sample(struct prober *prober, struct probed_pr
     row->working_set = footprint_bytes(&probed->footprint);
     row->access = location_of(process, summary.access);
     row->branch = location_of(process, summary.branch);
-    row->rewrites_data = probed->rewrites_data;
+    row->chain = location_of(process, summary.chain);
+    row->division = location_of(process, summary.division);
     if ((row->makes_call = trace->ends_at_call)) {
         row->call = text_intern(prober->store, trace->call.name ? trace->call.name : "");
         row->call_size = trace->call.has_size ? trace->call.size + 1 : 0;
@@ -326,8 +332,11 @@ static void pay(struct prober *prober, const struct event *event, uint64_t start
         retire_all(prober);
     uint64_t saved_since =
         event->time - LESSER(host_time(prober->host, event->time), (uint64_t)(MOST_SAVED / BUDGET));
-    prober->paid_until = GREATER(prober->paid_until, saved_since) +
-                         (uint64_t)((double)(clock_read(CLOCK_THREAD_CPUTIME_ID) - start) / BUDGET);
+    uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
+    prober->spent += cost;
+    prober->paid_until =
+        GREATER(prober->paid_until, saved_since) +
+        (uint64_t)((double)cost / (prober->spent < HEAD_START ? 2 * BUDGET : BUDGET));
 }
 
 static void take_stop(struct prober *prober, const struct event *event,
@@ -365,6 +374,9 @@ static void take_sample(struct prober *prober, const struct event *event,
     bool can_pay = event->time >= prober->paid_until;
     bool meters = can_pay && kernel_meter_is_due(&prober->meter, time);
     bool probes = can_pay && !follows && wants_probe(prober, decoded, probed, event);
+    /* Shared lines show only when threads take turns at being probed. */
+    if (probes && process->sharing && place->thread == prober->pending.summary.row.thread)
+        probes = ++prober->passed_over % MOST_PASSED_OVER == 0;
     if (probes && needs_stop(prober, probed))
         probes = !ask_for_stop(prober, process, event);
     if (!follows && !meters && !probes)
@@ -450,7 +462,7 @@ static void close_prober(void *state)
         overlay_free(engine->memory);
         trace_free(&engine->trace);
         progress_free(&engine->progress);
-        map_free(&engine->caches.granules);
+        caches_free(&engine->caches);
     }
     free(engine);
     free(prober);

@@ -21,6 +21,8 @@ void progress_start(struct progress *progress, const struct trace *trace)
         if (!step->value)
             continue;
         if (history->trace != trace->number) {
+            history->low = history->high ? LESSER(history->low, step->value) : step->value;
+            history->high = GREATER(history->high, step->value);
             history->trace = trace->number;
             history->index = (uint32_t)progress->series.count;
             vector_push(&progress->series,
@@ -49,10 +51,14 @@ static double rate_of(const struct progress_series *series)
     return moved / (series->last_step - series->first_step);
 }
 
-/* A stream that is still about where it was goes over the same block again and again. */
-static void note_lingering(struct access_history *history, double moved, double expected)
+/* A stream that is still about where it was goes over the same block again and again. So does one
+ * that only creeps forward, however little of its data has been seen so far. */
+static void note_lingering(struct access_history *history, double moved, double expected,
+                           bool keeps_forward)
 {
-    double usual = fmin(fabs(expected), (double)footprint_bytes(&history->footprint) / 3);
+    double usual =
+        fmin(fabs(expected),
+             keeps_forward ? INFINITY : (double)footprint_bytes(&history->footprint) / 3);
     int level = history->lingering + (fabs(moved) < LINGERING * usual ? 1 : -2);
     history->lingering = GREATER(LESSER(level, 4), -1);
 }
@@ -77,11 +83,14 @@ double progress_finish(struct progress *progress, const struct trace *next, doub
             continue;
         double moved = (double)(int64_t)(step->value - series->first);
         double count = moved / rate + series->first_step - i;
-        if (step->decoded->accesses)
-            note_lingering(step->decoded->accesses, moved, rate * expected);
         (*(count > 0 ? &history->forward : &history->backward))++;
-        if (count > 0 && history->forward >= FEWEST_FORWARD &&
-            history->forward >= FORWARD_FOR_EACH_BACKWARD * history->backward)
+        bool keeps_forward = count > 0 && history->forward >= FEWEST_FORWARD &&
+                             history->forward >= FORWARD_FOR_EACH_BACKWARD * history->backward;
+        if (step->decoded->accesses &&
+            (count > 0 || history->forward < FORWARD_FOR_EACH_BACKWARD * history->backward))
+            note_lingering(step->decoded->accesses, moved, rate * expected, keeps_forward);
+        /* A loop that starts again about once between samples only seems to creep forward. */
+        if (keeps_forward && (double)(history->high - history->low) > 1.5 * fabs(rate * expected))
             vector_push(&counts, count);
     }
     vector_sort(&counts, compare_doubles);

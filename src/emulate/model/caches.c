@@ -14,8 +14,23 @@ enum {
     FARTHEST_REORDERED = 8, /* strides */
 };
 
-/* Cycles beyond those of level 1, for a line from level 2, from level 3 and from memory. */
-static const float latencies[CACHE_LEVELS] = {10, 50, 300}, transfers[CACHE_LEVELS] = {1.5f, 5, 12};
+enum {
+    PAGE_BYTES = 4096,
+    TLB_REACH = 2048 * PAGE_BYTES,
+    WALK_CYCLES = 30, /* through page tables that are in level 1 */
+    /* Data evicts page tables, so the 8 bytes for each page count four times. */
+    BYTES_FOR_A_TABLE_BYTE = PAGE_BYTES / 32,
+    MISSES_IN_FLIGHT = 12,
+    ALIASED_IN_FLIGHT = 4,
+    WALKS_IN_FLIGHT = 2,
+    LONGEST_ROUND = 128, /* accesses */
+    TRACES_BETWEEN_QUESTIONS = 8,
+};
+
+/* Cycles beyond those of level 1, for a line from level 2 and from level 3. */
+static const float near_latencies[] = {10, 45}, near_transfers[] = {2, 4};
+/* Other cores and guests take some of the last level, and some of the memory's speed. */
+static const timings last_level_share = {1, 1, 1, 0.3f}, slowness = {0, 0, 1, 1.7f};
 static const uint64_t usual_bytes[CACHE_LEVELS] = {32 << 10, 1 << 20, 16 << 20};
 
 #define CACHE_FOLDER "/sys/devices/system/cpu/cpu0/cache/index%u/"
@@ -34,24 +49,67 @@ void caches_read_sizes(uint64_t bytes[CACHE_LEVELS])
     }
 }
 
-static uint64_t capacity(const struct caches *caches, unsigned level)
-{
-    uint64_t bytes = caches->bytes[level] ? caches->bytes[level] : usual_bytes[level];
-    /* Other cores use the last level too. */
-    return level == CACHE_LEVELS - 1 ? LESSER(bytes / 2, MOST_CACHED_FOR_A_CORE) : bytes;
-}
+struct line_cost {
+    timings latency, transfer;
+};
 
-/* The mean cost of a line out of so many bytes, of which each level holds as much as it can. */
-static float mean_cost(const struct caches *caches, uint64_t bytes, const float *costs,
-                       unsigned levels)
+/* The mean cost of a line out of so many bytes, of which each level holds as much as it can. A line
+ * is at most `levels` beyond the first. */
+static struct line_cost mean_cost(const struct caches *caches, float bytes, unsigned levels)
 {
-    float cost = 0, nearer = 0;
-    for (unsigned level = 0; level < levels; level++) {
-        uint64_t held = LESSER(capacity(caches, level), bytes);
-        cost += (costs[level] - nearer) * (float)(bytes - held) / (float)bytes;
-        nearer = costs[level];
+    const float latencies[] = {0, near_latencies[0], near_latencies[1],
+                               caches->speed.memory_latency},
+                transfers[] = {0, near_transfers[0], near_transfers[1],
+                               caches->speed.memory_transfer};
+    struct line_cost cost = {0};
+    for (unsigned level = 0; level < levels && bytes > 0; level++) {
+        uint64_t size = caches->bytes[level] ? caches->bytes[level] : usual_bytes[level];
+        timings held = level < CACHE_LEVELS - 1
+                           ? timings_of((float)size)
+                           : last_level_share * (float)LESSER(size / 2, MOST_CACHED_FOR_A_CORE);
+        timings missing = timings_later(1 - held / bytes, timings_of(0));
+        cost.latency += missing * (latencies[level + 1] - latencies[level]);
+        cost.transfer += missing * (transfers[level + 1] - transfers[level]);
     }
     return cost;
+}
+
+static timings walk_cost(const struct caches *caches, const struct placement *place)
+{
+    /* Pages that come round in a fixed order are each evicted just before their turn. */
+    float crowding = place->paged_bytes / TLB_REACH, missing = place->fresh_share > 0
+                                                                   ? fminf(2 * crowding - 1.5f, 1)
+                                                                   : 1 - 1 / fmaxf(crowding, 1);
+    if (missing <= 0)
+        return timings_of(0);
+    return missing *
+           (WALK_CYCLES +
+            mean_cost(caches, place->paged_bytes / BYTES_FOR_A_TABLE_BYTE, CACHE_LEVELS).latency);
+}
+
+struct miss_cost caches_cost(const struct caches *caches, const struct placement *place)
+{
+    unsigned levels = place->is_recent || place->lingers ? 1 : CACHE_LEVELS;
+    struct line_cost line = mean_cost(caches, place->bytes, levels);
+    if (place->fresh_share > 0) {
+        struct line_cost fresh = mean_cost(caches, place->whole_bytes, levels);
+        line.latency += place->fresh_share * (fresh.latency - line.latency);
+        line.transfer += place->fresh_share * (fresh.transfer - line.transfer);
+    }
+    if (place->is_aliased && !place->is_stream)
+        line.transfer = timings_later(line.transfer,
+                                      mean_cost(caches, place->bytes, LESSER(levels, 2)).latency /
+                                          ALIASED_IN_FLIGHT);
+    struct miss_cost cost = {.transfer = line.transfer * (place->is_written ? 1.4f : 1)};
+    if (!place->is_stream) {
+        timings walk = levels == 1 ? timings_of(0) : walk_cost(caches, place);
+        cost.latency = line.latency + walk;
+        cost.transfer = timings_later(
+            cost.transfer, timings_later(cost.latency / MISSES_IN_FLIGHT, walk / WALKS_IN_FLIGHT));
+    }
+    /* The block that a stream lingers in may fit level 1. */
+    cost.transfer[TIMING_USUAL] *= !place->lingers;
+    return (struct miss_cost){cost.latency * slowness, cost.transfer * slowness};
 }
 
 static enum access_pattern follow(struct access_history *history, uint32_t trace, uint64_t address)
@@ -206,38 +264,114 @@ static uint64_t distance_to_leader(const struct streams *streams,
     return least;
 }
 
+static uint64_t competing_bytes(const struct streams *streams, const struct access_history *history,
+                                uint64_t rival_bytes)
+{
+    uint64_t bytes = footprint_bytes(&history->footprint),
+             behind = distance_to_leader(streams, history);
+    if (behind < bytes / 16)
+        return behind * streams->count;
+    /* Arrays evict each other. */
+    return bytes > rival_bytes / 16 ? GREATER(bytes, rival_bytes) : bytes;
+}
+
+/* The step of one instruction, shared among the copies that unrolling has made of it. */
+static uint64_t find_spacing(const struct trace *trace, const struct traced_access *first,
+                             int64_t step)
+{
+    const struct traced_access *end = trace->accesses.items + trace->accesses.count;
+    const struct traced_step *steps = trace->steps.items;
+    uint64_t copies = 1, length = (uint64_t)llabs(step);
+    for (const struct traced_access *at = first + 1;
+         at < end && at < first + LONGEST_ROUND &&
+         steps[at->step].decoded != steps[first->step].decoded;
+         at++)
+        copies += at->pattern && distance_between(at, first) < length;
+    return length / copies;
+}
+
+/* The bytes of all the arrays that the trace goes through in no order that is prefetched. */
+static uint64_t count_unordered(const struct trace *trace)
+{
+    const struct footprint *arrays[MOST_STREAMS];
+    size_t count = 0;
+    uint64_t bytes = 0;
+    vector_for_each (snapshot, &trace->snapshots) {
+        const struct access_history *history = snapshot->decoded->accesses;
+        bool is_new = history && history->trace == trace->number && count < MOST_STREAMS &&
+                      history->long_steps > history->short_steps;
+        for (size_t i = 0; is_new && i < count; i++)
+            is_new = history->footprint.low > arrays[i]->high ||
+                     history->footprint.high < arrays[i]->low;
+        if (is_new)
+            bytes += footprint_bytes(arrays[count++] = &history->footprint);
+    }
+    return bytes;
+}
+
+/* A walk down a column meets few lines, and meets them again for the next columns. But a stride
+ * with a large power of two in it puts them all in a few sets of each cache. */
+static void place_strided(struct placement *place, const struct access_history *history,
+                          unsigned size)
+{
+    uint64_t stride = history->spacing;
+    if (stride <= SHORT_STEP)
+        return;
+    float room = (float)GREATER(LESSER(stride & -stride, PAGE_BYTES), LINE_SIZE);
+    place->is_aliased = room >= PAGE_BYTES / 2.0f;
+    place->whole_bytes = place->bytes;
+    place->bytes *= room / (float)stride;
+    place->paged_bytes *= fminf(PAGE_BYTES / (float)stride, 1);
+    place->fresh_share = (float)size / LINE_SIZE;
+}
+
 void caches_place(struct caches *caches, struct trace *trace, struct footprint *function,
-                  uint64_t space)
+                  uint32_t pid)
 {
     find_patterns(caches, trace, function);
     struct streams streams = find_streams(trace);
-    uint64_t function_bytes = footprint_bytes(function);
+    uint64_t function_bytes = footprint_bytes(function), unordered_bytes = count_unordered(trace);
+    vector_reserve(&caches->placements, trace->lines.count);
     vector_for_each (access, &trace->accesses) {
         if (!access->pattern)
             continue;
         struct access_history *history = trace->steps.items[access->step].decoded->accesses;
         struct traced_line *line = &trace->lines.items[access->line];
+        bool is_stream = access->pattern == PATTERN_STREAM;
         if (!history->bytes) {
-            history->bytes = footprint_bytes(&history->footprint);
-            uint64_t behind = distance_to_leader(&streams, history);
-            if (behind < history->bytes / 16)
-                history->bytes = behind * streams.count;
-            else if (access->pattern == PATTERN_STREAM && history->bytes > function_bytes / 16)
-                history->bytes =
-                    GREATER(history->bytes, function_bytes); /* they evict each other */
+            history->bytes =
+                competing_bytes(&streams, history, is_stream ? function_bytes : unordered_bytes);
+            history->spacing =
+                access->pattern <= PATTERN_STRIDED ? find_spacing(trace, access, history->step) : 0;
+            if (!is_stream && history->bytes > TLB_REACH && caches->has_huge_page &&
+                history->questions++ % TRACES_BETWEEN_QUESTIONS == 0)
+                history->has_huge_pages = caches->has_huge_page(pid, line->address);
         }
-        uint64_t key = hash_mix(space, line->address);
+        uint64_t key = hash_mix(pid, line->address);
         uint64_t *remembered = &caches->remembered[key % REMEMBERED_LINES];
-        bool lingers = access->pattern == PATTERN_STREAM && history->lingering > 1;
-        unsigned levels = *remembered == key || lingers ? 1 : CACHE_LEVELS;
+        struct placement *place = &caches->placements.items[access->line];
+        *place = (struct placement){
+            .bytes = (float)history->bytes,
+            .paged_bytes = history->has_huge_pages ? 0 : (float)history->bytes,
+            .is_stream = is_stream,
+            .is_written = line->written,
+            .is_recent = *remembered == key,
+            .lingers = is_stream && history->lingering > 1,
+        };
         *remembered = key;
-        access->transfer = mean_cost(caches, history->bytes, transfers, levels);
-        if (access->pattern != PATTERN_STREAM)
-            access->latency = mean_cost(caches, history->bytes, latencies, levels);
-        if (line->written)
-            access->transfer *= 1.5f;
-        line->is_fetched = access->transfer > 0;
+        if (access->pattern <= PATTERN_STRIDED)
+            place_strided(place, history, access->at.size);
+        struct miss_cost cost = caches_cost(caches, place);
+        access->latency = cost.latency[TIMING_USUAL];
+        access->transfer = cost.transfer[TIMING_USUAL];
+        line->is_fetched = cost.transfer[TIMING_SLOW] > 0;
         if (!line->is_fetched)
             access->pattern = PATTERN_NONE;
     }
+}
+
+void caches_free(struct caches *caches)
+{
+    map_free(&caches->granules);
+    vector_free(&caches->placements);
 }

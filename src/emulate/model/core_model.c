@@ -1,86 +1,98 @@
 #include "emulate/model/core_model.h"
 
+#include <math.h>
+
 enum {
-    WINDOW = 256, /* instructions in flight */
-    MISSES_IN_FLIGHT = 12,
+    WINDOW = 256,    /* instructions in flight */
+    SCHEDULER = 100, /* those of them that may be waiting for their inputs */
+    LONG_WAIT = 8,
     LOAD_CYCLES = 4,
-    REFILL_CYCLES = 14,  /* after a misprediction */
+    CALL_CYCLES = 2,
+    WRONG_PATH = 64, /* steps after a misprediction that the core may have run before it */
+    /* From a store to a load of the same bytes. Many cores rename a slot of the stack. */
+    FORWARD_CYCLES = 6,
+    STACK_FORWARD_CYCLES = 2,
+    TORN_FORWARD_CYCLES = 14,
     PREFETCH_LEAD = 200, /* how far the bus can run ahead of the instructions */
+    WARM_UP = 256,
+    LOOP_EXCERPT = 640, /* steps, which stand for all those of a loop */
+    OFTEN_IN_16 = 6,
 };
 
-/* A time in each of the four runs. */
-typedef float times __attribute__((vector_size(16)));
-typedef int32_t choices __attribute__((vector_size(16)));
+#define CORE_WIDTH 4.5f /* instructions a cycle */
 
-enum {
-    IDEAL,
-    WITH_BRANCHES,
-    WITH_MEMORY,
-    WITH_BOTH
-};
-
-static const times has_branches = {0, 1, 0, 1}, has_memory = {0, 0, 1, 1};
+static const timings has_branches = {0, 1, 1, 1}, has_memory = {0, 0, 1, 1};
 
 struct core {
-    const struct core_speed *speed;
-    times issue, retired, bus, slow_unit;
-    times ready[SLOT_COUNT], in_flight[WINDOW], misses[MISSES_IN_FLIGHT];
-    times *stored; /* by access */
-    size_t miss_count;
+    const struct trace *trace;
+    const struct trace_costs *costs;
+    timings issue, retired, bus, slow_unit, jumped;
+    timings ready[SLOT_COUNT], in_flight[WINDOW], waiting[SCHEDULER];
+    timings *stored, *arrived; /* by access, and by line */
+    timings strayed;           /* when the core last took a wrong way */
+    size_t issued, waited, rejoined;
 };
 
-static times later(times a, times b)
+static timings when_ready(const struct core *core, uint64_t slots)
 {
-    choices first = a > b;
-    return (times)((first & (choices)a) | (~first & (choices)b));
-}
-
-static times when_ready(const struct core *core, uint64_t slots)
-{
-    times ready = core->issue;
+    timings ready = core->issue;
     /* The stack pointer is kept by the front end. */
     for (slots &= ~SLOT_BIT(SLOT_STACK_POINTER); slots; slots &= slots - 1)
-        ready = later(ready, core->ready[__builtin_ctzll(slots)]);
+        ready = timings_later(ready, core->ready[__builtin_ctzll(slots)]);
     return ready;
 }
 
-/* When a line that level 1 lacks is there. */
-static times fetch(struct core *core, const struct traced_access *access, times asked)
+/* When the access's line is in level 1. */
+static timings fetch(struct core *core, const struct traced_access *access, timings asked)
 {
-    core->bus = later(core->bus, asked - PREFETCH_LEAD) + access->transfer;
-    times arrival = core->bus;
-    if (access->latency > 0) {
-        times *slot = &core->misses[core->miss_count++ % MISSES_IN_FLIGHT];
-        arrival = *slot = later(arrival, later(asked, *slot) + access->latency);
+    if (access->on_stack)
+        return asked;
+    if (access->pattern) {
+        const struct miss_cost *miss = &core->costs->misses[access->line];
+        core->bus = timings_later(core->bus, core->issue - PREFETCH_LEAD) + miss->transfer;
+        bool was_asked = access->pattern != PATTERN_DEPENDENT && core->issued < core->rejoined;
+        core->arrived[access->line] =
+            timings_later(core->bus, (was_asked ? core->strayed : asked) + miss->latency) *
+            has_memory;
     }
-    return arrival * has_memory;
+    return timings_later(asked, core->arrived[access->line]);
+}
+
+static float forwarding_cycles(const struct traced_access *access)
+{
+    return access->is_torn    ? TORN_FORWARD_CYCLES
+           : access->on_stack ? STACK_FORWARD_CYCLES
+                              : FORWARD_CYCLES;
 }
 
 /* Returns when its results are ready; `waits` is how long it holds up retirement besides. */
-static times execute(struct core *core, const struct trace *trace, const struct traced_step *step,
-                     times *waits)
+static timings execute(struct core *core, const struct traced_step *step,
+                       const struct instruction_cost *cost, timings *waits)
 {
     const struct operation *operation = step->decoded->operation;
-    times start = when_ready(core, operation->reads);
-    times addressed = step->access_count ? when_ready(core, operation->address_reads) : start;
-    step_for_each_access (access, trace, step) {
-        times arrival =
-            access->pattern ? later(addressed, fetch(core, access, addressed)) : addressed;
-        if (!access->at.loads || operation->kind == OPERATION_PREFETCH)
-            *waits = later(*waits, arrival - access->latency);
-        else if (access->producer)
-            start = later(start, later(arrival, core->stored[access->producer - 1]) +
-                                     (access->on_stack ? 2.0f : LOAD_CYCLES));
-        else
-            start = later(start, arrival + LOAD_CYCLES);
+    timings start = when_ready(core, operation->reads);
+    timings addressed = step->access_count ? when_ready(core, operation->address_reads) : start;
+    step_for_each_access (access, core->trace, step) {
+        timings arrival = fetch(core, access, addressed);
+        if (!access->at.loads || operation->kind == OPERATION_PREFETCH) {
+            *waits = timings_later(*waits, timings_later(addressed, core->bus * has_memory));
+            continue;
+        }
+        start = timings_later(start, arrival + LOAD_CYCLES * cost->delays);
+        if (access->producer)
+            start = timings_later(start, core->stored[access->producer - 1] +
+                                             forwarding_cycles(access) * cost->delays);
     }
-    float occupancy = operation->is_gather ? core_speed_of_gather(core->speed, step->access_count)
-                                           : (float)operation->occupancy;
-    if (occupancy > 0) {
-        core->slow_unit = later(core->slow_unit, core->issue) + occupancy;
-        *waits = later(*waits, core->slow_unit);
+    if (start[TIMING_USUAL] > core->issue[TIMING_USUAL] + LONG_WAIT) {
+        timings *oldest = &core->waiting[core->waited++ % SCHEDULER];
+        core->issue = timings_later(core->issue, *oldest);
+        *oldest = start;
     }
-    times done = start + (float)operation->latency;
+    if (cost->occupancy > 0) {
+        core->slow_unit = timings_later(core->slow_unit, core->issue) + cost->occupancy;
+        *waits = timings_later(*waits, core->slow_unit);
+    }
+    timings done = start + cost->latency;
     for (unsigned i = 0; i < step->access_count; i++)
         core->stored[step->first_access + i] = done;
     for (uint64_t slots = operation->writes; slots; slots &= slots - 1)
@@ -88,29 +100,127 @@ static times execute(struct core *core, const struct trace *trace, const struct 
     return done;
 }
 
-struct core_cycles core_model_run(const struct trace *trace, const struct core_speed *speed)
+/* Returns by how much it delays retirement. */
+static timings run_step(struct core *core, size_t index)
 {
-    AUTO_FREE times *stored = xrealloc(NULL, trace->accesses.count + 1, sizeof *stored);
-    struct core core = {.speed = speed, .stored = stored};
-    times owned = {0};
-    for (size_t i = 0; i < trace->steps.count; i++) {
-        const struct traced_step *step = &trace->steps.items[i];
-        times *oldest = &core.in_flight[i % WINDOW], waits = core.retired;
-        core.issue = later(core.issue + 1.0f / CORE_WIDTH, *oldest);
-        times done = execute(&core, trace, step, &waits);
-        if (step->is_mispredicted) {
-            core.issue = later(core.issue, (done + REFILL_CYCLES) * has_branches);
-            waits = later(waits, core.issue);
-        }
-        *oldest = later(waits, done);
-        if (step->is_owned)
-            owned += *oldest - core.retired;
-        core.retired = *oldest;
+    const struct traced_step *step = &core->trace->steps.items[index];
+    const struct instruction_cost *cost = &core->costs->instructions[step->decoded->body_index];
+    timings *oldest = &core->in_flight[core->issued++ % WINDOW], before = core->retired;
+    core->issue = timings_later(core->issue + cost->issue, *oldest);
+    timings done = execute(core, step, cost, &core->retired);
+    if (index + 1 < core->trace->steps.count && step[1].decoded != step->decoded->next)
+        core->issue = core->jumped = timings_later(core->issue, core->jumped + cost->jump);
+    if (cost->mispredictions == MISPREDICTED_OFTEN
+            ? hash_mix(0, index) % 16 < OFTEN_IN_16
+            : step->is_mispredicted && cost->mispredictions == MISPREDICTED_AS_TRACED) {
+        /* Half of the wrong ways join the right one, and ask for its lines meanwhile. */
+        core->strayed = core->issue;
+        core->rejoined = core->issued + (hash_mix(1, index) % 2 ? WRONG_PATH : 0);
+        core->issue = timings_later(core->issue, (done + core->costs->refill) * has_branches);
+        done = timings_later(done, core->issue);
     }
-    /* What the two cost only together is split evenly. */
-    float memory =
-        (owned[WITH_MEMORY] - owned[IDEAL] + owned[WITH_BOTH] - owned[WITH_BRANCHES]) / 2;
-    float branches = owned[WITH_BOTH] - owned[IDEAL] - memory;
-    return (struct core_cycles){owned[IDEAL], GREATER(memory, 0), GREATER(branches, 0),
-                                core.retired[WITH_BOTH]};
+    *oldest = core->retired = timings_later(core->retired, done);
+    return core->retired - before;
+}
+
+static uint32_t whole_cycles(float cycles)
+{
+    return (uint32_t)lroundf(fmaxf(cycles, 0));
+}
+
+struct core_cycles core_model_run(const struct trace *trace, const struct trace_costs *costs,
+                                  float *waits)
+{
+    AUTO_FREE timings *times =
+        xcalloc(trace->accesses.count + trace->lines.count + 1, sizeof *times);
+    struct core core = {
+        .trace = trace, .costs = costs, .stored = times, .arrived = times + trace->accesses.count};
+    /* A sample finds the core in full flight. Where nothing comes before the timed steps, the last
+     * ones stand in for that. */
+    size_t count = trace->steps.count, first = costs->first_timed, warm = first ? first : count;
+    for (size_t i = warm - LESSER(warm, WARM_UP); i < warm; i++)
+        run_step(&core, i);
+    timings owned = {0}, start = core.retired;
+    float scale = first ? (float)count / (float)(count - first) : 1;
+    for (size_t i = first; i < count; i++) {
+        timings delay = scale * run_step(&core, i);
+        if (!trace->steps.items[i].is_owned)
+            continue;
+        owned += delay;
+        if (waits && i + 1 < count)
+            waits[trace->steps.items[i + 1].decoded->body_index] += delay[TIMING_IDEAL];
+    }
+    return (struct core_cycles){{GREATER(whole_cycles(owned[TIMING_IDEAL]), count > 0),
+                                 whole_cycles(owned[TIMING_BRANCHES] - owned[TIMING_IDEAL]),
+                                 whole_cycles(owned[TIMING_USUAL] - owned[TIMING_BRANCHES]),
+                                 whole_cycles(owned[TIMING_SLOW] - owned[TIMING_BRANCHES])},
+                                scale * (core.retired[TIMING_USUAL] - start[TIMING_USUAL])};
+}
+
+static struct instruction_cost cost_of(const struct traced_step *step,
+                                       const struct core_speed *speed)
+{
+    const struct operation *operation = step->decoded->operation;
+    /* A branch is fused with the comparison before it. */
+    struct instruction_cost cost = {
+        operation->kind == OPERATION_BRANCH ? 0 : 1 / CORE_WIDTH,
+        operation->latency,
+        operation->occupancy,
+        1,
+        operation->kind == OPERATION_CALL || operation->kind == OPERATION_RETURN ? CALL_CYCLES : 1,
+        MISPREDICTED_AS_TRACED};
+    if (operation->is_indirect)
+        cost.jump = speed->indirect_call - CALL_CYCLES - 1;
+    if (operation->is_atomic) {
+        cost.latency = cost.occupancy = speed->atomic;
+        cost.delays = 0;
+    }
+    if (operation->is_gather)
+        cost.occupancy = core_speed_of_gather(speed, step->access_count);
+    if (operation->is_division && !operation->is_floating && operation->source_bytes == 8) {
+        cost.occupancy = speed->wide_division;
+        cost.latency = fmaxf(cost.latency, speed->wide_division);
+    }
+    return cost;
+}
+
+static bool is_all_owned(const struct trace *trace)
+{
+    vector_for_each (step, &trace->steps)
+        if (!step->is_owned)
+            return false;
+    return true;
+}
+
+struct trace_costs trace_costs_new(const struct trace *trace, const struct body *body,
+                                   const struct caches *caches)
+{
+    struct trace_costs costs = {xcalloc(body->instructions.count + 1, sizeof *costs.instructions),
+                                xcalloc(trace->lines.count + 1, sizeof *costs.misses),
+                                caches->speed.refill, 0};
+    if (body->is_loop && trace->steps.count >= WARM_UP + LOOP_EXCERPT && is_all_owned(trace))
+        costs.first_timed = trace->steps.count - LOOP_EXCERPT;
+    for (size_t i = 0; i < body->instructions.count; i++)
+        costs.instructions[i] =
+            cost_of(&trace->steps.items[body->instructions.items[i].first_step], &caches->speed);
+    vector_for_each (access, &trace->accesses)
+        if (access->pattern)
+            costs.misses[access->line] =
+                caches_cost(caches, &caches->placements.items[access->line]);
+    return costs;
+}
+
+struct trace_costs trace_costs_copy(const struct trace_costs *costs, const struct trace *trace,
+                                    const struct body *body)
+{
+    return (struct trace_costs){
+        xmemdup(costs->instructions, (body->instructions.count + 1) * sizeof *costs->instructions),
+        xmemdup(costs->misses, (trace->lines.count + 1) * sizeof *costs->misses), costs->refill,
+        costs->first_timed};
+}
+
+void trace_costs_free(struct trace_costs *costs)
+{
+    free(costs->instructions);
+    free(costs->misses);
 }

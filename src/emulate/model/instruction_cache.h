@@ -1,5 +1,5 @@
 /* The decoded instructions of one process, by address. Each keeps what the emulated traces that ran
- * it have shown: its addresses, the outcomes of its branch, and its cost. */
+ * it have shown: its addresses, the outcomes of its branch, and its samples. */
 #pragma once
 
 #include "base/cursor.h"
@@ -11,9 +11,12 @@ struct access_history {
     uint64_t address; /* the latest */
     int64_t step;     /* that led to it */
     uint64_t bytes;   /* of the footprint, as last worked out */
+    uint64_t spacing; /* from one line that its loop fetches to the next, likewise */
     uint32_t trace;
     uint32_t short_steps, long_steps;
-    int lingering; /* above 1 while it stays about where it is, from one sample to the next */
+    uint8_t questions;   /* times that it mattered whether its pages are huge */
+    bool has_huge_pages; /* as last asked */
+    int lingering;       /* above 1 while it stays about where it is, from one sample to the next */
 };
 
 /* Whether any trace has run the instruction twice. */
@@ -35,6 +38,7 @@ struct progress_history {
     uint32_t trace;
     uint32_t index; /* among that trace's series */
     uint32_t forward, backward;
+    uint64_t low, high; /* of the values that traces began with */
 };
 
 struct decoded_instruction {
@@ -46,10 +50,9 @@ struct decoded_instruction {
     struct branch_history branch;
     struct progress_history progress;
     uint32_t samples, traces;
-    uint32_t trace;        /* the latest that ran it */
-    uint32_t runs, misses; /* scratch for whoever is reading a trace */
-    float cost;
-    bool in_library; /* a system library, whose time is its caller's */
+    uint32_t trace;      /* the latest that ran it */
+    uint32_t body_index; /* in the body of the trace that is being read, if it is part of that */
+    bool in_library;     /* a system library, whose time is its caller's */
 };
 
 struct instruction_cache {

@@ -33,7 +33,6 @@ struct traced_access {
     enum field_use use;
     enum access_pattern pattern; /* PATTERN_NONE unless it brings its line from beyond level 1 */
     float latency, transfer;     /* extra cycles: until it has its data, and of the bus */
-    float walk;                  /* extra cycles for a miss of the TLB */
 };
 
 /* Each mask has one bit for each byte. */

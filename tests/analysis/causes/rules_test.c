@@ -52,6 +52,11 @@ static struct trial trial_open(void)
 
 static void add_probes(struct trial *trial, struct probe probe, unsigned count)
 {
+    /* Lines are shared only while another thread runs. */
+    if (probe.sharing_cycles)
+        sample_add(trial->store,
+                   &(struct sample){0, 1, thread_add(trial->store, &(struct thread){.process = 1}),
+                                    trial->stack, measure_of_cpu(trial->store), 1});
     probe.thread = 1;
     probe.stack = trial->stack;
     probe.instructions = 1600;
@@ -87,6 +92,7 @@ static enum cause cause_of(struct probe probe, unsigned count)
 }
 
 #define PROBE(...) ((struct probe){.compute_cycles = 400, __VA_ARGS__})
+#define TIMED(...) PROBE(.has_remedies = true, __VA_ARGS__)
 
 TEST(the_greatest_cost_is_the_cause_only_with_a_clear_lead)
 {
@@ -97,7 +103,7 @@ TEST(the_greatest_cost_is_the_cause_only_with_a_clear_lead)
     assert_int_equal(cause_of(PROBE(.spin_cycles = 390), 20), CAUSE_LOCKS);
     assert_int_equal(cause_of(PROBE(.memory_cycles = 2000, .branch_cycles = 1800), 20),
                      CAUSE_MIXED);
-    assert_int_equal(cause_of(PROBE(.memory_cycles = 500, .unknown_cycles = 600), 20),
+    assert_int_equal(cause_of(PROBE(.memory_cycles = 500, .unknown_cycles = 900), 20),
                      CAUSE_UNKNOWN);
 }
 
@@ -127,31 +133,92 @@ TEST(samples_just_after_a_system_call_are_the_kernels)
         CAUSE_KERNEL);
 }
 
-TEST(samples_after_branches_convict_only_with_some_disorder)
+TEST(branches_on_rewritten_data_are_judged_by_the_samples_after_them)
 {
-    struct probe probe =
-        PROBE(.rewrites_data = true, .position = POSITION_SEEN | POSITION_AFTER_DATA_BRANCH);
-    assert_int_equal(cause_of(probe, 20), CAUSE_UNKNOWN);
-    probe.branch_cycles = 80;
+    struct probe probe = TIMED(.doubtful_cycles = 2000, .samples = 500, .cycles_after_branch = 20);
+    probe.samples_after_branch = 300;
     assert_int_equal(cause_of(probe, 20), CAUSE_BRANCHES);
+    probe.samples_after_branch = 10;
+    assert_int_not_equal(cause_of(probe, 20), CAUSE_BRANCHES);
 }
 
-TEST(a_few_samples_neither_convict_nor_clear_code_that_rewrites_its_data)
+TEST(an_older_recording_does_not_clear_code_that_rewrites_its_data)
 {
     struct probe probe = PROBE(.rewrites_data = true, .branch_cycles = 80);
-    assert_int_equal(cause_of(probe, 6), CAUSE_UNKNOWN);
-    probe.position = POSITION_SEEN | POSITION_AFTER_DATA_BRANCH;
     assert_int_equal(cause_of(probe, 6), CAUSE_UNKNOWN);
     probe.position = POSITION_SEEN;
     assert_int_equal(cause_of(probe, 6), CAUSE_COMPUTE);
 }
 
-TEST(code_that_rewrites_its_data_is_not_cleared_by_a_narrow_margin)
+static struct saving saving_of(struct probe probe, unsigned count, enum cure expected)
 {
-    struct probe probe = PROBE(.branch_cycles = 200, .position = POSITION_SEEN);
-    assert_int_equal(cause_of(probe, 16), CAUSE_COMPUTE);
-    probe.rewrites_data = true;
-    assert_int_equal(cause_of(probe, 16), CAUSE_MIXED);
+    AUTO(trial_close) struct trial trial = trial_open();
+    add_probes(&trial, probe, count);
+    const struct finding *finding = judge(&trial);
+    assert_int_equal(finding->cure, expected);
+    assert_int_equal(finding->advice != NULL, expected != CURE_NONE);
+    return finding->saves;
+}
+
+TEST(a_saving_is_what_the_remedy_takes_off_and_has_an_interval)
+{
+    struct saving saves = saving_of(TIMED(.remedies[REMEDY_CHAINS] = {100}), 20, CURE_BREAK_CHAIN);
+    assert_float_equal(saves.likely, 0.75, 0.03);
+    assert_true(saves.low < 0.7 && saves.low > 0.5 && saves.high > 0.8 && saves.high < 0.95);
+}
+
+TEST(an_edit_that_saves_little_is_not_advised)
+{
+    saving_of(TIMED(), 20, CURE_NONE);
+    saving_of(TIMED(.memory_cycles = 4000, .slow_memory_cycles = 7000,
+                    .remedies[REMEDY_VECTORS] = {100, 0, 4250, 7250}),
+              20, CURE_NONE);
+}
+
+TEST(the_particular_edit_goes_before_the_general_one_unless_it_saves_much_less)
+{
+    struct probe probe = TIMED(.has_fixed_divisor = true, .remedies[REMEDY_VECTORS] = {80});
+    probe.remedies[REMEDY_DIVISIONS].compute = 150;
+    saving_of(probe, 20, CURE_AVOID_DIVISION);
+    probe.remedies[REMEDY_DIVISIONS].compute = 300;
+    saving_of(probe, 20, CURE_VECTORISE);
+}
+
+TEST(a_measured_speed_moves_the_saving_and_narrows_it)
+{
+    struct probe probe = TIMED(.memory_cycles = 400, .slow_memory_cycles = 900,
+                               .pattern = PATTERN_SCATTERED, .remedies[REMEDY_PREFETCHED] = {400});
+    struct saving untimed = saving_of(probe, 20, CURE_PREFETCH);
+    probe.measured_cycles = 1600;
+    struct saving timed = saving_of(probe, 20, CURE_PREFETCH);
+    assert_true(timed.likely > untimed.likely + 0.1);
+    assert_true(timed.high - timed.low < untimed.high - untimed.low);
+}
+
+TEST(a_cause_that_leads_only_by_the_chance_of_few_probes_is_not_named)
+{
+    for (unsigned each = 1; each <= 16; each *= 16) {
+        AUTO(trial_close) struct trial trial = trial_open();
+        add_probes(&trial, PROBE(.memory_cycles = 90000), 4 * each);
+        add_probes(&trial, PROBE(.branch_cycles = 90000), 2 * each);
+        assert_int_equal(judge(&trial)->cause, each == 1 ? CAUSE_MIXED : CAUSE_MEMORY);
+    }
+}
+
+TEST(time_that_the_model_cannot_account_for_is_not_called_computing)
+{
+    assert_int_equal(cause_of(TIMED(.measured_cycles = 600), 20), CAUSE_COMPUTE);
+    assert_int_equal(cause_of(TIMED(.measured_cycles = 2400), 20), CAUSE_UNKNOWN);
+}
+
+TEST(an_older_recording_gets_the_cures_that_follow_from_it)
+{
+    saving_of(PROBE(.branch_cycles = 2000, .branch_runs = 200, .branch_misses = 100), 20,
+              CURE_REMOVE_BRANCH);
+    saving_of(PROBE(.memory_cycles = 2000, .pattern = PATTERN_STREAM, .fetched_lines = 100,
+                    .used_bytes = 800),
+              20, CURE_SHRINK_DATA);
+    saving_of(PROBE(), 20, CURE_NONE);
 }
 
 TEST(a_verdict_denies_no_cause_that_has_a_notable_share)
@@ -160,7 +227,7 @@ TEST(a_verdict_denies_no_cause_that_has_a_notable_share)
     add_probes(&clean, PROBE(), 20);
     assert_string_equal(judge(&clean)->verdict,
                         "computes, and is not held up by memory or branches");
-    add_probes(&held_up, PROBE(.branch_cycles = 170), 20);
+    add_probes(&held_up, PROBE(.branch_cycles = 120), 20);
     assert_string_equal(judge(&held_up)->verdict, "mostly computes");
 }
 
@@ -247,8 +314,10 @@ TEST(counters_name_the_cause_where_they_exist)
     assert_int_equal(cause_by_counters(140000000, 1000, PROBE(), 0), CAUSE_BRANCHES);
     assert_int_equal(cause_by_counters(1000, 30000000, PROBE(), 0), CAUSE_MEMORY);
     assert_int_equal(cause_by_counters(1000, 1000, PROBE(), 0), CAUSE_COMPUTE);
-    assert_int_equal(cause_by_counters(1000, 1000, PROBE(.branch_cycles = 2000), 20),
-                     CAUSE_COMPUTE);
+    assert_int_equal(
+        cause_by_counters(1000, 1000, (struct probe){.compute_cycles = 3000, .branch_cycles = 9000},
+                          20),
+        CAUSE_COMPUTE);
     assert_int_equal(cause_by_counters(1000, 30000000, PROBE(.sharing_cycles = 2000), 20),
                      CAUSE_SHARING);
 }
@@ -283,9 +352,15 @@ int main(void)
         cmocka_unit_test(few_or_early_probes_give_no_cause),
         cmocka_unit_test(what_was_measured_overrules_the_model),
         cmocka_unit_test(samples_just_after_a_system_call_are_the_kernels),
-        cmocka_unit_test(samples_after_branches_convict_only_with_some_disorder),
-        cmocka_unit_test(a_few_samples_neither_convict_nor_clear_code_that_rewrites_its_data),
-        cmocka_unit_test(code_that_rewrites_its_data_is_not_cleared_by_a_narrow_margin),
+        cmocka_unit_test(branches_on_rewritten_data_are_judged_by_the_samples_after_them),
+        cmocka_unit_test(an_older_recording_does_not_clear_code_that_rewrites_its_data),
+        cmocka_unit_test(a_saving_is_what_the_remedy_takes_off_and_has_an_interval),
+        cmocka_unit_test(an_edit_that_saves_little_is_not_advised),
+        cmocka_unit_test(the_particular_edit_goes_before_the_general_one_unless_it_saves_much_less),
+        cmocka_unit_test(a_measured_speed_moves_the_saving_and_narrows_it),
+        cmocka_unit_test(a_cause_that_leads_only_by_the_chance_of_few_probes_is_not_named),
+        cmocka_unit_test(time_that_the_model_cannot_account_for_is_not_called_computing),
+        cmocka_unit_test(an_older_recording_gets_the_cures_that_follow_from_it),
         cmocka_unit_test(a_verdict_denies_no_cause_that_has_a_notable_share),
         cmocka_unit_test(ipc_is_given_only_where_speed_was_measured),
         cmocka_unit_test(library_time_is_the_callers),

@@ -1,6 +1,6 @@
 #include "analysis/causes/evidence/checks.h"
 
-#include "analysis/causes/rules.h"
+#include "analysis/causes/machine/rules.h"
 #include "base/clock.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Writes a finding: puts the evidence on one hotspot into the sentences of `dwell explain`. */
 #pragma once
 
-#include "analysis/causes/rules.h"
+#include "analysis/causes/machine/rules.h"
 #include "query/numbers.h"
 
 struct finding_draft {
@@ -10,6 +10,7 @@ struct finding_draft {
     const struct hotspot *hotspot;
     const struct assessment *assessment;
     struct finding *finding;
+    unsigned described; /* one bit for each cause whose evidence it has */
 };
 
 /* Each adds the evidence for one cause. Each also gives the verdict, the advice and the source

@@ -5,7 +5,6 @@
 #include <math.h>
 
 enum {
-    CORE_WIDTH = 4,
     MOST_SHARED_LINES = 3
 };
 
@@ -15,40 +14,38 @@ void describe_compute(struct finding_draft *draft)
     double cycles = PROBE_MEAN(hotspot, compute_cycles),
            instructions = PROBE_MEAN(hotspot, instructions);
     double packed = PROBE_MEAN(hotspot, packed_instructions) / instructions;
-    if (PROBE_MEAN(hotspot, division_cycles) > 0.5 * cycles && instructions < 2 * cycles) {
+    const struct saving *savings = draft->assessment->savings;
+    enum cure cure = draft->finding->cure;
+    if (cure == CURE_AVOID_DIVISION ||
+        (cure != CURE_VECTORISE && PROBE_MEAN(hotspot, division_cycles) > 0.5 * cycles &&
+         instructions < 2 * cycles)) {
         add_evidence(draft, BASIS_SIMULATED, "Divisions or square roots set its pace, not memory");
-        conclude(
-            draft, 0, xstrdup("computes, at the pace of its divisions"),
-            xstrdup("Multiply by a reciprocal that is worked out once, or divide less often."));
+        conclude(draft, 0, xstrdup("computes, at the pace of its divisions"), NULL);
     } else if (PROBE_MEAN(hotspot, atomic_cycles) > 0.5 * cycles) {
         add_evidence(
             draft, BASIS_SIMULATED,
             "Atomic instructions set its pace, though no other thread was seen on their lines");
-        conclude(draft, 0, xstrdup("computes, at the pace of its atomic instructions"),
-                 xstrdup("Add up in a local variable, and publish the result now and then."));
-    } else if (instructions < cycles * CORE_WIDTH / 2.5) {
+        conclude(draft, 0, xstrdup("computes, at the pace of its atomic instructions"), NULL);
+    } else if (cure == CURE_BREAK_CHAIN ||
+               (!cure && (savings[REMEDY_CHAINS].likely >= NOTABLE || instructions < cycles))) {
         add_evidence(
             draft, BASIS_SIMULATED,
             "Its data is at hand, but each instruction waits for the one before: at best %.1f run "
             "in a cycle",
             instructions / cycles);
-        conclude(draft, 0, xstrdup("computes, in one chain of dependent instructions"),
-                 xstrdup("Work on several independent chains at once, as with several sums in "
-                         "place of one."));
+        conclude(draft, 0, xstrdup("computes, in one chain of dependent instructions"), NULL);
     } else {
         if (instructions > 0)
-            add_evidence(draft, BASIS_SIMULATED,
-                         "It keeps the core busy, and %.0f%% of its instructions work on vectors",
+            add_evidence(draft, BASIS_SIMULATED, "%.0f%% of its instructions work on vectors",
                          100 * packed);
         const double *user = draft->assessment->user;
         bool is_held_up = user[CAUSE_MEMORY] >= NOTABLE || user[CAUSE_BRANCHES] >= NOTABLE;
         conclude(draft, 0,
-                 xstrdup(is_held_up ? "mostly computes"
-                                    : "computes, and is not held up by memory or branches"),
-                 xstrdup(packed < 0.1 ? "Do less work, with a better algorithm or by reusing "
-                                        "results; or vectorise it, or share it among threads."
-                                      : "Do less work, with a better algorithm or by reusing "
-                                        "results; or share it among threads."));
+                 xstrdup(cure == CURE_VECTORISE
+                             ? "computes one value at a time, in a loop that could use vectors"
+                         : is_held_up ? "mostly computes"
+                                      : "computes, and is not held up by memory or branches"),
+                 NULL);
     }
 }
 
@@ -85,17 +82,13 @@ void describe_branches(struct finding_draft *draft)
     if (runs > 0)
         add_evidence(draft, BASIS_SIMULATED, "%s %s%s is mispredicted %.0f%% of the time",
                      site ? "The" : "The worst", kind, place.text, 100 * misses / runs);
-    conclude(
-        draft, site,
-        xformat("loses its time to mispredictions of %s %s%s",
-                site          ? "the"
-                : is_indirect ? "an"
-                              : "a",
-                kind, place.text),
-        xstrdup(is_indirect
-                    ? "Group the items by kind, so that the same target comes many times in a row."
-                    : "Replace the branch with arithmetic or a conditional move, or order the data "
-                      "so that it goes one way for long runs."));
+    conclude(draft, site,
+             xformat("loses its time to mispredictions of %s %s%s",
+                     site          ? "the"
+                     : is_indirect ? "an"
+                                   : "a",
+                     kind, place.text),
+             NULL);
 }
 
 static char *describe_place(const struct store *store, text_id name, uint32_t offset)
@@ -125,13 +118,11 @@ static void describe_shared_line(struct finding_draft *draft, const struct share
         conclude(draft, 0,
                  xformat("is slowed by true sharing: threads contend for %s",
                          line->name ? own : "the same bytes"),
-                 xstrdup("Give each thread a copy of its own, and combine them at the end or now "
-                         "and then."));
+                 NULL);
     else
         conclude(draft, 0,
                  xformat("is slowed by false sharing: %s and %s lie in one cache line", own, other),
-                 xstrdup("Give what each thread writes a cache line of its own, with alignas(64) "
-                         "or padding."));
+                 NULL);
 }
 
 void describe_sharing(struct finding_draft *draft)
@@ -148,6 +139,5 @@ void describe_sharing(struct finding_draft *draft)
     }
     if (!string_map_count(&told))
         add_evidence(draft, BASIS_SIMULATED, "Other threads write cache lines that it uses");
-    conclude(draft, 0, xstrdup("is slowed by cache lines that it shares with other threads"),
-             xstrdup("Keep what each thread writes in cache lines of its own."));
+    conclude(draft, 0, xstrdup("is slowed by cache lines that it shares with other threads"), NULL);
 }

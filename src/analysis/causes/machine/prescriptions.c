@@ -1,0 +1,213 @@
+#include "analysis/causes/machine/prescriptions.h"
+
+#include "analysis/causes/layouts.h"
+#include "analysis/causes/machine/memory_walk.h"
+
+#include <math.h>
+
+/* Of a hotspot's time. */
+#define WORTH_AN_EDIT 0.15
+#define WORTH_ONE_CALL 0.06
+#define WORTH_NEW_TYPES 0.35
+/* An edit that is aimed at one fault goes before a general one, unless it saves much less. */
+#define NEARLY_AS_GOOD 0.6
+
+/* What the choice of an edit, and its wording, go by. */
+struct case_notes {
+    const struct store *store;
+    const struct hotspot *hotspot;
+    struct type_layout layout;
+    struct memory_walk walk;
+};
+
+struct candidate {
+    bool applies;
+    enum cure cure;
+    enum cause cause;
+    struct saving saves;
+    site_id site;
+    const char *advice; /* NULL where `advise` words it */
+    char *(*advise)(const struct case_notes *notes);
+    double least; /* the saving that is worth it; 0: WORTH_AN_EDIT */
+};
+
+/* The share of the probes for which a flag of struct probe is set, of those with the remedy. */
+#define SHARE_WITH(hotspot, remedy, flag) share_with(hotspot, remedy, offsetof(struct probe, flag))
+
+static double share_with(const struct hotspot *hotspot, enum remedy remedy, size_t offset_of_flag)
+{
+    double with = 0, all = 0;
+    vector_for_each (probe, &hotspot->probes) {
+        if (probe_remedied(*probe, remedy, &recorded_parameters) == 0)
+            continue;
+        all += probe_weight(*probe);
+        with += *((const bool *)*probe + offset_of_flag) ? probe_weight(*probe) : 0;
+    }
+    return all > 0 ? with / all : 0;
+}
+
+/* The line of a location of struct probe, where the remedy saves most. */
+#define SITE_OF(draft, remedy, member) site_of(draft, remedy, offsetof(struct probe, member))
+
+static site_id site_of(const struct finding_draft *draft, enum remedy remedy,
+                       size_t offset_of_location)
+{
+    AUTO(map_free) struct map sites = {0};
+    vector_for_each (item, &draft->hotspot->probes) {
+        const struct probe *probe = *item;
+        double left = probe_remedied(probe, remedy, &recorded_parameters);
+        site_id site = location_program_site(
+            draft->store, *(const location_id *)((const char *)probe + offset_of_location));
+        if (left > 0 && site_at(draft->store, site)->line &&
+            site_is_programs(draft->store, site_at(draft->store, site)))
+            map_insert(&sites, site)->value +=
+                1 + (uint64_t)(100 * fmax(1 - left / probe_cycles(probe), 0));
+    }
+    return (site_id)heaviest_key(&sites);
+}
+
+static char *advise_padding(const struct case_notes *notes)
+{
+    size_t overlapping = 0;
+    vector_for_each (line, &notes->hotspot->shared_lines)
+        overlapping += (*line)->overlaps;
+    return xstrdup(
+        2 * overlapping > notes->hotspot->shared_lines.count
+            ? "Give each thread a copy of its own, in a cache line of its own, and combine them at "
+              "the end or now and then."
+            : "Give what each thread writes a cache line of its own, with alignas(64) or padding.");
+}
+
+static char *advise_swapping(const struct case_notes *notes)
+{
+    const struct data_layout *array = notes->walk.array;
+    return xformat("Swap the loops, so that the inner one runs over the %s index of %s; where "
+                   "another array needs this order, work in blocks.",
+                   !array              ? "adjacent"
+                   : array->is_fortran ? "first"
+                                       : "last",
+                   array ? text_at(notes->store, array->array) : "the array");
+}
+
+static char *advise_splitting(const struct case_notes *notes)
+{
+    const struct type_layout *layout = &notes->layout;
+    if (!layout_is_wasteful(layout))
+        return xstrdup("Keep the values that this loop uses next to each other, in an array apart "
+                       "from the rest.");
+    AUTO_FREE char *used = layout_list_fields(layout, FIELD_USED);
+    return xformat("Keep %s in an array apart from the rest of %s%s.", used, layout->type,
+                   layout->copied_bytes > layout->used_bytes
+                       ? ", and move only that, with an index to the rest"
+                       : "");
+}
+
+static char *advise_narrowing(const struct case_notes *notes)
+{
+    uint32_t held = 0, needed = 0;
+    vector_for_each (probe, &notes->hotspot->probes) {
+        held = GREATER(held, (*probe)->value_bytes);
+        needed = GREATER(needed, (*probe)->needed_bytes);
+    }
+    return xformat(
+        "Use a narrower type for these %u-byte integers, if all fit: those seen need %s.", held,
+        number_of(needed, "byte", "bytes").text);
+}
+
+/* Integers are narrowed only if no emulation saw one that would not fit. */
+static bool narrows_integers(const struct hotspot *hotspot, bool *all_fit)
+{
+    size_t narrowed = 0, split = 0, wide = 0;
+    vector_for_each (item, &hotspot->probes) {
+        const struct probe *probe = *item;
+        bool is_shrunk = probe_remedied(probe, REMEDY_SHRUNK, &recorded_parameters) > 0;
+        narrowed += is_shrunk && probe->needed_bytes;
+        split += is_shrunk && !probe->needed_bytes;
+        wide += !is_shrunk && probe->has_remedies && probe->memory_cycles > probe->compute_cycles;
+    }
+    *all_fit = 8 * wide <= narrowed;
+    return narrowed > split;
+}
+
+static const struct candidate *choose(const struct candidate *candidates, size_t count,
+                                      double running)
+{
+    double most = 0;
+    for (unsigned pass = 0; pass < 2; pass++) {
+        for (const struct candidate *candidate = candidates; candidate < candidates + count;
+             candidate++) {
+            double saves = running * candidate->saves.likely;
+            if (!candidate->applies ||
+                saves < (candidate->least > 0 ? candidate->least : WORTH_AN_EDIT) ||
+                candidate->saves.low <= 0)
+                continue;
+            if (pass && saves >= NEARLY_AS_GOOD * most)
+                return candidate;
+            most = fmax(most, saves);
+        }
+    }
+    return NULL;
+}
+
+enum cause prescribe_for_machine(struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    const struct saving *savings = draft->assessment->savings;
+    struct case_notes notes = {.store = draft->store, .hotspot = hotspot};
+    hotspot_layout(draft->store, hotspot, &notes.layout);
+    notes.walk = memory_walk_find(draft->store, hotspot, &notes.layout);
+    bool all_fit, narrows = narrows_integers(hotspot, &all_fit);
+    bool is_dispatch = SHARE_WITH(hotspot, REMEDY_PREDICTED, is_indirect_branch) > 0.5 ||
+                       SHARE_WITH(hotspot, REMEDY_PREDICTED, tests_kind) > 0.5;
+    bool has_fixed_divisor = SHARE_WITH(hotspot, REMEDY_DIVISIONS, has_fixed_divisor) > 0.5;
+
+#define TIMED(remedy, location) savings[remedy], SITE_OF(draft, remedy, location)
+    /* From the most particular to the most general. */
+    const struct candidate candidates[] = {
+        {true, CURE_PAD_SHARED, CAUSE_SHARING, draft->assessment->unshared,
+         .advise = advise_padding},
+        {notes.walk.is_against_order, CURE_REORDER_LOOPS, CAUSE_MEMORY,
+         TIMED(REMEDY_REORDERED, access), .advise = advise_swapping},
+        {!narrows, CURE_SHRINK_DATA, CAUSE_MEMORY, TIMED(REMEDY_SHRUNK, access),
+         .advise = advise_splitting},
+        {SHARE_WITH(hotspot, REMEDY_REORDERED, walks_list) > 0.5, CURE_CHANGE_CONTAINER,
+         CAUSE_MEMORY, TIMED(REMEDY_REORDERED, access),
+         .advice = "Keep the items in an array, or lay the nodes out in the order in which they "
+                   "are visited."},
+        {is_dispatch, CURE_GROUP_BY_KIND, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
+         .advice = "Group the items by kind, so that the same target comes many times in a row."},
+        {true, CURE_PREFETCH, CAUSE_MEMORY, TIMED(REMEDY_PREFETCHED, access),
+         .advice = "Work out the address some 16 turns ahead and prefetch it, as with "
+                   "__builtin_prefetch."},
+        {!is_dispatch, CURE_REMOVE_BRANCH, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
+         .advice = "Replace the branch with arithmetic, a table or a conditional move, or order "
+                   "the data so that it goes one way for long runs."},
+        {has_fixed_divisor, CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
+         .advice = "The divisor stays the same: multiply by a reciprocal that is worked out once, "
+                   "or make it a constant or a power of two."},
+        {narrows && all_fit, CURE_SHRINK_DATA, CAUSE_MEMORY, TIMED(REMEDY_SHRUNK, access),
+         .advise = advise_narrowing, .least = WORTH_NEW_TYPES},
+        {!has_fixed_divisor, CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
+         .advice = "Divide and take roots less often: combine divisions, reuse a reciprocal, or "
+                   "compare squares."},
+        {true, CURE_BREAK_CHAIN, CAUSE_COMPUTE, TIMED(REMEDY_CHAINS, chain),
+         .advice = "Work on several independent chains at once, as with four sums, tables or items "
+                   "in place of one."},
+        {true, CURE_VECTORISE, CAUSE_COMPUTE, savings[REMEDY_VECTORS],
+         .advice = "Vectorise this loop: build with -O3, and if that is not enough, mark its "
+                   "pointers restrict or add '#pragma omp simd'."},
+        {true, CURE_HUGE_PAGES, CAUSE_MEMORY, TIMED(REMEDY_HUGE_PAGES, access),
+         .advice = "Put the data in huge pages: align it to 2 MiB and call madvise with "
+                   "MADV_HUGEPAGE before filling it.",
+         .least = WORTH_ONE_CALL},
+    };
+#undef TIMED
+    const struct candidate *best =
+        choose(candidates, LENGTH(candidates), hotspot->cpu_effect_ns / hotspot_effect(hotspot));
+    if (best)
+        prescribe(draft, (struct prescription){best->cure, best->site, .of_cpu = best->saves,
+                                               .advice = best->advice ? xstrdup(best->advice)
+                                                                      : best->advise(&notes)});
+    vector_free(&notes.layout.fields);
+    return best ? best->cause : CAUSE_UNKNOWN;
+}

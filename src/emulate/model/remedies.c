@@ -1,0 +1,406 @@
+#include "emulate/model/remedies.h"
+
+#include <math.h>
+
+enum {
+    VECTOR_BYTES = 24, /* between those of SSE and of AVX2, as the edit may use either */
+    MOST_LANES = 8,    /* more are lost to widening and packing */
+    LONGEST_VECTOR_STEP = 64,
+    LONGEST_VECTOR_CHAIN = 8, /* instructions */
+    CHAINS = 4,
+    MULTIPLY_CYCLES = 5,
+    /* In place of a branch: to do both sides, and also to wait for a move that picks an address. */
+    SELECT_CYCLES = 1,
+    STEERING_CYCLES = 6,
+    SHORTEST_ROW = 256, /* bytes; shorter steps are through records */
+    LONGEST_RECORD = 2048,
+    DEEPEST_PREFETCH = 2, /* loads in a row that miss */
+    WORTH_TIMING = 10,    /* a cost below one in so many cycles is not */
+};
+
+/* Of the cost of going against the order of an array, when that is done in blocks. */
+#define LEFT_IN_BLOCKS 0.3f
+
+/* An edit of the costs of one trace. */
+struct edit {
+    struct probe *row;
+    const struct trace *trace;
+    const struct body *body;
+    const struct caches *caches;
+    struct trace_costs costs;
+};
+
+static struct instruction_cost *cost_of(struct edit *edit,
+                                        const struct body_instruction *instruction)
+{
+    return &edit->costs.instructions[instruction - edit->body->instructions.items];
+}
+
+static const struct body_instruction *maker_of(const struct edit *edit,
+                                               const struct traced_access *access)
+{
+    return body_at(edit->body, &edit->trace->steps.items[access->step]);
+}
+
+static bool is_own_code(const struct body_instruction *instruction)
+{
+    return instruction->is_owned && !instruction->decoded->in_library;
+}
+
+static bool moves_address(const struct body_instruction *instruction)
+{
+    return instruction->is_beyond_stack && 2 * instruction->moving_runs > instruction->runs;
+}
+
+static bool prevents_vectors(const struct body_instruction *instruction)
+{
+    const struct operation *operation = instruction->decoded->operation;
+    if (!is_own_code(instruction) || operation->kind == OPERATION_CALL || operation->is_indirect ||
+        operation->kind == OPERATION_RETURN || operation->is_atomic || operation->is_repeated ||
+        operation->is_pause || (operation->is_division && !operation->is_floating))
+        return true;
+    if (instruction->is_doubtful)
+        return true;
+    if (moves_address(instruction))
+        return !instruction_is_steady(instruction) ||
+               (instruction->stores && instruction->needs_chain);
+    return operation->kind == OPERATION_BRANCH && instruction->needs_chain;
+}
+
+/* How many turns of the loop one vector would hold; 0 where it has vectors, or can have none. */
+static float count_lanes(const struct body *body)
+{
+    uint32_t hot = 0, packed = 0, links = 0, floating = 0, streams = 0, widest = 0;
+    vector_for_each (instruction, &body->instructions) {
+        const struct operation *operation = instruction->decoded->operation;
+        if (!body_is_hot(body, instruction))
+            continue;
+        if (prevents_vectors(instruction))
+            return 0;
+        hot++;
+        packed += operation->is_packed && operation->kind != OPERATION_MOVE && operation->reads;
+        links += instruction->is_in_chain && operation->kind != OPERATION_MOVE;
+        floating += operation->flops;
+        widest = GREATER(widest, operation->flops ? operation->element_bytes : 0u);
+        if (!moves_address(instruction))
+            continue;
+        if (llabs(instruction->step) > LONGEST_VECTOR_STEP &&
+            instruction->steady_runs + 2 >= instruction->runs)
+            return 0;
+        streams++;
+        packed += 4 * (instruction->size >= 16);
+        widest = GREATER(widest, instruction->size);
+    }
+    if (4 * packed > hot || !(streams + floating) ||
+        (links > LONGEST_VECTOR_CHAIN && 2 * links > hot))
+        return 0;
+    return fminf((float)VECTOR_BYTES / (float)widest, MOST_LANES);
+}
+
+static bool fill_vectors(struct edit *edit)
+{
+    float lanes = edit->body->is_loop ? count_lanes(edit->body) : 0;
+    if (lanes < 2)
+        return false;
+    vector_for_each (instruction, &edit->body->instructions) {
+        struct instruction_cost *cost = cost_of(edit, instruction);
+        if (!body_is_hot(edit->body, instruction))
+            continue;
+        cost->issue /= lanes;
+        cost->latency /= lanes;
+        cost->occupancy /= lanes;
+        cost->delays /= lanes;
+        cost->jump /= lanes;
+        if (instruction->tests_data)
+            cost->mispredictions = MISPREDICTED_NEVER;
+    }
+    return true;
+}
+
+static bool split_chains(struct edit *edit)
+{
+    float cycles = 0;
+    vector_for_each (instruction, &edit->body->instructions) {
+        struct instruction_cost *cost = cost_of(edit, instruction);
+        if (!instruction->is_in_chain || !is_own_code(instruction) || instruction->follows_list ||
+            instruction->decoded->operation->is_atomic)
+            continue;
+        cycles += (float)instruction->runs *
+                  (cost->latency + (instruction->decoded->operation->touches_memory ? 4.0f : 0));
+        cost->latency /= CHAINS;
+        cost->delays /= CHAINS;
+    }
+    return 2 * cycles > (float)edit->row->compute_cycles;
+}
+
+static bool replace_divisions(struct edit *edit)
+{
+    uint32_t runs = 0, fixed = 0;
+    vector_for_each (instruction, &edit->body->instructions) {
+        const struct operation *operation = instruction->decoded->operation;
+        struct instruction_cost *cost = cost_of(edit, instruction);
+        if (!operation->is_division || !is_own_code(instruction))
+            continue;
+        runs += instruction->runs;
+        if (4 * instruction->same_divisors < 3 * (instruction->runs - 1) || operation->is_root) {
+            /* These can only be made fewer, or approximate. */
+            cost->latency /= 2;
+            cost->occupancy /= 2;
+            continue;
+        }
+        fixed += instruction->runs;
+        cost->issue *= operation->is_floating ? 1 : 4;
+        cost->latency = MULTIPLY_CYCLES;
+        cost->occupancy = 0;
+    }
+    edit->row->has_fixed_divisor = 2 * fixed > runs;
+    return runs;
+}
+
+/* Whether the branch decides where the next value that it tests comes from, as in a merge or a
+ * search. */
+static bool steers(const struct edit *edit, const struct body_instruction *branch)
+{
+    const struct traced_step *step = &edit->trace->steps.items[branch->last_step];
+    if (!step->tests_data)
+        return false;
+    const struct body_instruction *load =
+        maker_of(edit, &edit->trace->accesses.items[step->tested - 1]);
+    return !instruction_is_steady(load);
+}
+
+static bool predict_branches(struct edit *edit)
+{
+    struct probe *row = edit->row;
+    if ((row->branch_cycles + row->doubtful_cycles) * WORTH_TIMING < row->compute_cycles)
+        return false;
+    uint32_t runs = 0, kind_tests = 0;
+    const struct body_instruction *worst = edit->body->instructions.items;
+    vector_for_each (instruction, &edit->body->instructions) {
+        runs += instruction->misses ? instruction->runs : 0;
+        kind_tests += instruction->kind_tests;
+        worst = instruction->misses > worst->misses ? instruction : worst;
+    }
+    row->tests_kind = 5 * kind_tests > runs;
+    vector_for_each (instruction, &edit->body->instructions) {
+        const struct operation *operation = instruction->decoded->operation;
+        struct instruction_cost *cost = cost_of(edit, instruction);
+        if (instruction->decoded->in_library || !(instruction->misses || instruction->is_doubtful))
+            continue;
+        cost->mispredictions = MISPREDICTED_NEVER;
+        if (!operation->is_indirect && !row->tests_kind)
+            cost->issue +=
+                instruction == worst && steers(edit, instruction) ? STEERING_CYCLES : SELECT_CYCLES;
+    }
+    return true;
+}
+
+static float used_share(const struct edit *edit, const struct traced_access *access)
+{
+    const struct traced_line *line = &edit->trace->lines.items[access->line];
+    uint64_t used = line->used ? line->used : line->read | line->written;
+    return (float)__builtin_popcountll(used) / LINE_SIZE;
+}
+
+/* The bytes that would hold any integer that the instruction loaded, and those that each has. */
+static unsigned needed_bytes(const struct body_instruction *load, unsigned *held)
+{
+    const struct operation *operation = load->decoded->operation;
+    uint64_t bits = load->bits;
+    *held = LESSER(load->size, 8u);
+    if (load->size > 8 && bits >> 32) {
+        *held = 4;
+        bits = (uint32_t)(bits | bits >> 32);
+    }
+    /* A count that the loop adds to may yet grow. */
+    if (!bits || operation->flops || load->stores)
+        return *held;
+    return bits >> 16 ? *held : LESSER(bits >> 8 ? 2u : 1u, *held);
+}
+
+static void scale_miss(struct edit *edit, const struct traced_access *access, float size,
+                       float traffic)
+{
+    struct placement place = edit->caches->placements.items[access->line];
+    place.bytes = fmaxf(place.bytes, place.whole_bytes) * size;
+    place.paged_bytes *= size;
+    place.fresh_share = 0;
+    place.is_stream |= access->pattern == PATTERN_STRIDED;
+    struct miss_cost *miss = &edit->costs.misses[access->line];
+    *miss = caches_cost(edit->caches, &place);
+    miss->transfer *= traffic;
+}
+
+static bool drop_unused_fields(struct edit *edit)
+{
+    float fetched = 0, used = 0;
+    vector_for_each (access, &edit->trace->accesses) {
+        if (access->pattern && access->pattern <= PATTERN_STRIDED) {
+            fetched++;
+            used += used_share(edit, access);
+        }
+    }
+    if (2 * fetched <= (float)edit->row->fetched_lines || used > WASTEFUL * fetched)
+        return false;
+    vector_for_each (access, &edit->trace->accesses) {
+        if (!access->pattern || access->pattern > PATTERN_STRIDED)
+            continue;
+        /* Lines that a long record has between those fetched take no room in a cache anyway. */
+        scale_miss(
+            edit, access,
+            used / fetched * LINE_SIZE /
+                (float)GREATER(edit->trace->steps.items[access->step].decoded->accesses->spacing,
+                               LINE_SIZE),
+            used / fetched);
+    }
+    return true;
+}
+
+static bool narrow_integers(struct edit *edit)
+{
+    float most = 0;
+    vector_for_each (access, &edit->trace->accesses) {
+        const struct body_instruction *load = maker_of(edit, access);
+        if (!access->pattern || !is_own_code(load))
+            continue;
+        unsigned held, needed = needed_bytes(load, &held);
+        if (4 * needed > held)
+            continue;
+        float share = (float)needed / (float)held;
+        scale_miss(edit, access, share, access->pattern == PATTERN_STREAM ? share : 1);
+        if (load->miss_cycles > most) {
+            most = load->miss_cycles;
+            edit->row->value_bytes = held;
+            edit->row->needed_bytes = needed;
+        }
+    }
+    return most > 0;
+}
+
+static bool waits_for_memory(const struct probe *row)
+{
+    return row->slow_memory_cycles * WORTH_TIMING > row->compute_cycles + row->branch_cycles;
+}
+
+static bool shrink_data(struct edit *edit)
+{
+    return waits_for_memory(edit->row) && edit->row->stride <= LONGEST_RECORD &&
+           (drop_unused_fields(edit) || narrow_integers(edit));
+}
+
+/* Whether it reads one array along its order and writes another against it, or the reverse. No
+ * order of the loops suits both. */
+static bool transposes(const struct body *body)
+{
+    bool seen[2][2] = {{false}}; /* by storing, and by going against the order */
+    vector_for_each (instruction, &body->instructions)
+        if (body_is_hot(body, instruction) && moves_address(instruction))
+            seen[instruction->stores][llabs(instruction->step) > SHORTEST_ROW] = true;
+    return (seen[0][0] && seen[1][1] && !seen[0][1]) || (seen[0][1] && seen[1][0]);
+}
+
+static bool visit_in_order(struct edit *edit)
+{
+    uint32_t in_list = 0, in_columns = 0;
+    vector_for_each (instruction, &edit->body->instructions)
+        in_list += instruction->follows_list && body_is_hot(edit->body, instruction);
+    bool is_transposed = transposes(edit->body);
+    edit->row->walks_list = in_list && edit->row->pattern == PATTERN_DEPENDENT;
+    vector_for_each (access, &edit->trace->accesses) {
+        if (!access->pattern)
+            continue;
+        struct placement place = edit->caches->placements.items[access->line];
+        float used = used_share(edit, access);
+        bool is_in_column = place.fresh_share > 0 && used <= 0.5f;
+        if (!is_in_column && !(edit->row->walks_list && access->pattern >= PATTERN_SCATTERED))
+            continue;
+        in_columns += is_in_column;
+        place.bytes = fmaxf(place.bytes, place.whole_bytes);
+        place.fresh_share = 0;
+        place.is_stream = true;
+        struct miss_cost *miss = &edit->costs.misses[access->line];
+        timings left = miss->transfer * (is_transposed ? LEFT_IN_BLOCKS : 0);
+        *miss = caches_cost(edit->caches, &place);
+        miss->transfer = timings_later(miss->transfer * (is_in_column ? used : 1), left);
+    }
+    /* What was added up along a column is then added up in many places at once. */
+    if (2 * in_columns > edit->row->fetched_lines)
+        split_chains(edit);
+    return 4 * in_columns > edit->row->fetched_lines || edit->row->walks_list;
+}
+
+/* A line can be asked for early if its address needs few other misses. */
+static bool prefetch_lines(struct edit *edit)
+{
+    if (!waits_for_memory(edit->row) || edit->row->pattern < PATTERN_SCATTERED)
+        return false;
+    const struct trace *trace = edit->trace;
+    uint32_t depths[SLOT_COUNT] = {0}, hidden = 0;
+    AUTO_FREE uint32_t *line_depths = xcalloc(trace->lines.count + 1, sizeof *line_depths);
+    vector_for_each (step, &trace->steps) {
+        const struct operation *operation = step->decoded->operation;
+        uint32_t depth = 0;
+        for (uint64_t slots = operation->reads | operation->address_reads; slots;
+             slots &= slots - 1)
+            depth = GREATER(depth, depths[__builtin_ctzll(slots)]);
+        uint32_t address_depth = 0;
+        for (uint64_t slots = operation->address_reads; slots; slots &= slots - 1)
+            address_depth = GREATER(address_depth, depths[__builtin_ctzll(slots)]);
+        if (operation->kind == OPERATION_PREFETCH)
+            return false;
+        step_for_each_access (access, trace, step) {
+            if (access->pattern >= PATTERN_SCATTERED) {
+                line_depths[access->line] = address_depth + 1;
+                if (address_depth < DEEPEST_PREFETCH) {
+                    edit->costs.misses[access->line].latency = timings_of(0);
+                    hidden++;
+                }
+            }
+            depth = GREATER(depth, access->on_stack ? 0 : line_depths[access->line]);
+        }
+        for (uint64_t slots = operation->writes & ~SLOT_BIT(SLOT_STACK_POINTER); slots;
+             slots &= slots - 1)
+            depths[__builtin_ctzll(slots)] = depth;
+    }
+    /* The addresses are worked out twice. */
+    vector_for_each (instruction, &edit->body->instructions)
+        cost_of(edit, instruction)->issue *= 1.2f;
+    return hidden > DEEPEST_PREFETCH;
+}
+
+static bool enlarge_pages(struct edit *edit)
+{
+    if (!waits_for_memory(edit->row) || edit->row->pattern < PATTERN_STRIDED)
+        return false;
+    bool has_gain = false;
+    vector_for_each (access, &edit->trace->accesses) {
+        if (!access->pattern)
+            continue;
+        struct placement place = edit->caches->placements.items[access->line];
+        place.paged_bytes = 0;
+        struct miss_cost *miss = &edit->costs.misses[access->line];
+        float latency = miss->latency[TIMING_USUAL];
+        *miss = caches_cost(edit->caches, &place);
+        has_gain |= miss->latency[TIMING_USUAL] < latency;
+    }
+    return has_gain;
+}
+
+void remedies_time(struct probe *row, const struct trace *trace, const struct body *body,
+                   const struct caches *caches, const struct trace_costs *costs)
+{
+    /* Each changes the costs, and says whether it applies. */
+    static bool (*const edits[REMEDY_COUNT])(struct edit *) = {
+        [REMEDY_VECTORS] = fill_vectors,        [REMEDY_CHAINS] = split_chains,
+        [REMEDY_DIVISIONS] = replace_divisions, [REMEDY_PREDICTED] = predict_branches,
+        [REMEDY_SHRUNK] = shrink_data,          [REMEDY_REORDERED] = visit_in_order,
+        [REMEDY_PREFETCHED] = prefetch_lines,   [REMEDY_HUGE_PAGES] = enlarge_pages,
+    };
+    row->has_remedies = true;
+    for (enum remedy remedy = 0; row->instructions && remedy < REMEDY_COUNT; remedy++) {
+        struct edit edit = {row, trace, body, caches, trace_costs_copy(costs, trace, body)};
+        if (edits[remedy](&edit))
+            row->remedies[remedy] = core_model_run(trace, &edit.costs, NULL).owned;
+        trace_costs_free(&edit.costs);
+    }
+}
