@@ -1,0 +1,118 @@
+"""How near `dwell whatif` comes to what real edits save.
+
+Each program in bench/whatif/ lists its edits in a comment. An edit makes one function do that much
+less, and is timed without dwell. The prediction comes from one recording of the unedited program.
+
+    bench/whatif.py [--record] [NAME or FOLDER...]
+
+With DWELL_WHATIF set to a folder, builds, timings and recordings are kept there between runs.
+"""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+from harness import DWELL, SCRATCH, SOURCE, Word, medians, need, run, show
+
+CORPUS = SOURCE / "bench" / "whatif"
+KEPT = Path(os.environ.get("DWELL_WHATIF", SCRATCH))
+SOURCES = ("perf", "ptrace")
+TWO_CORES = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+               "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader"}
+
+
+def edits_of(program: Path) -> list[str]:
+    listed = re.search(r"edits: ([\w ,]+\d)", program.read_text())
+    return listed[1].split(", ") if listed else []
+
+
+def compiled(program: Path) -> Path:
+    binary = KEPT / program.stem
+    compiler: list[Word] = {
+        ".rs": ["rustc", "-O", "-g"],
+        ".go": ["go", "build"],
+        ".cpp": ["c++", "-O2", "-g", "-pthread", f"-I{CORPUS}"],
+    }.get(program.suffix, ["mpicc" if program.stem.startswith("mpi_") else "cc", "-O2", "-g",
+                           "-pthread", "-fopenmp", f"-I{CORPUS}"])
+    if not binary.exists():
+        run(*compiler, "-o", binary, program)
+    return binary
+
+
+def command_of(program: Path) -> list[Word]:
+    if program.suffix in (".sh", ".mk"):
+        if not (SCRATCH / "step").exists():
+            compiled(CORPUS / "processes" / "step.c")
+        if not (SCRATCH / "step").exists():
+            (SCRATCH / "step").symlink_to(KEPT / "step")
+        return ["sh", program] if program.suffix == ".sh" else ["make", "-sj2", "-f", program]
+    launcher: list[Word] = ["mpirun", "-n", 2] if program.stem.startswith("mpi_") else []
+    return [*launcher, compiled(program)]
+
+
+def seconds(command: list[Word], edit: str = "") -> float:
+    return run("taskset", "-c", TWO_CORES, *command, env={**ENVIRONMENT, "FASTER": edit}).wall_s
+
+
+def measured_savings(program: Path) -> dict[str, float]:
+    """In percent of the elapsed time, by edit."""
+    kept = KEPT / f"{program.stem}.json"
+    if not kept.exists():
+        command, edits = command_of(program), edits_of(program)
+        before, *after = medians([lambda edit=edit: seconds(command, edit)
+                                  for edit in ["", *edits]], 3)
+        kept.write_text(json.dumps({edit: 100 * (1 - time / before)
+                                    for edit, time in zip(edits, after)}))
+    savings: dict[str, float] = json.loads(kept.read_text())
+    return savings
+
+
+def recording(program: Path, source: str, afresh: bool) -> Path:
+    path = KEPT / f"{program.stem}.{source}.dwell"
+    if afresh or not path.exists():
+        seconds([DWELL, "record", "--source", source, "-o", path, "--", *command_of(program)])
+    return path
+
+
+def prediction(path: Path, edit: str) -> tuple[float, float, float]:
+    """The saving in percent, and the two ends of its interval."""
+    function, percent = edit.split()
+    answer = json.loads(run(DWELL, "whatif", rf"(^|[.:]){function}$", "--by", percent, "--format",
+                            "json", path).stdout)
+    likely, low, high = (100 * (1 - answer["rows"][0][key] / answer["summary"]["wall_us"])
+                         for key in ("wall_us", "wall_us_high", "wall_us_low"))
+    return likely, low, high
+
+
+def main() -> None:
+    need("make", "mpicc", "mpirun", "rustc", "go")
+    wanted = {word for word in sys.argv[1:] if word != "--record"}
+    programs = [path for path in sorted(CORPUS.glob("*/*")) if edits_of(path)
+                and (not wanted or wanted & {path.stem, path.parent.name})]
+    scores: dict[str, list[tuple[float, bool, float]]] = {source: [] for source in SOURCES}
+    for program in programs:
+        paths = [recording(program, source, "--record" in sys.argv) for source in SOURCES]
+        for edit, truth in measured_savings(program).items():
+            line = f"{program.stem + ', ' + edit + '%':36} saves {truth:5.1f}"
+            for source, path in zip(SOURCES, paths):
+                likely, low, high = prediction(path, edit)
+                error, covers = abs(likely - truth), low <= truth <= high
+                scores[source].append((error, covers, high - low))
+                line += (f"   {source} {likely:5.1f}{' ' if error <= 5 else '!'}"
+                         f"({low:5.1f} to {high:4.1f}){' ' if covers else '!'}")
+            print(line, flush=True)
+    for source, rows in scores.items():
+        what = f"{source}, {len(rows)} edits of {len(programs)} programs"
+        show(f"{what}, within 5 points", 100 * sum(row[0] <= 5 for row in rows) / len(rows), "%",
+             at_least=90)
+        show(f"{what}, inside the interval", 100 * sum(row[1] for row in rows) / len(rows), "%",
+             at_least=90)
+        show(f"{what}, median width of the interval",
+             sorted(row[2] for row in rows)[len(rows) // 2], "points")
+
+
+if __name__ == "__main__":
+    main()

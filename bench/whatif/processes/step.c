@@ -1,0 +1,35 @@
+/* A step of a build or a script: `step NAME MILLISECONDS`. With a third argument it is a stage of a
+ * pipeline, which spreads its time over that many blocks. */
+#include "work.h"
+
+#include <stdio.h>
+
+COMPUTES(generate)
+COMPUTES(compile)
+COMPUTES(optimise)
+COMPUTES(link_all)
+COMPUTES(unpack)
+COMPUTES(filter)
+COMPUTES(tally)
+
+int main(int count, char **arguments)
+{
+    static const struct {
+        const char *name;
+        void (*function)(double);
+    } steps[] = {{"generate", generate}, {"compile", compile}, {"optimise", optimise},
+                 {"link_all", link_all}, {"unpack", unpack},   {"filter", filter},
+                 {"tally", tally}};
+    static char block[16384];
+    size_t step = 0;
+    while (strcmp(steps[step].name, arguments[1]))
+        step++;
+    int blocks = count > 3 ? atoi(arguments[3]) : 1;
+    for (int i = 0; i < blocks; i++) {
+        if (count > 3 && !fread(block, sizeof block, 1, stdin))
+            return 1;
+        steps[step].function(atof(arguments[2]) * 1000 / blocks);
+        if (count > 3 && write(1, block, sizeof block) < 0)
+            return 1;
+    }
+}
