@@ -1,0 +1,37 @@
+/* An edit to a program, as the time that it can take out of each segment of a schedule; and what
+ * it does to the elapsed time. */
+#pragma once
+
+#include "analysis/whatif/schedule.h"
+
+struct segment_cut {
+    float running_ns, held_running_ns; /* the second is part of the first */
+    float outside_ns, held_outside_ns;
+};
+
+struct edit {
+    struct schedule *schedule;
+    const bool *stacks;       /* by stack id: the edit applies to it */
+    struct segment_cut *cuts; /* by segment */
+    /* Of the waiting for each lock, the part that is in the edited code. */
+    double lock_parts[MOST_REPLAYED_LOCKS + 1];
+    double running_ns, outside_ns, lock_ns; /* all that it applies to */
+    double sampling_error;                  /* relative, of `running_ns` */
+};
+
+/* `stacks` must outlive it. */
+void edit_open(struct edit *edit, struct schedule *schedule, const bool *stacks);
+void edit_close(struct edit *edit);
+
+/* Changes the edit to one that shares the work among as many as `threads`, where fewer ran. */
+void edit_spread(struct edit *edit, double threads);
+
+/* A share from 0 to 1, and the interval that should hold the truth nine times in ten. */
+struct predicted_share {
+    double likely, low, high;
+};
+
+/* The share of the elapsed time that goes if these parts of the edited code's running and waiting
+ * do. A wait for another thread is no time of its own: it lasts as long as that thread takes. */
+struct predicted_share edit_saving(const struct edit *edit, struct predicted_share of_running,
+                                   struct predicted_share of_waiting);

@@ -1,0 +1,15 @@
+/* The steps of schedule_build() that infer what the recording does not show. */
+#pragma once
+
+#include "analysis/whatif/schedule.h"
+
+/* For each stack, a hash of the program's innermost run of functions. So stacks that differ only in
+ * lines, or in library code, are one activity. The caller frees it. */
+uint64_t *stack_activities(const struct store *store);
+
+/* Needs the samples. Finds the locks that were much waited for, and the code that holds each. */
+void infer_critical_sections(struct schedule *schedule);
+
+/* These need the segments too. */
+void infer_precedences(struct schedule *schedule);
+void infer_pools(struct schedule *schedule);

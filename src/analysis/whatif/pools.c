@@ -1,0 +1,155 @@
+/* Finds threads that draw their work from one list. Such threads run some of the same code, and all
+ * run out of work at about the same moment, however unlike the rest of their work was. */
+#include "analysis/whatif/inference.h"
+#include "base/clock.h"
+#include "query/origin.h"
+
+enum {
+    SHORTEST_STINT_NS = 20 * MILLISECOND
+};
+
+/* Shares of a stint's length. */
+#define SAME_END 0.08
+#define NOTABLE_PART 0.04
+
+/* A time in which a thread did not wait for other threads. */
+struct stint {
+    uint32_t first, end, job;
+    uint64_t start_ns, end_ns;
+};
+
+struct stints VECTOR(struct stint);
+
+uint64_t *stack_activities(const struct store *store)
+{
+    /* By site: a hash of the program's functions there. */
+    AUTO_FREE uint64_t *of_site = xcalloc(site_end(store), sizeof *of_site);
+    AUTO_FREE uint8_t *is_programs = xcalloc(function_end(store), 1);
+    for (site_id id = 1; id < site_end(store); id++) {
+        const struct site *site = site_at(store, id);
+        if (!is_programs[site->function])
+            is_programs[site->function] = 1 + site_is_programs(store, site);
+        of_site[id] = is_programs[site->function] > 1
+                          ? hash_mix(of_site[site->inlined_at], site->function) | 1
+                          : of_site[site->inlined_at];
+    }
+    uint64_t *activities = xcalloc(stack_end(store), sizeof *activities);
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        const struct stack *stack = stack_at(store, id);
+        uint64_t own = of_site[location_at(store, stack->location)->site];
+        uint64_t callers = of_site[location_at(store, stack_at(store, stack->caller)->location)->site];
+        activities[id] = !own || own == callers ? activities[stack->caller]
+                         : callers              ? hash_mix(activities[stack->caller], own)
+                                                : own;
+    }
+    return activities;
+}
+
+static void gather_stints(const struct schedule *schedule, struct stints *stints)
+{
+    const struct segment *segments = schedule->segments.items;
+    double brief_ns = 0, running_ns = 0;
+    for (uint32_t first = 1, at = 1; at < schedule->segments.count; at++) {
+        const struct segment *segment = &segments[at];
+        brief_ns += segment->brief_ns;
+        running_ns += segment->running_ns;
+        if (!segment_awaits_thread(segment) && at != schedule->strands[segment->thread].last)
+            continue;
+        uint64_t length_ns = segment->start_ns - segments[first].start_ns;
+        if (length_ns >= SHORTEST_STINT_NS && brief_ns < SAME_END * (double)length_ns &&
+            running_ns > NOTABLE_PART * (double)length_ns &&
+            !(segment->wait && segment->wait->edge.kind == EDGE_MPI))
+            vector_push(stints,
+                        (struct stint){first, at, schedule->graph->threads[segment->thread].job,
+                                       segments[first].start_ns, segment->start_ns});
+        first = at + 1;
+        brief_ns = running_ns = 0;
+    }
+}
+
+static int compare_stints(const void *left, const void *right)
+{
+    const struct stint *a = left, *b = right;
+    return a->end_ns != b->end_ns ? COMPARE(b->end_ns, a->end_ns) : COMPARE(a->first, b->first);
+}
+
+/* The outermost of the program's functions below the C library's start of the thread. */
+static uint64_t entry_of(const struct schedule *schedule, const struct stint *stint)
+{
+    size_t first = stack_times_from(&schedule->samples, stint->first);
+    size_t end = stack_times_from(&schedule->samples, stint->end);
+    uint64_t entry = 0;
+    for (stack_id id = first < end ? schedule->samples.items[(first + end) / 2].stack : 0; id;
+         id = stack_at(schedule->store, id)->caller) {
+        site_id site = location_at(schedule->store, stack_at(schedule->store, id)->location)->site;
+        while (site_at(schedule->store, site)->inlined_at)
+            site = site_at(schedule->store, site)->inlined_at;
+        if (site_is_programs(schedule->store, site_at(schedule->store, site)))
+            entry = site_at(schedule->store, site)->function;
+        else if (entry)
+            break;
+    }
+    return entry;
+}
+
+/* Counts for each activity the stints in which it is notable; or, with `marks`, marks the time of
+ * those that are in several. Returns whether it marked any. */
+static bool visit_activities(struct schedule *schedule, const struct stint *stint,
+                             struct map *stints_of_activity, bool marks)
+{
+    struct stack_times *lists[] = {&schedule->samples, &schedule->waits};
+    AUTO(map_free) struct map lengths = {0};
+    bool has_marked = false;
+    for (size_t list = 0; list < LENGTH(lists); list++)
+        for (size_t i = stack_times_from(lists[list], stint->first);
+             i < lists[list]->count && lists[list]->items[i].segment < stint->end; i++) {
+            struct stack_time *time = &lists[list]->items[i];
+            uint64_t activity = schedule->activities[time->stack];
+            if (marks)
+                has_marked |= time->is_movable = map_value(stints_of_activity, activity) > 1;
+            else if (activity && !time->is_for_lock)
+                map_insert(&lengths, activity)->value += (uint64_t)time->length_ns;
+        }
+    map_for_each (entry, &lengths)
+        if ((double)entry->value > NOTABLE_PART * (double)(stint->end_ns - stint->start_ns))
+            map_insert(stints_of_activity, entry->key)->value++;
+    return has_marked;
+}
+
+static void add_pool(struct schedule *schedule, const struct stint *stints, size_t count)
+{
+    AUTO(map_free) struct map stints_of_activity = {0}, entries = {0};
+    for (size_t i = 0; i < count; i++) {
+        visit_activities(schedule, &stints[i], &stints_of_activity, false);
+        map_insert(&entries, entry_of(schedule, &stints[i]))->value++;
+    }
+    size_t before = schedule->pool_members.count;
+    for (size_t i = 0; i < count; i++) {
+        bool shares_work = visit_activities(schedule, &stints[i], &stints_of_activity, true);
+        uint64_t entry = entry_of(schedule, &stints[i]);
+        if (shares_work || (entry && map_value(&entries, entry) > 1))
+            vector_push(&schedule->pool_members,
+                        (struct pool_member){stints[i].first, stints[i].end, false, shares_work});
+    }
+    if (schedule->pool_members.count > before)
+        vector_last(&schedule->pool_members)->is_last = true;
+}
+
+void infer_pools(struct schedule *schedule)
+{
+    AUTO(vector_free) struct stints stints = {0};
+    gather_stints(schedule, &stints);
+    vector_sort(&stints, compare_stints);
+    for (size_t first = 0, end = 0; first < stints.count; first = end) {
+        const struct stint *last = &stints.items[first];
+        for (end = first + 1; end < stints.count; end++) {
+            const struct stint *stint = &stints.items[end];
+            uint64_t together_ns = last->end_ns - GREATER(last->start_ns, stint->start_ns);
+            if (stint->job != last->job ||
+                (double)(last->end_ns - stint->end_ns) > SAME_END * (double)together_ns)
+                break;
+        }
+        if (end - first > 1)
+            add_pool(schedule, last, end - first);
+    }
+}

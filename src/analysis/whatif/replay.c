@@ -1,0 +1,290 @@
+#include "analysis/whatif/replay.h"
+
+#include <math.h>
+
+struct due_thread {
+    double at;
+    uint32_t player;
+};
+
+/* A binary heap, the earliest first. */
+struct due_threads VECTOR(struct due_thread);
+
+/* A thread of the job. Players are counted from 1. */
+struct player {
+    thread_id thread;
+    uint32_t segment, precedence;
+    enum {
+        STEP_AWAIT,
+        STEP_SLEEP,
+        STEP_RUN,
+        STEP_LOCK,
+        STEP_SLEEP_LOCKED,
+        STEP_RUN_LOCKED,
+        STEP_UNLOCK,
+    } step;
+    bool is_blocked; /* by its precedence */
+    uint32_t next_in_line, children_ended;
+    double ahead_ns; /* by how much it woke before its waker woke it, as the two were timed apart */
+};
+
+struct replayed_lock {
+    bool is_held;
+    uint32_t first, last; /* in line */
+};
+
+struct replay_state {
+    struct schedule *schedule;
+    const struct segment_work *work;
+    uint8_t assumed;
+    uint32_t first_segment, last_segment;
+    struct player *players;
+    double *began;     /* by segment from the job's first; negative until it has */
+    uint32_t *awaited; /* by the same: the first player in line for it */
+    struct replayed_lock locks[MOST_REPLAYED_LOCKS + 1];
+    double now, served; /* `served` is the time that a thread which ran all along would have had */
+    struct due_threads sleeping, running; /* by those two clocks */
+    bool has_ended, has_removed;
+};
+
+static void due_push(struct due_threads *heap, double at, uint32_t player)
+{
+    vector_push(heap, (struct due_thread){0});
+    size_t index = heap->count - 1;
+    for (; index && heap->items[(index - 1) / 2].at > at; index = (index - 1) / 2)
+        heap->items[index] = heap->items[(index - 1) / 2];
+    heap->items[index] = (struct due_thread){at, player};
+}
+
+static uint32_t due_pop(struct due_threads *heap)
+{
+    uint32_t player = heap->items[0].player;
+    struct due_thread moved = heap->items[--heap->count];
+    size_t index = 0;
+    for (size_t child; (child = 2 * index + 1) < heap->count; index = child) {
+        child += child + 1 < heap->count && heap->items[child + 1].at < heap->items[child].at;
+        if (heap->items[child].at >= moved.at)
+            break;
+        heap->items[index] = heap->items[child];
+    }
+    heap->items[index] = moved;
+    return player;
+}
+
+static void wake(struct replay_state *state, uint32_t player)
+{
+    if (state->players[player].is_blocked)
+        due_push(&state->sleeping, state->now, player);
+    state->players[player].is_blocked = false;
+}
+
+static void tell_parent(struct replay_state *state, const struct schedule_job *job, thread_id child)
+{
+    const struct store *store = state->schedule->store;
+    thread_id parent = state->schedule->graph->threads[child].birth.waker;
+    size_t index = PARTITION_POINT(i, job->threads.count, job->threads.items[i] < parent);
+    if (!thread_is_main(store, thread_at(store, child)) || index == job->threads.count ||
+        job->threads.items[index] != parent)
+        return;
+    struct player *player = &state->players[index + 1];
+    player->children_ended++;
+    if (player->is_blocked && !state->schedule->precedences.items[player->precedence].first)
+        wake(state, (uint32_t)index + 1);
+}
+
+/* Whether the player may begin its segment now. If not, it will be woken. */
+static bool await_precedences(struct replay_state *state, uint32_t id)
+{
+    struct player *player = &state->players[id];
+    for (; player->precedence < state->schedule->precedences.count; player->precedence++) {
+        const struct precedence *rule = &state->schedule->precedences.items[player->precedence];
+        if (rule->then != player->segment)
+            break;
+        if (!(rule->holds & state->assumed))
+            continue;
+        if (!rule->first) {
+            if ((player->is_blocked = player->children_ended < rule->children))
+                return false;
+            continue;
+        }
+        if (rule->first < state->first_segment || rule->first > state->last_segment)
+            continue;
+        uint32_t first = rule->first - state->first_segment;
+        if ((player->is_blocked = state->began[first] < 0)) {
+            player->next_in_line = state->awaited[first];
+            state->awaited[first] = id;
+            return false;
+        }
+        if (state->began[first] + rule->lag_ns > state->now) {
+            due_push(&state->sleeping, state->began[first] + rule->lag_ns, id);
+            return false;
+        }
+        if (state->began[first] == state->now)
+            player->ahead_ns = fmax(player->ahead_ns, -rule->lag_ns);
+    }
+    uint32_t own = player->segment - state->first_segment;
+    state->began[own] = state->now;
+    for (uint32_t other = state->awaited[own]; other; other = state->players[other].next_in_line)
+        wake(state, other);
+    return true;
+}
+
+/* Whether the phase takes any time. */
+static bool start_phase(struct replay_state *state, uint32_t id, enum phase phase)
+{
+    struct player *player = &state->players[id];
+    double length_ns = state->work[player->segment].ns[phase] - player->ahead_ns;
+    player->ahead_ns = fmax(-length_ns, 0);
+    if (length_ns <= 0)
+        return false;
+    if (phase == PHASE_RUN || phase == PHASE_RUN_LOCKED)
+        due_push(&state->running, state->served + length_ns, id);
+    else
+        due_push(&state->sleeping, state->now + length_ns, id);
+    return true;
+}
+
+static bool take_lock(struct replay_state *state, struct replayed_lock *lock, uint32_t id)
+{
+    if (!lock->is_held)
+        return lock->is_held = true;
+    state->players[id].next_in_line = 0;
+    *(lock->first ? &state->players[lock->last].next_in_line : &lock->first) = id;
+    lock->last = id;
+    return false;
+}
+
+static void release_lock(struct replay_state *state, struct replayed_lock *lock)
+{
+    if ((lock->is_held = lock->first)) {
+        due_push(&state->sleeping, state->now, lock->first);
+        lock->first = state->players[lock->first].next_in_line;
+    }
+}
+
+/* Takes a player on until it has to wait, or ends. */
+static void advance(struct replay_state *state, size_t job, uint32_t id)
+{
+    struct player *player = &state->players[id];
+    for (bool goes_on = true; goes_on;) {
+        const double *ns = state->work[player->segment].ns;
+        struct replayed_lock *lock =
+            &state->locks[state->schedule->segments.items[player->segment].lock];
+        bool locks = ns[PHASE_SLEEP_LOCKED] + ns[PHASE_RUN_LOCKED] > 0;
+        switch (player->step++) {
+        case STEP_AWAIT:
+            if (!await_precedences(state, id)) {
+                player->step = STEP_AWAIT;
+                return;
+            }
+            if (player->segment == state->schedule->strands[player->thread].last) {
+                state->has_ended |= player->thread == state->schedule->graph->jobs.items[job].last;
+                tell_parent(state, &state->schedule->jobs[job], player->thread);
+                return;
+            }
+            break;
+        case STEP_SLEEP:
+            goes_on = !start_phase(state, id, PHASE_SLEEP);
+            break;
+        case STEP_RUN:
+            goes_on = !start_phase(state, id, PHASE_RUN);
+            break;
+        case STEP_LOCK:
+            goes_on = !locks || take_lock(state, lock, id);
+            break;
+        case STEP_SLEEP_LOCKED:
+            goes_on = !start_phase(state, id, PHASE_SLEEP_LOCKED);
+            break;
+        case STEP_RUN_LOCKED:
+            goes_on = !start_phase(state, id, PHASE_RUN_LOCKED);
+            break;
+        case STEP_UNLOCK:
+            if (locks)
+                release_lock(state, lock);
+            player->segment++;
+            player->step = STEP_AWAIT;
+            break;
+        }
+    }
+}
+
+/* All threads wait for each other. Frees the one that went on first in the recording. */
+static bool break_cycle(struct replay_state *state, size_t count)
+{
+    const struct segment *segments = state->schedule->segments.items;
+    uint32_t chosen = 0;
+    for (uint32_t id = 1; id <= count; id++)
+        if (state->players[id].is_blocked &&
+            (!chosen || segments[state->players[id].segment].start_ns <
+                            segments[state->players[chosen].segment].start_ns))
+            chosen = id;
+    if (!chosen)
+        return false;
+    struct precedence *rule = &state->schedule->precedences.items[state->players[chosen].precedence];
+    rule->holds &= (uint8_t)~state->assumed;
+    if (rule->first) {
+        uint32_t *link = &state->awaited[rule->first - state->first_segment];
+        while (*link != chosen)
+            link = &state->players[*link].next_in_line;
+        *link = state->players[chosen].next_in_line;
+    }
+    wake(state, chosen);
+    return state->has_removed = true;
+}
+
+static void play(struct replay_state *state, size_t job)
+{
+    const struct schedule_job *replayed = &state->schedule->jobs[job];
+    while (!state->has_ended && (state->sleeping.count || state->running.count ||
+                                 break_cycle(state, replayed->threads.count))) {
+        double speed = fmin(replayed->cores / fmax((double)state->running.count, 1), 1);
+        double until_woken = state->sleeping.count ? state->sleeping.items->at : INFINITY;
+        double until_run = state->running.count
+                               ? state->now + (state->running.items->at - state->served) / speed
+                               : INFINITY;
+        double next = fmax(fmin(until_woken, until_run), state->now);
+        state->served += (next - state->now) * speed;
+        state->now = next;
+        advance(state, job, due_pop(until_woken <= until_run ? &state->sleeping : &state->running));
+    }
+}
+
+double replay_job(struct schedule *schedule, size_t job, const struct segment_work *work,
+                  enum assumptions assumptions)
+{
+    const struct graph_job *recorded = &schedule->graph->jobs.items[job];
+    const struct schedule_job *replayed = &schedule->jobs[job];
+    struct replay_state state = {
+        .schedule = schedule,
+        .work = work,
+        .assumed = (uint8_t)(1 << assumptions),
+        .first_segment = schedule->strands[replayed->threads.items[0]].first,
+        .last_segment = schedule->strands[*vector_last(&replayed->threads)].last,
+    };
+    size_t segments = state.last_segment - state.first_segment + 1;
+    AUTO_FREE struct player *players = xcalloc(replayed->threads.count + 1, sizeof *players);
+    AUTO_FREE double *began = xcalloc(segments, sizeof *began);
+    AUTO_FREE uint32_t *awaited = xcalloc(segments, sizeof *awaited);
+    state.players = players;
+    state.began = began;
+    state.awaited = awaited;
+    for (size_t i = 0; i < segments; i++)
+        began[i] = -1;
+    for (uint32_t id = 1; id <= replayed->threads.count; id++) {
+        thread_id thread = replayed->threads.items[id - 1];
+        const struct graph_thread *life = &schedule->graph->threads[thread];
+        uint32_t first = schedule->strands[thread].first;
+        players[id] = (struct player){thread, first, schedule->segments.items[first].first_precedence,
+                                      .step = STEP_AWAIT};
+        due_push(&state.sleeping,
+                 life->birth.waker ? 0 : (double)life->start_ns - (double)recorded->start_ns, id);
+    }
+    play(&state, job);
+    vector_free(&state.sleeping);
+    vector_free(&state.running);
+    /* Threads stood still until the cycle was found. */
+    if (state.has_removed)
+        return replay_job(schedule, job, work, assumptions);
+    return state.now +
+           fmax((double)recorded->end_ns - (double)schedule->graph->threads[recorded->last].end_ns, 0);
+}
