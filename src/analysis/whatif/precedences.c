@@ -90,7 +90,7 @@ static void add_edges(struct ordering *ordering, thread_id thread, uint32_t *ear
         if (waking == end_of(ordering, wait->edge.waker) || wait->edge.kind == EDGE_LOCK)
             continue;
         struct map_entry *kind = map_insert(&barriers, map_key_pair(wait->stack, wait->edge.kind));
-        kind->value = kind->value ? kind->value : 1 + is_barrier(schedule->store, wait);
+        kind->value = kind->value ? kind->value : 1u + is_barrier(schedule->store, wait);
         if (kind->value > 1) {
             require(ordering, waking, at, 0,
                     wait->edge.kind == EDGE_MPI ? IF_LIKELY | IF_TIGHT : ALWAYS);
