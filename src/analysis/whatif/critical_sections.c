@@ -152,8 +152,8 @@ static uint64_t exclusive_until(const struct schedule *schedule, struct position
 {
     AUTO(map_free) struct map loads = {0};
     uint32_t frequency = run_at(schedule->store, 1)->frequency;
-    uint64_t window_ns = GREATER((uint64_t)(SAMPLES_IN_A_WINDOW * 1e9 / GREATER(frequency, 1)),
-                                 schedule->grain_ns);
+    uint64_t window_ns =
+        GREATER((uint64_t)(SAMPLES_IN_A_WINDOW * 1e9 / GREATER(frequency, 1)), schedule->grain_ns);
     uint64_t last = 0;
     double length_ns = 0, excess_ns = 0;
     vector_sort(times, compare_positions);

@@ -51,7 +51,7 @@ static void cut_running(struct edit *edit)
             fminf((float)(scale * (to->held_cut - from->held_cut)), segment->held_running_ns);
         edit->running_ns += edit->cuts[at].running_ns;
     }
-    edit->sampling_error = fmin(1.645 * sqrt(squares) / fmax(sum.cut, 1), 1);
+    edit->sampling_error = fmin(1.96 * sqrt(squares) / fmax(sum.cut, 1), 1);
 }
 
 static void cut_waiting(struct edit *edit)
@@ -136,12 +136,12 @@ static struct segment_work edit_segment(const struct edit *edit, size_t at, stru
     }
     /* To shorten the wait for a lock is to hold it for less, whatever the holder does. */
     double still_held = 1 - depth.waiting * edit->lock_parts[segment->lock];
-    double held_running = fmin(
-        fmin(left_of(segment->held_running_ns, depth.running * cut->held_running_ns), running),
-        still_held * segment->held_running_ns);
-    double held_outside = fmin(
-        fmin(left_of(segment->held_outside_ns, depth.waiting * cut->held_outside_ns), outside),
-        still_held * segment->held_outside_ns);
+    double held_running =
+        fmin(fmin(left_of(segment->held_running_ns, depth.running * cut->held_running_ns), running),
+             still_held * segment->held_running_ns);
+    double held_outside =
+        fmin(fmin(left_of(segment->held_outside_ns, depth.waiting * cut->held_outside_ns), outside),
+             still_held * segment->held_outside_ns);
     double stretch = segment->running_ns > 0 ? segment->runnable_ns / segment->running_ns : 0;
     return (struct segment_work){{
         [PHASE_SLEEP] = outside - held_outside + stretch * (running - held_running) +
@@ -333,8 +333,5 @@ struct predicted_share edit_saving(const struct edit *edit, struct predicted_sha
         saving.high = fmin(fmax(saving.high, savings[assumed] + doubt), 1);
     }
     saving.likely = savings[ASSUME_LIKELY];
-    if (getenv("WHATIF_DEBUG"))
-        fprintf(stderr, "savings %.3f %.3f %.3f misfit %.3f %.3f %.3f segs %zu prec %zu pool %zu locks %zu err %.3f runnable %.3f\n",
-                savings[0], savings[1], savings[2], misfits[0], misfits[1], misfits[2], edit->schedule->segments.count, edit->schedule->precedences.count, edit->schedule->pool_members.count, edit->schedule->lock_of_wait.count, edit->sampling_error, edit->schedule->runnable_ns / edit->schedule->running_ns);
     return saving;
 }

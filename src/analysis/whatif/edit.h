@@ -26,7 +26,7 @@ void edit_close(struct edit *edit);
 /* Changes the edit to one that shares the work among as many as `threads`, where fewer ran. */
 void edit_spread(struct edit *edit, double threads);
 
-/* A share from 0 to 1, and the interval that should hold the truth nine times in ten. */
+/* A share from 0 to 1, and its 95% interval. */
 struct predicted_share {
     double likely, low, high;
 };

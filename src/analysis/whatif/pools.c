@@ -37,7 +37,8 @@ uint64_t *stack_activities(const struct store *store)
     for (stack_id id = 1; id < stack_end(store); id++) {
         const struct stack *stack = stack_at(store, id);
         uint64_t own = of_site[location_at(store, stack->location)->site];
-        uint64_t callers = of_site[location_at(store, stack_at(store, stack->caller)->location)->site];
+        uint64_t callers =
+            of_site[location_at(store, stack_at(store, stack->caller)->location)->site];
         activities[id] = !own || own == callers ? activities[stack->caller]
                          : callers              ? hash_mix(activities[stack->caller], own)
                                                 : own;

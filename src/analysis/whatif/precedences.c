@@ -25,9 +25,9 @@ struct ordering {
     struct schedule *schedule;
     struct segment *segments;
     const struct graph_thread *threads;
-    uint8_t *edge_holds;     /* by the segment of a wait: the assumptions that keep its edge */
-    bool *is_awaited;        /* by segment: a thread waits for it, and not for its thread's end */
-    bool *is_joined;         /* by thread */
+    uint8_t *edge_holds; /* by the segment of a wait: the assumptions that keep its edge */
+    bool *is_awaited;    /* by segment: a thread waits for it, and not for its thread's end */
+    bool *is_joined;     /* by thread */
     uint32_t *joined_at; /* by thread: the segment in which another waited for its end, or 0 */
     struct thread_events ends; /* of all threads, in order */
 };
@@ -184,7 +184,7 @@ static void add_polling(struct ordering *ordering, thread_id thread)
             for (uint32_t poll = at; poll <= last; poll++)
                 ordering->segments[poll].polls = IF_LIKELY | IF_LOOSE;
             require(ordering, last + 1, event,
-                    (double)final->end_ns - (double)ordering->segments[event].start_ns,
+                    (double) final->end_ns - (double)ordering->segments[event].start_ns,
                     IF_LIKELY | IF_LOOSE);
         }
         at = last;
@@ -257,8 +257,8 @@ static void add_job_slots(struct ordering *ordering, thread_id parent,
             from = to;
         }
         for (; pass && settled < ended; settled++)
-            require(ordering, end_of(ordering, parent), end_of(ordering, ends.items[settled].thread),
-                    0, ALWAYS);
+            require(ordering, end_of(ordering, parent),
+                    end_of(ordering, ends.items[settled].thread), 0, ALWAYS);
     }
 }
 
@@ -274,8 +274,8 @@ static uint32_t change_of_activity(const struct ordering *ordering, uint32_t fro
     AUTO(map_free) struct map seen = {0};
     uint32_t middle = ordering->segments[to].end_sample, fresh = 0;
     uint32_t end = LESSER(ordering->segments[limit].end_sample, middle + MOST_SAMPLES);
-    for (uint32_t i = GREATER(ordering->segments[from].first_sample + MOST_SAMPLES, middle) -
-                      MOST_SAMPLES;
+    for (uint32_t i =
+             GREATER(ordering->segments[from].first_sample + MOST_SAMPLES, middle) - MOST_SAMPLES;
          i < end; i++) {
         uint64_t activity = schedule->activities[samples[i].stack];
         if (i < middle)
@@ -308,10 +308,10 @@ static void add_unseen_joins(struct ordering *ordering, thread_id parent,
             for (join = searched_from = at;
                  join < limit && !segment_awaits_thread(&ordering->segments[join]);)
                 join++;
-            join = join < limit ? join + 1
-                                : change_of_activity(ordering,
-                                                     segment_at(schedule, parent, birth->time_ns),
-                                                     at, limit);
+            join = join < limit
+                       ? join + 1
+                       : change_of_activity(ordering, segment_at(schedule, parent, birth->time_ns),
+                                            at, limit);
         }
         require(ordering, LESSER(GREATER(join, at + 1), last), child_end, 0, IF_LIKELY | IF_TIGHT);
         require(ordering, last, child_end, 0, IF_LOOSE);
@@ -379,9 +379,14 @@ void infer_precedences(struct schedule *schedule)
     AUTO_FREE uint32_t *joined_at = xcalloc(threads, sizeof *joined_at),
                        *earlier = xcalloc(segments, sizeof *earlier);
     AUTO_FREE struct thread_events *births = xcalloc(threads, sizeof *births);
-    struct ordering ordering = {schedule,   schedule->segments.items, schedule->graph->threads,
-                                edge_holds, is_awaited,               is_joined,
-                                joined_at,  .ends = {0}};
+    struct ordering ordering = {schedule,
+                                schedule->segments.items,
+                                schedule->graph->threads,
+                                edge_holds,
+                                is_awaited,
+                                is_joined,
+                                joined_at,
+                                .ends = {0}};
     survey(&ordering, births);
     for (thread_id id = 1; id < threads; id++) {
         if (!end_of(&ordering, id))

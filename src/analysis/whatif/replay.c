@@ -220,7 +220,8 @@ static bool break_cycle(struct replay_state *state, size_t count)
             chosen = id;
     if (!chosen)
         return false;
-    struct precedence *rule = &state->schedule->precedences.items[state->players[chosen].precedence];
+    struct precedence *rule =
+        &state->schedule->precedences.items[state->players[chosen].precedence];
     rule->holds &= (uint8_t)~state->assumed;
     if (rule->first) {
         uint32_t *link = &state->awaited[rule->first - state->first_segment];
@@ -274,8 +275,8 @@ double replay_job(struct schedule *schedule, size_t job, const struct segment_wo
         thread_id thread = replayed->threads.items[id - 1];
         const struct graph_thread *life = &schedule->graph->threads[thread];
         uint32_t first = schedule->strands[thread].first;
-        players[id] = (struct player){thread, first, schedule->segments.items[first].first_precedence,
-                                      .step = STEP_AWAIT};
+        players[id] = (struct player){
+            thread, first, schedule->segments.items[first].first_precedence, .step = STEP_AWAIT};
         due_push(&state.sleeping,
                  life->birth.waker ? 0 : (double)life->start_ns - (double)recorded->start_ns, id);
     }
@@ -286,5 +287,6 @@ double replay_job(struct schedule *schedule, size_t job, const struct segment_wo
     if (state.has_removed)
         return replay_job(schedule, job, work, assumptions);
     return state.now +
-           fmax((double)recorded->end_ns - (double)schedule->graph->threads[recorded->last].end_ns, 0);
+           fmax((double)recorded->end_ns - (double)schedule->graph->threads[recorded->last].end_ns,
+                0);
 }

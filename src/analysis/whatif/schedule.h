@@ -83,7 +83,7 @@ struct strand {
 struct pool_member {
     uint32_t first, end; /* segments */
     bool is_last;        /* of its pool */
-    bool shares_work; /* otherwise it only started in the same function as another */
+    bool shares_work;    /* otherwise it only started in the same function as another */
 };
 
 struct schedule_job {
@@ -100,16 +100,16 @@ struct schedule {
     const struct graph *graph;
     const struct store *store;
     uint64_t grain_ns; /* no segment of work is longer, and waits under half of it count as brief */
-    struct VECTOR(struct segment) segments;        /* by thread, then time; the first is unused */
-    struct VECTOR(struct precedence) precedences;  /* by `then` */
-    struct stack_times samples, waits;             /* by thread, then time */
+    struct VECTOR(struct segment) segments;         /* by thread, then time; the first is unused */
+    struct VECTOR(struct precedence) precedences;   /* by `then` */
+    struct stack_times samples, waits;              /* by thread, then time */
     struct VECTOR(struct pool_member) pool_members; /* pool by pool */
-    struct strand *strands;                        /* by thread; zeroed if it is not replayed */
-    struct schedule_job *jobs;                     /* as in the graph */
-    uint64_t *activities;                          /* by stack; see stack_activities() */
-    uint8_t *lock_held;                            /* by stack: a lock counted from 1, or 0 */
-    struct map lock_of_wait;                       /* by the stack of a wait */
-    double elapsed_ns, running_ns, runnable_ns;    /* of all the jobs that the query keeps */
+    struct strand *strands;                         /* by thread; zeroed if it is not replayed */
+    struct schedule_job *jobs;                      /* as in the graph */
+    uint64_t *activities;                           /* by stack; see stack_activities() */
+    uint8_t *lock_held;                             /* by stack: a lock counted from 1, or 0 */
+    struct map lock_of_wait;                        /* by the stack of a wait */
+    double elapsed_ns, running_ns, runnable_ns;     /* of all the jobs that the query keeps */
 };
 
 /* The graph must outlive it. */

@@ -32,12 +32,13 @@ static struct error *match_code(const struct store *store, const char *regex,
     code->stacks = xcalloc(stack_end(store), sizeof(bool));
     if (!choose_functions_matching(store, &pattern, code->functions)) {
         TRY(pattern_fault(&pattern, "whatif"));
-        return error_new("no function matches '%s'; 'dwell report --metric wall' lists them", regex);
+        return error_new("no function matches '%s'; 'dwell report --metric wall' lists them",
+                         regex);
     }
     AUTO_FREE bool *sites = xcalloc(site_end(store), sizeof *sites);
     for (site_id id = 1; id < site_end(store); id++)
-        sites[id] = sites[site_at(store, id)->inlined_at] ||
-                    code->functions[site_at(store, id)->function];
+        sites[id] =
+            sites[site_at(store, id)->inlined_at] || code->functions[site_at(store, id)->function];
     for (stack_id id = 1; id < stack_end(store); id++) {
         const struct stack *stack = stack_at(store, id);
         code->stacks[id] =
