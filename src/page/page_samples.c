@@ -39,14 +39,6 @@ static void add_waits(struct payload *payload, struct string_map *rows)
     }
 }
 
-static function_id waiting_function(const struct store *store, struct map *known, stack_id stack)
-{
-    struct map_entry *entry = map_insert(known, stack);
-    if (!entry->value)
-        entry->value = site_at(store, stack_program_call(store, stack).site)->function;
-    return (function_id)entry->value;
-}
-
 /* The page tells measures apart only by their metric and their kind of wait. */
 static uint64_t measure_row(struct packed_table *table, struct map *rows,
                             const struct measure *measure)
@@ -63,7 +55,9 @@ static struct error *add(struct payload *payload)
 {
     const struct store *store = payload->store;
     AUTO(string_map_free) struct string_map wait_rows = {0};
-    AUTO(map_free) struct map measure_rows = {0}, functions = {0};
+    AUTO(map_free) struct map measure_rows = {0};
+    AUTO(idleness_free) struct idleness idleness;
+    idleness_find(&idleness, payload->query);
     add_waits(payload, &wait_rows);
 
     struct packed_table measures = {"measures",
@@ -83,8 +77,7 @@ static struct error *add(struct payload *payload)
                  group = 0;
         double stall = 0;
         if (measure->wait) {
-            function_id function = waiting_function(store, &functions, sample->stack);
-            group = string_map_value(&wait_rows, wait_group_key(store, measure, function));
+            group = string_map_value(&wait_rows, wait_group_key(&idleness, sample));
             stall = timeline_elapsed(payload->timeline, sample) * (double)weight /
                     (double)sample->weight;
             if (weight < sample->weight)

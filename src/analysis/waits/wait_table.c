@@ -25,10 +25,12 @@ void wait_table_columns(struct result *result)
         {"threads", "Threads", .type = COLUMN_COUNT, .optional = 2},
         {"_for", "For", .type = COLUMN_PATH},
         {"name", "In", .type = COLUMN_NAME},
+        {"longest_us", .type = COLUMN_TIME},
         {"kind", .type = COLUMN_TEXT},
         {"object", .type = COLUMN_TEXT},
         {"call", .type = COLUMN_TEXT},
         {"idle", .type = COLUMN_FLAG},
+        {"lock", .type = COLUMN_FLAG},
         {"parts", .type = COLUMN_JSON},
     };
     result_columns(result, columns, LENGTH(columns));
@@ -65,7 +67,9 @@ void wait_table_row(struct result *result, const struct store *store,
         row->tone = TONE_FAINT;
         row->suffix = xstrdup("(idle)");
     }
-    AUTO_FREE char *what = wait_describe(group->kind, group->object);
+    AUTO_FREE char *what =
+        group->for_work ? xstrdup("work")
+                        : wait_describe(group->is_lock ? WAIT_LOCK : group->kind, group->object);
     result_number(result, "wait_us", group->wait_ns);
     result_number(result, "stall_us", group->stall_ns);
     result_number(result, "threads", group->threads);
@@ -74,6 +78,8 @@ void wait_table_row(struct result *result, const struct store *store,
     result_text(result, "kind", wait_kind_name(group->kind));
     result_text(result, "object", group->object);
     result_text(result, "call", function_name(store, group->call.callee));
+    result_number(result, "longest_us", group->longest_ns);
+    result_number(result, "lock", group->is_lock);
     result_number(result, "idle", group->idle);
     site_cells(result, store, site_at(store, group->call.site));
     add_parts(result, store, group);

@@ -27,12 +27,19 @@ struct wait_place {
     size_t group, part;
 };
 
+struct wait_piece {
+    stack_id stack;
+    uint64_t end_ns;
+    double length_ns; /* with the pieces before it */
+};
+
 struct wait_gathering {
-    const struct store *store;
+    const struct idleness *idleness;
     struct wait_groups *groups;
     struct VECTOR(struct wait_place) places;
     struct string_map group_index; /* each holds an index plus one */
-    struct map place_index, part_index;
+    struct map place_index[2];     /* by whether the wait is for work */
+    struct map part_index;
 };
 
 /* A condition's futex words lie inside it, and it takes turns between them. */
@@ -42,27 +49,40 @@ static size_t object_length(enum wait_kind kind, const char *object)
     return offset ? (size_t)(offset - object) : strlen(object);
 }
 
-struct string_key wait_group_key(const struct store *store, const struct measure *measure,
-                                 function_id function)
+static bool is_for_work(const struct idleness *idleness, const struct sample *wait)
 {
-    const char *object = text_at(store, measure->object);
-    return (struct string_key){object,
-                               object_length(measure->wait, object),
-                               {measure->wait == WAIT_RUNNABLE ? 0 : function, measure->wait}};
+    return idleness->is_service && wait_is_for_work(idleness, wait);
 }
 
-static size_t group_for(struct wait_gathering *gathering, const struct measure *measure,
-                        function_id function)
+struct string_key wait_group_key(const struct idleness *idleness, const struct sample *wait)
 {
-    const char *object = text_at(gathering->store, measure->object);
-    size_t length = object_length(measure->wait, object);
-    struct string_key key = wait_group_key(gathering->store, measure, function);
+    const struct store *store = idleness->store;
+    const struct measure *measure = measure_at(store, wait->measure);
+    const char *object = text_at(store, measure->object);
+    const struct wait_site *site = wait_site_of(&idleness->sites, wait);
+    function_id function = site_at(store, site->call.site)->function;
+    bool for_work = is_for_work(idleness, wait);
+    /* A server has as many peers as clients, and its loop as many kinds of descriptor. */
+    bool is_general = for_work || (idleness->is_service && site->names_lock);
+    bool polls = is_general && wait_way_multiplexes(site->way);
+    return (struct string_key){
+        object,
+        polls || (for_work && site->way == WAY_READ) ? 0 : object_length(measure->wait, object),
+        {measure->wait == WAIT_RUNNABLE ? 0 : function, polls ? WAIT_POLL : measure->wait,
+         for_work}};
+}
+
+static size_t group_for(struct wait_gathering *gathering, const struct sample *sample)
+{
+    struct string_key key = wait_group_key(gathering->idleness, sample);
     struct map_entry *entry = string_map_insert(&gathering->group_index, key);
     if (!entry->value) {
-        vector_push(gathering->groups,
-                    (struct wait_group){.key = key,
-                                        .kind = measure->wait,
-                                        .object = length ? xstrndup(object, length) : NULL});
+        vector_push(
+            gathering->groups,
+            (struct wait_group){.key = key,
+                                .kind = (enum wait_kind)key.numbers[1],
+                                .for_work = key.numbers[2],
+                                .object = key.length ? xstrndup(key.text, key.length) : NULL});
         entry->value = gathering->groups->count;
     }
     return entry->value - 1;
@@ -70,31 +90,41 @@ static size_t group_for(struct wait_gathering *gathering, const struct measure *
 
 static struct wait_place place_of(struct wait_gathering *gathering, const struct sample *sample)
 {
-    const struct store *store = gathering->store;
-    struct map_entry *known =
-        map_insert(&gathering->place_index, map_key_pair(sample->stack, sample->measure));
+    const struct idleness *idleness = gathering->idleness;
+    const struct store *store = idleness->store;
+    struct map_entry *known = map_insert(&gathering->place_index[is_for_work(idleness, sample)],
+                                         map_key_pair(sample->stack, sample->measure));
     if (known->value)
         return gathering->places.items[known->value - 1];
 
-    const struct measure *measure = measure_at(store, sample->measure);
-    struct program_call call = stack_program_call(store, sample->stack);
-    function_id function = site_at(store, call.site)->function;
-    bool for_core = measure->wait == WAIT_RUNNABLE;
-    size_t index = group_for(gathering, measure, function);
+    const struct wait_site *site = wait_site_of(&idleness->sites, sample);
+    function_id function = site_at(store, site->call.site)->function;
+    size_t index = group_for(gathering, sample);
     struct wait_group *group = &gathering->groups->items[index];
     group->function = function;
-    function_id part = for_core ? function : stack_program_caller(store, sample->stack);
+    group->is_lock |=
+        group->kind == WAIT_LOCK || (idleness->is_service && site->names_lock && !group->for_work);
+    function_id part = group->kind == WAIT_RUNNABLE ? function : site->caller;
     struct map_entry *entry = map_insert(&gathering->part_index, map_key_pair(index, part));
     if (!entry->value) {
         vector_push(&group->parts, (struct wait_part){part, 0});
         entry->value = group->parts.count;
     }
-    vector_push(&gathering->places, (struct wait_place){call, index, entry->value - 1});
+    vector_push(&gathering->places, (struct wait_place){site->call, index, entry->value - 1});
     known->value = gathering->places.count;
     return *vector_last(&gathering->places);
 }
 
-static void judge(struct wait_group *group, const struct timeline *timeline)
+/* The recorder saves a long wait in pieces, each of which begins where the last one ended. */
+static double whole_length(struct wait_piece *last, const struct sample *sample, double kept_ns)
+{
+    bool goes_on = last->stack == sample->stack && last->end_ns == sample->time_ns;
+    *last = (struct wait_piece){sample->stack, sample->time_ns + sample->weight,
+                                kept_ns + (goes_on ? last->length_ns : 0)};
+    return last->length_ns;
+}
+
+static void judge(struct wait_group *group, const struct timeline *timeline, bool is_service)
 {
     vector_sort(&group->parts, compare_parts);
     if (group->kind == WAIT_RUNNABLE) {
@@ -102,23 +132,34 @@ static void judge(struct wait_group *group, const struct timeline *timeline)
         group->call = (struct program_call){0};
     }
     /* Without times nothing shows that a wait was idle. */
-    if (!timeline->steps.count)
+    if (!timeline->steps.count || is_service)
         group->delay_ns = group->wait_ns;
-    group->idle = group->delay_ns < IDLE_BELOW * group->wait_ns / group->threads;
+    group->idle = is_service ? group->for_work || group->kind == WAIT_UNKNOWN
+                             : group->delay_ns < IDLE_BELOW * group->wait_ns / group->threads;
 }
 
 void query_waits(const struct query *query, const struct timeline *timeline,
                  struct wait_groups *groups)
 {
+    AUTO(idleness_free) struct idleness idleness;
+    idleness_find(&idleness, query);
+    waits_gather(query, timeline, &idleness, groups);
+}
+
+void waits_gather(const struct query *query, const struct timeline *timeline,
+                  const struct idleness *idleness, struct wait_groups *groups)
+{
     struct query_metric metric;
     if (!query_find_metric(query, METRIC_WAIT, &metric))
         return;
 
-    struct wait_gathering gathering = {.store = query->store, .groups = groups};
+    struct wait_gathering gathering = {.idleness = idleness, .groups = groups};
+    AUTO_FREE struct wait_piece *pieces = xcalloc(thread_end(query->store), sizeof *pieces);
     AUTO(map_free) struct map members = {0};
     table_for_each (sample, sample, query->store) {
         struct amount amount;
-        if (!query_weigh(query, &metric, sample, &amount) || !sample->weight)
+        if (!query_weigh(query, &metric, sample, &amount) || !sample->weight ||
+            !measure_at(query->store, sample->measure)->wait)
             continue;
         struct wait_place place = place_of(&gathering, sample);
         struct wait_group *group = &groups->items[place.group];
@@ -128,17 +169,21 @@ void query_waits(const struct query *query, const struct timeline *timeline,
         group->stall_ns += stall;
         group->delay_ns += timeline_wait_delays(timeline, sample) ? amount.weight : stall;
         group->threads += !map_insert(&members, map_key_pair(place.group, sample->thread))->value++;
-        if (amount.weight > group->longest_ns) {
-            group->longest_ns = amount.weight;
+        double length = group->kind == WAIT_RUNNABLE
+                            ? amount.weight
+                            : whole_length(&pieces[sample->thread], sample, amount.weight);
+        if (length > group->longest_ns) {
+            group->longest_ns = length;
             group->call = place.call;
         }
     }
     vector_free(&gathering.places);
-    map_free(&gathering.place_index);
+    map_free(&gathering.place_index[false]);
+    map_free(&gathering.place_index[true]);
     string_map_free(&gathering.group_index);
     map_free(&gathering.part_index);
     vector_for_each (group, groups)
-        judge(group, timeline);
+        judge(group, timeline, idleness->is_service);
     vector_sort(groups, compare_groups);
 }
 

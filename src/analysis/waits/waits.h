@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/threads/timeline.h"
+#include "analysis/waits/idleness.h"
 #include "base/string_map.h"
 #include "query/query.h"
 
@@ -15,25 +16,28 @@ struct wait_group {
     struct string_key key;
     enum wait_kind kind;
     char *object;             /* or NULL */
-    function_id function;     /* the innermost of the program's own */
+    function_id function;     /* that chose to wait: see wait_sites.h */
     struct program_call call; /* of its longest wait */
     uint32_t threads;
     double wait_ns, longest_ns;
     double stall_ns; /* its share of the time in which no thread worked */
     double delay_ns; /* what it ranks by: wait_ns where it delays work, else stall_ns */
     bool idle;       /* it held nothing up: its threads had nothing to do meanwhile */
+    bool for_work;   /* a service's threads wait here for requests */
+    bool is_lock;    /* whatever its kind, the program takes a lock this way */
     /* Largest first: the callers of `function`, or the functions that waited for a core. */
     struct VECTOR(struct wait_part) parts;
 };
 
 struct wait_groups VECTOR(struct wait_group);
 
-/* The `key` of the group that a wait belongs to. `function` is the innermost of the program's own.
- */
-struct string_key wait_group_key(const struct store *store, const struct measure *measure,
-                                 function_id function);
+/* The `key` of the group that a wait belongs to. */
+struct string_key wait_group_key(const struct idleness *idleness, const struct sample *wait);
 
 /* Whatever the query's metric is. */
 void query_waits(const struct query *query, const struct timeline *timeline,
                  struct wait_groups *groups);
+/* The same, for a caller that has the query's idleness. */
+void waits_gather(const struct query *query, const struct timeline *timeline,
+                  const struct idleness *idleness, struct wait_groups *groups);
 void wait_groups_free(struct wait_groups *groups);

@@ -1,0 +1,184 @@
+#include "analysis/waits/idleness.h"
+
+#include "base/string_map.h"
+
+/* Shares of the elapsed time. */
+#define HARDLY_RUNS 0.05
+#define MOSTLY_WAITS 0.5
+#define OFTEN_WAITS 0.1
+
+/* The waits of one thread at one path. */
+struct home_candidate {
+    thread_id thread;
+    const struct wait_site *site;
+    enum wait_kind kind;
+    uint64_t first_ns, last_ns;
+    double wait_ns;
+};
+
+struct home_candidates VECTOR(struct home_candidate);
+
+static void list_candidates(const struct idleness *idleness, struct home_candidates *candidates)
+{
+    const struct store *store = idleness->store;
+    AUTO(string_map_free) struct string_map index = {0};
+    table_for_each (sample, sample, store) {
+        enum wait_kind kind = measure_at(store, sample->measure)->wait;
+        const struct wait_site *site =
+            kind && kind != WAIT_RUNNABLE ? wait_site_of(&idleness->sites, sample) : NULL;
+        if (!site || !site->way || (site->names_lock && wait_way_multiplexes(site->way)))
+            continue;
+        struct map_entry *entry =
+            string_map_insert(&index, NUMBERS_KEY(sample->thread, site->path, site->way));
+        if (!entry->value) {
+            vector_push(candidates, (struct home_candidate){sample->thread, site, kind,
+                                                            .first_ns = UINT64_MAX});
+            entry->value = candidates->count;
+        }
+        struct home_candidate *candidate = &candidates->items[entry->value - 1];
+        candidate->first_ns = LESSER(candidate->first_ns, sample->time_ns);
+        candidate->last_ns = GREATER(candidate->last_ns, sample->time_ns + sample->weight);
+        candidate->wait_ns += (double)sample->weight;
+    }
+}
+
+static int tier(const struct wait_site *site)
+{
+    return site->way == WAY_EPOLL ? 3 : site->way == WAY_REST ? 0 : site->names_lock ? 1 : 2;
+}
+
+/* One that is confined to a small part of the other's time belongs to starting or ending. */
+static bool is_better_home(const struct home_candidate *a, const struct home_candidate *b)
+{
+    uint64_t extent = a->last_ns - a->first_ns, other = b->last_ns - b->first_ns;
+    if (tier(a->site) != tier(b->site))
+        return tier(a->site) > tier(b->site);
+    if (extent < other / 4 || other < extent / 4)
+        return extent > other;
+    if (a->site->depth != b->site->depth)
+        return a->site->depth < b->site->depth;
+    return a->site->way != b->site->way ? a->site->way > b->site->way : a->wait_ns > b->wait_ns;
+}
+
+static double life_of(const struct thread *thread)
+{
+    return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
+}
+
+static bool serves(const struct store *store, const struct home_candidate *home)
+{
+    const struct thread *thread = thread_at(store, home->thread);
+    const struct process *process = process_at(store, thread->process);
+    enum wait_way way = home->site->way;
+    if (way == WAY_ACCEPT || (process->socket_role == SOCKET_ROLE_SERVER && way != WAY_REST))
+        return true;
+    if (process->socket_role == SOCKET_ROLE_CLIENT)
+        return false;
+    /* A program that ran to its end may poll its input, or hand a batch to a pool. */
+    bool outlives = !run_at(store, process->run)->has_exit_status;
+    if (way == WAY_CONDITION)
+        return outlives && home->wait_ns >= MOSTLY_WAITS * life_of(thread);
+    return (way == WAY_EPOLL || (way == WAY_POLL && (outlives || home->kind != WAIT_PIPE))) &&
+           home->wait_ns >= OFTEN_WAITS * life_of(thread);
+}
+
+/* MPI listens on sockets, and keeps a thread in an event loop. */
+static bool uses_mpi(const struct store *store)
+{
+    for (function_id id = 1; id < function_end(store); id++)
+        if (function_origin(store, id) == ORIGIN_MPI)
+            return true;
+    return false;
+}
+
+/* A server's other threads, and the copies that it forks, work on what its main loop took in. */
+static bool is_service(const struct idleness *idleness)
+{
+    const struct store *store = idleness->store;
+    AUTO_FREE bool *is_server = xcalloc(process_end(store), sizeof *is_server);
+    bool any_waits_for_work = false;
+    for (thread_id id = 1; id < thread_end(store); id++) {
+        const struct thread *thread = thread_at(store, id);
+        const struct process *process = process_at(store, thread->process);
+        if (!idleness->homes[id].serves)
+            continue;
+        bool listens = process->socket_role == SOCKET_ROLE_SERVER;
+        bool is_main = thread_is_main(store, thread);
+        is_server[thread->process] |=
+            listens && (is_main || idleness->homes[id].site->way == WAY_ACCEPT);
+        any_waits_for_work |= listens || is_main || !run_at(store, process->run)->has_exit_status;
+    }
+    for (process_id id = 1; id < process_end(store); id++) {
+        const struct process *process = process_at(store, id);
+        is_server[id] |=
+            is_server[process->parent] && process->name == process_at(store, process->parent)->name;
+    }
+    double all_ns = 0, serving_ns = 0, wall_ns = 0;
+    for (thread_id id = 1; id < thread_end(store); id++) {
+        const struct thread *thread = thread_at(store, id);
+        all_ns += (double)thread->running_ns;
+        if (idleness->homes[id].serves || is_server[thread->process])
+            serving_ns += (double)thread->running_ns;
+    }
+    table_for_each (run, run, store)
+        wall_ns += (double)run->wall_ns;
+    return (2 * serving_ns > all_ns || (any_waits_for_work && all_ns < HARDLY_RUNS * wall_ns)) &&
+           !uses_mpi(store);
+}
+
+void idleness_find(struct idleness *idleness, const struct query *query)
+{
+    const struct store *store = query->store;
+    *idleness =
+        (struct idleness){store, .homes = xcalloc(thread_end(store), sizeof *idleness->homes)};
+    wait_sites_find(&idleness->sites, query);
+    AUTO(vector_free) struct home_candidates candidates = {0};
+    list_candidates(idleness, &candidates);
+    AUTO(map_free) struct map best = {0};
+    vector_for_each (candidate, &candidates) {
+        struct map_entry *entry = map_insert(&best, candidate->thread);
+        if (!entry->pointer || is_better_home(candidate, entry->pointer))
+            entry->pointer = candidate;
+    }
+    map_for_each (entry, &best) {
+        const struct home_candidate *home = entry->pointer;
+        idleness->homes[home->thread] = (struct thread_home){home->site, serves(store, home)};
+    }
+    idleness->is_service = is_service(idleness);
+}
+
+void idleness_free(struct idleness *idleness)
+{
+    wait_sites_free(&idleness->sites);
+    free(idleness->homes);
+}
+
+bool wait_is_at_home(const struct idleness *idleness, const struct sample *wait)
+{
+    const struct wait_site *site = wait_site_of(&idleness->sites, wait);
+    const struct wait_site *home = idleness->homes[wait->thread].site;
+    return home && site->path == home->path &&
+           (site->way == home->way ||
+            (wait_way_multiplexes(site->way) && wait_way_multiplexes(home->way)));
+}
+
+bool wait_is_for_work(const struct idleness *idleness, const struct sample *wait)
+{
+    const struct wait_site *site = wait_site_of(&idleness->sites, wait);
+    const struct thread_home *home = &idleness->homes[wait->thread];
+    if (!site->way || !home->site)
+        return false;
+    if (site->way == WAY_ACCEPT || site->in_scheduler || wait_is_at_home(idleness, wait))
+        return true;
+    if (site->names_lock)
+        return false;
+    /* A thread that does not serve, such as one that keeps house or drives a test, rests. */
+    if (!home->serves)
+        return true;
+    /* After accept comes the wait for the request itself. */
+    if (home->site->way == WAY_ACCEPT && site->way != WAY_REST)
+        return site->depth <= home->site->depth + 1;
+    return site->path == home->site->path ||
+           (site->way == WAY_REST && !wait_way_multiplexes(home->site->way) &&
+            site->depth <= home->site->depth);
+}

@@ -1,0 +1,92 @@
+/* An event loop, and a thread that sends it requests. It takes 100 ms to start.
+ * Usage: loop calm|saturated|steady [REQUESTS]
+ *   calm       it waits between requests; one computes for 80 ms, and one sleeps for 50
+ *   saturated  the same requests, but it always finds the next one ready
+ *   steady     as saturated, without the slow requests
+ * Truth: the microseconds that the turn of each slow request took. */
+#include "../workloads/truth.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+static int requests[2];
+static long count;
+static const char *mode;
+
+REAL void load_settings(void)
+{
+    BURN_CPU(100 * MS);
+}
+
+REAL void look_up(void)
+{
+    BURN_CPU(MS / 4);
+}
+
+REAL void rebuild_index(void)
+{
+    BURN_CPU(80 * MS);
+}
+
+REAL void ask_backend(void)
+{
+    usleep(50000);
+}
+
+REAL void handle(char request)
+{
+    uint64_t start = wall_ns();
+    if (request == 'r')
+        rebuild_index();
+    else if (request == 'b')
+        ask_backend();
+    else
+        look_up();
+    if (request != 'l')
+        truth(request == 'r' ? "rebuild_index" : "ask_backend", (wall_ns() - start) / 1e3);
+}
+
+REAL void serve(void)
+{
+    int poller = epoll_create1(0);
+    struct epoll_event event = {.events = EPOLLIN};
+    epoll_ctl(poller, EPOLL_CTL_ADD, requests[0], &event);
+    for (char request;
+         epoll_wait(poller, &event, 1, -1) == 1 && read(requests[0], &request, 1) == 1;)
+        handle(request);
+}
+
+REAL void *send_requests(void *unused)
+{
+    int is_calm = !strcmp(mode, "calm"), is_steady = !strcmp(mode, "steady");
+    usleep(400000);
+    for (long i = 0; i < count; i++) {
+        const char *request = is_steady            ? "l"
+                              : i == count / 3     ? "r"
+                              : i == 2 * count / 3 ? "b"
+                                                   : "l";
+        if (write(requests[1], request, 1) != 1)
+            abort();
+        if (is_calm)
+            usleep(*request == 'l' ? 2000 : 200000);
+    }
+    usleep(is_calm ? 50000 : 200000 + count * 500);
+    close(requests[1]);
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    pthread_t client;
+    mode = argv[1];
+    count = argument(argc, argv, 2, 150);
+    if (pipe(requests) != 0)
+        abort();
+    pthread_create(&client, NULL, send_requests, NULL);
+    load_settings();
+    serve();
+    pthread_join(client, NULL);
+    return 0;
+}
