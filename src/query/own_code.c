@@ -55,12 +55,17 @@ char *name_without_types(const char *name)
 
 char *name_as_called(const char *name)
 {
-    char *plain = name_without_types(name);
+    AUTO_FREE char *plain = name_without_types(name);
     plain[strcspn(plain, "@")] = 0;
-    if (!text_starts_with(plain, "__mem") && !text_starts_with(plain, "__str"))
-        return plain;
-    AUTO_FREE char *variant = plain;
-    return xstrndup(variant + 2, strcspn(variant + 2, "_"));
+    /* A label may have parameters, to tell overloads apart. */
+    char *parameters = strchr(plain, '(');
+    if (parameters && parameters > plain && parameters[1] != ')' && parameters[-1] != ':')
+        *parameters = 0;
+    if (text_starts_with(plain, "__mem") || text_starts_with(plain, "__str"))
+        return xstrndup(plain + 2, strcspn(plain + 2, "_"));
+    for (char *basic; (basic = strstr(plain, "::basic_"));)
+        memmove(basic + 2, basic + 8, strlen(basic + 8) + 1);
+    return text_fit_name(plain, LONGEST_NAME_IN_SENTENCE);
 }
 
 /* What follows the last "::", and in `*owner` what lies before that, up to another. */
@@ -158,6 +163,8 @@ char *function_in_sentence(const struct store *store, function_id function, stac
     char *name = text_fit_name(function_name(store, function), LONGEST_NAME_IN_SENTENCE);
     if (function_at(store, function)->kind != FUNCTION_UNNAMED)
         return name;
+    while (stack && location_outer_function(store, stack_at(store, stack)->location) != function)
+        stack = stack_at(store, stack)->caller;
     for (; stack; stack = stack_at(store, stack)->caller) {
         site_id site = location_at(store, stack_at(store, stack)->location)->site;
         function_id caller = site_at(store, site)->function;

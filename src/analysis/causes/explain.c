@@ -1,8 +1,10 @@
 #include "analysis/causes/explain.h"
 
 #include "analysis/causes/machine/prescriptions.h"
+#include "analysis/causes/software/describe.h"
 #include "analysis/causes/words/notes.h"
 #include "base/buffer.h"
+#include "query/own_code.h"
 
 #include <math.h>
 
@@ -85,10 +87,10 @@ static void describe_time(struct finding_draft *draft)
         return;
     function_id callee = (function_id)heaviest_key(&hotspot->callees);
     double called = (double)map_value(&hotspot->callees, callee) / hotspot->cpu_ns;
-    if (called >= WORTH_EVIDENCE)
+    AUTO_FREE char *name = name_as_called(function_name(draft->store, callee));
+    if (called >= WORTH_EVIDENCE && !hotspot->habit)
         add_evidence(draft, BASIS_MEASURED, "%.0f%% of its %s of CPU time is in its calls of %s",
-                     100 * called, number_time(hotspot->cpu_ns).text,
-                     function_name(draft->store, callee));
+                     100 * called, number_time(hotspot->cpu_ns).text, name);
     if (assessment->shares[CAUSE_KERNEL] > NEARLY_ALL || assessment->user[CAUSE_UNKNOWN] == 1)
         return;
     AUTO_FREE char *list = list_intervals(assessment->shares, assessment->low, assessment->high);
@@ -153,6 +155,18 @@ static void describe_mixed(struct finding_draft *draft)
             describe_cause(draft, ranked[i]);
 }
 
+static void describe_causes(struct finding_draft *draft)
+{
+    describe_time(draft);
+    enum cause cured = prescribe_for_machine(draft);
+    if (cured != CAUSE_UNKNOWN)
+        describe_cause(draft, cured);
+    if (draft->finding->cause == CAUSE_MIXED)
+        describe_mixed(draft);
+    else
+        describe_cause(draft, draft->finding->cause);
+}
+
 /* A model may underrate a cost, so only what was measured narrows the bound. */
 static double most_gain(const struct hotspot *hotspot, const struct assessment *assessment)
 {
@@ -184,14 +198,11 @@ static struct finding find(struct attribution *attribution, const struct hotspot
     finding.name = function_name(store, finding.function);
     finding.gain = finding.share * most_gain(hotspot, assessment);
     struct finding_draft draft = {attribution, store, hotspot, assessment, .finding = &finding};
-    describe_time(&draft);
-    enum cause cured = prescribe_for_machine(&draft);
-    if (cured != CAUSE_UNKNOWN)
-        describe_cause(&draft, cured);
-    if (finding.cause == CAUSE_MIXED)
-        describe_mixed(&draft);
-    else
-        describe_cause(&draft, finding.cause);
+    finding.subject = function_in_sentence(store, finding.function, hotspot->stack);
+    if (!habit_settles(hotspot) && finding.cause != CAUSE_LIBRARY)
+        describe_causes(&draft);
+    if (hotspot->habit)
+        describe_habit(&draft);
     conclude(&draft, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
     finding.gain = finding.advice ? fmax(finding.gain, finding.saves.high) : 0;
     return finding;
@@ -224,7 +235,7 @@ static struct finding find_runnable(struct attribution *attribution)
 static void divide_functions(struct attribution *attribution)
 {
     vector_for_each (hotspot, &attribution->hotspots)
-        if (hotspot->cpu_effect_ns >= WORTH_DIVIDING * attribution->effect_ns &&
+        if (hotspot->cpu_effect_ns >= WORTH_DIVIDING * attribution->effect_ns && !hotspot->habit &&
             hotspot->probes.count && hotspot->locations.count > 1)
             map_insert(&attribution->divided, hotspot->function);
     if (!attribution->divided.count)
@@ -294,8 +305,10 @@ void explain_profile(const struct query *query, struct explanation *explanation)
         bool is_typical = has_typical && kind == MODULE_FILE &&
                           function_at(query->store, hotspot->function)->module;
         struct assessment assessment = hotspot_assess(hotspot, is_typical ? typical : NULL);
+        habit_explains(hotspot, &assessment);
         add_to_breakdown(explanation, hotspot, &assessment, share);
         assessment = hotspot_assess(hotspot, NULL);
+        habit_explains(hotspot, &assessment);
         if (share >= WORTH_A_FINDING &&
             !function_is_marker(query->store, hotspot->function, MARKER_UNSAMPLED))
             vector_push(&explanation->findings, find(&attribution, hotspot, &assessment));
@@ -316,8 +329,8 @@ char *explanation_verdict(const struct explanation *explanation)
         /* Time in the kernel without a caller is in the division. */
         if (!strcmp(finding->name, MARKER_KERNEL))
             continue;
-        return xformat("%s, with %.0f%% of the time, %s.", finding->name, 100 * finding->share,
-                       finding->verdict);
+        return xformat("%s, with %.0f%% of the time, %s.", finding->subject ?: finding->name,
+                       100 * finding->share, finding->verdict);
     }
     return NULL;
 }

@@ -1,7 +1,6 @@
 #include "analysis/causes/software/describe.h"
 
 #include "base/buffer.h"
-#include "base/text/text_fit.h"
 #include "query/own_code.h"
 
 #include <math.h>
@@ -18,7 +17,6 @@
 
 enum {
     CHIEF_LINES = 5,
-    LONGEST_CALL = 40,
 };
 
 void habit_explains(const struct hotspot *hotspot, struct assessment *assessment)
@@ -50,7 +48,7 @@ static char *call_in_words(const char *call, bool as_type)
         member[-1] = 0;
     if (as_type && !member)
         return xformat("data, by %s", plain);
-    return text_fit_name(plain, LONGEST_CALL);
+    return TAKE(plain);
 }
 
 static void list_lines(struct finding_draft *draft)

@@ -1,5 +1,6 @@
 /* System calls and page faults. */
 #include "analysis/causes/software/describe.h"
+#include "analysis/causes/software/libraries.h"
 #include "base/clock.h"
 #include "base/text/lines.h"
 
@@ -182,6 +183,28 @@ static bool is_faulting(const struct hotspot *hotspot, double faults, double tra
     return isnan(calls->gap) && !transfers && faults * SLOW_FAULT_NS > hotspot->kernel_ns;
 }
 
+/* A contended lock costs system calls besides its waits. */
+static bool offers_shorter_lock(struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    double locking_ns = 0;
+    map_for_each (entry, &hotspot->kernel_callees)
+        if (habit_of_name(function_name(draft->store, (function_id)entry->key)) == HABIT_LOCK)
+            locking_ns += (double)entry->value;
+    if (!(locking_ns > hotspot->kernel_ns / 2))
+        return false;
+    add_evidence(draft, BASIS_MEASURED, "%s of that is for sleeping on a lock and waking from it",
+                 number_time(locking_ns).text);
+    struct saving part = {0.85, 0.3, 1};
+    prescribe(draft,
+              (struct prescription){
+                  CURE_SHORTEN_LOCK, .of_cpu = saving_scale(part, locking_ns / hotspot->cpu_ns),
+                  .of_wait = part, .verdict = xstrdup("contends for a lock"),
+                  .advice = xstrdup("Do less under the lock and take it less often, or give each "
+                                    "thread data of its own.")});
+    return true;
+}
+
 void describe_kernel(struct finding_draft *draft)
 {
     const struct hotspot *hotspot = draft->hotspot;
@@ -201,6 +224,8 @@ void describe_kernel(struct finding_draft *draft)
         describe_faults(draft, faults);
         return;
     }
+    if (offers_shorter_lock(draft))
+        return;
     describe_sizes(draft, calls);
     char *verdict = calls.name ? xformat("spends its time in the kernel, on %s calls", calls.name)
                                : xstrdup("spends its time in the kernel");

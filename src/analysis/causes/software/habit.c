@@ -17,6 +17,7 @@
 
 static const struct habit_kind kinds[HABIT_COUNT] = {
     [HABIT_NEEDED] = {.rank = RANK_WRAPPER},
+    [HABIT_COMPARE_BYTES] = {.rank = RANK_WRAPPER},
     [HABIT_FAULT] = {CURE_NONE, RANK_PRIMITIVE, ALL},
 
     [HABIT_COPY] = {CURE_AVOID_COPY, RANK_OPERATION, ALL, "makes copies of %s",
@@ -120,7 +121,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"Return the failure as a value, or test for it beforehand.",
          [LANGUAGE_RUST] = "Return a Result or an Option instead of panicking."}},
 
-    [HABIT_STREAM] = {CURE_CHEAPER_CALL, RANK_SETUP, NEARLY_ALL, "makes a %s for each small piece of text",
+    [HABIT_STREAM] = {CURE_CHEAPER_CALL, RANK_SETUP, NEARLY_ALL, "makes a new %s for each small piece of text",
         {"Convert with std::from_chars and std::to_chars, and split with find() on a std::string_view."},
         TRAIT_NAMES_TYPE, TEXT_WORK},
     [HABIT_FORMAT] = {CURE_CHEAPER_CALL, RANK_OPERATION, MOST, "formats text, in %s",
@@ -163,6 +164,8 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
          [LANGUAGE_FORTRAN] = "Transfer the whole array in one statement."}, TRAIT_IS_LOOP},
     [HABIT_LOCK] = {CURE_BATCH_CALLS, RANK_OPERATION, NEARLY_ALL, "takes a lock that is seldom contended, by %s",
         {"Take the lock once for many items."}},
+    [HABIT_WAKE] = {CURE_BATCH_CALLS, RANK_OPERATION, NEARLY_ALL, "wakes another thread for each item, by %s",
+        {"Hand the items over in batches, with one wake-up for each."}, 0, OF(LOCK)},
 
     [HABIT_INDIRECT] = {CURE_INLINE, RANK_PRIMITIVE, MOST, "calls through %s",
         {"Take the callable as a template parameter, so that it can be inlined."},

@@ -26,6 +26,7 @@ enum habit {
     HABIT_SHIFT,
     HABIT_SEARCH,
     HABIT_COMPARE,
+    HABIT_COMPARE_BYTES, /* is HABIT_COMPARE within a loop, and else needed */
     HABIT_NODES,
     HABIT_SORT,
     HABIT_SORT_AGAIN,
@@ -56,6 +57,7 @@ enum habit {
     HABIT_TRANSFER,
     HABIT_PIECES,
     HABIT_LOCK,
+    HABIT_WAKE,
     HABIT_INDIRECT,
     HABIT_TINY_CALL,
     HABIT_FALLBACK_CODE,

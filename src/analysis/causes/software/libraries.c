@@ -102,6 +102,7 @@ static const struct {
     {HABIT_SPAWN, "std::thread::*{spawn,spawn_unchecked*} std::process::Command::*"},
     {HABIT_FLUSH, "std::io::{buffered::*Writer,stdio::Stdout*}::flush"},
     {HABIT_FORMAT, "alloc::fmt::format{,::*} core::fmt::write *::to_string std::io::stdio::_{e,}print"},
+    {HABIT_WAKE, "std::sync::{mpsc::{Sender,SyncSender}::send,*Condvar::notify_*}"},
     {HABIT_PIECES, "std::io::Bytes::next"},
     {HABIT_LOCK, "std::sync::*{Mutex,RwLock}::{lock,read,write} std::sync::*Guard::drop"},
 
@@ -130,7 +131,8 @@ static const struct {
     {HABIT_BLOCK_COPY, "{memcpy,memmove,mempcpy,strcpy,stpcpy}*"},
     {HABIT_CLEAR, "{memset,bzero,explicit_bzero,strncpy}*"},
     {HABIT_MEASURE, "{strlen,wcslen,strcat,strncat,mbstowcs}*"},
-    {HABIT_COMPARE, "{strcmp,strncmp,strcasecmp,strncasecmp,strcoll,memcmp,bcmp}*"},
+    {HABIT_COMPARE, "{strcmp,strncmp,strcasecmp,strncasecmp,strcoll}*"},
+    {HABIT_COMPARE_BYTES, "{memcmp,bcmp}*"},
     {HABIT_SEARCH, "lfind lsearch"},
     {HABIT_TREE, "tsearch tfind tdelete"},
     {HABIT_SORT_BY_POINTER, "qsort qsort_r msort_with_tmp*"},
@@ -151,6 +153,7 @@ static const struct {
     {HABIT_NEEDED, "fgets getline getdelim {,f}puts {strstr,strchr,memchr,memmem,strtok,strspn,strcspn}*"},
     {HABIT_CHARACTER, "to{lower,upper} tow{lower,upper} is{,w}{alpha,digit,alnum,space,upper,lower,punct} ctype_*_loc mbrtowc"},
     {HABIT_LOCK, "pthread_{mutex,rwlock}_{lock,unlock,rdlock,wrlock}*"},
+    {HABIT_WAKE, "pthread_cond_{signal,broadcast}* sem_post*"},
     {HABIT_POWER, "{,ieee754_}{pow,fmod,hypot,cpow,cabs,ldexp,scalbn}{,f,l}{,_fma,_finite,_compat} powi{d,s}f2 {add,sub,mul,div}tf3"},
     {HABIT_MATHS, "{,ieee754_}{sin,cos,tan,sincos,asin,acos,atan,atan2,sinh,cosh,tanh,exp,exp2,log,log2,log10,erf,erfc,lgamma,tgamma,cbrt,cexp}"
                   "{,f,l}{,_fma,_finite,_compat}"},

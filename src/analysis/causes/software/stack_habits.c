@@ -110,7 +110,10 @@ static enum habit refine_fortran(enum habit habit, const char *line)
 static enum habit refine(struct habit_reader *reader, const struct stack_habit *at,
                          enum habit habit)
 {
-    if (!at->site || !is_hot(reader, at->location))
+    bool is_readable = at->site && is_hot(reader, at->location);
+    if (habit == HABIT_COMPARE_BYTES)
+        return is_readable && loop_at(reader->code, at->location) ? HABIT_COMPARE : HABIT_NEEDED;
+    if (!is_readable)
         return habit;
     const struct site *site = site_at(reader->store, at->site);
     if (is_fortran(reader, site))
