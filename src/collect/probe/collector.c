@@ -1,5 +1,6 @@
 #include "collect/probe/collector.h"
 
+#include "collect/probe/ceilings.h"
 #include "collect/probe/data/describe.h"
 #include "collect/probe/kernel_use.h"
 #include "collect/probe/progress.h"
@@ -22,6 +23,9 @@ enum {
     MOST_FRUITLESS = 12, /* follow-ups in a row; after them only one in four is made */
     BLIND = 256,         /* a trace with one unknown in so many steps has lost its way */
     MOST_PASSED_OVER = 4,
+    /* Probes that make a ceiling worth measuring. A short run has fewer. */
+    FEWEST_STREAMING = 8,
+    FEWEST_NUMERIC = 4,
     MOST_INSTRUCTIONS = 100000,
     MOST_GRANULES = 300000,
     MOST_PROCESSES = 256,
@@ -61,6 +65,7 @@ struct prober {
     struct store *store;
     struct map processes; /* by pid */
     uint64_t samples, spent, passed_over;
+    uint32_t streaming_probes, numeric_probes;
     uint64_t
         paid_until; /* on the events' clock: what was spent is within the budget from then on */
     struct pending_probe pending;
@@ -182,6 +187,18 @@ static bool follows_system_call(struct probed_process *process,
                ->operation->kind == OPERATION_SYSTEM_CALL;
 }
 
+static uint32_t count_streamed_lines(const struct trace *trace, const struct caches *caches)
+{
+    uint32_t count = 0;
+    vector_for_each (access, &trace->accesses) {
+        if (access->pattern != PATTERN_STREAM || !trace->steps.items[access->step].is_owned)
+            continue;
+        const struct placement *place = &caches->placements.items[access->line];
+        count += !place->lingers && !place->is_recent && place->bytes > 2 * (float)caches->bytes[1];
+    }
+    return count;
+}
+
 static struct trace_summary trace_sample(struct prober *prober, struct probed_process *process,
                                          struct probed_function *probed, const struct event *event,
                                          const struct event_place *place)
@@ -208,6 +225,9 @@ static struct trace_summary trace_sample(struct prober *prober, struct probed_pr
     row->thread = place->thread;
     row->stack = place->stack;
 
+    row->streamed_lines = count_streamed_lines(trace, &engine->caches);
+    prober->streaming_probes += row->streamed_lines > 0;
+    prober->numeric_probes += row->flops > 0;
     row->working_set = footprint_bytes(&probed->footprint);
     row->access = location_of(process, summary.access);
     row->branch = location_of(process, summary.branch);
@@ -437,7 +457,15 @@ static struct error *open_prober(struct collector_host *host, const void *option
 
 static void finish(void *state)
 {
-    retire_all(state);
+    struct prober *prober = state;
+    retire_all(prober);
+    /* Only a program that dwell launched has ended by now, and cannot be disturbed. */
+    if (prober->host->target != TARGET_LAUNCHED)
+        return;
+    if (prober->streaming_probes >= FEWEST_STREAMING)
+        set_property(prober->host, PROPERTY_MEMORY_CEILING, "", (uint64_t)ceiling_measure_memory());
+    if (prober->numeric_probes >= FEWEST_NUMERIC)
+        set_property(prober->host, PROPERTY_FLOPS_CEILING, "", (uint64_t)ceiling_measure_flops());
 }
 
 static void keep_stacks(void *state, struct row_ids *kept)

@@ -3,6 +3,8 @@
 
 #include "store/tables/run.h"
 
+#include <string.h>
+
 struct property {
     run_id run;
     text_id name, text;
@@ -11,3 +13,12 @@ struct property {
 
 TABLE(property, TABLE_FACTS, FIELD_ROW(run, run), FIELD_TEXT(name), FIELD_TEXT(text),
       FIELD_NUMBER(number));
+
+/* 0 when the run has no such property. */
+static inline uint64_t run_property(const struct store *store, run_id run, const char *name)
+{
+    table_for_each (property, property, store)
+        if (property->run == run && !strcmp(text_at(store, property->name), name))
+            return property->number;
+    return 0;
+}

@@ -18,7 +18,7 @@ const USES = new Map([
 
 export function useStyle(use: string): [text: string, colour: string] {
   const style = USES.get(use);
-  return style ? [style.text, fillOf(style.hue, use === "used" ? 1 : 0)] : ["never touched", tint("faint", 0.7)];
+  return style ? [style.text, fillOf(style.hue, use === "used" ? 1 : 0)] : ["not seen in use", tint("faint", 0.7)];
 }
 
 /** A small structure is repeated until its pattern does. Of a large one, lit lines come first. */

@@ -1,4 +1,5 @@
 /* Computing, branches and sharing. */
+#include "analysis/causes/evidence/checks.h"
 #include "analysis/causes/words/draft.h"
 #include "base/string_map.h"
 
@@ -56,11 +57,12 @@ void describe_branches(struct finding_draft *draft)
     double runs = 0, misses = 0, indirect = 0;
     vector_for_each (item, &draft->hotspot->probes) {
         const struct probe *probe = *item;
-        if (site && location_program_site(store, probe->branch) != site)
+        if (probe_weight(probe) == 0 ||
+            (site && location_program_site(store, probe->branch) != site))
             continue;
-        runs += probe_weight(probe) * probe->branch_runs;
-        misses += probe_weight(probe) * probe->branch_misses;
-        indirect += probe->is_indirect_branch ? probe_weight(probe) * probe->branch_misses : 0;
+        runs += probe->branch_runs;
+        misses += probe->branch_misses;
+        indirect += probe->is_indirect_branch ? probe->branch_misses : 0;
     }
     const struct ratio_amounts *counted = &draft->hotspot->counted[RATIO_BRANCH_MISSES];
     if (counted->numerator.count && counted->denominator.count)
@@ -79,9 +81,10 @@ void describe_branches(struct finding_draft *draft)
                      "It rewrites the data that its branches test, so emulation sees too few "
                      "mispredictions; %.0f%% of its samples lie just after such a branch",
                      100 * draft->assessment->after_data_branch);
-    if (runs > 0)
-        add_evidence(draft, BASIS_SIMULATED, "%s %s%s is mispredicted %.0f%% of the time",
-                     site ? "The" : "The worst", kind, place.text, 100 * misses / runs);
+    AUTO_FREE char *rate = misprediction_rate(misses, runs, is_indirect);
+    if (rate)
+        add_evidence(draft, BASIS_SIMULATED, "%s %s%s is mispredicted %s",
+                     site ? "The" : "The worst", kind, place.text, rate);
     conclude(draft, site,
              xformat("loses its time to mispredictions of %s %s%s",
                      site          ? "the"

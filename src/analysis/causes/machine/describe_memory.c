@@ -13,7 +13,7 @@ static struct number_text binary_size(uint64_t bytes)
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     double size = (double)bytes;
     size_t unit = 0;
-    for (; size >= 1000; unit++)
+    for (; size >= 999.5; unit++)
         size /= 1024;
     struct number_text number;
     snprintf(number.text, sizeof number.text, "%.*g %s", size < 10 ? 2 : 3,
@@ -23,18 +23,15 @@ static struct number_text binary_size(uint64_t bytes)
 
 static void describe_working_set(struct finding_draft *draft, const struct memory_walk *walk)
 {
-    const struct store *store = draft->store;
     AUTO(buffer_free) struct buffer caches = {0};
     uint64_t largest = 0;
     for (unsigned level = 1; level <= CACHE_LEVELS; level++) {
         AUTO_FREE char *name = xformat(PROPERTY_CACHE, level);
-        table_for_each (property, property, store)
-            if (property->run == walk->run && property->number &&
-                !strcmp(text_at(store, property->name), name)) {
-                buffer_printf(&caches, "%s%s in L%u", caches.size ? ", " : "; the caches hold ",
-                              binary_size(property->number).text, level);
-                largest = GREATER(largest, property->number);
-            }
+        uint64_t bytes = run_property(draft->store, walk->run, name);
+        if (bytes)
+            buffer_printf(&caches, "%s%s in L%u", caches.size ? ", " : "; the caches hold ",
+                          binary_size(bytes).text, level);
+        largest = GREATER(largest, bytes);
     }
     /* Else the set would seem to fit. */
     if (walk->working_set > MOST_CACHED_FOR_A_CORE && walk->working_set < largest)
@@ -73,7 +70,7 @@ static void describe_pattern(struct finding_draft *draft, const struct memory_wa
 
 static void describe_layout(struct finding_draft *draft)
 {
-    static const char *const uses[] = {"never touched", "only copied", "loaded into vectors",
+    static const char *const uses[] = {"not seen in use", "only copied", "loaded into vectors",
                                        "computed with"};
     const struct type_layout *layout = &draft->finding->data;
     AUTO(buffer_free) struct buffer fields = {0};
@@ -83,8 +80,9 @@ static void describe_layout(struct finding_draft *draft)
             buffer_printf(&fields, "%s%s: %s", fields.size ? "; " : "", uses[use], list);
     }
     if (fields.size)
-        add_evidence(draft, BASIS_SIMULATED, "%s is %u bytes, of which %u are used. Fields %s",
-                     layout->type, layout->size, layout->used_bytes, buffer_text(&fields));
+        add_evidence(draft, BASIS_SIMULATED,
+                     "%s is %u bytes, of which it was seen to use %u. Fields %s", layout->type,
+                     layout->size, layout->used_bytes, buffer_text(&fields));
     else
         add_evidence(draft, BASIS_SIMULATED, "It walks %s, which is %u bytes", layout->type,
                      layout->size);
@@ -104,7 +102,8 @@ static char *tell_order(struct finding_draft *draft, const struct memory_walk *w
 static char *tell_verdict(struct finding_draft *draft, const struct memory_walk *walk)
 {
     const struct type_layout *layout = &draft->finding->data;
-    struct number_text size = binary_size(walk->working_set);
+    struct number_text size =
+        walk->working_set ? binary_size(walk->working_set) : (struct number_text){"its data"};
     if (walk->is_against_order)
         return tell_order(draft, walk);
     if (walk->pattern == PATTERN_DEPENDENT)
@@ -129,10 +128,10 @@ void describe_memory(struct finding_draft *draft)
                      number_count(misses->numerator.weight).text);
     hotspot_layout(store, draft->hotspot, layout);
     struct memory_walk walk = memory_walk_find(store, draft->hotspot, layout);
-    if (walk.pattern) {
+    if (walk.working_set)
         describe_working_set(draft, &walk);
+    if (walk.pattern)
         describe_pattern(draft, &walk, site);
-    }
     if (layout->type)
         describe_layout(draft);
     conclude(draft, site, tell_verdict(draft, &walk), NULL);

@@ -1,5 +1,6 @@
 #include "analysis/causes/machine/memory_walk.h"
 
+#include "analysis/causes/evidence/checks.h"
 #include "analysis/causes/layouts.h"
 #include "analysis/causes/words/draft.h"
 #include "emulate/overlay.h"
@@ -12,19 +13,14 @@ static struct memory_walk find_pattern(const struct store *store, const struct h
 {
     struct memory_walk walk = {0};
     AUTO(map_free) struct map patterns = {0}, strides = {0};
-    uint64_t latest = 0;
     vector_for_each (item, &hotspot->probes) {
         const struct probe *probe = *item;
         if (probe_weight(probe) == 0 || !probe->pattern || probe->pattern >= PATTERN_COUNT)
             continue;
         map_insert(&patterns, probe->pattern)->value +=
             1 + (uint64_t)(100.0 * probe->memory_cycles / probe_cycles(probe));
-        if (probe->time_ns >= latest) {
-            latest = probe->time_ns;
-            walk.working_set = probe->working_set;
-            walk.run = thread_run(store, probe->thread);
-        }
     }
+    walk.working_set = hotspot_working_set(store, hotspot, &walk.run);
     walk.pattern = (enum access_pattern)heaviest_key(&patterns);
     vector_for_each (probe, &hotspot->probes)
         if ((*probe)->pattern == walk.pattern && (*probe)->stride)

@@ -6,7 +6,7 @@
 struct memory_walk {
     enum access_pattern pattern;
     uint32_t stride;
-    uint64_t working_set;
+    uint64_t working_set; /* 0: not known */
     run_id run;
     double line_use;                 /* NAN: not known */
     bool is_against_order;           /* of an array; and not just from one record to the next */

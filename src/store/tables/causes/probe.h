@@ -8,7 +8,9 @@
 /* Properties of a run. */
 #define PROPERTY_CACHE "cache_bytes_%u" /* by level, from 1 */
 #define PROPERTY_CLOCK "cycles_a_second"
-#define PROPERTY_NO_PROBE "no_probe"       /* its text says why nothing was emulated */
+#define PROPERTY_MEMORY_CEILING "most_bytes_a_second" /* these two are of one core */
+#define PROPERTY_FLOPS_CEILING "most_flops"           /* on doubles */
+#define PROPERTY_NO_PROBE "no_probe"                  /* its text says why nothing was emulated */
 #define PROPERTY_UNOPTIMISED "unoptimised" /* its text is a source file that was compiled so */
 
 enum {
@@ -84,6 +86,7 @@ struct probe {
     enum access_pattern pattern;
     uint32_t stride;
     uint32_t fetched_lines, used_bytes, copied_bytes; /* the bytes are of those lines */
+    uint32_t streamed_lines;            /* those of them that come in order from beyond level 2 */
     uint32_t value_bytes, needed_bytes; /* of the integers that REMEDY_SHRUNK narrows; or 0 */
     bool walks_list;                    /* each missing load gives the address of the next */
 
@@ -117,8 +120,8 @@ TABLE(probe, TABLE_STREAM, FIELD_TIME(time_ns), FIELD_NUMBER(working_set), FIELD
       FIELD_NUMBER(copied_bytes), FIELD_ROW(branch, location), FIELD_NUMBER(branch_runs),
       FIELD_NUMBER(branch_misses), FIELD_NUMBER(is_indirect_branch), FIELD_NUMBER(rewrites_data),
       FIELD_NUMBER(makes_call), FIELD_TEXT(call), FIELD_NUMBER(flops), FIELD_NUMBER(single_flops),
-      FIELD_NUMBER(slow_memory_cycles), FIELD_NUMBER(doubtful_cycles), FIELD_NUMBER(samples),
-      FIELD_NUMBER(samples_after_miss), FIELD_NUMBER(samples_after_branch),
+      FIELD_NUMBER(streamed_lines), FIELD_NUMBER(slow_memory_cycles), FIELD_NUMBER(doubtful_cycles),
+      FIELD_NUMBER(samples), FIELD_NUMBER(samples_after_miss), FIELD_NUMBER(samples_after_branch),
       FIELD_NUMBER(cycles_after_miss), FIELD_NUMBER(cycles_after_branch), FIELD_NUMBER(value_bytes),
       FIELD_NUMBER(needed_bytes), FIELD_NUMBER(walks_list), FIELD_NUMBER(tests_kind),
       FIELD_NUMBER(has_fixed_divisor), FIELD_NUMBER(has_remedies), FIELD_ROW(chain, location),
