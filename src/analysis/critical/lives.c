@@ -7,6 +7,7 @@
 #include "analysis/parallel/runtime_places.h"
 #include "base/clock.h"
 #include "base/search.h"
+#include "base/text/lines.h"
 #include "store/profile/profile.h"
 #include "store/tables/waits/span.h"
 
@@ -107,21 +108,29 @@ static bool is_waiting_call(const char *name)
     return true;
 }
 
+/* The loader runs a library's initialisers. */
+static bool is_called_by_loader(const struct store *store, const struct stack *stack)
+{
+    location_id caller = stack_at(store, stack->caller)->location;
+    const char *module = function_module_name(store, location_outer_function(store, caller));
+    return module && text_starts_with(module, "ld-");
+}
+
 static void find_spinning_stacks(struct graph *graph, enum origin runtime)
 {
     const struct store *store = graph->store;
     AUTO_FREE struct runtime_place *places = runtime_places(store, runtime);
-    /* The runtime's function that the program's innermost frame called. */
-    AUTO_FREE bool *waits = places ? xcalloc(stack_end(store), sizeof *waits) : NULL;
+    AUTO_FREE bool *inside = places ? xcalloc(stack_end(store), sizeof *inside) : NULL;
     for (stack_id id = 1; places && id < stack_end(store); id++) {
         const struct stack *stack = stack_at(store, id);
-        if (!places[id].inside)
-            continue;
-        waits[id] = places[stack->caller].inside
-                        ? waits[stack->caller]
-                        : is_waiting_call(function_name(
-                              store, location_outer_function(store, stack->location)));
-        graph->spins[id] |= waits[id];
+        /* OpenMP calls the program back, and MPI calls its own plug-ins, which have any names. */
+        inside[id] = runtime == ORIGIN_MPI ? places[id].entry : places[id].inside;
+        if (inside[id] && inside[stack->caller])
+            graph->spins[id] = graph->spins[stack->caller];
+        else if (inside[id])
+            graph->spins[id] = !is_called_by_loader(store, stack) &&
+                               is_waiting_call(function_name(
+                                   store, location_outer_function(store, stack->location)));
     }
 }
 

@@ -11,7 +11,8 @@
 #include <math.h>
 
 enum {
-    MOST_MEMBERS = 32,
+    MOST_MEMBERS = 64,
+    LOCK_WAITS_SEARCHED = 64,
     MOST_IDLE_HOPS = 256, /* edges followed without getting any earlier */
 };
 
@@ -22,6 +23,7 @@ struct path_walk {
     const struct graph *graph;
     struct critical_path *path; /* latest first, until the end */
     const double *lock_shares;  /* by thread: the part of its life in which it waits for locks */
+    struct VECTOR(const struct graph_wait *) lock_waits; /* by lock, then time */
     thread_id thread;
     uint64_t time_ns;
 };
@@ -39,6 +41,15 @@ struct members {
     size_t count;
     uint64_t start_ns, end_ns;
 };
+
+static int compare_lock_waits(const void *left, const void *right)
+{
+    const struct graph_wait *a = *(const struct graph_wait *const *)left,
+                            *b = *(const struct graph_wait *const *)right;
+    return a->object != b->object   ? COMPARE(a->object, b->object)
+           : a->end_ns != b->end_ns ? COMPARE(a->end_ns, b->end_ns)
+                                    : COMPARE(a->thread, b->thread);
+}
 
 struct wait_range {
     const struct graph_wait *items;
@@ -187,29 +198,62 @@ static double locked_part(const struct graph *graph, const struct members *membe
     return all ? locked / all : 0;
 }
 
-/* Threads that queue for a lock go at its pace, so what they do with it held comes first. Their
- * other work and their waits share the time in which it is free. False if it is mostly free. */
-static bool add_locked_work(struct path_walk *walk, const struct members *members,
-                            uint64_t whole_ns)
+/* Those that waited for the same lock at about that time, the nearest first. */
+static void add_contenders(const struct path_walk *walk, struct members *members,
+                           const struct graph_wait *wait)
 {
-    double parts[MOST_MEMBERS], held = 0;
-    for (size_t i = 0; i < members->count; i++) {
-        parts[i] = locked_part(walk->graph, members, members->items[i].thread);
-        held += parts[i] * (double)members->items[i].running_ns;
+    const struct graph_wait *const *all = walk->lock_waits.items;
+    size_t count = walk->lock_waits.count;
+    size_t at = PARTITION_POINT(i, count, compare_lock_waits(&all[i], &wait) < 0);
+    for (size_t distance = 1; distance <= LOCK_WAITS_SEARCHED; distance++) {
+        if (at >= distance && all[at - distance]->object == wait->object)
+            add_member(walk->graph, members, all[at - distance]->thread, wait->edge);
+        if (at + distance < count && all[at + distance]->object == wait->object)
+            add_member(walk->graph, members, all[at + distance]->thread, wait->edge);
     }
-    if (held < (double)whole_ns / 2)
+}
+
+/* Threads that queue for a lock go at its pace, so what they do with it held comes first. The rest
+ * is the time that it takes to hand the lock on. False if the lock is mostly free. */
+static bool add_locked_work(struct path_walk *walk, struct members *members, uint64_t whole_ns)
+{
+    const struct graph *graph = walk->graph;
+    const struct member *first = members->items;
+    struct wait_range waits = waits_in(graph, members, first->thread);
+    const struct graph_wait *longest = NULL;
+    vector_for_each (wait, &waits)
+        if (wait->edge.kind == EDGE_LOCK && (!longest || wait->waited_ns > longest->waited_ns))
+            longest = wait;
+    size_t wakers = members->count;
+    if (longest)
+        add_contenders(walk, members, longest);
+    double parts[MOST_MEMBERS], held = 0, preempted = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        const struct member *member = &members->items[i];
+        parts[i] = member->running_ns ? locked_part(graph, members, member->thread) : 0;
+        held += parts[i] * (double)member->running_ns;
+        preempted += parts[i] * (double)member->runnable_ns;
+    }
+    if (held + preempted < (double)whole_ns / 2) {
+        members->count = wakers;
         return false;
-    double part = fmin((double)whole_ns / held, 1);
+    }
+    double part = fmin((double)whole_ns / fmax(held, 1), 1);
+    double preempted_part = fmin(fmax((double)whole_ns - held, 0) / fmax(preempted, 1), 1);
     uint64_t left = whole_ns;
     for (size_t i = 0; i < members->count; i++) {
-        uint64_t running = LESSER(times(members->items[i].running_ns, parts[i] * part), left);
-        add_step(walk, (struct path_step){members->start_ns, members->end_ns, running, .part = part,
-                                          .only_locked = true, .thread = members->items[i].thread});
-        left -= running;
+        const struct member *member = &members->items[i];
+        uint64_t running = LESSER(times(member->running_ns, parts[i] * part), left);
+        uint64_t runnable =
+            LESSER(times(member->runnable_ns, parts[i] * preempted_part), left - running);
+        add_step(walk,
+                 (struct path_step){members->start_ns, members->end_ns, running, runnable,
+                                    .part = part, .only_locked = true, .thread = member->thread});
+        left -= running + runnable;
     }
-    const struct member *first = members->items;
     left -= add_waits(walk, members, first, true, (double)left / (double)first->dependent_ns);
-    add_own(walk, members, first, left);
+    left -= add_own(walk, members, first, left);
+    add_wait(walk, NULL, members->start_ns, members->end_ns, left);
     return true;
 }
 
@@ -221,6 +265,20 @@ static void move_to(struct path_walk *walk, struct graph_edge edge)
     vector_push(&path->stretches, (struct path_stretch){walk->time_ns, walk->time_ns, edge.waker,
                                                         edge.kind, edge.evidence, walk->thread});
     walk->thread = edge.waker;
+}
+
+/* Whether the thread waits briefly for others around the interval too, and not just by chance. */
+static bool keeps_waiting(const struct graph *graph, const struct members *members, thread_id id)
+{
+    uint64_t slice = graph->runs[thread_run(graph->store, id)].slice_ns, waited = 0;
+    struct members around;
+    around.start_ns =
+        GREATER(members->start_ns - LESSER(members->start_ns, slice), graph->threads[id].start_ns);
+    around.end_ns = LESSER(members->end_ns + slice, graph->threads[id].end_ns);
+    struct wait_range waits = waits_in(graph, &around, id);
+    vector_for_each (wait, &waits)
+        waited += wait->is_brief && wait->edge.waker ? waited_in(&around, wait) : 0;
+    return (double)waited > SLIGHT_WAITING * (double)(around.end_ns - around.start_ns);
 }
 
 /* Takes the walk back to `start_ns`. Unless it `stays`, it may end in another thread. */
@@ -235,7 +293,8 @@ static void share_interval(struct path_walk *walk, uint64_t start_ns, bool stays
     uint64_t whole = own_ns(first) + first->dependent_ns;
     add_wakers(graph, &members);
     bool is_held_up = (double)first->dependent_ns > SLIGHT_WAITING * (double)whole;
-    walk->path->shared_ns += is_held_up && !stays ? whole : 0;
+    bool may_leave = is_held_up && !stays && keeps_waiting(graph, &members, walk->thread);
+    walk->path->shared_ns += may_leave ? whole : 0;
     if (is_held_up && first->lock_ns > first->dependent_ns / 2 &&
         add_locked_work(walk, &members, whole)) {
         walk->time_ns = start_ns;
@@ -244,7 +303,7 @@ static void share_interval(struct path_walk *walk, uint64_t start_ns, bool stays
 
     const struct member *leader = first;
     vector_for_each (member, &members)
-        if (is_held_up && !stays && own_ns(member) > own_ns(leader))
+        if (may_leave && own_ns(member) > own_ns(leader))
             leader = member;
     if (leader != first) {
         struct member chosen = *leader, former = *first;
@@ -258,7 +317,8 @@ static void share_interval(struct path_walk *walk, uint64_t start_ns, bool stays
     vector_for_each (member, &members)
         left -= add_own(walk, &members, member, left);
     if (first->dependent_ns)
-        add_waits(walk, &members, first, true, (double)left / (double)first->dependent_ns);
+        left -= add_waits(walk, &members, first, true, (double)left / (double)first->dependent_ns);
+    add_wait(walk, NULL, start_ns, walk->time_ns, left);
     walk->time_ns = start_ns;
 }
 
@@ -293,10 +353,10 @@ static void step_back(struct path_walk *walk, const struct graph_job *job, bool 
     const struct graph_thread *thread = &walk->graph->threads[walk->thread];
     uint64_t time = walk->time_ns;
     if (time <= thread->start_ns) {
-        if (thread->birth.waker && may_leave)
+        bool leaves = thread->birth.waker && may_leave;
+        pass_gap(walk, leaves ? LESSER(thread->birth.time_ns, time) : job->start_ns);
+        if (leaves)
             move_to(walk, thread->birth);
-        else
-            pass_gap(walk, job->start_ns);
         return;
     }
     size_t burst = graph_burst_after(thread, time - 1), wait = graph_wait_after(thread, time - 1);
@@ -338,16 +398,21 @@ void critical_path_find(struct critical_path *path, const struct graph *graph)
 {
     *path = (struct critical_path){0};
     AUTO_FREE double *lock_shares = xcalloc(graph->thread_count, sizeof *lock_shares);
+    struct path_walk walk = {graph, path, .lock_shares = lock_shares};
     for (thread_id id = 1; id < graph->thread_count; id++) {
         const struct graph_thread *thread = &graph->threads[id];
-        vector_for_each (wait, &thread->waits)
-            if (wait->edge.kind == EDGE_LOCK)
-                lock_shares[id] +=
-                    (double)wait->waited_ns / (double)(thread->end_ns - thread->start_ns);
+        vector_for_each (wait, &thread->waits) {
+            if (wait->edge.kind != EDGE_LOCK)
+                continue;
+            lock_shares[id] +=
+                (double)wait->waited_ns / (double)(thread->end_ns - thread->start_ns);
+            vector_push(&walk.lock_waits, wait);
+        }
     }
-    struct path_walk walk = {graph, path, .lock_shares = lock_shares};
+    vector_sort(&walk.lock_waits, compare_lock_waits);
     for (size_t job = graph->jobs.count; job--;)
         walk_job(&walk, &graph->jobs.items[job]);
+    vector_free(&walk.lock_waits);
     reverse(&path->steps);
     reverse(&path->stretches);
     vector_for_each (step, &path->steps)

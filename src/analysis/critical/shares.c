@@ -64,7 +64,7 @@ static double part_on_path(const struct sharing *sharing, const struct sample *s
          i < work->steps.count && work->steps.items[i]->start_ns < time; i++) {
         const struct path_step *step = work->steps.items[i];
         *stretch = step->stretch;
-        if (!step->only_locked || (state == WORK_RUNNING && graph->holds_lock[sample->stack]))
+        if (!step->only_locked || graph->holds_lock[sample->stack])
             part += step->part;
     }
     return graph->spins[sample->stack] ? 0 : fmin(part, 1);

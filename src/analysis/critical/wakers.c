@@ -20,17 +20,28 @@ enum {
 };
 
 #define MOST_COINCIDENCE 20.0
+#define MOST_LOG_EVIDENCE 4.0
+/* The share of wake-ups in which the true waker does not seem to run at the time. */
+#define MISTIMED 0.15
 #define NAMED_OWNER 8.0
 /* A second answer that scores this part of the best puts that in doubt. */
 #define RIVAL 0.6
 #define LONGEST_WAKING (4 * MILLISECOND)
+#define KILLING (100 * MICROSECOND)
 #define LONGEST_EXIT (100 * MILLISECOND)
 
 struct waker_state {
+    bool is_born;      /* its creator is settled up to its birth */
     size_t settled;    /* so many of its waits have their edges */
     bool is_settling;  /* the next is being given one */
     size_t long_waits; /* how many it has */
     struct VECTOR(const struct wakeup *) wakeups;
+};
+
+/* Of the long waits of one thread at one stack: those at whose end some other thread ran, or with
+ * thread 0 all of them. */
+struct habit {
+    double waits, log_evidence;
 };
 
 struct waker_search {
@@ -38,10 +49,9 @@ struct waker_search {
     struct activity activity;
     struct wait_classes classes;
     struct waker_state *states; /* by thread */
-    /* For the long waits of one thread at one stack: how many there are, and at the end of how
-     * many each other thread ran. */
-    struct map habits;
-    struct map lock_users; /* object and thread */
+    struct VECTOR(struct habit) habits;
+    struct map habit_index; /* each plus one */
+    struct map lock_users;  /* object and thread */
     unsigned nesting;
 };
 
@@ -144,39 +154,9 @@ static const struct graph_burst *nearest_burst(const struct graph *graph,
                                                                                           : before;
 }
 
-static bool is_near(const struct waking *waking, const struct graph_burst *burst)
-{
-    return burst->end_ns + waking->tolerance_ns >= waking->wait->end_ns;
-}
-
-static void count_habits(struct waker_search *search, const struct graph_wait *wait)
-{
-    struct waking waking = waking_of(search, wait);
-    if (!waking.class->kind || waking.class->kind == EDGE_CHILD || waking.class->kind == EDGE_JOIN)
-        return;
-    struct candidates candidates;
-    gather(search, &waking, &candidates);
-    map_insert(&search->habits, habit_key(wait, 0))->value++;
-    vector_for_each (other, &candidates) {
-        const struct graph_burst *burst = nearest_burst(search->graph, &waking, *other);
-        if (burst && is_near(&waking, burst))
-            map_insert(&search->habits, habit_key(wait, *other))->value++;
-    }
-}
-
 static double life_ns(const struct graph_thread *thread)
 {
     return (double)(thread->end_ns - thread->start_ns) + 1;
-}
-
-/* The part of such waits, within its own life, at whose end the other thread ran. */
-static double consistency(const struct waker_search *search, const struct graph_wait *wait,
-                          thread_id other)
-{
-    const struct graph_thread *threads = search->graph->threads;
-    double all = (double)map_value(&search->habits, habit_key(wait, 0)) *
-                 fmin(life_ns(&threads[other]) / life_ns(&threads[wait->thread]), 1);
-    return fmin(((double)map_value(&search->habits, habit_key(wait, other)) + 1) / (all + 1), 1);
 }
 
 /* The long wait that the burst follows at once, or NULL. */
@@ -216,10 +196,64 @@ static double timing_evidence(struct waker_search *search, const struct waking *
                          class->kind == EDGE_CONDITION);
         return is_alike ? 0.1 : is_later ? 0.3 : sqrt(coincidence);
     }
-    if (stops_after(thread, burst) && burst->end_ns <= waking->latest_ns)
+    /* The end of the process ends all its threads, whatever they were doing. */
+    bool is_killed = burst == vector_last(&thread->bursts) && burst->end_ns > wait->end_ns &&
+                     burst->end_ns + KILLING >= search->graph->threads[wait->thread].end_ns;
+    if (!is_killed && stops_after(thread, burst) && burst->end_ns <= waking->latest_ns)
         return coincidence * pow(tolerance / fmax(distance, tolerance), 2) /
                (1 + distance / tolerance);
     return 1;
+}
+
+static struct habit *habit_of(struct waker_search *search, const struct graph_wait *wait,
+                              thread_id other)
+{
+    struct map_entry *entry = map_insert(&search->habit_index, habit_key(wait, other));
+    if (!entry->value) {
+        vector_push(&search->habits, (struct habit){0});
+        entry->value = search->habits.count;
+    }
+    return &search->habits.items[entry->value - 1];
+}
+
+static void count_habits(struct waker_search *search, const struct graph_wait *wait)
+{
+    struct waking waking = waking_of(search, wait);
+    if (!waking.class->kind || waking.class->kind == EDGE_CHILD || waking.class->kind == EDGE_JOIN)
+        return;
+    struct candidates candidates;
+    gather(search, &waking, &candidates);
+    habit_of(search, wait, 0)->waits++;
+    vector_for_each (other, &candidates) {
+        const struct graph_burst *burst = nearest_burst(search->graph, &waking, *other);
+        if (!burst || burst->end_ns + waking.tolerance_ns < wait->end_ns)
+            continue;
+        double evidence = timing_evidence(search, &waking, *other, burst);
+        struct habit *habit = habit_of(search, wait, *other);
+        habit->waits++;
+        habit->log_evidence += log(MISTIMED + (1 - MISTIMED) * evidence);
+    }
+}
+
+/* What all the thread's long waits at this stack say of the other thread: much for it, if its
+ * timing fits them too well for chance, and against it as far as it was absent from them. */
+static double habit_weight(const struct waker_search *search, const struct graph_wait *wait,
+                           thread_id other)
+{
+    const struct graph_thread *threads = search->graph->threads;
+    const struct habit *habits = search->habits.items;
+    uint64_t all = map_value(&search->habit_index, habit_key(wait, 0));
+    uint64_t own = map_value(&search->habit_index, habit_key(wait, other));
+    if (!all)
+        return 1;
+    struct habit habit = own ? habits[own - 1] : (struct habit){0};
+    double could =
+        habits[all - 1].waits * fmin(life_ns(&threads[other]) / life_ns(&threads[wait->thread]), 1);
+    double evidence = habit.log_evidence + fmax(could - habit.waits, 0) * log(MISTIMED);
+    evidence -= log(MOST_COINCIDENCE); /* one of them may be chance */
+    if (evidence > 0)
+        return exp(fmin(evidence, MOST_LOG_EVIDENCE));
+    return pow(fmin((habit.waits + 1) / (could + 1), 1), 2);
 }
 
 /* A process frees its memory after the recording has seen it end, and only then wakes others. */
@@ -270,8 +304,8 @@ static struct scored_edge score_long(struct waker_search *search, const struct w
     scored.edge = (struct graph_edge){waking->class->kind, EDGE_INFERRED, other, time};
     scored.score = wait_class_odds(waking->class, search->graph->store, wait->thread, other);
     if (scored.score)
-        scored.score *= timing_evidence(search, waking, other, burst) *
-                        pow(consistency(search, wait, other), 2);
+        scored.score *=
+            timing_evidence(search, waking, other, burst) * habit_weight(search, wait, other);
     if (other == waking->named) {
         scored.score *= NAMED_OWNER;
         scored.edge.evidence = EDGE_SEEN;
@@ -302,7 +336,7 @@ static struct scored_edge score_brief(const struct waker_search *search,
     double share = (double)busy / (double)(wait->end_ns - wait->start_ns);
     return (struct scored_edge){
         {waking->class->kind, is_named ? EDGE_SEEN : EDGE_INFERRED, other, wait->end_ns},
-        busy ? odds * (0.05 + share) : 0};
+        busy ? odds * (0.05 + share) * habit_weight(search, wait, other) : 0};
 }
 
 static function_id function_near(const struct graph *graph, thread_id id, uint64_t time_ns)
@@ -398,6 +432,16 @@ static bool settle_until(struct waker_search *search, thread_id id, uint64_t tim
 {
     struct graph_thread *thread = &search->graph->threads[id];
     struct waker_state *state = &search->states[id];
+    if (!state->is_born) {
+        if (search->nesting == DEEPEST_NESTING)
+            return false;
+        search->nesting++;
+        state->is_born = !thread->birth.waker ||
+                         settle_until(search, thread->birth.waker, thread->birth.time_ns);
+        search->nesting--;
+        if (!state->is_born)
+            return false;
+    }
     while (state->settled < thread->waits.count) {
         struct graph_wait *wait = &thread->waits.items[state->settled];
         if (wait->end_ns > time_ns)
@@ -431,6 +475,12 @@ static struct graph_edge find_birth(const struct waker_search *search, thread_id
     }
     const struct graph_thread *creator = &graph->threads[edge.waker];
     edge.time_ns = LESSER(start, creator->end_ns);
+    /* The creator cannot have been in a wait, so that is mistimed. */
+    size_t at = graph_wait_after(creator, edge.time_ns);
+    const struct graph_wait *wait = at < creator->waits.count ? &creator->waits.items[at] : NULL;
+    if (wait && !wait->is_brief && wait->start_ns < edge.time_ns)
+        edge.time_ns = edge.time_ns - wait->start_ns < wait->end_ns - edge.time_ns ? wait->start_ns
+                                                                                   : wait->end_ns;
     bool is_older = creator->start_ns < start || (creator->start_ns == start && edge.waker < id);
     return edge.waker && is_older && creator->job == graph->threads[id].job
                ? edge
@@ -481,10 +531,12 @@ static void survey(struct waker_search *search)
             if (class->kind == EDGE_LOCK && class->object)
                 map_insert(&search->lock_users, map_key_pair(class->object, id));
             search->states[id].long_waits += !wait->is_brief;
-            if (!wait->is_brief)
-                count_habits(search, wait);
         }
     }
+    for (thread_id id = 1; id < graph->thread_count; id++)
+        vector_for_each (wait, &graph->threads[id].waits)
+            if (!wait->is_brief)
+                count_habits(search, wait);
 }
 
 void graph_find_wakers(struct graph *graph)
@@ -504,7 +556,8 @@ void graph_find_wakers(struct graph *graph)
     for (thread_id id = 0; id < graph->thread_count; id++)
         vector_free(&search.states[id].wakeups);
     free(search.states);
-    map_free(&search.habits);
+    vector_free(&search.habits);
+    map_free(&search.habit_index);
     map_free(&search.lock_users);
     wait_classes_free(&search.classes);
     activity_free(&search.activity);
