@@ -10,7 +10,7 @@
 #include <sys/types.h>
 
 enum target_kind {
-    TARGET_LAUNCHED, /* our child, held before its exec until the source is open */
+    TARGET_LAUNCHED, /* our descendant, held before its exec until the source is open */
     TARGET_PROCESS,  /* running already: the source sends EVENT_FOUND and its mappings */
     TARGET_CGROUP,
     TARGET_MACHINE,
@@ -21,11 +21,9 @@ struct target {
     pid_t pid;
     const char *cgroup;
     bool alone; /* its child processes are not followed */
-    /* A tracer that reaps the launched process leaves the outcome here, and sets `reaped` last. */
+    /* Of a launched process, once it has been reaped. */
     int wait_status;
     struct rusage usage;
-    _Atomic bool reaped;
-    _Atomic int stop_signal; /* for which a tracer holds it in a group-stop, or 0 */
 };
 
 /* A perf event to open beside the clock. The source sets the inheritance, the clock, and the

@@ -192,7 +192,7 @@ class Killed(live.LiveTest):
             time.sleep(delay)
             run.strike(blow)
             killed = blow.startswith("SIGKILL")
-            # The program may not have begun, and Ctrl-Z rightly stops it until it ignores that.
+            # The program may not have begun, and Ctrl-Z rightly stops it until it blocks that.
             early = phase == "starting" and not run.attached
             if not early or (blow in ("SIGSTOP", "SIGTSTP") and orphanage.running(self.family)):
                 run.check_progress()

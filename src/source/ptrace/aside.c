@@ -1,8 +1,5 @@
 #include "source/ptrace/state.h"
 
-#include "base/system/file.h"
-#include "process/procfs.h"
-#include "source/stop/ignored_signals.h"
 #include "source/stop/privileged.h"
 
 #include <sys/ptrace.h>
@@ -145,15 +142,6 @@ void aside_from_calls(struct tracer *tracer, struct traced_thread *thread)
         map_insert(&tracer->left_alone, thread->watch.tid);
 }
 
-/* A traced parent is sent the SIGCHLD that it ignores. While it stands in a stop, the kernel wakes
- * another of its threads for that, whose call nobody would mend. */
-static bool could_disturb_others(const struct watch *watch)
-{
-    AUTO_FREE char *children = file_read_text("/proc/%u/task/%u/children", watch->pid, watch->tid);
-    return children && *children && procfs_status_number(watch->tid, "Threads") > 1 &&
-           signal_is_ignored(watch->tid, SIGCHLD);
-}
-
 bool aside_forbids_attaching(struct tracer *tracer, struct traced_thread *thread)
 {
     uint32_t tid = thread->watch.tid;
@@ -163,15 +151,6 @@ bool aside_forbids_attaching(struct tracer *tracer, struct traced_thread *thread
             "Process %u was never stopped, since its check for leaks has to trace it. So its "
             "deep stacks stay truncated, and its time in the kernel may lack callers.",
             thread->watch.pid);
-        return true;
-    }
-    if (could_disturb_others(&thread->watch)) {
-        tracer_warn(
-            tracer, WARNED_OF_LEAVING,
-            "Thread %u was not stopped while it had children, since that could disturb the "
-            "other threads. So its deep stacks stay truncated, and its time in the kernel may "
-            "lack callers. --source ptrace has no such limit.",
-            tid);
         return true;
     }
     return map_find(&tracer->left_alone, tid);

@@ -61,6 +61,7 @@ static bool seize_threads(struct tracer *tracer, uint32_t pid, int *code)
         procfs_push_thread(tracer->queue, pid, *tid, now);
         thread_begin(tracer, thread, now);
         observe_reopen(tracer, thread);
+        thread->turns_at_attach = thread->watch.schedule.turns;
         aside_at_attach(tracer, thread);
     }
     return has_changed;

@@ -55,9 +55,9 @@ void lifecycle_at_clone(struct tracer *tracer, struct traced_thread *parent)
     uint32_t pid = tgkill((pid_t)parent_pid, (pid_t)tid, 0) == 0 ? parent_pid : tid;
     mend_at_event(&parent->mend);
     if (pid == tid && parent->process->habit)
-        mend_expect_signals(&parent->mend);
+        mend_watch_next_calls(&parent->mend);
     if (pid == tid && parent->process->live_count > 1 && signal_is_ignored(parent_pid, SIGCHLD))
-        stops_expect_ignored_signals(tracer, parent);
+        siblings_expect_signals(tracer, parent);
     stops_resume(tracer, parent, 0);
     if (is_early) {
         map_remove(&tracer->early, tid);
@@ -117,6 +117,9 @@ void lifecycle_leave_exec(struct tracer *tracer, uint32_t pid)
     ptrace(PTRACE_DETACH, pid, NULL, NULL);
     if (caller)
         thread_remove(tracer, caller);
+    struct traced_thread *first = map_pointer(&tracer->threads, pid);
+    if (first)
+        thread_remove(tracer, first);
 }
 
 void lifecycle_at_death(struct tracer *tracer, pid_t tid)

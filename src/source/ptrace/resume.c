@@ -1,6 +1,5 @@
 /* Ends stops, and asks for those that are not for a sample. */
 #include "source/ptrace/state.h"
-#include "source/stop/calls/timeout.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -9,13 +8,14 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
 {
     uint32_t tid = thread->watch.tid;
     bool is_watched = mend_is_watching(&thread->mend);
-    bool should_leave = tracer->closing || thread->process->is_leaving;
+    bool should_leave = tracer->closing || thread->process->is_leaving || thread->leaves_early ||
+                        thread->mend.is_on_its_own;
     thread->is_disturbed = false;
     /* Detaching leaves a signal pending, which would cut a call that has just been entered. */
     if (should_leave && thread->mend.stage == MEND_INSIDE)
         stops_disturb(thread);
-    thread->is_detached =
-        should_leave ? thread->mend.stage != MEND_INSIDE : !tracer->follows && !is_watched;
+    thread->is_detached = should_leave ? thread->mend.stage != MEND_INSIDE
+                                       : !tracer->follows && !is_watched && !siblings_keep(thread);
     enum __ptrace_request how = thread->is_detached     ? PTRACE_DETACH
                                 : thread->in_group_stop ? PTRACE_LISTEN
                                 : is_watched            ? PTRACE_SYSCALL
@@ -26,6 +26,7 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
         tracer_log_set_stopped(&tracer->log, tid, clock_now(), false);
     if (thread->mend.deadline && (!tracer->deadline || thread->mend.deadline < tracer->deadline))
         tracer->deadline = thread->mend.deadline;
+    siblings_stop_woken(tracer, thread);
     thread->resumed_at = clock_now();
     ptrace(how, tid, NULL, (long)signal);
 }
@@ -58,33 +59,6 @@ uint64_t stops_keep_deadlines(struct tracer *tracer, uint64_t due)
         }
     }
     return tracer->deadline ? LESSER(due, tracer->deadline) : due;
-}
-
-/* Watching a blocked call means having it made again. If the tracer leaves before its end, or did
- * not see its start, that is free only for a wait without a timeout. */
-static bool is_worth_watching(const struct tracer *tracer, const struct traced_thread *thread)
-{
-    const struct watch *watch = &thread->watch;
-    if (tracer->options.target->kind == TARGET_LAUNCHED)
-        return !thread->accounting.blocked || mend_may_be_needed(watch->machine, &watch->last_call);
-    struct interrupted_call call =
-        interrupted_call_of((struct tracee){watch->tid, watch->machine}, &watch->last_call);
-    return thread->accounting.blocked &&
-           call_classify(watch->machine, watch->last_call.number).type == CALL_EPOLL &&
-           !timeout_length(&call);
-}
-
-void stops_expect_ignored_signals(struct tracer *tracer, struct traced_thread *stopped)
-{
-    map_for_each (entry, &tracer->threads) {
-        struct traced_thread *thread = entry->pointer;
-        if (thread->process != stopped->process)
-            continue;
-        mend_expect_signals(&thread->mend);
-        if (thread != stopped && thread->phase == THREAD_LIVE && !thread->stops_at_calls &&
-            !thread->in_group_stop && is_worth_watching(tracer, thread))
-            stops_disturb(thread);
-    }
 }
 
 void stops_finish(struct tracer *tracer, uint32_t tid)

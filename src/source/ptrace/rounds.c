@@ -49,11 +49,11 @@ static void await_stop(struct tracer *tracer, struct traced_thread *thread)
 static bool attach_for_stop(struct tracer *tracer, struct traced_thread *thread)
 {
     uint32_t tid = thread->watch.tid;
-    if (mend_is_watching(&thread->mend))
-        return true;
-    if (aside_forbids_attaching(tracer, thread))
+    if (aside_forbids_attaching(tracer, thread) || !siblings_attach(tracer, thread))
         return false;
-    int failure = seize_thread(tid, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC);
+    if (!thread->is_detached)
+        return true;
+    int failure = seize_thread(tid, BRIEF_TRACE_OPTIONS);
     if (!failure) {
         thread->is_detached = false;
         return true;
@@ -66,13 +66,22 @@ static bool attach_for_stop(struct tracer *tracer, struct traced_thread *thread)
     return false;
 }
 
+/* For a tracer that does not follow: the thread is sampled no more. */
+static void dismiss(struct tracer *tracer, struct traced_thread *thread)
+{
+    if (thread->is_detached)
+        thread_remove(tracer, thread);
+    else
+        thread_stand_by(tracer, thread);
+}
+
 static void interrupt(struct tracer *tracer, struct traced_thread *thread)
 {
     uint32_t tid = thread->watch.tid;
     bool needs_stop = thread->mend.stage == MEND_OUTSIDE;
     if (!tracer->follows && needs_stop) {
         if (!attach_for_stop(tracer, thread)) {
-            thread_remove(tracer, thread);
+            dismiss(tracer, thread);
             return;
         }
         /* Attaching takes as long as a whole turn of some threads. */
@@ -80,8 +89,10 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
         tracer_log_set_stopped(&tracer->log, tid, clock_now(), true);
     }
     uint64_t now = clock_now();
-    if (needs_stop && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
+    if (needs_stop && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0) {
+        thread->is_detached |= !tracer->follows; /* by the exec of another thread */
         return;
+    }
     /* What counts is whether it is on a core at this moment, which a short run of it outlasts by
      * little. But if we were held up, the reading from before is the closer one. */
     struct schedule before = thread->watch.schedule;
@@ -103,6 +114,8 @@ static void visit_idle(struct tracer *tracer, struct traced_thread *thread, uint
 {
     struct accounting *accounting = &thread->accounting;
     accounting_visit(accounting, now, accounting->blocked ? SEEN_SAME_WAIT : SEEN_RUNNING);
+    if (tracer->follows && thread->is_idle)
+        siblings_watch_long_wait(tracer, thread);
     /* If it has been woken, its wait for a core is in no total yet. */
     if (accounting->blocked &&
         now - accounting->settled_at > IDLE_SETTLEMENT_NS * LESSER(thread->rounds_per_visit, 10) &&
@@ -162,8 +175,12 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
                              &thread->watch.last_call, now - thread->idle_since);
         thread->idle_since = now;
         accounting_visit(&thread->accounting, now, SEEN_RUNNING);
-        if (!was_set_going(tracer, thread, queued_ns))
+        if (thread->kernel_only_until == STANDS_BY) {
+            if (!siblings_keep(thread) && !thread->stops_at_calls)
+                stops_disturb(thread); /* to detach */
+        } else if (!was_set_going(tracer, thread, queued_ns)) {
             interrupt(tracer, thread);
+        }
         break;
     case OFF_CPU_MISSED:
         if ((errno == EPERM || errno == EACCES) &&
@@ -172,8 +189,8 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
                         "Process %u may not be read by this user, so it was not sampled by "
                         "stopping it.",
                         thread->watch.pid);
-            if (!tracer->follows && !mend_is_watching(&thread->mend)) {
-                thread_remove(tracer, thread);
+            if (!tracer->follows) {
+                dismiss(tracer, thread);
                 break;
             }
         }
@@ -209,9 +226,15 @@ static void visit(struct tracer *tracer, struct traced_thread *thread)
     watch->wants_depth =
         !thread->kernel_only_until && watch->schedule.running_ns < thread->deep_until;
     bool is_wanted = watch->wants_depth || tracer->round_began < thread->kernel_only_until;
-    if (!tracer->follows && !mend_is_watching(&thread->mend) && (!exists || !is_wanted))
-        thread_remove(tracer, thread);
-    else if (exists && watch->schedule.turns == thread->idle_turns)
+    bool was_detached = thread->is_detached;
+    if (!tracer->follows && (!exists || !is_wanted)) {
+        dismiss(tracer, thread);
+        if (was_detached)
+            return;
+    }
+    if (!tracer->follows && !was_detached && watch->tid == watch->pid)
+        siblings_attach(tracer, thread);
+    if (exists && watch->schedule.turns == thread->idle_turns)
         visit_idle(tracer, thread, now);
     else if (exists)
         visit_active(tracer, thread, now, queued_ns);
@@ -263,11 +286,13 @@ void round_run(struct tracer *tracer)
     AUTO(vector_free) struct ids due = {0};
     tracer->round++;
     tracer->idle_count = 0;
-    tracer->is_kernel_only = true;
+    tracer->is_kernel_only = tracer->only_stands_by = true;
     map_for_each (entry, &tracer->threads) {
+        const struct traced_thread *thread = entry->pointer;
         if (is_due(tracer, entry->pointer, idle_stride))
             vector_push(&due, (uint32_t)entry->key);
-        tracer->is_kernel_only &= ((struct traced_thread *)entry->pointer)->kernel_only_until != 0;
+        tracer->is_kernel_only &= thread->kernel_only_until != 0;
+        tracer->only_stands_by &= thread->kernel_only_until == STANDS_BY;
     }
 
     /* A stop gives its core to another thread, so totals are read before the first one too. */

@@ -8,6 +8,7 @@
 #include "base/string_map.h"
 #include "source/ptrace/aside.h"
 #include "source/ptrace/hooks.h"
+#include "source/ptrace/siblings.h"
 #include "source/ptrace/stops.h"
 #include "source/ptrace/threads.h"
 #include "source/ptrace/tracer.h"
@@ -18,9 +19,12 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/ptrace.h>
 
 /* In a thread's own CPU time: for how long a deep stack keeps it with the tracer. */
 #define DEPTH_MEMORY_NS SECOND
+/* For a tracer that does not follow. */
+#define BRIEF_TRACE_OPTIONS (PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)
 
 enum tracer_warning {
     WARNED_OF_REFUSAL = 1,
@@ -64,6 +68,7 @@ struct tracer {
     uint64_t idle_running_ns, idle_checked_at; /* what idle threads were found to have run since */
     bool has_busy_crowd;
     bool is_kernel_only; /* every thread of the last round was */
+    bool only_stands_by; /* likewise */
     uint64_t sampled_ns, sampled_rounds;
     uint64_t running_ns, held_ns; /* of all threads: on a core, and in our stops */
 

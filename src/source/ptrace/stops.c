@@ -8,10 +8,6 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-enum {
-    SYSTEM_CALL_STOP = SIGTRAP | 0x80,
-};
-
 /* At least this long, if it was woken from the wait that it was last seen in. */
 static uint64_t time_waited(struct traced_thread *thread)
 {
@@ -93,10 +89,8 @@ static void handle_signal(struct tracer *tracer, struct traced_thread *thread, i
         return;
     }
     mend_at_interruption(&thread->mend, time_waited(thread));
-    thread->mend.ignored_signal_at = clock_now();
-    /* More may follow. A SIGPIPE goes to the thread that caused it. */
-    if (tracer->follows && thread->process->live_count > 1 && signal != SIGPIPE)
-        stops_expect_ignored_signals(tracer, thread);
+    if (signal != SIGPIPE) /* which goes to the thread that caused it */
+        siblings_note_signal(tracer, thread);
     stops_resume(tracer, thread, signal);
 }
 

@@ -18,9 +18,6 @@ void stops_finish(struct tracer *tracer, uint32_t tid);
 bool stops_is_waiting(const struct traced_thread *thread);
 /* Asks for a stop that is not a sample, even of a thread that is blocked. */
 void stops_disturb(struct traced_thread *thread);
-/* A signal may wake any thread of a process, and be taken by another. The first then passes no
- * stop, unless its call is watched. */
-void stops_expect_ignored_signals(struct tracer *tracer, struct traced_thread *stopped);
 /* Samples a thread that runs in a watched call, without a stop. */
 void stops_sample_call(struct tracer *tracer, struct traced_thread *thread);
 /* Ends the calls whose timeout has passed. Returns the next such time, or `due` if that is sooner.

@@ -2,6 +2,13 @@
 
 #include "base/system/file.h"
 
+#define SIGNAL_STREAM_NS (100 * MILLISECOND)
+
+bool thread_gets_ignored_signals(const struct traced_thread *thread)
+{
+    return thread->ignored_signal_at && clock_now() < thread->ignored_signal_at + SIGNAL_STREAM_NS;
+}
+
 struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t tid)
 {
     struct map_entry *entry = map_insert(&tracer->processes, pid);
@@ -14,6 +21,7 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
     struct traced_thread *thread = xcalloc(1, sizeof *thread);
     thread->watch = watch_new(pid, tid);
     thread->mend.tid = tid;
+    thread->is_detached = !tracer->follows;
     thread->process = entry->pointer;
     thread->process->thread_count++;
     thread->idle_turns = UINT64_MAX;
@@ -31,6 +39,14 @@ void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t 
     thread->process->live_count++;
     if (!tracer->follows && !thread->kernel_only_until)
         tracer_log_set_sampled(&tracer->log, thread->watch.tid, now, true);
+}
+
+void thread_stand_by(struct tracer *tracer, struct traced_thread *thread)
+{
+    if (thread->phase == THREAD_LIVE && !thread->kernel_only_until)
+        tracer_log_set_sampled(&tracer->log, thread->watch.tid, clock_now(), false);
+    thread->kernel_only_until = STANDS_BY;
+    thread->is_vectors_only = true;
 }
 
 void thread_check_name(struct tracer *tracer, struct traced_thread *thread, uint64_t now)

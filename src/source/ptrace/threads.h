@@ -8,6 +8,9 @@
 #include "source/stop/mend.h"
 #include "source/stop/self_tracing.h"
 
+/* As `kernel_only_until`: see thread_stand_by(). */
+#define STANDS_BY 1
+
 struct traced_process {
     struct mappings mappings;
     struct workers workers;
@@ -16,6 +19,7 @@ struct traced_process {
     size_t thread_count;
     size_t live_count;
     enum tracing_habit habit;
+    uint64_t keeps_siblings_until;
     bool is_leaving; /* each thread is detached at its next stop */
 };
 
@@ -36,7 +40,8 @@ struct traced_thread {
 
     uint64_t idle_turns; /* its count of turns when it was last known to be off its core */
     uint64_t idle_since;
-    bool has_stopped, in_group_stop, is_detached;
+    uint64_t turns_at_attach; /* while it has no more, its wait is older than the tracer knows */
+    bool has_stopped, in_group_stop, is_detached, leaves_early;
     bool stops_at_calls; /* it was resumed with PTRACE_SYSCALL */
     struct {
         uint64_t time;
@@ -46,7 +51,7 @@ struct traced_thread {
     uint64_t interrupted_at; /* when the round began, while a stop of ours is on its way */
     struct stop_request request;
     uint64_t period; /* the time that its last visit stands for */
-    uint64_t resumed_at;
+    uint64_t resumed_at, ignored_signal_at;
     long preemptions; /* as last read */
     bool is_idle;
     bool is_exiting;     /* it has ended, but the kernel still works for it */
@@ -59,9 +64,14 @@ struct traced_thread {
     uint8_t spin_misses, spins_to_skip;
 };
 
+/* Whether it got one so lately that more are likely. */
+bool thread_gets_ignored_signals(const struct traced_thread *thread);
+
 struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t tid);
 /* Its time counts from here, and from the schedule that was last read. */
 void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t now);
+/* For a tracer that does not follow: it stays attached, but is not sampled. */
+void thread_stand_by(struct tracer *tracer, struct traced_thread *thread);
 void thread_end(struct tracer *tracer, struct traced_thread *thread);
 /* At its PTRACE_EVENT_EXIT, and when it is dead. Between the two, it is exiting. */
 void thread_exit(struct tracer *tracer, struct traced_thread *thread);

@@ -18,6 +18,7 @@ enum {
     KERNEL_ONLY_PERIODS = 2,
     KERNEL_ONLY_REST = 20,
     VECTOR_STOPS = 4,
+    LEAVING_ATTEMPTS = 8,
     COST_MEMORY = 32,    /* in rounds */
     STOPS_AT_A_TIME = 64 /* so that a storm of them does not put rounds off */
 };
@@ -168,6 +169,8 @@ static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
     if (tracer->follows)
         advance_queue(tracer, now);
     pace(tracer, clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu);
+    if (tracer->only_stands_by && !tracer->follows)
+        return now + PAUSED_ROUND_NS;
     return now + tracer->period / 4 + random_below(&tracer->random, tracer->period * 3 / 2);
 }
 
@@ -200,8 +203,11 @@ static uint64_t poll_hooks(struct tracer *tracer, uint64_t due)
         return due;
     AUTO(vector_free) struct ids waiting = {0};
     uint64_t next = clock_now() + hooks->poll(hooks, &waiting);
-    vector_for_each (tid, &waiting)
-        ptrace(PTRACE_INTERRUPT, *tid, NULL, NULL);
+    vector_for_each (tid, &waiting) {
+        struct traced_thread *thread = map_pointer(&tracer->threads, *tid);
+        if (thread)
+            stops_disturb(thread);
+    }
     return LESSER(due, next);
 }
 
@@ -226,10 +232,21 @@ static void sample_until_stopped(struct tracer *tracer, int signals)
 static bool may_stop(const struct traced_thread *thread)
 {
     bool expects_signal =
-        !thread->is_detached && !thread->in_group_stop && mend_gets_ignored_signals(&thread->mend);
+        !thread->is_detached && !thread->in_group_stop && thread_gets_ignored_signals(thread);
     return thread->phase != THREAD_ENDED &&
            (thread->interrupted_at || thread->is_disturbed || expects_signal ||
             (thread->stops_at_calls && thread->mend.stage != MEND_INSIDE));
+}
+
+static bool is_leaving_early(const struct traced_thread *thread)
+{
+    return thread->leaves_early && may_stop(thread);
+}
+
+static bool is_on_its_way(const struct traced_thread *thread)
+{
+    return thread->phase != THREAD_ENDED && thread->mend.is_detour &&
+           (thread->is_disturbed || thread->mend.stage == MEND_ENTERING);
 }
 
 static bool is_being_mended(const struct traced_thread *thread)
@@ -286,11 +303,40 @@ static void report_delay(struct tracer *tracer)
                     (double)tracer->held_ns / MILLISECOND);
 }
 
+/* A step that is cut while it is blocked is replaced by ones that need no tracer. */
+static void leave_steps(struct tracer *tracer, int signals)
+{
+    bool any = true;
+    for (int attempt = 0; any && attempt < LEAVING_ATTEMPTS; attempt++) {
+        any = false;
+        map_for_each (entry, &tracer->threads) {
+            struct traced_thread *thread = entry->pointer;
+            thread->mend.is_ending = true;
+            if (!thread->mend.is_detour || thread->mend.deadline || thread->phase == THREAD_ENDED)
+                continue;
+            any = true;
+            if (thread->mend.stage == MEND_INSIDE)
+                stops_disturb(thread);
+        }
+        if (any)
+            answer_stops_while(tracer, signals, is_on_its_way, CLOSING_NS);
+    }
+}
+
 /* The end of this thread detaches every tracee. Unlike PTRACE_DETACH, that needs no stop. */
 static void let_go(struct tracer *tracer, int signals)
 {
     tracer->has_backlog = true;
     answer_stops_while(tracer, signals, is_being_mended, MENDING_NS);
+    leave_steps(tracer, signals);
+    /* Once the first threads are untraced, no ignored signal gets in to wake the others. */
+    map_for_each (entry, &tracer->threads) {
+        struct traced_thread *thread = entry->pointer;
+        thread->leaves_early = thread->watch.tid == thread->watch.pid;
+        if (is_leaving_early(thread))
+            stops_disturb(thread);
+    }
+    answer_stops_while(tracer, signals, is_leaving_early, CLOSING_NS);
     tracer->closing = true;
     map_for_each (entry, &tracer->threads)
         if (may_stop(entry->pointer))

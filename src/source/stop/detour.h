@@ -11,8 +11,8 @@
 #include <stddef.h>
 
 enum {
-    DETOUR_STEPS = 3,
-    DETOUR_BYTES = 640,
+    DETOUR_STEPS = 4,
+    DETOUR_BYTES = 768,
 };
 
 /* As a step's `least`. */

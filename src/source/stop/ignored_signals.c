@@ -4,6 +4,8 @@
 #include "process/procfs.h"
 
 #include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 
 #define SET_OF(signal) (UINT64_C(1) << ((signal)-1))
 
@@ -24,9 +26,38 @@ bool signal_is_ignored(uint32_t tid, int signal)
     return ignored_set(status) & SET_OF(signal);
 }
 
-bool ignored_signal_is_pending(uint32_t tid)
+/* The signal that a traced thread stands stopped for, or 0. */
+static int signal_held_by(uint32_t tid)
+{
+    siginfo_t stop = {0};
+    waitid(P_PID, tid, &stop, WSTOPPED | WNOWAIT | WNOHANG | __WALL | __WNOTHREAD);
+    return stop.si_code == CLD_TRAPPED && stop.si_status < NSIG ? stop.si_status : 0;
+}
+
+bool ignored_signal_is_under_way(uint32_t tid)
 {
     AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
-    return (read_set(status, "SigPnd") | read_set(status, "ShdPnd")) & ~read_set(status, "SigBlk") &
-           ignored_set(status);
+    uint64_t waking = ignored_set(status) & ~read_set(status, "SigBlk");
+    if ((read_set(status, "SigPnd") | read_set(status, "ShdPnd")) & waking)
+        return true;
+    AUTO(vector_free) struct ids tids = {0};
+    procfs_threads((uint32_t)procfs_field_number(status, "Tgid", 10), &tids);
+    vector_for_each (other, &tids) {
+        int signal = signal_held_by(*other);
+        if (signal && waking & SET_OF(signal))
+            return true;
+    }
+    return false;
+}
+
+bool shared_signal_is_pending(uint32_t tid)
+{
+    siginfo_t queued[8];
+    struct __ptrace_peeksiginfo_args part = {.flags = PTRACE_PEEKSIGINFO_SHARED,
+                                             .nr = LENGTH(queued)};
+    uint64_t pending = 0, blocked;
+    for (long count = ptrace(PTRACE_PEEKSIGINFO, tid, &part, queued); count > 0; count--)
+        pending |= SET_OF(queued[count - 1].si_signo);
+    return pending && !ptrace(PTRACE_GETSIGMASK, tid, sizeof blocked, &blocked) &&
+           pending & ~blocked;
 }

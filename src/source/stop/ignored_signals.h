@@ -6,4 +6,8 @@
 #include <stdint.h>
 
 bool signal_is_ignored(uint32_t tid, int signal);
-bool ignored_signal_is_pending(uint32_t tid);
+/* Whether one that may have woken this stopped thread is yet to be seen by the tracer: it is
+ * pending, or another thread has taken it and stands in a stop. */
+bool ignored_signal_is_under_way(uint32_t tid);
+/* Whether a stopped thread, once resumed, would take any signal that was sent to its process. */
+bool shared_signal_is_pending(uint32_t tid);

@@ -15,10 +15,8 @@
 enum {
     WATCHED_CALLS = 32, /* each costs two stops */
     CALLS_BEFORE_EXEC = 1024,
-    POSSIBLE_CUTS = 3, /* few, since a call may fail with EINTR of its own accord */
 };
 
-#define SIGNAL_STREAM_NS (100 * MILLISECOND)
 #define WATCHED_FOR_EVER UINT32_MAX
 /* After a shorter wait, the kernel's own timer is as exact as the tracer's. */
 #define NOTICEABLE_WAIT_NS (500 * MICROSECOND)
@@ -33,27 +31,22 @@ static void watch_calls(struct mend *mend, uint32_t count)
     mend->calls_to_watch = GREATER(mend->calls_to_watch, count);
 }
 
-void mend_expect_signals(struct mend *mend)
+void mend_watch_next_calls(struct mend *mend)
 {
     watch_calls(mend, WATCHED_CALLS);
-    mend->possible_cuts = POSSIBLE_CUTS;
 }
 
-bool mend_may_be_needed(enum machine machine, const struct call *call)
+bool mend_may_be_needed(const struct interrupted_call *interrupted)
 {
-    struct call_kind kind = call_classify(machine, call->number);
+    struct call_kind kind = call_classify(interrupted->tracee.machine, interrupted->call.number);
     return kind.type != CALL_FUTEX && kind.type != CALL_SLEEP && kind.type != CALL_POLL &&
-           kind.type != CALL_SELECT && kind.type != CALL_CHILD && kind.type != CALL_RESTART;
+           kind.type != CALL_SELECT && kind.type != CALL_CHILD && kind.type != CALL_RESTART &&
+           !remainder_is_unknown(interrupted);
 }
 
 void mend_watch_until_exec(struct mend *mend)
 {
     watch_calls(mend, CALLS_BEFORE_EXEC);
-}
-
-bool mend_gets_ignored_signals(const struct mend *mend)
-{
-    return mend->ignored_signal_at && clock_now() < mend->ignored_signal_at + SIGNAL_STREAM_NS;
 }
 
 void mend_watch_always(struct mend *mend)
@@ -66,7 +59,7 @@ static void go_home(struct mend *mend)
     if (mend->is_remade)
         stopped_registers_write(mend->tid, &mend->home);
     mend->stage = MEND_OUTSIDE;
-    mend->is_remade = mend->is_detour = false;
+    mend->is_remade = mend->is_detour = mend->is_unexplained = false;
     mend->deadline = 0;
 }
 
@@ -95,27 +88,10 @@ static void call_again(struct mend *mend, const struct interrupted_call *interru
     stopped_registers_write(mend->tid, &registers);
 }
 
-/* Whether a signal may have been pending during the call that has just returned. */
-static bool was_disturbed(struct mend *mend, bool is_certain)
+/* The thread has the registers in `home`. `was_blocked` if a step was cut while it had to wait. */
+static void carry_on(struct mend *mend, bool is_disturbed, bool was_blocked)
 {
-    if (is_certain)
-        return true;
-    if (ignored_signal_is_pending(mend->tid)) {
-        mend->ignored_signal_at = clock_now();
-        return true;
-    }
-    /* In a stream of such signals, some cuts come with none pending. */
-    if (!mend->has_run_dry && mend_gets_ignored_signals(mend))
-        return true;
-    if (!mend->possible_cuts)
-        return false;
-    mend->possible_cuts--;
-    return true;
-}
-
-/* The thread has the registers in `home`. */
-static void carry_on(struct mend *mend, bool is_disturbed)
-{
+    mend->is_unexplained = false;
     struct interrupted_call interrupted = interrupted_call(mend);
     int64_t result = stopped_result(&mend->home);
     struct detour detour;
@@ -127,12 +103,21 @@ static void carry_on(struct mend *mend, bool is_disturbed)
         detour_open(&detour, &mend->home);
         remainder = remainder_plan(&interrupted, (uint64_t)result, &detour);
     }
-    if (remainder == REMAINDER_NONE || !was_disturbed(mend, is_disturbed))
+    if (remainder == REMAINDER_NONE)
         return;
+    /* A signal that has woken this thread is still under way, or the tracer has seen it since the
+     * call before, in whichever thread. Otherwise the call has ended of its own accord. */
+    if (!is_disturbed && !ignored_signal_is_under_way(mend->tid)) {
+        mend->is_unexplained = result == -EINTR;
+        return;
+    }
     if (remainder == REMAINDER_ALL) {
         call_again(mend, &interrupted);
     } else if (remainder == REMAINDER_PLANNED && !set_deadline(mend, &interrupted)) {
         return;
+    } else if (remainder == REMAINDER_PLANNED && was_blocked && mend->is_ending &&
+               remainder_wait_first(&interrupted, &detour)) {
+        mend->is_on_its_own = detour_begin(&detour, mend->tid);
     } else if (remainder == REMAINDER_PLANNED && detour_begin(&detour, mend->tid)) {
         mend->step = detour.steps[0];
         mend->result_at = detour.result_at;
@@ -168,6 +153,12 @@ bool mend_at_interruption(struct mend *mend, uint64_t waited_ns)
         return false;
     mend->is_settled = mend->is_settled && is_same_place(&registers, &mend->home);
     mend->home = registers;
+    /* A SIGCONT wakes every traced thread for a stop like this, even if it is blocked. */
+    if (mend->is_settled && mend->is_unexplained) {
+        mend->is_settled = false;
+        carry_on(mend, true, false);
+        return true;
+    }
     if (mend->is_settled)
         return true;
     mend->began_at = clock_now() - waited_ns;
@@ -176,7 +167,7 @@ bool mend_at_interruption(struct mend *mend, uint64_t waited_ns)
     if (is_aarch64 && (waited_ns || lost_call_is_next(mend->tid, &registers)))
         watch_calls(mend, 1);
     if (find_call(mend) && (!is_aarch64 || lost_call_recover(mend->tid, &mend->call)))
-        carry_on(mend, true);
+        carry_on(mend, true, false);
     return true;
 }
 
@@ -231,11 +222,11 @@ static void end_step(struct mend *mend, int64_t result, bool was_interrupted, ui
             mend->began_at = GREATER(mend->began_at, clock_now() - waited_ns);
     }
     go_home(mend);
-    mend->has_run_dry = result == 0;
     if (result < 0 && !was_cut)
         keep_error(mend, &interrupted, (int)-result);
-    else
-        carry_on(mend, was_cut || was_interrupted || result >= mend->step.least);
+    else if (result || interrupted.kind->progress == PROGRESS_RING) /* or there is no more */
+        carry_on(mend, was_cut || was_interrupted || result >= mend->step.least,
+                 result == RESTART_IF_ASKED);
 }
 
 static void end_call(struct mend *mend, const struct stopped_registers *registers,
@@ -261,16 +252,13 @@ static void end_call(struct mend *mend, const struct stopped_registers *register
         mend->began_at = GREATER(mend->began_at, clock_now() - waited_ns);
     if (mend->consumed.error)
         report_kept_error(mend);
-    carry_on(mend, was_interrupted);
+    carry_on(mend, was_interrupted, false);
 }
 
 static void count_call(struct mend *mend)
 {
-    if (mend->calls_to_watch && mend->calls_to_watch != WATCHED_FOR_EVER &&
-        !--mend->calls_to_watch) {
-        mend->possible_cuts = 0;
+    if (mend->calls_to_watch && mend->calls_to_watch != WATCHED_FOR_EVER && !--mend->calls_to_watch)
         mend->consumed.error = 0;
-    }
     mend->consumed.signal = false;
 }
 
@@ -293,7 +281,8 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
     if (mend->stage != MEND_ENTERING && !stopped_registers_read(mend->tid, &registers))
         return false;
     if (mend->stage == MEND_INSIDE) {
-        was_interrupted |= mend->deadline && clock_now() >= mend->deadline;
+        was_interrupted |= mend->may_be_cut || (mend->deadline && clock_now() >= mend->deadline);
+        mend->may_be_cut = false;
         bool stays_watched = mend->is_remade || mend->calls_to_watch;
         if (mend->is_detour)
             end_step(mend, stopped_result(&registers), was_interrupted, waited_ns);
@@ -312,11 +301,10 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
         mend->began_at = clock_now();
         if (!stopped_call(&registers, &mend->call))
             mend->call.number = -1;
-        mend->has_run_dry = false;
         count_call(mend);
     }
     /* The request for a stop may have left the thread with a pending signal. */
-    mend->possible_cuts += was_interrupted && mend->possible_cuts < POSSIBLE_CUTS;
+    mend->may_be_cut |= was_interrupted;
     mend->stage = MEND_INSIDE;
     return true;
 }

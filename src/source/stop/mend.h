@@ -10,6 +10,7 @@
  * It may watch further calls in that way, and never interrupts a call that it watches. */
 #pragma once
 
+#include "source/stop/calls/interruptible.h"
 #include "source/stop/detour.h"
 #include "source/stop/stopped_registers.h"
 
@@ -28,14 +29,15 @@ struct mend {
     bool is_remade, is_detour;
     struct detour_step step; /* of a detour: the one that runs */
     uint64_t result_at;
-    uint64_t began_at;          /* what the call's timeout counts from */
-    uint64_t deadline;          /* interrupt the call then, unless this is 0 */
-    uint8_t possible_cuts;      /* by signals that another thread has taken meanwhile */
-    uint64_t ignored_signal_at; /* when the thread last got one */
-    bool has_run_dry;           /* the last step of this call found nothing to do */
+    uint64_t began_at; /* what the call's timeout counts from */
+    uint64_t deadline; /* interrupt the call then, unless this is 0 */
+    bool may_be_cut;   /* it was asked to stop, or its process got a signal, since its last call */
     uint32_t calls_to_watch;
     bool met_unmendable;
-    bool is_settled; /* the call in `home` was seen to its end, and no other has begun */
+    bool is_settled;     /* the call in `home` was seen to its end, and no other has begun */
+    bool is_unexplained; /* it ended with EINTR, for no reason that the tracer knows */
+    bool is_ending;      /* the tracer is about to leave */
+    bool is_on_its_own;  /* in a detour that the tracer must not follow */
     struct {
         int descriptor, error;
         bool signal; /* a SIGPIPE is on its way that the program's call would not have raised */
@@ -54,13 +56,11 @@ static inline bool mend_is_unfinished(const struct mend *mend)
     return mend->is_detour || mend->consumed.error || mend->consumed.signal;
 }
 
-/* Has the next few calls watched. A thread that is woken by an ignored signal does not stop if
- * another thread takes the signal first, so nothing else would show that its call was cut. */
-void mend_expect_signals(struct mend *mend);
-/* False for the common waits that the kernel restarts. */
-bool mend_may_be_needed(enum machine machine, const struct call *call);
-/* Whether it got one so lately that more are likely. */
-bool mend_gets_ignored_signals(const struct mend *mend);
+/* Has the next few calls watched. */
+void mend_watch_next_calls(struct mend *mend);
+/* Whether watching a blocked call would be of use. The kernel restarts the common waits, and a few
+ * calls cannot be made again. */
+bool mend_may_be_needed(const struct interrupted_call *interrupted);
 /* For a new process. One that does not exec soon is not watched for long. */
 void mend_watch_until_exec(struct mend *mend);
 void mend_watch_always(struct mend *mend);

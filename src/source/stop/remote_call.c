@@ -10,7 +10,6 @@
 #include <sys/wait.h>
 
 enum {
-    SYSTEM_CALL_STOP = SIGTRAP | 0x80,
     ENDED = -1,
 };
 

@@ -3,6 +3,12 @@
 
 #include "arch/syscalls.h"
 
+#include <signal.h>
+
+enum {
+    SYSTEM_CALL_STOP = SIGTRAP | 0x80, /* a stop's status, with PTRACE_O_TRACESYSGOOD */
+};
+
 struct stopped_registers {
     enum machine machine;
     union { /* as the kernel lays them out */

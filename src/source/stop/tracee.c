@@ -1,11 +1,13 @@
 #include "source/stop/tracee.h"
 
 #include "base/system/file.h"
+#include "process/procfs.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 enum {
     LARGEST_AUXILIARY_VECTOR = 4096
@@ -64,4 +66,14 @@ uint64_t tracee_auxiliary(struct tracee tracee, uint64_t type)
         if (word_at(tracee, vector.data, i) == type)
             return word_at(tracee, vector.data, i + 1);
     return 0;
+}
+
+bool thread_is_sandboxed(uint32_t tid)
+{
+    uint32_t own = (uint32_t)getpid();
+    long mode = procfs_status_number(tid, "Seccomp");
+    /* Before Linux 5.9 filters are not counted, and only the mode tells. */
+    return mode > 0 && (mode != procfs_status_number(own, "Seccomp") ||
+                        procfs_status_number(tid, "Seccomp_filters") >
+                            procfs_status_number(own, "Seccomp_filters"));
 }

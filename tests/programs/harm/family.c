@@ -131,9 +131,9 @@ static void take_signal(void)
     signals_handled = 0;
     raise(SIGUSR1);
     EXPECT(signals_handled, 1);
-    sigemptyset(&mask);
     sigprocmask(SIG_BLOCK, NULL, &mask);
-    EXPECT(sigisemptyset(&mask), 1);
+    for (int signal = 1; signal <= SIGRTMAX; signal++)
+        EXPECT(sigismember(&mask, signal), signal == SIGTSTP);
 }
 
 static void play_round(void)
@@ -180,7 +180,10 @@ int main(int count, char **arguments)
         return compute(NULL), CHILD_STATUS;
     child_command[0] = arguments[0];
     signal(SIGUSR1, count_signal);
-    signal(SIGTSTP, SIG_IGN);                  /* so that Ctrl-Z is for dwell alone */
+    sigset_t ctrl_z; /* is for dwell alone */
+    sigemptyset(&ctrl_z);
+    sigaddset(&ctrl_z, SIGTSTP);
+    sigprocmask(SIG_SETMASK, &ctrl_z, NULL);
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* or Yama would keep dwell from attaching */
     count > 1 ? serve_deep() : serve();
     dprintf(STDOUT_FILENO, faults ? "wrong\n" : "right\n");

@@ -1,9 +1,8 @@
 #include "collect/calls/inject/allowance.h"
 
 #include "base/system/file.h"
-#include "process/procfs.h"
 
-#include <unistd.h>
+#include <string.h>
 
 #define LIMIT_LABEL "Max address space"
 
@@ -11,16 +10,6 @@ enum {
     COUNTS_SHARE = 128,
     TRAMPOLINES_SHARE = 32,
 };
-
-bool thread_is_sandboxed(uint32_t tid)
-{
-    uint32_t own = (uint32_t)getpid();
-    long mode = procfs_status_number(tid, "Seccomp");
-    /* Before Linux 5.9 filters are not counted, and only the mode tells. */
-    return mode > 0 && (mode != procfs_status_number(own, "Seccomp") ||
-                        procfs_status_number(tid, "Seccomp_filters") >
-                            procfs_status_number(own, "Seccomp_filters"));
-}
 
 /* prlimit() would refuse a process that has become another user. */
 static uint64_t address_space_limit(uint32_t tid)

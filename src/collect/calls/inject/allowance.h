@@ -2,12 +2,7 @@
  * space does not make it fail. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* Whether a thread has a seccomp filter that dwell lacks, which may kill the program for a system
- * call that it never makes itself. */
-bool thread_is_sandboxed(uint32_t tid);
+#include "source/stop/tracee.h" /* for thread_is_sandboxed() */
 
 /* How much address space may go to each purpose: a small share of the process's `ulimit -v`. */
 uint64_t allowance_for_counts(uint32_t tid);

@@ -2,10 +2,12 @@
 
 #include "base/memory.h"
 #include "source/stop/calls/descriptor.h"
+#include "source/stop/calls/timeout.h"
 #include "source/stop/calls/transfer.h"
 
 #include <fcntl.h>
 #include <linux/aio_abi.h>
+#include <poll.h>
 #include <string.h>
 
 enum {
@@ -46,6 +48,37 @@ static bool has_timed_out(struct descriptor ring)
     return !facts || strstr(facts, "res:-62,");
 }
 
+static bool waits_on_registered_ring(const struct call *call)
+{
+    return call->arguments[3] & RING_WAITS && call->arguments[3] & RING_IS_REGISTERED &&
+           (uint32_t)call->arguments[2] > 1;
+}
+
+bool remainder_is_unknown(const struct interrupted_call *interrupted)
+{
+    enum progress progress = interrupted->kind->progress;
+    return progress == PROGRESS_FINAL ||
+           (progress == PROGRESS_RING && waits_on_registered_ring(&interrupted->call));
+}
+
+bool remainder_wait_first(const struct interrupted_call *interrupted, struct detour *detour)
+{
+    struct tracee tracee = interrupted->tracee;
+    bool splices = interrupted->kind->progress == PROGRESS_SPLICE;
+    bool reads = interrupted_call_receives(interrupted) && !splices;
+    struct pollfd wanted = {(int)interrupted->call.arguments[splices ? 2 : 0],
+                            reads ? POLLIN : POLLOUT, 0};
+    /* Polling heeds neither a timeout nor the bytes that count towards a low-water mark. */
+    if (timeout_length(interrupted) || thread_is_sandboxed(tracee.tid) ||
+        (reads && descriptor_low_water((struct descriptor){tracee.tid, wanted.fd}) > 1))
+        return false;
+    struct call poll = {call_number(tracee.machine, "ppoll"),
+                        {detour_put(detour, &wanted, sizeof wanted), 1}};
+    memmove(detour->steps + 1, detour->steps, detour->step_count++ * sizeof *detour->steps);
+    detour->steps[0] = (struct detour_step){poll, 1, 0};
+    return true;
+}
+
 /* The result counts submissions, and says nothing of the wait that follows them. Waiting again
  * costs nothing if the completions are there. */
 static enum remainder plan_ring_wait(struct call call, struct descriptor ring, uint64_t done,
@@ -54,7 +87,7 @@ static enum remainder plan_ring_wait(struct call call, struct descriptor ring, u
     uint32_t submissions = (uint32_t)call.arguments[1], completions = (uint32_t)call.arguments[2];
     if (!(call.arguments[3] & RING_WAITS) || !completions || done != submissions)
         return REMAINDER_NONE;
-    if (completions > 1 && call.arguments[3] & RING_IS_REGISTERED)
+    if (waits_on_registered_ring(&call))
         return REMAINDER_UNKNOWN;
     if (completions > 1 ? has_timed_out(ring) : !submissions)
         return REMAINDER_NONE;
