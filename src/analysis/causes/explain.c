@@ -1,9 +1,11 @@
 #include "analysis/causes/explain.h"
 
+#include "analysis/causes/evidence/throughput.h"
 #include "analysis/causes/machine/prescriptions.h"
 #include "analysis/causes/software/describe.h"
 #include "analysis/causes/words/notes.h"
 #include "base/buffer.h"
+#include "base/string_map.h"
 #include "query/own_code.h"
 
 #include <math.h>
@@ -12,6 +14,7 @@
 #define WORTH_A_FINDING 0.02
 #define WORTH_A_VERDICT 0.15
 #define WORTH_DIVIDING 0.1
+#define WORTH_JOINING 0.005
 /* Shares of a finding's. */
 #define WORTH_A_WORD 0.03
 #define WORTH_EVIDENCE 0.2
@@ -118,8 +121,8 @@ static void describe_unknown(struct finding_draft *draft)
     else if (draft->assessment->probes >= FEWEST_PROBES)
         add_evidence(
             draft, BASIS_SIMULATED,
-            "Its branches or addresses depend on values that emulation cannot know, such as those "
-            "in vector registers; or it uses scatters, whose cost varies among processors");
+            "Emulation could not follow its branches or addresses, as when its data has changed "
+            "since the sample; or it uses scatters, whose cost varies among processors");
     else
         add_evidence(
             draft, BASIS_MEASURED,
@@ -165,6 +168,7 @@ static void describe_causes(struct finding_draft *draft)
         describe_mixed(draft);
     else
         describe_cause(draft, draft->finding->cause);
+    describe_throughput(draft);
 }
 
 /* A model may underrate a cost, so only what was measured narrows the bound. */
@@ -258,6 +262,34 @@ static void divide_functions(struct attribution *attribution)
     attribution_gather(attribution);
 }
 
+/* One line may be in several copies of a loop, instances of a template and inlined calls. It takes
+ * one edit, so it is one hotspot. */
+static void join_copies(struct attribution *attribution)
+{
+    const struct store *store = attribution->store;
+    AUTO(string_map_free) struct string_map first_at_line = {0};
+    vector_for_each (hotspot, &attribution->hotspots) {
+        if (hotspot->habit || hotspot->cpu_effect_ns < WORTH_JOINING * attribution->effect_ns)
+            continue;
+        const struct site *site = site_at(store, hotspot_site(store, hotspot));
+        function_id function = choose_function(attribution, hotspot);
+        if (!site->line || (site->function != function && !hotspot->loop))
+            continue;
+        /* A macro may define unlike functions on one line. */
+        const char *name = function_name(store, function);
+        AUTO_FREE char *place =
+            xformat("%u:%u:%.*s", site->file, site->line, (int)strcspn(name, "<(."), name);
+        uint64_t own = map_key_pair(hotspot->function, hotspot->loop);
+        __auto_type first = string_map_insert(&first_at_line, TEXT_KEY(place));
+        if (first->value)
+            map_insert(&attribution->joined, own)->value = first->value;
+        else
+            first->value = own;
+    }
+    if (attribution->joined.count)
+        attribution_gather(attribution);
+}
+
 static void add_to_breakdown(struct explanation *explanation, const struct hotspot *hotspot,
                              const struct assessment *assessment, double share)
 {
@@ -290,6 +322,7 @@ void explain_profile(const struct query *query, struct explanation *explanation)
         return;
     }
     divide_functions(&attribution);
+    join_copies(&attribution);
     double typical[CAUSE_COUNT];
     bool has_typical = hotspots_find_typical(&attribution, typical);
     explanation->elapsed_ns = (uint64_t)attribution.effect_ns;

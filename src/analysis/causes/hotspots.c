@@ -80,6 +80,11 @@ static struct blame blame_of(const struct store *store, stack_id leaf)
 static struct hotspot *hotspot_of(struct attribution *attribution, function_id function,
                                   loop_id loop)
 {
+    const struct map_entry *whole = map_find(&attribution->joined, map_key_pair(function, loop));
+    if (whole) {
+        function = (function_id)(whole->value >> 32);
+        loop = (loop_id)whole->value;
+    }
     struct map_entry *entry =
         map_insert(&attribution->hotspot_of_key, map_key_pair(function, loop));
     if (!entry->value) {
@@ -394,6 +399,7 @@ void attribution_close(struct attribution *attribution)
     habit_groups_free(&attribution->habits);
     code_index_free(attribution->code);
     map_free(&attribution->divided);
+    map_free(&attribution->joined);
     map_free(&attribution->landings);
     free(attribution->costs);
 }

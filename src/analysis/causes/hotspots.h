@@ -51,6 +51,7 @@ struct attribution {
     struct habit_groups habits;
     struct map divided; /* the functions whose loops are hotspots of their own */
     struct VECTOR(struct hotspot) hotspots;
+    struct map joined;   /* by a function and a loop: those of the hotspot that it is a part of */
     struct map landings; /* by the locations of the call and the target */
     struct map hotspot_of_key;
     double effect_ns; /* of all hotspots, and of waiting for a core */
@@ -58,7 +59,7 @@ struct attribution {
 };
 
 void attribution_open(struct attribution *attribution, const struct query *query);
-/* Finds the hotspots. Call it again after adding to `divided`. */
+/* Finds the hotspots. Call it again after adding to `divided` or `joined`. */
 void attribution_gather(struct attribution *attribution);
 void attribution_close(struct attribution *attribution);
 

@@ -212,6 +212,13 @@ void describe_kernel(struct finding_draft *draft)
         describe_wait(draft, CAUSE_KERNEL);
         return;
     }
+    if (function_is_kernel(draft->store, hotspot->function) ||
+        function_is_marker(draft->store, hotspot->function, MARKER_KERNEL)) {
+        add_evidence(draft, BASIS_MEASURED, "No stack leads from these %s to the program's code",
+                     number_time(hotspot->cpu_ns).text);
+        conclude(draft, 0, xstrdup("has no known caller"), NULL);
+        return;
+    }
     double after_calls_ns =
         draft->assessment->user[CAUSE_KERNEL] * (hotspot->cpu_ns - hotspot->kernel_ns);
     add_evidence(
