@@ -116,7 +116,8 @@ static bool is_called_by_loader(const struct store *store, const struct stack *s
     return module && text_starts_with(module, "ld-");
 }
 
-static void find_spinning_stacks(struct graph *graph, enum origin runtime)
+/* `mpi_calls` gets, for each stack in MPI, that of the call itself. */
+static void find_spinning_stacks(struct graph *graph, enum origin runtime, stack_id *mpi_calls)
 {
     const struct store *store = graph->store;
     AUTO_FREE struct runtime_place *places = runtime_places(store, runtime);
@@ -125,6 +126,8 @@ static void find_spinning_stacks(struct graph *graph, enum origin runtime)
         const struct stack *stack = stack_at(store, id);
         /* OpenMP calls the program back, and MPI calls its own plug-ins, which have any names. */
         inside[id] = runtime == ORIGIN_MPI ? places[id].entry : places[id].inside;
+        if (inside[id] && runtime == ORIGIN_MPI)
+            mpi_calls[id] = inside[stack->caller] ? mpi_calls[stack->caller] : id;
         if (inside[id] && inside[stack->caller])
             graph->spins[id] = graph->spins[stack->caller];
         else if (inside[id])
@@ -147,9 +150,16 @@ static bool was_blocked(const struct graph *graph, const struct graph_run *run,
     uint64_t length = wait->end_ns - wait->start_ns;
     if (length < (run->is_polled ? 2 * run->period_ns : MILLISECOND))
         return false;
+    /* A span that begins with a wait of a millisecond or two goes on to take in what follows. */
+    size_t first =
+        PARTITION_POINT(at, life->spans.count, spans[at].end_ns <= wait->start_ns + MICROSECOND);
+    if (!run->is_polled && first < life->spans.count && spans[first].start_ns >= wait->start_ns &&
+        span_blocked(span_at(graph->store, spans[first].id)) >= length &&
+        spans[first].start_ns <= wait->start_ns + MICROSECOND)
+        return true;
     /* Where it was polled, the sample and the spans may be a period apart. */
     double allowed = 0.03 * (double)length + (run->is_polled ? 0.25 * (double)length : 0);
-    for (size_t i = PARTITION_POINT(at, life->spans.count, spans[at].end_ns <= wait->start_ns);
+    for (size_t i = first;
          i < life->spans.count && spans[i].start_ns < wait->end_ns && allowed >= 0; i++) {
         const struct span *span = span_at(graph->store, spans[i].id);
         allowed -=
@@ -215,10 +225,11 @@ static void close_spin(struct life *life, struct spin *spin, uint64_t end_ns)
     *spin = (struct spin){0};
 }
 
-static void add_blocked_wait(const struct graph *graph, struct life *life, struct spin *spin,
-                             const struct graph_wait *wait)
+/* OpenMP spins for a while and then blocks, in one wait. */
+static void add_blocked_wait(const struct graph *graph, const stack_id *mpi_calls,
+                             struct life *life, struct spin *spin, const struct graph_wait *wait)
 {
-    if (!graph->spins[wait->stack]) {
+    if (!graph->spins[wait->stack] || mpi_calls[wait->stack]) {
         close_spin(life, spin, wait->start_ns);
         vector_push(&life->long_waits, *wait);
         return;
@@ -230,7 +241,8 @@ static void add_blocked_wait(const struct graph *graph, struct life *life, struc
 }
 
 /* A spin begins and ends halfway between its samples and those of the work around it. */
-static void add_long_spins(const struct graph *graph, thread_id thread, struct life *life)
+static void add_long_spins(const struct graph *graph, const stack_id *mpi_calls, thread_id thread,
+                           struct life *life)
 {
     AUTO(vector_free) __typeof__(life->long_waits) blocked = life->long_waits;
     life->long_waits = (__typeof__(blocked)){0};
@@ -240,17 +252,17 @@ static void add_long_spins(const struct graph *graph, thread_id thread, struct l
     vector_for_each (row, &life->cpu) {
         const struct sample *sample = sample_at(graph->store, row->id);
         for (; next < blocked.count && blocked.items[next].start_ns <= row->start_ns; next++) {
-            add_blocked_wait(graph, life, &spin, &blocked.items[next]);
+            add_blocked_wait(graph, mpi_calls, life, &spin, &blocked.items[next]);
             before = blocked.items[next].end_ns;
         }
         if (!sample->count)
             continue;
         uint64_t time = GREATER(row->start_ns, before), halfway = before + (time - before) / 2;
         before = time;
-        if (!graph->spins[sample->stack]) {
+        if (!graph->spins[sample->stack] || mpi_calls[sample->stack] != mpi_calls[spin.wait.stack])
             close_spin(life, &spin, halfway);
+        if (!graph->spins[sample->stack])
             continue;
-        }
         if (!spin.is_open)
             spin.wait = (struct graph_wait){.start_ns = halfway, .thread = thread};
         if (!spin.has_blocked) {
@@ -262,7 +274,7 @@ static void add_long_spins(const struct graph *graph, thread_id thread, struct l
         spin.samples++;
     }
     for (; next < blocked.count; next++)
-        add_blocked_wait(graph, life, &spin, &blocked.items[next]);
+        add_blocked_wait(graph, mpi_calls, life, &spin, &blocked.items[next]);
     close_spin(life, &spin, before);
 }
 
@@ -456,8 +468,9 @@ static void part_spans(struct timed_rows *spans)
 void graph_divide_lives(struct graph *graph)
 {
     AUTO_FREE struct life *lives = xcalloc(graph->thread_count, sizeof *lives);
-    find_spinning_stacks(graph, ORIGIN_OPENMP);
-    find_spinning_stacks(graph, ORIGIN_MPI);
+    AUTO_FREE stack_id *mpi_calls = xcalloc(stack_end(graph->store), sizeof *mpi_calls);
+    find_spinning_stacks(graph, ORIGIN_OPENMP, mpi_calls);
+    find_spinning_stacks(graph, ORIGIN_MPI, mpi_calls);
     gather_rows(graph, lives);
     double bursts_ns = 0;
     for (thread_id id = 1; id < graph->thread_count; id++) {
@@ -467,7 +480,7 @@ void graph_divide_lives(struct graph *graph)
         sort_rows(&life->waits);
         part_spans(&life->spans);
         find_long_waits(graph, id, life);
-        add_long_spins(graph, id, life);
+        add_long_spins(graph, mpi_calls, id, life);
         bursts_ns += (double)(graph->threads[id].end_ns - graph->threads[id].start_ns);
         vector_for_each (wait, &life->long_waits)
             bursts_ns -= (double)(wait->end_ns - wait->start_ns);

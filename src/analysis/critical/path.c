@@ -23,7 +23,8 @@ struct path_walk {
     const struct graph *graph;
     struct critical_path *path; /* latest first, until the end */
     const double *lock_shares;  /* by thread: the part of its life in which it waits for locks */
-    struct VECTOR(const struct graph_wait *) lock_waits; /* by lock, then time */
+    struct VECTOR(const struct graph_wait *) lock_waits;    /* by lock, then time */
+    struct VECTOR(const struct graph_thread *) short_lives; /* of under a slice, by their start */
     thread_id thread;
     uint64_t time_ns;
 };
@@ -49,6 +50,13 @@ static int compare_lock_waits(const void *left, const void *right)
     return a->object != b->object   ? COMPARE(a->object, b->object)
            : a->end_ns != b->end_ns ? COMPARE(a->end_ns, b->end_ns)
                                     : COMPARE(a->thread, b->thread);
+}
+
+static int compare_births(const void *left, const void *right)
+{
+    const struct graph_thread *a = *(const struct graph_thread *const *)left,
+                              *b = *(const struct graph_thread *const *)right;
+    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns) : COMPARE(a, b);
 }
 
 struct wait_range {
@@ -78,14 +86,19 @@ static uint64_t own_ns(const struct member *member)
     return member->running_ns + member->runnable_ns + member->outside_ns;
 }
 
-static struct member *add_member(const struct graph *graph, struct members *members, thread_id id,
-                                 struct graph_edge reached_by)
+static struct member *find_member(struct members *members, thread_id id)
 {
     vector_for_each (member, members)
         if (member->thread == id)
             return member;
-    if (members->count == MOST_MEMBERS)
-        return NULL;
+    return NULL;
+}
+
+static void add_member(const struct graph *graph, struct members *members, thread_id id,
+                       struct graph_edge reached_by)
+{
+    if (members->count == MOST_MEMBERS || find_member(members, id))
+        return;
     const struct graph_thread *thread = &graph->threads[id];
     uint64_t from = members->start_ns, to = members->end_ns;
     struct member member = {id, .reached_by = reached_by};
@@ -102,8 +115,7 @@ static struct member *add_member(const struct graph *graph, struct members *memb
         *(wait->edge.waker ? &member.dependent_ns : &member.outside_ns) += waited_in(members, wait);
         member.lock_ns += wait->edge.kind == EDGE_LOCK ? waited_in(members, wait) : 0;
     }
-    members->items[members->count] = member;
-    return &members->items[members->count++];
+    members->items[members->count++] = member;
 }
 
 /* The first member, then those that it waits for, then those that they wait for. */
@@ -117,6 +129,21 @@ static void add_wakers(const struct graph *graph, struct members *members)
                                         fmin(slight, (double)members->items[i].dependent_ns / 4))
                 add_member(graph, members, wait->edge.waker, wait->edge);
     }
+}
+
+/* A thread that starts many short-lived ones waits for all of them, though an edge names one. */
+static void add_offspring(const struct path_walk *walk, struct members *members)
+{
+    const struct graph *graph = walk->graph;
+    const struct graph_thread *const *born = walk->short_lives.items;
+    uint64_t slice = graph->runs[thread_run(graph->store, members->items->thread)].slice_ns;
+    for (size_t i = PARTITION_POINT(at, walk->short_lives.count,
+                                    born[at]->start_ns + slice < members->start_ns);
+         i < walk->short_lives.count && born[i]->start_ns < members->end_ns &&
+         members->count < MOST_MEMBERS;
+         i++)
+        if (born[i]->end_ns > members->start_ns && find_member(members, born[i]->birth.waker))
+            add_member(graph, members, (thread_id)(born[i] - graph->threads), born[i]->birth);
 }
 
 static void add_step(struct path_walk *walk, struct path_step step)
@@ -289,7 +316,8 @@ static void share_interval(struct path_walk *walk, uint64_t start_ns, bool stays
     members.count = 0;
     members.start_ns = start_ns;
     members.end_ns = walk->time_ns;
-    const struct member *first = add_member(graph, &members, walk->thread, (struct graph_edge){0});
+    add_member(graph, &members, walk->thread, (struct graph_edge){0});
+    const struct member *first = members.items;
     uint64_t whole = own_ns(first) + first->dependent_ns;
     add_wakers(graph, &members);
     bool is_held_up = (double)first->dependent_ns > SLIGHT_WAITING * (double)whole;
@@ -313,6 +341,8 @@ static void share_interval(struct path_walk *walk, uint64_t start_ns, bool stays
         add_wakers(graph, &members);
         add_member(graph, &members, former.thread, former.reached_by);
     }
+    if (first->dependent_ns)
+        add_offspring(walk, &members);
     uint64_t left = whole;
     vector_for_each (member, &members)
         left -= add_own(walk, &members, member, left);
@@ -401,6 +431,9 @@ void critical_path_find(struct critical_path *path, const struct graph *graph)
     struct path_walk walk = {graph, path, .lock_shares = lock_shares};
     for (thread_id id = 1; id < graph->thread_count; id++) {
         const struct graph_thread *thread = &graph->threads[id];
+        if (thread->birth.waker &&
+            thread->end_ns - thread->start_ns < graph->runs[thread_run(graph->store, id)].slice_ns)
+            vector_push(&walk.short_lives, thread);
         vector_for_each (wait, &thread->waits) {
             if (wait->edge.kind != EDGE_LOCK)
                 continue;
@@ -410,9 +443,11 @@ void critical_path_find(struct critical_path *path, const struct graph *graph)
         }
     }
     vector_sort(&walk.lock_waits, compare_lock_waits);
+    vector_sort(&walk.short_lives, compare_births);
     for (size_t job = graph->jobs.count; job--;)
         walk_job(&walk, &graph->jobs.items[job]);
     vector_free(&walk.lock_waits);
+    vector_free(&walk.short_lives);
     reverse(&path->steps);
     reverse(&path->stretches);
     vector_for_each (step, &path->steps)

@@ -88,7 +88,7 @@ static struct wait_class of_descriptor(struct wait_classes *classes, const struc
         class.outside = 1;
         others = 0;
     } else {
-        class.outside = measure->wait == WAIT_PIPE ? 0.3 : 1.5;
+        class.outside = measure->wait == WAIT_PIPE ? (wait->is_brief ? 0.04 : 0.3) : 1.5;
         others = 1;
     }
     class.own_process = class.child = class.stranger = others;
@@ -99,8 +99,14 @@ static struct wait_class classify(struct wait_classes *classes, const struct gra
 {
     const struct store *store = classes->graph->store;
     const struct measure *measure = measure_at(store, wait->measure);
-    if (classes->graph->spins[wait->stack])
-        return of_runtime(store, wait->stack);
+    if (classes->graph->spins[wait->stack]) {
+        /* In MPI a futex is for one of the library's own threads, and a descriptor may be known. */
+        struct wait_class class = of_runtime(store, wait->stack);
+        bool says_more =
+            measure->address || (measure->endpoint && of_descriptor(classes, wait).peers->count);
+        if (class.kind == EDGE_OPENMP || !says_more)
+            return class;
+    }
     switch (measure->timed_out ? WAIT_NONE : measure->wait) {
     case WAIT_LOCK:
     case WAIT_CONDITION: {
@@ -120,7 +126,7 @@ static struct wait_class classify(struct wait_classes *classes, const struct gra
             return (struct wait_class){0};
         return (struct wait_class){EDGE_OTHER, 1, 0.2, 0.2, 0.2, .child_end = 1};
     case WAIT_UNKNOWN:
-        return (struct wait_class){EDGE_OTHER, wait->is_brief ? 0.3 : 1.5, 1, 1, 1, .child_end = 1};
+        return (struct wait_class){EDGE_OTHER, wait->is_brief ? 0.1 : 1.5, 1, 1, 1, .child_end = 1};
     default:
         return (struct wait_class){0};
     }
@@ -139,13 +145,20 @@ const struct wait_class *wait_class_of(struct wait_classes *classes, const struc
     return entry->pointer;
 }
 
+bool wait_class_has_peer(const struct wait_class *class, process_id process)
+{
+    for (size_t i = 0; class->peers && i < class->peers->count; i++)
+        if (class->peers->processes[i] == process)
+            return true;
+    return false;
+}
+
 double wait_class_odds(const struct wait_class *class, const struct store *store, thread_id waiter,
                        thread_id waker)
 {
     process_id own = thread_at(store, waiter)->process, other = thread_at(store, waker)->process;
-    for (size_t i = 0; class->peers && i < class->peers->count; i++)
-        if (class->peers->processes[i] == other)
-            return 1;
+    if (wait_class_has_peer(class, other))
+        return 1;
     /* What starts the ranks is no rank, and nor are a rank's helper threads. */
     if (class->kind == EDGE_MPI && (!thread_is_main(store, thread_at(store, waker)) ||
                                     process_at(store, own)->parent == other))

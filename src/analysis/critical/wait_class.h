@@ -26,6 +26,7 @@ void wait_classes_free(struct wait_classes *classes);
 
 /* It lasts as long as `classes`. */
 const struct wait_class *wait_class_of(struct wait_classes *classes, const struct graph_wait *wait);
+bool wait_class_has_peer(const struct wait_class *class, process_id process);
 /* That `waker` ended a wait of `waiter`. */
 double wait_class_odds(const struct wait_class *class, const struct store *store, thread_id waiter,
                        thread_id waker);

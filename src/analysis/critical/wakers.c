@@ -16,7 +16,8 @@
 
 enum {
     PEERS_SEARCHED = 3,
-    DEEPEST_NESTING = 16,
+    DEEPEST_NESTING = 6,
+    TRIES_AHEAD = 2, /* of wakers that seem to run only after the wake-up */
 };
 
 #define MOST_COINCIDENCE 20.0
@@ -134,6 +135,15 @@ static uint64_t distance_of(const struct waking *waking, const struct graph_burs
     return less(waking->wait->end_ns, burst->end_ns) + less(burst->start_ns, waking->wait->end_ns);
 }
 
+/* The long wait that the burst follows at once, or NULL. */
+static const struct graph_wait *wait_before(const struct graph_thread *thread,
+                                            const struct graph_burst *burst)
+{
+    const struct graph_wait *wait =
+        burst->first_wait ? &thread->waits.items[burst->first_wait - 1] : NULL;
+    return wait && !wait->is_brief && wait->end_ns == burst->start_ns ? wait : NULL;
+}
+
 /* The other thread's burst of work that is nearest to the wait's end, or NULL. */
 static const struct graph_burst *nearest_burst(const struct graph *graph,
                                                const struct waking *waking, thread_id other)
@@ -148,7 +158,9 @@ static const struct graph_burst *nearest_burst(const struct graph *graph,
     const struct graph_burst *after = at < thread->bursts.count ? &thread->bursts.items[at] : NULL;
     if (before && before->end_ns + waking->tolerance_ns <= wait->start_ns)
         before = NULL;
-    if (after && after->start_ns >= waking->latest_ns)
+    const struct graph_wait *between = after ? wait_before(thread, after) : NULL;
+    uint64_t blur = between && between->spins ? 2 * run_of(graph, other)->period_ns : 0;
+    if (after && after->start_ns >= waking->latest_ns + blur)
         after = NULL;
     return !before || (after && distance_of(waking, after) < distance_of(waking, before)) ? after
                                                                                           : before;
@@ -159,18 +171,20 @@ static double life_ns(const struct graph_thread *thread)
     return (double)(thread->end_ns - thread->start_ns) + 1;
 }
 
-/* The long wait that the burst follows at once, or NULL. */
-static const struct graph_wait *wait_before(const struct graph_thread *thread,
-                                            const struct graph_burst *burst)
-{
-    const struct graph_wait *wait =
-        burst->first_wait ? &thread->waits.items[burst->first_wait - 1] : NULL;
-    return wait && !wait->is_brief && wait->end_ns == burst->start_ns ? wait : NULL;
-}
-
 static bool stops_after(const struct graph_thread *thread, const struct graph_burst *burst)
 {
     return burst == vector_last(&thread->bursts) || burst[1].start_ns != burst->end_ns;
+}
+
+/* What a peer sent may be held up on its way, as by Nagle's algorithm. That is plausible as far as
+ * the delay is a small part of the wait. */
+static double delay_evidence(const struct waker_search *search, const struct waking *waking,
+                             thread_id other, double delay_ns)
+{
+    const struct store *store = search->graph->store;
+    if (!wait_class_has_peer(waking->class, thread_at(store, other)->process))
+        return 0;
+    return fmin(0.1 * (double)waking->wait->waited_ns / (delay_ns + 1), 0.8);
 }
 
 /* How much likelier the burst's timing is if it ended the wait, than by chance. */
@@ -189,6 +203,8 @@ static double timing_evidence(struct waker_search *search, const struct waking *
         bool is_later = burst->start_ns >= wait->end_ns;
         if (!wait_class_depends(class))
             return is_later ? coincidence / 2 : coincidence;
+        if (before->spins && !search->graph->spins[wait->stack])
+            return 1;
         if (is_later && !wait_class_depends(waking->class))
             return 0;
         bool is_alike = before->stack == wait->stack || search->graph->spins[before->stack] ||
@@ -200,8 +216,9 @@ static double timing_evidence(struct waker_search *search, const struct waking *
     bool is_killed = burst == vector_last(&thread->bursts) && burst->end_ns > wait->end_ns &&
                      burst->end_ns + KILLING >= search->graph->threads[wait->thread].end_ns;
     if (!is_killed && stops_after(thread, burst) && burst->end_ns <= waking->latest_ns)
-        return coincidence * pow(tolerance / fmax(distance, tolerance), 2) /
-               (1 + distance / tolerance);
+        return fmax(coincidence * pow(tolerance / fmax(distance, tolerance), 2) /
+                        (1 + distance / tolerance),
+                    delay_evidence(search, waking, other, distance));
     return 1;
 }
 
@@ -237,9 +254,10 @@ static void count_habits(struct waker_search *search, const struct graph_wait *w
 
 /* What all the thread's long waits at this stack say of the other thread: much for it, if its
  * timing fits them too well for chance, and against it as far as it was absent from them. */
-static double habit_weight(const struct waker_search *search, const struct graph_wait *wait,
+static double habit_weight(const struct waker_search *search, const struct waking *waking,
                            thread_id other)
 {
+    const struct graph_wait *wait = waking->wait;
     const struct graph_thread *threads = search->graph->threads;
     const struct habit *habits = search->habits.items;
     uint64_t all = map_value(&search->habit_index, habit_key(wait, 0));
@@ -253,6 +271,11 @@ static double habit_weight(const struct waker_search *search, const struct graph
     evidence -= log(MOST_COINCIDENCE); /* one of them may be chance */
     if (evidence > 0)
         return exp(fmin(evidence, MOST_LOG_EVIDENCE));
+    /* A process that has the other end is no accident, however seldom it writes. */
+    process_id process = thread_at(search->graph->store, other)->process;
+    if (process != thread_at(search->graph->store, wait->thread)->process &&
+        wait_class_has_peer(waking->class, process))
+        return 1;
     return pow(fmin((habit.waits + 1) / (could + 1), 1), 2);
 }
 
@@ -305,7 +328,7 @@ static struct scored_edge score_long(struct waker_search *search, const struct w
     scored.score = wait_class_odds(waking->class, search->graph->store, wait->thread, other);
     if (scored.score)
         scored.score *=
-            timing_evidence(search, waking, other, burst) * habit_weight(search, wait, other);
+            timing_evidence(search, waking, other, burst) * habit_weight(search, waking, other);
     if (other == waking->named) {
         scored.score *= NAMED_OWNER;
         scored.edge.evidence = EDGE_SEEN;
@@ -336,7 +359,7 @@ static struct scored_edge score_brief(const struct waker_search *search,
     double share = (double)busy / (double)(wait->end_ns - wait->start_ns);
     return (struct scored_edge){
         {waking->class->kind, is_named ? EDGE_SEEN : EDGE_INFERRED, other, wait->end_ns},
-        busy ? odds * (0.05 + share) * habit_weight(search, wait, other) : 0};
+        busy ? odds * (0.05 + share) * habit_weight(search, waking, other) : 0};
 }
 
 static function_id function_near(const struct graph *graph, thread_id id, uint64_t time_ns)
@@ -365,6 +388,26 @@ static bool is_rival(const struct graph *graph, const struct scored_edge *best,
 }
 
 static bool settle_until(struct waker_search *search, thread_id thread, uint64_t time_ns);
+
+/* A thread that woke at the same moment is no waker if nothing else can have woken it: then it was
+ * the other way round. */
+static bool may_wake(struct waker_search *search, const struct graph_edge *edge)
+{
+    struct waker_state *state = &search->states[edge->waker];
+    size_t before = state->settled;
+    if (!settle_until(search, edge->waker, edge->time_ns))
+        return false;
+    if (state->settled == before)
+        return true;
+    const struct graph_wait *last =
+        &search->graph->threads[edge->waker].waits.items[state->settled - 1];
+    if (last->is_brief || last->edge.waker || last->end_ns + 1 != edge->time_ns)
+        return true;
+    const struct wait_class *class = wait_class_of(&search->classes, last);
+    bool is_reversed = class->kind && class->outside < 1;
+    state->settled -= is_reversed;
+    return !is_reversed;
+}
 
 /* Under --locks, the thread that released the lock. */
 static struct graph_edge recorded_edge(struct waker_search *search, const struct waking *waking)
@@ -401,7 +444,7 @@ static struct graph_edge find_edge(struct waker_search *search, const struct gra
     for (size_t i = 0; i < candidates.count; i++)
         scored[i + 1] = wait->is_brief ? score_brief(search, &waking, candidates.items[i])
                                        : score_long(search, &waking, candidates.items[i]);
-    for (;;) {
+    for (unsigned tries = 0;;) {
         struct scored_edge *best = scored, none = {0}, *second = &none;
         for (size_t i = 1; i <= candidates.count; i++) {
             if (scored[i].score > best->score) {
@@ -417,7 +460,9 @@ static struct graph_edge find_edge(struct waker_search *search, const struct gra
                                                        ? EDGE_DOUBTFUL
                                                        : EDGE_SEEN};
         }
-        if (wait->is_brief || settle_until(search, best->edge.waker, best->edge.time_ns)) {
+        bool is_ahead = best->edge.time_ns > wait->end_ns;
+        if (wait->is_brief ||
+            ((!is_ahead || tries++ < TRIES_AHEAD) && may_wake(search, &best->edge))) {
             if (is_rival(search->graph, best, second))
                 best->edge.evidence = EDGE_DOUBTFUL;
             return best->edge;
