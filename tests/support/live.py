@@ -1,11 +1,13 @@
 """What tests need to build real programs, run dwell on them, and judge what it says."""
 
+import contextlib
 import json
 import math
 import os
 import pwd
 import re
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import unittest
@@ -122,6 +124,15 @@ class LiveTest(unittest.TestCase):
             frames, amount = line.rsplit(" ", 1)
             stacks[tuple(frames.split(";"))] = float(amount)
         return stacks
+
+    def effective_samples(self, path):
+        """The number of equal samples that would tell as much as the recording's unequal ones.
+        A sample by ptrace weighs more the longer the machine kept the tracer from taking it."""
+        database = self.fresh_path(".sqlite")
+        self.dwell("export", "--format", "sqlite", "-o", database, path)
+        with contextlib.closing(sqlite3.connect(database)) as tables:
+            return tables.execute("""SELECT total(weight) * total(weight) / total(1.0 * weight * weight)
+                                     FROM samples WHERE metric = 'cpu' AND observations""").fetchone()[0]
 
     def assert_share(self, part, whole, expected, samples, slack=0.01):
         """Within five standard deviations, which chance exceeds less than once in a million."""

@@ -15,6 +15,7 @@ class CpuTime(ServerTest):
         path, done = self.record(*command, options=PTRACE, as_user=True)
         stacks, summary = self.folded(path), self.report(path)["summary"]
         self.assertAlmostEqual(sum(stacks.values()) / summary["cpu_us"], 1, delta=0.03)
+        summary["samples"] = self.effective_samples(path)
         return stacks, summary, truths(done.stdout, required=False)
 
     def assert_parts(self, stacks, summary, truth, names, slack):

@@ -22,7 +22,7 @@ class Accuracy(live.LiveTest):
 
     def test_a_loop_in_step_with_the_clock_gets_its_share(self):
         path, _ = self.record(self.compile("workloads/lockstep.c"), 4000000, 1500, **LOCKED_OUT)
-        stacks, samples = self.folded(path), self.report(path)["summary"]["samples"]
+        stacks, samples = self.folded(path), self.effective_samples(path)
         self.assert_share(weight(stacks, "brief"), weight(stacks, "main"), 0.2, samples, slack=0.04)
 
     def test_every_kind_of_program_has_whole_stacks_and_its_true_time(self):
@@ -33,7 +33,7 @@ class Accuracy(live.LiveTest):
                 program = self.compile("workloads/saw.c", *flags)
                 path, done = self.record("sh", "-c", f"{program} 50 400; true", **LOCKED_OUT)
                 stacks, truth = self.folded(path), truths(done.stdout)
-                whole, samples = weight(stacks, "main"), self.report(path)["summary"]["samples"]
+                whole, samples = weight(stacks, "main"), self.effective_samples(path)
                 self.assertAlmostEqual(whole / sum(truth.values()), 1, delta=0.15)
                 self.assert_share(weight(stacks, "main", "left", "left_leaf"), whole,
                                   truth["left"] / sum(truth.values()), samples, slack=0.04)
