@@ -48,12 +48,6 @@ static void place(struct calls_collector *calls, uint32_t pid, struct placed_fil
     vector_push((struct placed_files *)entry->pointer, file);
 }
 
-static const struct trampoline_mark *mark_at(const struct counted_file *file, uint64_t offset)
-{
-    size_t after = PARTITION_POINT(i, file->marks.count, file->marks.items[i].offset <= offset);
-    return &file->marks.items[after ? after - 1 : 0];
-}
-
 /* Gives `original` as an address of the process. False for code that is not dwell's. */
 static bool find_mark(const struct calls_collector *calls, uint32_t pid, uint64_t pc,
                       struct trampoline_mark *mark)
@@ -67,7 +61,7 @@ static bool find_mark(const struct calls_collector *calls, uint32_t pid, uint64_
         if (offset >= at->file->size && !island)
             continue;
         *mark = island ? (struct trampoline_mark){.original = island->value, .is_counting = true}
-                       : *mark_at(at->file, offset);
+                       : *trampoline_mark_at(&at->file->marks, offset);
         if (mark->original)
             mark->original += at->placement.bias;
         return true;

@@ -20,6 +20,8 @@ struct tracer_hooks {
      * mappings are pushed and `mapped` is called. */
     bool (*interrupted)(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid);
     void (*mapped)(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid);
+    /* A signal is about to be delivered. If this returns true, it is dropped. */
+    bool (*signalled)(struct tracer_hooks *hooks, uint32_t tid, int signal);
     /* It runs no more of the program's code, or the tracer is letting it go. */
     void (*ended)(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid, bool is_last,
                   bool is_let_go);

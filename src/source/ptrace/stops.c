@@ -116,13 +116,17 @@ static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int
     }
     if (event != PTRACE_EVENT_STOP)
         thread->in_group_stop = false;
-    if (tracer->options.hooks)
+    struct tracer_hooks *hooks = tracer->options.hooks;
+    if (hooks)
         run_hooks(tracer, thread, event);
     if (event != PTRACE_EVENT_STOP)
         sample_at_event(tracer, thread, event);
     switch (event) {
     case 0:
-        handle_signal(tracer, thread, signal);
+        if (hooks && hooks->signalled(hooks, thread->watch.tid, signal))
+            stops_resume(tracer, thread, 0);
+        else
+            handle_signal(tracer, thread, signal);
         break;
     case PTRACE_EVENT_STOP:
         handle_trap(tracer, thread, signal);

@@ -79,6 +79,22 @@ class HarmlessTest(CountingTest):
                               check=True, **self.options_for())
         self.assert_exact(path, truths(done.stdout))
 
+    def test_a_handler_sees_a_fault_where_it_would_without_dwell(self):
+        program = self.compile("count/faults.cpp", "-fnon-call-exceptions", compiler="c++")
+        for mode in "throw", "skip", "forked":
+            path, done = self.count(program, mode)
+            self.assertEqual(done.stdout, self.plain(program, mode))
+            self.assertRegex(" ".join(self.report(path)["warnings"]), "not exact.*fault")
+        path, _ = self.count(program, "crash", status=None)
+        self.assert_exact(path, {"main>load": 1})
+
+    def test_generated_code_may_change_gs(self):
+        program = self.compile("count/own_gs.c")
+        for target in "memory", "nothing":
+            path, done = self.count(program, target)
+            self.assertEqual(done.stdout, "3000 calls, 0 bytes changed\n")
+            self.assertIn("not exact", " ".join(self.report(path)["warnings"]))
+
     def test_each_return_matches_its_call(self):
         self.need("gcc")
         program = self.compile("count/shadow_stack.c", compiler="gcc")

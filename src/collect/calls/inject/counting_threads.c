@@ -49,6 +49,8 @@ static void send_counts(const struct counting_threads *counting, struct counting
     const volatile struct count_block *block = block_of(thread);
     if (block->magic != COUNT_MAGIC)
         count_channel_send_inexact(counting->channel, "the program overwrote the counts");
+    if (thread->space->arena->control->has_missed)
+        count_channel_send_inexact(counting->channel, "the program changed the GS register");
     for (size_t i = 0, used = arena_slots_used(thread->space->arena, thread->place); i < used;
          i++) {
         if (i == thread->sent.count)
@@ -129,6 +131,12 @@ void counting_reserve(struct counting_threads *counting, struct remote *remote, 
     struct counting_thread *thread = map_pointer(&counting->threads, remote->tid);
     space_reach(thread->space, remote, size);
     counting->busy_at = clock_now();
+}
+
+uint64_t counting_control(const struct counting_threads *counting, uint32_t tid)
+{
+    const struct counting_thread *thread = map_pointer(&counting->threads, tid);
+    return thread->space->arena->address;
 }
 
 /* It keeps the arena open, should the parent end before the child's first stop. */

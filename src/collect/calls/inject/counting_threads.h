@@ -18,6 +18,8 @@ struct counting_threads {
 const char *counting_begin_program(struct counting_threads *counting, struct remote *remote);
 /* Maps that much of the arena ahead of need, if the process can spare it. */
 void counting_reserve(struct counting_threads *counting, struct remote *remote, uint64_t size);
+/* Where a counting thread has its struct count_control. */
+uint64_t counting_control(const struct counting_threads *counting, uint32_t tid);
 /* The parent is stopped in the call that made `tid`. */
 void counting_expect_thread(struct counting_threads *counting, uint32_t parent_tid, uint32_t tid);
 /* At its first stop. False if it is in a program that does not count. */

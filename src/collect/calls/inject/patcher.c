@@ -130,12 +130,14 @@ static void patch_mapping(struct mapping_scan *visit, const struct map_event *ma
         return;
     message.file = file;
     message.placement.first_function = file->first_function;
+    message.placement.control = counting_control(&patcher->counting, visit->remote->tid);
     enum install_outcome outcome =
         install_patches(visit->remote, file, &visit->all, size_of_trampolines(visit->process),
                         &message.placement, &message.reason);
     if (outcome == INSTALL_DONE) {
         message.kind = MESSAGE_PATCHED;
         seen->file = file;
+        vector_push(&patcher->installed, (struct installation){file, message.placement});
         seen->trampolines = message.placement.address;
     }
     if (outcome == INSTALL_DONE || (outcome == INSTALL_FAILED && !remote_is_dying(visit->remote)))
@@ -285,6 +287,12 @@ static void see_libraries(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid
         patch_process(patcher, process, &remote, false);
 }
 
+static bool take_fault(struct tracer_hooks *hooks, uint32_t tid, int signal)
+{
+    struct patcher *patcher = (struct patcher *)hooks;
+    return fault_move_home(&patcher->installed, &patcher->channel, tid, signal);
+}
+
 struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, const char *selected)
 {
     *patcher = (struct patcher){
@@ -295,6 +303,7 @@ struct error *patcher_open(struct patcher *patcher, struct event_queue *queue, c
                    .poll = list_waiting,
                    .interrupted = serve,
                    .mapped = see_libraries,
+                   .signalled = take_fault,
                    .ended = end_thread},
         .channel = {queue},
         .counting = {.channel = &patcher->channel},
@@ -319,6 +328,7 @@ void patcher_close(struct patcher *patcher)
     }
     counting_close(&patcher->counting);
     map_free(&patcher->processes);
+    vector_free(&patcher->installed);
     string_map_free(&patcher->files);
     count_selection_close(&patcher->selection);
 }

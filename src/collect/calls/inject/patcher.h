@@ -4,6 +4,7 @@
 
 #include "base/string_map.h"
 #include "collect/calls/inject/counting_threads.h"
+#include "collect/calls/inject/fault.h"
 #include "collect/calls/inject/message.h"
 #include "collect/calls/selection.h"
 #include "source/ptrace/hooks.h"
@@ -14,6 +15,7 @@ struct patcher {
     struct count_selection selection;
     struct string_map files;
     struct map processes;
+    struct installations installed; /* in any process, since forks inherit them */
     struct counting_threads counting;
     uint32_t next_function;
 };

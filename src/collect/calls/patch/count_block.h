@@ -45,8 +45,9 @@ struct count_block {
 
 /* One page for all threads of a program and of its forks. */
 struct count_control {
-    uint8_t doorbell; /* set with that of any block */
-    uint8_t unused[4087];
+    uint8_t doorbell;   /* set with that of any block */
+    uint8_t has_missed; /* a call went uncounted, because the program had changed GS */
+    uint8_t unused[4086];
     /* A robust futex that the tracer holds. However that ends, the kernel clears its id here. */
     uint32_t tracer, reserved;
 };

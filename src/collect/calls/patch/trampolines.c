@@ -1,5 +1,6 @@
 #include "collect/calls/patch/trampolines.h"
 
+#include "base/search.h"
 #include "code/decoders.h"
 #include "collect/calls/patch/count_block.h"
 
@@ -214,33 +215,50 @@ static void emit_library_request(struct emitter *emitter)
 
 /* Where the usual path of counting leaves for the rare one, and where that comes back. */
 struct slow_path_labels {
-    size_t hash, follow, other_caller, other_function, found, done;
+    size_t foreign_gs, hash, follow, other_caller, other_function, found, done;
 };
 
-static struct slow_path_labels emit_count(struct emitter *emitter, uint64_t entry,
-                                          uint32_t function)
+/* Generated code or a library may point GS at the program's own memory, which must not be written.
+ * If it points at nothing, this faults with every register as it was. Returns what land_far()
+ * needs. */
+static size_t emit_gs_check(struct emitter *emitter)
+{
+    EMIT(emitter, 0x65, 0x81, 0x3c, IN_BLOCK(magic), WORD(COUNT_MAGIC)); /* cmp gs:[magic], ... */
+    return emit_far_skip(emitter, IF_NOT_EQUAL);
+}
+
+static void emit_miss(struct emitter *emitter, size_t check, const struct patch_window *window)
+{
+    uint64_t flag = emitter->placement->control + offsetof(struct count_control, has_missed);
+    land_far(emitter, check);
+    emit_on_stack(emitter, STORE, RAX, FIRST_SAVED);
+    EMIT(emitter, 0xb0, 1, 0xa2, WORD(flag), WORD(flag >> 32)); /* mov al, 1; mov [flag], al */
+    emit_on_stack(emitter, LOAD, RAX, FIRST_SAVED);
+    emit_jump(emitter, emitter->placement->address + window->body);
+}
+
+static void emit_count(struct emitter *emitter, uint64_t entry, uint32_t function,
+                       struct slow_path_labels *detour)
 {
     static const uint8_t saved[] = {RAX, RCX, RDX};
-    struct slow_path_labels detour;
     emit_each(emitter, STORE, saved, LENGTH(saved));
     emit_caller(emitter, entry);
-    detour.hash = emitter->code->size;
+    detour->hash = emitter->code->size;
     EMIT(emitter, 0x8d, 0x91, WORD(function));                     /* lea edx, [rcx + function] */
     EMIT(emitter, 0x69, 0xd2, WORD(COUNT_GOLDEN));                 /* imul edx, edx, golden */
     EMIT(emitter, 0xc1, 0xea, COUNT_HASH_SHIFT);                   /* shr edx, shift */
     EMIT(emitter, 0x65, 0x48, 0x0b, 0x14, IN_BLOCK(first_bucket)); /* or rdx, gs:[first_bucket] */
     EMIT(emitter, 0x48, 0xc1, 0xe2, 2);                            /* shl rdx, 2 */
-    detour.follow = emitter->code->size;
+    detour->follow = emitter->code->size;
     EMIT(emitter, 0x65, 0x8b, 0x02);                     /* mov eax, gs:[rdx] */
     EMIT(emitter, 0x65, 0x48, 0x39, 0x48, SLOT(caller)); /* cmp gs:[rax + caller], rcx */
-    detour.other_caller = emit_far_skip(emitter, IF_NOT_EQUAL);
+    detour->other_caller = emit_far_skip(emitter, IF_NOT_EQUAL);
     EMIT(emitter, 0x65, 0x81, 0x78, SLOT(function), WORD(function)); /* cmp gs:[...], function */
-    detour.other_function = emit_far_skip(emitter, IF_NOT_EQUAL);
-    detour.found = emitter->code->size;
+    detour->other_function = emit_far_skip(emitter, IF_NOT_EQUAL);
+    detour->found = emitter->code->size;
     EMIT(emitter, 0x65, 0x48, 0xff, 0x40, SLOT(count)); /* inc qword gs:[rax + count] */
-    detour.done = emitter->code->size;
+    detour->done = emitter->code->size;
     emit_each(emitter, LOAD, saved, LENGTH(saved));
-    return detour;
 }
 
 /* Goes on along the chain, or adds a slot at its end. It lies apart, out of the caches. */
@@ -362,9 +380,11 @@ static void emit_window(struct emitter *emitter, struct patch_window *window,
     if (window->ends_in_call)
         emit_entry_by_call(emitter, window->address);
     mark_counting(emitter, window->address);
+    if (window->function != NO_INDEX || window->is_loader_hook)
+        detour->foreign_gs = emit_gs_check(emitter);
     if (window->function != NO_INDEX)
-        *detour = emit_count(emitter, window->address,
-                             emitter->placement->first_function + window->function);
+        emit_count(emitter, window->address, emitter->placement->first_function + window->function,
+                   detour);
     if (window->is_loader_hook)
         emit_library_request(emitter);
     window->body = (uint32_t)emitter->code->size;
@@ -395,11 +415,21 @@ static void emit_all(struct emitter *emitter)
     for (size_t i = 0; i < count; i++)
         emit_window(emitter, &windows[i], &detours[i]);
     for (size_t i = 0; i < count; i++) {
-        if (windows[i].function == NO_INDEX)
+        if (!detours[i].foreign_gs)
             continue;
         mark_counting(emitter, windows[i].address);
-        emit_search(emitter, &detours[i], emitter->placement->first_function + windows[i].function);
+        emit_miss(emitter, detours[i].foreign_gs, &windows[i]);
+        if (windows[i].function != NO_INDEX)
+            emit_search(emitter, &detours[i],
+                        emitter->placement->first_function + windows[i].function);
     }
+}
+
+const struct trampoline_mark *trampoline_mark_at(const struct trampoline_marks *marks,
+                                                 uint64_t offset)
+{
+    size_t after = PARTITION_POINT(i, marks->count, marks->items[i].offset <= offset);
+    return &marks->items[after ? after - 1 : 0];
 }
 
 size_t trampolines_lay_out(struct patch_plan *plan, struct trampoline_marks *marks)
@@ -434,20 +464,24 @@ static struct code_patch near_patch(uint8_t opcode, uint64_t from, uint8_t size,
     return patch;
 }
 
+struct code_patch trampoline_patch(const struct patch_window *window,
+                                   const struct placement *placement)
+{
+    uint64_t from = window->island ? window->island : window->address;
+    uint64_t to = placement->address + window->start - placement->bias;
+    return window->ends_in_call ? near_patch(CALL, from, (uint8_t)window->size, to)
+                                : near_patch(JUMP, from, NEAR_JUMP_SIZE, to);
+}
+
 void trampolines_list_patches(const struct patch_plan *plan, const struct placement *placement,
                               struct code_patches *patches)
 {
     vector_for_each (window, &plan->windows.list) {
-        uint64_t from = window->island ? window->island : window->address;
-        uint64_t to = placement->address + window->start - placement->bias;
-        vector_push(patches, window->ends_in_call
-                                 ? near_patch(CALL, from, (uint8_t)window->size, to)
-                                 : near_patch(JUMP, from, NEAR_JUMP_SIZE, to));
+        uint8_t to_island = (uint8_t)(window->island - window->address - SHORT_JUMP_SIZE);
+        vector_push(patches, trampoline_patch(window, placement));
         if (window->island)
-            vector_push(patches, (struct code_patch){window->address,
-                                                     SHORT_JUMP_SIZE,
-                                                     {SHORT_JUMP, (uint8_t)(from - window->address -
-                                                                            SHORT_JUMP_SIZE)}});
+            vector_push(patches, (struct code_patch){
+                                     window->address, SHORT_JUMP_SIZE, {SHORT_JUMP, to_island}});
     }
     vector_sort(patches, compare_patches);
 }

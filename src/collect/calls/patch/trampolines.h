@@ -17,9 +17,14 @@ struct trampoline_mark {
 
 struct trampoline_marks VECTOR(struct trampoline_mark);
 
+/* The one that covers an offset. */
+const struct trampoline_mark *trampoline_mark_at(const struct trampoline_marks *marks,
+                                                 uint64_t offset);
+
 struct placement {
     uint64_t bias;
     uint64_t address;        /* of the trampolines, in the process */
+    uint64_t control;        /* the address of the struct count_control */
     uint32_t first_function; /* the number that the plan's first is counted under */
 };
 
@@ -36,6 +41,9 @@ struct code_patch {
 
 struct code_patches VECTOR(struct code_patch);
 
+/* The jump that leads into one window's trampoline, from its island if it has one. */
+struct code_patch trampoline_patch(const struct patch_window *window,
+                                   const struct placement *placement);
 /* The jumps that lead into the trampolines, in order of address. */
 void trampolines_list_patches(const struct patch_plan *plan, const struct placement *placement,
                               struct code_patches *patches);
