@@ -210,7 +210,8 @@ static double timing_evidence(struct waker_search *search, const struct waking *
         bool is_alike = before->stack == wait->stack || search->graph->spins[before->stack] ||
                         (class->object && class->object == waking->class->object &&
                          class->kind == EDGE_CONDITION);
-        return is_alike ? 0.1 : is_later ? 0.3 : sqrt(coincidence);
+        double lateness = is_later ? pow(1 + distance / tolerance, 2) : 1;
+        return (is_alike ? 0.1 : is_later ? 0.4 : sqrt(coincidence)) / lateness;
     }
     /* The end of the process ends all its threads, whatever they were doing. */
     bool is_killed = burst == vector_last(&thread->bursts) && burst->end_ns > wait->end_ns &&
@@ -444,6 +445,7 @@ static struct graph_edge find_edge(struct waker_search *search, const struct gra
     for (size_t i = 0; i < candidates.count; i++)
         scored[i + 1] = wait->is_brief ? score_brief(search, &waking, candidates.items[i])
                                        : score_long(search, &waking, candidates.items[i]);
+    bool was_refused = false;
     for (unsigned tries = 0;;) {
         struct scored_edge *best = scored, none = {0}, *second = &none;
         for (size_t i = 1; i <= candidates.count; i++) {
@@ -455,7 +457,8 @@ static struct graph_edge find_edge(struct waker_search *search, const struct gra
             }
         }
         if (!best->edge.waker) {
-            bool is_unsure = wait_class_depends(waking.class) && !search->graph->spins[wait->stack];
+            bool is_unsure = (was_refused || wait_class_depends(waking.class)) &&
+                             !search->graph->spins[wait->stack];
             return (struct graph_edge){.evidence = is_unsure || second->score >= RIVAL * best->score
                                                        ? EDGE_DOUBTFUL
                                                        : EDGE_SEEN};
@@ -468,6 +471,7 @@ static struct graph_edge find_edge(struct waker_search *search, const struct gra
             return best->edge;
         }
         best->score = 0;
+        was_refused = true;
     }
 }
 
