@@ -12,6 +12,16 @@ void graph_find_wakers(struct graph *graph);
 /* Sets `holds_lock`. */
 void graph_find_critical_sections(struct graph *graph);
 
+static inline const struct graph_run *graph_run_of(const struct graph *graph, thread_id thread)
+{
+    return &graph->runs[thread_run(graph->store, thread)];
+}
+
+static inline uint64_t time_less(uint64_t time_ns, uint64_t by_ns)
+{
+    return time_ns - LESSER(time_ns, by_ns);
+}
+
 static inline uint64_t overlap_of(uint64_t start, uint64_t end, uint64_t from, uint64_t to)
 {
     return LESSER(end, to) > GREATER(start, from) ? LESSER(end, to) - GREATER(start, from) : 0;

@@ -51,7 +51,7 @@ const char *edge_kind_name(enum edge_kind kind)
         [EDGE_NONE] = "none",   [EDGE_FORK] = "fork",           [EDGE_JOIN] = "join",
         [EDGE_CHILD] = "child", [EDGE_PIPE] = "pipe",           [EDGE_SOCKET] = "socket",
         [EDGE_LOCK] = "lock",   [EDGE_CONDITION] = "condition", [EDGE_OPENMP] = "openmp",
-        [EDGE_MPI] = "mpi",     [EDGE_OTHER] = "other",
+        [EDGE_MPI] = "mpi",     [EDGE_POLLING] = "polling",     [EDGE_OTHER] = "other",
     };
     return names[kind];
 }

@@ -21,7 +21,8 @@ enum edge_kind {
     EDGE_CONDITION, /* barriers, semaphores and bare futexes too */
     EDGE_OPENMP,
     EDGE_MPI,
-    EDGE_OTHER, /* a wait of unknown kind, which ended just as the other thread ran */
+    EDGE_POLLING, /* sleeps, until another thread is done */
+    EDGE_OTHER,   /* a wait of unknown kind, which ended just as the other thread ran */
     EDGE_KIND_COUNT,
 };
 

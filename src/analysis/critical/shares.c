@@ -34,7 +34,7 @@ struct thread_work {
     struct work_sum sums[WORK_STATES];
 };
 
-struct sharing {
+struct path_sharing {
     const struct graph *graph;
     struct thread_work *threads; /* 0 is the pool */
     struct path_shares *shares;
@@ -46,7 +46,7 @@ static enum work_state state_of(const struct store *store, const struct sample *
     return measure_at(store, sample->measure)->wait == WAIT_RUNNABLE ? WORK_RUNNABLE : WORK_RUNNING;
 }
 
-static double part_on_path(const struct sharing *sharing, const struct sample *sample,
+static double part_on_path(const struct path_sharing *sharing, const struct sample *sample,
                            enum work_state state, uint32_t *stretch)
 {
     const struct graph *graph = sharing->graph;
@@ -70,7 +70,7 @@ static double part_on_path(const struct sharing *sharing, const struct sample *s
     return graph->spins[sample->stack] ? 0 : fmin(part, 1);
 }
 
-static void add_samples(struct sharing *sharing)
+static void add_samples(struct path_sharing *sharing)
 {
     const struct store *store = sharing->graph->store;
     metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
@@ -100,7 +100,7 @@ static void choose_scale(struct work_sum *sum, enum work_state state, double per
     sum->rest = sum->path_ns ? 1 - covered / sum->path_ns : 0;
 }
 
-static void choose_scales(struct sharing *sharing, enum work_state state)
+static void choose_scales(struct path_sharing *sharing, enum work_state state)
 {
     const struct graph *graph = sharing->graph;
     struct work_sum *pool = &sharing->threads[0].sums[state];
@@ -125,7 +125,7 @@ static void choose_scales(struct sharing *sharing, enum work_state state)
     }
 }
 
-static void add_share(struct sharing *sharing, const struct path_step *step, double weight,
+static void add_share(struct path_sharing *sharing, const struct path_step *step, double weight,
                       stack_id stack, measure_id measure)
 {
     uint64_t offset = graph_time(sharing->graph, step->thread, 0);
@@ -143,7 +143,7 @@ void critical_path_share_out(const struct critical_path *path, const struct grap
                              struct path_shares *shares)
 {
     AUTO_FREE struct thread_work *threads = xcalloc(graph->thread_count, sizeof *threads);
-    struct sharing sharing = {graph, threads, .shares = shares};
+    struct path_sharing sharing = {graph, threads, .shares = shares};
     vector_for_each (step, &path->steps) {
         if (!step->running_ns && !step->runnable_ns)
             continue;

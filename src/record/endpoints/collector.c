@@ -23,14 +23,14 @@ enum {
 #define MOST_SAVED_TIME (20.0 * MILLISECOND)
 #define FIRST_RETRY (20 * MILLISECOND)
 
-struct holder {
+struct endpoint_holder {
     process_id process;
     uint32_t tid;      /* one that lives; the first thread may have left */
     uint64_t searched; /* the generation of `wanted` that it was last searched for */
 };
 
 /* A wait whose ends have yet to be looked into. */
-struct question {
+struct endpoint_question {
     process_id process;
     uint32_t pid, tid;
     struct wait_ending ending;
@@ -43,7 +43,7 @@ struct endpoint_collector {
     uint64_t generation;
     struct map asked;   /* by process and number: when it was first asked about, and is next */
     struct map written; /* the hashes of the rows */
-    struct VECTOR(struct question) questions;
+    struct VECTOR(struct endpoint_question) questions;
     struct map socket_peers;
     bool has_unix_peers, has_tcp_peers; /* in this search */
     double allowance_ns;
@@ -68,8 +68,8 @@ static void note_holder(struct endpoint_collector *collector, const struct event
 {
     struct map_entry *entry = map_insert(&collector->holders, event->pid);
     if (!entry->pointer)
-        entry->pointer = xcalloc(1, sizeof(struct holder));
-    struct holder *holder = entry->pointer;
+        entry->pointer = xcalloc(1, sizeof(struct endpoint_holder));
+    struct endpoint_holder *holder = entry->pointer;
     if (holder->process != process || event->type == EVENT_EXEC)
         holder->searched = 0;
     holder->process = process;
@@ -101,8 +101,9 @@ static void take_event(void *state, const struct event *event, const struct even
     if (event->type == EVENT_BLOCKED && event->blocked.ending.endpoint &&
         collector->questions.count < MOST_REMEMBERED &&
         is_due(collector, process, event->blocked.ending.endpoint, event->time))
-        vector_push(&collector->questions,
-                    (struct question){process, event->pid, event->tid, event->blocked.ending});
+        vector_push(
+            &collector->questions,
+            (struct endpoint_question){process, event->pid, event->tid, event->blocked.ending});
 }
 
 /* False when it is not known, as for a socket that listens. */
@@ -138,7 +139,8 @@ static void want(struct endpoint_collector *collector, uint64_t number)
     collector->generation++;
 }
 
-static void search_holder(struct endpoint_collector *collector, uint32_t pid, struct holder *holder)
+static void search_holder(struct endpoint_collector *collector, uint32_t pid,
+                          struct endpoint_holder *holder)
 {
     AUTO_FREE char *path = xformat("/proc/%u/fd", holder->tid);
     DIR *folder = opendir(path);
@@ -164,7 +166,7 @@ static void search_holder(struct endpoint_collector *collector, uint32_t pid, st
 
 struct set_members VECTOR(uint64_t);
 
-static void list_members(const struct question *question, struct set_members *members)
+static void list_members(const struct endpoint_question *question, struct set_members *members)
 {
     const struct wait_ending *ending = &question->ending;
     for (size_t i = 0; i < ending->member_count; i++)
@@ -184,8 +186,8 @@ struct set_member {
 
 struct open_sets VECTOR(struct set_member);
 
-static void take_question(struct endpoint_collector *collector, const struct question *question,
-                          struct open_sets *sets)
+static void take_question(struct endpoint_collector *collector,
+                          const struct endpoint_question *question, struct open_sets *sets)
 {
     const struct wait_ending *ending = &question->ending;
     if (!ending->is_epoll && !ending->member_count) {
@@ -216,7 +218,7 @@ static void search_holders(struct endpoint_collector *collector)
 {
     AUTO(vector_free) struct ids ended = {0};
     map_for_each (entry, &collector->holders) {
-        struct holder *holder = entry->pointer;
+        struct endpoint_holder *holder = entry->pointer;
         if (process_at(collector->host->store, holder->process)->end_ns)
             vector_push(&ended, (uint32_t)entry->key);
         else if (collector->wanted.count && holder->searched != collector->generation &&

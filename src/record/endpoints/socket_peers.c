@@ -51,12 +51,12 @@ void socket_peers_add_unix(struct map *peers)
     dump(&request, sizeof request, take_unix, peers);
 }
 
-struct connection {
+struct tcp_connection {
     uint64_t local, remote;
     uint32_t inode; /* 0 until it has been accepted */
 };
 
-struct connections VECTOR(struct connection);
+struct tcp_connections VECTOR(struct tcp_connection);
 
 /* An IPv6 socket may be connected to an IPv4 one, whose address is then its last word. */
 static uint64_t address_key(const struct inet_diag_msg *message, const uint32_t *address,
@@ -69,8 +69,8 @@ static void take_tcp(void *connections, const void *reply, size_t size)
 {
     const struct inet_diag_msg *message = reply;
     if (size >= sizeof *message)
-        vector_push((struct connections *)connections,
-                    (struct connection){
+        vector_push((struct tcp_connections *)connections,
+                    (struct tcp_connection){
                         address_key(message, message->id.idiag_src, message->id.idiag_sport),
                         address_key(message, message->id.idiag_dst, message->id.idiag_dport),
                         message->idiag_inode});
@@ -78,7 +78,7 @@ static void take_tcp(void *connections, const void *reply, size_t size)
 
 void socket_peers_add_tcp(struct map *peers)
 {
-    AUTO(vector_free) struct connections connections = {0};
+    AUTO(vector_free) struct tcp_connections connections = {0};
     static const uint8_t families[] = {AF_INET, AF_INET6};
     for (size_t i = 0; i < LENGTH(families); i++) {
         struct inet_diag_req_v2 request = {

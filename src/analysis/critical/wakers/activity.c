@@ -1,4 +1,4 @@
-#include "analysis/critical/activity.h"
+#include "analysis/critical/wakers/activity.h"
 
 #include "base/search.h"
 
@@ -9,7 +9,7 @@ enum {
 
 static int compare_moments(const void *left, const void *right)
 {
-    const struct moment *a = left, *b = right;
+    const struct thread_moment *a = left, *b = right;
     return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
                                     : COMPARE(a->thread, b->thread);
 }
@@ -24,7 +24,7 @@ static int compare_uses(const void *left, const void *right)
 
 /* Other threads are killed as a process ends, so its main thread stands for it unless that had left
  * before. */
-static void find_last_threads(struct activity *activity)
+static void find_last_threads(struct thread_activity *activity)
 {
     const struct graph *graph = activity->graph;
     const struct store *store = graph->store;
@@ -43,25 +43,25 @@ static void find_last_threads(struct activity *activity)
         thread_id last = activity->last_thread_of[id];
         if (last)
             vector_push(&activity->child_ends_of[process_at(store, id)->parent],
-                        (struct moment){graph->threads[last].end_ns, last});
+                        (struct thread_moment){graph->threads[last].end_ns, last});
     }
     for (process_id id = 1; id < process_end(store); id++)
         vector_sort(&activity->child_ends_of[id], compare_moments);
 }
 
-void activity_open(struct activity *activity, const struct graph *graph)
+void activity_open(struct thread_activity *activity, const struct graph *graph)
 {
     const struct store *store = graph->store;
-    *activity = (struct activity){
+    *activity = (struct thread_activity){
         .graph = graph,
-        .bursts_of = xcalloc(process_end(store), sizeof(struct moments)),
-        .child_ends_of = xcalloc(process_end(store), sizeof(struct moments)),
+        .bursts_of = xcalloc(process_end(store), sizeof(struct thread_moments)),
+        .child_ends_of = xcalloc(process_end(store), sizeof(struct thread_moments)),
         .last_thread_of = xcalloc(process_end(store), sizeof(thread_id)),
     };
     for (thread_id id = 1; id < graph->thread_count; id++) {
         const struct graph_thread *thread = &graph->threads[id];
         vector_for_each (burst, &thread->bursts)
-            vector_push(&activity->bursts, (struct moment){burst->start_ns, id});
+            vector_push(&activity->bursts, (struct thread_moment){burst->start_ns, id});
         uint64_t key = map_key_pair(thread_run(store, id), thread_at(store, id)->tid);
         vector_push(&activity->tids, (struct tid_use){key, thread->start_ns, id});
     }
@@ -72,7 +72,7 @@ void activity_open(struct activity *activity, const struct graph *graph)
     find_last_threads(activity);
 }
 
-void activity_free(struct activity *activity)
+void activity_free(struct thread_activity *activity)
 {
     for (process_id id = 0; id < process_end(activity->graph->store); id++) {
         vector_free(&activity->bursts_of[id]);
@@ -85,7 +85,7 @@ void activity_free(struct activity *activity)
     vector_free(&activity->tids);
 }
 
-void candidates_add(struct candidates *candidates, thread_id thread)
+void candidates_add(struct waker_candidates *candidates, thread_id thread)
 {
     for (size_t i = 0; i < candidates->count; i++)
         if (candidates->items[i] == thread)
@@ -94,8 +94,8 @@ void candidates_add(struct candidates *candidates, thread_id thread)
         candidates->items[candidates->count++] = thread;
 }
 
-void candidates_add_between(struct candidates *candidates, const struct moments *moments,
-                            uint64_t from_ns, uint64_t to_ns)
+void candidates_add_between(struct waker_candidates *candidates,
+                            const struct thread_moments *moments, uint64_t from_ns, uint64_t to_ns)
 {
     size_t end = PARTITION_POINT(i, moments->count, moments->items[i].time_ns <= to_ns);
     size_t most = candidates->count + MOST_ADDED;
@@ -106,7 +106,7 @@ void candidates_add_between(struct candidates *candidates, const struct moments 
     }
 }
 
-thread_id activity_thread(const struct activity *activity, thread_id near, uint32_t tid,
+thread_id activity_thread(const struct thread_activity *activity, thread_id near, uint32_t tid,
                           uint64_t time_ns)
 {
     const struct tid_use *uses = activity->tids.items;

@@ -1,4 +1,4 @@
-#include "analysis/critical/wait_class.h"
+#include "analysis/critical/wakers/wait_class.h"
 
 #include "base/hash.h"
 #include "query/origin.h"

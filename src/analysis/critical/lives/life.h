@@ -1,0 +1,32 @@
+/* One thread's rows, while its life is divided into waits and bursts. */
+#pragma once
+
+#include "analysis/critical/building.h"
+#include "query/origin.h"
+#include "store/tables/waits/span.h"
+
+/* A row of a table, on the graph's clock. */
+struct timed_row {
+    uint64_t start_ns, end_ns;
+    row_id id;
+};
+
+struct timed_rows VECTOR(struct timed_row);
+
+struct thread_life {
+    struct timed_rows spans, cpu, waits; /* of the waits, only the brief ones remain in the end */
+    struct VECTOR(struct graph_wait) long_waits;
+};
+
+static inline uint64_t span_blocked(const struct span *span)
+{
+    uint64_t rest = span->length_ns - LESSER(span->length_ns, span->running_ns);
+    return rest - LESSER(rest, span->runnable_ns);
+}
+
+/* Sets the graph's `spins`. `mpi_calls` gets, for each stack in MPI, that of the call itself. */
+void find_spinning_stacks(struct graph *graph, enum origin runtime, stack_id *mpi_calls);
+void life_add_long_spins(const struct graph *graph, const stack_id *mpi_calls, thread_id thread,
+                         struct thread_life *life);
+/* Gives the graph's thread its samples, waits and bursts. */
+void life_lay_out(const struct graph *graph, thread_id id, struct thread_life *life);

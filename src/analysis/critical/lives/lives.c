@@ -1,0 +1,187 @@
+/* Divides each thread's life into long waits and bursts.
+ *
+ * Samples say what a thread waited for, and spans say when. A wait sample is one long wait if the
+ * spans agree that the thread was blocked throughout. Any other stands for brief waits nearby. */
+#include "analysis/critical/lives/life.h"
+
+#include "base/clock.h"
+#include "base/search.h"
+
+#include <math.h>
+
+enum {
+    PERIODS_A_SLICE = 16,
+    MOST_SLICES = 1 << 18,
+};
+
+/* The recorder writes a longer wait in pieces. */
+#define SHORTEST_PIECE (99 * MILLISECOND)
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct timed_row *a = left, *b = right;
+    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns) : COMPARE(a->id, b->id);
+}
+
+/* Nearly all are in order already, so only the others are sorted, and then merged in. */
+static void sort_rows(struct timed_rows *rows)
+{
+    AUTO(vector_free) struct timed_rows late = {0};
+    size_t kept = 0;
+    vector_for_each (row, rows) {
+        if (kept && row->start_ns < rows->items[kept - 1].start_ns)
+            vector_push(&late, *row);
+        else
+            rows->items[kept++] = *row;
+    }
+    vector_sort(&late, compare_rows);
+    for (size_t to = rows->count; late.count;)
+        rows->items[--to] = kept && rows->items[kept - 1].start_ns > vector_last(&late)->start_ns
+                                ? rows->items[--kept]
+                                : late.items[--late.count];
+}
+
+static struct timed_row timed(const struct graph *graph, thread_id thread, uint64_t start_ns,
+                              uint64_t length_ns, row_id id)
+{
+    const struct graph_run *run = graph_run_of(graph, thread);
+    const struct graph_thread *own = &graph->threads[thread];
+    uint64_t start = run->offset_ns + LESSER(start_ns, run->length_ns);
+    uint64_t end = LESSER(start + LESSER(length_ns, run->length_ns), own->end_ns);
+    end = GREATER(end, own->start_ns);
+    return (struct timed_row){LESSER(GREATER(start, own->start_ns), end), end, id};
+}
+
+static void gather_rows(const struct graph *graph, struct thread_life *lives)
+{
+    const struct store *store = graph->store;
+    metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
+    for (span_id id = 1; id < span_end(store); id++) {
+        const struct span *span = span_at(store, id);
+        if (graph->threads[span->thread].end_ns && span->length_ns)
+            vector_push(&lives[span->thread].spans,
+                        timed(graph, span->thread, span->start_ns, span->length_ns, id));
+    }
+    for (sample_id id = 1; id < sample_end(store); id++) {
+        const struct sample *sample = sample_at(store, id);
+        const struct measure *measure = measure_at(store, sample->measure);
+        struct thread_life *life = &lives[sample->thread];
+        if (!graph->threads[sample->thread].end_ns)
+            continue;
+        if (measure->metric == cpu)
+            vector_push(&life->cpu, timed(graph, sample->thread, sample->time_ns, 0, id));
+        else if (measure->metric == wait && measure->wait != WAIT_RUNNABLE)
+            vector_push(&life->waits,
+                        timed(graph, sample->thread, sample->time_ns, sample->weight, id));
+    }
+}
+
+static bool was_blocked(const struct graph *graph, const struct graph_run *run,
+                        const struct thread_life *life, const struct graph_wait *wait)
+{
+    const struct timed_row *spans = life->spans.items;
+    uint64_t length = wait->end_ns - wait->start_ns;
+    if (length < (run->is_polled ? 2 * run->period_ns : MILLISECOND))
+        return false;
+    /* A span that begins with a wait of a millisecond or two goes on to take in what follows. */
+    size_t first =
+        PARTITION_POINT(at, life->spans.count, spans[at].end_ns <= wait->start_ns + MICROSECOND);
+    if (!run->is_polled && first < life->spans.count && spans[first].start_ns >= wait->start_ns &&
+        span_blocked(span_at(graph->store, spans[first].id)) >= length &&
+        spans[first].start_ns <= wait->start_ns + MICROSECOND)
+        return true;
+    /* Where it was polled, the sample and the spans may be a period apart. */
+    double allowed = 0.03 * (double)length + (run->is_polled ? 0.25 * (double)length : 0);
+    for (size_t i = first;
+         i < life->spans.count && spans[i].start_ns < wait->end_ns && allowed >= 0; i++) {
+        const struct span *span = span_at(graph->store, spans[i].id);
+        allowed -=
+            (1 - (double)span_blocked(span) / (double)span->length_ns) *
+            (double)overlap_of(spans[i].start_ns, spans[i].end_ns, wait->start_ns, wait->end_ns);
+    }
+    return allowed >= 0;
+}
+
+static bool continues(const struct graph *graph, const struct graph_run *run,
+                      const struct timed_row *piece, const struct timed_row *next)
+{
+    const struct sample *a = sample_at(graph->store, piece->id);
+    const struct sample *b = sample_at(graph->store, next->id);
+    const struct measure *first = measure_at(graph->store, a->measure);
+    const struct measure *second = measure_at(graph->store, b->measure);
+    uint64_t slack =
+        run->is_polled && a->weight >= SHORTEST_PIECE ? 4 * run->tolerance_ns : MICROSECOND;
+    return a->stack == b->stack && first->address == second->address &&
+           first->awaited == second->awaited && !first->timed_out &&
+           next->start_ns <= piece->end_ns + slack && piece->end_ns <= next->start_ns + slack;
+}
+
+static void find_long_waits(const struct graph *graph, thread_id thread, struct thread_life *life)
+{
+    const struct graph_run *run = graph_run_of(graph, thread);
+    struct timed_row *rows = life->waits.items;
+    size_t kept = 0;
+    uint64_t reached = 0;
+    for (size_t first = 0, last; first < life->waits.count; first = last + 1) {
+        for (last = first;
+             last + 1 < life->waits.count && continues(graph, run, &rows[last], &rows[last + 1]);)
+            last++;
+        const struct sample *sample = sample_at(graph->store, rows[last].id);
+        struct graph_wait wait = {GREATER(rows[first].start_ns, reached), rows[last].end_ns,
+                                  .thread = thread, .stack = sample->stack,
+                                  .measure = sample->measure};
+        if (wait.end_ns > wait.start_ns && was_blocked(graph, run, life, &wait)) {
+            vector_push(&life->long_waits, wait);
+            reached = wait.end_ns;
+        } else {
+            for (size_t i = first; i <= last; i++)
+                rows[kept++] = rows[i];
+        }
+    }
+    life->waits.count = kept;
+}
+
+/* Only a damaged file has spans of one thread that overlap. */
+static void part_spans(struct timed_rows *spans)
+{
+    uint64_t reached = 0;
+    vector_for_each (span, spans) {
+        span->start_ns = GREATER(span->start_ns, reached);
+        reached = span->end_ns = GREATER(span->end_ns, reached);
+    }
+}
+
+void graph_divide_lives(struct graph *graph)
+{
+    AUTO_FREE struct thread_life *lives = xcalloc(graph->thread_count, sizeof *lives);
+    AUTO_FREE stack_id *mpi_calls = xcalloc(stack_end(graph->store), sizeof *mpi_calls);
+    find_spinning_stacks(graph, ORIGIN_OPENMP, mpi_calls);
+    find_spinning_stacks(graph, ORIGIN_MPI, mpi_calls);
+    gather_rows(graph, lives);
+    double bursts_ns = 0;
+    for (thread_id id = 1; id < graph->thread_count; id++) {
+        struct thread_life *life = &lives[id];
+        sort_rows(&life->spans);
+        sort_rows(&life->cpu);
+        sort_rows(&life->waits);
+        part_spans(&life->spans);
+        find_long_waits(graph, id, life);
+        life_add_long_spins(graph, mpi_calls, id, life);
+        bursts_ns += (double)(graph->threads[id].end_ns - graph->threads[id].start_ns);
+        vector_for_each (wait, &life->long_waits)
+            bursts_ns -= (double)(wait->end_ns - wait->start_ns);
+    }
+    for (run_id id = 1; id < run_end(graph->store); id++)
+        graph->runs[id].slice_ns = (uint64_t)fmax(
+            PERIODS_A_SLICE * (double)GREATER(graph->runs[id].period_ns, MILLISECOND),
+            fmin(bursts_ns / MOST_SLICES, 0x1p56));
+    for (thread_id id = 1; id < graph->thread_count; id++) {
+        struct thread_life *life = &lives[id];
+        if (graph->threads[id].end_ns)
+            life_lay_out(graph, id, life);
+        vector_free(&life->spans);
+        vector_free(&life->cpu);
+        vector_free(&life->waits);
+        vector_free(&life->long_waits);
+    }
+}
