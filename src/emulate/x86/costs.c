@@ -25,47 +25,67 @@ enum {
     FLOATING_CYCLES = 3
 };
 
-static uint8_t count_flops(const struct operation *operation, const char *mnemonic)
+/* What the name of a mnemonic tells. */
+struct mnemonic_traits {
+    bool is_known, has_cost;
+    uint8_t latency, occupancy, flops; /* the last in each lane, if it is floating-point */
+    bool is_logic, is_packed, is_root, is_division, is_gather, is_scatter;
+};
+
+static struct mnemonic_traits read_name(const char *mnemonic)
 {
-    static const char *const counted[] = {"add", "sub", "mul", "div", "sqrt", "min", "max"};
-    bool counts = false;
-    for (size_t i = 0; operation->is_floating && i < LENGTH(counted); i++)
-        counts |= strstr(mnemonic, counted[i]) != NULL;
-    bool is_packed = operation->element_bytes && mnemonic[strlen(mnemonic) - 2] == 'p';
-    unsigned lanes = is_packed ? operation->vector_bytes / operation->element_bytes : 1;
-    bool is_fused = strstr(mnemonic, "madd") || strstr(mnemonic, "msub");
-    return counts ? (uint8_t)(lanes << is_fused) : 0;
+    static const char *const arithmetic[] = {"add", "sub", "mul", "div", "sqrt", "min", "max"};
+    struct mnemonic_traits traits = {
+        .is_known = true,
+        .is_logic = strstr(mnemonic, "or") || strstr(mnemonic, "and"),
+        .is_packed = mnemonic[strlen(mnemonic) - 2] == 'p',
+        .is_root = strstr(mnemonic, "sqrt") && !strstr(mnemonic, "rsqrt"),
+        .is_gather = strstr(mnemonic, "gather"),
+        .is_scatter = strstr(mnemonic, "scatter"),
+    };
+    traits.is_division = strstr(mnemonic, "div") || traits.is_root;
+    for (size_t i = 0; i < LENGTH(arithmetic); i++)
+        if (strstr(mnemonic, arithmetic[i]))
+            traits.flops = strstr(mnemonic, "madd") || strstr(mnemonic, "msub") ? 2 : 1;
+    for (size_t i = 0; i < LENGTH(costs) && !traits.has_cost; i++) {
+        traits.has_cost = strstr(mnemonic, costs[i].part);
+        traits.latency = costs[i].latency;
+        traits.occupancy = costs[i].occupancy;
+    }
+    return traits;
 }
 
 void form_estimate_cost(struct form *form, const char *mnemonic)
 {
+    /* Reading a name takes longer than decoding an instruction. Only one thread decodes. */
+    static struct mnemonic_traits known[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+    struct mnemonic_traits *traits = &known[form->mnemonic];
+    if (!traits->is_known)
+        *traits = read_name(mnemonic);
     struct operation *operation = &form->operation;
-    bool is_logic = strstr(mnemonic, "or") || strstr(mnemonic, "and");
     operation->latency =
-        operation->kind == OPERATION_MOVE ? 0
-        : operation->kind == OPERATION_COMPUTE && operation->is_floating && !is_logic
+        traits->has_cost                    ? traits->latency
+        : operation->kind == OPERATION_MOVE ? 0
+        : operation->kind == OPERATION_COMPUTE && operation->is_floating && !traits->is_logic
             ? FLOATING_CYCLES
             : 1;
-    for (size_t i = 0; i < LENGTH(costs); i++) {
-        if (strstr(mnemonic, costs[i].part)) {
-            operation->latency = costs[i].latency;
-            operation->occupancy = costs[i].occupancy;
-            break;
-        }
-    }
+    operation->occupancy = traits->has_cost ? traits->occupancy : 0;
     if (operation->is_atomic)
         operation->latency = operation->occupancy = ATOMIC_CYCLES;
     if (operation->is_repeated)
         operation->occupancy = 1;
-    operation->flops = count_flops(operation, mnemonic);
-    operation->is_root = strstr(mnemonic, "sqrt") && !strstr(mnemonic, "rsqrt");
-    operation->is_division = strstr(mnemonic, "div") || operation->is_root;
+    unsigned lanes = traits->is_packed && operation->element_bytes
+                         ? operation->vector_bytes / operation->element_bytes
+                         : 1;
+    operation->flops = operation->is_floating ? (uint8_t)(lanes * traits->flops) : 0;
+    operation->is_root = traits->is_root;
+    operation->is_division = traits->is_division;
     const struct operand *last = &form->operands[GREATER(form->count, 1) - 1];
     bool is_register =
         form->count > (operation->kind == OPERATION_MOVE) && last->type != OPERAND_MEMORY;
     operation->last_source = is_register ? last->slot : SLOT_COUNT;
     operation->source_bytes = last->size;
-    operation->is_gather = strstr(mnemonic, "gather");
-    operation->is_scatter = strstr(mnemonic, "scatter");
+    operation->is_gather = traits->is_gather;
+    operation->is_scatter = traits->is_scatter;
     operation->is_pause = form->mnemonic == ZYDIS_MNEMONIC_PAUSE;
 }

@@ -80,12 +80,29 @@ TEST(the_command_is_that_of_the_compiler_that_was_used)
     assert_command("Go cmd/compile go1.19", "main", "none");
 }
 
+TEST(a_vectoriser_that_is_off_needs_no_remarks)
+{
+    static const char *const cases[][2] = {
+        {"GNU C17 11.4.0 -g -O2", "GCC 11 does not vectorise at -O2"},
+        {"GNU Fortran2008 12.2.0 -O3 -O1 -g", "GCC 12 does not vectorise at -O1"},
+        {"GNU C++17 12.2.0 -O2", "on"},
+        {"GNU C17 9.1.0 -O2 -ftree-vectorize", "on"},
+        {"GNU C17 9.1.0", "on"},
+        {"", "on"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        AUTO_FREE char *off = vectoriser_off_at(cases[i][0]);
+        assert_string_equal(off ? off : "on", cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_reason_stays_with_its_loop),
         cmocka_unit_test(of_several_copies_of_a_loop_only_the_one_that_ran_is_reported),
         cmocka_unit_test(the_command_is_that_of_the_compiler_that_was_used),
+        cmocka_unit_test(a_vectoriser_that_is_off_needs_no_remarks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,6 +9,11 @@
 
 #define GCC_OPTIONS "-fopt-info-vec-optimized-missed"
 #define CLANG_OPTIONS "-Rpass=loop-vec -Rpass-missed=loop-vec -Rpass-analysis=loop-vec"
+#define READING "`dwell explain --remarks remarks.txt`"
+
+enum {
+    FIRST_AT_O2 = 12 /* the first GCC that vectorises there */
+};
 
 static void add_word(struct buffer *command, const char *word, size_t size)
 {
@@ -76,19 +81,30 @@ char *remarks_command(const char *producer, const char *source)
     return buffer_take_text(&command);
 }
 
-static char *describe_asking(const struct store *store, const struct location *location)
+char *vectoriser_off_at(const char *producer)
 {
-    table_for_each (row, compiled_function, store) {
-        if (row->module != location->module || location->address < row->start ||
-            location->address >= row->end)
-            continue;
-        AUTO_FREE char *command =
-            remarks_command(text_at(store, row->producer), text_at(store, row->source));
-        if (command)
-            return xformat("run `%s`", command);
-    }
-    return xstrdup("build with GCC's " GCC_OPTIONS " or Clang's " CLANG_OPTIONS
-                   ", with the output in remarks.txt");
+    const char *level = NULL, *version = strchr(producer + strnlen(producer, strlen("GNU ")), ' ');
+    for (const char *at = producer; (at = strstr(at, " -O")); at++)
+        level = at + 1;
+    if (!text_starts_with(producer, "GNU ") || !level || !version ||
+        strstr(producer, "vectorize") || strstr(producer, " -fopenmp"))
+        return NULL;
+    long major = strtol(version, NULL, 10);
+    bool is_on = level[2] == '3' || level[2] == 'f' || (level[2] == '2' && major >= FIRST_AT_O2);
+    return is_on ? NULL
+                 : xformat("GCC %ld does not vectorise at %.*s", major, (int)strcspn(level, " "),
+                           level);
+}
+
+/* Row 0 where the recording does not say. */
+static const struct compiled_function *compiled_at(const struct store *store, location_id id)
+{
+    const struct location *location = location_at(store, id);
+    table_for_each (row, compiled_function, store)
+        if (row->module == location->module && location->address >= row->start &&
+            location->address < row->end)
+            return row;
+    return compiled_function_at(store, 0);
 }
 
 static char *describe_reason(const struct store *store, const struct finding *finding,
@@ -101,11 +117,17 @@ static char *describe_reason(const struct store *store, const struct finding *fi
             return xformat("The compiler says \"%s\"", *text);
     if (!finding->is_numeric && finding->cure != CURE_VECTORISE)
         return NULL;
-    if (remarks->count)
-        return xstrdup("The remarks have none on it");
-    AUTO_FREE char *asking = describe_asking(store, location_at(store, finding->hottest));
-    return xformat("For the compiler's reason %s, and then `dwell explain --remarks remarks.txt`",
-                   asking);
+    const struct compiled_function *compiled = compiled_at(store, finding->hottest);
+    const char *producer = text_at(store, compiled->producer);
+    char *off = vectoriser_off_at(producer);
+    if (off || remarks->count)
+        return off ? off : xstrdup("The remarks have none on it");
+    AUTO_FREE char *command = remarks_command(producer, text_at(store, compiled->source));
+    if (command)
+        return xformat("For the compiler's reason run `%s`, and then " READING, command);
+    return xstrdup("For the compiler's reason build with GCC's " GCC_OPTIONS
+                   " or Clang's " CLANG_OPTIONS
+                   ", keep the messages in remarks.txt, and run " READING);
 }
 
 void explanation_add_remarks(struct explanation *explanation, const struct query *query,

@@ -72,8 +72,10 @@ static void describe_bandwidth(struct finding_draft *draft)
     if (lines.per_second == 0)
         return;
     if (!lines.is_measured) {
-        add_evidence(draft, BASIS_MEASURED,
-                     "Its GB/s are not known: too few pairs of samples showed how far it had got");
+        if (draft->finding->cause == CAUSE_MEMORY)
+            add_evidence(
+                draft, BASIS_MEASURED,
+                "Its GB/s are not known: too few pairs of samples showed how far it had got");
         return;
     }
     double rate = LINE_SIZE * lines.per_second;

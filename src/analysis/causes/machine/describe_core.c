@@ -9,6 +9,9 @@ enum {
     MOST_SHARED_LINES = 3
 };
 
+/* Of its instructions, those that work on vectors. */
+#define WORTH_TELLING 0.1
+
 void describe_compute(struct finding_draft *draft)
 {
     const struct hotspot *hotspot = draft->hotspot;
@@ -29,14 +32,13 @@ void describe_compute(struct finding_draft *draft)
         conclude(draft, 0, xstrdup("computes, at the pace of its atomic instructions"), NULL);
     } else if (cure == CURE_BREAK_CHAIN ||
                (!cure && (savings[REMEDY_CHAINS].likely >= NOTABLE || instructions < cycles))) {
-        add_evidence(
-            draft, BASIS_SIMULATED,
-            "Its data is at hand, but each instruction waits for the one before: at best %.1f run "
-            "in a cycle",
-            instructions / cycles);
+        add_evidence(draft, BASIS_SIMULATED,
+                     "Its data is at hand, but a chain of dependent instructions holds it to %.1f "
+                     "in a cycle",
+                     instructions / cycles);
         conclude(draft, 0, xstrdup("computes, in one chain of dependent instructions"), NULL);
     } else {
-        if (instructions > 0)
+        if (packed >= WORTH_TELLING || cure == CURE_VECTORISE)
             add_evidence(draft, BASIS_SIMULATED, "%.0f%% of its instructions work on vectors",
                          100 * packed);
         const double *user = draft->assessment->user;
@@ -83,15 +85,17 @@ void describe_branches(struct finding_draft *draft)
                      100 * draft->assessment->after_data_branch);
     AUTO_FREE char *rate = misprediction_rate(misses, runs, is_indirect);
     if (rate)
-        add_evidence(draft, BASIS_SIMULATED, "%s %s%s is mispredicted %s",
-                     site ? "The" : "The worst", kind, place.text, rate);
-    conclude(draft, site,
-             xformat("loses its time to mispredictions of %s %s%s",
-                     site          ? "the"
-                     : is_indirect ? "an"
-                                   : "a",
-                     kind, place.text),
-             NULL);
+        add_evidence(draft, BASIS_SIMULATED, "The %s%s is mispredicted %s", kind,
+                     site ? place.text : " that fares worst in each emulation", rate);
+    conclude(
+        draft, site,
+        xformat("loses %s to mispredictions of %s %s%s",
+                draft->assessment->shares[CAUSE_BRANCHES] >= 0.5 ? "its time" : "part of its time",
+                site          ? "the"
+                : is_indirect ? "an"
+                              : "a",
+                kind, place.text),
+        NULL);
 }
 
 static char *describe_place(const struct store *store, text_id name, uint32_t offset)
