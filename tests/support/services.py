@@ -86,6 +86,11 @@ class Redis(Service):
     def load(self, requests):
         return self.start("redis-benchmark", "-s", self.socket, "-t", "get", "-n", requests, "-q")
 
+    def scan_keys(self, times):
+        for _ in range(times):
+            time.sleep(0.2)
+            self.ask("keys", "nothing*")
+
     def keys_microseconds(self):
         """How long each KEYS took by the slow log, longest first."""
         lines = self.ask("slowlog", "get", 128).splitlines()
@@ -151,6 +156,10 @@ class Nginx(Service):
             client.sendall(f"GET {path} HTTP/1.0\r\nAccept-Encoding: gzip\r\n\r\n".encode())
             while client.recv(1 << 20):
                 pass
+
+    def fetch(self, times):
+        for path in (["/"] * 500 + ["/large"]) * times + ["/"]:
+            self.get(path)
 
     def large_microseconds(self):
         """How long each request for /large took by the log, longest first."""

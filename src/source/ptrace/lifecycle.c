@@ -1,6 +1,7 @@
 #include "source/ptrace/lifecycle.h"
 
 #include "base/system/file.h"
+#include "process/events/arguments.h"
 #include "process/procfs.h"
 #include "source/stop/ignored_signals.h"
 #include "source/stop/privileged.h"
@@ -95,6 +96,7 @@ void lifecycle_at_exec(struct tracer *tracer, uint32_t pid)
     snprintf(leader->name, sizeof leader->name, "%s", name ? name : "");
     uint64_t now = clock_now();
     event_queue_push(tracer->queue, event_new_named(EVENT_EXEC, pid, pid, now, leader->name));
+    arguments_push(tracer->queue, pid);
     leader->interrupted_at = 0;
     leader->has_stopped = true;
     leader->process->mappings.read_at = now;

@@ -13,6 +13,7 @@
 
 static int requests[2];
 static long count;
+static _Atomic long served = -1;
 static const char *mode;
 
 REAL void load_settings(void)
@@ -46,6 +47,7 @@ REAL void handle(char request)
         look_up();
     if (request != 'l')
         truth(request == 'r' ? "rebuild_index" : "ask_backend", (wall_ns() - start) / 1e3);
+    served++;
 }
 
 REAL void serve(void)
@@ -58,10 +60,18 @@ REAL void serve(void)
         handle(request);
 }
 
+/* And then long enough for the loop to be seen waiting. */
+REAL void await_served(long wanted)
+{
+    while (served < wanted)
+        usleep(5000);
+    usleep(100000);
+}
+
 REAL void *send_requests(void *unused)
 {
     int is_calm = !strcmp(mode, "calm"), is_steady = !strcmp(mode, "steady");
-    usleep(400000);
+    await_served(0);
     for (long i = 0; i < count; i++) {
         const char *request = is_steady            ? "l"
                               : i == count / 3     ? "r"
@@ -69,10 +79,10 @@ REAL void *send_requests(void *unused)
                                                    : "l";
         if (write(requests[1], request, 1) != 1)
             abort();
-        if (is_calm)
-            usleep(*request == 'l' ? 2000 : 200000);
+        while (is_calm && (usleep(2000), served <= i))
+            continue;
     }
-    usleep(is_calm ? 50000 : 200000 + count * 500);
+    await_served(count);
     close(requests[1]);
     return unused;
 }
@@ -81,11 +91,12 @@ int main(int argc, char **argv)
 {
     pthread_t client;
     mode = argv[1];
-    count = argument(argc, argv, 2, 150);
+    count = argument(argc, argv, 2, 60);
     if (pipe(requests) != 0)
         abort();
     pthread_create(&client, NULL, send_requests, NULL);
     load_settings();
+    served = 0;
     serve();
     pthread_join(client, NULL);
     return 0;
