@@ -223,7 +223,7 @@ static void find_patterns(struct caches *caches, struct trace *trace, struct foo
         access->pattern = pattern != PATTERN_STREAM && continues_stream(trace, access->line)
                               ? PATTERN_STREAM
                               : pattern;
-        history->bytes = 0;
+        history->bytes = history->spacing = 0;
         footprint_add(&history->footprint, &caches->granules, trace->number, access->at.address);
         if (step->is_owned)
             footprint_add(function, &caches->granules, trace->number, access->at.address);
@@ -341,8 +341,7 @@ void caches_place(struct caches *caches, struct trace *trace, struct footprint *
         if (!history->bytes) {
             history->bytes =
                 competing_bytes(&streams, history, is_stream ? function_bytes : unordered_bytes);
-            history->spacing =
-                access->pattern <= PATTERN_STRIDED ? find_spacing(trace, access, history->step) : 0;
+            
             if (!is_stream && history->bytes > TLB_REACH && caches->has_huge_page &&
                 history->questions++ % TRACES_BETWEEN_QUESTIONS == 0)
                 history->has_huge_pages = caches->has_huge_page(pid, line->address);
@@ -359,6 +358,8 @@ void caches_place(struct caches *caches, struct trace *trace, struct footprint *
             .lingers = is_stream && history->lingering > 1,
         };
         *remembered = key;
+        if (access->pattern <= PATTERN_STRIDED && !history->spacing)
+            history->spacing = find_spacing(trace, access, history->step);
         if (access->pattern <= PATTERN_STRIDED)
             place_strided(place, history, access->at.size);
         struct miss_cost cost = caches_cost(caches, place);

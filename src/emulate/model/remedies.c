@@ -3,15 +3,15 @@
 #include <math.h>
 
 enum {
-    VECTOR_BYTES = 24, /* between those of SSE and of AVX2, as the edit may use either */
-    MOST_LANES = 8,    /* more are lost to widening and packing */
+    VECTOR_BYTES = 20, /* between those of SSE and of AVX2, as the edit may use either */
+    MOST_LANES = 10,   /* more are lost to widening and packing */
     LONGEST_VECTOR_STEP = 64,
     LONGEST_VECTOR_CHAIN = 8, /* instructions */
     CHAINS = 4,
     MULTIPLY_CYCLES = 5,
     /* In place of a branch: to do both sides, and also to wait for a move that picks an address. */
     SELECT_CYCLES = 1,
-    STEERING_CYCLES = 6,
+    STEERING_CYCLES = 8,
     SHORTEST_ROW = 256, /* bytes; shorter steps are through records */
     LONGEST_RECORD = 2048,
     DEEPEST_PREFETCH = 2, /* loads in a row that miss */
@@ -185,7 +185,8 @@ static bool predict_branches(struct edit *edit)
     vector_for_each (instruction, &edit->body->instructions) {
         const struct operation *operation = instruction->decoded->operation;
         struct instruction_cost *cost = cost_of(edit, instruction);
-        if (instruction->decoded->in_library || !(instruction->misses || instruction->is_doubtful))
+        bool ends_loop = operation->distance < 0 && !instruction->tests_data && 5 * instruction->misses < instruction->runs;
+        if (instruction->decoded->in_library || ends_loop || !(instruction->misses || instruction->is_doubtful))
             continue;
         cost->mispredictions = MISPREDICTED_NEVER;
         if (!operation->is_indirect && !row->tests_kind)
