@@ -108,6 +108,7 @@ static void find_costliest_access(struct trace_summary *summary, const struct tr
         return;
     const struct access_history *history = trace->steps.items[worst->step].decoded->accesses;
     summary->access = step_caller(trace, worst->step, function);
+    summary->row.changes_column = history_changes_column(history);
     if (worst->pattern <= PATTERN_STRIDED)
         summary->row.stride = (uint32_t)source_stride(
             trace, worst, history->step == (int32_t)history->step ? history->step : 0);
@@ -129,6 +130,15 @@ static void find_worst_branch(struct trace_summary *summary, const struct trace 
         row->branch_misses = branch->misses;
         row->is_indirect_branch = branch->decoded->operation->is_indirect;
     }
+}
+
+static void find_contended_access(struct trace_summary *summary, const struct trace *trace,
+                                  struct address_range function)
+{
+    vector_for_each (access, &trace->accesses)
+        if (!access->on_stack && trace->lines.items[access->line].rival &&
+            trace->steps.items[access->step].is_owned && (access->at.stores || !summary->access))
+            summary->access = step_caller(trace, access->step, function);
 }
 
 static void find_slow_instructions(struct trace_summary *summary, const struct body *body,
@@ -229,6 +239,8 @@ struct trace_summary trace_summarise(const struct trace *trace, struct address_r
     row->unknown_cycles += trace->is_cut ? CUT_CYCLES : 0;
     summary.whole_cycles = cycles.whole + (float)row->sharing_cycles;
     find_costliest_access(&summary, trace, &body, function);
+    if (row->sharing_cycles > row->memory_cycles)
+        find_contended_access(&summary, trace, function);
     find_worst_branch(&summary, trace, &body, function);
     find_slow_instructions(&summary, &body, function);
     count_samples(row, trace, &body, waits);

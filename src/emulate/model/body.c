@@ -80,15 +80,18 @@ static uint64_t origin_of(const struct trace *trace, const struct traced_step *s
 
 static void find_divisors(struct body *body, const struct trace *trace)
 {
-    uint64_t origins[SLOT_COUNT + 1] = {0};
+    uint64_t origins[SLOT_COUNT + 1] = {0}, latest = 1;
     vector_for_each (step, &trace->steps) {
         const struct operation *operation = step->decoded->operation;
         uint64_t origin = (uintptr_t)step;
         if (operation->is_division && !operation->is_root) {
             struct body_instruction *instruction = body_at(body, step);
             uint64_t divisor = origin_of(trace, step, origins, operation->last_source);
-            instruction->same_divisors += divisor == instruction->divisor;
-            instruction->divisor = divisor;
+            instruction->same_divisors += divisor == instruction->divisor || divisor == latest;
+            instruction->divisor = latest = divisor;
+            uint64_t value =
+                step->access_count ? trace->accesses.items[step->first_access].bits : step->value;
+            instruction->has_odd_divisor |= __builtin_popcountll(value) != 1;
         } else if (operation->kind == OPERATION_MOVE) {
             origin = origin_of(trace, step, origins, operation->last_source);
         }

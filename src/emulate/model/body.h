@@ -22,8 +22,9 @@ struct body_instruction {
     uint64_t bits;     /* of all that it loaded */
     float miss_cycles; /* of the lines that it fetches */
 
-    uint64_t divisor; /* tells where its latest one came from */
-    uint32_t same_divisors;
+    uint64_t divisor;       /* tells where its latest one came from */
+    uint32_t same_divisors; /* as its own last time, or as the division before */
+    bool has_odd_divisor;   /* of an integer division: not just powers of two */
 
     bool is_in_chain;  /* it needs its own earlier result, and is no mere counter */
     bool needs_chain;  /* in most turns of some chain's loop */

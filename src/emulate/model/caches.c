@@ -290,6 +290,15 @@ static uint64_t find_spacing(const struct trace *trace, const struct traced_acce
     return length / copies;
 }
 
+static void note_offset(struct access_history *history, uint64_t address)
+{
+    uint64_t step = (uint64_t)llabs(history->step), offset = address % step;
+    if (step == history->offset_step)
+        (*(offset == history->offset ? &history->same_offsets : &history->new_offsets))++;
+    history->offset = offset;
+    history->offset_step = step;
+}
+
 /* The bytes of all the arrays that the trace goes through in no order that is prefetched. */
 static uint64_t count_unordered(const struct trace *trace)
 {
@@ -341,7 +350,7 @@ void caches_place(struct caches *caches, struct trace *trace, struct footprint *
         if (!history->bytes) {
             history->bytes =
                 competing_bytes(&streams, history, is_stream ? function_bytes : unordered_bytes);
-            
+
             if (!is_stream && history->bytes > TLB_REACH && caches->has_huge_page &&
                 history->questions++ % TRACES_BETWEEN_QUESTIONS == 0)
                 history->has_huge_pages = caches->has_huge_page(pid, line->address);
@@ -358,8 +367,10 @@ void caches_place(struct caches *caches, struct trace *trace, struct footprint *
             .lingers = is_stream && history->lingering > 1,
         };
         *remembered = key;
-        if (access->pattern <= PATTERN_STRIDED && !history->spacing)
+        if (access->pattern <= PATTERN_STRIDED && !history->spacing && history->step) {
             history->spacing = find_spacing(trace, access, history->step);
+            note_offset(history, access->at.address);
+        }
         if (access->pattern <= PATTERN_STRIDED)
             place_strided(place, history, access->at.size);
         struct miss_cost cost = caches_cost(caches, place);

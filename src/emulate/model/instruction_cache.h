@@ -12,6 +12,10 @@ struct access_history {
     int64_t step;     /* that led to it */
     uint64_t bytes;   /* of the footprint, as last worked out */
     uint64_t spacing; /* from one line that its loop fetches to the next, likewise */
+    /* How often a trace kept the step of the one before, and found it at the same offset within
+     * that step, as in an array of records; or at another, as in another column. */
+    uint32_t same_offsets, new_offsets;
+    uint64_t offset, offset_step;
     uint32_t trace;
     uint32_t short_steps, long_steps;
     uint8_t questions;   /* times that it mattered whether its pages are huge */
@@ -23,6 +27,11 @@ struct access_history {
 static inline bool history_has_steps(const struct access_history *history)
 {
     return history->short_steps || history->long_steps;
+}
+
+static inline bool history_changes_column(const struct access_history *history)
+{
+    return history->new_offsets > history->same_offsets;
 }
 
 struct branch_history {

@@ -8,18 +8,20 @@ enum {
     LONGEST_VECTOR_STEP = 64,
     LONGEST_VECTOR_CHAIN = 8, /* instructions */
     CHAINS = 4,
-    MULTIPLY_CYCLES = 5,
-    /* In place of a branch: to do both sides, and also to wait for a move that picks an address. */
+    MULTIPLY_CYCLES = 4,
+    /* In place of a branch: to do both sides; or to wait for a move that picks the next address,
+     * which in a search overlaps with other searches. */
     SELECT_CYCLES = 1,
-    STEERING_CYCLES = 8,
-    SHORTEST_ROW = 256, /* bytes; shorter steps are through records */
-    LONGEST_RECORD = 2048,
+    MERGE_CYCLES = 8,
+    SEARCH_CYCLES = 5,
+    SHORTEST_ROW = 256,   /* bytes; shorter steps are through records */
     DEEPEST_PREFETCH = 2, /* loads in a row that miss */
     WORTH_TIMING = 10,    /* a cost below one in so many cycles is not */
 };
 
 /* Of the cost of going against the order of an array, when that is done in blocks. */
 #define LEFT_IN_BLOCKS 0.3f
+#define TIGHTENED 0.7f
 
 /* An edit of the costs of one trace. */
 struct edit {
@@ -149,24 +151,30 @@ static bool replace_divisions(struct edit *edit)
             continue;
         }
         fixed += instruction->runs;
-        cost->issue *= operation->is_floating ? 1 : 4;
-        cost->latency = MULTIPLY_CYCLES;
+        /* An integer takes two multiplications and some shifts, unless a mask will do. */
+        bool is_long = !operation->is_floating && instruction->has_odd_divisor;
+        cost->issue *= is_long ? 4 : 1;
+        cost->latency = is_long                  ? 2 * MULTIPLY_CYCLES
+                        : operation->is_floating ? MULTIPLY_CYCLES
+                                                 : 1;
         cost->occupancy = 0;
     }
     edit->row->has_fixed_divisor = 2 * fixed > runs;
     return runs;
 }
 
-/* Whether the branch decides where the next value that it tests comes from, as in a merge or a
- * search. */
-static bool steers(const struct edit *edit, const struct body_instruction *branch)
+/* A branch may decide where the next value that it tests comes from. */
+static float cycles_without(const struct edit *edit, const struct body_instruction *branch)
 {
     const struct traced_step *step = &edit->trace->steps.items[branch->last_step];
     if (!step->tests_data)
-        return false;
+        return SELECT_CYCLES;
     const struct body_instruction *load =
         maker_of(edit, &edit->trace->accesses.items[step->tested - 1]);
-    return !instruction_is_steady(load);
+    const struct access_history *history = load->decoded->accesses;
+    return instruction_is_steady(load) || !history          ? SELECT_CYCLES
+           : 4 * history->long_steps > history->short_steps ? SEARCH_CYCLES
+                                                            : MERGE_CYCLES;
 }
 
 static bool predict_branches(struct edit *edit)
@@ -185,13 +193,14 @@ static bool predict_branches(struct edit *edit)
     vector_for_each (instruction, &edit->body->instructions) {
         const struct operation *operation = instruction->decoded->operation;
         struct instruction_cost *cost = cost_of(edit, instruction);
-        bool ends_loop = operation->distance < 0 && !instruction->tests_data && 5 * instruction->misses < instruction->runs;
-        if (instruction->decoded->in_library || ends_loop || !(instruction->misses || instruction->is_doubtful))
+        bool ends_loop = operation->distance < 0 && !instruction->tests_data &&
+                         5 * instruction->misses < instruction->runs;
+        if (instruction->decoded->in_library || ends_loop ||
+            !(instruction->misses || instruction->is_doubtful))
             continue;
         cost->mispredictions = MISPREDICTED_NEVER;
         if (!operation->is_indirect && !row->tests_kind)
-            cost->issue +=
-                instruction == worst && steers(edit, instruction) ? STEERING_CYCLES : SELECT_CYCLES;
+            cost->issue += instruction == worst ? cycles_without(edit, instruction) : SELECT_CYCLES;
     }
     return true;
 }
@@ -232,6 +241,17 @@ static void scale_miss(struct edit *edit, const struct traced_access *access, fl
     miss->transfer *= traffic;
 }
 
+/* Once its data lies in a row, a compiler may vectorise the loop, or check its bounds only once. */
+static void tighten_loop(struct edit *edit)
+{
+    vector_for_each (instruction, &edit->body->instructions) {
+        struct instruction_cost *cost = cost_of(edit, instruction);
+        cost->issue *= TIGHTENED;
+        cost->jump *= TIGHTENED;
+        cost->latency *= instruction->is_in_chain ? TIGHTENED : 1;
+    }
+}
+
 static bool drop_unused_fields(struct edit *edit)
 {
     float fetched = 0, used = 0;
@@ -254,6 +274,8 @@ static bool drop_unused_fields(struct edit *edit)
                                LINE_SIZE),
             used / fetched);
     }
+    if (edit->body->is_loop)
+        tighten_loop(edit);
     return true;
 }
 
@@ -285,8 +307,7 @@ static bool waits_for_memory(const struct probe *row)
 
 static bool shrink_data(struct edit *edit)
 {
-    return waits_for_memory(edit->row) && edit->row->stride <= LONGEST_RECORD &&
-           (drop_unused_fields(edit) || narrow_integers(edit));
+    return waits_for_memory(edit->row) && (drop_unused_fields(edit) || narrow_integers(edit));
 }
 
 /* Whether it reads one array along its order and writes another against it, or the reverse. No
@@ -312,7 +333,8 @@ static bool visit_in_order(struct edit *edit)
             continue;
         struct placement place = edit->caches->placements.items[access->line];
         float used = used_share(edit, access);
-        bool is_in_column = place.fresh_share > 0 && used <= 0.5f;
+        bool is_in_column = access->pattern <= PATTERN_STRIDED && used <= 0.5f &&
+                            (place.fresh_share > 0 || edit->row->changes_column);
         if (!is_in_column && !(edit->row->walks_list && access->pattern >= PATTERN_SCATTERED))
             continue;
         in_columns += is_in_column;
@@ -325,8 +347,10 @@ static bool visit_in_order(struct edit *edit)
         miss->transfer = timings_later(miss->transfer * (is_in_column ? used : 1), left);
     }
     /* What was added up along a column is then added up in many places at once. */
-    if (2 * in_columns > edit->row->fetched_lines)
+    if (2 * in_columns > edit->row->fetched_lines && !is_transposed) {
         split_chains(edit);
+        tighten_loop(edit);
+    }
     return 4 * in_columns > edit->row->fetched_lines || edit->row->walks_list;
 }
 

@@ -99,6 +99,8 @@ static uint64_t value_of(const struct tracing *run, const struct operation *oper
     uint64_t updated = operation->reads & operation->writes & GENERAL_SLOT_BITS, value;
     if (step->access_count)
         return step->accesses[0].address;
+    if (operation->is_division && operation->last_source < GENERAL_SLOTS)
+        updated = SLOT_BIT(operation->last_source); /* the divisor says more than the quotient */
     return updated &&
                    emulator_get_general(run->emulator, (unsigned)__builtin_ctzll(updated), &value)
                ? value

@@ -25,7 +25,7 @@ enum {
 #define MISSES_PLACED 0.85
 #define BRANCHES_PLACED 0.65
 /* How far an edit's effect differs from its remedy's. */
-#define EDIT_SPREAD 0.16
+#define EDIT_SPREAD 0.22
 
 struct probe_copies VECTOR(struct probe);
 

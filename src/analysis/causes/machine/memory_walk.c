@@ -6,7 +6,8 @@
 #include "emulate/overlay.h"
 
 enum {
-    SHORTEST_UNNAMED_ROW = 8 * LINE_SIZE
+    SHORTEST_UNNAMED_ROW = 512,
+    LONGEST_UNNAMED_RECORD = 4096,
 };
 
 static struct memory_walk find_pattern(const struct store *store, const struct hotspot *hotspot)
@@ -31,18 +32,34 @@ static struct memory_walk find_pattern(const struct store *store, const struct h
     return walk;
 }
 
+/* A scan of records is always at the same place in them. An older recording does not say, and a
+ * walk down one column of many may outlast the probes. */
+static bool goes_by_columns(const struct hotspot *hotspot, const struct memory_walk *walk,
+                            bool has_long_steps)
+{
+    size_t changing = 0, known = 0;
+    vector_for_each (probe, &hotspot->probes) {
+        known += (*probe)->has_remedies && (*probe)->stride;
+        changing += (*probe)->has_remedies && (*probe)->stride && (*probe)->changes_column;
+    }
+    if (2 * changing > known)
+        return walk->pattern <= PATTERN_STRIDED && walk->stride >= LINE_SIZE &&
+               walk->line_use < 0.5;
+    return has_long_steps &&
+           (walk->array || walk->stride >= (known ? LONGEST_UNNAMED_RECORD : SHORTEST_UNNAMED_ROW));
+}
+
 struct memory_walk memory_walk_find(const struct store *store, const struct hotspot *hotspot,
                                     const struct type_layout *layout)
 {
     struct memory_walk walk = find_pattern(store, hotspot);
     bool has_long_steps =
         walk.pattern == PATTERN_STRIDED ||
-        (walk.pattern == PATTERN_STREAM && walk.stride >= 2 * LINE_SIZE && walk.line_use < 0.5);
+        (walk.pattern == PATTERN_STREAM && walk.stride >= LINE_SIZE && walk.line_use < 0.5);
     walk.array = has_long_steps ? hotspot_array(store, hotspot) : NULL;
     bool is_by_record =
         layout->size && walk.stride % layout->size == 0 && walk.stride <= 8 * layout->size;
-    walk.is_against_order =
-        has_long_steps && !is_by_record && (walk.array || walk.stride >= SHORTEST_UNNAMED_ROW);
+    walk.is_against_order = !is_by_record && goes_by_columns(hotspot, &walk, has_long_steps);
     /* An unrolled loop shows several records to a step. */
     if (walk.pattern == PATTERN_STREAM && is_by_record)
         walk.stride = layout->size;

@@ -10,7 +10,8 @@ enum {
 
 /* The `memory` that a probe's slow_memory_cycles stand for. */
 #define SLOW_MEMORY 1.7
-/* Of the mispredictions that emulation did not see, those of other branches than the one removed. */
+/* Of the mispredictions that emulation did not see, those of other branches than the one removed.
+ */
 #define DOUBT_LEFT 0.25
 /* So many values come from anywhere in their range, and each is then so much less likely. */
 #define FAR_SHARE 0.2
@@ -149,7 +150,9 @@ double probe_remedied(const struct probe *probe, enum remedy remedy,
         probe->has_remedies ? probe->remedies[remedy] : deduce_remedy(probe, remedy);
     if (!timing.compute || sole_cause(probe) != CAUSE_MIXED)
         return 0;
-    return split(probe, timing, (remedy == REMEDY_PREDICTED ? DOUBT_LEFT : 1) * probe->doubtful_cycles, set).all;
+    return split(probe, timing,
+                 (remedy == REMEDY_PREDICTED ? DOUBT_LEFT : 1) * probe->doubtful_cycles, set)
+        .all;
 }
 
 double probe_weight(const struct probe *probe)

@@ -138,8 +138,7 @@ static const struct candidate *choose(const struct candidate *candidates, size_t
              candidate++) {
             double saves = running * candidate->saves.likely;
             if (!candidate->applies ||
-                saves < (candidate->least > 0 ? candidate->least : WORTH_AN_EDIT) ||
-                candidate->saves.low <= 0)
+                saves < (candidate->least > 0 ? candidate->least : WORTH_AN_EDIT))
                 continue;
             if (pass && saves >= NEARLY_AS_GOOD * most)
                 return candidate;
@@ -165,7 +164,7 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
     /* From the most particular to the most general. */
     const struct candidate candidates[] = {
         {true, CURE_PAD_SHARED, CAUSE_SHARING, draft->assessment->unshared,
-         .advise = advise_padding},
+         blamed_site(draft, CAUSE_SHARING), .advise = advise_padding},
         {notes.walk.is_against_order, CURE_REORDER_LOOPS, CAUSE_MEMORY,
          TIMED(REMEDY_REORDERED, access), .advise = advise_swapping},
         {!narrows, CURE_SHRINK_DATA, CAUSE_MEMORY, TIMED(REMEDY_SHRUNK, access),
@@ -183,11 +182,13 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          .advice = "Replace the branch with arithmetic, a table or a conditional move, or order "
                    "the data so that it goes one way for long runs."},
         {has_fixed_divisor, CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
-         .advice = "The divisor stays the same: multiply by a reciprocal that is worked out once, "
+         .advice = "The same divisor comes again and again: multiply by a reciprocal that is "
+                   "worked out once, "
                    "or make it a constant or a power of two."},
         {narrows && all_fit, CURE_SHRINK_DATA, CAUSE_MEMORY, TIMED(REMEDY_SHRUNK, access),
          .advise = advise_narrowing, .least = WORTH_NEW_TYPES},
-        {!has_fixed_divisor, CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
+        {!has_fixed_divisor && savings[REMEDY_VECTORS].likely < savings[REMEDY_DIVISIONS].likely,
+         CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
          .advice = "Divide and take roots less often: combine divisions, reuse a reciprocal, or "
                    "compare squares."},
         {true, CURE_BREAK_CHAIN, CAUSE_COMPUTE, TIMED(REMEDY_CHAINS, chain),

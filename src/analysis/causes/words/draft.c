@@ -53,8 +53,10 @@ site_id blamed_site(const struct finding_draft *draft, enum cause cause)
     AUTO(map_free) struct map sites = {0};
     vector_for_each (item, &draft->hotspot->probes) {
         const struct probe *probe = *item;
-        location_id location = cause == CAUSE_MEMORY ? probe->access : probe->branch;
-        uint32_t cycles = cause == CAUSE_MEMORY ? probe->memory_cycles : probe->branch_cycles;
+        location_id location = cause == CAUSE_BRANCHES ? probe->branch : probe->access;
+        uint32_t cycles = cause == CAUSE_BRANCHES ? probe->branch_cycles
+                          : cause == CAUSE_MEMORY ? probe->memory_cycles
+                                                  : probe->sharing_cycles;
         site_id site = location_program_site(draft->store, location);
         if (site_at(draft->store, site)->line && probe_weight(probe) > 0 &&
             site_is_programs(draft->store, site_at(draft->store, site)))

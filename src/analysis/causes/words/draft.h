@@ -43,7 +43,7 @@ struct prescription {
 /* Offers a cure. A finding keeps the one that saves most, whatever conclude() was told. */
 void prescribe(struct finding_draft *draft, struct prescription prescription);
 
-/* The line that the probes blame most for a cause, which is memory or branches; or 0. */
+/* The line that the probes blame most for a cause, which is memory, sharing or branches; or 0. */
 site_id blamed_site(const struct finding_draft *draft, enum cause cause);
 /* " at file.c:12", or "". */
 struct number_text at_site(const struct store *store, site_id id);

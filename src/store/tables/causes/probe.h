@@ -88,7 +88,8 @@ struct probe {
     uint32_t fetched_lines, used_bytes, copied_bytes; /* the bytes are of those lines */
     uint32_t streamed_lines;            /* those of them that come in order from beyond level 2 */
     uint32_t value_bytes, needed_bytes; /* of the integers that REMEDY_SHRUNK narrows; or 0 */
-    bool walks_list;                    /* each missing load gives the address of the next */
+    bool changes_column; /* its strided accesses have begun at several offsets within a stride */
+    bool walks_list;     /* each missing load gives the address of the next */
 
     location_id branch; /* the one that is mispredicted most, or that precedes the sample */
     uint32_t branch_runs, branch_misses;
@@ -123,9 +124,10 @@ TABLE(probe, TABLE_STREAM, FIELD_TIME(time_ns), FIELD_NUMBER(working_set), FIELD
       FIELD_NUMBER(streamed_lines), FIELD_NUMBER(slow_memory_cycles), FIELD_NUMBER(doubtful_cycles),
       FIELD_NUMBER(samples), FIELD_NUMBER(samples_after_miss), FIELD_NUMBER(samples_after_branch),
       FIELD_NUMBER(cycles_after_miss), FIELD_NUMBER(cycles_after_branch), FIELD_NUMBER(value_bytes),
-      FIELD_NUMBER(needed_bytes), FIELD_NUMBER(walks_list), FIELD_NUMBER(tests_kind),
-      FIELD_NUMBER(has_fixed_divisor), FIELD_NUMBER(has_remedies), FIELD_ROW(chain, location),
-      FIELD_ROW(division, location), REMEDY_FIELDS(REMEDY_VECTORS), REMEDY_FIELDS(REMEDY_CHAINS),
-      REMEDY_FIELDS(REMEDY_DIVISIONS), REMEDY_FIELDS(REMEDY_PREDICTED),
-      REMEDY_FIELDS(REMEDY_SHRUNK), REMEDY_FIELDS(REMEDY_REORDERED),
-      REMEDY_FIELDS(REMEDY_PREFETCHED), REMEDY_FIELDS(REMEDY_HUGE_PAGES));
+      FIELD_NUMBER(needed_bytes), FIELD_NUMBER(walks_list), FIELD_NUMBER(changes_column),
+      FIELD_NUMBER(tests_kind), FIELD_NUMBER(has_fixed_divisor), FIELD_NUMBER(has_remedies),
+      FIELD_ROW(chain, location), FIELD_ROW(division, location), REMEDY_FIELDS(REMEDY_VECTORS),
+      REMEDY_FIELDS(REMEDY_CHAINS), REMEDY_FIELDS(REMEDY_DIVISIONS),
+      REMEDY_FIELDS(REMEDY_PREDICTED), REMEDY_FIELDS(REMEDY_SHRUNK),
+      REMEDY_FIELDS(REMEDY_REORDERED), REMEDY_FIELDS(REMEDY_PREFETCHED),
+      REMEDY_FIELDS(REMEDY_HUGE_PAGES));
