@@ -1,6 +1,7 @@
 #include "cli/reading.h"
 
 #include "analysis/critical/metric.h"
+#include "store/profile/commands.h"
 
 #define QUERY(member) offsetof(struct query_options, member)
 #define IMPORT(member) offsetof(struct import_options, member)
@@ -95,5 +96,8 @@ struct error *reading_print(const struct query *query, const struct result *resu
     print.limit = query->options.limit ? query->options.limit : print.limit;
     if (print.report)
         TRY(profile_spare_file(query->profile, print.report));
+    vector_for_each (column, &result->columns)
+        if (!strcmp(column->key, "command") && store_holds_arguments(query->store))
+            print.private_as = query->profile;
     return result_print(result, &print, stdout);
 }

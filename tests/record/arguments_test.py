@@ -47,11 +47,12 @@ class Arguments(LiveTest):
 
     def test_a_file_that_holds_them_is_as_private_as_the_recording(self):
         path, _ = self.record("sleep", 0.05)
-        for command in (["view", "--no-open"], ["export", "--format", "firefox"]):
+        for command in (["view", "--no-open", "-o"], ["export", "--format", "firefox", "-o"],
+                        ["report", "--view", "processes", "--format", "csv", "--report"]):
             output = self.fresh_path(".out")
             output.touch()
             output.chmod(0o644)
-            self.dwell(*command, "-o", output, path)
+            self.dwell(*command, output, path)
             self.assertEqual(output.stat().st_mode & 0o777, 0o600)
 
 

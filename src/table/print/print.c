@@ -50,7 +50,9 @@ struct error *result_print(const struct result *result, const struct print_optio
             return error_new("there is no format '%s'", options->format);
 
     AUTO(output_close) struct output output = {0};
-    TRY(output_open(&output, options->report, stream));
+    TRY(options->private_as
+            ? output_open_from(&output, options->report, stream, options->private_as)
+            : output_open(&output, options->report, stream));
     formats[format].print(result, options, output.stream);
     return output_finish(&output);
 }

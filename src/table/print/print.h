@@ -3,12 +3,15 @@
 
 #include "table/result.h"
 
+struct profile;
+
 struct print_options {
     const char *format; /* NULL: text */
     const char *report; /* a file to write instead of the stream */
     const char *color;  /* "always", "never", or NULL for a terminal without NO_COLOR */
     long width;         /* 0: the terminal's; in a pipe, names are left whole */
     long limit;         /* 0: all rows, or in text the result's own limit */
+    const struct profile *private_as; /* a `report` is no more readable than this; or NULL */
 };
 
 /* `options` may be NULL. CSV's warnings go to standard error. */
