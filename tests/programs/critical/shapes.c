@@ -270,6 +270,44 @@ static void timeouts(void)
         nap_on_condition();
 }
 
+static void *flag_setter(void *unused)
+{
+    long_worker(NULL);
+    is_done = 1;
+    return unused;
+}
+
+static void polling(void)
+{
+    start(flag_setter);
+    while (!is_done)
+        usleep(10000);
+}
+
+static void *answerer(void *unused)
+{
+    for (;;) {
+        sem_wait(&items);
+        needed(100);
+        sem_post(&room);
+        spare(50);
+    }
+    return unused;
+}
+
+/* Each side waits for the other thousands of times. */
+static void ping_pong(void)
+{
+    sem_init(&items, 0, 0);
+    sem_init(&room, 0, 0);
+    start(answerer);
+    for (int i = 0; i < 1000; i++) {
+        needed(200);
+        sem_post(&items);
+        sem_wait(&room);
+    }
+}
+
 static pthread_barrier_t barrier;
 
 static void take_turns(int me)
@@ -302,6 +340,16 @@ static void openmp(void)
     }
 }
 
+static void short_regions(void)
+{
+    for (int round = 0; round < 1000; round++) {
+        needed(100);
+#pragma omp parallel for num_threads(2)
+        for (int i = 0; i < 2; i++)
+            i ? needed(200) : spare(80);
+    }
+}
+
 int main(int argc, char **argv)
 {
 #define SHAPE(name)                                                                                \
@@ -314,7 +362,8 @@ int main(int argc, char **argv)
     } shapes[] = {SHAPE(join),          SHAPE(children),     SHAPE(slow_writer),
                   SHAPE(slow_reader),   SHAPE(local_socket), SHAPE(loopback),
                   SHAPE(hot_mutex),     SHAPE(sleepy_stage), SHAPE(timeouts),
-                  SHAPE(sleepy_source), SHAPE(turns),        SHAPE(openmp)};
+                  SHAPE(sleepy_source), SHAPE(turns),        SHAPE(openmp),
+                  SHAPE(polling),       SHAPE(ping_pong),    SHAPE(short_regions)};
     calibrate();
     for (size_t i = 0; argc == 2 && i < sizeof shapes / sizeof *shapes; i++)
         if (!strcmp(argv[1], shapes[i].name)) {

@@ -1,0 +1,34 @@
+// Two goroutines that main waits for. The one in needed() takes four times as long.
+package main
+
+import "sync"
+
+var results [2]uint64
+
+//go:noinline
+func needed(value uint64) uint64 {
+	for i := 0; i < 200000000; i++ {
+		value = value*value + 3
+	}
+	return value
+}
+
+//go:noinline
+func spare(value uint64) uint64 {
+	for i := 0; i < 50000000; i++ {
+		value = value*value + 5
+	}
+	return value
+}
+
+func main() {
+	var group sync.WaitGroup
+	for i, work := range []func(uint64) uint64{needed, spare} {
+		group.Add(1)
+		go func(i int, work func(uint64) uint64) {
+			results[i] = work(1)
+			group.Done()
+		}(i, work)
+	}
+	group.Wait()
+}
