@@ -67,6 +67,8 @@ static struct error *no_such_metric(const struct query *query, const char *name)
     for (size_t i = 0; i < LENGTH(usual); i++)
         if (!metric_find(store, usual[i]) && query_find_metric(query, usual[i], &metric))
             buffer_printf(&names, "%s%s", names.size ? ", " : "", usual[i]);
+    if (any_run_has_waits(store) && !metric_find(store, METRIC_CRITICAL))
+        buffer_printf(&names, ", %s", METRIC_CRITICAL);
     return error_new("this profile did not measure '%s'; it has %s%s", name,
                      names.size ? buffer_text(&names) : "no metric",
                      strcmp(name, METRIC_CALLS) == 0 ? ". To count calls, use: dwell count" : "");

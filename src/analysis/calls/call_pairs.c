@@ -37,7 +37,7 @@ static size_t pair_for(struct call_pairs *pairs, const struct frame *caller, fun
     return entry->value - 1;
 }
 
-struct path_step {
+struct call_path_step {
     function_id function;
     size_t pair; /* its index plus one */
 };
@@ -48,7 +48,7 @@ static void add_stacks(const struct store *store, struct call_pairs *pairs)
     AUTO_FREE uint32_t *function_depths = xcalloc(function_end(store), sizeof *function_depths);
     AUTO_FREE uint32_t *pair_depths =
         xcalloc(pairs->list.count + tree->nodes.count + 1, sizeof *pair_depths);
-    AUTO(vector_free) struct VECTOR(struct path_step) path = {0};
+    AUTO(vector_free) struct VECTOR(struct call_path_step) path = {0};
     uint32_t depth = 0;
     for (uint32_t id = 0; (id = call_tree_next(tree, id, true, &depth));) {
         for (; path.count && path.count >= depth; path.count--) {
@@ -61,7 +61,7 @@ static void add_stacks(const struct store *store, struct call_pairs *pairs)
             node->parent ? pair_for(pairs, call_tree_frame(tree, node->parent), frame->function) + 1
                          : 0;
         bool is_first = !function_depths[frame->function]++, is_first_pair = !pair_depths[index]++;
-        vector_push(&path, (struct path_step){frame->function, index});
+        vector_push(&path, (struct call_path_step){frame->function, index});
         if (!index)
             continue;
         struct call_pair *pair = &pairs->list.items[index - 1];

@@ -17,7 +17,7 @@ enum arc_end {
     ARC_CALLEE,
 };
 
-struct graph {
+struct call_graph_view {
     const struct query *query;
     struct result *result;
     struct costs costs;
@@ -27,7 +27,7 @@ struct graph {
     double *calls;
 };
 
-static void graph_free(struct graph *graph)
+static void graph_free(struct call_graph_view *graph)
 {
     costs_free(&graph->costs);
     call_pairs_free(&graph->arcs);
@@ -56,7 +56,7 @@ static int by_end(const void *first, const void *second, void *context)
     return order ? order : COMPARE(a, b);
 }
 
-static void index_arcs(struct graph *graph, enum arc_end end)
+static void index_arcs(struct call_graph_view *graph, enum arc_end end)
 {
     function_id functions = function_end(graph->query->store);
     size_t *first = graph->first_of[end] = xcalloc((size_t)functions + 1, sizeof *first);
@@ -70,7 +70,7 @@ static void index_arcs(struct graph *graph, enum arc_end end)
         qsort_r(graph->by_end[end].items, graph->arcs.list.count, sizeof(void *), by_end, &end);
 }
 
-static void gather(struct graph *graph)
+static void gather(struct call_graph_view *graph)
 {
     const struct query *query = graph->query;
     struct costs *costs = &graph->costs;
@@ -88,7 +88,7 @@ static void gather(struct graph *graph)
     index_arcs(graph, ARC_CALLEE);
 }
 
-static void add_columns(const struct graph *graph)
+static void add_columns(const struct call_graph_view *graph)
 {
     const struct costs *costs = &graph->costs;
     bool is_wall = !strcmp(graph->query->metric.name, METRIC_WALL);
@@ -109,14 +109,15 @@ static void add_columns(const struct graph *graph)
     result_columns(graph->result, lists, LENGTH(lists));
 }
 
-static const char *name_at(const struct graph *graph, const struct call_pair *arc, enum arc_end end)
+static const char *name_at(const struct call_graph_view *graph, const struct call_pair *arc,
+                           enum arc_end end)
 {
     return function_at_end(arc, end) ? function_name(graph->query->store, function_at_end(arc, end))
                                      : MARKER_UNKNOWN;
 }
 
 /* NAN without waits. */
-static double arc_time(const struct graph *graph, const struct call_pairs *arcs,
+static double arc_time(const struct call_graph_view *graph, const struct call_pairs *arcs,
                        const struct call_pair *arc)
 {
     const struct call_pair *own = call_pairs_find(arcs, arc);
@@ -124,7 +125,8 @@ static double arc_time(const struct graph *graph, const struct call_pairs *arcs,
 }
 
 /* `own` is the end at which the function stands. */
-static json_t *list_arcs(const struct graph *graph, function_id function, enum arc_end own)
+static json_t *list_arcs(const struct call_graph_view *graph, function_id function,
+                         enum arc_end own)
 {
     json_t *list = json_array();
     bool is_time = graph->result->unit == UNIT_NANOSECONDS;
@@ -140,7 +142,8 @@ static json_t *list_arcs(const struct graph *graph, function_id function, enum a
     return list;
 }
 
-static void add_arc_rows(const struct graph *graph, function_id function, enum arc_end own)
+static void add_arc_rows(const struct call_graph_view *graph, function_id function,
+                         enum arc_end own)
 {
     struct result *result = graph->result;
     size_t first = graph->first_of[own][function],
@@ -168,7 +171,7 @@ static void add_arc_rows(const struct graph *graph, function_id function, enum a
     }
 }
 
-static double calls_out_of(const struct graph *graph, function_id function)
+static double calls_out_of(const struct call_graph_view *graph, function_id function)
 {
     double calls = graph->calls && !isnan(graph->calls[function]) ? 0 : NAN;
     for (size_t i = graph->first_of[ARC_CALLER][function];
@@ -178,7 +181,7 @@ static double calls_out_of(const struct graph *graph, function_id function)
     return calls;
 }
 
-static void add_function(const struct graph *graph, const struct group *group)
+static void add_function(const struct call_graph_view *graph, const struct group *group)
 {
     struct result *result = graph->result;
     function_id function = group->frame.function;
@@ -216,7 +219,7 @@ static int by_total(const void *first, const void *second)
 
 static struct error *build(const struct query *query, struct result *result)
 {
-    AUTO(graph_free) struct graph graph = {query, .result = result};
+    AUTO(graph_free) struct call_graph_view graph = {query, .result = result};
     gather(&graph);
     add_columns(&graph);
     AUTO(vector_free) struct ranked_groups ranked = {0};

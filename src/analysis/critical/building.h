@@ -5,7 +5,7 @@
 
 /* Sets `runs` and `jobs`, and the threads' lifetimes. */
 void graph_place_runs(struct graph *graph);
-/* Sets `spins`, and each thread's samples, waits and bursts. */
+/* Sets `spins` and `in_region`, and each thread's samples, waits and bursts. */
 void graph_divide_lives(struct graph *graph);
 /* Sets the edges, the waits' objects and each job's last thread. */
 void graph_find_wakers(struct graph *graph);

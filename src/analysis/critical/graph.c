@@ -10,6 +10,7 @@ void graph_build(struct graph *graph, const struct store *store)
         .runs = xcalloc(run_end(store), sizeof *graph->runs),
         .thread_count = thread_end(store),
         .spins = xcalloc(stack_end(store), sizeof(bool)),
+        .in_region = xcalloc(stack_end(store), sizeof(bool)),
         .holds_lock = xcalloc(stack_end(store), sizeof(bool)),
     };
     graph_place_runs(graph);
@@ -30,6 +31,7 @@ void graph_free(struct graph *graph)
     free(graph->threads);
     free(graph->runs);
     free(graph->spins);
+    free(graph->in_region);
     free(graph->holds_lock);
     vector_free(&graph->jobs);
     *graph = (struct graph){0};

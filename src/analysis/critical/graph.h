@@ -97,9 +97,9 @@ struct graph {
     struct graph_thread *threads; /* by thread id; empty for runs that are not in the graph */
     struct graph_run *runs;       /* by run id */
     struct VECTOR(struct graph_job) jobs; /* in order of time; empty if no run has what it takes */
-    /* By stack id: whether it waits in MPI or OpenMP, and whether it lies between the taking and
-     * the release of a lock that threads waited for. */
-    bool *spins, *holds_lock;
+    /* By stack id: whether it waits in MPI or OpenMP, is in an OpenMP region, and lies between the
+     * taking and the release of a lock that threads waited for. */
+    bool *spins, *in_region, *holds_lock;
     thread_id thread_count;
 };
 

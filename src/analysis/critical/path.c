@@ -1,6 +1,8 @@
 /* Walks from each job's end to its start. A long wait leads to the thread that ended it. */
 #include "analysis/critical/walk.h"
 
+#include "base/clock.h"
+
 enum {
     MOST_IDLE_HOPS = 256 /* edges followed without getting any earlier */
 };
@@ -22,6 +24,14 @@ void walk_add_step(struct path_walk *walk, struct path_step step)
 void walk_add_wait(struct path_walk *walk, const struct graph_wait *wait, uint64_t start_ns,
                    uint64_t end_ns, uint64_t waited_ns)
 {
+    /* What rounding left over is not worth a step. */
+    struct critical_path *path = walk->path;
+    if (waited_ns < MICROSECOND && path->steps.count) {
+        struct path_step *last = vector_last(&path->steps);
+        *(last->waited_ns ? &last->waited_ns : &last->running_ns) += waited_ns;
+        path->elapsed_ns += waited_ns;
+        return;
+    }
     walk_add_step(walk, (struct path_step){start_ns, end_ns, .waited_ns = waited_ns, .wait = wait,
                                            .thread = wait ? wait->thread : walk->thread});
 }

@@ -4,6 +4,21 @@
 
 #include "analysis/critical/graph.h"
 
+enum work_sort {
+    WORK_ANY,
+    WORK_LOCKED,
+    WORK_SERIAL, /* outside OpenMP's regions */
+    WORK_PARALLEL,
+};
+
+static inline bool work_is_of_sort(const struct graph *graph, stack_id stack, enum work_sort sort)
+{
+    return !graph->spins[stack] &&
+           (sort == WORK_LOCKED
+                ? graph->holds_lock[stack]
+                : sort == WORK_ANY || graph->in_region[stack] == (sort == WORK_PARALLEL));
+}
+
 /* Some of one thread's time. Where waits are brief, several steps share an interval. */
 struct path_step {
     uint64_t start_ns, end_ns;
@@ -11,8 +26,9 @@ struct path_step {
     /* The wait that `waited_ns` is of, which no other thread's work explains. NULL for time before
      * the first thread was seen, or after the last. */
     const struct graph_wait *wait;
-    double part;      /* of the thread's work in the interval, this much is on the path */
-    bool only_locked; /* then of that which holds a lock, and none of the rest */
+    /* This part of the thread's work of this sort in the interval is on the path. */
+    double part;
+    enum work_sort sort;
     thread_id thread;
     uint32_t stretch; /* its index */
 };

@@ -16,7 +16,9 @@ enum {
 struct sharer {
     thread_id thread;
     uint64_t running_ns, runnable_ns;
-    uint64_t outside_ns, dependent_ns, lock_ns; /* its waits; the last is a part of the second */
+    uint64_t outside_ns, dependent_ns; /* its waits */
+    uint64_t lock_ns, openmp_ns;       /* parts of the second */
+    bool lacks_serial; /* its serial work is on the path already, and not in its times */
     struct graph_edge reached_by;
 };
 
@@ -97,6 +99,7 @@ static void add_sharer(const struct graph *graph, struct sharers *sharers, threa
     vector_for_each (wait, &waits) {
         *(wait->edge.waker ? &sharer.dependent_ns : &sharer.outside_ns) += waited_in(sharers, wait);
         sharer.lock_ns += wait->edge.kind == EDGE_LOCK ? waited_in(sharers, wait) : 0;
+        sharer.openmp_ns += wait->edge.kind == EDGE_OPENMP ? waited_in(sharers, wait) : 0;
     }
     sharers->items[sharers->count++] = sharer;
 }
@@ -162,18 +165,20 @@ static uint64_t add_own(struct path_walk *walk, const struct sharers *sharers,
                              times(sharer->running_ns, part),
                              times(sharer->runnable_ns, part),
                              .part = part,
+                             .sort = sharer->lacks_serial ? WORK_PARALLEL : WORK_ANY,
                              .thread = sharer->thread};
     walk_add_step(walk, step);
     return step.running_ns + step.runnable_ns + add_waits(walk, sharers, sharer, false, part);
 }
 
-/* The part of a thread's work in and around the interval that held a lock. */
-static double locked_part(const struct graph *graph, const struct sharers *sharers, thread_id id)
+/* The part of a thread's work in and around the interval that is of one sort. */
+static double part_of_sort(const struct graph *graph, const struct sharers *sharers, thread_id id,
+                           enum work_sort sort)
 {
     const struct store *store = graph->store;
     const struct graph_thread *thread = &graph->threads[id];
     const struct graph_run *run = &graph->runs[thread_run(store, id)];
-    double all = 0, locked = 0;
+    double all = 0, some = 0;
     for (size_t i = PARTITION_POINT(at, thread->samples.count,
                                     sample_at(store, thread->samples.items[at])->time_ns +
                                             run->offset_ns + run->slice_ns <
@@ -182,10 +187,10 @@ static double locked_part(const struct graph *graph, const struct sharers *share
         const struct sample *sample = sample_at(store, thread->samples.items[i]);
         if (sample->time_ns + run->offset_ns > sharers->end_ns + run->slice_ns)
             break;
-        all += (double)sample->weight;
-        locked += graph->holds_lock[sample->stack] ? (double)sample->weight : 0;
+        all += graph->spins[sample->stack] ? 0 : (double)sample->weight;
+        some += work_is_of_sort(graph, sample->stack, sort) ? (double)sample->weight : 0;
     }
-    return all ? locked / all : 0;
+    return all ? some / all : 0;
 }
 
 /* Those that waited for the same lock at about that time, the nearest first. */
@@ -220,7 +225,8 @@ static bool add_locked_work(struct path_walk *walk, struct sharers *sharers, uin
     double parts[MOST_SHARERS], held = 0, preempted = 0;
     for (size_t i = 0; i < sharers->count; i++) {
         const struct sharer *sharer = &sharers->items[i];
-        parts[i] = sharer->running_ns ? locked_part(graph, sharers, sharer->thread) : 0;
+        parts[i] =
+            sharer->running_ns ? part_of_sort(graph, sharers, sharer->thread, WORK_LOCKED) : 0;
         held += parts[i] * (double)sharer->running_ns;
         preempted += parts[i] * (double)sharer->runnable_ns;
     }
@@ -237,7 +243,7 @@ static bool add_locked_work(struct path_walk *walk, struct sharers *sharers, uin
         uint64_t runnable =
             LESSER(times(sharer->runnable_ns, parts[i] * preempted_part), left - running);
         walk_add_step(walk, (struct path_step){sharers->start_ns, sharers->end_ns, running,
-                                               runnable, .part = part, .only_locked = true,
+                                               runnable, .part = part, .sort = WORK_LOCKED,
                                                .thread = sharer->thread});
         left -= running + runnable;
     }
@@ -245,6 +251,47 @@ static bool add_locked_work(struct path_walk *walk, struct sharers *sharers, uin
     left -= add_own(walk, sharers, first, left);
     walk_add_wait(walk, NULL, sharers->start_ns, sharers->end_ns, left);
     return true;
+}
+
+/* An OpenMP team waits for all the work between its regions. Returns how much that is. */
+static uint64_t add_serial_work(struct path_walk *walk, struct sharers *sharers, uint64_t most_ns)
+{
+    uint64_t added = 0;
+    vector_for_each (sharer, sharers) {
+        double serial = part_of_sort(walk->graph, sharers, sharer->thread, WORK_SERIAL);
+        uint64_t running = LESSER(times(sharer->running_ns, serial), most_ns - added);
+        uint64_t runnable = LESSER(times(sharer->runnable_ns, serial), most_ns - added - running);
+        if (!running)
+            continue;
+        walk_add_step(walk,
+                      (struct path_step){sharers->start_ns, sharers->end_ns, running, runnable,
+                                         .part = 1, .sort = WORK_SERIAL, .thread = sharer->thread});
+        sharer->running_ns -= running;
+        sharer->runnable_ns -= runnable;
+        sharer->lacks_serial = true;
+        added += running + runnable;
+    }
+    return added;
+}
+
+/* Puts the sharer that waits least first, and those that it waits for next. */
+static void follow_leader(struct path_walk *walk, struct sharers *sharers)
+{
+    const struct sharer *leader = sharers->items;
+    vector_for_each (sharer, sharers)
+        leader = own_ns(sharer) > own_ns(leader) ? sharer : leader;
+    if (leader == sharers->items)
+        return;
+    walk_move_to(walk, leader->reached_by);
+    struct sharers former = *sharers;
+    sharers->items[0] = *leader;
+    sharers->count = 1;
+    add_wakers(walk->graph, sharers);
+    add_sharer(walk->graph, sharers, former.items->thread, former.items->reached_by);
+    vector_for_each (sharer, sharers) {
+        const struct sharer *known = find_sharer(&former, sharer->thread);
+        *sharer = known ? *known : *sharer;
+    }
 }
 
 /* Whether the thread waits briefly for others around the interval too, and not just by chance. */
@@ -281,21 +328,13 @@ void walk_share_interval(struct path_walk *walk, uint64_t start_ns, bool stays)
         return;
     }
 
-    const struct sharer *leader = first;
-    vector_for_each (sharer, &sharers)
-        if (may_leave && own_ns(sharer) > own_ns(leader))
-            leader = sharer;
-    if (leader != first) {
-        struct sharer chosen = *leader, former = *first;
-        walk_move_to(walk, chosen.reached_by);
-        sharers.items[0] = chosen;
-        sharers.count = 1;
-        add_wakers(graph, &sharers);
-        add_sharer(graph, &sharers, former.thread, former.reached_by);
-    }
+    uint64_t left = whole;
+    if (may_leave && first->openmp_ns > first->dependent_ns / 2)
+        left -= add_serial_work(walk, &sharers, left);
+    if (may_leave)
+        follow_leader(walk, &sharers);
     if (first->dependent_ns)
         add_offspring(walk, &sharers);
-    uint64_t left = whole;
     vector_for_each (sharer, &sharers)
         left -= add_own(walk, &sharers, sharer, left);
     if (first->dependent_ns)

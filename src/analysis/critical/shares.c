@@ -64,10 +64,10 @@ static double part_on_path(const struct path_sharing *sharing, const struct samp
          i < work->steps.count && work->steps.items[i]->start_ns < time; i++) {
         const struct path_step *step = work->steps.items[i];
         *stretch = step->stretch;
-        if (!step->only_locked || graph->holds_lock[sample->stack])
+        if (work_is_of_sort(graph, sample->stack, step->sort))
             part += step->part;
     }
-    return graph->spins[sample->stack] ? 0 : fmin(part, 1);
+    return fmin(part, 1);
 }
 
 static void add_samples(struct path_sharing *sharing)

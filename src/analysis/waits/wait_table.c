@@ -21,6 +21,7 @@ void wait_table_columns(struct result *result)
 {
     static const struct column columns[] = {
         {"wait_us", "Waited", .type = COLUMN_TIME},
+        {"critical_us", "On path", .type = COLUMN_TIME},
         {"stall_us", "Stalled", .type = COLUMN_TIME},
         {"threads", "Threads", .type = COLUMN_COUNT, .optional = 2},
         {"_for", "For", .type = COLUMN_PATH},
@@ -71,6 +72,7 @@ void wait_table_row(struct result *result, const struct store *store,
         group->for_work ? xstrdup("work")
                         : wait_describe(group->is_lock ? WAIT_LOCK : group->kind, group->object);
     result_number(result, "wait_us", group->wait_ns);
+    result_number(result, "critical_us", group->critical_ns);
     result_number(result, "stall_us", group->stall_ns);
     result_number(result, "threads", group->threads);
     result_text(result, "_for", what);

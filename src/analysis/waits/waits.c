@@ -124,7 +124,19 @@ static double whole_length(struct wait_piece *last, const struct sample *sample,
     return last->length_ns;
 }
 
-static void judge(struct wait_group *group, const struct timeline *timeline, bool is_service)
+static void add_critical_time(struct wait_gathering *gathering, const struct query *query)
+{
+    struct amount amount;
+    table_for_each (sample, sample, query->store)
+        if (measure_at(query->store, sample->measure)->wait &&
+            query_weigh(query, &query->metric, sample, &amount)) {
+            size_t group = place_of(gathering, sample).group;
+            gathering->groups->items[group].critical_ns += amount.weight;
+        }
+}
+
+static void judge(struct wait_group *group, const struct timeline *timeline, bool is_service,
+                  bool by_path)
 {
     vector_sort(&group->parts, compare_parts);
     if (group->kind == WAIT_RUNNABLE) {
@@ -134,6 +146,10 @@ static void judge(struct wait_group *group, const struct timeline *timeline, boo
     /* Without times nothing shows that a wait was idle. */
     if (!timeline->steps.count || is_service)
         group->delay_ns = group->wait_ns;
+    if (by_path)
+        group->delay_ns = group->critical_ns;
+    else
+        group->critical_ns = NAN;
     group->idle = is_service ? group->for_work || group->kind == WAIT_UNKNOWN
                              : group->delay_ns < IDLE_BELOW * group->wait_ns / group->threads;
 }
@@ -177,13 +193,16 @@ void waits_gather(const struct query *query, const struct timeline *timeline,
             group->call = place.call;
         }
     }
+    bool by_path = !strcmp(query->metric.name, METRIC_CRITICAL);
+    if (by_path)
+        add_critical_time(&gathering, query);
     vector_free(&gathering.places);
     map_free(&gathering.place_index[false]);
     map_free(&gathering.place_index[true]);
     string_map_free(&gathering.group_index);
     map_free(&gathering.part_index);
     vector_for_each (group, groups)
-        judge(group, timeline, idleness->is_service);
+        judge(group, timeline, idleness->is_service, by_path);
     vector_sort(groups, compare_groups);
 }
 

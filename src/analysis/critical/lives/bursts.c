@@ -148,8 +148,10 @@ static void add_burst(struct life_cursor *at, uint64_t start, uint64_t end)
     burst.runnable_ns = LESSER((uint64_t)llround(runnable), recorded - burst.running_ns);
     uint64_t blocked = recorded - burst.running_ns - burst.runnable_ns;
     add_brief_spins(at, &burst);
-    if (blocked)
+    if (blocked >= MICROSECOND)
         add_brief_waits(at, &burst, blocked);
+    else
+        burst.running_ns += blocked;
     vector_push(&thread->bursts, burst);
 }
 

@@ -24,7 +24,8 @@ static inline uint64_t span_blocked(const struct span *span)
     return rest - LESSER(rest, span->runnable_ns);
 }
 
-/* Sets the graph's `spins`. `mpi_calls` gets, for each stack in MPI, that of the call itself. */
+/* Sets the graph's `spins` and `in_region`. `mpi_calls` gets, for each stack in MPI, that of the
+ * call itself. */
 void find_spinning_stacks(struct graph *graph, enum origin runtime, stack_id *mpi_calls);
 void life_add_long_spins(const struct graph *graph, const stack_id *mpi_calls, thread_id thread,
                          struct thread_life *life);

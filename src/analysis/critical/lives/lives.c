@@ -90,13 +90,16 @@ static bool was_blocked(const struct graph *graph, const struct graph_run *run,
         span_blocked(span_at(graph->store, spans[first].id)) >= length &&
         spans[first].start_ns <= wait->start_ns + MICROSECOND)
         return true;
-    /* Where it was polled, the sample and the spans may be a period apart. */
+    /* Where it was polled, the sample and the spans may be a period apart, and the wait for a
+     * core that follows is in the same span. */
     double allowed = 0.03 * (double)length + (run->is_polled ? 0.25 * (double)length : 0);
     for (size_t i = first;
          i < life->spans.count && spans[i].start_ns < wait->end_ns && allowed >= 0; i++) {
         const struct span *span = span_at(graph->store, spans[i].id);
+        double awake = run->is_polled ? (double)span->running_ns + 0.3 * (double)span->runnable_ns
+                                      : (double)(span->length_ns - span_blocked(span));
         allowed -=
-            (1 - (double)span_blocked(span) / (double)span->length_ns) *
+            awake / (double)span->length_ns *
             (double)overlap_of(spans[i].start_ns, spans[i].end_ns, wait->start_ns, wait->end_ns);
     }
     return allowed >= 0;

@@ -36,6 +36,7 @@ void find_spinning_stacks(struct graph *graph, enum origin runtime, stack_id *mp
     AUTO_FREE bool *inside = places ? xcalloc(stack_end(store), sizeof *inside) : NULL;
     for (stack_id id = 1; places && id < stack_end(store); id++) {
         const struct stack *stack = stack_at(store, id);
+        graph->in_region[id] |= runtime == ORIGIN_OPENMP && places[id].entry;
         /* OpenMP calls the program back, and MPI calls its own plug-ins, which have any names. */
         inside[id] = runtime == ORIGIN_MPI ? places[id].entry : places[id].inside;
         if (inside[id] && runtime == ORIGIN_MPI)

@@ -81,7 +81,8 @@ static struct wait_class of_descriptor(struct wait_classes *classes, const struc
      * seen with it. */
     double others = 0.02;
     if (peers->place == PEER_RECORDED) {
-        class.outside = 0.002;
+        class.outside = 0.02;
+        others = 0.01;
     } else if (peers->place == PEER_EITHER) {
         class.outside = 0.5;
     } else if (peers->place == PEER_OUTSIDE) {
