@@ -141,6 +141,15 @@ static void find_contended_access(struct trace_summary *summary, const struct tr
             summary->access = step_caller(trace, access->step, function);
 }
 
+static bool chain_is_in_memory(const struct trace *trace, const struct body *body)
+{
+    uint32_t links = 0;
+    vector_for_each (access, &trace->accesses)
+        links += access->producer && !access->on_stack &&
+                 body_at(body, &trace->steps.items[access->step])->is_in_chain;
+    return 2 * links > body->most_runs;
+}
+
 static void find_slow_instructions(struct trace_summary *summary, const struct body *body,
                                    struct address_range function)
 {
@@ -242,6 +251,7 @@ struct trace_summary trace_summarise(const struct trace *trace, struct address_r
     if (row->sharing_cycles > row->memory_cycles)
         find_contended_access(&summary, trace, function);
     find_worst_branch(&summary, trace, &body, function);
+    row->chain_is_in_memory = chain_is_in_memory(trace, &body);
     find_slow_instructions(&summary, &body, function);
     count_samples(row, trace, &body, waits);
     if (rewrites_data)

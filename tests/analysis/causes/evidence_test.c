@@ -136,6 +136,7 @@ TEST(a_two_way_branch_is_mispredicted_at_most_half_the_time)
     assert_branch(PROBE(.branch_runs = 100, .branch_misses = 81), "mispredicted 50%", NULL);
     assert_branch(PROBE(.branch_runs = 100, .branch_misses = 81, .is_indirect_branch = true),
                   "mispredicted 81%", NULL);
+    assert_branch(PROBE(.branch_runs = 100, .branch_misses = 2), "branches", "% of the time");
     assert_branch(PROBE(.branch_runs = 1, .branch_misses = 1), "branches", "% of the time");
 }
 

@@ -2,6 +2,8 @@
 
 import json
 import platform
+import re
+import subprocess
 import unittest
 
 from support import live
@@ -12,8 +14,8 @@ class Following(live.LiveTest):
     def rows(self, case, source):
         self.need("gcc")
         program = self.compile("explain/followed.c", compiler="gcc")
-        path, _ = self.record(program, case, as_user=True, options=["--source", source])
-        rows = json.loads(self.dwell("explain", "--format", "json", path).stdout)["rows"]
+        self.path, _ = self.record(program, case, as_user=True, options=["--source", source])
+        rows = json.loads(self.dwell("explain", "--format", "json", self.path).stdout)["rows"]
         return {row["name"]: row for row in rows}
 
     def test_branches_on_floating_point_values(self):
@@ -28,6 +30,18 @@ class Following(live.LiveTest):
         self.assertEqual([name for name in rows if name.startswith("add_")], [])
         lines = (live.PROGRAMS / "explain/followed.c").read_text().splitlines()
         self.assertIn("/* the call */", lines[rows["dispatch"]["line"] - 1])
+
+    def test_a_chain_through_memory(self):
+        self.assertIn("chain through memory", self.rows("count_shades", "auto")["count_shades"]["verdict"])
+
+    def test_a_scalar_loop_has_its_ceiling_and_the_command_for_its_remarks(self):
+        evidence = " ".join(self.rows("sum_squares", "auto")["sum_squares"]["evidence"])
+        self.assertRegex(evidence, r"GFLOP/s; (one core .* in single precision|the machine was too busy)")
+        if "does not vectorise at -O2" in evidence:
+            self.skipTest("this GCC makes no remarks at -O2")
+        subprocess.run(re.search("run `(gcc .*?)`", evidence)[1], shell=True, cwd=self.folder, check=True)
+        explained = self.dwell("explain", "--remarks", self.folder / "remarks.txt", self.path).stdout
+        self.assertRegex(explained, r'is scalar\. The compiler says "not vectorized: ')
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* Code that an emulator cannot follow from a sample's registers alone. Usage: followed CASE. */
+/* Code that takes more than a sample's registers to explain. Usage: followed CASE. */
 #include <stdint.h>
 #include <string.h>
 #include <time.h>
@@ -44,10 +44,36 @@ APART static long dispatch(void)
     return sum;
 }
 
+static uint8_t pixels[1 << 18];
+static uint32_t counts[256];
+static float weights[4096];
+
+APART static long count_shades(void)
+{
+    for (size_t i = 0; i < sizeof pixels; i++)
+        counts[pixels[i]]++;
+    return counts[0];
+}
+
+APART static long sum_squares(size_t count)
+{
+    float sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += sum * weights[i] + weights[i] * weights[i];
+    return (long)sum;
+}
+
 int main(int argc, char **argv)
 {
     for (size_t i = 0; i < sizeof adders / sizeof *adders; i++)
         adders[i] = (long (*[])(long)){add_one, add_two, add_nine}[draw() % 3];
+    for (size_t i = 0; i < sizeof pixels; i++)
+        pixels[i] = (uint8_t)(i >> 12);
+    weights[0] = (float)argc;
     while (argc > 1 && clock() < CLOCKS_PER_SEC)
-        sink = strcmp(argv[1], "dispatch") ? escape_times(-2, -1.2, 0.01) : dispatch();
+        for (int round = 0; round < 10; round++)
+            sink = !strcmp(argv[1], "dispatch")       ? dispatch()
+                   : !strcmp(argv[1], "count_shades") ? count_shades()
+                   : !strcmp(argv[1], "sum_squares")  ? sum_squares(4090 + (size_t)argc)
+                                                      : escape_times(-2, -1.2, 0.01);
 }

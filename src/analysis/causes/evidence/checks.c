@@ -11,6 +11,8 @@ enum {
 
 /* Two threads ran at once if both have samples within about this time, or two periods. */
 #define MOMENT_NS (10 * MILLISECOND)
+/* A branch that is mispredicted less often is no evidence. */
+#define LEAST_RATE 0.05
 /* An estimate may be this much too high, and is then cut to the resident size. */
 #define OVERSHOOT 1.25
 
@@ -110,7 +112,7 @@ uint64_t hotspot_working_set(const struct store *store, const struct hotspot *ho
  * real predictor does worse than to guess the more common of two ways. */
 char *misprediction_rate(double misses, double runs, bool is_indirect)
 {
-    if (runs < FEWEST_RUNS)
+    if (runs < FEWEST_RUNS || misses < LEAST_RATE * runs)
         return NULL;
     double rate = misses / runs;
     return xformat("%.0f%% of the time", 100 * (is_indirect ? rate : LESSER(rate, 0.5)));

@@ -12,5 +12,5 @@ void hotspots_drop_lone_sharing(struct attribution *attribution);
  * estimate is more than the process ever had resident, or too little to miss a cache. */
 uint64_t hotspot_working_set(const struct store *store, const struct hotspot *hotspot, run_id *run);
 
-/* "42% of the time", or NULL when a branch ran too seldom to tell. The caller frees it. */
+/* "42% of the time", or NULL when a branch ran or missed too seldom. The caller frees it. */
 char *misprediction_rate(double misses, double runs, bool is_indirect);

@@ -12,6 +12,14 @@ enum {
 /* Of its instructions, those that work on vectors. */
 #define WORTH_TELLING 0.1
 
+static bool chain_is_in_memory(const struct hotspot *hotspot)
+{
+    size_t count = 0;
+    vector_for_each (probe, &hotspot->probes)
+        count += (*probe)->chain_is_in_memory;
+    return 2 * count > hotspot->probes.count;
+}
+
 void describe_compute(struct finding_draft *draft)
 {
     const struct hotspot *hotspot = draft->hotspot;
@@ -23,7 +31,8 @@ void describe_compute(struct finding_draft *draft)
     if (cure == CURE_AVOID_DIVISION ||
         (cure != CURE_VECTORISE && PROBE_MEAN(hotspot, division_cycles) > 0.5 * cycles &&
          instructions < 2 * cycles)) {
-        add_evidence(draft, BASIS_SIMULATED, "Divisions or square roots set its pace, not memory");
+        add_evidence(draft, BASIS_SIMULATED,
+                     "Divisions or square roots set the pace of its arithmetic");
         conclude(draft, 0, xstrdup("computes, at the pace of its divisions"), NULL);
     } else if (PROBE_MEAN(hotspot, atomic_cycles) > 0.5 * cycles) {
         add_evidence(
@@ -32,11 +41,16 @@ void describe_compute(struct finding_draft *draft)
         conclude(draft, 0, xstrdup("computes, at the pace of its atomic instructions"), NULL);
     } else if (cure == CURE_BREAK_CHAIN ||
                (!cure && (savings[REMEDY_CHAINS].likely >= NOTABLE || instructions < cycles))) {
-        add_evidence(draft, BASIS_SIMULATED,
-                     "Its data is at hand, but a chain of dependent instructions holds it to %.1f "
-                     "in a cycle",
-                     instructions / cycles);
-        conclude(draft, 0, xstrdup("computes, in one chain of dependent instructions"), NULL);
+        add_evidence(
+            draft, BASIS_SIMULATED,
+            "A chain of dependent instructions%s holds it to %.1f instructions a cycle at best",
+            chain_is_in_memory(hotspot) ? ", which passes through a store and a load," : "",
+            instructions / cycles);
+        conclude(draft, 0,
+                 xstrdup(chain_is_in_memory(hotspot)
+                             ? "computes, in one chain through memory"
+                             : "computes, in one chain of dependent instructions"),
+                 NULL);
     } else {
         if (packed >= WORTH_TELLING || cure == CURE_VECTORISE)
             add_evidence(draft, BASIS_SIMULATED, "%.0f%% of its instructions work on vectors",

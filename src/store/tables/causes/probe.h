@@ -98,6 +98,7 @@ struct probe {
     bool rewrites_data; /* it changes what its branches test, so they were emulated on later data */
 
     location_id chain, division; /* the slowest link of a dependence chain; the chief division */
+    bool chain_is_in_memory;     /* a link loads what the turn before stored beyond the stack */
     bool has_fixed_divisor;
     bool has_remedies; /* false in a recording from before they were timed */
     struct probe_timing remedies[REMEDY_COUNT];
@@ -121,8 +122,9 @@ TABLE(probe, TABLE_STREAM, FIELD_TIME(time_ns), FIELD_NUMBER(working_set), FIELD
       FIELD_NUMBER(copied_bytes), FIELD_ROW(branch, location), FIELD_NUMBER(branch_runs),
       FIELD_NUMBER(branch_misses), FIELD_NUMBER(is_indirect_branch), FIELD_NUMBER(rewrites_data),
       FIELD_NUMBER(makes_call), FIELD_TEXT(call), FIELD_NUMBER(flops), FIELD_NUMBER(single_flops),
-      FIELD_NUMBER(streamed_lines), FIELD_NUMBER(slow_memory_cycles), FIELD_NUMBER(doubtful_cycles),
-      FIELD_NUMBER(samples), FIELD_NUMBER(samples_after_miss), FIELD_NUMBER(samples_after_branch),
+      FIELD_NUMBER(streamed_lines), FIELD_NUMBER(chain_is_in_memory),
+      FIELD_NUMBER(slow_memory_cycles), FIELD_NUMBER(doubtful_cycles), FIELD_NUMBER(samples),
+      FIELD_NUMBER(samples_after_miss), FIELD_NUMBER(samples_after_branch),
       FIELD_NUMBER(cycles_after_miss), FIELD_NUMBER(cycles_after_branch), FIELD_NUMBER(value_bytes),
       FIELD_NUMBER(needed_bytes), FIELD_NUMBER(walks_list), FIELD_NUMBER(changes_column),
       FIELD_NUMBER(tests_kind), FIELD_NUMBER(has_fixed_divisor), FIELD_NUMBER(has_remedies),
