@@ -11,6 +11,8 @@ enum {
     RECENT_ACCESSES = 24,
     RECENT_INSTRUCTIONS = 24,
     FEWEST_STRIDES = 8,
+    LARGEST_BLOCK = 1 << 20,
+    FEWEST_REWINDS = 2,
     FARTHEST_REORDERED = 8, /* strides */
 };
 
@@ -118,11 +120,20 @@ static enum access_pattern follow(struct access_history *history, uint32_t trace
     bool is_first = history->trace != trace, is_steady = step == history->step;
     history->trace = trace;
     history->address = address;
+    if (is_first &&
+        history->stays > 3 * (history->short_steps + history->long_steps - history->stays))
+        return PATTERN_NONE; /* it was there just before the sample too */
     if (is_first)
         return history->short_steps >= 3 * history->long_steps ? PATTERN_STREAM : PATTERN_SCATTERED;
     history->step = step;
     bool is_short = llabs(step) <= (is_steady ? LONGEST_PREFETCHED_STEP : SHORT_STEP);
     (*(is_short ? &history->short_steps : &history->long_steps))++;
+    history->stays += !step;
+    history->advanced += is_short ? step : 0;
+    if (!is_short && (step < 0) != (history->advanced < 0) && llabs(step) <= LARGEST_BLOCK) {
+        history->rewound += step;
+        history->rewinds++;
+    }
     return is_short ? PATTERN_STREAM : is_steady ? PATTERN_STRIDED : PATTERN_SCATTERED;
 }
 
@@ -220,7 +231,7 @@ static void find_patterns(struct caches *caches, struct trace *trace, struct foo
             else if (follows_pointer(trace, access))
                 pattern = PATTERN_SCATTERED;
         }
-        access->pattern = pattern != PATTERN_STREAM && continues_stream(trace, access->line)
+        access->pattern = pattern > PATTERN_STREAM && continues_stream(trace, access->line)
                               ? PATTERN_STREAM
                               : pattern;
         history->bytes = history->spacing = 0;
@@ -269,8 +280,13 @@ static uint64_t competing_bytes(const struct streams *streams, const struct acce
 {
     uint64_t bytes = footprint_bytes(&history->footprint),
              behind = distance_to_leader(streams, history);
+    /* A stream that goes back nearly as far as it goes on sweeps one block many times. */
+    if (history->rewinds >= FEWEST_REWINDS && 5 * history->rewinds >= 4 * history->long_steps &&
+        history->short_steps > 4 * history->long_steps &&
+        4 * llabs(history->rewound) >= 3 * llabs(history->advanced))
+        behind = LESSER(behind, (uint64_t)llabs(history->rewound) / history->rewinds);
     if (behind < bytes / 16)
-        return behind * streams->count;
+        return behind * GREATER(streams->count, 1);
     /* Arrays evict each other. */
     return bytes > rival_bytes / 16 ? GREATER(bytes, rival_bytes) : bytes;
 }
@@ -293,6 +309,8 @@ static uint64_t find_spacing(const struct trace *trace, const struct traced_acce
 static void note_offset(struct access_history *history, uint64_t address)
 {
     uint64_t step = (uint64_t)llabs(history->step), offset = address % step;
+    if (history->address % step != offset)
+        return; /* it has moved on to other data even within the trace */
     if (step == history->offset_step)
         (*(offset == history->offset ? &history->same_offsets : &history->new_offsets))++;
     history->offset = offset;

@@ -170,7 +170,8 @@ static struct instruction_cost cost_of(const struct traced_step *step,
         operation->kind == OPERATION_CALL || operation->kind == OPERATION_RETURN ? CALL_CYCLES : 1,
         MISPREDICTED_AS_TRACED};
     if (operation->is_indirect)
-        cost.jump = speed->indirect_call - CALL_CYCLES - 1;
+        cost.jump =
+            step->decoded->branch.is_hard ? speed->indirect_call - CALL_CYCLES - 1 : CALL_CYCLES;
     if (operation->is_atomic) {
         cost.latency = cost.occupancy = speed->atomic;
         cost.delays = 0;

@@ -18,6 +18,10 @@ struct access_history {
     uint64_t offset, offset_step;
     uint32_t trace;
     uint32_t short_steps, long_steps;
+    uint32_t stays; /* short steps of 0 */
+    /* The sum of the short steps; the long ones that went against that, and their sum. */
+    int64_t advanced, rewound;
+    uint32_t rewinds;
     uint8_t questions;   /* times that it mattered whether its pages are huge */
     bool has_huge_pages; /* as last asked */
     int lingering;       /* above 1 while it stays about where it is, from one sample to the next */

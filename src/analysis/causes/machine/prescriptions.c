@@ -2,12 +2,19 @@
 
 #include "analysis/causes/layouts.h"
 #include "analysis/causes/machine/memory_walk.h"
+#include "analysis/causes/threads/elapsed_saving.h"
 
 #include <math.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    SLOWEST_FAULT_NS = 10000,
+};
 
 /* Of a hotspot's time. */
 #define WORTH_AN_EDIT 0.15
 #define WORTH_ONE_CALL 0.06
+#define WORTH_PREFETCHING 0.25
 #define WORTH_NEW_TYPES 0.35
 /* An edit that is aimed at one fault goes before a general one, unless it saves much less. */
 #define NEARLY_AS_GOOD 0.6
@@ -148,6 +155,27 @@ static const struct candidate *choose(const struct candidate *candidates, size_t
     return NULL;
 }
 
+/* The same edit spares the code that fills the data most of its page faults. */
+static void add_fewer_faults(struct finding_draft *draft, const struct memory_walk *walk)
+{
+    static const struct saving of_faults = {0.6, 0.2, 0.9};
+    double resident = (double)run_at(draft->store, walk->run)->peak_memory_bytes;
+    struct saving *saves = &draft->finding->saves;
+    const struct hotspot *filler = draft->hotspot;
+    vector_for_each (hotspot, &draft->attribution->hotspots)
+        filler = hotspot->fault_ns > filler->fault_ns ? hotspot : filler;
+    if (!(resident > 0 && filler->fault_ns > 0))
+        return;
+    /* Faults beyond one for each page of this data are some other memory's. */
+    double own_ns = fmin(filler->fault_ns * fmin((double)walk->working_set / resident, 1),
+                         (double)walk->working_set * SLOWEST_FAULT_NS / PAGE_BYTES);
+    struct saving more = hotspot_elapsed_saving(draft->attribution, filler,
+                                                saving_scale(of_faults, own_ns / filler->cpu_ns),
+                                                (struct saving){0});
+    *saves = (struct saving){saves->likely + more.likely, saves->low + more.low,
+                             fmin(saves->high + more.high, 1)};
+}
+
 enum cause prescribe_for_machine(struct finding_draft *draft)
 {
     const struct hotspot *hotspot = draft->hotspot;
@@ -177,7 +205,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          .advice = "Group the items by kind, so that the same target comes many times in a row."},
         {true, CURE_PREFETCH, CAUSE_MEMORY, TIMED(REMEDY_PREFETCHED, access),
          .advice = "Work out the address some 16 turns ahead and prefetch it, as with "
-                   "__builtin_prefetch."},
+                   "__builtin_prefetch.",
+         .least = WORTH_PREFETCHING},
         {!is_dispatch, CURE_REMOVE_BRANCH, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
          .advice = "Replace the branch with arithmetic, a table or a conditional move, or order "
                    "the data so that it goes one way for long runs."},
@@ -209,6 +238,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
         prescribe(draft, (struct prescription){best->cure, best->site, .of_cpu = best->saves,
                                                .advice = best->advice ? xstrdup(best->advice)
                                                                       : best->advise(&notes)});
+    if (best && best->cure == CURE_HUGE_PAGES)
+        add_fewer_faults(draft, &notes.walk);
     vector_free(&notes.layout.fields);
     return best ? best->cause : CAUSE_UNKNOWN;
 }
