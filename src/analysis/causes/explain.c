@@ -1,10 +1,11 @@
 #include "analysis/causes/explain.h"
 
 #include "analysis/causes/evidence/throughput.h"
+#include "analysis/causes/machine/long_tail.h"
 #include "analysis/causes/machine/prescriptions.h"
 #include "analysis/causes/software/describe.h"
 #include "analysis/causes/words/notes.h"
-#include "base/buffer.h"
+#include "analysis/causes/words/shares.h"
 #include "base/string_map.h"
 #include "query/own_code.h"
 
@@ -16,41 +17,8 @@
 #define WORTH_DIVIDING 0.1
 #define WORTH_JOINING 0.005
 /* Shares of a finding's. */
-#define WORTH_A_WORD 0.03
 #define WORTH_EVIDENCE 0.2
 #define NEARLY_ALL 0.8
-
-/* The causes from the largest share to the smallest. */
-static void rank_causes(const double *shares, enum cause *ranked)
-{
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        size_t at = cause;
-        for (; at && shares[ranked[at - 1]] < shares[cause]; at--)
-            ranked[at] = ranked[at - 1];
-        ranked[at] = cause;
-    }
-}
-
-/* "70% (60 to 85) waiting for memory, 30% (15 to 40) computing". The caller frees it. */
-static char *list_intervals(const double *shares, const double *low, const double *high)
-{
-    enum cause ranked[CAUSE_COUNT];
-    rank_causes(shares, ranked);
-    struct buffer list = {0};
-    for (size_t i = 0; i < CAUSE_COUNT && shares[ranked[i]] >= WORTH_A_WORD; i++) {
-        enum cause cause = ranked[i];
-        buffer_printf(&list, "%s%.0f%% ", i ? ", " : "", 100 * shares[cause]);
-        if (high[cause] - low[cause] >= WORTH_A_WORD)
-            buffer_printf(&list, "(%.0f to %.0f) ", 100 * low[cause], 100 * high[cause]);
-        buffer_printf(&list, "%s", cause_phrase(cause));
-    }
-    return buffer_take_text(&list);
-}
-
-static char *list_shares(const double *shares)
-{
-    return list_intervals(shares, shares, shares);
-}
 
 static bool is_of_core(enum cause cause)
 {
@@ -303,6 +271,26 @@ static void add_to_breakdown(struct explanation *explanation, const struct hotsp
     }
 }
 
+static void add_hotspot(struct explanation *explanation, struct attribution *attribution,
+                        struct long_tail *tail, const struct hotspot *hotspot)
+{
+    double share = hotspot_effect(hotspot) / attribution->effect_ns;
+    const double *typical = long_tail_typical(tail, attribution, hotspot);
+    struct assessment own = hotspot_assess(hotspot, NULL);
+    habit_explains(hotspot, &own);
+    bool has_finding = share >= WORTH_A_FINDING &&
+                       !function_is_marker(attribution->store, hotspot->function, MARKER_UNSAMPLED);
+    struct assessment pooled =
+        typical && own.shares[CAUSE_UNKNOWN] > 0 ? hotspot_assess(hotspot, typical) : own;
+    add_to_breakdown(explanation, hotspot, &pooled, share);
+    bool has_own_story = hotspot->habit || own.cause != CAUSE_UNKNOWN ||
+                         hotspot->cpu_effect_ns < hotspot_effect(hotspot) / 2;
+    if (typical && !(has_finding && has_own_story))
+        long_tail_add(tail, hotspot, &pooled, share);
+    else if (has_finding)
+        vector_push(&explanation->findings, find(attribution, hotspot, &own));
+}
+
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
@@ -323,29 +311,18 @@ void explain_profile(const struct query *query, struct explanation *explanation)
     }
     divide_functions(&attribution);
     join_copies(&attribution);
-    double typical[CAUSE_COUNT];
-    bool has_typical = hotspots_find_typical(&attribution, typical);
     explanation->elapsed_ns = (uint64_t)attribution.effect_ns;
     explanation->breakdown[CAUSE_RUNNABLE].share =
         attribution.runnable_effect_ns / attribution.effect_ns;
     if (explanation->breakdown[CAUSE_RUNNABLE].share >= WORTH_A_FINDING)
         vector_push(&explanation->findings, find_runnable(&attribution));
-    vector_for_each (hotspot, &attribution.hotspots) {
-        double share = hotspot_effect(hotspot) / attribution.effect_ns;
-        /* Code that was never emulated, such as generated code, need not be like the rest. */
-        enum module_kind kind =
-            module_at(query->store, function_at(query->store, hotspot->function)->module)->kind;
-        bool is_typical = has_typical && kind == MODULE_FILE &&
-                          function_at(query->store, hotspot->function)->module;
-        struct assessment assessment = hotspot_assess(hotspot, is_typical ? typical : NULL);
-        habit_explains(hotspot, &assessment);
-        add_to_breakdown(explanation, hotspot, &assessment, share);
-        assessment = hotspot_assess(hotspot, NULL);
-        habit_explains(hotspot, &assessment);
-        if (share >= WORTH_A_FINDING &&
-            !function_is_marker(query->store, hotspot->function, MARKER_UNSAMPLED))
-            vector_push(&explanation->findings, find(&attribution, hotspot, &assessment));
-    }
+    AUTO(long_tail_free) struct long_tail tail;
+    long_tail_find(&tail, &attribution);
+    vector_for_each (hotspot, &attribution.hotspots)
+        add_hotspot(explanation, &attribution, &tail, hotspot);
+    struct finding many;
+    if (long_tail_describe(&tail, &attribution, &many))
+        vector_push(&explanation->findings, many);
     vector_sort(&explanation->findings, compare_findings);
     notes_add(&attribution, explanation);
 }

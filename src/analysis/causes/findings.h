@@ -53,6 +53,9 @@ struct type_layout {
     struct VECTOR(struct layout_field) fields; /* by offset */
 };
 
+/* The name of a finding that is spread over the program. */
+#define MANY_FUNCTIONS "[many functions]"
+
 /* One of the lines that have a habit. */
 struct finding_line {
     const char *name, *file;

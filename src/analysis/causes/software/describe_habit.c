@@ -90,7 +90,7 @@ static void name_finding(struct finding_draft *draft)
     bool is_spread = own_ns < all_ns / 2;
     free(finding->subject);
     finding->function = chief;
-    finding->name = is_spread ? "[many functions]" : function_name(draft->store, chief);
+    finding->name = is_spread ? MANY_FUNCTIONS : function_name(draft->store, chief);
     finding->subject = is_spread
                            ? xstrdup("The program")
                            : function_in_sentence(draft->store, chief, group->lines.items->stack);
@@ -166,14 +166,24 @@ static void widen(struct saving *saves, uint64_t samples)
     saves->high = fmin(saves->high * (1 + RIPPLE) + error, 1);
 }
 
+/* A loop through a container is a loop like any other. Of a block that is copied or filled, the
+ * model knows more only where it sees that a part of each structure would do. */
+static bool machine_knows_better(const struct finding_draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    if (draft->hotspot->habit->habit == HABIT_REDUCE)
+        return finding->cure && finding->saves.likely > finding->share / 4;
+    return finding->cure && finding->data.fields.count && finding->data.used_bytes;
+}
+
 void describe_habit(struct finding_draft *draft)
 {
     const struct habit_group *group = draft->hotspot->habit;
     const struct habit_kind *kind = habit_kind(group->habit);
     const double *user = draft->assessment->user;
-    if (kind->traits & TRAIT_LAST_RESORT && draft->finding->cure)
+    if (kind->traits & TRAIT_LAST_RESORT && machine_knows_better(draft))
         return;
-    if (kind->cure == CURE_INLINE && group->habit != HABIT_SORT_BY_POINTER &&
+    if (kind->cure == CURE_INLINE &&
         user[CAUSE_BRANCHES] + user[CAUSE_MEMORY] + user[CAUSE_SHARING] > HELD_UP)
         return;
     name_finding(draft);

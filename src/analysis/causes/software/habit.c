@@ -18,6 +18,7 @@
 static const struct habit_kind kinds[HABIT_COUNT] = {
     [HABIT_NEEDED] = {.rank = RANK_WRAPPER},
     [HABIT_COMPARE_BYTES] = {.rank = RANK_WRAPPER},
+    [HABIT_EXTREME] = {.rank = RANK_PRIMITIVE},
     [HABIT_FAULT] = {CURE_NONE, RANK_PRIMITIVE, ALL},
 
     [HABIT_COPY] = {CURE_AVOID_COPY, RANK_OPERATION, ALL, "makes copies of %s",
@@ -82,7 +83,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
     [HABIT_COMPARE] = {CURE_CHANGE_CONTAINER, RANK_WRAPPER, NEARLY_ALL, "compares texts one after another, by %s",
         {"Look the text up in a hash table, or turn it into a number once and compare those."},
         TRAIT_IS_LOOP},
-    [HABIT_NODES] = {CURE_CHANGE_CONTAINER, RANK_WRAPPER, NEARLY_ALL, "steps from node to node, by %s",
+    [HABIT_NODES] = {CURE_CHANGE_CONTAINER, RANK_ALLOCATOR, NEARLY_ALL, "steps from node to node, by %s",
         {"Keep the items in a vector."}, TRAIT_IS_LOOP},
     [HABIT_SORT] = {CURE_CHEAPER_CALL, RANK_OPERATION, {0.8, 0, 0.99}, "sorts, in %s",
         {"If a part of the order will do, use nth_element, partial_sort or min_element; for whole numbers, a radix sort.",
@@ -92,8 +93,8 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"Sort once, outside the loop."}},
     [HABIT_SORT_ADDED] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, ALL, "sorts again after adding an item, in %s",
         {"Keep the items in a heap or a set, or sort once when all are there."}, TRAIT_CALLS_BACK},
-    [HABIT_SORT_BY_POINTER] = {CURE_INLINE, RANK_OPERATION, {0.5, 0.2, 0.9}, "calls a function for each comparison, in %s",
-        {"Use a sort that is written for the type, such as std::sort, so that the comparison is inlined."},
+    [HABIT_SORT_BY_POINTER] = {CURE_CHEAPER_CALL, RANK_OPERATION, {0.7, 0.2, 0.99}, "sorts with a call for each comparison, in %s",
+        {"Use a sort that is written for the type, so that the comparison is inlined; or, if a part of the order will do, a selection."},
         TRAIT_CALLS_BACK},
 
     [HABIT_MEASURE] = {CURE_HOIST, RANK_PRIMITIVE, ALL, "scans a text from its start again and again, in %s",
@@ -102,7 +103,8 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"If the container seldom changes, work this out once, or keep a running result."},
         TRAIT_LAST_RESORT},
     [HABIT_REDUCE_AGAIN] = {CURE_HOIST, RANK_PRIMITIVE, {0.95, 0, 1}, "goes through a whole container in each turn of a loop, in %s",
-        {"If the container seldom changes, work this out before the loop, or keep a running result."}},
+        {"If the container seldom changes, work this out before the loop, or keep a running result."},
+        TRAIT_CALLS_BACK},
     [HABIT_CLEAR] = {CURE_HOIST, RANK_PRIMITIVE, IF_NEEDLESS, "fills blocks of memory, by %s",
         {"Clear the buffer once, and after that only the part that was used."}, TRAIT_LAST_RESORT},
     [HABIT_COMPILE] = {CURE_HOIST, RANK_SETUP, ALL, "compiles a regular expression again and again, in %s",

@@ -35,6 +35,7 @@ enum habit {
     HABIT_MEASURE,
     HABIT_REDUCE,
     HABIT_REDUCE_AGAIN,
+    HABIT_EXTREME, /* is HABIT_REDUCE_AGAIN within a loop, and else HABIT_REDUCE */
     HABIT_CLEAR,
     HABIT_COMPILE,
     HABIT_SEED,

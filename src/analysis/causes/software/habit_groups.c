@@ -10,6 +10,7 @@
 /* Of a function's time. */
 #define LEFT_OVER 0.15
 #define MUCH_OF_FUNCTION 0.4
+#define NEARLY_ALL 0.8
 /* A habit takes in another of its function that is up to this many times as large. */
 #define MOST_ABSORBED 6
 
@@ -20,6 +21,7 @@ enum {
 /* The time under one function, or in the whole program. */
 struct habit_sums {
     double ns[HABIT_COUNT], allocating_ns[HABIT_COUNT], all_ns;
+    double formats_moving_ns;    /* of HABIT_FORMAT's, that in memcpy and page faults */
     double line_ns[HABIT_COUNT]; /* of its heaviest stack */
     site_id line[HABIT_COUNT];
 };
@@ -57,6 +59,8 @@ static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, d
     sums->all_ns += ns;
     sums->ns[stack->habit] += ns;
     sums->allocating_ns[stack->habit] += stack->is_in_allocator ? ns : 0;
+    if (stack->habit == HABIT_FORMAT && (stack->moves_bytes || stack->is_in_kernel))
+        sums->formats_moving_ns += ns;
     if (ns > sums->line_ns[stack->habit]) {
         sums->line_ns[stack->habit] = ns;
         sums->line[stack->habit] = stack->site;
@@ -204,6 +208,10 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
         /* Templates melt away when they are inlined. */
         choice.removed = (struct saving){0.92, 0.7, 0.99};
     }
+    /* A format that does little but move bytes has a long text for an argument. */
+    if (choice.habit == HABIT_FORMAT &&
+        sums->formats_moving_ns > NEARLY_ALL * sums->ns[HABIT_FORMAT])
+        choice = choice_of(HABIT_JOIN, 1);
     choice.habit = choice.habit ? absorber(sums, choice.habit) : HABIT_NONE;
     return choice;
 }

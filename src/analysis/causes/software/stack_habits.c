@@ -106,13 +106,39 @@ static enum habit refine_fortran(enum habit habit, const char *line)
     return mentions(line, "= [") || mentions(line, "=[") ? HABIT_GROW : HABIT_TEMPORARY;
 }
 
+/* Whether an inlined loop through a container lies within another loop, in its own function or in
+ * the caller. With `for_each_item` that one must go through a container too, and so be no mere
+ * repetition. */
+static bool is_repeated(struct habit_reader *reader, const struct stack_reading *reading,
+                        bool for_each_item)
+{
+    const struct stack_habit *around = &reading->inner;
+    loop_id loop = loop_at(reader->code, around->location);
+    loop = loop ? loop_get(reader->code, loop)->parent : 0;
+    if (!loop && reading->caller.site)
+        loop = loop_at(reader->code, (around = &reading->caller)->location);
+    if (!loop || !for_each_item)
+        return loop;
+    struct site header = *site_at(reader->store, around->site);
+    header.line = loop_get(reader->code, loop)->line;
+    const char *line = recorded_line(reader->code, &header, 0);
+    return mentions(line, "for") &&
+           (mentions(line, ".size()") || mentions(line, ".len()") || mentions(line, " : ") ||
+            mentions(line, " in &") || mentions(line, ".iter"));
+}
+
 /* Tells apart, by the program's line, the habits that have one entry point. */
-static enum habit refine(struct habit_reader *reader, const struct stack_habit *at,
+static enum habit refine(struct habit_reader *reader, const struct stack_reading *reading,
                          enum habit habit)
 {
+    const struct stack_habit *at = &reading->inner;
     bool is_readable = at->site && is_hot(reader, at->location);
     if (habit == HABIT_COMPARE_BYTES)
         return is_readable && loop_at(reader->code, at->location) ? HABIT_COMPARE : HABIT_NEEDED;
+    if (habit == HABIT_REDUCE || habit == HABIT_EXTREME)
+        return is_readable && is_repeated(reader, reading, habit == HABIT_REDUCE)
+                   ? HABIT_REDUCE_AGAIN
+                   : HABIT_REDUCE;
     if (!is_readable)
         return habit;
     const struct site *site = site_at(reader->store, at->site);
@@ -131,23 +157,20 @@ static enum habit refine(struct habit_reader *reader, const struct stack_habit *
                     strspn(before, " \t") == strspn(line, " \t") && !mentions(before, "for ");
         return adds ? HABIT_SORT_ADDED : habit;
     }
-    if (habit == HABIT_REDUCE) {
-        loop_id loop = loop_at(reader->code, at->location);
-        return loop && loop_get(reader->code, loop)->depth > 1 ? HABIT_REDUCE_AGAIN : habit;
-    }
     return habit;
 }
 
-static void enter_library(struct habit_reader *reader, struct stack_habit *at, enum habit habit,
-                          const char *name)
+static void enter_library(struct habit_reader *reader, struct stack_reading *reading,
+                          enum habit habit, const char *name)
 {
+    struct stack_habit *at = &reading->inner;
     bool outranks = habit_kind(habit)->rank > habit_kind(at->habit)->rank;
     /* The outermost name is the one that the line's author wrote, but for << std::endl. */
     if (!at->call ||
         (outranks && (habit == HABIT_FLUSH || habit_kind(habit)->traits & TRAIT_NAMES_TYPE)))
         at->call = name;
     if (outranks)
-        at->habit = refine(reader, at, habit);
+        at->habit = refine(reader, reading, habit);
 }
 
 static void read_site(struct habit_reader *reader, struct stack_reading *reading,
@@ -161,8 +184,9 @@ static void read_site(struct habit_reader *reader, struct stack_reading *reading
         /* Beneath their entries, the kernel's and the allocator's names say nothing of the program.
          */
         if (!inner->is_in_kernel && !inner->is_in_allocator)
-            enter_library(reader, inner, habit_of_function(reader, function),
+            enter_library(reader, reading, habit_of_function(reader, function),
                           text_at(store, function_at(store, function)->name));
+        inner->moves_bytes |= habit_of_function(reader, function) == HABIT_BLOCK_COPY;
         inner->is_in_allocator |= traits->is_allocator;
         inner->is_in_kernel |= function_is_kernel(store, function) ||
                                function_is_marker(store, function, MARKER_KERNEL);
@@ -207,7 +231,7 @@ static void read_call(struct habit_reader *reader, struct stack_reading *reading
     enum habit habit = name ? habit_of_name(name) : HABIT_NONE;
     /* Library code moves memory for many reasons. */
     if (name && (habit != HABIT_SHIFT || !reading->inner.call))
-        enter_library(reader, &reading->inner, habit, name);
+        enter_library(reader, reading, habit, name);
 }
 
 static struct stack_habit blame_caller(const struct stack_reading *reading, enum habit habit,
