@@ -14,10 +14,6 @@
 #include "summary_parts.inc"
 #undef ENTRY
 
-enum {
-    LONGEST_NAME = 48
-};
-
 static int by_order(const void *first, const void *second)
 {
     const struct summary_part *const *a = first, *const *b = second;
@@ -39,7 +35,7 @@ static void add_parts(const struct query *query, struct result *summary)
 static void add_plain_verdict(const struct query *query, struct result *summary)
 {
     AUTO(call_tree_free) struct call_tree tree = {0};
-    query_tree(query, &query->metric, frame_key_function, NULL, &tree);
+    query_own_tree(query, &tree);
     AUTO(vector_free) struct ranked_groups ranked = {0};
     groups_rank(&ranked, query->store, &tree);
     const struct group *top = ranked.count ? ranked.items[0] : NULL;
@@ -47,8 +43,10 @@ static void add_plain_verdict(const struct query *query, struct result *summary)
         result_lead(summary, "Too little was sampled to say where the time goes.");
         return;
     }
-    AUTO_FREE char *name =
-        text_fit_name(function_name(query->store, top->frame.function), LONGEST_NAME);
+    stack_id stack = stack_end(query->store) - 1;
+    while (stack && stack_at(query->store, stack)->location != top->frame.location)
+        stack--;
+    AUTO_FREE char *name = function_in_sentence(query->store, top->frame.function, stack);
     double percent = amount_share(top->self, call_tree_total(&tree)).percent;
     if (percent >= 15)
         result_lead(summary, "%.0f%% of the %s is in %s.", percent, metric_title(&query->metric),

@@ -75,21 +75,10 @@ static char *join_names(const struct strings *names)
     return buffer_take_text(&path);
 }
 
-static uint64_t key_of_own_function(void *context, const struct store *store,
-                                    const struct frame *frame)
-{
-    return site_is_inlined_library(store, frame->site) ? 0
-                                                       : frame_key_function(context, store, frame);
-}
-
 static void add(const struct query *query, struct result *summary)
 {
     AUTO(call_tree_free) struct call_tree tree = {0};
-    AUTO(histogram_free) struct stack_histogram all = {0}, own = {0};
-    histogram_add_query(&all, query, &query->metric);
-    AUTO_FREE struct own_call *calls = own_calls_find(query->store);
-    histogram_add_own(&own, query->store, calls, &all);
-    call_tree_build(&tree, query, &own, key_of_own_function, NULL);
+    query_own_tree(query, &tree);
     call_tree_fold_recursion(&tree);
     uint32_t leaf = hottest_node(query->store, &tree);
     if (!leaf)

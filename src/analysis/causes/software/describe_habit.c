@@ -1,6 +1,7 @@
 #include "analysis/causes/software/describe.h"
 
 #include "base/buffer.h"
+#include "query/origin.h"
 #include "query/own_code.h"
 
 #include <math.h>
@@ -17,6 +18,8 @@
 
 enum {
     CHIEF_LINES = 5,
+    MANY_THREADS = 100,
+    SHORT_THREAD_NS = 1000000,
 };
 
 void habit_explains(const struct hotspot *hotspot, struct assessment *assessment)
@@ -176,6 +179,28 @@ static bool machine_knows_better(const struct finding_draft *draft)
     return finding->cure && finding->data.fields.count && finding->data.used_bytes;
 }
 
+/* Most of what a thread costs is in its own start and end, and in the wait for them. Without them,
+ * what the program's code does is left. */
+static void count_short_threads(struct finding_draft *draft)
+{
+    const struct attribution *attribution = draft->attribution;
+    size_t threads = thread_end(draft->store) - 1;
+    if (threads < MANY_THREADS || attribution->effect_ns / (double)threads > SHORT_THREAD_NS)
+        return;
+    double left = 0;
+    vector_for_each (hotspot, &attribution->hotspots)
+        if (hotspot != draft->hotspot &&
+            function_origin(draft->store, hotspot->function) == ORIGIN_PROGRAM)
+            left +=
+                hotspot->cpu_effect_ns / (attribution->effect_ns - attribution->runnable_effect_ns);
+    add_evidence(draft, BASIS_MEASURED, "The run had %s threads, one for every %s",
+                 number_count((double)threads).text,
+                 number_time(attribution->effect_ns / (double)threads).text);
+    struct saving *saves = &draft->finding->saves;
+    saves->high = fmax(saves->high, 1 - left);
+    saves->likely = fmax(saves->likely, 0.9 * (1 - left));
+}
+
 void describe_habit(struct finding_draft *draft)
 {
     const struct habit_group *group = draft->hotspot->habit;
@@ -195,6 +220,8 @@ void describe_habit(struct finding_draft *draft)
     } else {
         prescribe(draft, prescription_for(draft));
     }
+    if (group->habit == HABIT_SPAWN)
+        count_short_threads(draft);
     if (draft->finding->cure == kind->cure || draft->finding->cure == CURE_HOIST)
         widen(&draft->finding->saves, draft->hotspot->samples);
 }

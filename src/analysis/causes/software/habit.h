@@ -17,6 +17,7 @@ enum habit {
     HABIT_TEMPORARY,
     HABIT_REFERENCE_COUNT,
     HABIT_ALLOCATE,
+    HABIT_CONSTRUCT, /* is HABIT_ALLOCATE, with the copies that fill the new container */
     HABIT_GROW,
     HABIT_RELEASE, /* joins the habit that made the object, where there is one */
     HABIT_FAULT,   /* joins the habit whose memory keeps going back to the kernel, or is none */

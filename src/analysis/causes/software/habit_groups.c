@@ -18,10 +18,11 @@ enum {
     NEARBY_LINES = 3
 };
 
-/* The time under one function, or in the whole program. */
+/* The time under one line or function, or in the whole program. */
 struct habit_sums {
     double ns[HABIT_COUNT], allocating_ns[HABIT_COUNT], all_ns;
-    double formats_moving_ns;    /* of HABIT_FORMAT's, that in memcpy and page faults */
+    double formats_moving_ns; /* of HABIT_FORMAT's, that in memcpy and page faults */
+    double text_ns[HABIT_COUNT];
     double line_ns[HABIT_COUNT]; /* of its heaviest stack */
     site_id line[HABIT_COUNT];
 };
@@ -37,7 +38,7 @@ struct habit_grouper {
     const double *cpu_ns;
     struct stack_habit *habits;
     struct map of_routine; /* struct habit_sums */
-    struct map of_line;    /* the heaviest stack with a habit of its own */
+    struct map of_line;    /* struct habit_sums too */
     struct habit_sums whole;
     bool refaults;
 };
@@ -61,10 +62,24 @@ static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, d
     sums->allocating_ns[stack->habit] += stack->is_in_allocator ? ns : 0;
     if (stack->habit == HABIT_FORMAT && (stack->moves_bytes || stack->is_in_kernel))
         sums->formats_moving_ns += ns;
+    sums->text_ns[stack->habit] += stack->handles_text ? ns : 0;
     if (ns > sums->line_ns[stack->habit]) {
         sums->line_ns[stack->habit] = ns;
         sums->line[stack->habit] = stack->site;
     }
+}
+
+static struct habit_sums *sums_of(struct map *all, uint64_t key)
+{
+    struct map_entry *entry = map_insert(all, key);
+    return entry->pointer = entry->pointer ?: xcalloc(1, sizeof(struct habit_sums));
+}
+
+static void sums_free(struct map *all)
+{
+    map_for_each (entry, all)
+        free(entry->pointer);
+    map_free(all);
 }
 
 static void sum_stacks(struct habit_grouper *grouper)
@@ -73,15 +88,11 @@ static void sum_stacks(struct habit_grouper *grouper)
         const struct stack_habit *stack = &grouper->habits[id];
         if (!stack->site)
             continue;
-        struct map_entry *entry = map_insert(&grouper->of_routine, stack->routine);
-        entry->pointer = entry->pointer ?: xcalloc(1, sizeof(struct habit_sums));
-        sums_add(entry->pointer, stack, grouper->cpu_ns[id]);
+        sums_add(sums_of(&grouper->of_routine, stack->routine), stack, grouper->cpu_ns[id]);
         sums_add(&grouper->whole, stack, grouper->cpu_ns[id]);
-        if (only_follows(stack->habit) || !site_at(grouper->store, stack->site)->line)
-            continue;
-        entry = map_insert(&grouper->of_line, line_key(grouper->store, stack->site));
-        if (!entry->value || grouper->cpu_ns[id] > grouper->cpu_ns[entry->value])
-            entry->value = id;
+        if (!only_follows(stack->habit) && site_at(grouper->store, stack->site)->line)
+            sums_add(sums_of(&grouper->of_line, line_key(grouper->store, stack->site)), stack,
+                     grouper->cpu_ns[id]);
     }
 }
 
@@ -179,13 +190,22 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
     return choice_of(plain_ns <= LEFT_OVER * sums->all_ns ? chief : HABIT_NONE, 0.3);
 }
 
+/* Whether a habit is there only for the sake of another on the same line. */
+static bool serves(enum habit habit, enum habit chief)
+{
+    if (habit == HABIT_BLOCK_COPY)
+        return chief == HABIT_GROW || chief == HABIT_TEMPORARY;
+    return chief == HABIT_THROW || (chief == HABIT_JOIN && habit == HABIT_FORMAT);
+}
+
 static struct habit_choice choose(const struct habit_grouper *grouper,
                                   const struct stack_habit *stack)
 {
     const struct habit_sums *sums = map_pointer(&grouper->of_routine, stack->routine);
     enum habit habit = stack->habit;
-    enum habit on_line =
-        grouper->habits[map_value(&grouper->of_line, line_key(grouper->store, stack->site))].habit;
+    const struct habit_sums *line =
+        map_pointer(&grouper->of_line, line_key(grouper->store, stack->site));
+    enum habit on_line = line ? heaviest_habit(line) : HABIT_NONE;
     unsigned traits = habit_kind(habit)->traits;
     bool is_filling = habit == HABIT_FAULT || habit == HABIT_CLEAR || habit == HABIT_BLOCK_COPY;
     struct habit_choice choice = choice_of(habit, 1);
@@ -197,9 +217,7 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
         return choice_of(HABIT_NONE, 0);
     } else if (only_follows(habit)) {
         choice = choose_for_plain(grouper, stack, sums, on_line);
-    } else if (on_line == HABIT_THROW || (on_line == HABIT_GROW && habit == HABIT_BLOCK_COPY)) {
-        choice = choice_of(on_line, 1);
-    } else if (on_line == HABIT_TEMPORARY && habit == HABIT_BLOCK_COPY) {
+    } else if (serves(habit, on_line)) {
         choice = choice_of(on_line, 1);
     } else if (traits & TRAIT_LAST_RESORT && absorber(sums, habit) == habit &&
                (sums->ns[habit] < MUCH_OF_FUNCTION * sums->all_ns || stack->is_in_kernel)) {
@@ -208,11 +226,20 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
         /* Templates melt away when they are inlined. */
         choice.removed = (struct saving){0.92, 0.7, 0.99};
     }
+    /* Keys that are texts have to be read and compared in any container. */
+    if (sums->text_ns[choice.habit] > sums->ns[choice.habit] / 20)
+        choice.removed.likely *= choice.habit == HABIT_HASH   ? 0.6
+                                 : choice.habit == HABIT_TREE ? 0.85
+                                                              : 1;
     /* A format that does little but move bytes has a long text for an argument. */
     if (choice.habit == HABIT_FORMAT &&
         sums->formats_moving_ns > NEARLY_ALL * sums->ns[HABIT_FORMAT])
         choice = choice_of(HABIT_JOIN, 1);
-    choice.habit = choice.habit ? absorber(sums, choice.habit) : HABIT_NONE;
+    enum habit chief = choice.habit ? absorber(sums, choice.habit) : HABIT_NONE;
+    /* A table that is given its size still has to be filled. */
+    if (chief == HABIT_REHASH && choice.habit == HABIT_HASH)
+        choice.removed = (struct saving){0.15, 0, 0.5};
+    choice.habit = chief;
     return choice;
 }
 
@@ -315,10 +342,8 @@ void habit_groups_find(struct habit_groups *groups, const struct query *query,
             group->cpu_ns < (is_of_calls ? WORTH_A_GROUP_OF_CALLS : WORTH_A_GROUP) * all_ns)
             *index = 0;
     }
-    map_for_each (entry, &grouper.of_routine)
-        free(entry->pointer);
-    map_free(&grouper.of_routine);
-    map_free(&grouper.of_line);
+    sums_free(&grouper.of_routine);
+    sums_free(&grouper.of_line);
 }
 
 void habit_groups_free(struct habit_groups *groups)

@@ -148,7 +148,7 @@ static const struct {
                 " {,vdso_}{clock_gettime,gettimeofday,time} clock"},
     {HABIT_SPAWN, "pthread_create* fork system popen posix_spawn*"},
     {HABIT_FLUSH, "fflush{,_unlocked} fsync fdatasync"},
-    {HABIT_TRANSFER, "{read,write}{,v,_nocancel} p{read,write}{,64} send{,to,msg} recv{,from,msg} lseek{,64} llseek"},
+    {HABIT_TRANSFER, "{read,write}{,v,_nocancel} p{read,write}{,64} send{,to,msg} recv{,from,msg} lseek{,64} llseek buffered_vfprintf"},
     {HABIT_FORMAT, "{,v}{,f,s,sn,as,d}printf{,_chk,_internal} strftime{,_l}"},
     {HABIT_PARSE, "{,v}{,f,s}scanf{,_internal} strto{d,f,ld}{,_l,_internal,_l_internal} ato{f,i,l,ll} strto{l,ll,ul,ull}{,_l_internal,_internal} strptime"},
     {HABIT_PIECES, "{,f}{get,put}c {get,put}char f{read,write}{,_unlocked} fseek{,o}"},
@@ -251,6 +251,12 @@ bool name_is_allocator(const char *name)
 bool name_wraps_allocator(const char *name)
 {
     return matches_any("*{m,M,c,C,re,Re,z,Z,p}alloc* *{free,Free,strdup}", name);
+}
+
+bool name_handles_text(const char *name)
+{
+    return strstr(name, "basic_string") || strstr(name, "string::String") ||
+           strstr(name, "write_str") || strstr(name, "memcmp") || strstr(name, "_Hash_bytes");
 }
 
 bool name_is_always_inlined(const char *name)

@@ -10,5 +10,7 @@ enum habit habit_of_name(const char *name);
 bool name_is_allocator(const char *name);
 /* Such as xmalloc: a function of the program's that would only pass an allocation on. */
 bool name_wraps_allocator(const char *name);
+/* Whether it works on strings, as that of a container with such keys does. */
+bool name_handles_text(const char *name);
 /* Whether it is so slight that an optimising compiler never leaves a call of it. */
 bool name_is_always_inlined(const char *name);

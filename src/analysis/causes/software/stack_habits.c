@@ -17,7 +17,7 @@
 
 struct function_traits {
     enum habit habit;
-    bool is_known, is_library, is_allocator, wraps_allocator;
+    bool is_known, is_library, is_allocator, wraps_allocator, handles_text;
 };
 
 /* What is known of a stack after its frames so far, from the root. */
@@ -48,7 +48,8 @@ static const struct function_traits *traits_of(struct habit_reader *reader, func
     *traits = (struct function_traits){.is_known = true,
                                        .is_allocator = name_is_allocator(name) &&
                                                        !function_is_kernel(store, function),
-                                       .wraps_allocator = name_wraps_allocator(name)};
+                                       .wraps_allocator = name_wraps_allocator(name),
+                                       .handles_text = name_handles_text(name)};
     traits->is_library = traits->is_allocator || function_copies_object(store, function);
     return traits;
 }
@@ -68,6 +69,11 @@ static enum habit habit_of_function(struct habit_reader *reader, function_id fun
     else if (copies && habit != HABIT_REFERENCE_COUNT && habit != HABIT_THROW &&
              habit != HABIT_CHECKED_BUILD && habit != HABIT_COMPILE)
         habit = HABIT_COPY;
+    else if (habit == HABIT_ALLOCATE &&
+             (strstr(text_at(store, function_at(store, function)->signature),
+                     "vector(unsigned long") ||
+              strstr(name, "from_elem")))
+        habit = HABIT_CONSTRUCT;
     traits->habit = habit ?: HABIT_COUNT;
     return habit;
 }
@@ -87,6 +93,19 @@ static bool mentions(const char *line, const char *text)
     return line && strcasestr(line, text);
 }
 
+/* Whether a Fortran line has the form a = [a, ...]. */
+static bool appends_to_itself(const char *line)
+{
+    const char *list = strchr(line, '['), *sign = strchr(line, '=');
+    list = list ?: strstr(line, "(/");
+    if (!list || !sign || sign > list)
+        return false;
+    list += strspn(list, "[(/ ");
+    AUTO_FREE char *first = xstrndup(list, strcspn(list, ", ")),
+                   *target = xstrndup(line, (size_t)(list - line));
+    return *first && mentions(target, first);
+}
+
 /* Fortran has one statement for all I/O, and allocates where the source does not say so. */
 static enum habit refine_fortran(enum habit habit, const char *line)
 {
@@ -103,7 +122,7 @@ static enum habit refine_fortran(enum habit habit, const char *line)
     if (habit != HABIT_ALLOCATE || mentions(line, "allocate") || mentions(line, "::") ||
         mentions(line, "subroutine") || mentions(line, "function"))
         return habit;
-    return mentions(line, "= [") || mentions(line, "=[") ? HABIT_GROW : HABIT_TEMPORARY;
+    return appends_to_itself(line) ? HABIT_GROW : HABIT_TEMPORARY;
 }
 
 /* Whether an inlined loop through a container lies within another loop, in its own function or in
@@ -187,6 +206,7 @@ static void read_site(struct habit_reader *reader, struct stack_reading *reading
             enter_library(reader, reading, habit_of_function(reader, function),
                           text_at(store, function_at(store, function)->name));
         inner->moves_bytes |= habit_of_function(reader, function) == HABIT_BLOCK_COPY;
+        inner->handles_text |= traits->handles_text;
         inner->is_in_allocator |= traits->is_allocator;
         inner->is_in_kernel |= function_is_kernel(store, function) ||
                                function_is_marker(store, function, MARKER_KERNEL);
@@ -246,14 +266,18 @@ static struct stack_habit blame_caller(const struct stack_reading *reading, enum
     return blamed;
 }
 
-/* A loop that the compiler made for a call statement packs an argument. */
-static bool packs_argument(struct habit_reader *reader, const struct stack_habit *at)
+/* A loop that a Fortran compiler made for a call packs an argument, and one that it made for
+ * a = [a, x] copies the array to grow it. */
+static enum habit habit_of_statement(struct habit_reader *reader, const struct stack_habit *at)
 {
     const struct site *site = site_at(reader->store, at->site);
     const char *line = is_fortran(reader, site) ? recorded_line(reader->code, site, 0) : NULL;
     loop_id loop = line ? loop_at(reader->code, at->location) : 0;
-    return loop && loop_get(reader->code, loop)->line == site->line &&
-           !strncasecmp(line + strspn(line, " \t"), "call ", 5);
+    if (!loop || loop_get(reader->code, loop)->line != site->line)
+        return HABIT_NONE;
+    return !strncasecmp(line + strspn(line, " \t"), "call ", 5) ? HABIT_TEMPORARY
+           : appends_to_itself(line)                            ? HABIT_GROW
+                                                                : HABIT_NONE;
 }
 
 static struct stack_habit conclude_stack(struct habit_reader *reader,
@@ -262,6 +286,7 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
     struct stack_habit inner = reading->inner, outer = reading->outer;
     bool is_readable = inner.site && is_hot(reader, leaf) && !inner.is_in_kernel;
     bool is_tiny = is_readable && is_tiny_function(reader->code, leaf);
+    inner.habit = inner.habit == HABIT_CONSTRUCT ? HABIT_ALLOCATE : inner.habit;
     if (inner.is_in_allocator && reading->is_wrapped && reading->caller.site)
         return blame_caller(reading, inner.habit, inner.call);
     if (outer.habit == HABIT_INDIRECT && (!is_tiny || inner.location != leaf))
@@ -278,8 +303,7 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
         return inner;
     if (is_tiny && reading->caller.site)
         return blame_caller(reading, HABIT_TINY_CALL, function_name(reader->store, inner.routine));
-    inner.habit = packs_argument(reader, &inner) ? HABIT_TEMPORARY
-                                                 : habit_of_instructions(reader->code, leaf);
+    inner.habit = habit_of_statement(reader, &inner) ?: habit_of_instructions(reader->code, leaf);
     inner.call = NULL;
     return inner;
 }

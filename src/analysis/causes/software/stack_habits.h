@@ -10,7 +10,7 @@ struct stack_habit {
     location_id location; /* of that line */
     function_id routine;  /* the program's outermost function at that location */
     const char *call;     /* the name of what the line called, or NULL */
-    bool is_in_allocator, is_in_kernel, moves_bytes;
+    bool is_in_allocator, is_in_kernel, moves_bytes, handles_text;
     bool is_in_own_code; /* set only for HABIT_UNOPTIMISED */
 };
 
