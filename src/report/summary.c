@@ -2,6 +2,7 @@
 
 #include "analysis/costs/costs.h"
 #include "import/load.h"
+#include "query/own_code.h"
 #include "report/views.h"
 #include "table/print/terminal.h"
 #include "table/summary_part.h"
