@@ -155,10 +155,14 @@ static void follow_up(struct prober *prober, struct probed_process *process,
     struct trace_summary *summary = &prober->pending.summary;
     double gap = (double)(event->time - prober->pending.time),
            period = (double)event->sample.weight;
+    /* A longer gap may hide a time without a core. Stops come at random times, and ticks evenly. */
+    bool is_stop =
+        !strcmp(text_at(prober->store, run_at(prober->store, prober->host->run)->source), "ptrace");
+    double shortest = is_stop || prober->pending.is_between_ticks ? 0.5 : 0.8,
+           longest = is_stop ? 1.75 : 1.2;
     if (!probed || probed != prober->pending.probed) {
         progress_finish(&engine->progress, NULL, 0);
-    } else if (gap > (prober->pending.is_between_ticks ? 0.5 : 0.8) * period &&
-               gap < 1.2 * period && engine->progress.series.count &&
+    } else if (gap > shortest * period && gap < longest * period && engine->progress.series.count &&
                (probed->fruitless++ < MOST_FRUITLESS || probed->fruitless % 4 == 0)) {
         run_trace(prober, process, probed, event, FOLLOW_UP_LENGTH);
         double expected =

@@ -175,6 +175,13 @@ TEST(the_kernel_is_not_said_to_be_in_the_kernel)
     assert_says(&sketch, "caller", "spends its time in the kernel");
 }
 
+TEST(what_was_not_followed_is_not_ruled_out)
+{
+    SKETCH(sketch);
+    work(&sketch, "work", PROBE(.unknown_cycles = 120));
+    assert_says(&sketch, "mostly computes", "not held up");
+}
+
 /* At 2 GHz. */
 static void assert_speed(struct probe probe, double bytes, double flops, const char *said)
 {
@@ -213,6 +220,7 @@ int main(void)
         cmocka_unit_test(a_field_that_was_not_seen_is_not_said_never_to_be_used),
         cmocka_unit_test(copies_of_one_line_are_one_finding),
         cmocka_unit_test(the_kernel_is_not_said_to_be_in_the_kernel),
+        cmocka_unit_test(what_was_not_followed_is_not_ruled_out),
         cmocka_unit_test(a_speed_stands_beside_its_ceiling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,12 +56,13 @@ void describe_compute(struct finding_draft *draft)
             add_evidence(draft, BASIS_SIMULATED, "%.0f%% of its instructions work on vectors",
                          100 * packed);
         const double *user = draft->assessment->user;
-        bool is_held_up = user[CAUSE_MEMORY] >= NOTABLE || user[CAUSE_BRANCHES] >= NOTABLE;
+        bool may_be_held_up = user[CAUSE_MEMORY] >= NOTABLE || user[CAUSE_BRANCHES] >= NOTABLE ||
+                              user[CAUSE_UNKNOWN] >= NOTABLE;
         conclude(draft, 0,
                  xstrdup(cure == CURE_VECTORISE
                              ? "computes one value at a time, in a loop that could use vectors"
-                         : is_held_up ? "mostly computes"
-                                      : "computes, and is not held up by memory or branches"),
+                         : may_be_held_up ? "mostly computes"
+                                          : "computes, and is not held up by memory or branches"),
                  NULL);
     }
 }

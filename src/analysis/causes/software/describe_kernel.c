@@ -87,7 +87,9 @@ static void describe_faults(struct finding_draft *draft, double faults)
                      (hotspot->fault_ns ?: hotspot->kernel_ns) / hotspot->cpu_ns);
     prescribe(draft, (struct prescription){
                          CURE_HUGE_PAGES, .of_cpu = removed,
-                         .verdict = xstrdup("spends its time in the kernel, on page faults"),
+                         .verdict = xstrdup(hotspot->kernel_ns > hotspot->cpu_ns / 2
+                                                ? "spends its time in the kernel, on page faults"
+                                                : "spends part of its time on page faults"),
                          .advice = xstrdup("Ask for huge pages with madvise(MADV_HUGEPAGE), or "
                                            "reuse memory instead of getting it afresh.")});
 }
