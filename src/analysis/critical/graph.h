@@ -2,7 +2,8 @@
  * thread that ended it. Spinning in MPI or OpenMP counts as a wait.
  *
  * Waits of a few milliseconds or more are known one by one. Briefer ones are known only as sums
- * over a slice of time, in which they alternate with the thread's work.
+ * over a slice of time, in which they alternate with the thread's work. The more waits a run has,
+ * the longer those that count as brief.
  *
  * All times are on the graph's clock: a run's own time plus its offset. The ranks of one MPI job
  * lie side by side on it, and unrelated runs one after another. */

@@ -147,7 +147,8 @@ static void add_burst(struct life_cursor *at, uint64_t start, uint64_t end)
     burst.running_ns = LESSER((uint64_t)llround(running), recorded);
     burst.runnable_ns = LESSER((uint64_t)llround(runnable), recorded - burst.running_ns);
     uint64_t blocked = recorded - burst.running_ns - burst.runnable_ns;
-    add_brief_spins(at, &burst);
+    if (at->life->fewest_spins)
+        add_brief_spins(at, &burst);
     if (blocked >= MICROSECOND)
         add_brief_waits(at, &burst, blocked);
     else

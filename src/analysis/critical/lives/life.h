@@ -14,6 +14,8 @@ struct timed_row {
 struct timed_rows VECTOR(struct timed_row);
 
 struct thread_life {
+    const struct graph_run *run;
+    size_t fewest_spins; /* samples in a row that make a long wait; 0 if no sample spins */
     struct timed_rows spans, cpu, waits; /* of the waits, only the brief ones remain in the end */
     struct VECTOR(struct graph_wait) long_waits;
 };

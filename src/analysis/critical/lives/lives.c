@@ -11,7 +11,10 @@
 
 enum {
     PERIODS_A_SLICE = 16,
-    MOST_SLICES = 1 << 18,
+    /* A long run is followed in less detail, so that its graph stays about this size. */
+    MOST_SLICES = 1 << 14,
+    MOST_LONG_WAITS = 1 << 16,
+    FEWEST_SPINS = 4, /* samples in a row that make a long wait; fewer may be chance */
 };
 
 /* The recorder writes a longer wait in pieces. */
@@ -41,39 +44,58 @@ static void sort_rows(struct timed_rows *rows)
                                 : late.items[--late.count];
 }
 
-static struct timed_row timed(const struct graph *graph, thread_id thread, uint64_t start_ns,
-                              uint64_t length_ns, row_id id)
+static struct timed_row timed(const struct graph_thread *own, const struct thread_life *life,
+                              uint64_t start_ns, uint64_t length_ns, row_id id)
 {
-    const struct graph_run *run = graph_run_of(graph, thread);
-    const struct graph_thread *own = &graph->threads[thread];
-    uint64_t start = run->offset_ns + LESSER(start_ns, run->length_ns);
-    uint64_t end = LESSER(start + LESSER(length_ns, run->length_ns), own->end_ns);
+    uint64_t start = life->run->offset_ns + LESSER(start_ns, life->run->length_ns);
+    uint64_t end = LESSER(start + LESSER(length_ns, life->run->length_ns), own->end_ns);
     end = GREATER(end, own->start_ns);
     return (struct timed_row){LESSER(GREATER(start, own->start_ns), end), end, id};
 }
 
-static void gather_rows(const struct graph *graph, struct thread_life *lives)
+/* What it takes for a wait to be followed by itself. */
+struct wait_limits {
+    uint64_t shortest_ns;
+    size_t fewest_spins; /* 0 if no sample spins */
+};
+
+static struct wait_limits gather_rows(const struct graph *graph, struct thread_life *lives)
 {
     const struct store *store = graph->store;
     metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
+    for (thread_id id = 1; id < graph->thread_count; id++)
+        lives[id].run = graph_run_of(graph, id);
     for (span_id id = 1; id < span_end(store); id++) {
         const struct span *span = span_at(store, id);
-        if (graph->threads[span->thread].end_ns && span->length_ns)
-            vector_push(&lives[span->thread].spans,
-                        timed(graph, span->thread, span->start_ns, span->length_ns, id));
+        const struct graph_thread *own = &graph->threads[span->thread];
+        struct thread_life *life = &lives[span->thread];
+        if (own->end_ns && span->length_ns)
+            vector_push(&life->spans, timed(own, life, span->start_ns, span->length_ns, id));
     }
+    size_t spins = 0, by_log_length[64] = {0};
     for (sample_id id = 1; id < sample_end(store); id++) {
         const struct sample *sample = sample_at(store, id);
         const struct measure *measure = measure_at(store, sample->measure);
+        const struct graph_thread *own = &graph->threads[sample->thread];
         struct thread_life *life = &lives[sample->thread];
-        if (!graph->threads[sample->thread].end_ns)
-            continue;
-        if (measure->metric == cpu)
-            vector_push(&life->cpu, timed(graph, sample->thread, sample->time_ns, 0, id));
-        else if (measure->metric == wait && measure->wait != WAIT_RUNNABLE)
-            vector_push(&life->waits,
-                        timed(graph, sample->thread, sample->time_ns, sample->weight, id));
+        if (own->end_ns && measure->metric == cpu) {
+            vector_push(&life->cpu, timed(own, life, sample->time_ns, 0, id));
+            spins += graph->spins[sample->stack];
+        } else if (own->end_ns && measure->metric == wait && measure->wait != WAIT_RUNNABLE) {
+            vector_push(&life->waits, timed(own, life, sample->time_ns, sample->weight, id));
+            by_log_length[63 - __builtin_clzll(sample->weight | 1)]++;
+        }
     }
+    struct wait_limits limits = {SHORTEST_PIECE,
+                                 spins ? GREATER(spins / MOST_LONG_WAITS, FEWEST_SPINS) : 0};
+    size_t longer = 0;
+    for (int bits = 63 - __builtin_clzll(SHORTEST_PIECE); bits >= 0; bits--) {
+        longer += by_log_length[bits];
+        if (longer > MOST_LONG_WAITS)
+            break;
+        limits.shortest_ns = 1ull << bits;
+    }
+    return limits;
 }
 
 static bool was_blocked(const struct graph *graph, const struct graph_run *run,
@@ -119,9 +141,10 @@ static bool continues(const struct graph *graph, const struct graph_run *run,
            next->start_ns <= piece->end_ns + slack && piece->end_ns <= next->start_ns + slack;
 }
 
-static void find_long_waits(const struct graph *graph, thread_id thread, struct thread_life *life)
+static void find_long_waits(const struct graph *graph, thread_id thread, uint64_t shortest_ns,
+                            struct thread_life *life)
 {
-    const struct graph_run *run = graph_run_of(graph, thread);
+    const struct graph_run *run = life->run;
     struct timed_row *rows = life->waits.items;
     size_t kept = 0;
     uint64_t reached = 0;
@@ -133,7 +156,7 @@ static void find_long_waits(const struct graph *graph, thread_id thread, struct 
         struct graph_wait wait = {GREATER(rows[first].start_ns, reached), rows[last].end_ns,
                                   .thread = thread, .stack = sample->stack,
                                   .measure = sample->measure};
-        if (wait.end_ns > wait.start_ns && was_blocked(graph, run, life, &wait)) {
+        if (wait.end_ns >= wait.start_ns + shortest_ns && was_blocked(graph, run, life, &wait)) {
             vector_push(&life->long_waits, wait);
             reached = wait.end_ns;
         } else {
@@ -160,7 +183,7 @@ void graph_divide_lives(struct graph *graph)
     AUTO_FREE stack_id *mpi_calls = xcalloc(stack_end(graph->store), sizeof *mpi_calls);
     find_spinning_stacks(graph, ORIGIN_OPENMP, mpi_calls);
     find_spinning_stacks(graph, ORIGIN_MPI, mpi_calls);
-    gather_rows(graph, lives);
+    struct wait_limits limits = gather_rows(graph, lives);
     double bursts_ns = 0;
     for (thread_id id = 1; id < graph->thread_count; id++) {
         struct thread_life *life = &lives[id];
@@ -168,8 +191,10 @@ void graph_divide_lives(struct graph *graph)
         sort_rows(&life->cpu);
         sort_rows(&life->waits);
         part_spans(&life->spans);
-        find_long_waits(graph, id, life);
-        life_add_long_spins(graph, mpi_calls, id, life);
+        find_long_waits(graph, id, limits.shortest_ns, life);
+        life->fewest_spins = limits.fewest_spins;
+        if (life->fewest_spins)
+            life_add_long_spins(graph, mpi_calls, id, life);
         bursts_ns += (double)(graph->threads[id].end_ns - graph->threads[id].start_ns);
         vector_for_each (wait, &life->long_waits)
             bursts_ns -= (double)(wait->end_ns - wait->start_ns);
@@ -177,7 +202,7 @@ void graph_divide_lives(struct graph *graph)
     for (run_id id = 1; id < run_end(graph->store); id++)
         graph->runs[id].slice_ns = (uint64_t)fmax(
             PERIODS_A_SLICE * (double)GREATER(graph->runs[id].period_ns, MILLISECOND),
-            fmin(bursts_ns / MOST_SLICES, 0x1p56));
+            fmin(fmax(bursts_ns / MOST_SLICES, 4 * (double)limits.shortest_ns), 0x1p56));
     for (thread_id id = 1; id < graph->thread_count; id++) {
         struct thread_life *life = &lives[id];
         if (graph->threads[id].end_ns)

@@ -5,10 +5,6 @@
 #include "base/text/lines.h"
 #include "store/profile/profile.h"
 
-enum {
-    FEWEST_SPINS = 4 /* samples in a row that make a long wait; fewer may be chance */
-};
-
 /* These calls of the runtimes do work of their own. */
 static bool is_waiting_call(const char *name)
 {
@@ -61,7 +57,7 @@ static void close_spin(struct thread_life *life, struct open_spin *spin, uint64_
 {
     if (spin->ends_in_sample)
         spin->wait.end_ns = end_ns;
-    if (spin->is_open && (spin->has_blocked || spin->samples >= FEWEST_SPINS) &&
+    if (spin->is_open && (spin->has_blocked || spin->samples >= life->fewest_spins) &&
         spin->wait.end_ns > spin->wait.start_ns)
         vector_push(&life->long_waits, spin->wait);
     *spin = (struct open_spin){0};
