@@ -60,6 +60,14 @@ static bool is_better_home(const struct home_candidate *a, const struct home_can
     return a->site->way != b->site->way ? a->site->way > b->site->way : a->wait_ns > b->wait_ns;
 }
 
+static bool is_twin(const struct home_candidate *a, const struct home_candidate *home)
+{
+    return wait_way_multiplexes(a->site->way) && a->site->way == home->site->way &&
+           a->site->innermost == home->site->innermost && a->site->depth <= home->site->depth + 1 &&
+           home->site->depth <= a->site->depth + 1 &&
+           (a->last_ns <= home->first_ns || home->last_ns <= a->first_ns);
+}
+
 static double life_of(const struct thread *thread)
 {
     return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
@@ -142,8 +150,12 @@ void idleness_find(struct idleness *idleness, const struct query *query)
     }
     map_for_each (entry, &best) {
         const struct home_candidate *home = entry->pointer;
-        idleness->homes[home->thread] = (struct thread_home){home->site, serves(store, home)};
+        idleness->homes[home->thread] =
+            (struct thread_home){home->site, .serves = serves(store, home)};
     }
+    vector_for_each (candidate, &candidates)
+        if (is_twin(candidate, map_pointer(&best, candidate->thread)))
+            idleness->homes[candidate->thread].twin = candidate->site;
     idleness->is_service = is_service(idleness);
 }
 
@@ -157,6 +169,9 @@ bool wait_is_at_home(const struct idleness *idleness, const struct sample *wait)
 {
     const struct wait_site *site = wait_site_of(&idleness->sites, wait);
     const struct wait_site *home = idleness->homes[wait->thread].site;
+    const struct wait_site *twin = idleness->homes[wait->thread].twin;
+    if (twin && site->path == twin->path)
+        return true;
     return home && site->path == home->path &&
            (site->way == home->way ||
             (wait_way_multiplexes(site->way) && wait_way_multiplexes(home->way)));

@@ -8,7 +8,10 @@
 
 struct thread_home {
     const struct wait_site *site; /* NULL when it was never seen in a wait that could be one */
-    bool serves;                  /* its work comes as requests from outside */
+    /* The same wait by another way, which the thread took before or after but never meanwhile, as
+     * when an interpreter specialises a call; or NULL. */
+    const struct wait_site *twin;
+    bool serves; /* its work comes as requests from outside */
 };
 
 struct idleness {

@@ -16,7 +16,9 @@ static bool stands_out(const struct stalls *stalls, const struct stall *stall)
     const struct event_loop *loop = stall->loop;
     double length_ns = (double)stall->turn.length_ns, own_ns = length_ns - stall->turn.kept_off_ns;
     bool is_saturated = stall->turn.may_be_many && 4 * length_ns > loop->life_ns;
-    bool is_thin = stall->turn.may_be_many && stall->turn.end - stall->turn.first < FEWEST_SAMPLES;
+    bool is_thin =
+        stall->turn.may_be_many &&
+        (stall->turn.end - stall->turn.first < FEWEST_SAMPLES || 2 * stall->blocked_ns > own_ns);
     return stall->function && !is_thin && own_ns >= SHORTEST_MENTIONED &&
            loop_finds_long(loop, own_ns) && !is_saturated &&
            (stalls->loops.idleness.homes[loop->thread].serves || loop->usual_ns > 0);

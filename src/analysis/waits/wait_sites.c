@@ -101,7 +101,7 @@ static struct wait_site read_stack(struct site_search *search, const struct samp
     const struct store *store = search->store;
     const struct measure *measure = measure_at(store, sample->measure);
     struct program_call left = stack_program_call(store, sample->stack);
-    struct wait_site site = {.call = left};
+    struct wait_site site = {.call = left, .innermost = site_at(store, left.site)->function};
     function_id callee = 0;
     for (stack_id at = sample->stack; at; at = stack_at(store, at)->caller) {
         for (site_id id = location_at(store, stack_at(store, at)->location)->site; id;

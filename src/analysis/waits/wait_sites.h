@@ -25,6 +25,7 @@ static inline bool wait_way_multiplexes(enum wait_way way)
 struct wait_site {
     struct program_call call; /* in the code that chose to wait */
     function_id caller;       /* the next of the program's functions outward, or 0 */
+    function_id innermost;    /* of the program's functions */
     uint64_t path;            /* a hash of the program's functions in the stack */
     uint32_t depth;           /* how many those are */
     enum wait_way way;

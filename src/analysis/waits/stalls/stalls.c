@@ -41,6 +41,7 @@ static const struct function_part *part_of(const struct function_parts *parts, f
 
 struct stall_naming {
     const struct query *query;
+    const struct wait_sites *sites;
     struct frames frames;
     struct map is_programs; /* by site: 1 more than the answer */
     struct map usual;       /* struct function_parts, by thread */
@@ -62,6 +63,15 @@ static function_id add_sample(struct stall_naming *naming, struct function_parts
     const struct store *store = naming->query->store;
     query_stack_frames(naming->query, sample->stack, &naming->frames);
     bool computes = naming->frames.count && is_programs(naming, vector_last(&naming->frames)->site);
+    function_id waiter =
+        measure_at(store, sample->measure)->wait
+            ? site_at(store, wait_site_of(naming->sites, sample)->call.site)->function
+            : 0;
+    for (size_t at = naming->frames.count; waiter && at; at--)
+        if (naming->frames.items[at - 1].function == waiter) {
+            naming->frames.count = at;
+            break;
+        }
     function_id caller = 0, unnamed = 0;
     uint32_t depth = 0;
     parts->time_ns += (double)sample->weight;
@@ -194,7 +204,7 @@ void query_stalls(const struct query *query, size_t most, struct stalls *stalls)
                 vector_push(&stalls->list, (struct stall){*turn, .loop = loop});
     vector_sort(&stalls->list, compare_stalls);
     stalls->list.count = LESSER(stalls->list.count, most);
-    struct stall_naming naming = {.query = query};
+    struct stall_naming naming = {query, .sites = &stalls->loops.idleness.sites};
     vector_for_each (stall, &stalls->list)
         describe(&naming, stall);
     map_for_each (entry, &naming.usual) {
