@@ -232,6 +232,7 @@ static struct trace_summary trace_sample(struct prober *prober, struct probed_pr
     row->streamed_lines = count_streamed_lines(trace, &engine->caches);
     prober->streaming_probes += row->streamed_lines > 0;
     prober->numeric_probes += row->flops > 0;
+    probed->telling_probes += row->familiarity > UNFAMILIAR;
     row->working_set = footprint_bytes(&probed->footprint);
     row->access = location_of(process, summary.access);
     row->branch = location_of(process, summary.branch);
@@ -287,10 +288,10 @@ static bool wants_probe(struct prober *prober, const struct decoded_instruction 
     if (!probed || !registers->known || !emulator_supports(registers->machine) ||
         probed->samples < 3 || (double)probed->samples < WORTH_PROBING * (double)prober->samples)
         return false;
-    /* Hot code that is not yet understood comes first. The rest gets what that leaves. */
-    bool is_urgent = probed->probes < ENOUGH_PROBES &&
-                     (double)probed->samples >= URGENT * (double)prober->samples;
-    if (!is_urgent && event->time < prober->paid_until + RESERVE)
+    /* Hot code comes first, and the sooner the less it is understood. The rest gets what is left. */
+    bool is_hot = (double)probed->samples >= URGENT * (double)prober->samples;
+    uint32_t known = is_hot ? LESSER(probed->telling_probes, ENOUGH_PROBES) : ENOUGH_PROBES;
+    if (event->time < prober->paid_until + RESERVE * known / ENOUGH_PROBES)
         return false;
     if (probed->samples >= probed->next_sample)
         return true;
