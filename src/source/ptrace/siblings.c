@@ -9,6 +9,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+enum {
+    CHILDREN_IN_A_STREAM = 16, /* a few often end together */
+};
+
 #define KEEPING_NS (100 * MILLISECOND)
 /* A wait that is made again ends later by as long as it had lasted, if the tracer leaves first. */
 #define LATENESS_NS (50 * MILLISECOND)
@@ -138,16 +142,18 @@ static struct interrupted_call blocked_call(const struct watch *watch)
 }
 
 /* Watching a blocked call means having it made again. A timeout then starts anew if the tracer did
- * not see its start, which only a stream of signals would bring about anyway. */
-static bool is_worth_watching(const struct traced_thread *thread, bool is_stream)
+ * not see its start, and a transfer is split, which matters if the tracer leaves before its end.
+ * That is worth it only in a stream of signals, which would bring it about anyway. */
+static bool is_worth_watching(const struct tracer *tracer, const struct traced_thread *thread,
+                              bool is_stream)
 {
-    const struct watch *watch = &thread->watch;
-    if (!thread->accounting.blocked && watch->schedule.turns != thread->turns_at_attach)
-        return true;
-    struct interrupted_call call = blocked_call(watch);
-    return thread->accounting.blocked && mend_may_be_needed(&call) &&
-           (is_stream || watch->schedule.turns != thread->turns_at_attach ||
-            !timeout_length(&call));
+    bool saw_start = thread->watch.schedule.turns != thread->turns_at_attach;
+    if (!thread->accounting.blocked)
+        return saw_start;
+    struct interrupted_call call = blocked_call(&thread->watch);
+    bool may_split = tracer->options.target->kind == TARGET_LAUNCHED || !call.kind->progress;
+    return mend_may_be_needed(&call) &&
+           (is_stream || (may_split && (saw_start || !timeout_length(&call))));
 }
 
 static void watch_all(struct tracer *tracer, struct traced_thread *stopped, bool is_stream)
@@ -160,7 +166,8 @@ static void watch_all(struct tracer *tracer, struct traced_thread *stopped, bool
         if (!tracer->follows && !siblings_keep(thread))
             continue;
         mend_watch_next_calls(&thread->mend);
-        if (thread != stopped && !stops_by_itself(thread) && is_worth_watching(thread, is_stream))
+        if (thread != stopped && !stops_by_itself(thread) &&
+            is_worth_watching(tracer, thread, is_stream))
             stops_disturb(thread);
     }
 }
@@ -173,7 +180,7 @@ void siblings_watch_long_wait(struct tracer *tracer, struct traced_thread *threa
         return;
     struct interrupted_call call = blocked_call(&thread->watch);
     bool fails = call.kind->timeout && !call.kind->progress && call.kind->timeout_at;
-    if (fails && is_worth_watching(thread, false) &&
+    if (fails && is_worth_watching(tracer, thread, false) &&
         (clock_now() < thread->idle_since + LATENESS_NS || !timeout_length(&call)))
         stops_disturb(thread);
 }
@@ -183,9 +190,11 @@ void siblings_expect_signals(struct tracer *tracer, struct traced_thread *stoppe
     watch_all(tracer, stopped, false);
 }
 
-void siblings_note_signal(struct tracer *tracer, struct traced_thread *stopped)
+void siblings_note_signal(struct tracer *tracer, struct traced_thread *stopped, int signal)
 {
-    bool is_stream = thread_gets_ignored_signals(stopped);
+    stopped->earlier_signals =
+        thread_gets_ignored_signals(stopped) ? stopped->earlier_signals + 1 : 0;
+    bool is_stream = stopped->earlier_signals >= (signal == SIGCHLD ? CHILDREN_IN_A_STREAM : 1);
     stopped->ignored_signal_at = clock_now();
     if (stopped->process->thread_count < 2)
         return;

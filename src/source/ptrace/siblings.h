@@ -21,7 +21,7 @@ bool siblings_keep(const struct traced_thread *thread);
  */
 void siblings_stop_woken(struct tracer *tracer, struct traced_thread *stopped);
 /* A thread is stopped for an ignored signal, and more may follow. */
-void siblings_note_signal(struct tracer *tracer, struct traced_thread *stopped);
+void siblings_note_signal(struct tracer *tracer, struct traced_thread *stopped, int signal);
 /* For a thread that has been blocked for a while. Has its call watched if any signal would make
  * that fail, and the first thread is being stopped. */
 void siblings_watch_long_wait(struct tracer *tracer, struct traced_thread *thread);

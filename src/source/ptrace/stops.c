@@ -90,7 +90,7 @@ static void handle_signal(struct tracer *tracer, struct traced_thread *thread, i
     }
     mend_at_interruption(&thread->mend, time_waited(thread));
     if (signal != SIGPIPE) /* which goes to the thread that caused it */
-        siblings_note_signal(tracer, thread);
+        siblings_note_signal(tracer, thread, signal);
     stops_resume(tracer, thread, signal);
 }
 

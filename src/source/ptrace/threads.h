@@ -52,7 +52,8 @@ struct traced_thread {
     struct stop_request request;
     uint64_t period; /* the time that its last visit stands for */
     uint64_t resumed_at, ignored_signal_at;
-    long preemptions; /* as last read */
+    uint64_t earlier_signals; /* that came in quick succession before that one */
+    long preemptions;         /* as last read */
     bool is_idle;
     bool is_exiting;     /* it has ended, but the kernel still works for it */
     uint64_t deep_until; /* in its own CPU time */
