@@ -12,7 +12,7 @@ int main(void)
     int rank, sent = 0, received;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    for (int step = 0; step < 50; step++) {
+    for (int step = 0; step < 100; step++) {
         smooth(rank ? 3e3 : 6e3);
         if (rank)
             refine(7e3);

@@ -4,6 +4,8 @@
 #include "analysis/causes/machine/long_tail.h"
 #include "analysis/causes/machine/prescriptions.h"
 #include "analysis/causes/software/describe.h"
+#include "analysis/causes/threads/elapsed_saving.h"
+#include "analysis/causes/threads/prescriptions.h"
 #include "analysis/causes/words/notes.h"
 #include "analysis/causes/words/shares.h"
 #include "base/string_map.h"
@@ -19,11 +21,6 @@
 /* Shares of a finding's. */
 #define WORTH_EVIDENCE 0.2
 #define NEARLY_ALL 0.8
-
-static bool is_of_core(enum cause cause)
-{
-    return cause <= CAUSE_SHARING;
-}
 
 /* The function of the program's own whose source has the hot loop, which may have been inlined. */
 static function_id choose_function(struct attribution *attribution, const struct hotspot *hotspot)
@@ -139,19 +136,6 @@ static void describe_causes(struct finding_draft *draft)
     describe_throughput(draft);
 }
 
-/* A model may underrate a cost, so only what was measured narrows the bound. */
-static double most_gain(const struct hotspot *hotspot, const struct assessment *assessment)
-{
-    enum cause cause = assessment->cause;
-    if (cause == CAUSE_MIXED || cause == CAUSE_COMPUTE || cause == CAUSE_KERNEL ||
-        (is_of_core(cause) && assessment->ipc == 0))
-        return 1;
-    if (is_of_core(cause))
-        return 1 - assessment->shares[CAUSE_COMPUTE] / 2;
-    return fmax(assessment->shares[cause],
-                hotspot->wait_effect_ns[cause] / hotspot_effect(hotspot));
-}
-
 static struct finding find(struct attribution *attribution, const struct hotspot *hotspot,
                            const struct assessment *assessment)
 {
@@ -168,15 +152,17 @@ static struct finding find(struct attribution *attribution, const struct hotspot
         .ipc_basis = assessment->ipc_is_measured ? BASIS_MEASURED : BASIS_ESTIMATED,
     };
     finding.name = function_name(store, finding.function);
-    finding.gain = finding.share * most_gain(hotspot, assessment);
+
     struct finding_draft draft = {attribution, store, hotspot, assessment, .finding = &finding};
     finding.subject = function_in_sentence(store, finding.function, hotspot->stack);
     if (!habit_settles(hotspot) && finding.cause != CAUSE_LIBRARY)
         describe_causes(&draft);
     if (hotspot->habit)
         describe_habit(&draft);
+    prescribe_for_threads(&draft);
     conclude(&draft, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
-    finding.gain = finding.advice ? fmax(finding.gain, finding.saves.high) : 0;
+    if (finding.advice)
+        finding.gain = fmax(hotspot_most_saving(attribution, hotspot), finding.saves.high);
     return finding;
 }
 
@@ -278,7 +264,10 @@ static void add_hotspot(struct explanation *explanation, struct attribution *att
     const double *typical = long_tail_typical(tail, attribution, hotspot);
     struct assessment own = hotspot_assess(hotspot, NULL);
     habit_explains(hotspot, &own);
-    bool has_finding = share >= WORTH_A_FINDING &&
+    /* A reader who has seen its CPU time must be told that it is off the critical path. */
+    bool is_hot = attribution->pace.follows_path &&
+                  hotspot->cpu_ns >= WORTH_A_VERDICT * attribution->effect_ns;
+    bool has_finding = (share >= WORTH_A_FINDING || is_hot) &&
                        !function_is_marker(attribution->store, hotspot->function, MARKER_UNSAMPLED);
     struct assessment pooled =
         typical && own.shares[CAUSE_UNKNOWN] > 0 ? hotspot_assess(hotspot, typical) : own;
@@ -324,6 +313,7 @@ void explain_profile(const struct query *query, struct explanation *explanation)
     if (long_tail_describe(&tail, &attribution, &many))
         vector_push(&explanation->findings, many);
     vector_sort(&explanation->findings, compare_findings);
+    explanation->pace = pace_describe(&attribution.pace);
     notes_add(&attribution, explanation);
 }
 
@@ -334,7 +324,9 @@ char *explanation_verdict(const struct explanation *explanation)
         if (finding->cause == CAUSE_RUNNABLE)
             continue;
         double own = finding->share / (1 - explanation->breakdown[CAUSE_RUNNABLE].share);
-        if (own < WORTH_A_VERDICT || finding->cause == CAUSE_UNKNOWN)
+        if (own < WORTH_A_VERDICT)
+            continue;
+        if (finding->cause == CAUSE_UNKNOWN)
             break;
         /* Time in the kernel without a caller is in the division. */
         if (!strcmp(finding->name, MARKER_KERNEL))

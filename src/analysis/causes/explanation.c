@@ -21,6 +21,8 @@ void explanation_leads(const struct explanation *explanation, struct result *res
                    *division = explanation_division(explanation);
     if (explanation->is_unoptimised)
         result_lead(result, "%s", explanation->notes.items[0]);
+    if (explanation->pace)
+        result_lead(result, "%s", explanation->pace);
     if (verdict)
         result_lead(result, "%s", verdict);
     const struct finding *best = explanation->findings.items;

@@ -63,4 +63,5 @@ void explanation_free(struct explanation *explanation)
     }
     vector_free(&explanation->findings);
     strings_free(&explanation->notes);
+    free(explanation->pace);
 }

@@ -8,6 +8,7 @@
 
 struct stack_cost {
     double cpu_ns, effect_ns;
+    double spin_ns; /* in place of cpu_ns, where it only waits */
     uint64_t samples;
     uint32_t hotspot; /* counted from 1 */
     bool is_in_kernel;
@@ -196,6 +197,43 @@ enum cause cause_of_wait(const struct wait_group *wait)
     return causes[wait->kind];
 }
 
+double wait_effect(const struct attribution *attribution, const struct wait_group *wait)
+{
+    return attribution->pace.follows_path      ? wait->critical_ns
+           : attribution->timeline.steps.count ? wait->stall_ns
+                                               : wait->wait_ns;
+}
+
+/* Where the program's own threads fill the cores, all their work holds up the thread that waits for
+ * one. Returns the rest of that waiting's effect. */
+static double share_crowding(struct attribution *attribution, double effect_ns, double cpu_ns)
+{
+    double own_ns = cpu_ns > 0 ? effect_ns * attribution->pace.own_crowding : 0;
+    vector_for_each (hotspot, &attribution->hotspots)
+        hotspot->cpu_effect_ns += own_ns * hotspot->cpu_ns / fmax(cpu_ns, 1);
+    return effect_ns - own_ns;
+}
+
+/* Spinning is on the path only if what it waits for is not in the profile, as another rank. */
+static void add_spins(struct attribution *attribution)
+{
+    for (stack_id stack = 1; stack < stack_end(attribution->store); stack++) {
+        const struct stack_cost *cost = &attribution->costs[stack];
+        if (!(cost->spin_ns > 0) || !(cost->effect_ns > 0))
+            continue;
+        stack_id call = stack;
+        while (pace_spins(&attribution->pace, call))
+            call = stack_at(attribution->store, call)->caller;
+        struct hotspot *hotspot =
+            hotspot_of(attribution, blame_of(attribution->store, call ? call : stack).function, 0);
+        hotspot->wait_ns += cost->spin_ns;
+        hotspot->wait_effect_ns[CAUSE_IO] += cost->effect_ns;
+        attribution->effect_ns += cost->effect_ns;
+        if (cost->effect_ns > attribution->costs[hotspot->spin].effect_ns)
+            hotspot->spin = stack;
+    }
+}
+
 /* The time for which a thread was kept from its work by a lock, while others did theirs. */
 static double held_back(const struct wait_group *wait)
 {
@@ -221,11 +259,11 @@ static void add_waits(struct attribution *attribution)
     attribution->effect_ns = working;
     attribution->runnable_ns = attribution->runnable_effect_ns = 0;
     vector_for_each (wait, &attribution->waits) {
-        double stall = attribution->timeline.steps.count ? wait->stall_ns : wait->wait_ns;
+        double stall = wait_effect(attribution, wait);
         attribution->effect_ns += stall;
         if (wait->kind == WAIT_RUNNABLE) {
             attribution->runnable_ns += wait->wait_ns;
-            attribution->runnable_effect_ns += stall;
+            attribution->runnable_effect_ns += share_crowding(attribution, stall, cpu);
             continue;
         }
         struct hotspot *hotspot = hotspot_of(attribution, wait->function, 0);
@@ -351,12 +389,14 @@ void attribution_gather(struct attribution *attribution)
     if (!attribution->habits.group_of_stack)
         find_habits(attribution);
     free_hotspots(attribution);
+    attribution->edited = NULL;
     for (stack_id stack = 1; stack < stack_end(attribution->store); stack++) {
         attribution->costs[stack].hotspot = 0;
         if (attribution->costs[stack].cpu_ns > 0)
             add_stack(attribution, stack);
     }
     add_waits(attribution);
+    add_spins(attribution);
     add_probes(attribution);
     hotspots_drop_lone_sharing(attribution);
     add_counters(attribution);
@@ -376,6 +416,7 @@ void attribution_open(struct attribution *attribution, const struct query *query
     table_for_each (landing, landing, store)
         map_insert(&attribution->landings, map_key_pair(landing->call, landing->target));
     timeline_build(&attribution->timeline, store);
+    pace_open(&attribution->pace, query, &attribution->timeline);
     query_waits(query, &attribution->timeline, &attribution->waits);
     struct query_metric cpu;
     if (!query_find_metric(query, METRIC_CPU, &cpu))
@@ -385,8 +426,9 @@ void attribution_open(struct attribution *attribution, const struct query *query
         if (!query_weigh(query, &cpu, sample, &amount))
             continue;
         struct stack_cost *cost = &attribution->costs[sample->stack];
-        cost->cpu_ns += amount.weight;
-        cost->effect_ns += timeline_elapsed(&attribution->timeline, sample);
+        *(pace_spins(&attribution->pace, sample->stack) ? &cost->spin_ns : &cost->cpu_ns) +=
+            amount.weight;
+        cost->effect_ns += pace_effect(&attribution->pace, sample);
         cost->samples += amount.count;
     }
 }
@@ -394,6 +436,9 @@ void attribution_open(struct attribution *attribution, const struct query *query
 void attribution_close(struct attribution *attribution)
 {
     free_hotspots(attribution);
+    edit_close(&attribution->edit);
+    free(attribution->edited_stacks);
+    pace_close(&attribution->pace);
     timeline_free(&attribution->timeline);
     wait_groups_free(&attribution->waits);
     habit_groups_free(&attribution->habits);
@@ -402,6 +447,18 @@ void attribution_close(struct attribution *attribution)
     map_free(&attribution->joined);
     map_free(&attribution->landings);
     free(attribution->costs);
+}
+
+bool *hotspot_stacks(const struct attribution *attribution, const struct hotspot *hotspot)
+{
+    bool *stacks = xcalloc(stack_end(attribution->store), sizeof *stacks);
+    size_t index = (size_t)(hotspot - attribution->hotspots.items) + 1;
+    for (stack_id stack = 1; stack < stack_end(attribution->store); stack++)
+        stacks[stack] = attribution->costs[stack].hotspot == index;
+    vector_for_each (wait, &hotspot->waits)
+        vector_for_each (stack, &(*wait)->stacks)
+            stacks[*stack] = true;
+    return stacks;
 }
 
 double hotspot_effect(const struct hotspot *hotspot)

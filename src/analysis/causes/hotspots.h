@@ -6,9 +6,11 @@
 
 #include "analysis/causes/findings.h"
 #include "analysis/causes/software/habit_groups.h"
+#include "analysis/causes/threads/pace.h"
 #include "analysis/code/loops.h"
 #include "analysis/costs/ratios.h"
 #include "analysis/waits/waits.h"
+#include "analysis/whatif/edit.h"
 #include "store/tables/causes/kernel_use.h"
 #include "store/tables/causes/probe.h"
 #include "store/tables/causes/shared_line.h"
@@ -24,8 +26,9 @@ struct hotspot {
     stack_id stack;                  /* the one with the most CPU time, or 0 */
     /* Its CPU time, the part of that in the kernel, and the part of that in page faults. */
     double cpu_ns, kernel_ns, fault_ns;
-    double cpu_effect_ns; /* its share of the elapsed time; see analysis/threads/timeline.h */
+    double cpu_effect_ns; /* its share of the elapsed time; see threads/pace.h */
     double wait_ns, wait_effect_ns[CAUSE_COUNT];
+    stack_id spin; /* where it waits longest, in MPI or OpenMP, for a thread that is not known */
     uint64_t samples;
     bool kernel_is_inferred;
     struct map locations, callees, kernel_callees; /* nanoseconds, by location or function */
@@ -45,6 +48,7 @@ struct attribution {
     const struct query *query;
     const struct store *store;
     struct timeline timeline;
+    struct pace pace;
     struct wait_groups waits;
     struct code_index *code;
     struct stack_cost *costs; /* by stack */
@@ -56,6 +60,10 @@ struct attribution {
     struct map hotspot_of_key;
     double effect_ns; /* of all hotspots, and of waiting for a core */
     double runnable_ns, runnable_effect_ns;
+    /* The last hotspot whose cure was replayed. */
+    const struct hotspot *edited;
+    bool *edited_stacks;
+    struct edit edit;
 };
 
 void attribution_open(struct attribution *attribution, const struct query *query);
@@ -63,6 +71,15 @@ void attribution_open(struct attribution *attribution, const struct query *query
 void attribution_gather(struct attribution *attribution);
 void attribution_close(struct attribution *attribution);
 
+static inline bool attribution_is_replayed(const struct attribution *attribution)
+{
+    return attribution->pace.schedule.elapsed_ns > 0;
+}
+
+/* By stack, whether the hotspot runs or waits there. The caller frees it. */
+bool *hotspot_stacks(const struct attribution *attribution, const struct hotspot *hotspot);
+/* A wait's share of the elapsed time. */
+double wait_effect(const struct attribution *attribution, const struct wait_group *wait);
 /* The nanoseconds of elapsed time that its running and its waiting account for. */
 double hotspot_effect(const struct hotspot *hotspot);
 /* Its hottest line, or 0. */

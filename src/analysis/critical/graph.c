@@ -14,9 +14,9 @@ void graph_build(struct graph *graph, const struct store *store)
         .holds_lock = xcalloc(stack_end(store), sizeof(bool)),
     };
     graph_place_runs(graph);
+    graph_divide_lives(graph);
     if (!graph->jobs.count)
         return;
-    graph_divide_lives(graph);
     graph_find_wakers(graph);
     graph_find_critical_sections(graph);
 }

@@ -1,5 +1,6 @@
 #include "analysis/threads/timeline.h"
 
+#include "analysis/critical/path.h"
 #include "base/clock.h"
 #include "base/search.h"
 #include "store/profile/profile.h"
@@ -135,7 +136,7 @@ static double life_ns(const struct thread *thread)
 enum futex_use {
     USE_NOT_YET_KNOWN,
     USE_OTHER,
-    USE_JOIN,
+
     USE_LOCK,
 };
 
@@ -146,9 +147,7 @@ static enum futex_use futex_use(const struct timeline *timeline, stack_id stack)
     if (timeline->futex_uses[stack] == USE_NOT_YET_KNOWN) {
         const char *callee = function_name(store, stack_program_call(store, stack).callee);
         bool locks = strstr(callee, "lock") && !strstr(callee, "block");
-        timeline->futex_uses[stack] = strstr(callee, "join") ? USE_JOIN
-                                      : locks                ? USE_LOCK
-                                                             : USE_OTHER;
+        timeline->futex_uses[stack] = locks ? USE_LOCK : USE_OTHER;
     }
     return timeline->futex_uses[stack];
 }
@@ -164,22 +163,63 @@ bool timeline_wait_delays(const struct timeline *timeline, const struct sample *
            (!in_openmp(timeline, sample) && (double)thread->running_ns > 0.01 * life_ns(thread));
 }
 
-/* How likely a wait is to be what stalls the program, when no thread works. One that another thread
- * of the program ends is only a consequence. Of the others, those of a main thread or a busy one
- * count for more than those of a thread that hardly ever runs. */
-static double wait_claim(const struct timeline *timeline, const struct sample *sample)
+/* Waits of one thread at one stack, for a core or for anything else. */
+static uint64_t wait_key(const struct store *store, const struct sample *sample)
+{
+    return hash_mix(hash_mix(0, map_key_pair(sample->thread, sample->stack)),
+                    measure_at(store, sample->measure)->wait == WAIT_RUNNABLE);
+}
+
+/* The path says which of the cpu samples are on it. Of waits it says only how much. */
+static void find_critical_parts(struct timeline *timeline)
 {
     const struct store *store = timeline->store;
-    const struct thread *thread = thread_at(store, sample->thread);
-    enum wait_kind kind = measure_at(store, sample->measure)->wait;
-    if (kind == WAIT_RUNNABLE)
-        return in_openmp(timeline, sample) ? 0.01 : 2;
+    AUTO(critical_path_free) struct critical_path path;
+    critical_path_find(&path, &timeline->graph);
+    AUTO(vector_free) struct path_shares shares = {0};
+    critical_path_share_out(&path, &timeline->graph, &shares);
+    float *parts = timeline->critical_parts = xcalloc(sample_end(store), sizeof *parts);
+    AUTO(map_free) struct map on_path = {0}, all = {0};
+    vector_for_each (share, &shares) {
+        if (share->of)
+            parts[share->of] += (float)((double)share->sample.weight /
+                                        fmax((double)sample_at(store, share->of)->weight, 1));
+        else if (share->sample.stack)
+            map_insert(&on_path, wait_key(store, &share->sample))->value += share->sample.weight;
+    }
+    for (unsigned pass = 0; pass < 2 && on_path.count; pass++)
+        for (sample_id id = 1; id < sample_end(store); id++) {
+            const struct sample *sample = sample_at(store, id);
+            metric_id metric = metric_of(timeline, sample);
+            bool waits = metric == timeline->wait ||
+                         (metric == timeline->cpu && timeline->graph.spins[sample->stack]);
+            uint64_t key = waits ? wait_key(store, sample) : 0;
+            double path_ns = waits ? (double)map_value(&on_path, key) : 0;
+            if (path_ns > 0 && !pass)
+                map_insert(&all, key)->value += sample->weight;
+            else if (path_ns > 0)
+                parts[id] = (float)(path_ns / fmax((double)map_value(&all, key), path_ns / 2));
+        }
+}
+
+double timeline_critical(const struct timeline *timeline, const struct sample *sample)
+{
+    return timeline->critical_parts
+               ? (double)sample->weight *
+                     timeline->critical_parts[sample - sample_at(timeline->store, 0)]
+               : 0;
+}
+
+/* A wait's weight in sharing a time in which no thread works. The path may have missed that time,
+ * or there may be none; then a busy thread counts for more than one that hardly ever runs. */
+static double wait_claim(const struct timeline *timeline, const struct sample *sample)
+{
+    const struct thread *thread = thread_at(timeline->store, sample->thread);
     double busy = (double)thread->running_ns / fmax(life_ns(thread), 1);
-    double claim = (thread_is_main(store, thread) ? 1 : 0.01) + busy;
-    bool on_futex = kind == WAIT_LOCK || kind == WAIT_CONDITION;
-    if (kind == WAIT_CHILD || (on_futex && futex_use(timeline, sample->stack) == USE_JOIN))
-        return 1e-4;
-    return on_futex ? claim * 1e-3 : claim;
+    double guess = (thread_is_main(timeline->store, thread) ? 1 : 0.01) + busy;
+    if (measure_at(timeline->store, sample->measure)->wait == WAIT_RUNNABLE)
+        return in_openmp(timeline, sample) ? 0.01 : 2;
+    return timeline_critical(timeline, sample) / fmax((double)sample->weight, 1) + guess / 1000;
 }
 
 static int compare_intervals(const void *left, const void *right)
@@ -286,6 +326,9 @@ void timeline_build(struct timeline *timeline, const struct store *store)
         .cpu = metric_find(store, METRIC_CPU),
         .wait = metric_find(store, METRIC_WAIT),
     };
+    graph_build(&timeline->graph, store);
+    if (timeline->graph.jobs.count)
+        find_critical_parts(timeline);
     AUTO(changes_free) struct level_changes changes = {0};
     choose_grain(timeline, &changes);
     gather_changes(timeline, &changes);
@@ -308,6 +351,8 @@ void timeline_free(struct timeline *timeline)
     free(timeline->first_of_run);
     free(timeline->openmp);
     free(timeline->futex_uses);
+    free(timeline->critical_parts);
+    graph_free(&timeline->graph);
     *timeline = (struct timeline){0};
 }
 

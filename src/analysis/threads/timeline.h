@@ -1,10 +1,11 @@
 /* How many threads ran at each moment, and from that each sample's share of the elapsed time.
  *
  * A moment is divided evenly among the threads that work in it; spinning in an OpenMP runtime is
- * not work. A moment in which none works is divided among the waits that may be its cause. So the
+ * not work. A moment in which none works falls to the waits that are on the critical path. So the
  * shares of all cpu and wait samples add up to about the elapsed time. */
 #pragma once
 
+#include "analysis/critical/graph.h"
 #include "analysis/parallel/runtime_places.h"
 
 /* Holds from `time_ns` until the next step of its run. */
@@ -13,8 +14,8 @@ struct timeline_step {
     run_id run;
     bool recorded;  /* false while paused, and after the run's end */
     double working; /* a mean where threads switched faster than the recording resolves */
-    /* While no thread works, the waits share the elapsed time by a weight: how likely each is to be
-     * the cause. This is what a wait of weight 1 gets of each nanosecond. */
+    /* While no thread works, the waits share the elapsed time by a weight: chiefly the part of each
+     * that is on the critical path. This is what a wait of weight 1 gets of each nanosecond. */
     double stall_rate;
     double stall_sum; /* the integral of `stall_rate` from the run's start to this step */
 };
@@ -25,7 +26,9 @@ struct timeline {
     uint64_t grain_ns;    /* in a very long profile all steps are this long; otherwise 0 */
     size_t *first_of_run; /* with a grain: the index of each run's first step */
     struct runtime_place *openmp;
-    uint8_t *futex_uses; /* by stack: a cache of whether it joins or locks */
+    uint8_t *futex_uses; /* by stack: a cache of whether it takes a lock */
+    struct graph graph;
+    float *critical_parts; /* by sample; NULL if the profile has no graph */
     metric_id cpu, wait;
 };
 
@@ -34,6 +37,9 @@ void timeline_free(struct timeline *timeline);
 
 /* In nanoseconds; 0 for other metrics. Without times, a cpu sample's share is its weight. */
 double timeline_elapsed(const struct timeline *timeline, const struct sample *sample);
+
+/* The nanoseconds of a cpu or wait sample of the store that are on the critical path. */
+double timeline_critical(const struct timeline *timeline, const struct sample *sample);
 
 /* Whether a wait delays its own thread's work, as one for a lock, the disk or a core does. Other
  * waits may be for work to arrive. */

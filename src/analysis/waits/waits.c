@@ -102,6 +102,7 @@ static struct wait_place place_of(struct wait_gathering *gathering, const struct
     size_t index = group_for(gathering, sample);
     struct wait_group *group = &gathering->groups->items[index];
     group->function = function;
+    vector_push(&group->stacks, sample->stack);
     group->is_lock |=
         group->kind == WAIT_LOCK || (idleness->is_service && site->names_lock && !group->for_work);
     function_id part = group->kind == WAIT_RUNNABLE ? function : site->caller;
@@ -124,17 +125,6 @@ static double whole_length(struct wait_piece *last, const struct sample *sample,
     return last->length_ns;
 }
 
-static void add_critical_time(struct wait_gathering *gathering, const struct query *query)
-{
-    struct amount amount;
-    table_for_each (sample, sample, query->store)
-        if (measure_at(query->store, sample->measure)->wait &&
-            query_weigh(query, &query->metric, sample, &amount)) {
-            size_t group = place_of(gathering, sample).group;
-            gathering->groups->items[group].critical_ns += amount.weight;
-        }
-}
-
 static void judge(struct wait_group *group, const struct timeline *timeline, bool is_service,
                   bool by_path)
 {
@@ -148,7 +138,7 @@ static void judge(struct wait_group *group, const struct timeline *timeline, boo
         group->delay_ns = group->wait_ns;
     if (by_path)
         group->delay_ns = group->critical_ns;
-    else
+    if (!timeline->critical_parts)
         group->critical_ns = NAN;
     group->idle = is_service ? group->for_work || group->kind == WAIT_UNKNOWN
                              : group->delay_ns < IDLE_BELOW * group->wait_ns / group->threads;
@@ -183,7 +173,11 @@ void waits_gather(const struct query *query, const struct timeline *timeline,
         group->wait_ns += amount.weight;
         group->parts.items[place.part].wait_ns += amount.weight;
         group->stall_ns += stall;
-        group->delay_ns += timeline_wait_delays(timeline, sample) ? amount.weight : stall;
+        double critical =
+            timeline_critical(timeline, sample) * amount.weight / (double)sample->weight;
+        group->critical_ns += critical;
+        group->delay_ns +=
+            timeline_wait_delays(timeline, sample) ? amount.weight : fmax(stall, critical);
         group->threads += !map_insert(&members, map_key_pair(place.group, sample->thread))->value++;
         double length = group->kind == WAIT_RUNNABLE
                             ? amount.weight
@@ -194,8 +188,7 @@ void waits_gather(const struct query *query, const struct timeline *timeline,
         }
     }
     bool by_path = !strcmp(query->metric.name, METRIC_CRITICAL);
-    if (by_path)
-        add_critical_time(&gathering, query);
+
     vector_free(&gathering.places);
     map_free(&gathering.place_index[false]);
     map_free(&gathering.place_index[true]);
@@ -211,6 +204,7 @@ void wait_groups_free(struct wait_groups *groups)
     vector_for_each (group, groups) {
         free(group->object);
         vector_free(&group->parts);
+        vector_free(&group->stacks);
     }
     vector_free(groups);
 }

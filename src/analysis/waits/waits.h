@@ -21,13 +21,14 @@ struct wait_group {
     uint32_t threads;
     double wait_ns, longest_ns;
     double stall_ns;    /* its share of the time in which no thread worked */
-    double critical_ns; /* on the critical path if that is the metric, which then ranks it */
-    double delay_ns;    /* what it ranks by: wait_ns where it delays work, else stall_ns */
-    bool idle;          /* it held nothing up: its threads had nothing to do meanwhile */
-    bool for_work;      /* a service's threads wait here for requests */
-    bool is_lock;       /* whatever its kind, the program takes a lock this way */
+    double critical_ns; /* on the critical path; NAN if the profile has none */
+    double delay_ns; /* what it ranks by: wait_ns where it delays work, else the greater of those */
+    bool idle;       /* it held nothing up: its threads had nothing to do meanwhile */
+    bool for_work;   /* a service's threads wait here for requests */
+    bool is_lock;    /* whatever its kind, the program takes a lock this way */
     /* Largest first: the callers of `function`, or the functions that waited for a core. */
     struct VECTOR(struct wait_part) parts;
+    struct VECTOR(stack_id) stacks;
 };
 
 struct wait_groups VECTOR(struct wait_group);

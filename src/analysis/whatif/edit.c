@@ -90,18 +90,19 @@ void edit_close(struct edit *edit)
     free(TAKE(edit->cuts));
 }
 
-void edit_spread(struct edit *edit, double threads)
+void edit_spread(struct edit *edit, const struct edit *whole, double threads)
 {
-    const struct schedule *schedule = edit->schedule;
-    edit->running_ns = 0;
+    struct schedule *schedule = whole->schedule;
+    *edit = (struct edit){schedule, whole->stacks,
+                          xcalloc(schedule->segments.count + 1, sizeof *edit->cuts),
+                          .sampling_error = whole->sampling_error};
     for (size_t at = 1; at < schedule->segments.count; at++) {
         const struct segment *segment = &schedule->segments.items[at];
         double cores = schedule->jobs[schedule->graph->threads[segment->thread].job].cores;
         double gone = fmax(1 - fmax(segment->working, 1) / fmin(threads, cores), 0);
-        struct segment_cut *cut = &edit->cuts[at];
-        *cut = (struct segment_cut){.running_ns =
-                                        (cut->running_ns - cut->held_running_ns) * (float)gone};
-        edit->running_ns += cut->running_ns;
+        const struct segment_cut *cut = &whole->cuts[at];
+        edit->cuts[at].running_ns = (cut->running_ns - cut->held_running_ns) * (float)gone;
+        edit->running_ns += edit->cuts[at].running_ns;
     }
 }
 
@@ -131,7 +132,8 @@ static struct segment_work edit_segment(const struct edit *edit, size_t at, stru
     double running = left_of(segment->running_ns, depth.running * cut->running_ns);
     double outside = left_of(segment->outside_ns, depth.waiting * cut->outside_ns);
     if (assumptions == ASSUME_LOOSE) {
-        double hastened = depth.running * edit->running_ns / fmax(edit->schedule->running_ns, 1);
+        double hastened = depth.running * edit->running_ns /
+                          fmax(fmin(edit->schedule->running_ns, edit->schedule->elapsed_ns), 1);
         outside = left_of(outside, hastened * segment->unknown_ns);
     }
     /* To shorten the wait for a lock is to hold it for less, whatever the holder does. */
@@ -142,10 +144,12 @@ static struct segment_work edit_segment(const struct edit *edit, size_t at, stru
     double held_outside =
         fmin(fmin(left_of(segment->held_outside_ns, depth.waiting * cut->held_outside_ns), outside),
              still_held * segment->held_outside_ns);
-    double stretch = segment->running_ns > 0 ? segment->runnable_ns / segment->running_ns : 0;
+    /* Other programs had the cores for that time, and dwell's recorder is one of them. */
+    double runnable = assumptions == ASSUME_TIGHT ? segment->runnable_ns : 0;
+    double stretch = segment->running_ns > 0 ? runnable / segment->running_ns : 0;
     return (struct segment_work){{
         [PHASE_SLEEP] = outside - held_outside + stretch * (running - held_running) +
-                        (segment->running_ns > 0 ? 0 : segment->runnable_ns),
+                        (segment->running_ns > 0 ? 0 : runnable),
         [PHASE_RUN] = running - held_running,
         [PHASE_SLEEP_LOCKED] = held_outside + stretch * held_running,
         [PHASE_RUN_LOCKED] = held_running,
@@ -154,7 +158,8 @@ static struct segment_work edit_segment(const struct edit *edit, size_t at, stru
 
 /* Two threads that wait for each other are each the late one for a part of the time. In the part in
  * which the partner is, this thread waits for what its own work does not cover. */
-static void add_turns(const struct schedule *schedule, struct segment_work *work)
+static void add_turns(const struct schedule *schedule, enum assumptions assumptions,
+                      struct segment_work *work)
 {
     const struct segment *segments = schedule->segments.items;
     AUTO_FREE double *left = xcalloc(schedule->segments.count, sizeof *left);
@@ -166,10 +171,16 @@ static void add_turns(const struct schedule *schedule, struct segment_work *work
             continue;
         double waits = segment->brief_ns, own = own_time(segment);
         double is_awaited =
-            fmin((own + waits) * partner->brief_ns / (own_time(partner) + partner->brief_ns), own);
+            fmin((own + waits) * partner->brief_ns / fmax(own_time(partner) + partner->brief_ns, 1),
+                 own);
         double overlap = (own - is_awaited) * waits / (waits + is_awaited);
-        work[at].ns[PHASE_SLEEP] +=
-            left_of((overlap + waits) * left[segment->partner], overlap * left[at]);
+        /* Samples do not show which of a thread's work its partner waits for. */
+        double gone = own * (1 - left[at]),
+               partners_gone = (overlap + waits) * (1 - left[segment->partner]);
+        double overlap_gone = assumptions == ASSUME_LIKELY  ? gone * overlap / fmax(own, 1)
+                              : assumptions == ASSUME_LOOSE ? left_of(gone, own - overlap)
+                                                            : fmin(gone, overlap);
+        work[at].ns[PHASE_SLEEP] += left_of(waits + overlap_gone, partners_gone);
     }
 }
 
@@ -259,7 +270,7 @@ static void fill_work(const struct edit *edit, struct cut_depth depth, enum assu
                       assumptions == ASSUME_LOOSE);
             first = i + 1;
         }
-    add_turns(schedule, work);
+    add_turns(schedule, assumptions, work);
 }
 
 /* A replay without the edit need not take just as long as the run did, so the two replays are
@@ -307,8 +318,8 @@ static double doubt_of(const struct edit *edit, struct cut_depth depth, double s
     double serial = fmin(serial_saving(edit, depth), 1);
     /* A thread that was kept from a free core may have been kept by any of the others. */
     double crowding = schedule->runnable_ns / fmax(schedule->running_ns + schedule->runnable_ns, 1);
-    return fmin(LEAST_DOUBT, serial / 4) + DOUBT_OF_SAVING * saving + misfit * serial / 2 +
-           crowding * fabs(serial - saving) / 2;
+    return fmin(LEAST_DOUBT, serial / 4) + DOUBT_OF_SAVING * saving + misfit * serial / 4 +
+           crowding * fabs(serial - saving) / 4;
 }
 
 static struct cut_depth deepest(const struct edit *edit, double of_running, double of_waiting)
@@ -325,10 +336,11 @@ struct predicted_share edit_saving(const struct edit *edit, struct predicted_sha
         [ASSUME_TIGHT] = {of_running.low * (1 - edit->sampling_error), of_waiting.low},
     };
     double savings[ASSUMPTION_COUNT], misfits[ASSUMPTION_COUNT];
+    for (enum assumptions assumed = 0; assumed < ASSUMPTION_COUNT; assumed++)
+        savings[assumed] = replay_saving(edit, depths[assumed], assumed, &misfits[assumed]);
     struct predicted_share saving = {.low = 1};
     for (enum assumptions assumed = 0; assumed < ASSUMPTION_COUNT; assumed++) {
-        savings[assumed] = replay_saving(edit, depths[assumed], assumed, &misfits[assumed]);
-        double doubt = doubt_of(edit, depths[assumed], savings[assumed], misfits[ASSUME_LIKELY]);
+        double doubt = doubt_of(edit, depths[assumed], savings[assumed], misfits[ASSUME_TIGHT]);
         saving.low = fmin(saving.low, savings[assumed] - doubt);
         saving.high = fmin(fmax(saving.high, savings[assumed] + doubt), 1);
     }

@@ -23,8 +23,8 @@ struct edit {
 void edit_open(struct edit *edit, struct schedule *schedule, const bool *stacks);
 void edit_close(struct edit *edit);
 
-/* Changes the edit to one that shares the work among as many as `threads`, where fewer ran. */
-void edit_spread(struct edit *edit, double threads);
+/* Opens an edit that shares the work of another among as many as `threads`, where fewer ran. */
+void edit_spread(struct edit *edit, const struct edit *whole, double threads);
 
 /* A share from 0 to 1, and its 95% interval. */
 struct predicted_share {

@@ -46,7 +46,8 @@ uint64_t *stack_activities(const struct store *store)
     return activities;
 }
 
-static void gather_stints(const struct schedule *schedule, struct stints *stints)
+static void gather_stints(const struct schedule *schedule, const bool *is_split,
+                          struct stints *stints)
 {
     const struct segment *segments = schedule->segments.items;
     double brief_ns = 0, running_ns = 0;
@@ -54,7 +55,9 @@ static void gather_stints(const struct schedule *schedule, struct stints *stints
         const struct segment *segment = &segments[at];
         brief_ns += segment->brief_ns;
         running_ns += segment->running_ns;
-        if (!segment_awaits_thread(segment) && at != schedule->strands[segment->thread].last)
+        bool stops =
+            segment_awaits_thread(segment) || at == schedule->strands[segment->thread].last;
+        if (!stops && !is_split[at])
             continue;
         uint64_t length_ns = segment->start_ns - segments[first].start_ns;
         if (length_ns >= SHORTEST_STINT_NS && brief_ns < SAME_END * (double)length_ns &&
@@ -63,9 +66,47 @@ static void gather_stints(const struct schedule *schedule, struct stints *stints
             vector_push(stints,
                         (struct stint){first, at, schedule->graph->threads[segment->thread].job,
                                        segments[first].start_ns, segment->start_ns});
-        first = at + 1;
+        first = at + stops;
         brief_ns = running_ns = 0;
     }
+}
+
+/* The thread that sets a pool to work may join in. Returns the segment at which it would, or 0. */
+static uint32_t silent_start(const struct schedule *schedule, const struct stint *stint)
+{
+    const struct segment *first = &schedule->segments.items[stint->first];
+    struct graph_edge edge = stint->first == schedule->strands[first->thread].first
+                                 ? schedule->graph->threads[first->thread].birth
+                                 : first[-1].wait->edge;
+    return schedule->strands[edge.waker].first ? segment_from(schedule, edge.waker, edge.time_ns)
+                                               : 0;
+}
+
+/* The last thread of a pool to run out of work has no wait to show for it, if it goes straight on
+ * to something else. Returns the segment at which it does, or 0. */
+static uint32_t silent_end(const struct schedule *schedule, const struct stint *stint)
+{
+    const struct segment *end = &schedule->segments.items[stint->end];
+    const struct stack_time *samples = schedule->samples.items;
+    thread_id other =
+        end->wait ? end->wait->edge.waker : schedule->graph->threads[end->thread].birth.waker;
+    const struct strand *strand = &schedule->strands[other];
+    AUTO(map_free) struct map activities = {0};
+    size_t first = stack_times_from(&schedule->samples, stint->first);
+    size_t count = stack_times_from(&schedule->samples, stint->end) - first;
+    for (size_t i = 0; i < count; i += 1 + count / 256)
+        map_insert(&activities, schedule->activities[samples[first + i].stack]);
+    double latest_ns = (double)stint->end_ns + SAME_END * (double)(stint->end_ns - stint->start_ns);
+    size_t at = strand->first_sample +
+                PARTITION_POINT(i, strand->end_sample - strand->first_sample,
+                                samples[strand->first_sample + i].time_ns < stint->end_ns);
+    for (size_t unlike = 0;
+         at < strand->end_sample && (double)samples[at - unlike].time_ns <= latest_ns; at++) {
+        unlike = map_find(&activities, schedule->activities[samples[at].stack]) ? 0 : unlike + 1;
+        if (unlike == SAMPLES_OF_A_CHANGE)
+            return segment_from(schedule, other, samples[at + 1 - unlike].time_ns);
+    }
+    return 0;
 }
 
 static int compare_stints(const void *left, const void *right)
@@ -139,7 +180,14 @@ static void add_pool(struct schedule *schedule, const struct stint *stints, size
 void infer_pools(struct schedule *schedule)
 {
     AUTO(vector_free) struct stints stints = {0};
-    gather_stints(schedule, &stints);
+    AUTO_FREE bool *is_split = xcalloc(schedule->segments.count, sizeof *is_split);
+    gather_stints(schedule, is_split, &stints);
+    vector_for_each (stint, &stints) {
+        is_split[silent_start(schedule, stint)] = true;
+        is_split[silent_end(schedule, stint)] = true;
+    }
+    stints.count = 0;
+    gather_stints(schedule, is_split, &stints);
     vector_sort(&stints, compare_stints);
     for (size_t first = 0, end = 0; first < stints.count; first = end) {
         const struct stint *last = &stints.items[first];

@@ -9,8 +9,9 @@
 
 enum {
     LIKELY_QUEUE_DEPTH = 8, /* in wake-ups */
-    FEWEST_POLLS = 3,
-    SAMPLES_OF_A_CHANGE = 3,
+
+    MOST_WORKERS_TRIED = 256,
+
     RESPAWN_NS = 3 * MILLISECOND,
 };
 
@@ -25,10 +26,8 @@ struct ordering {
     struct schedule *schedule;
     struct segment *segments;
     const struct graph_thread *threads;
-    uint8_t *edge_holds; /* by the segment of a wait: the assumptions that keep its edge */
-    bool *is_awaited;    /* by segment: a thread waits for it, and not for its thread's end */
-    bool *is_joined;     /* by thread */
-    uint32_t *joined_at; /* by thread: the segment in which another waited for its end, or 0 */
+    uint8_t *edge_holds;       /* by the segment of a wait: the assumptions that keep its edge */
+    bool *is_joined;           /* by thread */
     struct thread_events ends; /* of all threads, in order */
 };
 
@@ -43,12 +42,6 @@ static void require(struct ordering *ordering, uint32_t then, uint32_t first, do
 static uint32_t end_of(const struct ordering *ordering, thread_id thread)
 {
     return ordering->schedule->strands[thread].last;
-}
-
-static uint64_t tolerance_of(const struct ordering *ordering, thread_id thread)
-{
-    const struct schedule *schedule = ordering->schedule;
-    return schedule->graph->runs[thread_run(schedule->store, thread)].tolerance_ns;
 }
 
 static int compare_events(const void *left, const void *right)
@@ -87,7 +80,8 @@ static void add_edges(struct ordering *ordering, thread_id thread, uint32_t *ear
         uint32_t waking = segment_from(schedule, wait->edge.waker, wait->edge.time_ns);
         double lag_ns = (double)wait->end_ns - (double)GREATER(wait->edge.time_ns, wait->start_ns);
         require(ordering, at + 1, waking, lag_ns, ordering->edge_holds[at]);
-        if (waking == end_of(ordering, wait->edge.waker) || wait->edge.kind == EDGE_LOCK)
+        if (waking == end_of(ordering, wait->edge.waker) || wait->edge.kind == EDGE_LOCK ||
+            wait->edge.kind == EDGE_POLLING)
             continue;
         struct map_entry *kind = map_insert(&barriers, map_key_pair(wait->stack, wait->edge.kind));
         kind->value = kind->value ? kind->value : 1u + is_barrier(schedule->store, wait);
@@ -116,78 +110,58 @@ static void add_partners(struct ordering *ordering)
             continue;
         thread_id partner = ordering->segments[segment->partner].thread;
         uint32_t after = segment_from(schedule, partner, segment->end_ns);
+        bool works = segment->running_ns > segment->brief_ns / 32 &&
+                     segment->end_ns - segment->start_ns > schedule->grain_ns / 4;
         if (segment->takes_turns) {
             require(ordering, at + 1, segment_at(schedule, partner, segment->start_ns), 0, ALWAYS);
         } else {
             require(ordering, at + 1, after, 0, ALWAYS);
-            if (ordering->segments[after].start_ns > segment->start_ns)
+            if (ordering->segments[after].start_ns > segment->start_ns && works)
                 require(ordering, after, at, 0, IF_LIKELY | IF_TIGHT);
         }
     }
 }
 
-/* The last of the like sleeps, with hardly any work between them, that begin at `first`. */
-static uint32_t last_poll(const struct ordering *ordering, uint32_t first, unsigned *count)
+/* The thread that worked for most of the wait and until about its end, or 0. */
+static thread_id worker_during(const struct ordering *ordering, const struct graph_wait *wait)
 {
-    const struct graph_wait *model = ordering->segments[first].wait;
-    double period_ns = (double)model->waited_ns, running_ns = 0;
-    uint32_t last = first;
-    *count = 1;
-    for (uint32_t at = first + 1; at < end_of(ordering, model->thread); at++) {
-        const struct segment *segment = &ordering->segments[at];
-        running_ns += segment->running_ns;
-        if (ordering->is_awaited[at] || running_ns > period_ns / 8)
-            break;
-        if (!segment->wait)
-            continue;
-        if (segment->wait->edge.waker)
-            return segment->wait->stack == model->stack ? at : last;
-        if (fabs((double)segment->wait->waited_ns - period_ns) > period_ns / 2 + MILLISECOND)
-            break;
-        last = at;
-        running_ns = 0;
-        ++*count;
-    }
-    return last;
-}
-
-/* What a loop of sleeps was looking for: a thread's end during the last of them, or the moment at
- * which another began to join this one. 0 if there is no such thing. */
-static uint32_t polled_event(const struct ordering *ordering, const struct graph_wait *last)
-{
-    uint64_t from = last->start_ns - LESSER(last->start_ns, tolerance_of(ordering, last->thread));
-    uint32_t joiner = ordering->joined_at[last->thread];
-    if (joiner && ordering->segments[joiner].start_ns >= from &&
-        ordering->segments[joiner].start_ns <= last->end_ns)
-        return joiner;
+    const struct schedule *schedule = ordering->schedule;
+    uint64_t grain_ns = schedule->grain_ns;
     const struct thread_events *ends = &ordering->ends;
-    size_t after = PARTITION_POINT(i, ends->count, ends->items[i].time_ns < last->end_ns);
-    return after && ends->items[after - 1].time_ns >= from
-               ? end_of(ordering, ends->items[after - 1].thread)
-               : 0;
+    size_t first =
+        PARTITION_POINT(i, ends->count, ends->items[i].time_ns + grain_ns < wait->end_ns);
+    thread_id busiest = 0;
+    uint64_t most_ns = wait->waited_ns / 4;
+    for (size_t i = first; i < LESSER(ends->count, first + MOST_WORKERS_TRIED) &&
+                           ends->items[i].time_ns < wait->end_ns + 4 * grain_ns;
+         i++) {
+        uint64_t running_ns = thread_at(schedule->store, ends->items[i].thread)->running_ns;
+        if (running_ns > most_ns && ends->items[i].thread != wait->thread) {
+            most_ns = running_ns;
+            busiest = ends->items[i].thread;
+        }
+    }
+    return busiest;
 }
 
-/* A thread that sleeps in a loop until something has happened sleeps less if that comes sooner. */
-static void add_polling(struct ordering *ordering, thread_id thread)
+/* Launchers and helper threads sleep through a job on many descriptors, and the graph may not know
+ * who woke them. If that was just as a thread which had worked all along was ending, it was that.
+ */
+static void add_supervision(struct ordering *ordering, thread_id thread)
 {
-    for (uint32_t at = ordering->schedule->strands[thread].first; at < end_of(ordering, thread);
-         at++) {
+    const struct schedule *schedule = ordering->schedule;
+    for (uint32_t at = schedule->strands[thread].first; at < end_of(ordering, thread); at++) {
         const struct graph_wait *wait = ordering->segments[at].wait;
-        enum wait_kind kind = wait ? measure_at(ordering->schedule->store, wait->measure)->wait : 0;
-        if (!wait || wait->edge.waker || kind == WAIT_FILE || kind == WAIT_PAGE_FAULT)
+        if (!wait || wait->edge.waker || wait->waited_ns < 8 * schedule->grain_ns)
             continue;
-        unsigned count;
-        uint32_t last = last_poll(ordering, at, &count);
-        const struct graph_wait *final = ordering->segments[last].wait;
-        uint32_t event = final->edge.waker ? 0 : polled_event(ordering, final);
-        if (count >= FEWEST_POLLS && (event || final->edge.waker)) {
-            for (uint32_t poll = at; poll <= last; poll++)
-                ordering->segments[poll].polls = IF_LIKELY | IF_LOOSE;
-            require(ordering, last + 1, event,
-                    (double) final->end_ns - (double)ordering->segments[event].start_ns,
-                    IF_LIKELY | IF_LOOSE);
-        }
-        at = last;
+        const struct measure *measure = measure_at(schedule->store, wait->measure);
+        thread_id worker = worker_during(ordering, wait);
+        if (!worker || measure->timed_out ||
+            (measure->wait != WAIT_POLL && wait->edge.evidence != EDGE_DOUBTFUL))
+            continue;
+        ordering->segments[at].polls = IF_LIKELY | IF_LOOSE;
+        require(ordering, at + 1, segment_from(schedule, worker, wait->end_ns), 0,
+                IF_LIKELY | IF_LOOSE);
     }
 }
 
@@ -286,6 +260,22 @@ static uint32_t change_of_activity(const struct ordering *ordering, uint32_t fro
     return limit;
 }
 
+/* It outlived its parent, or was idle until that ended it. */
+static bool was_left_behind(const struct ordering *ordering, thread_id parent, thread_id child)
+{
+    const struct graph_thread *life = &ordering->threads[child];
+    const struct store *store = ordering->schedule->store;
+    uint64_t end_ns = ordering->threads[parent].end_ns;
+    const struct graph_thread *own = &ordering->threads[parent];
+    size_t next = graph_wait_after(own, life->end_ns - 1);
+    bool was_stopped = next < own->waits.count && own->waits.items[next].is_brief &&
+                       own->waits.items[next].edge.waker == child;
+    return life->end_ns >= end_ns ||
+           ((was_stopped || life->end_ns + ordering->schedule->grain_ns / 2 >= end_ns) &&
+            thread_at(store, child)->process == thread_at(store, parent)->process &&
+            thread_at(store, child)->running_ns < (life->end_ns - life->start_ns) / 16);
+}
+
 /* A child that ended before its parent asked for it was joined without a wait. That was at the
  * parent's next wait for a thread, or before it went on to something else. */
 static void add_unseen_joins(struct ordering *ordering, thread_id parent,
@@ -296,8 +286,7 @@ static void add_unseen_joins(struct ordering *ordering, thread_id parent,
     vector_for_each (birth, births) {
         uint64_t end_ns = ordering->threads[birth->thread].end_ns;
         uint32_t child_end = end_of(ordering, birth->thread);
-        if (ordering->is_joined[birth->thread] || end_ns >= ordering->threads[parent].end_ns ||
-            ordering->segments[child_end - 1].outside_ns > 0)
+        if (ordering->is_joined[birth->thread] || was_left_behind(ordering, parent, birth->thread))
             continue;
         uint32_t at = segment_at(schedule, parent, end_ns);
         if (at < searched_from || at >= join) {
@@ -339,16 +328,13 @@ static void survey(struct ordering *ordering, struct thread_events *births)
     for (uint32_t at = 1; at < schedule->segments.count; at++) {
         const struct segment *segment = &ordering->segments[at];
         ordering->edge_holds[at] = ALWAYS;
-        ordering->is_awaited[segment->partner] = true;
+
         if (!segment_awaits_thread(segment) || !end_of(ordering, segment->wait->edge.waker))
             continue;
         struct graph_edge edge = segment->wait->edge;
-        if (edge.kind == EDGE_JOIN || edge.kind == EDGE_CHILD) {
+
+        if (edge.kind == EDGE_JOIN || edge.kind == EDGE_CHILD)
             ordering->is_joined[edge.waker] = true;
-            ordering->joined_at[edge.waker] = at;
-        } else {
-            ordering->is_awaited[segment_from(schedule, edge.waker, edge.time_ns)] = true;
-        }
     }
     for (thread_id id = 1; id < schedule->graph->thread_count; id++) {
         const struct graph_thread *thread = &ordering->threads[id];
@@ -375,18 +361,12 @@ void infer_precedences(struct schedule *schedule)
 {
     size_t segments = schedule->segments.count, threads = thread_end(schedule->store);
     AUTO_FREE uint8_t *edge_holds = xcalloc(segments, 1);
-    AUTO_FREE bool *is_awaited = xcalloc(segments, 1), *is_joined = xcalloc(threads, 1);
-    AUTO_FREE uint32_t *joined_at = xcalloc(threads, sizeof *joined_at),
-                       *earlier = xcalloc(segments, sizeof *earlier);
+    AUTO_FREE bool *is_joined = xcalloc(threads, 1);
+    AUTO_FREE uint32_t *earlier = xcalloc(segments, sizeof *earlier);
     AUTO_FREE struct thread_events *births = xcalloc(threads, sizeof *births);
-    struct ordering ordering = {schedule,
-                                schedule->segments.items,
-                                schedule->graph->threads,
-                                edge_holds,
-                                is_awaited,
-                                is_joined,
-                                joined_at,
-                                .ends = {0}};
+    struct ordering ordering = {
+        schedule,   schedule->segments.items, schedule->graph->threads, edge_holds, is_joined,
+        .ends = {0}};
     survey(&ordering, births);
     for (thread_id id = 1; id < threads; id++) {
         if (!end_of(&ordering, id))
@@ -395,7 +375,8 @@ void infer_precedences(struct schedule *schedule)
         add_job_slots(&ordering, id, &births[id]);
         add_unseen_joins(&ordering, id, &births[id]);
         add_edges(&ordering, id, earlier);
-        add_polling(&ordering, id);
+
+        add_supervision(&ordering, id);
         vector_free(&births[id]);
     }
     add_partners(&ordering);

@@ -10,6 +10,9 @@ enum {
     SMOOTHING_SAMPLES = 24,
 };
 
+/* Of a grain. Less waiting than this tells nothing of who sets the pace. */
+#define NOTABLE_WAITING 0.08
+
 struct moments VECTOR(uint64_t);
 
 /* Cuts one thread's life into segments. */
@@ -21,9 +24,15 @@ struct segmenter {
     double partner_lead_ns;
 };
 
-static bool is_long(const struct graph_wait *wait, uint64_t grain_ns, uint64_t slice_ns)
+static uint64_t grain_key(const struct schedule *schedule, thread_id thread, uint64_t time_ns)
 {
-    return !wait->is_brief && (grain_ns <= slice_ns || wait->waited_ns >= grain_ns / 2);
+    return hash_mix(hash_mix(0, thread), time_ns / schedule->grain_ns);
+}
+
+static double brief_share(const struct schedule *schedule, thread_id thread, uint64_t time_ns)
+{
+    return (double)map_value(&schedule->brief_waiting, grain_key(schedule, thread, time_ns)) /
+           (double)schedule->grain_ns;
 }
 
 static uint64_t slice_of(const struct schedule *schedule, thread_id thread)
@@ -31,18 +40,42 @@ static uint64_t slice_of(const struct schedule *schedule, thread_id thread)
     return schedule->graph->runs[thread_run(schedule->store, thread)].slice_ns;
 }
 
+/* Between two threads, waits are replayed either one by one or as sums, since the moments in a
+ * thread whose waits are summed are not known. */
+static bool is_long(const struct schedule *schedule, const struct graph_wait *wait)
+{
+    if (wait->is_brief || wait->waited_ns >= schedule->grain_ns / 2)
+        return !wait->is_brief;
+    thread_id waker = wait->edge.waker;
+    return schedule->grain_ns <= slice_of(schedule, wait->thread) &&
+           (!waker || wait->edge.kind == EDGE_JOIN || wait->edge.kind == EDGE_CHILD ||
+            brief_share(schedule, waker, wait->start_ns) +
+                    brief_share(schedule, wait->thread, wait->start_ns) <
+                NOTABLE_WAITING);
+}
+
+static void sum_brief_waiting(struct schedule *schedule)
+{
+    for (thread_id id = 1; id < schedule->graph->thread_count; id++)
+        vector_for_each (wait, &schedule->graph->threads[id].waits)
+            if (wait->edge.waker && !is_long(schedule, wait) &&
+                (wait->is_brief || schedule->grain_ns > slice_of(schedule, id)))
+                map_insert(&schedule->brief_waiting, grain_key(schedule, id, wait->start_ns))
+                    ->value += wait->waited_ns;
+}
+
 static size_t count_segments(const struct schedule *schedule)
 {
     size_t count = 0;
     for (thread_id id = 1; id < schedule->graph->thread_count; id++) {
-        uint64_t grain_end = 0, slice_ns = slice_of(schedule, id);
+        uint64_t grain_end = 0;
         vector_for_each (burst, &schedule->graph->threads[id].bursts)
             if (burst->start_ns >= grain_end) {
                 grain_end = (burst->start_ns / schedule->grain_ns + 1) * schedule->grain_ns;
                 count++;
             }
         vector_for_each (wait, &schedule->graph->threads[id].waits)
-            count += is_long(wait, schedule->grain_ns, slice_ns) ? 2 : 0;
+            count += is_long(schedule, wait) ? 2 : 0;
     }
     return count;
 }
@@ -72,8 +105,11 @@ static void gather_cuts(const struct schedule *schedule, struct moments *cuts)
         if (thread->birth.waker)
             vector_push(&cuts[thread->birth.waker], thread->birth.time_ns);
         vector_for_each (wait, &thread->waits)
-            if (wait->edge.waker && is_long(wait, schedule->grain_ns, slice_of(schedule, id)))
+            if (wait->edge.waker && is_long(schedule, wait)) {
                 vector_push(&cuts[wait->edge.waker], wait->edge.time_ns);
+                if (wait->waited_ns >= schedule->grain_ns / 2)
+                    vector_push(&cuts[wait->edge.waker], wait->start_ns);
+            }
     }
 }
 
@@ -152,7 +188,7 @@ static void add_burst(struct segmenter *segmenter, const struct graph_thread *th
 static void add_whole_wait(struct segmenter *segmenter, const struct graph_wait *wait)
 {
     const struct schedule *schedule = segmenter->schedule;
-    if (is_long(wait, schedule->grain_ns, slice_of(schedule, segmenter->thread)))
+    if (is_long(schedule, wait))
         begin_segment(segmenter, wait->start_ns)->wait = wait;
     else
         extend(segmenter, wait->start_ns, wait->end_ns);
@@ -221,7 +257,7 @@ uint32_t segment_from(const struct schedule *schedule, thread_id thread, uint64_
 {
     uint32_t index = segment_at(schedule, thread, time_ns);
     const struct segment *segment = &schedule->segments.items[index];
-    return index + (index < schedule->strands[thread].last && !segment->wait &&
+    return index + (index < schedule->strands[thread].last &&
                     time_ns > segment->start_ns + (segment->end_ns - segment->start_ns) / 2);
 }
 
@@ -230,13 +266,20 @@ static void link_partners(struct schedule *schedule, bool *is_interleaved)
 {
     struct segment *segments = schedule->segments.items;
     vector_for_each (segment, &schedule->segments) {
-        if (segment->partner && !schedule->strands[segment->partner].first)
+        if (!schedule->strands[segment->partner].first ||
+            fmax(brief_share(schedule, segment->thread, segment->start_ns),
+                 segment->brief_ns / (double)schedule->grain_ns) < NOTABLE_WAITING)
             segment->partner = 0;
         if (segment->partner)
             segment->partner =
                 segment_at(schedule, segment->partner, (segment->start_ns + segment->end_ns) / 2);
-        is_interleaved[segment->partner] = true;
-        is_interleaved[segment - segments] |= segment->partner || segment->lock_ns > 0;
+        /* A thread that was asleep throughout was not what it waited for. */
+        if (segments[segment->partner].wait && !segment_awaits_thread(&segments[segment->partner]))
+            segment->partner = 0;
+        bool is_dense =
+            segment->partner && segment->running_ns >= NOTABLE_WAITING * segment->brief_ns;
+        is_interleaved[segment->partner] |= is_dense;
+        is_interleaved[segment - segments] |= is_dense || (segment->lock_ns > 0 && !segment->wait);
     }
     vector_for_each (segment, &schedule->segments) {
         uint32_t other = segment->partner;
@@ -290,11 +333,47 @@ static void account_for_cores(struct schedule *schedule, size_t job)
                 double spare = fmax(schedule->jobs[job].cores * (double)grain_ns - ran, 0);
                 segment->runnable_ns *=
                     (float)fmin(spare / fmax((double)map_value(&runnable, grain), 1), 1);
-                segment->working = (float)(ran / (double)grain_ns);
+
                 schedule->running_ns += segment->running_ns;
                 schedule->runnable_ns += segment->runnable_ns;
             }
         }
+}
+
+/* The mean number of threads with work to do, from the integral of that number over time. */
+static void count_working(struct schedule *schedule, size_t job)
+{
+    enum {
+        MOMENTS = 1 << 14
+    };
+    const struct graph_job *recorded = &schedule->graph->jobs.items[job];
+    double step_ns = fmax((double)(recorded->end_ns - recorded->start_ns) / MOMENTS,
+                          (double)schedule->grain_ns / 32);
+    size_t count = (size_t)((double)(recorded->end_ns - recorded->start_ns) / step_ns) + 2;
+    AUTO_FREE double *sums = xcalloc(count + 1, sizeof *sums);
+    for (unsigned pass = 0; pass < 2; pass++) {
+        vector_for_each (thread, &schedule->jobs[job].threads) {
+            const struct strand *strand = &schedule->strands[*thread];
+            for (uint32_t at = strand->first; at < strand->last; at++) {
+                struct segment *segment = &schedule->segments.items[at];
+                size_t first = LESSER(
+                    (size_t)fmax(((double)segment->start_ns - (double)recorded->start_ns) / step_ns,
+                                 0),
+                    count - 1);
+                double length_ns = fmax((double)(segment->end_ns - segment->start_ns), 1);
+                size_t end = LESSER(first + GREATER((size_t)lround(length_ns / step_ns), 1), count);
+                if (pass) {
+                    segment->working = (float)((sums[end] - sums[first]) / (double)(end - first));
+                } else if (!segment->wait) {
+                    for (size_t i = first; i < end; i++)
+                        sums[i + 1] += (segment->running_ns + segment->runnable_ns) /
+                                       (step_ns * (double)(end - first));
+                }
+            }
+        }
+        for (size_t i = 0; !pass && i < count; i++)
+            sums[i + 1] += sums[i];
+    }
 }
 
 static void account_for_locks(struct schedule *schedule)
@@ -359,6 +438,7 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
         return;
     gather_jobs(schedule, query);
     choose_grain(schedule);
+    sum_brief_waiting(schedule);
     schedule->activities = stack_activities(store);
     for (size_t job = 0; job < graph->jobs.count; job++)
         vector_for_each (thread, &schedule->jobs[job].threads)
@@ -371,6 +451,7 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
     for (size_t job = 0; job < graph->jobs.count; job++) {
         vector_for_each (thread, &schedule->jobs[job].threads)
             add_strand(schedule, *thread, &cuts[*thread]);
+        count_working(schedule, job);
         account_for_cores(schedule, job);
     }
     select_waits(schedule, query);
@@ -396,6 +477,7 @@ void schedule_free(struct schedule *schedule)
     vector_free(&schedule->waits);
     vector_free(&schedule->pool_members);
     map_free(&schedule->lock_of_wait);
+    map_free(&schedule->brief_waiting);
     free(schedule->strands);
     free(schedule->jobs);
     free(schedule->activities);

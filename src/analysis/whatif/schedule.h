@@ -60,7 +60,7 @@ struct segment {
     uint8_t polls;     /* the assumptions under which it sleeps only to look again */
     uint8_t lock;      /* that it holds for the next two times; counted from 1 */
     float held_running_ns, held_outside_ns;
-    float working;                     /* how many of the job's threads ran meanwhile */
+    float working;                     /* how many of the job's threads had work meanwhile */
     uint32_t first_sample, end_sample; /* those that tell what it ran */
     uint32_t first_precedence;
 };
@@ -108,8 +108,9 @@ struct schedule {
     struct schedule_job *jobs;                      /* as in the graph */
     uint64_t *activities;                           /* by stack; see stack_activities() */
     uint8_t *lock_held;                             /* by stack: a lock counted from 1, or 0 */
-    struct map lock_of_wait;                        /* by the stack of a wait */
-    double elapsed_ns, running_ns, runnable_ns;     /* of all the jobs that the query keeps */
+    struct map brief_waiting; /* for other threads, in nanoseconds, by thread and grain */
+    struct map lock_of_wait;  /* by the stack of a wait */
+    double elapsed_ns, running_ns, runnable_ns; /* of all the jobs that the query keeps */
 };
 
 /* The graph must outlive it. */

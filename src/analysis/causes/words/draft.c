@@ -32,8 +32,10 @@ void conclude(struct finding_draft *draft, site_id site, char *verdict, char *ad
 void prescribe(struct finding_draft *draft, struct prescription prescription)
 {
     struct finding *finding = draft->finding;
-    struct saving saves = hotspot_elapsed_saving(draft->attribution, draft->hotspot,
-                                                 prescription.of_cpu, prescription.of_wait);
+    struct saving saves = prescription.saves.high > 0
+                              ? prescription.saves
+                              : hotspot_elapsed_saving(draft->attribution, draft->hotspot,
+                                                       prescription.of_cpu, prescription.of_wait);
     if (finding->cure && finding->saves.likely >= saves.likely) {
         free(prescription.verdict);
         free(prescription.advice);

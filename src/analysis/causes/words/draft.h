@@ -36,8 +36,9 @@ struct prescription {
     /* The parts, from 0 to 1, of the hotspot's CPU time and of its waiting that the edit removes.
      */
     struct saving of_cpu, of_wait;
-    char *verdict; /* what is wrong: "copies a std::map" */
-    char *advice;  /* the edit, as a sentence */
+    struct saving saves; /* of the elapsed time, for an edit that those cannot describe */
+    char *verdict;       /* what is wrong: "copies a std::map" */
+    char *advice;        /* the edit, as a sentence */
 };
 
 /* Offers a cure. A finding keeps the one that saves most, whatever conclude() was told. */

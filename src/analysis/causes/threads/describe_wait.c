@@ -1,0 +1,123 @@
+/* The evidence on a hotspot that waits, and the cures for that. */
+#include "analysis/causes/words/draft.h"
+#include "analysis/locks/locks.h"
+
+#include <math.h>
+
+enum {
+    MOST_WAITS = 2,
+};
+
+static void describe_holder(struct finding_draft *draft, const char *lock)
+{
+    AUTO(lock_groups_free) struct lock_groups locks = {0};
+    query_locks(draft->attribution->query, &locks);
+    vector_for_each (group, &locks) {
+        AUTO(vector_free) struct lock_functions waiters = {0}, holders = {0};
+        lock_stacks_by_function(draft->store, &group->waiters, &waiters);
+        lock_stacks_by_function(draft->store, &group->holders, &holders);
+        if (holders.count && waiters.count &&
+            (!strcmp(group->name, lock) || waiters.items->function == draft->hotspot->function)) {
+            add_evidence(draft, BASIS_MEASURED, "%s is held meanwhile by %s", group->name,
+                         function_name(draft->store, holders.items->function));
+            return;
+        }
+    }
+}
+
+static const char *advice_for(enum wait_kind kind, bool knows_holders)
+{
+    switch (kind) {
+    case WAIT_LOCK:
+        return knows_holders ? "Hold the lock for less time, or split it."
+                             : "Hold the lock for less time, or split it. Record with --locks to "
+                               "see who holds it.";
+    case WAIT_SLEEP:
+        return "Let other work go on meanwhile, or wait for the event itself instead of sleeping.";
+    case WAIT_FILE:
+    case WAIT_PAGE_FAULT:
+        return "Read, write and sync while other work goes on, or less often and in larger pieces.";
+    case WAIT_PIPE:
+    case WAIT_SOCKET:
+    case WAIT_POLL:
+        return "Keep several requests in flight, or do other work until the answer comes.";
+    default:
+        return NULL;
+    }
+}
+
+static void prescribe_for_wait(struct finding_draft *draft, const struct wait_group *wait,
+                               char *verdict)
+{
+    const struct attribution *attribution = draft->attribution;
+    enum wait_kind kind = wait->is_lock ? WAIT_LOCK : wait->kind;
+    const char *advice = advice_for(kind, lock_end(draft->store) > 1);
+    if (!advice) {
+        conclude(draft, wait->call.site, verdict, NULL);
+        return;
+    }
+    /* The program's own work can hide as much of a wait as it takes itself. Two waits at a time
+     * hide half. */
+    double hidden = attribution->pace.schedule.running_ns / fmax(wait->wait_ns, 1);
+    prescribe(draft,
+              (struct prescription){
+                  kind == WAIT_LOCK ? CURE_SHORTEN_LOCK : CURE_OVERLAP_WAIT, wait->call.site,
+                  .of_wait = {kind == WAIT_LOCK ? 0.85 : fmin(fmax(hidden, 0.5), 0.95), 0.25, 1},
+                  .verdict = verdict, .advice = xstrdup(advice)});
+}
+
+static void describe_spinning(struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    const char *call = spinning_call(draft->store, hotspot->spin);
+    add_evidence(draft, BASIS_MEASURED, "It spins in %s for %s, which is waiting and not work",
+                 call, number_time(hotspot->wait_ns).text);
+    conclude(
+        draft, 0,
+        strcmp(call, "OpenMP") != 0
+            ? xformat("waits in %s, for the network or a rank that is not in this profile", call)
+            : xstrdup("waits in OpenMP for its other threads"),
+        NULL);
+}
+
+void describe_wait(struct finding_draft *draft, enum cause cause)
+{
+    const struct store *store = draft->store;
+    size_t told = 0;
+    if (cause == CAUSE_IO && draft->hotspot->spin)
+        describe_spinning(draft);
+    vector_for_each (item, &draft->hotspot->waits) {
+        const struct wait_group *wait = *item;
+        double effect_ns = wait_effect(draft->attribution, wait);
+        if (cause_of_wait(wait) != cause || (told && (wait->idle || told == MOST_WAITS)) ||
+            (draft->hotspot->spin && effect_ns < draft->hotspot->wait_effect_ns[cause] / 4))
+            continue;
+        told++;
+        const char *object = wait->object ? wait->object : "";
+        AUTO_FREE char *what =
+            wait->kind == WAIT_SLEEP
+                ? xstrdup("sleeps")
+                : xformat("waits (%s%s%s)", wait_kind_name(wait->kind), *object ? " " : "", object);
+        add_evidence(draft, BASIS_MEASURED, "It %s for %s%s, in %s; %s of that %s", what,
+                     number_time(wait->wait_ns).text, at_site(store, wait->call.site).text,
+                     number_of(wait->threads, "thread", "threads").text,
+                     number_time(effect_ns).text,
+                     draft->attribution->pace.follows_path ? "is on the critical path"
+                                                           : "holds the program up");
+        if (wait->kind == WAIT_LOCK)
+            describe_holder(draft, object);
+        if (told == 1)
+            prescribe_for_wait(draft, wait, TAKE(what));
+    }
+    if (cause != CAUSE_LOCKS || draft->assessment->user[CAUSE_LOCKS] < 0.2)
+        return;
+    add_evidence(draft, BASIS_SIMULATED,
+                 "For %.0f%% of its CPU time it spins on a pause instruction",
+                 100 * draft->assessment->user[CAUSE_LOCKS]);
+    double spinning = draft->assessment->user[CAUSE_LOCKS];
+    prescribe(draft,
+              (struct prescription){
+                  CURE_SHORTEN_LOCK, .of_cpu = {0.8 * spinning, 0, spinning},
+                  .verdict = xstrdup("spins, waiting for another thread"),
+                  .advice = xstrdup("Hold the lock for less time, or block instead of spinning.")});
+}

@@ -1,0 +1,126 @@
+#include "analysis/causes/threads/prescriptions.h"
+
+#include "analysis/causes/threads/elapsed_saving.h"
+
+#include <math.h>
+
+/* Shares of the elapsed time. */
+#define WORTH_SHARING 0.04
+#define OF_A_WORKER 0.04
+/* Shares of the hotspot's CPU time. */
+#define NOTABLE_PART 0.1
+
+/* How the program's threads stood while the hotspot ran. */
+struct company {
+    thread_id chief;   /* which ran it most */
+    size_t runners;    /* threads that ran a notable part of it */
+    size_t workers;    /* threads that could have: the busy ones of its process, or the ranks */
+    double beside_ns;  /* its CPU time while others worked too */
+    bool has_barriers; /* threads wait for the chief in OpenMP or MPI */
+    const struct graph_wait *wait; /* the longest wait for the chief */
+};
+
+static struct company find_company(const struct edit *edit)
+{
+    const struct schedule *schedule = edit->schedule;
+    const struct store *store = schedule->store;
+    AUTO_FREE double *running_ns = xcalloc(thread_end(store), sizeof *running_ns);
+    struct company company = {0};
+    for (size_t at = 1; at < schedule->segments.count; at++) {
+        const struct segment *segment = &schedule->segments.items[at];
+        running_ns[segment->thread] += edit->cuts[at].running_ns;
+        company.beside_ns += edit->cuts[at].running_ns * fmin(fmax(segment->working - 1, 0), 1);
+        if (running_ns[segment->thread] > running_ns[company.chief])
+            company.chief = segment->thread;
+    }
+    if (!company.chief)
+        return company;
+    uint32_t job = schedule->graph->threads[company.chief].job;
+    double elapsed_ns = (double)schedule->graph->jobs.items[job].elapsed_ns;
+    vector_for_each (id, &schedule->jobs[job].threads) {
+        const struct thread *thread = thread_at(store, *id);
+        bool is_of_team = thread->process == thread_at(store, company.chief)->process;
+        vector_for_each (wait, &schedule->graph->threads[*id].waits) {
+            if (wait->edge.waker != company.chief || wait->edge.kind == EDGE_POLLING ||
+                (wait->edge.kind != EDGE_MPI && wait->edge.kind != EDGE_OPENMP))
+                continue;
+            is_of_team = company.has_barriers = true;
+            if (!company.wait || wait->waited_ns > company.wait->waited_ns)
+                company.wait = wait;
+        }
+        company.runners += running_ns[*id] > NOTABLE_PART * running_ns[company.chief];
+        company.workers += is_of_team && (double)thread->running_ns > OF_A_WORKER * elapsed_ns;
+    }
+    return company;
+}
+
+static void describe_slack(struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    add_evidence(draft, BASIS_ESTIMATED,
+                 "Only %.0f%% of its %s of CPU time is on the critical path: other threads set the "
+                 "pace meanwhile",
+                 100 * hotspot->cpu_effect_ns / hotspot->cpu_ns, number_time(hotspot->cpu_ns).text);
+}
+
+static void offer_sharing(struct finding_draft *draft, const struct company *company,
+                          double idle_ns, struct saving saves)
+{
+    const struct store *store = draft->store;
+    bool is_uneven = company->beside_ns > NOTABLE_PART * draft->hotspot->cpu_ns &&
+                     (company->runners > 1 || company->has_barriers);
+    /* More threads are the last resort, since any other cure also saves CPU time. */
+    if (!is_uneven && draft->finding->cure && saves.likely < 2 * draft->finding->saves.likely)
+        return;
+    bool has_ranks = company->wait && company->wait->edge.kind == EDGE_MPI;
+    AUTO_FREE char *name = pace_name_thread(store, company->chief,
+                                            company->wait ? company->wait->thread : company->chief);
+    add_evidence(
+        draft, BASIS_ESTIMATED,
+        "It runs chiefly in %s. Shared evenly among the program's %zu %s, it would take %s "
+        "less",
+        name, company->workers, has_ranks ? "ranks" : "busy threads", number_time(idle_ns).text);
+    if (company->wait)
+        add_evidence(draft, BASIS_MEASURED, "The others wait for that in %s",
+                     spinning_call(store, company->wait->stack));
+    const char *advice = !is_uneven  ? "Share this work among the threads that are idle meanwhile."
+                         : has_ranks ? "Give each rank the same amount of this work."
+                         : company->has_barriers
+                             ? "Share this work evenly, as with schedule(dynamic)."
+                             : "Cut this work into smaller tasks, and let each thread take the "
+                               "next when it is free.";
+    prescribe(draft,
+              (struct prescription){
+                  .cure = is_uneven ? CURE_BALANCE : CURE_PARALLELISE,
+                  .saves = saves,
+                  .verdict = is_uneven ? xformat("is shared unevenly: the others wait for %s", name)
+                                       : xstrdup("runs in one thread while the others wait"),
+                  .advice = xstrdup(advice)});
+}
+
+void prescribe_for_threads(struct finding_draft *draft)
+{
+    struct attribution *attribution = draft->attribution;
+    const struct hotspot *hotspot = draft->hotspot;
+    if (!attribution_is_replayed(attribution) || !attribution->pace.follows_path ||
+        thread_end(draft->store) <= 2)
+        return;
+    if (hotspot_effect(hotspot) < WORTH_SHARING * attribution->effect_ns &&
+        hotspot->cpu_ns > 4 * hotspot->cpu_effect_ns)
+        describe_slack(draft);
+    if (hotspot->cpu_effect_ns < 2 * WORTH_SHARING * attribution->effect_ns ||
+        draft->finding->cause == CAUSE_LOCKS)
+        return;
+    struct company company = find_company(hotspot_edit(attribution, hotspot));
+    if (company.workers < 2)
+        return;
+    AUTO(edit_close) struct edit spread;
+    edit_spread(&spread, &attribution->edit, (double)company.workers);
+    if (spread.running_ns < WORTH_SHARING * attribution->effect_ns)
+        return;
+    /* Threads that share work lose some of the gain to memory and to dividing it. */
+    struct saving saves =
+        edit_elapsed_saving(attribution, &spread, (struct saving){0.9, 0.4, 1}, (struct saving){0});
+    if (saves.likely >= WORTH_SHARING)
+        offer_sharing(draft, &company, spread.running_ns, saves);
+}
