@@ -2,6 +2,10 @@
 
 #include "base/string_map.h"
 
+enum {
+    FEWEST_RETURNS = 3
+};
+
 /* Shares of the elapsed time. */
 #define HARDLY_RUNS 0.05
 #define MOSTLY_WAITS 0.5
@@ -14,6 +18,7 @@ struct home_candidate {
     enum wait_kind kind;
     uint64_t first_ns, last_ns;
     double wait_ns;
+    size_t waits;
 };
 
 struct home_candidates VECTOR(struct home_candidate);
@@ -36,6 +41,7 @@ static void list_candidates(const struct idleness *idleness, struct home_candida
             entry->value = candidates->count;
         }
         struct home_candidate *candidate = &candidates->items[entry->value - 1];
+        candidate->waits += sample->time_ns != candidate->last_ns;
         candidate->first_ns = LESSER(candidate->first_ns, sample->time_ns);
         candidate->last_ns = GREATER(candidate->last_ns, sample->time_ns + sample->weight);
         candidate->wait_ns += (double)sample->weight;
@@ -63,8 +69,7 @@ static bool is_better_home(const struct home_candidate *a, const struct home_can
 static bool is_twin(const struct home_candidate *a, const struct home_candidate *home)
 {
     return wait_way_multiplexes(a->site->way) && a->site->way == home->site->way &&
-           a->site->innermost == home->site->innermost && a->site->depth <= home->site->depth + 1 &&
-           home->site->depth <= a->site->depth + 1 &&
+           a->site->innermost == home->site->innermost && a->waits >= FEWEST_RETURNS &&
            (a->last_ns <= home->first_ns || home->last_ns <= a->first_ns);
 }
 

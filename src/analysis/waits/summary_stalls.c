@@ -15,13 +15,17 @@ static bool stands_out(const struct stalls *stalls, const struct stall *stall)
 {
     const struct event_loop *loop = stall->loop;
     double length_ns = (double)stall->turn.length_ns, own_ns = length_ns - stall->turn.kept_off_ns;
+    /* A stage of a pipeline polls too, and works for as long as it has input. */
+    bool stands_alone =
+        loop->usual_ns > 0 && !stall->turn.may_be_many &&
+        4 * thread_at(stalls->loops.idleness.store, loop->thread)->blocked_ns > loop->life_ns;
     bool is_saturated = stall->turn.may_be_many && 4 * length_ns > loop->life_ns;
     bool is_thin =
         stall->turn.may_be_many &&
         (stall->turn.end - stall->turn.first < FEWEST_SAMPLES || 2 * stall->blocked_ns > own_ns);
     return stall->function && !is_thin && own_ns >= SHORTEST_MENTIONED &&
            loop_finds_long(loop, own_ns) && !is_saturated &&
-           (stalls->loops.idleness.homes[loop->thread].serves || loop->usual_ns > 0);
+           (stalls->loops.idleness.homes[loop->thread].serves || stands_alone);
 }
 
 static void add(const struct query *query, struct result *summary)

@@ -126,6 +126,8 @@ static struct wait_site read_stack(struct site_search *search, const struct samp
     site.way = way_of(measure->wait, measure->object,
                       is_programs(search, leaf) ? "" : name_at(store, leaf),
                       function_name(store, left.callee));
+    if (measure->writes && site.way != WAY_EPOLL)
+        site.way = WAY_OTHER;
     site.path = site.way ? stack_program_path(store, sample->stack) : 0;
     return site;
 }
@@ -215,7 +217,8 @@ static void choose_frame(struct site_search *search, struct wait_site *site,
 
 static uint64_t key_of(const struct store *store, const struct sample *wait)
 {
-    return map_key_pair(wait->stack, measure_at(store, wait->measure)->wait);
+    const struct measure *measure = measure_at(store, wait->measure);
+    return map_key_pair(wait->stack, 2 * (uint32_t)measure->wait + measure->writes);
 }
 
 void wait_sites_find(struct wait_sites *sites, const struct query *query)
