@@ -130,27 +130,39 @@ static bool may_be_counter(const struct body_instruction *instruction)
              (instruction->moving_runs && instruction_is_steady(instruction))));
 }
 
+/* Instructions are in one chain if each needs the other. */
+static void find_chain_of(struct body *body, const instruction_set *inputs, size_t i)
+{
+    struct body_instruction *all = body->instructions.items, *own = &all[i];
+    const struct operation *operation = own->decoded->operation;
+    bool has_load = false, decides = false;
+    for (size_t j = 0; j < body->instructions.count; j++) {
+        if (!SET_HAS(inputs[i], j) || !SET_HAS(inputs[j], i))
+            continue;
+        own->is_in_chain |= !may_be_counter(&all[j]);
+        own->links += all[j].decoded->operation->kind != OPERATION_MOVE;
+        has_load |=
+            instruction_moves_address(&all[j]) && !all[j].stores && !instruction_is_steady(&all[j]);
+    }
+    for (size_t j = 0; own->is_in_chain && body_is_hot(body, own) && j < body->instructions.count;
+         j++) {
+        if (!SET_HAS(inputs[j], i) || 2 * all[j].runs <= own->runs)
+            continue;
+        all[j].needs_chain = true;
+        decides |= all[j].decoded->operation->kind == OPERATION_BRANCH;
+    }
+    own->is_in_search = has_load && decides;
+    own->follows_list = own->is_in_chain && !own->links && own->size == sizeof(uint64_t) &&
+                        own->moving_runs && __builtin_popcountll(operation->address_reads) == 1;
+}
+
 static void find_chains(struct body *body, const struct trace *trace)
 {
     instruction_set inputs[LARGEST_LOOP] = {0};
     find_inputs(trace, inputs);
-    struct body_instruction *all = body->instructions.items;
-    size_t count = body->instructions.count;
-    for (size_t i = 0; i < count; i++) {
-        unsigned other_links = 0;
-        for (size_t j = 0; SET_HAS(inputs[i], i) && j < count; j++) {
-            if (!SET_HAS(inputs[i], j) || !SET_HAS(inputs[j], i))
-                continue;
-            all[i].is_in_chain |= !may_be_counter(&all[j]);
-            other_links += j != i && all[j].decoded->operation->kind != OPERATION_MOVE;
-        }
-        all[i].follows_list = all[i].is_in_chain && !other_links && all[i].is_beyond_stack &&
-                              all[i].size == sizeof(uint64_t) && all[i].moving_runs &&
-                              __builtin_popcountll(all[i].decoded->operation->address_reads) == 1;
-        for (size_t j = 0; all[i].is_in_chain && j < count; j++)
-            all[j].needs_chain |= SET_HAS(inputs[j], i) && body_is_hot(body, &all[i]) &&
-                                  2 * all[j].runs > all[i].runs;
-    }
+    for (size_t i = 0; i < body->instructions.count; i++)
+        if (SET_HAS(inputs[i], i))
+            find_chain_of(body, inputs, i);
 }
 
 static uint32_t samples_from(const struct decoded_instruction *decoded)

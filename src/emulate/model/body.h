@@ -28,6 +28,8 @@ struct body_instruction {
 
     bool is_in_chain;  /* it needs its own earlier result, and is no mere counter */
     bool needs_chain;  /* in most turns of some chain's loop */
+    bool is_in_search; /* its chain goes through loads, and decides when the loop ends */
+    uint16_t links;    /* of its chain, without moves */
     bool follows_list; /* a load whose chain is nothing but itself */
 };
 
@@ -51,6 +53,11 @@ static inline struct body_instruction *body_at(const struct body *body,
 static inline bool body_is_hot(const struct body *body, const struct body_instruction *instruction)
 {
     return 3 * instruction->runs >= body->most_runs;
+}
+
+static inline bool instruction_moves_address(const struct body_instruction *instruction)
+{
+    return instruction->is_beyond_stack && 2 * instruction->moving_runs > instruction->runs;
 }
 
 /* Whether its value nearly always moves by the same step. Each restart of a loop spoils two. */

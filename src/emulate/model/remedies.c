@@ -1,13 +1,15 @@
 #include "emulate/model/remedies.h"
 
+#include <limits.h>
 #include <math.h>
 
 enum {
     VECTOR_BYTES = 20, /* between those of SSE and of AVX2, as the edit may use either */
     MOST_LANES = 10,   /* more are lost to widening and packing */
     LONGEST_VECTOR_STEP = 64,
-    LONGEST_VECTOR_CHAIN = 8, /* instructions */
+    LINKS_OF_A_REDUCTION = 2, /* for each value, as a comparison and a move */
     CHAINS = 4,
+    LARGEST_SWITCH = 300, /* instructions */
     MULTIPLY_CYCLES = 4,
     /* In place of a branch: to do both sides; or to wait for a move that picks the next address,
      * which in a search overlaps with other searches. */
@@ -49,11 +51,6 @@ static bool is_own_code(const struct body_instruction *instruction)
     return instruction->is_owned && !instruction->decoded->in_library;
 }
 
-static bool moves_address(const struct body_instruction *instruction)
-{
-    return instruction->is_beyond_stack && 2 * instruction->moving_runs > instruction->runs;
-}
-
 static bool prevents_vectors(const struct body_instruction *instruction)
 {
     const struct operation *operation = instruction->decoded->operation;
@@ -61,9 +58,13 @@ static bool prevents_vectors(const struct body_instruction *instruction)
         operation->kind == OPERATION_RETURN || operation->is_atomic || operation->is_repeated ||
         operation->is_pause || (operation->is_division && !operation->is_floating))
         return true;
-    if (instruction->is_doubtful)
+    /* Of the chains of integers only sums and their like can be split among lanes. */
+    bool is_hashing = operation->latency > 1 && !operation->vector_bytes;
+    if (instruction->is_doubtful ||
+        (instruction->is_in_chain &&
+         (is_hashing || (instruction->stores && instruction->moving_runs))))
         return true;
-    if (moves_address(instruction))
+    if (instruction_moves_address(instruction))
         return !instruction_is_steady(instruction) ||
                (instruction->stores && instruction->needs_chain);
     return operation->kind == OPERATION_BRANCH && instruction->needs_chain;
@@ -81,10 +82,11 @@ static float count_lanes(const struct body *body)
             return 0;
         hot++;
         packed += operation->is_packed && operation->kind != OPERATION_MOVE && operation->reads;
-        links += instruction->is_in_chain && operation->kind != OPERATION_MOVE;
+        links = GREATER(
+            links, instruction->is_in_chain && !operation->vector_bytes ? instruction->links : 0u);
         floating += operation->flops;
         widest = GREATER(widest, operation->flops ? operation->element_bytes : 0u);
-        if (!moves_address(instruction))
+        if (!instruction_moves_address(instruction))
             continue;
         if (llabs(instruction->step) > LONGEST_VECTOR_STEP &&
             instruction->steady_runs + 2 >= instruction->runs)
@@ -94,7 +96,7 @@ static float count_lanes(const struct body *body)
         widest = GREATER(widest, instruction->size);
     }
     if (4 * packed > hot || !(streams + floating) ||
-        (links > LONGEST_VECTOR_CHAIN && 2 * links > hot))
+        links > LINKS_OF_A_REDUCTION * GREATER(streams, 1u))
         return 0;
     return fminf((float)VECTOR_BYTES / (float)widest, MOST_LANES);
 }
@@ -125,7 +127,7 @@ static bool split_chains(struct edit *edit)
     vector_for_each (instruction, &edit->body->instructions) {
         struct instruction_cost *cost = cost_of(edit, instruction);
         if (!instruction->is_in_chain || !is_own_code(instruction) || instruction->follows_list ||
-            instruction->decoded->operation->is_atomic)
+            instruction->is_in_search || instruction->decoded->operation->is_atomic)
             continue;
         cycles += (float)instruction->runs *
                   (cost->latency + (instruction->decoded->operation->touches_memory ? 4.0f : 0));
@@ -135,31 +137,41 @@ static bool split_chains(struct edit *edit)
     return 2 * cycles > (float)edit->row->compute_cycles;
 }
 
+static bool has_fixed_divisor(const struct body_instruction *division)
+{
+    return !division->decoded->operation->is_root && division->runs > 1 &&
+           4 * division->same_divisors >= 3 * (division->runs - 1);
+}
+
 static bool replace_divisions(struct edit *edit)
 {
     uint32_t runs = 0, fixed = 0;
+    vector_for_each (instruction, &edit->body->instructions) {
+        if (instruction->decoded->operation->is_division && is_own_code(instruction)) {
+            runs += instruction->runs;
+            fixed += has_fixed_divisor(instruction) ? instruction->runs : 0;
+        }
+    }
+    edit->row->has_fixed_divisor = 4 * fixed > runs;
     vector_for_each (instruction, &edit->body->instructions) {
         const struct operation *operation = instruction->decoded->operation;
         struct instruction_cost *cost = cost_of(edit, instruction);
         if (!operation->is_division || !is_own_code(instruction))
             continue;
-        runs += instruction->runs;
-        if (4 * instruction->same_divisors < 3 * (instruction->runs - 1) || operation->is_root) {
+        if (!edit->row->has_fixed_divisor) {
             /* These can only be made fewer, or approximate. */
             cost->latency /= 2;
             cost->occupancy /= 2;
-            continue;
+        } else if (has_fixed_divisor(instruction)) {
+            /* An integer takes two multiplications and some shifts, unless a mask will do. */
+            bool is_long = !operation->is_floating && instruction->has_odd_divisor;
+            cost->issue *= is_long ? 4 : 1;
+            cost->latency = is_long                  ? 2 * MULTIPLY_CYCLES
+                            : operation->is_floating ? MULTIPLY_CYCLES
+                                                     : 1;
+            cost->occupancy = 0;
         }
-        fixed += instruction->runs;
-        /* An integer takes two multiplications and some shifts, unless a mask will do. */
-        bool is_long = !operation->is_floating && instruction->has_odd_divisor;
-        cost->issue *= is_long ? 4 : 1;
-        cost->latency = is_long                  ? 2 * MULTIPLY_CYCLES
-                        : operation->is_floating ? MULTIPLY_CYCLES
-                                                 : 1;
-        cost->occupancy = 0;
     }
-    edit->row->has_fixed_divisor = 2 * fixed > runs;
     return runs;
 }
 
@@ -195,7 +207,10 @@ static bool predict_branches(struct edit *edit)
         struct instruction_cost *cost = cost_of(edit, instruction);
         bool ends_loop = operation->distance < 0 && !instruction->tests_data &&
                          5 * instruction->misses < instruction->runs;
-        if (instruction->decoded->in_library || ends_loop ||
+        /* A large switch is an interpreter's, whose order is not free. */
+        bool interprets = operation->is_indirect && operation->kind == OPERATION_JUMP &&
+                          edit->body->instructions.count > LARGEST_SWITCH;
+        if (instruction->decoded->in_library || ends_loop || interprets ||
             !(instruction->misses || instruction->is_doubtful))
             continue;
         cost->mispredictions = MISPREDICTED_NEVER;
@@ -287,9 +302,10 @@ static bool narrow_integers(struct edit *edit)
         if (!access->pattern || !is_own_code(load))
             continue;
         unsigned held, needed = needed_bytes(load, &held);
-        if (4 * needed > held)
+        bool is_flag = held == 1 && load->bits == 1 && access->pattern >= PATTERN_SCATTERED;
+        if (4 * needed > held && !is_flag)
             continue;
-        float share = (float)needed / (float)held;
+        float share = is_flag ? 1.0f / CHAR_BIT : (float)needed / (float)held;
         scale_miss(edit, access, share, access->pattern == PATTERN_STREAM ? share : 1);
         if (load->miss_cycles > most) {
             most = load->miss_cycles;
@@ -316,7 +332,7 @@ static bool transposes(const struct body *body)
 {
     bool seen[2][2] = {{false}}; /* by storing, and by going against the order */
     vector_for_each (instruction, &body->instructions)
-        if (body_is_hot(body, instruction) && moves_address(instruction))
+        if (body_is_hot(body, instruction) && instruction_moves_address(instruction))
             seen[instruction->stores][llabs(instruction->step) > SHORTEST_ROW] = true;
     return (seen[0][0] && seen[1][1] && !seen[0][1]) || (seen[0][1] && seen[1][0]);
 }
@@ -360,7 +376,7 @@ static bool prefetch_lines(struct edit *edit)
     if (!waits_for_memory(edit->row) || edit->row->pattern < PATTERN_SCATTERED)
         return false;
     const struct trace *trace = edit->trace;
-    uint32_t depths[SLOT_COUNT] = {0}, hidden = 0;
+    uint32_t depths[SLOT_COUNT] = {0}, hidden = 0, misses = 0;
     AUTO_FREE uint32_t *line_depths = xcalloc(trace->lines.count + 1, sizeof *line_depths);
     vector_for_each (step, &trace->steps) {
         const struct operation *operation = step->decoded->operation;
@@ -376,6 +392,7 @@ static bool prefetch_lines(struct edit *edit)
         step_for_each_access (access, trace, step) {
             if (access->pattern >= PATTERN_SCATTERED) {
                 line_depths[access->line] = address_depth + 1;
+                misses++;
                 if (address_depth < DEEPEST_PREFETCH) {
                     edit->costs.misses[access->line].latency = timings_of(0);
                     hidden++;
@@ -390,7 +407,8 @@ static bool prefetch_lines(struct edit *edit)
     /* The addresses are worked out twice. */
     vector_for_each (instruction, &edit->body->instructions)
         cost_of(edit, instruction)->issue *= 1.2f;
-    return hidden > DEEPEST_PREFETCH;
+    return hidden > DEEPEST_PREFETCH && 2 * hidden > misses &&
+           (edit->body->is_loop || edit->row->pattern != PATTERN_DEPENDENT);
 }
 
 static bool enlarge_pages(struct edit *edit)

@@ -8,7 +8,7 @@
 
 enum {
     DRAWS = 100,
-    FEWEST_PROBES = 4, /* with fewer, nothing is drawn from them */
+    FEWEST_PROBES = 3, /* with fewer, nothing is drawn from them */
 };
 
 /* Shares of the CPU time outside the kernel. */

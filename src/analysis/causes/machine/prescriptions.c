@@ -2,6 +2,7 @@
 
 #include "analysis/causes/layouts.h"
 #include "analysis/causes/machine/memory_walk.h"
+#include "analysis/causes/software/habit.h"
 #include "analysis/causes/threads/elapsed_saving.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@ enum {
 /* Of a hotspot's time. */
 #define WORTH_AN_EDIT 0.15
 #define WORTH_ONE_CALL 0.06
-#define WORTH_PREFETCHING 0.25
+#define WORTH_PREFETCHING 0.25 /* where no misprediction keeps the core from running ahead itself  \
+                                */
 #define WORTH_NEW_TYPES 0.35
 /* An edit that is aimed at one fault goes before a general one, unless it saves much less. */
 #define NEARLY_AS_GOOD 0.6
@@ -25,6 +27,7 @@ struct case_notes {
     const struct hotspot *hotspot;
     struct type_layout layout;
     struct memory_walk walk;
+    enum language language;
 };
 
 struct candidate {
@@ -116,9 +119,41 @@ static char *advise_narrowing(const struct case_notes *notes)
         held = GREATER(held, (*probe)->value_bytes);
         needed = GREATER(needed, (*probe)->needed_bytes);
     }
+    if (held == 1)
+        return xstrdup("Keep these flags as bits, if all are 0 or 1 as those seen are.");
     return xformat(
         "Use a narrower type for these %u-byte integers, if all fit: those seen need %s.", held,
         number_of(needed, "byte", "bytes").text);
+}
+
+static char *advise_prefetching(const struct case_notes *notes)
+{
+    static const char *const means[LANGUAGE_COUNT] = {[LANGUAGE_CPP] = "__builtin_prefetch",
+                                                      [LANGUAGE_C] = "__builtin_prefetch",
+                                                      [LANGUAGE_RUST] = "_mm_prefetch",
+                                                      [LANGUAGE_FORTRAN] =
+                                                          "a loop that only gathers the values"};
+    return xformat(
+        notes->walk.pattern == PATTERN_DEPENDENT
+            ? "Look up some 16 items at a time, and ask for the next node of each early, with %s."
+            : "Work out the address some 16 turns ahead, and ask for its data early, with %s.",
+        means[notes->language]);
+}
+
+static char *advise_vectors(const struct case_notes *notes)
+{
+    static const char *const means[LANGUAGE_COUNT] = {
+        [LANGUAGE_CPP] = "mark its pointers __restrict or add '#pragma omp simd'",
+        [LANGUAGE_C] = "mark its pointers restrict or add '#pragma omp simd'",
+        [LANGUAGE_RUST] = "go through slices of one length with zip or chunks_exact",
+        [LANGUAGE_FORTRAN] = "declare its arrays contiguous or add '!$omp simd'"};
+    if (PROBE_MEAN(notes->hotspot, branch_cycles) >
+        NOTABLE * PROBE_MEAN(notes->hotspot, compute_cycles))
+        return xstrdup("Vectorise this loop: work out both sides of its branches for several items "
+                       "at once, and select by masks.");
+    return xformat("Vectorise this loop: build with %s, and if that is not enough, %s.",
+                   notes->language == LANGUAGE_RUST ? "opt-level=3" : "-O3",
+                   means[notes->language]);
 }
 
 /* Integers are narrowed only if no emulation saw one that would not fit. */
@@ -180,13 +215,18 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
 {
     const struct hotspot *hotspot = draft->hotspot;
     const struct saving *savings = draft->assessment->savings;
-    struct case_notes notes = {.store = draft->store, .hotspot = hotspot};
+    struct case_notes notes = {.store = draft->store,
+                               .hotspot = hotspot,
+                               .language = language_of_file(draft->finding->file)};
     hotspot_layout(draft->store, hotspot, &notes.layout);
     notes.walk = memory_walk_find(draft->store, hotspot, &notes.layout);
     bool all_fit, narrows = narrows_integers(hotspot, &all_fit);
     bool is_dispatch = SHARE_WITH(hotspot, REMEDY_PREDICTED, is_indirect_branch) > 0.5 ||
                        SHARE_WITH(hotspot, REMEDY_PREDICTED, tests_kind) > 0.5;
     bool has_fixed_divisor = SHARE_WITH(hotspot, REMEDY_DIVISIONS, has_fixed_divisor) > 0.5;
+    /* A compiler may split a sum of integers among lanes by itself. */
+    bool reduces_integers = PROBE_MEAN(hotspot, flops) < 1 &&
+                            savings[REMEDY_VECTORS].likely >= savings[REMEDY_CHAINS].likely;
 
 #define TIMED(remedy, location) savings[remedy], SITE_OF(draft, remedy, location)
     /* From the most particular to the most general. */
@@ -202,11 +242,11 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          .advice = "Keep the items in an array, or lay the nodes out in the order in which they "
                    "are visited."},
         {is_dispatch, CURE_GROUP_BY_KIND, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
-         .advice = "Group the items by kind, so that the same target comes many times in a row."},
+         .advice = "If their order is free, group the items by kind, so that the same target comes "
+                   "many times in a row."},
         {true, CURE_PREFETCH, CAUSE_MEMORY, TIMED(REMEDY_PREFETCHED, access),
-         .advice = "Work out the address some 16 turns ahead and prefetch it, as with "
-                   "__builtin_prefetch.",
-         .least = WORTH_PREFETCHING},
+         .advise = advise_prefetching,
+         .least = savings[REMEDY_PREDICTED].likely > 0 ? 0 : WORTH_PREFETCHING},
         {!is_dispatch, CURE_REMOVE_BRANCH, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
          .advice = "Replace the branch with arithmetic, a table or a conditional move, or order "
                    "the data so that it goes one way for long runs."},
@@ -220,12 +260,10 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
          .advice = "Divide and take roots less often: combine divisions, reuse a reciprocal, or "
                    "compare squares."},
-        {true, CURE_BREAK_CHAIN, CAUSE_COMPUTE, TIMED(REMEDY_CHAINS, chain),
+        {!reduces_integers, CURE_BREAK_CHAIN, CAUSE_COMPUTE, TIMED(REMEDY_CHAINS, chain),
          .advice = "Work on several independent chains at once, as with four sums, tables or items "
                    "in place of one."},
-        {true, CURE_VECTORISE, CAUSE_COMPUTE, savings[REMEDY_VECTORS],
-         .advice = "Vectorise this loop: build with -O3, and if that is not enough, mark its "
-                   "pointers restrict or add '#pragma omp simd'."},
+        {true, CURE_VECTORISE, CAUSE_COMPUTE, savings[REMEDY_VECTORS], .advise = advise_vectors},
         {true, CURE_HUGE_PAGES, CAUSE_MEMORY, TIMED(REMEDY_HUGE_PAGES, access),
          .advice = "Put the data in huge pages: align it to 2 MiB and call madvise with "
                    "MADV_HUGEPAGE before filling it.",
