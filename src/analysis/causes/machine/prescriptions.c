@@ -15,8 +15,9 @@ enum {
 /* Of a hotspot's time. */
 #define WORTH_AN_EDIT 0.15
 #define WORTH_ONE_CALL 0.06
-#define WORTH_PREFETCHING 0.25 /* where no misprediction keeps the core from running ahead itself  \
-                                */
+#define WORTH_PREFETCHING                                                                          \
+    0.25 /* where no misprediction keeps the core from running ahead itself                        \
+          */
 #define WORTH_NEW_TYPES 0.35
 /* An edit that is aimed at one fault goes before a general one, unless it saves much less. */
 #define NEARLY_AS_GOOD 0.6
