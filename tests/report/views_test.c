@@ -129,6 +129,18 @@ TEST(deep_recursion_folds_to_one_round)
     assert_true(row_count(callers) <= 5);
 }
 
+TEST(a_hidden_row_with_all_the_time_has_no_exponent)
+{
+    AUTO(sketch_free) struct sketch sketch = {0};
+    sketch_run(&sketch);
+    sketch_cpu(&sketch, "main;work", 100);
+    AUTO(result_free) struct result tree = {0};
+    assert_success(
+        view_build("tree", sketch_query(&sketch, (struct query_options){.limit = 1}), &tree));
+    assert_true(tree.notes.count);
+    assert_non_null(strstr(tree.notes.items[0], "about 100% or less"));
+}
+
 TEST(the_graph_has_times_and_calls_at_both_ends)
 {
     AUTO(sketch_free) struct sketch sketch = two_threads();
@@ -248,6 +260,7 @@ int main(void)
         cmocka_unit_test(every_view_adds_up_to_every_metric),
         cmocka_unit_test(options_select_what_they_say),
         cmocka_unit_test(deep_recursion_folds_to_one_round),
+        cmocka_unit_test(a_hidden_row_with_all_the_time_has_no_exponent),
         cmocka_unit_test(the_graph_has_times_and_calls_at_both_ends),
         cmocka_unit_test(the_flat_profile_never_gives_0_for_what_was_not_counted),
         cmocka_unit_test(intervals_cover_the_truth_95_times_in_100),

@@ -76,7 +76,8 @@ TEST(the_command_is_that_of_the_compiler_that_was_used)
                    "clang -O2 $CFLAGS -Rpass=loop-vec -Rpass-missed=loop-vec "
                    "-Rpass-analysis=loop-vec -S -o /dev/null a.c 2>remarks.txt");
     assert_command("clang LLVM (rustc version 1.80.0)", "a.rs/@/a.0",
-                   "RUSTFLAGS='-g -C remark=loop-vectorize' cargo build --release 2>remarks.txt");
+                   "RUSTFLAGS='-g -C codegen-units=1 -C remark=loop-vectorize' "
+                   "cargo build --release 2>remarks.txt");
     assert_command("Go cmd/compile go1.19", "main", "none");
 }
 

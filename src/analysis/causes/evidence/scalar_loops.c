@@ -63,8 +63,8 @@ static void add_gcc_options(struct buffer *command, const char *producer)
 char *remarks_command(const char *producer, const char *source)
 {
     if (strstr(producer, "rustc version"))
-        return xstrdup(
-            "RUSTFLAGS='-g -C remark=loop-vectorize' cargo build --release 2>remarks.txt");
+        return xstrdup("RUSTFLAGS='-g -C codegen-units=1 -C remark=loop-vectorize' "
+                       "cargo build --release 2>remarks.txt");
     const char *gcc = text_starts_with(producer, "GNU C++")       ? "g++"
                       : text_starts_with(producer, "GNU Fortran") ? "gfortran"
                       : text_starts_with(producer, "GNU C")       ? "gcc"
@@ -107,14 +107,19 @@ static const struct compiled_function *compiled_at(const struct store *store, lo
     return compiled_function_at(store, 0);
 }
 
-static char *describe_reason(const struct store *store, const struct finding *finding,
-                             const struct loop_info *loop, const struct remarks *remarks)
+static char *quote_remark(const struct remarks *remarks, const struct loop_info *loop)
 {
     AUTO(strings_free) struct strings said = {0};
     remarks_on_loop(remarks, loop, &said);
     vector_for_each (text, &said)
         if (strstr(*text, "vectoriz"))
             return xformat("The compiler says \"%s\"", *text);
+    return NULL;
+}
+
+static char *describe_asking(const struct store *store, const struct finding *finding,
+                             const struct remarks *remarks)
+{
     if (!finding->is_numeric && finding->cure != CURE_VECTORISE)
         return NULL;
     const struct compiled_function *compiled = compiled_at(store, finding->hottest);
@@ -139,10 +144,18 @@ void explanation_add_remarks(struct explanation *explanation, const struct query
         const struct loop_info *loop = id ? loop_get(index, id) : NULL;
         if (!loop || !loop->file || loop->vector_bits)
             continue;
-        AUTO_FREE char *reason = describe_reason(query->store, finding, loop, remarks);
+        /* The statement of a loop over an iterator is the library's, and its body the program's. */
+        struct loop_info own = *loop;
+        if (finding->line && strcmp(loop->file, finding->file) != 0) {
+            own.file = finding->file;
+            own.line = own.first_line = own.last_line = finding->line;
+        }
+        AUTO_FREE char *reason = quote_remark(remarks, loop);
+        reason = reason ? reason : quote_remark(remarks, &own);
+        reason = reason ? reason : describe_asking(query->store, finding, remarks);
         if (reason)
             vector_push(&finding->evidence,
-                        xformat("Its loop at %s:%u is scalar. %s (%s).", path_base(loop->file),
-                                loop->line, reason, basis_name(BASIS_MEASURED)));
+                        xformat("Its loop at %s:%u is scalar. %s (%s).", path_base(own.file),
+                                own.line, reason, basis_name(BASIS_MEASURED)));
     }
 }
