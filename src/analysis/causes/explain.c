@@ -6,6 +6,7 @@
 #include "analysis/causes/software/describe.h"
 #include "analysis/causes/threads/elapsed_saving.h"
 #include "analysis/causes/threads/prescriptions.h"
+#include "analysis/causes/threads/service.h"
 #include "analysis/causes/words/notes.h"
 #include "analysis/causes/words/shares.h"
 #include "base/string_map.h"
@@ -107,7 +108,7 @@ static void describe_cause(struct finding_draft *draft, enum cause cause)
     draft->described |= 1u << cause;
     if (describers[cause])
         describers[cause](draft);
-    else
+    else if (cause != CAUSE_LOCKS || !describe_own_lock(draft))
         describe_wait(draft, cause);
 }
 
@@ -315,10 +316,14 @@ void explain_profile(const struct query *query, struct explanation *explanation)
     vector_sort(&explanation->findings, compare_findings);
     explanation->pace = pace_describe(&attribution.pace);
     notes_add(&attribution, explanation);
+    if (attribution.idleness.is_service)
+        service_conclude(&attribution, explanation);
 }
 
 char *explanation_verdict(const struct explanation *explanation)
 {
+    if (explanation->service_verdict)
+        return xstrdup(explanation->service_verdict);
     vector_for_each (finding, &explanation->findings) {
         /* A busy machine is no fault of the program's, and the division shows it. */
         if (finding->cause == CAUSE_RUNNABLE)
@@ -341,13 +346,15 @@ char *explanation_division(const struct explanation *explanation)
 {
     double shares[CAUSE_COUNT];
     enum basis basis = BASIS_MEASURED;
+    double busy = 1 - explanation->breakdown[CAUSE_IDLE].share;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        shares[cause] = explanation->breakdown[cause].share;
+        shares[cause] = cause == CAUSE_IDLE ? 0 : explanation->breakdown[cause].share / busy;
         basis = shares[cause] >= WORTH_A_WORD ? GREATER(basis, explanation->breakdown[cause].basis)
                                               : basis;
     }
-    if (!explanation->elapsed_ns || shares[CAUSE_UNKNOWN] > NEARLY_ALL)
+    if (!explanation->elapsed_ns || !(busy > 0) || shares[CAUSE_UNKNOWN] > NEARLY_ALL)
         return NULL;
     AUTO_FREE char *list = list_shares(shares);
-    return xformat("The whole run: %s (%s).", list, basis_name(basis));
+    return xformat("%s: %s (%s).", explanation->service_verdict ? "Its busy time" : "The whole run",
+                   list, basis_name(basis));
 }

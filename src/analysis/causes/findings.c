@@ -15,6 +15,7 @@ static const struct {
     [CAUSE_IO] = {"io", "waiting for I/O"},
     [CAUSE_SLEEP] = {"sleep", "asleep"},
     [CAUSE_RUNNABLE] = {"runnable", "waiting for a core"},
+    [CAUSE_IDLE] = {"idle", "idle"},
     [CAUSE_MIXED] = {"mixed", "several causes"},
     [CAUSE_UNKNOWN] = {"unknown", "not explained"},
 };
@@ -44,15 +45,17 @@ const char *field_use_name(enum field_use use)
 char *finding_advice(const struct finding *finding)
 {
     struct saving saves = saving_scale(finding->saves, 100);
+    const char *whole = finding->is_of_busy_time ? "the busy time" : "the run";
     if (!finding->cure)
-        return xformat("%s That can save at most %.0f%% of the run.", finding->advice,
-                       ceil(100 * finding->gain - 1e-6));
-    return xformat("%s That should save about %.0f%% of the run (%.0f to %.0f%%).", finding->advice,
-                   saves.likely, floor(saves.low), ceil(saves.high - 1e-6));
+        return xformat("%s That can save at most %.0f%% of %s.", finding->advice,
+                       ceil(100 * finding->gain - 1e-6), whole);
+    return xformat("%s That should save about %.0f%% of %s (%.0f to %.0f%%).", finding->advice,
+                   saves.likely, whole, floor(saves.low), ceil(saves.high - 1e-6));
 }
 
 void explanation_free(struct explanation *explanation)
 {
+    free(TAKE(explanation->service_verdict));
     vector_for_each (finding, &explanation->findings) {
         free(finding->subject);
         vector_free(&finding->lines);

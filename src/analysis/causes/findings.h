@@ -17,6 +17,7 @@ enum cause {
     CAUSE_IO,
     CAUSE_SLEEP,
     CAUSE_RUNNABLE,
+    CAUSE_IDLE,
     CAUSE_MIXED,
     CAUSE_UNKNOWN,
     CAUSE_COUNT,
@@ -81,6 +82,7 @@ struct finding {
     double ipc;              /* 0 when not known */
     enum basis ipc_basis;
     struct type_layout data;
+    bool is_of_busy_time; /* its shares are of a service's busy time, not of the elapsed time */
     struct VECTOR(struct finding_line) lines; /* the chief first */
     location_id hottest; /* of its own instructions, where these take most of its time; or 0 */
     bool is_numeric;     /* they do floating-point arithmetic, and branch predictably */
@@ -99,9 +101,10 @@ struct explanation {
     uint64_t elapsed_ns;
     struct breakdown_part breakdown[CAUSE_COUNT]; /* CAUSE_MIXED stays 0 */
     struct VECTOR(struct finding) findings;       /* the greatest saving first, then by share */
-    char *pace;           /* a sentence on the step or thread that the others wait for, or NULL */
-    struct strings notes; /* on the build, and on what could not be looked at */
-    bool is_unoptimised;  /* the first note says so */
+    char *pace;            /* a sentence on the step or thread that the others wait for, or NULL */
+    struct strings notes;  /* on the build, and on what could not be looked at */
+    char *service_verdict; /* NULL unless the program is a service */
+    bool is_unoptimised;   /* the first note says so */
 };
 
 void explanation_free(struct explanation *explanation);

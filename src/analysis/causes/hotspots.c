@@ -1,6 +1,7 @@
 #include "analysis/causes/hotspots.h"
 
 #include "analysis/causes/evidence/checks.h"
+#include "analysis/causes/threads/service.h"
 #include "base/text/lines.h"
 #include "store/tables/causes/landing.h"
 
@@ -194,7 +195,7 @@ enum cause cause_of_wait(const struct wait_group *wait)
         [WAIT_PAGE_FAULT] = CAUSE_IO,     [WAIT_POLL] = CAUSE_IO,
         [WAIT_STOPPED] = CAUSE_SLEEP,     [WAIT_OTHER] = CAUSE_KERNEL,
     };
-    return causes[wait->kind];
+    return wait->for_work ? CAUSE_IDLE : wait->is_lock ? CAUSE_LOCKS : causes[wait->kind];
 }
 
 double wait_effect(const struct attribution *attribution, const struct wait_group *wait)
@@ -397,6 +398,8 @@ void attribution_gather(struct attribution *attribution)
     }
     add_waits(attribution);
     add_spins(attribution);
+    if (attribution->idleness.is_service && attribution->effect_ns > 0)
+        service_weigh(attribution);
     add_probes(attribution);
     hotspots_drop_lone_sharing(attribution);
     add_counters(attribution);
@@ -416,8 +419,12 @@ void attribution_open(struct attribution *attribution, const struct query *query
     table_for_each (landing, landing, store)
         map_insert(&attribution->landings, map_key_pair(landing->call, landing->target));
     timeline_build(&attribution->timeline, store);
-    pace_open(&attribution->pace, query, &attribution->timeline);
-    query_waits(query, &attribution->timeline, &attribution->waits);
+    idleness_find(&attribution->idleness, query);
+    /* What sets the pace of a service is its clients. */
+    attribution->pace = (struct pace){query, .timeline = &attribution->timeline};
+    if (!attribution->idleness.is_service)
+        pace_open(&attribution->pace, query, &attribution->timeline);
+    waits_gather(query, &attribution->timeline, &attribution->idleness, &attribution->waits);
     struct query_metric cpu;
     if (!query_find_metric(query, METRIC_CPU, &cpu))
         return;
@@ -441,6 +448,7 @@ void attribution_close(struct attribution *attribution)
     pace_close(&attribution->pace);
     timeline_free(&attribution->timeline);
     wait_groups_free(&attribution->waits);
+    idleness_free(&attribution->idleness);
     habit_groups_free(&attribution->habits);
     code_index_free(attribution->code);
     map_free(&attribution->divided);

@@ -49,6 +49,7 @@ struct attribution {
     const struct store *store;
     struct timeline timeline;
     struct pace pace;
+    struct idleness idleness;
     struct wait_groups waits;
     struct code_index *code;
     struct stack_cost *costs; /* by stack */
@@ -60,6 +61,10 @@ struct attribution {
     struct map hotspot_of_key;
     double effect_ns; /* of all hotspots, and of waiting for a core */
     double runnable_ns, runnable_effect_ns;
+    struct {
+        double elapsed_ns, busy_ns;
+        bool is_idle;
+    } service; /* if it is one: the effects then add up to `busy_ns` */
     /* The last hotspot whose cure was replayed. */
     const struct hotspot *edited;
     bool *edited_stacks;

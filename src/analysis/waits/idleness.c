@@ -69,8 +69,9 @@ static bool is_better_home(const struct home_candidate *a, const struct home_can
 static bool is_twin(const struct home_candidate *a, const struct home_candidate *home)
 {
     return wait_way_multiplexes(a->site->way) && a->site->way == home->site->way &&
-           a->site->innermost == home->site->innermost && a->waits >= FEWEST_RETURNS &&
-           (a->last_ns <= home->first_ns || home->last_ns <= a->first_ns);
+           a->site->innermost == home->site->innermost &&
+           (a->last_ns <= home->first_ns ||
+            (home->last_ns <= a->first_ns && a->waits >= FEWEST_RETURNS));
 }
 
 static double life_of(const struct thread *thread)

@@ -23,6 +23,11 @@ static bool stands_out(const struct stalls *stalls, const struct stall *stall)
     bool is_thin =
         stall->turn.may_be_many &&
         (stall->turn.end - stall->turn.first < FEWEST_SAMPLES || 2 * stall->blocked_ns > own_ns);
+    /* Sessions that queue for each other's locks are the verdict's matter. */
+    static const char *const locking[] = {"lock", NULL};
+    if (stalls->loops.list.count > 1 && 2 * stall->blocked_ns > own_ns &&
+        name_has_word(function_name(stalls->loops.idleness.store, stall->function), locking))
+        return false;
     return stall->function && !is_thin && own_ns >= SHORTEST_MENTIONED &&
            loop_finds_long(loop, own_ns) && !is_saturated &&
            (stalls->loops.idleness.homes[loop->thread].serves || stands_alone);

@@ -32,10 +32,11 @@ static void note_holder(const struct query *query, double elapsed_ns, struct res
 }
 
 static void add_waits(const struct query *query, const struct timeline *timeline,
-                      const struct concurrency *concurrency, struct result *summary)
+                      const struct idleness *idleness, const struct concurrency *concurrency,
+                      struct result *summary)
 {
     AUTO(wait_groups_free) struct wait_groups groups = {0};
-    query_waits(query, timeline, &groups);
+    waits_gather(query, timeline, idleness, &groups);
     struct result *section = NULL;
     const struct wait_group *worst = groups.items;
     bool shows_lock = false;
@@ -55,7 +56,7 @@ static void add_waits(const struct query *query, const struct timeline *timeline
         result_note(section, "%s", lock_holders_advice(query->store));
 
     double stalled = concurrency->time_at.items[0] / concurrency->elapsed_ns;
-    if (!section || stalled < WORTH_A_LEAD)
+    if (!section || idleness->is_service || stalled < WORTH_A_LEAD)
         return;
     if (worst->kind == WAIT_RUNNABLE) {
         result_lead(
@@ -79,7 +80,11 @@ static void add(const struct query *query, struct result *summary)
     query_concurrency(query, &timeline, &concurrency);
     if (!concurrency.time_at.count)
         return;
-    add_waits(query, &timeline, &concurrency, summary);
+    AUTO(idleness_free) struct idleness idleness;
+    idleness_find(&idleness, query);
+    add_waits(query, &timeline, &idleness, &concurrency, summary);
+    if (idleness.is_service)
+        return;
 
     double parallel =
         1 - concurrency.serial_share - concurrency.time_at.items[0] / concurrency.elapsed_ns;

@@ -64,12 +64,15 @@ struct string_key wait_group_key(const struct idleness *idleness, const struct s
     bool for_work = is_for_work(idleness, wait);
     /* A server has as many peers as clients, and its loop as many kinds of descriptor. */
     bool is_general = for_work || (idleness->is_service && site->names_lock);
+    enum wait_kind kind =
+        measure->wait == WAIT_POLL && site->way == WAY_REST ? WAIT_SLEEP : measure->wait;
     bool polls = is_general && wait_way_multiplexes(site->way);
     return (struct string_key){
         object,
-        polls || (for_work && site->way == WAY_READ) ? 0 : object_length(measure->wait, object),
-        {measure->wait == WAIT_RUNNABLE ? 0 : function, polls ? WAIT_POLL : measure->wait,
-         for_work}};
+        polls || kind != measure->wait || (for_work && site->way == WAY_READ)
+            ? 0
+            : object_length(measure->wait, object),
+        {measure->wait == WAIT_RUNNABLE ? 0 : function, polls ? WAIT_POLL : kind, for_work}};
 }
 
 static size_t group_for(struct wait_gathering *gathering, const struct sample *sample)
