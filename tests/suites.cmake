@@ -13,7 +13,7 @@ set(longest
 set(sleepy export.push record.job record.terminal record.daemon record.faults cli.shell)
 
 # `make test` leaves them to `make test-all`, which CI runs.
-set(slow page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
+set(slow analysis.waits.servers page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
     analysis.parallel.mpi analysis.diff.comparing import.perf unwind.programs)
 
 # The live suites that CI runs under the sanitizers too, as it does all C suites.

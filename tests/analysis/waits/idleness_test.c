@@ -2,6 +2,8 @@
 
 #include "analysis/causes/explain.h"
 
+#include <math.h>
+
 #define WRAPPER "sleep_on_events;poller_wait;epoll_wait"
 
 static void block(struct sketch *sketch, const char *stack, enum wait_kind kind, double time)

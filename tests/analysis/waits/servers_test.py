@@ -38,12 +38,13 @@ class Servers(LiveTest):
             server.fill()
             path, events = self.attach(server, lambda: server.wait_events(2))
         self.assertEqual(max(events, key=events.get), "Lock")
-        waits = {row["name"]: row for row in reversed(self.report(path, "--view", "waits")["rows"])}
+        waits = {row["name"]: row for row in reversed(
+            self.report(path, "--view", "waits", "--sort", "wait")["rows"]) if row["kind"] != "runnable"}
         self.assertEqual([(waits[name]["idle"], waits[name]["lock"])
                           for name in ("LockAcquireExtended", "secure_read", "CheckpointerMain")],
                          [(False, True), (True, False), (True, False)])
-        rows = {row["name"]: row for row in self.explain(path)["rows"]}
-        self.assertEqual(rows["LockAcquireExtended"]["cause"], "locks")
+        first = self.explain(path)["rows"][0]
+        self.assertEqual((first["name"], first["cause"]), ("LockAcquireExtended", "locks"))
         self.assertRegex(self.verdict(path), "^LockAcquireExtended.*waits for a lock")
 
     def test_redis_is_idle_and_then_stalls_in_keys(self):

@@ -18,7 +18,7 @@ enum {
 #define MOST_STARTING 0.4
 #define WORTH_A_ROW 0.02
 /* Of the busy time. */
-#define WORTH_NAMING 0.05
+#define WORTH_NAMING 0.08
 
 /* How busy one run was, through time. */
 struct busy_bins {
@@ -147,13 +147,18 @@ bool describe_own_lock(struct finding_draft *draft)
             add_evidence(draft, BASIS_MEASURED, "%.0f%% of that is under %s",
                          100 * chief->wait_ns / wait->wait_ns,
                          function_name(store, chief->function));
-        conclude(
-            draft, wait->call.site,
+        char *verdict =
             has_caller && 2 * chief->wait_ns > wait->wait_ns
                 ? xformat("waits for a lock, chiefly for %s", function_name(store, chief->function))
-                : xstrdup("waits for a lock"),
-            xstrdup("Requests want the same thing at once: spread them over more of it, or "
-                    "have each hold it for less time."));
+                : xstrdup("waits for a lock");
+        /* Spread over twice as much, about half of the requests meet another. */
+        prescribe(
+            draft,
+            (struct prescription){
+                CURE_SHORTEN_LOCK, wait->call.site, .of_wait = {0.5, 0.25, 1}, .verdict = verdict,
+                .advice = xstrdup(
+                    "Requests want the same thing at once: spread them over more rows or keys, or "
+                    "have each hold its lock for less time.")});
         return true;
     }
     return false;
