@@ -28,11 +28,17 @@ class IgnoredSignals(ServerTest):
         process = self.start([self.compile("harm/bystanders.c")])
         process.stdout.readline()
         path, recorder = self.attach("-p", process.pid, "--source", source, *FAST)
+        sibling = next(task for task in Path(f"/proc/{process.pid}/task").iterdir()
+                       if task.name != str(process.pid))
+        deadline = time.monotonic() + 30
+        while "TracerPid:\t0" in (sibling / "status").read_text():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
         # Signals for one thread are never taken by another. They show dwell that a stream has begun.
-        for _ in range(100):
+        for _ in range(300):
             ctypes.CDLL(None).tgkill(process.pid, process.pid, signal.SIGWINCH)
             time.sleep(0.001)
-        for _ in range(2000):
+        for _ in range(1000):
             process.send_signal(signal.SIGWINCH)
             time.sleep(0.0002)
         recorder.terminate()

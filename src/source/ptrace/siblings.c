@@ -89,9 +89,10 @@ bool siblings_attach(struct tracer *tracer, struct traced_thread *thread)
     size_t missing = watch->is_go ? 0 : count_threads(watch->pid);
     if (missing-- <= 1)
         return true;
+    if (awaits_ignored_sigchld(watch->pid, watch->tid))
+        return refuse(tracer, thread, "it had children");
     if (watch->tid != watch->pid)
-        return !awaits_ignored_sigchld(watch->pid, watch->tid) ||
-               refuse(tracer, thread, "it had children");
+        return true;
     thread->process->keeps_siblings_until = clock_now() + KEEPING_NS;
     map_for_each (entry, &tracer->threads)
         missing -= is_attached_sibling(entry->pointer, thread);
