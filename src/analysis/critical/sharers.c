@@ -3,6 +3,7 @@
  * waits goes to those that it waits for. */
 #include "analysis/critical/walk.h"
 
+#include "base/clock.h"
 #include "base/search.h"
 
 #include <math.h>
@@ -318,6 +319,9 @@ void walk_share_interval(struct path_walk *walk, uint64_t start_ns, bool stays)
     add_sharer(graph, &sharers, walk->thread, (struct graph_edge){0});
     const struct sharer *first = sharers.items;
     uint64_t whole = own_ns(first) + first->dependent_ns;
+    /* Its parts were rounded down. More than that is missing only in a pause. */
+    if (whole + MICROSECOND > walk->time_ns - start_ns)
+        whole = walk->time_ns - start_ns;
     add_wakers(graph, &sharers);
     bool is_held_up = (double)first->dependent_ns > SLIGHT_WAITING * (double)whole;
     bool may_leave = is_held_up && !stays && keeps_waiting(graph, &sharers, walk->thread);

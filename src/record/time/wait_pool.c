@@ -52,9 +52,14 @@ void wait_pool_add(struct wait_pool *pool, struct charger *charger, thread_id th
     }
     if (!wait->stack)
         return;
+    /* Whom one wait was for says nothing of the others. */
+    struct measure common = *measure_at(charger->store, wait->measure);
+    common.awaited = 0;
+    measure_id measure = measure_intern(charger->store, &common);
     vector_for_each (peer, peers) {
+        if (!peer->stack || length < BRIEF_WAIT)
+            peer->measure = measure;
         peer->stack = wait->stack;
-        peer->measure = wait->measure;
         wait_charge(charger, thread, peer);
     }
     peers->count = 0;

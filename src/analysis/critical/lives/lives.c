@@ -108,7 +108,8 @@ static bool was_blocked(const struct graph *graph, const struct graph_run *run,
     /* A span that begins with a wait of a millisecond or two goes on to take in what follows. */
     size_t first =
         PARTITION_POINT(at, life->spans.count, spans[at].end_ns <= wait->start_ns + MICROSECOND);
-    if (!run->is_polled && first < life->spans.count && spans[first].start_ns >= wait->start_ns &&
+    if (!run->is_polled && length < 2 * MILLISECOND && first < life->spans.count &&
+        spans[first].start_ns >= wait->start_ns &&
         span_blocked(span_at(graph->store, spans[first].id)) >= length &&
         spans[first].start_ns <= wait->start_ns + MICROSECOND)
         return true;

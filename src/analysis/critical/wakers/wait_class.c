@@ -87,6 +87,7 @@ static struct wait_class of_descriptor(struct wait_classes *classes, const struc
         class.outside = 0.5;
     } else if (peers->place == PEER_OUTSIDE) {
         class.outside = 1;
+        class.child_end = measure->wait != WAIT_SOCKET;
         others = 0;
     } else {
         class.outside = measure->wait == WAIT_PIPE ? (wait->is_brief ? 0.04 : 0.3) : 1.5;
