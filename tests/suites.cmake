@@ -2,7 +2,7 @@
 
 # The longest suites, longest first. They start first, so that none is left running alone.
 set(longest
-    analysis.causes.causes page.browser harm.difference collect.calls.programs unwind.programs
+    analysis.causes.causes page.browser analysis.critical.critical harm.difference collect.calls.programs unwind.programs
     source.ptrace.source harm.programs harm.kill analysis.parallel.mpi import.perf unwind.shadow
     collect.calls.simulation export.formats analysis.diff.comparing collect.locks.locks
     collect.calls.patching symbols.files symbols.identity source.ptrace.cpu_time
@@ -13,7 +13,8 @@ set(longest
 set(sleepy export.push record.job record.terminal record.daemon record.faults cli.shell)
 
 # `make test` leaves them to `make test-all`, which CI runs.
-set(slow analysis.waits.servers page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
+set(slow analysis.critical.critical
+    analysis.waits.servers page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
     analysis.parallel.mpi analysis.diff.comparing import.perf unwind.programs)
 
 # The live suites that CI runs under the sanitizers too, as it does all C suites.
