@@ -14,7 +14,7 @@ import re
 import sys
 from pathlib import Path
 
-from harness import DWELL, SCRATCH, SOURCE, Word, medians, need, run, show
+from harness import DWELL, SCRATCH, SOURCE, Word, need, run, show
 
 CORPUS = SOURCE / "bench" / "whatif"
 KEPT = Path(os.environ.get("DWELL_WHATIF", SCRATCH))
@@ -44,10 +44,9 @@ def compiled(program: Path) -> Path:
 
 def command_of(program: Path) -> list[Word]:
     if program.suffix in (".sh", ".mk"):
+        step = compiled(CORPUS / "processes" / "step.c")
         if not (SCRATCH / "step").exists():
-            compiled(CORPUS / "processes" / "step.c")
-        if not (SCRATCH / "step").exists():
-            (SCRATCH / "step").symlink_to(KEPT / "step")
+            (SCRATCH / "step").symlink_to(step)
         return ["sh", program] if program.suffix == ".sh" else ["make", "-sj2", "-f", program]
     launcher: list[Word] = ["mpirun", "-n", 2] if program.stem.startswith("mpi_") else []
     return [*launcher, compiled(program)]
@@ -62,8 +61,9 @@ def measured_savings(program: Path) -> dict[str, float]:
     kept = KEPT / f"{program.stem}.json"
     if not kept.exists():
         command, edits = command_of(program), edits_of(program)
-        before, *after = medians([lambda edit=edit: seconds(command, edit)
-                                  for edit in ["", *edits]], 3)
+        # Other work on the machine only ever adds time, so the least of several rounds is truest.
+        rounds = [[seconds(command, edit) for edit in ["", *edits]] for _ in range(4)]
+        before, *after = map(min, zip(*rounds))
         kept.write_text(json.dumps({edit: 100 * (1 - time / before)
                                     for edit, time in zip(edits, after)}))
     savings: dict[str, float] = json.loads(kept.read_text())
