@@ -16,14 +16,14 @@ static inline double part_left(const char *function)
 
 /* A unit takes about a microsecond. The chain needs no memory, so threads do not slow each other.
  */
-#define COMPUTES(name) \
-    __attribute__((noipa)) static void name(double units) \
-    { \
-        unsigned long value = 1; \
-        for (long turn = (long)(700 * units * part_left(#name)); turn > 0; turn--) { \
-            value = value * value + 12345; \
-            __asm__ volatile("" : "+r"(value)); \
-        } \
+#define COMPUTES(name)                                                                             \
+    __attribute__((noipa)) static void name(double units)                                          \
+    {                                                                                              \
+        unsigned long value = 1;                                                                   \
+        for (long turn = (long)(700 * units * part_left(#name)); turn > 0; turn--) {               \
+            value = value * value + 12345;                                                         \
+            __asm__ volatile("" : "+r"(value));                                                    \
+        }                                                                                          \
     }
 
 /* Stands for a call to a disk or another machine. */
