@@ -24,6 +24,7 @@ struct player {
         STEP_UNLOCK,
     } step;
     bool is_blocked; /* by its precedence */
+    bool holds_lock;
     uint32_t next_in_line, children_ended;
     double ahead_ns; /* by how much it woke before its waker woke it, as the two were timed apart */
 };
@@ -162,6 +163,18 @@ static void release_lock(struct replay_state *state, struct replayed_lock *lock)
     }
 }
 
+/* A critical section that was cut into segments is not interrupted between them. */
+static bool section_goes_on(const struct replay_state *state, const struct player *player)
+{
+    const struct segment *segment = &state->schedule->segments.items[player->segment];
+    const struct segment *next = segment + 1;
+    const double *ns = state->work[player->segment + 1].ns;
+    return next->lock == segment->lock && next->lock_ns == 0 &&
+           next->held_running_ns + next->held_outside_ns >= next->running_ns + next->outside_ns &&
+           ns[PHASE_SLEEP_LOCKED] + ns[PHASE_RUN_LOCKED] > 0 &&
+           next->first_precedence == next[1].first_precedence;
+}
+
 /* Takes a player on until it has to wait, or ends. */
 static void advance(struct replay_state *state, size_t job, uint32_t id)
 {
@@ -190,7 +203,8 @@ static void advance(struct replay_state *state, size_t job, uint32_t id)
             goes_on = !start_phase(state, id, PHASE_RUN);
             break;
         case STEP_LOCK:
-            goes_on = !locks || take_lock(state, lock, id);
+            goes_on = !locks || player->holds_lock || take_lock(state, lock, id);
+            player->holds_lock = locks;
             break;
         case STEP_SLEEP_LOCKED:
             goes_on = !start_phase(state, id, PHASE_SLEEP_LOCKED);
@@ -199,8 +213,10 @@ static void advance(struct replay_state *state, size_t job, uint32_t id)
             goes_on = !start_phase(state, id, PHASE_RUN_LOCKED);
             break;
         case STEP_UNLOCK:
-            if (locks)
+            if (locks && !section_goes_on(state, player)) {
                 release_lock(state, lock);
+                player->holds_lock = false;
+            }
             player->segment++;
             player->step = STEP_AWAIT;
             break;

@@ -50,7 +50,7 @@ class Pace(LiveTest):
         Path(makefile).write_text("all: parser.c a.c b.c c.c\n"
                                   f"parser.c:\n\texec {step} $@ 400 >/dev/null\n"
                                   f"%.c:\n\texec {step} $@ 20 >/dev/null\n")
-        path, _ = self.record("make", "-sj2", "-f", makefile, env={"MAKEFLAGS": ""})
+        path, _ = self.record("make", "-rsj2", "-f", makefile, env={"MAKEFLAGS": ""})
         self.assertRegex(self.verdict(path), "parser.c sets the pace")
 
     def test_a_pipeline_waits_for_a_stage_and_its_pipes_are_not_io(self):

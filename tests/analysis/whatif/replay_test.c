@@ -277,8 +277,10 @@ static void build(struct play *play)
         thread_id quick = start(play, MAIN, "cc1");
         work(play, quick, "main;compile", 60);
         block(play, MAIN, "main;wait4", WAIT_CHILD, play->now_ns[quick]);
+ work(play, MAIN, "main", 1);
     }
     block(play, MAIN, "main;wait4", WAIT_CHILD, play->now_ns[slow]);
+ work(play, MAIN, "main", 1);
     thread_id linker = start(play, MAIN, "ld");
     work(play, linker, "main;link", 50);
     block(play, MAIN, "main;wait4", WAIT_CHILD, play->now_ns[linker]);
@@ -300,7 +302,7 @@ TEST(the_verdict_on_a_build_names_the_step)
     explain_profile(query_of(&play), &explanation);
     assert_string_equal(
         explanation.pace,
-        "cc1plus sets the pace: the run waits for it for 89% of the time (400 ms).");
+        "cc1plus sets the pace: the run waits for it for 88% of the time (400 ms).");
 }
 
 TEST(a_stage_that_sleeps_comes_before_one_that_has_all_the_cpu_time)
