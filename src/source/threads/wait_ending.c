@@ -29,6 +29,22 @@ static uint64_t milliseconds(uint64_t argument)
     return (int)argument > 0 ? (uint32_t)argument * MILLISECOND : 0;
 }
 
+static uint64_t monotonic_of(uint64_t realtime)
+{
+    return realtime - LESSER(realtime, clock_read(CLOCK_REALTIME) - clock_now());
+}
+
+static void find_sleep_ending(struct wait_ending *ending, const struct watch *watch,
+                              const char *name, const uint64_t *arguments)
+{
+    bool has_clock = text_starts_with(name, "clock_");
+    uint64_t time = read_time(watch, name, arguments[has_clock ? 2 : 0], 1);
+    if (!has_clock || !(arguments[1] & TIMER_ABSTIME))
+        ending->timeout_ns = time;
+    else
+        ending->deadline = (clockid_t)arguments[0] == CLOCK_REALTIME ? monotonic_of(time) : time;
+}
+
 /* The kernel clears a thread's tid, and wakes that futex, when the thread ends. */
 static void find_futex_ending(struct wait_ending *ending, const struct watch *watch,
                               const char *name, const uint64_t *arguments)
@@ -45,10 +61,8 @@ static void find_futex_ending(struct wait_ending *ending, const struct watch *wa
     uint64_t time = read_time(watch, name, arguments[3], 1);
     if (command == FUTEX_WAIT)
         ending->timeout_ns = time;
-    else if (time && (operation & FUTEX_CLOCK_REALTIME))
-        ending->deadline = time - LESSER(time, clock_read(CLOCK_REALTIME) - clock_now());
     else
-        ending->deadline = time;
+        ending->deadline = operation & FUTEX_CLOCK_REALTIME ? monotonic_of(time) : time;
 }
 
 void wait_ending_find(struct wait_ending *ending, const struct watch *watch,
@@ -60,6 +74,8 @@ void wait_ending_find(struct wait_ending *ending, const struct watch *watch,
         return;
     if (kind.type == CALL_FUTEX)
         find_futex_ending(ending, watch, kind.name, arguments);
+    else if (kind.type == CALL_SLEEP)
+        find_sleep_ending(ending, watch, kind.name, arguments);
     else if (kind.type == CALL_EPOLL)
         ending->timeout_ns = milliseconds(arguments[3]);
     else if (!strcmp(kind.name, "epoll_pwait2"))

@@ -135,7 +135,7 @@ static void hold(thread_id id, uint64_t number, uint64_t peer)
     endpoint_add(store, &(struct endpoint){0, thread_at(store, id)->process, number, .peer = peer});
 }
 
-static const struct measure sleep_wait = {.wait = WAIT_SLEEP};
+static const struct measure sleep_wait = {.wait = WAIT_SLEEP, .timed_out = true};
 static const struct measure condition = {.wait = WAIT_CONDITION, .address = 64};
 static const struct measure lock = {.wait = WAIT_LOCK, .address = 128};
 
@@ -228,6 +228,27 @@ TEST(a_timeout_has_no_waker)
     block(main, 100, "timed_wait", (struct measure){.wait = WAIT_CONDITION, .timed_out = true});
     find_path();
     assert_float_equal(on_path("timed_wait"), 100, 0.01);
+}
+
+TEST(a_thread_that_is_killed_last_did_not_end_the_process)
+{
+    thread_id main = start_run(), monitor = spawn(main);
+    work(main, 100, "needed");
+    block(monitor, 110, "nap", (struct measure){.wait = WAIT_SLEEP});
+    find_path();
+    assert_float_equal(on_path("needed"), 100, 0.01);
+}
+
+TEST(a_worker_may_end_the_process_while_the_main_thread_sleeps)
+{
+    for (int timed_out = 0; timed_out < 2; timed_out++) {
+        thread_id main = start_run();
+        work(spawn(main), 100, timed_out ? "spare" : "needed");
+        block(main, 100, "nap", (struct measure){.wait = WAIT_SLEEP, .timed_out = timed_out});
+    }
+    find_path();
+    assert_float_equal(on_path("needed"), 100, 0.01);
+    assert_float_equal(on_path("nap"), 100, 0.01);
 }
 
 TEST(two_wakers_that_fit_alike_put_the_path_in_doubt)
@@ -454,6 +475,8 @@ int main(void)
         CASE(a_parent_waits_for_its_last_child_and_for_that_childs_exit),
         CASE(a_sleeper_that_ends_each_wait_beats_a_thread_that_always_runs),
         CASE(a_timeout_has_no_waker),
+        CASE(a_thread_that_is_killed_last_did_not_end_the_process),
+        CASE(a_worker_may_end_the_process_while_the_main_thread_sleeps),
         CASE(two_wakers_that_fit_alike_put_the_path_in_doubt),
         CASE(a_recorded_wakeup_settles_it),
         CASE(a_loop_of_sleeps_waits_for_the_work_that_ends_it),

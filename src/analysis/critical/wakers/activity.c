@@ -1,11 +1,15 @@
 #include "analysis/critical/wakers/activity.h"
 
+#include "analysis/critical/building.h"
+#include "base/clock.h"
 #include "base/search.h"
 
 enum {
     MOST_SCANNED = 96,
     MOST_ADDED = 16,
 };
+
+#define LONGEST_DYING (50 * MILLISECOND)
 
 static int compare_moments(const void *left, const void *right)
 {
@@ -22,23 +26,77 @@ static int compare_uses(const void *left, const void *right)
                                             : COMPARE(a->thread, b->thread);
 }
 
-/* Other threads are killed as a process ends, so its main thread stands for it unless that had left
- * before. */
+static uint64_t running_since(const struct graph_thread *thread, uint64_t time_ns)
+{
+    uint64_t running = 0;
+    for (size_t i = graph_burst_after(thread, time_ns); i < thread->bursts.count; i++) {
+        const struct graph_burst *burst = &thread->bursts.items[i];
+        running +=
+            part_between(burst->running_ns, burst->start_ns, burst->end_ns, time_ns, UINT64_MAX);
+    }
+    return running;
+}
+
+/* Whether its life ends with a sleep that had time left. Only a recorder that names the creators of
+ * threads says which sleeps ran out. */
+static bool was_cut_short(const struct graph *graph, thread_id id, thread_id other)
+{
+    const struct graph_thread *thread = &graph->threads[id];
+    size_t end = thread->waits.count;
+    while (end && thread->waits.items[end - 1].is_brief)
+        end--;
+    if (!end || !thread_at(graph->store, other)->creator)
+        return false;
+    const struct graph_wait *wait = &thread->waits.items[end - 1];
+    const struct measure *measure = measure_at(graph->store, wait->measure);
+    return measure->wait == WAIT_SLEEP && !measure->timed_out &&
+           strcmp(text_at(graph->store, measure->object), "timerfd") != 0 &&
+           running_since(thread, wait->end_ns) < graph_run_of(graph, id)->tolerance_ns;
+}
+
+struct process_ending {
+    thread_id main, latest;
+    thread_id busiest; /* of the other threads, towards the main one's end */
+    uint64_t busiest_ns;
+};
+
+/* A process that exits kills its other threads, which may wait long for a core to die on. So it
+ * ends with its main thread, unless that had left before or was itself killed in a sleep. */
+static thread_id last_thread(const struct graph *graph, const struct process_ending *ending)
+{
+    const struct graph_thread *main = &graph->threads[ending->main];
+    const struct graph_thread *latest = &graph->threads[ending->latest];
+    if (!ending->main || latest->end_ns > main->end_ns + LONGEST_DYING ||
+        running_since(latest, main->end_ns) > 4 * graph_run_of(graph, ending->main)->tolerance_ns)
+        return ending->latest;
+    return ending->busiest && was_cut_short(graph, ending->main, ending->busiest) ? ending->busiest
+                                                                                  : ending->main;
+}
+
 static void find_last_threads(struct thread_activity *activity)
 {
     const struct graph *graph = activity->graph;
     const struct store *store = graph->store;
-    AUTO_FREE uint64_t *latest = xcalloc(process_end(store), sizeof *latest);
+    AUTO_FREE struct process_ending *endings = xcalloc(process_end(store), sizeof *endings);
     for (thread_id id = 1; id < graph->thread_count; id++) {
         const struct thread *row = thread_at(store, id);
-        uint64_t end = graph->threads[id].end_ns;
-        if (end && thread_is_main(store, row))
-            end += 4 * graph->runs[thread_run(store, id)].tolerance_ns;
-        if (end > latest[row->process]) {
-            latest[row->process] = end;
-            activity->last_thread_of[row->process] = id;
+        struct process_ending *ending = &endings[row->process];
+        if (graph->threads[id].end_ns > graph->threads[ending->latest].end_ns)
+            ending->latest = id;
+        if (graph->threads[id].end_ns && thread_is_main(store, row))
+            ending->main = id;
+    }
+    for (thread_id id = 1; id < graph->thread_count; id++) {
+        struct process_ending *ending = &endings[thread_at(store, id)->process];
+        uint64_t since = time_less(graph->threads[ending->main].end_ns, LONGEST_DYING);
+        uint64_t running = id == ending->main ? 0 : running_since(&graph->threads[id], since);
+        if (running > ending->busiest_ns) {
+            ending->busiest = id;
+            ending->busiest_ns = running;
         }
     }
+    for (process_id id = 1; id < process_end(store); id++)
+        activity->last_thread_of[id] = last_thread(graph, &endings[id]);
     for (process_id id = 1; id < process_end(store); id++) {
         thread_id last = activity->last_thread_of[id];
         if (last)
