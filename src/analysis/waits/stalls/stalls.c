@@ -56,6 +56,17 @@ static bool is_programs(struct stall_naming *naming, site_id site)
     return known->value - 1;
 }
 
+/* A sample of the kernel that was taken by a stop stands for a time that reaches far beyond it. */
+static double weight_of(const struct store *store, const struct sample *sample)
+{
+    site_id site = location_at(store, stack_at(store, sample->stack)->location)->site;
+    uint32_t frequency = run_at(store, thread_run(store, sample->thread))->frequency;
+    bool is_spread = frequency && !measure_at(store, sample->measure)->wait &&
+                     function_is_marker(store, site_at(store, site)->function, MARKER_KERNEL);
+    return is_spread ? fmin((double)sample->weight, 2.0 * SECOND / frequency)
+                     : (double)sample->weight;
+}
+
 /* Returns the innermost of the program's functions, preferring one with a name. */
 static function_id add_sample(struct stall_naming *naming, struct function_parts *parts,
                               const struct sample *sample)
@@ -74,7 +85,8 @@ static function_id add_sample(struct stall_naming *naming, struct function_parts
         }
     function_id caller = 0, unnamed = 0;
     uint32_t depth = 0;
-    parts->time_ns += (double)sample->weight;
+    double weight = weight_of(store, sample);
+    parts->time_ns += weight;
     parts->samples++;
     vector_for_each (frame, &naming->frames) {
         if (!is_programs(naming, frame->site))
@@ -87,7 +99,7 @@ static function_id add_sample(struct stall_naming *naming, struct function_parts
         }
         struct function_part *part = &parts->list.items[entry->value - 1];
         if (part->counted != sample) {
-            part->time_ns += (double)sample->weight;
+            part->time_ns += weight;
             part->computing_samples += computes;
         }
         part->counted = sample;
@@ -165,7 +177,7 @@ static void describe(struct stall_naming *naming, struct stall *stall)
             vector_push(&stall->parts, (struct stall_part){function, waits, 0});
             entry->value = stall->parts.count;
         }
-        stall->parts.items[entry->value - 1].time_ns += (double)sample->weight;
+        stall->parts.items[entry->value - 1].time_ns += weight_of(store, sample);
         stall->blocked_ns += waits ? (double)sample->weight : 0;
     }
     stall->blocked_ns = fmin(stall->blocked_ns, (double)stall->turn.length_ns);
