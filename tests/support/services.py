@@ -154,6 +154,9 @@ class Nginx(Service):
         with socket.socket(socket.AF_UNIX) as client:
             client.connect(str(self.socket))
             client.sendall(f"GET {path} HTTP/1.0\r\nAccept-Encoding: gzip\r\n\r\n".encode())
+            # nginx reads its clock once a turn, so it must need another to finish the answer.
+            if client.recv(1) and path == "/large":
+                time.sleep(0.002)
             while client.recv(1 << 20):
                 pass
 

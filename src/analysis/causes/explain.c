@@ -177,12 +177,17 @@ static struct finding find_runnable(struct attribution *attribution)
                               .share = share,
                               .gain = share};
     struct finding_draft draft = {attribution, attribution->store, .finding = &finding};
-    add_evidence(
-        &draft, BASIS_MEASURED,
-        "Its threads were ready to run for %s without getting a core; for %s of that none of them "
-        "had one",
-        number_time(attribution->runnable_ns).text,
-        number_time(attribution->runnable_effect_ns).text);
+    if (attribution->idleness.is_service)
+        add_evidence(&draft, BASIS_MEASURED,
+                     "Its threads were ready to run for %s without getting a core",
+                     number_time(attribution->runnable_ns).text);
+    else
+        add_evidence(&draft, BASIS_MEASURED,
+                     "Its threads were ready to run for %s without getting a core; for %s of that "
+                     "none of them "
+                     "had one",
+                     number_time(attribution->runnable_ns).text,
+                     number_time(attribution->runnable_effect_ns).text);
     conclude(
         &draft, 0, xstrdup("waits for a core"),
         xstrdup(

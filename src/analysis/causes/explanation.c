@@ -93,7 +93,7 @@ static void add_finding(struct result *result, const struct finding *finding)
         result_text(result, "advice", advice);
         result_number(result, "gain_pct", 100 * finding->gain);
         result_detail(result, "Advice: %s", advice);
-    } else if (finding->cause != CAUSE_UNKNOWN) {
+    } else if (finding->cause != CAUSE_UNKNOWN && finding->cause != CAUSE_IDLE) {
         result_detail(result, "dwell knows no cure for this.");
     }
     if (finding->cure) {

@@ -418,8 +418,9 @@ void attribution_open(struct attribution *attribution, const struct query *query
                              .costs = xcalloc(stack_end(store), sizeof *attribution->costs)};
     table_for_each (landing, landing, store)
         map_insert(&attribution->landings, map_key_pair(landing->call, landing->target));
-    timeline_build(&attribution->timeline, store);
     idleness_find(&attribution->idleness, query);
+    (attribution->idleness.is_service ? timeline_build_levels
+                                      : timeline_build)(&attribution->timeline, store);
     /* What sets the pace of a service is its clients. */
     attribution->pace = (struct pace){query, .timeline = &attribution->timeline};
     if (!attribution->idleness.is_service)

@@ -317,7 +317,7 @@ static void add_step(struct timeline *timeline, const struct level_change *at,
     vector_push(&timeline->steps, step);
 }
 
-void timeline_build(struct timeline *timeline, const struct store *store)
+static void build(struct timeline *timeline, const struct store *store, bool with_graph)
 {
     *timeline = (struct timeline){
         .store = store,
@@ -326,7 +326,8 @@ void timeline_build(struct timeline *timeline, const struct store *store)
         .cpu = metric_find(store, METRIC_CPU),
         .wait = metric_find(store, METRIC_WAIT),
     };
-    graph_build(&timeline->graph, store);
+    if (with_graph)
+        graph_build(&timeline->graph, store);
     if (timeline->graph.jobs.count)
         find_critical_parts(timeline);
     AUTO(changes_free) struct level_changes changes = {0};
@@ -343,6 +344,16 @@ void timeline_build(struct timeline *timeline, const struct store *store)
     }
     timeline->grain_ns = changes.grain_ns;
     timeline->first_of_run = TAKE(changes.first_of_run);
+}
+
+void timeline_build(struct timeline *timeline, const struct store *store)
+{
+    build(timeline, store, true);
+}
+
+void timeline_build_levels(struct timeline *timeline, const struct store *store)
+{
+    build(timeline, store, false);
 }
 
 void timeline_free(struct timeline *timeline)

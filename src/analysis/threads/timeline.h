@@ -33,6 +33,8 @@ struct timeline {
 };
 
 void timeline_build(struct timeline *timeline, const struct store *store);
+/* The same without the graph and the critical path, which say nothing of a service. */
+void timeline_build_levels(struct timeline *timeline, const struct store *store);
 void timeline_free(struct timeline *timeline);
 
 /* In nanoseconds; 0 for other metrics. Without times, a cpu sample's share is its weight. */

@@ -1,5 +1,6 @@
 #include "analysis/waits/idleness.h"
 
+#include "analysis/critical/peers.h"
 #include "base/string_map.h"
 
 enum {
@@ -19,6 +20,7 @@ struct home_candidate {
     uint64_t first_ns, last_ns;
     double wait_ns;
     size_t waits;
+    measure_id measure; /* of the last */
 };
 
 struct home_candidates VECTOR(struct home_candidate);
@@ -42,6 +44,7 @@ static void list_candidates(const struct idleness *idleness, struct home_candida
         }
         struct home_candidate *candidate = &candidates->items[entry->value - 1];
         candidate->waits += sample->time_ns != candidate->last_ns;
+        candidate->measure = sample->measure;
         candidate->first_ns = LESSER(candidate->first_ns, sample->time_ns);
         candidate->last_ns = GREATER(candidate->last_ns, sample->time_ns + sample->weight);
         candidate->wait_ns += (double)sample->weight;
@@ -79,17 +82,25 @@ static double life_of(const struct thread *thread)
     return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
 }
 
+/* It was still running when the recording ended, or a signal ended it. */
+static bool was_cut_off(const struct run *run)
+{
+    return !run->has_exit_status || run->exit_status > 128;
+}
+
 static bool serves(const struct store *store, const struct home_candidate *home)
 {
     const struct thread *thread = thread_at(store, home->thread);
     const struct process *process = process_at(store, thread->process);
     enum wait_way way = home->site->way;
+    if (life_of(thread) == 0)
+        return false;
     if (way == WAY_ACCEPT || (process->socket_role == SOCKET_ROLE_SERVER && way != WAY_REST))
         return true;
-    if (process->socket_role == SOCKET_ROLE_CLIENT)
+    if (process->socket_role == SOCKET_ROLE_CLIENT || home->site->is_runtimes)
         return false;
     /* A program that ran to its end may poll its input, or hand a batch to a pool. */
-    bool outlives = !run_at(store, process->run)->has_exit_status;
+    bool outlives = was_cut_off(run_at(store, process->run));
     if (way == WAY_CONDITION)
         return outlives && home->wait_ns >= MOSTLY_WAITS * life_of(thread);
     return (way == WAY_EPOLL || (way == WAY_POLL && (outlives || home->kind != WAIT_PIPE))) &&
@@ -120,7 +131,8 @@ static bool is_service(const struct idleness *idleness)
         bool is_main = thread_is_main(store, thread);
         is_server[thread->process] |=
             listens && (is_main || idleness->homes[id].site->way == WAY_ACCEPT);
-        any_waits_for_work |= listens || is_main || !run_at(store, process->run)->has_exit_status;
+        any_waits_for_work |= listens || (is_main && idleness->homes[id].site->way == WAY_EPOLL) ||
+                              was_cut_off(run_at(store, process->run));
     }
     for (process_id id = 1; id < process_end(store); id++) {
         const struct process *process = process_at(store, id);
@@ -138,6 +150,27 @@ static bool is_service(const struct idleness *idleness)
         wall_ns += (double)run->wall_ns;
     return (2 * serving_ns > all_ns || (any_waits_for_work && all_ns < HARDLY_RUNS * wall_ns)) &&
            !uses_mpi(store);
+}
+
+/* A job may pass its own data through sockets. It has no event loop, and runs to its end. */
+static bool feeds_itself(const struct idleness *idleness, const struct map *homes)
+{
+    const struct store *store = idleness->store;
+    AUTO(peers_free) struct peers peers = {0};
+    peers_open(&peers, store);
+    bool reads_own = false;
+    map_for_each (entry, homes) {
+        const struct home_candidate *home = entry->pointer;
+        if (!idleness->homes[home->thread].serves)
+            continue;
+        if (wait_way_multiplexes(home->site->way) ||
+            was_cut_off(run_at(store, thread_run(store, home->thread))))
+            return false;
+        struct peer_list list;
+        peers_find(&peers, home->thread, home->measure, &list);
+        reads_own |= home->site->way == WAY_READ && list.place == PEER_RECORDED;
+    }
+    return reads_own;
 }
 
 void idleness_find(struct idleness *idleness, const struct query *query)
@@ -162,7 +195,7 @@ void idleness_find(struct idleness *idleness, const struct query *query)
     vector_for_each (candidate, &candidates)
         if (is_twin(candidate, map_pointer(&best, candidate->thread)))
             idleness->homes[candidate->thread].twin = candidate->site;
-    idleness->is_service = is_service(idleness);
+    idleness->is_service = is_service(idleness) && !feeds_itself(idleness, &best);
 }
 
 void idleness_free(struct idleness *idleness)

@@ -76,12 +76,12 @@ static void add(const struct query *query, struct result *summary)
 {
     AUTO(timeline_free) struct timeline timeline = {0};
     AUTO(concurrency_free) struct concurrency concurrency = {0};
-    timeline_build(&timeline, query->store);
+    AUTO(idleness_free) struct idleness idleness;
+    idleness_find(&idleness, query);
+    (idleness.is_service ? timeline_build_levels : timeline_build)(&timeline, query->store);
     query_concurrency(query, &timeline, &concurrency);
     if (!concurrency.time_at.count)
         return;
-    AUTO(idleness_free) struct idleness idleness;
-    idleness_find(&idleness, query);
     add_waits(query, &timeline, &idleness, &concurrency, summary);
     if (idleness.is_service)
         return;
