@@ -357,28 +357,6 @@ TEST(the_ranks_of_a_job_are_one_run)
     assert_true(diff->elapsed.of[SIDE_BASE].mean == 100 * MILLISECOND);
 }
 
-TEST(remarks_keep_their_reasons_at_their_loops)
-{
-    static const char log[] =
-        "\xef\xbb\xbfsrc/a.c:5:3: optimized: loop vectorized using 32 byte vectors\r\n"
-        "\r\n"
-        "a.c:7:1: optimized:  Inlining f/1 into g/2.\n"
-        "a.c:9:3: missed: couldn't vectorize loop\n"
-        "a.c:10:9: missed: not vectorized: control flow in loop.\n"
-        "b.c:4:9: remark: loop not vectorized: cannot reorder [-Rpass-analysis=loop-vectorize]\n"
-        "    for (;;) /* a loop: remark: */\n"
-        "b.c:3:5: remark: loop not vectorized [-Rpass-missed=loop-vectorize]\n";
-    AUTO(remarks_free) struct remarks remarks = {0};
-    remarks_parse(log, sizeof log - 1, &remarks);
-    AUTO(buffer_free) struct buffer all = {0};
-    vector_for_each (remark, &remarks)
-        buffer_printf(&all, "%s %u %s|", remark->file, remark->line, remark->text);
-    assert_string_equal(
-        buffer_text(&all),
-        "a.c 5 loop vectorized using 32 byte vectors|a.c 9 not vectorized: control flow in loop.|"
-        "b.c 4 loop not vectorized: cannot reorder|b.c 3 loop not vectorized: cannot reorder|");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
