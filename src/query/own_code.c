@@ -31,7 +31,7 @@ static size_t dropped_size(const char *at)
     return *at == '<' ? (size_t)(skip_brackets(at) - at) : 0;
 }
 
-char *name_without_types(const char *name)
+static char *name_without_types(const char *name)
 {
     struct buffer plain = {0};
     /* Of Rust's <Type as Trait>::method, the type is kept. */
@@ -53,14 +53,23 @@ char *name_without_types(const char *name)
     return buffer_take_text(&plain);
 }
 
+char *name_plain(const char *name)
+{
+    char *plain = name_without_types(name);
+    plain[strcspn(plain, "@")] = 0;
+    for (char *at = plain; (at = strchr(at, '(')); at++)
+        if (at > plain && at[-1] != ':' &&
+            (at - plain < 8 || strncmp(at - 8, "operator", 8) != 0)) {
+            *at = 0;
+            break;
+        }
+    return plain;
+}
+
 char *name_as_called(const char *name)
 {
-    AUTO_FREE char *plain = name_without_types(name);
-    plain[strcspn(plain, "@")] = 0;
-    /* A label may have parameters, to tell overloads apart. */
-    char *parameters = strchr(plain, '(');
-    if (parameters && parameters > plain && parameters[1] != ')' && parameters[-1] != ':')
-        *parameters = 0;
+    AUTO_FREE char *plain = name_plain(name);
+
     if (text_starts_with(plain, "__mem") || text_starts_with(plain, "__str"))
         return xstrndup(plain + 2, strcspn(plain + 2, "_"));
     for (char *basic; (basic = strstr(plain, "::basic_"));)
@@ -84,10 +93,11 @@ static const char *split_member(char *plain, const char **owner)
 bool function_copies_object(const struct store *store, function_id function)
 {
     const struct function *row = function_at(store, function);
-    if (!text_ends_with(text_at(store, row->signature), " const&)"))
+    const char *whole = text_at(store, row->signature ?: row->name);
+    if (!text_ends_with(whole, " const&)"))
         return false;
-    AUTO_FREE char *plain = name_without_types(text_at(store, row->name));
-    AUTO_FREE char *signature = name_without_types(text_at(store, row->signature));
+    AUTO_FREE char *plain = name_plain(whole);
+    AUTO_FREE char *signature = name_without_types(whole);
     const char *owner, *member = split_member(plain, &owner);
     AUTO_FREE char *parameter = xformat("%s const&)", owner);
     return *owner && (!strcmp(member, owner) || !strcmp(member, "operator=")) &&
@@ -104,7 +114,7 @@ static bool is_generated(const struct store *store, const struct site *site)
         return false;
     if (*name == '<')
         return text_ends_with(name, " as core::clone::Clone>::clone");
-    AUTO_FREE char *plain = name_without_types(name);
+    AUTO_FREE char *plain = name_plain(name);
     const char *owner, *member = split_member(plain, &owner);
     return *member == '~' || function_copies_object(store, site->function) ||
            (site->line && (!strcmp(member, owner) || !strcmp(member, "operator=")));

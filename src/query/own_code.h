@@ -29,12 +29,10 @@ void query_own_tree(const struct query *query, struct call_tree *tree);
 /* Whether a site is library code that was inlined into the program's own. */
 bool site_is_inlined_library(const struct store *store, site_id site);
 
-/* A function's name without template arguments, generics, traits and inline namespaces:
- * "std::vector::push_back", "alloc::vec::Vec::clone". The caller frees it. */
-char *name_without_types(const char *name);
-
-/* A library's function as a line that calls it would name it: also without "@plt", and without the
- * processor's variant of a string function. The caller frees it. */
+/* A function's name without parameters, template arguments, generics, traits, inline namespaces and
+ * "@plt": "std::vector::push_back", "alloc::vec::Vec::clone". The caller frees it. */
+char *name_plain(const char *name);
+/* The same as a line that calls it would have it, such as memcpy for __memcpy_avx_unaligned. */
 char *name_as_called(const char *name);
 
 /* A function's name as a sentence has it: shortened, and if it is only an address, introduced by

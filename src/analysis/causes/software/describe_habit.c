@@ -25,7 +25,7 @@ enum {
 void habit_explains(const struct hotspot *hotspot, struct assessment *assessment)
 {
     const struct habit_kind *kind = hotspot->habit ? habit_kind(hotspot->habit->habit) : NULL;
-    if (!kind || kind->cure == CURE_OPTIMISE_BUILD || hotspot->habit->habit == HABIT_TINY_CALL)
+    if (!kind || hotspot->habit->habit == HABIT_UNOPTIMISED || hotspot->habit->habit == HABIT_TINY_CALL)
         return;
     double *shares = assessment->shares;
     shares[CAUSE_LIBRARY] = shares[CAUSE_UNKNOWN];

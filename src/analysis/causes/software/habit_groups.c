@@ -8,7 +8,7 @@
 #define WORTH_A_GROUP 0.02
 #define WORTH_A_GROUP_OF_CALLS 0.1
 /* Of a function's time. */
-#define LEFT_OVER 0.15
+#define LEFT_OVER 0.2
 #define MUCH_OF_FUNCTION 0.4
 #define NEARLY_ALL 0.8
 /* A habit takes in another of its function that is up to this many times as large. */
@@ -187,7 +187,8 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
         (is_nearby(grouper->store, stack->site, sums->line[chief]) ||
          !site_at(grouper->store, stack->site)->line))
         return choice_of(chief, 0.9);
-    return choice_of(plain_ns <= LEFT_OVER * sums->all_ns ? chief : HABIT_NONE, 0.3);
+    return choice_of(plain_ns <= LEFT_OVER * sums->all_ns ? chief : HABIT_NONE,
+                     on_line == chief ? 0.7 : 0.35);
 }
 
 /* Whether a habit is there only for the sake of another on the same line. */

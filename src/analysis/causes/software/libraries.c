@@ -226,17 +226,9 @@ static bool matches_any(const char *patterns, const char *name)
     return false;
 }
 
-/* Without "@plt" or a symbol's version. The caller frees it. */
-static char *plain_name(const char *name)
-{
-    char *plain = name_without_types(name);
-    plain[strcspn(plain, "@")] = 0;
-    return plain;
-}
-
 enum habit habit_of_name(const char *name)
 {
-    AUTO_FREE char *plain = plain_name(name);
+    AUTO_FREE char *plain = name_plain(name);
     for (size_t i = 0; i < LENGTH(calls); i++)
         if (matches_any(calls[i].patterns, plain))
             return calls[i].habit;
@@ -261,6 +253,6 @@ bool name_handles_text(const char *name)
 
 bool name_is_always_inlined(const char *name)
 {
-    AUTO_FREE char *plain = plain_name(name);
+    AUTO_FREE char *plain = name_plain(name);
     return matches_any(always_inlined, plain);
 }

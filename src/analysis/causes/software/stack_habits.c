@@ -18,6 +18,7 @@
 struct function_traits {
     enum habit habit;
     bool is_known, is_library, is_allocator, wraps_allocator, handles_text;
+    bool hides_callees; /* whatever they are named, they are a library's too */
 };
 
 /* What is known of a stack after its frames so far, from the root. */
@@ -25,7 +26,8 @@ struct stack_reading {
     struct stack_habit inner;  /* at the program's innermost line */
     struct stack_habit outer;  /* a library call further out, which called that line back */
     struct stack_habit caller; /* the line that called its function, passing over xmalloc's kind */
-    bool is_wrapped;           /* that function is of xmalloc's kind */
+    bool is_beneath_library;
+    bool is_wrapped; /* that function is of xmalloc's kind */
 };
 
 struct habit_reader {
@@ -50,7 +52,13 @@ static const struct function_traits *traits_of(struct habit_reader *reader, func
                                                        !function_is_kernel(store, function),
                                        .wraps_allocator = name_wraps_allocator(name),
                                        .handles_text = name_handles_text(name)};
-    traits->is_library = traits->is_allocator || function_copies_object(store, function);
+    /* An imported profile may have nothing but names to tell the C library by. */
+    const struct function *row = function_at(store, function);
+    bool is_bare =
+        !row->file && !strstr(name, "::") && (!row->module || text_starts_with(name, "_gfortran_"));
+    enum habit habit = is_bare ? habit_of_name(name) : HABIT_NONE;
+    traits->hides_callees = habit && !(habit_kind(habit)->traits & TRAIT_CALLS_BACK);
+    traits->is_library = habit || traits->is_allocator || function_copies_object(store, function);
     return traits;
 }
 
@@ -199,13 +207,14 @@ static void read_site(struct habit_reader *reader, struct stack_reading *reading
     function_id function = site_at(store, id)->function;
     const struct function_traits *traits = traits_of(reader, function);
     struct stack_habit *inner = &reading->inner;
-    if (!reader->is_own[id] || traits->is_library || inner->is_in_allocator) {
+    if (!reader->is_own[id] || traits->is_library || reading->is_beneath_library) {
         /* Beneath their entries, the kernel's and the allocator's names say nothing of the program.
          */
         if (!inner->is_in_kernel && !inner->is_in_allocator)
             enter_library(reader, reading, habit_of_function(reader, function),
                           text_at(store, function_at(store, function)->name));
         inner->moves_bytes |= habit_of_function(reader, function) == HABIT_BLOCK_COPY;
+        reading->is_beneath_library |= traits->is_allocator || traits->hides_callees;
         inner->handles_text |= traits->handles_text;
         inner->is_in_allocator |= traits->is_allocator;
         inner->is_in_kernel |= function_is_kernel(store, function) ||

@@ -1,0 +1,122 @@
+"""The habits that stacks alone show, and how the first screen and `diff` charge library time."""
+
+import json
+
+from support import live
+
+STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
+RUST_VEC = "alloc::vec::Vec<T,A>"
+
+# What a line calls, and the cure.
+CALLS = {
+    "std::vector<int>::vector(std::vector<int> const&);operator new;malloc": "avoid-copy",
+    "Config::Config(Config const&);std::_Rb_tree<int>::_M_copy<false>;operator new": "avoid-copy",
+    f"std::operator+<char>;{STRING}::append;__memmove_avx_unaligned_erms": "avoid-copy",
+    "std::shared_ptr<Cell>::~shared_ptr;std::_Sp_counted_base<2>::_M_release": "avoid-copy",
+    f"<{RUST_VEC} as core::clone::Clone>::clone;malloc;_int_malloc": "avoid-copy",
+    "_gfortran_internal_pack": "avoid-copy",
+    "xmalloc;malloc;_int_malloc;unlink_chunk": "reuse-allocation",
+    "std::vector<int>::push_back;std::vector<int>::_M_realloc_insert<int>;free": "reuse-allocation",
+    "std::__1::vector<int>::__push_back_slow_path<int>;operator new": "reuse-allocation",
+    f"{RUST_VEC}::push;alloc::raw_vec::RawVec<T,A>::grow_one;realloc": "reuse-allocation",
+    f"std::map<{STRING}, int>::find;std::less<{STRING} >::operator();__memcmp_sse2": "change-container",
+    "std::__1::vector<long>::erase[abi:v15006];__memmove_sse2_unaligned": "change-container",
+    "std::find_if<It, Wanted>;Wanted::operator()": "change-container",
+    "std::unordered_set<int>::insert;std::_Hashtable<int>::_M_rehash": "change-container",
+    "core::slice::<impl [T]>::contains": "change-container",
+    "std::__cxx11::basic_regex<char>::basic_regex;std::vector<int>::_M_realloc_insert": "hoist",
+    "__strlen_evex": "hoist",
+    "fopen;_IO_file_open;open64": "hoist",
+    "std::__cxx11::stoi;std::__throw_invalid_argument;__cxa_throw;uw_update_context": "avoid-exceptions",
+    "std::__cxx11::basic_ostringstream<char>::basic_ostringstream;__dynamic_cast": "cheaper-call",
+    "snprintf;__vfprintf_internal;_itoa_word": "cheaper-call",
+    "__dynamic_cast;__strcmp_avx2": "cheaper-call",
+    "_gfortran_st_read;data_transfer_init;malloc": "cheaper-call",
+    "std::ostream::operator<<;std::endl<char>;std::ostream::flush;write": "batch-calls",
+    "__popcountdi2": "optimise-build",
+    "std::lower_bound<It, int>": None,
+    "parse_header": None,
+}
+
+
+class Habits(live.LiveTest):
+    def profile(self, stacks):
+        path = self.fresh_path(".folded")
+        path.write_text("".join(f"main;{stack} {time}\n" for stack, time in stacks.items()))
+        return path
+
+    def rows(self, stacks):
+        return json.loads(self.dwell("explain", "--format", "json", self.profile(stacks)).stdout)["rows"]
+
+    def test_each_library_call_has_its_cure_at_its_caller(self):
+        for call, cure in CALLS.items():
+            with self.subTest(call):
+                row = self.rows({f"work;{call}": 700, "other": 300})[0]
+                self.assertEqual(row.get("cure"), cure)
+                if cure:
+                    self.assertEqual((row["name"], row["cause"]), ("work", "library"))
+                    self.assertTrue(row["saves_pct_low"] <= row["saves_pct"] <= row["saves_pct_high"]
+                                    <= row["gain_pct"], row)
+                    self.assertTrue(25 < row["saves_pct"] <= 70, row)
+
+    def test_destructors_count_for_the_copies_that_made_their_objects(self):
+        rows = self.rows({"work;std::map<int, int>::map(std::map<int, int> const&);malloc": 400,
+                          "use;std::map<int, int>::~map;std::_Rb_tree<int>::_M_erase;free": 300, "other": 300})
+        self.assertEqual([(row["name"], row.get("cure"), row["share_pct"]) for row in rows],
+                         [("work", "avoid-copy", 70), ("other", None, 30)])
+
+    def test_rows_are_in_the_order_of_their_savings(self):
+        rows = self.rows({"other": 500, "note;fflush;write": 200, "check;__cxa_throw": 300})
+        self.assertEqual([row["name"] for row in rows], ["check", "note", "other"])
+
+    def test_a_habit_that_is_spread_thin_is_added_up(self):
+        stacks = {f"step{i};malloc": 20 - i // 4 for i in range(40)} | {f"step{i}": 20 for i in range(40)}
+        row = self.rows(stacks)[0]
+        self.assertEqual((row["name"], row["cure"]), ("[many functions]", "reuse-allocation"))
+        self.assertAlmostEqual(row["share_pct"], 100 * 620 / 1420, delta=0.1)
+        self.assertEqual([line["name"] for line in row["lines"][:2]], ["step0", "step1"])
+
+    def test_the_first_screen_names_the_programs_functions_briefly(self):
+        name = f"load<{', '.join([STRING] * 20)} >"
+        path = self.profile({f"{name};std::map<int, int>::find": 800, "other": 200})
+        text = self.dwell("report", "--view", "summary", "--width", 120, path).stdout
+        self.assertRegex(text, r"^load<.{0,45}, with 80% of the time, looks keys up in a tree")
+        self.assertRegex(text, r"80\.0%.* load<.*100% in std::map::find")
+        self.assertLess(len(text), 1500)
+
+    def test_a_comparison_can_charge_library_time_to_its_callers(self):
+        base = self.profile({"work;__libc_free;__int_free": 900, "other": 100})
+        new = self.profile({"work": 10, "other": 100})
+        rows = json.loads(self.dwell("diff", "--by", "own-function", "--format", "json", base, new).stdout)["rows"]
+        self.assertEqual((rows[0]["name"], rows[0]["base_us"], rows[0]["new_us"]), ("work", 900, 10))
+
+
+class Recorded(live.LiveTest):
+    """Programs of the corpus, whose comments give the cure and the line."""
+
+    def check(self, name, compiler, *flags):
+        self.need(compiler)
+        source = live.SOURCE / "bench/cures/software" / name
+        path, _ = self.record(self.compile(source, *flags, compiler=compiler), options=["--no-probe"])
+        row = json.loads(self.dwell("explain", "--format", "json", path).stdout)["rows"][0]
+        self.assertIn(f"cure: {row['cure']}", source.read_text().splitlines()[row["line"] - 1], row)
+        return row
+
+    def test_a_copy_is_charged_past_the_constructor_that_the_compiler_wrote(self):
+        self.assertEqual(self.check("struct_by_value.cpp", "g++")["verdict"], "makes copies of Tariff")
+
+    def test_a_call_is_known_by_its_instruction_where_the_stack_shows_an_alias(self):
+        self.assertIn("memmove", self.check("shift_array.c", "gcc")["verdict"])
+
+    def test_a_stripped_library_that_jumps_to_unnamed_code(self):
+        self.check("internal_read.f90", "gfortran", "-cpp")
+
+    def test_a_function_too_small_for_its_call(self):
+        self.assertIn("cell_at", self.check("tiny_accessor.c", "gcc")["verdict"])
+
+    def test_an_unoptimised_build(self):
+        self.check("plain_build.c", "gcc", "-O0")
+
+
+if __name__ == "__main__":
+    live.main()
