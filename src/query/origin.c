@@ -74,6 +74,13 @@ static bool is_static_c_library(const char *name, const char *file)
     return !*file && (*call || text_starts_with(name, "__") || text_starts_with(name, "_IO_"));
 }
 
+/* Those of installed libraries, and the compilers' own. */
+static bool is_system_header(const char *file)
+{
+    return text_starts_with(file, "/usr/include/") || strstr(file, "/include/c++/") ||
+           strstr(file, "/lib/gcc/") || strstr(file, "/lib/clang/");
+}
+
 bool site_is_programs(const struct store *store, const struct site *site)
 {
     /* Compilers leave some instructions without a line, and so without a file. */
@@ -86,7 +93,7 @@ bool site_is_programs(const struct store *store, const struct site *site)
         return false;
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
-           !strstr(file, "/include/c++/") && strcmp(path_base(file), "dwell.h") != 0 &&
+           !is_system_header(file) && strcmp(path_base(file), "dwell.h") != 0 &&
            !starts_with_any(file, rust_library_folders) && !is_static_c_library(name, file);
 }
 

@@ -5,6 +5,8 @@
 #include "base/text/text_fit.h"
 #include "query/origin.h"
 
+#include <ctype.h>
+
 enum {
     LONGEST_NAME_IN_SENTENCE = 48
 };
@@ -66,12 +68,23 @@ char *name_plain(const char *name)
     return plain;
 }
 
+static bool is_in_rust_library(const char *name)
+{
+    const char *rest = text_starts_with(name, "std::") ? name + 5 : NULL;
+    return text_starts_with(name, "core::") || text_starts_with(name, "alloc::") ||
+           (rest && islower((unsigned char)*rest));
+}
+
 char *name_as_called(const char *name)
 {
     AUTO_FREE char *plain = name_plain(name);
 
     if (text_starts_with(plain, "__mem") || text_starts_with(plain, "__str"))
         return xstrndup(plain + 2, strcspn(plain + 2, "_"));
+    /* Rust's users write Vec::push for alloc::vec::Vec::push. */
+    for (const char *at = plain; is_in_rust_library(plain) && (at = strstr(at, "::")); at += 2)
+        if (isupper((unsigned char)at[2]))
+            return xstrdup(at + 2);
     for (char *basic; (basic = strstr(plain, "::basic_"));)
         memmove(basic + 2, basic + 8, strlen(basic + 8) + 1);
     return text_fit_name(plain, LONGEST_NAME_IN_SENTENCE);

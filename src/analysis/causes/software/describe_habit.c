@@ -1,6 +1,7 @@
 #include "analysis/causes/software/describe.h"
 
 #include "base/buffer.h"
+#include "base/text/lines.h"
 #include "query/origin.h"
 #include "query/own_code.h"
 
@@ -15,6 +16,8 @@
 #define FEW_MISPREDICTIONS 0.12
 /* Of the saving, what may be gained besides, as in the caches. */
 #define RIPPLE 0.08
+/* Of the time of the code around a habit, what goes with it. */
+#define BESIDE_GAIN 0.3
 
 enum {
     CHIEF_LINES = 5,
@@ -25,7 +28,8 @@ enum {
 void habit_explains(const struct hotspot *hotspot, struct assessment *assessment)
 {
     const struct habit_kind *kind = hotspot->habit ? habit_kind(hotspot->habit->habit) : NULL;
-    if (!kind || hotspot->habit->habit == HABIT_UNOPTIMISED || hotspot->habit->habit == HABIT_TINY_CALL)
+    if (!kind || hotspot->habit->habit == HABIT_UNOPTIMISED ||
+        hotspot->habit->habit == HABIT_TINY_CALL)
         return;
     double *shares = assessment->shares;
     shares[CAUSE_LIBRARY] = shares[CAUSE_UNKNOWN];
@@ -47,9 +51,11 @@ static char *call_in_words(const char *call, bool as_type)
         return xstrdup("code that the compiler wrote");
     AUTO_FREE char *plain = name_as_called(call);
     char *member = strrchr(plain, ':');
-    if (as_type && member && member > plain)
+    bool has_type =
+        member && member > plain && !(text_starts_with(plain, "std::") && member == plain + 4);
+    if (as_type && has_type)
         member[-1] = 0;
-    if (as_type && !member)
+    if (as_type && !has_type)
         return xformat("data, by %s", plain);
     return TAKE(plain);
 }
@@ -146,7 +152,7 @@ static struct prescription prescription_for(const struct finding_draft *draft)
     const struct habit_kind *kind = habit_kind(group->habit);
     struct saving removed = part_removed(group);
     if ((group->habit == HABIT_SORT || group->habit == HABIT_SORT_BY_POINTER) &&
-        sorts_sorted_data(draft->assessment)) {
+        !group->handles_text && sorts_sorted_data(draft->assessment)) {
         kind = habit_kind(HABIT_SORT_AGAIN);
         removed = kind->removed;
     }
@@ -160,13 +166,16 @@ static struct prescription prescription_for(const struct finding_draft *draft)
         .advice = xstrdup(kind->advice[language] ?: kind->advice[0])};
 }
 
-/* Adds the error of sampling. The code around a habit may also run faster without it. */
-static void widen(struct saving *saves, uint64_t samples)
+/* Adds the error of sampling, and what the code around a habit gains: without the calls, its values
+ * stay in registers and its data in the caches. */
+static void widen(struct saving *saves, const struct hotspot *hotspot)
 {
-    double error =
-        1.645 * saves->likely * sqrt((1 - fmin(saves->likely, 1)) / fmax((double)samples, 1));
+    double error = 1.645 * saves->likely *
+                   sqrt((1 - fmin(saves->likely, 1)) / fmax((double)hotspot->samples, 1));
     saves->low = fmax(saves->low - error, 0);
-    saves->high = fmin(saves->high * (1 + RIPPLE) + error, 1);
+    double beside = hotspot->habit->beside_ns / hotspot->cpu_ns;
+    saves->high = fmin(saves->high * (1 + RIPPLE + 2 * BESIDE_GAIN * beside) + error, 1);
+    saves->likely = fmin(saves->likely * (1 + BESIDE_GAIN * beside), saves->high);
 }
 
 /* A loop through a container is a loop like any other. Of a block that is copied or filled, the
@@ -223,5 +232,5 @@ void describe_habit(struct finding_draft *draft)
     if (group->habit == HABIT_SPAWN)
         count_short_threads(draft);
     if (draft->finding->cure == kind->cure || draft->finding->cure == CURE_HOIST)
-        widen(&draft->finding->saves, draft->hotspot->samples);
+        widen(&draft->finding->saves, draft->hotspot);
 }

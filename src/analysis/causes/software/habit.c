@@ -94,6 +94,9 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"Sort once, outside the loop."}},
     [HABIT_SORT_ADDED] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, ALL, "sorts again after adding an item, in %s",
         {"Keep the items in a heap or a set, or sort once when all are there."}, TRAIT_CALLS_BACK},
+    [HABIT_SORT_KEY] = {CURE_HOIST, RANK_OPERATION, NEARLY_ALL, "works its keys out again for each comparison, in %s",
+        {"Work out each item's key once, and sort by that.",
+         [LANGUAGE_RUST] = "Work out each item's key once, with sort_by_cached_key()."}},
     [HABIT_SORT_BY_POINTER] = {CURE_CHEAPER_CALL, RANK_OPERATION, {0.75, 0.2, 0.99}, "sorts with a call for each comparison, in %s",
         {"Use a sort that is written for the type, so that the comparison is inlined; or, if a part of the order will do, a selection."},
         TRAIT_CALLS_BACK},
@@ -116,7 +119,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"Open the file once and keep it open, or read it once and keep its contents."},
         0, TEXT_WORK | OF(TRANSFER) | OF(FLUSH) | OF(FORTRAN_IO)},
     [HABIT_ASK] = {CURE_HOIST, RANK_OPERATION, ALL, "asks the system again and again, by %s",
-        {"Ask once outside the loop, or once in many turns, and keep the answer."}},
+        {"Ask once outside the loop, or once in many turns, and keep the answer."}, 0, OF(PARSE) | OF(FORMAT)},
     [HABIT_SPAWN] = {CURE_HOIST, RANK_SETUP, MOST, "starts threads or processes again and again, by %s",
         {"Start the workers once, and hand them their work."}},
 

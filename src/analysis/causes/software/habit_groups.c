@@ -52,7 +52,7 @@ static bool only_follows(enum habit habit)
 static uint64_t line_key(const struct store *store, site_id id)
 {
     const struct site *site = site_at(store, id);
-    return map_key_pair(site->function, site->line);
+    return site->line ? map_key_pair(site->file, site->line) : map_key_pair(site->function, 0);
 }
 
 static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, double ns)
@@ -180,6 +180,8 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
         return choice_of(on_line, 0.6);
     if (on_line == HABIT_THROW)
         return choice_of(on_line, 0.9);
+    if (on_line == chief && habit_kind(chief)->cure == CURE_INLINE)
+        return choice_of(chief, 1);
     if (traits & TRAIT_LAST_RESORT)
         return choice_of(sums->ns[chief] >= MUCH_OF_FUNCTION * sums->all_ns ? chief : HABIT_NONE,
                          0);
@@ -196,7 +198,25 @@ static bool serves(enum habit habit, enum habit chief)
 {
     if (habit == HABIT_BLOCK_COPY)
         return chief == HABIT_GROW || chief == HABIT_TEMPORARY;
-    return chief == HABIT_THROW || (chief == HABIT_JOIN && habit == HABIT_FORMAT);
+    const uint64_t making = HABIT_BIT(HABIT_COPY) | HABIT_BIT(HABIT_JOIN) |
+                            HABIT_BIT(HABIT_SUBSTRING) | HABIT_BIT(HABIT_ALLOCATE) |
+                            HABIT_BIT(HABIT_GROW);
+    return chief == HABIT_THROW || (making & HABIT_BIT(chief) && making & HABIT_BIT(habit)) ||
+           (chief == HABIT_JOIN && (habit == HABIT_FORMAT || habit == HABIT_HASH));
+}
+
+static enum habit habit_of_line(const struct habit_grouper *grouper, site_id site)
+{
+    const struct habit_sums *line = map_pointer(&grouper->of_line, line_key(grouper->store, site));
+    return line ? heaviest_habit(line) : HABIT_NONE;
+}
+
+/* The habit that objects which a function frees count for. */
+static enum habit maker_for(const struct habit_grouper *grouper, const struct habit_sums *sums)
+{
+    sums = chief_maker(sums) ? sums : &grouper->whole;
+    enum habit maker = chief_maker(sums), on_line = habit_of_line(grouper, sums->line[maker]);
+    return maker && serves(maker, on_line) ? on_line : maker;
 }
 
 static struct habit_choice choose(const struct habit_grouper *grouper,
@@ -204,15 +224,13 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
 {
     const struct habit_sums *sums = map_pointer(&grouper->of_routine, stack->routine);
     enum habit habit = stack->habit;
-    const struct habit_sums *line =
-        map_pointer(&grouper->of_line, line_key(grouper->store, stack->site));
-    enum habit on_line = line ? heaviest_habit(line) : HABIT_NONE;
+    enum habit on_line = habit_of_line(grouper, stack->site);
     unsigned traits = habit_kind(habit)->traits;
     bool is_filling = habit == HABIT_FAULT || habit == HABIT_CLEAR || habit == HABIT_BLOCK_COPY;
     struct habit_choice choice = choice_of(habit, 1);
     if (habit == HABIT_RELEASE || (grouper->refaults && is_filling && stack->is_in_kernel)) {
         bool is_made_here = habit == HABIT_RELEASE && on_line && sums->allocating_ns[on_line] > 0;
-        enum habit maker = is_made_here ? on_line : chief_maker(sums) ?: chief_maker(&grouper->whole);
+        enum habit maker = is_made_here ? on_line : maker_for(grouper, sums);
         choice = choice_of(maker ?: grouper->refaults ? HABIT_ALLOCATE : HABIT_RELEASE, 1);
     } else if (habit == HABIT_FAULT) {
         return choice_of(HABIT_NONE, 0);
@@ -261,6 +279,7 @@ static void group_add(struct habit_group *group, struct map *line_of_key,
     group->cpu_ns += ns;
     group->library_ns += stack->habit && stack->habit != HABIT_FAULT ? ns : 0;
     group->release_ns += stack->habit == HABIT_RELEASE ? ns : 0;
+    group->handles_text |= stack->handles_text;
     group->fault_ns += stack->habit == HABIT_FAULT ? ns : 0;
     group->removed_ns.likely += ns * removed.likely;
     group->removed_ns.low += ns * removed.low;
@@ -283,6 +302,25 @@ static void group_add(struct habit_group *group, struct map *line_of_key,
         line->stack = id;
         line->call = stack->habit == HABIT_FAULT ? NULL : stack->call;
     }
+}
+
+/* Adds the time in a function's own code to the group of the habit that takes much of its time. */
+static void add_beside(struct habit_groups *groups, const struct habit_grouper *grouper)
+{
+    AUTO(map_free) struct map grouped_ns = {0}, chief_group = {0};
+    for (int pass = 0; pass < 2; pass++)
+        for (stack_id id = 1; id < stack_end(grouper->store); id++) {
+            function_id routine = grouper->habits[id].routine;
+            uint32_t group = groups->group_of_stack[id];
+            const struct habit_sums *sums = map_pointer(&grouper->of_routine, routine);
+            if (!pass && group &&
+                (double)(map_insert(&grouped_ns, map_key_pair(routine, group))->value +=
+                         (uint64_t)grouper->cpu_ns[id]) > sums->all_ns / 3)
+                map_insert(&chief_group, routine)->value = group;
+            else if (pass && !group && map_find(&chief_group, routine))
+                groups->all.items[map_value(&chief_group, routine) - 1].beside_ns +=
+                    grouper->cpu_ns[id];
+        }
 }
 
 static int chief_first(const void *left, const void *right)
@@ -335,6 +373,7 @@ void habit_groups_find(struct habit_groups *groups, const struct query *query,
     grouper.refaults = finds_refaults(&grouper, query);
     *groups = (struct habit_groups){.group_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))};
     gather(groups, &grouper);
+    add_beside(groups, &grouper);
     for (stack_id id = 1; id < stack_end(store); id++) {
         uint32_t *index = &groups->group_of_stack[id];
         const struct habit_group *group = *index ? &groups->all.items[*index - 1] : NULL;

@@ -103,7 +103,7 @@ static const struct {
                 " std::thread::*available_parallelism"},
     {HABIT_SPAWN, "std::thread::*{spawn,spawn_unchecked*} std::process::Command::*"},
     {HABIT_FLUSH, "std::io::{buffered::*Writer,stdio::Stdout*}::flush"},
-    {HABIT_FORMAT, "alloc::fmt::format{,::*} core::fmt::write *::to_string std::io::stdio::_{e,}print"},
+    {HABIT_FORMAT, "alloc::fmt::format{,::*} core::fmt::write {i,u,f}{8,16,32,64,128,size}::{spec_to_string,fmt} std::io::stdio::_{e,}print"},
     {HABIT_WAKE, "std::sync::{mpsc::{Sender,SyncSender}::send,*Condvar::notify_*}"},
     {HABIT_PIECES, "std::io::Bytes::next"},
     {HABIT_LOCK, "std::sync::*{Mutex,RwLock}::{lock,read,write} std::sync::*Guard::drop"},
@@ -229,6 +229,10 @@ static bool matches_any(const char *patterns, const char *name)
 enum habit habit_of_name(const char *name)
 {
     AUTO_FREE char *plain = name_plain(name);
+    /* Iterators, numbers and times have these operators too. */
+    if (matches_any("std::operator{+,==,!=}", plain) &&
+        (!strstr(name, "<char") || strstr(name, "_iter") || strstr(name, "pair<")))
+        return HABIT_NONE;
     for (size_t i = 0; i < LENGTH(calls); i++)
         if (matches_any(calls[i].patterns, plain))
             return calls[i].habit;

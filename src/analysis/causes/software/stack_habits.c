@@ -289,6 +289,14 @@ static enum habit habit_of_statement(struct habit_reader *reader, const struct s
                                                                 : HABIT_NONE;
 }
 
+/* Whether a comparison that has this habit derives something from its items. */
+static bool makes_key(enum habit habit)
+{
+    enum cure cure = habit_kind(habit)->cure;
+    return cure == CURE_CHEAPER_CALL || cure == CURE_HOIST || habit == HABIT_JOIN ||
+           habit == HABIT_SUBSTRING || habit == HABIT_TREE || habit == HABIT_HASH;
+}
+
 static struct stack_habit conclude_stack(struct habit_reader *reader,
                                          const struct stack_reading *reading, location_id leaf)
 {
@@ -300,12 +308,18 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
         return blame_caller(reading, inner.habit, inner.call);
     if (outer.habit == HABIT_INDIRECT && (!is_tiny || inner.location != leaf))
         outer.habit = HABIT_NONE;
+    if ((outer.habit == HABIT_SORT || outer.habit == HABIT_SORT_BY_POINTER) &&
+        makes_key(inner.habit)) {
+        outer.habit = HABIT_SORT_KEY;
+        return outer;
+    }
     /* What a callback compares or frees is the outer call's. What it copies or computes is not. */
     enum cure cure = habit_kind(inner.habit)->cure;
     if (outer.habit &&
         (habit_kind(inner.habit)->rank <= RANK_ALLOCATOR || inner.habit == HABIT_RELEASE ||
          (outer.habit == HABIT_GROW && cure == CURE_AVOID_COPY))) {
         outer.is_in_allocator = inner.is_in_allocator;
+        outer.handles_text |= inner.handles_text;
         return outer;
     }
     if (inner.habit || !is_readable || inner.location != leaf)

@@ -35,6 +35,7 @@ CALLS = {
     "std::ostream::operator<<;std::endl<char>;std::ostream::flush;write": "batch-calls",
     "__popcountdi2": "optimise-build",
     "std::lower_bound<It, int>": None,
+    "std::__1::operator!=<std::__1::__wrap_iter<char*> >": None,
     "parse_header": None,
 }
 
