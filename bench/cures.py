@@ -1,6 +1,6 @@
 """How often the first row of `dwell explain` names the right cure, and predicts what it saves.
 
-Usage: cures.py [--record] [--measure] [--build-only] [FOLDER|NAME...]
+Usage: cures.py [--record] [--measure] [--build-only] [--freeze] [FOLDER|NAME...]
 
 Each file under cures/ is a slow program and its fixed twin: the edit is behind `#ifdef FIXED`, or
 `cfg(fixed)` in Rust. Comments say the rest:
@@ -11,6 +11,8 @@ Each file under cures/ is a slow program and its fixed twin: the edit is behind 
 
 Builds, timings and recordings are kept in $DWELL_CURES, by the file's contents, so scoring again
 runs nothing but `dwell explain`. --record and --measure renew the recordings and the timings.
+--freeze replaces the recordings that tests/analysis/causes/corpus_test.py scores. They name the
+folder that they were made in, so set $DWELL_CURES to one such as /tmp/fixture.
 """
 
 import hashlib
@@ -27,6 +29,7 @@ import harness
 
 CORPUS = Path(__file__).with_suffix("")
 CACHE = Path(os.environ.get("DWELL_CURES", harness.BUILD / "cures"))
+FROZEN = CORPUS.parents[1] / "tests" / "fixtures" / "cures"
 ROUNDS = 3
 LEAST_GAIN = 15  # percent; a twin that gains less proves no cure
 CLOSE = 15  # points between the predicted and the measured saving
@@ -65,8 +68,9 @@ class Trial:
             self.folder.mkdir(parents=True, exist_ok=True)
             source = shutil.copy(self.source, self.folder)
             libraries = ["-lm"] if self.source.suffix == ".c" else []
-            includes = [f"-I{self.source.parent}"] if "#include" in self.text else []
-            harness.run(*self.compiler, *includes, *self.flags(twin), source, *libraries, "-o", output)
+            for header in self.source.parent.glob("*.h"):
+                shutil.copy(header, self.folder)
+            harness.run(*self.compiler, *self.flags(twin), source, *libraries, "-o", output)
         return output
 
     def gain(self, renew: bool) -> float:
@@ -124,9 +128,27 @@ def score(folder: str, trials: list[Trial], options: set[str]) -> None:
                      at_most, at_least)
 
 
+def freeze(trials: list[Trial]) -> None:
+    """Keeps one build of each program whose cure is proven, taking the compilers in turn."""
+    shutil.rmtree(FROZEN, ignore_errors=True)
+    FROZEN.mkdir()
+    answers = []
+    for turn, source in enumerate(sorted({trial.source for trial in trials})):
+        builds = [trial for trial in trials if trial.source == source
+                  and (trial.gain(False) >= LEAST_GAIN or ["none"] in trial.cures_by_line().values())]
+        if builds:
+            trial = builds[turn % len(builds)]
+            name = f"{source.stem}.{trial.compiler[0]}.dwell"
+            shutil.copy(trial.recording(False), FROZEN / name)
+            answer = {"cures": trial.cures_by_line(), "gain": round(trial.gain(False))}
+            answers.append(f'"{name}": {json.dumps(answer)}')
+    (FROZEN / "answers.json").write_text("{\n" + ",\n".join(answers) + "\n}\n")
+
+
 def main() -> None:
     options = {word for word in sys.argv[1:] if word.startswith("--")}
     wanted = set(sys.argv[1:]) - options
+    scored = []
     for folder in sorted(path for path in CORPUS.iterdir() if path.is_dir()):
         trials = [Trial(source, compiler) for source in sorted(folder.iterdir())
                   for compiler in COMPILERS.get(source.suffix, [])
@@ -137,6 +159,9 @@ def main() -> None:
             trial.program("fixed")
         if "--build-only" not in options:
             score(folder.name, trials, options)
+            scored += trials
+    if "--freeze" in options:
+        freeze(scored)
 
 
 if __name__ == "__main__":

@@ -299,7 +299,7 @@ TEST(reordered_loads_show_their_stride_within_one_round)
     probe(rig, 48);
     assert_int_equal(rig->trace.steps.count, 48);
     for (size_t i = 24; i < 48; i++)
-        assert_int_equal(rig->trace.steps.items[i].decoded->accesses->step, 8000);
+        assert_int_equal(history_step(rig->trace.steps.items[i].decoded->accesses), 8000);
 }
 
 TEST(a_chain_of_pointers_shows_within_one_round)

@@ -245,7 +245,8 @@ static struct trace_summary trace_sample(struct prober *prober, struct probed_pr
             row->position |= POSITION_AFTER_SYSTEM_CALL;
     }
     if (row->familiarity > UNFAMILIAR &&
-        8 * (row->memory_cycles + row->sharing_cycles) > row->compute_cycles) {
+        (8 * (row->memory_cycles + row->sharing_cycles) > row->compute_cycles ||
+         row->remedies[REMEDY_REORDERED].compute)) {
         struct saved_trace *saved = &probed->saved_traces[probed->traces_saved++ % SAVED_TRACES];
         saved_trace_take(saved, trace, engine->emulator, &request);
         saved->stack = place->stack;
@@ -288,7 +289,8 @@ static bool wants_probe(struct prober *prober, const struct decoded_instruction 
     if (!probed || !registers->known || !emulator_supports(registers->machine) ||
         probed->samples < 3 || (double)probed->samples < WORTH_PROBING * (double)prober->samples)
         return false;
-    /* Hot code comes first, and the sooner the less it is understood. The rest gets what is left. */
+    /* Hot code comes first, and the sooner the less it is understood. The rest gets what is left.
+     */
     bool is_hot = (double)probed->samples >= URGENT * (double)prober->samples;
     uint32_t known = is_hot ? LESSER(probed->telling_probes, ENOUGH_PROBES) : ENOUGH_PROBES;
     if (event->time < prober->paid_until + RESERVE * known / ENOUGH_PROBES)

@@ -94,7 +94,8 @@ double progress_finish(struct progress *progress, const struct trace *next, doub
             vector_push(&counts, count);
     }
     vector_sort(&counts, compare_doubles);
-    return counts.count ? counts.items[counts.count / 2] : 0;
+    /* A value that moves only part of the time, as either side of a merge does, shows too few. */
+    return counts.count ? counts.items[3 * counts.count / 4] : 0;
 }
 
 void progress_free(struct progress *progress)

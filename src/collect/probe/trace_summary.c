@@ -109,9 +109,10 @@ static void find_costliest_access(struct trace_summary *summary, const struct tr
     const struct access_history *history = trace->steps.items[worst->step].decoded->accesses;
     summary->access = step_caller(trace, worst->step, function);
     summary->row.changes_column = history_changes_column(history);
+    int64_t step = history_step(history);
     if (worst->pattern <= PATTERN_STRIDED)
-        summary->row.stride = (uint32_t)source_stride(
-            trace, worst, history->step == (int32_t)history->step ? history->step : 0);
+        summary->row.stride =
+            (uint32_t)source_stride(trace, worst, step == (int32_t)step ? step : 0);
 }
 
 static void find_worst_branch(struct trace_summary *summary, const struct trace *trace,

@@ -123,18 +123,23 @@ static enum access_pattern follow(struct access_history *history, uint32_t trace
     if (is_first &&
         history->stays > 3 * (history->short_steps + history->long_steps - history->stays))
         return PATTERN_NONE; /* it was there just before the sample too */
+    enum access_pattern far = history_is_strided(history) ? PATTERN_STRIDED : PATTERN_SCATTERED;
     if (is_first)
-        return history->short_steps >= 3 * history->long_steps ? PATTERN_STREAM : PATTERN_SCATTERED;
+        return history->short_steps >= 3 * history->long_steps ? PATTERN_STREAM : far;
     history->step = step;
     bool is_short = llabs(step) <= (is_steady ? LONGEST_PREFETCHED_STEP : SHORT_STEP);
     (*(is_short ? &history->short_steps : &history->long_steps))++;
+    if (is_steady && !is_short) {
+        history->steady_steps++;
+        history->stride = step;
+    }
     history->stays += !step;
     history->advanced += is_short ? step : 0;
     if (!is_short && (step < 0) != (history->advanced < 0) && llabs(step) <= LARGEST_BLOCK) {
         history->rewound += step;
         history->rewinds++;
     }
-    return is_short ? PATTERN_STREAM : is_steady ? PATTERN_STRIDED : PATTERN_SCATTERED;
+    return is_short ? PATTERN_STREAM : is_steady ? PATTERN_STRIDED : far;
 }
 
 /* Lines are numbered as they are first met, so those of interleaved streams lie close by. */
@@ -225,11 +230,13 @@ static void find_patterns(struct caches *caches, struct trace *trace, struct foo
         met++;
         if (!history_has_steps(history)) {
             int64_t stride = stride_across_instructions(trace, access);
-            history->step = stride ? stride : history->step;
-            if (history->step)
+            history->shared_stride = stride ? stride : history->shared_stride;
+            if (history->shared_stride)
                 pattern = PATTERN_STRIDED;
             else if (follows_pointer(trace, access))
                 pattern = PATTERN_SCATTERED;
+        } else {
+            history->shared_stride = 0;
         }
         access->pattern = pattern > PATTERN_STREAM && continues_stream(trace, access->line)
                               ? PATTERN_STREAM
@@ -308,7 +315,7 @@ static uint64_t find_spacing(const struct trace *trace, const struct traced_acce
 
 static void note_offset(struct access_history *history, uint64_t address)
 {
-    uint64_t step = (uint64_t)llabs(history->step), offset = address % step;
+    uint64_t step = (uint64_t)llabs(history_step(history)), offset = address % step;
     if (history->address % step != offset)
         return; /* it has moved on to other data even within the trace */
     if (step == history->offset_step)
@@ -385,8 +392,8 @@ void caches_place(struct caches *caches, struct trace *trace, struct footprint *
             .lingers = is_stream && history->lingering > 1,
         };
         *remembered = key;
-        if (access->pattern <= PATTERN_STRIDED && !history->spacing && history->step) {
-            history->spacing = find_spacing(trace, access, history->step);
+        if (access->pattern <= PATTERN_STRIDED && !history->spacing && history_step(history)) {
+            history->spacing = find_spacing(trace, access, history_step(history));
             note_offset(history, access->at.address);
         }
         if (access->pattern <= PATTERN_STRIDED)

@@ -18,7 +18,10 @@ struct access_history {
     uint64_t offset, offset_step;
     uint32_t trace;
     uint32_t short_steps, long_steps;
-    uint32_t stays; /* short steps of 0 */
+    uint32_t steady_steps; /* long ones that were the same as the one before */
+    int64_t stride;        /* the latest of those */
+    int64_t shared_stride; /* from one instruction to the next, in a loop that outlasts a trace */
+    uint32_t stays;        /* short steps of 0 */
     /* The sum of the short steps; the long ones that went against that, and their sum. */
     int64_t advanced, rewound;
     uint32_t rewinds;
@@ -27,10 +30,23 @@ struct access_history {
     int lingering;       /* above 1 while it stays about where it is, from one sample to the next */
 };
 
-/* Whether any trace has run the instruction twice. */
+/* Whether traces usually run the instruction several times. */
 static inline bool history_has_steps(const struct access_history *history)
 {
-    return history->short_steps || history->long_steps;
+    return history->short_steps || history->long_steps > history->footprint.traces;
+}
+
+/* A gather down a column jumps at the end of its lanes, as any such walk does at its last row. */
+static inline bool history_is_strided(const struct access_history *history)
+{
+    return 3 * history->steady_steps > history->long_steps + history->short_steps;
+}
+
+static inline int64_t history_step(const struct access_history *history)
+{
+    return history->shared_stride        ? history->shared_stride
+           : history_is_strided(history) ? history->stride
+                                         : history->step;
 }
 
 static inline bool history_changes_column(const struct access_history *history)

@@ -1,5 +1,5 @@
 /* One function with two loops of different causes. */
-#include "twins/twin.h"
+#include "explain/data.h"
 
 enum {
     NODES = 1 << 22,
@@ -8,7 +8,7 @@ enum {
 
 int main(int argc, char **argv)
 {
-    budget_ns = (uint64_t)argument(argc, argv, 1, 500) * MS;
+    uint64_t budget_ns = (uint64_t)argument(argc, argv, 1, 500) * MS;
     size_t *links = touched(NODES * 8 * sizeof *links), at = 0, sum = 0;
     char *flags = touched(FLAGS);
     for (size_t i = 0; i < NODES; i++)
@@ -23,6 +23,6 @@ int main(int argc, char **argv)
         for (size_t i = 0; i < FLAGS; i++)
             if (flags[i]) /* branches */
                 __asm__ volatile("nop" : "+r"(sum));
-    sink = (double)(at + sum + (size_t)is_twin);
+    sink = (double)(at + sum);
     return 0;
 }

@@ -1,5 +1,5 @@
 /* Loops that compilers turn into many kinds of vector instruction, for checking the emulator. */
-#include "twins/twin.h"
+#include "explain/data.h"
 
 enum {
     COUNT = 67
@@ -35,7 +35,7 @@ int main(void)
 {
     uint64_t words[32];
     char text[64];
-    for (uint64_t round = (uint64_t)is_twin + budget_ns;; round++) {
+    for (uint64_t round = 0;; round++) {
         for (size_t i = 0; i < 32; i++)
             words[i] = scramble(round + i);
         const uint8_t *picks = (const uint8_t *)words;

@@ -66,15 +66,18 @@ static struct probe_timing timing_of(const struct probe *probe)
                                                      : 2 * probe->memory_cycles};
 }
 
-/* Waiting for memory overlaps with work, so it depends on their ratio, and ends before that is 0.
- */
-static double memory_cycles(struct probe_timing timing, const struct parameter_set *set)
+/* Fetching overlaps with work, so the wait depends on their ratio, and ends before that is 0. */
+static void split_memory(struct probe_timing timing, const struct parameter_set *set,
+                         double *cycles)
 {
     double usual = timing.memory, ratio = set->memory / set->core;
     double slope = fmax((timing.slow_memory - usual) / (SLOW_MEMORY - 1), usual);
-    if (ratio < 1)
-        slope = fmin(slope, usual + timing.compute);
-    return set->core * fmax(usual + (ratio - 1) * slope, 0);
+    double fetching = fmin(slope, usual + timing.compute);
+    double waiting = fmax(usual + (ratio - 1) * (ratio < 1 ? fetching : slope), 0);
+    /* The time in which both go on is shared as the rest is. */
+    double shared = (fetching - usual) * waiting / (waiting + timing.compute);
+    cycles[CAUSE_MEMORY] = set->core * (waiting + shared);
+    cycles[CAUSE_COMPUTE] = set->core * (timing.compute - shared);
 }
 
 static struct cause_cycles split(const struct probe *probe, struct probe_timing timing,
@@ -82,12 +85,11 @@ static struct cause_cycles split(const struct probe *probe, struct probe_timing 
 {
     struct cause_cycles cycles = {
         .of = {
-            [CAUSE_COMPUTE] = set->core * timing.compute,
             [CAUSE_BRANCHES] = set->branches * (timing.branches + set->disorder * doubtful),
-            [CAUSE_MEMORY] = memory_cycles(timing, set),
             [CAUSE_SHARING] = set->sharing * probe->sharing_cycles,
             [CAUSE_UNKNOWN] = probe->unknown_cycles + set->unmodelled * probe->compute_cycles,
         }};
+    split_memory(timing, set, cycles.of);
     cycles.all = cycles.of[CAUSE_COMPUTE] + cycles.of[CAUSE_BRANCHES] + cycles.of[CAUSE_MEMORY] +
                  cycles.of[CAUSE_SHARING] + cycles.of[CAUSE_UNKNOWN];
     return cycles;

@@ -30,7 +30,7 @@ static bool takes_long_steps(const struct saved_access *access)
 {
     return access->pattern == PATTERN_STRIDED ||
            (access->pattern == PATTERN_STREAM &&
-            llabs(access->decoded->accesses->step) >= SHORTEST_STEP);
+            llabs(history_step(access->decoded->accesses)) >= SHORTEST_STEP);
 }
 
 /* Whether an instruction that keeps below the walk reads there, in what is then another array. */
@@ -174,7 +174,8 @@ void data_scope_add_arrays(struct data_scope *scope)
             continue;
         /* The instructions of a loop that no trace gets round take their steps together. */
         const struct access_history *history = access->decoded->accesses;
-        uint64_t walker = history_has_steps(history) ? access->caller : (uint64_t)history->step;
+        uint64_t walker =
+            history_has_steps(history) ? access->caller : (uint64_t)history_step(history);
         if (++map_insert(&steps, walker)->value != FEWEST_STEPS)
             continue;
         bool in_fortran = is_fortran(scope);
