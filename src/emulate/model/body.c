@@ -43,6 +43,7 @@ static void count_run(struct body_instruction *instruction, const struct trace *
     instruction->is_owned |= step->is_owned;
     instruction->misses += step->is_mispredicted && step->is_owned;
     instruction->tests_data |= step->tests_data;
+    instruction->has_data_address |= step->has_data_address;
     step_for_each_access (access, trace, step) {
         if (access->on_stack)
             continue;

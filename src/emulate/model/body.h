@@ -9,7 +9,7 @@ struct body_instruction {
     uint32_t first_step, last_step;
     uint32_t runs, misses; /* the second are mispredictions */
     bool is_owned;
-    bool tests_data;
+    bool tests_data, has_data_address;
     bool is_doubtful;    /* a branch that goes either way, on data that the function rewrites */
     uint32_t kind_tests; /* runs in which it tests the small value that the branch before did */
 

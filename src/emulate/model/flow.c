@@ -88,6 +88,7 @@ static void follow_dependences(struct value_flow *flow, struct traced_step *step
     const struct operation *operation = step->decoded->operation;
     uint64_t data = operation->reads & flow->from_data;
     uint32_t source = data ? flow->sources[__builtin_ctzll(data)] : 0;
+    step->has_data_address = operation->address_reads & flow->from_data;
     bool missed = (operation->reads | operation->address_reads) & flow->from_miss;
     step_for_each_access (access, trace, step) {
         if (access->producer) {

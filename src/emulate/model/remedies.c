@@ -58,11 +58,13 @@ static bool prevents_vectors(const struct body_instruction *instruction)
         operation->kind == OPERATION_RETURN || operation->is_atomic || operation->is_repeated ||
         operation->is_pause || (operation->is_division && !operation->is_floating))
         return true;
-    /* Of the chains of integers only sums and their like can be split among lanes. */
+    /* Of the chains of integers only sums and their like can be split among lanes. A histogram is
+     * no such sum, even while its data keeps to one bin. */
     bool is_hashing = operation->latency > 1 && !operation->vector_bytes;
     if (instruction->is_doubtful ||
         (instruction->is_in_chain &&
-         (is_hashing || (instruction->stores && instruction->moving_runs))))
+         (is_hashing ||
+          (instruction->stores && (instruction->moving_runs || instruction->has_data_address)))))
         return true;
     if (instruction_moves_address(instruction))
         return !instruction_is_steady(instruction) ||

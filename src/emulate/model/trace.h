@@ -18,7 +18,8 @@ struct traced_step {
     bool is_owned;     /* by the sampled function, or a system library that this called */
     bool is_undecided; /* a branch on something unknown; the trace takes one way at random */
     bool has_unknown_address;
-    bool tests_data; /* a branch on what was loaded from beyond the stack */
+    bool tests_data;       /* a branch on what was loaded from beyond the stack */
+    bool has_data_address; /* its address comes from such a load */
     bool is_mispredicted;
 };
 
