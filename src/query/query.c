@@ -111,11 +111,18 @@ struct error *query_open(struct query *query, const struct profile *profile,
     return select_time(query, query->selection);
 }
 
+struct query_cache *query_cache(const struct query *query)
+{
+    return &query->selection->cache;
+}
+
 void query_close(struct query *query)
 {
     AUTO_FREE struct selection *selection = TAKE(query->selection);
     if (!selection)
         return;
+    if (selection->cache.value)
+        selection->cache.release(selection->cache.value);
     free(selection->keeps_run);
     free(selection->keeps_thread);
     free(selection->keeps_stack);

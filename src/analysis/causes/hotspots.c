@@ -200,9 +200,9 @@ enum cause cause_of_wait(const struct wait_group *wait)
 
 double wait_effect(const struct attribution *attribution, const struct wait_group *wait)
 {
-    return attribution->pace.follows_path      ? wait->critical_ns
-           : attribution->timeline.steps.count ? wait->stall_ns
-                                               : wait->wait_ns;
+    return attribution->pace.follows_path       ? wait->critical_ns
+           : attribution->timeline->steps.count ? wait->stall_ns
+                                                : wait->wait_ns;
 }
 
 /* Where the program's own threads fill the cores, all their work holds up the thread that waits for
@@ -419,13 +419,12 @@ void attribution_open(struct attribution *attribution, const struct query *query
     table_for_each (landing, landing, store)
         map_insert(&attribution->landings, map_key_pair(landing->call, landing->target));
     idleness_find(&attribution->idleness, query);
-    (attribution->idleness.is_service ? timeline_build_levels
-                                      : timeline_build)(&attribution->timeline, store);
+    attribution->timeline = query_timeline(query, attribution->idleness.is_service);
     /* What sets the pace of a service is its clients. */
-    attribution->pace = (struct pace){query, .timeline = &attribution->timeline};
+    attribution->pace = (struct pace){query, .timeline = attribution->timeline};
     if (!attribution->idleness.is_service)
-        pace_open(&attribution->pace, query, &attribution->timeline);
-    waits_gather(query, &attribution->timeline, &attribution->idleness, &attribution->waits);
+        pace_open(&attribution->pace, query, attribution->timeline);
+    waits_gather(query, attribution->timeline, &attribution->idleness, &attribution->waits);
     struct query_metric cpu;
     if (!query_find_metric(query, METRIC_CPU, &cpu))
         return;
@@ -447,7 +446,7 @@ void attribution_close(struct attribution *attribution)
     edit_close(&attribution->edit);
     free(attribution->edited_stacks);
     pace_close(&attribution->pace);
-    timeline_free(&attribution->timeline);
+
     wait_groups_free(&attribution->waits);
     idleness_free(&attribution->idleness);
     habit_groups_free(&attribution->habits);

@@ -47,7 +47,7 @@ struct hotspot {
 struct attribution {
     const struct query *query;
     const struct store *store;
-    struct timeline timeline;
+    const struct timeline *timeline;
     struct pace pace;
     struct idleness idleness;
     struct wait_groups waits;

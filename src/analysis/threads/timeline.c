@@ -3,6 +3,7 @@
 #include "analysis/critical/path.h"
 #include "base/clock.h"
 #include "base/search.h"
+#include "query/cache.h"
 #include "store/profile/profile.h"
 #include "store/tables/waits/span.h"
 
@@ -25,8 +26,8 @@ struct level_change {
 
 /* Beyond so many spans and waits, levels are averaged over this many equal grains of time. */
 enum {
-    MOST_CHANGES = 1 << 19,
-    GRAINS = 1 << 18,
+    MOST_CHANGES = 1 << 17,
+    GRAINS = 1 << 17,
 };
 
 struct level_changes {
@@ -44,7 +45,7 @@ static void changes_free(struct level_changes *changes)
 /* The interval of a thread's life that ends in one of its samples. */
 struct sample_interval {
     thread_id thread;
-    bool spins;
+
     uint64_t start_ns, end_ns;
 };
 
@@ -177,6 +178,7 @@ static void find_critical_parts(struct timeline *timeline)
     AUTO(critical_path_free) struct critical_path path;
     critical_path_find(&path, &timeline->graph);
     AUTO(vector_free) struct path_shares shares = {0};
+    vector_reserve(&shares, sample_end(store));
     critical_path_share_out(&path, &timeline->graph, &shares);
     float *parts = timeline->critical_parts = xcalloc(sample_end(store), sizeof *parts);
     AUTO(map_free) struct map on_path = {0}, all = {0};
@@ -231,18 +233,18 @@ static int compare_intervals(const void *left, const void *right)
 /* By thread, then time. */
 static void find_spins(const struct timeline *timeline, struct sample_intervals *spins)
 {
-    AUTO(vector_free) struct sample_intervals all = {0};
-    table_for_each (sample, sample, timeline->store)
-        if (sample->count && metric_of(timeline, sample) == timeline->cpu)
-            vector_push(&all, (struct sample_interval){sample->thread, in_openmp(timeline, sample),
-                                                       0, sample->time_ns});
-    vector_sort(&all, compare_intervals);
-    vector_for_each (interval, &all) {
-        if (interval > all.items && interval[-1].thread == interval->thread)
-            interval->start_ns = interval[-1].end_ns;
-        if (interval->spins)
-            vector_push(spins, *interval);
+    AUTO_FREE uint64_t *last_ns = xcalloc(thread_end(timeline->store), sizeof *last_ns);
+    table_for_each (sample, sample, timeline->store) {
+        /* The few samples that were saved late are of the kernel, and interrupt no spin. */
+        if (!sample->count || metric_of(timeline, sample) != timeline->cpu ||
+            sample->time_ns < last_ns[sample->thread])
+            continue;
+        if (in_openmp(timeline, sample))
+            vector_push(spins, (struct sample_interval){sample->thread, last_ns[sample->thread],
+                                                        sample->time_ns});
+        last_ns[sample->thread] = sample->time_ns;
     }
+    vector_sort(spins, compare_intervals);
 }
 
 static void add_span(struct level_changes *changes, run_id run, const struct span *span,
@@ -351,9 +353,20 @@ void timeline_build(struct timeline *timeline, const struct store *store)
     build(timeline, store, true);
 }
 
-void timeline_build_levels(struct timeline *timeline, const struct store *store)
+static void release(void *timeline)
 {
-    build(timeline, store, false);
+    timeline_free(timeline);
+    free(timeline);
+}
+
+const struct timeline *query_timeline(const struct query *query, bool is_service)
+{
+    struct query_cache *cache = query_cache(query);
+    if (!cache->value) {
+        *cache = (struct query_cache){xmalloc(sizeof(struct timeline)), release};
+        build(cache->value, query->store, !is_service);
+    }
+    return cache->value;
 }
 
 void timeline_free(struct timeline *timeline)

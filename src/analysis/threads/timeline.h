@@ -7,6 +7,7 @@
 
 #include "analysis/critical/graph.h"
 #include "analysis/parallel/runtime_places.h"
+#include "query/query.h"
 
 /* Holds from `time_ns` until the next step of its run. */
 struct timeline_step {
@@ -33,9 +34,10 @@ struct timeline {
 };
 
 void timeline_build(struct timeline *timeline, const struct store *store);
-/* The same without the graph and the critical path, which say nothing of a service. */
-void timeline_build_levels(struct timeline *timeline, const struct store *store);
 void timeline_free(struct timeline *timeline);
+/* One that is built on first use, and lasts as long as the query. A service's has no graph and no
+ * critical path, which say nothing of it. */
+const struct timeline *query_timeline(const struct query *query, bool is_service);
 
 /* In nanoseconds; 0 for other metrics. Without times, a cpu sample's share is its weight. */
 double timeline_elapsed(const struct timeline *timeline, const struct sample *sample);

@@ -74,15 +74,15 @@ static void add_waits(const struct query *query, const struct timeline *timeline
 
 static void add(const struct query *query, struct result *summary)
 {
-    AUTO(timeline_free) struct timeline timeline = {0};
+
     AUTO(concurrency_free) struct concurrency concurrency = {0};
     AUTO(idleness_free) struct idleness idleness;
     idleness_find(&idleness, query);
-    (idleness.is_service ? timeline_build_levels : timeline_build)(&timeline, query->store);
-    query_concurrency(query, &timeline, &concurrency);
+    const struct timeline *timeline = query_timeline(query, idleness.is_service);
+    query_concurrency(query, timeline, &concurrency);
     if (!concurrency.time_at.count)
         return;
-    add_waits(query, &timeline, &idleness, &concurrency, summary);
+    add_waits(query, timeline, &idleness, &concurrency, summary);
     if (idleness.is_service)
         return;
 

@@ -13,8 +13,9 @@ struct cut_depth {
     double running, waiting;
 };
 
-/* Running sums over the samples. */
+/* Over the first `count` of the schedule's samples. */
 struct sample_sums {
+    uint32_t count;
     double all, cut, held_cut;
 };
 
@@ -23,35 +24,54 @@ static bool is_edited(const struct edit *edit, const struct stack_time *time)
     return time->is_selected && edit->stacks[time->stack];
 }
 
+/* Moves the sums on, or back, to be those of the samples before `to`. */
+static void move_sums(const struct edit *edit, struct sample_sums *sums, uint32_t to)
+{
+    const struct schedule *schedule = edit->schedule;
+    while (sums->count != to) {
+        bool goes_on = sums->count < to;
+        const struct stack_time *sample =
+            &schedule->samples.items[goes_on ? sums->count++ : --sums->count];
+        double length_ns = goes_on ? sample->length_ns : -sample->length_ns;
+        sums->all += length_ns;
+        if (is_edited(edit, sample)) {
+            sums->cut += length_ns;
+            sums->held_cut += schedule->lock_held[sample->stack] ? length_ns : 0;
+        }
+    }
+}
+
+/* A sample tells for certain unless the code changes between it and the next. */
+static double sampling_variance(const struct edit *edit)
+{
+    double variance = 0;
+    bool was_edited = false;
+    vector_for_each (sample, &edit->schedule->samples) {
+        bool is_now = is_edited(edit, sample);
+        variance += is_now != was_edited ? (double)sample->length_ns * sample->length_ns / 3 : 0;
+        was_edited = is_now;
+    }
+    return variance;
+}
+
 static void cut_running(struct edit *edit)
 {
     const struct schedule *schedule = edit->schedule;
-    AUTO_FREE struct sample_sums *sums = xrealloc(NULL, schedule->samples.count + 1, sizeof *sums);
-    struct sample_sums sum = {0};
-    double squares = 0;
-    for (size_t i = 0; i < schedule->samples.count; i++) {
-        const struct stack_time *sample = &schedule->samples.items[i];
-        double cut = is_edited(edit, sample) ? sample->length_ns : 0;
-        sums[i] = sum;
-        sum.all += sample->length_ns;
-        sum.cut += cut;
-        sum.held_cut += schedule->lock_held[sample->stack] ? cut : 0;
-        /* A sample tells for certain unless the code changes between it and the next. */
-        if (i && is_edited(edit, sample) != is_edited(edit, sample - 1))
-            squares += (double)sample->length_ns * sample->length_ns / 3;
-    }
-    sums[schedule->samples.count] = sum;
+    struct sample_sums from = {0}, to = {0};
     for (size_t at = 1; at < schedule->segments.count; at++) {
         const struct segment *segment = &schedule->segments.items[at];
-        const struct sample_sums *from = &sums[segment->first_sample],
-                                 *to = &sums[segment->end_sample];
-        double scale = segment->running_ns / fmax(to->all - from->all, 1);
-        edit->cuts[at].running_ns = (float)(scale * (to->cut - from->cut));
+        if (segment->first_sample == to.count)
+            from = to;
+        move_sums(edit, &from, segment->first_sample);
+        move_sums(edit, &to, segment->end_sample);
+        double scale = segment->running_ns / fmax(to.all - from.all, 1);
+        edit->cuts[at].running_ns = (float)(scale * (to.cut - from.cut));
         edit->cuts[at].held_running_ns =
-            fminf((float)(scale * (to->held_cut - from->held_cut)), segment->held_running_ns);
+            fminf((float)(scale * (to.held_cut - from.held_cut)), segment->held_running_ns);
         edit->running_ns += edit->cuts[at].running_ns;
     }
-    edit->sampling_error = fmin(1.96 * sqrt(squares) / fmax(sum.cut, 1), 1);
+    edit->sampling_error =
+        fmin(1.96 * sqrt(sampling_variance(edit)) / fmax(edit->running_ns, 1), 1);
 }
 
 static void cut_waiting(struct edit *edit)

@@ -440,6 +440,7 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
     choose_grain(schedule);
     sum_brief_waiting(schedule);
     schedule->activities = stack_activities(store);
+    vector_reserve(&schedule->samples, sample_end(store));
     for (size_t job = 0; job < graph->jobs.count; job++)
         vector_for_each (thread, &schedule->jobs[job].threads)
             add_samples(schedule, query, *thread);

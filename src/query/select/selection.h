@@ -2,7 +2,7 @@
  * looks inside. */
 #pragma once
 
-#include "query/query.h"
+#include "query/cache.h"
 #include "query/select/ranges.h"
 
 struct selection {
@@ -14,6 +14,8 @@ struct selection {
     uint64_t from_ns, to_ns;
     struct map range_lists;                /* owns each struct time_ranges */
     const struct time_ranges **ranges_for; /* by thread: sorted, and none overlap */
+
+    struct query_cache cache;
 };
 
 MUST_USE struct error *select_threads(const struct query *query, struct selection *selection);

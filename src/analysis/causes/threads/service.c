@@ -73,7 +73,7 @@ static struct service_load measure_load(const struct attribution *attribution)
         const struct measure *measure = measure_at(store, sample->measure);
         double weight = (double)query_kept_weight(attribution->query, sample);
         if (measure->wait ? measure->wait == WAIT_UNKNOWN || wait_is_for_work(idleness, sample)
-                          : measure->metric != attribution->timeline.cpu)
+                          : measure->metric != attribution->timeline->cpu)
             continue;
         struct busy_bins *bins = bins_of(&runs, store, sample->thread);
         /* Time that was counted, not sampled, lies anywhere in the run. */
