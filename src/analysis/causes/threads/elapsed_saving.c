@@ -23,8 +23,8 @@ struct saving edit_elapsed_saving(const struct attribution *attribution, const s
                                   struct saving of_cpu, struct saving of_wait)
 {
     struct predicted_share share = edit_saving(edit, as_predicted(of_cpu), as_predicted(of_wait));
-    /* Where a part of the run's time is selected, shares are of that part. */
-    double scale = query_options_select_time(&attribution->query->options)
+    /* Where a part of the run is selected, shares are of that part. */
+    double scale = query_is_narrowed(attribution->query)
                        ? edit->schedule->elapsed_ns / attribution->effect_ns
                        : 1;
     return (struct saving){fmin(scale * share.likely, 1), fmin(scale * fmax(share.low, 0), 1),
