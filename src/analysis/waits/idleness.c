@@ -107,7 +107,6 @@ static bool serves(const struct store *store, const struct home_candidate *home)
            home->wait_ns >= OFTEN_WAITS * life_of(thread);
 }
 
-/* MPI listens on sockets, and keeps a thread in an event loop. */
 static bool uses_mpi(const struct store *store)
 {
     for (function_id id = 1; id < function_end(store); id++)
@@ -148,8 +147,7 @@ static bool is_service(const struct idleness *idleness)
     }
     table_for_each (run, run, store)
         wall_ns += (double)run->wall_ns;
-    return (2 * serving_ns > all_ns || (any_waits_for_work && all_ns < HARDLY_RUNS * wall_ns)) &&
-           !uses_mpi(store);
+    return 2 * serving_ns > all_ns || (any_waits_for_work && all_ns < HARDLY_RUNS * wall_ns);
 }
 
 /* A job may pass its own data through sockets. It has no event loop, and runs to its end. */
@@ -195,7 +193,9 @@ void idleness_find(struct idleness *idleness, const struct query *query)
     vector_for_each (candidate, &candidates)
         if (is_twin(candidate, map_pointer(&best, candidate->thread)))
             idleness->homes[candidate->thread].twin = candidate->site;
-    idleness->is_service = is_service(idleness) && !feeds_itself(idleness, &best);
+    idleness->uses_mpi = uses_mpi(store);
+    idleness->is_service =
+        !idleness->uses_mpi && is_service(idleness) && !feeds_itself(idleness, &best);
 }
 
 void idleness_free(struct idleness *idleness)

@@ -20,6 +20,7 @@ struct idleness {
     struct thread_home *homes; /* by thread */
     /* Threads that serve do most of the work. The run's length then says nothing of its speed. */
     bool is_service;
+    bool uses_mpi; /* which listens on sockets and runs event loops of its own */
 };
 
 void idleness_find(struct idleness *idleness, const struct query *query);

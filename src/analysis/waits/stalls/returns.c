@@ -111,10 +111,12 @@ static void add_sample(const struct idleness *idleness, struct loop_returns *ret
     if (!measure->wait || measure->wait == WAIT_RUNNABLE || measure->wait == WAIT_UNKNOWN)
         return;
     const struct wait_site *site = wait_site_of(&idleness->sites, sample);
+    /* A build tool waits for its children in its loop or, when it has no other events, directly. */
+    bool supervises = measure->wait == WAIT_CHILD && !idleness->homes[sample->thread].serves;
     if (measure->wait == WAIT_STOPPED) {
         vector_push(&returns->stopped, interval);
         vector_push(&returns->elsewhere, interval);
-    } else if (wait_is_at_home(idleness, sample) || site->in_scheduler ||
+    } else if (wait_is_at_home(idleness, sample) || site->in_scheduler || supervises ||
                (site->way && site->path == idleness->homes[sample->thread].site->path)) {
         vector_push(&returns->at_home, interval);
     } else {

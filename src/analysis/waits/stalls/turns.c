@@ -284,7 +284,8 @@ static bool runs_loop(const struct event_loops *loops, const struct query *query
     const struct store *store = query->store;
     const struct wait_site *home = loops->idleness.homes[thread].site;
     return home && wait_way_multiplexes(home->way) && query_keeps_thread(query, thread) &&
-           run_at(store, thread_run(store, thread))->has_times && !home->is_runtimes;
+           run_at(store, thread_run(store, thread))->has_times && !home->is_runtimes &&
+           !loops->idleness.uses_mpi;
 }
 
 void event_loops_find(struct event_loops *loops, const struct query *query)
