@@ -31,6 +31,8 @@ struct work_sum {
 struct thread_work {
     struct VECTOR(const struct path_step *) steps;
     const struct path_step *longest;
+    uint64_t offset_ns;
+    size_t found[WORK_STATES]; /* the last results of first_step_until() */
     struct work_sum sums[WORK_STATES];
 };
 
@@ -46,28 +48,40 @@ static enum work_state state_of(const struct store *store, const struct sample *
     return measure_at(store, sample->measure)->wait == WAIT_RUNNABLE ? WORK_RUNNABLE : WORK_RUNNING;
 }
 
+/* The index of the first step that lasts until that time. Most samples follow the one before. */
+static size_t first_step_until(struct thread_work *work, enum work_state state, uint64_t time_ns)
+{
+    const struct path_step *const *steps = work->steps.items;
+    size_t *found = &work->found[state];
+    *found += *found < work->steps.count && steps[*found]->end_ns < time_ns;
+    if ((*found && steps[*found - 1]->end_ns >= time_ns) ||
+        (*found < work->steps.count && steps[*found]->end_ns < time_ns))
+        *found = PARTITION_POINT(i, work->steps.count, steps[i]->end_ns < time_ns);
+    return *found;
+}
+
 static double part_on_path(const struct path_sharing *sharing, const struct sample *sample,
                            enum work_state state, uint32_t *stretch)
 {
     const struct graph *graph = sharing->graph;
-    const struct thread_work *work = &sharing->threads[sample->thread];
+    struct thread_work *work = &sharing->threads[sample->thread];
     *stretch = work->longest->stretch;
     /* Time that was counted and not sampled may be from anywhere in the thread's life. */
     if (state == WORK_RUNNING && !sample->count) {
         double all = (double)thread_at(graph->store, sample->thread)->running_ns;
         return work->sums[state].path_ns / fmax(all, fmax(work->sums[state].path_ns, 1));
     }
-    uint64_t time = graph_time(graph, sample->thread, sample->time_ns) +
-                    (state == WORK_RUNNABLE ? sample->weight / 2 : 0);
+    uint64_t time =
+        work->offset_ns + sample->time_ns + (state == WORK_RUNNABLE ? sample->weight / 2 : 0);
     double part = 0;
-    for (size_t i = PARTITION_POINT(at, work->steps.count, work->steps.items[at]->end_ns < time);
+    for (size_t i = first_step_until(work, state, time);
          i < work->steps.count && work->steps.items[i]->start_ns < time; i++) {
         const struct path_step *step = work->steps.items[i];
         *stretch = step->stretch;
         if (work_is_of_sort(graph, sample->stack, step->sort))
             part += step->part;
     }
-    return fmin(part, 1);
+    return LESSER(part, 1);
 }
 
 static void add_samples(struct path_sharing *sharing)
@@ -84,8 +98,8 @@ static void add_samples(struct path_sharing *sharing)
         if (!work->steps.count)
             continue;
         uint32_t stretch;
-        sample.weight = (uint64_t)fmin(
-            (double)sample.weight * part_on_path(sharing, &sample, state, &stretch), 0x1p62);
+        double part = part_on_path(sharing, &sample, state, &stretch);
+        sample.weight = (uint64_t)((double)LESSER(sample.weight, 1ull << 62) * part);
         work->sums[state].sampled_ns += (double)sample.weight;
         if (sample.weight)
             vector_push(sharing->shares, (struct path_share){sample, stretch, id});
@@ -148,6 +162,7 @@ void critical_path_share_out(const struct critical_path *path, const struct grap
         if (!step->running_ns && !step->runnable_ns)
             continue;
         vector_push(&threads[step->thread].steps, step);
+        threads[step->thread].offset_ns = graph_time(graph, step->thread, 0);
         const struct path_step **longest = &threads[step->thread].longest;
         *longest = *longest && (*longest)->running_ns >= step->running_ns ? *longest : step;
         threads[step->thread].sums[WORK_RUNNING].path_ns += (double)step->running_ns;

@@ -8,7 +8,7 @@ enum {
     TRIES_AHEAD = 2, /* of wakers that seem to run only after the wake-up */
 };
 
-static bool settle_until(struct waker_search *search, thread_id thread, uint64_t time_ns);
+static bool settle_until(struct waker_search *search, thread_id id, uint64_t time_ns);
 
 /* A thread that woke at the same moment is no waker if nothing else can have woken it: then it was
  * the other way round. */
