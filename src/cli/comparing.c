@@ -10,7 +10,8 @@ const struct option_group comparing_option_group = {
     "How to compare",
     (const struct option_spec[]){
         {"by", 0, OPTION_TEXT, offsetof(struct comparing_options, granularity), "WHAT",
-         .help = "Compare these; the default is function", .choice = diff_granularity_name},
+         .help = "Compare these; by default own-function in compare, and function in diff",
+         .choice = diff_granularity_name},
         {"fail-above", 0, OPTION_TEXT, offsetof(struct comparing_options, fail_above), "PERCENT",
          .help = "Exit with 1 when the whole is surely slower by more than this"},
         {0},
@@ -83,7 +84,8 @@ static struct error *build_table(const struct comparing_options *options,
                  is_mark                        ? "mean length"
                  : !strcmp(granularity, "lock") ? "waiting time"
                                                 : metric_title(&diff.metric),
-                 granularity);
+                 strcmp(granularity, "own-function") ? granularity
+                                                     : "function, with its library calls");
     diff_columns(table, &diff, options->granularity);
     diff_rows(table, &diff);
     diff_notes(table, &diff);

@@ -3,7 +3,6 @@
 #include <math.h>
 
 enum {
-    FEWEST_TYPICAL = 12,
     NEARLY_ALL_DRAWS = DRAWS * 85 / 100,
 };
 
@@ -100,27 +99,6 @@ static bool doubts_emulated_branches(const struct hotspot *hotspot)
         simulated += probe_weight(*probe) * (*probe)->branch_cycles;
     }
     return 2 * doubtful > simulated;
-}
-
-static size_t count_usable(const struct hotspot *hotspot)
-{
-    size_t count = 0;
-    vector_for_each (probe, &hotspot->probes)
-        count += probe_weight(*probe) > 0;
-    return count;
-}
-
-bool hotspots_find_typical(const struct attribution *attribution, double typical[CAUSE_COUNT])
-{
-    AUTO(vector_free) struct VECTOR(const struct probe *) pool = {0};
-    vector_for_each (hotspot, &attribution->hotspots)
-        if (count_usable(hotspot) < FEWEST_PROBES)
-            vector_for_each (probe, &hotspot->probes)
-                vector_push(&pool, *probe);
-    struct fit fit;
-    fit_model(&fit, pool.items, pool.count, NULL);
-    find_means(&fit, typical);
-    return fit.probes >= FEWEST_TYPICAL;
 }
 
 struct assessment hotspot_assess(const struct hotspot *hotspot, const double *typical)

@@ -28,6 +28,3 @@ struct assessment {
 
 /* `typical` may be NULL. It stands in for the `user` of a hotspot with too few probes. */
 struct assessment hotspot_assess(const struct hotspot *hotspot, const double *typical);
-/* Pools the probes of all hotspots that have too few of their own, which gives their typical
- * causes. False when even together they are too few. */
-bool hotspots_find_typical(const struct attribution *attribution, double typical[CAUSE_COUNT]);

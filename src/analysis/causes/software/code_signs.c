@@ -38,6 +38,11 @@ const char *recorded_line(struct code_index *code, const struct site *site, uint
                        site->line - lines_back, &doubt);
 }
 
+bool is_outside_loops(struct code_index *code, location_id location)
+{
+    return known_routine_at(code, location) && !loop_at(code, location);
+}
+
 bool is_tiny_function(struct code_index *code, location_id location)
 {
     const struct known_routine *known = known_routine_at(code, location);

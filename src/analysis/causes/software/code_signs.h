@@ -12,6 +12,8 @@ const char *called_name(struct code_index *code, location_id location);
 /* The text of a site's line, or of one before it, as it was recorded. */
 const char *recorded_line(struct code_index *code, const struct site *site, uint32_t lines_back);
 
+bool is_outside_loops(struct code_index *code, location_id location);
+
 /* A function of a few instructions, with no loop and no call. */
 bool is_tiny_function(struct code_index *code, location_id location);
 /* A function that keeps its variables in its frame, though it has registers to spare. */

@@ -10,6 +10,7 @@
 /* Of a habit's time. */
 #define WORTH_LISTING 0.03
 #define WORTH_A_SENTENCE 0.1
+#define MUCH 0.3
 /* Of the time, that lost to the machine: with more, cheaper calls would gain little. */
 #define HELD_UP 0.35
 /* Of a sort's time, that in mispredictions: with less, its data was in order. */
@@ -65,13 +66,17 @@ static void list_lines(struct finding_draft *draft)
     const struct habit_group *group = draft->hotspot->habit;
     struct finding *finding = draft->finding;
     AUTO(buffer_free) struct buffer list = {0};
+    function_id last = 0;
     vector_for_each (line, &group->lines) {
         const struct site *site = site_at(draft->store, line->site);
         double part = line->cpu_ns / group->cpu_ns;
         if (finding->lines.count == CHIEF_LINES || (finding->lines.count && part < WORTH_LISTING))
             continue;
         AUTO_FREE char *name = function_in_sentence(draft->store, site->function, line->stack);
-        buffer_printf(&list, "%s%.0f%% in %s%s", list.size ? ", " : "", 100 * part, name,
+        bool is_named = site->line && site->function == last;
+        last = site->function;
+        buffer_printf(&list, "%s%.0f%%%s%s%s", list.size ? ", " : "", 100 * part,
+                      is_named ? "" : " in ", is_named ? "" : name,
                       at_site(draft->store, line->site).text);
         vector_push(&finding->lines,
                     (struct finding_line){function_name(draft->store, site->function),
@@ -160,10 +165,12 @@ static struct prescription prescription_for(const struct finding_draft *draft)
         language_of_file(text_at(draft->store, site_at(draft->store, chief->site)->file));
     AUTO_FREE char *call = call_in_words(chief->call, kind->traits & TRAIT_NAMES_TYPE);
     int before = (int)strcspn(kind->verdict, "%");
-    return (struct prescription){
-        kind->cure, chief->site, removed,
-        .verdict = xformat("%.*s%s%s", before, kind->verdict, call, kind->verdict + before + 2),
-        .advice = xstrdup(kind->advice[language] ?: kind->advice[0])};
+    const char *cost =
+        group->fault_ns > MUCH * group->cpu_ns ? ", and pays for that in page faults" : "";
+    return (struct prescription){kind->cure, chief->site, removed,
+                                 .verdict = xformat("%.*s%s%s%s", before, kind->verdict, call,
+                                                    kind->verdict + before + 2, cost),
+                                 .advice = xstrdup(kind->advice[language] ?: kind->advice[0])};
 }
 
 /* Adds the error of sampling, and what the code around a habit gains: without the calls, its values

@@ -62,7 +62,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"Keep the objects and reuse them, or hold them in one block that is freed at once."},
         TRAIT_CALLS_BACK},
 
-    [HABIT_TREE] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, {0.86, 0.35, 0.98}, "looks keys up in a tree, by %s",
+    [HABIT_TREE] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, {0.91, 0.35, 0.99}, "looks keys up in a tree, by %s",
         {"Use a hash table, or an array if the keys are small numbers; and look each key up only once."},
         TRAIT_CALLS_BACK, OF(NODES)},
     [HABIT_HASH] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, {0.8, 0.1, 0.97}, "hashes and looks up keys, by %s",
@@ -88,7 +88,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"Keep the items in a vector."}, TRAIT_IS_LOOP},
     [HABIT_SORT] = {CURE_CHEAPER_CALL, RANK_OPERATION, {0.8, 0, 0.99}, "sorts, in %s",
         {"If a part of the order will do, use nth_element, partial_sort or min_element; for whole numbers, a radix sort.",
-         [LANGUAGE_RUST] = "If a part of the order will do, use select_nth_unstable or min; else sort_unstable or sort_by_cached_key."},
+         [LANGUAGE_RUST] = "If a part of the order will do, use select_nth_unstable or min; for whole numbers, a radix sort."},
         TRAIT_CALLS_BACK},
     [HABIT_SORT_AGAIN] = {CURE_HOIST, RANK_OPERATION, {0.97, 0.3, 1}, "sorts what is already in order, in %s",
         {"Sort once, outside the loop."}},

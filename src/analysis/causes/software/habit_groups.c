@@ -180,6 +180,9 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
         return choice_of(on_line, 0.6);
     if (on_line == HABIT_THROW)
         return choice_of(on_line, 0.9);
+    /* Code that touches fresh pages finds them in no cache. */
+    if (grouper->refaults && sums->ns[HABIT_FAULT] > plain_ns)
+        return choice_of(chief_maker(&grouper->whole) ?: HABIT_ALLOCATE, 0.4);
     if (on_line == chief && habit_kind(chief)->cure == CURE_INLINE)
         return choice_of(chief, 1);
     if (traits & TRAIT_LAST_RESORT)
@@ -202,7 +205,8 @@ static bool serves(enum habit habit, enum habit chief)
                             HABIT_BIT(HABIT_SUBSTRING) | HABIT_BIT(HABIT_ALLOCATE) |
                             HABIT_BIT(HABIT_GROW);
     return chief == HABIT_THROW || (making & HABIT_BIT(chief) && making & HABIT_BIT(habit)) ||
-           (chief == HABIT_JOIN && (habit == HABIT_FORMAT || habit == HABIT_HASH));
+           (chief == HABIT_JOIN && (habit == HABIT_FORMAT || habit == HABIT_HASH)) ||
+           (chief == HABIT_HASH && (habit == HABIT_FORMAT || habit == HABIT_JOIN));
 }
 
 static enum habit habit_of_line(const struct habit_grouper *grouper, site_id site)
@@ -245,10 +249,12 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
         /* Templates melt away when they are inlined. */
         choice.removed = (struct saving){0.92, 0.7, 0.99};
     }
-    /* Keys that are texts have to be read and compared in any container. */
-    if (sums->text_ns[choice.habit] > sums->ns[choice.habit] / 20)
+    /* Keys that are texts have to be read and compared in any container, unless they are joined
+     * from parts that would do. */
+    if (sums->text_ns[choice.habit] > sums->ns[choice.habit] / 20 &&
+        sums->ns[HABIT_JOIN] < sums->ns[choice.habit] / 5)
         choice.removed.likely *= choice.habit == HABIT_HASH   ? 0.6
-                                 : choice.habit == HABIT_TREE ? 0.85
+                                 : choice.habit == HABIT_TREE ? 0.8
                                                               : 1;
     /* A format that does little but move bytes has a long text for an argument. */
     if (choice.habit == HABIT_FORMAT &&
@@ -258,6 +264,9 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
     /* A table that is given its size still has to be filled. */
     if (chief == HABIT_REHASH && choice.habit == HABIT_HASH)
         choice.removed = (struct saving){0.15, 0, 0.5};
+    else if (chief != choice.habit && habit_kind(chief)->cure == CURE_HOIST &&
+             habit == choice.habit)
+        choice = choice_of(chief, 1);
     choice.habit = chief;
     return choice;
 }

@@ -15,6 +15,10 @@
 /* Of a module's time, that in calls which an optimiser would have removed. */
 #define SIGN_OF_NO_OPTIMISER 0.04
 
+enum {
+    DEEPEST_SEARCH = 32 /* frames */
+};
+
 struct function_traits {
     enum habit habit;
     bool is_known, is_library, is_allocator, wraps_allocator, handles_text;
@@ -161,7 +165,10 @@ static enum habit refine(struct habit_reader *reader, const struct stack_reading
     const struct stack_habit *at = &reading->inner;
     bool is_readable = at->site && is_hot(reader, at->location);
     if (habit == HABIT_COMPARE_BYTES)
-        return is_readable && loop_at(reader->code, at->location) ? HABIT_COMPARE : HABIT_NEEDED;
+        return is_readable && site_at(reader->store, at->site)->line &&
+                       loop_at(reader->code, at->location)
+                   ? HABIT_COMPARE
+                   : HABIT_NEEDED;
     if (habit == HABIT_REDUCE || habit == HABIT_EXTREME)
         return is_readable && is_repeated(reader, reading, habit == HABIT_REDUCE)
                    ? HABIT_REDUCE_AGAIN
@@ -259,7 +266,7 @@ static void read_call(struct habit_reader *reader, struct stack_reading *reading
     const char *name = called_name(reader->code, call);
     enum habit habit = name ? habit_of_name(name) : HABIT_NONE;
     /* Library code moves memory for many reasons. */
-    if (name && (habit != HABIT_SHIFT || !reading->inner.call))
+    if (habit && (habit != HABIT_SHIFT || !reading->inner.call))
         enter_library(reader, reading, habit, name);
 }
 
@@ -329,6 +336,24 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
     inner.habit = habit_of_statement(reader, &inner) ?: habit_of_instructions(reader->code, leaf);
     inner.call = NULL;
     return inner;
+}
+
+/* Whether the code shows that no loop lies around a location of a stack, in any caller. */
+static bool happens_once(struct habit_reader *reader, stack_id stack, location_id location)
+{
+    const struct store *store = reader->store;
+    bool is_reached = false;
+    for (unsigned depth = 0; stack; stack = stack_at(store, stack)->caller) {
+        location_id here = stack_at(store, stack)->location;
+        is_reached |= here == location;
+        if (++depth > DEEPEST_SEARCH ||
+            (is_reached && reader->is_own[location_at(store, here)->site] &&
+             !is_outside_loops(reader->code, here)))
+            return false;
+        if (is_reached && here != location && loop_at(reader->code, here))
+            return false;
+    }
+    return location_at(store, location)->address;
 }
 
 static module_id module_of_stack(const struct store *store, stack_id stack)
@@ -408,6 +433,9 @@ struct stack_habit *stack_habits_find(const struct store *store, struct code_ind
         read_location(&reader, &readings[id], stack->location);
         if (cpu_ns[id] > 0)
             habits[id] = conclude_stack(&reader, &readings[id], stack->location);
+        if (habit_kind(habits[id].habit)->traits & TRAIT_LAST_RESORT &&
+            is_hot(&reader, habits[id].location) && happens_once(&reader, id, habits[id].location))
+            habits[id].habit = HABIT_NEEDED;
     }
     mark_unoptimised(&reader, cpu_ns, habits);
     vector_free(&reader.sites);
