@@ -37,7 +37,7 @@ static void list_candidates(const struct idleness *idleness, struct home_candida
             continue;
         struct map_entry *entry =
             string_map_insert(&index, NUMBERS_KEY(sample->thread, site->path, site->way));
-        if (!entry->value) {
+        if (!entry->value || !candidates->items) {
             vector_push(candidates, (struct home_candidate){sample->thread, site, kind,
                                                             .first_ns = UINT64_MAX});
             entry->value = candidates->count;

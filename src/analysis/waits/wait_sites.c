@@ -242,8 +242,8 @@ void wait_sites_find(struct wait_sites *sites, const struct query *query)
             known->value = !known->value || known->value == caller ? caller : SEVERAL_CALLERS;
         }
     }
-    for (size_t i = 0; i < sites->list.count; i++)
-        choose_frame(&search, &sites->list.items[i], &search.frames.items[i]);
+    vector_for_each (near, &search.frames)
+        choose_frame(&search, &sites->list.items[near - search.frames.items], near);
     free(search.is_programs);
     free(search.work);
     vector_free(&search.frames);

@@ -75,9 +75,10 @@ static void list_words(const struct store *store, text_id arguments, struct labe
 {
     AUTO(strings_free) struct strings list = {0};
     list_arguments(store, arguments, &list);
+    bool is_shell = text_ends_with(text_at(store, arguments), "sh"), follows_c = false;
     for (size_t i = 0; i < list.count; i++) {
-        bool is_phrase =
-            !i || (!strcmp(list.items[i - 1], "-c") && text_ends_with(list.items[0], "sh"));
+        bool is_phrase = !i || (is_shell && follows_c);
+        follows_c = !strcmp(list.items[i], "-c");
         for (char *rest = list.items[i], *word; (word = strsep(&rest, is_phrase ? " \t\n" : ""));)
             if (word != list.items[0] && rank_of(word) != WORD_NOISE)
                 vector_push(
@@ -151,10 +152,10 @@ void label_processes(struct store *store)
     string_map_free(&counts.seen);
 }
 
-const char *process_label(const struct store *store, process_id id)
+const char *process_label(const struct store *store, process_id process)
 {
-    const struct process *process = process_at(store, id);
-    return text_at(store, process->label ? process->label : process->name);
+    const struct process *row = process_at(store, process);
+    return text_at(store, row->label ? row->label : row->name);
 }
 
 char *process_command(const struct store *store, process_id process)

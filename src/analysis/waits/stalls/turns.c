@@ -248,7 +248,7 @@ static double median_length(const struct loop_returns *returns)
         vector_push(&lengths, (double)(stretch->end_ns - stretch->start_ns));
     vector_sort(&lengths, compare_doubles);
     size_t count = lengths.count + returns->brief_turns, middle = (count - 1) / 2;
-    return count <= 2                      ? 0
+    return count <= 2 || !lengths.count    ? 0
            : middle < returns->brief_turns ? BRIEF_TURN
                                            : lengths.items[middle - returns->brief_turns];
 }
