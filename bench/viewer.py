@@ -13,7 +13,7 @@ def main() -> None:
     run(BUILD / "generate-recording", "large.dwell", 2, 1_000_000, 64, 5000)
     written = run(DWELL, "view", "--no-open", "-o", "large.html", "large.dwell")
     show("viewer, writing the page", written.wall_s, "s")
-    show("viewer, size of the page", (SCRATCH / "large.html").stat().st_size / 1e6, "MB", at_most=10)
+    show("viewer, size of the page", (SCRATCH / "large.html").stat().st_size / 1e6, "MB", at_most=6)
 
     if not (VIEWER / "node_modules" / "playwright-core").exists():
         need("npm")
@@ -23,6 +23,7 @@ def main() -> None:
     times = json.loads(run("node", "bench.cjs", "large.html",
                            env={"NODE_PATH": str(VIEWER / "node_modules")}).stdout)
     show("viewer, first picture", times["draw"], "ms", at_most=2000)
+    show("viewer, longest freeze", times["freeze"], "ms", at_most=100)
     for what, milliseconds in times["answers"].items():
         show(f"viewer, {what}", milliseconds, "ms", at_most=100)
 

@@ -7,7 +7,7 @@ set(longest
     collect.calls.simulation export.formats analysis.diff.comparing collect.locks.locks
     collect.calls.patching symbols.files symbols.identity source.ptrace.cpu_time
     source.perf.cpu_time unwind.cases export.push record.job record.faults collect.calls.harmless
-    collect.gperftools.library project.pages unwind.plugins page.totals)
+    collect.gperftools.library project.pages unwind.plugins page.engine)
 
 # They mostly sleep, so two of them share a core.
 set(sleepy export.push record.job record.terminal record.daemon record.faults cli.shell)

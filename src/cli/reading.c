@@ -1,6 +1,7 @@
 #include "cli/reading.h"
 
 #include "analysis/critical/metric.h"
+#include "analysis/parallel/balance.h"
 #include "store/profile/commands.h"
 
 #define QUERY(member) offsetof(struct query_options, member)
@@ -40,6 +41,25 @@ const struct option_group query_option_group = {
          .help = "Order the rows by a column, such as total or name"},
         {"limit", 'n', OPTION_NUMBER, QUERY(limit), "N", .help = "Show at most N rows",
          .minimum = 1, .maximum = 1e15},
+        {0},
+    },
+};
+
+const struct option_group shape_option_group = {
+    "What to show",
+    (const struct option_spec[]){
+        {"per-thread", 0, OPTION_FLAG, QUERY(per_thread),
+         .help = "List the functions of each thread apart"},
+        {"keep-recursion", 0, OPTION_FLAG, QUERY(keep_recursion),
+         .help = "Show every round of a recursion in trees"},
+        {"from", 0, OPTION_TEXT, QUERY(from), "FUNCTION",
+         .help = "Start the views tree, callers and graph at this function"},
+        {"search", 0, OPTION_TEXT, QUERY(search), "TEXT",
+         .help = "Keep the rows whose names hold this text, in either case, or match it"},
+        {"across", 0, OPTION_TEXT, QUERY(across), "WHAT",
+         .help = "What the view balance sets against each other", .choice = balance_across_name},
+        {"with-callees", 0, OPTION_FLAG, QUERY(with_callees),
+         .help = "In the view balance, count what each function calls too"},
         {0},
     },
 };

@@ -18,6 +18,8 @@ struct reading_options {
 
 /* For struct query_options, struct import_options and struct print_options. */
 extern const struct option_group query_option_group, import_option_group, print_option_group;
+/* Those of struct query_options that shape a view. */
+extern const struct option_group shape_option_group;
 
 #define READING_OPTIONS(settings, member)                                                          \
     {&query_option_group, offsetof(settings, member.query)},                                       \

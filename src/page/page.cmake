@@ -1,14 +1,13 @@
-dwell_registry(page_parts "page_([a-z_]+)\\.c$" "ENTRY(%)" src/analysis/*/page_*.c src/page/page_*.c)
-
-# Bundles viewer/ into one script and one style sheet, which page.c embeds.
+# Bundles viewer/ into the page's script, its worker's and a style sheet, which page.c embeds.
 find_program(ESBUILD esbuild REQUIRED)
 dwell_use_packages(zlib)
 
 set(bundle ${PROJECT_BINARY_DIR}/viewer)
 file(GLOB_RECURSE viewer_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/viewer/src/*)
 add_custom_command(
-  OUTPUT ${bundle}/viewer.js ${bundle}/viewer.css
-  COMMAND ${ESBUILD} viewer=src/main.ts viewer=src/style/all.css --bundle --minify --target=es2022
+  OUTPUT ${bundle}/worker.js ${bundle}/viewer.js ${bundle}/viewer.css
+  COMMAND ${ESBUILD} viewer=src/main.ts worker=src/engine/worker.ts viewer=src/style/all.css
+          --bundle --minify --target=es2022
           --log-level=warning --outdir=${bundle}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/viewer
   DEPENDS ${viewer_sources}
@@ -16,4 +15,4 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(${home}/page.c PROPERTIES
   COMPILE_DEFINITIONS "VIEWER_BUNDLE=\"${bundle}\""
-  OBJECT_DEPENDS "${bundle}/viewer.js;${bundle}/viewer.css")
+  OBJECT_DEPENDS "${bundle}/worker.js;${bundle}/viewer.js;${bundle}/viewer.css")

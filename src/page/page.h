@@ -1,6 +1,25 @@
-/* The viewer: one HTML file that holds the program in viewer/ and a profile. */
+/* The viewer: one HTML file that holds the program in viewer/, the engine in engine/ and a profile.
+ */
 #pragma once
 
-#include "table/page/payload.h"
+#include "analysis/code/listing/annotation.h"
+#include "base/buffer.h"
+#include "import/load.h"
 
-MUST_USE struct error *page_build(const struct page_request *request, struct buffer *page);
+struct page_request {
+    const struct query *query;  /* of the whole profile */
+    const struct profile *base; /* what to compare it with, or NULL */
+    /* What the page starts with, and repeats in the commands that it shows. */
+    char *const *operands;
+    const struct query_options *options;
+    const struct import_options *import;
+    const struct source_search *search; /* where to read source that the recording lacks */
+    bool no_source;
+};
+
+/* Fails if dwell was built without its engine. */
+MUST_USE struct error *page_find_engine(char **path);
+
+/* Takes the source out of the stores where the page is not to hold it. */
+MUST_USE struct error *page_build(const struct page_request *request, const char *engine_path,
+                                  struct buffer *page);

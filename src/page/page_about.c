@@ -1,13 +1,23 @@
-/* What was recorded, and how well: the metrics, the runs and their threads, and the totals. */
-#include "analysis/costs/cache_columns.h"
-#include "analysis/costs/ratios.h"
+/* What was recorded: the metrics, the runs and their threads, and the functions. */
 #include "base/string_map.h"
-#include "base/system/install.h"
-#include "import/load.h"
-#include "query/overview.h"
-#include "table/page/payload.h"
+#include "query/origin.h"
+#include "store/profile/commands.h"
+#include "store/profile/labels.h"
+#include "store/tables/locks/lock.h"
+#include "store/tables/marks/marked_counter.h"
+#include "store/tables/marks/marked_frame.h"
+#include "store/tables/marks/marked_task.h"
+#include "store/tables/property.h"
+#include "store/tables/waits/span.h"
+#include "table/page/plot.h"
+#include "table/totals.h"
 
 #include <math.h>
+
+/* Of the samples, about this many decide which modules and functions come first. */
+enum {
+    SAMPLES_FOR_RANKING = 20000
+};
 
 static json_t *known_number(bool known, double number)
 {
@@ -16,172 +26,131 @@ static json_t *known_number(bool known, double number)
 
 static json_t *stored_text(const struct store *store, text_id text)
 {
-    return json_of_text(text ? text_at(store, text) : "");
+    return json_of_text(text_at(store, text));
 }
 
-static json_t *options_json(const struct query_options *options,
-                            const struct import_options *import)
-{
-    AUTO_FREE char *slowest = options->slowest > 0 ? xformat("%g", options->slowest) : NULL;
-    const char *const given[][2] = {
-        {"focus", options->focus},     {"ignore", options->ignore},
-        {"hide", options->hide},       {"thread", options->thread},
-        {"process", options->process}, {"rank", options->rank},
-        {"run", options->run},         {"time", options->time},
-        {"frame", options->frame},     {"task", options->task},
-        {"symbols", import->symbols},  {"sysroot", import->sysroot},
-        {"slowest", slowest},          {"no-inline", options->no_inline ? "" : NULL},
-    };
-    json_t *object = json_object();
-    for (size_t i = 0; i < LENGTH(given); i++)
-        if (given[i][1])
-            json_object_set_new(object, given[i][0], json_of_text(given[i][1]));
-    return object;
-}
-
-static void add_metric(json_t *metrics, struct string_map *listed, const struct payload *payload,
-                       const char *name)
+static json_t *metric_json(const struct query_metric *metric)
 {
     static const char *const units[] = {"nanoseconds", "count", "bytes"};
-    static const char *const qualities[] = {"sampled", "exact", "simulated", "estimated"};
-    struct query_metric metric = payload->query->metric;
-    if (!query_find_metric(payload->query, name, &metric) && strcmp(name, metric.name) != 0)
-        return;
-    if (string_map_insert(listed, TEXT_KEY(name))->value++)
-        return;
-    json_array_append_new(metrics,
-                          json_pack("{so ss ss s[ii] sb}", "name", json_of_text(name), "unit",
-                                    units[metric.unit], "quality", qualities[metric.quality],
-                                    "stored", metric.stored[0], metric.stored[1], "countsSamples",
-                                    metric.counts_samples));
+    return json_pack("{so ss ss}", "name", json_of_text(metric->name), "unit", units[metric->unit],
+                     "quality", metric_quality_name(metric->quality));
 }
 
-static json_t *metrics_json(const struct payload *payload)
+static json_t *metrics_json(const struct query *query)
 {
-    static const char *const usual[] = {METRIC_CPU, METRIC_WAIT, METRIC_WALL, METRIC_SAMPLES};
+    const struct store *store = query->store;
+    AUTO(vector_free) struct VECTOR(const char *) names = {0};
+    static const char *const usual[] = {METRIC_CPU, METRIC_WAIT, METRIC_WALL, METRIC_CRITICAL,
+                                        METRIC_SAMPLES};
+    for (size_t i = 0; i < LENGTH(usual); i++)
+        vector_push(&names, usual[i]);
+    table_for_each (metric, metric, store)
+        vector_push(&names, text_at(store, metric->name));
+    vector_push(&names, query->metric.name);
     json_t *metrics = json_array();
     AUTO(string_map_free) struct string_map listed = {0};
-    for (size_t i = 0; i < LENGTH(usual); i++)
-        add_metric(metrics, &listed, payload, usual[i]);
-    table_for_each (metric, metric, payload->store)
-        add_metric(metrics, &listed, payload, text_at(payload->store, metric->name));
+    vector_for_each (name, &names) {
+        struct query_metric metric = query->metric;
+        bool found = query_find_metric(query, *name, &metric) || !strcmp(*name, metric.name);
+        if (!strcmp(*name, METRIC_CRITICAL) && span_end(store) > 1 &&
+            query_find_metric(query, METRIC_WALL, &metric)) {
+            metric.name = *name;
+            found = true;
+        }
+        if (found && !string_map_insert(&listed, TEXT_KEY(*name))->value++)
+            json_array_append_new(metrics, metric_json(&metric));
+    }
     return metrics;
 }
 
-static json_t *ratio_json(const struct ratio_definition *ratio, const char *above,
-                          const char *below)
+static void add_threads(const struct query *query, json_t *answer)
 {
-    return json_pack("{ss ss so so sb sf si}", "key", ratio->key, "title", ratio->title,
-                     "numerator", json_of_text(above), "denominator", json_of_text(below),
-                     "isPercent", ratio->is_percent, "poor", ratio->poor, "thinBelow",
-                     RATIO_THIN_SAMPLES);
-}
-
-static void add_simulated_ratios(json_t *ratios, const struct query *query)
-{
-    static const struct {
-        struct ratio_definition ratio;
-        enum simulated above, below;
-    } rates[] = {
-        {{"simulated_l1d_miss_pct", "L1d miss, simulated", .is_percent = true, .poor = 10},
-         SIMULATED_L1D_MISSES,
-         SIMULATED_DATA_ACCESSES},
-        {{"simulated_branch_miss_pct", "Branch miss, simulated", .is_percent = true, .poor = 5},
-         SIMULATED_BRANCH_MISSES,
-         SIMULATED_BRANCHES},
-    };
-    struct query_metric metrics[SIMULATED_COUNT];
-    for (size_t i = 0; i < LENGTH(rates) && cache_metrics(query, metrics); i++)
-        json_array_append_new(ratios, ratio_json(&rates[i].ratio, metrics[rates[i].above].name,
-                                                 metrics[rates[i].below].name));
-}
-
-static json_t *ratios_json(const struct query *query)
-{
-    json_t *ratios = json_array();
-    for (enum ratio_kind kind = 0; kind < RATIO_COUNT; kind++) {
-        struct query_metric above, below;
-        if (ratio_find_metrics(query, kind, &above, &below))
-            json_array_append_new(ratios,
-                                  ratio_json(&ratio_definitions[kind], above.name, below.name));
-    }
-    add_simulated_ratios(ratios, query);
-    return ratios;
-}
-
-static json_t *runs_json(const struct store *store)
-{
-    json_t *runs = json_array();
+    const struct store *store = query->store;
+    json_t *runs = json_put(answer, "runs", json_array());
     for (run_id id = 0; id < run_end(store); id++) {
         const struct run *run = run_at(store, id);
         json_array_append_new(
-            runs,
-            json_pack("{so so so so so so so so}", "command", stored_text(store, run->command),
-                      "host", stored_text(store, run->host), "label",
-                      stored_text(store, run->label), "source", stored_text(store, run->source),
-                      "started", known_number(run->started_unix_ns, (double)run->started_unix_ns),
-                      "rank", known_number(run->has_rank, run->rank), "cores",
-                      known_number(run->cores, run->cores), "exitStatus",
-                      known_number(run->has_exit_status, run->exit_status)));
+            runs, json_pack("{so so so so so so so sb}", "command",
+                            stored_text(store, run->command), "host", stored_text(store, run->host),
+                            "label", stored_text(store, run->label), "started",
+                            known_number(run->started_unix_ns, (double)run->started_unix_ns),
+                            "rank", known_number(run->has_rank, run->rank), "cores",
+                            known_number(run->cores, run->cores), "exitStatus",
+                            known_number(run->has_exit_status, run->exit_status), "hasTimes",
+                            run->has_times));
     }
-    return runs;
-}
-
-static void add_threads(struct payload *payload)
-{
-    const struct store *store = payload->store;
-    json_t *processes = payload_set(payload, "processes", json_array());
+    json_t *processes = json_put(answer, "processes", json_array());
     for (process_id id = 0; id < process_end(store); id++) {
-        const struct process *process = process_at(store, id);
-        json_array_append_new(processes,
-                              json_pack("{so sI}", "name", stored_text(store, process->name), "pid",
-                                        (json_int_t)process->pid));
+        AUTO_FREE char *command = id ? process_command(store, id) : NULL;
+        json_array_append_new(
+            processes,
+            json_pack("{so so so sI}", "name", stored_text(store, process_at(store, id)->name),
+                      "label", json_of_text(id ? process_label(store, id) : ""), "command",
+                      json_of_text(command), "pid", (json_int_t)process_at(store, id)->pid));
     }
-    json_t *threads = payload_set(payload, "threads", json_array());
+    json_t *threads = json_put(answer, "threads", json_array());
     for (thread_id id = 0; id < thread_end(store); id++) {
         const struct thread *thread = thread_at(store, id);
-        json_array_append_new(threads, json_pack("{so sI si si sb}", "name",
-                                                 stored_text(store, thread->name), "tid",
-                                                 (json_int_t)thread->tid, "process",
-                                                 thread->process, "run", thread_run(store, id),
-                                                 "kept", query_keeps_thread(payload->query, id)));
+        json_array_append_new(
+            threads, json_pack("{so sI si si sb}", "name", stored_text(store, thread->name), "tid",
+                               (json_int_t)thread->tid, "process", thread->process, "run",
+                               thread_run(store, id), "kept", query_keeps_thread(query, id)));
     }
 }
 
-static json_t *summary_json(const struct query *query)
+static const char *kind_of(const struct store *store, function_id function)
 {
-    AUTO(overview_free) struct overview overview = {0};
-    query_overview(query, &overview);
-    bool has_times = true;
-    for (run_id id = 1; id < run_end(query->store); id++)
-        has_times &= !query_keeps_run(query, id) || run_at(query->store, id)->has_times;
-    return json_pack(
-        "{so so so so sI sI sI sI sI sb so}", "wall", json_of_number(overview.wall_ns), "cpu",
-        json_of_number(overview.cpu_ns), "unsampled", json_of_number(overview.unsampled_ns), "rate",
-        json_of_number(overview.rate_hz), "samples", (json_int_t)overview.samples, "lost",
-        (json_int_t)overview.lost_samples, "complete", (json_int_t)overview.stacks_complete,
-        "inferred", (json_int_t)overview.stacks_inferred, "truncated",
-        (json_int_t)overview.stacks_truncated, "hasTimes", has_times, "warnings",
-        json_of_strings(&overview.warnings));
+    if (!function || function_at(store, function)->kind == FUNCTION_MARKER)
+        return "marker";
+    if (function_is_kernel(store, function))
+        return "kernel";
+    return function_origin(store, function) == ORIGIN_PROGRAM ? "program" : "runtime";
 }
 
-static struct error *add(struct payload *payload)
+static json_t *functions_json(const struct store *store)
 {
-    const struct query *query = payload->query;
-    payload_set(payload, "dwell", json_string(install_version()));
-    json_t *files = payload_set(payload, "files", json_array());
-    for (char *const *operand = payload->request->operands; *operand; operand++)
-        json_array_append_new(files, json_of_text(*operand));
-    if (!json_array_size(files))
-        json_array_append_new(files, json_string(DEFAULT_RECORDING));
-    payload_set(payload, "options", options_json(&query->options, payload->request->import));
-    payload_set(payload, "metric", json_of_text(query->metric.name));
-    payload_set(payload, "metrics", metrics_json(payload));
-    payload_set(payload, "ratios", ratios_json(query));
-    payload_set(payload, "runs", runs_json(payload->store));
-    add_threads(payload);
-    payload_set(payload, "summary", summary_json(query));
+    AUTO_FREE uint32_t *heat = xcalloc(function_end(store), sizeof *heat);
+    for (sample_id id = 1; id < sample_end(store);
+         id += sample_end(store) / SAMPLES_FOR_RANKING + 1) {
+        const struct sample *sample = sample_at(store, id);
+        location_id leaf = stack_at(store, sample->stack)->location;
+        heat[site_at(store, location_at(store, leaf)->site)->function] +=
+            !measure_at(store, sample->measure)->wait;
+    }
+    json_t *functions = json_array();
+    for (function_id id = 0; id < function_end(store); id++) {
+        const char *name = id ? function_name(store, id) : MARKER_HIDDEN,
+                   *module = function_module_name(store, id);
+        json_array_append_new(functions,
+                              json_pack("[oosbi]", json_of_text(name),
+                                        json_of_text(module ? module : ""), kind_of(store, id),
+                                        !strcmp(name, function_short_name(store, id)), heat[id]));
+    }
+    return functions;
+}
+
+static bool has_property(const struct store *store, const char *name)
+{
+    table_for_each (property, property, store)
+        if (!strcmp(text_at(store, property->name), name))
+            return true;
+    return false;
+}
+
+static struct error *build(const struct plot_request *request, json_t *answer)
+{
+    const struct query *query = request->query;
+    const struct store *store = query->store;
+    json_put(answer, "metric", json_of_text(query->metric.name));
+    json_put(answer, "metrics", metrics_json(query));
+    json_put(answer, "end", json_of_number((double)profile_end_ns(store)));
+    json_put(answer, "functions", functions_json(store));
+    json_put(answer, "has",
+             json_pack("{sb sb sb sb}", "frames", marked_frame_end(store) > 1, "tasks",
+                       marked_task_end(store) > 1, "counters", marked_counter_end(store) > 1,
+                       "locks", has_property(store, PROPERTY_LOCKS)));
+    add_threads(query, answer);
     return NULL;
 }
 
-const struct page_part page_about = {.order = 10, .add = add};
+const struct plot page_about = {"about", build};

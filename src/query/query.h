@@ -24,7 +24,10 @@ struct query_options {
     /* These shape the result, and select nothing. */
     const char *sort;
     long limit;
-    bool per_thread, keep_recursion;
+    const char *from;   /* the function at which a tree or the graph starts */
+    const char *search; /* which rows to keep, by their names */
+    const char *across; /* what --view balance sets against each other */
+    bool per_thread, keep_recursion, with_callees;
     bool all_rows; /* also those that text would leave out, as JSON and CSV want them */
 };
 

@@ -10,6 +10,14 @@ json_t *json_of_text(const char *text)
     return valid ? json_string(valid) : json;
 }
 
+json_t *json_of_strings(const struct strings *strings)
+{
+    json_t *list = json_array();
+    vector_for_each (text, strings)
+        json_array_append_new(list, json_of_text(*text));
+    return list;
+}
+
 void json_write(FILE *stream, const json_t *json, size_t style)
 {
     AUTO_FREE char *text = json_dumps(json, style | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));

@@ -1,6 +1,7 @@
 #include "table/result.h"
 
 #include "base/text/glyph.h"
+#include "query/select/function_choice.h"
 
 #include <assert.h>
 #include <math.h>
@@ -15,14 +16,18 @@ static void clear_cell(struct cell *cell, enum column_type type)
     cell->is_set = false;
 }
 
+static void clear_row(struct result *result, struct row *row)
+{
+    for (size_t i = 0; i < result->columns.count; i++)
+        clear_cell(&result->cells.items[row->first_cell + i], result->columns.items[i].type);
+    free(row->suffix);
+    free(row->detail);
+}
+
 void result_free(struct result *result)
 {
-    vector_for_each (row, &result->rows) {
-        for (size_t i = 0; i < result->columns.count; i++)
-            clear_cell(&result->cells.items[row->first_cell + i], result->columns.items[i].type);
-        free(row->suffix);
-        free(row->detail);
-    }
+    vector_for_each (row, &result->rows)
+        clear_row(result, row);
     vector_for_each (section, &result->sections) {
         result_free(*section);
         free(*section);
@@ -200,6 +205,37 @@ void result_append_rows(struct result *result, const struct result *table, const
                 json_incref(cells[i].json);
         }
     }
+}
+
+static bool row_is_found(const struct result *result, const struct row *row,
+                         const struct pattern *search)
+{
+    for (size_t i = 0; i < result->columns.count; i++) {
+        const struct cell *cell = result_cell(result, row, i);
+        if (result->columns.items[i].type == COLUMN_NAME && cell->is_set &&
+            search_finds(search, cell->text))
+            return true;
+    }
+    return false;
+}
+
+void result_search(struct result *result, const char *text)
+{
+    AUTO(pattern_free) struct pattern search = {0};
+    pattern_compile(&search, text);
+    struct row *rows = result->rows.items;
+    size_t first_kept = result->rows.count;
+    for (size_t i = result->rows.count; i--;) {
+        bool is_above = result->is_tree && first_kept < result->rows.count &&
+                        rows[i].depth < rows[first_kept].depth;
+        if (is_above || row_is_found(result, &rows[i], &search))
+            rows[--first_kept] = rows[i];
+        else
+            clear_row(result, &rows[i]);
+    }
+    result->rows.count -= first_kept;
+    if (first_kept)
+        memmove(rows, rows + first_kept, result->rows.count * sizeof *rows);
 }
 
 json_t *json_of_number(double number)

@@ -131,6 +131,9 @@ void result_append_rows(struct result *result, const struct result *table, const
  * tree, siblings are sorted. Equal rows keep their order. */
 MUST_USE struct error *result_sort(struct result *result, const char *key);
 
+/* Keeps the rows whose name --search finds, and in a tree those above them. */
+void result_search(struct result *result, const char *text);
+
 /* A column's key as JSON and CSV have it. The caller frees it. */
 char *result_column_key(const struct result *result, size_t column);
 /* The type that a column has in this result, which is never COLUMN_AMOUNT. */

@@ -1,5 +1,7 @@
 #include "table/totals.h"
 
+#include "query/select/ranges.h"
+
 #include <math.h>
 
 const char *metric_quality_name(enum metric_quality quality)
@@ -93,4 +95,49 @@ void totals_note_sureness(struct result *result, const struct overview *overview
     if (overview->unsampled_ns >= 0.005 * overview->cpu_ns)
         buffer_printf(&note, "; %s not sampled", number_time(overview->unsampled_ns).text);
     result_note(result, "%s. Margins are 95%% intervals.", buffer_text(&note));
+}
+
+/* Ranks run side by side, and other runs one after another. */
+static double selected_wall_ns(const struct query *query)
+{
+    double in_turn = 0, longest_rank = 0;
+    for (run_id id = 1; id < run_end(query->store); id++) {
+        const struct run *run = run_at(query->store, id);
+        AUTO(vector_free) struct time_ranges ranges = {0};
+        query_kept_ranges(query, id, &ranges);
+        double kept = 0;
+        vector_for_each (range, &ranges)
+            kept += (double)(LESSER(range->end_ns, run->wall_ns) -
+                             LESSER(range->start_ns, run->wall_ns));
+        if (run->has_rank)
+            longest_rank = fmax(longest_rank, kept);
+        else if (!run->times_distorted)
+            in_turn += kept;
+    }
+    return in_turn + longest_rank;
+}
+
+void totals_of_selection(struct result *result, const struct query *query)
+{
+    struct query_metric metric;
+    if (!query_is_narrowed(query) || !query_find_metric(query, METRIC_CPU, &metric))
+        return;
+    AUTO_FREE bool *seen = xcalloc(thread_end(query->store), sizeof *seen);
+    struct amount cpu = {0}, amount;
+    double threads = 0, wall_ns = selected_wall_ns(query);
+    table_for_each (sample, sample, query->store) {
+        if (query_weigh(query, &metric, sample, &amount))
+            amount_add(&cpu, amount);
+        if (!seen[sample->thread] && query_kept_weight(query, sample)) {
+            seen[sample->thread] = true;
+            threads++;
+        }
+    }
+    result_summary(result, "selected",
+                   json_pack("{so so so so}", "wall_us", json_of_time(wall_ns > 0 ? wall_ns : NAN),
+                             "cpu_us", json_of_time(cpu.weight), "threads", json_of_number(threads),
+                             "samples", json_of_number((double)cpu.count)));
+    result_note(result, "The selection holds %s of CPU time in %s and %s.",
+                number_time(cpu.weight).text, number_of(threads, "thread", "threads").text,
+                number_of((double)cpu.count, "sample", "samples").text);
 }

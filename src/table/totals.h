@@ -13,3 +13,7 @@ void totals_to_summary(struct result *result, const struct query *query,
                        const struct overview *overview);
 /* Adds a note on how the samples were taken, and what became of them. */
 void totals_note_sureness(struct result *result, const struct overview *overview);
+
+/* Where the options leave some of the runs out: a note on what they keep, and `selected` in JSON's
+ * summary. */
+void totals_of_selection(struct result *result, const struct query *query);

@@ -19,6 +19,8 @@ struct error *view_finish(const struct query *query, struct result *result)
     totals_to_summary(result, query, &overview);
     if (shows_intervals(result))
         totals_note_sureness(result, &overview);
+    if (query->options.search)
+        result_search(result, query->options.search);
     return query->options.sort ? result_sort(result, query->options.sort) : NULL;
 }
 

@@ -1,6 +1,8 @@
 """`dwell view` as a command: where it writes, what it opens, and what it refuses."""
 
 import os
+import shutil
+import subprocess
 
 from support.live import LiveTest, main
 
@@ -26,7 +28,7 @@ class View(LiveTest):
     def test_the_page_refers_to_nothing_outside_itself(self):
         page = self.dwell("view", "-o", "-", "in.folded").stdout
         self.assertIn("default-src 'none'", page)
-        self.assertEqual(page.count("</script>"), 2)
+        self.assertEqual(page.count("</script>"), 3)
         self.assertNotRegex(page, r"\b(src|href)=\"(?!data:)")
 
     def test_it_never_writes_over_its_input(self):
@@ -44,9 +46,17 @@ class View(LiveTest):
             self.assertIn(cause, self.dwell("view", "-o", "kept.html", *words, status=2).stderr)
         self.assertEqual((self.folder / "kept.html").read_text(), "earlier")
 
+    def test_without_its_engine_it_names_what_to_install(self):
+        alone = self.folder / "alone"
+        alone.mkdir()
+        done = subprocess.run([shutil.copy(self.program, alone), "view", "in.folded"], cwd=self.folder,
+                              capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("wasi-libc", done.stderr)
+
     def test_a_very_deep_stack(self):
         (self.folder / "deep.folded").write_text("main;" + "a;b;" * 100_000 + "leaf 5\n")
-        self.assertLess(len(self.dwell("view", "-o", "-", "deep.folded").stdout), 300_000)
+        self.assertLess(len(self.dwell("view", "-o", "-", "deep.folded").stdout), 1_000_000)
 
 
 if __name__ == "__main__":

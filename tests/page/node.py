@@ -13,7 +13,7 @@ class NodeTest(LiveTest):
         subprocess.run([BUILD / "generate-recording", self.folder / name,
                         *map(str, [seed, samples, threads, functions])], check=True)
 
-    def run_typescript(self, name):
+    def run_typescript(self, name, **variables):
         """The test finds dwell in DWELL, and its recordings in the current folder."""
         self.need("node")
         bundle = self.folder / f"{name}.cjs"
@@ -23,6 +23,6 @@ class NodeTest(LiveTest):
         done = subprocess.run(
             ["node", "--enable-source-maps", bundle], cwd=self.folder, text=True, timeout=380,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            env={**os.environ, "DWELL": str(self.program), "NODE_PATH": str(VIEWER / "node_modules")})
+            env={**os.environ, **variables, "DWELL": str(self.program), "NODE_PATH": str(VIEWER / "node_modules")})
         self.assertEqual(done.returncode, 0, done.stdout)
         self.assertRegex(done.stdout, r"pass [1-9]")

@@ -52,7 +52,7 @@ class LiveTest(unittest.TestCase):
         cls.folder.chmod(0o777)
         installed = cls.folder / "dwell-bin"
         installed.mkdir()
-        for file in [BUILD / "dwell", *BUILD.glob("*.so*")]:
+        for file in [BUILD / "dwell", *BUILD.glob("*.so*"), *BUILD.glob("*.wasm")]:
             shutil.copy(file, installed)
         for folder in BUILD.glob("lib*/"):
             shutil.copytree(folder, installed / folder.name)

@@ -1,45 +1,61 @@
-/** Prints, as JSON, how long a page takes to draw and to answer, in milliseconds. */
+/** Prints, as JSON, how long a page takes to draw and to answer, and its longest freeze, in milliseconds. */
+
 import type { Page } from "playwright-core";
-import { launch, newPage, open } from "./chromium";
+import { launch, newPage, open } from "./browsers";
 
 const SCREENS = ["overview", "hotspots", "flame", "flame&mode=up", "source", "graph", "timeline", "waits", "concurrency", "balance"];
-const ROUNDS = 5;
+const ROUNDS = Number(process.env.ROUNDS ?? 3);
 
-/** From the change of the address until the browser has drawn the next picture. */
-function timeChange(page: Page, state: string): Promise<number> {
+interface Change {
+  /** Until the screen is drawn, and until its slower parts are there too. */
+  drawn: number;
+  whole: number;
+  freeze: number;
+}
+
+function timeChange(page: Page, state: string): Promise<Change> {
   return page.evaluate(async (hash) => {
-    await new Promise((done) => setTimeout(done, 30));
     const start = performance.now();
     history.pushState(null, "", `#${hash}`);
     dispatchEvent(new PopStateEvent("popstate"));
-    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    return performance.now() - start;
+    let [drawn, freeze, last] = [0, 0, start];
+    while (document.body.ariaBusy === "true") {
+      await new Promise((done) => setTimeout(done));
+      freeze = Math.max(freeze, performance.now() - last);
+      last = performance.now();
+      if (!document.querySelector(".outdated")) drawn ||= last - start;
+    }
+    return { drawn, whole: last - start, freeze };
   }, state);
 }
 
-async function median(measure: (round: number) => Promise<number>): Promise<number> {
-  const times: number[] = [];
-  for (let round = 0; round < ROUNDS; round++) times.push(await measure(round));
-  return times.sort((a, b) => a - b)[ROUNDS >> 1];
+function median(times: number[]): number {
+  return times.sort((a, b) => a - b)[times.length >> 1];
 }
 
 async function main(file: string): Promise<void> {
   const browser = await launch();
   const page = await newPage(browser);
-  const draw = await median(async () => {
+  page.setDefaultTimeout(0);
+  const draws: number[] = [];
+  await page.addInitScript(() => addEventListener("settled", () => performance.mark("settled")));
+  for (let round = 0; round < ROUNDS; round++) {
     await page.goto("about:blank");
     await open(page, file);
-    return page.evaluate(() => new Promise<number>((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))));
-  });
-  const answers: Record<string, number> = {};
-  for (const screen of SCREENS) {
-    await timeChange(page, `screen=${screen}`);
-    answers[`${screen}, time range`] = await median((round) => timeChange(page, `screen=${screen}&time=0.${round + 1}..20`));
-    answers[`${screen}, focus`] = await median((round) => timeChange(page, `screen=${screen}&focus=step_${round + 1}`));
+    draws.push(await page.evaluate(() => performance.getEntriesByName("settled")[0].startTime));
   }
-  await timeChange(page, "screen=flame");
-  answers["flame, zoom"] = await median((round) => timeChange(page, `screen=flame&zoom=${round % 2 ? "" : "1"}`));
-  console.log(JSON.stringify({ draw, answers }));
+  const answers: Record<string, number> = {};
+  let freeze = 0;
+  for (const screen of SCREENS)
+    for (const [what, filter] of [["time range", "time=0.1N..20"], ["focus", "focus=step_N"]]) {
+      const changes: Change[] = [];
+      for (let round = 1; round <= ROUNDS; round++) changes.push(await timeChange(page, `screen=${screen}&${filter.replace("N", String(round))}`));
+      answers[`${screen}, ${what}`] = median(changes.map(({ drawn }) => drawn));
+      const whole = median(changes.map((change) => change.whole));
+      if (whole > answers[`${screen}, ${what}`]) answers[`${screen}, ${what}, with its slower parts`] = whole;
+      freeze = Math.max(freeze, median(changes.map((change) => change.freeze)));
+    }
+  console.log(JSON.stringify({ draw: median(draws), freeze, answers }));
   await browser.close();
 }
 

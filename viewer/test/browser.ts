@@ -1,38 +1,18 @@
 /** What a user does on each screen. tests/page/browser_test.py makes the recordings. */
 import assert from "node:assert/strict";
-import { execSync } from "node:child_process";
+import { assertHotspotsMatchCommand, names, run, runShown } from "./commands";
 import { dwell, type Row, rowsOf } from "./dwell";
-import { chart, drag, page, press, saved, stateOf, text, textsOf, visit } from "./visit";
+import { chart, drag, page, press, ready, saved, stateOf, text, texts, textsOf, type, visit } from "./visit";
 
-const SCREENS = ["Overview", "Hotspots", "Flame graph", "Source", "Call graph", "Timeline", "Waits and locks", "Concurrency", "Frames and tasks", "Balance", "Compare"];
+const SCREENS = ["Overview", "Hotspots", "Flame graph", "Source", "Call graph", "Timeline", "Waits and locks", "Concurrency", "Frames and tasks", "Balance", "Stalls", "What if", "Compare"];
 const MARKUP = "<img src=x onerror=alert(1)>";
-
-function names(table: string): Promise<string[]> {
-  return page.locator(`table[aria-label="${table}"] td.name`).allInnerTexts();
-}
-
-function run(shown: string, more = ""): string {
-  return execSync(shown.replace(/^dwell (\w+)/, `"$DWELL" $1 ${more}`), { encoding: "utf8", shell: "bash", stdio: "pipe" });
-}
-
-/** Runs the first command at the foot of the page. */
-async function runShown(more = ""): Promise<string> {
-  return run(await text("footer code"), more);
-}
-
-async function assertHotspotsMatchCommand(): Promise<void> {
-  const rows = (JSON.parse(await runShown("--format json")) as { rows: Row[] }).rows;
-  const [head, first] = (await saved("Hotspots", "CSV")).split("\n").map((line) => line.split(","));
-  assert.deepEqual(head.slice(0, 2), ["name", "self_us"]);
-  assert.ok(Math.abs(Number(first[1]) - Number(rows[0].self_us)) <= 1, `${first.join()} against ${JSON.stringify(rows[0])}`);
-}
 
 visit("every screen opens, and the command that it shows runs", "--base game.dwell slow.dwell", "", async () => {
   for (const screen of SCREENS) {
     await press(screen);
     assert.ok((await page.title()).startsWith(screen));
-    assert.ok((await page.locator("main .card").count()) > 0, screen);
-    for (const command of await page.locator("footer code").allInnerTexts()) assert.match(run(command), /\w/);
+    assert.ok((await page.locator("main .card, main .missing").count()) > 0, screen);
+    for (const command of await texts("footer code")) assert.match(run(command), /\w/);
   }
 });
 
@@ -50,14 +30,14 @@ visit("a finding leads to its line, and its structure is drawn", "merge.dwell", 
 visit("hotspots sort, expand and nest their loops", "game.dwell", "screen=hotspots", async () => {
   await assertHotspotsMatchCommand();
   assert.match(await text("tr.loop"), /loop at game\.c:\d+/);
-  await page.getByLabel("Search").fill("cull_obj");
+  await type("Search", "cull_obj");
   await page.locator("tr[aria-expanded]").first().press("ArrowRight");
   assert.match((await names("Hotspots")).join(), /cull_objects,from\s+work/);
-  await page.getByLabel("Search").fill("run_frame");
+  await type("Search", "run_frame");
   await press("Callees");
   await page.locator("tr[aria-expanded] .expander").first().click();
   assert.match((await names("Hotspots")).join(), /to\s+collect_garbage/);
-  await page.getByLabel("Search").fill("_scene");
+  await type("Search", "_scene");
   await press("Function");
   assert.deepEqual((await names("Hotspots")).filter((name) => name.includes("_scene")), ["read_scene", "update_scene"]);
 });
@@ -75,12 +55,13 @@ visit("the flame graph zooms, searches and inverts, and Back undoes it", "game.d
   assert.ok((await textsOf(await saved("Flame graph", "SVG"))).includes("step_physics"));
   await press("Bottom-up");
   await chart("Flame graph").click({ position: { x: 5, y: 30 } });
-  assert.ok(stateOf("zoom"));
+  assert.ok(await stateOf("zoom"));
   const zoomed = await textsOf(await saved("Flame graph", "SVG"));
   assert.ok(zoomed.includes("run_frame") && !(zoomed.includes("step_physics") && zoomed.includes("collect_garbage")));
-  await page.goBack();
+  await page.evaluate(() => new Promise((done) => (addEventListener("popstate", done), history.back())));
+  await ready();
   assert.equal(await page.getByRole("button", { name: "Undo zoom" }).count(), 0);
-  await page.getByLabel("Search").fill("run_fr");
+  await type("Search", "run_fr");
   assert.match(await text(".tools"), /100\.0% match/);
 });
 
@@ -88,13 +69,14 @@ visit("source and assembly are linked, and source stays text", "game.dwell", "sc
   await press("step_physics");
   const line = page.locator(".pane .code", { hasText: `</script>${MARKUP}` });
   await line.click();
-  assert.match(await line.locator(".cost").innerText(), /^\d+\.\d%$/);
+  assert.match(await line.locator(".cost").first().innerText(), /^\d+\.\d%$/);
   assert.ok((await page.getByLabel("Assembly").locator(".code.linked").count()) > 1);
 });
 
 visit("--no-source leaves the text out", "--no-source game.dwell", "screen=source", async () => {
   assert.doesNotMatch(await text(".panes"), /BURN_CPU/);
-  assert.match(await text(".panes"), /\d%/);
+  assert.match(await text(".panes"), /\d%[^]*game\.c:\d/);
+  assert.match(await text("main"), /left out, by --no-source/);
 });
 
 visit("the call graph moves to a neighbour", "game.dwell", "screen=graph", async () => {
@@ -117,7 +99,7 @@ visit("a range and a thread of the timeline filter the other screens", "game.dwe
   assert.equal(await text("footer code"), "dwell report --metric wall game.dwell");
 });
 
-visit("wake-ups are arrows, which can be hidden", "counters.dwell", "screen=timeline", async () => {
+visit("wake-ups are arrows, which can be hidden", "counters.dwell", "screen=timeline&mode=wakeups", async () => {
   const shafts = async (): Promise<number> => (await saved("Timeline", "SVG")).match(/M[\d.]+ [\d.]+V[\d.]+/g)?.length ?? 0;
   assert.ok((await shafts()) > 10);
   await press("None");
@@ -127,7 +109,7 @@ visit("wake-ups are arrows, which can be hidden", "counters.dwell", "screen=time
 visit("a lock has its waiters and its holders", "game.dwell", "screen=waits", async () => {
   const lock = await page.locator(".lock", { hasText: "scene_lock" }).innerText();
   assert.match(lock, /Waiters[^]*read_scene[^]*Holders[^]*update_scene/);
-  assert.match(await saved("Waits", "CSV"), /^update_scene,sleep,/m);
+  assert.match(await saved("Waits", "CSV"), /^update_scene,.*,sleep,/m);
 });
 
 visit("the concurrency histogram has the report's mean", "game.dwell", "screen=concurrency", async () => {
@@ -140,7 +122,7 @@ visit("a frame filters the other screens", "game.dwell", "screen=frames", async 
   const { extra } = JSON.parse(await runShown("--format json")) as { extra: Row[] };
   assert.deepEqual((await names("Slowest")).map((name) => name.split(/\s/)[0]).slice(0, 3), extra.map(({ name }) => name).slice(0, 3));
   for (const key of ["ArrowRight", ...new Array<string>(13).fill("ArrowRight"), "Enter"]) await chart("In order").press(key);
-  assert.equal(stateOf("frame"), "frame:14");
+  assert.equal(await stateOf("frame"), "frame:14");
   await press("Hotspots");
   assert.equal((await names("Hotspots"))[0], "collect_garbage");
   await assertHotspotsMatchCommand();
@@ -168,12 +150,12 @@ visit("a sweep opens on its variants", "one.dwell two.dwell three.dwell", "", as
   await press("three");
   const rows = (JSON.parse(await runShown("--format json")) as { rows: Row[] }).rows;
   assert.equal((await names("Changes"))[0], rows[0].name);
-  assert.match(await text("footer code"), /--base-run=one --new-run=three/);
+  assert.match(await text("footer code"), /--base-run one --new-run three/);
 });
 
 visit("ranks are set against each other", "job.0.dwell job.1.dwell", "screen=balance", async () => {
   const lines = (await saved("Functions against ranks", "CSV")).split("\n").map((line) => line.split(","));
-  assert.deepEqual(lines[0], ["name", "rank 0_us", "rank 1_us"]);
+  assert.deepEqual(lines[0], ["name", "rank 0_us", "rank 1_us", "imbalance_pct"]);
   const [, first, second] = lines.find(([name]) => name === "step_physics")!.map(Number);
   assert.ok(second > 2 * first);
 });
@@ -189,7 +171,7 @@ visit("names stay text, and a screen without data says how to get some", "markup
     assert.equal(await page.locator("main img, main script").count(), 0);
     if (await page.locator(".missing code").count()) empty.push(screen);
   }
-  assert.deepEqual(empty, ["Source", "Timeline", "Waits and locks", "Concurrency", "Frames and tasks", "Balance", "Compare"]);
+  assert.deepEqual(empty, ["Source", "Timeline", "Waits and locks", "Concurrency", "Frames and tasks", "Balance", "Stalls", "Compare"]);
   await press("Hotspots");
   assert.equal((await names("Hotspots"))[0], MARKUP);
   assert.match(await saved("Hotspots", "CSV"), /^"'=1\+1,""x""",/m);
@@ -200,15 +182,16 @@ visit("names stay text, and a screen without data says how to get some", "markup
 
 visit("keys, tooltips and the theme, which the address keeps", "game.dwell", "theme=light", async () => {
   for (const key of ["3", "m", "t"]) await page.keyboard.press(key);
+  await ready();
   await page.reload();
-  assert.equal(await text("footer code"), "dwell report --view tree --metric wait game.dwell");
+  assert.equal(await text("footer code"), "dwell report --view tree --metric wait --keep-recursion game.dwell");
   assert.equal(await page.evaluate(() => getComputedStyle(document.body).colorScheme), "dark");
   await page.getByRole("button", { name: "Wall" }).hover();
   assert.match(await text("[role=tooltip]"), /CPU time plus wait time/);
 });
 
 visit("an address that makes no sense breaks no screen", "game.dwell", "metric=x&time=9..99&threads=77&function=1e9&zoom=5*x.y&focus=(&frame=no:1&sort=q", async () => {
-  for (const key of "1234567890c") {
+  for (const key of "1234567890swc") {
     await page.keyboard.press(key);
     assert.match(await text("main"), /\w/);
   }

@@ -1,5 +1,5 @@
 /** Usage: screenshots PICTURE.png=PAGE.html#STATE[@HEIGHT]... */
-import { launch, newPage, open } from "./chromium";
+import { launch, newPage, open } from "./browsers";
 
 async function main(): Promise<void> {
   const browser = await launch();

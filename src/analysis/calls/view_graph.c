@@ -3,6 +3,7 @@
 #include "analysis/calls/call_pairs.h"
 #include "analysis/calls/edge_totals.h"
 #include "analysis/costs/costs.h"
+#include "query/select/function_choice.h"
 #include "table/view.h"
 
 #include <math.h>
@@ -149,7 +150,9 @@ static void add_arc_rows(const struct call_graph_view *graph, function_id functi
     size_t first = graph->first_of[own][function],
            count = graph->first_of[own][function + 1] - first;
     size_t shown =
-        graph->query->options.limit || count == TEXT_ARCS + 1 ? count : LESSER(count, TEXT_ARCS);
+        graph->query->options.limit || graph->query->options.from || count == TEXT_ARCS + 1
+            ? count
+            : LESSER(count, TEXT_ARCS);
     for (size_t i = 0; i < shown; i++) {
         const struct call_pair *arc = graph->by_end[own].items[first + i];
         AUTO_FREE char *name =
@@ -223,8 +226,12 @@ static struct error *build(const struct query *query, struct result *result)
     gather(&graph);
     add_columns(&graph);
     AUTO(vector_free) struct ranked_groups ranked = {0};
+    AUTO_FREE bool *chosen = xcalloc(function_end(query->store), sizeof *chosen);
+    if (query->options.from)
+        TRY(choose_starting_functions(query->store, query->options.from, chosen));
     vector_for_each (group, &graph.costs.tree.groups)
-        vector_push(&ranked, group);
+        if (!query->options.from || chosen[group->frame.function])
+            vector_push(&ranked, group);
     vector_sort(&ranked, by_total);
     size_t most = query->options.all_rows ? SIZE_MAX
                   : query->options.limit  ? (size_t)query->options.limit

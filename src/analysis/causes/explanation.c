@@ -116,10 +116,11 @@ static json_t *breakdown_json(const struct explanation *explanation)
         const struct breakdown_part *part = &explanation->breakdown[cause];
         if (part->share > 0)
             json_array_append_new(
-                parts, json_pack("{ss so so ss}", "cause", cause_name(cause), "share_pct",
-                                 json_of_number(100 * part->share), "time_us",
-                                 json_of_time(part->share * (double)explanation->elapsed_ns),
-                                 "basis", basis_name(part->basis)));
+                parts,
+                json_pack("{ss ss so so ss}", "cause", cause_name(cause), "phrase",
+                          cause_phrase(cause), "share_pct", json_of_number(100 * part->share),
+                          "time_us", json_of_time(part->share * (double)explanation->elapsed_ns),
+                          "basis", basis_name(part->basis)));
     }
     return parts;
 }

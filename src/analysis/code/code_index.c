@@ -1,11 +1,7 @@
-#include "analysis/code/known_code.h"
+#include "analysis/code/code_file.h"
 #include "analysis/code/listing/source_lines.h"
 #include "base/cursor.h"
 #include "base/search.h"
-#include "process/naming/renaming.h"
-#include "process/naming/sites.h"
-#include "store/profile/calls.h"
-#include "store/profile/labels.h"
 #include "store/tables/code/code_jump.h"
 #include "store/tables/code/code_label.h"
 #include "store/tables/code/code_range.h"
@@ -68,11 +64,7 @@ static void free_module(struct known_module *module)
         free(known->sites);
         free(known);
     }
-    if (module->file.elf) {
-        module_code_free(&module->file);
-        symbolizer_free(module->file.symbolizer);
-        elf_module_close(module->file.elf);
-    }
+    code_file_close(module);
     struct map *maps[] = {&module->jumps, &module->labels, &module->routines, &module->executed,
                           &module->taken_from};
     for (size_t i = 0; i < LENGTH(maps); i++)
@@ -126,7 +118,7 @@ const struct strings *code_index_warnings(const struct code_index *index)
     return &index->warnings;
 }
 
-static struct known_routine *adopt(struct known_module *module, struct known_routine *known)
+struct known_routine *known_routine_adopt(struct known_module *module, struct known_routine *known)
 {
     known->home = module;
     known->module = module->row;
@@ -151,8 +143,8 @@ static void read_kept_jumps(const struct store *store, const struct known_module
     }
 }
 
-static struct known_routine *from_recording(struct code_index *index, struct known_module *module,
-                                            uint64_t address)
+struct known_routine *known_routine_kept(struct code_index *index, struct known_module *module,
+                                         uint64_t address)
 {
     size_t low =
         PARTITION_POINT(i, module->ranges.count, module->ranges.items[i].range.start <= address);
@@ -172,57 +164,7 @@ static struct known_routine *from_recording(struct code_index *index, struct kno
                                               kept->range.end - kept->range.start});
     routine_decode(&known.routine);
     read_kept_jumps(index->query->store, module, &known.routine);
-    return adopt(module, &known);
-}
-
-static bool open_file(struct code_index *index, struct known_module *module)
-{
-    if (module->tried_file)
-        return module->file.elf;
-    module->tried_file = true;
-    const struct store *store = index->query->store;
-    const struct module *row = module_at(store, module->row);
-    if (row->kind != MODULE_FILE)
-        return false;
-    struct elf_module *elf = module_reopen(
-        store, module->row,
-        &(struct symbol_folders){index->query->profile->symbols, index->query->profile->sysroot});
-    AUTO_ERROR struct error *error = elf ? decoder_prepare(elf_module_machine(elf)) : NULL;
-    if (elf && !error) {
-        module->file = (struct module_code){elf, .symbolizer = symbolizer_new(elf)};
-        symbolizer_read_debug_info(module->file.symbolizer);
-        for (char *warning; (warning = symbolizer_take_warning(module->file.symbolizer));)
-            vector_push(&index->warnings, warning);
-        return true;
-    }
-    elf_module_close(elf);
-    vector_push(&index->warnings,
-                error ? xformat("The code of %s cannot be shown: %s.", text_at(store, row->path),
-                                error->message)
-                      : xformat("%s is gone or has changed, so %s. Name a folder that holds the "
-                                "same build with --symbols.",
-                                text_at(store, row->path),
-                                module->ranges.count ? "only its hot functions have their code"
-                                                     : "its code is not known"));
-    return false;
-}
-
-static struct known_routine *from_file(struct code_index *index, struct known_module *module,
-                                       uint64_t address, function_id function)
-{
-    AUTO(vector_free) struct address_ranges ranges = {0};
-    if (!open_file(index, module) ||
-        !symbolizer_function_ranges(module->file.symbolizer, address, &ranges))
-        return NULL;
-    if (map_find(&module->routines, ranges.items[0].start))
-        return map_pointer(&module->routines, ranges.items[0].start);
-    struct known_routine known = {.function =
-                                      function_or_its_folding(index->query->store, function),
-                                  .names = index->scratch};
-    if (module_code_read(&module->file, address, &known.routine))
-        return adopt(module, &known);
-    routine_free(&known.routine);
-    return NULL;
+    return known_routine_adopt(module, &known);
 }
 
 struct known_routine *known_routine_at(struct code_index *index, location_id location)
@@ -237,10 +179,10 @@ struct known_routine *known_routine_at(struct code_index *index, location_id loc
         struct known_module *module = known_module(index, row->module);
         AUTO_ERROR struct error *error =
             module->ranges.count ? decoder_prepare(module->machine) : NULL;
-        known = error ? NULL : from_recording(index, module, row->address);
+        known = error ? NULL : known_routine_kept(index, module, row->address);
         if (!known)
-            known =
-                from_file(index, module, row->address, location_outer_function(store, location));
+            known = code_file_routine(index, module, row->address,
+                                      location_outer_function(store, location));
     }
     if (known && routine_find(&known->routine, row->address) == NO_INDEX)
         known = NULL;
@@ -251,21 +193,17 @@ static void find_sites(struct code_index *index, struct known_routine *known)
 {
     const struct known_module *module = known->home;
     site_id *site = known->sites = xcalloc(known->routine.instructions.count, sizeof *site);
+    if (known->names != index->query->store) {
+        code_file_sites(index, known);
+        return;
+    }
     size_t next = 0;
-    function_id first_new = function_end(index->scratch);
     vector_for_each (instruction, &known->routine.instructions) {
-        if (known->names == index->scratch) {
-            *site++ = site_of_place(
-                index->scratch, 0, symbolizer_place(module->file.symbolizer, instruction->address));
-            continue;
-        }
         while (next < module->lines.count &&
                module->lines.items[next].address <= instruction->address)
             next++;
         *site++ = next ? module->lines.items[next - 1].site : 0;
     }
-    for (function_id id = first_new; id < function_end(index->scratch); id++)
-        label_as_in(index->query->store, module->row, index->scratch, id);
 }
 
 const struct site *known_site(struct code_index *index, struct known_routine *known,
@@ -278,10 +216,10 @@ const struct site *known_site(struct code_index *index, struct known_routine *kn
 
 const char *known_label(struct code_index *index, struct known_routine *known, uint64_t address)
 {
-    if (known->names != index->scratch) {
+    if (known->names == index->query->store) {
         text_id name = (text_id)map_value(&known->home->labels, address);
         return name ? text_at(known->names, name) : NULL;
     }
-    AUTO_FREE char *name = module_code_label(&known->home->file, address);
+    AUTO_FREE char *name = code_file_label(known->home, address);
     return name ? text_at(index->scratch, text_intern(index->scratch, name)) : NULL;
 }

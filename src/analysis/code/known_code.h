@@ -5,7 +5,7 @@
 #include "analysis/code/loops.h"
 #include "base/string_map.h"
 #include "code/flow_graph.h"
-#include "code/module_code.h"
+#include "elf/module.h"
 #include "query/sums/stack_sums.h"
 #include "store/tables/code/code_line.h"
 
@@ -37,8 +37,8 @@ struct known_module {
     struct VECTOR(struct code_line) lines;
     struct map jumps, labels; /* texts, by address */
     bool tried_file;
-    struct module_code file; /* its `elf` is NULL when the file is gone or has changed */
-    struct map routines;     /* by entry */
+    struct module_code *file; /* NULL when it is gone or has changed */
+    struct map routines;      /* by entry */
     /* From a run that counted instructions. */
     struct map executed, taken_from; /* by address */
     struct string_map taken;         /* by a jump's two ends */
@@ -65,6 +65,12 @@ struct code_index {
 };
 
 struct known_module *known_module(struct code_index *index, module_id module);
+/* From the code that the store keeps; NULL when it has none at that address. */
+struct known_routine *known_routine_kept(struct code_index *index, struct known_module *module,
+                                         uint64_t address);
+/* Builds a decoded routine's flow graph, and returns the module's own copy of it. */
+struct known_routine *known_routine_adopt(struct known_module *module, struct known_routine *known);
+
 /* NULL where the code cannot be had. */
 struct known_routine *known_routine_at(struct code_index *index, location_id location);
 /* Row 0 of `known->names` when an instruction has no site. */

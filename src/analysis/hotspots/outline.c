@@ -2,6 +2,7 @@
 
 #include "analysis/costs/costs.h"
 #include "query/numbers.h"
+#include "query/select/function_choice.h"
 #include "query/sums/reshape.h"
 #include "table/view.h"
 
@@ -62,11 +63,11 @@ static struct row *add_row(struct result *result, const struct store *store,
     return row;
 }
 
-static void add_columns(struct result *result, enum outline_direction direction)
+static void add_columns(struct result *result, enum outline_direction direction, bool has_start)
 {
     bool of_callees = direction == OUTLINE_CALLEES;
     const struct column columns[] = {
-        {"total", of_callees ? "Total" : "Self", .type = COLUMN_AMOUNT},
+        {"total", of_callees || has_start ? "Total" : "Self", .type = COLUMN_AMOUNT},
         {"total_pct", "Share", COLUMN_SHARE, .bar = true},
         {"self", .type = COLUMN_AMOUNT},
         {"_self", of_callees ? "Self" : NULL, COLUMN_AMOUNT, .optional = 1},
@@ -78,21 +79,36 @@ static void add_columns(struct result *result, enum outline_direction direction)
     result->is_tree = true;
 }
 
+struct error *outline_tree(const struct query *query, enum outline_direction direction,
+                           struct call_tree *tree, struct amount *whole)
+{
+    const char *from = query->options.from;
+    query_tree(query, &query->metric, from ? frame_key_function : frame_key_call, NULL, tree);
+    *whole = call_tree_total(tree);
+    if (from) {
+        AUTO_FREE bool *chosen = xcalloc(function_end(query->store), sizeof *chosen);
+        TRY(choose_starting_functions(query->store, from, chosen));
+        (direction == OUTLINE_CALLEES ? call_tree_keep_callees : call_tree_keep_callers)(tree,
+                                                                                         chosen);
+    }
+    if (!query->options.keep_recursion)
+        call_tree_fold_recursion(tree);
+    return NULL;
+}
+
 struct error *outline_build(const struct query *query, enum outline_direction direction,
                             struct result *result)
 {
     const struct query_options *options = &query->options;
     AUTO(call_tree_free) struct call_tree tree = {0};
-    query_tree(query, &query->metric, frame_key_call, NULL, &tree);
-    struct amount whole = call_tree_total(&tree);
-    double least = options->limit ? 0 : MINOR_BELOW * whole.weight, cut;
-    if (!options->keep_recursion)
-        call_tree_fold_recursion(&tree);
+    struct amount whole;
+    TRY(outline_tree(query, direction, &tree, &whole));
+    double least = options->limit ? 0 : MINOR_BELOW * call_tree_total(&tree).weight, cut;
     if (direction == OUTLINE_CALLERS)
         TRY(call_tree_invert(&tree, options->all_rows ? 0 : least));
     call_tree_sort(&tree);
 
-    add_columns(result, direction);
+    add_columns(result, direction, options->from);
     AUTO_FREE bool *chosen =
         choose_nodes(&tree, options->limit ? (size_t)options->limit : TEXT_ROWS, least, &cut);
     bool all = !options->limit && options->all_rows;

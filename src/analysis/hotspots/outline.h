@@ -1,7 +1,7 @@
 /* The rows of --view tree and --view callers: a call tree from the roots or from the leaves. */
 #pragma once
 
-#include "query/query.h"
+#include "query/sums/tree.h"
 #include "table/result.h"
 
 enum outline_direction {
@@ -11,3 +11,8 @@ enum outline_direction {
 
 MUST_USE struct error *outline_build(const struct query *query, enum outline_direction direction,
                                      struct result *result);
+
+/* The upright tree behind those rows, after --from and --keep-recursion. `whole` is of all that the
+ * query keeps. */
+MUST_USE struct error *outline_tree(const struct query *query, enum outline_direction direction,
+                                    struct call_tree *tree, struct amount *whole);

@@ -1,6 +1,7 @@
 #include "analysis/locks/locks.h"
 
 #include "analysis/parallel/runtime_places.h"
+#include "base/search.h"
 #include "base/string_map.h"
 #include "base/text/lines.h"
 #include "store/tables/locks/contention.h"
@@ -101,18 +102,74 @@ static double kept_share(const struct query *query, const struct contention *row
 {
     if (!row->lock || !row->thread || !row->stack || !row->weight_ns)
         return 0;
-    if (row->is_holder) {
-        /* Filters select waiters. Whoever held the lock in the selected time is of interest. */
-        return query_keeps_run(query, thread_run(query->store, row->thread)) &&
-               (!query->options.time || query->options.thread ||
-                query_keeps_time(query, row->thread, row->time_ns));
-    }
+    if (row->is_holder)
+        return !query_is_narrowed(query);
     uint64_t length = LESSER(row->weight_ns, GREATER(row->time_ns, 1));
     if (!query_keeps_stack(query, row->stack))
         return 0;
     return (double)query_kept_length(query, row->thread, GREATER(row->time_ns, 1) - length,
                                      length) /
            (double)length;
+}
+
+struct releases VECTOR(const struct contention *);
+
+static int by_lock_and_time(const void *left, const void *right)
+{
+    const struct contention *a = *(const struct contention *const *)left,
+                            *b = *(const struct contention *const *)right;
+    return a->lock != b->lock ? COMPARE(a->lock, b->lock) : COMPARE(a->time_ns, b->time_ns);
+}
+
+static void charge_holder(struct lock_gathering *gathering, const struct contention *release,
+                          const struct contention *wait, uint64_t from_ns, uint64_t to_ns)
+{
+    uint64_t kept = query_kept_length(gathering->query, wait->thread, from_ns, to_ns - from_ns);
+    if (kept)
+        add_event(gathering, gathering->group_of[wait->lock],
+                  (struct lock_event){release->thread, release->stack, true, release->time_ns, 0,
+                                      (double)kept * (double)wait->weight_ns /
+                                          (double)LESSER(wait->weight_ns, wait->time_ns)});
+}
+
+/* Each moment of a wait is charged to whoever let go next. Where releases were sampled and none is
+ * known within the wait, the nearest stands for them. */
+static void charge_holders_of(struct lock_gathering *gathering, const struct releases *releases,
+                              const struct contention *wait)
+{
+    const struct contention start = {wait->time_ns - LESSER(wait->weight_ns, wait->time_ns),
+                                     .lock = wait->lock};
+    const struct contention *key = &start, **all = releases->items, *nearest = NULL;
+    size_t at = PARTITION_POINT(i, releases->count, by_lock_and_time(&all[i], &key) <= 0);
+    if (at && all[at - 1]->lock == wait->lock)
+        nearest = all[at - 1];
+    uint64_t from = start.time_ns;
+    for (; at < releases->count && all[at]->lock == wait->lock; at++) {
+        if (all[at]->time_ns > wait->time_ns) {
+            if (!nearest || all[at]->time_ns - wait->time_ns < from - nearest->time_ns)
+                nearest = all[at];
+            break;
+        }
+        charge_holder(gathering, all[at], wait, from, all[at]->time_ns);
+        from = all[at]->time_ns;
+    }
+    if (from == start.time_ns && nearest &&
+        lock_kind_excludes(lock_at(gathering->query->store, wait->lock)->kind))
+        charge_holder(gathering, nearest, wait, from, wait->time_ns);
+}
+
+/* Filters select waits. Their holders may be any thread, and may let go after the selected time. */
+static void add_holders_of_selected(struct lock_gathering *gathering)
+{
+    const struct query *query = gathering->query;
+    AUTO(vector_free) struct releases releases = {0};
+    table_for_each (row, contention, query->store)
+        if (row->is_holder && row->lock && row->thread && row->stack)
+            vector_push(&releases, row);
+    vector_sort(&releases, by_lock_and_time);
+    table_for_each (row, contention, query->store)
+        if (!row->is_holder && kept_share(query, row) > 0)
+            charge_holders_of(gathering, &releases, row);
 }
 
 static double stacks_sum(const struct lock_stacks *stacks)
@@ -176,8 +233,10 @@ static void add_agent_locks(struct lock_gathering *gathering)
                                           row->time_ns - length, length,
                                           share * (double)row->weight_ns});
     }
-    if (query_is_narrowed(gathering->query))
+    if (query_is_narrowed(gathering->query)) {
+        add_holders_of_selected(gathering);
         return;
+    }
     for (lock_id id = 1; id < lock_end(store); id++) {
         const struct lock *lock = lock_at(store, id);
         struct lock_group *group = &gathering->groups->items[group_of[id]];

@@ -12,7 +12,8 @@ struct concurrency {
     uint32_t cores;      /* 0: not known */
 };
 
-/* Of the query's options, those that select runs and times apply. */
+/* Of the threads that the timeline counts, in the runs and times that the query keeps. Ranks are
+ * side by side, and other runs one after another. */
 void query_concurrency(const struct query *query, const struct timeline *timeline,
                        struct concurrency *concurrency);
 void concurrency_free(struct concurrency *concurrency);

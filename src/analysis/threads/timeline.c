@@ -129,6 +129,16 @@ static bool in_openmp(const struct timeline *timeline, const struct sample *samp
     return timeline->openmp && timeline->openmp[sample->stack].inside;
 }
 
+static bool is_spinning(const struct timeline *timeline, const struct sample *sample)
+{
+    return in_openmp(timeline, sample) || (timeline->mpi && timeline->mpi[sample->stack].inside);
+}
+
+static bool counts_thread(const struct timeline *timeline, thread_id thread)
+{
+    return !timeline->only || query_keeps_thread(timeline->only, thread);
+}
+
 static double life_ns(const struct thread *thread)
 {
     return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
@@ -239,7 +249,7 @@ static void find_spins(const struct timeline *timeline, struct sample_intervals 
         if (!sample->count || metric_of(timeline, sample) != timeline->cpu ||
             sample->time_ns < last_ns[sample->thread])
             continue;
-        if (in_openmp(timeline, sample))
+        if (is_spinning(timeline, sample))
             vector_push(spins, (struct sample_interval){sample->thread, last_ns[sample->thread],
                                                         sample->time_ns});
         last_ns[sample->thread] = sample->time_ns;
@@ -272,24 +282,24 @@ static void gather_changes(const struct timeline *timeline, struct level_changes
     const struct store *store = timeline->store;
     AUTO_FREE bool *has_spans = xcalloc(run_end(store), sizeof *has_spans);
     AUTO(vector_free) struct sample_intervals spins = {0};
-    if (timeline->openmp)
+    if (timeline->openmp || timeline->mpi)
         find_spins(timeline, &spins);
     table_for_each (span, span, store) {
         run_id run = thread_run(store, span->thread);
         has_spans[run] = true;
-        if (span->length_ns)
+        if (span->length_ns && counts_thread(timeline, span->thread))
             add_span(changes, run, span, &spins);
     }
     table_for_each (sample, sample, store) {
         run_id run = thread_run(store, sample->thread);
         metric_id metric = metric_of(timeline, sample);
-        if (!run_at(store, run)->has_times)
+        if (!run_at(store, run)->has_times || !counts_thread(timeline, sample->thread))
             continue;
         if (metric == timeline->wait) {
             struct thread_level level = {.claims = llround(ONE * wait_claim(timeline, sample))};
             add_level(changes, run, sample->time_ns, sample->weight, level);
         } else if (metric == timeline->cpu && !has_spans[run] && sample->count) {
-            double share = in_openmp(timeline, sample) ? 0 : (double)sample->weight / BIN_NS;
+            double share = is_spinning(timeline, sample) ? 0 : (double)sample->weight / BIN_NS;
             add_level(changes, run, sample->time_ns / BIN_NS * BIN_NS, BIN_NS,
                       (struct thread_level){llround(ONE * fmin(share, 1)), 1, 0, 0});
         }
@@ -319,11 +329,14 @@ static void add_step(struct timeline *timeline, const struct level_change *at,
     vector_push(&timeline->steps, step);
 }
 
-static void build(struct timeline *timeline, const struct store *store, bool with_graph)
+static void build(struct timeline *timeline, const struct store *store, bool with_graph,
+                  const struct query *only)
 {
     *timeline = (struct timeline){
         .store = store,
         .openmp = runtime_places(store, ORIGIN_OPENMP),
+        .only = only,
+        .mpi = only ? runtime_places(store, ORIGIN_MPI) : NULL,
         .futex_uses = xcalloc(stack_end(store), 1),
         .cpu = metric_find(store, METRIC_CPU),
         .wait = metric_find(store, METRIC_WAIT),
@@ -350,7 +363,12 @@ static void build(struct timeline *timeline, const struct store *store, bool wit
 
 void timeline_build(struct timeline *timeline, const struct store *store)
 {
-    build(timeline, store, true);
+    build(timeline, store, true, NULL);
+}
+
+void timeline_build_selected(struct timeline *timeline, const struct query *query)
+{
+    build(timeline, query->store, false, query);
 }
 
 static void release(void *timeline)
@@ -364,7 +382,7 @@ const struct timeline *query_timeline(const struct query *query, bool is_service
     struct query_cache *cache = query_cache(query);
     if (!cache->value) {
         *cache = (struct query_cache){xmalloc(sizeof(struct timeline)), release};
-        build(cache->value, query->store, !is_service);
+        build(cache->value, query->store, !is_service, NULL);
     }
     return cache->value;
 }
@@ -374,6 +392,7 @@ void timeline_free(struct timeline *timeline)
     vector_free(&timeline->steps);
     free(timeline->first_of_run);
     free(timeline->openmp);
+    free(timeline->mpi);
     free(timeline->futex_uses);
     free(timeline->critical_parts);
     graph_free(&timeline->graph);

@@ -27,13 +27,17 @@ struct timeline {
     uint64_t grain_ns;    /* in a very long profile all steps are this long; otherwise 0 */
     size_t *first_of_run; /* with a grain: the index of each run's first step */
     struct runtime_place *openmp;
-    uint8_t *futex_uses; /* by stack: a cache of whether it takes a lock */
+    const struct query *only;  /* whose threads alone count, or NULL */
+    struct runtime_place *mpi; /* with `only` */
+    uint8_t *futex_uses;       /* by stack: a cache of whether it takes a lock */
     struct graph graph;
     float *critical_parts; /* by sample; NULL if the profile has no graph */
     metric_id cpu, wait;
 };
 
 void timeline_build(struct timeline *timeline, const struct store *store);
+/* For counting threads at work: only those that the query keeps, and not while they spin in MPI. */
+void timeline_build_selected(struct timeline *timeline, const struct query *query);
 void timeline_free(struct timeline *timeline);
 /* One that is built on first use, and lasts as long as the query. A service's has no graph and no
  * critical path, which say nothing of it. */

@@ -17,10 +17,11 @@ static struct error *build(const struct query *query, struct result *result)
     };
     AUTO(timeline_free) struct timeline timeline = {0};
     AUTO(concurrency_free) struct concurrency concurrency = {0};
-    timeline_build(&timeline, query->store);
+    timeline_build_selected(&timeline, query);
     query_concurrency(query, &timeline, &concurrency);
     if (!concurrency.time_at.count)
-        return error_new("this profile does not say when its threads ran");
+        return error_new(timeline.steps.count ? "no selected thread lived in the selected time"
+                                              : "this profile does not say when its threads ran");
 
     result_columns(result, columns, LENGTH(columns));
     for (size_t threads = 0; threads < GREATER(concurrency.time_at.count, concurrency.cores + 1U);
@@ -47,7 +48,7 @@ static struct error *build(const struct query *query, struct result *result)
                    concurrency.cores ? json_integer(concurrency.cores) : json_null());
 
     struct result *functions = result_section(result, "functions", NULL);
-    elapsed_table(query, &timeline, functions);
+    elapsed_table(query, query_timeline(query, false), functions);
     functions->text_limit = FUNCTIONS_IN_TEXT;
     return NULL;
 }

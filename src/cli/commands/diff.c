@@ -3,7 +3,7 @@
 #include "cli/comparing.h"
 
 struct diff_settings {
-    const char *runs[SIDE_COUNT];
+    const char *base, *runs[SIDE_COUNT];
     struct comparing_options comparing;
     struct reading_options reading;
     struct print_options print;
@@ -12,6 +12,8 @@ struct diff_settings {
 static const struct option_group own_options = {
     "Which runs",
     (const struct option_spec[]){
+        {"base", 0, OPTION_PATH, offsetof(struct diff_settings, base), "FILE",
+         .help = "Take this as BASE, and all the other files together as NEW"},
         {"base-run", 0, OPTION_TEXT, offsetof(struct diff_settings, runs[SIDE_BASE]), "WHICH",
          .help = "Take these runs of BASE: numbers from 1, or a label"},
         {"new-run", 0, OPTION_TEXT, offsetof(struct diff_settings, runs[SIDE_NEW]), "WHICH",
@@ -25,8 +27,9 @@ static struct error *compare_files(struct diff_settings *settings, char **paths,
     size_t count = 0;
     while (paths[count])
         count++;
-    bool is_one_profile = count != 2 && settings->runs[SIDE_BASE] && settings->runs[SIDE_NEW];
-    if (count != 2 && !is_one_profile)
+    bool is_one_profile =
+        !settings->base && count != 2 && settings->runs[SIDE_BASE] && settings->runs[SIDE_NEW];
+    if (settings->base ? !count : count != 2 && !is_one_profile)
         return error_new("give two profiles, as in: dwell diff before.dwell after.dwell");
     TRY(comparing_check(&settings->comparing));
 
@@ -40,12 +43,17 @@ static struct error *compare_files(struct diff_settings *settings, char **paths,
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct profile *profile = side == SIDE_BASE || is_one_profile ? &base : &new;
         const char *run = settings->runs[side];
+        const char *name = is_one_profile      ? run
+                           : !settings->base   ? paths[side]
+                           : side == SIDE_BASE ? settings->base
+                                               : paths[0];
+        bool takes_all = settings->base && side == SIDE_NEW;
         if (!is_one_profile)
-            TRY(profile_load((const char *[]){paths[side], NULL}, &settings->reading.import,
-                             profile));
+            TRY(profile_load(takes_all ? (const char *const *)paths : (const char *[]){name, NULL},
+                             &settings->reading.import, profile));
         if (settings->print.report)
             TRY(profile_spare_file(profile, settings->print.report));
-        sides[side] = (struct compared){profile, is_one_profile ? run : paths[side], run};
+        sides[side] = (struct compared){profile, name, run};
     }
     settings->reading.query.all_rows = !print_is_for_people(&settings->print);
     settings->print.limit = settings->reading.query.limit;

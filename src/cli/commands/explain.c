@@ -2,6 +2,7 @@
 #include "base/system/file.h"
 #include "cli/command.h"
 #include "cli/reading.h"
+#include "table/totals.h"
 
 struct explain_settings {
     struct reading_options reading;
@@ -44,6 +45,7 @@ static struct error *explain_files(struct explain_settings *settings, char **pat
     TRY(reading_open(&reading, &settings->reading, paths));
     AUTO(result_free) struct result result = {0};
     TRY(explanation_result(&reading.query, &remarks, &result));
+    totals_of_selection(&result, &reading.query);
     return reading_print(&reading.query, &result, &settings->print);
 }
 

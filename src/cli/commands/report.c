@@ -14,11 +14,6 @@ static const struct option_group own_options = {
     (const struct option_spec[]){
         {"view", 'v', OPTION_TEXT, offsetof(struct report_settings, view), "VIEW",
          .help = "Show this view; the default is functions", .choice = view_name},
-        {"per-thread", 0, OPTION_FLAG, offsetof(struct report_settings, reading.query.per_thread),
-         .help = "List the functions of each thread apart"},
-        {"keep-recursion", 0, OPTION_FLAG,
-         offsetof(struct report_settings, reading.query.keep_recursion),
-         .help = "Show every round of a recursion in trees"},
         {0},
     },
 };
@@ -55,6 +50,7 @@ const struct command command_report = {
         "  dwell report --view callers --focus malloc who allocates\n"
         "  dwell report --view summary                the first screen again",
     .options = {{&own_options, 0},
+                {&shape_option_group, offsetof(struct report_settings, reading.query)},
                 READING_OPTIONS(struct report_settings, reading),
                 {&print_option_group, offsetof(struct report_settings, print)}},
     .settings_size = sizeof(struct report_settings),

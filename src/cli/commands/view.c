@@ -1,4 +1,5 @@
 #include "analysis/code/listing/annotation.h"
+#include "analysis/critical/metric.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "page/page.h"
@@ -65,13 +66,23 @@ static void open_in_browser(const char *path)
     posix_spawn_file_actions_destroy(&actions);
 }
 
+/* The page holds the whole profile, and the options are only its first filters. They are checked
+ * here, but not by working the critical path out, which would add its samples to the page. */
+static struct error *check_options(const struct profile *profile, struct query_options options)
+{
+    options.metric = options_want_critical(&options) ? METRIC_WALL : options.metric;
+    AUTO(query_close) struct query query = {0};
+    return query_open(&query, profile, &options);
+}
+
 static struct error *open_base(struct reading *base, const struct viewer_settings *settings,
                                const struct query *query)
 {
-    struct reading_options options = settings->reading;
-    options.query.metric = query->metric.name;
-    return error_wrap(reading_open(base, &options, (char *[]){(char *)settings->base, NULL}),
-                      "--base");
+    TRY(profile_load((const char *[]){settings->base, NULL}, &settings->reading.import,
+                     &base->profile));
+    struct query_options options = settings->reading.query;
+    options.metric = options.metric ? options.metric : query->metric.name;
+    return check_options(&base->profile, options);
 }
 
 /* Whether any run was recorded with --no-source. That shows also in files known without their text.
@@ -93,15 +104,20 @@ static struct error *view(const struct viewer_settings *settings, char **paths)
     struct page_request request = {
         .query = &reading.query,
         .operands = paths,
+        .options = &settings->reading.query,
         .import = &settings->reading.import,
         .search = &search,
         .no_source = settings->no_source,
     };
-    TRY(reading_open(&reading, &settings->reading, paths));
+    AUTO_FREE char *engine = NULL;
+    TRY(page_find_engine(&engine));
+    TRY(reading_open(&reading, &(struct reading_options){.import = settings->reading.import},
+                     paths));
+    TRY(check_options(&reading.profile, settings->reading.query));
     search.recorded_only = !settings->source_maps.count && withholds_source(reading.profile.store);
     if (settings->base) {
-        TRY(open_base(&base, settings, &reading.query));
-        request.base = &base.query;
+        TRY(error_wrap(open_base(&base, settings, &reading.query), "--base"));
+        request.base = &base.profile;
     }
 
     if (settings->no_source)
@@ -120,7 +136,7 @@ static struct error *view(const struct viewer_settings *settings, char **paths)
     struct profile both = {base_has_arguments ? base.profile.store : reading.profile.store,
                            .paths = sources};
     TRY(output_open_from(&output, path, stdout, &both));
-    TRY(page_build(&request, &page));
+    TRY(page_build(&request, engine, &page));
     fwrite(page.data, 1, page.size, output.stream);
     TRY(output_finish(&output));
     if (strcmp(path, "-") == 0)
@@ -148,6 +164,7 @@ const struct command command_view = {
         "display. The file holds the source of the hot functions, unless --no-source is given here "
         "or was given to the recording.\n"
         "\n"
+        "The file holds the whole profile. Options that select are the page's first filters. "
         "With --base, or on the recordings of a sweep, it also shows what changed.\n"
         "\n"
         "  dwell view\n"

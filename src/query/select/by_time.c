@@ -137,3 +137,27 @@ bool query_keeps_time(const struct query *query, thread_id thread, uint64_t time
 {
     return query_kept_length(query, thread, time_ns, 1) > 0;
 }
+
+void query_kept_ranges(const struct query *query, run_id run, struct time_ranges *ranges)
+{
+    const struct selection *selection = query->selection;
+    struct time_range window = query_window(query);
+    const struct time_ranges whole = {&window, 1, 1}, *last = NULL;
+    for (thread_id id = 1; id < thread_end(query->store); id++) {
+        const struct time_ranges *own = selection->by_marks ? selection->ranges_for[id] : &whole;
+        if (!selection->keeps_thread[id] || thread_run(query->store, id) != run || own == last)
+            continue;
+        vector_for_each (range, own)
+            vector_push(ranges,
+                        (struct time_range){.start_ns = GREATER(range->start_ns, window.start_ns),
+                                            .end_ns = LESSER(range->end_ns, window.end_ns)});
+        last = own;
+    }
+    settle(ranges, &(struct time_ranges){0});
+}
+
+struct time_range query_window(const struct query *query)
+{
+    return (struct time_range){.start_ns = query->selection->from_ns,
+                               .end_ns = query->selection->to_ns};
+}

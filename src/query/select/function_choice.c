@@ -42,3 +42,19 @@ bool choose_functions_matching(const struct store *store, const struct pattern *
                          (is_long && pattern_matches(pattern, function_name(store, id)));
     return with_folded_code(store, chosen);
 }
+
+struct error *choose_starting_functions(const struct store *store, const char *text, bool *chosen)
+{
+    AUTO(pattern_free) struct pattern pattern = {0};
+    pattern_compile(&pattern, text);
+    if (choose_functions_named(store, text, chosen) ||
+        choose_functions_matching(store, &pattern, chosen))
+        return NULL;
+    TRY(pattern_fault(&pattern, "from"));
+    return error_new("no function in this profile is named or matches '%s'", text);
+}
+
+bool search_finds(const struct pattern *search, const char *name)
+{
+    return strcasestr(name, search->text) || pattern_matches(search, name);
+}

@@ -14,3 +14,10 @@ bool choose_functions_named(const struct store *store, const char *name, bool *c
  */
 bool choose_functions_matching(const struct store *store, const struct pattern *pattern,
                                bool *chosen);
+
+/* For --from: those of that name, or else those that match it. Finding none is an error. */
+MUST_USE struct error *choose_starting_functions(const struct store *store, const char *text,
+                                                 bool *chosen);
+
+/* For --search: whether the name holds the text in either case, or matches it. */
+bool search_finds(const struct pattern *search, const char *name);

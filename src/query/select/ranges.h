@@ -13,7 +13,15 @@ struct time_range {
 /* They may overlap, and be in any order. */
 struct time_ranges VECTOR(struct time_range);
 
+struct query;
 struct query_options;
+
+/* What --time keeps. An open end is UINT64_MAX. */
+struct time_range query_window(const struct query *query);
+
+/* Fills an empty list with the times of a run that the query keeps of any thread: in order, and
+ * none touching another. */
+void query_kept_ranges(const struct query *query, run_id run, struct time_ranges *ranges);
 
 /* Appends the intervals that --frame, --task and --slowest stand for. It is called only when one of
  * them was given. */

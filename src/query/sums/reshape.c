@@ -143,3 +143,53 @@ struct error *call_tree_invert(struct call_tree *tree, double least_weight)
     take_nodes(tree, &inverted);
     return NULL;
 }
+
+static bool is_chosen(const struct call_tree *tree, const bool *chosen, uint32_t node)
+{
+    return node && chosen[call_tree_frame(tree, node)->function];
+}
+
+/* Sets each total to the time at and below the node that passes no further chosen call. */
+static void sum_up_to_chosen(struct call_tree *tree, const bool *chosen)
+{
+    struct call_node *nodes = tree->nodes.items;
+    vector_for_each (node, &tree->nodes)
+        node->total = node->self;
+    for (uint32_t at = (uint32_t)tree->nodes.count - 1; at; at--)
+        if (!is_chosen(tree, chosen, at))
+            amount_add(&nodes[nodes[at].parent].total, nodes[at].total);
+}
+
+void call_tree_keep_callees(struct call_tree *tree, const bool *chosen)
+{
+    sum_up_to_chosen(tree, chosen);
+    struct call_tree below = {0};
+    vector_push(&below.nodes, (struct call_node){0});
+    AUTO(map_free) struct map children = {0};
+    AUTO_FREE uint32_t *image = xcalloc(tree->nodes.count, sizeof *image);
+    for (uint32_t at = 1; at < tree->nodes.count; at++) {
+        const struct call_node *node = &tree->nodes.items[at];
+        bool starts = is_chosen(tree, chosen, at);
+        uint32_t parent = starts ? 0 : image[node->parent];
+        if (node->total.weight <= 0 || (!starts && !parent))
+            continue;
+        struct map_entry *child = map_insert(&children, map_key_pair(parent, node->group));
+        if (!child->value)
+            child->value = add_child(&below, parent, node->group);
+        image[at] = (uint32_t)child->value;
+        amount_add(&below.nodes.items[image[at]].self, node->self);
+    }
+    take_nodes(tree, &below);
+    call_tree_sum_nodes(tree);
+}
+
+void call_tree_keep_callers(struct call_tree *tree, const bool *chosen)
+{
+    sum_up_to_chosen(tree, chosen);
+    for (uint32_t at = 0; at < tree->nodes.count; at++) {
+        struct call_node *node = &tree->nodes.items[at];
+        node->self = is_chosen(tree, chosen, at) ? node->total : (struct amount){0};
+        node->total = (struct amount){0};
+    }
+    call_tree_sum_nodes(tree);
+}

@@ -1,5 +1,5 @@
 /** Puts a drawing on the page, with tooltips, clicks, the keyboard and saving as SVG. */
-import { button } from "../ui/controls";
+import { button, legend } from "../ui/controls";
 import { type Child, div, download, element } from "../ui/dom";
 import { icon } from "../ui/icons";
 import { hideTip, showTip } from "../ui/tooltip";
@@ -12,6 +12,8 @@ export interface Spot extends Box {
   activate?: () => void;
   /** On Shift+click, or Shift+Enter. */
   open?: () => void;
+  /** On Alt+click, or Alt+Enter. */
+  alternate?: () => void;
   /** Not outlined under the pointer. */
   plain?: boolean;
 }
@@ -20,6 +22,8 @@ export interface Drawing {
   height: number;
   paint(painter: Painter, spots: Spot[]): void;
 }
+
+const LEGEND_ROW = 20;
 
 const DIRECTIONS: Partial<Record<string, [number, number]>> = {
   ArrowLeft: [-1, 0],
@@ -45,6 +49,10 @@ function neighbour(spots: Spot[], from: Spot, [right, down]: [number, number]): 
   return best;
 }
 
+function actionOf(spot: Spot | undefined, { shiftKey, altKey }: MouseEvent | KeyboardEvent): (() => void) | undefined {
+  return altKey ? spot?.alternate : shiftKey ? spot?.open : spot?.activate;
+}
+
 /** Charts learn their width from the page, so they are drawn once they are on it. */
 const charts = new WeakMap<Element, Chart>();
 
@@ -60,6 +68,7 @@ export class Chart {
   private spots: Spot[] = [];
   private current: Spot | undefined;
   private drawnWidth = 0;
+  private key: [label: string, colour: string][] = [];
 
   constructor(
     private readonly name: string,
@@ -73,7 +82,7 @@ export class Chart {
     this.element.addEventListener("blur", () => this.point(undefined));
     this.element.addEventListener("click", (event) => {
       const spot = this.spotAt(event);
-      (event.shiftKey ? spot?.open : spot?.activate)?.();
+      actionOf(spot, event)?.();
     });
     this.element.addEventListener("keydown", (event) => this.press(event));
   }
@@ -94,16 +103,54 @@ export class Chart {
     drawing.paint(new CanvasPainter(context), (this.spots = []));
   }
 
+  /** Once what it draws has changed. */
+  redraw(): void {
+    const width = this.drawnWidth;
+    this.drawnWidth = 0;
+    this.draw(width);
+  }
+
+  /** Brings a height of the chart into view, unless it is already. */
+  scrollTo(y: number): void {
+    const mark = this.element.appendChild(div({ style: { position: "absolute", top: `${y - 60}px`, height: "140px" } }));
+    mark.scrollIntoView({ block: "nearest" });
+    mark.remove();
+  }
+
+  /** The legend for the page. A saved picture has it too. */
+  legend(entries: [label: string, colour: string][], place?: "above"): HTMLElement {
+    this.key = entries;
+    return legend(entries, place);
+  }
+
   saveButton(): HTMLElement {
-    const save = (): void => {
-      const { width } = this;
-      const drawing = this.layOut(width);
-      const painter = new SvgPainter(width, drawing.height);
-      painter.box({ x: 0, y: 0, width, height: drawing.height }, themeColour("surface"));
-      drawing.paint(painter, []);
-      download(`${this.name}.svg`, "image/svg+xml", painter.file());
-    };
-    return button([icon("save"), "SVG"], save, "Save this chart");
+    return button([icon("save"), "SVG"], () => download(`${this.name}.svg`, "image/svg+xml", this.picture()), "Save this chart");
+  }
+
+  private picture(): string {
+    const { width } = this;
+    const drawing = this.layOut(width);
+    let [x, y] = [0, drawing.height + LEGEND_ROW / 2 + 4];
+    const entries = this.key.map(([label, colour]) => {
+      const length = 32 + 7 * label.length;
+      if (x > 0 && x + length > width) [x, y] = [0, y + LEGEND_ROW];
+      x += length;
+      return { label, colour, x: x - length, y };
+    });
+    const height = entries.length > 0 ? y + LEGEND_ROW : drawing.height;
+    const painter = new SvgPainter(width, height);
+    const spots: Spot[] = [];
+    painter.box({ x: 0, y: 0, width, height }, themeColour("surface"));
+    drawing.paint(painter, spots);
+    for (const entry of entries) {
+      painter.box({ x: entry.x, y: entry.y - 5, width: 10, height: 10 }, entry.colour, 3);
+      painter.text(entry.label, entry.x + 16, entry.y, { colour: themeColour("muted") });
+    }
+    for (const spot of spots.filter(({ plain }) => !plain)) {
+      const parts = div("", spot.tip(spot.x)).querySelectorAll(".tip-title, .tip-facts > *");
+      painter.title(spot, [...parts].map(({ textContent }) => textContent).join("  "));
+    }
+    return painter.file();
   }
 
   private spotAt(event: MouseEvent): Spot | undefined {
@@ -137,7 +184,7 @@ export class Chart {
   }
 
   private press(event: KeyboardEvent): void {
-    if (event.key === "Enter") (event.shiftKey ? this.current?.open : this.current?.activate)?.();
+    if (event.key === "Enter") actionOf(this.current, event)?.();
     const direction = DIRECTIONS[event.key];
     if (!direction || event.altKey || this.spots.length === 0) return;
     event.preventDefault();

@@ -13,16 +13,22 @@ const ANCESTORS_SHOWN = 4;
 export interface FlameNode<Node> {
   id: number;
   total: number;
-  children(): Node[];
+  children: Node[];
+  /** The children that are too narrow to have been asked for. */
+  smaller: { count: number; total: number };
 }
 
 export interface FlameStyle<Node> {
   mostRows: number;
-  label(node: Node, isRoot: boolean): string;
+  /** Its root is at the bottom. */
+  rises?: boolean;
+  hidesRoot?: boolean;
+  label(node: Node): string;
   /** `parentColour` lets a node inherit. */
   colour(node: Node, parentColour: string): string;
-  tip(node: Node, isRoot: boolean): Child;
+  tip(node: Node): Child;
   open?(node: Node): void;
+  startFrom?(node: Node): void;
 }
 
 /** The children that are too narrow to draw one by one. */
@@ -60,7 +66,7 @@ function zoomedCells<Node extends FlameNode<Node>>(root: Node, zoom: string, wid
   for (const part of zoom ? zoom.split(".") : []) {
     const [id, times = 1] = part.split("*").map(Number);
     for (let step = 0; step < times; step++) {
-      const node = cell.node.children().find((child) => child.id === id);
+      const node = cell.node.children.find((child) => child.id === id);
       if (!node) return cells;
       cells.push((cell = { ...cell, node, parent: cell, colour: style.colour(node, cell.colour) }));
     }
@@ -74,25 +80,24 @@ function layOut<Node extends FlameNode<Node>>(top: Cell<Node>, style: FlameStyle
   for (const parent of cells) {
     if (parent.row >= style.mostRows) break;
     let { x } = parent;
-    const children = parent.node.children();
-    for (const [at, node] of children.entries()) {
+    let { count, total } = parent.node.smaller;
+    for (const node of parent.node.children.sort((a, b) => b.total - a.total)) {
       const width = node.total * scale;
       if (width < LEAST_WIDTH) {
-        const rest = children.slice(at).filter(({ total }) => total > 0);
-        const restWidth = rest.reduce((sum, { total }) => sum + total * scale, 0);
-        if (restWidth >= 2 * LEAST_WIDTH) parent.rest = { x, width: restWidth, count: rest.length };
-        break;
+        [count, total] = [count + Number(node.total > 0), total + node.total];
+        continue;
       }
       cells.push({ node, parent, x, width, row: parent.row + 1, colour: style.colour(node, parent.colour) });
       x += width;
     }
+    if (total * scale >= 2 * LEAST_WIDTH) parent.rest = { x, width: total * scale, count };
   }
   return cells;
 }
 
 /** Without it, their time would pass for their caller's own. */
-function paintRest(painter: Painter, spots: Spot[], { x, width, count }: Rest, caller: Spot): void {
-  const box = { x, y: caller.y + ROW, width: width - 1, height: ROW - 1 };
+function paintRest(painter: Painter, spots: Spot[], { x, width, count }: Rest, caller: Spot, y: number): void {
+  const box = { x, y, width: width - 1, height: ROW - 1 };
   const label = `${whole(count)} smaller`;
   painter.box(box, tint("faint", 0.6), 3);
   if (width > 60) painter.text(label, x + 5, box.y + box.height / 2, { colour: themeColour("muted"), size: 11.5, fit: width - 9 });
@@ -107,36 +112,41 @@ export function flameChart<Node extends FlameNode<Node>>(
   zoomTo: (zoom: string) => void,
 ): Chart {
   return new Chart(name, (width) => {
-    const path = zoomedCells(root, zoom, width, style);
+    const whole = zoomedCells(root, zoom, width, style);
+    const path = style.hidesRoot && whole.length > 1 ? whole.slice(1) : whole;
     const above = path.length > ANCESTORS_SHOWN + 2 ? [path[0], ...path.slice(-ANCESTORS_SHOWN - 1)] : path;
     for (const [row, cell] of above.entries()) cell.row = row;
     const cells = [...above.slice(0, -1), ...layOut(above[above.length - 1], style)];
     const rows = cells.reduce((most, { row, rest }) => Math.max(most, row + (rest ? 2 : 1)), 0);
+    const first = style.hidesRoot && path === whole ? 1 : 0;
+    const height = (rows - first + Number(rows > style.mostRows)) * ROW;
+    const yOf = (row: number): number => (style.rises ? height - (row - first + 1) * ROW : (row - first) * ROW);
     const spotOf = (cell: Cell<Node>): Spot => ({
       x: cell.x,
-      y: cell.row * ROW,
+      y: yOf(cell.row),
       width: Math.max(cell.width - 1, 1),
       height: ROW - 1,
-      tip: () => style.tip(cell.node, !cell.parent),
+      tip: () => style.tip(cell.node),
       activate: () => zoomTo(pathText(cell)),
       open: () => style.open?.(cell.node),
+      alternate: () => style.startFrom?.(cell.node),
     });
     return {
-      height: (rows + Number(rows > style.mostRows)) * ROW,
+      height,
       paint(painter, spots) {
         const muted = themeColour("muted");
-        for (const cell of cells) {
+        for (const cell of cells.slice(first)) {
           const spot = spotOf(cell);
           const isAbove = cell.row < above.length - 1;
           spots.push(spot);
           painter.box(spot, isAbove ? tint("faint", 0.6) : cell.colour, 3);
-          if (cell.rest) paintRest(painter, spots, cell.rest, spot);
+          if (cell.rest) paintRest(painter, spots, cell.rest, spot, yOf(cell.row + 1));
           if (cell.width < 26) continue;
           const skipped = above !== path && cell.row === 1 ? `… ${path.length - above.length} more  ›  ` : "";
-          const label = skipped + style.label(cell.node, !cell.parent);
+          const label = skipped + style.label(cell.node);
           painter.text(label, cell.x + 5, spot.y + spot.height / 2, { colour: isAbove ? muted : inkOn(cell.colour), size: 11.5, fit: cell.width - 9 });
         }
-        if (rows > style.mostRows) painter.text("Click a frame to see deeper", 5, (rows + 0.5) * ROW, { colour: muted });
+        if (rows > style.mostRows) painter.text("Click a frame to see deeper", 5, yOf(rows) + ROW / 2, { colour: muted });
       },
     };
   });

@@ -10,7 +10,7 @@ const RIGHT = 76;
 
 export interface HeatRow {
   name: string;
-  values: Float64Array;
+  values: number[];
   /** Stands to the right of the cells. */
   remark: string;
   chosen: boolean;

@@ -1,74 +1,79 @@
 /** The kinds of lane on the timeline. */
-import { type Activity, sampleAt } from "../data/activity";
-import type { MarkType } from "../data/marks";
-import type { Marks } from "../data/payload";
+
+import { listText, timeText } from "../data/filters";
 import type { Profile } from "../data/profile";
+import type { Activity, Counter, Mark, Wait } from "../engine/plots";
+import { threadOptions } from "../shell/command";
 import type { Context } from "../shell/screen";
-import type { Child } from "../ui/dom";
-import { duration } from "../ui/format";
-import { type Fact, tipOf } from "../ui/tooltip";
+import type { State } from "../shell/state";
+import { append, type Child, div } from "../ui/dom";
+import { duration, whole } from "../ui/format";
+import { track } from "../ui/pending";
+import { type Fact, keepTipInView, tipOf } from "../ui/tooltip";
 import { activitySpot, busiest, paintStates } from "./activity";
 import type { Spot } from "./chart";
 import type { Box, Painter } from "./painter";
-import { fillOf, inkOn, themeColour } from "./palette";
+import { fillOf, inkOn, themeColour, tint } from "./palette";
 import type { TimeScale } from "./time_axis";
 
 const MARK_ROW = 17;
-const MOST_DEPTH = 4;
-const STACK_IN_TIP = 7;
+export const MOST_DEPTH = 64;
 /** None is that of a frame or of a thread's state. */
 const TASK_HUES = ["green", "pink", "sky"];
 
 export interface Lane {
   label: string;
+  /** Shown with the label, such as a process's command line. */
+  detail?: string | null;
   height: number;
   /** The threads that a click on the label selects. */
   threads: number[];
   kind: "process" | "thread" | "marks";
+  /** The timeline scrolls to it. */
+  chosen?: boolean;
   paint(painter: Painter, spots: Spot[], box: Box): void;
 }
 
-function waitName({ payload }: Profile, group: number): string {
-  const wait = payload.waits[group];
-  return wait ? [payload.waitKinds[wait.kind], wait.object].filter(Boolean).join(": ") : "";
+function waitName({ kind, object }: Wait): string {
+  return [kind, object].filter(Boolean).join(": ");
 }
 
-function momentTip({ profile }: Context, thread: number, scale: TimeScale, x: number): Child {
-  const { samples, calls } = profile.tables;
+/** The engine is asked for the stack only if the pointer is still there when its turn comes. */
+function momentTip(context: Context, thread: number, scale: TimeScale, x: number): Child {
+  const { profile } = context;
   const time = scale.time(x);
-  const row = sampleAt(profile, thread, time, Math.max(3 * (scale.time(x + 1) - time), 2e6));
-  const facts: Fact[] = [];
-  if (row >= 0 && samples.group[row]) facts.push([`Waits ${duration(samples.weight[row])}`, waitName(profile, samples.group[row])]);
-  let call = row < 0 ? 0 : profile.sampleCalls[row];
-  for (let shown = 0; call > 0 && shown < STACK_IN_TIP; call = calls.parent[call], shown++)
-    facts.push([shown ? "from" : "in", profile.functionLabel(calls.function[call])]);
-  return tipOf(`${profile.threadName(thread)} at ${duration(time)}`, facts, "Drag to zoom");
+  const reach = Math.min(Math.max(3 * (scale.time(x + 1) - time), 2e6), time);
+  const title = `${profile.threadName(thread)} at ${duration(time)}`;
+  const tip = div("", tipOf(title, [], "Drag to zoom"));
+  const unfiltered = { run: false, process: false, thread: false, frame: false, task: false, slowest: false };
+  const options = { ...unfiltered, ...threadOptions(profile, [thread]), time: timeText(time - reach, time + reach, 1) };
+  track(
+    context.plot("moment", options, () => tip.isConnected).then(({ wait, stack, depth }) => {
+      const frames = stack.map((id, at): Fact => [at ? "from" : "in", profile.label(profile.functionName(id))]);
+      const facts: (Fact | false)[] = [wait ? [`Waits ${duration(wait.length)}`, waitName(wait)] : false, ...frames];
+      tip.replaceChildren();
+      append(tip, [tipOf(title, [...facts, depth > stack.length && ["and", `${whole(depth - stack.length)} more`]], "Drag to zoom")]);
+      keepTipInView();
+    }),
+  );
+  return tip;
 }
 
-/** Names the waits that are wide enough to hold their name. */
-function labelWaits(painter: Painter, profile: Profile, thread: number, scale: TimeScale, y: number): void {
-  const { samples } = profile.tables;
-  const style = { colour: themeColour("muted"), size: 10.5 };
-  const end = profile.sampleStarts[thread + 1];
-  for (let row = profile.sampleStarts[thread]; row < end; row++) {
-    const wait = samples.group[row] ? profile.payload.waits[samples.group[row]] : null;
-    if (!wait?.function) continue;
-    const [left, right] = [scale.x(profile.sampleTimes[row]), scale.x(profile.sampleTimes[row] + samples.weight[row])];
-    if (right - left < 70) continue;
-    const place = profile.isCode(wait.function) ? ` in ${profile.functionLabel(wait.function)}` : "";
-    painter.text(waitName(profile, samples.group[row]) + place, left + 5, y, { ...style, fit: right - left - 8 });
-  }
-}
-
-export function threadLane(context: Context, thread: number, height: number, scale: TimeScale, activity: Activity): Lane {
+export function threadLane(context: Context, thread: number, height: number, scale: TimeScale, activity: Activity, waits: Wait[]): Lane {
+  const { profile } = context;
   return {
-    label: context.profile.threadName(thread),
+    label: profile.threadName(thread),
+    detail: profile.about.processes[profile.about.threads[thread].process].command,
     height,
     threads: [thread],
     kind: "thread",
     paint(painter, spots, box) {
       paintStates(painter, box, activity, 1);
-      labelWaits(painter, context.profile, thread, scale, box.y + box.height / 2);
+      for (const wait of waits) {
+        const [left, right, name] = [scale.x(wait.start), scale.x(wait.start + wait.length), profile.functionName(wait.function)];
+        const text = `${waitName(wait)}${profile.isCode(name) ? ` in ${profile.label(name)}` : ""}, ${duration(wait.length)}`;
+        if (right - left >= 70) painter.text(text, left + 5, box.y + box.height / 2, { colour: themeColour("muted"), size: 10.5, fit: right - left - 8 });
+      }
       spots.push({ ...box, plain: true, tip: (x) => momentTip(context, thread, scale, x) });
     },
   };
@@ -77,61 +82,76 @@ export function threadLane(context: Context, thread: number, height: number, sca
 export function processLane(profile: Profile, label: string, threads: number[], scale: TimeScale, activity: Activity): Lane {
   return {
     label,
+    detail: profile.about.processes[profile.about.threads[threads[0]].process].command,
     height: 20,
     threads,
     kind: "process",
     paint(painter, spots, box) {
-      paintStates(painter, box, { ...activity, alive: activity.alive.map((alive) => (alive > 0 ? Infinity : 0)) }, busiest(profile, activity));
+      paintStates(painter, box, activity, busiest(profile, activity));
       spots.push(activitySpot(box, scale, activity, label));
     },
   };
 }
 
-function markSpot({ profile, go }: Context, type: MarkType | "region", table: Marks, row: number, box: Box): Spot {
-  const name = profile.payload.texts[table.name[row]];
-  if (type === "region") return { ...box, tip: () => tipOf(name, [["Seen for", duration(table.length[row])]], "An OpenMP region, as the samples show it") };
+/** Marks are numbered within their process, so where there are several, that is chosen too. */
+export function markFilters(profile: Profile, type: string, name: string, { number, thread }: Pick<Mark, "number" | "thread">): Partial<State> {
+  const processes = profile.threadsBy("process");
+  const threads = processes.size > 1 && { threads: listText(processes.get(profile.about.threads[thread].process) ?? []) };
+  return { frame: "", task: "", slowest: "", [type]: `${name}:${number}`, ...threads };
+}
+
+function markSpot({ profile, go }: Context, mark: Mark, box: Box): Spot {
+  const { type, name, number, length } = mark;
+  if (type === "region") return { ...box, tip: () => tipOf(name, [["Seen for", duration(length)]], "An OpenMP region, as the samples show it") };
   return {
     ...box,
-    tip: () => tipOf(`${name} ${table.number[row]}`, [["Length", duration(table.length[row])]], `Click to show only this ${type} on every screen`),
-    activate: () => go({ frame: "", task: "", slowest: "", [type]: `${name}:${table.number[row]}` }),
+    tip: () => tipOf(`${name} ${number}`, [["Length", duration(length)]], `Click to show only this ${type} on every screen`),
+    activate: () => go(markFilters(profile, type, name, mark)),
   };
 }
 
-/** `rows` come longest first, and a mark is left out where a longer one has taken all of its pixels. */
-export function marksLane(context: Context, type: MarkType | "region", label: string, table: Marks, rows: number[], scale: TimeScale): Lane {
-  const shown = rows.filter((row) => table.depth[row] < MOST_DEPTH);
-  const depths = shown.reduce((most, row) => Math.max(most, table.depth[row]), 0) + 1;
+function hueOf({ type, name }: Mark): string {
+  return type === "frame" ? "violet" : type === "region" ? "green" : TASK_HUES[(name.length + name.charCodeAt(0)) % TASK_HUES.length] ?? "green";
+}
+
+export function marksLane(context: Context, label: string, marks: Mark[], scale: TimeScale): Lane {
+  const shown = marks.filter(({ depth }) => depth < MOST_DEPTH);
   return {
     label,
-    height: depths * MARK_ROW - 1,
+    height: (shown.reduce((most, { depth }) => Math.max(most, depth), 0) + 1) * MARK_ROW - 1,
     threads: [],
     kind: "marks",
+    chosen: marks.some(({ chosen }) => chosen),
     paint(painter, spots, lane) {
-      const taken = Array.from({ length: depths }, () => new Uint8Array(Math.ceil(lane.x + lane.width) + 1));
-      for (const row of shown) {
-        const [left, right, depth] = [scale.x(table.start[row]), scale.x(table.start[row] + table.length[row]), table.depth[row]];
-        if (right - left < 2 && taken[depth][Math.floor(left)]) continue;
-        taken[depth][Math.floor(left)] = 1;
-        const box = { x: left, y: lane.y + depth * MARK_ROW, width: Math.max(right - left - 1, 1), height: MARK_ROW - 1 };
-        const hue = type === "frame" ? "violet" : type === "region" ? "green" : TASK_HUES[table.name[row] % TASK_HUES.length];
-        const fill = fillOf(hue, type === "frame" ? table.number[row] % 2 : 0.5);
+      for (const mark of [...shown].sort((a, b) => Number(a.chosen) - Number(b.chosen))) {
+        const [left, right] = [scale.x(mark.start), scale.x(mark.start + mark.length)];
+        const box = { x: left, y: lane.y + mark.depth * MARK_ROW, width: Math.max(right - left - 1, 1), height: MARK_ROW - 1 };
+        const fill = fillOf(hueOf(mark), mark.type === "frame" ? mark.number % 2 : 0.5);
+        if (mark.chosen) painter.box({ x: box.x - 2, y: box.y - 2, width: box.width + 4, height: box.height + 4 }, themeColour("text"), 3);
         painter.box(box, fill, 2);
-        const name = type === "frame" ? String(table.number[row]) : context.profile.payload.texts[table.name[row]];
-        if (box.width > 22) painter.text(name, left + 4, box.y + box.height / 2, { colour: inkOn(fill), size: 10.5, fit: box.width - 6 });
-        spots.push(markSpot(context, type, table, row, box));
+        const text = mark.type === "frame" ? String(mark.number) : mark.name;
+        if (box.width > 22) painter.text(text, left + 4, box.y + box.height / 2, { colour: inkOn(fill), size: 10.5, fit: box.width - 6 });
+        spots.push(markSpot(context, mark, box));
       }
     },
   };
 }
 
-/** The rows of the marks in view, by any key of theirs. */
-export function marksInView(table: Marks, { from, to }: TimeScale, keyOf: (row: number) => number): Map<number, number[]> {
-  const groups = new Map<number, number[]>();
-  for (let row = table.rows - 1; row >= 0; row--) {
-    if (table.start[row] >= to || table.start[row] + table.length[row] <= from) continue;
-    const group = groups.get(keyOf(row));
-    if (group) group.push(row);
-    else groups.set(keyOf(row), [row]);
-  }
-  return groups;
+/** A value holds until the next report. */
+export function counterLane({ name, values }: Counter, scale: TimeScale): Lane {
+  let last: number | null = null;
+  const held = values.map((value) => (last = value ?? last));
+  const known = held.filter((value) => value !== null);
+  const [least, most] = [Math.min(0, ...known), Math.max(...known)];
+  return {
+    label: name,
+    height: 24,
+    threads: [],
+    kind: "marks",
+    paint(painter, spots, box) {
+      painter.columns(box, held.map((value) => (value === null ? 0 : (value - least) / (most - least || 1))), tint("sky", 0.7));
+      const valueAt = (x: number): string => String(held[Math.min(Math.floor(((x - box.x) / box.width) * held.length), held.length - 1)] ?? "none yet");
+      spots.push({ ...box, plain: true, tip: (x) => tipOf(`${name} at ${duration(scale.time(x))}`, [["Value", valueAt(x)], ["Most in view", String(most)]]) });
+    },
+  };
 }

@@ -1,5 +1,4 @@
 /** A structure laid over cache lines, as in an array of them, with the used fields lit. */
-import type { Layout } from "../data/payload";
 import { tipOf } from "../ui/tooltip";
 import { Chart } from "./chart";
 import { fillOf, inkOn, themeColour, tint } from "./palette";
@@ -9,6 +8,14 @@ const ROW = 27;
 const LEFT = 44;
 const TOP = 16;
 const MOST_LINES = 8;
+
+/** The `data` of a row of `dwell explain`. */
+export interface Layout {
+  type: string;
+  size: number;
+  used_bytes: number | null;
+  layout: { name: string; type: string; offset: number; size: number; use: string }[];
+}
 
 const USES = new Map([
   ["used", { text: "used", hue: "red" }],
@@ -22,7 +29,7 @@ export function useStyle(use: string): [text: string, colour: string] {
 }
 
 /** A small structure is repeated until its pattern does. Of a large one, lit lines come first. */
-function linesShown({ size, fields }: Layout): number[] {
+function linesShown({ size, layout: fields }: Layout): number[] {
   let count = Math.ceil(size / LINE_BYTES);
   while (count < 4 && (count * LINE_BYTES) % size !== 0) count++;
   if (count <= MOST_LINES) return Array.from({ length: count }, (_, line) => line);
@@ -42,7 +49,7 @@ export function layoutChart(layout: Layout): Chart {
         const [start, y] = [line * LINE_BYTES, TOP + row * ROW];
         painter.text(`line ${line}`, 0, y + ROW / 2 - 1, small);
         for (let base = start - (start % layout.size); base < start + LINE_BYTES; base += layout.size) {
-          for (const field of layout.fields) {
+          for (const field of layout.layout) {
             const first = Math.max(base + field.offset - start, 0);
             const bytes = Math.min(base + field.offset + field.size - start, LINE_BYTES) - first;
             if (bytes <= 0) continue;
@@ -51,9 +58,8 @@ export function layoutChart(layout: Layout): Chart {
             const text = { colour: USES.has(field.use) ? inkOn(colour) : themeColour("muted"), size: box.width < 40 ? 10 : 11, bold: field.use === "used" };
             painter.box(box, colour, 3);
             painter.text(field.name, box.x + box.width / 2, y + box.height / 2, { ...text, align: "middle", fit: box.width - 1 });
-            const isPartly = field.use === "used" && field.usedBytes < field.size;
             const bytesText = `${field.offset} to ${field.offset + field.size - 1}`;
-            spots.push({ ...box, tip: () => tipOf(`${field.type} ${field.name}`, [["Bytes", bytesText], ["In this loop", isPartly ? `${field.usedBytes} bytes ${use}` : use]]) });
+            spots.push({ ...box, tip: () => tipOf(`${field.type} ${field.name}`, [["Bytes", bytesText], ["In this loop", use]]) });
           }
           const edge = { x: LEFT + (base - start) * perByte - 1, y: y - 1, width: 2, height: ROW - 1 };
           if (base >= start) painter.box(edge, themeColour("text"));

@@ -1,5 +1,6 @@
 /** Charts draw through a Painter: on a canvas for speed, or into an SVG file for saving. */
 import { svgElement } from "../ui/dom";
+import { shorterForms } from "../ui/names";
 
 export interface Box {
   x: number;
@@ -43,8 +44,15 @@ function fontOf({ size = 12, bold }: TextStyle): string {
 const ruler = contextOf(document.createElement("canvas"));
 const letterWidths = new Map<string, Map<string, number>>();
 
-/** Sums the widths of letters, which is far quicker than measuring each candidate text. */
+/** A name with namespaces loses those before it loses its end. */
 export function fitted(text: string, style: TextStyle): string {
+  let form = text;
+  for (const shorter of style.fit !== undefined && text.includes("::") ? shorterForms(text) : []) if (cutToFit(form, style) !== form) form = shorter;
+  return cutToFit(form, style);
+}
+
+/** Sums the widths of letters, which is far quicker than measuring each candidate text. */
+function cutToFit(text: string, style: TextStyle): string {
   if (style.fit === undefined) return text;
   const font = fontOf(style);
   const widths = letterWidths.get(font) ?? new Map<string, number>();
@@ -129,6 +137,11 @@ export class CanvasPainter implements Painter {
   }
 }
 
+/** XML has no way to write control characters. */
+function printable(text: string): string {
+  return text.replace(/[\p{Cc}\ufffe\uffff]/gu, "\ufffd");
+}
+
 export class SvgPainter implements Painter {
   private readonly picture: SVGElement;
 
@@ -166,9 +179,15 @@ export class SvgPainter implements Painter {
       "text-anchor": style.align ?? "start",
       "dominant-baseline": "central",
     });
-    // XML has no way to write control characters.
-    made.textContent = fitted(text, style).replace(/[\p{Cc}\ufffe\uffff]/gu, "\ufffd");
+    made.textContent = printable(fitted(text, style));
     this.picture.append(made);
+  }
+
+  /** What a viewer of the file shows when the pointer rests there. */
+  title({ x, y, width, height }: Box, text: string): void {
+    const area = svgElement("rect", { x: x.toFixed(1), y: y.toFixed(1), width: width.toFixed(1), height: height.toFixed(1), "fill-opacity": 0 });
+    area.appendChild(svgElement("title", {})).textContent = printable(text);
+    this.picture.append(area);
   }
 
   file(): string {

@@ -1,5 +1,4 @@
 /** The theme's colours, from style/theme.css, for what is drawn outside the reach of CSS. */
-import { FunctionKind } from "../data/payload";
 import type { Profile } from "../data/profile";
 
 const known = new Map<string, string>();
@@ -72,26 +71,18 @@ export function causeHue(cause: string): string {
   return CAUSE_HUES.get(cause) ?? "faint";
 }
 
-const moduleHues = new WeakMap<Profile, Map<number, string>>();
+const moduleHues = new WeakMap<Profile, Map<string, string>>();
 
 /** Modules take the hues in order of their samples, so a filter never changes a colour. */
-function rankModules({ tables, sampleFunctions }: Profile): Map<number, string> {
-  const { samples, functions } = tables;
-  const counts = new Map<number, number>();
-  const stride = Math.ceil(samples.rows / 20_000);
-  for (let id = 1; id < functions.rows; id++) counts.set(functions.module[id], 0);
-  for (let row = 0; row < samples.rows; row += stride) {
-    const module = functions.module[sampleFunctions[row]];
-    counts.set(module, (counts.get(module) ?? 0) + (samples.group[row] ? 0.001 : 1));
-  }
-  counts.delete(0);
-  const ranked = [...counts].sort((a, b) => b[1] - a[1]);
-  return new Map(ranked.map(([module], at) => [module, HUES[at % HUES.length]]));
+function rankModules({ about }: Profile): Map<string, string> {
+  const heat = new Map<string, number>();
+  for (const [, module, , , samples] of about.functions) if (module) heat.set(module, (heat.get(module) ?? 0) + samples);
+  return new Map([...heat].sort((a, b) => b[1] - a[1]).map(([module], at) => [module, HUES[at % HUES.length]]));
 }
 
-export function moduleHue(profile: Profile, id: number): string {
-  if (profile.functionKind(id) >= FunctionKind.Marker) return "grey";
+export function moduleHue(profile: Profile, functionName: string): string {
+  if (!profile.isCode(functionName)) return "grey";
   const hues = moduleHues.get(profile) ?? rankModules(profile);
   moduleHues.set(profile, hues);
-  return hues.get(profile.tables.functions.module[id]) ?? "orange";
+  return hues.get(profile.moduleName(functionName)) ?? "orange";
 }

@@ -39,19 +39,15 @@ export class TimeScale {
   }
 }
 
-function chooseRange({ profile, go }: Context, from: number, to: number): void {
-  const whole = from <= profile.start && to >= profile.end;
-  go({ time: whole ? "" : timeText(Math.max(from, profile.start), Math.min(to, profile.end)) });
+function chooseRange({ profile: { about, manifest }, go }: Context, from: number, to: number): void {
+  go({ time: from <= 0 && to >= about.end ? "" : timeText(Math.max(from, 0), Math.min(to, about.end), manifest.timeStep) });
 }
 
 /** Scales the chosen range about its middle, and moves it by a part of its length. */
-export function moveWindow(context: Context, scale: number, shift: number): void {
-  const { profile, selection } = context;
-  if (!profile.payload.summary.hasTimes) return;
-  const [from, to] = selection.window;
+export function moveWindow(context: Context, [from, to]: [number, number], scale: number, shift: number): void {
   const length = (to - from) * scale;
   const start = (from + to - length) / 2 + shift * length;
-  const inside = Math.max(Math.min(start, profile.end - length), profile.start);
+  const inside = Math.max(Math.min(start, context.profile.about.end - length), 0);
   chooseRange(context, inside, inside + length);
 }
 

@@ -1,7 +1,7 @@
 import type { Profile } from "../data/profile";
 import type { Screen } from "../shell/screen";
 import { balance } from "./balance";
-import { compare } from "./compare";
+import { canCompare, compare } from "./compare";
 import { concurrency } from "./concurrency";
 import { flame } from "./flame";
 import { frames } from "./frames";
@@ -9,12 +9,14 @@ import { graph } from "./graph";
 import { hotspots } from "./hotspots";
 import { overview } from "./overview";
 import { source } from "./source";
+import { stalls } from "./stalls";
 import { timeline } from "./timeline";
 import { waits } from "./waits";
+import { whatIf } from "./whatif";
 
-export const SCREENS: Screen[] = [overview, hotspots, flame, source, graph, timeline, waits, concurrency, frames, balance, compare];
+export const SCREENS: Screen[] = [overview, hotspots, flame, source, graph, timeline, waits, concurrency, frames, balance, stalls, whatIf, compare];
 
 /** Whoever gives a base wants to see what changed. */
-export function firstScreen({ payload }: Profile): Screen {
-  return payload.comparisons.length > 0 ? compare : overview;
+export function firstScreen(profile: Profile): Screen {
+  return canCompare(profile) ? compare : overview;
 }

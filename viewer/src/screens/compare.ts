@@ -1,96 +1,126 @@
 /** Two profiles, or two variants of a sweep, against each other. What may be noise is grey. */
-import { flameChart, type FlameStyle } from "../charts/flame";
+
+import { flameChart, type FlameNode, type FlameStyle } from "../charts/flame";
 import { fillOf, tint } from "../charts/palette";
-import { NO_FILTERS } from "../data/filters";
-import { Selection } from "../data/selection";
-import type { Change, Comparison, Side } from "../data/payload";
-import { commandFor } from "../shell/command";
+import { escapePattern } from "../data/filters";
+import type { Profile } from "../data/profile";
+import type { Result, Share } from "../engine/result";
+import type { Options } from "../shell/command";
 import { metricPhrase } from "../shell/metrics";
-import type { Context, Page, Screen } from "../shell/screen";
-import { badge, bar, card, legend, link, missing, note, segments, tile } from "../ui/controls";
+import type { Context, Screen } from "../shell/screen";
+import { badge, bar, card, link, missing, segments, tile } from "../ui/controls";
 import { type Child, div, element, span } from "../ui/dom";
 import { amount, duration, ratio, signed } from "../ui/format";
+import { later } from "../ui/pending";
 import { type Column, Table } from "../ui/table";
 import { type Fact, tipOf } from "../ui/tooltip";
 import { amountColumn, tipForLong, titled, warning } from "./parts";
+import { sorting, sortOption } from "./result_table";
 
-interface Node {
-  id: number;
+/** A row of `dwell diff`. */
+interface Change {
   name: string;
-  label: string;
-  total: number;
+  /** Such as "now inlined". */
+  remark?: string | null;
   base: number;
-  next: number;
-  change: Change | undefined;
-  children: () => Node[];
+  new: number;
+  change_pct: Share | null;
+  significant: boolean;
+  verdict: string;
 }
 
-/** Widths are those of one side. */
-function treeOf(texts: string[], { tree, rows }: Comparison, side: "base" | "next"): Node {
-  const below = tree.map((): Node[] => []);
-  const nodes = tree.map(([parent, name, label, row, base, next], id) => {
-    const node = { id, name: texts[name], label: texts[label], base, next, total: { base, next }[side], change: row < 0 ? undefined : rows[row], children: () => below[id] };
-    if (id > 0) below[parent].push(node);
-    return node;
-  });
-  for (const children of below) children.sort((a, b) => b.total - a.total);
-  return nodes[0];
+interface Totals extends Partial<Record<"base" | "new" | "base_us" | "new_us", number>>, Record<"change_pct" | "change_pct_low" | "change_pct_high", number | null> {
+  significant: boolean;
+}
+
+type Comparison = Result<Change, Totals & { wall: Totals | null }>;
+
+interface Call extends FlameNode<Call> {
+  name: string;
+  base: number;
+  next: number;
+}
+
+function totalChange(name: string, totals: Totals): Change {
+  const { base, new: next, base_us = 0, new_us = 0, change_pct: change, significant } = totals;
+  const verdict = significant ? ((change ?? 0) > 0 ? "more" : "less") : "no clear change";
+  return { name, base: base ?? 1000 * base_us, new: next ?? 1000 * new_us, significant, verdict, change_pct: change === null ? null : [change, totals.change_pct_low, totals.change_pct_high] };
 }
 
 function percentText(value: number): string {
   return signed(`${value.toFixed(1)}%`, value);
 }
 
-function changeText({ change, base, new: next }: Change): string {
-  return base === 0 && next > 0 ? "new" : change === null ? "" : percentText(change);
+function changeText({ change_pct: change, base, new: next }: Change): string {
+  return base === 0 && next > 0 ? "new" : change ? percentText(change[0]) : "";
 }
 
-function rangeText({ low, high }: Change): string {
-  return low !== null && high !== null ? `${percentText(low)} to ${percentText(high)}` : "";
+function rangeText({ change_pct: change }: Change): string {
+  return change && change[1] !== null && change[2] !== null ? `${percentText(change[1])} to ${percentText(change[2])}` : "";
 }
 
-function changeCell(row: Change): Child {
-  return span(row.significant ? (row.new > row.base ? "slower" : "faster") : "muted", changeText(row));
+const CHANGE_COLUMNS: Column<Change>[] = [
+  { id: "change_pct", title: "Change", value: (row) => row.change_pct?.[0] ?? null, cell: (row) => span(row.significant ? (row.new > row.base ? "slower" : "faster") : "muted", changeText(row)) },
+  { id: "change_pct_low", title: "Interval", tip: "Where the true change probably lies.", unsorted: true, value: (row) => row.change_pct?.[1] ?? null, cell: (row) => span("muted", rangeText(row)) },
+  { id: "change_pct_high", title: "", hidden: true, value: (row) => row.change_pct?.[2] ?? null },
+  { id: "verdict", title: "Verdict", kind: "text", value: ({ verdict }) => verdict },
+];
+
+/** Ids mean nothing in the other profile, so chosen threads go by their names there. */
+function sharedOptions({ profile, state, threadIds, metricOption }: Context): Options {
+  const names = [...new Set(threadIds.map((id) => profile.about.threads[id].name))];
+  const thread = state.threads && profile.threadIds.some((id) => !names.includes(profile.about.threads[id].name)) && `^(${names.map(escapePattern).join("|")})$`;
+  return { ...metricOption, run: false, process: false, thread };
 }
 
-function sideName({ variant, files }: Side): string {
-  return variant ?? files.join(" ");
+function variantOptions({ variants }: Profile, variant: string | undefined): Options {
+  return variant === undefined ? {} : { "base-run": variants[0], "new-run": variant };
 }
 
-function changeColumns<Row>(of: (row: Row) => Change): Column<Row>[] {
-  return [
-    { id: "change_pct", title: "Change", value: (row) => of(row).change, cell: (row) => changeCell(of(row)) },
-    { id: "change_pct_low", title: "Interval", tip: "Where the true change probably lies.", value: (row) => of(row).low, cell: (row) => span("muted", rangeText(of(row))) },
-    { id: "change_pct_high", title: "", hidden: true, value: (row) => of(row).high },
-    { id: "verdict", title: "Verdict", kind: "text", value: (row) => of(row).verdict },
-  ];
+function diffCommand(context: Context, variant: string | undefined, more: Options = {}): string[] {
+  const { base, files } = context.profile.manifest;
+  const options = { ...variantOptions(context.profile, variant), ...sharedOptions(context), ...more };
+  return base !== null && files.length === 1 ? context.command(["diff"], options, [base]) : context.command(["diff"], { base: base ?? false, ...options });
 }
 
-function flameCard({ profile, metric, state, go }: Context, comparison: Comparison): HTMLElement {
-  const text = (value: number): string => amount(value, metric.unit);
-  const largest = comparison.rows.reduce((most, row) => Math.max(most, row.significant ? Math.abs(row.new - row.base) : 0), 0);
+async function flameCard(context: Context, { rows, summary }: Comparison, variant: string | undefined): Promise<Child> {
+  const { profile, metric, state, go } = context;
+  const byBase = state.mode === "base";
+  const { names, nodes } = await context.plot("changes", { ...sharedOptions(context), ...variantOptions(profile, variant), "with-base": variant === undefined, "by-base": byBase });
+  const whole = totalChange("", summary);
+  const calls = nodes.map(([, name, baseShare, newShare, count, smallerShare], id): Call => {
+    const [base, next] = [baseShare * whole.base, newShare * whole.new];
+    return { id, name: names[name], base, next, total: byBase ? base : next, children: [], smaller: { count, total: smallerShare * (byBase ? whole.base : whole.new) } };
+  });
+  for (const [id, [parent]] of nodes.entries()) if (id > 0) calls[parent].children.push(calls[id]);
+  const changes = new Map(rows.filter(({ significant }) => significant).map((row) => [row.name, row]));
+  const largest = [...changes.values()].reduce((most, row) => Math.max(most, Math.abs(row.new - row.base)), 0);
   const noise = tint("faint", 0.7);
-  const style: FlameStyle<Node> = {
+  const style: FlameStyle<Call> = {
     mostRows: 30,
-    label: ({ label, change }) => (change?.significant ? `${label}  ${changeText(change)}` : label),
-    colour: ({ change }) => (change?.significant ? fillOf(change.new > change.base ? "red" : "blue", Math.abs(change.new - change.base) / largest) : noise),
-    tip: ({ name, base, next, change }) => {
+    label: ({ name }) => [profile.label(name), ...[changes.get(name)].flatMap((change) => (change ? changeText(change) : []))].join("  "),
+    colour: ({ name }) => {
+      const change = changes.get(name);
+      return change ? fillOf(change.new > change.base ? "red" : "blue", Math.abs(change.new - change.base) / largest) : noise;
+    },
+    tip: ({ name, base, next }) => {
+      const change = rows.find((row) => row.name === name);
       const own: Fact[] = change ? [["Its own code, on all paths", `${changeText(change)} (${change.verdict})`]] : [];
-      return tipOf(name, [["Base, on this path", text(base)], ["New, on this path", text(next)], ...own], "Click to zoom");
+      return tipOf(name, [["Base, on this path", amount(base, metric.unit)], ["New, on this path", amount(next, metric.unit)], ...own], "Click to zoom");
     },
   };
-  const chart = flameChart("Differential flame graph", treeOf(profile.payload.texts, comparison, state.mode === "base" ? "base" : "next"), style, state.zoom, (zoom) => go({ zoom }));
+  const chart = flameChart("Differential flame graph", calls[0], style, state.zoom, (zoom) => go({ zoom }));
   const sides = [{ value: "base", label: "Base widths", tip: "Shows the calls that went away." }, { value: "", label: "New widths" }];
   return card(
     titled("Differential flame graph", "coloured by the change in each function's own code"),
     [state.zoom && link(span("muted", "Undo zoom"), () => go({ zoom: "" })), segments("Widths", sides, state.mode, (mode) => go({ mode })), chart.saveButton()],
-    legend([["more", fillOf("red", 1)], ["less", fillOf("blue", 1)], ["unchanged, or within the noise", noise]], "above"),
+    chart.legend([["more", fillOf("red", 1)], ["less", fillOf("blue", 1)], ["unchanged, or within the noise", noise]], "above"),
     chart.element,
   );
 }
 
 function changesCard(context: Context, { rows }: Comparison): HTMLElement {
-  const { profile, metric, state, go } = context;
+  const { profile, metric } = context;
   const largest = rows.reduce((most, row) => Math.max(most, Math.abs(row.new - row.base)), 0);
   const difference = (row: Change): Child => {
     const length = 50 * ratio(Math.abs(row.new - row.base), largest);
@@ -99,87 +129,68 @@ function changesCard(context: Context, { rows }: Comparison): HTMLElement {
     return div("share wider", span("bar", span({ style })), span("number", signed(amount(row.new - row.base, metric.unit), row.new - row.base)));
   };
   const columns: Column<Change>[] = [
-    { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name, label, remark }) => [span({ class: "ellipsis", tip: tipForLong(name) }, profile.payload.texts[label]), remark && badge(remark)] },
+    { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name, remark }) => [span({ class: "ellipsis", tip: tipForLong(name) }, profile.label(name)), remark && badge(remark)] },
     amountColumn(context, "base", "Base", "In its own code, for one run.", ({ base }) => base),
     amountColumn(context, "new", "New", "In its own code, for one run.", (row) => row.new),
-    { ...amountColumn(context, "difference", "Difference", "New less base.", (row: Change) => row.new - row.base), kind: "wide", cell: difference },
-    ...changeColumns((row: Change) => row),
+    { ...amountColumn(context, "change", "Difference", "New less base.", (row: Change) => row.new - row.base), kind: "wide", cell: difference },
+    ...CHANGE_COLUMNS,
   ];
-  const table = new Table({ name: "Changes", columns, rows, sort: state.sort, onSort: (sort) => go({ sort }), rowClass: (row) => (row.significant ? "" : "noise"), page: 15 });
+  const table = new Table<Change>({ name: "Changes", columns, rows, ...sorting(context), rowClass: (row) => (row.significant ? "" : "noise"), page: 15 });
   return card(titled("Changes", "the largest real change first"), table.saveButton(), table.element);
 }
 
-function variantsCard(context: Context, all: Comparison[], current: Comparison): HTMLElement {
-  const choose = (comparison: Comparison): void => context.go({ variant: sideName(comparison.new), zoom: "" });
-  const most = all.reduce((largest, { whole }) => Math.max(largest, whole.base, whole.new), 0);
-  const cell = ({ whole }: Comparison): Child => div("share wider", bar(ratio(whole.new, most)), span("number", amount(whole.new, context.metric.unit)));
-  const table = new Table<Comparison>({
+async function variantsCard(context: Context, current: string): Promise<Child> {
+  const { profile, metric, go } = context;
+  const [first, ...others] = profile.variants;
+  const all = await Promise.all(others.map(async (name) => totalChange(name, (await context.ask<Change, Totals>(diffCommand(context, name))).summary)));
+  const choose = ({ name }: Change): void => go({ variant: name, zoom: "" });
+  const most = all.reduce((largest, each) => Math.max(largest, each.base, each.new), 0);
+  const cell = (each: Change): Child => div("share wider", bar(ratio(each.new, most)), span("number", amount(each.new, metric.unit)));
+  const table = new Table<Change>({
     name: "Variants",
     rows: all,
     activate: choose,
-    rowClass: (each) => (each === current ? "chosen" : ""),
+    rowClass: ({ name }) => (name === current ? "chosen" : ""),
     columns: [
-      { id: "name", title: "Variant", value: (each) => sideName(each.new), cell: (each) => link(sideName(each.new), () => choose(each)) },
-      { ...amountColumn(context, "new", "One run", "The total of one run.", ({ whole }: Comparison) => whole.new), kind: "wide", cell },
-      ...changeColumns(({ whole }: Comparison) => whole),
+      { id: "name", title: "Variant", value: ({ name }) => name, cell: (each) => link(each.name, () => choose(each)) },
+      { ...amountColumn(context, "new", "One run", "The total of one run.", (each: Change) => each.new), kind: "wide", cell },
+      ...CHANGE_COLUMNS,
     ],
   });
-  return card(titled("Variants", `against ${sideName(current.base)}, with ${amount(current.whole.base, context.metric.unit)} of ${metricPhrase(context.metric)}`), table.saveButton(), table.element);
+  return card(titled("Variants", `against ${first}, with ${amount(all[0].base, metric.unit)} of ${metricPhrase(metric)}`), table.saveButton(), table.element);
 }
 
-function tiles({ metric }: Context, comparison: Comparison): HTMLElement {
-  const { whole, elapsed } = comparison;
+function tiles({ profile, metric }: Context, { summary }: Comparison, variant: string | undefined): HTMLElement {
+  const [whole, elapsed] = [totalChange("", summary), summary.wall && totalChange("", summary.wall)];
   const change = (label: string, row: Change, tip: string): HTMLElement =>
     tile(label, changeText(row), `${tip} Below it is the interval in which it probably lies.`, [rangeText(row), row.verdict].filter(Boolean).join(": "));
   return div(
     "tiles",
-    tile("Base", amount(whole.base, metric.unit), `The ${metricPhrase(metric)} of one run.`, sideName(comparison.base)),
-    tile("New", amount(whole.new, metric.unit), `The ${metricPhrase(metric)} of one run.`, sideName(comparison.new)),
+    tile("Base", amount(whole.base, metric.unit), `The ${metricPhrase(metric)} of one run.`, profile.manifest.base ?? profile.variants[0]),
+    tile("New", amount(whole.new, metric.unit), `The ${metricPhrase(metric)} of one run.`, variant ?? profile.manifest.files.join(" ")),
     change(`Change in ${metricPhrase(metric)}`, whole, "Of the total."),
     elapsed && change("Change in elapsed time", elapsed, `From ${duration(elapsed.base)} to ${duration(elapsed.new)}.`),
   );
 }
 
-function render(given: Context): Page {
-  const { profile, state } = given;
-  const { comparisons: all, files } = profile.payload;
-  const compared = all.find((each) => each.metric === given.metric.name)?.metric ?? all.at(0)?.metric;
-  const comparisons = all.filter((each) => each.metric === compared);
-  const comparison = comparisons.find((each) => each.new.variant === state.variant) ?? comparisons.at(0);
-  if (!comparison) {
-    const remedy = "Give an earlier recording as the base, or view the recordings of a sweep together.";
-    return { body: missing("Nothing to compare with", remedy, "dwell view --base old.dwell new.dwell"), command: ["diff", "BASE", ...files] };
-  }
-  const metric = profile.metric(comparison.metric) ?? given.metric;
-  const context = { ...given, metric };
-  const [verdict, ...details] = comparison.verdict;
-  const body = [
-    comparisons.length > 1 && variantsCard(context, comparisons, comparison),
-    element(
-      "section",
-      "card verdict",
-      element("p", {}, verdict),
-      details.map((line) => div("muted", line)),
-      given.metric !== metric && note(`The base has no ${metricPhrase(given.metric)}.`),
-      given.selection.narrowed && note("The comparison is of the whole profiles. To narrow it, give the filter to dwell view."),
-    ),
-    tiles(context, comparison),
-    flameCard(context, comparison),
+export function canCompare({ manifest, variants }: Profile): boolean {
+  return manifest.base !== null || variants.length > 1;
+}
+
+async function render(context: Context): Promise<Child> {
+  const { profile, state } = context;
+  if (!canCompare(profile)) return missing("Nothing to compare with", "Give an earlier recording as the base, or view the recordings of a sweep together.", "dwell view --base old.dwell new.dwell");
+  const others = profile.manifest.base === null ? profile.variants.slice(1) : [];
+  const variant = others.find((name) => name === state.variant) ?? others.at(0);
+  const comparison: Comparison = await context.run(diffCommand(context, variant, sortOption(context)));
+  return [
+    variant !== undefined && others.length > 1 && later(variantsCard(context, variant)),
+    element("section", "card verdict", comparison.leads.map((lead, at) => div(at === 0 ? "headline" : "lead", lead))),
+    tiles(context, comparison, variant),
+    later(flameCard(context, comparison, variant)),
     changesCard(context, comparison),
     comparison.warnings.length > 0 && card("Quality of the recordings", null, comparison.warnings.map(warning)),
   ];
-  const unfiltered = { ...context, state: { ...state, ...NO_FILTERS }, selection: new Selection(profile, NO_FILTERS) };
-  const { base, new: next } = comparison;
-  const command = base.variant
-    ? commandFor(unfiltered, ["diff", `--base-run=${base.variant}`, `--new-run=${next.variant ?? ""}`])
-    : commandFor(unfiltered, ["diff"], true, base.files);
-  return { body, command };
 }
 
-export const compare: Screen = {
-  id: "compare",
-  title: "Compare",
-  icon: "compare",
-  hasData: ({ payload }) => payload.comparisons.length > 0,
-  render,
-};
+export const compare: Screen = { id: "compare", title: "Compare", icon: "compare", key: "c", hasData: canCompare, render };

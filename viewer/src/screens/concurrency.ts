@@ -1,79 +1,75 @@
 /** How much of the elapsed time had how many threads at work. */
+
 import { columnChart } from "../charts/bars";
 import { fillOf } from "../charts/palette";
-import { timeAtLevels } from "../data/levels";
-import { commandFor } from "../shell/command";
+import { sectionOf } from "../engine/result";
 import type { Context, Screen } from "../shell/screen";
-import { card, legend, note, tile } from "../ui/controls";
+import { card, tile } from "../ui/controls";
 import { type Child, div } from "../ui/dom";
-import { counted, duration, instant, percent, ratio } from "../ui/format";
+import { counted, duration, instant, percent } from "../ui/format";
 import { Table } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
 import { noTimes, shareCell, timeColumn, titled } from "./parts";
+import { resultTable } from "./result_table";
 
 const FEW_CORES = 16;
 const GRADES = [["idle", "grey"], ["up to half of the cores", "red"], ["over half", "orange"], ["all or nearly all", "blue"]];
+
+interface Level {
+  threads: number;
+  elapsed_us: number;
+  elapsed_pct: number;
+}
 
 function gradeOf(threads: number, cores: number): string[] {
   return GRADES[threads === 0 ? 0 : threads >= 0.85 * cores ? 3 : threads > cores / 2 ? 2 : 1];
 }
 
-function body(context: Context): Child {
-  if (context.profile.tables.levels.rows === 0) return noTimes();
-  const times = timeAtLevels(context.selection);
-  const cores = times.length - 1;
-  const elapsed = times.reduce((sum, time) => sum + time, 0);
-  const mean = ratio(times.reduce((sum, time, threads) => sum + time * threads, 0), elapsed);
-  const share = (threads: number): number => ratio(times[threads], elapsed);
-  const colour = (threads: number): string => fillOf(gradeOf(threads, cores)[1], 2);
+async function render(context: Context): Promise<Child> {
+  if (!context.profile.hasTimes) return noTimes();
+  const result = await context.run<Level, { mean_threads: number; cores: number | null }>(context.command(["report", "--view", "concurrency"]));
+  const { rows, summary: { mean_threads: mean, cores } } = result;
+  const colour = ({ threads }: Level): string => fillOf(gradeOf(threads, cores ?? rows.length - 1)[1], 2);
   const chart = columnChart({
     name: "Concurrency",
     height: 260,
     labelWidth: 24,
     valueText: instant,
     guides: [{ at: mean + 0.5, label: `mean ${mean.toFixed(2)}` }],
-    bars: times.map((time, threads) => ({
-      value: time,
-      label: String(threads),
-      colour: colour(threads),
-      tip: () => tipOf(`${counted(threads, "thread")} at work`, [["Time", duration(time)], ["Of the elapsed time", percent(share(threads))]]),
+    bars: rows.map((level) => ({
+      value: level.elapsed_us,
+      label: String(level.threads),
+      colour: colour(level),
+      tip: () => tipOf(`${counted(level.threads, "thread")} at work`, [["Time", duration(level.elapsed_us)], ["Of the elapsed time", percent(level.elapsed_pct / 100)]]),
     })),
   });
-  const table = new Table<number>({
+  const table = new Table<Level>({
     name: "Concurrency",
-    rows: [...times.keys()].filter((threads) => times[threads] > 0),
+    rows: rows.filter(({ elapsed_us }) => elapsed_us > 0),
     page: 10,
     columns: [
-      { id: "threads", title: "Threads at work", value: (threads) => threads },
-      timeColumn(context, "time", "Time", "Elapsed time.", (threads) => times[threads]),
-      { id: "time_pct", title: "Share", kind: "wide", value: (threads) => 100 * share(threads), cell: (threads) => shareCell(share(threads), null, colour(threads)) },
+      { id: "threads", title: "Threads at work", value: ({ threads }) => threads },
+      timeColumn("elapsed", "Time", "Elapsed time.", ({ elapsed_us }) => elapsed_us),
+      { id: "elapsed_pct", title: "Share", kind: "wide", value: ({ elapsed_pct }) => elapsed_pct, cell: (level) => shareCell([level.elapsed_pct, null, null], colour(level)) },
     ],
   });
-  const { state } = context;
-  const histogram = card(
-    titled("Concurrency", "elapsed time by the number of threads at work"),
-    chart.saveButton(),
-    chart.element,
-    legend(GRADES.map(([label, hue]) => [label, fillOf(hue, 2)])),
-    [state.threads, state.focus, state.ignore].some(Boolean) && note("This counts all threads of the selected runs. Only the filters on time narrow it."),
-  );
-  const cards = [histogram, card("By number of threads", table.saveButton(), table.element)];
+  const key = chart.legend(GRADES.map(([label, hue]) => [cores ? label : label.replace("the cores", "the most"), fillOf(hue, 2)]));
+  const elapsed = result.title?.replace(/^.*, /, "") ?? "";
+  const cards = [card(titled("Concurrency", `elapsed time by the number of threads at work, ${elapsed}`), chart.saveButton(), chart.element, key), card("By number of threads", table.saveButton(), table.element)];
+  const functions = sectionOf(result, "functions");
+  const byFunction = functions && resultTable(context, "Functions by elapsed time", functions);
+  const [idle, serial] = rows;
   return [
     div(
       "tiles",
-      tile("Threads at work", mean.toFixed(2), "On average. Spinning at an OpenMP barrier is not work.", `of ${counted(cores, "core")}`),
-      tile("Cores used", percent(mean / cores), "The mean, against the cores that the program was allowed."),
-      tile("Serial", percent(share(1)), "The share of the elapsed time with exactly one thread at work.", duration(times[1])),
-      tile("Idle", percent(share(0)), "The share of the elapsed time with no thread at work.", duration(times[0])),
+      tile("Threads at work", mean.toFixed(2), "On average. Spinning in OpenMP or MPI is not work.", cores ? `of ${counted(cores, "core")}` : ""),
+      cores !== null && tile("Cores used", percent(mean / cores), "The mean, against the cores that the program was allowed."),
+      tile("Serial", percent(serial.elapsed_pct / 100), "The share of the elapsed time with exactly one thread at work.", duration(serial.elapsed_us)),
+      tile("Idle", percent(idle.elapsed_pct / 100), "The share of the elapsed time with no thread at work.", duration(idle.elapsed_us)),
     ),
-    cores <= FEW_CORES ? div("columns", cards) : cards,
+    rows.length <= FEW_CORES + 1 ? div("columns", cards) : cards,
+    byFunction && functions.rows.length > 0 && card("Functions by elapsed time", byFunction.saveButton(), byFunction.element),
   ];
 }
 
-export const concurrency: Screen = {
-  id: "concurrency",
-  title: "Concurrency",
-  icon: "concurrency",
-  hasData: ({ tables }) => tables.levels.rows > 0,
-  render: (context) => ({ body: body(context), command: commandFor(context, ["report", "--view", "concurrency"], false) }),
-};
+export const concurrency: Screen = { id: "concurrency", title: "Concurrency", icon: "concurrency", key: "8", hasData: ({ hasTimes }) => hasTimes, render };

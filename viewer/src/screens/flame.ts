@@ -1,117 +1,152 @@
-/** The flame graph, from the callers down or from where the time is spent up. */
-import { flameChart, type FlameStyle } from "../charts/flame";
+/** The flame graph: from the roots down, from where the time is spent up, or around one function. */
+
+import type { Chart } from "../charts/chart";
+import { flameChart, type FlameNode, type FlameStyle } from "../charts/flame";
 import { causeHue, fillOf, moduleHue, tint } from "../charts/palette";
-import { Branch } from "../data/branch";
-import { lacksStacks } from "../data/code";
-import { searchTest } from "../data/filters";
-import { FunctionKind } from "../data/payload";
-import { commandFor } from "../shell/command";
+import type { Plots } from "../engine/plots";
+import { metricPhrase } from "../shell/metrics";
 import type { Context, Screen } from "../shell/screen";
-import { card, legend, link, note, segments, textBox } from "../ui/controls";
-import { span } from "../ui/dom";
-import { duration, percent } from "../ui/format";
+import { card, link, missing, note, segments, textBox } from "../ui/controls";
+import { type Child, div, element, span } from "../ui/dom";
+import { amount, duration, percent, ratio } from "../ui/format";
 import { type Fact, tipOf } from "../ui/tooltip";
-import { costText, nothingSelected, openSource, titled, wholeText } from "./parts";
+import type { Finding } from "./findings";
+import { chosenFunction, costText, functionMenu, functionsOf, nothingSelected, openSource, titled } from "./parts";
+
+const MODULES_IN_LEGEND = 8;
+
+interface Frame extends FlameNode<Frame> {
+  name: string;
+  inlined: boolean;
+  self: number;
+  isFound: boolean;
+}
 
 interface Colouring {
-  colour: FlameStyle<Branch>["colour"];
+  colour: FlameStyle<Frame>["colour"];
   legend: [string, string][];
 }
 
-/** Neighbours of one hue differ a little, so that their edges show. */
-function shade(id: number): number {
-  return ((id * 7) % 5) / 4;
+/** The root comes first. */
+function framesOf({ profile }: Context, { nodes }: Plots["flame"]): Frame[] {
+  const frames = nodes.map(([, id, total, self, count, smallerTotal, isFound]): Frame => {
+    const name = id ? profile.functionName(id >> 1) : "all";
+    return { id, name, inlined: id % 2 === 1, total, self, isFound, children: [], smaller: { count, total: smallerTotal } };
+  });
+  for (const [at, [parent]] of nodes.entries()) if (at > 0) frames[parent].children.push(frames[at]);
+  return frames;
 }
 
-function byModule({ profile, selection, metric }: Context): Colouring {
-  const { self } = selection.sums(metric).weight;
-  const modules = new Map<string, { id: number; cost: number }>();
-  for (let id = 1; id < self.length; id++) {
-    const name = self[id] > 0 && profile.isCode(id) && profile.moduleName(id);
-    if (name) modules.set(name, { id, cost: self[id] + (modules.get(name)?.cost ?? 0) });
-  }
-  return {
-    colour: ({ id }) => fillOf(moduleHue(profile, id), shade(id)),
-    legend: [...modules].sort((a, b) => b[1].cost - a[1].cost).slice(0, 8).map(([name, { id }]) => [name, fillOf(moduleHue(profile, id))]),
-  };
+function byModule({ profile }: Context, frames: Frame[]): Colouring {
+  const widest = [...frames].sort((a, b) => b.total - a.total).filter(({ name }) => profile.moduleName(name));
+  const modules = [...new Map(widest.map(({ name }) => [profile.moduleName(name), fillOf(moduleHue(profile, name))]))];
+  const more: [string, string][] = modules.length > MODULES_IN_LEGEND ? [[`and ${modules.length - MODULES_IN_LEGEND} more`, "transparent"]] : [];
+  // Neighbours of one hue differ a little, so that their edges show.
+  return { colour: ({ id, name }) => fillOf(moduleHue(profile, name), ((id * 7) % 5) / 4), legend: [...modules.slice(0, MODULES_IN_LEGEND), ...more] };
 }
 
 /** Time in a library is explained at its caller, so going down, library code and inlined code take their caller's cause. */
-function byCause({ profile, metric }: Context, inherits: boolean): Colouring {
-  const own = profile.payload.explanation.findings.filter((finding) => finding.function);
-  const findings = new Map([...own].reverse().map((finding) => [finding.function, finding]));
+function byCause({ profile, metric }: Context, findings: Finding[], inherits: boolean): Colouring {
+  const ofName = new Map([...findings].reverse().map((finding) => [finding.name, finding]));
   const plain = tint("faint", 0.7);
   const colourOf = (cause: string): string => fillOf(causeHue(cause), 1);
-  const colour: Colouring["colour"] = ({ id, inlined, total }, parentColour) => {
-    const [kind, finding] = [profile.functionKind(id), findings.get(id)];
+  const colour: Colouring["colour"] = ({ name, inlined, total }, parentColour) => {
+    const [kind, finding] = [profile.functionKind(name), ofName.get(name)];
     // A finding says nothing of the other functions of the program that its own one calls.
-    const coversLittle = finding && metric.unit === "nanoseconds" && finding.time < total / 2;
+    const coversLittle = finding && metric.unit === "nanoseconds" && finding.time_us < total / 2;
     if (finding) return coversLittle ? tint(causeHue(finding.cause), 0.2) : colourOf(finding.cause);
-    if (kind === FunctionKind.Kernel) return colourOf("kernel");
-    return inherits && (inlined || kind === FunctionKind.Runtime) ? parentColour : plain;
+    if (kind === "kernel") return colourOf("kernel");
+    return inherits && (inlined || kind === "runtime") ? parentColour : plain;
   };
-  const causes = [...new Set([...own.map(({ cause }) => cause), "kernel"])];
+  const causes = [...new Set([...findings.map(({ cause }) => cause), "kernel"])];
   return { colour, legend: [...causes.map((cause): [string, string] => [cause, colourOf(cause)]), ["no finding", plain]] };
 }
 
-/** Of the stacks that hold any function that the search finds. */
-function searchedShare({ profile, selection, metric }: Context, finds: (name: string) => boolean): number {
-  const { calls, whole } = selection.sums(metric).weight;
-  return profile.callsMatching(finds).reduce((sum, call) => sum + calls.total(call), 0) / whole;
+function bySearch(): Colouring {
+  return { colour: ({ isFound }) => (isFound ? fillOf("red", 1) : tint("faint", 0.6)), legend: [["match", fillOf("red", 1)]] };
 }
 
-function flameCard(context: Context): HTMLElement {
-  const { profile, selection, metric, state, go, adjust } = context;
-  const isTopDown = state.mode !== "up";
-  const colouring = state.colour === "cause" ? byCause(context, isTopDown) : byModule(context);
-  const finds = state.search ? searchTest(state.search) : null;
-  const style: FlameStyle<Branch> = {
-    mostRows: 150,
-    label: ({ id }, isRoot) => (isRoot ? "all" : profile.functionLabel(id)),
-    colour: finds ? ({ id }) => (id > 0 && finds(profile.functionName(id)) ? fillOf("red", 1) : tint("faint", 0.6)) : colouring.colour,
-    tip: (node, isRoot) =>
+interface Half {
+  chart: Chart;
+  plot: Plots["flame"];
+  legend: Colouring["legend"];
+}
+
+/** One tree. Around a function, its callers rise above it, and each half has its own zoom. */
+async function half(context: Context, upward: boolean, from?: string): Promise<Half> {
+  const { profile, state, go } = context;
+  const rises = upward && from !== undefined;
+  const zoom = rises ? "zoomUp" : "zoom";
+  const options = { ...context.metricOption, "keep-recursion": true, from, search: state.search };
+  context.commands.push(context.command(["report", "--view", upward ? "callers" : "tree"], options));
+  const plot = await context.plot("flame", { ...options, upward, path: state[zoom] });
+  const findings = state.colour === "cause" ? (await context.ask<Finding>(context.command(["explain"]))).rows : [];
+  const frames = framesOf(context, plot);
+  const { colour, legend } = state.search ? bySearch() : state.colour === "cause" ? byCause(context, findings, !upward) : byModule(context, frames);
+  const style: FlameStyle<Frame> = {
+    mostRows: rises ? 24 : 150,
+    rises,
+    hidesRoot: from !== undefined,
+    label: ({ name }) => profile.label(name),
+    colour,
+    tip: ({ id, name, inlined, total, self }) =>
       tipOf(
-        isRoot ? "all" : profile.functionName(node.id) + (node.inlined ? " (inlined)" : ""),
+        name + (inlined ? " (inlined)" : ""),
         [
-          [isTopDown ? "Total" : "Through this path", costText(context, node.total)],
-          isTopDown && !isRoot && ["Self", costText(context, node.self)],
-          profile.moduleName(node.id) !== "" && ["Module", profile.moduleName(node.id)],
-          ...profile.payload.explanation.findings
-            .filter((finding) => !isRoot && finding.function === node.id)
-            .map(({ cause, time }): Fact => ["Finding", `${cause}, ${duration(time)}`]),
+          [upward ? "Through this path" : "Total", costText(context, total, plot.whole)],
+          !upward && id > 0 && ["Self", costText(context, self, plot.whole)],
+          profile.moduleName(name) !== "" && ["Module", profile.moduleName(name)],
+          ...findings.filter((finding) => finding.name === name).map(({ cause, time_us }): Fact => ["Finding", `${cause}, ${duration(time_us)}`]),
         ],
-        "Click to zoom. Shift+click for the source.",
+        "Click to zoom. Shift+click for the source. Alt+click to start from it.",
       ),
-    open: ({ id }) => openSource(context, id),
+    open: ({ name }) => openSource(context, name),
+    startFrom: ({ id, name }) => go(id ? { mode: "around", function: name, zoom: "", zoomUp: "" } : {}),
   };
-  const root = Branch.root(profile, selection.sums(metric).weight, isTopDown ? "callees" : "callers");
-  const chart = flameChart("Flame graph", root, style, state.zoom, (zoom) => go({ zoom }));
+  const name = from === undefined ? "Flame graph" : upward ? "Callers" : "Callees";
+  return { chart: flameChart(name, frames[0], style, state[zoom], (path) => go({ [zoom]: path })), plot, legend };
+}
+
+async function render(context: Context): Promise<Child> {
+  const { profile, metric, state, go, adjust } = context;
+  const rows = state.mode === "around" ? (await functionsOf(context)).rows : [];
+  const from = state.mode === "around" ? chosenFunction(context, rows) : undefined;
+  const above = from === undefined ? null : await half(context, true, from);
+  const { chart, plot, legend } = await half(context, state.mode === "up", from);
+  if (plot.whole === 0) return nothingSelected(context);
   const directions = [
     { value: "", label: "Top-down", tip: "From each thread's first function to what it calls." },
     { value: "up", label: "Bottom-up", tip: "From where the time is spent to who called it." },
+    { value: "around", label: "From a function", tip: "All calls of one function together, with its callers above and its callees below." },
   ];
   const colours = [
     { value: "", label: "Module", tip: "Colour by program or library." },
     { value: "cause", label: "Cause", tip: "Colour by the findings on the overview." },
   ];
   const tools = [
-    state.zoom && link(span("muted", "Undo zoom"), () => go({ zoom: "" })),
-    finds && span("muted", `${percent(searchedShare(context, finds))} match`),
-    textBox("Search", state.search, "input", (text) => adjust({ search: text })),
-    segments("Direction", directions, state.mode, (mode) => go({ mode, zoom: "" })),
+    (state.zoom || state.zoomUp) && link(span("muted", "Undo zoom"), () => go({ zoom: "", zoomUp: "" })),
+    state.search && span("muted", `${percent(ratio(plot.found, plot.whole))} match`),
+    textBox("Search", state.search, "input", (search) => adjust({ search })),
+    from !== undefined && functionMenu(context, rows, from),
+    segments("Direction", directions, state.mode, (mode) => go({ mode, zoom: "", zoomUp: "" })),
     segments("Colour", colours, state.colour, (colour) => go({ colour })),
-    chart.saveButton(),
+    !above && chart.saveButton(),
   ];
-  const flat = lacksStacks(profile, metric) && note("This metric was counted without stacks. The call graph shows who called whom.");
-  return card(titled("Flame graph", wholeText(context)), tools, legend(finds ? [["match", fillOf("red", 1)]] : colouring.legend, "above"), chart.element, flat);
+  const total = plot.nodes[0][2];
+  const title = titled("Flame graph", `${metricPhrase(metric)}: ${from === undefined ? amount(total, metric.unit) : costText(context, total, plot.whole)}`);
+  if (total === 0) return card(title, tools, missing(`No ${metricPhrase(metric)} in ${profile.label(from ?? "")}`, "It is on no stack that the filters keep."));
+  const heading = (text: string, of: Chart): HTMLElement => div("half", element("h3", {}, text), of.saveButton());
+  const key = [...new Map([...legend, ...(above?.legend ?? [])])];
+  above?.chart.legend(key);
+  const isFlat = metric.quality !== "sampled" && plot.nodes.every(([parent]) => parent === 0);
+  return card(
+    title,
+    tools,
+    chart.legend(key, "above"),
+    above && [heading("Callers", above.chart), above.chart.element, heading("Callees", chart)],
+    chart.element,
+    isFlat && note("This metric was counted without stacks. The call graph shows who called whom."),
+  );
 }
 
-export const flame: Screen = {
-  id: "flame",
-  title: "Flame graph",
-  icon: "flame",
-  render: (context) => ({
-    body: nothingSelected(context) ?? flameCard(context),
-    command: commandFor(context, ["report", "--view", context.state.mode === "up" ? "callers" : "tree"]),
-  }),
-};
+export const flame: Screen = { id: "flame", title: "Flame graph", icon: "flame", key: "3", render };

@@ -1,53 +1,49 @@
 /** How long frames and tasks took, and what the slowest did that the others did not. */
-import { type Bar, columnChart } from "../charts/bars";
+
+import { columnChart } from "../charts/bars";
+import { markFilters } from "../charts/lanes";
 import { tint } from "../charts/palette";
-import { NO_FILTERS } from "../data/filters";
-import { allSeries, percentile, type Series } from "../data/marks";
-import type { ExtraWork, Slowest } from "../data/payload";
-import { Selection } from "../data/selection";
-import { commandFor } from "../shell/command";
-import type { Context, Page, Screen } from "../shell/screen";
-import { badge, button, card, link, missing, note, tile } from "../ui/controls";
+import type { Plots } from "../engine/plots";
+import { type Result, sectionOf } from "../engine/result";
+import type { Context, Screen } from "../shell/screen";
+import { badge, button, card, link, missing, tile } from "../ui/controls";
 import { type Child, div, span } from "../ui/dom";
-import { counted, duration, instant, ratio, roundStep, whole } from "../ui/format";
-import { type Column, Table } from "../ui/table";
+import { duration, instant, whole } from "../ui/format";
+import { Table } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
-import { functionLink, shareCell, timeColumn, titled } from "./parts";
+import { filtersLeaveNo, functionLink, notesOf, timeColumn, titled } from "./parts";
+import { resultTable } from "./result_table";
 
-const MOST_COLUMNS = 300;
+const MOST_COLUMNS = "300";
 
-function totalOf({ table, rows }: Series): number {
-  return rows.reduce((sum, row) => sum + table.length[row], 0);
+type MarkType = "frame" | "task";
+
+/** A row of `dwell report --view frames` or `--view tasks`. */
+interface Series extends Record<"count" | "total_us" | "p50_us" | "p90_us" | "p99_us" | "max_us", number> {
+  type: MarkType;
+  name: string;
+  per_second: number | null;
 }
 
-/** The filters on marks are left out, so that a chosen frame is still seen among the others. */
-function seriesInView({ profile, state }: Context): Series[] {
-  const selection = new Selection(profile, { ...NO_FILTERS, time: state.time, threads: state.threads });
-  const processes = profile.threadsBy("process", selection.threadIds);
-  return [...allSeries(profile, "frame"), ...allSeries(profile, "task")].flatMap((series) => {
-    const { thread, start, length } = series.table;
-    const owner = (row: number): number => (series.type === "task" ? thread[row] : (processes.get(profile.payload.threads[thread[row]].process)?.[0] ?? 0));
-    const isKept = (row: number): boolean => selection.keptLength(owner(row), start[row], length[row] || 1) > length[row] / 2;
-    const rows = selection.narrowed ? series.rows.filter(isKept) : series.rows;
-    return rows.length > 0 ? [{ ...series, rows }] : [];
-  });
+interface ExtraWork {
+  name: string;
+  kind: string;
+  object: string | null;
+  other_thread: boolean;
 }
 
 function colourOf(series: Series, length: number): string {
-  return length > 1.5 * percentile(series, 50) ? tint("red", 0.85) : tint("blue", 0.7);
+  return length > 1.5 * series.p50_us ? tint("red", 0.85) : tint("blue", 0.7);
 }
 
-function histogram(series: Series): HTMLElement {
-  const step = Math.max(1, roundStep(percentile(series, 100), 60));
-  const counts = new Array<number>(Math.floor(percentile(series, 100) / step) + 1).fill(0);
-  for (const row of series.rows) counts[Math.floor(series.table.length[row] / step)]++;
+function histogram(series: Series, { step, counts }: Plots["series"]): HTMLElement {
   const chart = columnChart({
     name: "Distribution",
     height: 200,
     labelWidth: 64,
     leastStep: 1,
     valueText: whole,
-    guides: [{ at: percentile(series, 50) / step, label: "median" }, { at: percentile(series, 99) / step, label: "99%" }],
+    guides: [{ at: series.p50_us / step, label: "median" }, { at: series.p99_us / step, label: "99%" }],
     bars: counts.map((count, bin) => ({
       value: count,
       label: instant(bin * step, step),
@@ -58,74 +54,38 @@ function histogram(series: Series): HTMLElement {
   return card(titled("Distribution", `${series.type}s by their length`), chart.saveButton(), chart.element);
 }
 
-/** Where there are too many, a column shows the longest of several. */
-function inOrder({ go }: Context, series: Series): HTMLElement {
-  const { table, type, name } = series;
-  const rows = Int32Array.from(series.rows).sort((a, b) => table.start[a] - table.start[b]);
-  const stride = Math.ceil(rows.length / MOST_COLUMNS);
-  const bars: Bar[] = [];
-  for (let first = 0; first < rows.length; first += stride) {
-    const row = rows.subarray(first, first + stride).reduce((a, b) => (table.length[b] > table.length[a] ? b : a));
-    const facts: [string, string][] = [["Length", duration(table.length[row])], ["Starts at", duration(table.start[row])]];
-    bars.push({
-      value: table.length[row],
-      label: String(table.number[rows[first]]),
-      colour: colourOf(series, table.length[row]),
-      tip: () => tipOf(`${name} ${table.number[row]}`, facts, `Click to show only this ${type} on every screen`),
-      activate: () => go({ frame: "", task: "", slowest: "", [type]: `${name}:${table.number[row]}` }),
-    });
-  }
+function inOrder({ profile, state, go }: Context, series: Series, { marks, stride }: Plots["series"]): HTMLElement {
+  const { type, name } = series;
+  const bars = marks.map((mark) => ({
+    value: mark.length,
+    label: String(mark.number),
+    colour: state[type] === `${name}:${mark.number}` ? tint("text", 1) : colourOf(series, mark.length),
+    tip: () => tipOf(`${name} ${mark.number}`, [["Length", duration(mark.length)], ["Starts at", duration(mark.start)]], `Click to show only this ${type} on every screen`),
+    activate: () => go(markFilters(profile, type, name, mark)),
+  }));
   const chart = columnChart({ name: "In order", height: 200, labelWidth: 48, valueText: instant, bars });
   return card(titled("In order", stride > 1 ? `the longest of each ${stride}` : `click a ${type} to select it`), chart.saveButton(), chart.element);
 }
 
-function slowestCard(context: Context, series: Series): Child {
-  const { profile, selection, go } = context;
-  const { type, name } = series;
-  const slowest = profile.payload.slowest.find((each) => each.type === type && each.name === name);
-  if (!slowest || slowest.extra.length === 0) return null;
-  const { waitKinds } = profile.payload;
-  const extra = ({ slow, median }: ExtraWork | Slowest): number => slow - median;
-  const columns: Column<ExtraWork>[] = [
-    {
-      id: "name",
-      title: "Function",
-      value: (work) => profile.functionName(work.function),
-      cell: (work) => [
-        functionLink(context, work.function),
-        work.wait > 0 && badge(waitKinds[work.wait]),
-        span("ellipsis muted", work.object),
-        work.elsewhere && badge("on another thread"),
-      ],
-    },
-    { id: "wait", title: "", hidden: true, value: ({ wait }) => (wait ? waitKinds[wait] : null) },
-    timeColumn(context, "median", "In a median one", `The mean for one ${type}.`, ({ median }) => median),
-    timeColumn(context, "slow", "In a slow one", `The mean for one ${type}.`, ({ slow }) => slow),
-    {
-      id: "extra_pct",
-      title: "Of the difference",
-      kind: "wide",
-      value: (work) => 100 * ratio(extra(work), extra(slowest)),
-      cell: (work) => shareCell(ratio(extra(work), extra(slowest)), null, tint("red", 0.85)),
-    },
+function slowestCard(context: Context, { type, name, count }: Series, result: Result<unknown>): Child {
+  const [extra, slowest] = [sectionOf<ExtraWork>(result, "extra"), sectionOf(result, "slowest")];
+  if (!extra) return null;
+  const what = (work: ExtraWork): Child => [
+    functionLink(context, work.name),
+    work.kind !== "cpu" && badge(work.kind),
+    span("ellipsis muted", work.object),
+    work.other_thread && badge("on another thread"),
   ];
-  const table = new Table({ name: "Slowest", columns, rows: slowest.extra, page: 6 });
-  const all = allSeries(profile, type).find((each) => each.name === name) ?? series;
+  const table = resultTable(context, "Slowest", extra, { cells: { _what: what }, page: 6 });
+  const number = Number(/^What the (\d+) slowest/.exec(extra.title ?? "")?.[1] ?? slowest?.rows.length ?? 1);
   // Rounded down, since the filter takes the next whole number of them.
-  const share = String(Math.floor((1e6 * slowest.count) / all.rows.length - 0.001) / 1e4);
-  const choose = button("Select them", () => go({ frame: "", task: "", [type]: name, slowest: share }), "Show only these on every screen");
-  return card(
-    titled(`What the ${counted(slowest.count, `slowest ${type}`)} did more of`, `${duration(slowest.slow)} each, against ${duration(slowest.median)}`),
-    [choose, table.saveButton()],
-    table.element,
-    selection.narrowed && note("This comparison covers the whole recording."),
-  );
+  const share = String(Math.floor((1e6 * number) / count - 0.001) / 1e4);
+  const choose = button("Select them", () => context.go({ frame: "", task: "", [type]: name, slowest: share }), "Show only these on every screen");
+  return card(extra.title, [choose, table.saveButton()], extra.rows.length > 0 && table.element, notesOf(extra));
 }
 
 function seriesCard(context: Context, all: Series[], current: Series): HTMLElement {
   const choose = ({ type, name }: Series): void => context.go({ by: `${type}:${name}` });
-  const at = (title: string, id: string, percent: number): Column<Series> =>
-    timeColumn(context, id, title, `${percent}% took at most this long.`, (series) => percentile(series, percent));
   const table = new Table<Series>({
     name: "Frames and tasks",
     rows: all,
@@ -135,46 +95,53 @@ function seriesCard(context: Context, all: Series[], current: Series): HTMLEleme
     columns: [
       { id: "name", title: "Name", value: ({ name }) => name, cell: (series) => link(series.name, () => choose(series)) },
       { id: "type", title: "Kind", kind: "text", value: ({ type }) => type },
-      { id: "count", title: "Count", value: ({ rows }) => rows.length, cell: ({ rows }) => whole(rows.length) },
-      timeColumn(context, "total", "Total", "All of them together.", totalOf),
-      at("Median", "p50", 50),
-      at("90%", "p90", 90),
-      at("99%", "p99", 99),
-      at("Longest", "max", 100),
+      { id: "count", title: "Count", value: ({ count }) => count, cell: ({ count }) => whole(count) },
+      timeColumn("total", "Total", "All of them together.", ({ total_us }) => total_us),
+      timeColumn("p50", "Median", "Half took at most this long.", ({ p50_us }) => p50_us),
+      timeColumn("p90", "90%", "90% took at most this long.", ({ p90_us }) => p90_us),
+      timeColumn("p99", "99%", "99% took at most this long.", ({ p99_us }) => p99_us),
+      timeColumn("max", "Longest", "The longest of them.", ({ max_us }) => max_us),
     ],
   });
   return card("Frames and tasks", table.saveButton(), table.element);
 }
 
 function tiles(series: Series): HTMLElement {
-  const { rows, table, type, name } = series;
-  const first = rows.reduce((least, row) => Math.min(least, table.start[row]), Infinity);
-  const last = rows.reduce((most, row) => Math.max(most, table.start[row] + table.length[row]), 0);
-  const at = (label: string, percent: number): HTMLElement => tile(label, duration(percentile(series, percent)), `${percent}% took at most this long.`);
-  const rate = `${ratio(rows.length * 1e9, last - first).toFixed(1)} a second`;
-  return div("tiles", tile(name, whole(rows.length), `The number of ${type}s.`, rate), at("Median", 50), at("90th percentile", 90), at("99th percentile", 99), at("Longest", 100));
+  const at = (label: string, length: number, percent: number): HTMLElement => tile(label, duration(length), `${percent}% took at most this long.`);
+  return div(
+    "tiles",
+    tile(series.name, whole(series.count), `The number of ${series.type}s.`, series.per_second ? `${series.per_second.toFixed(1)} a second` : ""),
+    at("Median", series.p50_us, 50),
+    at("90th percentile", series.p90_us, 90),
+    at("99th percentile", series.p99_us, 99),
+    at("Longest", series.max_us, 100),
+  );
 }
 
-function render(context: Context): Page {
-  const all = seriesInView(context)
-    .map((series) => ({ series, total: totalOf(series) }))
-    .sort((a, b) => a.series.type.localeCompare(b.series.type) || b.total - a.total)
-    .map(({ series }) => series);
+function countersCard(context: Context, result: Result<unknown>): Child {
+  const counters = sectionOf(result, "counters");
+  const table = counters && resultTable(context, "Counters", counters, { cells: { name: ({ name }) => String(name) } });
+  return table && card(titled("Counters", "values that the program reported; the timeline draws them"), table.saveButton(), table.element);
+}
+
+async function render(context: Context): Promise<Child> {
+  const { has } = context.profile.about;
+  const remedy = "Mark frames and tasks with dwell.h, or with the ITT calls that VTune reads, and record as usual.";
+  if (!has.frames && !has.tasks && !has.counters) return missing("No frames or tasks were marked", remedy, 'dwell_frame_begin("frame"); ... dwell_frame_end("frame");');
+  // A chosen frame is still seen among the others.
+  const unmarked = { frame: false, task: false, slowest: false };
+  const types = (["frame", "task"] as const).filter((type) => has[`${type}s`] || (type === "frame" && !has.tasks));
+  const results = await Promise.all(types.map((type) => context.run<Series>(context.command(["report", "--view", `${type}s`], unmarked))));
+  const all = results.flatMap(({ rows }, at) => rows.map((row) => ({ ...row, type: types[at] })));
   const current = all.find(({ type, name }) => `${type}:${name}` === context.state.by) ?? all.at(0);
-  const unmarked = { ...context, selection: new Selection(context.profile, { ...context.state, frame: "", task: "" }) };
-  const command = commandFor(unmarked, ["report", "--view", current?.type === "task" ? "tasks" : "frames"], false);
-  if (!current) {
-    const remedy = "Mark frames and tasks with dwell.h, or with the ITT calls that VTune reads, and record as usual.";
-    return { body: missing("No frames or tasks here", remedy, "dwell_frame_begin(\"frame\"); ... dwell_frame_end(\"frame\");"), command };
-  }
-  const body = [tiles(current), div("columns", histogram(current), inOrder(context, current)), slowestCard(context, current), seriesCard(context, all, current)];
-  return { body, command };
+  const counters = countersCard(context, results[0]);
+  if (!current) return counters ?? filtersLeaveNo("frames or tasks");
+  const { type, name } = current;
+  const plot = await context.plot("series", { ...unmarked, name: `${type}:${name}`, bins: MOST_COLUMNS });
+  const own = results[types.indexOf(type)];
+  const isCompared = sectionOf<{ name: string }>(own, "slowest")?.rows.at(0)?.name === name;
+  const compared = isCompared ? own : await context.run(context.command(["report", "--view", `${type}s`], { ...unmarked, [type]: name }));
+  return [tiles(current), div("columns", histogram(current, plot), inOrder(context, current, plot)), slowestCard(context, current, compared), seriesCard(context, all, current), counters];
 }
 
-export const frames: Screen = {
-  id: "frames",
-  title: "Frames and tasks",
-  icon: "frames",
-  hasData: ({ tables }) => tables.frames.rows + tables.tasks.rows > 0,
-  render,
-};
+export const frames: Screen = { id: "frames", title: "Frames and tasks", icon: "frames", key: "9", hasData: ({ about: { has } }) => has.frames || has.tasks || has.counters, render };

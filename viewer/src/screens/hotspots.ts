@@ -1,226 +1,182 @@
 /** The table of functions, with their loops, which expands into callers or callees. */
+
 import { moduleHue, tint } from "../charts/palette";
-import type { Branch, Direction } from "../data/branch";
-import { callCounts, functionTotals, lacksStacks, Loops } from "../data/code";
-import { exactPattern, searchTest } from "../data/filters";
-import { neighboursBeyond, neighboursOf } from "../data/neighbours";
-import { FunctionKind, type RatioRule } from "../data/payload";
-import { interval, type Pick, rate } from "../data/statistics";
-import { commandFor } from "../shell/command";
+import type { Result, Share } from "../engine/result";
 import type { Context, Screen } from "../shell/screen";
 import { badge, card, iconButton, link, note, segments, swatch, textBox } from "../ui/controls";
-import { type Child, span } from "../ui/dom";
-import { baseName, ratio, whole } from "../ui/format";
+import { type Child, div, span } from "../ui/dom";
+import { baseName, whole } from "../ui/format";
 import { icon } from "../ui/icons";
+import { later } from "../ui/pending";
 import { type Column, Table } from "../ui/table";
-import { amountColumn, functionLink, nothingSelected, openSource, shareCell, titled, wholeText } from "./parts";
+import { amountColumn, functionLink, type FunctionRow, nothingSelected, openSource, shareCell, shareOf, titled, warning, wholeText } from "./parts";
+import { columnsFor, sorting, sortOption } from "./result_table";
 
-const LEAST_LOOP_SHARE = 0.01;
+const LEAST_LOOP_PERCENT = 1;
 
-interface Row {
-  /** The function, or the one that holds the loop. */
-  id: number;
-  self: number | null;
+type Direction = "callers" | "callees";
+
+/** A row of `dwell report --view loops`. */
+interface Loop {
+  function: string;
+  inlined: string | null;
+  file: string | null;
+  line: number | null;
+  address: string;
+  depth: number;
+  vector_bits: number | null;
+  trips: number | null;
+  self: number;
+  self_pct: number | null;
   total: number | null;
-  calls: number | null;
-  /** Finds the row in other tallies. A caller or callee has none. */
-  pick?: { self: Pick; total: Pick };
-  loop?: number;
-  branch?: Branch;
+  total_pct: Share | null;
 }
 
-class Rows {
-  private readonly loops: Loops;
-  private readonly counts: Map<number, number>;
-
-  constructor(
-    private readonly context: Context,
-    readonly direction: Direction,
-  ) {
-    this.loops = new Loops(context.profile);
-    this.counts = callCounts(context.profile);
-  }
-
-  get hasCalls(): boolean {
-    return this.counts.size > 0;
-  }
-
-  functions(): Row[] {
-    const { profile, selection, metric, state } = this.context;
-    const [{ self }, total] = [selection.sums(metric).weight, functionTotals(selection, metric)];
-    const matches = searchTest(state.search);
-    return [...total.keys()]
-      .filter((id) => total[id] !== 0 || (!selection.narrowed && this.counts.has(id)))
-      .sort((a, b) => total[b] - total[a] || 0)
-      .filter((id) => profile.functionKind(id) !== FunctionKind.StackMark && (!state.search || matches(profile.functionName(id))))
-      .map((id) => ({
-        id,
-        self: self[id],
-        total: isNaN(total[id]) ? null : total[id],
-        calls: this.counts.get(id) ?? null,
-        pick: { self: (tally) => tally.self[id], total: (tally) => tally.total[id] },
-      }));
-  }
-
-  loopsIn(row: Row): Row[] {
-    const { loops } = this;
-    const ids = !row.pick ? [] : row.loop ? loops.within(row.loop) : loops.ofFunction(row.id);
-    if (ids.length === 0) return [];
-    const { weight } = this.context.selection.sums(this.context.metric);
-    const { self, total } = loops.costs(weight);
-    return ids
-      .filter((loop) => total[loop] >= LEAST_LOOP_SHARE * weight.whole)
-      .sort((a, b) => total[b] - total[a])
-      .map((loop) => ({
-        id: row.id,
-        loop,
-        self: self[loop],
-        total: lacksStacks(this.context.profile, this.context.metric) ? null : total[loop],
-        calls: this.context.profile.payload.loops[loop]?.trips ?? null,
-        pick: { self: (tally) => loops.costs(tally).self[loop], total: (tally) => loops.costs(tally).total[loop] },
-      }));
-  }
-
-  neighbours(row: Row): (() => Row[]) | null {
-    const { selection, metric } = this.context;
-    const { direction } = this;
-    const isLeaf = row.pick ? direction === "callees" && row.self === row.total : (row.branch?.isLeaf ?? true);
-    if (row.loop || row.id === 0 || isLeaf) return null;
-    return () =>
-      (row.pick ? neighboursOf(selection, metric, row.id, direction) : neighboursBeyond(row.branch)).map((each) => ({
-        ...each,
-        self: direction === "callees" ? (each.branch?.self ?? null) : null,
-      }));
-  }
+interface Row extends Omit<FunctionRow, "self"> {
+  self: number | null;
+  loop?: Loop;
+  /** For a caller or a callee: the functions from the expanded row to this one. */
+  chain?: string[];
 }
 
-function loopName(context: Context, row: Row): Child {
-  const loop = context.profile.payload.loops[row.loop ?? 0];
-  if (!loop) return null;
-  const text = loop.file ? `loop at ${baseName(loop.file)}:${loop.line}` : `loop at 0x${loop.address}`;
-  return [
-    icon("loop"),
-    link(text, () => openSource(context, row.id, loop.line)),
-    loop.vectorBits > 0 && badge(`${loop.vectorBits}-bit vectors`, "The widest vector instructions in this loop."),
-  ];
+function loopText({ file, line, address }: Loop): string {
+  return `loop at ${file && line ? `${baseName(file)}:${line}` : address}`;
 }
 
-function functionName(context: Context, { id, branch, pick }: Row, direction: Direction): Child {
+/** A loop is shown under the function whose source has it, where the table has that function. */
+function loopRows(functions: Row[], loops: Loop[]): Map<string, Row[]> {
+  const names = new Set(functions.map(({ name }) => name));
+  const rows = new Map<string, Row[]>();
+  for (const loop of loops.filter(({ total_pct, self_pct }) => (total_pct?.[0] ?? self_pct ?? 0) >= LEAST_LOOP_PERCENT)) {
+    const name = loop.inlined && names.has(loop.inlined) ? loop.inlined : loop.function;
+    const row = { ...loop, name, module: null, inlined: null, self_pct: shareOf(loop.self_pct ?? 0, 100), calls: loop.trips, loop };
+    rows.set(name, [...(rows.get(name) ?? []), row]);
+  }
+  return rows;
+}
+
+async function neighbours(context: Context, { name, chain = [name] }: Row, direction: Direction, total: number): Promise<Row[]> {
+  const { profile } = context;
+  const plot = await context.plot("neighbours", { ...context.metricOption, path: chain.map((each) => profile.functionId(each)).join(".") });
+  return plot[direction].map((each) => {
+    const other = profile.functionName(each.id);
+    const own = { name: other, module: profile.moduleName(other), chain: [...chain, other] };
+    return { ...own, inlined: null, self: null, self_pct: null, total: each.total, total_pct: shareOf(each.total, total), calls: each.calls };
+  });
+}
+
+function nameCell(context: Context, { name, loop, chain, inlined }: Row, direction: Direction): Child {
   const { profile, go } = context;
+  if (loop)
+    return [
+      icon("loop"),
+      link(loopText(loop), () => openSource(context, name, loop.line)),
+      loop.depth > 1 && badge(`depth ${loop.depth}`, "How deep it is nested in its function's machine code."),
+      loop.vector_bits !== null && badge(`${loop.vector_bits}-bit vectors`, "The widest vector instructions in this loop."),
+    ];
   return [
-    !pick && span("muted", direction === "callers" ? "from" : "to"),
-    functionLink(context, id),
-    (branch?.inlined ?? !profile.hasOwnCode[id]) && badge("inlined", "The compiler copied its code into its caller."),
-    id > 0 && iconButton("graph", "Show in the call graph", () => go({ screen: "graph", function: String(id) })),
-    id > 0 && iconButton("focus", "Focus every screen on it", () => go({ focus: exactPattern(profile.functionName(id)) })),
+    chain && span("muted", direction === "callers" ? "from" : "to"),
+    functionLink(context, name),
+    inlined && badge("inlined", "The compiler copied its code into its caller."),
+    profile.functionId(name) > 0 && [
+      iconButton("flame", "Start the flame graph from it", () => go({ screen: "flame", mode: "around", function: name })),
+      iconButton("graph", "Show in the call graph", () => go({ screen: "graph", function: name })),
+      iconButton("whatif", "What if it were faster?", () => go({ screen: "whatif", function: name })),
+      iconButton("focus", "Focus every screen on it", () => go({ focus: profile.exactPattern(name) })),
+    ],
   ];
-}
-
-function ratioColumn({ profile, selection }: Context, rule: RatioRule): Column<Row>[] {
-  const [above, below] = [profile.metric(rule.numerator), profile.metric(rule.denominator)];
-  if (!above || !below) return [];
-  const rateOf = ({ pick }: Row): ReturnType<typeof rate> => (pick ? rate(rule, selection.sums(above), selection.sums(below), pick.self) : null);
-  const cell = (row: Row): Child => {
-    const found = rateOf(row);
-    if (!found) return null;
-    const text = rule.isPercent ? `${found.value.toFixed(1)}%` : found.value.toFixed(2);
-    if (found.thin) return span({ class: "thin", tip: "From too few samples to be trusted." }, `~${text}`);
-    return found.poor ? span({ class: "poor", tip: `Above ${rule.poor} by more than chance explains.` }, text) : text;
-  };
-  const tip = `${rule.numerator} over ${rule.denominator}, in the function's own code.`;
-  return [{ id: rule.key, title: rule.title, tip, value: (row) => rateOf(row)?.value ?? null, cell }];
 }
 
 function costColumns(context: Context, side: "self" | "total", title: string, tip: string): Column<Row>[] {
-  const sums = context.selection.sums(context.metric);
-  const share = (row: Row): number => ratio(row[side] ?? 0, sums.weight.whole);
-  const range = ({ pick }: Row): [number, number] | null => (pick ? interval(sums, pick[side]) : null);
-  const colour = (row: Row): string => tint(side === "self" ? "red" : "blue", row.loop || row.branch ? 0.45 : 0.85);
-  const bound = (name: string, end: number): Column<Row> => ({
-    id: `${side}_pct_${name}`,
-    title: "",
-    hidden: true,
-    value: (row) => range(row)?.map((part) => 100 * part)[end] ?? null,
-  });
+  const share = (row: Row): Share | null => row[`${side}_pct`];
+  const colour = (row: Row): string => tint(side === "self" ? "red" : "blue", row.loop || row.chain ? 0.45 : 0.85);
+  const part = (suffix: string, at: number): Column<Row> => ({ id: `${side}_pct${suffix}`, title: "", hidden: true, value: (row) => share(row)?.[at] ?? null });
+  const cell = (row: Row): Child => (row[side] ? shareCell(share(row) ?? shareOf(0, 0), colour(row)) : null);
   return [
     amountColumn(context, side, title, tip, (row) => row[side]),
-    {
-      id: `${side}_pct`,
-      title: `${title} %`,
-      tip: "Of all that is selected. The whisker is its 95% interval.",
-      kind: "wide",
-      value: (row) => (row[side] === null ? null : 100 * share(row)),
-      cell: (row) => (row[side] ? shareCell(share(row), range(row), colour(row)) : null),
-    },
-    bound("low", 0),
-    bound("high", 1),
+    { ...part("", 0), title: `${title} %`, tip: "Of all that is selected. The whisker is its 95% interval.", kind: "wide", hidden: false, cell },
+    part("_low", 1),
+    part("_high", 2),
   ];
 }
 
-function columns(context: Context, rows: Rows): Column<Row>[] {
-  const { profile } = context;
+/** The counters' ratios, which come with their text and a mark, and the rates of a simulation. */
+function rateColumns(context: Context, { columns, rows }: Result<FunctionRow>): Column<Row>[] {
+  const at = (row: object, key: string): unknown => (row as Record<string, unknown>)[key] ?? null;
+  return columns.flatMap((column, index): Column<Row>[] => {
+    if (!rows.some((row) => at(row, column.key) !== null)) return [];
+    if (!column.key.endsWith("_mark")) return column.type === "percent" && /miss/.test(column.key) ? columnsFor(context, column) : [];
+    const [value, text] = [columns[index - 1], columns[index + 1]];
+    const cell = (row: Row): Child => {
+      const [shown, mark] = [(at(row, text.key) as string | null)?.replace(/[?!\s]/g, ""), at(row, column.key)];
+      if (mark === "thin") return span({ class: "thin", tip: "From too few samples to be trusted." }, `~${shown ?? ""}`);
+      return mark ? span({ class: "poor", tip: "Higher than is usual, by more than chance explains." }, shown) : shown;
+    };
+    return [{ id: value.field, title: text.title ?? "", tip: "In the function's own code.", value: (row) => at(row, value.key) as number | null, cell }];
+  });
+}
+
+function columnsOf(context: Context, report: Result<FunctionRow>, direction: Direction, hasCounts: boolean): Column<Row>[] {
   const counts: Column<Row> = {
     id: "calls",
     title: "Calls",
     tip: "Counted exactly, over the whole run. For a loop, its trips.",
-    value: ({ calls }) => calls,
-    cell: ({ calls }) => calls !== null && whole(calls),
+    value: ({ calls }) => calls ?? null,
+    cell: ({ calls }) => typeof calls === "number" && whole(calls),
+    unsorted: !report.columns.some(({ key }) => key === "calls"),
   };
   return [
-    {
-      id: "name",
-      title: "Function",
-      value: ({ id }) => profile.functionName(id),
-      cell: (row) => (row.loop ? loopName(context, row) : functionName(context, row, rows.direction)),
-    },
+    { id: "name", title: "Function", value: ({ name, loop }) => (loop ? loopText(loop) : name), cell: (row) => nameCell(context, row, direction) },
     ...costColumns(context, "self", "Self", "In the function's own code."),
     ...costColumns(context, "total", "Total", "With all that it calls. A recursive call counts once."),
-    ...(rows.hasCalls || profile.payload.loops.some((loop) => loop?.trips) ? [counts] : []),
-    ...profile.payload.ratios.flatMap((rule) => ratioColumn(context, rule)),
+    ...(hasCounts ? [counts] : []),
+    ...rateColumns(context, report),
     {
       id: "module",
       title: "Module",
       kind: "text",
-      value: ({ id }) => profile.moduleName(id),
-      cell: ({ id, loop }) => !loop && profile.moduleName(id) && span("with-swatch", swatch(tint(moduleHue(profile, id), 0.7)), profile.moduleName(id)),
+      value: ({ module }) => module,
+      cell: ({ name, module }) => module && span("with-swatch", swatch(tint(moduleHue(context.profile, name), 0.7)), module),
     },
   ];
 }
 
-function tableCard(context: Context): HTMLElement {
+async function render(context: Context): Promise<Child> {
   const { state, metric, go, adjust } = context;
-  const rows = new Rows(context, state.mode === "callees" ? "callees" : "callers");
+  const report = await context.run<FunctionRow>(context.command(["report"], { ...context.metricOption, search: state.search, ...sortOption(context) }));
+  if (report.rows.length === 0 && !state.search) return nothingSelected(context);
+  const direction = state.mode === "callees" ? "callees" : "callers";
+  const measured = report.rows.find(({ total, total_pct }) => total && total_pct);
+  const total = (100 * (measured?.total ?? 0)) / (measured?.total_pct?.[0] ?? 1);
+  const hasCalls = report.rows.some(({ calls }) => typeof calls === "number");
+  let loopsOf = new Map<string, Row[]>();
   const table = new Table<Row>({
     name: "Hotspots",
-    columns: columns(context, rows),
-    rows: rows.functions(),
-    sort: state.sort || (metric.unit === "nanoseconds" ? "self_us" : "self"),
-    onSort: (sort) => go({ sort }),
-    nested: (row) => rows.loopsIn(row),
-    expand: (row) => rows.neighbours(row),
-    activate: ({ id }) => openSource(context, id),
+    columns: columnsOf(context, report, direction, hasCalls || context.profile.metric("instructions-run") !== undefined),
+    rows: report.rows,
+    ...sorting(context, metric.unit === "nanoseconds" ? "self_us" : "self"),
+    nested: ({ name, loop, chain }) => (loop || chain ? [] : (loopsOf.get(name) ?? [])),
+    expand: (row) => (row.loop || !context.profile.functionId(row.name) ? null : () => neighbours(context, row, direction, total)),
+    keyOf: ({ name, chain = [name] }) => JSON.stringify([direction, chain]),
+    activate: ({ name }) => openSource(context, name),
     rowClass: ({ loop }) => (loop ? "loop" : ""),
     page: 30,
   });
+  const addLoops = async (): Promise<Child> => {
+    const loops = await context.run<Loop>(context.command(["report", "--view", "loops"], context.metricOption));
+    loopsOf = loopRows(report.rows, loops.rows);
+    table.redraw();
+    const smaller = loops.rows.length - [...loopsOf.values()].flat().length;
+    const cut = loops.warnings.filter((text) => !report.warnings.includes(text));
+    return div("", smaller > 0 && note(`Loops below ${LEAST_LOOP_PERCENT}% are not shown: ${whole(smaller)} of them.`), cut.map(warning));
+  };
   const directions = [
     { value: "callers", label: "Callers", tip: "A row expands into who called it." },
     { value: "callees", label: "Callees", tip: "A row expands into what it called." },
   ];
-  const tools = [
-    textBox("Search", state.search, "input", (search) => adjust({ search })),
-    segments("Expand into", directions, rows.direction, (mode) => go({ mode })),
-    table.saveButton(),
-  ];
-  const hint = !rows.hasCalls && note("For exact numbers of calls, run the program under dwell count.");
-  return card(titled("Hotspots", wholeText(context)), tools, table.element, hint);
+  const tools = [textBox("Search", state.search, "input", (search) => adjust({ search })), segments("Expand into", directions, direction, (mode) => go({ mode })), table.saveButton()];
+  const hint = !hasCalls && note("For exact numbers of calls, run the program under dwell count.");
+  return card(titled("Hotspots", wholeText(context, report)), tools, table.element, later(addLoops()), hint);
 }
 
-export const hotspots: Screen = {
-  id: "hotspots",
-  title: "Hotspots",
-  icon: "hotspots",
-  render: (context) => ({
-    body: (context.profile.tables.edges.rows === 0 ? nothingSelected(context) : null) ?? tableCard(context),
-    command: commandFor(context, ["report"]),
-  }),
-};
+export const hotspots: Screen = { id: "hotspots", title: "Hotspots", icon: "hotspots", key: "2", render };

@@ -1,107 +1,116 @@
 /** The verdict, what stands behind it, and how far the recording can be trusted. */
+
 import { dividedBar } from "../charts/bars";
 import { causeHue, fillOf } from "../charts/palette";
-import { interval } from "../data/statistics";
-import { rankedFunctions } from "../data/sums";
-import { commandFor } from "../shell/command";
+import type { Result } from "../engine/result";
 import type { Context, Screen } from "../shell/screen";
-import { card, legend, link, note, tile } from "../ui/controls";
+import { card, link, note, tile } from "../ui/controls";
 import { type Child, div, element, span } from "../ui/dom";
 import { counted, duration, percent, ratio, whole } from "../ui/format";
+import { later } from "../ui/pending";
 import { Table } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
-import { findingsCard } from "./findings";
-import { amountColumn, functionLink, shareCell, titled, warning, wholeText } from "./parts";
+import { type Finding, findingsCard } from "./findings";
+import { amountColumn, filtersLeaveNo, functionLink, type FunctionRow, shareCell, titled, warning, wholeText } from "./parts";
 
 const TOP_FUNCTIONS = 8;
 
-function verdictCard({ profile, selection }: Context): Child {
-  const { verdict, elapsed, parts } = profile.payload.explanation;
-  if (!verdict && parts.length === 0) return null;
-  const shown = parts.map(({ cause, phrase, share, basis }) => ({
-    value: share,
+interface Totals {
+  wall_us: number | null;
+  cpu_us: number | null;
+  threads: number;
+  samples: number | null;
+}
+
+interface Summary extends Totals, Record<"rate_hz" | "lost_samples" | "unsampled_us" | "stacks_complete" | "stacks_inferred" | "stacks_truncated", number | null> {
+  source: string | null;
+  runs: number;
+  processes: number;
+}
+
+type Explanation = Result<Finding, Summary & { selected?: Totals; breakdown: { cause: string; phrase: string; share_pct: number; time_us: number; basis: string }[] }>;
+
+function verdictCard({ leads, summary }: Explanation): Child {
+  const parts = summary.breakdown.filter(({ share_pct }) => share_pct >= 0.05);
+  if (leads.length === 0 && parts.length === 0) return null;
+  const shown = parts.map(({ cause, phrase, share_pct, time_us, basis }) => ({
+    value: share_pct,
     label: phrase,
     colour: fillOf(causeHue(cause), 1),
-    tip: () => tipOf(phrase, [["Of the elapsed time", percent(share)], ["Time", duration(share * elapsed)], ["Basis", basis]]),
+    tip: () => tipOf(phrase, [["Of the elapsed time", percent(share_pct / 100)], ["Time", duration(1000 * time_us)], ["Basis", basis]]),
   }));
   const chart = dividedBar("Where the elapsed time went", shown);
   return element(
     "section",
     "card verdict",
-    verdict && element("p", {}, verdict),
+    leads.map((lead, at) => div(at === 0 ? "headline" : "lead", lead)),
     parts.length > 0 && [
       element("header", {}, element("h2", {}, "Where the elapsed time went"), chart.saveButton()),
       chart.element,
-      legend(parts.map(({ phrase, share }, at) => [`${phrase} ${percent(share)}`, shown[at].colour])),
+      chart.legend(shown.map(({ label, value, colour }) => [`${label} ${percent(value / 100)}`, colour])),
     ],
-    selection.narrowed && note("The verdict and the findings cover the whole recording. The command below explains the selection."),
   );
 }
 
-function tiles({ profile }: Context): HTMLElement {
-  const { summary, runs } = profile.payload;
-  const { wall, cpu, samples, rate } = summary;
-  const { cores } = runs.at(1) ?? runs[0];
-  const owners = runs.length > 2 ? counted(runs.length - 1, "run") : counted(profile.threadsBy("process").size, "process");
+function tiles({ profile }: Context, summary: Explanation["summary"]): HTMLElement {
+  const { wall_us: wall, cpu_us: cpu, threads, samples } = summary.selected ?? summary;
+  const { cores, rank } = profile.about.runs.at(1) ?? profile.about.runs[0];
+  const owners = summary.runs > 1 ? counted(summary.runs, rank === null ? "run" : "rank") : counted(summary.processes, "process");
+  const ofAll = (all: number | null, text: (value: number) => string): string | undefined => (summary.selected && all !== null ? `of ${text(all)}` : undefined);
+  const time = (microseconds: number): string => duration(1000 * microseconds);
   return div(
     "tiles",
-    wall !== null && tile("Elapsed", duration(wall), "Wall-clock time from start to end."),
-    cpu !== null && tile("CPU time", duration(cpu), "Time on a core, added up over all threads."),
-    wall !== null && cpu !== null &&
-      tile("CPU / wall", ratio(cpu, wall).toFixed(2), "How many cores were busy on average.", cores ? `of ${counted(cores, "core")}` : ""),
-    summary.hasTimes && tile("Threads", whole(profile.threadIds.length), "All that lived during the recording.", `in ${owners}`),
-    samples > 0 && tile("Samples", whole(samples), "More samples give narrower intervals.", rate ? `${whole(rate)} a CPU second` : ""),
+    wall !== null && tile("Elapsed", time(wall), "Wall-clock time from start to end.", ofAll(summary.wall_us, time)),
+    cpu !== null && tile("CPU time", time(cpu), "Time on a core, added up over all threads.", ofAll(summary.cpu_us, time)),
+    wall !== null && cpu !== null && tile("CPU / wall", ratio(cpu, wall).toFixed(2), "How many cores were busy on average.", cores && rank === null ? `of ${counted(cores, "core")}` : ""),
+    profile.hasTimes && tile("Threads", whole(threads), "All that lived in the selected time.", ofAll(summary.threads, whole) ?? `in ${owners}`),
+    samples !== null && tile("Samples", whole(samples), "More samples give narrower intervals.", ofAll(summary.samples, whole) ?? (summary.rate_hz ? `${whole(summary.rate_hz)} a CPU second` : "")),
   );
 }
 
-function topFunctions(context: Context): HTMLElement {
-  const sums = context.selection.sums(context.metric);
-  const { self } = sums.weight;
-  const share = (id: number): number => ratio(self[id], sums.weight.whole);
-  const table = new Table<number>({
+function topFunctions(context: Context, report: Result<FunctionRow>): HTMLElement {
+  if (report.rows.length === 0 && context.narrowed) return filtersLeaveNo("functions");
+  const table = new Table<FunctionRow>({
     name: "Top functions",
-    rows: rankedFunctions(self).slice(0, TOP_FUNCTIONS),
+    rows: report.rows.filter(({ self }) => self > 0),
     columns: [
-      { id: "name", title: "Function", value: (id) => context.profile.functionName(id), cell: (id) => functionLink(context, id) },
-      amountColumn(context, "self", "Self", "In the function's own code.", (id) => self[id]),
-      {
-        id: "self_pct",
-        title: sums.variance.whole > 0 ? "Share, with 95% interval" : "Share",
-        kind: "wide",
-        value: (id) => 100 * share(id),
-        cell: (id) => shareCell(share(id), interval(sums, (tally) => tally.self[id])),
-      },
+      { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name }) => functionLink(context, name) },
+      amountColumn(context, "self", "Self", "In the function's own code.", ({ self }) => self),
+      { id: "self_pct", title: "Share", tip: "The whisker is its 95% interval.", kind: "wide", value: ({ self_pct }) => self_pct?.[0] ?? null, cell: ({ self_pct }) => self_pct && shareCell(self_pct) },
     ],
   });
   const all = link(span("muted", "All functions"), () => context.go({ screen: "hotspots" }));
-  return card(titled("Top functions", wholeText(context)), [all, table.saveButton()], table.element);
+  return card(titled("Top functions", wholeText(context, report)), [all, table.saveButton()], table.element);
 }
 
-function quality({ profile }: Context): HTMLElement {
-  const { summary, runs, explanation } = profile.payload;
-  const { samples, cpu, unsampled } = summary;
-  const ofSamples = (count: number): string | null => (samples > 0 ? percent(count / samples) : null);
-  const distinct = (values: (string | number | null)[]): string => [...new Set(values.slice(1))].filter((each) => each !== null).join(", ");
+function quality({ profile, narrowed }: Context, { summary, warnings }: Result<unknown, Summary>): HTMLElement {
+  const { samples, cpu_us: cpu, unsampled_us: unsampled } = summary;
+  const ofSamples = (count: number | null): string | null => (samples && count !== null ? percent(count / samples) : null);
+  const statuses = [...new Set(profile.about.runs.map(({ exitStatus }) => exitStatus))].filter((each) => each !== null);
   const facts: [label: string, value: string | null, tip: string][] = [
-    ["Source", distinct(runs.map(({ source }) => source)), "How the samples were taken."],
-    ["Complete stacks", ofSamples(summary.complete), "Read all the way to the thread's first function."],
-    ["Inferred stacks", ofSamples(summary.inferred), "Their outer callers were deduced, and stand above [inferred]."],
-    ["Truncated stacks", ofSamples(summary.truncated), "Their outer callers are not known. They start at [truncated]."],
-    ["Lost samples", samples > 0 ? whole(summary.lost) : null, "Dropped by the kernel, or because the recorder fell behind."],
+    ["Source", summary.source, "How the samples were taken."],
+    ["Complete stacks", ofSamples(summary.stacks_complete), "Read all the way to the thread's first function."],
+    ["Inferred stacks", ofSamples(summary.stacks_inferred), "Their outer callers were deduced, and stand above [inferred]."],
+    ["Truncated stacks", ofSamples(summary.stacks_truncated), "Their outer callers are not known. They start at [truncated]."],
+    ["Lost samples", summary.lost_samples === null ? null : whole(summary.lost_samples), "Dropped by the kernel, or because the recorder fell behind."],
     ["CPU time not sampled", cpu && unsampled !== null ? percent(unsampled / cpu) : null, "The kernel counted it, but no sample covers it."],
-    ["Exit status", distinct(runs.map(({ exitStatus }) => exitStatus)), "Of the program, as a shell gives it."],
+    ["Exit status", statuses.join(", "), "Of the program, as a shell gives it."],
   ];
   const rows = facts.map(([label, value, tip]) => value && [span({ class: "muted", tip }, label), span("", value)]);
-  return card("Quality of the recording", null, div("facts", rows), [...summary.warnings, ...explanation.notes].map(warning));
+  return card(titled("Quality of the recording", narrowed ? "over the whole of the selected runs" : null), null, div("facts", rows), warnings.map(warning));
 }
 
-export const overview: Screen = {
-  id: "overview",
-  title: "Overview",
-  icon: "overview",
-  render: (context) => ({
-    body: [verdictCard(context), tiles(context), findingsCard(context), div("columns", topFunctions(context), quality(context))],
-    command: commandFor(context, ["explain"], false),
-    secondCommand: commandFor(context, ["report"]),
-  }),
-};
+async function render(context: Context): Promise<Child> {
+  const report = await context.run<FunctionRow, Summary>(context.command(["report"], { ...context.metricOption, limit: String(TOP_FUNCTIONS) }));
+  const explained = async (): Promise<Child> => {
+    const explanation: Explanation = await context.run(context.command(["explain"]));
+    const doubts = explanation.warnings.filter((text) => !report.warnings.includes(text) && !explanation.leads.includes(text));
+    const remarks = [explanation.rows.length === 0 && explanation.notes.slice(0, 1).map((text) => note(text)), doubts.map(warning)];
+    return [verdictCard(explanation), tiles(context, explanation.summary), findingsCard(context, explanation.rows), div("remarks", remarks)];
+  };
+  const explanation = later(explained());
+  context.commands.reverse();
+  return [explanation, div("columns", topFunctions(context, report), quality(context, report))];
+}
+
+export const overview: Screen = { id: "overview", title: "Overview", icon: "overview", key: "1", render };

@@ -1,17 +1,31 @@
 /** What several screens show of a function and its cost. */
+
 import { causeHue, tint } from "../charts/palette";
-import { FunctionKind } from "../data/payload";
-import { rankedFunctions } from "../data/sums";
+import type { Result, Share } from "../engine/result";
 import { metricPhrase } from "../shell/metrics";
 import type { Context } from "../shell/screen";
-import { bar, link, missing, swatch } from "../ui/controls";
+import { bar, link, menu, missing, note, swatch } from "../ui/controls";
 import { type Child, div, span } from "../ui/dom";
-import { amount, percent, ratio } from "../ui/format";
+import { amount, percent, ratio, whole } from "../ui/format";
 import { icon } from "../ui/icons";
 import type { Column } from "../ui/table";
 
-export function openSource({ profile, go }: Context, id: number, line = 0): void {
-  if (profile.isCode(id)) go({ screen: "source", function: String(id), line: line ? String(line) : "" });
+const FUNCTIONS_IN_MENU = 300;
+
+/** A row of `dwell report`. */
+export interface FunctionRow {
+  name: string;
+  module: string | null;
+  inlined: boolean | null;
+  self: number;
+  self_pct: Share | null;
+  total: number | null;
+  total_pct: Share | null;
+  calls?: number | null;
+}
+
+export function openSource({ profile, go }: Context, name: string, line?: number | null): void {
+  if (profile.isCode(name)) go({ screen: "source", function: name, line: line ? String(line) : "" });
 }
 
 /** Such a name may be shortened or cut where it is shown. */
@@ -20,10 +34,10 @@ export function tipForLong(name: string): string | undefined {
 }
 
 /** Leads to the source, unless the name stands for something other than code. */
-export function functionLink(context: Context, id: number, line = 0): HTMLElement {
-  const name = context.profile.functionName(id);
-  if (!context.profile.isCode(id)) return span({ class: "ellipsis muted", tip: MARKERS.get(name) }, name);
-  return link(context.profile.functionLabel(id), () => openSource(context, id, line), tipForLong(name));
+export function functionLink(context: Context, name: string, line?: number | null): HTMLElement {
+  const { profile } = context;
+  if (!profile.isCode(name)) return span({ class: name.startsWith("[") ? "ellipsis muted" : "ellipsis", tip: MARKERS.get(name) ?? tipForLong(name) }, name);
+  return link(profile.label(name), () => openSource(context, name, line), tipForLong(name));
 }
 
 const MARKERS = new Map([
@@ -36,26 +50,38 @@ const MARKERS = new Map([
   ["[hidden]", "Stacks of which --hide left no frame."],
 ]);
 
-/** The function in the address, or else that of the first finding, or else the program's costliest. */
-export function chosenFunction({ profile, state, selection, metric }: Context, suits: (id: number) => boolean): number {
-  const given = Number(state.function);
-  if (Number.isInteger(given) && given > 0 && given < profile.tables.functions.rows) return given;
-  const { weight } = selection.sums(metric);
-  const isOwn = (id: number): boolean => profile.functionKind(id) === FunctionKind.Program && suits(id);
-  const byCost = rankedFunctions(weight.self);
-  const explained = profile.payload.explanation.findings.map((finding) => finding.function).find((id) => isOwn(id) && weight.total[id] > 0);
-  return explained ?? byCost.find(isOwn) ?? byCost.find(suits) ?? rankedFunctions(weight.total).find(suits) ?? 0;
+export function functionsOf(context: Context): Promise<Result<FunctionRow>> {
+  return context.ask(context.command(["report"], context.metricOption));
+}
+
+/** The function in the address, or else the program's costliest. */
+export function chosenFunction({ profile, state }: Context, rows: FunctionRow[]): string | undefined {
+  if (profile.functionId(state.function)) return state.function;
+  return (rows.find(({ name }) => profile.functionKind(name) === "program") ?? rows.find(({ name }) => profile.isCode(name)))?.name;
+}
+
+export function functionMenu({ profile, go }: Context, rows: FunctionRow[], current: string): HTMLElement {
+  const code = rows.filter(({ name }) => profile.isCode(name)).sort((a, b) => Math.max(2 * b.self, b.total ?? 0) - Math.max(2 * a.self, a.total ?? 0));
+  const names = [...new Set([current, ...code.slice(0, FUNCTIONS_IN_MENU).map(({ name }) => name)])];
+  const rest = code.length > FUNCTIONS_IN_MENU ? [{ value: "", label: `Find the other ${whole(code.length - FUNCTIONS_IN_MENU)} in Hotspots` }] : [];
+  const choose = (name: string): void => go(name ? { function: name, line: "", zoom: "", zoomUp: "" } : { screen: "hotspots" });
+  return menu("Function", [...names.map((name) => ({ value: name, label: profile.label(name) })), ...rest], current, choose);
 }
 
 /** A bar with its percentage, and a whisker over its 95% interval. */
-export function shareCell(share: number, range: [number, number] | null = null, colour?: string): HTMLElement {
-  const whisker = range && span({ class: "whisker", style: { left: `${range[0] * 100}%`, width: `${(range[1] - range[0]) * 100}%` } });
-  const tip = range ? `95% interval: ${percent(range[0])} to ${percent(range[1])}` : undefined;
-  return div({ class: "share", tip }, span("interval", bar(share, colour), whisker), span("number", percent(share)));
+export function shareCell([value, low, high]: Share, colour?: string): HTMLElement {
+  const known = low !== null && high !== null;
+  const whisker = known && span({ class: "whisker", style: { left: `${Math.max(low, 0)}%`, width: `${high - Math.max(low, 0)}%` } });
+  const tip = known ? `Interval: ${percent(low / 100)} to ${percent(high / 100)}` : undefined;
+  return div({ class: "share", tip }, span("interval", bar(value / 100, colour), whisker), span("number", percent(value / 100)));
+}
+
+export function shareOf(part: number, total: number): Share {
+  return [100 * ratio(part, total), null, null];
 }
 
 /** A column in the current metric. As in the reports, a file holds times in microseconds. */
-export function amountColumn<Row>({ metric }: Context, id: string, title: string, tip: string, of: (row: Row) => number | null): Column<Row> {
+export function amountColumn<Row>({ metric }: Pick<Context, "metric">, id: string, title: string, tip: string, of: (row: Row) => number | null): Column<Row> {
   const isTime = metric.unit === "nanoseconds";
   return {
     id: isTime ? `${id}_us` : id,
@@ -72,12 +98,12 @@ export function amountColumn<Row>({ metric }: Context, id: string, title: string
   };
 }
 
-export function timeColumn<Row>(context: Context, id: string, title: string, tip: string, of: (row: Row) => number | null): Column<Row> {
-  return amountColumn({ ...context, metric: { ...context.metric, unit: "nanoseconds" } }, id, title, tip, of);
+export function timeColumn<Row>(id: string, title: string, tip: string, of: (row: Row) => number | null): Column<Row> {
+  return amountColumn({ metric: { name: "", unit: "nanoseconds", quality: "exact" } }, id, title, tip, of);
 }
 
-export function costText({ metric, selection }: Context, value: number): string {
-  return `${amount(value, metric.unit)}  ·  ${percent(ratio(value, selection.sums(metric).weight.whole))}`;
+export function costText({ metric }: Context, value: number, total: number): string {
+  return `${amount(value, metric.unit)}  ·  ${percent(ratio(value, total))}`;
 }
 
 export function causeBadge(cause: string): HTMLElement {
@@ -88,22 +114,27 @@ export function warning(text: string): HTMLElement {
   return div("warning", icon("warning"), text);
 }
 
-export function titled(title: string, detail: string): Child {
-  return [title, span("muted", detail)];
+export function titled(title: string, detail: string | null): Child {
+  return [title, detail && span("muted", detail)];
 }
 
-export function wholeText({ metric, selection }: Context): string {
-  const sum = amount(selection.sums(metric).weight.whole, metric.unit);
-  return metric.unit === "count" ? `${sum} ${metricPhrase(metric)}` : `${sum} of ${metricPhrase(metric)}`;
+/** What follows the colon in a title such as "Functions by CPU time: 1.2 s in 1,200 samples". */
+export function wholeText({ metric }: Context, { title }: Result<unknown>): string {
+  return `${metricPhrase(metric)}: ${title?.slice(title.lastIndexOf(": ") + 2) ?? ""}`;
+}
+
+export function notesOf({ notes }: Result<unknown>): Child {
+  return notes.map((text) => note(text));
+}
+
+export function filtersLeaveNo(what: string): HTMLElement {
+  return missing(`No ${what} here`, "The filters leave nothing. Remove one above, or press Esc to remove them all.");
 }
 
 /** Stands in for a screen that adds stacks up, when there are none. */
-export function nothingSelected({ metric, selection }: Context): HTMLElement | null {
-  if (selection.sums(metric).weight.whole > 0) return null;
-  const title = `No ${metricPhrase(metric)} here`;
-  return selection.narrowed
-    ? missing(title, "The filters leave nothing. Remove one above, or press Esc to remove them all.")
-    : missing(title, "Choose another metric above. A program that ends quickly needs a higher rate.", "dwell record -F 10000 -- CMD");
+export function nothingSelected({ metric, narrowed }: Context): HTMLElement {
+  if (narrowed) return filtersLeaveNo(metricPhrase(metric));
+  return missing(`No ${metricPhrase(metric)} here`, "Choose another metric above. A program that ends quickly needs a higher rate.", "dwell record -F 10000 -- CMD");
 }
 
 export function noTimes(): HTMLElement {

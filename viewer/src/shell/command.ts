@@ -1,14 +1,21 @@
-/** The dwell command that selects what the page shows. */
-import { listText, parseTime, timeText } from "../data/filters";
-import type { Context } from "./screen";
+/** The command line that the filters stand for. The engine is asked with these very words. */
 
-type Options = Partial<Record<string, string>>;
+import { FILTER_NAMES, listTest, listText } from "../data/filters";
+import type { Profile } from "../data/profile";
+import type { State } from "./state";
+
+/** By name. A flag is true, and one that is empty or false is left out. */
+export type Options = Partial<Record<string, string | boolean>>;
+
+export function selectedThreads({ threadIds }: Profile, { threads }: State): number[] {
+  return threads ? threadIds.filter(listTest(threads)) : threadIds;
+}
 
 /** In the fewest words: whole runs, whole processes, or else threads. */
-function threadOptions({ profile, selection }: Context): Options {
-  const { threads, processes } = profile.payload;
-  const ids = selection.threadIds;
+export function threadOptions(profile: Profile, ids: number[]): Options {
+  const { threads, processes } = profile.about;
   if (ids.length === profile.threadIds.length) return {};
+  if (ids.length === 0) return { thread: "none" };
   const wholeOwners = (owner: "process" | "run"): number[] | null => {
     const [all, chosen] = [profile.threadsBy(owner), profile.threadsBy(owner, ids)];
     return [...chosen].every(([key, members]) => all.get(key)?.length === members.length) ? [...chosen.keys()] : null;
@@ -16,33 +23,18 @@ function threadOptions({ profile, selection }: Context): Options {
   const run = profile.threadsBy("run").size > 1 ? { run: listText(ids.map((id) => threads[id].run)) } : {};
   if (wholeOwners("run")) return run;
   const whole = wholeOwners("process");
-  return whole
-    ? { ...run, process: listText(whole.map((id) => processes[id].pid)) }
-    : { ...run, thread: listText(ids.map((id) => threads[id].tid)) };
+  return whole ? { ...run, process: listText(whole.map((id) => processes[id].pid)) } : { ...run, thread: listText(ids.map((id) => threads[id].tid)) };
 }
 
-function filterOptions(context: Context): Options {
-  const { state, selection } = context;
-  const time = parseTime(state.time);
-  const { marks } = selection;
-  const chosen = {
-    time: time && timeText(...time),
-    ...(marks && { [marks.type]: state[marks.type], slowest: state.slowest }),
-    focus: state.focus,
-    ignore: state.ignore,
-  };
-  const given = Object.entries(chosen).filter((entry): entry is [string, string] => Boolean(entry[1]));
-  return { ...threadOptions(context), ...Object.fromEntries(given) };
+export function filterOptions(profile: Profile, state: State): Options {
+  const { symbols, sysroot } = profile.manifest.options;
+  const plain = FILTER_NAMES.filter((name) => name !== "threads").map((name) => [name, state[name]] as const);
+  return { ...threadOptions(profile, selectedThreads(profile, state)), ...Object.fromEntries(plain), "no-inline": state["no-inline"] !== "", symbols, sysroot };
 }
 
-/** `words` and then the filters, `operands` and the files. Some views have a metric of their own. */
-export function commandFor(context: Context, words: string[], withMetric = true, operands: string[] = []): string[] {
-  const { payload } = context.profile;
-  const metric = withMetric && (context.metric.name !== "cpu" || payload.metric !== "cpu");
-  const options = { ...(metric && { metric: context.metric.name }), ...payload.options, ...filterOptions(context) };
-  const flags = Object.entries(options).flatMap(([name, value]) => (value ? [`--${name}`, value] : [`--${name}`]));
-  const rest = [...operands, ...payload.files];
-  return [...words, ...flags, ...(rest.some((word) => /^-./.test(word)) ? ["--"] : []), ...rest];
+export function commandWords(words: string[], options: Options, operands: string[]): string[] {
+  const flags = Object.entries(options).flatMap(([name, value]) => (value === true ? [`--${name}`] : value ? [`--${name}`, value] : []));
+  return [...words, ...flags, ...(operands.some((word) => /^-./.test(word)) ? ["--"] : []), ...operands];
 }
 
 /** For a POSIX shell. Control characters are spelt out, so that pasting them runs nothing. */

@@ -4,12 +4,12 @@ import { moveWindow } from "../charts/time_axis";
 import { NO_FILTERS } from "../data/filters";
 import { SCREENS } from "../screens/all";
 import { div, element, span } from "../ui/dom";
+import { track } from "../ui/pending";
+import { cpuUse } from "./header";
 import type { Context } from "./screen";
 
-export const SCREEN_KEYS = "1234567890c";
-
 const HELP = [
-  ["1 … 0, c", "Go to a screen"],
+  ["1 … 0, s, w, c", "Go to a screen"],
   ["m", "Next metric"],
   ["/", "Search"],
   ["f", "Focus on functions"],
@@ -20,6 +20,7 @@ const HELP = [
   ["Tab, arrows", "Move through a table or a chart"],
   ["Enter, click", "Open or zoom"],
   ["Shift+click", "Source of a frame; add a thread"],
+  ["Alt+click", "Start the flame graph from a frame"],
   ["Alt+←", "Back"],
 ];
 
@@ -34,21 +35,23 @@ export function showKeys(): void {
 
 function actions(context: Context): Map<string, () => void> {
   const { profile, state, metric, go } = context;
-  const { metrics } = profile.payload;
+  const { metrics } = profile.about;
+  const move = (scale: number, shift: number) => () =>
+    track(cpuUse(context).then((use) => use && moveWindow(context, use.window, scale, shift)));
   const focus = (selector: string) => () => document.querySelector<HTMLElement>(selector)?.focus();
   return new Map([
-    ...SCREENS.map(({ id }, at): [string, () => void] => [SCREEN_KEYS[at], () => go({ screen: id })]),
+    ...SCREENS.map(({ id, key }): [string, () => void] => [key, () => go({ screen: id })]),
     ["m", () => go({ metric: metrics[(metrics.indexOf(metric) + 1) % metrics.length].name })],
     ["t", () => go({ theme: isDark() ? "light" : "dark" })],
     ["/", focus("main input")],
     ["f", focus(".top input")],
     ["?", showKeys],
-    ["+", () => moveWindow(context, 0.5, 0)],
-    ["=", () => moveWindow(context, 0.5, 0)],
-    ["-", () => moveWindow(context, 2, 0)],
-    ["[", () => moveWindow(context, 1, -0.25)],
-    ["]", () => moveWindow(context, 1, 0.25)],
-    ["Escape", () => go(state.zoom || state.search ? { zoom: "", search: "" } : NO_FILTERS)],
+    ["+", move(0.5, 0)],
+    ["=", move(0.5, 0)],
+    ["-", move(2, 0)],
+    ["[", move(1, -0.25)],
+    ["]", move(1, 0.25)],
+    ["Escape", () => go(state.zoom || state.zoomUp || state.search ? { zoom: "", zoomUp: "", search: "" } : NO_FILTERS)],
   ]);
 }
 

@@ -1,10 +1,11 @@
 /** What the metrics are called, and what they mean. */
-import type { Metric } from "../data/payload";
+import type { Metric } from "../engine/plots";
 
 const KNOWN = new Map([
   ["cpu", ["CPU", "CPU time", "Time on a core, added up over all threads."]],
   ["wait", ["Wait", "wait time", "Time blocked or waiting for a core, added up over all threads."]],
   ["wall", ["Wall", "wall time", "CPU time plus wait time, added up over all threads."]],
+  ["critical", ["Critical", "time on the critical path", "Time, running or waiting, on the chain of threads that set the elapsed time."]],
   ["samples", ["Samples", "samples", "How many times a thread was seen running there."]],
   ["calls", ["Calls", "calls", "How many times each function was entered."]],
   ["cycles", ["Cycles", "cycles", "Ticks of the processor's clock while a thread ran."]],

@@ -5,8 +5,8 @@ import { button, iconButton } from "../ui/controls";
 import { type Child, div, element, span, svgElement } from "../ui/dom";
 import { icon } from "../ui/icons";
 import { commandLine } from "./command";
-import { SCREEN_KEYS, showKeys } from "./keys";
-import type { Context, Page, Screen } from "./screen";
+import { showKeys } from "./keys";
+import type { Context, Screen } from "./screen";
 
 function logo(): SVGElement {
   const picture = svgElement("svg", { viewBox: "0 0 22 22", "aria-hidden": "true" });
@@ -17,7 +17,7 @@ function logo(): SVGElement {
 }
 
 export function navigation({ profile, go }: Context, current: Screen): Child {
-  const entries = SCREENS.map((screen, at) =>
+  const entries = SCREENS.map((screen) =>
     element(
       "button",
       {
@@ -28,12 +28,12 @@ export function navigation({ profile, go }: Context, current: Screen): Child {
       },
       icon(screen.icon),
       span("label", screen.title),
-      element("kbd", {}, SCREEN_KEYS[at]),
+      element("kbd", {}, screen.key),
     ),
   );
   const foot = div(
     "nav-foot",
-    span("", profile.payload.dwell),
+    span("", profile.manifest.dwell),
     iconButton("theme", "Switch between light and dark", () => go({ theme: isDark() ? "light" : "dark" })),
     iconButton("help", "Keyboard and mouse", showKeys),
   );
@@ -53,9 +53,9 @@ function copyable(words: string[]): Child {
       label.textContent = "Press Ctrl+C";
     }
   };
-  return [code, button([icon("copy"), label], () => void copy())];
+  return div("command", code, button([icon("copy"), label], () => void copy()));
 }
 
-export function commandBar({ command, secondCommand }: Page): Child {
-  return [copyable(command), secondCommand && copyable(secondCommand), span("muted", "The same data, in a terminal")];
+export function commandBar(commands: string[][]): Child {
+  return commands.length > 0 && [div("commands", commands.map(copyable)), span("muted", "The same data, in a terminal")];
 }

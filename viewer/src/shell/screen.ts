@@ -1,37 +1,79 @@
-/** What a screen is given, and what it gives back. */
-import type { Metric } from "../data/payload";
+/** What a screen is given, and how it asks the engine. */
+
+import { FILTER_NAMES } from "../data/filters";
 import type { Profile } from "../data/profile";
-import type { Selection } from "../data/selection";
+import type { Engine } from "../engine/client";
+import type { Metric, Plots } from "../engine/plots";
+import { type PackedResult, type Result, unpackResult } from "../engine/result";
 import type { Child } from "../ui/dom";
 import type { IconName } from "../ui/icons";
+import { commandWords, filterOptions, type Options, selectedThreads } from "./command";
 import type { State } from "./state";
 
-export interface Context {
-  profile: Profile;
-  state: State;
-  selection: Selection;
-  metric: Metric;
+export interface Navigation {
   /** Changes the state and redraws. Back undoes it. */
   go: (change: Partial<State>) => void;
   /** The same without a step in the history, for changes as small as a typed letter. */
   adjust: (change: Partial<State>) => void;
 }
 
-export interface Page {
-  body: Child;
-  /** The words of the command that gives the same data, after "dwell". */
-  command: string[];
-  /** And of one for the rest, where the screen has two parts. */
-  secondCommand?: string[];
-  /** Called once the body is on the page. */
-  shown?: () => void;
+export class Context implements Navigation {
+  readonly metric: Metric;
+  readonly threadIds: number[];
+  readonly narrowed: boolean;
+  readonly go: Navigation["go"];
+  readonly adjust: Navigation["adjust"];
+  /** The commands that print what the screen shows, for its foot. */
+  readonly commands: string[][] = [];
+  /** Set once another state is drawn, whereupon its questions are no longer put. */
+  isStale = false;
+  private readonly filters: Options;
+
+  constructor(
+    private readonly engine: Engine,
+    readonly profile: Profile,
+    readonly state: State,
+    { go, adjust }: Navigation,
+  ) {
+    this.metric = profile.metric(state.metric) ?? profile.metric(profile.about.metric) ?? profile.about.metrics[0];
+    this.threadIds = selectedThreads(profile, state);
+    this.narrowed = FILTER_NAMES.some((name) => state[name]);
+    this.filters = filterOptions(profile, state);
+    [this.go, this.adjust] = [go, adjust];
+  }
+
+  /** For the questions whose answer depends on the metric. */
+  get metricOption(): Options {
+    return { metric: this.metric.name !== this.profile.about.metric && this.metric.name };
+  }
+
+  /** `words`, the filters as `options` change them, `operands` and the files. */
+  command(words: string[], options: Options = {}, operands: string[] = []): string[] {
+    return commandWords(words, { ...options, ...this.filters, ...options }, [...operands, ...this.profile.manifest.files]);
+  }
+
+  /** Runs a command, and shows it at the foot. */
+  run<Row = Record<string, unknown>, Summary = unknown>(command: string[]): Promise<Result<Row, Summary>> {
+    this.commands.push(command);
+    return this.ask(command);
+  }
+
+  /** Runs a command for something that is not the screen's subject, such as a menu. */
+  async ask<Row = Record<string, unknown>, Summary = unknown>(command: string[]): Promise<Result<Row, Summary>> {
+    return unpackResult((await this.engine.ask(command, () => !this.isStale)) as PackedResult) as Result<Row, Summary>;
+  }
+
+  plot<Name extends keyof Plots>(name: Name, options: Options = {}, isWanted = (): boolean => !this.isStale): Promise<Plots[Name]> {
+    return this.engine.ask(this.command(["plot", name], options), isWanted) as Promise<Plots[Name]>;
+  }
 }
 
 export interface Screen {
   id: string;
   title: string;
   icon: IconName;
+  key: string;
   /** Without data a screen still opens, and says how to collect some. */
   hasData?: (profile: Profile) => boolean;
-  render: (context: Context) => Page;
+  render: (context: Context) => Promise<Child>;
 }

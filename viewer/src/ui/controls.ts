@@ -62,7 +62,7 @@ export function menu(
   return made;
 }
 
-/** `when` is "input" to act on each letter, and "change" to wait for Enter. */
+/** `when` is "input" to act on each letter, and "change" to wait for Enter, for leaving the box or for emptying it. */
 export function textBox(
   name: string,
   value: string,
@@ -71,8 +71,17 @@ export function textBox(
 ): HTMLInputElement {
   const attributes = { type: "search", placeholder: name, "aria-label": name, spellcheck: false };
   const made = element("input", { key: name, attributes });
-  made.value = value;
-  made.addEventListener(when, () => act(made.value));
+  made.defaultValue = value;
+  const report = (): void => {
+    // Taking the box off the page makes it report its change once more.
+    if (made.value === made.defaultValue) return;
+    made.defaultValue = made.value;
+    act(made.value);
+  };
+  made.addEventListener("change", report);
+  made.addEventListener("input", () => {
+    if (when === "input" || made.value === "") report();
+  });
   return made;
 }
 

@@ -60,3 +60,10 @@ export function download(name: string, type: string, contents: string): void {
   element("a", { attributes: { href: address, download: name } }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }
+
+/** For what needs the element's size, and so must wait until that is on the page. */
+export function onShow<Part extends HTMLElement>(part: Part, action: () => void): Part {
+  part.dataset.onShow = "";
+  part.addEventListener("show", action);
+  return part;
+}

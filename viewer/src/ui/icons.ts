@@ -13,6 +13,8 @@ const PATHS = {
   balance: "M2.5 2.5h11v11h-11zM2.5 6.2h11M2.5 9.8h11M8 2.5v11",
   graph: "M1.5 6.5h4v3h-4zM10.5 2h4v3h-4zM10.5 11h4v3h-4zM5.5 8H8V3.5h2.5M8 8v4.5h2.5",
   compare: "M5 13.5v-11M2 5.5l3-3 3 3M11 2.5v11M8 10.5l3 3 3-3",
+  stalls: "M1.5 10h3V6h1.5v4h1.5V3h5v7h2",
+  whatif: "M2.5 12a6 6 0 1 1 11 0M8 9.5l3-4",
   theme: "M8 2a6 6 0 1 0 6 6.5A4.7 4.7 0 0 1 8 2z",
   help: "M5.7 5.8A2.3 2.3 0 1 1 8 8.3v1.2M8 12.3v.1",
   save: "M8 2.5v7.5M5 7l3 3 3-3M3 13h10",

@@ -1,12 +1,14 @@
-/** A sortable table whose rows may expand, and which saves all of its rows as CSV. */
+/** A table whose rows may expand, and which saves them as CSV. */
+
 import { button } from "./controls";
 import { csv, type Field } from "./csv";
 import { type Child, div, download, element, span } from "./dom";
 import { whole } from "./format";
 import { icon } from "./icons";
+import { track } from "./pending";
 
 export interface Column<Row> {
-  /** The name in the CSV file and in the address. */
+  /** The name in the CSV file and for --sort. One that begins with "_" is in neither. */
   id: string;
   title: string;
   tip?: string;
@@ -16,38 +18,30 @@ export interface Column<Row> {
   cell?: (row: Row) => Child;
   /** Only in the CSV file. */
   hidden?: boolean;
+  /** The command cannot sort by it. */
+  unsorted?: boolean;
 }
 
 export interface TableSpec<Row> {
   name: string;
   columns: Column<Row>[];
   rows: Row[];
-  /** A column's id. A "-" before it reverses the usual order. Without one, rows stay as given. */
+  /** The id of the column that the rows are sorted by. With a "-" before it, they are turned over. */
   sort?: string;
   onSort?: (sort: string) => void;
   /** Rows that always follow their parent, as loops do. */
   nested?: (row: Row) => Row[];
   /** Rows that appear on request; null where there are none. */
-  expand?: (row: Row) => (() => Row[]) | null;
+  expand?: (row: Row) => (() => Promise<Row[]>) | null;
+  /** Tells a row that can expand from all others. */
+  keyOf?: (row: Row) => string;
   activate?: (row: Row) => void;
   rowClass?: (row: Row) => string;
   page?: number;
 }
 
-function sorted<Row>(spec: TableSpec<Row>, rows: Row[]): Row[] {
-  const column = spec.columns.find(({ id }) => id === spec.sort?.replace(/^-/, ""));
-  if (!column) return rows;
-  const sign = spec.sort?.startsWith("-") ? -1 : 1;
-  const order = (a: Field, b: Field): number => {
-    if (a === null || b === null) return Number(a === null) - Number(b === null);
-    if (typeof a === "string") return sign * (Number(a > b) - Number(a < b));
-    return sign * (Number(b) - Number(a));
-  };
-  return rows
-    .map((row) => ({ row, key: column.value(row) }))
-    .sort((a, b) => order(a.key, b.key))
-    .map(({ row }) => row);
-}
+/** The rows that are expanded and the further pages that are shown, in all tables of the screen. */
+export const unfolded = new Set<string>();
 
 function moveFocus(event: KeyboardEvent, line: HTMLElement): void {
   const next = { ArrowDown: line.nextElementSibling, ArrowUp: line.previousElementSibling }[event.key];
@@ -56,35 +50,65 @@ function moveFocus(event: KeyboardEvent, line: HTMLElement): void {
   next.focus();
 }
 
-export function csvButton<Row>(name: string, columns: Column<Row>[], rows: Row[]): HTMLElement {
+export function csvButton<Row>(name: string, columns: Column<Row>[], rows: () => Row[]): HTMLElement {
   const save = (): void => {
-    const body = rows.map((row) => columns.map(({ value }) => value(row)));
-    download(`${name}.csv`, "text/csv", csv([columns.map(({ id }) => id), ...body]));
+    const saved = columns.filter(({ id }) => !id.startsWith("_"));
+    download(`${name}.csv`, "text/csv", csv([saved.map(({ id }) => id), ...rows().map((row) => saved.map(({ value }) => value(row)))]));
   };
   return button([icon("save"), "CSV"], save, "Save every row of this table");
 }
 
 export class Table<Row> {
   readonly element: HTMLElement;
+  private readonly body = element("tbody");
   private readonly columns: Column<Row>[];
   private readonly rows: Row[];
+  /** By a row's key; null while they are being worked out. */
+  private readonly expansions = new Map<string, Row[] | null>();
 
   constructor(private readonly spec: TableSpec<Row>) {
     this.columns = spec.columns.filter(({ hidden }) => !hidden);
-    this.rows = sorted(spec, spec.rows);
+    this.rows = spec.sort?.startsWith("-") ? [...spec.rows].reverse() : spec.rows;
     const head = element("tr", {}, this.columns.map((column, at) => this.heading(column, at)));
-    const lines = this.lines(this.rows, 0);
-    if (lines.length > 0) lines[0].tabIndex = 0;
-    const attributes = { "aria-label": spec.name };
-    this.element = div(
-      "table",
-      element("table", { attributes }, element("thead", {}, head), element("tbody", {}, lines)),
-      lines.length === 0 && div("note", "Nothing matches the filters."),
-    );
+    this.redraw();
+    const table = element("table", { attributes: { "aria-label": spec.name } }, element("thead", {}, head), this.body);
+    this.element = div("table", table, this.rows.length === 0 && div("note", "Nothing matches the filters."));
   }
 
+  /** A file has the rows of every page, with those that are nested or expanded under them. */
   saveButton(): HTMLElement {
-    return csvButton(this.spec.name, this.spec.columns, this.rows);
+    const { name, columns, nested } = this.spec;
+    const flat = (rows: Row[], depth: number): [Row, number][] => rows.flatMap((row) => [[row, depth], ...flat([...(nested?.(row) ?? []), ...this.expansion(row)], depth + 1)]);
+    const own = columns.map((column): Column<[Row, number]> => ({ id: column.id, title: column.title, value: ([row]) => column.value(row) }));
+    return csvButton(name, nested ? [...own, { id: "depth", title: "", value: ([, depth]) => depth }] : own, () => flat(this.rows, 0));
+  }
+
+  redraw(): void {
+    const focused = [...this.body.children].findIndex((line) => line.contains(document.activeElement));
+    const lines = this.lines(this.rows, 0, "");
+    this.body.replaceChildren(...lines);
+    if (lines.length > 0) lines[0].tabIndex = 0;
+    if (focused >= 0) lines.at(focused)?.focus({ preventScroll: true });
+  }
+
+  private keyOf(row: Row): string {
+    return `${this.spec.name} ${this.spec.keyOf?.(row) ?? ""}`;
+  }
+
+  private expansion(row: Row): Row[] {
+    const [key, fetch] = [this.keyOf(row), this.spec.expand?.(row)];
+    if (!fetch || !unfolded.has(key)) return [];
+    if (!this.expansions.has(key)) {
+      this.expansions.set(key, null);
+      track(fetch().then((rows) => this.expansions.set(key, rows)).then(() => this.redraw()));
+    }
+    return this.expansions.get(key) ?? [];
+  }
+
+  private setUnfolded(key: string, isOpen: boolean): void {
+    if (isOpen) unfolded.add(key);
+    else unfolded.delete(key);
+    this.redraw();
   }
 
   private cellClass(column: Column<Row>, at: number): string {
@@ -92,11 +116,11 @@ export class Table<Row> {
   }
 
   private heading(column: Column<Row>, at: number): HTMLElement {
-    const { sort, onSort, name } = this.spec;
+    const { sort, name } = this.spec;
+    const onSort = column.unsorted || column.id.startsWith("_") ? undefined : this.spec.onSort;
     const cell = element("th", { class: this.cellClass(column, at), tip: column.tip });
     const click = (): void => onSort?.(sort === column.id ? `-${column.id}` : column.id);
-    const key = `${name}:${column.id}`;
-    cell.append(onSort ? element("button", { key, on: { click } }, column.title) : column.title);
+    cell.append(onSort ? element("button", { key: `${name}:${column.id}`, on: { click } }, column.title) : column.title);
     if (onSort && sort?.replace(/^-/, "") === column.id) {
       const rising = sort.startsWith("-") !== (at === 0 || column.kind === "text");
       cell.setAttribute("aria-sort", rising ? "ascending" : "descending");
@@ -104,21 +128,21 @@ export class Table<Row> {
     return cell;
   }
 
-  /** One page of rows, and a last line that brings the next page. */
-  private lines(rows: Row[], depth: number): HTMLElement[] {
+  /** The pages that are shown, and a last line that brings the next. */
+  private lines(rows: Row[], depth: number, parentKey: string): HTMLElement[] {
     const page = this.spec.page ?? 40;
-    const lines = rows
-      .slice(0, page)
-      .flatMap((row) => [this.line(row, depth), ...this.lines(this.spec.nested?.(row) ?? [], depth + 1)]);
-    if (rows.length <= page) return lines;
-    const more = element("tr", { class: "more", attributes: { "data-depth": depth, tabindex: -1 } });
-    const show = (): void => {
-      const added = this.lines(rows.slice(page), depth);
-      more.replaceWith(...added);
-      added[0].focus();
-    };
-    const label = `Show more (${whole(rows.length - page)} left)`;
-    more.append(element("td", { attributes: { colspan: this.columns.length } }, button(label, show)));
+    const pageKey = (end: number): string => `${this.spec.name} ${parentKey} after ${end}`;
+    let end = page;
+    while (unfolded.has(pageKey(end))) end += page;
+    const lines = rows.slice(0, end).flatMap((row) => [
+      this.line(row, depth),
+      ...(this.spec.nested?.(row) ?? []).map((inner) => this.line(inner, depth + 1)),
+      ...this.lines(this.expansion(row), depth + 1, this.keyOf(row)),
+    ]);
+    if (rows.length <= end) return lines;
+    const show = (): void => this.setUnfolded(pageKey(end), true);
+    const cell = element("td", { attributes: { colspan: this.columns.length } }, button(`Show more (${whole(rows.length - end)} left)`, show));
+    const more = element("tr", { class: "more", attributes: { tabindex: -1 } }, cell);
     more.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && event.target === more) show();
       else moveFocus(event, more);
@@ -129,47 +153,28 @@ export class Table<Row> {
   private line(row: Row, depth: number): HTMLElement {
     const { expand, activate, rowClass } = this.spec;
     const line = element("tr", { class: rowClass?.(row), attributes: { "data-depth": depth, tabindex: -1 } });
-    const children = expand?.(row);
-    const toggle = children ? this.expander(line, depth, children) : null;
-    const lead = children
-      ? element("button", { class: "expander", attributes: { "aria-label": "Expand", tabindex: -1 } }, icon("expand"))
-      : expand && span("expander");
+    const key = expand?.(row) ? this.keyOf(row) : null;
+    const isEmpty = key !== null && unfolded.has(key) && this.expansions.get(key)?.length === 0;
+    const toggle = (isOpen?: boolean): void => {
+      if (key !== null) this.setUnfolded(key, isOpen ?? !unfolded.has(key));
+    };
+    if (key !== null) line.setAttribute("aria-expanded", String(unfolded.has(key)));
+    const lead = key === null ? expand && span("expander") : element("button", { class: "expander", attributes: { "aria-label": "Expand", tabindex: -1 } }, icon("expand"));
     for (const [at, column] of this.columns.entries()) {
       const contents = column.cell ? column.cell(row) : String(column.value(row) ?? "");
-      const indent = { "padding-left": `${depth * 16}px` };
-      const inner = at === 0 ? div({ style: indent }, lead, contents) : contents;
+      const inner = at === 0 ? div({ style: { "padding-left": `${depth * 16}px` } }, lead, contents, isEmpty && span("muted", "none seen")) : contents;
       line.append(element("td", this.cellClass(column, at), inner));
     }
     line.addEventListener("click", ({ target }) => {
-      if (!(target instanceof Element && target.closest("button:not(.expander)"))) toggle?.();
+      if (!(target instanceof Element && target.closest("button:not(.expander)"))) toggle();
     });
     line.addEventListener("keydown", (event) => {
       if (event.target !== line) return;
       if (event.key === "Enter") activate?.(row);
-      else if (event.key === "ArrowRight") toggle?.(true);
-      else if (event.key === "ArrowLeft") toggle?.(false);
+      else if (event.key === "ArrowRight") toggle(true);
+      else if (event.key === "ArrowLeft") toggle(false);
       else moveFocus(event, line);
     });
     return line;
-  }
-
-  private expander(line: HTMLElement, depth: number, children: () => Row[]): (open?: boolean) => void {
-    let isOpen = false;
-    let lastOwn: Element | null = null;
-    line.setAttribute("aria-expanded", "false");
-    return (open = !isOpen) => {
-      if (open === isOpen) return;
-      isOpen = open;
-      line.setAttribute("aria-expanded", String(open));
-      if (open) {
-        lastOwn = line.nextElementSibling;
-        line.after(...this.lines(sorted(this.spec, children()), depth + 1));
-        return;
-      }
-      const isBelow = (next: Element | null): next is HTMLElement =>
-        next instanceof HTMLElement && next !== lastOwn && Number(next.dataset.depth) > depth;
-      for (let next = line.nextElementSibling; isBelow(next); next = line.nextElementSibling)
-        next.remove();
-    };
   }
 }

@@ -4,10 +4,19 @@ import { append, type Child, div, span } from "./dom";
 const MARGIN = 14;
 const tooltip = div({ class: "tooltip", attributes: { role: "tooltip", hidden: "" } });
 
+let pointer = [0, 0];
+
 export function showTip(x: number, y: number, contents: Child): void {
   tooltip.replaceChildren();
   append(tooltip, [contents]);
   tooltip.hidden = false;
+  pointer = [x, y];
+  keepTipInView();
+}
+
+/** Once its contents have changed. */
+export function keepTipInView(): void {
+  const [x, y] = pointer;
   const { offsetWidth: width, offsetHeight: height } = tooltip;
   const top = y + MARGIN + height > innerHeight ? y - MARGIN - height : y + MARGIN;
   const left = Math.min(x + MARGIN, innerWidth - width - MARGIN);

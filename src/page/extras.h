@@ -1,0 +1,7 @@
+/* What the engine would need files or libraries for: see store/tables/page/precomputed.h. */
+#pragma once
+
+#include "page/page.h"
+
+/* Appends, packed, a store that has those rows and the code that the recording lacks. */
+void extras_pack(const struct page_request *request, struct buffer *packed);
