@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "engine.h"
 #include "import/load.h"
+#include "query/memo.h"
 #include "store/packed/packed.h"
 #include "store/profile/commands.h"
 
@@ -81,6 +82,7 @@ EXPORT("load") void engine_load(void *bytes, size_t size)
     unpack_profile(&packed, &page_contents.base);
     store_unpack(&packed, page_contents.extras = store_new());
     precomputed_index();
+    memo_enable();
     loaded = count_rows(page_contents.profile.store);
     loaded_base = count_rows(page_contents.base.store);
     free(bytes);

@@ -15,7 +15,8 @@
 enum {
     LARGEST_ENGINE = 64 << 20,
     /* With more samples, their times are rounded, or the nanoseconds would be most of the file. */
-    MOST_EXACT_SAMPLES = 200000,
+    MOST_EXACT_SAMPLES = 300000,
+    STEPS_IN_A_PERIOD = 10,
     /* The engine addresses 4 GB, and needs most of that for its trees. */
     MOST_ROWS = 40000000,
 };
@@ -44,9 +45,15 @@ struct error *page_find_engine(char **path)
                       "libclang-rt-dev-wasm32, and run make again");
 }
 
+/* A power of ten. */
 static uint64_t time_step_ns(const struct store *store)
 {
-    return sample_end(store) > MOST_EXACT_SAMPLES ? 10 * MICROSECOND : 1;
+    uint64_t step = sample_end(store) > MOST_EXACT_SAMPLES ? 100 * MICROSECOND : 1;
+    table_for_each (run, run, store)
+        while (step > MICROSECOND &&
+               (!run->frequency || step * STEPS_IN_A_PERIOD * run->frequency > SECOND))
+            step /= 10;
+    return step;
 }
 
 /* viewer/src/engine/plots.ts declares it. */

@@ -1,6 +1,7 @@
 #include "query/overview.h"
 
 #include "base/string_map.h"
+#include "query/memo.h"
 
 #include <math.h>
 
@@ -59,32 +60,49 @@ static uint8_t *marks_of_stacks(const struct store *store)
     return marks;
 }
 
-/* Counts the samples, and sums the CPU time of each thread. */
+struct thread_sums {
+    uint64_t by_marks[(TRUNCATED | INFERRED) + 1]; /* samples */
+    uint64_t cpu_ns, wait_ns;
+};
+
+/* By thread. */
+static struct thread_sums *sum_samples(const struct store *store, metric_id counted)
+{
+    metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
+    AUTO_FREE uint8_t *marks = marks_of_stacks(store);
+    struct thread_sums *sums = xcalloc(thread_end(store), sizeof *sums);
+    table_for_each (sample, sample, store) {
+        metric_id metric = measure_at(store, sample->measure)->metric;
+        struct thread_sums *own = &sums[sample->thread];
+        if (metric == counted)
+            own->by_marks[marks[sample->stack]] += sample->count;
+        if (metric == cpu)
+            own->cpu_ns += sample->weight;
+        else if (metric == wait)
+            own->wait_ns += sample->weight;
+    }
+    return sums;
+}
+
+/* Counts the samples, and gives the CPU time of each thread. */
 static void add_samples(const struct query *query, struct overview *overview, uint64_t *thread_cpu)
 {
     const struct store *store = query->store;
-    metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
-    metric_id counted = cpu ? cpu : query->metric.stored[0];
-    AUTO_FREE uint8_t *marks = marks_of_stacks(store);
-    AUTO_FREE bool *in_kept_run = xcalloc(thread_end(store), sizeof *in_kept_run);
-    for (thread_id id = 1; id < thread_end(store); id++)
-        in_kept_run[id] = query_keeps_run(query, thread_run(store, id));
-
-    uint64_t by_marks[(TRUNCATED | INFERRED) + 1] = {0};
-    table_for_each (sample, sample, store) {
-        metric_id metric = measure_at(store, sample->measure)->metric;
-        if (!in_kept_run[sample->thread])
+    metric_id cpu = metric_find(store, METRIC_CPU), counted = cpu ? cpu : query->metric.stored[0];
+    AUTO_FREE void *own = NULL;
+    void **place = memo_place(store, "thread sums", counted);
+    place = place ? place : &own;
+    const struct thread_sums *sums = *place = *place ? *place : sum_samples(store, counted);
+    for (thread_id id = 1; id < thread_end(store); id++) {
+        if (!query_keeps_run(query, thread_run(store, id)))
             continue;
-        if (metric == counted)
-            by_marks[marks[sample->stack]] += sample->count;
-        if (metric == cpu)
-            thread_cpu[sample->thread] += sample->weight;
-        else if (metric == wait)
-            overview->wait_ns += (double)sample->weight;
+        const uint64_t *by_marks = sums[id].by_marks;
+        thread_cpu[id] = sums[id].cpu_ns;
+        overview->wait_ns += (double)sums[id].wait_ns;
+        overview->stacks_complete += by_marks[0];
+        overview->stacks_inferred += by_marks[INFERRED];
+        overview->stacks_truncated += by_marks[TRUNCATED] + by_marks[TRUNCATED | INFERRED];
     }
-    overview->stacks_complete = by_marks[0];
-    overview->stacks_inferred = by_marks[INFERRED];
-    overview->stacks_truncated = by_marks[TRUNCATED] + by_marks[TRUNCATED | INFERRED];
     overview->samples =
         overview->stacks_complete + overview->stacks_inferred + overview->stacks_truncated;
 }

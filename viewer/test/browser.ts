@@ -32,7 +32,7 @@ visit("hotspots sort, expand and nest their loops", "game.dwell", "screen=hotspo
   assert.match(await text("tr.loop"), /loop at game\.c:\d+/);
   await type("Search", "cull_obj");
   await page.locator("tr[aria-expanded]").first().press("ArrowRight");
-  assert.match((await names("Hotspots")).join(), /cull_objects,from\s+work/);
+  assert.match((await names("Hotspots")).join(), /^cull_objects,[^]*from\s+work/);
   await type("Search", "run_frame");
   await press("Callees");
   await page.locator("tr[aria-expanded] .expander").first().click();

@@ -37,9 +37,12 @@ void whole_waits_find(const struct store *store, const struct query *only,
             wait->weight += sample->weight;
             continue;
         }
-        if (wait->stack && wait->weight >= least_ns && meets(bins, wait->time_ns, wait->weight))
-            vector_push(waits, *wait);
-        *wait = *sample;
+        /* Brief waits from before a long one may be saved between its pieces. */
+        const struct sample *done = sample->time_ns < wait->time_ns ? sample : wait;
+        if (done->stack && done->weight >= least_ns && meets(bins, done->time_ns, done->weight))
+            vector_push(waits, *done);
+        if (done == wait)
+            *wait = *sample;
     }
     for (const struct sample *wait = open; wait < open + thread_end(store); wait++)
         if (wait->stack && wait->weight >= least_ns && meets(bins, wait->time_ns, wait->weight))

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/search.h"
 #include "query/cache.h"
+#include "query/memo.h"
 #include "store/profile/profile.h"
 #include "store/tables/waits/span.h"
 
@@ -379,6 +380,11 @@ static void release(void *timeline)
 
 const struct timeline *query_timeline(const struct query *query, bool is_service)
 {
+    void **lasting = memo_place(query->store, "timeline", is_service);
+    if (lasting && !*lasting)
+        build(*lasting = xmalloc(sizeof(struct timeline)), query->store, !is_service, NULL);
+    if (lasting)
+        return *lasting;
     struct query_cache *cache = query_cache(query);
     if (!cache->value) {
         *cache = (struct query_cache){xmalloc(sizeof(struct timeline)), release};

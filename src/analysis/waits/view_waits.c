@@ -11,10 +11,9 @@ static struct error *build(const struct query *query, struct result *result)
     struct query_metric metric;
     if (!query_find_metric(query, METRIC_WAIT, &metric))
         return error_new("this profile did not measure waits");
-    AUTO(timeline_free) struct timeline timeline = {0};
+    const struct timeline *timeline = query_timeline(query, false);
     AUTO(wait_groups_free) struct wait_groups groups = {0};
-    timeline_build(&timeline, query->store);
-    query_waits(query, &timeline, &groups);
+    query_waits(query, timeline, &groups);
 
     double wait_ns = 0, stall_ns = 0;
     wait_table_columns(result);
@@ -26,7 +25,7 @@ static struct error *build(const struct query *query, struct result *result)
     result->text_limit = ROWS_IN_TEXT;
     result_title(result, "Waits, those that held the program up first: %s in all threads together",
                  number_time(wait_ns).text);
-    if (timeline.steps.count && groups.count)
+    if (timeline->steps.count && groups.count)
         result_note(result, "Stalled is a wait's share of the %s in which no thread worked.",
                     number_time(stall_ns).text);
     return NULL;

@@ -1,5 +1,6 @@
 #include "analysis/waits/waits.h"
 
+#include "base/clock.h"
 #include "base/string_map.h"
 
 #include <math.h>
@@ -119,10 +120,13 @@ static struct wait_place place_of(struct wait_gathering *gathering, const struct
     return *vector_last(&gathering->places);
 }
 
-/* The recorder saves a long wait in pieces, each of which begins where the last one ended. */
+/* The recorder saves a long wait in pieces, each of which begins where the last one ended, to the
+ * microsecond. Brief waits from before it may be saved in between. */
 static double whole_length(struct wait_piece *last, const struct sample *sample, double kept_ns)
 {
-    bool goes_on = last->stack == sample->stack && last->end_ns == sample->time_ns;
+    if (sample->time_ns + MICROSECOND < last->end_ns)
+        return kept_ns;
+    bool goes_on = last->stack == sample->stack && sample->time_ns <= last->end_ns + MICROSECOND;
     *last = (struct wait_piece){sample->stack, sample->time_ns + sample->weight,
                                 kept_ns + (goes_on ? last->length_ns : 0)};
     return last->length_ns;

@@ -76,6 +76,7 @@ void call_tree_fold_recursion(struct call_tree *tree)
 /* The time of one node of the upright tree, on its way to that tree's root. */
 struct climber {
     uint32_t from, at;
+    uint32_t group; /* of `at`, when it was last sorted */
 };
 
 /* The climbers that have passed the same frames, and so stand at one node of the inverted tree. */
@@ -91,21 +92,57 @@ static uint32_t group_reached(const struct call_node *nodes, const struct climbe
     return climber->at ? nodes[climber->at].group : UINT32_MAX;
 }
 
-static int by_group_reached(const void *first, const void *second, void *nodes)
+/* Scratch for sorting climbers by counting. */
+struct party_sorter {
+    size_t *places; /* by one more than a group; all 0 between uses */
+    struct VECTOR(uint32_t) seen;
+    struct climber *spare;
+};
+
+static void sorter_free(struct party_sorter *sorter)
 {
-    return COMPARE(group_reached(nodes, first), group_reached(nodes, second));
+    free(sorter->places);
+    free(sorter->spare);
+    vector_free(&sorter->seen);
 }
 
+static int compare_groups(const void *first, const void *second)
+{
+    return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);
+}
+
+static void sort_by_group(struct party_sorter *sorter, const struct call_node *nodes,
+                          struct climber *climbers, size_t count)
+{
+    sorter->seen.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        climbers[i].group = group_reached(nodes, &climbers[i]);
+        if (!sorter->places[climbers[i].group + 1]++)
+            vector_push(&sorter->seen, climbers[i].group);
+    }
+    vector_sort(&sorter->seen, compare_groups);
+    size_t place = 0;
+    vector_for_each (group, &sorter->seen) {
+        size_t members = sorter->places[*group + 1];
+        sorter->places[*group + 1] = place;
+        place += members;
+    }
+    for (size_t i = 0; i < count; i++)
+        sorter->spare[sorter->places[climbers[i].group + 1]++] = climbers[i];
+    memcpy(climbers, sorter->spare, count * sizeof *climbers);
+    vector_for_each (group, &sorter->seen)
+        sorter->places[*group + 1] = 0;
+}
+
+/* Its climbers must be sorted. */
 static void split_party(struct call_tree *inverted, struct call_node *nodes,
                         struct climber *climbers, struct party party, struct parties *parties)
 {
-    qsort_r(climbers + party.first, party.end - party.first, sizeof *climbers, by_group_reached,
-            nodes);
     for (size_t i = party.first; i < party.end && climbers[i].at;) {
-        uint32_t group = group_reached(nodes, &climbers[i]);
+        uint32_t group = climbers[i].group;
         struct party smaller = {.node = add_child(inverted, party.node, group), .first = i};
         struct call_node *child = &inverted->nodes.items[smaller.node];
-        for (; i < party.end && group_reached(nodes, &climbers[i]) == group; i++) {
+        for (; i < party.end && climbers[i].group == group; i++) {
             amount_add(&child->total, nodes[climbers[i].from].self);
             child->repeats = GREATER(child->repeats, nodes[climbers[i].at].repeats);
             climbers[i].at = nodes[climbers[i].at].parent;
@@ -123,7 +160,7 @@ struct error *call_tree_invert(struct call_tree *tree, double least_weight)
     AUTO(vector_free) struct VECTOR(struct climber) climbers = {0};
     for (uint32_t at = 1; at < tree->nodes.count; at++)
         if (nodes[at].self.weight > 0)
-            vector_push(&climbers, (struct climber){at, at});
+            vector_push(&climbers, (struct climber){at, at, 0});
 
     AUTO(call_tree_free) struct call_tree inverted = {0};
     vector_push(&inverted.nodes,
@@ -131,10 +168,15 @@ struct error *call_tree_invert(struct call_tree *tree, double least_weight)
     AUTO(vector_free) struct parties parties = {0};
     if (climbers.count)
         vector_push(&parties, (struct party){.end = climbers.count});
+    AUTO(sorter_free)
+    struct party_sorter sorter = {xcalloc(tree->groups.count + 1, sizeof(size_t)),
+                                  .spare = xcalloc(climbers.count, sizeof(struct climber))};
     while (parties.count) {
         struct party party = parties.items[--parties.count];
-        if (inverted.nodes.items[party.node].total.weight >= least_weight)
+        if (inverted.nodes.items[party.node].total.weight >= least_weight) {
+            sort_by_group(&sorter, nodes, climbers.items + party.first, party.end - party.first);
             split_party(&inverted, nodes, climbers.items, party, &parties);
+        }
         if (inverted.nodes.count > MOST_INVERTED_NODES)
             return error_new(
                 "the tree of callers has more than %d rows; narrow it with --focus or --hide",

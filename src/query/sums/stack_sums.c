@@ -21,15 +21,16 @@ static bool is_hidden(const struct query *query, location_id location)
 static void gather(struct nodes *nodes, const struct query *query,
                    const struct stack_histogram *histogram)
 {
-    AUTO(map_free) struct map node_of_stack = {0};
+    /* One more than its index. */
+    AUTO_FREE uint32_t *node_of_stack =
+        xcalloc(histogram->entries.count ? stack_end(query->store) : 0, sizeof *node_of_stack);
     AUTO(vector_free) struct VECTOR(stack_id) path = {0};
     vector_push(nodes, (struct node){0});
     vector_for_each (entry, &histogram->entries) {
         stack_id stack = entry->stack;
-        for (; stack && !map_find(&node_of_stack, stack);
-             stack = stack_at(query->store, stack)->caller)
+        for (; stack && !node_of_stack[stack]; stack = stack_at(query->store, stack)->caller)
             vector_push(&path, stack);
-        uint32_t node = (uint32_t)map_value(&node_of_stack, stack);
+        uint32_t node = stack ? node_of_stack[stack] - 1 : 0;
         while (path.count) {
             stack = path.items[--path.count];
             location_id location = stack_at(query->store, stack)->location;
@@ -37,7 +38,7 @@ static void gather(struct nodes *nodes, const struct query *query,
                 vector_push(nodes, (struct node){.caller = node, .location = location});
                 node = (uint32_t)nodes->count - 1;
             }
-            map_insert(&node_of_stack, stack)->value = node;
+            node_of_stack[stack] = node + 1;
         }
         amount_add(&nodes->items[node].self, entry->amount);
     }

@@ -3,65 +3,93 @@
 #include "store/rows.h"
 #include "store/tables/waits/span.h"
 
-/* A sample with a new stack has one of the next so many ids. */
-enum {
-    NEW_FRAMES = 64
-};
+/* A location lies in its function's module, and near the last one of that function. */
+static void convert_locations(const struct store *store, struct location *location, bool subtracts)
+{
+    AUTO_FREE uint64_t *last = xcalloc(function_end(store), sizeof *last);
+    for (location_id id = 1; id < location_end(store); id++, location++) {
+        const struct site *site = site_at(store, location->site);
+        while (site->inlined_at)
+            site = site_at(store, site->inlined_at);
+        uint64_t address = location->address + (subtracts ? 0 : last[site->function]);
+        location->address = address - (subtracts ? last[site->function] : 0);
+        location->module ^= function_at(store, site->function)->module;
+        last[site->function] = address;
+    }
+}
+
+static bool is_extended_by_next(const struct store *store, stack_id id)
+{
+    return id + 1 < stack_end(store) && stack_at(store, id + 1)->caller == id;
+}
 
 /* A stack mostly extends the one before it, and with a location that has followed its caller's
- * before. That is given by its rank among those; any other as its id, after all ranks. */
+ * before. That is given by its rank among those, with calls and leaves ranked apart. After all
+ * ranks comes the location that was added next, and then any other by its id. */
 static void subtract_stacks(const struct store *store, struct stack *residue)
 {
     AUTO(map_free) struct map ranks = {0};
-    AUTO_FREE uint32_t *successors = xcalloc(location_end(store), sizeof *successors);
+    AUTO_FREE uint32_t *successors = xcalloc(location_end(store), 2 * sizeof *successors);
+    location_id newest = 0;
     for (stack_id id = 1; id < stack_end(store); id++, residue++) {
         const struct stack *stack = stack_at(store, id);
-        location_id call = stack_at(store, stack->caller)->location;
-        struct map_entry *rank = map_insert(&ranks, map_key_pair(call, stack->location));
+        uint32_t list =
+            2 * stack_at(store, stack->caller)->location + is_extended_by_next(store, id);
+        struct map_entry *rank = map_insert(&ranks, map_key_pair(list, stack->location));
         residue->caller = stack->caller + 1 == id ? 0 : stack->caller + 1;
         residue->location =
-            rank->value ? (uint32_t)rank->value - 1 : successors[call] + stack->location;
+            rank->value
+                ? (uint32_t)rank->value - 1
+                : successors[list] + (stack->location == newest + 1 ? 0 : stack->location + 1);
         if (!rank->value)
-            rank->value = ++successors[call];
+            rank->value = ++successors[list];
+        newest = GREATER(newest, stack->location);
     }
 }
 
 static void add_stacks(struct store *store)
 {
     AUTO_FREE struct VECTOR(location_id) *successors =
-        xcalloc(location_end(store), sizeof *successors);
+        xcalloc(location_end(store), 2 * sizeof *successors);
     struct stack *stacks = table_row(store, &stack_schema, 0);
+    for (stack_id id = 1; id < stack_end(store); id++)
+        stacks[id].caller = (stacks[id].caller ? stacks[id].caller : id) - 1;
+    location_id newest = 0;
     for (stack_id id = 1; id < stack_end(store); id++) {
         struct stack *stack = &stacks[id];
-        stack->caller = (stack->caller ? stack->caller : id) - 1;
-        __typeof__(successors) known = &successors[stacks[stack->caller].location];
+        __typeof__(successors) known =
+            &successors[2 * stacks[stack->caller].location + is_extended_by_next(store, id)];
         if (stack->location < known->count) {
             stack->location = known->items[stack->location];
-        } else {
-            stack->location -= (uint32_t)known->count;
-            vector_push(known, stack->location);
+            continue;
         }
+        stack->location = stack->location == known->count
+                              ? newest + 1
+                              : stack->location - (uint32_t)known->count - 1;
+        vector_push(known, stack->location);
+        newest = GREATER(newest, stack->location);
     }
-    for (location_id id = 0; id < location_end(store); id++)
-        vector_free(&successors[id]);
+    for (size_t i = 0; i < 2 * (size_t)location_end(store); i++)
+        vector_free(&successors[i]);
 }
 
 struct sample_predictor {
     const struct store *store;
-    uint64_t *end_of_thread, *weight_of_measure;
-    stack_id newest;
+    uint64_t *end_of_thread;
+    struct sample *last_of_measure;
+    stack_id next_leaf; /* the stack that a sample has if it is the first to have one */
 };
 
 static struct sample_predictor predictor_new(const struct store *store)
 {
     return (struct sample_predictor){store, xcalloc(thread_end(store), sizeof(uint64_t)),
-                                     xcalloc(measure_end(store), sizeof(uint64_t)), 0};
+                                     xcalloc(measure_end(store), sizeof(struct sample)), 0};
 }
 
 static void predictor_free(struct sample_predictor *predictor)
 {
     free(predictor->end_of_thread);
-    free(predictor->weight_of_measure);
+    free(predictor->last_of_measure);
 }
 
 /* A wait begins where the thread's last sample ended, and a CPU sample comes its weight later. */
@@ -83,8 +111,13 @@ static void predictor_learn(struct sample_predictor *predictor, const struct sam
 {
     bool waits = is_wait(predictor->store, sample);
     predictor->end_of_thread[sample->thread] = sample->time_ns + (waits ? sample->weight : 0);
-    predictor->weight_of_measure[sample->measure] = waits ? 0 : sample->weight;
-    predictor->newest = GREATER(predictor->newest, sample->stack);
+    predictor->last_of_measure[sample->measure] =
+        (struct sample){.weight = waits ? 0 : sample->weight, .count = sample->count};
+    if (sample->stack < predictor->next_leaf)
+        return;
+    predictor->next_leaf = sample->stack + 1;
+    while (is_extended_by_next(predictor->store, predictor->next_leaf))
+        predictor->next_leaf++;
 }
 
 static void subtract_samples(const struct store *store, uint64_t time_step_ns,
@@ -96,9 +129,9 @@ static void subtract_samples(const struct store *store, uint64_t time_step_ns,
         uint64_t step = is_wait(store, &sample) ? 1 : time_step_ns;
         sample.time_ns -= sample.time_ns % step;
         residue->time_ns = sample.time_ns / step - predicted_time(&predictor, &sample) / step;
-        residue->weight -= predictor.weight_of_measure[sample.measure];
-        stack_id ahead = sample.stack - predictor.newest;
-        residue->stack = ahead < NEW_FRAMES ? ahead : sample.stack + NEW_FRAMES;
+        residue->weight -= predictor.last_of_measure[sample.measure].weight;
+        residue->count ^= predictor.last_of_measure[sample.measure].count;
+        residue->stack = sample.stack == predictor.next_leaf ? 0 : sample.stack;
         predictor_learn(&predictor, &sample);
     }
 }
@@ -109,9 +142,10 @@ static void add_samples(struct store *store, uint64_t time_step_ns)
     struct sample *sample = table_row(store, &sample_schema, 1);
     for (sample_id id = 1; id < sample_end(store); id++, sample++) {
         uint64_t step = is_wait(store, sample) ? 1 : time_step_ns;
-        sample->weight += predictor.weight_of_measure[sample->measure];
+        sample->weight += predictor.last_of_measure[sample->measure].weight;
+        sample->count ^= predictor.last_of_measure[sample->measure].count;
         sample->time_ns = (sample->time_ns + predicted_time(&predictor, sample) / step) * step;
-        sample->stack += sample->stack < NEW_FRAMES ? predictor.newest : (stack_id)-NEW_FRAMES;
+        sample->stack = sample->stack ? sample->stack : predictor.next_leaf;
         predictor_learn(&predictor, sample);
     }
 }
@@ -138,7 +172,9 @@ static void convert_spans(const struct store *store, struct span *span, bool sub
 void rows_subtract_prediction(const struct store *store, const struct schema *schema,
                               uint64_t time_step_ns, void *residues)
 {
-    if (schema == &stack_schema)
+    if (schema == &location_schema)
+        convert_locations(store, residues, true);
+    else if (schema == &stack_schema)
         subtract_stacks(store, residues);
     else if (schema == &sample_schema)
         subtract_samples(store, time_step_ns, residues);
@@ -148,7 +184,9 @@ void rows_subtract_prediction(const struct store *store, const struct schema *sc
 
 void rows_add_prediction(struct store *store, const struct schema *schema, uint64_t time_step_ns)
 {
-    if (schema == &stack_schema)
+    if (schema == &location_schema)
+        convert_locations(store, table_row(store, schema, 1), false);
+    else if (schema == &stack_schema)
         add_stacks(store);
     else if (schema == &sample_schema)
         add_samples(store, time_step_ns);

@@ -1,0 +1,10 @@
+/* What no option changes need be worked out only once, where many questions are asked of a store
+ * that lasts as long as the process does. The viewer's engine is such a reader. */
+#pragma once
+
+#include "store/rows.h"
+
+void memo_enable(void);
+
+/* The place of one value, which is NULL at first and never freed. NULL unless that was enabled. */
+void **memo_place(const struct store *store, const char *name, uint64_t variant);
