@@ -63,16 +63,14 @@ struct string_key wait_group_key(const struct idleness *idleness, const struct s
     const struct wait_site *site = wait_site_of(&idleness->sites, wait);
     function_id function = site_at(store, site->call.site)->function;
     bool for_work = is_for_work(idleness, wait);
-    /* A server has as many peers as clients, and its loop as many kinds of descriptor. */
+    /* What an epoll watches changes as clients come and go. */
     bool is_general = for_work || (idleness->is_service && site->names_lock);
     enum wait_kind kind =
         measure->wait == WAIT_POLL && site->way == WAY_REST ? WAIT_SLEEP : measure->wait;
-    bool polls = is_general && wait_way_multiplexes(site->way);
+    bool polls = is_general && site->way == WAY_EPOLL;
     return (struct string_key){
         object,
-        polls || kind != measure->wait || (for_work && site->way == WAY_READ)
-            ? 0
-            : object_length(measure->wait, object),
+        polls || kind != measure->wait ? 0 : object_length(measure->wait, object),
         {measure->wait == WAIT_RUNNABLE ? 0 : function, polls ? WAIT_POLL : kind, for_work}};
 }
 
