@@ -19,7 +19,8 @@ set(slow analysis.critical.critical
 
 # The live suites that CI runs under the sanitizers too, as it does all C suites.
 set(sanitized
-    analysis.causes.causes analysis.code.annotate cli.stat collect.calls.harmless
+    analysis.causes.causes analysis.causes.corpus analysis.code.annotate cli.stat
+    collect.calls.harmless
     collect.calls.patching collect.locks.locks export.formats export.graphs harm.inheritance
     import.gmon import.merge import.pprof import.text page.command report.printing
     source.perf.sampling source.ptrace.aside source.ptrace.source store.released)

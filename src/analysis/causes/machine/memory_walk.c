@@ -45,6 +45,8 @@ static bool goes_by_columns(const struct hotspot *hotspot, const struct memory_w
     if (2 * changing > known)
         return walk->pattern <= PATTERN_STRIDED && walk->stride >= LINE_SIZE &&
                walk->line_use < 0.5;
+    if (known && !changing && walk->stride < LONGEST_UNNAMED_RECORD / 2)
+        return false;
     return has_long_steps &&
            (walk->array || walk->stride >= (known ? LONGEST_UNNAMED_RECORD : SHORTEST_UNNAMED_ROW));
 }

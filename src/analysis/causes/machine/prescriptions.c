@@ -20,7 +20,7 @@ enum {
           */
 #define WORTH_NEW_TYPES 0.35
 /* An edit that is aimed at one fault goes before a general one, unless it saves much less. */
-#define NEARLY_AS_GOOD 0.6
+#define NEARLY_AS_GOOD 0.5
 
 /* What the choice of an edit, and its wording, go by. */
 struct case_notes {
