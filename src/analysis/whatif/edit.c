@@ -5,8 +5,8 @@
 #include <math.h>
 
 /* What no replay can know: how runs vary, and what an edit does to caches and to the scheduler. */
-#define LEAST_DOUBT 0.015
-#define DOUBT_OF_SAVING 0.05
+#define LEAST_DOUBT 0.02
+#define DOUBT_OF_SAVING 0.08
 
 /* The parts of the edited code's time that go. */
 struct cut_depth {
@@ -132,9 +132,14 @@ static double length_of(const struct segment_work *work)
            work->ns[PHASE_RUN_LOCKED];
 }
 
+static double busy_time(const struct segment *segment)
+{
+    return (double)segment->running_ns + segment->outside_ns;
+}
+
 static double own_time(const struct segment *segment)
 {
-    return (double)segment->running_ns + segment->runnable_ns + segment->outside_ns;
+    return busy_time(segment) + segment->runnable_ns;
 }
 
 static double left_of(double all, double cut)
@@ -182,25 +187,28 @@ static void add_turns(const struct schedule *schedule, enum assumptions assumpti
                       struct segment_work *work)
 {
     const struct segment *segments = schedule->segments.items;
-    AUTO_FREE double *left = xcalloc(schedule->segments.count, sizeof *left);
+    AUTO_FREE double *after = xcalloc(schedule->segments.count, sizeof *after);
     for (size_t at = 1; at < schedule->segments.count; at++)
-        left[at] = own_time(&segments[at]) > 0 ? length_of(&work[at]) / own_time(&segments[at]) : 1;
+        after[at] = length_of(&work[at]);
     for (size_t at = 1; at < schedule->segments.count; at++) {
         const struct segment *segment = &segments[at], *partner = &segments[segment->partner];
         if (!segment->takes_turns)
             continue;
-        double waits = segment->brief_ns, own = own_time(segment);
-        double is_awaited =
-            fmin((own + waits) * partner->brief_ns / fmax(own_time(partner) + partner->brief_ns, 1),
-                 own);
-        double overlap = (own - is_awaited) * waits / (waits + is_awaited);
+        double length = (double)(segment->end_ns - segment->start_ns), own = busy_time(segment);
+        double scale = length / fmax((double)(partner->end_ns - partner->start_ns), 1);
+        double other = scale * busy_time(partner);
+        /* They must have worked at once for as long as their work exceeds the time for it. */
+        double both = fmin(left_of(own + other, length), fmin(own, other));
+        double waits = fmax(other - both, segment->brief_ns - scale * partner->runnable_ns);
+        double overlap = both * waits / fmax(waits + own - both, 1);
         /* Samples do not show which of a thread's work its partner waits for. */
-        double gone = own * (1 - left[at]),
-               partners_gone = (overlap + waits) * (1 - left[segment->partner]);
+        double gone = left_of(own, after[at]);
         double overlap_gone = assumptions == ASSUME_LIKELY  ? gone * overlap / fmax(own, 1)
                               : assumptions == ASSUME_LOOSE ? left_of(gone, own - overlap)
                                                             : fmin(gone, overlap);
-        work[at].ns[PHASE_SLEEP] += left_of(waits + overlap_gone, partners_gone);
+        double others_left = other > 0 ? scale * after[segment->partner] / other : 1;
+        work[at].ns[PHASE_SLEEP] +=
+            left_of((overlap + waits) * others_left, overlap - overlap_gone);
     }
 }
 
@@ -338,8 +346,8 @@ static double doubt_of(const struct edit *edit, struct cut_depth depth, double s
     double serial = fmin(serial_saving(edit, depth), 1);
     /* A thread that was kept from a free core may have been kept by any of the others. */
     double crowding = schedule->runnable_ns / fmax(schedule->running_ns + schedule->runnable_ns, 1);
-    return fmin(LEAST_DOUBT, serial / 4) + DOUBT_OF_SAVING * saving + misfit * serial / 4 +
-           crowding * fabs(serial - saving) / 4;
+    return fmin(LEAST_DOUBT, serial / 2) + DOUBT_OF_SAVING * saving + misfit * serial / 4 +
+           crowding * fabs(serial - saving) / 2;
 }
 
 static struct cut_depth deepest(const struct edit *edit, double of_running, double of_waiting)

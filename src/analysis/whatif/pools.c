@@ -78,6 +78,8 @@ static uint32_t silent_start(const struct schedule *schedule, const struct stint
     struct graph_edge edge = stint->first == schedule->strands[first->thread].first
                                  ? schedule->graph->threads[first->thread].birth
                                  : first[-1].wait->edge;
+    if (stint->first != schedule->strands[first->thread].first)
+        edge.waker = likely_waker(schedule, first[-1].wait);
     return schedule->strands[edge.waker].first ? segment_from(schedule, edge.waker, edge.time_ns)
                                                : 0;
 }

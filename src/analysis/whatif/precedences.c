@@ -79,6 +79,13 @@ static void add_edges(struct ordering *ordering, thread_id thread, uint32_t *ear
             continue;
         uint32_t waking = segment_from(schedule, wait->edge.waker, wait->edge.time_ns);
         double lag_ns = (double)wait->end_ns - (double)GREATER(wait->edge.time_ns, wait->start_ns);
+        thread_id likely = likely_waker(schedule, wait);
+        if (likely != wait->edge.waker) {
+            require(ordering, at + 1, segment_from(schedule, likely, wait->end_ns), 0,
+                    ordering->edge_holds[at] & ~IF_TIGHT);
+            require(ordering, at + 1, waking, lag_ns, IF_TIGHT);
+            continue;
+        }
         require(ordering, at + 1, waking, lag_ns, ordering->edge_holds[at]);
         if (waking == end_of(ordering, wait->edge.waker) || wait->edge.kind == EDGE_LOCK ||
             wait->edge.kind == EDGE_POLLING)

@@ -261,6 +261,18 @@ uint32_t segment_from(const struct schedule *schedule, thread_id thread, uint64_
                     time_ns > segment->start_ns + (segment->end_ns - segment->start_ns) / 2);
 }
 
+thread_id likely_waker(const struct schedule *schedule, const struct graph_wait *wait)
+{
+    const struct thread *waker = thread_at(schedule->store, wait->edge.waker);
+    thread_id busiest = schedule->busiest[waker->process];
+    if (wait->edge.evidence != EDGE_DOUBTFUL || !busiest || busiest == wait->thread ||
+        waker->running_ns > thread_at(schedule->store, busiest)->running_ns / 16)
+        return wait->edge.waker;
+    return schedule->segments.items[segment_at(schedule, busiest, wait->end_ns)].running_ns > 0
+               ? busiest
+               : wait->edge.waker;
+}
+
 /* Marks the segments that alternate with another thread's faster than samples are taken. */
 static void link_partners(struct schedule *schedule, bool *is_interleaved)
 {
@@ -417,6 +429,10 @@ static void gather_jobs(struct schedule *schedule, const struct query *query)
             if (!pass || !is_kept[job])
                 continue;
             vector_push(&schedule->jobs[job].threads, id);
+            thread_id *busiest = &schedule->busiest[thread_at(schedule->store, id)->process];
+            if (thread_at(schedule->store, id)->running_ns >
+                thread_at(schedule->store, *busiest)->running_ns)
+                *busiest = id;
             schedule->jobs[job].cores += is_counted[run] ? 0 : cores ? cores : graph->thread_count;
             is_counted[run] = true;
         }
@@ -432,6 +448,7 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
         .store = store,
         .strands = xcalloc(thread_end(store), sizeof *schedule->strands),
         .jobs = xcalloc(graph->jobs.count + 1, sizeof *schedule->jobs),
+        .busiest = xcalloc(process_end(store), sizeof *schedule->busiest),
         .lock_held = xcalloc(stack_end(store), 1),
     };
     if (!graph->jobs.count)
@@ -481,6 +498,7 @@ void schedule_free(struct schedule *schedule)
     map_free(&schedule->brief_waiting);
     free(schedule->strands);
     free(schedule->jobs);
+    free(schedule->busiest);
     free(schedule->activities);
     free(schedule->lock_held);
 }

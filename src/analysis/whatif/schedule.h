@@ -106,6 +106,7 @@ struct schedule {
     struct VECTOR(struct pool_member) pool_members; /* pool by pool */
     struct strand *strands;                         /* by thread; zeroed if it is not replayed */
     struct schedule_job *jobs;                      /* as in the graph */
+    thread_id *busiest;                             /* by process */
     uint64_t *activities;                           /* by stack; see stack_activities() */
     uint8_t *lock_held;                             /* by stack: a lock counted from 1, or 0 */
     struct map brief_waiting; /* for other threads, in nanoseconds, by thread and grain */
@@ -122,6 +123,10 @@ void schedule_free(struct schedule *schedule);
 uint32_t segment_at(const struct schedule *schedule, thread_id thread, uint64_t time_ns);
 /* The one that begins nearest to a moment of the thread's work. */
 uint32_t segment_from(const struct schedule *schedule, thread_id thread, uint64_t time_ns);
+
+/* The wait's waker. But if that is in doubt and hardly ever runs, as a runtime's timer thread, the
+ * busiest thread of its process, provided that was at work. */
+thread_id likely_waker(const struct schedule *schedule, const struct graph_wait *wait);
 
 static inline bool segment_awaits_thread(const struct segment *segment)
 {
