@@ -145,7 +145,8 @@ static struct own_call own_call_at(const struct store *store, location_id locati
     function_id callee = 0;
     site_id id = location_at(store, location)->site;
     for (; id && !site_is_own(store, site_at(store, id)); id = site_at(store, id)->inlined_at)
-        callee = site_at(store, id)->function;
+        if (!function_is_stack_mark(store, site_at(store, id)->function))
+            callee = site_at(store, id)->function;
     return (struct own_call){.site = id, .callee = callee};
 }
 

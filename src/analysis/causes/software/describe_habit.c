@@ -217,12 +217,28 @@ static void count_short_threads(struct finding_draft *draft)
     saves->likely = fmax(saves->likely, 0.9 * (1 - left));
 }
 
+/* A copy's time, its page faults included, goes by the bytes that it moves. The model, which times
+ * the same instructions on less data, sees only a part of that. */
+static void spare_copied_bytes(struct finding_draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    if (finding->cure != CURE_SHRINK_DATA || !finding->data.copied_bytes ||
+        draft->hotspot->habit->habit != HABIT_BLOCK_COPY)
+        return;
+    double spared = (double)finding->data.copied_bytes / finding->data.size;
+    prescribe(draft, (struct prescription){
+                         CURE_SHRINK_DATA, .of_cpu = {spared, spared / 2, (1 + spared) / 2},
+                         .verdict = xstrdup(finding->verdict), .advice = xstrdup(finding->advice)});
+}
+
 void describe_habit(struct finding_draft *draft)
 {
     const struct habit_group *group = draft->hotspot->habit;
     const struct habit_kind *kind = habit_kind(group->habit);
     const double *user = draft->assessment->user;
-    if (kind->traits & TRAIT_LAST_RESORT && machine_knows_better(draft))
+    spare_copied_bytes(draft);
+    if (kind->traits & TRAIT_LAST_RESORT &&
+        (machine_knows_better(draft) || draft->finding->cause == CAUSE_KERNEL))
         return;
     if (kind->cure == CURE_INLINE &&
         user[CAUSE_BRANCHES] + user[CAUSE_MEMORY] + user[CAUSE_SHARING] > HELD_UP)

@@ -218,7 +218,14 @@ static enum habit habit_of_line(const struct habit_grouper *grouper, site_id sit
 /* The habit that objects which a function frees count for. */
 static enum habit maker_for(const struct habit_grouper *grouper, const struct habit_sums *sums)
 {
-    sums = chief_maker(sums) ? sums : &grouper->whole;
+    if (!chief_maker(sums)) {
+        /* Far from where they were made, objects cost more to free than to make when they are cold.
+         */
+        enum habit far = chief_maker(&grouper->whole);
+        if (grouper->whole.ns[far] < sums->ns[HABIT_RELEASE] / 2)
+            return HABIT_NONE;
+        sums = &grouper->whole;
+    }
     enum habit maker = chief_maker(sums), on_line = habit_of_line(grouper, sums->line[maker]);
     return maker && serves(maker, on_line) ? on_line : maker;
 }
@@ -236,14 +243,19 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
         bool is_made_here = habit == HABIT_RELEASE && on_line && sums->allocating_ns[on_line] > 0;
         enum habit maker = is_made_here ? on_line : maker_for(grouper, sums);
         choice = choice_of(maker ?: grouper->refaults ? HABIT_ALLOCATE : HABIT_RELEASE, 1);
-    } else if (habit == HABIT_FAULT) {
-        return choice_of(HABIT_NONE, 0);
+    } else if (is_filling && stack->is_in_kernel) {
+        /* Page faults stay with the rest of their function, and no copy that is spared spares them.
+         */
+        enum habit chief = heaviest_habit(sums);
+        bool holds_function = habit_kind(chief)->traits & TRAIT_LAST_RESORT &&
+                              sums->ns[chief] >= MUCH_OF_FUNCTION * sums->all_ns;
+        return choice_of(holds_function ? chief : HABIT_NONE, 0);
     } else if (only_follows(habit)) {
         choice = choose_for_plain(grouper, stack, sums, on_line);
     } else if (serves(habit, on_line)) {
         choice = choice_of(on_line, 1);
     } else if (traits & TRAIT_LAST_RESORT && absorber(sums, habit) == habit &&
-               (sums->ns[habit] < MUCH_OF_FUNCTION * sums->all_ns || stack->is_in_kernel)) {
+               sums->ns[habit] < MUCH_OF_FUNCTION * sums->all_ns) {
         return choice_of(HABIT_NONE, 0);
     } else if (habit == HABIT_UNOPTIMISED && !stack->is_in_own_code) {
         /* Templates melt away when they are inlined. */
