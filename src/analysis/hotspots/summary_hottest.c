@@ -55,6 +55,7 @@ static void add_up(const struct query *query, const struct stack_histogram *hist
     AUTO_FREE struct own_call *calls = own_calls_find(store);
     AUTO(map_free) struct map index_of_function = {0}, site_of_line = {0};
     AUTO(vector_free) struct frames frames = {0};
+    vector_reserve(functions, 1);
     vector_for_each (entry, &histogram->entries) {
         const struct own_call *call = &calls[entry->stack];
         site_id id = shown_site(query, call->stack ?: entry->stack, call->site, &frames);
