@@ -51,7 +51,7 @@ static bool is_long(const struct schedule *schedule, const struct graph_wait *wa
            (!waker || wait->edge.kind == EDGE_JOIN || wait->edge.kind == EDGE_CHILD ||
             brief_share(schedule, waker, wait->start_ns) +
                     brief_share(schedule, wait->thread, wait->start_ns) <
-                NOTABLE_WAITING);
+                3 * NOTABLE_WAITING);
 }
 
 static void sum_brief_waiting(struct schedule *schedule)

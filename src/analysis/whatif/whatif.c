@@ -2,6 +2,7 @@
 
 #include "analysis/whatif/edit.h"
 #include "query/numbers.h"
+#include "query/origin.h"
 #include "query/overview.h"
 #include "query/select/function_choice.h"
 #include "table/view.h"
@@ -53,8 +54,11 @@ static char *list_names(const struct store *store, const bool *functions)
     struct buffer list = {0};
     const char *listed[MOST_NAMES];
     size_t count = 0;
-    for (function_id id = 1; id < function_end(store); id++) {
-        bool is_new = functions[id];
+    /* Twice through the functions, for the program's own first. */
+    for (size_t turn = 0; turn < 2 * (size_t)function_end(store); turn++) {
+        function_id id = (function_id)(turn % function_end(store));
+        bool is_new =
+            functions[id] && (function_origin(store, id) == ORIGIN_PROGRAM) == (turn == id);
         for (size_t i = 0; is_new && i < LESSER(count, MOST_NAMES); i++)
             is_new = strcmp(listed[i], function_name(store, id)) != 0;
         if (is_new && count < MOST_NAMES) {
@@ -127,9 +131,8 @@ static void add_words(struct result *result, const struct query *query, const st
 {
     double own_ns = edit->running_ns + edit->outside_ns + edit->lock_ns;
     double others_ns = waiting_for_threads(query, edit->schedule, edit->stacks);
-    result_note(result, "In the recording they run for %s and wait for %s.",
-                number_time(edit->running_ns).text,
-                number_time(edit->outside_ns + edit->lock_ns).text);
+    result_note(result, "In the recording they take %s, and run for %.0f%% of that.",
+                number_time(own_ns).text, 100 * edit->running_ns / fmax(own_ns, 1));
     if (others_ns > own_ns / 10)
         result_note(result,
                     "They spend %s more waiting for the program's other threads. That is not cut: "
@@ -137,7 +140,7 @@ static void add_words(struct result *result, const struct query *query, const st
                     number_time(others_ns).text);
     if (saving_of_all < 0.4 * fmin(own_ns / edit->schedule->elapsed_ns, 1) - 0.02)
         result_note(result, "Other work goes on beside them and sets the pace. 'dwell report "
-                            "--metric critical' shows what does now.");
+                            "--metric critical' shows what does.");
 }
 
 struct error *whatif_result(const struct query *query, const char *regex, double percent,
