@@ -19,6 +19,7 @@ enum {
     PROBE_LENGTH = 1600,
     FOLLOW_UP_LENGTH = 200,
     LONGEST_GAP = 500, /* samples of a function between two probes */
+    FIRST_PROBES = 10,
     ENOUGH_PROBES = 20,
     MOST_FRUITLESS = 12, /* follow-ups in a row; after them only one in four is made */
     BLIND = 256,         /* a trace with one unknown in so many steps has lost its way */
@@ -40,8 +41,9 @@ enum {
 #define BUDGET 0.0085
 #endif
 #define MOST_SAVED (2 * MILLISECOND)
-/* Until so much is spent the budget is doubled, so that a run of half a second is explained too. */
-#define HEAD_START (10 * MILLISECOND)
+/* The first probes of each function get three times the budget, so that a run of a third of a
+ * second is explained too. That ends once they have had so much. */
+#define HEAD_START (12 * MILLISECOND)
 #define RESERVE (20 * MILLISECOND) /* the budget of so long */
 /* Of all samples so far: functions with less are not probed, or not looked up in DWARF. */
 #define WORTH_PROBING 0.001
@@ -64,7 +66,7 @@ struct prober {
     struct collector_host *host;
     struct store *store;
     struct map processes; /* by pid */
-    uint64_t samples, spent, passed_over;
+    uint64_t samples, spent_early, passed_over;
     uint32_t streaming_probes, numeric_probes;
     uint64_t
         paid_until; /* on the events' clock: what was spent is within the budget from then on */
@@ -348,8 +350,10 @@ static struct probed_process *process_of(struct prober *prober, const struct eve
 }
 
 /* Counts the recorder's CPU time since `start` against the budget, and keeps memory in bounds. */
-static void pay(struct prober *prober, const struct event *event, uint64_t start)
+static void pay(struct prober *prober, const struct probed_function *probed,
+                const struct event *event, uint64_t start)
 {
+    bool is_early = probed && probed->probes <= FIRST_PROBES && prober->spent_early < HEAD_START;
     size_t instructions = 0;
     map_for_each (entry, &prober->processes)
         instructions +=
@@ -360,10 +364,9 @@ static void pay(struct prober *prober, const struct event *event, uint64_t start
     uint64_t saved_since =
         event->time - LESSER(host_time(prober->host, event->time), (uint64_t)(MOST_SAVED / BUDGET));
     uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
-    prober->spent += cost;
-    prober->paid_until =
-        GREATER(prober->paid_until, saved_since) +
-        (uint64_t)((double)cost / (prober->spent < HEAD_START ? 2 * BUDGET : BUDGET));
+    prober->spent_early += is_early ? cost : 0;
+    prober->paid_until = GREATER(prober->paid_until, saved_since) +
+                         (uint64_t)((double)cost / (is_early ? 3 * BUDGET : BUDGET));
 }
 
 static void take_stop(struct prober *prober, const struct event *event,
@@ -379,7 +382,7 @@ static void take_stop(struct prober *prober, const struct event *event,
         return;
     probe(prober, process, probed, event, place);
     probed->stopped_probes++;
-    pay(prober, event, start);
+    pay(prober, probed, event, start);
 }
 
 static void take_sample(struct prober *prober, const struct event *event,
@@ -417,7 +420,7 @@ static void take_sample(struct prober *prober, const struct event *event,
         follow_up(prober, process, probed, event);
     if (probes)
         probe(prober, process, probed, event, place);
-    pay(prober, event, start);
+    pay(prober, probed, event, start);
 }
 
 static void take_event(void *state, const struct event *event, const struct event_place *place)
