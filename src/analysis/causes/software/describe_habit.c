@@ -150,6 +150,18 @@ static bool sorts_sorted_data(const struct assessment *assessment)
            assessment->user[CAUSE_BRANCHES] + assessment->user[CAUSE_UNKNOWN] < FEW_MISPREDICTIONS;
 }
 
+/* Without debug information, the library that a line calls tells its language. */
+static enum language language_of_line(const struct store *store, const struct habit_line *line)
+{
+    text_id file = site_at(store, line->site)->file;
+    const char *call = line->call ?: "";
+    if (file)
+        return language_of_file(text_at(store, file));
+    if (*call == '<' || text_starts_with(call, "alloc::") || text_starts_with(call, "core::"))
+        return LANGUAGE_RUST;
+    return text_starts_with(call, "_gfortran_") ? LANGUAGE_FORTRAN : LANGUAGE_CPP;
+}
+
 static struct prescription prescription_for(const struct finding_draft *draft)
 {
     const struct habit_group *group = draft->hotspot->habit;
@@ -161,8 +173,7 @@ static struct prescription prescription_for(const struct finding_draft *draft)
         kind = habit_kind(HABIT_SORT_AGAIN);
         removed = kind->removed;
     }
-    enum language language =
-        language_of_file(text_at(draft->store, site_at(draft->store, chief->site)->file));
+    enum language language = language_of_line(draft->store, chief);
     AUTO_FREE char *call = call_in_words(chief->call, kind->traits & TRAIT_NAMES_TYPE);
     int before = (int)strcspn(kind->verdict, "%");
     const char *cost =
