@@ -12,8 +12,9 @@ using Numbers = std::vector<unsigned>;
 __attribute__((noipa)) static void generate(Numbers &numbers)
 {
     std::mt19937 random;
+    unsigned draws = (unsigned)(8 * part_left("generate"));
     for (unsigned &number : numbers) {
-        random.discard((unsigned)(8 * part_left("generate")) - 1);
+        random.discard(draws - 1);
         number = random();
     }
 }

@@ -69,7 +69,7 @@ static void gather_calls(const struct schedule *schedule, struct lock_calls *cal
                 entry->value = calls->count;
             }
             entry->value = entry->value ? entry->value : UINT64_MAX;
-            if (entry->value != UINT64_MAX)
+            if (entry->value <= calls->count && calls->items)
                 calls->items[entry->value - 1].wait_ns += (double)wait->waited_ns;
         }
     vector_sort(calls, compare_calls);

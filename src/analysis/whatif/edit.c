@@ -230,12 +230,12 @@ static struct member_load load_of(const struct edit *edit, const struct pool_mem
     for (size_t list = 0; list < LENGTH(lists); list++) {
         size_t first = stack_times_from(lists[list], member->first);
         size_t end = stack_times_from(lists[list], member->end);
-        for (size_t i = first; i < end; i += 1 + (end - first) / 1024) {
+        size_t stride = 1 + (end - first) / 1024;
+        for (size_t i = first; i < end; i += stride) {
             const struct stack_time *time = &lists[list]->items[i];
             double gone = !is_edited(edit, time) ? 0 : list ? depth.waiting : depth.running;
-            double left = time->is_for_lock ? 0
-                                            : time->length_ns * left_of(1, gone) *
-                                                  (double)(1 + (end - first) / 1024);
+            double left =
+                time->is_for_lock ? 0 : time->length_ns * left_of(1, gone) * (double)stride;
             all += left;
             fixed += time->is_movable ? 0 : left;
         }
