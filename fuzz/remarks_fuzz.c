@@ -1,6 +1,6 @@
 /* A build's log, as dwell sweep reads it. */
+#include "analysis/code/remarks.h"
 #include "fuzz.h"
-#include "import/remarks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
