@@ -9,6 +9,7 @@
 enum {
     MOST_WRAPPERS = 2,
     SAMPLES_IN_A_WINDOW = 8,
+    MOST_WINDOWS = 1 << 16,
 };
 
 #define WORTH_REPLAYING 0.01 /* of the elapsed time */
@@ -154,10 +155,12 @@ static uint64_t exclusive_until(const struct schedule *schedule, struct position
     uint32_t frequency = run_at(schedule->store, 1)->frequency;
     uint64_t window_ns =
         GREATER((uint64_t)(SAMPLES_IN_A_WINDOW * 1e9 / GREATER(frequency, 1)), schedule->grain_ns);
+    window_ns = GREATER(window_ns, (uint64_t)(schedule->elapsed_ns / MOST_WINDOWS));
     uint64_t last = 0;
     double length_ns = 0, excess_ns = 0;
     vector_sort(times, compare_positions);
     vector_for_each (time, times) {
+        time->length_ns = fmin(time->length_ns, schedule->elapsed_ns);
         length_ns += time->length_ns;
         excess_ns += fill_windows(&loads, time, window_ns);
         if (time != vector_last(times) && time[1].position == time->position)

@@ -11,8 +11,10 @@ class Pace(LiveTest):
     def read(self, *arguments):
         return json.loads(self.dwell(*arguments, "--format", "json").stdout)
 
-    def verdict(self, path):
-        return json.dumps(self.read("explain", path)["summary"]["verdict"])
+    def assert_waits_for(self, path, argument):
+        """On a busy machine the step may have under half of the time, and is then the longest."""
+        self.assertRegex(json.dumps(self.read("explain", path)["summary"]["verdict"]),
+                         rf"{argument} sets the pace|waits longest for \S+ {argument}")
 
     def check_stages(self, **how):
         path, _ = self.record(self.compile("pace/stages.c"), as_user=True, **how)
@@ -51,12 +53,12 @@ class Pace(LiveTest):
                                   f"parser.c:\n\texec {step} $@ 400 >/dev/null\n"
                                   f"%.c:\n\texec {step} $@ 20 >/dev/null\n")
         path, _ = self.record("make", "-rsj2", "-f", makefile, env={"MAKEFLAGS": ""})
-        self.assertRegex(self.verdict(path), "parser.c sets the pace")
+        self.assert_waits_for(path, "parser.c")
 
     def test_a_pipeline_waits_for_a_stage_and_its_pipes_are_not_io(self):
         step = self.compile("pace/step.c", name="step")
         path, _ = self.record("sh", "-c", f"{step} words.xz 400 | cat | wc -c")
-        self.assertRegex(self.verdict(path), "words.xz sets the pace")
+        self.assert_waits_for(path, "words.xz")
         parts = self.read("explain", path)["summary"]["breakdown"]
         self.assertLess(sum(part["share_pct"] for part in parts if part["cause"] == "io"), 10)
 
