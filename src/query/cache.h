@@ -1,4 +1,4 @@
-/* Room in a query for one costly result, which the parts of a report then share. */
+/* Room in a query for costly results, which the parts of a report then share. */
 #pragma once
 
 #include "query/query.h"
@@ -9,3 +9,7 @@ struct query_cache {
 };
 
 struct query_cache *query_cache(const struct query *query);
+
+/* The place of the one result that `release` frees, when the query is closed. It is NULL at first.
+ */
+void **query_place(const struct query *query, void (*release)(void *value));

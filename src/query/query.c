@@ -116,6 +116,16 @@ struct query_cache *query_cache(const struct query *query)
     return &query->selection->cache;
 }
 
+void **query_place(const struct query *query, void (*release)(void *value))
+{
+    struct shared_result **link = &query->selection->results;
+    while (*link && (*link)->release != release)
+        link = &(*link)->next;
+    if (!*link)
+        *link = xmemdup(&(struct shared_result){.release = release}, sizeof **link);
+    return &(*link)->value;
+}
+
 void query_close(struct query *query)
 {
     AUTO_FREE struct selection *selection = TAKE(query->selection);
@@ -123,6 +133,12 @@ void query_close(struct query *query)
         return;
     if (selection->cache.value)
         selection->cache.release(selection->cache.value);
+    while (selection->results) {
+        AUTO_FREE struct shared_result *result = selection->results;
+        selection->results = result->next;
+        if (result->value)
+            result->release(result->value);
+    }
     free(selection->keeps_run);
     free(selection->keeps_thread);
     free(selection->keeps_stack);
@@ -244,6 +260,8 @@ void query_stack_frames(const struct query *query, stack_id stack, struct frames
 
 uint64_t query_kept_weight(const struct query *query, const struct sample *sample)
 {
+    if (!query->selection->narrowed)
+        return sample->weight;
     const struct query_metric own = {.stored = {measure_at(query->store, sample->measure)->metric}};
     struct amount amount;
     return query_weigh(query, &own, sample, &amount) ? (uint64_t)amount.weight : 0;

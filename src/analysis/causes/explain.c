@@ -177,7 +177,7 @@ static struct finding find_runnable(struct attribution *attribution)
                               .share = share,
                               .gain = share};
     struct finding_draft draft = {attribution, attribution->store, .finding = &finding};
-    if (attribution->idleness.is_service)
+    if (attribution->idleness->is_service)
         add_evidence(&draft, BASIS_MEASURED,
                      "Its threads were ready to run for %s without getting a core",
                      number_time(attribution->runnable_ns).text);
@@ -321,7 +321,7 @@ void explain_profile(const struct query *query, struct explanation *explanation)
     vector_sort(&explanation->findings, compare_findings);
     explanation->pace = pace_describe(&attribution.pace);
     notes_add(&attribution, explanation);
-    if (attribution.idleness.is_service)
+    if (attribution.idleness->is_service)
         service_conclude(&attribution, explanation);
 }
 

@@ -7,18 +7,24 @@
 
 #include <math.h>
 
-struct stack_cost {
-    double cpu_ns, effect_ns;
-    double spin_ns; /* in place of cpu_ns, where it only waits */
-    uint64_t samples;
-    uint32_t hotspot; /* counted from 1 */
-    bool is_in_kernel;
-};
-
 /* Where a stack leaves the program's own code. */
 struct blame {
     location_id location;
     function_id function, callee;
+};
+
+struct stack_cost {
+    double cpu_ns, effect_ns;
+    double spin_ns; /* in place of cpu_ns, where it only waits */
+    uint64_t samples;
+    struct blame blame; /* see stack_blame() */
+    uint32_t hotspot;   /* counted from 1 */
+};
+
+/* A stack's part of what the kernel counted for its threads. */
+struct kernel_share {
+    stack_id stack;
+    double time_ns, faults, transfers, transferred_bytes;
 };
 
 uint64_t heaviest_key(const struct map *weights)
@@ -40,13 +46,18 @@ site_id location_program_site(const struct store *store, location_id location)
 }
 
 /* The outermost of the program's functions at a location, or 0. */
-static function_id program_function_at(const struct store *store, location_id location)
+static function_id program_function_at(struct attribution *attribution, location_id location)
 {
-    function_id function = 0;
-    for (site_id id = location_at(store, location)->site; id; id = site_at(store, id)->inlined_at)
-        if (site_is_programs(store, site_at(store, id)))
-            function = site_at(store, id)->function;
-    return function;
+    const struct store *store = attribution->store;
+    function_id *known = &attribution->program_functions[location];
+    if (!*known) {
+        *known = 1;
+        for (site_id id = location_at(store, location)->site; id;
+             id = site_at(store, id)->inlined_at)
+            if (site_is_programs(store, site_at(store, id)))
+                *known = 1 + site_at(store, id)->function;
+    }
+    return *known - 1;
 }
 
 /* A sample that landed just after an indirect call is the call's. */
@@ -58,12 +69,13 @@ static stack_id past_landing(const struct attribution *attribution, stack_id sta
                                                                                 : stack;
 }
 
-static struct blame blame_of(const struct store *store, stack_id leaf)
+static struct blame blame_of(struct attribution *attribution, stack_id leaf)
 {
+    const struct store *store = attribution->store;
     struct blame blame = {0}, fallback = {0};
     for (stack_id stack = leaf; stack; stack = stack_at(store, stack)->caller) {
         blame.location = stack_at(store, stack)->location;
-        if ((blame.function = program_function_at(store, blame.location)))
+        if ((blame.function = program_function_at(attribution, blame.location)))
             return blame;
         function_id outer = location_outer_function(store, blame.location);
         /* Every thread of the kernel's own, such as io_uring's, starts in ret_from_fork. */
@@ -77,6 +89,14 @@ static struct blame blame_of(const struct store *store, stack_id leaf)
             blame.callee = outer;
     }
     return fallback;
+}
+
+static struct blame stack_blame(struct attribution *attribution, stack_id stack)
+{
+    struct blame *blame = &attribution->costs[stack].blame;
+    if (!blame->location)
+        *blame = blame_of(attribution, past_landing(attribution, stack));
+    return *blame;
 }
 
 static struct hotspot *hotspot_of(struct attribution *attribution, function_id function,
@@ -115,7 +135,7 @@ static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_i
     if (!*index && attribution->habits.group_of_stack[stack])
         *index = index_of_habit(attribution, attribution->habits.group_of_stack[stack]);
     if (!*index) {
-        struct blame blame = blame_of(attribution->store, past_landing(attribution, stack));
+        struct blame blame = stack_blame(attribution, stack);
         bool is_divided = map_find(&attribution->divided, blame.function);
         const struct hotspot *hotspot =
             hotspot_of(attribution, blame.function,
@@ -159,7 +179,7 @@ static void add_stack(struct attribution *attribution, stack_id stack)
     const struct store *store = attribution->store;
     struct stack_cost *cost = &attribution->costs[stack];
     struct hotspot *hotspot = hotspot_of_stack(attribution, stack);
-    struct blame blame = blame_of(store, past_landing(attribution, stack));
+    struct blame blame = stack_blame(attribution, stack);
     hotspot->cpu_ns += cost->cpu_ns;
     hotspot->cpu_effect_ns += cost->effect_ns;
     hotspot->samples += cost->samples;
@@ -169,8 +189,7 @@ static void add_stack(struct attribution *attribution, stack_id stack)
     map_insert(&hotspot->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
         map_insert(&hotspot->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
-    cost->is_in_kernel = is_in_kernel(store, stack);
-    if (!cost->is_in_kernel)
+    if (!is_in_kernel(store, stack))
         return;
     hotspot->kernel_ns += cost->cpu_ns;
     hotspot->kernel_is_inferred |= is_inferred;
@@ -226,7 +245,7 @@ static void add_spins(struct attribution *attribution)
         while (pace_spins(&attribution->pace, call))
             call = stack_at(attribution->store, call)->caller;
         struct hotspot *hotspot =
-            hotspot_of(attribution, blame_of(attribution->store, call ? call : stack).function, 0);
+            hotspot_of(attribution, blame_of(attribution, call ? call : stack).function, 0);
         hotspot->wait_ns += cost->spin_ns;
         hotspot->wait_effect_ns[CAUSE_IO] += cost->effect_ns;
         attribution->effect_ns += cost->effect_ns;
@@ -250,7 +269,7 @@ static void add_waits(struct attribution *attribution)
         cpu += hotspot->cpu_ns;
         working += hotspot->cpu_effect_ns;
     }
-    vector_for_each (wait, &attribution->waits)
+    vector_for_each (wait, attribution->waits)
         held += held_back(wait);
     double idle = fmax(working * run_at(attribution->store, 1)->cores - cpu, 0),
            lost = fmin(held, idle);
@@ -259,7 +278,7 @@ static void add_waits(struct attribution *attribution)
         hotspot->cpu_effect_ns *= 1 - lost_share;
     attribution->effect_ns = working;
     attribution->runnable_ns = attribution->runnable_effect_ns = 0;
-    vector_for_each (wait, &attribution->waits) {
+    vector_for_each (wait, attribution->waits) {
         double stall = wait_effect(attribution, wait);
         attribution->effect_ns += stall;
         if (wait->kind == WAIT_RUNNABLE) {
@@ -307,34 +326,60 @@ static int compare_uses(const void *left, const void *right)
 }
 
 /* An interval's counts are shared among its samples of the kernel. */
-static void add_kernel_use(struct attribution *attribution, const struct query_metric *cpu)
+static void share_kernel_use(struct attribution *attribution, const struct query_metric *cpu)
 {
     const struct store *store = attribution->store;
     size_t count = kernel_use_end(store) - 1;
     if (!count)
         return;
     AUTO_FREE struct kernel_use *uses = xmemdup(kernel_use_at(store, 1), count * sizeof *uses);
-    AUTO_FREE double *kernel_ns = xcalloc(count, sizeof *kernel_ns);
     qsort(uses, count, sizeof *uses, compare_uses);
-    for (unsigned pass = 0; pass < 2; pass++) {
-        table_for_each (sample, sample, store) {
-            struct amount amount;
-            const struct kernel_use moment = {sample->time_ns, 1, .thread = sample->thread}, *use;
-            if (!attribution->costs[sample->stack].is_in_kernel || !sample->count ||
-                !query_weigh(attribution->query, cpu, sample, &amount) ||
-                !(use = bsearch(&moment, uses, count, sizeof *uses, compare_uses)))
-                continue;
-            if (!pass) {
-                kernel_ns[use - uses] += amount.weight;
-                continue;
-            }
-            struct hotspot *hotspot = hotspot_of_stack(attribution, sample->stack);
-            double part = amount.weight / fmax(kernel_ns[use - uses], 1);
-            hotspot->kernel_use.time_ns += amount.weight;
-            hotspot->kernel_use.faults += part * (double)use->faults;
-            hotspot->kernel_use.transfers += part * (double)use->transfers;
-            hotspot->kernel_use.transferred_bytes += part * (double)use->transferred_bytes;
+    AUTO_FREE uint32_t *share_of_stack = xcalloc(stack_end(store), sizeof *share_of_stack);
+    for (stack_id stack = 1; stack < stack_end(store); stack++)
+        if (attribution->costs[stack].cpu_ns > 0 && is_in_kernel(store, stack)) {
+            vector_push(&attribution->kernel_shares, (struct kernel_share){.stack = stack});
+            share_of_stack[stack] = (uint32_t)attribution->kernel_shares.count;
         }
+
+    struct kernel_sample {
+        double ns;
+        uint32_t share, use;
+    };
+    AUTO(vector_free) struct VECTOR(struct kernel_sample) samples = {0};
+    AUTO_FREE double *kernel_ns = xcalloc(count, sizeof *kernel_ns);
+    table_for_each (sample, sample, store) {
+        struct amount amount;
+        if (!share_of_stack[sample->stack] || !sample->count ||
+            !query_weigh(attribution->query, cpu, sample, &amount))
+            continue;
+        const struct kernel_use moment = {sample->time_ns, 1, .thread = sample->thread};
+        const struct kernel_use *use = bsearch(&moment, uses, count, sizeof *uses, compare_uses);
+        if (!use)
+            continue;
+        kernel_ns[use - uses] += amount.weight;
+        vector_push(&samples,
+                    (struct kernel_sample){amount.weight, share_of_stack[sample->stack] - 1,
+                                           (uint32_t)(use - uses)});
+    }
+    vector_for_each (sample, &samples) {
+        struct kernel_share *share = &attribution->kernel_shares.items[sample->share];
+        const struct kernel_use *use = &uses[sample->use];
+        double part = sample->ns / fmax(kernel_ns[sample->use], 1);
+        share->time_ns += sample->ns;
+        share->faults += part * (double)use->faults;
+        share->transfers += part * (double)use->transfers;
+        share->transferred_bytes += part * (double)use->transferred_bytes;
+    }
+}
+
+static void add_kernel_use(struct attribution *attribution)
+{
+    vector_for_each (share, &attribution->kernel_shares) {
+        struct hotspot *hotspot = hotspot_of_stack(attribution, share->stack);
+        hotspot->kernel_use.time_ns += share->time_ns;
+        hotspot->kernel_use.faults += share->faults;
+        hotspot->kernel_use.transfers += share->transfers;
+        hotspot->kernel_use.transferred_bytes += share->transferred_bytes;
     }
 }
 
@@ -379,7 +424,7 @@ static void find_habits(struct attribution *attribution)
     double all_ns = 0, blocked_ns = 0;
     for (stack_id stack = 1; stack < stack_end(attribution->store); stack++)
         all_ns += cpu_ns[stack] = attribution->costs[stack].cpu_ns;
-    vector_for_each (wait, &attribution->waits)
+    vector_for_each (wait, attribution->waits)
         blocked_ns += wait->kind == WAIT_LOCK ? wait->wait_ns : 0;
     habit_groups_find(&attribution->habits, attribution->query, attribution->code, cpu_ns,
                       blocked_ns > all_ns / 200);
@@ -398,14 +443,12 @@ void attribution_gather(struct attribution *attribution)
     }
     add_waits(attribution);
     add_spins(attribution);
-    if (attribution->idleness.is_service && attribution->effect_ns > 0)
+    if (attribution->idleness->is_service && attribution->effect_ns > 0)
         service_weigh(attribution);
     add_probes(attribution);
     hotspots_drop_lone_sharing(attribution);
     add_counters(attribution);
-    struct query_metric cpu;
-    if (query_find_metric(attribution->query, METRIC_CPU, &cpu))
-        add_kernel_use(attribution, &cpu);
+    add_kernel_use(attribution);
 }
 
 void attribution_open(struct attribution *attribution, const struct query *query)
@@ -418,19 +461,21 @@ void attribution_open(struct attribution *attribution, const struct query *query
                              .costs = xcalloc(stack_end(store), sizeof *attribution->costs)};
     table_for_each (landing, landing, store)
         map_insert(&attribution->landings, map_key_pair(landing->call, landing->target));
-    idleness_find(&attribution->idleness, query);
-    attribution->timeline = query_timeline(query, attribution->idleness.is_service);
+    attribution->program_functions = xcalloc(location_end(store), sizeof(function_id));
+    attribution->idleness = query_idleness(query);
+    attribution->timeline = query_timeline(query, attribution->idleness->is_service);
     /* What sets the pace of a service is its clients. */
     attribution->pace = (struct pace){query, .timeline = attribution->timeline};
-    if (!attribution->idleness.is_service)
+    if (!attribution->idleness->is_service)
         pace_open(&attribution->pace, query, attribution->timeline);
-    waits_gather(query, attribution->timeline, &attribution->idleness, &attribution->waits);
+    attribution->waits = query_wait_groups(query);
     struct query_metric cpu;
     if (!query_find_metric(query, METRIC_CPU, &cpu))
         return;
     table_for_each (sample, sample, store) {
         struct amount amount;
-        if (!query_weigh(query, &cpu, sample, &amount))
+        if (measure_at(store, sample->measure)->metric != cpu.stored[0] ||
+            !query_weigh(query, &cpu, sample, &amount))
             continue;
         struct stack_cost *cost = &attribution->costs[sample->stack];
         *(pace_spins(&attribution->pace, sample->stack) ? &cost->spin_ns : &cost->cpu_ns) +=
@@ -438,6 +483,7 @@ void attribution_open(struct attribution *attribution, const struct query *query
         cost->effect_ns += pace_effect(&attribution->pace, sample);
         cost->samples += amount.count;
     }
+    share_kernel_use(attribution, &cpu);
 }
 
 void attribution_close(struct attribution *attribution)
@@ -446,9 +492,8 @@ void attribution_close(struct attribution *attribution)
     edit_close(&attribution->edit);
     free(attribution->edited_stacks);
     pace_close(&attribution->pace);
-
-    wait_groups_free(&attribution->waits);
-    idleness_free(&attribution->idleness);
+    free(attribution->program_functions);
+    vector_free(&attribution->kernel_shares);
     habit_groups_free(&attribution->habits);
     code_index_free(attribution->code);
     map_free(&attribution->divided);

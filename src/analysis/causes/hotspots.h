@@ -49,10 +49,12 @@ struct attribution {
     const struct store *store;
     const struct timeline *timeline;
     struct pace pace;
-    struct idleness idleness;
-    struct wait_groups waits;
+    const struct idleness *idleness;
+    const struct wait_groups *waits;
     struct code_index *code;
-    struct stack_cost *costs; /* by stack */
+    struct stack_cost *costs;       /* by stack */
+    function_id *program_functions; /* by location: 0 while not known, else 1 more than the id */
+    struct VECTOR(struct kernel_share) kernel_shares;
     struct habit_groups habits;
     struct map divided; /* the functions whose loops are hotspots of their own */
     struct VECTOR(struct hotspot) hotspots;

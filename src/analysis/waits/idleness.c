@@ -2,6 +2,9 @@
 
 #include "analysis/critical/peers.h"
 #include "base/string_map.h"
+#include "query/cache.h"
+#include "query/memo.h"
+#include "query/sums/recent.h"
 
 enum {
     FEWEST_RETURNS = 3
@@ -25,24 +28,44 @@ struct home_candidate {
 
 struct home_candidates VECTOR(struct home_candidate);
 
+enum {
+    NO_CANDIDATE = 1,
+    FIRST_CANDIDATE,
+};
+
+static uint32_t candidate_for(const struct idleness *idleness, const struct sample *wait,
+                              struct string_map *index, struct home_candidates *candidates)
+{
+    const struct wait_site *site = wait_site_of(&idleness->sites, wait);
+    if (!site->way || (site->names_lock && wait_way_multiplexes(site->way)))
+        return NO_CANDIDATE;
+    struct map_entry *entry =
+        string_map_insert(index, NUMBERS_KEY(wait->thread, site->path, site->way));
+    if (!entry->value) {
+        entry->value = FIRST_CANDIDATE + candidates->count;
+        enum wait_kind kind = measure_at(idleness->store, wait->measure)->wait;
+        vector_push(candidates,
+                    (struct home_candidate){wait->thread, site, kind, .first_ns = UINT64_MAX});
+    }
+    return (uint32_t)entry->value;
+}
+
 static void list_candidates(const struct idleness *idleness, struct home_candidates *candidates)
 {
     const struct store *store = idleness->store;
     AUTO(string_map_free) struct string_map index = {0};
+    struct recent_samples recent = {0};
+    vector_reserve(candidates, 1);
     table_for_each (sample, sample, store) {
         enum wait_kind kind = measure_at(store, sample->measure)->wait;
-        const struct wait_site *site =
-            kind && kind != WAIT_RUNNABLE ? wait_site_of(&idleness->sites, sample) : NULL;
-        if (!site || !site->way || (site->names_lock && wait_way_multiplexes(site->way)))
+        if (!kind || kind == WAIT_RUNNABLE)
             continue;
-        struct map_entry *entry =
-            string_map_insert(&index, NUMBERS_KEY(sample->thread, site->path, site->way));
-        if (!entry->value || !candidates->items) {
-            vector_push(candidates, (struct home_candidate){sample->thread, site, kind,
-                                                            .first_ns = UINT64_MAX});
-            entry->value = candidates->count;
-        }
-        struct home_candidate *candidate = &candidates->items[entry->value - 1];
+        uint32_t *known = recent_value(&recent, sample);
+        if (!*known)
+            *known = candidate_for(idleness, sample, &index, candidates);
+        if (*known == NO_CANDIDATE)
+            continue;
+        struct home_candidate *candidate = &candidates->items[*known - FIRST_CANDIDATE];
         candidate->waits += sample->time_ns != candidate->last_ns;
         candidate->measure = sample->measure;
         candidate->first_ns = LESSER(candidate->first_ns, sample->time_ns);
@@ -171,7 +194,7 @@ static bool feeds_itself(const struct idleness *idleness, const struct map *home
     return reads_own;
 }
 
-void idleness_find(struct idleness *idleness, const struct query *query)
+static void idleness_find(struct idleness *idleness, const struct query *query)
 {
     const struct store *store = query->store;
     *idleness =
@@ -198,10 +221,21 @@ void idleness_find(struct idleness *idleness, const struct query *query)
         !idleness->uses_mpi && is_service(idleness) && !feeds_itself(idleness, &best);
 }
 
-void idleness_free(struct idleness *idleness)
+static void release(void *value)
 {
+    AUTO_FREE struct idleness *idleness = value;
     wait_sites_free(&idleness->sites);
     free(idleness->homes);
+}
+
+const struct idleness *query_idleness(const struct query *query)
+{
+    void **place =
+        query->options.hide ? NULL : memo_place(query->store, "idleness", query->options.no_inline);
+    place = place ? place : query_place(query, release);
+    if (!*place)
+        idleness_find(*place = xmalloc(sizeof(struct idleness)), query);
+    return *place;
 }
 
 bool wait_is_at_home(const struct idleness *idleness, const struct sample *wait)

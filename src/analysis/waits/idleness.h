@@ -23,8 +23,8 @@ struct idleness {
     bool uses_mpi; /* which listens on sockets and runs event loops of its own */
 };
 
-void idleness_find(struct idleness *idleness, const struct query *query);
-void idleness_free(struct idleness *idleness);
+/* Found on first use, it lasts as long as the query. */
+const struct idleness *query_idleness(const struct query *query);
 
 bool wait_is_at_home(const struct idleness *idleness, const struct sample *wait);
 /* Whether the thread would have nothing to do, if the program is a service. */

@@ -18,7 +18,7 @@ static bool stands_out(const struct stalls *stalls, const struct stall *stall)
     /* A stage of a pipeline polls too, and works for as long as it has input. */
     bool stands_alone =
         loop->usual_ns > 0 && !stall->turn.may_be_many &&
-        4 * thread_at(stalls->loops.idleness.store, loop->thread)->blocked_ns > loop->life_ns;
+        4 * thread_at(stalls->loops.idleness->store, loop->thread)->blocked_ns > loop->life_ns;
     bool is_saturated = stall->turn.may_be_many && 4 * length_ns > loop->life_ns;
     bool is_thin =
         stall->turn.may_be_many &&
@@ -26,11 +26,11 @@ static bool stands_out(const struct stalls *stalls, const struct stall *stall)
     /* Sessions that queue for each other's locks are the verdict's matter. */
     static const char *const locking[] = {"lock", NULL};
     if (stalls->loops.list.count > 1 && 2 * stall->blocked_ns > own_ns &&
-        name_has_word(function_name(stalls->loops.idleness.store, stall->function), locking))
+        name_has_word(function_name(stalls->loops.idleness->store, stall->function), locking))
         return false;
     return stall->function && !is_thin && own_ns >= SHORTEST_MENTIONED &&
            loop_finds_long(loop, own_ns) && !is_saturated &&
-           (stalls->loops.idleness.homes[loop->thread].serves || stands_alone);
+           (stalls->loops.idleness->homes[loop->thread].serves || stands_alone);
 }
 
 static void add(const struct query *query, struct result *summary)

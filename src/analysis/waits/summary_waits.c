@@ -31,16 +31,14 @@ static void note_holder(const struct query *query, double elapsed_ns, struct res
                     function_name(store, holders.items->function));
 }
 
-static void add_waits(const struct query *query, const struct timeline *timeline,
-                      const struct idleness *idleness, const struct concurrency *concurrency,
+static void add_waits(const struct query *query, const struct concurrency *concurrency,
                       struct result *summary)
 {
-    AUTO(wait_groups_free) struct wait_groups groups = {0};
-    waits_gather(query, timeline, idleness, &groups);
+    const struct wait_groups *groups = query_wait_groups(query);
     struct result *section = NULL;
-    const struct wait_group *worst = groups.items;
+    const struct wait_group *worst = groups->items;
     bool shows_lock = false;
-    vector_for_each (group, &groups) {
+    vector_for_each (group, groups) {
         worst = group->stall_ns > worst->stall_ns ? group : worst;
         if (group->idle || group->delay_ns < WORTH_A_ROW * concurrency->elapsed_ns ||
             (section && section->rows.count == MOST_ROWS))
@@ -56,7 +54,7 @@ static void add_waits(const struct query *query, const struct timeline *timeline
         result_note(section, "%s", lock_holders_advice(query->store));
 
     double stalled = concurrency->time_at.items[0] / concurrency->elapsed_ns;
-    if (!section || idleness->is_service || stalled < WORTH_A_LEAD)
+    if (!section || query_idleness(query)->is_service || stalled < WORTH_A_LEAD)
         return;
     if (worst->kind == WAIT_RUNNABLE) {
         result_lead(
@@ -74,16 +72,13 @@ static void add_waits(const struct query *query, const struct timeline *timeline
 
 static void add(const struct query *query, struct result *summary)
 {
-
     AUTO(concurrency_free) struct concurrency concurrency = {0};
-    AUTO(idleness_free) struct idleness idleness;
-    idleness_find(&idleness, query);
-    const struct timeline *timeline = query_timeline(query, idleness.is_service);
-    query_concurrency(query, timeline, &concurrency);
+    bool is_service = query_idleness(query)->is_service;
+    query_concurrency(query, query_timeline(query, is_service), &concurrency);
     if (!concurrency.time_at.count)
         return;
-    add_waits(query, timeline, &idleness, &concurrency, summary);
-    if (idleness.is_service)
+    add_waits(query, &concurrency, summary);
+    if (is_service)
         return;
 
     double parallel =

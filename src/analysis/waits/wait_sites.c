@@ -1,6 +1,7 @@
 #include "analysis/waits/wait_sites.h"
 
 #include "base/text/lines.h"
+#include "query/sums/recent.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -107,6 +108,8 @@ static struct wait_site read_stack(struct site_search *search, const struct samp
         for (site_id id = location_at(store, stack_at(store, at)->location)->site; id;
              id = site_at(store, id)->inlined_at) {
             const struct site *frame = site_at(store, id);
+            if (is_programs(search, id))
+                site.path = hash_mix(site.path, frame->function);
             if (is_programs(search, id) && frame->function != callee) {
                 site.in_scheduler |=
                     site.depth++ < PARKING_FRAMES && name_has_word(name_at(store, id), parking);
@@ -128,7 +131,7 @@ static struct wait_site read_stack(struct site_search *search, const struct samp
                       function_name(store, left.callee));
     if (measure->writes && site.way != WAY_EPOLL)
         site.way = WAY_OTHER;
-    site.path = site.way ? stack_program_path(store, sample->stack) : 0;
+    site.path = site.way ? site.path : 0;
     return site;
 }
 
@@ -145,9 +148,12 @@ static void count_work(struct site_search *search)
     AUTO_FREE uint64_t *samples = xcalloc(stack_end(store), sizeof *samples);
     metric_id cpu = metric_find(store, METRIC_CPU);
     table_for_each (sample, sample, store)
-        if (measure_at(store, sample->measure)->metric == cpu &&
-            is_programs(search, location_at(store, stack_at(store, sample->stack)->location)->site))
-            samples[sample->stack] += sample->count;
+        samples[sample->stack] +=
+            measure_at(store, sample->measure)->metric == cpu ? sample->count : 0;
+    for (stack_id id = 1; id < stack_end(store); id++)
+        if (samples[id] &&
+            !is_programs(search, location_at(store, stack_at(store, id)->location)->site))
+            samples[id] = 0;
     for (stack_id id = stack_end(store) - 1; id; id--) {
         samples[stack_at(store, id)->caller] += samples[id];
         for (site_id site = location_at(store, stack_at(store, id)->location)->site;
@@ -226,9 +232,14 @@ void wait_sites_find(struct wait_sites *sites, const struct query *query)
     const struct store *store = query->store;
     *sites = (struct wait_sites){.store = store};
     struct site_search search = {query, store, .is_programs = xcalloc(site_end(store), 1)};
+    struct recent_samples recent = {0};
     table_for_each (sample, sample, store) {
         if (!measure_at(store, sample->measure)->wait)
             continue;
+        uint32_t *is_seen = recent_value(&recent, sample);
+        if (*is_seen)
+            continue;
+        *is_seen = true;
         struct map_entry *entry = map_insert(&sites->index, key_of(store, sample));
         if (entry->value)
             continue;

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/string_map.h"
+#include "query/cache.h"
+#include "query/sums/recent.h"
 
 #include <math.h>
 
@@ -90,14 +92,15 @@ static size_t group_for(struct wait_gathering *gathering, const struct sample *s
     return entry->value - 1;
 }
 
-static struct wait_place place_of(struct wait_gathering *gathering, const struct sample *sample)
+/* An index in `places`, plus one. */
+static uint32_t place_of(struct wait_gathering *gathering, const struct sample *sample)
 {
     const struct idleness *idleness = gathering->idleness;
     const struct store *store = idleness->store;
     struct map_entry *known = map_insert(&gathering->place_index[is_for_work(idleness, sample)],
                                          map_key_pair(sample->stack, sample->measure));
     if (known->value)
-        return gathering->places.items[known->value - 1];
+        return (uint32_t)known->value;
 
     const struct wait_site *site = wait_site_of(&idleness->sites, sample);
     function_id function = site_at(store, site->call.site)->function;
@@ -115,7 +118,7 @@ static struct wait_place place_of(struct wait_gathering *gathering, const struct
     }
     vector_push(&gathering->places, (struct wait_place){site->call, index, entry->value - 1});
     known->value = gathering->places.count;
-    return *vector_last(&gathering->places);
+    return (uint32_t)known->value;
 }
 
 /* The recorder saves a long wait in pieces, each of which begins where the last one ended, to the
@@ -152,44 +155,44 @@ static void judge(struct wait_group *group, const struct timeline *timeline, boo
 void query_waits(const struct query *query, const struct timeline *timeline,
                  struct wait_groups *groups)
 {
-    AUTO(idleness_free) struct idleness idleness;
-    idleness_find(&idleness, query);
-    waits_gather(query, timeline, &idleness, groups);
-}
-
-void waits_gather(const struct query *query, const struct timeline *timeline,
-                  const struct idleness *idleness, struct wait_groups *groups)
-{
     struct query_metric metric;
     if (!query_find_metric(query, METRIC_WAIT, &metric))
         return;
 
+    const struct idleness *idleness = query_idleness(query);
     struct wait_gathering gathering = {.idleness = idleness, .groups = groups};
     AUTO_FREE struct wait_piece *pieces = xcalloc(thread_end(query->store), sizeof *pieces);
     AUTO(map_free) struct map members = {0};
+    struct recent_samples recent = {0}; /* twice the place, plus 1 if such a wait delays work */
+    bool is_narrowed = query_is_narrowed(query);
     table_for_each (sample, sample, query->store) {
-        struct amount amount;
-        if (!query_weigh(query, &metric, sample, &amount) || !sample->weight ||
-            !measure_at(query->store, sample->measure)->wait)
+        const struct measure *measure = measure_at(query->store, sample->measure);
+        struct amount amount = {.weight = (double)sample->weight};
+        if (!measure->wait || measure->metric != metric.stored[0] || !sample->weight ||
+            (is_narrowed && !query_weigh(query, &metric, sample, &amount)))
             continue;
-        struct wait_place place = place_of(&gathering, sample);
-        struct wait_group *group = &groups->items[place.group];
-        double stall = timeline_elapsed(timeline, sample) * amount.weight / (double)sample->weight;
+        uint32_t *known = recent_value(&recent, sample);
+        bool is_new = !*known;
+        if (is_new)
+            *known = 2 * place_of(&gathering, sample) + timeline_wait_delays(timeline, sample);
+        const struct wait_place *place = &gathering.places.items[*known / 2 - 1];
+        struct wait_group *group = &groups->items[place->group];
+        if (is_new && !map_insert(&members, map_key_pair(place->group, sample->thread))->value++)
+            group->threads++;
+        double kept = is_narrowed ? amount.weight / (double)sample->weight : 1;
+        double stall = kept * timeline_elapsed(timeline, sample);
+        double critical = kept * timeline_critical(timeline, sample);
         group->wait_ns += amount.weight;
-        group->parts.items[place.part].wait_ns += amount.weight;
+        group->parts.items[place->part].wait_ns += amount.weight;
         group->stall_ns += stall;
-        double critical =
-            timeline_critical(timeline, sample) * amount.weight / (double)sample->weight;
         group->critical_ns += critical;
-        group->delay_ns +=
-            timeline_wait_delays(timeline, sample) ? amount.weight : fmax(stall, critical);
-        group->threads += !map_insert(&members, map_key_pair(place.group, sample->thread))->value++;
+        group->delay_ns += *known % 2 ? amount.weight : GREATER(stall, critical);
         double length = group->kind == WAIT_RUNNABLE
                             ? amount.weight
                             : whole_length(&pieces[sample->thread], sample, amount.weight);
         if (length > group->longest_ns) {
             group->longest_ns = length;
-            group->call = place.call;
+            group->call = place->call;
         }
     }
     bool by_path = !strcmp(query->metric.name, METRIC_CRITICAL);
@@ -202,6 +205,21 @@ void waits_gather(const struct query *query, const struct timeline *timeline,
     vector_for_each (group, groups)
         judge(group, timeline, idleness->is_service, by_path);
     vector_sort(groups, compare_groups);
+}
+
+static void release(void *groups)
+{
+    wait_groups_free(groups);
+    free(groups);
+}
+
+const struct wait_groups *query_wait_groups(const struct query *query)
+{
+    void **place = query_place(query, release);
+    if (!*place)
+        query_waits(query, query_timeline(query, query_idleness(query)->is_service),
+                    *place = xcalloc(1, sizeof(struct wait_groups)));
+    return *place;
 }
 
 void wait_groups_free(struct wait_groups *groups)

@@ -39,7 +39,6 @@ struct string_key wait_group_key(const struct idleness *idleness, const struct s
 /* Whatever the query's metric is. */
 void query_waits(const struct query *query, const struct timeline *timeline,
                  struct wait_groups *groups);
-/* The same, for a caller that has the query's idleness. */
-void waits_gather(const struct query *query, const struct timeline *timeline,
-                  const struct idleness *idleness, struct wait_groups *groups);
+/* The same by the query's own timeline, gathered on first use. They last as long as the query. */
+const struct wait_groups *query_wait_groups(const struct query *query);
 void wait_groups_free(struct wait_groups *groups);

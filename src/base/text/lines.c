@@ -43,7 +43,9 @@ char *text_trim(char *text)
 
 bool text_starts_with(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    for (; *prefix && *text == *prefix; prefix++)
+        text++;
+    return !*prefix;
 }
 
 bool text_ends_with(const char *text, const char *suffix)

@@ -5,6 +5,12 @@
 #include "query/cache.h"
 #include "query/select/ranges.h"
 
+struct shared_result {
+    void *value;
+    void (*release)(void *value);
+    struct shared_result *next;
+};
+
 struct selection {
     bool narrowed;
     bool *keeps_run, *keeps_thread;
@@ -16,6 +22,7 @@ struct selection {
     const struct time_ranges **ranges_for; /* by thread: sorted, and none overlap */
 
     struct query_cache cache;
+    struct shared_result *results;
 };
 
 MUST_USE struct error *select_threads(const struct query *query, struct selection *selection);

@@ -16,6 +16,22 @@ static uint32_t add_child(struct call_tree *tree, uint32_t parent, uint32_t grou
     return child;
 }
 
+/* Finds or adds it. Most nodes have one child, so `earlier` holds only those that are not first. */
+static uint32_t child_for(struct call_tree *tree, struct map *earlier, uint32_t parent,
+                          uint32_t group)
+{
+    uint32_t first = tree->nodes.items[parent].first_child;
+    if (first) {
+        uint32_t its_group = tree->nodes.items[first].group;
+        uint32_t found =
+            its_group == group ? first : (uint32_t)map_value(earlier, map_key_pair(parent, group));
+        if (found)
+            return found;
+        map_insert(earlier, map_key_pair(parent, its_group))->value = first;
+    }
+    return add_child(tree, parent, group);
+}
+
 static void take_nodes(struct call_tree *tree, struct call_tree *from)
 {
     vector_free(&tree->nodes);
@@ -61,10 +77,7 @@ void call_tree_fold_recursion(struct call_tree *tree)
         if (place) {
             folded.nodes.items[place].repeats = GREATER(folded.nodes.items[place].repeats, times);
         } else {
-            struct map_entry *child = map_insert(&children, map_key_pair(parent, node->group));
-            if (!child->value)
-                child->value = add_child(&folded, parent, node->group);
-            place = (uint32_t)child->value;
+            place = child_for(&folded, &children, parent, node->group);
         }
         image[at] = place;
         amount_add(&folded.nodes.items[place].self, node->self);
@@ -215,10 +228,7 @@ void call_tree_keep_callees(struct call_tree *tree, const bool *chosen)
         uint32_t parent = starts ? 0 : image[node->parent];
         if (node->total.weight <= 0 || (!starts && !parent))
             continue;
-        struct map_entry *child = map_insert(&children, map_key_pair(parent, node->group));
-        if (!child->value)
-            child->value = add_child(&below, parent, node->group);
-        image[at] = (uint32_t)child->value;
+        image[at] = child_for(&below, &children, parent, node->group);
         amount_add(&below.nodes.items[image[at]].self, node->self);
     }
     take_nodes(tree, &below);

@@ -96,6 +96,22 @@ static inline uint64_t next_number(struct cursor *block)
     return (word & UINT64_C(0x0fffffff)) | (word >> 32) << 28;
 }
 
+/* Whether each of the next `count` numbers is one byte, as in most columns. */
+static bool are_small(const struct cursor *block, size_t count)
+{
+    if (cursor_left(block) < count)
+        return false;
+    size_t at = 0;
+    for (uint64_t word; at + sizeof word <= count; at += sizeof word) {
+        memcpy(&word, block->at + at, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            return false;
+    }
+    while (at < count && block->at[at] < 0x80)
+        at++;
+    return at == count;
+}
+
 /* Fills `count` zeroed rows, whose ids are `ids`, or without those run on from `first`. */
 static bool read_columns(const struct store *store, const struct stored_table *table,
                          struct cursor *block, char *rows, const row_id *ids, row_id first,
@@ -109,9 +125,9 @@ static bool read_columns(const struct store *store, const struct stored_table *t
         /* Copies, which the compiler knows that no store to a row changes. */
         struct cursor numbers = *block;
         const struct field place = field ? *field : (struct field){0};
-        const bool is_delta = column->delta;
+        const bool is_delta = column->delta, is_small = are_small(block, count);
         for (size_t i = 0; i < count; i++) {
-            uint64_t coded = next_number(&numbers);
+            uint64_t coded = is_small ? *numbers.at++ : next_number(&numbers);
             value = is_delta ? value + zigzag_decode(coded) : coded;
             if (value > largest || (refers_to_itself && value >= (ids ? ids[i] : first + i)))
                 return false;

@@ -101,17 +101,21 @@ static bool finds_refaults(const struct habit_grouper *grouper, const struct que
 {
     uint64_t first = UINT64_MAX;
     double returning_ns = 0, before = 0, after = 0;
-    for (int pass = 0; pass < 2; pass++)
-        table_for_each (sample, sample, query->store) {
-            const struct stack_habit *stack = &grouper->habits[sample->stack];
-            double ns = (double)query_kept_weight(query, sample);
-            if (!pass && stack->habit == HABIT_RELEASE && stack->is_in_kernel) {
-                first = LESSER(first, sample->time_ns);
-                returning_ns += ns;
-            } else if (pass && stack->is_in_kernel && stack->habit != HABIT_RELEASE) {
-                *(sample->time_ns < first ? &before : &after) += ns;
-            }
+    table_for_each (sample, sample, query->store) {
+        const struct stack_habit *stack = &grouper->habits[sample->stack];
+        if (stack->habit == HABIT_RELEASE && stack->is_in_kernel) {
+            first = LESSER(first, sample->time_ns);
+            returning_ns += (double)query_kept_weight(query, sample);
         }
+    }
+    if (!returning_ns)
+        return false;
+    table_for_each (sample, sample, query->store) {
+        const struct stack_habit *stack = &grouper->habits[sample->stack];
+        if (stack->is_in_kernel && stack->habit != HABIT_RELEASE)
+            *(sample->time_ns < first ? &before : &after) +=
+                (double)query_kept_weight(query, sample);
+    }
     return after > before && 30 * returning_ns > after;
 }
 

@@ -102,9 +102,9 @@ void describe_wait(struct finding_draft *draft, enum cause cause)
                      number_time(wait->wait_ns).text, at_site(store, wait->call.site).text,
                      number_of(wait->threads, "thread", "threads").text,
                      number_time(effect_ns).text,
-                     draft->attribution->pace.follows_path     ? "is on the critical path"
-                     : draft->attribution->idleness.is_service ? "is with no thread at work"
-                                                               : "holds the program up");
+                     draft->attribution->pace.follows_path      ? "is on the critical path"
+                     : draft->attribution->idleness->is_service ? "is with no thread at work"
+                                                                : "holds the program up");
         if (wait->kind == WAIT_LOCK)
             describe_holder(draft, object);
         if (told == 1)

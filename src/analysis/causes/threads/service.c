@@ -58,7 +58,7 @@ static struct busy_bins *bins_of(struct map *runs, const struct store *store, th
 static struct service_load measure_load(const struct attribution *attribution)
 {
     const struct store *store = attribution->store;
-    const struct idleness *idleness = &attribution->idleness;
+    const struct idleness *idleness = attribution->idleness;
     AUTO(map_free) struct map runs = {0};
     table_for_each (sample, sample, store) {
         if (!measure_at(store, sample->measure)->wait || !idleness->homes[sample->thread].serves ||
@@ -171,7 +171,7 @@ static const struct wait_group *chief_idle_wait(const struct attribution *attrib
     function_id busiest = 0;
     uint64_t most = 0;
     for (thread_id id = 1; id < thread_end(store); id++) {
-        const struct thread_home *home = &attribution->idleness.homes[id];
+        const struct thread_home *home = &attribution->idleness->homes[id];
         if (home->serves && query_keeps_thread(attribution->query, id) &&
             (!busiest || thread_at(store, id)->running_ns > most + MILLISECOND)) {
             busiest = site_at(store, home->site->call.site)->function;
@@ -179,7 +179,7 @@ static const struct wait_group *chief_idle_wait(const struct attribution *attrib
         }
     }
     const struct wait_group *chief = NULL;
-    vector_for_each (wait, &attribution->waits)
+    vector_for_each (wait, attribution->waits)
         if (wait->for_work && (!chief || (wait->function == busiest && chief->function != busiest)))
             chief = wait;
     return chief;

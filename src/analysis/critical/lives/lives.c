@@ -99,7 +99,7 @@ static struct wait_limits gather_rows(const struct graph *graph, struct thread_l
 }
 
 static bool was_blocked(const struct graph *graph, const struct graph_run *run,
-                        const struct thread_life *life, const struct graph_wait *wait)
+                        const struct thread_life *life, const struct timed_row *wait)
 {
     const struct timed_row *spans = life->spans.items;
     uint64_t length = wait->end_ns - wait->start_ns;
@@ -131,6 +131,8 @@ static bool was_blocked(const struct graph *graph, const struct graph_run *run,
 static bool continues(const struct graph *graph, const struct graph_run *run,
                       const struct timed_row *piece, const struct timed_row *next)
 {
+    if (!run->is_polled && next->start_ns > piece->end_ns + MICROSECOND)
+        return false;
     const struct sample *a = sample_at(graph->store, piece->id);
     const struct sample *b = sample_at(graph->store, next->id);
     const struct measure *first = measure_at(graph->store, a->measure);
@@ -153,12 +155,13 @@ static void find_long_waits(const struct graph *graph, thread_id thread, uint64_
         for (last = first;
              last + 1 < life->waits.count && continues(graph, run, &rows[last], &rows[last + 1]);)
             last++;
-        const struct sample *sample = sample_at(graph->store, rows[last].id);
-        struct graph_wait wait = {GREATER(rows[first].start_ns, reached), rows[last].end_ns,
-                                  .thread = thread, .stack = sample->stack,
-                                  .measure = sample->measure};
+        struct timed_row wait = rows[last];
+        wait.start_ns = GREATER(rows[first].start_ns, reached);
         if (wait.end_ns >= wait.start_ns + shortest_ns && was_blocked(graph, run, life, &wait)) {
-            vector_push(&life->long_waits, wait);
+            const struct sample *sample = sample_at(graph->store, wait.id);
+            vector_push(&life->long_waits,
+                        (struct graph_wait){wait.start_ns, wait.end_ns, .thread = thread,
+                                            .stack = sample->stack, .measure = sample->measure});
             reached = wait.end_ns;
         } else {
             for (size_t i = first; i <= last; i++)

@@ -216,7 +216,7 @@ void query_stalls(const struct query *query, size_t most, struct stalls *stalls)
                 vector_push(&stalls->list, (struct stall){*turn, .loop = loop});
     vector_sort(&stalls->list, compare_stalls);
     stalls->list.count = LESSER(stalls->list.count, most);
-    struct stall_naming naming = {query, .sites = &stalls->loops.idleness.sites};
+    struct stall_naming naming = {query, .sites = &stalls->loops.idleness->sites};
     vector_for_each (stall, &stalls->list)
         describe(&naming, stall);
     map_for_each (entry, &naming.usual) {

@@ -282,27 +282,27 @@ static void find_turns(const struct store *store, struct event_loop *loop,
 static bool runs_loop(const struct event_loops *loops, const struct query *query, thread_id thread)
 {
     const struct store *store = query->store;
-    const struct wait_site *home = loops->idleness.homes[thread].site;
+    const struct wait_site *home = loops->idleness->homes[thread].site;
     return home && wait_way_multiplexes(home->way) && query_keeps_thread(query, thread) &&
            run_at(store, thread_run(store, thread))->has_times && !home->is_runtimes &&
-           !loops->idleness.uses_mpi;
+           !loops->idleness->uses_mpi;
 }
 
 void event_loops_find(struct event_loops *loops, const struct query *query)
 {
     const struct store *store = query->store;
-    idleness_find(&loops->idleness, query);
+    loops->idleness = query_idleness(query);
     AUTO_FREE struct loop_returns **returns = xcalloc(thread_end(store), sizeof(void *));
     bool any = false;
     for (thread_id id = 1; id < thread_end(store); id++)
         if (runs_loop(loops, query, id))
             any = (returns[id] = xcalloc(1, sizeof **returns));
     if (any)
-        returns_find(&loops->idleness, returns);
+        returns_find(loops->idleness, returns);
     for (thread_id id = 1; id < thread_end(store); id++) {
         if (!returns[id])
             continue;
-        struct event_loop loop = {id, .home = loops->idleness.homes[id].site};
+        struct event_loop loop = {id, .home = loops->idleness->homes[id].site};
         vector_for_each (sample, &returns[id]->samples)
             vector_push(&loop.samples, *sample);
         find_turns(store, &loop, returns[id]);
@@ -319,5 +319,4 @@ void event_loops_free(struct event_loops *loops)
         free(loop->is_usual);
     }
     vector_free(&loops->list);
-    idleness_free(&loops->idleness);
 }

@@ -27,7 +27,7 @@ struct event_loop {
 };
 
 struct event_loops {
-    struct idleness idleness;
+    const struct idleness *idleness;
     struct VECTOR(struct event_loop) list;
 };
 
