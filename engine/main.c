@@ -20,14 +20,15 @@
 
 struct page_contents page_contents;
 
-static void unpack_profile(struct cursor *packed, struct profile *profile)
+static void unpack_profile(struct cursor *texts, struct cursor *numbers, struct profile *profile)
 {
-    for (uint64_t paths = cursor_uleb(packed); paths; paths--)
-        vector_push(&profile->paths, xstrdup(cursor_text(packed)));
+    for (uint64_t paths = cursor_uleb(texts); paths; paths--)
+        vector_push(&profile->paths, xstrdup(cursor_text(texts)));
     if (!profile->paths.count)
         return;
-    store_unpack(packed, profile->store = store_new());
+    store_unpack(texts, numbers, profile->store = store_new());
     label_processes(profile->store);
+    memo_enable(profile->store);
 }
 
 /* How many rows the tables had that --metric critical adds to. */
@@ -77,12 +78,12 @@ EXPORT("allocate") void *engine_allocate(size_t size)
 
 EXPORT("load") void engine_load(void *bytes, size_t size)
 {
-    struct cursor packed = cursor_over(bytes, size);
-    unpack_profile(&packed, &page_contents.profile);
-    unpack_profile(&packed, &page_contents.base);
-    store_unpack(&packed, page_contents.extras = store_new());
+    struct cursor numbers = cursor_over(bytes, size);
+    struct cursor texts = cursor_slice(&numbers, cursor_uleb(&numbers));
+    unpack_profile(&texts, &numbers, &page_contents.profile);
+    unpack_profile(&texts, &numbers, &page_contents.base);
+    store_unpack(&texts, &numbers, page_contents.extras = store_new());
     precomputed_index();
-    memo_enable();
     loaded = count_rows(page_contents.profile.store);
     loaded_base = count_rows(page_contents.base.store);
     free(bytes);

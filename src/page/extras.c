@@ -2,7 +2,6 @@
 
 #include "analysis/code/known_code.h"
 #include "analysis/code/listing/source_lines.h"
-#include "store/packed/packed.h"
 #include "store/profile/labels.h"
 #include "store/tables/code/code_jump.h"
 #include "store/tables/code/code_label.h"
@@ -205,7 +204,7 @@ static void add_demangled(struct extras *extras, const struct store *store)
     }
 }
 
-void extras_pack(const struct page_request *request, struct buffer *packed)
+void extras_pack(const struct page_request *request, struct packed_store *packed)
 {
     const struct store *store = request->query->store;
     AUTO(auto_code_index) struct code_index *index = code_index_new(request->query);

@@ -96,9 +96,9 @@ static json_t *manifest_json(const struct page_request *request)
                      "timeStep", (json_int_t)time_step_ns(request->query->store));
 }
 
-static struct error *append_profile(struct buffer *contents, const struct profile *profile)
+static struct error *append_profile(struct packed_store *packed, const struct profile *profile)
 {
-    buffer_append_uleb(contents, profile ? profile->paths.count : 0);
+    buffer_append_uleb(&packed->texts, profile ? profile->paths.count : 0);
     if (!profile)
         return NULL;
     if (sample_end(profile->store) > MOST_ROWS || stack_end(profile->store) > MOST_ROWS)
@@ -107,15 +107,16 @@ static struct error *append_profile(struct buffer *contents, const struct profil
             MOST_ROWS / 1000000);
     vector_for_each (path, &profile->paths) {
         AUTO_FREE char *valid = text_as_utf8(*path);
-        buffer_append(contents, valid, strlen(valid) + 1);
+        buffer_append(&packed->texts, valid, strlen(valid) + 1);
     }
-    store_pack(profile->store, time_step_ns(profile->store), contents);
+    store_pack(profile->store, time_step_ns(profile->store), packed);
     return NULL;
 }
 
-/* The manifest and a NUL, the engine after its size, and what engine/main.c loads. */
+/* The manifest and a NUL, the engine after its size, and what engine/main.c loads, but for the
+ * numbers, which follow. */
 static struct error *gather(const struct page_request *request, const char *engine_path,
-                            struct buffer *contents)
+                            struct packed_store *packed, struct buffer *contents)
 {
     json_t *manifest = manifest_json(request);
     AUTO_FREE char *text = json_dumps(manifest, JSON_COMPACT);
@@ -131,10 +132,12 @@ static struct error *gather(const struct page_request *request, const char *engi
         store_clear(request->query->profile->store, &source_text_schema);
     if (request->base)
         store_clear(request->base->store, &source_text_schema);
-    TRY(append_profile(contents, request->query->profile));
-    TRY(append_profile(contents, request->base));
+    TRY(append_profile(packed, request->query->profile));
+    TRY(append_profile(packed, request->base));
     progress_show("Reading the code for the viewer");
-    extras_pack(request, contents);
+    extras_pack(request, packed);
+    buffer_append_uleb(contents, packed->texts.size);
+    buffer_append(contents, packed->texts.data, packed->texts.size);
     return NULL;
 }
 
@@ -149,14 +152,19 @@ static void append_base85(struct buffer *page, const uint8_t *bytes, size_t size
     }
 }
 
-static struct error *append_deflated(struct buffer *page, const struct buffer *contents)
+static struct error *append_deflated(struct buffer *page, const struct buffer *contents,
+                                     const struct buffer *numbers)
 {
     z_stream stream = {.next_in = contents->data, .avail_in = (uInt)contents->size};
-    /* Among packed numbers a short match is chance, and costs more than it saves. */
     int status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS, MAX_MEM_LEVEL,
-                              Z_FILTERED);
-    stream.avail_out = (uInt)deflateBound(&stream, contents->size);
+                              Z_DEFAULT_STRATEGY);
+    stream.avail_out = (uInt)deflateBound(&stream, contents->size + numbers->size);
     AUTO_FREE uint8_t *deflated = stream.next_out = xmalloc(stream.avail_out);
+    status = status == Z_OK ? deflate(&stream, Z_BLOCK) : status;
+    /* Among packed numbers a match that is no run is chance, and costs more than it saves. */
+    status = status == Z_OK ? deflateParams(&stream, Z_DEFAULT_COMPRESSION, Z_RLE) : status;
+    stream.next_in = numbers->data;
+    stream.avail_in = (uInt)numbers->size;
     status = status == Z_OK ? deflate(&stream, Z_FINISH) : status;
     size_t size = stream.total_out;
     deflateEnd(&stream);
@@ -173,7 +181,10 @@ struct error *page_build(const struct page_request *request, const char *engine_
                          struct buffer *page)
 {
     AUTO(buffer_free) struct buffer contents = {0};
-    struct error *error = gather(request, engine_path, &contents);
+    struct packed_store packed = {0};
+    struct error *error = gather(request, engine_path, &packed, &contents);
+    AUTO(buffer_free) struct buffer numbers = packed.numbers;
+    buffer_free(&packed.texts);
     progress_end();
     TRY(error);
     /* A file that is cut short keeps its start, so the notice and the script come before the data.
@@ -183,5 +194,5 @@ struct error *page_build(const struct page_request *request, const char *engine_
                   "stays, JavaScript is off or the file was cut short.</p>\n"
                   "<script id=\"worker\" type=\"text/plain\">%s</script>\n<script>%s</script>\n",
                   head, viewer_style, worker_script, viewer_script);
-    return append_deflated(page, &contents);
+    return append_deflated(page, &contents, &numbers);
 }

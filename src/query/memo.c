@@ -2,17 +2,21 @@
 
 #include "base/string_map.h"
 
-static bool is_enabled;
+static struct VECTOR(const struct store *) enabled;
 static struct string_map values;
 
-void memo_enable(void)
+void memo_enable(const struct store *store)
 {
-    is_enabled = true;
+    vector_push(&enabled, store);
 }
 
 void **memo_place(const struct store *store, const char *name, uint64_t variant)
 {
-    /* --metric critical adds samples. */
-    struct string_key key = TEXT_KEY(name, (uintptr_t)store, sample_end(store), variant);
-    return is_enabled ? &string_map_insert(&values, key)->pointer : NULL;
+    /* The key has the number of samples, since --metric critical adds some. */
+    vector_for_each (each, &enabled)
+        if (*each == store)
+            return &string_map_insert(&values,
+                                      TEXT_KEY(name, (uintptr_t)store, sample_end(store), variant))
+                        ->pointer;
+    return NULL;
 }

@@ -4,7 +4,8 @@
 
 #include "store/rows.h"
 
-void memo_enable(void);
+void memo_enable(const struct store *store);
 
-/* The place of one value, which is NULL at first and never freed. NULL unless that was enabled. */
+/* The place of one value, which is NULL at first and never freed. NULL unless that was enabled for
+ * the store. */
 void **memo_place(const struct store *store, const char *name, uint64_t variant);

@@ -2,6 +2,7 @@
 
 #include "base/system/file.h"
 #include "base/text/lines.h"
+#include "query/memo.h"
 #include "store/profile/profile.h"
 #include "store/system_library.h"
 
@@ -49,7 +50,29 @@ bool is_mpi_name(const char *name)
     return strncasecmp(name, "mpi_", 4) == 0;
 }
 
-enum origin function_origin(const struct store *store, function_id function)
+/* Every frame of every stack is asked about, and the answers take many comparisons of names. */
+struct known_origin {
+    bool has_origin, has_file, is_programs;
+    enum origin origin;
+    text_id file; /* that `is_programs` holds for */
+};
+
+/* NULL where nothing is remembered. */
+static struct known_origin *known_origin(const struct store *store, function_id function)
+{
+    static const struct store *last_store;
+    static struct known_origin *known;
+    if (store != last_store) {
+        void **place = memo_place(store, "origins", 0);
+        if (!place)
+            return NULL;
+        known = *place = *place ? *place : xcalloc(function_end(store), sizeof *known);
+        last_store = store;
+    }
+    return &known[function];
+}
+
+static enum origin find_origin(const struct store *store, function_id function)
 {
     const char *module = function_module_name(store, function);
     const char *name = function_name(store, function);
@@ -63,6 +86,14 @@ enum origin function_origin(const struct store *store, function_id function)
         (is_mpi_name(name) && !function_at(store, function)->file))
         return ORIGIN_MPI;
     return text_ends_with(name, "@plt") ? ORIGIN_SYSTEM : ORIGIN_PROGRAM;
+}
+
+enum origin function_origin(const struct store *store, function_id function)
+{
+    struct known_origin *known = known_origin(store, function);
+    if (known && !known->has_origin)
+        *known = (struct known_origin){true, .origin = find_origin(store, function)};
+    return known ? known->origin : find_origin(store, function);
 }
 
 /* Names that open with two underscores are reserved for the implementation. */
@@ -81,7 +112,7 @@ static bool is_system_header(const char *file)
            strstr(file, "/lib/gcc/") || strstr(file, "/lib/clang/");
 }
 
-bool site_is_programs(const struct store *store, const struct site *site)
+static bool lies_in_program(const struct store *store, const struct site *site)
 {
     /* Compilers leave some instructions without a line, and so without a file. */
     const char *file =
@@ -95,6 +126,19 @@ bool site_is_programs(const struct store *store, const struct site *site)
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&
            !is_system_header(file) && strcmp(path_base(file), "dwell.h") != 0 &&
            !starts_with_any(file, rust_library_folders) && !is_static_c_library(name, file);
+}
+
+bool site_is_programs(const struct store *store, const struct site *site)
+{
+    struct known_origin *known = known_origin(store, site->function);
+    if (!known)
+        return lies_in_program(store, site);
+    if (!known->has_file || known->file != site->file) {
+        known->is_programs = lies_in_program(store, site);
+        known->has_file = true;
+        known->file = site->file;
+    }
+    return known->is_programs;
 }
 
 function_id stack_program_caller(const struct store *store, stack_id stack)

@@ -41,12 +41,15 @@ static struct store *random_store(void)
 
 static struct store *through_packing(const struct store *store, uint64_t time_step_ns)
 {
-    AUTO(buffer_free) struct buffer packed = {0};
+    struct packed_store packed = {0};
     store_pack(store, time_step_ns, &packed);
-    struct cursor bytes = cursor_over(packed.data, packed.size);
+    struct cursor texts = cursor_over(packed.texts.data, packed.texts.size);
+    struct cursor numbers = cursor_over(packed.numbers.data, packed.numbers.size);
     struct store *copy = store_new();
-    store_unpack(&bytes, copy);
-    assert_false(bytes.failed || cursor_left(&bytes));
+    store_unpack(&texts, &numbers, copy);
+    assert_false(numbers.failed || cursor_left(&numbers) || cursor_left(&texts));
+    buffer_free(&packed.texts);
+    buffer_free(&packed.numbers);
     return copy;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/costs/costs.h"
 
 #include "analysis/costs/ratio_columns.h"
+#include "query/sums/whole_tree.h"
 
 #include <math.h>
 
@@ -33,12 +34,17 @@ static void build_tree(struct call_tree *tree, const struct query *query,
     }
 }
 
+static struct costs costs_empty(const struct query *query)
+{
+    return (struct costs){.metric_is_cpu = metric_is(query, METRIC_CPU),
+                          .metric_is_wait = metric_is(query, METRIC_WAIT),
+                          .has_waits = has_waits(query)};
+}
+
 void costs_of_histograms(struct costs *costs, const struct query *query,
                          struct cost_histograms histograms, frame_key *key, void *context)
 {
-    *costs = (struct costs){.metric_is_cpu = metric_is(query, METRIC_CPU),
-                            .metric_is_wait = metric_is(query, METRIC_WAIT),
-                            .has_waits = has_waits(query)};
+    *costs = costs_empty(query);
     build_tree(&costs->tree, query, histograms.metric, key, context);
     if (costs->has_waits && !costs->metric_is_cpu)
         build_tree(&costs->cpu, query, histograms.cpu, key, context);
@@ -58,6 +64,23 @@ void costs_build(struct costs *costs, const struct query *query, frame_key *key,
     costs_of_histograms(costs, query, (struct cost_histograms){&own, &cpu, &wait}, key, context);
     ratios_build(&costs->ratios, query, key, context);
     cache_trees_build(&costs->caches, query, key, context);
+}
+
+void costs_of_functions(struct costs *costs, const struct query *query)
+{
+    if (!query_has_whole_tree(query)) {
+        costs_build(costs, query, frame_key_function, NULL);
+        return;
+    }
+    *costs = costs_empty(query);
+    struct query_metric metric;
+    query_tree_quickly(query, &query->metric, DETAIL_FUNCTIONS, &costs->tree);
+    if (costs_need_histogram(query, METRIC_CPU, &metric))
+        query_tree_quickly(query, &metric, DETAIL_FUNCTIONS, &costs->cpu);
+    if (costs_need_histogram(query, METRIC_WAIT, &metric))
+        query_tree_quickly(query, &metric, DETAIL_FUNCTIONS, &costs->wait);
+    ratios_build(&costs->ratios, query, frame_key_function, NULL);
+    cache_trees_build(&costs->caches, query, frame_key_function, NULL);
 }
 
 void costs_free(struct costs *costs)

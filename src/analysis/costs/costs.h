@@ -24,6 +24,8 @@ struct cost_histograms {
 bool costs_need_histogram(const struct query *query, const char *name, struct query_metric *metric);
 
 void costs_build(struct costs *costs, const struct query *query, frame_key *key, void *context);
+/* The same by function, for a table that needs the groups and not the nodes. */
+void costs_of_functions(struct costs *costs, const struct query *query);
 /* The same for a part of the samples, without the counters' ratios. */
 void costs_of_histograms(struct costs *costs, const struct query *query,
                          struct cost_histograms histograms, frame_key *key, void *context);

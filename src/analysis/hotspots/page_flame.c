@@ -3,6 +3,7 @@
 #include "analysis/hotspots/outline.h"
 #include "query/select/function_choice.h"
 #include "query/sums/reshape.h"
+#include "query/sums/whole_tree.h"
 #include "table/page/plot.h"
 
 enum {
@@ -122,8 +123,14 @@ static struct error *build(const struct plot_request *request, json_t *answer)
 {
     AUTO(flame_free) struct flame flame = {.nodes = json_put(answer, "nodes", json_array())};
     struct amount whole;
-    TRY(outline_tree(request->query, request->upward ? OUTLINE_CALLERS : OUTLINE_CALLEES,
-                     &flame.tree, &whole));
+    const struct query *query = request->query;
+    if (query->options.from || !query->options.keep_recursion) {
+        TRY(outline_tree(query, request->upward ? OUTLINE_CALLERS : OUTLINE_CALLEES, &flame.tree,
+                         &whole));
+    } else {
+        query_tree_quickly(query, &query->metric, DETAIL_CALLS, &flame.tree);
+        whole = call_tree_total(&flame.tree);
+    }
     json_put(answer, "whole", json_of_number(whole.weight));
     json_put(answer, "found", json_of_number(search(&flame, request->query)));
     plot_path(request, &flame.path);

@@ -39,7 +39,7 @@ static struct error *build_whole(const struct query *query, struct result *resul
 {
     const struct store *store = query->store;
     AUTO(costs_free) struct costs costs = {0};
-    costs_build(&costs, query, frame_key_function, NULL);
+    costs_of_functions(&costs, query);
     call_tree_add_edge_costs(&costs.tree, query, &query->metric);
     AUTO(flat_profile_free) struct flat_profile flat = {0};
     flat_profile_open(&flat, query, &costs.tree);

@@ -55,45 +55,46 @@ static void unpack_texts(struct cursor *packed, size_t count, struct store *stor
     }
 }
 
-void store_pack(const struct store *store, uint64_t time_step_ns, struct buffer *packed)
+void store_pack(const struct store *store, uint64_t time_step_ns, struct packed_store *packed)
 {
+    struct buffer *numbers = &packed->numbers;
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
-    buffer_append_uleb(packed, time_step_ns);
+    buffer_append_uleb(numbers, time_step_ns);
     for (size_t i = 0; i < count; i++) {
         struct packed_rows rows = rows_of(store, schemas[i]);
-        buffer_append(packed, schemas[i]->name, strlen(schemas[i]->name) + 1);
-        buffer_append_uleb(packed, rows.count);
+        buffer_append(numbers, schemas[i]->name, strlen(schemas[i]->name) + 1);
+        buffer_append_uleb(numbers, rows.count);
         if (schemas[i] == &text_schema) {
-            pack_texts(store, packed);
+            pack_texts(store, &packed->texts);
             continue;
         }
         AUTO_FREE void *residues = rows.first = xmemdup(rows.first, rows.count * rows.row_size);
         rows_subtract_prediction(store, schemas[i], time_step_ns, residues);
         for (size_t column = 0; column < packed_field_count(schemas[i]); column++)
-            column_pack(rows, packed_field(schemas[i], column), packed);
+            column_pack(rows, packed_field(schemas[i], column), numbers);
     }
 }
 
-void store_unpack(struct cursor *packed, struct store *store)
+void store_unpack(struct cursor *texts, struct cursor *numbers, struct store *store)
 {
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
-    uint64_t time_step_ns = cursor_uleb(packed);
+    uint64_t time_step_ns = cursor_uleb(numbers);
     for (size_t i = 0; i < count; i++) {
         /* Two compilers may register the schemas in different orders. */
-        const char *name = cursor_text(packed);
+        const char *name = cursor_text(numbers);
         const struct schema *const *schema = schemas;
         while (strcmp((*schema)->name, name) != 0)
             schema++;
-        size_t rows = cursor_uleb(packed);
+        size_t rows = cursor_uleb(numbers);
         if (*schema == &text_schema) {
-            unpack_texts(packed, rows, store);
+            unpack_texts(texts, rows, store);
             continue;
         }
         store_extend(store, *schema, rows);
         for (size_t column = 0; column < packed_field_count(*schema); column++)
-            column_unpack(packed, packed_field(*schema, column), rows_of(store, *schema));
+            column_unpack(numbers, packed_field(*schema, column), rows_of(store, *schema));
         rows_add_prediction(store, *schema, time_step_ns);
     }
 }

@@ -73,23 +73,55 @@ static void add_stacks(struct store *store)
         vector_free(&successors[i]);
 }
 
+/* The stacks that samples had so far, the most frequent first. */
+struct stack_ranking {
+    struct VECTOR(stack_id) stacks;
+    uint32_t *rank_of_stack, *count_of_stack;
+    struct VECTOR(uint32_t) more_frequent; /* by a count: how many stacks have a higher one */
+};
+
+static void ranking_count(struct stack_ranking *ranking, stack_id stack)
+{
+    uint32_t count = ranking->count_of_stack[stack]++;
+    if (!count) {
+        ranking->rank_of_stack[stack] = (uint32_t)ranking->stacks.count;
+        vector_push(&ranking->stacks, stack);
+    }
+    if (count == ranking->more_frequent.count)
+        vector_push(&ranking->more_frequent, 0);
+    /* It trades places with the first of those that were as frequent. */
+    uint32_t from = ranking->rank_of_stack[stack], to = ranking->more_frequent.items[count]++;
+    stack_id other = ranking->stacks.items[from] = ranking->stacks.items[to];
+    ranking->rank_of_stack[other] = from;
+    ranking->stacks.items[to] = stack;
+    ranking->rank_of_stack[stack] = to;
+}
+
 struct sample_predictor {
     const struct store *store;
     uint64_t *end_of_thread;
     struct sample *last_of_measure;
     stack_id next_leaf; /* the stack that a sample has if it is the first to have one */
+    struct stack_ranking ranking;
 };
 
 static struct sample_predictor predictor_new(const struct store *store)
 {
-    return (struct sample_predictor){store, xcalloc(thread_end(store), sizeof(uint64_t)),
-                                     xcalloc(measure_end(store), sizeof(struct sample)), 0};
+    return (struct sample_predictor){
+        store, xcalloc(thread_end(store), sizeof(uint64_t)),
+        xcalloc(measure_end(store), sizeof(struct sample)),
+        .ranking = {.rank_of_stack = xcalloc(stack_end(store), sizeof(uint32_t)),
+                    .count_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))}};
 }
 
 static void predictor_free(struct sample_predictor *predictor)
 {
     free(predictor->end_of_thread);
     free(predictor->last_of_measure);
+    free(predictor->ranking.rank_of_stack);
+    free(predictor->ranking.count_of_stack);
+    vector_free(&predictor->ranking.stacks);
+    vector_free(&predictor->ranking.more_frequent);
 }
 
 /* A wait begins where the thread's last sample ended, and a CPU sample comes its weight later. */
@@ -113,6 +145,7 @@ static void predictor_learn(struct sample_predictor *predictor, const struct sam
     predictor->end_of_thread[sample->thread] = sample->time_ns + (waits ? sample->weight : 0);
     predictor->last_of_measure[sample->measure] =
         (struct sample){.weight = waits ? 0 : sample->weight, .count = sample->count};
+    ranking_count(&predictor->ranking, sample->stack);
     if (sample->stack < predictor->next_leaf)
         return;
     predictor->next_leaf = sample->stack + 1;
@@ -131,7 +164,11 @@ static void subtract_samples(const struct store *store, uint64_t time_step_ns,
         residue->time_ns = sample.time_ns / step - predicted_time(&predictor, &sample) / step;
         residue->weight -= predictor.last_of_measure[sample.measure].weight;
         residue->count ^= predictor.last_of_measure[sample.measure].count;
-        residue->stack = sample.stack == predictor.next_leaf ? 0 : sample.stack;
+        const struct stack_ranking *ranking = &predictor.ranking;
+        residue->stack = sample.stack == predictor.next_leaf ? 0
+                         : ranking->count_of_stack[sample.stack]
+                             ? ranking->rank_of_stack[sample.stack] + 1
+                             : (uint32_t)ranking->stacks.count + sample.stack;
         predictor_learn(&predictor, &sample);
     }
 }
@@ -145,7 +182,11 @@ static void add_samples(struct store *store, uint64_t time_step_ns)
         sample->weight += predictor.last_of_measure[sample->measure].weight;
         sample->count ^= predictor.last_of_measure[sample->measure].count;
         sample->time_ns = (sample->time_ns + predicted_time(&predictor, sample) / step) * step;
-        sample->stack = sample->stack ? sample->stack : predictor.next_leaf;
+        uint32_t ranked = (uint32_t)predictor.ranking.stacks.count;
+        sample->stack = !sample->stack ? predictor.next_leaf
+                        : sample->stack <= ranked
+                            ? predictor.ranking.stacks.items[sample->stack - 1]
+                            : sample->stack - ranked;
         predictor_learn(&predictor, sample);
     }
 }

@@ -209,6 +209,8 @@ struct error *functions_matching(const struct query *query, const char *name, bo
         return error_new("no function in this profile is named or matches '%s'. `dwell report` "
                          "lists those that were seen",
                          name);
+    if (functions->count == 1)
+        return NULL;
     AUTO(call_tree_free) struct call_tree tree = {0};
     query_tree(query, &query->metric, frame_key_function, NULL, &tree);
     qsort_r(functions->items, functions->count, sizeof *functions->items, compare_weights, &tree);
