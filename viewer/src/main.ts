@@ -16,10 +16,10 @@ function firstState({ manifest: { options }, about, threadIds }: Profile): State
 }
 
 async function start(): Promise<void> {
-  const engine = new Engine(document.getElementById("worker")?.textContent ?? "");
   const contents = document.getElementById("contents");
   if (!contents) throw new Error("Its data is missing.");
-  const manifest = (await engine.load(contents.textContent, Number(contents.dataset.size))) as Manifest;
+  const engine = new Engine(document.getElementById("worker")?.textContent ?? "", contents.textContent, Number(contents.dataset.size));
+  const manifest = (await engine.load()) as Manifest;
   const { run, rank, process, thread } = manifest.options;
   const profile = new Profile(manifest, (await engine.ask(commandWords(["plot", "about"], { run, rank, process, thread }, []))) as About);
   new App(engine, profile, firstState(profile)).start();

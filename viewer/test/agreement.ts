@@ -120,7 +120,7 @@ visit("every task is drawn and listed, and so are counters", "tangle.dwell", "sc
 });
 
 visit("an empty screen blames the filter", "tangle.dwell", "focus=nothing_has_this_name&time=500..501", async () => {
-  for (const key of "2345790sw") {
+  for (const key of "234567890sw") {
     await page.keyboard.press(key);
     assert.match(await text("main"), /filters leave nothing/, key);
     assert.doesNotMatch(await text("main"), /dwell record/, key);

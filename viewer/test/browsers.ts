@@ -13,7 +13,8 @@ export function launch(): Promise<Browser> {
 }
 
 export function newPage(browser: Browser, height = 860): Promise<Page> {
-  return browser.newPage({ viewport: { width: 1360, height } });
+  // Firefox cannot be told to emulate media features.
+  return browser.newPage({ viewport: { width: 1360, height }, colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null });
 }
 
 /** Until the engine has answered all that the screen asked. */

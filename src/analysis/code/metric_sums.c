@@ -1,13 +1,15 @@
 #include "analysis/code/known_code.h"
 
-static void file_under_functions(const struct store *store, struct metric_sums *sums, uint32_t at)
+static void file_under_functions(const struct store *store, struct metric_sums *sums,
+                                 struct indexes **lists, uint32_t at)
 {
     site_id site = location_at(store, sums->sums.items[at].location)->site;
     for (; site; site = site_at(store, site)->inlined_at) {
-        struct map_entry *entry = map_insert(&sums->of_function, site_at(store, site)->function);
-        if (!entry->pointer)
-            entry->pointer = xcalloc(1, sizeof(struct indexes));
-        struct indexes *list = entry->pointer;
+        function_id function = site_at(store, site)->function;
+        if (!lists[function])
+            lists[function] = map_insert(&sums->of_function, function)->pointer =
+                xcalloc(1, sizeof(struct indexes));
+        struct indexes *list = lists[function];
         if (!list->count || *vector_last(list) != at)
             vector_push(list, at);
     }
@@ -24,8 +26,9 @@ const struct metric_sums *known_sums(struct code_index *index, const struct quer
     sums->metric = *metric;
     sums->whole = histogram.total;
     stack_sums_build(&sums->sums, index->query, &histogram);
+    AUTO_FREE struct indexes **lists = xcalloc(function_end(index->query->store), sizeof *lists);
     for (uint32_t at = 0; at < sums->sums.count; at++)
-        file_under_functions(index->query->store, sums, at);
+        file_under_functions(index->query->store, sums, lists, at);
     vector_push(&index->metrics, sums);
     return sums;
 }

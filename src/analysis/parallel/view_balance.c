@@ -2,7 +2,7 @@
 #include "analysis/parallel/balance.h"
 #include "analysis/parallel/runtime_places.h"
 #include "query/numbers.h"
-#include "query/sums/tree.h"
+#include "query/sums/whole_tree.h"
 #include "store/profile/commands.h"
 #include "table/view.h"
 
@@ -128,14 +128,19 @@ static double cost_of(const struct balance *balance, const struct group *group)
 
 static int by_cost(const void *left, const void *right, void *balance)
 {
-    return COMPARE(cost_of(balance, *(const struct group *const *)right),
-                   cost_of(balance, *(const struct group *const *)left));
+    const struct group *a = *(const struct group *const *)left,
+                       *b = *(const struct group *const *)right;
+    int order = COMPARE(cost_of(balance, b), cost_of(balance, a));
+    return order ? order : COMPARE(a->key, b->key);
 }
 
-/* Returns how many more there are. */
-static size_t choose_functions(struct balance *balance)
+static void sum_work(struct balance *balance)
 {
     const struct query *query = balance->query;
+    if (!balance->openmp && !balance->mpi) {
+        query_tree_quickly(query, &query->metric, DETAIL_FUNCTIONS, &balance->tree);
+        return;
+    }
     AUTO(histogram_free) struct stack_histogram work = {0};
     struct amount amount;
     table_for_each (sample, sample, query->store) {
@@ -147,6 +152,11 @@ static size_t choose_functions(struct balance *balance)
             histogram_add(&work, query->store, sample->stack, amount);
     }
     call_tree_build(&balance->tree, query, &work, frame_key_function, NULL);
+}
+
+/* Returns how many more there are. */
+static size_t choose_functions(struct balance *balance)
+{
     vector_for_each (group, &balance->tree.groups)
         if (cost_of(balance, group) > 0)
             vector_push(&balance->functions, group);
@@ -154,31 +164,51 @@ static size_t choose_functions(struct balance *balance)
     if (all)
         qsort_r(balance->functions.items, all, sizeof(void *), by_cost, balance);
     while (kept > FUNCTIONS_HOWEVER_SMALL &&
-           cost_of(balance, balance->functions.items[kept - 1]) < LEAST_SHARE * work.total.weight)
+           cost_of(balance, balance->functions.items[kept - 1]) <
+               LEAST_SHARE * call_tree_total(&balance->tree).weight)
         kept--;
     balance->functions.count = kept;
     return all - kept;
 }
 
+/* For each stack, a bit for each row that it counts in. Bit 0 is that of all work. */
+static uint16_t *rows_of_stacks(const struct balance *balance)
+{
+    const struct query *query = balance->query;
+    const struct store *store = query->store;
+    bool with_callees = query->options.with_callees;
+    AUTO_FREE uint16_t *of_function = xcalloc(function_end(store), sizeof *of_function);
+    for (size_t i = 0; i < balance->functions.count; i++)
+        of_function[balance->functions.items[i]->frame.function] = (uint16_t)(2U << i);
+    AUTO_FREE uint16_t *of_location = xcalloc(location_end(store), sizeof *of_location);
+    AUTO(vector_free) struct frames frames = {0};
+    for (location_id id = 1; id < location_end(store); id++) {
+        frames.count = 0;
+        query_location_frames(query, id, &frames);
+        vector_for_each (frame, &frames)
+            of_location[id] =
+                1 | of_function[frame->function] | (with_callees ? of_location[id] : 0);
+    }
+    uint16_t *rows = xcalloc(stack_end(store), sizeof *rows);
+    rows[0] = 1;
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        uint16_t own = of_location[stack_at(store, id)->location];
+        rows[id] = own | (with_callees || !own ? rows[stack_at(store, id)->caller] : 0);
+    }
+    return rows;
+}
+
 static void add_up(struct balance *balance)
 {
     const struct query *query = balance->query;
-    const struct call_tree *tree = &balance->tree;
-    AUTO_FREE uint16_t *of_group = xcalloc(tree->groups.count, sizeof *of_group);
-    AUTO_FREE uint16_t *of_node = xcalloc(tree->nodes.count, sizeof *of_node);
-    for (size_t i = 0; i < balance->functions.count; i++)
-        of_group[balance->functions.items[i] - tree->groups.items] = (uint16_t)(2U << i);
-    for (size_t i = 1; i < tree->nodes.count; i++)
-        of_node[i] = of_group[tree->nodes.items[i].group] |
-                     (query->options.with_callees ? of_node[tree->nodes.items[i].parent] : 0);
+    AUTO_FREE uint16_t *of_stack = rows_of_stacks(balance);
     size_t parts = balance->parts.count;
     balance->amounts = xcalloc(parts, (balance->functions.count + 1) * sizeof(double));
     struct amount amount;
     table_for_each (sample, sample, query->store) {
         if (!query_weigh(query, &query->metric, sample, &amount) || spins(balance, sample->stack))
             continue;
-        for (unsigned rows = of_node[tree->node_of_stack[sample->stack]] | 1U; rows;
-             rows &= rows - 1)
+        for (unsigned rows = of_stack[sample->stack]; rows; rows &= rows - 1)
             balance->amounts[(size_t)__builtin_ctz(rows) * parts +
                              balance->part_of_thread[sample->thread]] += amount.weight;
     }
@@ -241,6 +271,7 @@ static struct error *build(const struct query *query, struct result *result)
                               .part_of_thread = xcalloc(thread_end(store), sizeof(uint32_t))};
     AUTO_FREE char *what =
         xformat("Work across %s", balance_across_name(choose_across(&balance, result)));
+    sum_work(&balance);
     size_t left_out = choose_functions(&balance);
     add_up(&balance);
     result_columns(result, columns, LENGTH(columns));

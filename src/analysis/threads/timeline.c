@@ -370,6 +370,7 @@ void timeline_build(struct timeline *timeline, const struct store *store)
 void timeline_build_selected(struct timeline *timeline, const struct query *query)
 {
     build(timeline, query->store, false, query);
+    timeline->only = NULL;
 }
 
 static void release(void *timeline)

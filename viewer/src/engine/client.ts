@@ -1,8 +1,10 @@
-/** Puts questions to the worker one at a time, and remembers the latest answers. */
+/** Puts questions to a worker one at a time, and remembers the latest answers. */
 
 import type { Reply, Request } from "./messages";
 
 const ANSWERS_KEPT = 48;
+/** The bytes of a profile for which slow questions get a worker of their own: large enough to hold a filter up, and small enough to keep twice. */
+const SECOND_WORKER = { from: 1.5e6, to: 15e6 };
 
 /** The command failed, and this is what it would have printed. */
 export class Refusal extends Error {}
@@ -10,7 +12,7 @@ export class Refusal extends Error {}
 /** Whoever asked had moved on before the question's turn came. */
 export class Abandoned extends Error {}
 
-export class Engine {
+class Queue {
   private readonly worker: Worker;
   private readonly replies = new Map<string, Reply>();
   private turn: Promise<unknown> = Promise.resolve();
@@ -20,11 +22,12 @@ export class Engine {
   }
 
   async load(letters: string, size: number): Promise<unknown> {
-    return parsed(await this.send({ letters, size }));
+    const reply = this.send({ letters, size });
+    this.turn = reply;
+    return parsed(await reply);
   }
 
-  /** `words` follow "dwell" on a command line. */
-  async ask(words: string[], isWanted: () => boolean = () => true): Promise<unknown> {
+  async ask(words: string[], isWanted: () => boolean): Promise<unknown> {
     const key = JSON.stringify(words);
     const inTurn = async (): Promise<Reply> => {
       if (!isWanted()) throw new Abandoned();
@@ -46,6 +49,36 @@ export class Engine {
       this.worker.onerror = ({ message }) => resolve({ error: message });
       this.worker.postMessage(request);
     });
+  }
+}
+
+/** These come late on their screens. On a large profile they take seconds. */
+function isSlow([command, option, view]: string[]): boolean {
+  return command === "explain" || command === "whatif" || (option === "--view" && ["loops", "critical", "threads", "concurrency"].includes(view));
+}
+
+export class Engine {
+  private readonly quick: Queue;
+  private slow: Queue | undefined;
+
+  constructor(
+    private readonly script: string,
+    private readonly letters: string,
+    private readonly size: number,
+  ) {
+    this.quick = new Queue(script);
+  }
+
+  /** Gives the manifest. */
+  load(): Promise<unknown> {
+    return this.quick.load(this.letters, this.size);
+  }
+
+  /** `words` follow "dwell" on a command line. */
+  ask(words: string[], isWanted = (): boolean => true): Promise<unknown> {
+    if (!isSlow(words) || this.size < SECOND_WORKER.from || this.size > SECOND_WORKER.to) return this.quick.ask(words, isWanted);
+    if (!this.slow) (this.slow = new Queue(this.script)).load(this.letters, this.size).catch(() => null);
+    return this.slow.ask(words, isWanted);
   }
 }
 

@@ -113,5 +113,7 @@ export interface Plots {
     instructions: (Costs & { address: string; text: string; label: string | null; line: number; target: number })[];
     warnings: string[];
   };
+  /** The elapsed time with 0, 1, 2... threads at work. */
+  levels: { times: number[]; elapsed: number; mean: number; cores: number | null };
   series: { step: number; counts: number[]; stride: number; marks: { number: number; thread: number; start: number; length: number }[] };
 }

@@ -7,9 +7,10 @@ import type { Context, Screen } from "../shell/screen";
 import { card, tile } from "../ui/controls";
 import { type Child, div } from "../ui/dom";
 import { counted, duration, instant, percent } from "../ui/format";
+import { later } from "../ui/pending";
 import { Table } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
-import { noTimes, shareCell, timeColumn, titled } from "./parts";
+import { filtersLeaveNo, noTimes, shareCell, timeColumn, titled } from "./parts";
 import { resultTable } from "./result_table";
 
 const FEW_CORES = 16;
@@ -25,10 +26,17 @@ function gradeOf(threads: number, cores: number): string[] {
   return GRADES[threads === 0 ? 0 : threads >= 0.85 * cores ? 3 : threads > cores / 2 ? 2 : 1];
 }
 
+async function functionsCard(context: Context): Promise<Child> {
+  const functions = sectionOf(await context.run(context.command(["report", "--view", "concurrency"])), "functions");
+  const table = functions && resultTable(context, "Functions by elapsed time", functions);
+  return table && functions.rows.length > 0 && card("Functions by elapsed time", table.saveButton(), table.element);
+}
+
 async function render(context: Context): Promise<Child> {
   if (!context.profile.hasTimes) return noTimes();
-  const result = await context.run<Level, { mean_threads: number; cores: number | null }>(context.command(["report", "--view", "concurrency"]));
-  const { rows, summary: { mean_threads: mean, cores } } = result;
+  const { times, elapsed, mean, cores } = await context.plot("levels");
+  if (times.length === 0) return filtersLeaveNo("threads");
+  const rows = times.map((time, threads): Level => ({ threads, elapsed_us: time, elapsed_pct: (100 * time) / elapsed }));
   const colour = ({ threads }: Level): string => fillOf(gradeOf(threads, cores ?? rows.length - 1)[1], 2);
   const chart = columnChart({
     name: "Concurrency",
@@ -54,10 +62,7 @@ async function render(context: Context): Promise<Child> {
     ],
   });
   const key = chart.legend(GRADES.map(([label, hue]) => [cores ? label : label.replace("the cores", "the most"), fillOf(hue, 2)]));
-  const elapsed = result.title?.replace(/^.*, /, "") ?? "";
-  const cards = [card(titled("Concurrency", `elapsed time by the number of threads at work, ${elapsed}`), chart.saveButton(), chart.element, key), card("By number of threads", table.saveButton(), table.element)];
-  const functions = sectionOf(result, "functions");
-  const byFunction = functions && resultTable(context, "Functions by elapsed time", functions);
+  const cards = [card(titled("Concurrency", `elapsed time by the number of threads at work, over ${duration(elapsed)}`), chart.saveButton(), chart.element, key), card("By number of threads", table.saveButton(), table.element)];
   const [idle, serial] = rows;
   return [
     div(
@@ -68,7 +73,7 @@ async function render(context: Context): Promise<Child> {
       tile("Idle", percent(idle.elapsed_pct / 100), "The share of the elapsed time with no thread at work.", duration(idle.elapsed_us)),
     ),
     rows.length <= FEW_CORES + 1 ? div("columns", cards) : cards,
-    byFunction && functions.rows.length > 0 && card("Functions by elapsed time", byFunction.saveButton(), byFunction.element),
+    later(functionsCard(context)),
   ];
 }
 
