@@ -4,17 +4,15 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Browser, chromium, firefox, type Page } from "playwright-core";
 
-export const isFirefox = process.env.BROWSER === "firefox";
-
 export function launch(): Promise<Browser> {
-  if (isFirefox) return firefox.launch({ channel: "moz-firefox", executablePath: "/usr/bin/firefox-esr", firefoxUserPrefs: { "network.dns.disabled": true } });
+  // Later releases of Playwright send a command that Firefox ESR 153 lacks, so package.json holds it back.
+  if (process.env.BROWSER === "firefox") return firefox.launch({ channel: "moz-firefox", executablePath: "/usr/bin/firefox-esr", firefoxUserPrefs: { "network.dns.disabled": true } });
   const args = ["--disable-gpu", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"];
   return chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
 }
 
 export function newPage(browser: Browser, height = 860): Promise<Page> {
-  // Firefox cannot be told to emulate media features.
-  return browser.newPage({ viewport: { width: 1360, height }, colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null });
+  return browser.newPage({ viewport: { width: 1360, height } });
 }
 
 /** Until the engine has answered all that the screen asked. */

@@ -73,12 +73,15 @@ export function textBox(
   const made = element("input", { key: name, attributes });
   made.defaultValue = value;
   const report = (): void => {
-    // Taking the box off the page makes it report its change once more.
     if (made.value === made.defaultValue) return;
     made.defaultValue = made.value;
     act(made.value);
   };
-  made.addEventListener("change", report);
+  // The event "change" would miss what was typed into the box's forerunner, before a redraw.
+  made.addEventListener("blur", report);
+  made.addEventListener("keydown", ({ key }) => {
+    if (key === "Enter") report();
+  });
   made.addEventListener("input", () => {
     if (when === "input" || made.value === "") report();
   });
