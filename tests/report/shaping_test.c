@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "store/tables/marks/marked_frame.h"
+#include "store/tables/waits/span.h"
 
 #include <math.h>
 
@@ -67,6 +68,13 @@ TEST(spinning_in_openmp_is_no_work)
     assert_null(row_named(json_object_get(balance, "rows"), "gomp_barrier_wait"));
 }
 
+static void sketch_busy(struct sketch *sketch, const char *stack, uint64_t ms)
+{
+    sketch_cpu(sketch, stack, (double)ms);
+    span_add(sketch->store,
+             &(struct span){0, ms * MILLISECOND, ms * MILLISECOND, 0, sketch->thread});
+}
+
 static double elapsed_ms(const json_t *concurrency)
 {
     double sum = 0;
@@ -84,7 +92,7 @@ TEST(ranks_run_side_by_side)
         run->has_rank = true;
         run->rank = rank;
         run->started_unix_ns = SECOND;
-        sketch_cpu(&sketch, "main;solve", 200);
+        sketch_busy(&sketch, "main;solve", 200);
     }
     AUTO(auto_json)
     json_t *view =
@@ -99,12 +107,12 @@ TEST(a_frame_of_two_processes_is_measured_in_both)
 {
     AUTO(sketch_free) struct sketch sketch = {0};
     sketch_run(&sketch);
-    sketch_cpu(&sketch, "main;draw", 200);
+    sketch_busy(&sketch, "main;draw", 200);
     thread_id first = sketch.thread;
     sketch_thread(&sketch, "other");
     process_id other = process_add(sketch.store, &(struct process){.run = 1, .pid = 999});
     thread_edit(sketch.store, sketch.thread)->process = other;
-    sketch_cpu(&sketch, "main;draw", 200);
+    sketch_busy(&sketch, "main;draw", 200);
     text_id name = text_intern(sketch.store, "tick");
     marked_frame_add(sketch.store,
                      &(struct marked_frame){20 * MILLISECOND, 10 * MILLISECOND, first, name});

@@ -136,6 +136,7 @@ visit("a what-if is that of the command", "tangle.dwell", "screen=whatif&functio
 visit("spinning in MPI is not work, and ranks run side by side", "mpi.0.dwell mpi.1.dwell mpi.2.dwell", "screen=balance&mode=total", async () => {
   const [all] = (await shownJson()).rows;
   assert.equal(all.most_in, "rank 1");
+  assert.ok(!(await textsOf(await saved("Functions against ranks", "SVG"))).some((label) => /uc[pt]|MPI/.test(label)));
   assert.equal(Number((await savedRows("Functions against ranks"))[0].imbalance_pct), all.imbalance_pct);
   assert.match(await text("main"), /inside OpenMP or MPI is waiting/);
   await press("Concurrency");

@@ -4,7 +4,8 @@ import type { Page } from "playwright-core";
 import { launch, newPage, open } from "./browsers";
 
 const SCREENS = ["overview", "hotspots", "flame", "flame&mode=up", "source", "graph", "timeline", "waits", "concurrency", "balance"];
-const ROUNDS = Number(process.env.ROUNDS ?? 3);
+const FILTERS = [["time range", "time=0.1N..20"], ["focus", "focus=step_N"]];
+const ROUNDS = 3;
 
 interface Change {
   /** Until the screen is drawn, and until its slower parts are there too. */
@@ -47,7 +48,7 @@ async function main(file: string): Promise<void> {
   const answers: Record<string, number> = {};
   let freeze = 0;
   for (const screen of SCREENS)
-    for (const [what, filter] of [["time range", "time=0.1N..20"], ["focus", "focus=step_N"]]) {
+    for (const [what, filter] of FILTERS) {
       const changes: Change[] = [];
       for (let round = 1; round <= ROUNDS; round++) changes.push(await timeChange(page, `screen=${screen}&${filter.replace("N", String(round))}`));
       answers[`${screen}, ${what}`] = median(changes.map(({ drawn }) => drawn));

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Reply, Request } from "../src/engine/messages";
 import { type PackedResult, type Share, unpackResult } from "../src/engine/result";
+import { labelsOf, shorterForms } from "../src/ui/names";
 import { dwell, type Row } from "./dwell";
 
 async function engineOf(...view: string[]): Promise<(words: string[]) => Promise<Reply>> {
@@ -60,4 +61,13 @@ void test("each kind of filter, and a comparison", async () => {
       const all = [...words, ...filter.split(" "), "marked.dwell"];
       assertAnswers(await ask(all), all);
     }
+});
+
+void test("long names keep the part that differs", () => {
+  const executor = (character: string, member: string): string => `std::__detail::_Executor<__gnu_cxx::__normal_iterator<${character} const*, std::string>, std::allocator<int>, true>::${member}`;
+  const names = [executor("char", "_M_dfs"), executor("char", "_M_main"), executor("wchar_t", "_M_main"), executor("char", "operator<<")];
+  const labels = names.map((name) => labelsOf(names).get(name)!);
+  assert.deepEqual([labels[0], labels[3]], ["std::__detail::_Executor<…>::_M_dfs", "std::__detail::_Executor<…>::operator<<"]);
+  assert.match(labels[2], /::_M_main ‹wchar_t/);
+  assert.deepEqual(shorterForms(labels[0]), ["…__detail::_Executor<…>::_M_dfs", "…_Executor<…>::_M_dfs", "_M_dfs"]);
 });

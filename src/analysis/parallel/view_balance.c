@@ -115,10 +115,11 @@ static enum across choose_across(struct balance *balance, struct result *result)
     return across;
 }
 
+/* MPI spins in the libraries of its transports, so all that lies below one of its calls counts. */
 static bool spins(const struct balance *balance, stack_id stack)
 {
     return (balance->openmp && balance->openmp[stack].inside) ||
-           (balance->mpi && balance->mpi[stack].inside);
+           (balance->mpi && balance->mpi[stack].entry);
 }
 
 static double cost_of(const struct balance *balance, const struct group *group)

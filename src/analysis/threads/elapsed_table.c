@@ -56,19 +56,20 @@ static double self_of(const struct call_tree *tree, function_id function)
 
 /* Function 0 stands for the stacks that hold none of the program's own. */
 static void add_row(struct result *result, const struct store *store,
-                    const struct call_tree trees[PART_COUNT], const struct group *group)
+                    const struct call_tree trees[PART_COUNT], const struct group *group,
+                    double ranks)
 {
     function_id function = group->frame.function;
     double whole = call_tree_total(&trees[PART_ELAPSED]).weight;
     double cpu = self_of(&trees[PART_CPU], function);
     double running = self_of(&trees[PART_CPU_ELAPSED], function);
     result_row(result)->minor = group->self.weight < whole / 1000;
-    result_number(result, "elapsed_us", group->self.weight);
+    result_number(result, "elapsed_us", group->self.weight / ranks);
     result_number(result, "elapsed_pct", 100 * group->self.weight / whole);
-    result_number(result, "total_elapsed_us", group->total.weight);
+    result_number(result, "total_elapsed_us", group->total.weight / ranks);
     result_number(result, "cpu_us", cpu);
     result_number(result, "parallelism", running > 0 ? cpu / running : NAN);
-    result_number(result, "stall_us", fmax(group->self.weight - running, 0));
+    result_number(result, "stall_us", fmax(group->self.weight - running, 0) / ranks);
     result_text(result, "name", function ? function_name(store, function) : "[system libraries]");
     result_text(result, "module", function_module_name(store, function));
 }
@@ -78,6 +79,16 @@ static int compare_groups(const void *left, const void *right)
     const struct group *a = left, *b = right;
     int order = COMPARE(b->self.weight, a->self.weight);
     return order ? order : COMPARE(b->total.weight, a->total.weight);
+}
+
+/* At least 1. */
+static double count_ranks(const struct query *query)
+{
+    AUTO(map_free) struct map ranks = {0};
+    for (run_id id = 1; id < run_end(query->store); id++)
+        if (query_keeps_run(query, id))
+            map_insert(&ranks, run_at(query->store, id)->rank);
+    return (double)GREATER(ranks.count, 1);
 }
 
 void elapsed_table(const struct query *query, const struct timeline *timeline,
@@ -93,6 +104,7 @@ void elapsed_table(const struct query *query, const struct timeline *timeline,
         {"name", "Function", .type = COLUMN_NAME},
         {"module", .type = COLUMN_TEXT},
     };
+    double ranks = count_ranks(query);
     struct call_tree trees[PART_COUNT];
     build_trees(query, timeline, trees);
     AUTO(vector_free) struct VECTOR(struct group) groups = {0};
@@ -105,11 +117,14 @@ void elapsed_table(const struct query *query, const struct timeline *timeline,
 
     result_columns(result, columns, LENGTH(columns));
     vector_for_each (group, &groups)
-        add_row(result, query->store, trees, group);
+        add_row(result, query->store, trees, group, ranks);
     result_title(result, "Functions by their effect on elapsed time: %s",
-                 number_time(call_tree_total(&trees[PART_ELAPSED]).weight).text);
+                 number_time(call_tree_total(&trees[PART_ELAPSED]).weight / ranks).text);
     result_note(result, "Each moment is divided among the threads that work in it, or else among "
                         "the waits that stall the program. Threads is how many worked at once.");
+    if (ranks > 1)
+        result_note(result, "Elapsed times are means over the %.0f ranks, which ran side by side.",
+                    ranks);
     for (int part = 0; part < PART_COUNT; part++)
         call_tree_free(&trees[part]);
 }

@@ -132,7 +132,7 @@ static bool in_openmp(const struct timeline *timeline, const struct sample *samp
 
 static bool is_spinning(const struct timeline *timeline, const struct sample *sample)
 {
-    return in_openmp(timeline, sample) || (timeline->mpi && timeline->mpi[sample->stack].inside);
+    return in_openmp(timeline, sample) || (timeline->mpi && timeline->mpi[sample->stack].entry);
 }
 
 static bool counts_thread(const struct timeline *timeline, thread_id thread)

@@ -16,32 +16,81 @@ struct whole_tree {
     struct amount *amounts; /* by node; all 0 between queries */
 };
 
+/* A node while the tree grows. Its parent's index is the smaller. */
+struct growing_node {
+    uint32_t parent, first_child;
+    uint32_t call; /* twice its function, and one more where that is inlined */
+};
+
+struct growing_tree {
+    struct VECTOR(struct growing_node) nodes;
+    struct map later_children; /* by parent and call */
+};
+
+static uint32_t child_for(struct growing_tree *tree, uint32_t parent, uint32_t call)
+{
+    uint32_t first = tree->nodes.items[parent].first_child, fresh = (uint32_t)tree->nodes.count;
+    if (first && tree->nodes.items[first].call == call)
+        return first;
+    if (first) {
+        struct map_entry *entry = map_insert(&tree->later_children, map_key_pair(parent, call));
+        if (entry->value)
+            return (uint32_t)entry->value;
+        entry->value = fresh;
+    } else {
+        tree->nodes.items[parent].first_child = fresh;
+    }
+    vector_push(&tree->nodes, (struct growing_node){parent, 0, call});
+    return fresh;
+}
+
+/* Returns each stack's node. */
+static uint32_t *grow(struct growing_tree *tree, const struct query *query)
+{
+    const struct store *store = query->store;
+    AUTO(vector_free) struct frames frames = {0};
+    AUTO_FREE uint32_t *frames_end = xcalloc(location_end(store), sizeof *frames_end);
+    for (location_id id = 1; id < location_end(store); id++) {
+        query_location_frames(query, id, &frames);
+        frames_end[id] = (uint32_t)frames.count;
+    }
+    vector_reserve(&tree->nodes, stack_end(store));
+    vector_push(&tree->nodes, (struct growing_node){0});
+    uint32_t *node_of_stack = xcalloc(stack_end(store), sizeof *node_of_stack);
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        location_id location = stack_at(store, id)->location;
+        uint32_t node = node_of_stack[stack_at(store, id)->caller];
+        for (uint32_t at = location ? frames_end[location - 1] : 0; at < frames_end[location]; at++)
+            node = child_for(tree, node, 2 * frames.items[at].function + frames.items[at].inlined);
+        node_of_stack[id] = node;
+    }
+    map_free(&tree->later_children);
+    return node_of_stack;
+}
+
 static struct whole_tree *whole_tree_new(const struct query *query)
 {
     const struct store *store = query->store;
-    AUTO(histogram_free) struct stack_histogram all = {0};
-    table_for_each (sample, sample, store)
-        histogram_add(&all, store, sample->stack, amount_of(1, 0));
-    AUTO(call_tree_free) struct call_tree tree = {0};
-    call_tree_build(&tree, query, &all, frame_key_call, NULL);
+    struct growing_tree tree = {0};
+    AUTO_FREE uint32_t *node_of_stack = grow(&tree, query);
+    AUTO_FREE struct growing_node *grown = tree.nodes.items;
 
-    /* A parent's index is the smaller, so sizes add up backwards and places follow forwards. */
+    /* Sizes add up backwards, and places in depth-first order follow forwards. */
     size_t count = tree.nodes.count;
     AUTO_FREE uint32_t *sizes = xcalloc(count, sizeof *sizes),
                        *places = xcalloc(count, sizeof *places);
     AUTO_FREE uint32_t *taken = xcalloc(count, sizeof *taken), *ends = xcalloc(count, sizeof *ends);
     for (size_t id = count - 1; id; id--)
-        sizes[tree.nodes.items[id].parent] += ++sizes[id];
+        sizes[grown[id].parent] += ++sizes[id];
     struct whole_tree *whole = xcalloc(1, sizeof *whole);
     whole->nodes.items = xcalloc(whole->nodes.count = count, sizeof(struct whole_node));
     for (uint32_t id = 1; id < count; id++) {
-        uint32_t parent = tree.nodes.items[id].parent;
-        const struct frame *frame = call_tree_frame(&tree, id);
+        uint32_t parent = grown[id].parent;
         places[id] = places[parent] + 1 + taken[parent];
         taken[parent] += sizes[id];
         ends[places[id]] = places[id] + sizes[id];
         whole->nodes.items[places[id]] =
-            (struct whole_node){places[parent], frame->function, frame->inlined, false};
+            (struct whole_node){places[parent], grown[id].call / 2, grown[id].call % 2, false};
     }
     AUTO_FREE uint32_t *open_until = xcalloc(function_end(store), sizeof *open_until);
     for (uint32_t at = 1; at < count; at++) {
@@ -51,7 +100,7 @@ static struct whole_tree *whole_tree_new(const struct query *query)
     }
     whole->node_of_sample = xcalloc(sample_end(store), sizeof(uint32_t));
     for (sample_id id = 1; id < sample_end(store); id++)
-        whole->node_of_sample[id] = places[tree.node_of_stack[sample_at(store, id)->stack]];
+        whole->node_of_sample[id] = places[node_of_stack[sample_at(store, id)->stack]];
     whole->amounts = xcalloc(count, sizeof(struct amount));
     return whole;
 }

@@ -40,8 +40,10 @@ export interface PackedResult extends Omit<Result, "rows" | "sections"> {
 
 export function unpackResult(packed: PackedResult): Result {
   const keys = [...packed.columns.map(({ key }) => key), "level", "isFaint", "suffix", "detail"];
+  // Copies of one object share its shape, and are made several times as fast as empty ones are filled.
+  const blank = JSON.parse(JSON.stringify(Object.fromEntries(keys.map((key) => [key, null])))) as Record<string, unknown>;
   const rows = packed.rows.map((cells) => {
-    const row: Record<string, unknown> = {};
+    const row = { ...blank };
     for (let at = 0; at < keys.length; at++) row[keys[at]] = cells[at];
     return row as Result["rows"][number];
   });

@@ -11,6 +11,7 @@ import type { Context, Screen } from "../shell/screen";
 import { badge, bar, card, link, missing, segments, tile } from "../ui/controls";
 import { type Child, div, element, span } from "../ui/dom";
 import { amount, duration, ratio, signed } from "../ui/format";
+import { nameSpan } from "../ui/names";
 import { later } from "../ui/pending";
 import { type Column, Table } from "../ui/table";
 import { type Fact, tipOf } from "../ui/tooltip";
@@ -129,7 +130,7 @@ function changesCard(context: Context, { rows }: Comparison): HTMLElement {
     return div("share wider", span("bar", span({ style })), span("number", signed(amount(row.new - row.base, metric.unit), row.new - row.base)));
   };
   const columns: Column<Change>[] = [
-    { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name, remark }) => [span({ class: "ellipsis", tip: tipForLong(name) }, profile.label(name)), remark && badge(remark)] },
+    { id: "name", title: "Function", value: ({ name }) => name, cell: ({ name, remark }) => [span({ class: "ellipsis", tip: tipForLong(name) }, nameSpan(profile.label(name))), remark && badge(remark)] },
     amountColumn(context, "base", "Base", "In its own code, for one run.", ({ base }) => base),
     amountColumn(context, "new", "New", "In its own code, for one run.", (row) => row.new),
     { ...amountColumn(context, "change", "Difference", "New less base.", (row: Change) => row.new - row.base), kind: "wide", cell: difference },

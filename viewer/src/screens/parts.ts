@@ -8,6 +8,7 @@ import { bar, link, menu, missing, note, swatch } from "../ui/controls";
 import { type Child, div, span } from "../ui/dom";
 import { amount, percent, ratio, whole } from "../ui/format";
 import { icon } from "../ui/icons";
+import { nameSpan } from "../ui/names";
 import type { Column } from "../ui/table";
 
 const FUNCTIONS_IN_MENU = 300;
@@ -37,7 +38,7 @@ export function tipForLong(name: string): string | undefined {
 export function functionLink(context: Context, name: string, line?: number | null): HTMLElement {
   const { profile } = context;
   if (!profile.isCode(name)) return span({ class: name.startsWith("[") ? "ellipsis muted" : "ellipsis", tip: MARKERS.get(name) ?? tipForLong(name) }, name);
-  return link(profile.label(name), () => openSource(context, name, line), tipForLong(name));
+  return link(nameSpan(profile.label(name)), () => openSource(context, name, line), tipForLong(name));
 }
 
 const MARKERS = new Map([

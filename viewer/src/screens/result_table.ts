@@ -38,15 +38,15 @@ export function columnsFor<Row extends object>(context: Context, column: ResultC
   return hasInterval ? [own, part("_low", 1), part("_high", 2)] : [own];
 }
 
-/** `cells` draws some columns, by their key, in a way of the screen's own. */
+/** `cells` draws some columns, by their key, in a way of the screen's own. The function's name comes first, or else the column `firstTitle`. */
 export function resultTable<Row>(
   context: Context,
   name: string,
   { columns, rows }: Result<Row>,
-  { cells = {}, ...spec }: Partial<TableSpec<Row & RowStyle>> & { cells?: Partial<Record<string, (row: Row & RowStyle) => Child>> } = {},
+  { cells = {}, firstTitle, ...spec }: Partial<TableSpec<Row & RowStyle>> & { firstTitle?: string; cells?: Partial<Record<string, (row: Row & RowStyle) => Child>> } = {},
 ): Table<Row & RowStyle> {
   const isShown = ({ key, title }: ResultColumn): boolean => title !== null && rows.some((row) => (row as AnyRow)[key] !== null);
-  const first = columns.find((column) => column.type === "name" && isShown(column));
+  const first = columns.find((column) => (firstTitle ? column.title === firstTitle : column.type === "name") && isShown(column));
   const ordered = first ? [first, ...columns.filter((column) => column !== first)] : columns;
   const drawn = ordered.flatMap((column) => columnsFor<Row & RowStyle>(context, column, isShown(column)).map((each) => ({ ...each, cell: cells[column.key] ?? each.cell })));
   return new Table({ name, columns: drawn, rows, page: 10, rowClass: ({ isFaint }) => (isFaint ? "noise" : ""), ...spec });

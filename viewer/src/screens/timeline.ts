@@ -210,7 +210,7 @@ function limitsOf({ profile, state, go }: Context, plot: Lanes): Child {
 }
 
 function tableCard(context: Context, title: string, detail: string | null, result: Result | undefined): Child {
-  const table = result && resultTable(context, title, result);
+  const table = result && resultTable(context, title, result, { firstTitle: "Thread" });
   return table && result.rows.length > 0 && card(titled(title, detail), table.saveButton(), table.element, notesOf(result));
 }
 

@@ -1,5 +1,7 @@
 /** Shortens long names, such as C++'s, to the part that tells them apart. */
 
+import { type Child, span } from "./dom";
+
 const LONGEST_LABEL = 64;
 const DIFFERENCE = 24;
 const BRACKETS = /operator(?:\(\)|[<>=*-]+)|->|\(anonymous namespace\)|[<>()]|::/g;
@@ -55,4 +57,10 @@ export function labelsOf(names: string[]): Map<string, string> {
     }
   }
   return labels;
+}
+
+/** Where room runs out, the namespaces give way and the last part stays. */
+export function nameSpan(label: string): Child {
+  const last = shorterForms(label).at(-1);
+  return last ? span("qualified", span("ellipsis", label.slice(0, -last.length)), span("ellipsis", last)) : label;
 }
