@@ -4,6 +4,7 @@
  * largest neighbours have their own too. */
 #include "analysis/calls/call_pairs.h"
 #include "query/sums/whole_tree.h"
+#include "store/profile/labels.h"
 #include "store/tables/calls/edge.h"
 #include "table/page/plot.h"
 
@@ -92,6 +93,22 @@ static void from_stacks(const struct call_tree *tree, struct calls *all,
     }
 }
 
+/* The page knows functions by name, and a few libraries share some. The first stands for all. */
+static void join_namesakes(const struct store *store, struct call_pairs *pairs)
+{
+    AUTO(map_free) struct map first = {0};
+    for (function_id id = function_end(store) - 1; id; id--)
+        map_insert(&first, function_label(store, id))->value = id;
+    vector_for_each (group, &pairs->tree.groups)
+        group->frame.function =
+            (function_id)map_value(&first, function_label(store, group->frame.function));
+    vector_for_each (pair, &pairs->list) {
+        pair->caller.function =
+            (function_id)map_value(&first, function_label(store, pair->caller.function));
+        pair->callee = (function_id)map_value(&first, function_label(store, pair->callee));
+    }
+}
+
 static void from_pairs(const struct call_pairs *pairs, function_id function, bool upward,
                        struct neighbours *list)
 {
@@ -136,6 +153,7 @@ static struct error *build(const struct plot_request *request, json_t *answer)
         query_call_pairs(query, &query->metric, false, &pairs);
     else
         query_tree_quickly(query, &query->metric, DETAIL_CALLS, &pairs.tree);
+    join_namesakes(query->store, &pairs);
     AUTO(vector_free) struct calls calls = {0};
     gather_calls(&pairs.tree, chain.items[0], chain.count + 1, &calls);
     json_put(answer, "callers", side_json(&pairs, &calls, &chain, true, (size_t)request->lanes));

@@ -102,6 +102,8 @@ static int by_cost(const void *first, const void *second, void *store)
     if (!order)
         order = strcmp(function_name(store, a->frame.function),
                        function_name(store, b->frame.function));
+    if (!order)
+        order = COMPARE(a->frame.function, b->frame.function);
     return order ? order : COMPARE(a, b);
 }
 
