@@ -61,6 +61,7 @@ struct error *recording_run(const struct recording_options *options, struct reco
                                             options->locks ? &agent_client_locks : NULL, NULL};
     const struct collector_use collectors[] = {
         {&collector_arguments, NULL},
+        {&collector_ranks, NULL},
         {&collector_socket_roles, NULL},
         {&collector_endpoints, NULL},
         {&collector_agent, &(struct agent_options){clients}},

@@ -1,8 +1,16 @@
 #include "job/rank.h"
 
+#include "base/system/file.h"
 #include "base/text/lines.h"
 
 #include <ctype.h>
+#include <envz.h>
+
+enum {
+    LONGEST_ENVIRONMENT = 16 << 20
+};
+
+#define MPI_RANK_VARIABLES "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID"
 
 static bool first_number(const char *const *variables, uint32_t *number)
 {
@@ -49,9 +57,7 @@ static bool is_alone(void)
 /* Slurm comes last, because an mpirun inside an allocation passes on its variables. */
 struct job_rank rank_from_environment(void)
 {
-    static const char *const ranks[] = {
-        "OMPI_COMM_WORLD_RANK", "PMIX_RANK",      "PMI_RANK",     "PMI_ID",
-        "PALS_RANKID",          "FLUX_TASK_RANK", "SLURM_PROCID", NULL};
+    static const char *const ranks[] = {MPI_RANK_VARIABLES, "FLUX_TASK_RANK", "SLURM_PROCID", NULL};
     static const char *const local_sizes[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
                                               "PALS_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE", NULL};
     struct job_rank rank = {0};
@@ -59,4 +65,21 @@ struct job_rank rank_from_environment(void)
     if (!rank.is_set || !first_number(local_sizes, &rank.on_this_host) || !rank.on_this_host)
         rank.on_this_host = 1;
     return rank;
+}
+
+bool rank_of_process(uint32_t pid, uint32_t *rank)
+{
+    static const char *const variables[] = {MPI_RANK_VARIABLES};
+    AUTO_FREE char *path = xformat("/proc/%u/environ", pid);
+    AUTO(buffer_free) struct buffer environment = {0};
+    error_free(file_read(path, LONGEST_ENVIRONMENT, &environment));
+    for (size_t i = 0; i < LENGTH(variables); i++) {
+        const char *value =
+            envz_get((const char *)environment.data, environment.size, variables[i]);
+        if (value && isdigit((unsigned char)*value)) {
+            *rank = (uint32_t)strtoul(value, NULL, 10);
+            return true;
+        }
+    }
+    return false;
 }

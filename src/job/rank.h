@@ -1,4 +1,4 @@
-/* Whether an MPI launcher or a batch system started dwell as one rank of a job. */
+/* Whether an MPI launcher or a batch system started dwell, or a process, as one rank of a job. */
 #pragma once
 
 #include "base/memory.h"
@@ -10,3 +10,5 @@ struct job_rank {
 };
 
 struct job_rank rank_from_environment(void);
+/* False unless an MPI launcher has given it one. */
+bool rank_of_process(uint32_t pid, uint32_t *rank);

@@ -19,11 +19,12 @@ struct process {
     text_id arguments;         /* with a NUL between each two; 0 when not known or withheld */
     text_id label;             /* not saved: the name as a loaded profile shows it, or 0 */
     enum socket_role socket_role;
+    uint32_t rank_from_one; /* its MPI rank plus one, or 0 */
 };
 
 TABLE(process, TABLE_ENTITY, FIELD_ROW(run, run), FIELD_NEAR_ROW(parent, process), FIELD_NEAR(pid),
       FIELD_TEXT(name), FIELD_NEAR(start_ns), FIELD_NEAR(end_ns), FIELD_TEXT(arguments),
-      FIELD_NUMBER(socket_role));
+      FIELD_NUMBER(socket_role), FIELD_NUMBER(rank_from_one));
 
 /* Counts a lifetime from `origin_ns`. An end before that becomes 1, as 0 would mean alive. */
 static inline void lifetime_rebase(uint64_t *start_ns, uint64_t *end_ns, uint64_t origin_ns)

@@ -88,6 +88,11 @@ class Cases:
         program = self.built("group", "go", "build", "critical/group.go")
         self.check(self.run_it(program), "main.needed", "main.spare")
 
+    def test_a_recording_of_the_launcher_names_the_late_rank(self):
+        self.need(MPIRUN[0], "mpicc.openmpi")
+        path = self.run_it(*MPIRUN, self.compile("critical/ranks.c", compiler="mpicc.openmpi"), "one")
+        self.assertIn("wait for rank 1", self.dwell("explain", path).stdout)
+
     def test_mpi_ranks(self):
         self.need(MPIRUN[0], "mpicc.openmpi")
         stem = self.fresh_path("")

@@ -1,5 +1,5 @@
 /* Two ranks take turns to be late for a barrier: the late one is in needed(), the other in spare()
- * and then spins in MPI. */
+ * and then spins in MPI. With an argument, rank 1 is always late. */
 #include <mpi.h>
 
 static volatile unsigned long sink;
@@ -24,7 +24,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int round = 0; round < 8; round++) {
-        (round % 2 == rank ? needed : spare)(sink);
+        ((argc > 1 ? 1 : round % 2) == rank ? needed : spare)(sink);
         MPI_Barrier(MPI_COMM_WORLD);
     }
     return MPI_Finalize();

@@ -91,6 +91,8 @@ double pace_effect(const struct pace *pace, const struct sample *sample)
 
 static char *name_process(const struct store *store, process_id id)
 {
+    if (process_at(store, id)->rank_from_one)
+        return xformat("rank %u", process_at(store, id)->rank_from_one - 1);
     const char *label = process_label(store, id);
     table_for_each (other, process, store)
         if (other != process_at(store, id) && other->run == process_at(store, id)->run &&
