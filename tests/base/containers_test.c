@@ -2,6 +2,7 @@
 #include "base/map.h"
 #include "base/random.h"
 #include "base/search.h"
+#include "base/sort.h"
 #include "base/string_map.h"
 #include "base/vector.h"
 #include "support/unit.h"
@@ -132,6 +133,28 @@ TEST(a_search_spans_all_64_bits)
     assert_int_equal(found, UINT64_MAX - 2);
 }
 
+static int compare_high_halves(const void *left, const void *right, void *context)
+{
+    (void)context;
+    return COMPARE(*(const uint64_t *)left >> 32, *(const uint64_t *)right >> 32);
+}
+
+TEST(rows_are_sorted_stably_however_late_they_come)
+{
+    struct random random = {2};
+    for (uint32_t lateness = 1; lateness <= 4 * KEYS; lateness *= 3) {
+        uint64_t rows[KEYS], sum = 0;
+        for (uint32_t i = 0; i < KEYS; i++)
+            sum += rows[i] = map_key_pair((i + random_next(&random) % lateness) / 3, i);
+        sort_nearly_ordered(rows, KEYS, sizeof *rows, compare_high_halves, NULL);
+        for (size_t i = 0; i < KEYS; i++) {
+            assert_true(!i || rows[i - 1] < rows[i]);
+            sum -= rows[i];
+        }
+        assert_int_equal(sum, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +165,7 @@ int main(void)
         cmocka_unit_test(a_vector_can_push_its_own_item_while_it_grows),
         cmocka_unit_test(a_search_of_a_sorted_vector_agrees_with_counting),
         cmocka_unit_test(a_search_spans_all_64_bits),
+        cmocka_unit_test(rows_are_sorted_stably_however_late_they_come),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

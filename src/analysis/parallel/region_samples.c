@@ -1,5 +1,6 @@
 #include "analysis/parallel/region_samples.h"
 
+#include "base/sort.h"
 #include "base/text/lines.h"
 
 enum role {
@@ -18,14 +19,15 @@ static bool is_fork(const struct store *store, const struct runtime_place *place
            (!text_starts_with(name, "__kmpc_") || strstr(name, "fork"));
 }
 
-static int compare_samples(const void *left, const void *right)
+static int compare_samples(const void *left, const void *right, void *context)
 {
+    (void)context;
     const struct region_sample *a = left, *b = right;
     return a->process != b->process ? COMPARE(a->process, b->process)
                                     : COMPARE(a->start_ns, b->start_ns);
 }
 
-static void gather(const struct query *query, const struct runtime_place *places,
+static void gather(const struct query *query, const struct runtime_place *places, const bool *forks,
                    struct region_samples *samples)
 {
     const struct store *store = query->store;
@@ -37,8 +39,9 @@ static void gather(const struct query *query, const struct runtime_place *places
     table_for_each (sample, sample, store) {
         const struct runtime_place *place = &places[sample->stack];
         if (place->entry && roles[sample->thread] != ROLE_FORKER)
-            roles[sample->thread] = is_fork(store, place) ? ROLE_FORKER : ROLE_WORKER;
+            roles[sample->thread] = forks[sample->stack] ? ROLE_FORKER : ROLE_WORKER;
     }
+    vector_reserve(samples, sample_end(store));
     table_for_each (sample, sample, store) {
         const struct measure *measure = measure_at(store, sample->measure);
         if (!roles[sample->thread] ||
@@ -58,7 +61,7 @@ static void gather(const struct query *query, const struct runtime_place *places
                         .region = place->body_is_task ? 0 : place->body,
                     });
     }
-    vector_sort(samples, compare_samples);
+    vector_sort_nearly_ordered(samples, compare_samples, NULL);
 }
 
 /* A forking thread with little of the work is never sampled in the body. The workers' samples of
@@ -97,12 +100,15 @@ void find_region_samples(const struct query *query, const struct runtime_place *
                          struct region_samples *samples)
 {
     AUTO(map_free) struct map body_of_call = {0};
-    gather(query, places, samples);
+    AUTO_FREE bool *forks = xcalloc(stack_end(query->store), sizeof *forks);
+    for (stack_id id = 1; id < stack_end(query->store); id++)
+        forks[id] = is_fork(query->store, &places[id]);
+    gather(query, places, forks, samples);
     match_calls(query->store, places, samples, &body_of_call);
     /* One call may run several bodies, where the fork is a tail call. The latest is taken. */
     vector_for_each (tagged, samples) {
         const struct runtime_place *place = &places[tagged->sample->stack];
-        if (!is_fork(query->store, place))
+        if (!forks[tagged->sample->stack])
             continue;
         struct map_entry *latest = map_insert(&body_of_call, place->call);
         if (tagged->region)

@@ -2,43 +2,13 @@
 
 #include "base/clock.h"
 #include "base/search.h"
+#include "base/sort.h"
 
 /* The recorder gives waits of under a millisecond one row for each 16 ms. */
 #define BRIEF_WAIT MILLISECOND
 #define BRIEF_ROW_WIDTH (16 * MILLISECOND)
 /* A longer span is in one state throughout, but for moments that it does not place. */
 #define LONGEST_MIXED_SPAN (3 * MILLISECOND)
-
-typedef int time_order(const void *left, const void *right, void *context);
-
-/* Rows come in time order but for some that were saved late, so only those need sorting. */
-static void sort_late(char *items, size_t count, size_t size, time_order *compare, void *context,
-                      int passes)
-{
-    if (count < 2)
-        return;
-    if (!passes) {
-        qsort_r(items, count, size, compare, context);
-        return;
-    }
-    AUTO_FREE char *late = xmalloc(count * size);
-    size_t kept = 1, late_count = 0;
-    for (const char *item = items + size; item < items + count * size; item += size) {
-        bool is_late = compare(item, items + (kept - 1) * size, context) < 0;
-        memmove(is_late ? late + late_count++ * size : items + kept++ * size, item, size);
-    }
-    sort_late(late, late_count, size, compare, context, passes - 1);
-    while (late_count) {
-        bool takes_kept =
-            kept && compare(items + (kept - 1) * size, late + (late_count - 1) * size, context) > 0;
-        const char *last = takes_kept ? items + --kept * size : late + --late_count * size;
-        memmove(items + (kept + late_count) * size, last, size);
-    }
-}
-
-#define SORT_BY_TIME(vector, compare, context)                                                     \
-    sort_late((char *)(vector)->items, (vector)->count, sizeof *(vector)->items, compare,          \
-              (void *)(context), 4)
 
 static int compare_intervals(const void *left, const void *right, void *context)
 {
@@ -67,7 +37,7 @@ static int compare_spans(const void *left, const void *right, void *context)
 
 static void join_intervals(struct intervals *intervals)
 {
-    SORT_BY_TIME(intervals, compare_intervals, NULL);
+    vector_sort_nearly_ordered(intervals, compare_intervals, NULL);
     size_t kept = 0;
     vector_for_each (interval, intervals) {
         struct loop_interval *last = kept ? &intervals->items[kept - 1] : NULL;
@@ -239,8 +209,8 @@ void returns_find(const struct idleness *idleness, struct loop_returns **returns
     for (thread_id id = 1; id < thread_end(store); id++) {
         if (!returns[id])
             continue;
-        SORT_BY_TIME(&returns[id]->samples, compare_samples, store);
-        SORT_BY_TIME(&returns[id]->spans, compare_spans, NULL);
+        vector_sort_nearly_ordered(&returns[id]->samples, compare_samples, store);
+        vector_sort_nearly_ordered(&returns[id]->spans, compare_spans, NULL);
         list_stretches(store, id, returns[id]);
         drop_unrecorded(returns[id]);
     }
