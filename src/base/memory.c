@@ -4,6 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef __wasm__
+#include <malloc.h>
+#include <sys/mman.h>
+#endif
+
 static int failure_status = 2;
 
 void memory_set_failure_status(int status)
@@ -19,19 +24,34 @@ static void *checked(void *block)
     _exit(failure_status);
 }
 
+/* Page faults would take a quarter of the time to read a long recording. */
+static void *in_huge_pages(void *block, size_t size)
+{
+#ifndef __wasm__
+    if (size >= 4 << 20) {
+        /* All of its mapping: one that advice has split cannot grow without a copy. */
+        size_t lead = (uintptr_t)block % (size_t)getpagesize();
+        madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
+    }
+#endif
+    (void)size;
+    return block;
+}
+
 void *xmalloc(size_t size)
 {
-    return checked(malloc(GREATER(size, 1)));
+    return in_huge_pages(checked(malloc(GREATER(size, 1))), size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(GREATER(count, 1), GREATER(size, 1)));
+    return in_huge_pages(checked(calloc(GREATER(count, 1), GREATER(size, 1))), count * size);
 }
 
 void *xrealloc(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, GREATER(count, 1), GREATER(size, 1)));
+    return in_huge_pages(checked(reallocarray(block, GREATER(count, 1), GREATER(size, 1))),
+                         count * size);
 }
 
 void *xmemdup(const void *block, size_t size)

@@ -99,10 +99,12 @@ enum origin function_origin(const struct store *store, function_id function)
 /* Names that open with two underscores are reserved for the implementation. */
 static bool is_static_c_library(const char *name, const char *file)
 {
+    if (*file)
+        return false;
     const char *const *call = waiting_calls;
-    while (*call && strcmp(*call, name) != 0)
+    while (*call && (**call != *name || strcmp(*call, name) != 0))
         call++;
-    return !*file && (*call || text_starts_with(name, "__") || text_starts_with(name, "_IO_"));
+    return *call || text_starts_with(name, "__") || text_starts_with(name, "_IO_");
 }
 
 /* Those of installed libraries, and the compilers' own. */

@@ -111,11 +111,6 @@ struct error *query_open(struct query *query, const struct profile *profile,
     return select_time(query, query->selection);
 }
 
-struct query_cache *query_cache(const struct query *query)
-{
-    return &query->selection->cache;
-}
-
 void **query_place(const struct query *query, void (*release)(void *value))
 {
     struct shared_result **link = &query->selection->results;
@@ -131,8 +126,6 @@ void query_close(struct query *query)
     AUTO_FREE struct selection *selection = TAKE(query->selection);
     if (!selection)
         return;
-    if (selection->cache.value)
-        selection->cache.release(selection->cache.value);
     while (selection->results) {
         AUTO_FREE struct shared_result *result = selection->results;
         selection->results = result->next;

@@ -4,6 +4,7 @@
 #include "base/search.h"
 #include "base/string_map.h"
 #include "base/text/lines.h"
+#include "query/sums/recent.h"
 #include "store/tables/locks/contention.h"
 #include "store/tables/property.h"
 
@@ -314,6 +315,7 @@ static void add_futexes(struct lock_gathering *gathering)
     AUTO_FREE stack_id *last_stack =
         string_map_count(&gathering->unfinished) ? last_stacks(store) : NULL;
 
+    struct recent_samples recent = {0}; /* an index among the groups, plus one */
     table_for_each (sample, sample, store) {
         const struct measure *measure = measure_at(store, sample->measure);
         struct amount amount;
@@ -331,17 +333,20 @@ static void add_futexes(struct lock_gathering *gathering)
             sample->time_ns >= reported_until[sample->thread])
             add_unfinished(gathering, (lock_id)string_map_value(&gathering->unfinished, key), event,
                            last_stack);
-        if (lock_end(store) > 1 &&
+        uint32_t *known = recent_value(&recent, sample);
+        if (!*known && lock_end(store) > 1 &&
             (string_map_find(&counted, key) || passes_through_agent(store, sample->stack)))
             continue;
-        if (!string_map_find(&group_of_futex, key)) {
+        if (!*known && !string_map_find(&group_of_futex, key)) {
             struct lock lock = {.process = thread_at(store, sample->thread)->process,
                                 .address = measure->address,
                                 .symbol = measure->object,
                                 .first_use = sample->stack};
             string_map_insert(&group_of_futex, key)->value = add_lock(gathering, &lock);
         }
-        add_event(gathering, string_map_value(&group_of_futex, key), event);
+        if (!*known)
+            *known = 1 + (uint32_t)string_map_value(&group_of_futex, key);
+        add_event(gathering, *known - 1, event);
     }
 }
 

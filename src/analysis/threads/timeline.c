@@ -5,6 +5,7 @@
 #include "base/search.h"
 #include "query/cache.h"
 #include "query/memo.h"
+#include "query/sums/recent.h"
 #include "store/profile/profile.h"
 #include "store/tables/waits/span.h"
 
@@ -17,6 +18,13 @@
 
 struct thread_level {
     int64_t working, recorded, claims, runnable;
+};
+
+/* What each of a thread's samples would otherwise work out again. */
+struct timeline_thread {
+    run_id run;
+    bool is_counted;
+    double least_claim; /* see wait_claim() */
 };
 
 struct level_change {
@@ -45,8 +53,6 @@ static void changes_free(struct level_changes *changes)
 
 /* The interval of a thread's life that ends in one of its samples. */
 struct sample_interval {
-    thread_id thread;
-
     uint64_t start_ns, end_ns;
 };
 
@@ -67,8 +73,8 @@ static void level_add(struct thread_level *level, struct thread_level by, int64_
     level->runnable += sign * by.runnable;
 }
 
-static void add_to_grains(struct level_changes *changes, run_id run, uint64_t first, uint64_t end,
-                          struct thread_level level)
+static inline void add_to_grains(struct level_changes *changes, run_id run, uint64_t first,
+                                 uint64_t end, struct thread_level level)
 {
     struct level_change *grains = &changes->list.items[changes->first_of_run[run]];
     size_t last = changes->first_of_run[run + 1] - changes->first_of_run[run] - 1;
@@ -76,8 +82,11 @@ static void add_to_grains(struct level_changes *changes, run_id run, uint64_t fi
     level_add(&grains[LESSER(end, last)].by, level, -1);
 }
 
-static void add_level(struct level_changes *changes, run_id run, uint64_t start, uint64_t length,
-                      struct thread_level level)
+/* Inlined, so that each caller pays only for the parts of a level that it sets. */
+__attribute__((always_inline)) static inline void add_level(struct level_changes *changes,
+                                                            run_id run, uint64_t start,
+                                                            uint64_t length,
+                                                            struct thread_level level)
 {
     uint64_t grain = changes->grain_ns, end = start + length;
     if (end <= start)
@@ -88,23 +97,29 @@ static void add_level(struct level_changes *changes, run_id run, uint64_t start,
         level_add(&vector_last(&changes->list)->by, level, -1);
         return;
     }
-    uint64_t first = start / grain, last = (end - 1) / grain;
-    uint64_t in_first = LESSER(length, grain - (start - first * grain));
+    uint64_t first = start / grain, in_first = LESSER(length, grain - (start - first * grain));
     add_to_grains(changes, run, first, first + 1,
                   level_times(level, (double)in_first / (double)grain));
-    if (last == first)
+    if (in_first == length)
         return;
+    uint64_t last = (end - 1) / grain;
     add_to_grains(changes, run, first + 1, last, level);
     add_to_grains(changes, run, last, last + 1,
                   level_times(level, (double)(end - last * grain) / (double)grain));
+}
+
+/* A part, which is not negative. */
+static int64_t fixed_point(double part)
+{
+    return (int64_t)(ONE * part + 0.5);
 }
 
 static void choose_grain(const struct timeline *timeline, struct level_changes *changes)
 {
     const struct store *store = timeline->store;
     size_t events = span_end(store);
-    table_for_each (sample, sample, store)
-        events += span_end(store) == 1 || measure_at(store, sample->measure)->wait != WAIT_NONE;
+    for (sample_id id = 1; id < sample_end(store) && events < MOST_CHANGES; id++)
+        events += span_end(store) == 1 || measure_at(store, sample_at(store, id)->measure)->wait;
     double all_ns = 0;
     table_for_each (run, run, store)
         all_ns += run->wall_ns ? (double)run->wall_ns : NAN;
@@ -133,11 +148,6 @@ static bool in_openmp(const struct timeline *timeline, const struct sample *samp
 static bool is_spinning(const struct timeline *timeline, const struct sample *sample)
 {
     return in_openmp(timeline, sample) || (timeline->mpi && timeline->mpi[sample->stack].entry);
-}
-
-static bool counts_thread(const struct timeline *timeline, thread_id thread)
-{
-    return !timeline->only || query_keeps_thread(timeline->only, thread);
 }
 
 static double life_ns(const struct thread *thread)
@@ -182,6 +192,53 @@ static uint64_t wait_key(const struct store *store, const struct sample *sample)
                     measure_at(store, sample->measure)->wait == WAIT_RUNNABLE);
 }
 
+/* Of the waits with one wait_key(). */
+struct wait_sum {
+    uint64_t path_ns, all_ns;
+};
+
+struct wait_sums {
+    struct VECTOR(struct wait_sum) list; /* from index 1 */
+    struct map index;
+    struct recent_samples recent; /* each holds an index plus one */
+};
+
+static void wait_sums_free(struct wait_sums *sums)
+{
+    vector_free(&sums->list);
+    map_free(&sums->index);
+}
+
+/* Each wait gets the part that the path has of all the waits like it. */
+static void spread_over_waits(struct timeline *timeline, struct wait_sums *sums)
+{
+    const struct store *store = timeline->store;
+    struct summed_wait {
+        sample_id id;
+        uint32_t sum;
+    };
+    AUTO(vector_free) struct VECTOR(struct summed_wait) waits = {0};
+    for (sample_id id = 1; id < sample_end(store); id++) {
+        const struct sample *sample = sample_at(store, id);
+        uint32_t *known = recent_value(&sums->recent, sample);
+        if (!*known) {
+            metric_id metric = metric_of(timeline, sample);
+            bool is_wait = metric == timeline->wait ||
+                           (metric == timeline->cpu && timeline->graph.spins[sample->stack]);
+            *known = 1 + (is_wait ? (uint32_t)map_value(&sums->index, wait_key(store, sample)) : 0);
+        }
+        if (*known == 1)
+            continue;
+        sums->list.items[*known - 1].all_ns += sample->weight;
+        vector_push(&waits, (struct summed_wait){id, *known - 1});
+    }
+    vector_for_each (wait, &waits) {
+        double path_ns = (double)sums->list.items[wait->sum].path_ns;
+        double all_ns = (double)sums->list.items[wait->sum].all_ns;
+        timeline->critical_parts[wait->id] = (float)(path_ns / GREATER(all_ns, path_ns / 2));
+    }
+}
+
 /* The path says which of the cpu samples are on it. Of waits it says only how much. */
 static void find_critical_parts(struct timeline *timeline)
 {
@@ -192,56 +249,59 @@ static void find_critical_parts(struct timeline *timeline)
     vector_reserve(&shares, sample_end(store));
     critical_path_share_out(&path, &timeline->graph, &shares);
     float *parts = timeline->critical_parts = xcalloc(sample_end(store), sizeof *parts);
-    AUTO(map_free) struct map on_path = {0}, all = {0};
+    AUTO(wait_sums_free) struct wait_sums sums = {0};
+    vector_push(&sums.list, (struct wait_sum){0});
     vector_for_each (share, &shares) {
-        if (share->of)
-            parts[share->of] += (float)((double)share->sample.weight /
-                                        fmax((double)sample_at(store, share->of)->weight, 1));
-        else if (share->sample.stack)
-            map_insert(&on_path, wait_key(store, &share->sample))->value += share->sample.weight;
-    }
-    for (unsigned pass = 0; pass < 2 && on_path.count; pass++)
-        for (sample_id id = 1; id < sample_end(store); id++) {
-            const struct sample *sample = sample_at(store, id);
-            metric_id metric = metric_of(timeline, sample);
-            bool waits = metric == timeline->wait ||
-                         (metric == timeline->cpu && timeline->graph.spins[sample->stack]);
-            uint64_t key = waits ? wait_key(store, sample) : 0;
-            double path_ns = waits ? (double)map_value(&on_path, key) : 0;
-            if (path_ns > 0 && !pass)
-                map_insert(&all, key)->value += sample->weight;
-            else if (path_ns > 0)
-                parts[id] = (float)(path_ns / fmax((double)map_value(&all, key), path_ns / 2));
+        if (share->of) {
+            uint64_t weight = sample_at(store, share->of)->weight;
+            parts[share->of] += (float)((double)share->sample.weight / (double)GREATER(weight, 1));
+        } else if (share->sample.stack && share->sample.weight) {
+            struct map_entry *entry = map_insert(&sums.index, wait_key(store, &share->sample));
+            if (!entry->value) {
+                entry->value = sums.list.count;
+                vector_push(&sums.list, (struct wait_sum){0});
+            }
+            sums.list.items[entry->value].path_ns += share->sample.weight;
         }
+    }
+    if (sums.index.count)
+        spread_over_waits(timeline, &sums);
+}
+
+static double critical_part(const struct timeline *timeline, const struct sample *sample)
+{
+    const float *parts = timeline->critical_parts;
+    return parts ? parts[sample - sample_at(timeline->store, 0)] : 0;
 }
 
 double timeline_critical(const struct timeline *timeline, const struct sample *sample)
 {
-    return timeline->critical_parts
-               ? (double)sample->weight *
-                     timeline->critical_parts[sample - sample_at(timeline->store, 0)]
-               : 0;
+    return (double)sample->weight * critical_part(timeline, sample);
 }
 
 /* A wait's weight in sharing a time in which no thread works. The path may have missed that time,
  * or there may be none; then a busy thread counts for more than one that hardly ever runs. */
-static double wait_claim(const struct timeline *timeline, const struct sample *sample)
+static inline double wait_claim(const struct timeline *timeline, const struct sample *sample)
 {
-    const struct thread *thread = thread_at(timeline->store, sample->thread);
-    double busy = (double)thread->running_ns / fmax(life_ns(thread), 1);
-    double guess = (thread_is_main(timeline->store, thread) ? 1 : 0.01) + busy;
     if (measure_at(timeline->store, sample->measure)->wait == WAIT_RUNNABLE)
         return in_openmp(timeline, sample) ? 0.01 : 2;
-    return timeline_critical(timeline, sample) / fmax((double)sample->weight, 1) + guess / 1000;
+    return critical_part(timeline, sample) + timeline->threads[sample->thread].least_claim;
 }
 
-static int compare_intervals(const void *left, const void *right)
+static struct timeline_thread *describe_threads(const struct store *store, const struct query *only)
 {
-    const struct sample_interval *a = left, *b = right;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->end_ns, b->end_ns);
+    struct timeline_thread *threads = xcalloc(thread_end(store), sizeof *threads);
+    for (thread_id id = 1; id < thread_end(store); id++) {
+        const struct thread *thread = thread_at(store, id);
+        double busy = (double)thread->running_ns / fmax(life_ns(thread), 1);
+        threads[id] =
+            (struct timeline_thread){thread_run(store, id), !only || query_keeps_thread(only, id),
+                                     ((thread_is_main(store, thread) ? 1 : 0.01) + busy) / 1000};
+    }
+    return threads;
 }
 
-/* By thread, then time. */
+/* `spins` is by thread, and each is in order of time. */
 static void find_spins(const struct timeline *timeline, struct sample_intervals *spins)
 {
     AUTO_FREE uint64_t *last_ns = xcalloc(thread_end(timeline->store), sizeof *last_ns);
@@ -251,25 +311,25 @@ static void find_spins(const struct timeline *timeline, struct sample_intervals 
             sample->time_ns < last_ns[sample->thread])
             continue;
         if (is_spinning(timeline, sample))
-            vector_push(spins, (struct sample_interval){sample->thread, last_ns[sample->thread],
-                                                        sample->time_ns});
+            vector_push(&spins[sample->thread],
+                        (struct sample_interval){last_ns[sample->thread], sample->time_ns});
         last_ns[sample->thread] = sample->time_ns;
     }
-    vector_sort(spins, compare_intervals);
 }
 
 static void add_span(struct level_changes *changes, run_id run, const struct span *span,
                      const struct sample_intervals *spins)
 {
-    int64_t working = llround(ONE * fmin((double)span->running_ns / (double)span->length_ns, 1));
-    int64_t runnable = llround(ONE * fmin((double)span->runnable_ns / (double)span->length_ns, 1));
+    int64_t working =
+        fixed_point((double)LESSER(span->running_ns, span->length_ns) / (double)span->length_ns);
+    int64_t runnable =
+        fixed_point((double)LESSER(span->runnable_ns, span->length_ns) / (double)span->length_ns);
     add_level(changes, run, span->start_ns, span->length_ns,
               (struct thread_level){working, 1, 0, runnable});
 
-    const struct sample_interval first = {.thread = span->thread, .end_ns = span->start_ns};
-    size_t low = PARTITION_POINT(i, working ? spins->count : 0,
-                                 compare_intervals(&spins->items[i], &first) <= 0);
-    for (; working && low < spins->count && spins->items[low].thread == span->thread; low++) {
+    size_t count = working ? spins->count : 0;
+    for (size_t low = PARTITION_POINT(i, count, spins->items[i].end_ns <= span->start_ns);
+         low < count; low++) {
         uint64_t start = GREATER(spins->items[low].start_ns, span->start_ns);
         uint64_t end = LESSER(spins->items[low].end_ns, span->start_ns + span->length_ns);
         if (end < start)
@@ -282,27 +342,29 @@ static void gather_changes(const struct timeline *timeline, struct level_changes
 {
     const struct store *store = timeline->store;
     AUTO_FREE bool *has_spans = xcalloc(run_end(store), sizeof *has_spans);
-    AUTO(vector_free) struct sample_intervals spins = {0};
+    AUTO_FREE struct sample_intervals *spins = xcalloc(thread_end(store), sizeof *spins);
     if (timeline->openmp || timeline->mpi)
-        find_spins(timeline, &spins);
+        find_spins(timeline, spins);
     table_for_each (span, span, store) {
-        run_id run = thread_run(store, span->thread);
+        run_id run = timeline->threads[span->thread].run;
         has_spans[run] = true;
-        if (span->length_ns && counts_thread(timeline, span->thread))
-            add_span(changes, run, span, &spins);
+        if (span->length_ns && timeline->threads[span->thread].is_counted)
+            add_span(changes, run, span, &spins[span->thread]);
     }
+    for (thread_id id = 1; id < thread_end(store); id++)
+        vector_free(&spins[id]);
     table_for_each (sample, sample, store) {
-        run_id run = thread_run(store, sample->thread);
+        run_id run = timeline->threads[sample->thread].run;
         metric_id metric = metric_of(timeline, sample);
-        if (!run_at(store, run)->has_times || !counts_thread(timeline, sample->thread))
+        if (!run_at(store, run)->has_times || !timeline->threads[sample->thread].is_counted)
             continue;
         if (metric == timeline->wait) {
-            struct thread_level level = {.claims = llround(ONE * wait_claim(timeline, sample))};
+            struct thread_level level = {.claims = fixed_point(wait_claim(timeline, sample))};
             add_level(changes, run, sample->time_ns, sample->weight, level);
         } else if (metric == timeline->cpu && !has_spans[run] && sample->count) {
             double share = is_spinning(timeline, sample) ? 0 : (double)sample->weight / BIN_NS;
             add_level(changes, run, sample->time_ns / BIN_NS * BIN_NS, BIN_NS,
-                      (struct thread_level){llround(ONE * fmin(share, 1)), 1, 0, 0});
+                      (struct thread_level){fixed_point(fmin(share, 1)), 1, 0, 0});
         }
     }
 }
@@ -336,7 +398,7 @@ static void build(struct timeline *timeline, const struct store *store, bool wit
     *timeline = (struct timeline){
         .store = store,
         .openmp = runtime_places(store, ORIGIN_OPENMP),
-        .only = only,
+        .threads = describe_threads(store, only),
         .mpi = only ? runtime_places(store, ORIGIN_MPI) : NULL,
         .futex_uses = xcalloc(stack_end(store), 1),
         .cpu = metric_find(store, METRIC_CPU),
@@ -370,7 +432,6 @@ void timeline_build(struct timeline *timeline, const struct store *store)
 void timeline_build_selected(struct timeline *timeline, const struct query *query)
 {
     build(timeline, query->store, false, query);
-    timeline->only = NULL;
 }
 
 static void release(void *timeline)
@@ -381,17 +442,11 @@ static void release(void *timeline)
 
 const struct timeline *query_timeline(const struct query *query, bool is_service)
 {
-    void **lasting = memo_place(query->store, "timeline", is_service);
-    if (lasting && !*lasting)
-        build(*lasting = xmalloc(sizeof(struct timeline)), query->store, !is_service, NULL);
-    if (lasting)
-        return *lasting;
-    struct query_cache *cache = query_cache(query);
-    if (!cache->value) {
-        *cache = (struct query_cache){xmalloc(sizeof(struct timeline)), release};
-        build(cache->value, query->store, !is_service, NULL);
-    }
-    return cache->value;
+    void **place = memo_place(query->store, "timeline", is_service);
+    place = place ? place : query_place(query, release);
+    if (!*place)
+        build(*place = xmalloc(sizeof(struct timeline)), query->store, !is_service, NULL);
+    return *place;
 }
 
 void timeline_free(struct timeline *timeline)
@@ -401,13 +456,14 @@ void timeline_free(struct timeline *timeline)
     free(timeline->openmp);
     free(timeline->mpi);
     free(timeline->futex_uses);
+    free(timeline->threads);
     free(timeline->critical_parts);
     graph_free(&timeline->graph);
     *timeline = (struct timeline){0};
 }
 
-static const struct timeline_step *step_at(const struct timeline *timeline, run_id run,
-                                           uint64_t time_ns)
+static inline const struct timeline_step *step_at(const struct timeline *timeline, run_id run,
+                                                  uint64_t time_ns)
 {
     static const struct timeline_step none;
     if (timeline->grain_ns) {
@@ -422,7 +478,7 @@ static const struct timeline_step *step_at(const struct timeline *timeline, run_
     return after && steps[after - 1].run == run ? &steps[after - 1] : &none;
 }
 
-static double stall_until(const struct timeline *timeline, run_id run, uint64_t time_ns)
+static inline double stall_until(const struct timeline *timeline, run_id run, uint64_t time_ns)
 {
     const struct timeline_step *step = step_at(timeline, run, time_ns);
     return step->stall_sum + step->stall_rate * (double)(time_ns - step->time_ns);
@@ -433,17 +489,17 @@ static double timeline_working(const struct timeline *timeline, const struct sam
 {
     /* Just before it: the interval that a sample speaks for ends with it. */
     uint64_t time_ns = sample->time_ns - (sample->time_ns > 0);
-    return step_at(timeline, thread_run(timeline->store, sample->thread), time_ns)->working;
+    return step_at(timeline, timeline->threads[sample->thread].run, time_ns)->working;
 }
 
 double timeline_elapsed(const struct timeline *timeline, const struct sample *sample)
 {
     metric_id metric = metric_of(timeline, sample);
     if (metric == timeline->wait) {
-        run_id run = thread_run(timeline->store, sample->thread);
+        run_id run = timeline->threads[sample->thread].run;
         double stall = stall_until(timeline, run, sample->time_ns + sample->weight) -
                        stall_until(timeline, run, sample->time_ns);
-        return fmin(fmax(stall, 0) * wait_claim(timeline, sample), (double)sample->weight);
+        return stall > 0 ? LESSER(stall * wait_claim(timeline, sample), (double)sample->weight) : 0;
     }
     if (metric != timeline->cpu || in_openmp(timeline, sample))
         return 0;

@@ -27,9 +27,9 @@ struct timeline {
     uint64_t grain_ns;    /* in a very long profile all steps are this long; otherwise 0 */
     size_t *first_of_run; /* with a grain: the index of each run's first step */
     struct runtime_place *openmp;
-    const struct query *only;  /* whose threads alone count, or NULL */
-    struct runtime_place *mpi; /* with `only` */
+    struct runtime_place *mpi; /* only where threads at work are counted */
     uint8_t *futex_uses;       /* by stack: a cache of whether it takes a lock */
+    struct timeline_thread *threads;
     struct graph graph;
     float *critical_parts; /* by sample; NULL if the profile has no graph */
     metric_id cpu, wait;

@@ -21,7 +21,6 @@ struct selection {
     struct map range_lists;                /* owns each struct time_ranges */
     const struct time_ranges **ranges_for; /* by thread: sorted, and none overlap */
 
-    struct query_cache cache;
     struct shared_result *results;
 };
 

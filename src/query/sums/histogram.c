@@ -20,9 +20,12 @@ void histogram_add_query(struct stack_histogram *histogram, const struct query *
     struct amount amount;
     if (!metric->stored[0] && !metric->stored[1])
         return;
-    table_for_each (sample, sample, query->store)
-        if (query_weigh(query, metric, sample, &amount))
+    table_for_each (sample, sample, query->store) {
+        metric_id own = measure_at(query->store, sample->measure)->metric;
+        if ((own == metric->stored[0] || own == metric->stored[1]) &&
+            query_weigh(query, metric, sample, &amount))
             histogram_add(histogram, query->store, sample->stack, amount);
+    }
 }
 
 void histogram_free(struct stack_histogram *histogram)

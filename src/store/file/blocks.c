@@ -5,7 +5,8 @@
 
 enum {
     MOST_TABLES = 4096,
-    MOST_COLUMNS = 4096
+    MOST_COLUMNS = 4096,
+    BATCH_ROWS = 256,
 };
 
 struct stored_column {
@@ -112,6 +113,30 @@ static bool are_small(const struct cursor *block, size_t count)
     return at == count;
 }
 
+static void read_numbers(struct cursor *block, uint64_t *numbers, size_t count)
+{
+    struct cursor rest = *block; /* a copy, which the compiler knows that no number overwrites */
+    if (are_small(block, count))
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = *rest.at++;
+    else
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = next_number(&rest);
+    *block = rest;
+}
+
+/* False if one is above `largest`. The field is a copy, which no store to a row can change. */
+static bool fill_column(struct field field, uint64_t largest, char *rows, size_t row_size,
+                        const uint64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] > largest)
+            return false;
+        field_set(&field, rows + i * row_size, values[i]);
+    }
+    return true;
+}
+
 /* Fills `count` zeroed rows, whose ids are `ids`, or without those run on from `first`. */
 static bool read_columns(const struct store *store, const struct stored_table *table,
                          struct cursor *block, char *rows, const row_id *ids, row_id first,
@@ -120,25 +145,24 @@ static bool read_columns(const struct store *store, const struct stored_table *t
     size_t row_size = table->schema->row_size;
     vector_for_each (column, &table->columns) {
         const struct field *field = column->field;
-        uint64_t largest = field ? largest_value(store, field) : UINT64_MAX, value = 0;
-        bool refers_to_itself = field && field->target == table->schema;
-        /* Copies, which the compiler knows that no store to a row changes. */
-        struct cursor numbers = *block;
-        const struct field place = field ? *field : (struct field){0};
-        const bool is_delta = column->delta, is_small = are_small(block, count);
-        for (size_t i = 0; i < count; i++) {
-            uint64_t coded = is_small ? *numbers.at++ : next_number(&numbers);
-            value = is_delta ? value + zigzag_decode(coded) : coded;
-            if (value > largest || (refers_to_itself && value >= (ids ? ids[i] : first + i)))
+        uint64_t values[BATCH_ROWS], last = 0;
+        for (size_t done = 0, batch; done < count; done += batch) {
+            batch = LESSER(count - done, BATCH_ROWS);
+            read_numbers(block, values, batch);
+            if (column->delta)
+                for (size_t i = 0; i < batch; i++)
+                    values[i] = last += zigzag_decode(values[i]);
+            if (field && field->target == table->schema)
+                for (size_t i = 0; i < batch; i++)
+                    if (values[i] >= (ids ? ids[done + i] : first + done + i))
+                        return false;
+            if (block->failed ||
+                (field && !fill_column(*field, largest_value(store, field), rows + done * row_size,
+                                       row_size, values, batch)))
                 return false;
-            if (field)
-                field_set(&place, rows + i * row_size, value);
         }
-        *block = numbers;
-        if (block->failed)
-            return false;
     }
-    return true;
+    return !block->failed;
 }
 
 static bool read_count(struct block_reader *reader, const struct schema *schema,

@@ -17,16 +17,18 @@ struct state_rates {
 };
 
 static struct state_rates rates_of(const struct graph *graph, const struct thread_life *life,
-                                   const struct timed_row *row)
+                                   const struct timed_row *row, size_t *first_wait)
 {
     const struct graph_wait *waits = life->long_waits.items;
     const struct span *span = span_at(graph->store, row->id);
     double blocked = (double)span_blocked(span);
-    for (size_t i = PARTITION_POINT(at, life->long_waits.count, waits[at].end_ns <= row->start_ns);
+    while (*first_wait < life->long_waits.count && waits[*first_wait].end_ns <= row->start_ns)
+        ++*first_wait;
+    for (size_t i = *first_wait;
          blocked > 0 && i < life->long_waits.count && waits[i].start_ns < row->end_ns; i++)
         blocked -=
             (double)overlap_of(waits[i].start_ns, waits[i].end_ns, row->start_ns, row->end_ns);
-    double all = (double)span->running_ns + (double)span->runnable_ns + fmax(blocked, 0);
+    double all = (double)span->running_ns + (double)span->runnable_ns + GREATER(blocked, 0);
     return all ? (struct state_rates){(double)span->running_ns / all,
                                       (double)span->runnable_ns / all}
                : (struct state_rates){1, 0};
@@ -37,7 +39,7 @@ struct life_cursor {
     const struct thread_life *life;
     thread_id thread;
     uint64_t slice_ns;
-    size_t span, rated_span, cpu;
+    size_t span, rated_span, cpu, long_wait;
     struct state_rates rates; /* of the span before `rated_span` */
 };
 
@@ -87,7 +89,7 @@ static void add_brief_waits(const struct life_cursor *at, struct graph_burst *bu
         for (size_t i = PARTITION_POINT(j, rows->count,
                                         rows->items[j].start_ns + reach / 2 < burst->start_ns);
              i < rows->count && rows->items[i].start_ns < burst->end_ns + reach - at->slice_ns; i++)
-            count_brief(&kinds, sample_at(at->graph->store, rows->items[i].id));
+            count_brief(&kinds, timed_sample(at->graph->store, rows, i));
     uint64_t left = blocked_ns;
     for (size_t i = 0; i < kinds.count && kinds.all_ns; i++) {
         struct graph_wait wait = kinds.items[i];
@@ -105,7 +107,7 @@ static void add_brief_spins(struct life_cursor *at, struct graph_burst *burst)
     struct graph_wait wait = {.spins = true};
     double all = 0, spinning = 0;
     for (; at->cpu < rows->count && rows->items[at->cpu].start_ns < burst->end_ns; at->cpu++) {
-        const struct sample *sample = sample_at(at->graph->store, rows->items[at->cpu].id);
+        const struct sample *sample = timed_sample(at->graph->store, rows, at->cpu);
         if (!sample->count || rows->items[at->cpu].start_ns < burst->start_ns)
             continue;
         all += (double)sample->weight;
@@ -135,8 +137,10 @@ static void add_burst(struct life_cursor *at, uint64_t start, uint64_t end)
     uint64_t recorded = 0;
     for (size_t i = at->span; i < spans->count && spans->items[i].start_ns < end; i++) {
         const struct timed_row *span = &spans->items[i];
+        __builtin_prefetch(
+            span_at(at->graph->store, spans->items[LESSER(i + 24, spans->count - 1)].id));
         if (at->rated_span != i + 1)
-            at->rates = rates_of(at->graph, at->life, span);
+            at->rates = rates_of(at->graph, at->life, span, &at->long_wait);
         at->rated_span = i + 1;
         uint64_t overlap = overlap_of(span->start_ns, span->end_ns, start, end);
         recorded += overlap;

@@ -13,6 +13,14 @@ struct timed_row {
 
 struct timed_rows VECTOR(struct timed_row);
 
+/* A thread's samples lie among those of all others, so the processor cannot guess the next. */
+static inline const struct sample *timed_sample(const struct store *store,
+                                                const struct timed_rows *rows, size_t index)
+{
+    __builtin_prefetch(sample_at(store, rows->items[LESSER(index + 24, rows->count - 1)].id));
+    return sample_at(store, rows->items[index].id);
+}
+
 struct thread_life {
     const struct graph_run *run;
     size_t fewest_spins; /* samples in a row that make a long wait; 0 if no sample spins */

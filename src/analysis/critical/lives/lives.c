@@ -37,7 +37,10 @@ static void sort_rows(struct timed_rows *rows)
         else
             rows->items[kept++] = *row;
     }
-    vector_sort(&late, compare_rows);
+    if (late.count && late.count <= kept)
+        sort_rows(&late);
+    else
+        vector_sort(&late, compare_rows);
     for (size_t to = rows->count; late.count;)
         rows->items[--to] = kept && rows->items[kept - 1].start_ns > vector_last(&late)->start_ns
                                 ? rows->items[--kept]
