@@ -38,21 +38,22 @@ static void merge_sort(const struct merge_sort *sort, char *items, size_t count)
     }
 }
 
-void qsort_r(void *items, size_t count, size_t size,
-             int (*compare)(const void *, const void *, void *), void *context)
+/* The parameters have the C library's names. */
+void qsort_r(void *base, size_t nmemb, size_t size,
+             int (*compar)(const void *, const void *, void *), void *arg)
 {
-    AUTO_FREE char *spare = xrealloc(NULL, count / 2, size);
-    merge_sort(&(struct merge_sort){size, compare, context, spare}, items, count);
+    AUTO_FREE char *spare = xrealloc(NULL, nmemb / 2, size);
+    merge_sort(&(struct merge_sort){size, compar, arg, spare}, base, nmemb);
 }
 
 typedef int plain_comparison(const void *, const void *);
 
-static int compare_plainly(const void *one, const void *other, void *compare)
+static int compare_plainly(const void *one, const void *other, void *compar)
 {
-    return (*(plain_comparison **)compare)(one, other);
+    return (*(plain_comparison **)compar)(one, other);
 }
 
-void qsort(void *items, size_t count, size_t size, plain_comparison *compare)
+void qsort(void *base, size_t nmemb, size_t size, plain_comparison *compar)
 {
-    qsort_r(items, count, size, compare_plainly, &compare);
+    qsort_r(base, nmemb, size, compare_plainly, &compar);
 }

@@ -57,10 +57,11 @@ static void add_in_order(struct mark_series series, size_t bins, json_t *answer)
 static struct error *build(const struct plot_request *request, json_t *answer)
 {
     const char *name = request->name ? strchr(request->name, ':') : NULL;
+    if (!name)
+        return error_new("which frames or tasks?");
     AUTO(vector_free) struct marks marks = {0};
-    if (name)
-        marks_select(request->query,
-                     text_starts_with(request->name, "task") ? MARK_TASK : MARK_FRAME, &marks);
+    marks_select(request->query, text_starts_with(request->name, "task") ? MARK_TASK : MARK_FRAME,
+                 &marks);
     for (struct mark_series series = {0}; marks_next_series(&marks, &series);)
         if (!strcmp(text_at(request->query->store, series.items->name), name + 1)) {
             add_distribution(series, answer);

@@ -49,6 +49,7 @@ static uint32_t *grow(struct growing_tree *tree, const struct query *query)
 {
     const struct store *store = query->store;
     AUTO(vector_free) struct frames frames = {0};
+    vector_reserve(&frames, location_end(store));
     AUTO_FREE uint32_t *frames_end = xcalloc(location_end(store), sizeof *frames_end);
     for (location_id id = 1; id < location_end(store); id++) {
         query_location_frames(query, id, &frames);

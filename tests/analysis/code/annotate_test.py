@@ -1,6 +1,5 @@
 """Annotation and loops, from ordinary recordings."""
 
-import base64
 import json
 import os
 import platform
@@ -64,12 +63,16 @@ class AnnotateTest(LiveTest):
     def test_a_page_holds_no_source_that_the_recording_left_out(self):
         def shows_source(*arguments):
             page = self.dwell("view", "-o", "-", *arguments).stdout
-            packed = max(re.findall(r"[A-Za-z0-9+/=]+", page), key=len)
-            return b"/* helper */" in zlib.decompress(base64.b64decode(packed), 47)
+            digits = [code - 37 - (code > 60) for code in re.search(r'data-size="\d+">([^<]*)', page)[1].encode()]
+            words = (sum(digit * 85**place for place, digit in enumerate(digits[at:at + 5]))
+                     for at in range(0, len(digits), 5))
+            return b"/* helper */" in zlib.decompressobj().decompress(b"".join(word.to_bytes(4, "little") for word in words))
 
         home, path = self.build(options=["--no-source"])
         self.assertFalse(shows_source(path))
         self.assertTrue(shows_source("--source-map", home, path))
+        _, path = self.build()
+        self.assertEqual([shows_source(path), shows_source("--no-source", path)], [True, False])
 
     def test_source_on_disk_is_mapped_and_flagged_when_changed(self):
         home, path = self.build(options=["--no-source"])
