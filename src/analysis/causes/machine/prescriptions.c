@@ -4,20 +4,23 @@
 #include "analysis/causes/machine/memory_walk.h"
 #include "analysis/causes/software/habit.h"
 #include "analysis/causes/threads/elapsed_saving.h"
+#include "analysis/code/known_code.h"
 
 #include <math.h>
 
 enum {
     PAGE_BYTES = 4096,
     SLOWEST_FAULT_NS = 10000,
+    INTERPRETER_INSTRUCTIONS = 3000,
 };
 
 /* Of a hotspot's time. */
 #define WORTH_AN_EDIT 0.15
 #define WORTH_ONE_CALL 0.06
 #define WORTH_PREFETCHING                                                                          \
-    0.25 /* where no misprediction keeps the core from running ahead itself                        \
-          */
+    0.25                        /* where no misprediction keeps the core from running ahead itself \
+                                 */
+#define WORTH_AMONG_CAUSES 0.25 /* other causes fill the gaps that a chain leaves */
 #define WORTH_NEW_TYPES 0.35
 /* An edit that is aimed at one fault goes before a general one, unless it saves much less. */
 #define NEARLY_AS_GOOD 0.5
@@ -134,11 +137,8 @@ static char *advise_prefetching(const struct case_notes *notes)
                                                       [LANGUAGE_RUST] = "_mm_prefetch",
                                                       [LANGUAGE_FORTRAN] =
                                                           "a loop that only gathers the values"};
-    return xformat(
-        notes->walk.pattern == PATTERN_DEPENDENT
-            ? "Look up some 16 items at a time, and ask for the next node of each early, with %s."
-            : "Work out the address some 16 turns ahead, and ask for its data early, with %s.",
-        means[notes->language]);
+    return xformat("Work out the address some 16 turns ahead, and ask for its data early, with %s.",
+                   means[notes->language]);
 }
 
 static char *advise_vectors(const struct case_notes *notes)
@@ -170,6 +170,14 @@ static bool narrows_integers(const struct hotspot *hotspot, bool *all_fit)
     }
     *all_fit = 8 * wide <= narrowed;
     return narrowed > split;
+}
+
+/* A jump by kind in so long a function runs a program, whose order is not free. */
+static bool is_interpreter(const struct finding_draft *draft)
+{
+    const struct known_routine *known = known_routine_at(
+        draft->attribution->code, (location_id)heaviest_key(&draft->hotspot->locations));
+    return known && known->routine.instructions.count > INTERPRETER_INSTRUCTIONS;
 }
 
 static const struct candidate *choose(const struct candidate *candidates, size_t count,
@@ -242,11 +250,13 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          CAUSE_MEMORY, TIMED(REMEDY_REORDERED, access),
          .advice = "Keep the items in an array, or lay the nodes out in the order in which they "
                    "are visited."},
-        {is_dispatch, CURE_GROUP_BY_KIND, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
+        {is_dispatch && !is_interpreter(draft), CURE_GROUP_BY_KIND, CAUSE_BRANCHES,
+         TIMED(REMEDY_PREDICTED, branch),
          .advice = "If their order is free, group the items by kind, so that the same target comes "
                    "many times in a row."},
-        {true, CURE_PREFETCH, CAUSE_MEMORY, TIMED(REMEDY_PREFETCHED, access),
-         .advise = advise_prefetching,
+        /* An address that comes from a miss cannot be known sooner. */
+        {notes.walk.pattern != PATTERN_DEPENDENT, CURE_PREFETCH, CAUSE_MEMORY,
+         TIMED(REMEDY_PREFETCHED, access), .advise = advise_prefetching,
          .least = savings[REMEDY_PREDICTED].likely > 0 ? 0 : WORTH_PREFETCHING},
         {!is_dispatch, CURE_REMOVE_BRANCH, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
          .advice = "Replace the branch with arithmetic, a table or a conditional move, or order "
@@ -262,6 +272,7 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          .advice = "Divide and take roots less often: combine divisions, reuse a reciprocal, or "
                    "compare squares."},
         {!reduces_integers, CURE_BREAK_CHAIN, CAUSE_COMPUTE, TIMED(REMEDY_CHAINS, chain),
+         .least = draft->assessment->cause == CAUSE_MIXED ? WORTH_AMONG_CAUSES : 0,
          .advice = "Work on several independent chains at once, as with four sums, tables or items "
                    "in place of one."},
         {true, CURE_VECTORISE, CAUSE_COMPUTE, savings[REMEDY_VECTORS], .advise = advise_vectors},

@@ -2,7 +2,6 @@
 
 #include "analysis/causes/software/libraries.h"
 #include "analysis/code/known_code.h"
-#include "analysis/code/listing/source_lines.h"
 
 enum {
     TINY_FUNCTION = 20, /* instructions */
@@ -24,18 +23,6 @@ const char *called_name(struct code_index *code, location_id location)
     if (!call || call->flow != FLOW_CALL || !(call->target || call->reference))
         return NULL;
     return known_label(code, known, call->target ?: call->reference);
-}
-
-const char *recorded_line(struct code_index *code, const struct site *site, uint32_t lines_back)
-{
-    const struct store *store = code->query->store;
-    if (!site->file || site->line <= lines_back)
-        return NULL;
-    const char *doubt;
-    return source_line(source_lines_of(code, function_at(store, site->function)->module,
-                                       text_at(store, site->file),
-                                       &(struct source_search){.recorded_only = true}),
-                       site->line - lines_back, &doubt);
 }
 
 bool is_outside_loops(struct code_index *code, location_id location)

@@ -1,4 +1,4 @@
-/* What the machine code and the source at a location add to its stack. A profile may have neither:
+/* What the machine code at a location adds to its stack. A profile may have none:
  * each answer is then NULL or false. */
 #pragma once
 
@@ -8,9 +8,6 @@
 /* The name by which a call instruction calls. A stack may show another: the function that this
  * jumped to, an alias such as memcpy for memmove, or only an address. */
 const char *called_name(struct code_index *code, location_id location);
-
-/* The text of a site's line, or of one before it, as it was recorded. */
-const char *recorded_line(struct code_index *code, const struct site *site, uint32_t lines_back);
 
 bool is_outside_loops(struct code_index *code, location_id location);
 

@@ -168,7 +168,8 @@ static struct prescription prescription_for(const struct finding_draft *draft)
     const struct habit_line *chief = group->lines.items;
     const struct habit_kind *kind = habit_kind(group->habit);
     struct saving removed = part_removed(group);
-    if ((group->habit == HABIT_SORT || group->habit == HABIT_SORT_BY_POINTER) &&
+    if ((group->habit == HABIT_SORT || group->habit == HABIT_SORT_FOR_PART ||
+         group->habit == HABIT_SORT_BY_POINTER) &&
         !group->handles_text && sorts_sorted_data(draft->assessment)) {
         kind = habit_kind(HABIT_SORT_AGAIN);
         removed = kind->removed;
@@ -178,10 +179,13 @@ static struct prescription prescription_for(const struct finding_draft *draft)
     int before = (int)strcspn(kind->verdict, "%");
     const char *cost =
         group->fault_ns > MUCH * group->cpu_ns ? ", and pays for that in page faults" : "";
-    return (struct prescription){kind->cure, chief->site, removed,
+    /* Most programs need what they work out, and without a line nothing speaks against that. */
+    bool is_doubtful = group->habit == HABIT_MATHS && !site_at(draft->store, chief->site)->line;
+    const char *advice = kind->advice[language] ?: kind->advice[0];
+    return (struct prescription){is_doubtful ? CURE_NONE : kind->cure, chief->site, removed,
                                  .verdict = xformat("%.*s%s%s%s", before, kind->verdict, call,
                                                     kind->verdict + before + 2, cost),
-                                 .advice = xstrdup(kind->advice[language] ?: kind->advice[0])};
+                                 .advice = advice ? xstrdup(advice) : NULL};
 }
 
 /* Adds the error of sampling, and what the code around a habit gains: without the calls, its values
@@ -214,7 +218,9 @@ static void count_short_threads(struct finding_draft *draft)
     size_t threads = thread_end(draft->store) - 1;
     if (threads < MANY_THREADS || attribution->effect_ns / (double)threads > SHORT_THREAD_NS)
         return;
-    double left = 0;
+    double left = 0, spawning_ns = 0;
+    vector_for_each (group, &attribution->habits.all)
+        spawning_ns += group->habit == HABIT_SPAWN ? group->cpu_ns : 0;
     vector_for_each (hotspot, &attribution->hotspots)
         if (hotspot != draft->hotspot &&
             function_origin(draft->store, hotspot->function) == ORIGIN_PROGRAM)
@@ -225,7 +231,8 @@ static void count_short_threads(struct finding_draft *draft)
                  number_time(attribution->effect_ns / (double)threads).text);
     struct saving *saves = &draft->finding->saves;
     saves->high = fmax(saves->high, 1 - left);
-    saves->likely = fmax(saves->likely, 0.9 * (1 - left));
+    saves->likely =
+        fmax(saves->likely, 0.9 * (1 - left) * draft->hotspot->habit->cpu_ns / spawning_ns);
 }
 
 /* A copy's time, its page faults included, goes by the bytes that it moves. The model, which times
@@ -261,10 +268,14 @@ void describe_habit(struct finding_draft *draft)
         AUTO_FREE char *call = call_in_words(group->lines.items->call, false);
         describe_system_calls(draft, call, prescription_for(draft));
     } else {
-        prescribe(draft, prescription_for(draft));
+        struct prescription prescription = prescription_for(draft);
+        if (prescription.cure)
+            prescribe(draft, prescription);
+        else
+            conclude(draft, prescription.site, prescription.verdict, prescription.advice);
     }
     if (group->habit == HABIT_SPAWN)
         count_short_threads(draft);
-    if (draft->finding->cure == kind->cure || draft->finding->cure == CURE_HOIST)
+    if ((kind->cure && draft->finding->cure == kind->cure) || draft->finding->cure == CURE_HOIST)
         widen(&draft->finding->saves, draft->hotspot);
 }

@@ -1,5 +1,5 @@
 /* A habit is a costly thing that a line of the program makes a library do, such as copying a
- * container or flushing a file. Each has one cure. */
+ * container or flushing a file. Each has one cure, or advice with none. */
 #pragma once
 
 #include "analysis/causes/cures.h"
@@ -22,6 +22,7 @@ enum habit {
     HABIT_RELEASE, /* joins the habit that made the object, where there is one */
     HABIT_FAULT,   /* joins the habit whose memory keeps going back to the kernel, or is none */
     HABIT_TREE,
+    HABIT_ORDERED_TREE,
     HABIT_HASH,
     HABIT_REHASH,
     HABIT_SHIFT,
@@ -30,6 +31,7 @@ enum habit {
     HABIT_COMPARE_BYTES, /* is HABIT_COMPARE within a loop, and else needed */
     HABIT_NODES,
     HABIT_SORT,
+    HABIT_SORT_FOR_PART,
     HABIT_SORT_AGAIN,
     HABIT_SORT_ADDED,
     HABIT_SORT_KEY,
@@ -40,6 +42,7 @@ enum habit {
     HABIT_EXTREME, /* is HABIT_REDUCE_AGAIN within a loop, and else HABIT_REDUCE */
     HABIT_CLEAR,
     HABIT_COMPILE,
+    HABIT_BUILD_TABLE,
     HABIT_SEED,
     HABIT_OPEN,
     HABIT_ASK,
@@ -53,6 +56,7 @@ enum habit {
     HABIT_CAST,
     HABIT_POWER,
     HABIT_MATHS,
+    HABIT_MATHS_AGAIN,
     HABIT_RANDOM,
     HABIT_CHARACTER,
     HABIT_LONG_DIVISION,

@@ -280,8 +280,8 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
     /* A table that is given its size still has to be filled. */
     if (chief == HABIT_REHASH && choice.habit == HABIT_HASH)
         choice.removed = (struct saving){0.15, 0, 0.5};
-    else if (chief != choice.habit && habit_kind(chief)->cure == CURE_HOIST &&
-             habit == choice.habit)
+    else if (chief != choice.habit && habit == choice.habit &&
+             (habit_kind(chief)->cure == CURE_HOIST || chief == HABIT_ORDERED_TREE))
         choice = choice_of(chief, 1);
     choice.habit = chief;
     return choice;

@@ -13,6 +13,7 @@
 #define STRING "{basic_string,string}"
 #define STRING_STREAM "{basic_stringstream,basic_istringstream,basic_ostringstream,basic_stringbuf}"
 #define FILE_STREAM "{basic_fstream,basic_ifstream,basic_ofstream,basic_filebuf}"
+#define MATHS "{sin,cos,tan,sincos,asin,acos,atan,atan2,sinh,cosh,tanh,exp,exp2,expm1,log,log2,log10,log1p,erf,erfc,lgamma,tgamma,cbrt,cexp}"
 #define MALLOC "{malloc,calloc,memalign,aligned_alloc,posix_memalign,int_malloc,operator_new*} {je,tc,mi}_{malloc,calloc,new}*"
 #define FREE "{free,cfree,int_free,operator_delete*} {je,tc,mi}_{free,delete}*"
 
@@ -57,13 +58,14 @@ static const struct {
                  " std::__uninitialized_allocator_copy* std::_Function_base::_Base_manager::_M_{clone,create} std::__function::__func::__clone"},
     {HABIT_GROW, "std::{vector,deque," STRING "}::{_M_realloc_*,_M_default_append,_M_mutate,reserve,shrink_to_fit,"
                  "__*_back_slow_path,__append,__grow_by*}"},
-    {HABIT_SHIFT, "std::{vector,deque," STRING "}::{erase,_M_erase,insert,emplace,_M_insert_aux,_M_insert_rval,__erase_external*} std::rotate"},
-    {HABIT_NEEDED, "std::" STRING "::{append,_M_append,operator+=,push_back,assign,replace,_M_replace*,*find*,resize}"
+    {HABIT_SHIFT, "std::{vector,deque," STRING "}::{erase,_M_erase,replace,insert,emplace,_M_insert_aux,_M_insert_rval,__erase_external*} std::rotate"},
+    {HABIT_NEEDED, "std::" STRING "::{append,_M_append,operator+=,push_back,assign,_M_replace*,*find*,resize}"
                    " std::basic_string_view::*find* std::{lower,upper}_bound std::binary_search std::{push,pop,make}_heap"
-                   " std::{nth_element,partial_sort} std::priority_queue::* std::{to,from}_chars"},
+                   " std::{nth_element,partial_sort,remove_if,erase_if,all_of} std::priority_queue::* std::{to,from}_chars"},
     {HABIT_REHASH, "std::_Hashtable::_M_rehash* std::__hash_table::__{do_,}rehash*"},
     {HABIT_NODES, "std::_Rb_tree_{in,de}crement std::{_Rb_tree_*iterator,__tree_*iterator,__map_*iterator,_List_*iterator,__list_*iterator,"
                   "_Fwd_list_*iterator,__forward_list_*iterator}::operator{++,--} std::__tree_{next,prev}_iter std::list::{remove*,sort}"},
+    {HABIT_ORDERED_TREE, "std::{,multi}{map,set}::{lower,upper}_bound"},
     {HABIT_TREE, "std::" TREE "::* std::_Rb_tree_{insert_and_rebalance,rebalance_for_erase}"},
     {HABIT_HASH, "std::" TABLE_OF_HASHES "::* std::__detail::{_Map_base,_Insert*}::*"},
     {HABIT_SEARCH, "std::{find,find_if,__find_if,any_of,none_of,count,remove} std::ranges::__{find,find_if,any_of,count}_fn::*"},
@@ -87,11 +89,13 @@ static const struct {
     {HABIT_ALLOCATE, "alloc::{boxed::Box,sync::Arc,rc::Rc}::new alloc::vec::from_elem alloc::{raw_vec,vec,string}::*with_capacity*"
                      " alloc::alloc::{alloc,alloc_zeroed,exchange_malloc}"},
     {HABIT_SHIFT, "alloc::{vec::Vec,string::String}::{remove,insert,insert_str,insert_mut} {core::slice,[*]}::rotate_{left,right}"},
+    {HABIT_ORDERED_TREE, "alloc::collections::btree::*::BTree{Map,Set}::{range*,first*,last*,pop_*}"},
     {HABIT_TREE, "alloc::collections::btree::{map::BTreeMap,set::BTreeSet,search,map::entry}::*"},
     {HABIT_HASH, "std::collections::hash::{map::HashMap,set::HashSet,map::*Entry}::* hashbrown::{map::HashMap,rustc_entry}::*"
                  " core::hash::{BuildHasher::hash_one,sip::*}"},
     {HABIT_NODES, "alloc::collections::linked_list::Iter*::next"},
-    {HABIT_SEARCH, "{core::slice,[*],alloc::collections::*{VecDeque,LinkedList}}::contains core::slice::iter::Iter{,Mut}::{position,find,any}"},
+    {HABIT_SEARCH, "{core::slice,[*],alloc::collections::*{VecDeque,LinkedList}}::contains core::slice::iter::Iter{,Mut}::{position,find,any}"
+                   " core::iter::traits::iterator::Iterator::{position,find,any}"},
     {HABIT_MEASURE, "core::str::{iter::Chars::{count,advance_by},count::*count_chars}"},
     {HABIT_REDUCE, "core::iter::traits::iterator::Iterator::{sum,count}"},
     {HABIT_EXTREME, "core::iter::traits::iterator::Iterator::{max,min,max_by*,min_by*}"},
@@ -146,7 +150,7 @@ static const struct {
     {HABIT_ASK, "{getenv,secure_getenv,sysconf,getpid,getppid,getuid,getcwd,gethostname,uname,getrusage,access,realpath,dlsym}"
                 " {,f,l}stat{,64,at,at64,x} getpw{uid,nam}* getaddrinfo {localtime,mktime,tzset}{,_r} tz_convert"
                 " {,vdso_}{clock_gettime,gettimeofday,time} clock"},
-    {HABIT_SPAWN, "pthread_create* fork system popen posix_spawn*"},
+    {HABIT_SPAWN, "pthread_create* {,v}fork system popen posix_spawn*"},
     {HABIT_FLUSH, "fflush{,_unlocked} fsync fdatasync"},
     {HABIT_TRANSFER, "{read,write}{,v,_nocancel} p{read,write}{,64} send{,to,msg} recv{,from,msg} lseek{,64} llseek buffered_vfprintf"},
     {HABIT_FORMAT, "{,v}{,f,s,sn,as,d}printf{,_chk,_internal} strftime{,_l}"},
@@ -157,8 +161,7 @@ static const struct {
     {HABIT_LOCK, "pthread_{mutex,rwlock}_{lock,unlock,rdlock,wrlock}*"},
     {HABIT_WAKE, "pthread_cond_{signal,broadcast}* sem_post*"},
     {HABIT_POWER, "{,ieee754_}{pow,fmod,hypot,cpow,cabs,ldexp,scalbn}{,f,l}{,_fma,_finite,_compat} powi{d,s}f2 {add,sub,mul,div}tf3"},
-    {HABIT_MATHS, "{,ieee754_}{sin,cos,tan,sincos,asin,acos,atan,atan2,sinh,cosh,tanh,exp,exp2,log,log2,log10,erf,erfc,lgamma,tgamma,cbrt,cexp}"
-                  "{,f,l}{,_fma,_finite,_compat}"},
+    {HABIT_MATHS, "{,ieee754_}" MATHS "{,f,l}{,_fma,_finite,_compat}"},
     {HABIT_LONG_DIVISION, "{,u}{div,mod,divmod}{t,d}i{3,4}"},
     {HABIT_FALLBACK_CODE, "popcount{d,s}i2 {mul,div}{d,s}c3 {floor,ceil,trunc,rint,nearbyint,fma}{,f}{,_sse41,_fma3}"},
 
@@ -247,6 +250,16 @@ bool name_is_allocator(const char *name)
 bool name_wraps_allocator(const char *name)
 {
     return matches_any("*{m,M,c,C,re,Re,z,Z,p}alloc* *{free,Free,strdup}", name);
+}
+
+bool name_is_maths(const char *name)
+{
+    return matches_any(MATHS "{,f,l} pow{,f,l} ln", name);
+}
+
+bool name_reduces_array(const char *name)
+{
+    return matches_any("sum product norm2 dot_product {max,min}{val,loc}", name);
 }
 
 bool name_handles_text(const char *name)

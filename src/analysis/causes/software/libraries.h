@@ -10,6 +10,10 @@ enum habit habit_of_name(const char *name);
 bool name_is_allocator(const char *name);
 /* Such as xmalloc: a function of the program's that would only pass an allocation on. */
 bool name_wraps_allocator(const char *name);
+/* As the source has it: sin, pow and their like. */
+bool name_is_maths(const char *name);
+/* Such as Fortran's sum, which compilers write out in place. */
+bool name_reduces_array(const char *name);
 /* Whether it works on strings, as that of a container with such keys does. */
 bool name_handles_text(const char *name);
 /* Whether it is so slight that an optimising compiler never leaves a call of it. */

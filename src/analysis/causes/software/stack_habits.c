@@ -2,13 +2,12 @@
 
 #include "analysis/causes/software/code_signs.h"
 #include "analysis/causes/software/libraries.h"
+#include "analysis/causes/software/source_signs.h"
 #include "base/text/lines.h"
 #include "query/origin.h"
 #include "query/own_code.h"
 #include "store/tables/causes/probe.h"
 #include "store/tables/property.h"
-
-#include <strings.h>
 
 /* Code and source are read only for locations with this share of the CPU time. */
 #define WORTH_DECODING 0.002
@@ -21,7 +20,7 @@ enum {
 
 struct function_traits {
     enum habit habit;
-    bool is_known, is_library, is_allocator, wraps_allocator, handles_text;
+    bool is_known, is_library, is_allocator, wraps_allocator, handles_text, copies;
     bool hides_callees; /* whatever they are named, they are a library's too */
 };
 
@@ -42,6 +41,7 @@ struct habit_reader {
     double *location_ns; /* with callees */
     double least_ns;
     struct VECTOR(site_id) sites;
+    struct map signs; /* struct source_signs, by file and line */
 };
 
 static const struct function_traits *traits_of(struct habit_reader *reader, function_id function)
@@ -62,7 +62,8 @@ static const struct function_traits *traits_of(struct habit_reader *reader, func
         !row->file && !strstr(name, "::") && (!row->module || text_starts_with(name, "_gfortran_"));
     enum habit habit = is_bare ? habit_of_name(name) : HABIT_NONE;
     traits->hides_callees = habit && !(habit_kind(habit)->traits & TRAIT_CALLS_BACK);
-    traits->is_library = habit || traits->is_allocator || function_copies_object(store, function);
+    traits->copies = function_copies_object(store, function);
+    traits->is_library = habit || traits->is_allocator || traits->copies;
     return traits;
 }
 
@@ -86,6 +87,10 @@ static enum habit habit_of_function(struct habit_reader *reader, function_id fun
                      "vector(unsigned long") ||
               strstr(name, "from_elem")))
         habit = HABIT_CONSTRUCT;
+    else if ((habit == HABIT_TREE || habit == HABIT_HASH) &&
+             strstr(text_at(store, function_at(store, function)->signature),
+                    "(std::initializer_list<"))
+        habit = HABIT_BUILD_TABLE;
     traits->habit = habit ?: HABIT_COUNT;
     return habit;
 }
@@ -95,46 +100,59 @@ static bool is_hot(const struct habit_reader *reader, location_id location)
     return reader->location_ns[location] >= reader->least_ns;
 }
 
-static bool is_fortran(const struct habit_reader *reader, const struct site *site)
+static const struct source_signs *signs_at(struct habit_reader *reader, const struct site *site)
 {
-    return language_of_file(text_at(reader->store, site->file)) == LANGUAGE_FORTRAN;
-}
-
-static bool mentions(const char *line, const char *text)
-{
-    return line && strcasestr(line, text);
-}
-
-/* Whether a Fortran line has the form a = [a, ...]. */
-static bool appends_to_itself(const char *line)
-{
-    const char *list = strchr(line, '['), *sign = strchr(line, '=');
-    list = list ?: strstr(line, "(/");
-    if (!list || !sign || sign > list)
-        return false;
-    list += strspn(list, "[(/ ");
-    AUTO_FREE char *first = xstrndup(list, strcspn(list, ", ")),
-                   *target = xstrndup(line, (size_t)(list - line));
-    return *first && mentions(target, first);
+    struct map_entry *entry = map_insert(&reader->signs, map_key_pair(site->file, site->line));
+    if (!entry->pointer) {
+        struct source_signs signs = source_signs_at(reader->code, site);
+        entry->pointer = xmemdup(&signs, sizeof signs);
+    }
+    return entry->pointer;
 }
 
 /* Fortran has one statement for all I/O, and allocates where the source does not say so. */
-static enum habit refine_fortran(enum habit habit, const char *line)
+static enum habit refine_fortran(enum habit habit, const struct source_signs *signs)
 {
-    if (habit == HABIT_SHIFT)
-        return HABIT_BLOCK_COPY;
-    if (!line)
+    if (habit == HABIT_FORTRAN_IO)
+        return signs->is_formatted ? habit : HABIT_PIECES;
+    if (habit != HABIT_ALLOCATE || signs->names_allocation)
         return habit;
-    if (habit == HABIT_FORTRAN_IO) {
-        const char *unit = strchr(line, '('), *end = unit ? unit + strcspn(unit, ",)") : NULL;
-        bool has_format = mentions(line, "print") || !end || *end != ')';
-        return has_format && !mentions(line, "rec=") && !mentions(line, "pos=") ? habit
-                                                                                : HABIT_PIECES;
+    return signs->appends_to_itself ? HABIT_GROW : HABIT_TEMPORARY;
+}
+
+static enum habit refine_by_source(enum habit habit, const struct source_signs *signs)
+{
+    switch (habit) {
+    case HABIT_SHIFT:
+        return signs->appends_range ? HABIT_NEEDED : habit;
+    case HABIT_SEARCH: /* libraries build filters on their searches */
+        return signs->names_search ? habit : HABIT_NONE;
+    case HABIT_COMPARE:
+        return signs->orders_texts ? HABIT_NEEDED : habit;
+    case HABIT_NEEDED:
+        return signs->takes_nth ? HABIT_MEASURE : habit;
+    case HABIT_SORT:
+    case HABIT_SORT_BY_POINTER:
+        return signs->adds_or_takes_item   ? HABIT_SORT_ADDED
+               : signs->sorts_same_items   ? HABIT_SORT_AGAIN
+               : signs->uses_part_of_order ? HABIT_SORT_FOR_PART
+                                           : habit;
+    case HABIT_POWER:
+        if (!signs->has_fractional_power)
+            return habit;
+        __attribute__((fallthrough));
+    case HABIT_MATHS:
+        return signs->has_same_arguments  ? HABIT_MATHS_AGAIN
+               : signs->has_new_arguments ? HABIT_NEEDED
+                                          : HABIT_MATHS;
+    default:
+        return signs->is_fortran ? refine_fortran(habit, signs) : habit;
     }
-    if (habit != HABIT_ALLOCATE || mentions(line, "allocate") || mentions(line, "::") ||
-        mentions(line, "subroutine") || mentions(line, "function"))
-        return habit;
-    return appends_to_itself(line) ? HABIT_GROW : HABIT_TEMPORARY;
+}
+
+static bool is_sort(enum habit habit)
+{
+    return habit == HABIT_SORT || habit == HABIT_SORT_FOR_PART || habit == HABIT_SORT_BY_POINTER;
 }
 
 /* Whether an inlined loop through a container lies within another loop, in its own function or in
@@ -152,10 +170,7 @@ static bool is_repeated(struct habit_reader *reader, const struct stack_reading 
         return loop;
     struct site header = *site_at(reader->store, around->site);
     header.line = loop_get(reader->code, loop)->line;
-    const char *line = recorded_line(reader->code, &header, 0);
-    return mentions(line, "for") &&
-           (mentions(line, ".size()") || mentions(line, ".len()") || mentions(line, " : ") ||
-            mentions(line, " in &") || mentions(line, ".iter"));
+    return signs_at(reader, &header)->is_for_each;
 }
 
 /* Tells apart, by the program's line, the habits that have one entry point. */
@@ -164,34 +179,22 @@ static enum habit refine(struct habit_reader *reader, const struct stack_reading
 {
     const struct stack_habit *at = &reading->inner;
     bool is_readable = at->site && is_hot(reader, at->location);
-    if (habit == HABIT_COMPARE_BYTES)
-        return is_readable && site_at(reader->store, at->site)->line &&
-                       loop_at(reader->code, at->location)
-                   ? HABIT_COMPARE
-                   : HABIT_NEEDED;
-    if (habit == HABIT_REDUCE || habit == HABIT_EXTREME)
-        return is_readable && is_repeated(reader, reading, habit == HABIT_REDUCE)
-                   ? HABIT_REDUCE_AGAIN
-                   : HABIT_REDUCE;
-    if (!is_readable)
-        return habit;
     const struct site *site = site_at(reader->store, at->site);
-    if (is_fortran(reader, site))
-        return refine_fortran(habit, recorded_line(reader->code, site, 0));
-    if (habit == HABIT_SHIFT) {
-        const char *line = recorded_line(reader->code, site, 0);
-        bool appends =
-            mentions(line, "insert(") && mentions(line, "end(),") && !mentions(line, "bound(");
-        return appends ? HABIT_NEEDED : habit;
-    }
-    if (habit == HABIT_SORT || habit == HABIT_SORT_BY_POINTER) {
-        const char *line = recorded_line(reader->code, site, 0),
-                   *before = recorded_line(reader->code, site, 1);
-        bool adds = line && (mentions(before, ".push") || mentions(before, ".emplace")) &&
-                    strspn(before, " \t") == strspn(line, " \t") && !mentions(before, "for ");
-        return adds ? HABIT_SORT_ADDED : habit;
-    }
-    return habit;
+    if (habit == HABIT_COMPARE_BYTES)
+        habit = is_readable && site->line && loop_at(reader->code, at->location) ? HABIT_COMPARE
+                                                                                 : HABIT_NEEDED;
+    if (habit == HABIT_SHIFT &&
+        language_of_file(text_at(reader->store, site->file)) == LANGUAGE_FORTRAN)
+        return HABIT_BLOCK_COPY;
+    if (!is_readable)
+        return habit == HABIT_EXTREME ? HABIT_REDUCE : habit;
+    const struct source_signs *signs = signs_at(reader, site);
+    if (habit == HABIT_EXTREME && signs->adds_or_takes_item)
+        return HABIT_SORT_ADDED;
+    if (habit == HABIT_REDUCE || habit == HABIT_EXTREME)
+        return is_repeated(reader, reading, habit == HABIT_REDUCE) ? HABIT_REDUCE_AGAIN
+                                                                   : HABIT_REDUCE;
+    return signs->is_at_hand ? refine_by_source(habit, signs) : habit;
 }
 
 static void enter_library(struct habit_reader *reader, struct stack_reading *reading,
@@ -199,6 +202,8 @@ static void enter_library(struct habit_reader *reader, struct stack_reading *rea
 {
     struct stack_habit *at = &reading->inner;
     bool outranks = habit_kind(habit)->rank > habit_kind(at->habit)->rank;
+    /* Needed work, such as remove_if or nth_element, may search and sort on its way. */
+    outranks &= at->habit != HABIT_NEEDED || (habit != HABIT_SEARCH && habit != HABIT_SORT);
     /* The outermost name is the one that the line's author wrote, but for << std::endl. */
     if (!at->call ||
         (outranks && (habit == HABIT_FLUSH || habit_kind(habit)->traits & TRAIT_NAMES_TYPE)))
@@ -220,6 +225,13 @@ static void read_site(struct habit_reader *reader, struct stack_reading *reading
         if (!inner->is_in_kernel && !inner->is_in_allocator)
             enter_library(reader, reading, habit_of_function(reader, function),
                           text_at(store, function_at(store, function)->name));
+        /* A sort only moves its items. Copies are for a comparison that takes them by value. */
+        if (is_sort(inner->habit) && !inner->is_in_kernel &&
+            inner->habit != HABIT_SORT_BY_POINTER &&
+            (traits->is_allocator || (traits->copies && traits->handles_text))) {
+            inner->habit = HABIT_COPY;
+            inner->call = traits->copies ? function_name(store, function) : inner->call;
+        }
         inner->moves_bytes |= habit_of_function(reader, function) == HABIT_BLOCK_COPY;
         reading->is_beneath_library |= traits->is_allocator || traits->hides_callees;
         inner->handles_text |= traits->handles_text;
@@ -287,21 +299,50 @@ static struct stack_habit blame_caller(const struct stack_reading *reading, enum
 static enum habit habit_of_statement(struct habit_reader *reader, const struct stack_habit *at)
 {
     const struct site *site = site_at(reader->store, at->site);
-    const char *line = is_fortran(reader, site) ? recorded_line(reader->code, site, 0) : NULL;
-    loop_id loop = line ? loop_at(reader->code, at->location) : 0;
+    const struct source_signs *signs = signs_at(reader, site);
+    if (signs->is_in_search)
+        return HABIT_SEARCH;
+    loop_id loop = signs->is_fortran ? loop_at(reader->code, at->location) : 0;
     if (!loop || loop_get(reader->code, loop)->line != site->line)
         return HABIT_NONE;
-    return !strncasecmp(line + strspn(line, " \t"), "call ", 5) ? HABIT_TEMPORARY
-           : appends_to_itself(line)                            ? HABIT_GROW
-                                                                : HABIT_NONE;
+    return signs->is_call ? HABIT_TEMPORARY : signs->appends_to_itself ? HABIT_GROW : HABIT_NONE;
+}
+
+/* The line, if any, that calls a function on a whole container for each of its items, where the
+ * sample is in a loop of that function. */
+static bool finds_repeated_call(struct habit_reader *reader, const struct stack_reading *reading,
+                                struct stack_habit *found)
+{
+    const struct store *store = reader->store;
+    const struct site *site = site_at(store, found->site);
+    const struct source_signs *signs = signs_at(reader, site);
+    if (!site->line || !loop_at(reader->code, found->location))
+        return false;
+    if (signs->is_fortran && name_reduces_array(signs->repeated_call)) {
+        found->call = "an intrinsic function";
+        return true;
+    }
+    site_id caller = site->inlined_at ?: reading->caller.site;
+    const char *called = signs_at(reader, site_at(store, caller))->repeated_call;
+    if (!*called)
+        return false;
+    AUTO_FREE char *plain = name_plain(function_name(store, site->function));
+    if (!text_ends_with(plain, called))
+        return false;
+    *found = site->inlined_at ? *found : blame_caller(reading, HABIT_NONE, NULL);
+    found->site = caller;
+    found->call = function_name(store, site->function);
+    return true;
 }
 
 /* Whether a comparison that has this habit derives something from its items. */
-static bool makes_key(enum habit habit)
+static bool makes_key(const struct stack_habit *comparison)
 {
+    enum habit habit = comparison->habit;
     enum cure cure = habit_kind(habit)->cure;
     return cure == CURE_CHEAPER_CALL || cure == CURE_HOIST || habit == HABIT_JOIN ||
-           habit == HABIT_SUBSTRING || habit == HABIT_TREE || habit == HABIT_HASH;
+           habit == HABIT_SUBSTRING || habit == HABIT_TREE || habit == HABIT_HASH ||
+           (habit == HABIT_COPY && comparison->call && text_ends_with(comparison->call, "case"));
 }
 
 static struct stack_habit conclude_stack(struct habit_reader *reader,
@@ -311,12 +352,14 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
     bool is_readable = inner.site && is_hot(reader, leaf) && !inner.is_in_kernel;
     bool is_tiny = is_readable && is_tiny_function(reader->code, leaf);
     inner.habit = inner.habit == HABIT_CONSTRUCT ? HABIT_ALLOCATE : inner.habit;
+    /* What is dropped and moves bytes is a drain, which closes its gap. */
+    if (inner.habit == HABIT_RELEASE && inner.moves_bytes && !inner.is_in_allocator)
+        inner.habit = HABIT_SHIFT;
     if (inner.is_in_allocator && reading->is_wrapped && reading->caller.site)
         return blame_caller(reading, inner.habit, inner.call);
     if (outer.habit == HABIT_INDIRECT && (!is_tiny || inner.location != leaf))
         outer.habit = HABIT_NONE;
-    if ((outer.habit == HABIT_SORT || outer.habit == HABIT_SORT_BY_POINTER) &&
-        makes_key(inner.habit)) {
+    if (is_sort(outer.habit) && makes_key(&inner)) {
         outer.habit = HABIT_SORT_KEY;
         return outer;
     }
@@ -329,12 +372,15 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
         outer.handles_text |= inner.handles_text;
         return outer;
     }
+    if ((!inner.habit || inner.habit == HABIT_REDUCE) && is_readable &&
+        finds_repeated_call(reader, reading, &inner))
+        inner.habit = HABIT_REDUCE_AGAIN;
     if (inner.habit || !is_readable || inner.location != leaf)
         return inner;
     if (is_tiny && reading->caller.site)
         return blame_caller(reading, HABIT_TINY_CALL, function_name(reader->store, inner.routine));
     inner.habit = habit_of_statement(reader, &inner) ?: habit_of_instructions(reader->code, leaf);
-    inner.call = NULL;
+    inner.call = inner.habit == HABIT_SEARCH ? "a loop of its own" : NULL;
     return inner;
 }
 
@@ -439,5 +485,8 @@ struct stack_habit *stack_habits_find(const struct store *store, struct code_ind
     }
     mark_unoptimised(&reader, cpu_ns, habits);
     vector_free(&reader.sites);
+    map_for_each (entry, &reader.signs)
+        free(entry->pointer);
+    map_free(&reader.signs);
     return habits;
 }

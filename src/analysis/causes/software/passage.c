@@ -1,0 +1,278 @@
+#include "analysis/causes/software/passage.h"
+
+#include "analysis/causes/software/libraries.h"
+#include "analysis/code/known_code.h"
+#include "analysis/code/listing/source_lines.h"
+#include "base/text/lines.h"
+
+#include <ctype.h>
+
+enum {
+    LONGEST_LINE = 240,
+    MOST_DEFINITIONS = 24 /* that are followed from one expression */
+};
+
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static const char *past_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+static struct stretch stretch_of(const char *text)
+{
+    return (struct stretch){text, text + strlen(text)};
+}
+
+struct stretch next_name(const char *text)
+{
+    for (;;) {
+        while (*text && !is_name_character(*text))
+            text++;
+        struct stretch name = {text, text};
+        while (is_name_character(*name.end))
+            name.end++;
+        if (!isdigit((unsigned char)*text))
+            return name;
+        text = name.end;
+    }
+}
+
+struct stretch bracketed(const char *opening)
+{
+    const char *at = opening + 1;
+    for (int depth = 1; *at && (depth += !!strchr("([", *at) - !!strchr(")]", *at));)
+        at++;
+    return (struct stretch){opening + 1, at};
+}
+
+/* NULL if the text does not have it. */
+static const char *find_name(struct stretch text, struct stretch name)
+{
+    for (struct stretch at = next_name(text.start); at.start < text.end; at = next_name(at.end))
+        if (at.end - at.start == name.end - name.start &&
+            !memcmp(at.start, name.start, (size_t)(at.end - at.start)))
+            return at.start;
+    return NULL;
+}
+
+bool stretch_has_name(struct stretch text, struct stretch name)
+{
+    return find_name(text, name);
+}
+
+bool mentions(const char *line, const char *texts)
+{
+    for (size_t size; line && *texts; texts += size + !!texts[size])
+        if (memmem(line, strlen(line), texts, size = strcspn(texts, "|")))
+            return true;
+    return false;
+}
+
+bool is_loop_header(const char *line)
+{
+    struct stretch first = next_name(line);
+    return first.start == past_blanks(line) &&
+           stretch_has_name(stretch_of("for while do loop"), first);
+}
+
+static char *without_comment(const char *line, bool is_fortran)
+{
+    bool is_directive = *past_blanks(line) == '#' && past_blanks(line)[1] != '[';
+    char *text = xstrndup(is_directive ? "" : line, LONGEST_LINE);
+    for (char *at = text; *at; at++) {
+        if (is_fortran ? *at == '!' : *at == '/' && (at[1] == '/' || at[1] == '*')) {
+            *at = 0;
+            break;
+        }
+        *at = is_fortran ? (char)tolower((unsigned char)*at) : *at;
+    }
+    return text;
+}
+
+/* A brace on a line of its own neither opens nor ends a loop, and nor does a blank line. */
+static size_t indentation(const char *line)
+{
+    const char *text = past_blanks(line);
+    return *text && *text != '{' ? (size_t)(text - line) : SIZE_MAX;
+}
+
+static void find_loops(struct passage *passage)
+{
+    size_t depth = SIZE_MAX;
+    for (int first = PASSAGE_MIDDLE; first >= 0 && passage->loop_count < PASSAGE_LOOPS; first--) {
+        const char *line = passage->lines[first];
+        if (indentation(line) >= depth)
+            continue;
+        depth = indentation(line);
+        if (!is_loop_header(line))
+            continue;
+        int last = PASSAGE_MIDDLE;
+        while (last + 1 < PASSAGE_LINES && indentation(passage->lines[last + 1]) > depth)
+            last++;
+        passage->loops[passage->loop_count++] = (struct source_loop){first, last};
+    }
+}
+
+bool passage_read(struct passage *passage, struct code_index *code, const struct site *site)
+{
+    const struct store *store = code->query->store;
+    if (!site->file || !site->line)
+        return false;
+    const char *path = text_at(store, site->file), *doubt;
+    struct source_lines *source =
+        source_lines_of(code, function_at(store, site->function)->module, path,
+                        &(struct source_search){.recorded_only = true});
+    if (!source_line(source, site->line, &doubt))
+        return false;
+    passage->is_fortran = language_of_file(path) == LANGUAGE_FORTRAN;
+    for (uint32_t i = 0; i < PASSAGE_LINES; i++) {
+        const char *line = site->line + i > PASSAGE_MIDDLE
+                               ? source_line(source, site->line + i - PASSAGE_MIDDLE, &doubt)
+                               : NULL;
+        passage->lines[i] = without_comment(line ?: "", passage->is_fortran);
+    }
+    find_loops(passage);
+    return true;
+}
+
+void passage_free(struct passage *passage)
+{
+    for (int i = 0; i < PASSAGE_LINES; i++)
+        free(passage->lines[i]);
+}
+
+/* The part of a header that names the loop's counter or item. */
+static struct stretch counter_of(const char *header)
+{
+    const char *start = next_name(header).end, *end = start;
+    if (!is_loop_header(header) || mentions(header, "while"))
+        return (struct stretch){start, start};
+    while (*end && !strchr("=;", *end) && !text_starts_with(end, " in ") &&
+           !(*end == ':' && end[-1] != ':' && end[1] != ':'))
+        end++;
+    return (struct stretch){start, end};
+}
+
+static bool takes_items(const char *header)
+{
+    const char *rest = counter_of(header).end;
+    return *rest == ':' || (*rest == ' ' && !mentions(rest, ".."));
+}
+
+/* Past the subscripts and members that follow a name. */
+static const char *past_selectors(const struct passage *passage, const char *at)
+{
+    for (;;) {
+        if (*at == '[' || (*at == '(' && passage->is_fortran))
+            at = bracketed(at).end, at += !!*at;
+        else if ((*at == '.' || *at == '%' || text_starts_with(at, "->")) &&
+                 next_name(at).start <= at + 2 && *next_name(at).end != '(')
+            at = next_name(at).end;
+        else
+            return at;
+    }
+}
+
+/* Whether a name at this place is changed by other means than =, or is a closure's parameter. */
+static bool is_updated(const char *line, struct stretch name, const char *after)
+{
+    size_t before = (size_t)(name.start - line);
+    AUTO_FREE char *left = xstrndup(name.start - LESSER(before, 5), LESSER(before, 5)),
+                   *right = xstrndup(after, 5);
+    bool is_parameter = mentions(line, "](") && *after && strchr(",)", *after) &&
+                        name.start < strstr(line, "](") + strcspn(strstr(line, "]("), ")");
+    return is_parameter || text_ends_with(left, "++") || text_ends_with(left, "--") ||
+           text_ends_with(left, "(&") || text_ends_with(left, ", &") ||
+           text_ends_with(left, "&mut ") || text_ends_with(left, ">> ") ||
+           text_ends_with(left, "|") || *name.end == '|' || text_starts_with(after, "++") ||
+           text_starts_with(after, "--") ||
+           (*after && strchr("+-*/%^&|", *after) && after[1] == '=') ||
+           (*after == '.' && mentions(right, ".push|.pop|.inse|.eras|.remo|.empl|.next|.swap"));
+}
+
+static unsigned dependence(const struct passage *passage, struct source_loop loop,
+                           struct stretch expression, int *budget);
+
+static unsigned dependence_of_name(const struct passage *passage, struct source_loop loop,
+                                   struct stretch name, int *budget)
+{
+    unsigned found = 0;
+    for (int i = loop.first; i <= loop.last; i++) {
+        const char *line = passage->lines[i];
+        if (stretch_has_name(counter_of(line), name)) {
+            found |= (i == loop.first ? ON_COUNTER : ON_INNER_COUNTER) |
+                     (takes_items(line) ? ON_ARRAY : 0);
+            continue;
+        }
+        for (struct stretch rest = stretch_of(line); (rest.start = find_name(rest, name));) {
+            struct stretch here = next_name(rest.start);
+            const char *end = past_selectors(passage, here.end), *after = past_blanks(end);
+            /* Rust gives a type between the name and its value. */
+            if (*after == ':' && after[1] == ' ' && mentions(line, "let "))
+                after += strcspn(after, "=");
+            rest.start = here.end;
+            if (is_updated(line, here, after))
+                return found | ON_STATE;
+            if (*after != '=' || after[1] == '=')
+                continue;
+            struct stretch value = {after, after + strcspn(after, ";")};
+            if (end != here.end || stretch_has_name(value, name) || --*budget < 0)
+                return found | ON_STATE;
+            found |= dependence(passage, loop, value, budget);
+        }
+    }
+    return found;
+}
+
+static unsigned dependence(const struct passage *passage, struct source_loop loop,
+                           struct stretch expression, int *budget)
+{
+    static const char keywords[] = "as const double float int long unsigned size_t f32 f64 usize";
+    static const char plain_calls[] = "sqrt sqrtf abs fabs size len real dble mod min max";
+    unsigned found = 0;
+    for (struct stretch name = next_name(expression.start); name.start < expression.end;
+         name = next_name(name.end)) {
+        if (stretch_has_name(stretch_of(keywords), name))
+            continue;
+        bool is_member = name.start > expression.start && strchr(".>", name.start[-1]);
+        if (*name.end == '(') {
+            AUTO_FREE char *called = xstrndup(name.start, (size_t)(name.end - name.start));
+            if (stretch_has_name(stretch_of(plain_calls), name) || name_is_maths(called))
+                continue;
+            found |= passage->is_fortran ? ON_ARRAY : ON_CALL;
+        }
+        found |= *name.end == '[' ? ON_ARRAY : 0;
+        found |= is_member ? 0 : dependence_of_name(passage, loop, name, budget);
+    }
+    return found;
+}
+
+unsigned passage_dependence(const struct passage *passage, struct source_loop loop,
+                            struct stretch expression)
+{
+    int budget = MOST_DEFINITIONS;
+    return dependence(passage, loop, expression, &budget);
+}
+
+bool passage_goes_through(const struct passage *passage, struct source_loop loop,
+                          struct stretch name)
+{
+    const char *header = passage->lines[loop.first];
+    struct stretch counter = counter_of(header);
+    if (takes_items(header))
+        return stretch_has_name(
+            (struct stretch){counter.end, counter.end + strcspn(counter.end, "){")}, name);
+    for (int i = loop.first; i <= loop.last; i++)
+        for (struct stretch rest = stretch_of(passage->lines[i]);
+             (rest.start = find_name(rest, name));) {
+            rest.start = next_name(rest.start).end;
+            if (*rest.start == (passage->is_fortran ? '(' : '[') &&
+                stretch_has_name(counter, next_name(rest.start)))
+                return true;
+        }
+    return false;
+}

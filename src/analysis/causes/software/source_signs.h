@@ -1,0 +1,31 @@
+/* What the source around a line shows and its stack cannot: whether the work there is needed. */
+#pragma once
+
+#include "analysis/code/code_index.h"
+
+struct source_signs {
+    bool is_at_hand; /* if not, the rest is empty */
+
+    /* Of a call of a mathematical function: */
+    bool has_same_arguments; /* in each turn of a loop around it */
+    bool has_new_arguments;  /* nothing shows that they recur */
+    bool has_fractional_power;
+
+    /* Of a sort, or a search for the least item: */
+    bool sorts_same_items, adds_or_takes_item, uses_part_of_order;
+
+    bool names_search;  /* it asks for one, and not for a constant */
+    bool orders_texts;  /* it asks which is the greater, and not whether they are equal */
+    bool is_in_search;  /* its loop looks for an item that equals a key */
+    bool appends_range; /* by insert() at the end */
+    bool takes_nth;     /* of an iterator, which starts from the first each time */
+    bool is_for_each;   /* it is the header of a loop through a container */
+
+    /* A function that it gives the same whole container for each of that container's items. */
+    char repeated_call[48];
+
+    /* Of a Fortran statement: */
+    bool is_fortran, is_call, is_formatted, names_allocation, appends_to_itself;
+};
+
+struct source_signs source_signs_at(struct code_index *code, const struct site *site);
