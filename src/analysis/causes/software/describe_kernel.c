@@ -13,6 +13,7 @@ enum {
     SLOW_FAULT_NS = 15000, /* and the most, as in a guest whose host must supply the page */
     SLOW_TRANSFER_NS = 50000,
     SLOW_BYTE_NS = 5,
+    START_UP_FAULTS_NS = 4000000,
 };
 
 struct system_calls {
@@ -81,6 +82,11 @@ static void describe_faults(struct finding_draft *draft, double faults)
                      "It makes about %s page faults, %s for each second of its CPU time",
                      number_count(faults).text,
                      number_count(faults * SECOND / hotspot->cpu_ns).text);
+    /* Any process takes this long to map its code and libraries. */
+    if (hotspot->kernel_ns < START_UP_FAULTS_NS) {
+        conclude(draft, 0, xstrdup("makes page faults"), NULL);
+        return;
+    }
     /* The kernel still has to clear each page. */
     struct saving removed =
         saving_scale((struct saving){0.65, 0.3, 0.9},

@@ -146,7 +146,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         0, OF(PIECES)},
     [HABIT_PARSE] = {CURE_CHEAPER_CALL, RANK_OPERATION, MOST, "parses text, in %s",
         {"Read large pieces, and convert with std::from_chars.",
-         "Read large pieces, and convert with strtol or a loop over the digits."}, 0, OF(PIECES)},
+         "Read large pieces, and convert with a loop over the digits."}, 0, OF(PIECES)},
     [HABIT_FORTRAN_IO] = {CURE_CHEAPER_CALL, RANK_OPERATION, NEARLY_ALL, "reads or writes formatted text, by %s",
         {"Transfer whole arrays unformatted, and convert digits with iachar and achar instead of internal I/O."}},
     [HABIT_MATCH] = {CURE_CHEAPER_CALL, RANK_EVENT, NEARLY_ALL, "matches a regular expression, in %s",

@@ -158,7 +158,9 @@ static bool is_search(const struct passage *passage, struct source_loop loop)
             return false;
         compares |= equals && mentions(line, "if") && !isdigit((unsigned char)equals[3]) &&
                     !isupper((unsigned char)equals[3]) && !mentions(equals, "== '|== -|== null");
-        leaves |= compares && mentions(line, "return|break|exit");
+        /* A mere way out has no instructions, and so its line may not have been kept. */
+        bool opens_nothing = equals && !*passage->lines[i + (i < PASSAGE_LINES - 1)] && !strchr(equals, ';');
+        leaves |= compares && (opens_nothing || mentions(line, "return|break|exit"));
     }
     return leaves && lines <= LONGEST_SEARCH;
 }

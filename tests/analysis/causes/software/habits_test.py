@@ -20,6 +20,7 @@ CALLS = {
     "std::__1::vector<int>::__push_back_slow_path<int>;operator new": "reuse-allocation",
     f"{RUST_VEC}::push;alloc::raw_vec::RawVec<T,A>::grow_one;realloc": "reuse-allocation",
     f"std::map<{STRING}, int>::find;std::less<{STRING} >::operator();__memcmp_sse2": "change-container",
+    "std::set<int>::lower_bound": "change-container",
     "std::__1::vector<long>::erase[abi:v15006];__memmove_sse2_unaligned": "change-container",
     "std::find_if<It, Wanted>;Wanted::operator()": "change-container",
     "std::unordered_set<int>::insert;std::_Hashtable<int>::_M_rehash": "change-container",
@@ -36,6 +37,10 @@ CALLS = {
     "__popcountdi2": "optimise-build",
     "std::lower_bound<It, int>": None,
     "std::__1::operator!=<std::__1::__wrap_iter<char*> >": None,
+    "std::sort<It>;std::__introsort_loop<It>": None,
+    "std::remove_if<It, Old>;std::__find_if<It, Old>": None,
+    "bsearch;__strcmp_avx2": None,
+    "__sin_fma": None,
     "parse_header": None,
 }
 
@@ -117,6 +122,57 @@ class Recorded(live.LiveTest):
 
     def test_an_unoptimised_build(self):
         self.check("plain_build.c", "gcc", "-O0")
+
+
+# The body of a function that is called again and again, and its cure.
+BODIES = {
+    "new_angles": ("for (int i = 0; i < n; i++) {\n  double a = 3 * x[i];\n  y[i] = sin(a);\n }", None),
+    "same_angles": ("for (int k = 0; k < 9; k++)\n  for (int i = 0; i < n; i++)\n"
+                    "   y[i] += k * sin(x[i]);", "hoist"),
+    "fractional_power": ("for (int i = 0; i < n; i++)\n  y[i] = pow(x[i], 2.37);", None),
+    "whole_power": ("for (int i = 0; i < n; i++)\n  y[i] = pow(x[i], 3);", "cheaper-call"),
+    "search": ("for (int i = 0; i < n; i++)\n  if (x[i] == y[1]) {\n   y[0] = i;\n   break;\n  }",
+               "change-container"),
+    "sum_for_each": ("for (int i = 0; i < n; i++)\n  y[i] = x[i] / norm(x) + rand();", "hoist"),
+    "sum_of_changing": ("for (int i = 0; i < n; i++)\n  x[i] = 1 + x[i] / norm(x);", None),
+}
+PROGRAM = """#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+int n = 2000;
+double x[2000], y[2000];
+__attribute__((noinline)) double norm(const double *v)
+{
+ double sum = 0;
+ for (int i = 0; i < n; i++)
+  sum += v[i] * v[i];
+ return sum;
+}
+%s
+int main(int count, char **words)
+{
+ for (int i = 0; i < n; i++)
+  x[i] = 1 + i * 1e-3;
+ while (count > 1 && clock() < CLOCKS_PER_SEC / 8)
+  for (int i = 0; i < 20; i++) {%s}
+}
+"""
+
+
+class Source(live.LiveTest):
+    def test_the_source_tells_needed_work_from_needless(self):
+        source = self.fresh_path(".c")
+        source.write_text(PROGRAM % (
+            "".join(f"__attribute__((noinline)) void {name}(void)\n{{\n {body}\n}}\n"
+                    for name, (body, _) in BODIES.items()),
+            "".join(f'\n   if (*words[1] == {number} + 65) {name}();' for number, name in enumerate(BODIES))))
+        program = self.compile(source, "-lm")
+        for number, (name, (_, cure)) in enumerate(BODIES.items()):
+            with self.subTest(name):
+                path, _ = self.record(program, chr(number + 65), options=["--no-probe"])
+                rows = json.loads(self.dwell("explain", "--format", "json", path).stdout)["rows"]
+                row = max((row for row in rows if row["cause"] != "runnable"), key=lambda row: row["share_pct"])
+                self.assertEqual(row.get("cure"), cure, row)
 
 
 if __name__ == "__main__":
