@@ -126,7 +126,7 @@ bool passage_read(struct passage *passage, struct code_index *code, const struct
     struct source_lines *source =
         source_lines_of(code, function_at(store, site->function)->module, path,
                         &(struct source_search){.recorded_only = true});
-    if (!source_line(source, site->line, &doubt))
+    if (!source_line(source, site->line, &doubt) || doubt)
         return false;
     passage->is_fortran = language_of_file(path) == LANGUAGE_FORTRAN;
     for (uint32_t i = 0; i < PASSAGE_LINES; i++) {

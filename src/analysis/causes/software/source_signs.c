@@ -159,7 +159,8 @@ static bool is_search(const struct passage *passage, struct source_loop loop)
         compares |= equals && mentions(line, "if") && !isdigit((unsigned char)equals[3]) &&
                     !isupper((unsigned char)equals[3]) && !mentions(equals, "== '|== -|== null");
         /* A mere way out has no instructions, and so its line may not have been kept. */
-        bool opens_nothing = equals && !*passage->lines[i + (i < PASSAGE_LINES - 1)] && !strchr(equals, ';');
+        bool opens_nothing =
+            equals && !*passage->lines[i + (i < PASSAGE_LINES - 1)] && !strchr(equals, ';');
         leaves |= compares && (opens_nothing || mentions(line, "return|break|exit"));
     }
     return leaves && lines <= LONGEST_SEARCH;
