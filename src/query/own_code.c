@@ -3,6 +3,8 @@
 #include "base/buffer.h"
 #include "base/text/lines.h"
 #include "base/text/text_fit.h"
+#include "query/cache.h"
+#include "query/memo.h"
 #include "query/origin.h"
 
 #include <ctype.h>
@@ -152,6 +154,8 @@ static struct own_call own_call_at(const struct store *store, location_id locati
 
 bool site_is_inlined_library(const struct store *store, site_id site)
 {
+    if (!site_at(store, site)->inlined_at)
+        return false;
     for (site_id id = site; id; id = site_at(store, id)->inlined_at)
         if (site_is_own(store, site_at(store, id)))
             return id != site;
@@ -175,6 +179,17 @@ struct own_call *own_calls_find(const struct store *store)
     return calls;
 }
 
+static void release_calls(void *calls)
+{
+    free(calls);
+}
+
+const struct own_call *query_own_calls(const struct query *query)
+{
+    void **place = memo_place(query->store, "own calls", 0) ?: query_place(query, release_calls);
+    return *place = *place ?: own_calls_find(query->store);
+}
+
 void histogram_add_own(struct stack_histogram *histogram, const struct store *store,
                        const struct own_call *calls, const struct stack_histogram *whole)
 {
@@ -193,8 +208,7 @@ void query_own_tree(const struct query *query, struct call_tree *tree)
 {
     AUTO(histogram_free) struct stack_histogram all = {0}, own = {0};
     histogram_add_query(&all, query, &query->metric);
-    AUTO_FREE struct own_call *calls = own_calls_find(query->store);
-    histogram_add_own(&own, query->store, calls, &all);
+    histogram_add_own(&own, query->store, query_own_calls(query), &all);
     call_tree_build(tree, query, &own, key_of_own_function, NULL);
 }
 

@@ -18,6 +18,8 @@ struct own_call {
 
 /* One for each stack, by its id. The caller frees it. */
 struct own_call *own_calls_find(const struct store *store);
+/* The same, found on first use. They last as long as the query. */
+const struct own_call *query_own_calls(const struct query *query);
 
 /* Adds another's stacks, each cut off where it leaves the program's own code. */
 void histogram_add_own(struct stack_histogram *histogram, const struct store *store,

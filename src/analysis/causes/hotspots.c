@@ -39,6 +39,8 @@ uint64_t heaviest_key(const struct map *weights)
 site_id location_program_site(const struct store *store, location_id location)
 {
     site_id innermost = location_at(store, location)->site;
+    if (!site_at(store, innermost)->inlined_at)
+        return innermost;
     for (site_id id = innermost; id; id = site_at(store, id)->inlined_at)
         if (site_is_programs(store, site_at(store, id)))
             return id;
@@ -185,14 +187,14 @@ static void add_stack(struct attribution *attribution, stack_id stack)
     hotspot->samples += cost->samples;
     if (!hotspot->stack || cost->cpu_ns > attribution->costs[hotspot->stack].cpu_ns)
         hotspot->stack = stack;
-    bool is_inferred = function_is_marker(store, leaf_function(store, stack), MARKER_KERNEL);
     map_insert(&hotspot->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
         map_insert(&hotspot->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
     if (!is_in_kernel(store, stack))
         return;
     hotspot->kernel_ns += cost->cpu_ns;
-    hotspot->kernel_is_inferred |= is_inferred;
+    hotspot->kernel_is_inferred |=
+        function_is_marker(store, leaf_function(store, stack), MARKER_KERNEL);
     if (handles_fault(store, stack)) {
         hotspot->fault_ns += cost->cpu_ns;
     } else if (blame.callee) {

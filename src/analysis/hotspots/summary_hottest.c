@@ -52,7 +52,7 @@ static void add_up(const struct query *query, const struct stack_histogram *hist
                    struct own_functions *functions)
 {
     const struct store *store = query->store;
-    AUTO_FREE struct own_call *calls = own_calls_find(store);
+    const struct own_call *calls = query_own_calls(query);
     AUTO(map_free) struct map index_of_function = {0}, site_of_line = {0};
     AUTO(vector_free) struct frames frames = {0};
     vector_reserve(functions, 1);

@@ -21,10 +21,16 @@ static bool runs(const struct pace *pace, const struct sample *sample)
            pace->schedule.strands[sample->thread].first;
 }
 
+/* Most samples lie in the same segment as their thread's last. */
 static uint32_t segment_of(const struct pace *pace, const struct sample *sample)
 {
-    return segment_at(&pace->schedule, sample->thread,
-                      graph_time(&pace->timeline->graph, sample->thread, sample->time_ns));
+    const struct segment *segments = pace->schedule.segments.items;
+    uint64_t time_ns = graph_time(&pace->timeline->graph, sample->thread, sample->time_ns);
+    uint32_t *last = &pace->last_segments[sample->thread];
+    if (!*last || *last == pace->schedule.strands[sample->thread].last ||
+        time_ns < segments[*last].start_ns || time_ns >= segments[*last + 1].start_ns)
+        *last = segment_at(&pace->schedule, sample->thread, time_ns);
+    return *last;
 }
 
 /* The path goes through whichever thread of a pool was last, but the work of all made it late. */
@@ -32,6 +38,7 @@ static void share_among_pools(struct pace *pace)
 {
     const struct schedule *schedule = &pace->schedule;
     AUTO_FREE uint32_t *pool_of = xcalloc(schedule->segments.count, sizeof *pool_of);
+    pace->last_segments = xcalloc(thread_end(schedule->store), sizeof *pace->last_segments);
     uint32_t pool = 1;
     vector_for_each (member, &schedule->pool_members) {
         for (uint32_t at = member->first; member->shares_work && at < member->end; at++)
@@ -74,6 +81,7 @@ void pace_close(struct pace *pace)
 {
     schedule_free(&pace->schedule);
     free(pace->pool_shares);
+    free(pace->last_segments);
 }
 
 double pace_effect(const struct pace *pace, const struct sample *sample)

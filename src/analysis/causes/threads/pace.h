@@ -13,7 +13,8 @@ struct pace {
     bool follows_path;
     /* Of the waiting for a core, the part that the program's own threads caused. */
     double own_crowding;
-    double *pool_shares; /* by segment: the part of its pool's work that is on the path, or 0 */
+    double *pool_shares;     /* by segment: the part of its pool's work that is on the path, or 0 */
+    uint32_t *last_segments; /* by thread, with `pool_shares`: that of its last sample */
 };
 
 void pace_open(struct pace *pace, const struct query *query, const struct timeline *timeline);
