@@ -172,6 +172,15 @@ static bool narrows_integers(const struct hotspot *hotspot, bool *all_fit)
     return narrowed > split;
 }
 
+static bool misses_indirect_branches(const struct hotspot *hotspot)
+{
+    double lead = 0;
+    vector_for_each (probe, &hotspot->probes)
+        lead += ((*probe)->is_indirect_branch ? 1 : -1) * probe_weight(*probe) *
+                (*probe)->branch_misses;
+    return lead > 0;
+}
+
 /* A jump by kind in so long a function runs a program, whose order is not free. */
 static bool is_interpreter(const struct finding_draft *draft)
 {
@@ -230,7 +239,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
     hotspot_layout(draft->store, hotspot, &notes.layout);
     notes.walk = memory_walk_find(draft->store, hotspot, &notes.layout);
     bool all_fit, narrows = narrows_integers(hotspot, &all_fit);
-    bool is_dispatch = SHARE_WITH(hotspot, REMEDY_PREDICTED, is_indirect_branch) > 0.5 ||
+    bool is_dispatch = misses_indirect_branches(hotspot) ||
+                       SHARE_WITH(hotspot, REMEDY_PREDICTED, is_indirect_branch) > 0.5 ||
                        SHARE_WITH(hotspot, REMEDY_PREDICTED, tests_kind) > 0.5;
     bool has_fixed_divisor = SHARE_WITH(hotspot, REMEDY_DIVISIONS, has_fixed_divisor) > 0.5;
     /* A compiler may split a sum of integers among lanes by itself. */

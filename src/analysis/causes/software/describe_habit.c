@@ -180,7 +180,8 @@ static struct prescription prescription_for(const struct finding_draft *draft)
     const char *cost =
         group->fault_ns > MUCH * group->cpu_ns ? ", and pays for that in page faults" : "";
     /* Most programs need what they work out, and without a line nothing speaks against that. */
-    bool is_doubtful = group->habit == HABIT_MATHS && !site_at(draft->store, chief->site)->line;
+    bool is_doubtful = (group->habit == HABIT_MATHS || group->habit == HABIT_POWER) &&
+                       !site_at(draft->store, chief->site)->line;
     const char *advice = kind->advice[language] ?: kind->advice[0];
     return (struct prescription){is_doubtful ? CURE_NONE : kind->cure, chief->site, removed,
                                  .verdict = xformat("%.*s%s%s%s", before, kind->verdict, call,

@@ -30,6 +30,7 @@ enum habit {
     HABIT_COMPARE,
     HABIT_COMPARE_BYTES, /* is HABIT_COMPARE within a loop, and else needed */
     HABIT_NODES,
+    HABIT_WALK,
     HABIT_SORT,
     HABIT_SORT_FOR_PART,
     HABIT_SORT_AGAIN,

@@ -256,6 +256,10 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
         return choice_of(holds_function ? chief : HABIT_NONE, 0);
     } else if (only_follows(habit)) {
         choice = choose_for_plain(grouper, stack, sums, on_line);
+    } else if (habit == HABIT_SHIFT && !site_at(grouper->store, stack->site)->line &&
+               sums->ns[HABIT_ALLOCATE] + sums->ns[HABIT_RELEASE] > sums->ns[habit] / 30) {
+        /* Inlined code leaves only its memmove to see. With fresh memory, that fills a copy. */
+        choice = choice_of(HABIT_COPY, 1);
     } else if (serves(habit, on_line)) {
         choice = choice_of(on_line, 1);
     } else if (traits & TRAIT_LAST_RESORT && absorber(sums, habit) == habit &&

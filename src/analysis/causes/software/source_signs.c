@@ -9,6 +9,7 @@
 /* In lines. */
 enum {
     LONGEST_SEARCH = 8,
+    BEFORE_LIST = 2,
     BEFORE_SORT = 3,
     AFTER_SORT = 10,
 };
@@ -166,6 +167,23 @@ static bool is_search(const struct passage *passage, struct source_loop loop)
     return leaves && lines <= LONGEST_SEARCH;
 }
 
+/* A loop that does nothing but step and compare. A list that starts in an array is a hash table's
+ * bucket, and so may be short. */
+static bool walks_list(const struct passage *passage, struct source_loop loop)
+{
+    bool steps = false;
+    for (int i = GREATER(loop.first - BEFORE_LIST, 0); i <= loop.last; i++) {
+        const char *line = passage->lines[i];
+        if (mentions(line, "[|hash|bucket") ||
+            (i > loop.first && *next_name(line).start &&
+             !mentions(line, "==|next;|return|break")) ||
+            (i >= loop.first && mentions(line, "+=|free(")))
+            return false;
+        steps |= i >= loop.first && mentions(line, "->next;|->next)");
+    }
+    return steps && loop.last - loop.first < LONGEST_SEARCH;
+}
+
 static void read_repeated_call(struct source_signs *signs, const struct passage *passage,
                                const char *line)
 {
@@ -216,6 +234,7 @@ struct source_signs source_signs_at(struct code_index *code, const struct site *
         .orders_texts = mentions(line, ") < 0|) > 0|) <= 0|) >= 0|)<0|)>0") ||
                         (mentions(line, " = str| = memcmp|return str") && !mentions(line, "== 0")),
         .is_in_search = passage.loop_count && is_search(&passage, passage.loops[0]),
+        .walks_list = passage.loop_count && walks_list(&passage, passage.loops[0]),
         .appends_range =
             mentions(line, "insert(") && mentions(line, "end(),") && !mentions(line, "bound("),
         .is_for_each = is_loop_header(line) && mentions(line, ".size()|.len()| : | in &|.iter"),

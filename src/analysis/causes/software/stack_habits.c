@@ -230,7 +230,7 @@ static void read_site(struct habit_reader *reader, struct stack_reading *reading
             inner->habit != HABIT_SORT_BY_POINTER &&
             (traits->is_allocator || (traits->copies && traits->handles_text))) {
             inner->habit = HABIT_COPY;
-            inner->call = traits->copies ? function_name(store, function) : inner->call;
+            inner->call = traits->copies ? function_name(store, function) : "its comparison";
         }
         inner->moves_bytes |= habit_of_function(reader, function) == HABIT_BLOCK_COPY;
         reading->is_beneath_library |= traits->is_allocator || traits->hides_callees;
@@ -302,6 +302,8 @@ static enum habit habit_of_statement(struct habit_reader *reader, const struct s
     const struct source_signs *signs = signs_at(reader, site);
     if (signs->is_in_search)
         return HABIT_SEARCH;
+    if (signs->walks_list)
+        return HABIT_WALK;
     loop_id loop = signs->is_fortran ? loop_at(reader->code, at->location) : 0;
     if (!loop || loop_get(reader->code, loop)->line != site->line)
         return HABIT_NONE;
@@ -380,7 +382,8 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
     if (is_tiny && reading->caller.site)
         return blame_caller(reading, HABIT_TINY_CALL, function_name(reader->store, inner.routine));
     inner.habit = habit_of_statement(reader, &inner) ?: habit_of_instructions(reader->code, leaf);
-    inner.call = inner.habit == HABIT_SEARCH ? "a loop of its own" : NULL;
+    inner.call =
+        inner.habit == HABIT_SEARCH || inner.habit == HABIT_WALK ? "a loop of its own" : NULL;
     return inner;
 }
 

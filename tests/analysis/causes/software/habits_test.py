@@ -133,6 +133,8 @@ BODIES = {
     "whole_power": ("for (int i = 0; i < n; i++)\n  y[i] = pow(x[i], 3);", "cheaper-call"),
     "search": ("for (int i = 0; i < n; i++)\n  if (x[i] == y[1]) {\n   y[0] = i;\n   break;\n  }",
                "change-container"),
+    "tail": ("struct node *last = nodes;\n while (last->next)\n  last = last->next;\n y[0] = last - nodes;",
+             "change-container"),
     "sum_for_each": ("for (int i = 0; i < n; i++)\n  y[i] = x[i] / norm(x) + rand();", "hoist"),
     "sum_of_changing": ("for (int i = 0; i < n; i++)\n  x[i] = 1 + x[i] / norm(x);", None),
 }
@@ -141,6 +143,7 @@ PROGRAM = """#include <math.h>
 #include <time.h>
 int n = 2000;
 double x[2000], y[2000];
+struct node { struct node *next; } nodes[2001];
 __attribute__((noinline)) double norm(const double *v)
 {
  double sum = 0;
@@ -152,7 +155,7 @@ __attribute__((noinline)) double norm(const double *v)
 int main(int count, char **words)
 {
  for (int i = 0; i < n; i++)
-  x[i] = 1 + i * 1e-3;
+  x[i] = 1 + i * 1e-3, nodes[i].next = &nodes[i + 1];
  while (count > 1 && clock() < CLOCKS_PER_SEC / 8)
   for (int i = 0; i < 20; i++) {%s}
 }
