@@ -126,7 +126,7 @@ bool passage_read(struct passage *passage, struct code_index *code, const struct
     struct source_lines *source =
         source_lines_of(code, function_at(store, site->function)->module, path,
                         &(struct source_search){.recorded_only = true});
-    if (!source_line(source, site->line, &doubt) || doubt)
+    if (!source_line(source, site->line, &doubt))
         return false;
     passage->is_fortran = language_of_file(path) == LANGUAGE_FORTRAN;
     for (uint32_t i = 0; i < PASSAGE_LINES; i++) {
@@ -160,7 +160,7 @@ static struct stretch counter_of(const char *header)
 static bool takes_items(const char *header)
 {
     const char *rest = counter_of(header).end;
-    return *rest == ':' || (*rest == ' ' && !mentions(rest, ".."));
+    return *rest == ':' || (text_starts_with(rest, " in ") && !mentions(rest, ".."));
 }
 
 /* Past the subscripts and members that follow a name. */
@@ -194,6 +194,15 @@ static bool is_updated(const char *line, struct stretch name, const char *after)
            (*after == '.' && mentions(right, ".push|.pop|.inse|.eras|.remo|.empl|.next|.swap"));
 }
 
+/* A call that is made for what it does may change what it is given. */
+static bool is_call_statement(const char *line)
+{
+    struct stretch first = next_name(line);
+    return text_starts_with(first.start, "call ") ||
+           (*first.end && strchr("(:", *first.end) && !strchr(line, '=') && !is_loop_header(line) &&
+            !text_starts_with(first.start, "if(") && !mentions(line, "print"));
+}
+
 static unsigned dependence(const struct passage *passage, struct source_loop loop,
                            struct stretch expression, int *budget);
 
@@ -217,6 +226,8 @@ static unsigned dependence_of_name(const struct passage *passage, struct source_
             rest.start = here.end;
             if (is_updated(line, here, after))
                 return found | ON_STATE;
+            found |=
+                i != PASSAGE_MIDDLE && *here.end != '[' && is_call_statement(line) ? ON_CALL : 0;
             if (*after != '=' || after[1] == '=')
                 continue;
             struct stretch value = {after, after + strcspn(after, ";")};

@@ -34,7 +34,7 @@ enum dependence {
     ON_CALL = 16, /* of a function that might return anything */
 };
 
-/* False if the line is not at hand, or may have changed since it was compiled. */
+/* False if the line is not at hand. */
 bool passage_read(struct passage *passage, struct code_index *code, const struct site *site);
 void passage_free(struct passage *passage);
 

@@ -136,6 +136,7 @@ BODIES = {
     "tail": ("struct node *last = nodes;\n while (last->next)\n  last = last->next;\n y[0] = last - nodes;",
              "change-container"),
     "sum_for_each": ("for (int i = 0; i < n; i++)\n  y[i] = x[i] / norm(x) + rand();", "hoist"),
+    "sum_until_done": ("int turns = 0;\n while (norm(x) > 0 && turns++ < 9)\n  rand();", None),
     "sum_of_changing": ("for (int i = 0; i < n; i++)\n  x[i] = 1 + x[i] / norm(x);", None),
 }
 PROGRAM = """#include <math.h>
