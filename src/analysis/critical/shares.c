@@ -3,7 +3,7 @@
  * A wait on the path has its stack. For running, and for waiting for a core, the path gives only a
  * thread and an interval. The samples that fall in those are a fair draw from them, so they are
  * scaled to the path's time. Threads with too little time on the path for that are pooled. */
-#include "analysis/critical/path.h"
+#include "analysis/critical/parts.h"
 
 #include "base/search.h"
 
@@ -40,6 +40,7 @@ struct path_sharing {
     const struct graph *graph;
     struct thread_work *threads; /* 0 is the pool */
     struct path_shares *shares;
+    float *parts; /* by sample, in place of their shares; or NULL */
     measure_id measures[WORK_STATES];
 };
 
@@ -101,7 +102,9 @@ static void add_samples(struct path_sharing *sharing)
         double part = part_on_path(sharing, &sample, state, &stretch);
         sample.weight = (uint64_t)((double)LESSER(sample.weight, 1ull << 62) * part);
         work->sums[state].sampled_ns += (double)sample.weight;
-        if (sample.weight)
+        if (sample.weight && sharing->parts)
+            sharing->parts[id] = (float)part;
+        else if (sample.weight)
             vector_push(sharing->shares, (struct path_share){sample, stretch, id});
     }
 }
@@ -153,11 +156,12 @@ static void add_share(struct path_sharing *sharing, const struct path_step *step
         vector_push(sharing->shares, (struct path_share){sample, .stretch = step->stretch});
 }
 
-void critical_path_share_out(const struct critical_path *path, const struct graph *graph,
-                             struct path_shares *shares)
+void critical_path_find_parts(const struct critical_path *path, const struct graph *graph,
+                              float *parts, struct path_shares *shares)
 {
     AUTO_FREE struct thread_work *threads = xcalloc(graph->thread_count, sizeof *threads);
     struct path_sharing sharing = {graph, threads, .shares = shares};
+    sharing.parts = parts;
     vector_for_each (step, &path->steps) {
         if (!step->running_ns && !step->runnable_ns)
             continue;
@@ -176,6 +180,11 @@ void critical_path_share_out(const struct critical_path *path, const struct grap
         double scale = threads[sample->thread].sums[state_of(graph->store, sample)].scale;
         sample->weight = (uint64_t)((double)sample->weight * scale);
     }
+    for (sample_id id = 1; parts && id < sample_end(graph->store); id++) {
+        const struct sample *sample = sample_at(graph->store, id);
+        parts[id] =
+            (float)(parts[id] * threads[sample->thread].sums[state_of(graph->store, sample)].scale);
+    }
     vector_for_each (step, &path->steps) {
         const struct work_sum *sums = threads[step->thread].sums;
         add_share(&sharing, step, (double)step->running_ns * sums[WORK_RUNNING].rest, 0,
@@ -185,6 +194,14 @@ void critical_path_share_out(const struct critical_path *path, const struct grap
         add_share(&sharing, step, (double)step->waited_ns, step->wait ? step->wait->stack : 0,
                   step->wait ? step->wait->measure : 0);
     }
+    for (thread_id id = 0; id < graph->thread_count; id++)
+        vector_free(&threads[id].steps);
+}
+
+void critical_path_share_out(const struct critical_path *path, const struct graph *graph,
+                             struct path_shares *shares)
+{
+    critical_path_find_parts(path, graph, NULL, shares);
 
     /* What rounding lost goes to the heaviest. */
     uint64_t left = path->elapsed_ns;
@@ -195,6 +212,4 @@ void critical_path_share_out(const struct critical_path *path, const struct grap
     }
     if (shares->count)
         heaviest->sample.weight += left;
-    for (thread_id id = 0; id < graph->thread_count; id++)
-        vector_free(&threads[id].steps);
 }

@@ -1,6 +1,6 @@
 #include "analysis/threads/timeline.h"
 
-#include "analysis/critical/path.h"
+#include "analysis/critical/parts.h"
 #include "base/clock.h"
 #include "base/search.h"
 #include "query/cache.h"
@@ -246,16 +246,12 @@ static void find_critical_parts(struct timeline *timeline)
     AUTO(critical_path_free) struct critical_path path;
     critical_path_find(&path, &timeline->graph);
     AUTO(vector_free) struct path_shares shares = {0};
-    vector_reserve(&shares, sample_end(store));
-    critical_path_share_out(&path, &timeline->graph, &shares);
-    float *parts = timeline->critical_parts = xcalloc(sample_end(store), sizeof *parts);
+    timeline->critical_parts = xcalloc(sample_end(store), sizeof(float));
+    critical_path_find_parts(&path, &timeline->graph, timeline->critical_parts, &shares);
     AUTO(wait_sums_free) struct wait_sums sums = {0};
     vector_push(&sums.list, (struct wait_sum){0});
     vector_for_each (share, &shares) {
-        if (share->of) {
-            uint64_t weight = sample_at(store, share->of)->weight;
-            parts[share->of] += (float)((double)share->sample.weight / (double)GREATER(weight, 1));
-        } else if (share->sample.stack && share->sample.weight) {
+        if (share->sample.stack && share->sample.weight) {
             struct map_entry *entry = map_insert(&sums.index, wait_key(store, &share->sample));
             if (!entry->value) {
                 entry->value = sums.list.count;
