@@ -11,6 +11,7 @@ With DWELL_WHATIF set to a folder, builds, timings and recordings are kept there
 import json
 import os
 import re
+import statistics
 import sys
 from pathlib import Path
 
@@ -52,8 +53,22 @@ def command_of(program: Path) -> list[Word]:
     return [*launcher, compiled(program)]
 
 
+def busy_seconds() -> float:
+    """The time for which the two cores have run anything, or been taken by the host."""
+    rows = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
+    ticks = sum(int(row[column]) for row in rows if row[0][3:] in TWO_CORES.split(",")
+                and row[0].startswith("cpu") for column in (1, 2, 3, 6, 7, 8))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
 def seconds(command: list[Word], edit: str = "") -> float:
-    return run("taskset", "-c", TWO_CORES, *command, env={**ENVIRONMENT, "FASTER": edit}).wall_s
+    """Tries again, twice at most, if other programs had over a seventh of a core meanwhile."""
+    for _ in range(3):
+        before = busy_seconds()
+        done = run("taskset", "-c", TWO_CORES, *command, env={**ENVIRONMENT, "FASTER": edit})
+        if busy_seconds() - before - done.cpu_s < done.wall_s / 7 + 0.02:
+            break
+    return done.wall_s
 
 
 def measured_savings(program: Path) -> dict[str, float]:
@@ -61,9 +76,9 @@ def measured_savings(program: Path) -> dict[str, float]:
     kept = KEPT / f"{program.stem}.json"
     if not kept.exists():
         command, edits = command_of(program), edits_of(program)
-        # Other work on the machine only ever adds time, so the least of several rounds is truest.
+        # Where the scheduler puts the threads makes a run slower or faster than usual.
         rounds = [[seconds(command, edit) for edit in ["", *edits]] for _ in range(4)]
-        before, *after = map(min, zip(*rounds))
+        before, *after = map(statistics.median, zip(*rounds))
         kept.write_text(json.dumps({edit: 100 * (1 - time / before)
                                     for edit, time in zip(edits, after)}))
     savings: dict[str, float] = json.loads(kept.read_text())
@@ -77,14 +92,25 @@ def recording(program: Path, source: str, afresh: bool) -> Path:
     return path
 
 
+def pattern_of(edit: str) -> str:
+    return rf"(^|[.:]){edit.split()[0]}$"
+
+
 def prediction(path: Path, edit: str) -> tuple[float, float, float]:
     """The saving in percent, and the two ends of its interval."""
-    function, percent = edit.split()
-    answer = json.loads(run(DWELL, "whatif", rf"(^|[.:]){function}$", "--by", percent, "--format",
+    answer = json.loads(run(DWELL, "whatif", pattern_of(edit), "--by", edit.split()[1], "--format",
                             "json", path).stdout)
     likely, low, high = (100 * (1 - answer["rows"][0][key] / answer["summary"]["wall_us"])
                          for key in ("wall_us", "wall_us_high", "wall_us_low"))
     return likely, low, high
+
+
+def bound(path: Path, edit: str) -> float | None:
+    """The most that `explain` says can be gained from the edited function, if it has a row."""
+    rows = json.loads(run(DWELL, "explain", "--format", "json", path).stdout)["rows"]
+    gains = [row["gain_pct"] for row in rows
+             if row["gain_pct"] is not None and re.search(pattern_of(edit), row["name"])]
+    return sum(gains) if gains else None
 
 
 def main() -> None:
@@ -93,6 +119,7 @@ def main() -> None:
     programs = [path for path in sorted(CORPUS.glob("*/*")) if edits_of(path)
                 and (not wanted or wanted & {path.stem, path.parent.name})]
     scores: dict[str, list[tuple[float, bool, float]]] = {source: [] for source in SOURCES}
+    excesses: dict[str, list[float]] = {source: [] for source in SOURCES}
     for program in programs:
         paths = [recording(program, source, "--record" in sys.argv) for source in SOURCES]
         for edit, truth in measured_savings(program).items():
@@ -103,6 +130,9 @@ def main() -> None:
                 scores[source].append((error, covers, high - low))
                 line += (f"   {source} {likely:5.1f}{' ' if error <= 5 else '!'}"
                          f"({low:5.1f} to {high:4.1f}){' ' if covers else '!'}")
+                if (most := bound(path, edit)) is not None:
+                    excesses[source].append(truth - most)
+                line += " " * 10 if most is None else f"<= {most:5.1f}{'! ' if truth > most else '  '}"
             print(line, flush=True)
     for source, rows in scores.items():
         what = f"{source}, {len(rows)} edits of {len(programs)} programs"
@@ -112,6 +142,8 @@ def main() -> None:
              at_least=90)
         show(f"{what}, median width of the interval",
              sorted(row[2] for row in rows)[len(rows) // 2], "points")
+        show(f"{source}, {len(excesses[source])} edits with a bound, those that exceed it",
+             sum(excess > 0 for excess in excesses[source]), at_most=0)
 
 
 if __name__ == "__main__":

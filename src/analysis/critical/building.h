@@ -9,7 +9,7 @@ void graph_place_runs(struct graph *graph);
 void graph_divide_lives(struct graph *graph);
 /* Sets the edges, the waits' objects and each job's last thread. */
 void graph_find_wakers(struct graph *graph);
-/* Sets `holds_lock`. */
+/* Sets `lock_held` and `lock_of_wait`. */
 void graph_find_critical_sections(struct graph *graph);
 
 static inline const struct graph_run *graph_run_of(const struct graph *graph, thread_id thread)

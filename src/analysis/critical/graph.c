@@ -11,7 +11,7 @@ void graph_build(struct graph *graph, const struct store *store)
         .thread_count = thread_end(store),
         .spins = xcalloc(stack_end(store), sizeof(bool)),
         .in_region = xcalloc(stack_end(store), sizeof(bool)),
-        .holds_lock = xcalloc(stack_end(store), sizeof(bool)),
+        .lock_held = xcalloc(stack_end(store), 1),
     };
     graph_place_runs(graph);
     graph_divide_lives(graph);
@@ -32,7 +32,8 @@ void graph_free(struct graph *graph)
     free(graph->runs);
     free(graph->spins);
     free(graph->in_region);
-    free(graph->holds_lock);
+    free(graph->lock_held);
+    map_free(&graph->lock_of_wait);
     vector_free(&graph->jobs);
     *graph = (struct graph){0};
 }

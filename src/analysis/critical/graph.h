@@ -9,6 +9,7 @@
  * lie side by side on it, and unrelated runs one after another. */
 #pragma once
 
+#include "base/map.h"
 #include "store/rows.h"
 
 enum edge_kind {
@@ -93,14 +94,21 @@ struct graph_job {
     bool has_ended;      /* otherwise the recording stopped first, and `last` is the busiest */
 };
 
+enum {
+    MOST_GRAPH_LOCKS = 8
+};
+
 struct graph {
     const struct store *store;
     struct graph_thread *threads; /* by thread id; empty for runs that are not in the graph */
     struct graph_run *runs;       /* by run id */
     struct VECTOR(struct graph_job) jobs; /* in order of time; empty if no run has what it takes */
-    /* By stack id: whether it waits in MPI or OpenMP, is in an OpenMP region, and lies between the
-     * taking and the release of a lock that threads waited for. */
-    bool *spins, *in_region, *holds_lock;
+    /* By stack id: whether it waits in MPI or OpenMP, and is in an OpenMP region. */
+    bool *spins, *in_region;
+    /* The locks that threads waited for most, counted from 1. */
+    uint8_t *lock_held;                      /* by stack id, or 0 */
+    uint8_t lock_room[MOST_GRAPH_LOCKS + 1]; /* for so many holders at once */
+    struct map lock_of_wait;                 /* by the stack of a wait */
     thread_id thread_count;
 };
 

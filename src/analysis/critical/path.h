@@ -15,7 +15,7 @@ static inline bool work_is_of_sort(const struct graph *graph, stack_id stack, en
 {
     return !graph->spins[stack] &&
            (sort == WORK_LOCKED
-                ? graph->holds_lock[stack]
+                ? graph->lock_held[stack] != 0
                 : sort == WORK_ANY || graph->in_region[stack] == (sort == WORK_PARALLEL));
 }
 

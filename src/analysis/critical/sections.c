@@ -1,136 +1,283 @@
-/* Finds the stacks that run with a contended lock held.
+/* Which code runs with a lock held. A recording shows only where threads waited to take the lock.
+ * The lines that follow that one are taken to hold it, up to an unlock that a sample caught, or to
+ * a line that threads were seen to run side by side.
  *
- * Waits show where a function takes such a lock, and samples where it releases it, since that must
- * wake a waiter. What the same call of the function does between the two places holds the lock. */
+ * A semaphore that its waiters give back themselves is a lock with room for several. */
 #include "analysis/critical/building.h"
 
-#include "base/map.h"
 #include "query/origin.h"
 #include "store/profile/profile.h"
 
+#include <math.h>
+
 enum {
-    WRAPPERS = 3, /* so many of the program's frames are tried, as it may wrap the lock's calls */
-    DEEPEST_INLINING = 16,
-    MOST_MARKS = 32,
+    MOST_WRAPPERS = 2,
+    MOST_ROOM = 32,
+    SAMPLES_IN_A_WINDOW = 8,
+    MOST_WINDOWS = 1 << 16,
 };
 
-struct lock_mark {
-    location_id location;
-    bool takes;
+#define WORTH_FINDING 0.01 /* of the elapsed time */
+#define MUTUAL 0.8
+#define OVERLAP_BY_CHANCE 0.15
+
+struct lock_call {
+    stack_id stack;
+    uint32_t object;
+    bool is_semaphore;
+    unsigned threads;          /* that waited in it */
+    double wait_ns, mutual_ns; /* the second part was ended by one of those */
 };
 
-struct lock_marks {
-    struct lock_mark items[MOST_MARKS];
-    size_t count;
+struct lock_calls VECTOR(struct lock_call);
+
+/* A function, and a place in it: a line, or without lines an address. */
+struct code_position {
+    function_id function;
+    uint64_t position;
 };
 
-/* One call of a function, by its caller's stack. */
-static uint64_t frame_key(const struct store *store, const struct stack *stack)
+struct positioned_time {
+    uint64_t position, time_ns;
+    double length_ns;
+};
+
+struct positioned_times VECTOR(struct positioned_time);
+
+static double elapsed_of(const struct graph *graph)
 {
-    return map_key_pair(stack->caller, location_outer_function(store, stack->location));
+    double sum = 0;
+    vector_for_each (job, &graph->jobs)
+        sum += (double)job->elapsed_ns;
+    return sum;
 }
 
-static void add_marks(const struct store *store, struct map *frames, stack_id id, bool takes)
+/* Whether one of the library's functions in which the stack ends has such a word in its name. */
+static bool ends_in(const struct store *store, stack_id id, const char *const *words)
 {
-    for (int tried = 0; id && tried < WRAPPERS; id = stack_at(store, id)->caller) {
-        const struct stack *stack = stack_at(store, id);
-        if (function_origin(store, location_outer_function(store, stack->location)) !=
-            ORIGIN_PROGRAM)
-            continue;
-        tried++;
-        struct map_entry *entry = map_insert(frames, frame_key(store, stack));
-        if (!entry->pointer)
-            entry->pointer = xcalloc(1, sizeof(struct lock_marks));
-        struct lock_marks *marks = entry->pointer;
-        size_t i = 0;
-        while (i < marks->count &&
-               (marks->items[i].location != stack->location || marks->items[i].takes != takes))
-            i++;
-        if (i == marks->count && i < MOST_MARKS)
-            marks->items[marks->count++] = (struct lock_mark){stack->location, takes};
-    }
-}
-
-static size_t sites_outward(const struct store *store, location_id location,
-                            const struct site **sites)
-{
-    size_t count = 0;
-    for (site_id id = location_at(store, location)->site; id; id = site_at(store, id)->inlined_at) {
-        if (count == DEEPEST_INLINING)
-            memmove(sites, sites + 1, --count * sizeof(const struct site *));
-        sites[count++] = site_at(store, id);
-    }
-    return count;
-}
-
-/* By source lines where they tell, since compilers move the slow paths of locks out of line. */
-static int compare_places(const struct store *store, location_id left, location_id right)
-{
-    const struct site *a[DEEPEST_INLINING], *b[DEEPEST_INLINING];
-    size_t i = sites_outward(store, left, a), j = sites_outward(store, right, b);
-    while (i-- && j-- && a[i]->function == b[j]->function && a[i]->line && b[j]->line) {
-        if (a[i]->line != b[j]->line)
-            return COMPARE(a[i]->line, b[j]->line);
-        if (a[i]->column != b[j]->column)
-            return COMPARE(a[i]->column, b[j]->column);
-    }
-    return COMPARE(location_at(store, left)->address, location_at(store, right)->address);
-}
-
-static bool is_between_marks(const struct store *store, const struct lock_marks *marks,
-                             location_id location)
-{
-    const struct lock_mark *before = NULL;
-    bool is_released = false;
-    vector_for_each (mark, marks) {
-        int order = compare_places(store, mark->location, location);
-        if (!order)
-            return false;
-        is_released |= order > 0 && !mark->takes;
-        if (order < 0 &&
-            (!before || compare_places(store, mark->location, before->location) >= mark->takes))
-            before = mark;
-    }
-    return before && before->takes && is_released;
-}
-
-static bool releases(const struct store *store, location_id location)
-{
-    for (site_id id = location_at(store, location)->site; id; id = site_at(store, id)->inlined_at) {
-        function_id function = site_at(store, id)->function;
-        const char *name = function_name(store, function);
-        if (!function_is_kernel(store, function) &&
-            (strstr(name, "unlock") || strstr(name, "Mutex::wake")))
-            return true;
-    }
+    for (; id; id = stack_at(store, id)->caller)
+        for (site_id at = location_at(store, stack_at(store, id)->location)->site; at;
+             at = site_at(store, at)->inlined_at) {
+            function_id function = site_at(store, at)->function;
+            if (site_is_programs(store, site_at(store, at)))
+                return false;
+            for (size_t i = 0; words[i] && !function_is_kernel(store, function); i++)
+                if (strstr(function_name(store, function), words[i]))
+                    return true;
+        }
     return false;
+}
+
+/* Readers hold a lock side by side, so the waits for a read-write lock just keep their edges. */
+static bool takes_lock(const struct store *store, const struct graph_wait *wait)
+{
+    static const char *const of_readers[] = {"rwlock", "RwLock", "RWMutex", NULL};
+    static const char *const of_openmp[] = {"critical", "set_lock", "mutex_lock", NULL};
+    static const char *const of_semaphores[] = {"sem_wait", "sem_timedwait", "semaphore", NULL};
+    if (wait->edge.kind == EDGE_LOCK)
+        return !ends_in(store, wait->stack, of_readers);
+    return ends_in(store, wait->stack, wait->edge.kind == EDGE_OPENMP ? of_openmp : of_semaphores);
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct lock_call *a = left, *b = right;
+    return a->wait_ns != b->wait_ns ? COMPARE(b->wait_ns, a->wait_ns) : COMPARE(a->stack, b->stack);
+}
+
+static void gather_calls(const struct graph *graph, struct lock_calls *calls)
+{
+    AUTO(map_free) struct map indices = {0}, callers = {0};
+    for (unsigned pass = 0; pass < 2; pass++)
+        for (thread_id id = 1; id < graph->thread_count; id++)
+            vector_for_each (wait, &graph->threads[id].waits) {
+                enum edge_kind kind = wait->edge.kind;
+                if (kind != EDGE_LOCK && kind != EDGE_OPENMP && kind != EDGE_CONDITION)
+                    continue;
+                struct map_entry *entry = map_insert(&indices, wait->stack);
+                if (!entry->value && takes_lock(graph->store, wait)) {
+                    vector_push(calls, (struct lock_call){wait->stack, wait->object,
+                                                          .is_semaphore = kind == EDGE_CONDITION});
+                    entry->value = calls->count;
+                }
+                entry->value = entry->value ? entry->value : UINT64_MAX;
+                if (entry->value > calls->count || !calls->items)
+                    continue;
+                struct lock_call *call = &calls->items[entry->value - 1];
+                if (!pass) {
+                    call->wait_ns += (double)wait->waited_ns;
+                    call->threads += !map_insert(&callers, map_key_pair(wait->stack, id))->value++;
+                } else if (map_find(&callers, map_key_pair(wait->stack, wait->edge.waker))) {
+                    call->mutual_ns += (double)wait->waited_ns;
+                }
+            }
+    vector_sort(calls, compare_calls);
+}
+
+static uint64_t position_of(const struct location *location, const struct site *site)
+{
+    return site->line ? site->line : site->file ? 0 : location->address;
+}
+
+/* In the program's function that is `outward` calls from the innermost. */
+static struct code_position program_position(const struct store *store, stack_id stack,
+                                             unsigned outward)
+{
+    for (; stack; stack = stack_at(store, stack)->caller) {
+        const struct location *location = location_at(store, stack_at(store, stack)->location);
+        for (site_id id = location->site; id; id = site_at(store, id)->inlined_at)
+            if (site_is_programs(store, site_at(store, id)) && !outward--)
+                return (struct code_position){site_at(store, id)->function,
+                                              position_of(location, site_at(store, id))};
+    }
+    return (struct code_position){0};
+}
+
+static bool is_unlock(const char *name)
+{
+    return strstr(name, "unlock") || strstr(name, "critical_end") || strstr(name, "unset_lock") ||
+           strstr(name, "Mutex::wake") || strstr(name, "sem_post");
+}
+
+/* Fills in where each stack is in the call's function. Returns the first position after the call
+ * that unlocks. */
+static uint64_t find_positions(const struct store *store, struct code_position call,
+                               uint64_t *positions)
+{
+    uint64_t unlock = UINT64_MAX;
+    AUTO_FREE bool *unlocks = xcalloc(function_end(store), sizeof *unlocks);
+    for (function_id id = 1; id < function_end(store); id++)
+        unlocks[id] = is_unlock(function_name(store, id)) && !function_is_kernel(store, id);
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        const struct location *location = location_at(store, stack_at(store, id)->location);
+        uint64_t position = positions[stack_at(store, id)->caller];
+        bool is_unlocking = false;
+        site_id site = location->site;
+        for (; site && site_at(store, site)->function != call.function;
+             site = site_at(store, site)->inlined_at)
+            is_unlocking |= unlocks[site_at(store, site)->function];
+        positions[id] = site ? position_of(location, site_at(store, site)) : position;
+        /* The unlock of some other lock, deep in a callee, does not end this section. */
+        if (is_unlocking && positions[id] > call.position && positions[id] < unlock &&
+            program_position(store, id, 0).function == call.function)
+            unlock = positions[id];
+    }
+    return unlock;
+}
+
+static int compare_positions(const void *left, const void *right)
+{
+    const struct positioned_time *a = left, *b = right;
+    return COMPARE(a->position, b->position);
+}
+
+/* Adds a time to windows of the run. Returns how much of it they had no room for. */
+static double fill_windows(struct map *loads, const struct positioned_time *time,
+                           uint64_t window_ns, unsigned room)
+{
+    uint64_t room_ns = room * window_ns + window_ns / SAMPLES_IN_A_WINDOW, excess_ns = 0;
+    for (uint64_t at = time->time_ns, end = at + (uint64_t)time->length_ns; at < end;) {
+        uint64_t length_ns = LESSER(end, (at / window_ns + 1) * window_ns) - at;
+        struct map_entry *load = map_insert(loads, at / window_ns);
+        load->value += length_ns;
+        excess_ns += load->value > room_ns ? LESSER(load->value - room_ns, length_ns) : 0;
+        at += length_ns;
+    }
+    return (double)excess_ns;
+}
+
+/* The last position up to which all the time could have been spent by `room` threads at a time. */
+static uint64_t exclusive_until(const struct graph *graph, struct positioned_times *times,
+                                unsigned room, double *held_ns)
+{
+    AUTO(map_free) struct map loads = {0};
+    double elapsed_ns = elapsed_of(graph);
+    uint64_t window_ns = GREATER(graph->runs[1].slice_ns, (uint64_t)(elapsed_ns / MOST_WINDOWS));
+    uint64_t last = 0;
+    double length_ns = 0, excess_ns = 0;
+    vector_for_each (time, times) {
+        time->length_ns = fmin(time->length_ns, elapsed_ns);
+        length_ns += time->length_ns;
+        excess_ns += fill_windows(&loads, time, window_ns, room);
+        if (time != vector_last(times) && time[1].position == time->position)
+            continue;
+        if (excess_ns > OVERLAP_BY_CHANCE * length_ns + (double)window_ns / 2)
+            break;
+        *held_ns += length_ns;
+        last = time->position;
+        length_ns = excess_ns = 0;
+    }
+    return last;
+}
+
+/* Marks the stacks that hold the lock which is taken at `call`, if they can explain the waiting. */
+static bool mark_section(struct graph *graph, struct code_position call,
+                         const struct lock_call *waits, uint8_t lock)
+{
+    const struct store *store = graph->store;
+    AUTO_FREE uint64_t *positions = xcalloc(stack_end(store), sizeof *positions);
+    uint64_t unlock = find_positions(store, call, positions);
+    AUTO(vector_free) struct positioned_times times = {0};
+    for (thread_id id = 1; id < graph->thread_count; id++) {
+        vector_for_each (each, &graph->threads[id].samples) {
+            const struct sample *sample = sample_at(store, *each);
+            uint64_t position = positions[sample->stack];
+            if (position > call.position && position < unlock && !graph->spins[sample->stack])
+                vector_push(&times, (struct positioned_time){position,
+                                                             graph_time(graph, id, sample->time_ns),
+                                                             (double)sample->weight});
+        }
+        vector_for_each (wait, &graph->threads[id].waits)
+            if (!wait->edge.waker && positions[wait->stack] > call.position &&
+                positions[wait->stack] < unlock)
+                vector_push(&times, (struct positioned_time){positions[wait->stack], wait->start_ns,
+                                                             (double)wait->waited_ns});
+    }
+    vector_sort(&times, compare_positions);
+    uint64_t last = 0;
+    unsigned most = waits->is_semaphore ? LESSER(waits->threads - 1, MOST_ROOM) : 1;
+    for (unsigned room = 1; !last && room <= most; room++) {
+        double held_ns = 0;
+        last = exclusive_until(graph, &times, room, &held_ns);
+        /* While any thread waits for a semaphore, all its places are taken. */
+        double full_ns = waits->is_semaphore ? 0.9 * room * waits->wait_ns / (waits->threads - room)
+                                             : 0.3 * fmin(waits->wait_ns, elapsed_of(graph));
+        last = held_ns < full_ns ? 0 : last;
+        if (last)
+            graph->lock_room[lock] = (uint8_t)room;
+    }
+    if (!last)
+        return false;
+    for (stack_id id = 1; id < stack_end(store); id++)
+        if (positions[id] > call.position && positions[id] <= last && !graph->lock_held[id])
+            graph->lock_held[id] = lock;
+    return true;
 }
 
 void graph_find_critical_sections(struct graph *graph)
 {
-    const struct store *store = graph->store;
-    AUTO(map_free) struct map frames = {0};
-    AUTO_FREE bool *is_marked = xcalloc(stack_end(store), sizeof *is_marked);
-    for (thread_id id = 1; id < graph->thread_count; id++)
-        vector_for_each (wait, &graph->threads[id].waits)
-            if (wait->edge.kind == EDGE_LOCK && !is_marked[wait->stack]) {
-                is_marked[wait->stack] = true;
-                add_marks(store, &frames, wait->stack, true);
-            }
-    if (!frames.count)
-        return;
-    AUTO_FREE bool *is_release = xcalloc(location_end(store), sizeof *is_release);
-    for (location_id id = 1; id < location_end(store); id++)
-        is_release[id] = releases(store, id);
-    for (stack_id id = 1; id < stack_end(store); id++)
-        if (is_release[stack_at(store, id)->location])
-            add_marks(store, &frames, id, false);
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        const struct stack *stack = stack_at(store, id);
-        const struct lock_marks *marks = map_pointer(&frames, frame_key(store, stack));
-        graph->holds_lock[id] = graph->holds_lock[stack->caller] ||
-                                (marks && is_between_marks(store, marks, stack->location));
+    AUTO(vector_free) struct lock_calls calls = {0};
+    gather_calls(graph, &calls);
+    AUTO(map_free) struct map lock_of_object = {0}, lock_of_site = {0};
+    unsigned tried = 0;
+    vector_for_each (call, &calls) {
+        if (call->is_semaphore && call->mutual_ns < MUTUAL * call->wait_ns)
+            continue;
+        site_id site = stack_program_call(graph->store, call->stack).site;
+        struct map_entry *known = map_find(&lock_of_site, site);
+        if (!known && tried < MOST_GRAPH_LOCKS &&
+            call->wait_ns >= WORTH_FINDING * elapsed_of(graph)) {
+            struct map_entry *lock = map_insert(&lock_of_object, call->object);
+            tried++;
+            lock->value = lock->value && call->object ? lock->value : tried;
+            known = map_insert(&lock_of_site, site);
+            /* The function that takes the lock may be a wrapper, which returns with it held. */
+            for (unsigned outward = 0; outward <= MOST_WRAPPERS && !known->value; outward++)
+                if (mark_section(graph, program_position(graph->store, call->stack, outward), call,
+                                 (uint8_t)lock->value))
+                    known->value = lock->value;
+        }
+        if (known && known->value)
+            map_insert(&graph->lock_of_wait, call->stack)->value = known->value;
     }
-    map_for_each (entry, &frames)
-        free(entry->pointer);
 }

@@ -16,7 +16,7 @@ struct cut_depth {
 /* Over the first `count` of the schedule's samples. */
 struct sample_sums {
     uint32_t count;
-    double all, cut, held_cut;
+    double all, cut, held_cut, slack, slack_cut;
 };
 
 static bool is_edited(const struct edit *edit, const struct stack_time *time)
@@ -34,9 +34,11 @@ static void move_sums(const struct edit *edit, struct sample_sums *sums, uint32_
             &schedule->samples.items[goes_on ? sums->count++ : --sums->count];
         double length_ns = goes_on ? sample->length_ns : -sample->length_ns;
         sums->all += length_ns;
+        sums->slack += sample->has_slack ? length_ns : 0;
         if (is_edited(edit, sample)) {
             sums->cut += length_ns;
-            sums->held_cut += schedule->lock_held[sample->stack] ? length_ns : 0;
+            sums->slack_cut += sample->has_slack ? length_ns : 0;
+            sums->held_cut += schedule->graph->lock_held[sample->stack] ? length_ns : 0;
         }
     }
 }
@@ -68,6 +70,8 @@ static void cut_running(struct edit *edit)
         edit->cuts[at].running_ns = (float)(scale * (to.cut - from.cut));
         edit->cuts[at].held_running_ns =
             fminf((float)(scale * (to.held_cut - from.held_cut)), segment->held_running_ns);
+        edit->cuts[at].slack_ns = (float)(scale * (to.slack_cut - from.slack_cut));
+        edit->cuts[at].all_slack_ns = (float)(scale * (to.slack - from.slack));
         edit->running_ns += edit->cuts[at].running_ns;
     }
     edit->sampling_error =
@@ -77,23 +81,23 @@ static void cut_running(struct edit *edit)
 static void cut_waiting(struct edit *edit)
 {
     const struct schedule *schedule = edit->schedule;
-    double of_lock[MOST_REPLAYED_LOCKS + 1] = {0};
+    double of_lock[MOST_GRAPH_LOCKS + 1] = {0};
     vector_for_each (wait, &schedule->waits) {
         float cut = is_edited(edit, wait) ? wait->length_ns : 0;
         if (wait->is_for_lock) {
-            uint64_t lock = map_value(&schedule->lock_of_wait, wait->stack);
+            uint64_t lock = map_value(&schedule->graph->lock_of_wait, wait->stack);
             of_lock[lock] += wait->length_ns;
             edit->lock_parts[lock] += cut;
             edit->lock_ns += cut;
             continue;
         }
-        uint8_t lock = schedule->lock_held[wait->stack];
+        uint8_t lock = schedule->graph->lock_held[wait->stack];
         edit->cuts[wait->segment].outside_ns += cut;
         edit->cuts[wait->segment].held_outside_ns +=
             lock && lock == schedule->segments.items[wait->segment].lock ? cut : 0;
         edit->outside_ns += cut;
     }
-    for (size_t lock = 1; lock <= MOST_REPLAYED_LOCKS; lock++)
+    for (size_t lock = 1; lock <= MOST_GRAPH_LOCKS; lock++)
         edit->lock_parts[lock] /= fmax(of_lock[lock], 1);
 }
 
@@ -182,33 +186,57 @@ static struct segment_work edit_segment(const struct edit *edit, size_t at, stru
 }
 
 /* Two threads that wait for each other are each the late one for a part of the time. In the part in
- * which the partner is, this thread waits for what its own work does not cover. */
-static void add_turns(const struct schedule *schedule, enum assumptions assumptions,
+ * which the partner is, this thread's work has slack, and it waits for what that does not cover. */
+struct turn {
+    double waits, slack, slack_left; /* the last with the edit */
+    double late_left;                /* the part of its other work that the edit leaves */
+};
+
+static struct turn turn_of(const struct edit *edit, size_t at, enum assumptions assumptions,
+                           const struct segment_work *work)
+{
+    const struct segment *segment = &edit->schedule->segments.items[at];
+    const struct segment *partner = &edit->schedule->segments.items[segment->partner];
+    const struct segment_cut *cut = &edit->cuts[at];
+    double own = busy_time(segment), gone = left_of(own, length_of(&work[at]));
+    if (!segment->takes_turns)
+        return (struct turn){.late_left = own > 0 ? length_of(&work[at]) / own : 1};
+    double length = (double)(segment->end_ns - segment->start_ns);
+    double scale = length / fmax((double)(partner->end_ns - partner->start_ns), 1);
+    double other = scale * busy_time(partner);
+    double brief = left_of(segment->brief_ns, scale * partner->runnable_ns);
+    /* Threads that spin keep their cores, so one that lost its core held both up. */
+    if (segment->spins)
+        length =
+            fmin(own + brief, other + left_of(scale * partner->brief_ns, segment->runnable_ns));
+    /* They must have worked at once for as long as their work exceeds the time for it. */
+    double both = fmin(left_of(own + other, length), fmin(own, other));
+    double waits = segment->spins ? other - both : fmax(other - both, brief);
+    double slack = both * waits / fmax(waits + own - both, 1);
+    double slack_gone = gone * slack / fmax(own, 1);
+    if (segment->shows_slack) {
+        slack = cut->all_slack_ns;
+        slack_gone = gone * cut->slack_ns / fmax(cut->running_ns, 1);
+    }
+    if (assumptions != ASSUME_LIKELY)
+        slack_gone = assumptions == ASSUME_LOOSE ? left_of(gone, own - slack) : fmin(gone, slack);
+    double late = own - slack;
+    return (struct turn){waits, slack, left_of(slack, slack_gone),
+                         late > 1 ? left_of(length_of(&work[at]), left_of(slack, slack_gone)) / late
+                                  : 1 - gone / fmax(own, 1)};
+}
+
+static void add_turns(const struct edit *edit, enum assumptions assumptions,
                       struct segment_work *work)
 {
-    const struct segment *segments = schedule->segments.items;
-    AUTO_FREE double *after = xcalloc(schedule->segments.count, sizeof *after);
+    const struct schedule *schedule = edit->schedule;
+    AUTO_FREE struct turn *turns = xcalloc(schedule->segments.count, sizeof *turns);
     for (size_t at = 1; at < schedule->segments.count; at++)
-        after[at] = length_of(&work[at]);
+        turns[at] = turn_of(edit, at, assumptions, work);
     for (size_t at = 1; at < schedule->segments.count; at++) {
-        const struct segment *segment = &segments[at], *partner = &segments[segment->partner];
-        if (!segment->takes_turns)
-            continue;
-        double length = (double)(segment->end_ns - segment->start_ns), own = busy_time(segment);
-        double scale = length / fmax((double)(partner->end_ns - partner->start_ns), 1);
-        double other = scale * busy_time(partner);
-        /* They must have worked at once for as long as their work exceeds the time for it. */
-        double both = fmin(left_of(own + other, length), fmin(own, other));
-        double waits = fmax(other - both, segment->brief_ns - scale * partner->runnable_ns);
-        double overlap = both * waits / fmax(waits + own - both, 1);
-        /* Samples do not show which of a thread's work its partner waits for. */
-        double gone = left_of(own, after[at]);
-        double overlap_gone = assumptions == ASSUME_LIKELY  ? gone * overlap / fmax(own, 1)
-                              : assumptions == ASSUME_LOOSE ? left_of(gone, own - overlap)
-                                                            : fmin(gone, overlap);
-        double others_left = other > 0 ? scale * after[segment->partner] / other : 1;
+        double partners_left = turns[schedule->segments.items[at].partner].late_left;
         work[at].ns[PHASE_SLEEP] +=
-            left_of((overlap + waits) * others_left, overlap - overlap_gone);
+            left_of((turns[at].slack + turns[at].waits) * partners_left, turns[at].slack_left);
     }
 }
 
@@ -298,7 +326,7 @@ static void fill_work(const struct edit *edit, struct cut_depth depth, enum assu
                       assumptions == ASSUME_LOOSE);
             first = i + 1;
         }
-    add_turns(schedule, assumptions, work);
+    add_turns(edit, assumptions, work);
 }
 
 /* A replay without the edit need not take just as long as the run did, so the two replays are
@@ -339,13 +367,19 @@ static double serial_saving(const struct edit *edit, struct cut_depth depth)
            fmax(schedule->elapsed_ns, 1);
 }
 
+/* The share of their time in which threads were kept from a free core. */
+static double crowding_of(const struct schedule *schedule)
+{
+    return schedule->runnable_ns / fmax(schedule->running_ns + schedule->runnable_ns, 1);
+}
+
 static double doubt_of(const struct edit *edit, struct cut_depth depth, double saving,
                        double misfit)
 {
     const struct schedule *schedule = edit->schedule;
     double serial = fmin(serial_saving(edit, depth), 1);
     /* A thread that was kept from a free core may have been kept by any of the others. */
-    double crowding = schedule->runnable_ns / fmax(schedule->running_ns + schedule->runnable_ns, 1);
+    double crowding = crowding_of(schedule);
     return fmin(LEAST_DOUBT, serial / 2) + DOUBT_OF_SAVING * saving + misfit * serial / 4 +
            crowding * fabs(serial - saving) / 2;
 }
@@ -370,7 +404,10 @@ struct predicted_share edit_saving(const struct edit *edit, struct predicted_sha
     for (enum assumptions assumed = 0; assumed < ASSUMPTION_COUNT; assumed++) {
         double doubt = doubt_of(edit, depths[assumed], savings[assumed], misfits[ASSUME_TIGHT]);
         saving.low = fmin(saving.low, savings[assumed] - doubt);
-        saving.high = fmin(fmax(saving.high, savings[assumed] + doubt), 1);
+        /* Such a thread came late, and so missed waits that the edit would shorten. */
+        double hidden = fmin(crowding_of(edit->schedule) * savings[assumed],
+                             left_of(serial_saving(edit, depths[assumed]), savings[assumed]));
+        saving.high = fmin(fmax(saving.high, savings[assumed] + doubt + hidden), 1);
     }
     saving.likely = savings[ASSUME_LIKELY];
     return saving;

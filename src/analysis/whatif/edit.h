@@ -7,6 +7,7 @@
 struct segment_cut {
     float running_ns, held_running_ns; /* the second is part of the first */
     float outside_ns, held_outside_ns;
+    float slack_ns, all_slack_ns; /* of the edited running, and of all, by the samples with slack */
 };
 
 struct edit {
@@ -14,7 +15,7 @@ struct edit {
     const bool *stacks;       /* by stack id: the edit applies to it */
     struct segment_cut *cuts; /* by segment */
     /* Of the waiting for each lock, the part that is in the edited code. */
-    double lock_parts[MOST_REPLAYED_LOCKS + 1];
+    double lock_parts[MOST_GRAPH_LOCKS + 1];
     double running_ns, outside_ns, lock_ns; /* all that it applies to */
     double sampling_error;                  /* relative, of `running_ns` */
 };

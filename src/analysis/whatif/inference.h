@@ -11,9 +11,6 @@ enum {
  * lines, or in library code, are one activity. The caller frees it. */
 uint64_t *stack_activities(const struct store *store);
 
-/* Needs the samples. Finds the locks that were much waited for, and the code that holds each. */
-void infer_critical_sections(struct schedule *schedule);
-
-/* These need the segments too. */
+/* These need the samples and the segments. */
 void infer_precedences(struct schedule *schedule);
 void infer_pools(struct schedule *schedule);

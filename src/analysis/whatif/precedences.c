@@ -86,7 +86,10 @@ static void add_edges(struct ordering *ordering, thread_id thread, uint32_t *ear
             require(ordering, at + 1, waking, lag_ns, IF_TIGHT);
             continue;
         }
-        require(ordering, at + 1, waking, lag_ns, ordering->edge_holds[at]);
+        /* A spinning thread is late only if another program has its core. */
+        uint8_t prompt = wait->spins && wait->edge.kind == EDGE_OPENMP ? IF_LIKELY | IF_LOOSE : 0;
+        require(ordering, at + 1, waking, fmin(lag_ns, 0), ordering->edge_holds[at] & prompt);
+        require(ordering, at + 1, waking, lag_ns, ordering->edge_holds[at] & ~prompt);
         if (waking == end_of(ordering, wait->edge.waker) || wait->edge.kind == EDGE_LOCK ||
             wait->edge.kind == EDGE_POLLING)
             continue;
@@ -221,7 +224,8 @@ static void add_job_slots(struct ordering *ordering, thread_id parent,
             if (!thread_is_main(schedule->store, thread_at(schedule->store, birth->thread)))
                 continue;
             size_t before = ended;
-            while (ended < born && ends.items[ended].time_ns <= birth->time_ns)
+            while (ended < born &&
+                   ends.items[ended].time_ns <= ordering->threads[birth->thread].start_ns)
                 ended++;
             uint32_t to = segment_from(schedule, parent, birth->time_ns);
             if (pass && slots > 1 && ended > before && born - before >= slots &&
@@ -314,6 +318,27 @@ static void add_unseen_joins(struct ordering *ordering, thread_id parent,
     }
 }
 
+/* A thread that joins one of its siblings may have asked for others too, which were done by then.
+ */
+static void add_sibling_joins(struct ordering *ordering, const struct thread_events *births)
+{
+    const struct schedule *schedule = ordering->schedule;
+    for (size_t i = 0; births->count <= MOST_WORKERS_TRIED && i < births->count; i++) {
+        thread_id thread = births->items[i].thread;
+        for (uint32_t at = schedule->strands[thread].first; at < end_of(ordering, thread); at++) {
+            const struct graph_wait *wait = ordering->segments[at].wait;
+            if (!wait || wait->edge.kind != EDGE_JOIN ||
+                ordering->threads[wait->edge.waker].birth.waker !=
+                    ordering->threads[thread].birth.waker)
+                continue;
+            vector_for_each (other, births)
+                if (!ordering->is_joined[other->thread] &&
+                    ordering->threads[other->thread].end_ns < wait->end_ns)
+                    require(ordering, at + 1, end_of(ordering, other->thread), 0, IF_TIGHT);
+        }
+    }
+}
+
 /* Ranks all have to finish. Where the recording stopped first, so has each thread that had a
  * notable part of the work. */
 static void add_job_end(struct ordering *ordering, size_t job)
@@ -381,8 +406,8 @@ void infer_precedences(struct schedule *schedule)
         vector_sort(&births[id], compare_events);
         add_job_slots(&ordering, id, &births[id]);
         add_unseen_joins(&ordering, id, &births[id]);
+        add_sibling_joins(&ordering, &births[id]);
         add_edges(&ordering, id, earlier);
-
         add_supervision(&ordering, id);
         vector_free(&births[id]);
     }

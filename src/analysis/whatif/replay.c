@@ -30,7 +30,7 @@ struct player {
 };
 
 struct replayed_lock {
-    bool is_held;
+    unsigned room;        /* for more holders */
     uint32_t first, last; /* in line */
 };
 
@@ -42,7 +42,7 @@ struct replay_state {
     struct player *players;
     double *began;     /* by segment from the job's first; negative until it has */
     uint32_t *awaited; /* by the same: the first player in line for it */
-    struct replayed_lock locks[MOST_REPLAYED_LOCKS + 1];
+    struct replayed_lock locks[MOST_GRAPH_LOCKS + 1];
     double now, served; /* `served` is the time that a thread which ran all along would have had */
     struct due_threads sleeping, running; /* by those two clocks */
     bool has_ended, has_removed;
@@ -147,8 +147,10 @@ static bool start_phase(struct replay_state *state, uint32_t id, enum phase phas
 
 static bool take_lock(struct replay_state *state, struct replayed_lock *lock, uint32_t id)
 {
-    if (!lock->is_held)
-        return lock->is_held = true;
+    if (lock->room) {
+        lock->room--;
+        return true;
+    }
     state->players[id].next_in_line = 0;
     *(lock->first ? &state->players[lock->last].next_in_line : &lock->first) = id;
     lock->last = id;
@@ -157,7 +159,8 @@ static bool take_lock(struct replay_state *state, struct replayed_lock *lock, ui
 
 static void release_lock(struct replay_state *state, struct replayed_lock *lock)
 {
-    if ((lock->is_held = lock->first)) {
+    lock->room += !lock->first;
+    if (lock->first) {
         due_push(&state->sleeping, state->now, lock->first);
         lock->first = state->players[lock->first].next_in_line;
     }
@@ -285,6 +288,8 @@ double replay_job(struct schedule *schedule, size_t job, const struct segment_wo
     state.players = players;
     state.began = began;
     state.awaited = awaited;
+    for (size_t i = 0; i < LENGTH(state.locks); i++)
+        state.locks[i].room = schedule->graph->lock_room[i];
     for (size_t i = 0; i < segments; i++)
         began[i] = -1;
     for (uint32_t id = 1; id <= replayed->threads.count; id++) {

@@ -51,7 +51,7 @@ static bool is_long(const struct schedule *schedule, const struct graph_wait *wa
            (!waker || wait->edge.kind == EDGE_JOIN || wait->edge.kind == EDGE_CHILD ||
             brief_share(schedule, waker, wait->start_ns) +
                     brief_share(schedule, wait->thread, wait->start_ns) <
-                3 * NOTABLE_WAITING);
+                (wait->spins ? 1.5 : 3) * NOTABLE_WAITING);
 }
 
 static void sum_brief_waiting(struct schedule *schedule)
@@ -133,12 +133,19 @@ static void add_wait(struct segmenter *segmenter, const struct graph_wait *wait,
 {
     struct schedule *schedule = segmenter->schedule;
     struct segment *segment = vector_last(&schedule->segments);
-    bool is_for_lock = map_value(&schedule->lock_of_wait, wait->stack);
+    bool is_for_lock = map_value(&schedule->graph->lock_of_wait, wait->stack);
     if (wait->edge.waker && !is_for_lock) {
         if (segment->wait)
             return;
-        /* A running vote. Until the segments are linked, `partner` is a thread. */
         segment->brief_ns += (float)length_ns;
+        segment->spins |= wait->spins;
+        /* A little waiting that no sample caught is mostly the recorder's own stops. */
+        if (wait->edge.kind == EDGE_OTHER && wait->is_brief &&
+            wait->waited_ns < (wait->end_ns - wait->start_ns) / 2 &&
+            thread_at(schedule->store, wait->edge.waker)->process !=
+                thread_at(schedule->store, wait->thread)->process)
+            return;
+        /* A running vote. Until the segments are linked, `partner` is a thread. */
         segmenter->partner_lead_ns += segment->partner == wait->edge.waker ? length_ns : -length_ns;
         if (segmenter->partner_lead_ns < 0) {
             segment->partner = wait->edge.waker;
@@ -196,6 +203,32 @@ static void add_whole_wait(struct segmenter *segmenter, const struct graph_wait 
     add_wait(segmenter, wait, (double)wait->waited_ns);
 }
 
+/* Polling takes the work just before and after a wait for a part of it. The kernel's total of the
+ * thread's running says how much that is. */
+static void restore_running(struct schedule *schedule, thread_id id)
+{
+    const struct strand *strand = &schedule->strands[id];
+    struct segment *segments = schedule->segments.items;
+    double running_ns = 0, outside_ns = 0;
+    for (uint32_t at = strand->first; at < strand->last; at++) {
+        if (segments[at].spins || (segments[at].wait && segments[at].wait->spins))
+            return;
+        running_ns += segments[at].running_ns;
+        outside_ns += segments[at].outside_ns;
+    }
+    double lost_ns = (double)thread_at(schedule->store, id)->running_ns - running_ns;
+    lost_ns = fmin(lost_ns, fmin(running_ns, outside_ns) / 2);
+    if (lost_ns <= 0)
+        return;
+    for (uint32_t at = strand->first; at < strand->last; at++) {
+        segments[at].running_ns *= (float)(1 + lost_ns / running_ns);
+        segments[at].outside_ns *= (float)(1 - lost_ns / outside_ns);
+    }
+    for (uint32_t i = strand->first_wait; i < strand->end_wait; i++)
+        if (!schedule->waits.items[i].is_for_lock)
+            schedule->waits.items[i].length_ns *= (float)(1 - lost_ns / outside_ns);
+}
+
 static void add_strand(struct schedule *schedule, thread_id id, struct moments *cuts)
 {
     const struct graph_thread *thread = &schedule->graph->threads[id];
@@ -218,6 +251,8 @@ static void add_strand(struct schedule *schedule, thread_id id, struct moments *
     begin_segment(&segmenter, thread->end_ns);
     strand->last = (uint32_t)schedule->segments.count - 1;
     strand->end_wait = (uint32_t)schedule->waits.count;
+    if (schedule->graph->runs[thread_run(schedule->store, id)].is_polled)
+        restore_running(schedule, id);
 }
 
 static void add_samples(struct schedule *schedule, const struct query *query, thread_id thread)
@@ -321,6 +356,53 @@ static void assign_samples(struct schedule *schedule, const struct strand *stran
     }
 }
 
+/* Whether the thread keeps to one activity for several samples at a time. */
+static bool has_long_phases(const struct schedule *schedule, const struct strand *strand,
+                            uint64_t period_ns)
+{
+    const struct stack_time *samples = schedule->samples.items;
+    size_t changes = 0;
+    for (uint32_t i = strand->first_sample + 1; i < strand->end_sample; i++)
+        changes +=
+            schedule->activities[samples[i].stack] != schedule->activities[samples[i - 1].stack] ||
+            samples[i].time_ns > samples[i - 1].time_ns + 3 * period_ns / 2;
+    return changes * SAMPLES_OF_A_CHANGE < strand->end_sample - strand->first_sample;
+}
+
+/* Where two threads take slow turns, their samples show which work one does while the other is the
+ * late one: that runs beside the other's, and ends in a wait. Single samples mislead, so those of
+ * each activity take a vote. */
+static void find_slack(struct schedule *schedule, thread_id thread)
+{
+    const struct graph_run *run = &schedule->graph->runs[thread_run(schedule->store, thread)];
+    const struct strand *strand = &schedule->strands[thread];
+    struct stack_time *samples = schedule->samples.items;
+    AUTO(map_free) struct map leads = {0};
+    /* Polling samples all threads at the same moments. */
+    if (!run->is_polled && !has_long_phases(schedule, strand, run->period_ns))
+        return;
+    bool has_slack = false;
+    for (uint32_t i = strand->end_sample; i-- > strand->first_sample;) {
+        struct segment *segment = &schedule->segments.items[samples[i].segment];
+        if (!segment->partner)
+            continue;
+        const struct strand *other =
+            &schedule->strands[schedule->segments.items[segment->partner].thread];
+        uint64_t time_ns = samples[i].time_ns, round_ns = run->period_ns / 2;
+        size_t at = other->first_sample +
+                    PARTITION_POINT(j, other->end_sample - other->first_sample,
+                                    samples[other->first_sample + j].time_ns + round_ns < time_ns);
+        has_slack |= i + 1 < strand->end_sample && samples[i + 1].time_ns > time_ns + 3 * round_ns;
+        has_slack &= at < other->end_sample && samples[at].time_ns <= time_ns + round_ns;
+        map_insert(&leads, schedule->activities[samples[i].stack])->value +=
+            has_slack ? 1 : UINT64_MAX;
+        segment->shows_slack = true;
+    }
+    for (uint32_t i = strand->first_sample; leads.count && i < strand->end_sample; i++)
+        samples[i].has_slack =
+            (int64_t)map_value(&leads, schedule->activities[samples[i].stack]) > 0;
+}
+
 /* A thread that waited for a core while the program's own threads had them all will do so in the
  * replay, if it still must. The rest of such waiting was for other programs, and stays. */
 static void account_for_cores(struct schedule *schedule, size_t job)
@@ -390,13 +472,13 @@ static void count_working(struct schedule *schedule, size_t job)
 
 static void account_for_locks(struct schedule *schedule)
 {
-    if (!schedule->lock_of_wait.count)
+    if (!schedule->graph->lock_of_wait.count)
         return;
     vector_for_each (segment, &schedule->segments) {
-        double all = 0, by_lock[MOST_REPLAYED_LOCKS + 1] = {0};
+        double all = 0, by_lock[MOST_GRAPH_LOCKS + 1] = {0};
         for (uint32_t i = segment->first_sample; i < segment->end_sample; i++) {
             const struct stack_time *sample = &schedule->samples.items[i];
-            uint8_t lock = schedule->lock_held[sample->stack];
+            uint8_t lock = schedule->graph->lock_held[sample->stack];
             all += sample->length_ns;
             by_lock[lock] += lock ? sample->length_ns : 0;
             if (by_lock[lock] > by_lock[segment->lock] && segment->running_ns > 0)
@@ -407,7 +489,7 @@ static void account_for_locks(struct schedule *schedule)
     }
     vector_for_each (wait, &schedule->waits) {
         struct segment *segment = &schedule->segments.items[wait->segment];
-        uint8_t lock = wait->is_for_lock ? 0 : schedule->lock_held[wait->stack];
+        uint8_t lock = wait->is_for_lock ? 0 : schedule->graph->lock_held[wait->stack];
         segment->lock = segment->lock ? segment->lock : lock;
         segment->held_outside_ns += lock && lock == segment->lock ? wait->length_ns : 0;
     }
@@ -449,7 +531,6 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
         .strands = xcalloc(thread_end(store), sizeof *schedule->strands),
         .jobs = xcalloc(graph->jobs.count + 1, sizeof *schedule->jobs),
         .busiest = xcalloc(process_end(store), sizeof *schedule->busiest),
-        .lock_held = xcalloc(stack_end(store), 1),
     };
     if (!graph->jobs.count)
         return;
@@ -461,7 +542,6 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
     for (size_t job = 0; job < graph->jobs.count; job++)
         vector_for_each (thread, &schedule->jobs[job].threads)
             add_samples(schedule, query, *thread);
-    infer_critical_sections(schedule);
 
     AUTO_FREE struct moments *cuts = xcalloc(thread_end(store), sizeof *cuts);
     gather_cuts(schedule, cuts);
@@ -479,6 +559,7 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
         vector_free(&cuts[id]);
         if (schedule->strands[id].first)
             assign_samples(schedule, &schedule->strands[id], is_interleaved);
+        find_slack(schedule, id);
     }
     account_for_locks(schedule);
     infer_precedences(schedule);
@@ -494,11 +575,9 @@ void schedule_free(struct schedule *schedule)
     vector_free(&schedule->samples);
     vector_free(&schedule->waits);
     vector_free(&schedule->pool_members);
-    map_free(&schedule->lock_of_wait);
     map_free(&schedule->brief_waiting);
     free(schedule->strands);
     free(schedule->jobs);
     free(schedule->busiest);
     free(schedule->activities);
-    free(schedule->lock_held);
 }

@@ -33,7 +33,8 @@ struct stack_time {
     uint32_t segment;
     bool is_selected; /* by the query, so an edit applies to it */
     bool is_movable;  /* other threads of its pool do the same work */
-    bool is_for_lock; /* a wait for one of the schedule's locks */
+    bool has_slack;   /* its partner worked from then until it waited for that */
+    bool is_for_lock; /* a wait for one of the graph's locks */
 };
 
 struct stack_times VECTOR(struct stack_time);
@@ -53,10 +54,12 @@ struct segment {
     float runnable_ns; /* only while the program's own threads left a core to be had */
     float outside_ns;  /* waiting for a timer, the disk or the network */
     float unknown_ns;  /* the part of that for which another thread may yet be to blame */
-    float lock_ns;     /* waiting for one of the schedule's locks */
+    float lock_ns;     /* waiting for one of the graph's locks */
     float brief_ns;    /* in brief waits for other threads, most of all for that of `partner` */
     uint32_t partner;  /* a segment at the same time, or 0 */
+    bool spins;        /* in those brief waits */
     bool takes_turns;  /* the partner waits for this thread too */
+    bool shows_slack;  /* its samples tell which of its work has slack */
     uint8_t polls;     /* the assumptions under which it sleeps only to look again */
     uint8_t lock;      /* that it holds for the next two times; counted from 1 */
     float held_running_ns, held_outside_ns;
@@ -92,10 +95,6 @@ struct schedule_job {
     double replayed_ns[ASSUMPTION_COUNT]; /* without an edit; 0 until it is needed */
 };
 
-enum {
-    MOST_REPLAYED_LOCKS = 8
-};
-
 struct schedule {
     const struct graph *graph;
     const struct store *store;
@@ -108,9 +107,7 @@ struct schedule {
     struct schedule_job *jobs;                      /* as in the graph */
     thread_id *busiest;                             /* by process */
     uint64_t *activities;                           /* by stack; see stack_activities() */
-    uint8_t *lock_held;                             /* by stack: a lock counted from 1, or 0 */
     struct map brief_waiting; /* for other threads, in nanoseconds, by thread and grain */
-    struct map lock_of_wait;  /* by the stack of a wait */
     double elapsed_ns, running_ns, runnable_ns; /* of all the jobs that the query keeps */
 };
 

@@ -79,7 +79,7 @@ static double waiting_for_threads(const struct query *query, const struct schedu
     for (thread_id id = 1; id < schedule->graph->thread_count; id++)
         vector_for_each (wait, &schedule->graph->threads[id].waits)
             if (wait->edge.waker && stacks[wait->stack] && query_keeps_thread(query, id) &&
-                !map_value(&schedule->lock_of_wait, wait->stack))
+                !map_value(&schedule->graph->lock_of_wait, wait->stack))
                 sum += (double)wait->waited_ns;
     return sum;
 }

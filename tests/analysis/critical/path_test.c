@@ -221,6 +221,58 @@ TEST(a_sleeper_that_ends_each_wait_beats_a_thread_that_always_runs)
     assert_int_equal(path.doubtful_ns, 0);
 }
 
+/* Its threads are looked at once a period, so that their wake-ups are timed roughly. */
+static thread_id start_polled_run(void)
+{
+    thread_id thread = start_run();
+    run_edit(store, thread_run(store, thread))->source = text_intern(store, "ptrace");
+    return thread;
+}
+
+/* The main thread seems to wake `late` milliseconds after each nap of the second. */
+static struct graph_edge wake_by_naps(double late)
+{
+    thread_id main = start_polled_run(), sleeper = spawn(main);
+    work(spawn(main), 198, "bystander");
+    for (int i = 0; i < 50; i++) {
+        block(sleeper, 3.9, "nap", sleep_wait);
+        live(sleeper, 0.1, 0.1);
+        block(main, i ? 3.9 : 3.9 + late, "take", condition);
+        live(main, 0.1, 0.1);
+    }
+    find_path();
+    return graph.threads[main].waits.items[10].edge;
+}
+
+TEST(a_sleeper_that_is_seen_to_wake_in_the_same_round_is_the_waker)
+{
+    struct graph_edge edge = wake_by_naps(-0.05);
+    assert_int_equal(edge.waker, 2);
+    assert_int_equal(edge.evidence, EDGE_INFERRED);
+}
+
+TEST(a_thread_that_always_runs_is_a_doubtful_waker_beside_a_sleeper)
+{
+    assert_int_equal(wake_by_naps(-0.8).evidence, EDGE_DOUBTFUL);
+}
+
+TEST(a_wait_ends_where_its_thread_makes_another)
+{
+    thread_id make = start_polled_run();
+    work(make, 2, "make");
+    thread_id first = fork_child(make);
+    work(first, 100, "first");
+    thread_id second = fork_child(first);
+    thread_edit(store, second)->creator = thread_at(store, make)->tid;
+    process_edit(store, thread_at(store, second)->process)->parent =
+        thread_at(store, make)->process;
+    work(second, 50, "second");
+    block(make, 151, "wait4", (struct measure){.wait = WAIT_CHILD});
+    find_path();
+    assert_float_equal(on_path("first"), 100, 1);
+    assert_float_equal(on_path("second"), 50, 1);
+}
+
 TEST(a_timeout_has_no_waker)
 {
     thread_id main = start_run();
@@ -474,6 +526,9 @@ int main(void)
         CASE(a_join_leads_to_the_thread_that_it_names),
         CASE(a_parent_waits_for_its_last_child_and_for_that_childs_exit),
         CASE(a_sleeper_that_ends_each_wait_beats_a_thread_that_always_runs),
+        CASE(a_sleeper_that_is_seen_to_wake_in_the_same_round_is_the_waker),
+        CASE(a_thread_that_always_runs_is_a_doubtful_waker_beside_a_sleeper),
+        CASE(a_wait_ends_where_its_thread_makes_another),
         CASE(a_timeout_has_no_waker),
         CASE(a_thread_that_is_killed_last_did_not_end_the_process),
         CASE(a_worker_may_end_the_process_while_the_main_thread_sleeps),

@@ -56,13 +56,15 @@ static struct play play_on(uint32_t cores)
     return play;
 }
 
-/* "worker:12;update" is a call of update() at line 12 of worker(). */
+/* "worker:12;update" is a call of update() at line 12 of worker(). Names that begin with
+ * two underscores are the C library's. */
 static stack_id stack_of(struct store *store, const char *frames)
 {
     AUTO_FREE char *text = xstrdup(frames);
-    module_id module = module_intern(store, &(struct module){.path = text_intern(store, "/app")});
     stack_id stack = 0;
     for (char *rest = text, *frame; (frame = strsep(&rest, ";"));) {
+        const char *file = strncmp(frame, "__", 2) ? "/app" : "/usr/lib/libc.so.6";
+        module_id module = module_intern(store, &(struct module){.path = text_intern(store, file)});
         struct function function = {text_intern(store, strsep(&frame, ":")), module,
                                     .file = text_intern(store, "app.c")};
         struct site site = {function_intern(store, &function), function.file,
@@ -268,6 +270,44 @@ TEST(a_lock_serialises)
     assert_takes(&play, "pthread_mutex_lock", 100, 400);
 }
 
+TEST(readers_do_not_queue_for_each_other)
+{
+    PLAY(4);
+    thread_id readers[] = {start(&play, MAIN, NULL), start(&play, MAIN, NULL)};
+    for (int turn = 0; turn < 20; turn++) {
+        block(&play, MAIN, "main:20;__pthread_rwlock_wrlock", WAIT_LOCK, play.now_ns[readers[0]]);
+        work(&play, MAIN, "main:21;rebuild", 20);
+        for (size_t i = 0; i < LENGTH(readers); i++) {
+            block(&play, readers[i], "reader:10;__pthread_rwlock_rdlock", WAIT_LOCK,
+                  play.now_ns[MAIN]);
+            work(&play, readers[i], "reader:11;search", 5);
+        }
+    }
+    join(&play, readers[0]);
+    assert_takes(&play, "rebuild", 100, 100);
+}
+
+/* Four threads share two connections. */
+TEST(a_semaphore_lets_several_threads_in_at_once)
+{
+    PLAY(4);
+    thread_id threads[4];
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        threads[i] = start(&play, MAIN, NULL);
+    uint64_t released_ns[2] = {0, 10 * MILLISECOND};
+    for (int turn = 0; turn < 80; turn++) {
+        thread_id id = threads[turn % 4];
+        block(&play, id, "serve:10;__new_sem_wait", WAIT_CONDITION, released_ns[turn % 2]);
+        sleep_for(&play, id, "serve:11;query", 20);
+        released_ns[turn % 2] = play.now_ns[id];
+        work(&play, id, "serve:13;render", 10);
+    }
+    join(&play, threads[3]);
+    assert_takes(&play, "render", 100, 810);
+    assert_takes(&play, "query", 25, 615);
+    assert_takes(&play, "sem_wait", 100, 600);
+}
+
 /* One slow file beside five quick ones, two at a time, and then a link. */
 static void build(struct play *play)
 {
@@ -277,10 +317,10 @@ static void build(struct play *play)
         thread_id quick = start(play, MAIN, "cc1");
         work(play, quick, "main;compile", 60);
         block(play, MAIN, "main;wait4", WAIT_CHILD, play->now_ns[quick]);
- work(play, MAIN, "main", 1);
+        work(play, MAIN, "main", 1);
     }
     block(play, MAIN, "main;wait4", WAIT_CHILD, play->now_ns[slow]);
- work(play, MAIN, "main", 1);
+    work(play, MAIN, "main", 1);
     thread_id linker = start(play, MAIN, "ld");
     work(play, linker, "main;link", 50);
     block(play, MAIN, "main;wait4", WAIT_CHILD, play->now_ns[linker]);
@@ -403,6 +443,8 @@ int main(void)
         cmocka_unit_test(a_producer_cannot_run_far_ahead),
         cmocka_unit_test(a_pool_hands_work_to_whoever_is_free),
         cmocka_unit_test(a_lock_serialises),
+        cmocka_unit_test(readers_do_not_queue_for_each_other),
+        cmocka_unit_test(a_semaphore_lets_several_threads_in_at_once),
         cmocka_unit_test(a_build_fills_each_free_slot_and_links_last),
         cmocka_unit_test(the_verdict_on_a_build_names_the_step),
         cmocka_unit_test(a_stage_that_sleeps_comes_before_one_that_has_all_the_cpu_time),

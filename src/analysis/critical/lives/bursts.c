@@ -8,6 +8,8 @@
 
 enum {
     MOST_BRIEF_KINDS = 8,
+    FEWEST_SAMPLES =
+        8, /* that tell how much a burst spins; with fewer, those around it count too */
     SLICES_SEARCHED = 4, /* for a sample of brief waits, where a burst has none */
 };
 
@@ -39,6 +41,7 @@ struct life_cursor {
     const struct thread_life *life;
     thread_id thread;
     uint64_t slice_ns;
+    uint64_t awake_from_ns, awake_to_ns; /* between two long waits */
     size_t span, rated_span, cpu, long_wait;
     struct state_rates rates; /* of the span before `rated_span` */
 };
@@ -106,9 +109,20 @@ static void add_brief_spins(struct life_cursor *at, struct graph_burst *burst)
     const struct timed_rows *rows = &at->life->cpu;
     struct graph_wait wait = {.spins = true};
     double all = 0, spinning = 0;
-    for (; at->cpu < rows->count && rows->items[at->cpu].start_ns < burst->end_ns; at->cpu++) {
-        const struct sample *sample = timed_sample(at->graph->store, rows, at->cpu);
-        if (!sample->count || rows->items[at->cpu].start_ns < burst->start_ns)
+    while (at->cpu < rows->count && rows->items[at->cpu].start_ns < burst->start_ns)
+        at->cpu++;
+    size_t first = at->cpu, end = first;
+    while (end < rows->count && rows->items[end].start_ns < burst->end_ns)
+        end++;
+    for (size_t more = 0; burst->end_ns - burst->start_ns > at->slice_ns / 2 &&
+                          end - first < FEWEST_SAMPLES && more < FEWEST_SAMPLES;
+         more++) {
+        first -= first && rows->items[first - 1].start_ns >= at->awake_from_ns;
+        end += end < rows->count && rows->items[end].start_ns < at->awake_to_ns;
+    }
+    for (size_t i = first; i < end; i++) {
+        const struct sample *sample = timed_sample(at->graph->store, rows, i);
+        if (!sample->count)
             continue;
         all += (double)sample->weight;
         if (at->graph->spins[sample->stack]) {
@@ -163,6 +177,8 @@ static void add_burst(struct life_cursor *at, uint64_t start, uint64_t end)
 static void add_bursts(struct life_cursor *at, uint64_t start, uint64_t end)
 {
     const struct timed_rows *spans = &at->life->spans;
+    at->awake_from_ns = start;
+    at->awake_to_ns = end;
     while (start < end) {
         while (at->span < spans->count && spans->items[at->span].end_ns <= start)
             at->span++;

@@ -25,6 +25,7 @@ struct thread_life {
     const struct graph_run *run;
     size_t fewest_spins; /* samples in a row that make a long wait; 0 if no sample spins */
     struct timed_rows spans, cpu, waits; /* of the waits, only the brief ones remain in the end */
+    struct timed_rows births;            /* of the threads that it made */
     struct VECTOR(struct graph_wait) long_waits;
 };
 

@@ -174,6 +174,43 @@ static void find_long_waits(const struct graph *graph, thread_id thread, uint64_
     life->waits.count = kept;
 }
 
+static void gather_births(const struct graph *graph, struct thread_life *lives)
+{
+    AUTO(map_free) struct map by_tid = {0};
+    for (thread_id id = 1; id < graph->thread_count; id++) {
+        const struct thread *row = thread_at(graph->store, id);
+        run_id run = thread_run(graph->store, id);
+        uint64_t creator = map_value(&by_tid, map_key_pair(run, row->creator));
+        uint64_t start_ns = graph->threads[id].start_ns;
+        if (creator && graph->runs[run].is_polled)
+            vector_push(&lives[creator].births, (struct timed_row){start_ns, start_ns, id});
+        map_insert(&by_tid, map_key_pair(run, row->tid))->value = id;
+    }
+}
+
+/* A recorder that is short of a core misses wake-ups, and then sees one wait where there were two.
+ * But it sees each new thread, whose creator was awake at that moment. */
+static void split_at_births(struct thread_life *life)
+{
+    if (!life->births.count)
+        return;
+    sort_rows(&life->births);
+    AUTO(vector_free) __typeof__(life->long_waits) whole = life->long_waits;
+    memset(&life->long_waits, 0, sizeof life->long_waits);
+    const struct timed_row *births = life->births.items;
+    size_t next = 0;
+    vector_for_each (wait, &whole) {
+        for (; next < life->births.count &&
+               births[next].start_ns + life->run->tolerance_ns < wait->end_ns;
+             next++)
+            if (births[next].start_ns > wait->start_ns + life->run->tolerance_ns) {
+                vector_push(&life->long_waits, *wait);
+                vector_last(&life->long_waits)->end_ns = wait->start_ns = births[next].start_ns;
+            }
+        vector_push(&life->long_waits, *wait);
+    }
+}
+
 /* Only a damaged file has spans of one thread that overlap. */
 static void part_spans(struct timed_rows *spans)
 {
@@ -191,6 +228,7 @@ void graph_divide_lives(struct graph *graph)
     find_spinning_stacks(graph, ORIGIN_OPENMP, mpi_calls);
     find_spinning_stacks(graph, ORIGIN_MPI, mpi_calls);
     struct wait_limits limits = gather_rows(graph, lives);
+    gather_births(graph, lives);
     double bursts_ns = 0;
     for (thread_id id = 1; id < graph->thread_count; id++) {
         struct thread_life *life = &lives[id];
@@ -199,6 +237,7 @@ void graph_divide_lives(struct graph *graph)
         sort_rows(&life->waits);
         part_spans(&life->spans);
         find_long_waits(graph, id, limits.shortest_ns, life);
+        split_at_births(life);
         life->fewest_spins = limits.fewest_spins;
         if (life->fewest_spins)
             life_add_long_spins(graph, mpi_calls, id, life);
@@ -217,6 +256,7 @@ void graph_divide_lives(struct graph *graph)
         vector_free(&life->spans);
         vector_free(&life->cpu);
         vector_free(&life->waits);
+        vector_free(&life->births);
         vector_free(&life->long_waits);
     }
 }

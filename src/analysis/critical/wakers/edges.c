@@ -98,6 +98,11 @@ static struct graph_edge find_edge(struct waker_search *search, const struct gra
             if (second->edge.waker != best->edge.waker &&
                 edge_has_rival(search->graph, best, second))
                 best->edge.evidence = EDGE_DOUBTFUL;
+            /* A thread that is always at work fits any wake-up, and so hides a true waker. */
+            for (size_t i = 1; best->runs_anyway && best->edge.evidence != EDGE_SEEN && i < count;
+                 i++)
+                if (scored[i].woke_itself && scored[i].edge.waker != best->edge.waker)
+                    best->edge.evidence = EDGE_DOUBTFUL;
             return best->edge;
         }
         best->score = 0;

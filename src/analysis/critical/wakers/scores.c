@@ -20,6 +20,11 @@ enum {
 #define MOST_LOG_EVIDENCE 4.0
 /* The share of wake-ups in which the true waker does not seem to run at the time. */
 #define MISTIMED 0.15
+/* Where threads are polled, two wake-ups that one round sees are timed to this part of the
+ * tolerance. That is so for about half of those that belong together. */
+#define SAME_ROUND 0.125
+/* A thread whose tally is this good cannot be ruled out as a waker by timing that is too coarse. */
+#define FAIR_TALLY 0.25
 /* The odds for a thread that was seen to own the mutex. */
 #define NAMED_OWNER 8.0
 #define LONGEST_WAKING (4 * MILLISECOND)
@@ -146,6 +151,10 @@ static double timing_evidence(struct waker_search *search, const struct waking *
         const struct wait_class *class = wait_class_of(&search->classes, before);
         bool is_later = burst->start_ns >= wait->end_ns;
         double lateness = is_later ? pow(1 + distance / tolerance, 2) : 1;
+        double apart = fabs((double)burst->start_ns - (double)wait->end_ns);
+        if (!wait_class_depends(class) && graph_run_of(search->graph, other)->is_polled &&
+            apart < SAME_ROUND * tolerance)
+            return fmin(fmax(0.5 / (SAME_ROUND * chance), 1), MOST_COINCIDENCE);
         if (!wait_class_depends(class))
             return coincidence / (class->kind ? lateness : 1) / (is_later ? 2 : 1);
         if (before->spins && !search->graph->spins[wait->stack])
@@ -254,8 +263,21 @@ static struct scored_edge score_end(const struct waker_search *search, const str
     bool is_seen = is_named || class->kind == EDGE_CHILD;
     return (struct scored_edge){
         {is_child ? EDGE_CHILD : EDGE_JOIN, is_seen ? EDGE_SEEN : EDGE_INFERRED, other, end},
-        MOST_COINCIDENCE *
-            (is_named ? 100 : 1 + 1 / (1 + distance / (double)waking->tolerance_ns))};
+        .score = MOST_COINCIDENCE *
+                 (is_named ? 100 : 1 + 1 / (1 + distance / (double)waking->tolerance_ns))};
+}
+
+/* Whether a wait of the thread for a timer, the disk or the network ended in that time. */
+static bool wakes_itself(struct waker_search *search, thread_id id, uint64_t from, uint64_t to)
+{
+    const struct graph_thread *thread = &search->graph->threads[id];
+    for (size_t i = graph_wait_after(thread, from);
+         i < thread->waits.count && thread->waits.items[i].start_ns < to; i++) {
+        const struct graph_wait *wait = &thread->waits.items[i];
+        if ((wait->is_brief || wait->end_ns <= to) && !wait_class_of(&search->classes, wait)->kind)
+            return true;
+    }
+    return false;
 }
 
 struct scored_edge waking_score_long(struct waker_search *search, const struct waking *waking,
@@ -271,9 +293,18 @@ struct scored_edge waking_score_long(struct waker_search *search, const struct w
     uint64_t time = LESSER(GREATER(wait->end_ns, burst->start_ns + 1), burst->end_ns);
     scored.edge = (struct graph_edge){waking->class->kind, EDGE_INFERRED, other, time};
     scored.score = wait_class_odds(waking->class, search->graph->store, wait->thread, other);
-    if (scored.score)
-        scored.score *=
-            timing_evidence(search, waking, other, burst) * tally_weight(search, waking, other);
+    if (!scored.score)
+        return scored;
+    double timing = timing_evidence(search, waking, other, burst);
+    double tally = tally_weight(search, waking, other);
+    if (graph_run_of(search->graph, other)->is_polled) {
+        scored.runs_anyway = timing == 1 && tally <= 1;
+        scored.woke_itself =
+            scored.score * tally >= FAIR_TALLY &&
+            wakes_itself(search, other, time_less(wait->end_ns, waking->tolerance_ns),
+                         waking->latest_ns);
+    }
+    scored.score *= timing * tally;
     if (other == waking->named) {
         scored.score *= NAMED_OWNER;
         scored.edge.evidence = EDGE_SEEN;
@@ -282,8 +313,8 @@ struct scored_edge waking_score_long(struct waker_search *search, const struct w
 }
 
 /* Brief waits are for whichever of the possible wakers was busiest meanwhile. */
-struct scored_edge waking_score_brief(const struct waker_search *search,
-                                      const struct waking *waking, thread_id other)
+struct scored_edge waking_score_brief(struct waker_search *search, const struct waking *waking,
+                                      thread_id other)
 {
     const struct graph_wait *wait = waking->wait;
     const struct graph_thread *thread = &search->graph->threads[other];
@@ -302,9 +333,13 @@ struct scored_edge waking_score_brief(const struct waker_search *search,
         odds *= is_named ? 4 * NAMED_OWNER : NAMED_OWNER;
     /* Even a thread that hardly runs is the waker, if it alone has the other end. */
     double share = (double)busy / (double)(wait->end_ns - wait->start_ns);
+    double tally = tally_weight(search, waking, other);
     return (struct scored_edge){
         {waking->class->kind, is_named ? EDGE_SEEN : EDGE_INFERRED, other, wait->end_ns},
-        busy ? odds * (0.05 + share) * tally_weight(search, waking, other) : 0};
+        busy ? odds * (0.05 + share) * tally : 0,
+        .runs_anyway = share > 1 - MISTIMED && odds * tally <= 1,
+        .woke_itself = odds * tally >= FAIR_TALLY &&
+                       wakes_itself(search, other, wait->start_ns, wait->end_ns)};
 }
 
 static function_id function_near(const struct graph *graph, thread_id id, uint64_t time_ns)

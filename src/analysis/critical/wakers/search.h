@@ -46,6 +46,8 @@ struct waking {
 struct scored_edge {
     struct graph_edge edge;
     double score;
+    bool runs_anyway; /* nothing in the waker's timing speaks for it */
+    bool woke_itself; /* a sleep or the like of the waker ended then, as at most such waits */
 };
 
 static inline bool burst_is_last_in_row(const struct graph_thread *thread,
@@ -65,8 +67,8 @@ const struct graph_burst *waking_nearest_burst(const struct graph *graph,
 void waking_tally(struct waker_search *search, const struct graph_wait *wait);
 struct scored_edge waking_score_long(struct waker_search *search, const struct waking *waking,
                                      thread_id other);
-struct scored_edge waking_score_brief(const struct waker_search *search,
-                                      const struct waking *waking, thread_id other);
+struct scored_edge waking_score_brief(struct waker_search *search, const struct waking *waking,
+                                      thread_id other);
 /* Not if both threads do the same work, as it then matters little which it was. */
 bool edge_has_rival(const struct graph *graph, const struct scored_edge *best,
                     const struct scored_edge *second);
