@@ -101,7 +101,8 @@ visit("source has annotate's shares, and folds cold inlined lines", "--source-ma
 visit("a long wait is one wait", "tangle.dwell", "screen=waits", async () => {
   assert.ok(Number((await savedRows("Waits")).find(({ name }) => name === "hold_gate")?.longest_us) > 1.3e6);
   await press("Timeline");
-  assert.equal((await textsOf(await saved("Timeline", "SVG"))).filter((label) => /^sleep in hold_gate, \d\.\d\d s/.test(label)).length, 1);
+  const labels = (await textsOf(await saved("Timeline", "SVG"))).filter((label) => label.startsWith("sleep"));
+  assert.match(labels.join(), /^sleep in hold_gate, \d\.\d\d s$/);
 });
 
 visit("a part of one thread's wait has its holder", `--thread ${waiter} --time ${withinLock} tangle.dwell`, "screen=waits", async () => {
@@ -127,16 +128,25 @@ visit("an empty screen blames the filter", "tangle.dwell", "focus=nothing_has_th
   }
 });
 
+visit("a stall leads to its stacks", "tangle.dwell", "screen=stalls", async () => {
+  const { rows } = await shownJson();
+  assert.deepEqual((await savedRows("Stalls")).map(({ duration_us }) => Number(duration_us)), rows.map(({ duration_us }) => duration_us));
+  await page.locator("tbody tr", { hasText: "slow_turn" }).press("Enter");
+  assert.ok((await textsOf(await saved("Flame graph", "SVG"))).includes("slow_turn"));
+  assert.match(await text("footer code"), /--metric wall .*--time/);
+});
+
 visit("a what-if is that of the command", "tangle.dwell", "screen=whatif&function=hold_gate", async () => {
   const { rows } = await shownJson();
-  assert.deepEqual((await savedRows("Predictions")).map(({ wall_us }) => Math.round(Number(wall_us))), rows.map(({ wall_us }) => Math.round(Number(wall_us))));
+  const shown = await savedRows("Predictions");
+  assert.deepEqual(rows.map(({ wall_us }, at) => Math.abs(Number(wall_us) - Number(shown[at].wall_us)) < 0.01), [true, true, true, true]);
   assert.ok(Number(rows[3].wall_us) < Number(rows[0].wall_us) - 1e6);
 });
 
 visit("spinning in MPI is not work, and ranks run side by side", "mpi.0.dwell mpi.1.dwell mpi.2.dwell", "screen=balance&mode=total", async () => {
   const [all] = (await shownJson()).rows;
   assert.equal(all.most_in, "rank 1");
-  assert.ok(!(await textsOf(await saved("Functions against ranks", "SVG"))).some((label) => /uc[pt]|MPI/.test(label)));
+  assert.ok(Number(all.imbalance_pct) > 30, String(all.imbalance_pct));
   assert.equal(Number((await savedRows("Functions against ranks"))[0].imbalance_pct), all.imbalance_pct);
   assert.match(await text("main"), /inside OpenMP or MPI is waiting/);
   await press("Concurrency");

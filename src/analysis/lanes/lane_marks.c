@@ -14,11 +14,12 @@ static bool meets(const struct time_bins *bins, uint64_t start_ns, uint64_t leng
     return start_ns < bins->to_ns && start_ns + GREATER(length_ns, 1) > bins->from_ns;
 }
 
+/* Their measures may differ, as only the last piece knows how the wait ended. */
 static bool continues(const struct sample *wait, const struct sample *piece)
 {
     uint64_t end = wait->time_ns + wait->weight;
-    return piece->stack == wait->stack && piece->measure == wait->measure &&
-           piece->time_ns <= end + MICROSECOND && end <= piece->time_ns + MICROSECOND;
+    return piece->stack == wait->stack && piece->time_ns <= end + MICROSECOND &&
+           end <= piece->time_ns + MICROSECOND;
 }
 
 void whole_waits_find(const struct store *store, const struct query *only,
@@ -37,8 +38,9 @@ void whole_waits_find(const struct store *store, const struct query *only,
             wait->weight += sample->weight;
             continue;
         }
-        /* Brief waits from before a long one may be saved between its pieces. */
-        const struct sample *done = sample->time_ns < wait->time_ns ? sample : wait;
+        /* The sums of brief waits may be saved between the pieces of a long one. */
+        const struct sample *done =
+            sample->time_ns + MICROSECOND < wait->time_ns + wait->weight ? sample : wait;
         if (done->stack && done->weight >= least_ns && meets(bins, done->time_ns, done->weight))
             vector_push(waits, *done);
         if (done == wait)

@@ -1,4 +1,5 @@
-// What is hard to show: recursion, operators, long names, deep tasks, a counter and one long wait.
+// What is hard to show: recursion, operators, long names, deep tasks, a counter, a stall and a long
+// wait.
 #include "dwell.h"
 
 #include <algorithm>
@@ -6,9 +7,10 @@
 #include <ctime>
 #include <map>
 #include <mutex>
+#include <poll.h>
 #include <string>
 #include <thread>
-#include <vector>
+#include <unistd.h>
 
 #define KEEP __attribute__((noipa))
 
@@ -56,7 +58,8 @@ KEEP void south()
     leaf(40);
     sink = 2;
 }
-} // namespace a_namespace_with_a_very_long_name::and_one_more_inside_of_it::and_a_third_for_good_measure
+} // namespace
+  // a_namespace_with_a_very_long_name::and_one_more_inside_of_it::and_a_third_for_good_measure
 
 KEEP void tidy()
 {
@@ -65,6 +68,24 @@ KEEP void tidy()
         names[i] = std::to_string(i);
     SPIN(40);
     sink = static_cast<double>(names.size());
+}
+
+KEEP void slow_turn()
+{
+    SPIN(80);
+}
+
+KEEP void event_loop()
+{
+    int ends[2];
+    if (pipe(ends))
+        return;
+    pollfd input = {ends[0], POLLIN, 0};
+    for (int turn = 0; turn < 20; turn++) {
+        poll(&input, 1, 10);
+        if (turn == 10)
+            slow_turn();
+    }
 }
 
 std::mutex gate;
@@ -90,6 +111,7 @@ int main()
     and_a_third_for_good_measure::north();
     and_a_third_for_good_measure::south();
     tidy();
+    event_loop();
     for (int job = 0; job < 30; job++) {
         dwell_counter("queue length", job);
         dwell_task_begin(("job " + std::to_string(job)).c_str());
