@@ -219,6 +219,7 @@ static void add_job_slots(struct ordering *ordering, thread_id parent,
     size_t slots = 0;
     for (unsigned pass = 0; pass < 2; pass++) {
         size_t born = 0, ended = 0, settled = 0;
+        bool refills = false;
         uint32_t from = schedule->strands[parent].first;
         vector_for_each (birth, births) {
             if (!thread_is_main(schedule->store, thread_at(schedule->store, birth->thread)))
@@ -228,9 +229,11 @@ static void add_job_slots(struct ordering *ordering, thread_id parent,
                    ends.items[ended].time_ns <= ordering->threads[birth->thread].start_ns)
                 ended++;
             uint32_t to = segment_from(schedule, parent, birth->time_ns);
-            if (pass && slots > 1 && ended > before && born - before >= slots &&
-                ends.items[ended - 1].time_ns - ends.items[before].time_ns < RESPAWN_NS) {
-                free_slot(ordering, from, to, ended);
+            if (ended > before)
+                refills = born - before >= slots &&
+                          ends.items[ended - 1].time_ns - ends.items[before].time_ns < RESPAWN_NS;
+            if (pass && slots > 1 && refills) {
+                free_slot(ordering, from, to, born + 1 - slots);
                 for (size_t i = before; i < ended; i++)
                     ordering->is_joined[ends.items[i].thread] = true;
             } else if (pass && slots > 1 && ended > before) {

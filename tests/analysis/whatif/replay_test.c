@@ -334,6 +334,21 @@ TEST(a_build_fills_each_free_slot_and_links_last)
     assert_takes(&play, "compile", 100, 450);
 }
 
+TEST(jobs_that_end_together_each_free_a_slot)
+{
+    PLAY(2);
+    for (int round = 0; round < 3; round++) {
+        thread_id first = start(&play, MAIN, "cc1");
+        work(&play, MAIN, "main", 1);
+        thread_id second = start(&play, MAIN, "cc1");
+        work(&play, first, round < 2 ? "main;optimise" : "main;compile", 100);
+        work(&play, second, "main;compile", 100);
+        block(&play, MAIN, "main;wait4", WAIT_CHILD, play.now_ns[second]);
+        work(&play, MAIN, "main", 1);
+    }
+    assert_takes(&play, "optimise", 100, 206);
+}
+
 TEST(the_verdict_on_a_build_names_the_step)
 {
     PLAY(2);
@@ -446,6 +461,7 @@ int main(void)
         cmocka_unit_test(readers_do_not_queue_for_each_other),
         cmocka_unit_test(a_semaphore_lets_several_threads_in_at_once),
         cmocka_unit_test(a_build_fills_each_free_slot_and_links_last),
+        cmocka_unit_test(jobs_that_end_together_each_free_a_slot),
         cmocka_unit_test(the_verdict_on_a_build_names_the_step),
         cmocka_unit_test(a_stage_that_sleeps_comes_before_one_that_has_all_the_cpu_time),
         cmocka_unit_test(uneven_shares_are_to_be_balanced),

@@ -80,11 +80,27 @@ static void add_blocked_wait(const struct graph *graph, const stack_id *mpi_call
 }
 
 /* A spin begins and ends halfway between its samples and those of the work around it. */
+/* Whether the samples that spin come in far fewer rows than chance would make of them. */
+static bool spins_in_rows(const struct graph *graph, const struct thread_life *life)
+{
+    double spinning = 0, rows = 0, all = (double)life->cpu.count;
+    bool spun = false;
+    for (size_t i = 0; i < life->cpu.count; i++) {
+        bool spins = graph->spins[timed_sample(graph->store, &life->cpu, i)->stack];
+        spinning += spins;
+        rows += spins && !spun;
+        spun = spins;
+    }
+    return 2 * rows * all < spinning * (all - spinning);
+}
+
 void life_add_long_spins(const struct graph *graph, const stack_id *mpi_calls, thread_id thread,
                          struct thread_life *life)
 {
     AUTO(vector_free) __typeof__(life->long_waits) blocked = life->long_waits;
     life->long_waits = (__typeof__(blocked)){0};
+    if (spins_in_rows(graph, life))
+        life->fewest_spins /= 2;
     struct open_spin spin = {0};
     size_t next = 0;
     uint64_t before = graph->threads[thread].start_ns;
