@@ -132,7 +132,9 @@ def main() -> None:
                          f"({low:5.1f} to {high:4.1f}){' ' if covers else '!'}")
                 if (most := bound(path, edit)) is not None:
                     excesses[source].append(truth - most)
-                line += " " * 10 if most is None else f"<= {most:5.1f}{'! ' if truth > most else '  '}"
+                    line += f"<= {most:5.1f}{'!' if truth > most else ' '} "
+                else:
+                    line += " " * 10
             print(line, flush=True)
     for source, rows in scores.items():
         what = f"{source}, {len(rows)} edits of {len(programs)} programs"
