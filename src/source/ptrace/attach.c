@@ -49,6 +49,10 @@ static bool seize_threads(struct tracer *tracer, uint32_t pid, int *code)
                 continue;
             return true;
         }
+        /* A request that waited for an exec has seized the caller, under the first thread's id. */
+        if (failure == EPERM && !known && *tid == (uint32_t)tracer->options.target->pid &&
+            procfs_status_number(*tid, "TracerPid") == gettid())
+            failure = 0;
         has_changed |= !failure || failure == ESRCH;
         if (failure) {
             *code = failure;
