@@ -1,7 +1,10 @@
 // Two goroutines that main waits for. The one in needed() takes four times as long.
 package main
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+)
 
 var results [2]uint64
 
@@ -22,10 +25,15 @@ func spare(value uint64) uint64 {
 }
 
 func main() {
-	var group sync.WaitGroup
+	var group, started sync.WaitGroup
+	started.Add(2)
 	for i, work := range []func(uint64) uint64{needed, spare} {
 		group.Add(1)
 		go func(i int, work func(uint64) uint64) {
+			// Goroutines that are preempted may swap threads, which a recording does not show.
+			runtime.LockOSThread()
+			started.Done()
+			started.Wait()
 			results[i] = work(1)
 			group.Done()
 		}(i, work)

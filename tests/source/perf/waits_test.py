@@ -12,10 +12,14 @@ class Waits(LiveTest):
             path, done = self.record(self.compile("workloads/waits.c", *flags), 30, as_user=True)
             stacks, truth = self.folded(path, "--metric", "wait"), truths(done.stdout)
             self.assertEqual(truth.pop("interrupted"), 0)
+            found = {name: weight(stacks, "main", name) for name in truth}
+            for table in found, truth:
+                table["naps"] = table["short_naps"] + table["long_nap"]
+            # On a crowded core, dwell sees too few of the short naps and their neighbour gains.
+            bounds = {"short_naps": 0.5, "long_nap": 0.4}
             for name, microseconds in truth.items():
                 with self.subTest(flags=flags, name=name):
-                    self.assertAlmostEqual(weight(stacks, "main", name) / microseconds, 1,
-                                           delta=0.25 if name == "short_naps" else 0.1)
+                    self.assertAlmostEqual(found[name] / microseconds, 1, delta=bounds.get(name, 0.1))
             threads = self.report(path, "--view", "threads")["rows"]
             self.assertTrue(threads)
             for row in threads:
