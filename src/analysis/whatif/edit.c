@@ -114,7 +114,7 @@ void edit_close(struct edit *edit)
     free(TAKE(edit->cuts));
 }
 
-void edit_spread(struct edit *edit, const struct edit *whole, double threads)
+void edit_spread(struct edit *edit, const struct edit *whole, double threads, bool under_lock)
 {
     struct schedule *schedule = whole->schedule;
     *edit = (struct edit){schedule, whole->stacks,
@@ -125,7 +125,9 @@ void edit_spread(struct edit *edit, const struct edit *whole, double threads)
         double cores = schedule->jobs[schedule->graph->threads[segment->thread].job].cores;
         double gone = fmax(1 - fmax(segment->working, 1) / fmin(threads, cores), 0);
         const struct segment_cut *cut = &whole->cuts[at];
-        edit->cuts[at].running_ns = (cut->running_ns - cut->held_running_ns) * (float)gone;
+        float held_ns = cut->held_running_ns * (float)gone;
+        edit->cuts[at].held_running_ns = under_lock ? held_ns : 0;
+        edit->cuts[at].running_ns = under_lock ? held_ns : cut->running_ns * (float)gone - held_ns;
         edit->running_ns += edit->cuts[at].running_ns;
     }
 }

@@ -24,8 +24,9 @@ struct edit {
 void edit_open(struct edit *edit, struct schedule *schedule, const bool *stacks);
 void edit_close(struct edit *edit);
 
-/* Opens an edit that shares the work of another among as many as `threads`, where fewer ran. */
-void edit_spread(struct edit *edit, const struct edit *whole, double threads);
+/* Opens an edit that shares the work of another among as many as `threads`, where fewer ran. It
+ * takes either the work that is done under a contended lock, or the rest. */
+void edit_spread(struct edit *edit, const struct edit *whole, double threads, bool under_lock);
 
 /* A share from 0 to 1, and its 95% interval. */
 struct predicted_share {

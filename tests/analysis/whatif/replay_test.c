@@ -402,6 +402,26 @@ TEST(uneven_shares_are_to_be_balanced)
     assert_float_equal(finding->saves.likely, 1.0 / 3, 0.05);
 }
 
+TEST(work_under_a_busy_lock_is_to_be_moved_out)
+{
+    PLAY(2);
+    thread_id threads[] = {start(&play, MAIN, NULL), start(&play, MAIN, NULL)};
+    uint64_t released_ns = 0;
+    for (int turn = 0; turn < 40; turn++) {
+        thread_id id = threads[turn % 2];
+        work(&play, id, "worker:10;prepare", 1);
+        block(&play, id, "worker:11;pthread_mutex_lock", WAIT_LOCK, released_ns);
+        work(&play, id, "worker:12;update", 19);
+        released_ns = play.now_ns[id];
+    }
+    join(&play, threads[1]);
+    AUTO(explanation_free) struct explanation explanation = {0};
+    const struct finding *finding = first_cure(&play, &explanation);
+    assert_string_equal(finding->name, "update");
+    assert_int_equal(finding->cure, CURE_SHORTEN_LOCK);
+    assert_float_equal(finding->saves.likely, 1 - 400.0 / 760, 0.08);
+}
+
 TEST(a_serial_phase_is_to_be_parallelised)
 {
     PLAY(4);
@@ -465,6 +485,7 @@ int main(void)
         cmocka_unit_test(the_verdict_on_a_build_names_the_step),
         cmocka_unit_test(a_stage_that_sleeps_comes_before_one_that_has_all_the_cpu_time),
         cmocka_unit_test(uneven_shares_are_to_be_balanced),
+        cmocka_unit_test(work_under_a_busy_lock_is_to_be_moved_out),
         cmocka_unit_test(a_serial_phase_is_to_be_parallelised),
         cmocka_unit_test(an_edit_saves_no_more_than_it_removes_and_lies_in_its_interval),
     };

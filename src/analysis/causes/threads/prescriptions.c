@@ -9,6 +9,8 @@
 #define OF_A_WORKER 0.04
 /* Shares of the hotspot's CPU time. */
 #define NOTABLE_PART 0.1
+/* A share of what breaking a chain would save. */
+#define BESIDE_A_CHAIN 0.25
 
 /* How the program's threads stood while the hotspot ran. */
 struct company {
@@ -63,6 +65,43 @@ static void describe_slack(struct finding_draft *draft)
                  100 * hotspot->cpu_effect_ns / hotspot->cpu_ns, number_time(hotspot->cpu_ns).text);
 }
 
+/* Idle threads are measured, whereas emulation cannot tell whether a chain may be split. */
+static void go_before_chain(struct finding *finding, struct saving saves)
+{
+    if (finding->cure == CURE_BREAK_CHAIN && saves.likely > BESIDE_A_CHAIN * finding->saves.likely)
+        finding->cure = CURE_NONE;
+}
+
+static void offer_unlocking(struct finding_draft *draft, double idle_ns, struct saving saves)
+{
+    add_evidence(draft, BASIS_ESTIMATED,
+                 "It runs under a lock that other threads wait for. Outside it, they could do %s "
+                 "of this work meanwhile",
+                 number_time(idle_ns).text);
+    go_before_chain(draft->finding, saves);
+    prescribe(draft, (struct prescription){
+                         .cure = CURE_SHORTEN_LOCK,
+                         .saves = saves,
+                         .verdict = xstrdup("runs under a lock that other threads wait for"),
+                         .advice = xstrdup("Do this work before taking the lock or after releasing "
+                                           "it, or split the lock.")});
+}
+
+/* False if it is too little to speak of. */
+static bool predict_sharing(struct attribution *attribution, size_t workers, bool under_lock,
+                            double *idle_ns, struct saving *saves)
+{
+    AUTO(edit_close) struct edit spread;
+    edit_spread(&spread, &attribution->edit, (double)workers, under_lock);
+    *idle_ns = spread.running_ns;
+    if (spread.running_ns < WORTH_SHARING * attribution->effect_ns)
+        return false;
+    /* Threads that share work lose some of the gain to memory and to dividing it. */
+    *saves =
+        edit_elapsed_saving(attribution, &spread, (struct saving){0.9, 0.4, 1}, (struct saving){0});
+    return saves->likely >= WORTH_SHARING;
+}
+
 static void offer_sharing(struct finding_draft *draft, const struct company *company,
                           double idle_ns, struct saving saves)
 {
@@ -72,6 +111,8 @@ static void offer_sharing(struct finding_draft *draft, const struct company *com
     /* More threads are the last resort, since any other cure also saves CPU time. */
     if (!is_uneven && draft->finding->cure && saves.likely < 2 * draft->finding->saves.likely)
         return;
+    if (is_uneven)
+        go_before_chain(draft->finding, saves);
     bool has_ranks = company->wait && company->wait->edge.kind == EDGE_MPI;
     AUTO_FREE char *name = pace_name_thread(store, company->chief,
                                             company->wait ? company->wait->thread : company->chief);
@@ -114,13 +155,10 @@ void prescribe_for_threads(struct finding_draft *draft)
     struct company company = find_company(hotspot_edit(attribution, hotspot));
     if (company.workers < 2)
         return;
-    AUTO(edit_close) struct edit spread;
-    edit_spread(&spread, &attribution->edit, (double)company.workers);
-    if (spread.running_ns < WORTH_SHARING * attribution->effect_ns)
-        return;
-    /* Threads that share work lose some of the gain to memory and to dividing it. */
-    struct saving saves =
-        edit_elapsed_saving(attribution, &spread, (struct saving){0.9, 0.4, 1}, (struct saving){0});
-    if (saves.likely >= WORTH_SHARING)
-        offer_sharing(draft, &company, spread.running_ns, saves);
+    double idle_ns;
+    struct saving saves;
+    if (predict_sharing(attribution, company.workers, true, &idle_ns, &saves))
+        offer_unlocking(draft, idle_ns, saves);
+    if (predict_sharing(attribution, company.workers, false, &idle_ns, &saves))
+        offer_sharing(draft, &company, idle_ns, saves);
 }
