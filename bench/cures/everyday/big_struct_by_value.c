@@ -6,9 +6,15 @@ struct table {
 };
 
 #ifdef FIXED
-__attribute__((noinline)) long look_up(const struct table *table, long key) { return table->cells[key % 512]; }
+__attribute__((noinline)) long look_up(const struct table *table, long key)
+{
+    return table->cells[key % 512];
+}
 #else
-__attribute__((noinline)) long look_up(struct table table, long key) { return table.cells[key % 512]; }
+__attribute__((noinline)) long look_up(struct table table, long key)
+{
+    return table.cells[key % 512];
+}
 #endif
 
 int main(void)

@@ -15,7 +15,8 @@ int main()
 #ifdef FIXED
         cells[x << 32 | y]++;
 #else
-        cells["cell at " + std::to_string(x) + " and " + std::to_string(y)]++; // cure: change-container, avoid-copy, cheaper-call
+        cells["cell at " + std::to_string(x) + " and " +
+              std::to_string(y)]++; // cure: change-container, avoid-copy, cheaper-call
 #endif
     }
     printf("%zu\n", cells.size());

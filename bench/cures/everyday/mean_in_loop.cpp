@@ -5,7 +5,8 @@
 
 __attribute__((noinline)) double mean(const std::vector<double> &values)
 {
-    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size()); // cure: hoist
+    return std::accumulate(values.begin(), values.end(), 0.0) /
+           static_cast<double>(values.size()); // cure: hoist
 }
 
 int main()

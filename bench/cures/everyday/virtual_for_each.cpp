@@ -7,11 +7,17 @@ struct Sensor {
     virtual int value() const = 0;
 };
 struct Thermometer final : Sensor {
-    int value() const override { return reading; }
+    int value() const override
+    {
+        return reading;
+    }
     int reading = 3;
 };
 struct Barometer final : Sensor {
-    int value() const override { return 1013; }
+    int value() const override
+    {
+        return 1013;
+    }
 };
 #ifdef FIXED
 using Item = Thermometer;

@@ -5,8 +5,8 @@
 
 APART void brighten(uint8_t *to, const uint8_t *from, size_t count, uint8_t amount)
 {
-    for (size_t i = 0; i < count; i++) {            /* cure: vectorise */
-        uint8_t room = (uint8_t)(255 - from[i]);    /* cure: vectorise */
+    for (size_t i = 0; i < count; i++) {                   /* cure: vectorise */
+        uint8_t room = (uint8_t)(255 - from[i]);           /* cure: vectorise */
         to[i] = from[i] + (amount < room ? amount : room); /* cure: vectorise */
     }
 }

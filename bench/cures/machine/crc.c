@@ -11,7 +11,8 @@ APART uint32_t checksum(const uint8_t *bytes, size_t count)
         uint32_t word;
         memcpy(&word, bytes + i, 4);
         sum ^= word;
-        sum = table[3][sum & 255] ^ table[2][sum >> 8 & 255] ^ table[1][sum >> 16 & 255] ^ table[0][sum >> 24];
+        sum = table[3][sum & 255] ^ table[2][sum >> 8 & 255] ^ table[1][sum >> 16 & 255] ^
+              table[0][sum >> 24];
     }
 #else
     for (size_t i = 0; i < count; i++)

@@ -17,7 +17,8 @@ APART long count_inside(double re, double im, double step, size_t count)
             left = 0;
 #pragma GCC unroll 4
             for (int k = 0; k < POINTS; k++) {
-                double next = x[k] * x[k] - y[k] * y[k] + re + step * (double)(i + k); /* cure: break-chain, vectorise */
+                double next = x[k] * x[k] - y[k] * y[k] + re +
+                              step * (double)(i + k);     /* cure: break-chain, vectorise */
                 y[k] = 2 * x[k] * y[k] + im, x[k] = next; /* cure: break-chain, vectorise */
                 left += x[k] * x[k] + y[k] * y[k] < 4;    /* cure: break-chain, vectorise */
             }

@@ -11,14 +11,29 @@ APART uint64_t handle(const struct event *events, size_t count)
     for (size_t i = 0; i < count; i++) {
         uint32_t value = events[i].value;
         switch (events[i].type) { /* cure: group-by-kind */
-        case 0: a += value; break;
-        case 1: b += value >> 3; break;
-        case 2: c += value * 7; break;
-        case 3: a += value & 255, b++; break;
-        case 4: b += value ^ 99; break;
-        case 5: c += value / 3; break;
-        case 6: a += 5, c += value; break;
-        default: b += value * value;
+        case 0:
+            a += value;
+            break;
+        case 1:
+            b += value >> 3;
+            break;
+        case 2:
+            c += value * 7;
+            break;
+        case 3:
+            a += value & 255, b++;
+            break;
+        case 4:
+            b += value ^ 99;
+            break;
+        case 5:
+            c += value / 3;
+            break;
+        case 6:
+            a += 5, c += value;
+            break;
+        default:
+            b += value * value;
         }
     }
     return a + b + c;

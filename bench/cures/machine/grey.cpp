@@ -16,7 +16,8 @@ struct Image {
 #else
         for (size_t i = 0; i < greys.size(); i++) // cure: vectorise
 #endif
-            greys[i] = (77 * colours[3 * i] + 150 * colours[3 * i + 1] + 29 * colours[3 * i + 2]) >> 8; // cure: vectorise
+            greys[i] = (77 * colours[3 * i] + 150 * colours[3 * i + 1] + 29 * colours[3 * i + 2]) >>
+                       8; // cure: vectorise
     }
 };
 

@@ -5,7 +5,7 @@
 
 APART void mix(float *out, const float *left, const float *right, float gain, size_t count)
 {
-    for (size_t i = 0; i < count; i++)                             /* cure: vectorise */
+    for (size_t i = 0; i < count; i++)                            /* cure: vectorise */
         out[i] = out[i] * 0.5f + gain * (left[i] - right[i]) + 1; /* cure: vectorise */
 }
 

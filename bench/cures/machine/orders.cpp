@@ -18,7 +18,7 @@ struct Order {
 APART long add_large(const std::vector<Order> &orders)
 {
     long sum = 0;
-    for (const Order &order : orders)                   // cure: shrink-data
+    for (const Order &order : orders)                // cure: shrink-data
         sum += order.price > 1 ? order.quantity : 0; // cure: shrink-data
     return sum;
 }

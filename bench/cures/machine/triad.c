@@ -6,7 +6,8 @@ enum {
     COUNT = 1 << 22
 };
 
-APART void triad(double *restrict a, const double *restrict b, const double *restrict c, size_t count)
+APART void triad(double *restrict a, const double *restrict b, const double *restrict c,
+                 size_t count)
 {
     for (size_t i = 0; i < count; i++) /* cure: none */
         a[i] = b[i] + 0.3 * c[i];

@@ -11,7 +11,8 @@ int main(void)
 #ifdef FIXED
         if (i % 1000 == 0)
 #endif
-        strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S", localtime(&now)); /* cure: hoist, cheaper-call */
+            strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S",
+                     localtime(&now)); /* cure: hoist, cheaper-call */
         for (const char *at = date; *at; at++)
             hash = hash * 31 + (unsigned char)*at;
     }

@@ -13,7 +13,8 @@ int main(void)
                 if (!(count & (count - 1)))
                     lists[list] = realloc(lists[list], (2 * count + 1) * sizeof(long));
 #else
-                lists[list] = realloc(lists[list], (count + 1) * sizeof(long)); /* cure: reuse-allocation */
+                lists[list] =
+                    realloc(lists[list], (count + 1) * sizeof(long)); /* cure: reuse-allocation */
 #endif
                 lists[list][count] = round;
             }

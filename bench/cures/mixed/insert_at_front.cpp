@@ -17,6 +17,7 @@ int main()
     std::vector<Event> events;
 #endif
     for (long i = 0; i < 14000; i++)
-        events.insert(events.begin(), Event{i, "an event that has a long name"}); // cure: change-container
+        events.insert(events.begin(),
+                      Event{i, "an event that has a long name"}); // cure: change-container
     printf("%ld\n", events.front().time);
 }

@@ -23,7 +23,9 @@ int main()
     std::sort(names.begin(), names.end());
 #else
     std::sort(names.begin(), names.end(), // cure: hoist
-              [](const std::string &a, const std::string &b) { return lower(a) < lower(b); }); // cure: hoist, avoid-copy
+              [](const std::string &a, const std::string &b) {
+                  return lower(a) < lower(b);
+              }); // cure: hoist, avoid-copy
 #endif
     printf("%zu\n", names[0].size());
 }

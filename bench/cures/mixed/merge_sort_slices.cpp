@@ -19,7 +19,8 @@ static void merge_sort(std::vector<int> &items)
     if (items.size() < 2)
         return;
     auto middle = items.begin() + static_cast<long>(items.size() / 2);
-    std::vector<int> left(items.begin(), middle), right(middle, items.end()); // cure: reuse-allocation, avoid-copy
+    std::vector<int> left(items.begin(), middle),
+        right(middle, items.end()); // cure: reuse-allocation, avoid-copy
     merge_sort(left);
     merge_sort(right);
     std::merge(left.begin(), left.end(), right.begin(), right.end(), items.begin());

@@ -3,13 +3,18 @@
 #include <utility>
 
 struct Image {
-    explicit Image(int count) : size(count), pixels(new float[count]()) {}
+    explicit Image(int count) : size(count), pixels(new float[count]())
+    {
+    }
     Image(const Image &other) : size(other.size), pixels(new float[other.size])
     {
         for (int i = 0; i < size; i++)
             pixels[i] = other.pixels[i];
     }
-    ~Image() { delete[] pixels; }
+    ~Image()
+    {
+        delete[] pixels;
+    }
     int size;
     float *pixels;
 };

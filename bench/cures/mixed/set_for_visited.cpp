@@ -15,7 +15,9 @@ int main()
         auto is_new = [&](int x, int y) { return !std::exchange(seen[y * side + x], 1); };
 #else
         std::set<std::pair<int, int>> seen;
-        auto is_new = [&](int x, int y) { return seen.insert({x, y}).second; }; // cure: change-container
+        auto is_new = [&](int x, int y) {
+            return seen.insert({x, y}).second;
+        }; // cure: change-container
 #endif
         std::queue<std::pair<int, int>> open;
         for (open.push({round, 0}); !open.empty(); open.pop()) {

@@ -24,7 +24,8 @@ int main()
         for (const auto &one : particles)
             total += std::sqrt(one.x + one.speed);
 #else
-            particles.push_back(std::make_shared<Particle>(Particle{1.0 * i, 0.5 * frame})); // cure: reuse-allocation
+            particles.push_back(std::make_shared<Particle>(
+                Particle{1.0 * i, 0.5 * frame})); // cure: reuse-allocation
         for (const auto &one : particles)
             total += std::sqrt(one->x + one->speed);
 #endif

@@ -4,13 +4,25 @@
 #include <vector>
 
 struct Shape {
-    explicit Shape(int given) : kind(given) {}
+    explicit Shape(int given) : kind(given)
+    {
+    }
     virtual ~Shape() = default;
     int kind;
 };
-struct Round : Shape { using Shape::Shape; };
-struct Disc : Round { Disc() : Round(1) {} };
-struct Box : Shape { Box() : Shape(2) {} };
+struct Round : Shape {
+    using Shape::Shape;
+};
+struct Disc : Round {
+    Disc() : Round(1)
+    {
+    }
+};
+struct Box : Shape {
+    Box() : Shape(2)
+    {
+    }
+};
 
 int main()
 {

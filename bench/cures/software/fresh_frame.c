@@ -2,7 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PIXELS = 10 << 20 };
+enum {
+    PIXELS = 10 << 20
+};
 
 __attribute__((noinline)) unsigned draw(unsigned *pixels, unsigned frame)
 {

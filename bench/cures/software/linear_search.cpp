@@ -23,7 +23,8 @@ int main()
         total += ages[id];
 #else
         auto is_wanted = [id](const Member &member) { return member.id == id; };
-        total += std::find_if(members.begin(), members.end(), is_wanted)->age; // cure: change-container
+        total +=
+            std::find_if(members.begin(), members.end(), is_wanted)->age; // cure: change-container
 #endif
     }
     printf("%u\n", total);

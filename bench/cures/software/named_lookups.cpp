@@ -19,6 +19,7 @@ int main()
     }
     long total = 0;
     for (size_t i = 0; i < 2000000; i++)
-        total += prices.find(names[i * 2654435761u % names.size()])->second; // cure: change-container
+        total +=
+            prices.find(names[i * 2654435761u % names.size()])->second; // cure: change-container
     printf("%ld\n", total);
 }

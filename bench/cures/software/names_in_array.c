@@ -3,13 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COUNT = 1000 };
+enum {
+    COUNT = 1000
+};
 static char names[COUNT][16];
 
 __attribute__((noinline)) long find(const char *name)
 {
 #ifdef FIXED
-    return (char(*)[16])bsearch(name, names, COUNT, 16, (int (*)(const void *, const void *))strcmp) - names;
+    return (char(*)[16])bsearch(name, names, COUNT, 16,
+                                (int (*)(const void *, const void *))strcmp) -
+           names;
 #else
     for (long i = 0; i < COUNT; i++)
         if (strcmp(names[i], name) == 0) /* cure: change-container */

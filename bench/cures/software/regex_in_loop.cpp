@@ -8,7 +8,7 @@ static bool is_code(const std::string &text)
 #ifdef FIXED
     static
 #endif
-    const std::regex code("[A-Z]{2}-[0-9]+(/[a-z]+)?"); // cure: hoist
+        const std::regex code("[A-Z]{2}-[0-9]+(/[a-z]+)?"); // cure: hoist
     return std::regex_match(text, code);
 }
 

@@ -7,8 +7,8 @@ static unsigned roll(unsigned seed)
 #ifdef FIXED
     static
 #endif
-    std::mt19937 generator(seed); // cure: hoist
-    return generator() % 6;       // cure: hoist
+        std::mt19937 generator(seed); // cure: hoist
+    return generator() % 6;           // cure: hoist
 }
 
 int main()

@@ -2,7 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { WINDOW = 4096 };
+enum {
+    WINDOW = 4096
+};
 
 int main(void)
 {

@@ -13,7 +13,7 @@ int main()
 #ifdef FIXED
         if (!query)
 #endif
-        std::sort(scores.begin(), scores.end()); // cure: hoist
+            std::sort(scores.begin(), scores.end()); // cure: hoist
         total += scores[query % scores.size()];
     }
     printf("%u\n", total);

@@ -8,7 +8,8 @@ struct grid {
 #ifndef FIXED
 __attribute__((noinline))
 #endif
-unsigned cell_at(const struct grid *grid, unsigned x, unsigned y)
+unsigned
+cell_at(const struct grid *grid, unsigned x, unsigned y)
 {
     return grid->cells[y * grid->width + x];
 }

@@ -16,10 +16,10 @@ struct probed_function {
     struct address_range range; /* in the process */
     uint64_t samples, next_sample;
     uint32_t probes, telling_probes; /* the second were of familiar code */
-    uint32_t patience;       /* its probes, less some for each that found new code */
-    uint32_t fruitless;      /* probes since its speed was last measured */
-    uint32_t blind_probes;   /* those that lost their way for want of vector registers */
-    uint32_t stopped_probes; /* those that had them */
+    uint32_t patience;               /* its probes, less some for each that found new code */
+    uint32_t fruitless;              /* probes since its speed was last measured */
+    uint32_t blind_probes;           /* those that lost their way for want of vector registers */
+    uint32_t stopped_probes;         /* those that had them */
     bool needs_vectors, rewrites_data;
     struct footprint footprint;
     struct saved_trace saved_traces[SAVED_TRACES];

@@ -14,7 +14,7 @@ static union {
 #define SSE(at, code) RUN("movups " #at "(%0), %%xmm1; movups " #at "+16(%0), %%xmm2\n" code)
 #define AVX(at, code)                                                                              \
     RUN("vmovups " #at "(%0), %%ymm1; vpermq $0x39, %%ymm1, %%ymm2; vmovaps %%ymm2, "              \
-                       "%%ymm3\n" code)
+        "%%ymm3\n" code)
 #define TWINS(at, name, immediate)                                                                 \
     SSE(at, name " " immediate "%%xmm2, %%xmm1");                                                  \
     SSE(at, name " " immediate #at "+16(%0), %%xmm1")

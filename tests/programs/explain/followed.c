@@ -30,9 +30,18 @@ APART static long escape_times(double left, double top, double step)
     return total;
 }
 
-APART static long add_one(long sum) { return sum + 1; }
-APART static long add_two(long sum) { return sum + 2; }
-APART static long add_nine(long sum) { return sum + 9; }
+APART static long add_one(long sum)
+{
+    return sum + 1;
+}
+APART static long add_two(long sum)
+{
+    return sum + 2;
+}
+APART static long add_nine(long sum)
+{
+    return sum + 9;
+}
 
 static long (*adders[1 << 17])(long);
 
