@@ -128,7 +128,8 @@ void stack_copy_take(struct stack_copy *copy, struct watch *watch,
 
 void stack_copy_place(const struct stack_copy *copy, uint8_t *room, struct thread_state *state)
 {
-    memcpy(room, copy->bytes.data, copy->bytes.size);
+    if (copy->bytes.size)
+        memcpy(room, copy->bytes.data, copy->bytes.size);
     state->registers = copy->registers;
     state->go = copy->go;
     for (size_t i = 0; i < LENGTH(copy->parts) && copy->parts[i].size; i++) {
