@@ -22,7 +22,7 @@ int main(int count, char **arguments)
                  {"tally", tally}};
     static char block[16384];
     size_t step = 0;
-    while (strcmp(steps[step].name, arguments[1]))
+    while (strcmp(steps[step].name, arguments[1]) != 0)
         step++;
     int blocks = count > 3 ? atoi(arguments[3]) : 1;
     for (int i = 0; i < blocks; i++) {

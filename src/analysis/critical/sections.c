@@ -101,7 +101,7 @@ static void gather_calls(const struct graph *graph, struct lock_calls *calls)
                     entry->value = calls->count;
                 }
                 entry->value = entry->value ? entry->value : UINT64_MAX;
-                if (entry->value > calls->count || !calls->items)
+                if (entry->value > calls->count)
                     continue;
                 struct lock_call *call = &calls->items[entry->value - 1];
                 if (!pass) {

@@ -172,7 +172,7 @@ void query_waits(const struct query *query, const struct timeline *timeline,
             (is_narrowed && !query_weigh(query, &metric, sample, &amount)))
             continue;
         uint32_t *known = recent_value(&recent, sample);
-        bool is_new = !*known;
+        bool is_new = !*known || !gathering.places.items;
         if (is_new)
             *known = 2 * place_of(&gathering, sample) + timeline_wait_delays(timeline, sample);
         const struct wait_place *place = &gathering.places.items[*known / 2 - 1];
