@@ -64,7 +64,7 @@ static struct line_cost mean_cost(const struct caches *caches, float bytes, unsi
                 transfers[] = {0, near_transfers[0], near_transfers[1],
                                caches->speed.memory_transfer};
     struct line_cost cost = {0};
-    for (unsigned level = 0; level < levels && bytes > 0; level++) {
+    for (unsigned level = 0; level < LESSER(levels, CACHE_LEVELS) && bytes > 0; level++) {
         uint64_t size = caches->bytes[level] ? caches->bytes[level] : usual_bytes[level];
         timings held = level < CACHE_LEVELS - 1
                            ? timings_of((float)size)

@@ -92,7 +92,7 @@ static bool is_contended(const char *threads)
         vector_push(&trace.lines, (struct traced_line){.address = 4096, .written = 1});
         sharing_check(sharing, &trace, (thread_id)*threads);
     }
-    return trace.lines.items->rival;
+    return trace.lines.count && trace.lines.items->rival;
 }
 
 TEST(a_thread_that_takes_a_line_over_for_good_does_not_contend_for_it)
