@@ -24,6 +24,11 @@ func spare(value uint64) uint64 {
 	return value
 }
 
+// Otherwise a worker may take the first thread, and leave it parked for good.
+func init() {
+	runtime.LockOSThread()
+}
+
 func main() {
 	var group, started sync.WaitGroup
 	started.Add(2)

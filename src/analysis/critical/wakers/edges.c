@@ -2,6 +2,7 @@
 #include "analysis/critical/wakers/search.h"
 
 #include "base/search.h"
+#include "store/profile/profile.h"
 
 enum {
     DEEPEST_NESTING = 6,
@@ -202,6 +203,18 @@ static int compare_wakeups(const void *left, const void *right)
     return COMPARE((*a)->time_ns, (*b)->time_ns);
 }
 
+/* Go's monitor thread does wake others, to preempt a goroutine, but no work waits for it. */
+static bool is_in_monitor(const struct store *store, stack_id id)
+{
+    for (; id; id = stack_at(store, id)->caller) {
+        const struct site *site =
+            site_at(store, location_at(store, stack_at(store, id)->location)->site);
+        if (!strcmp(function_name(store, site->function), "runtime.sysmon"))
+            return true;
+    }
+    return false;
+}
+
 static void survey(struct waker_search *search)
 {
     struct graph *graph = search->graph;
@@ -210,7 +223,12 @@ static void survey(struct waker_search *search)
     for (thread_id id = 1; id < graph->thread_count; id++) {
         vector_sort(&search->states[id].wakeups, compare_wakeups);
         graph->threads[id].birth = find_birth(search, id);
+        bool has_stack = false;
         vector_for_each (wait, &graph->threads[id].waits) {
+            if (!has_stack && stack_at(graph->store, wait->stack)->caller) {
+                has_stack = true;
+                search->states[id].is_monitor = is_in_monitor(graph->store, wait->stack);
+            }
             const struct wait_class *class = wait_class_of(&search->classes, wait);
             wait->object = class->object;
             if (class->kind == EDGE_LOCK && class->object)

@@ -79,6 +79,11 @@ void waking_gather(const struct waker_search *search, const struct waking *wakin
         candidates_add_between(candidates, &activity->bursts_of[process], from, to);
     if (class->stranger && activity->bursts_of[process].count < activity->bursts.count)
         candidates_add_between(candidates, &activity->bursts, from, to);
+    size_t kept = 0;
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!search->states[candidates->items[i]].is_monitor)
+            candidates->items[kept++] = candidates->items[i];
+    candidates->count = kept;
 }
 
 /* How far a burst is from the time in which the wait may have ended. */

@@ -14,6 +14,7 @@ struct waker_state {
     size_t settled;    /* so many of its waits have their edges */
     bool is_settling;  /* the next is being given one */
     size_t long_waits; /* how many it has */
+    bool is_monitor;   /* of a runtime: it wakes all the time, and does none of the work */
     struct VECTOR(const struct wakeup *) wakeups;
 };
 
