@@ -81,7 +81,7 @@ static int use_ring(unsigned flags)
         __atomic_fetch_add(head, 1, __ATOMIC_SEQ_CST);
         others = microseconds(CLOCK_PROCESS_CPUTIME_ID) - before;
     }
-    usleep(50000);
+    usleep(250000); /* so that the last reading from /proc comes after the work */
     printf("truth others %.0f\n",
            microseconds(CLOCK_PROCESS_CPUTIME_ID) - microseconds(CLOCK_THREAD_CPUTIME_ID));
     return 0;
