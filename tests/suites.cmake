@@ -12,8 +12,9 @@ set(longest
 # They mostly sleep, so two of them share a core.
 set(sleepy export.push record.job record.terminal record.daemon record.faults cli.shell)
 
-# They time waits of microseconds, which another suite would disturb.
-set(alone analysis.waits.stalls source.perf.waits)
+# They time short waits or who wakes whom, which another suite would disturb.
+set(alone analysis.critical.critical analysis.waits.servers analysis.waits.stalls
+    source.perf.cpu_time source.perf.waits)
 
 # `make test` leaves them to `make test-all`, which CI runs.
 set(slow analysis.critical.critical
