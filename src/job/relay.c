@@ -100,8 +100,11 @@ static bool has_reached_program(struct relay *relay, const siginfo_t *info)
     pid_t program = relay->program->pid, group = second_group(relay);
     if (is_to_group && group && !killpg(group, info->si_signo))
         return true;
-    return is_to_group &&
-           (program ? getpgid(program) == getpgrp() : relay->program->ends != relay->ends_seen);
+    if (!program)
+        return is_to_group && relay->program->ends != relay->ends_seen;
+    /* The launcher may have reaped it before the recorder has noted its end. */
+    pid_t its_group = getpgid(program);
+    return is_to_group && (its_group < 0 || its_group == getpgrp());
 }
 
 static void pass_on(struct relay *relay, const siginfo_t *info)
