@@ -60,7 +60,6 @@ void critical_path_free(struct critical_path *path);
 struct path_share {
     struct sample sample;
     uint32_t stretch; /* its index */
-    sample_id of; /* the sample of running or of waiting for a core that it is a part of, or 0 */
 };
 
 struct path_shares VECTOR(struct path_share);

@@ -105,7 +105,7 @@ static void add_samples(struct path_sharing *sharing)
         if (sample.weight && sharing->parts)
             sharing->parts[id] = (float)part;
         else if (sample.weight)
-            vector_push(sharing->shares, (struct path_share){sample, stretch, id});
+            vector_push(sharing->shares, (struct path_share){sample, stretch});
     }
 }
 
@@ -153,7 +153,7 @@ static void add_share(struct path_sharing *sharing, const struct path_step *step
                             measure,
                             step->wait && step->wait->is_brief};
     if (sample.weight)
-        vector_push(sharing->shares, (struct path_share){sample, .stretch = step->stretch});
+        vector_push(sharing->shares, (struct path_share){sample, step->stretch});
 }
 
 void critical_path_find_parts(const struct critical_path *path, const struct graph *graph,
