@@ -70,7 +70,7 @@ static void settle_enums(struct store *store)
         if ((unsigned)function_at(store, id)->kind > FUNCTION_MARKER)
             function_edit(store, id)->kind = FUNCTION_NAMED;
     for (module_id id = 1; id < module_end(store); id++)
-        if ((unsigned)module_at(store, id)->kind > MODULE_ANONYMOUS)
+        if ((unsigned)module_at(store, id)->kind > MODULE_SCRIPT)
             module_edit(store, id)->kind = MODULE_UNREADABLE;
 }
 
