@@ -97,7 +97,7 @@ static int run_command(const struct command *command, char **arguments)
     AUTO(vector_free) struct words operands = {0};
     struct error *error = options_parse(command->options, arguments, false, settings, &operands);
     int status = error ? error_report(error, STATUS_BAD_INPUT)
-                       : command->run(settings, (char **)operands.items);
+                       : command_call(command, settings, (char **)operands.items);
     options_free(command->options, settings);
     return status;
 }

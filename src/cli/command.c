@@ -47,7 +47,7 @@ static int run_parsed(const struct command *command, void *settings, struct word
                               : NULL;
     if (error)
         return error_report(error, failure);
-    int status = command->run(settings, (char **)operands->items);
+    int status = command_call(command, settings, (char **)operands->items);
     report_file_end(emptied);
     return status;
 }

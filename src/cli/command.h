@@ -34,9 +34,19 @@ struct command {
     bool judges;           /* gives a verdict, so an old --report file is emptied before it runs */
     bool takes_program;    /* its first operand ends the options */
     bool passes_on_status; /* so its own failures are STATUS_DWELL_FAILED */
-    /* `operands` ends with NULL. Returns the exit status. */
-    int (*run)(void *settings, char **operands);
+    /* A command has one of these two. `operands` ends with NULL. */
+    struct error *(*perform)(void *settings, char **operands); /* fails with STATUS_BAD_INPUT */
+    int (*run)(void *settings, char **operands);               /* returns the exit status */
 };
+
+/* Returns the exit status. */
+static inline int command_call(const struct command *command, void *settings, char **operands)
+{
+    if (command->run)
+        return command->run(settings, operands);
+    struct error *error = command->perform(settings, operands);
+    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
+}
 
 /* All commands by name, up to a NULL. */
 extern const struct command *const commands[];

@@ -22,8 +22,9 @@ static const struct option_group own_options = {
     },
 };
 
-static struct error *annotate(const struct annotate_settings *settings, char **operands)
+static struct error *annotate(void *parsed, char **operands)
 {
+    const struct annotate_settings *settings = parsed;
     if (!operands[0])
         return error_new("which function? Use: dwell annotate FUNCTION [FILE]");
     AUTO(reading_close) struct reading reading = {0};
@@ -34,12 +35,6 @@ static struct error *annotate(const struct annotate_settings *settings, char **o
         settings->source, settings->assembly,
         .search = {.maps = settings->source_maps.items, .map_count = settings->source_maps.count}};
     return listing_print(&reading.query, operands[0], &options, &settings->print, stdout);
-}
-
-static int run(void *settings, char **operands)
-{
-    struct error *error = annotate(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
 }
 
 const struct command command_annotate = {
@@ -60,5 +55,5 @@ const struct command command_annotate = {
                 READING_OPTIONS(struct annotate_settings, reading),
                 {&print_option_group, offsetof(struct annotate_settings, print)}},
     .settings_size = sizeof(struct annotate_settings),
-    .run = run,
+    .perform = annotate,
 };

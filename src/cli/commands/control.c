@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-static struct error *control(char **operands)
+static struct error *control(void *settings, char **operands)
 {
+    (void)settings;
     if (!operands[0] || !operands[1] || operands[2])
         return error_new("usage: dwell control start|stop|snapshot|finish PID");
     enum control_request request = 0;
@@ -23,13 +24,6 @@ static struct error *control(char **operands)
     return NULL;
 }
 
-static int run(void *settings, char **operands)
-{
-    (void)settings;
-    struct error *error = control(operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
-}
-
 const struct command command_control = {
     .name = "control",
     .topic = TOPIC_MEASURE,
@@ -41,5 +35,5 @@ const struct command command_control = {
                    "  stop      Pause, as SIGUSR2 does\n"
                    "  snapshot  Save what is there now, and print the name of the file\n"
                    "  finish    End the recording, and leave the program running",
-    .run = run,
+    .perform = control,
 };

@@ -53,8 +53,9 @@ static void add_rows(struct result *result, const struct catalog *catalog, bool 
     }
 }
 
-static struct error *list(const struct events_settings *settings, char **words)
+static struct error *list(void *parsed, char **words)
 {
+    const struct events_settings *settings = parsed;
     if (words[0] && words[1])
         return error_new("give at most one word to look for");
     AUTO(pmus_free) struct pmus pmus = pmus_read("/sys");
@@ -71,12 +72,6 @@ static struct error *list(const struct events_settings *settings, char **words)
     return result_print(&result, &settings->print, stdout);
 }
 
-static int run(void *settings, char **operands)
-{
-    struct error *error = list(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
-}
-
 const struct command command_events = {
     .name = "events",
     .topic = TOPIC_MACHINE,
@@ -90,5 +85,5 @@ const struct command command_events = {
         "  dwell events cache",
     .options = {{&own_options, 0}, {&print_option_group, offsetof(struct events_settings, print)}},
     .settings_size = sizeof(struct events_settings),
-    .run = run,
+    .perform = list,
 };

@@ -35,8 +35,9 @@ static struct error *read_remarks(const char *path, struct remarks *remarks)
                            path);
 }
 
-static struct error *explain_files(struct explain_settings *settings, char **paths)
+static struct error *explain_files(void *parsed, char **paths)
 {
+    struct explain_settings *settings = parsed;
     settings->reading.query.all_rows = !print_is_for_people(&settings->print);
     AUTO(remarks_free) struct remarks remarks = {0};
     if (settings->remarks)
@@ -47,12 +48,6 @@ static struct error *explain_files(struct explain_settings *settings, char **pat
     TRY(explanation_result(&reading.query, &remarks, &result));
     totals_of_selection(&result, &reading.query);
     return reading_print(&reading.query, &result, &settings->print);
-}
-
-static int run(void *settings, char **operands)
-{
-    struct error *error = explain_files(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
 }
 
 const struct command command_explain = {
@@ -73,5 +68,5 @@ const struct command command_explain = {
                 READING_OPTIONS(struct explain_settings, reading),
                 {&print_option_group, offsetof(struct explain_settings, print)}},
     .settings_size = sizeof(struct explain_settings),
-    .run = run,
+    .perform = explain_files,
 };

@@ -23,8 +23,9 @@ static const struct option_group own_options = {
     },
 };
 
-static struct error *export_files(const struct export_settings *settings, char **paths)
+static struct error *export_files(void *parsed, char **paths)
 {
+    const struct export_settings *settings = parsed;
     AUTO(reading_close) struct reading reading = {0};
     TRY(reading_open(&reading, &settings->reading, paths));
     if (settings->no_source)
@@ -40,12 +41,6 @@ static struct error *export_files(const struct export_settings *settings, char *
     return NULL;
 }
 
-static int run(void *settings, char **operands)
-{
-    struct error *error = export_files(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
-}
-
 const struct command command_export = {
     .name = "export",
     .topic = TOPIC_SHARE,
@@ -58,5 +53,5 @@ const struct command command_export = {
         "  dwell export --format folded | flamegraph.pl > flames.svg",
     .options = {{&own_options, 0}, READING_OPTIONS(struct export_settings, reading)},
     .settings_size = sizeof(struct export_settings),
-    .run = run,
+    .perform = export_files,
 };

@@ -16,8 +16,9 @@ static struct error *write_page(const char *folder, const char *date, const stru
     return output_finish(&output);
 }
 
-static struct error *write_pages(char **operands)
+static struct error *write_pages(void *settings, char **operands)
 {
+    (void)settings;
     if (!operands[0] || !operands[1] || operands[2])
         return error_new("usage: dwell manual FOLDER YYYY-MM-DD");
     for (const struct command *const *command = commands; *command; command++)
@@ -26,16 +27,9 @@ static struct error *write_pages(char **operands)
     return write_page(operands[0], operands[1], NULL);
 }
 
-static int run(void *settings, char **operands)
-{
-    (void)settings;
-    struct error *error = write_pages(operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
-}
-
 const struct command command_manual = {
     .name = "manual",
     .usage = "FOLDER YYYY-MM-DD",
     .description = "Writes dwell's man pages into a folder.",
-    .run = run,
+    .perform = write_pages,
 };

@@ -203,8 +203,9 @@ static struct error *find_program(char ***operands, char **program)
     return NULL;
 }
 
-static struct error *write_output(struct pprof_settings *settings, char **operands)
+static struct error *write_output(void *parsed, char **operands)
 {
+    struct pprof_settings *settings = parsed;
     size_t outputs = !!settings->list + !!settings->disassemble, grains = 0;
     enum output output = chosen(settings->outputs, OUTPUT_COUNT, &outputs);
     enum pprof_grain grain = chosen(settings->grains, LENGTH(settings->grains), &grains);
@@ -243,12 +244,6 @@ static struct error *write_output(struct pprof_settings *settings, char **operan
     return NULL;
 }
 
-static int run(void *settings, char **operands)
-{
-    struct error *error = write_output(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
-}
-
 const struct command command_pprof = {
     .name = "pprof",
     .topic = TOPIC_READ,
@@ -263,5 +258,5 @@ const struct command command_pprof = {
         "  dwell pprof --text --cum ./server server.prof",
     .options = {{&output_options, 0}, {&shape_options, 0}},
     .settings_size = sizeof(struct pprof_settings),
-    .run = run,
+    .perform = write_output,
 };

@@ -52,8 +52,9 @@ static struct error *find_dates(const struct query *query, bool to_present, uint
     return NULL;
 }
 
-static struct error *push(const struct push_settings *settings, char **paths)
+static struct error *push(void *parsed, char **paths)
 {
+    const struct push_settings *settings = parsed;
     if (!settings->url || !settings->name)
         return error_new("name the server and the service: dwell push --url URL --name NAME");
     AUTO(spool_free) struct spool spool = {0};
@@ -79,12 +80,6 @@ static struct error *push(const struct push_settings *settings, char **paths)
     return NULL;
 }
 
-static int run(void *settings, char **operands)
-{
-    struct error *error = push(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
-}
-
 const struct command command_push = {
     .name = "push",
     .topic = TOPIC_SHARE,
@@ -99,5 +94,5 @@ const struct command command_push = {
         "  dwell push --url http://localhost:4040 --name 'app{env=test}'",
     .options = {{&own_options, 0}, READING_OPTIONS(struct push_settings, reading)},
     .settings_size = sizeof(struct push_settings),
-    .run = run,
+    .perform = push,
 };

@@ -18,8 +18,9 @@ static const struct option_group own_options = {
     },
 };
 
-static struct error *report_files(struct report_settings *settings, char **paths)
+static struct error *report_files(void *parsed, char **paths)
 {
+    struct report_settings *settings = parsed;
     settings->reading.query.all_rows = !print_is_for_people(&settings->print);
     settings->reading.import.needs_no_times =
         view_needs_no_times(settings->view, &settings->reading.query);
@@ -28,12 +29,6 @@ static struct error *report_files(struct report_settings *settings, char **paths
     AUTO(result_free) struct result result = {0};
     TRY(view_build(settings->view, &reading.query, &result));
     return reading_print(&reading.query, &result, &settings->print);
-}
-
-static int run(void *settings, char **operands)
-{
-    struct error *error = report_files(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
 }
 
 const struct command command_report = {
@@ -54,5 +49,5 @@ const struct command command_report = {
                 READING_OPTIONS(struct report_settings, reading),
                 {&print_option_group, offsetof(struct report_settings, print)}},
     .settings_size = sizeof(struct report_settings),
-    .run = run,
+    .perform = report_files,
 };

@@ -19,8 +19,9 @@ static const struct option_group own_options = {
     },
 };
 
-static struct error *work(struct shell_command_settings *settings, char **paths)
+static struct error *work(void *parsed, char **paths)
 {
+    struct shell_command_settings *settings = parsed;
     AUTO(shell_free) struct shell shell = settings->shell;
     signal(SIGCHLD, SIG_DFL);
     if (*paths)
@@ -29,12 +30,6 @@ static struct error *work(struct shell_command_settings *settings, char **paths)
         return shell_prompt(&shell);
     return shell_read_script(settings->script ? settings->script : "-", shell_obey, &shell,
                              &shell.is_done);
-}
-
-static int run(void *settings, char **operands)
-{
-    struct error *error = work(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
 }
 
 const struct command command_shell = {
@@ -53,5 +48,5 @@ const struct command command_shell = {
                 READING_OPTIONS(struct shell_command_settings, shell.reading),
                 {&print_option_group, offsetof(struct shell_command_settings, shell.print)}},
     .settings_size = sizeof(struct shell_command_settings),
-    .run = run,
+    .perform = work,
 };

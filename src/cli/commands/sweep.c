@@ -249,8 +249,9 @@ static struct error *report(struct sweep *sweep)
     return result_print(&sweep->result, &settings->print, stderr);
 }
 
-static struct error *run_sweep(struct sweep_settings *settings, char **command)
+static struct error *run_sweep(void *parsed, char **command)
 {
+    struct sweep_settings *settings = parsed;
     if (!command[0])
         return error_new("give the program to run after --");
     settings->plan.folder = settings->plan.folder ? settings->plan.folder : DEFAULT_FOLDER;
@@ -265,12 +266,6 @@ static struct error *run_sweep(struct sweep_settings *settings, char **command)
     AUTO_ERROR struct error *failure = benchmark_run_rounds(&sweep.benchmark);
     TRY(save_runs(&sweep));
     return failure ? TAKE(failure) : report(&sweep);
-}
-
-static int run(void *settings, char **operands)
-{
-    struct error *error = run_sweep(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
 }
 
 const struct command command_sweep = {
@@ -297,5 +292,5 @@ const struct command command_sweep = {
                 {&print_option_group, AT(print)}},
     .settings_size = sizeof(struct sweep_settings),
     .takes_program = true,
-    .run = run,
+    .perform = run_sweep,
 };

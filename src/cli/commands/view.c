@@ -95,8 +95,9 @@ static bool withholds_source(const struct store *store)
     return source_file_end(store) > 1 && source_text_end(store) == 1;
 }
 
-static struct error *view(const struct viewer_settings *settings, char **paths)
+static struct error *view(void *parsed, char **paths)
 {
+    const struct viewer_settings *settings = parsed;
     const char *path = settings->output ? settings->output : DEFAULT_PAGE;
     AUTO(reading_close) struct reading reading = {0}, base = {0};
     struct source_search search = {.maps = settings->source_maps.items,
@@ -148,12 +149,6 @@ static struct error *view(const struct viewer_settings *settings, char **paths)
     return NULL;
 }
 
-static int run(void *settings, char **operands)
-{
-    struct error *error = view(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
-}
-
 const struct command command_view = {
     .name = "view",
     .topic = TOPIC_READ,
@@ -171,5 +166,5 @@ const struct command command_view = {
         "  dwell view -o change.html --base old.dwell new.dwell",
     .options = {{&own_options, 0}, READING_OPTIONS(struct viewer_settings, reading)},
     .settings_size = sizeof(struct viewer_settings),
-    .run = run,
+    .perform = view,
 };

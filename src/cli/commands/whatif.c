@@ -19,8 +19,9 @@ static const struct option_group own_options = {
     },
 };
 
-static struct error *predict(struct whatif_settings *settings, char **operands)
+static struct error *predict(void *parsed, char **operands)
 {
+    struct whatif_settings *settings = parsed;
     if (!operands[0])
         return error_new("which functions? Use: dwell whatif REGEX [--by PERCENT] [FILE]");
     settings->reading.query.all_rows = !print_is_for_people(&settings->print);
@@ -29,12 +30,6 @@ static struct error *predict(struct whatif_settings *settings, char **operands)
     AUTO(result_free) struct result result = {0};
     TRY(whatif_result(&reading.query, operands[0], settings->percent, &result));
     return reading_print(&reading.query, &result, &settings->print);
-}
-
-static int run(void *settings, char **operands)
-{
-    struct error *error = predict(settings, operands);
-    return error ? error_report(error, STATUS_BAD_INPUT) : 0;
 }
 
 const struct command command_whatif = {
@@ -57,5 +52,5 @@ const struct command command_whatif = {
                 READING_OPTIONS(struct whatif_settings, reading),
                 {&print_option_group, offsetof(struct whatif_settings, print)}},
     .settings_size = sizeof(struct whatif_settings),
-    .run = run,
+    .perform = predict,
 };
