@@ -46,6 +46,17 @@ class Push(LiveTest):
             self.assertEqual(profile.headers["Authorization"],
                              "Basic " + base64.b64encode(b"me:made up").decode())
 
+    def test_arguments_are_never_pushed(self):
+        server, command = self.serve(), ["sh", "-c", "sleep 0.1; :", "--password=made-up"]
+        path, _ = self.record(*command)
+        self.assertIn("made-up", str(self.report(path, "--view", "processes")["rows"]))
+        self.push(server, path)
+        from_file = len(server.profiles)
+        self.push_live(server, *command)
+        self.assertTrue(0 < from_file < len(server.profiles))
+        for profile in server.profiles:
+            self.assertNotIn(b"made-up", profile.content + f"{profile.query}{profile.headers}".encode())
+
     def test_a_large_profile_is_split_and_a_deep_stack_is_cut(self):
         server = self.serve()
         deep = ";".join(f"level{depth}" for depth in range(1500))

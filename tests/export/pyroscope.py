@@ -18,7 +18,8 @@ class Profile:
     """`stacks` pairs each sample's frames, leaf first, with its last value."""
 
     def __init__(self, query, headers, body):
-        self.query, self.headers, self.size = query, headers, len(gzip.decompress(body))
+        self.query, self.headers, self.content = query, headers, gzip.decompress(body)
+        self.size = len(self.content)
         with tempfile.NamedTemporaryFile() as file:
             file.write(body)
             file.flush()
