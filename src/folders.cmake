@@ -20,6 +20,7 @@ dwell_folder(recording collect/code collect/interface code)
 dwell_folder(recording collect/calls collect/code)
 dwell_folder(recording collect/counters collect/interface)
 dwell_folder(recording collect/gperftools collect/interface)
+dwell_folder(recording collect/jitdump collect/interface)
 dwell_folder(recording collect/probe collect/interface emulate)
 dwell_folder(recording collect/valgrind collect/calls record)
 
@@ -49,4 +50,4 @@ dwell_folder(reading report import ${analyses})
 dwell_folder(reading page import ${analyses})
 
 dwell_folder(top cli collect/counters collect/gperftools collect/locks collect/marks collect/probe
-             collect/valgrind export page report)
+             collect/jitdump collect/valgrind export page report)

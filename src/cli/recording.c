@@ -1,6 +1,7 @@
 #include "cli/recording.h"
 
 #include "collect/agent/collector.h"
+#include "collect/jitdump/collector.h"
 #include "collect/locks/client.h"
 #include "collect/marks/client.h"
 #include "record/endpoints/collector.h"
@@ -66,6 +67,7 @@ struct error *recording_run(const struct recording_options *options, struct reco
         {&collector_endpoints, NULL},
         {&collector_agent, &(struct agent_options){clients}},
         {&collector_calls, &options->calls},
+        {&collector_jitdump, NULL},
         {&collector_code, &options->code},
         {&collector_counters, &options->counters},
         {&collector_probe, &options->probe},

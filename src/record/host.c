@@ -89,11 +89,16 @@ static bool ask_for_vectors(struct collector_host *host, uint32_t pid, uint32_t 
     return source && source->ask_for_vectors && source->ask_for_vectors(source, pid, tid);
 }
 
+static uint64_t event_time(const struct collector_host *host)
+{
+    return recorder_of(host)->delivered;
+}
+
 struct error *recorder_open_collectors(struct recorder *recorder)
 {
-    static const struct collector_host_ops ops = {run_time,     address_space,  thread,
-                                                  running_time, charge_samples, is_paused,
-                                                  set_paused,   keep_sampling,  ask_for_vectors};
+    static const struct collector_host_ops ops = {
+        run_time,  address_space, thread,        running_time,    charge_samples,
+        is_paused, set_paused,    keep_sampling, ask_for_vectors, event_time};
     recorder->host = (struct collector_host){
         .ops = &ops,
         .store = recorder->store,

@@ -28,6 +28,8 @@ struct collector_host_ops {
     void (*keep_sampling)(struct collector_host *host);
     /* See struct source. */
     bool (*ask_for_vectors)(struct collector_host *host, uint32_t pid, uint32_t tid);
+    /* The monotonic time of the event being delivered. */
+    uint64_t (*event_time)(const struct collector_host *host);
 };
 
 /* What collectors ask of the launch and of the source. It is read once all of them are open. */
