@@ -71,6 +71,8 @@ const struct option_group import_option_group = {
          .help = "Look here for programs and debug files; ':' separates several"},
         {"sysroot", 0, OPTION_PATH, IMPORT(sysroot), "FOLDER",
          .help = "The root of the machine on which the profile was taken"},
+        {"interpreter", 0, OPTION_FLAG, IMPORT(keeps_interpreter),
+         .help = "Show an interpreter's own functions between those of its script"},
         {0},
     },
 };

@@ -89,6 +89,7 @@ static struct error *load_files(const char *const *paths, struct import_options 
     }
     profile->symbols = options.symbols ? xstrdup(options.symbols) : NULL;
     profile->sysroot = options.sysroot ? xstrdup(options.sysroot) : NULL;
+    profile->keeps_interpreter = options.keeps_interpreter;
     struct error *error = profile_adopt(profile, TAKE(whole));
     return paths[1] ? error : error_wrap(error, "%s", paths[0]);
 }

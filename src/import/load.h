@@ -10,6 +10,7 @@ struct import_options {
     const char *sysroot; /* the root of the machine on which the profile was taken */
     const char *program; /* stands for the one that a profile without build ids names */
     bool needs_no_times; /* so samples may be summed, and the threads' states left out */
+    bool keeps_interpreter;
 };
 
 /* `paths` ends with NULL. None means DEFAULT_RECORDING, and "-" is standard input. `options` may

@@ -77,7 +77,9 @@ static struct error *add_whole(struct merger *merger, const char *path,
                                const struct import_options *options)
 {
     AUTO(profile_free) struct profile profile = {0};
-    TRY(profile_load((const char *const[]){path, NULL}, options, &profile));
+    struct import_options whole = *options;
+    whole.keeps_interpreter = true;
+    TRY(profile_load((const char *const[]){path, NULL}, &whole, &profile));
     if (merger->no_source)
         withhold_source(profile.store);
     store_copy(merger->store, profile.store, NULL);

@@ -1,6 +1,7 @@
 #include "import/named_stacks.h"
 
 #include "base/text/lines.h"
+#include "store/script.h"
 #include "symbols/demangle.h"
 
 module_id module_named(struct store *store, const char *path, const char *build_id)
@@ -19,8 +20,9 @@ module_id module_named(struct store *store, const char *path, const char *build_
 
 static bool is_marker(const char *name)
 {
-    static const char *const markers[] = {MARKER_TRUNCATED, MARKER_INFERRED, MARKER_KERNEL,
-                                          MARKER_UNSAMPLED, MARKER_NO_STACK, MARKER_UNKNOWN};
+    static const char *const markers[] = {
+        MARKER_TRUNCATED, MARKER_INFERRED, MARKER_KERNEL,      MARKER_UNSAMPLED,
+        MARKER_NO_STACK,  MARKER_UNKNOWN,  MARKER_INTERPRETER, MARKER_GARBAGE_COLLECTION};
     for (size_t i = 0; i < LENGTH(markers) && *name == '['; i++)
         if (!strcmp(name, markers[i]))
             return true;

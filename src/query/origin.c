@@ -4,6 +4,7 @@
 #include "base/text/lines.h"
 #include "query/memo.h"
 #include "store/profile/profile.h"
+#include "store/script.h"
 #include "store/system_library.h"
 
 #include <strings.h>
@@ -76,6 +77,10 @@ static enum origin find_origin(const struct store *store, function_id function)
 {
     const char *module = function_module_name(store, function);
     const char *name = function_name(store, function);
+    bool is_library =
+        module_at(store, function_at(store, function)->module)->role != SCRIPT_PROGRAM;
+    if (function_is_script(store, function))
+        return is_library ? ORIGIN_SYSTEM : ORIGIN_PROGRAM;
     if (function_at(store, function)->kind == FUNCTION_MARKER ||
         function_is_kernel(store, function) ||
         module_is_system_library(store, function_at(store, function)->module))
@@ -85,7 +90,7 @@ static enum origin find_origin(const struct store *store, function_id function)
     if (starts_with_any(module, mpi_modules) || text_starts_with(name, "MPI_") ||
         (is_mpi_name(name) && !function_at(store, function)->file))
         return ORIGIN_MPI;
-    return text_ends_with(name, "@plt") ? ORIGIN_SYSTEM : ORIGIN_PROGRAM;
+    return is_library || text_ends_with(name, "@plt") ? ORIGIN_SYSTEM : ORIGIN_PROGRAM;
 }
 
 enum origin function_origin(const struct store *store, function_id function)
@@ -116,6 +121,8 @@ static bool is_system_header(const char *file)
 
 static bool lies_in_program(const struct store *store, const struct site *site)
 {
+    if (function_is_script(store, site->function))
+        return function_origin(store, site->function) == ORIGIN_PROGRAM;
     /* Compilers leave some instructions without a line, and so without a file. */
     const char *file =
         text_at(store, site->file ? site->file : function_at(store, site->function)->file);

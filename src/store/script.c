@@ -18,6 +18,14 @@ location_id location_of_script_line(struct store *store, const struct script_lin
     return location_intern(store, &(struct location){.module = module, .site = site});
 }
 
+bool store_has_scripts(const struct store *store)
+{
+    table_for_each (module, module, store)
+        if (module->kind == MODULE_SCRIPT)
+            return true;
+    return false;
+}
+
 bool function_is_script(const struct store *store, function_id function)
 {
     return module_at(store, function_at(store, function)->module)->kind == MODULE_SCRIPT;

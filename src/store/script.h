@@ -19,6 +19,7 @@ struct script_line {
 
 location_id location_of_script_line(struct store *store, const struct script_line *line);
 
+bool store_has_scripts(const struct store *store);
 bool function_is_script(const struct store *store, function_id function);
 /* NULL for machine code. */
 const char *function_language(const struct store *store, function_id function);

@@ -158,6 +158,20 @@ static size_t keep_routine(struct keeper *keeper, location_id id, size_t room)
     return size;
 }
 
+static void want_hot_scripts(struct keeper *keeper, const struct stack_heat *heat)
+{
+    const struct store *store = keeper->store;
+    AUTO_FREE double *of_function = xcalloc(function_end(store), sizeof *of_function);
+    for (location_id id = 1; id < heat->by_location.count; id++)
+        of_function[location_outer_function(store, id)] += heat->by_location.items[id];
+    for (location_id id = 1; id < heat->by_location.count; id++) {
+        const struct location *location = location_at(store, id);
+        if (module_at(store, location->module)->kind == MODULE_SCRIPT &&
+            of_function[location_outer_function(store, id)] >= LEAST_HEAT * heat->whole)
+            wanted_source_add(&keeper->source, store, location->module, location->site);
+    }
+}
+
 void keep_hot_code(struct store *store, struct modules *modules, struct stack_heat *heat,
                    size_t budget, bool with_source)
 {
@@ -172,6 +186,7 @@ void keep_hot_code(struct store *store, struct modules *modules, struct stack_he
         size_t size = keep_routine(&keeper, candidate->location, room);
         budget -= LESSER(budget, size);
     }
+    want_hot_scripts(&keeper, heat);
     wanted_source_keep(&keeper.source, store, modules, with_source);
     wanted_source_free(&keeper.source);
     site_writer_free(&keeper.sites);

@@ -29,14 +29,16 @@ void wanted_source_add(struct wanted_source *wanted, const struct store *store, 
 }
 
 /* A program's debug information may name any file. Where the program is another user's, it gets
- * only what that user could have read, and no link is followed. */
+ * only what that user could have read, and no link is followed. A script has no `elf`, and only
+ * root can record another user's. */
 static bool read_for(const struct elf_module *elf, const char *path,
                      struct source_contents *contents)
 {
     struct stat program;
-    bool is_known = stat(elf_module_path(elf), &program) == 0 &&
+    bool is_known = elf && stat(elf_module_path(elf), &program) == 0 &&
                     program.st_ino == elf_module_identity(elf)->inode;
-    bool is_trusted = is_known && (program.st_uid == geteuid() || program.st_uid == 0);
+    bool is_trusted =
+        elf ? is_known && (program.st_uid == geteuid() || program.st_uid == 0) : geteuid() != 0;
     AUTO_FREE char *real_path = is_trusted ? realpath(path, NULL) : NULL;
     AUTO_ERROR struct error *error = source_contents_read(real_path ? real_path : path, contents);
     return !error &&
@@ -73,7 +75,10 @@ void wanted_source_keep(struct wanted_source *wanted, struct store *store,
         if (*text_at(store, path) != '/' ||
             !read_for(modules_elf(modules, module), text_at(store, path), &contents))
             continue;
-        bool is_newer = contents.modified_ns > module_at(store, module)->modified_ns;
+        uint64_t built_ns = module_at(store, module)->kind == MODULE_SCRIPT
+                                ? run_at(store, run_end(store) - 1)->started_unix_ns
+                                : module_at(store, module)->modified_ns;
+        bool is_newer = contents.modified_ns > built_ns;
         source_file_id file = source_file_intern(
             store, &(struct source_file){module, path, contents.checksum, is_newer});
         if (with_text)

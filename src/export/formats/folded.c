@@ -4,6 +4,7 @@
 #include "export/exporter.h"
 #include "query/sums/tree.h"
 #include "store/profile/labels.h"
+#include "store/script.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,13 +13,15 @@ enum suffix {
     SUFFIX_NONE = 1,
     SUFFIX_INLINED,
     SUFFIX_KERNEL,
+    SUFFIX_SCRIPT,
 };
 
 static enum suffix suffix_of(const struct store *store, const struct frame *frame)
 {
-    return function_is_kernel(store, frame->function) ? SUFFIX_KERNEL
-           : frame->inlined                           ? SUFFIX_INLINED
-                                                      : SUFFIX_NONE;
+    return function_is_kernel(store, frame->function)   ? SUFFIX_KERNEL
+           : function_is_script(store, frame->function) ? SUFFIX_SCRIPT
+           : frame->inlined                             ? SUFFIX_INLINED
+                                                        : SUFFIX_NONE;
 }
 
 /* Functions of one name are one frame, since the format cannot tell them apart. */
@@ -41,9 +44,12 @@ static char *frame_text(const struct store *store, const struct frame *frame)
     static const char *const suffixes[] = {
         [SUFFIX_NONE] = "", [SUFFIX_INLINED] = "_[i]", [SUFFIX_KERNEL] = "_[k]"};
     AUTO_FREE char *name = text_without_controls(function_name(store, frame->function), ' ', "");
-    char *text = xformat("%s%s", *name ? name : MARKER_UNKNOWN, suffixes[suffix_of(store, frame)]);
+    const char *language = function_language(store, frame->function);
+    char *text = language ? xformat("%s_[%s]", name, language)
+                          : xformat("%s%s", *name ? name : MARKER_UNKNOWN,
+                                    suffixes[suffix_of(store, frame)]);
     for (char *at = text; *at; at++)
-        if (*at == ';')
+        if (*at == ';' || *at == '\n')
             *at = ':';
     guard_trailing_number(text);
     return text;

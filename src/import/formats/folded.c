@@ -2,6 +2,7 @@
 #include "base/text/lines.h"
 #include "import/importer.h"
 #include "import/named_stacks.h"
+#include "store/script.h"
 
 #include <math.h>
 
@@ -50,8 +51,28 @@ static bool recognise(const struct import_input *input)
     return false;
 }
 
+/* Cuts off a script's suffix, such as _[py], and gives its language; or NULL. */
+static const char *take_language(char *name)
+{
+    char *opening = strrchr(name, '[');
+    size_t length = opening ? strspn(opening + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
+    if (length < 2 || opening < name + 2 || opening[-1] != '_' ||
+        strcmp(opening + 1 + length, "]") != 0)
+        return NULL;
+    opening[-1] = opening[1 + length] = '\0';
+    return opening + 1;
+}
+
 static void add_frame(struct named_stack *stack, char *name)
 {
+    const char *language = take_language(name);
+    if (language) {
+        location_id location = location_of_script_line(
+            stack->store, &(struct script_line){language, .file = "", .function = name});
+        named_stack_add(stack, *site_at(stack->store, location_at(stack->store, location)->site),
+                        false);
+        return;
+    }
     bool is_inlined = text_ends_with(name, "_[i]"), is_kernel = text_ends_with(name, "_[k]");
     if (is_inlined || is_kernel)
         name[strlen(name) - SUFFIX_LENGTH] = '\0';

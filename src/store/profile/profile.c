@@ -4,6 +4,7 @@
 #include "store/profile/calls.h"
 #include "store/profile/check.h"
 #include "store/profile/commands.h"
+#include "store/profile/interpreter.h"
 #include "store/profile/labels.h"
 
 #include <string.h>
@@ -13,6 +14,9 @@ struct error *profile_adopt(struct profile *profile, struct store *store)
     profile->store = store;
     TRY(error_wrap(profile_check(store), "the profile cannot be used"));
     settle_calls(store);
+    mark_script_libraries(store);
+    if (!profile->keeps_interpreter)
+        fold_interpreter(store);
     label_functions(store);
     label_processes(store);
     return NULL;

@@ -10,6 +10,7 @@ struct profile {
     struct store *store;
     char *symbols, *sysroot; /* where the user said that its binaries are, or NULL */
     struct strings paths;    /* the files that it was read from */
+    bool keeps_interpreter;  /* in its stacks; set this before profile_adopt() */
 };
 
 /* Takes the store over, whether or not it passes the check. */

@@ -3,6 +3,7 @@
 #include "analysis/code/listing/listing_text.h"
 #include "query/numbers.h"
 #include "store/profile/calls.h"
+#include "store/script.h"
 #include "table/output.h"
 #include "table/print/printers.h"
 #include "table/view.h"
@@ -139,8 +140,9 @@ static struct error *print_pages(const struct query *query, const struct annotat
     TRY(output_open_from(&output, print ? print->report : NULL, stream, query->profile));
     struct listing_page page = {terminal_of(output.stream, print), .unit = query->metric.unit,
                                 .fold = !options->source && !options->assembly};
-    bool folded = false;
+    bool folded = false, has_code = false;
     vector_for_each (annotation, annotations) {
+        has_code |= annotation->instructions.count > 0;
         page.annotation = annotation;
         print_heading(query, &page);
         folded |= print_function(&page, options);
@@ -149,7 +151,7 @@ static struct error *print_pages(const struct query *query, const struct annotat
     if (folded)
         result_note(closing, "Cold code is left out. --source and --asm show all of it, and both "
                              "together show them side by side.");
-    if (query->metric.quality == QUALITY_SAMPLED)
+    if (has_code && query->metric.quality == QUALITY_SAMPLED)
         result_note(closing, "A sample lands after the instruction that stalled: for the cause of "
                              "a hot instruction, look at the one that ran before it.");
     vector_for_each (note, &closing->notes)
@@ -167,6 +169,8 @@ static void gather_warnings(const struct query *query, const struct annotation *
     const char *name = function_name(query->store, annotation->function);
     vector_for_each (warning, &annotation->warnings)
         result_warn(result, "%s", *warning);
+    if (function_is_script(query->store, annotation->function))
+        return;
     if (!annotation->lines.count && function_is_folded(query->store, annotation->function))
         result_warn(result,
                     "%s has no lines, since functions with equal code were folded into one. "
