@@ -3,6 +3,7 @@
 #include "analysis/causes/evidence/throughput.h"
 #include "analysis/causes/machine/long_tail.h"
 #include "analysis/causes/machine/prescriptions.h"
+#include "analysis/causes/scripts/describe_script.h"
 #include "analysis/causes/software/describe.h"
 #include "analysis/causes/threads/elapsed_saving.h"
 #include "analysis/causes/threads/prescriptions.h"
@@ -106,7 +107,9 @@ static void describe_cause(struct finding_draft *draft, enum cause cause)
     if (draft->described & 1u << cause)
         return;
     draft->described |= 1u << cause;
-    if (describers[cause])
+    if (draft->hotspot->script.ns[cause] > 0)
+        describe_script(draft, cause);
+    else if (describers[cause])
         describers[cause](draft);
     else if (cause != CAUSE_LOCKS || !describe_own_lock(draft))
         describe_wait(draft, cause);
@@ -160,7 +163,9 @@ static struct finding find(struct attribution *attribution, const struct hotspot
         describe_causes(&draft);
     if (hotspot->habit)
         describe_habit(&draft);
-    prescribe_for_threads(&draft);
+    /* An interpreter may run only one thread at a time. */
+    if (!(hotspot->script.all_ns > 0))
+        prescribe_for_threads(&draft);
     conclude(&draft, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
     if (finding.advice)
         finding.gain = fmax(hotspot_most_saving(attribution, hotspot), finding.saves.high);
@@ -254,8 +259,12 @@ static void add_to_breakdown(struct explanation *explanation, const struct hotsp
                              const struct assessment *assessment, double share)
 {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        struct breakdown_part *part = &explanation->breakdown[cause];
+        bool is_native =
+            hotspot->extends_script && cause != CAUSE_KERNEL && assessment->user[cause] > 0;
+        struct breakdown_part *part = &explanation->breakdown[is_native ? CAUSE_NATIVE : cause];
         part->share += share * assessment->shares[cause];
+        if (is_native || (cause != CAUSE_KERNEL && hotspot->script.all_ns > 0))
+            continue;
         enum basis basis = cause == CAUSE_KERNEL && hotspot->kernel_is_inferred    ? BASIS_ESTIMATED
                            : cause != CAUSE_UNKNOWN && assessment->user[cause] > 0 ? BASIS_ESTIMATED
                                                                                    : BASIS_MEASURED;
@@ -263,12 +272,23 @@ static void add_to_breakdown(struct explanation *explanation, const struct hotsp
     }
 }
 
+static struct assessment assess(const struct hotspot *hotspot)
+{
+    const struct script_time *script = &hotspot->script;
+    double user[CAUSE_COUNT] = {0}, user_ns = script->all_ns - script->ns[CAUSE_KERNEL];
+    for (enum cause cause = 0; user_ns > 0 && cause < CAUSE_KERNEL; cause++)
+        user[cause] = script->ns[cause] / user_ns;
+    struct assessment assessment = hotspot_assess(hotspot, user_ns > 0 ? user : NULL);
+    assessment.basis = script->all_ns > 0 ? BASIS_MEASURED : assessment.basis;
+    return assessment;
+}
+
 static void add_hotspot(struct explanation *explanation, struct attribution *attribution,
                         struct long_tail *tail, const struct hotspot *hotspot)
 {
     double share = hotspot_effect(hotspot) / attribution->effect_ns;
     const double *typical = long_tail_typical(tail, attribution, hotspot);
-    struct assessment own = hotspot_assess(hotspot, NULL);
+    struct assessment own = assess(hotspot);
     habit_explains(hotspot, &own);
     /* A reader who has seen its CPU time must be told that it is off the critical path. */
     bool is_hot = attribution->pace.follows_path &&

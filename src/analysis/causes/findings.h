@@ -11,7 +11,11 @@ enum cause {
     CAUSE_MEMORY,
     CAUSE_BRANCHES,
     CAUSE_SHARING,
-    CAUSE_LIBRARY, /* in a habit, where nothing says what holds the library up */
+    CAUSE_LIBRARY,      /* in a habit, where nothing says what holds the library up */
+    CAUSE_INTERPRETING, /* these four are a script's */
+    CAUSE_NATIVE,
+    CAUSE_GARBAGE,
+    CAUSE_IMPORT,
     CAUSE_KERNEL,
     CAUSE_LOCKS,
     CAUSE_IO,

@@ -3,6 +3,7 @@
 #include "analysis/causes/evidence/checks.h"
 #include "analysis/causes/threads/service.h"
 #include "base/text/lines.h"
+#include "store/script.h"
 #include "store/tables/causes/landing.h"
 
 #include <math.h>
@@ -71,6 +72,12 @@ static stack_id past_landing(const struct attribution *attribution, stack_id sta
                                                                                 : stack;
 }
 
+static bool stands_for_script(const struct store *store, function_id function)
+{
+    return function_is_script(store, function) ||
+           function_is_marker(store, function, MARKER_INTERPRETER);
+}
+
 static struct blame blame_of(struct attribution *attribution, stack_id leaf)
 {
     const struct store *store = attribution->store;
@@ -84,7 +91,8 @@ static struct blame blame_of(struct attribution *attribution, stack_id leaf)
         if (function_is_stack_mark(store, outer) ||
             (fallback.function && text_starts_with(function_name(store, outer), "ret_from_fork")))
             continue;
-        if (!fallback.function || function_is_kernel(store, fallback.function))
+        if (!fallback.function || function_is_kernel(store, fallback.function) ||
+            (stands_for_script(store, outer) && !stands_for_script(store, fallback.function)))
             fallback = (struct blame){blame.location, outer, 0};
         if (!function_is_kernel(store, outer) && !function_is_marker(store, outer, MARKER_KERNEL) &&
             !text_ends_with(function_name(store, outer), "@plt"))
@@ -99,6 +107,21 @@ static struct blame stack_blame(struct attribution *attribution, stack_id stack)
     if (!blame->location)
         *blame = blame_of(attribution, past_landing(attribution, stack));
     return *blame;
+}
+
+static bool runs_under_script(const struct attribution *attribution, stack_id stack)
+{
+    return attribution->script_causes && attribution->script_causes[stack] != CAUSE_UNKNOWN;
+}
+
+/* False for an extension of the program's own, which is explained as any native code is. */
+static bool is_script_time(struct attribution *attribution, stack_id stack)
+{
+    if (!runs_under_script(attribution, stack))
+        return false;
+    function_id own = program_function_at(attribution, stack_blame(attribution, stack).location);
+    return attribution->script_causes[stack] != CAUSE_NATIVE || !own ||
+           function_is_script(attribution->store, own);
 }
 
 static struct hotspot *hotspot_of(struct attribution *attribution, function_id function,
@@ -190,7 +213,16 @@ static void add_stack(struct attribution *attribution, stack_id stack)
     map_insert(&hotspot->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
         map_insert(&hotspot->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
-    if (!is_in_kernel(store, stack))
+    bool in_kernel = is_in_kernel(store, stack);
+    if (is_script_time(attribution, stack)) {
+        enum cause cause = attribution->script_causes[stack];
+        in_kernel &= cause != CAUSE_IMPORT && cause != CAUSE_GARBAGE;
+        script_time_add(&hotspot->script, store, stack, location_at(store, blame.location)->site,
+                        in_kernel ? CAUSE_KERNEL : cause, cost->cpu_ns);
+    } else {
+        hotspot->extends_script |= runs_under_script(attribution, stack);
+    }
+    if (!in_kernel)
         return;
     hotspot->kernel_ns += cost->cpu_ns;
     hotspot->kernel_is_inferred |=
@@ -296,10 +328,12 @@ static void add_waits(struct attribution *attribution)
     }
 }
 
-/* NULL for a stack of which the query keeps no sample. */
+/* NULL for a stack of which the query keeps no sample, and for a script's. */
 static struct hotspot *sampled_hotspot(struct attribution *attribution, stack_id stack)
 {
-    return attribution->costs[stack].cpu_ns > 0 ? hotspot_of_stack(attribution, stack) : NULL;
+    return attribution->costs[stack].cpu_ns > 0 && !is_script_time(attribution, stack)
+               ? hotspot_of_stack(attribution, stack)
+               : NULL;
 }
 
 static void add_probes(struct attribution *attribution)
@@ -395,7 +429,8 @@ static void add_counters(struct attribution *attribution)
             struct amount amount;
             bool is_above = query_weigh(attribution->query, &above, sample, &amount);
             if ((!is_above && !query_weigh(attribution->query, &below, sample, &amount)) ||
-                is_in_kernel(attribution->store, sample->stack))
+                is_in_kernel(attribution->store, sample->stack) ||
+                is_script_time(attribution, sample->stack))
                 continue;
             struct ratio_amounts *counted =
                 &hotspot_of_stack(attribution, sample->stack)->counted[kind];
@@ -411,6 +446,7 @@ static void free_hotspots(struct attribution *attribution)
         map_free(&hotspot->callees);
         map_free(&hotspot->kernel_callees);
         map_free(&hotspot->wrappers);
+        script_time_free(&hotspot->script);
         vector_free(&hotspot->probes);
         vector_free(&hotspot->layouts);
         vector_free(&hotspot->shared_lines);
@@ -425,7 +461,8 @@ static void find_habits(struct attribution *attribution)
     AUTO_FREE double *cpu_ns = xcalloc(stack_end(attribution->store), sizeof *cpu_ns);
     double all_ns = 0, blocked_ns = 0;
     for (stack_id stack = 1; stack < stack_end(attribution->store); stack++)
-        all_ns += cpu_ns[stack] = attribution->costs[stack].cpu_ns;
+        if (attribution->costs[stack].cpu_ns > 0 && !is_script_time(attribution, stack))
+            all_ns += cpu_ns[stack] = attribution->costs[stack].cpu_ns;
     vector_for_each (wait, attribution->waits)
         blocked_ns += wait->kind == WAIT_LOCK ? wait->wait_ns : 0;
     habit_groups_find(&attribution->habits, attribution->query, attribution->code, cpu_ns,
@@ -464,6 +501,7 @@ void attribution_open(struct attribution *attribution, const struct query *query
     table_for_each (landing, landing, store)
         map_insert(&attribution->landings, map_key_pair(landing->call, landing->target));
     attribution->program_functions = xcalloc(location_end(store), sizeof(function_id));
+    attribution->script_causes = script_causes_find(store);
     attribution->idleness = query_idleness(query);
     attribution->timeline = query_timeline(query, attribution->idleness->is_service);
     /* What sets the pace of a service is its clients. */
@@ -495,6 +533,7 @@ void attribution_close(struct attribution *attribution)
     free(attribution->edited_stacks);
     pace_close(&attribution->pace);
     free(attribution->program_functions);
+    free(attribution->script_causes);
     vector_free(&attribution->kernel_shares);
     habit_groups_free(&attribution->habits);
     code_index_free(attribution->code);

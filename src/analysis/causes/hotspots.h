@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/causes/findings.h"
+#include "analysis/causes/scripts/script_time.h"
 #include "analysis/causes/software/habit_groups.h"
 #include "analysis/causes/threads/pace.h"
 #include "analysis/code/loops.h"
@@ -41,6 +42,8 @@ struct hotspot {
         double time_ns, faults, transfers, transferred_bytes;
     } kernel_use; /* of its threads, while it ran */
     struct ratio_amounts counted[RATIO_COUNT];
+    struct script_time script; /* empty unless it is a script's, or of a script's library */
+    bool extends_script;       /* it is native code of the program's own, which a script calls */
 };
 
 /* The hotspots of one query, and what is needed to find them. */
@@ -55,6 +58,7 @@ struct attribution {
     struct stack_cost *costs;       /* by stack */
     function_id *program_functions; /* by location: 0 while not known, else 1 more than the id */
     struct VECTOR(struct kernel_share) kernel_shares;
+    enum cause *script_causes; /* see script_causes_find() */
     struct habit_groups habits;
     struct map divided; /* the functions whose loops are hotspots of their own */
     struct VECTOR(struct hotspot) hotspots;
