@@ -30,12 +30,12 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
     if (!open || !close || close < open || strlen(close) < sizeof ") S")
         return false;
-    uint64_t field[23]; /* numbered as in proc(5) */
+    uint64_t field[53] = {0}; /* numbered as in proc(5) */
     const char *at = close + strlen(") S");
     for (size_t i = 4; i < LENGTH(field); i++) {
         char *end;
         field[i] = strtoull(at, &end, 10);
-        if (end == at)
+        if (end == at && i <= 22)
             return false;
         at = end;
     }
@@ -43,6 +43,8 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
                                  .session = (uint32_t)field[6],
                                  .flags = field[9],
                                  .start_ticks = field[22],
+                                 .start_stack = field[28],
+                                 .exit_code = (uint32_t)field[52],
                                  .own = {field[10], field[12], field[14], field[15]},
                                  .children = {field[11], field[13], field[16], field[17]}};
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
@@ -179,6 +181,7 @@ bool procfs_parse_maps_line(const char *line, struct maps_line *parsed)
         return false;
     parsed->readable = line[0] == 'r';
     parsed->executable = line[2] == 'x';
+    parsed->shared = line[3] == 's';
     line += PERMISSIONS;
 
     uint64_t major, minor;

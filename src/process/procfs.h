@@ -18,6 +18,9 @@ struct procfs_stat {
     uint32_t session;
     uint64_t flags;       /* the kernel's PF_ bits */
     uint64_t start_ticks; /* since boot */
+    /* These two are 0 for a process that may not be traced. */
+    uint64_t start_stack;
+    uint32_t exit_code; /* of a zombie, as waitpid() would give it */
     struct procfs_costs {
         uint64_t minor_faults, major_faults, user_ticks, system_ticks;
     } own, children; /* those that it has waited for */
@@ -51,7 +54,7 @@ bool procfs_push_process(struct event_queue *queue, uint32_t pid, uint64_t time)
 
 struct maps_line {
     struct map_event map; /* its path points into the line */
-    bool readable, executable;
+    bool readable, executable, shared;
 };
 
 /* The text of a process's maps, read through `tid` or else any live thread, or NULL. */
