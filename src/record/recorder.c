@@ -137,6 +137,14 @@ struct error *recorder_start(struct recorder *recorder, struct source *source)
     return NULL;
 }
 
+/* The system's debug information takes a core for about a tenth of a second. That would change the
+ * course of a short run which has a use for every core. */
+static bool is_short_of_cores(const struct recorder *recorder, uint64_t now)
+{
+    return now < recorder->start + 2 * SECOND &&
+           recorder->tasks.threads.count >= run_at(recorder->store, recorder->run)->cores;
+}
+
 void recorder_step(struct recorder *recorder, uint64_t now)
 {
     vector_for_each (collector, &recorder->collectors)
@@ -150,6 +158,7 @@ void recorder_step(struct recorder *recorder, uint64_t now)
             collector->hooks->caught_up(collector->state);
     recorder->delivered =
         GREATER(recorder->delivered, LESSER(event_queue_reached(recorder->queue), recorder->end));
+    naming_postpone_system(recorder->naming, is_short_of_cores(recorder, now));
     naming_advance(recorder->naming);
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/system/file.h"
 #include "base/system/progress.h"
+#include "base/text/lines.h"
 #include "process/naming/name_worker.h"
 #include "process/naming/sites.h"
 #include "symbols/download.h"
@@ -24,6 +25,8 @@ struct naming {
     size_t batches_out[WORKERS];
     /* A runtime may write its map late, so generated code is named at the end. */
     struct VECTOR(struct name_job) generated;
+    struct VECTOR(struct name_job) of_system; /* not handed over yet */
+    bool postpones_system;
 };
 
 struct naming *naming_new(struct store *store, run_id run, struct modules *modules)
@@ -46,6 +49,7 @@ void naming_free(struct naming *naming)
         name_worker_free(naming->workers[i]);
     site_writer_free(&naming->writer);
     vector_free(&naming->generated);
+    vector_free(&naming->of_system);
     free(naming);
 }
 
@@ -54,6 +58,13 @@ static void set_name(struct store *store, location_id id, const char *name)
     const struct location *location = location_at(store, id);
     site_id site = site_of_name(store, location->module, name, location->address);
     location_edit(store, id)->site = site;
+}
+
+static bool is_of_system(const struct loaded_module *module)
+{
+    return module->elf ? text_starts_with(module->path, "/usr/lib") ||
+                             text_starts_with(module->path, "/lib")
+                       : module->kind == MODULE_KERNEL;
 }
 
 static void hand_over(struct naming *naming)
@@ -75,8 +86,10 @@ static void hand_over(struct naming *naming)
                      "export may have no names%s",
                      module->path,
                      *module->build_id ? "; --symbols DIR finds a copy by its build id" : "");
-        if (module && (module->elf || module->kind == MODULE_KERNEL)) {
-            vector_push(&batches[module->elf ? FOR_FILES : FOR_KERNEL].jobs, job);
+        if (module && is_of_system(module)) {
+            vector_push(&naming->of_system, job);
+        } else if (module && module->elf) {
+            vector_push(&batches[FOR_FILES].jobs, job);
         } else if (module && module->jit_map) {
             vector_push(&naming->generated, job);
         } else {
@@ -84,6 +97,11 @@ static void hand_over(struct naming *naming)
                 warn_of_missing_file(store, naming->run, module->row);
             set_name(store, job.location, NULL);
         }
+    }
+    if (!naming->postpones_system) {
+        vector_for_each (job, &naming->of_system)
+            vector_push(&batches[job->module->elf ? FOR_FILES : FOR_KERNEL].jobs, *job);
+        naming->of_system.count = 0;
     }
     for (size_t i = 0; i < WORKERS; i++)
         if (batches[i].jobs.count) {
@@ -122,6 +140,11 @@ void naming_advance(struct naming *naming)
             continue;
 }
 
+void naming_postpone_system(struct naming *naming, bool postpones)
+{
+    naming->postpones_system = postpones;
+}
+
 static int compare_modules(const void *left, const void *right)
 {
     const struct name_job *a = left, *b = right;
@@ -149,6 +172,7 @@ static void name_generated(struct naming *naming, const struct name_job *first,
 
 void naming_finish(struct naming *naming)
 {
+    naming->postpones_system = false;
     hand_over(naming);
     vector_sort(&naming->generated, compare_modules);
     const struct name_job *all = naming->generated.items;

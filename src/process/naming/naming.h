@@ -12,5 +12,8 @@ void naming_free(struct naming *naming);
 
 /* Hands over the locations that are new, and writes the names that are ready. Never waits. */
 void naming_advance(struct naming *naming);
+/* While this is set, naming_advance() leaves the kernel and the system's libraries for later. Their
+ * names take most of the work, and their files stay as they are. */
+void naming_postpone_system(struct naming *naming, bool postpones);
 /* Returns when every location has its site. More may be added afterwards. */
 void naming_finish(struct naming *naming);
