@@ -1,10 +1,10 @@
 #include "analysis/critical/metric.h"
 #include "cli/command.h"
+#include "cli/only.h"
 #include "engine.h"
 #include "import/load.h"
 #include "query/memo.h"
 #include "store/packed/packed.h"
-#include "store/profile/commands.h"
 
 #include <string.h>
 
@@ -27,7 +27,6 @@ static void unpack_profile(struct cursor *texts, struct cursor *numbers, struct 
     if (!profile->paths.count)
         return;
     store_unpack(texts, numbers, profile->store = store_new());
-    label_processes(profile->store);
     /* --metric critical may need this stack, which must not come after arrays by id are made. */
     stack_push(profile->store, 0, location_of_marker(profile->store, MARKER_UNSAMPLED));
     memo_enable(profile->store);
@@ -132,6 +131,13 @@ struct error *profile_load(const char *const *paths, const struct import_options
     const struct profile *base = &page_contents.base;
     bool is_base = base->store && *paths && !paths[1] && !strcmp(*paths, base->paths.items[0]);
     *profile = is_base ? *base : page_contents.profile;
+    return NULL;
+}
+
+/* The page's profile is that part already. */
+struct error *profile_keep_only(struct profile *profile, const struct words *only)
+{
+    (void)profile, (void)only;
     return NULL;
 }
 

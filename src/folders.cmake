@@ -43,11 +43,11 @@ dwell_folder(reading analysis/hotspots analysis/calls analysis/parallel)
 dwell_folder(reading analysis/diff analysis/code analysis/locks)
 dwell_folder(reading analysis/causes analysis/code analysis/waits analysis/whatif emulate)
 dwell_folder(reading export analysis/calls analysis/counters)
-# These two gather the views and the parts that any analysis declares.
+# This gathers the views and the parts that any analysis declares.
 file(GLOB analyses CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
      ${PROJECT_SOURCE_DIR}/src/analysis/*)
 dwell_folder(reading report import ${analyses})
-dwell_folder(reading page import ${analyses})
+dwell_folder(reading page report)
 
 dwell_folder(top cli collect/counters collect/gperftools collect/locks collect/marks collect/probe
              collect/jitdump collect/valgrind export page report)

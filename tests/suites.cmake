@@ -26,5 +26,5 @@ set(sanitized
     analysis.causes.causes analysis.causes.corpus analysis.code.annotate cli.stat
     collect.calls.harmless
     collect.calls.patching collect.locks.locks export.formats export.graphs harm.inheritance
-    import.gmon import.merge import.pprof import.text page.command report.printing
+    import.gmon import.merge import.pprof import.text page.command page.part report.printing
     source.perf.sampling source.ptrace.aside source.ptrace.source store.released)

@@ -2,6 +2,7 @@
 
 #include "analysis/critical/metric.h"
 #include "analysis/parallel/balance.h"
+#include "cli/only.h"
 #include "store/profile/commands.h"
 
 #define QUERY(member) offsetof(struct query_options, member)
@@ -64,6 +65,15 @@ const struct option_group shape_option_group = {
     },
 };
 
+const struct option_group only_option_group = {
+    "What to read",
+    (const struct option_spec[]){
+        {"only", 0, OPTION_LIST, 0, "OPTION=VALUE",
+         .help = "Read only what a page made with that option holds, as in time=1..2"},
+        {0},
+    },
+};
+
 const struct option_group import_option_group = {
     "Where to find names",
     (const struct option_spec[]){
@@ -98,10 +108,19 @@ const struct option_group print_option_group = {
     },
 };
 
+struct error *reading_load(const struct reading_options *options, const char *const *paths,
+                           struct profile *profile)
+{
+    struct import_options import = options->import;
+    import.needs_no_times &= !options->only.count;
+    TRY(profile_load(paths, &import, profile));
+    return profile_keep_only(profile, &options->only);
+}
+
 struct error *reading_open(struct reading *reading, const struct reading_options *options,
                            char *const *paths)
 {
-    TRY(profile_load((const char *const *)paths, &options->import, &reading->profile));
+    TRY(reading_load(options, (const char *const *)paths, &reading->profile));
     return query_open_any(&reading->query, &reading->profile, &options->query);
 }
 

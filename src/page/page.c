@@ -60,22 +60,11 @@ static uint64_t time_step_ns(const struct store *store)
 static json_t *manifest_json(const struct page_request *request)
 {
     const struct query_options *options = request->options;
-    AUTO_FREE char *slowest = options->slowest > 0 ? xformat("%g", options->slowest) : NULL;
     const char *const given[][2] = {
         {"metric", options->metric},
-        {"focus", options->focus},
-        {"ignore", options->ignore},
-        {"hide", options->hide},
-        {"thread", options->thread},
-        {"process", options->process},
-        {"rank", options->rank},
-        {"run", options->run},
-        {"time", options->time},
-        {"frame", options->frame},
-        {"task", options->task},
-        {"slowest", slowest},
         {"symbols", request->import->symbols},
         {"sysroot", request->import->sysroot},
+        {"interpreter", request->import->keeps_interpreter ? "on" : NULL},
         {"no-inline", options->no_inline ? "on" : NULL},
     };
     json_t *object = json_object(), *files = json_array(), *maps = json_array();
@@ -88,8 +77,10 @@ static json_t *manifest_json(const struct page_request *request)
         json_array_append_new(files, json_string(DEFAULT_RECORDING));
     for (size_t i = 0; i < request->search->map_count; i++)
         json_array_append_new(maps, json_of_text(request->search->maps[i]));
-    return json_pack("{ss so so so so sb sI}", "dwell", install_version(), "options", object,
-                     "files", files, "sourceMaps", maps, "base",
+    return json_pack("{ss so so so so so so sb sI}", "dwell", install_version(), "options", object,
+                     "only", json_of_strings(&request->only), "answers",
+                     request->answers ? json_incref(request->answers) : json_object(), "files",
+                     files, "sourceMaps", maps, "base",
                      json_of_text(request->base ? request->base->paths.items[0] : NULL), "noSource",
                      request->no_source || (request->search->recorded_only &&
                                             source_text_end(request->query->store) == 1),

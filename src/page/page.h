@@ -5,9 +5,10 @@
 #include "analysis/code/listing/annotation.h"
 #include "base/buffer.h"
 #include "import/load.h"
+#include "table/json.h"
 
 struct page_request {
-    const struct query *query;  /* of the whole profile */
+    const struct query *query;  /* of all that the page is to hold */
     const struct profile *base; /* what to compare it with, or NULL */
     /* What the page starts with, and repeats in the commands that it shows. */
     char *const *operands;
@@ -15,6 +16,9 @@ struct page_request {
     const struct import_options *import;
     const struct source_search *search; /* where to read source that the recording lacks */
     bool no_source;
+    /* Where the profile is a part: what selected it, as OPTION=VALUE, and see page/answers.h. */
+    struct strings only;
+    json_t *answers;
 };
 
 /* Fails if dwell was built without its engine. */

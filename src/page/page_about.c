@@ -7,6 +7,7 @@
 #include "store/tables/marks/marked_counter.h"
 #include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
+#include "store/tables/page/part.h"
 #include "store/tables/property.h"
 #include "store/tables/waits/span.h"
 #include "table/page/plot.h"
@@ -70,14 +71,15 @@ static void add_threads(const struct query *query, json_t *answer)
     for (run_id id = 0; id < run_end(store); id++) {
         const struct run *run = run_at(store, id);
         json_array_append_new(
-            runs, json_pack("{so so so so so so so sb}", "command",
-                            stored_text(store, run->command), "host", stored_text(store, run->host),
-                            "label", stored_text(store, run->label), "started",
-                            known_number(run->started_unix_ns, (double)run->started_unix_ns),
-                            "rank", known_number(run->has_rank, run->rank), "cores",
-                            known_number(run->cores, run->cores), "exitStatus",
-                            known_number(run->has_exit_status, run->exit_status), "hasTimes",
-                            run->has_times));
+            runs,
+            json_pack("{sb so so so so so so so sb}", "isHeld", id && query_keeps_run(query, id),
+                      "command", stored_text(store, run->command), "host",
+                      stored_text(store, run->host), "label", stored_text(store, run->label),
+                      "started", known_number(run->started_unix_ns, (double)run->started_unix_ns),
+                      "rank", known_number(run->has_rank, run->rank), "cores",
+                      known_number(run->cores, run->cores), "exitStatus",
+                      known_number(run->has_exit_status, run->exit_status), "hasTimes",
+                      run->has_times));
     }
     json_t *processes = json_put(answer, "processes", json_array());
     for (process_id id = 0; id < process_end(store); id++) {
@@ -91,10 +93,10 @@ static void add_threads(const struct query *query, json_t *answer)
     json_t *threads = json_put(answer, "threads", json_array());
     for (thread_id id = 0; id < thread_end(store); id++) {
         const struct thread *thread = thread_at(store, id);
-        json_array_append_new(
-            threads, json_pack("{so sI si si sb}", "name", stored_text(store, thread->name), "tid",
-                               (json_int_t)thread->tid, "process", thread->process, "run",
-                               thread_run(store, id), "kept", query_keeps_thread(query, id)));
+        json_array_append_new(threads,
+                              json_pack("{so sI si si}", "name", stored_text(store, thread->name),
+                                        "tid", (json_int_t)thread->tid, "process", thread->process,
+                                        "run", thread_run(store, id)));
     }
 }
 
@@ -143,12 +145,15 @@ static struct error *build(const struct plot_request *request, json_t *answer)
     const struct store *store = query->store;
     json_put(answer, "metric", json_of_text(query->metric.name));
     json_put(answer, "metrics", metrics_json(query));
-    json_put(answer, "end", json_of_number((double)profile_end_ns(store)));
+    struct time_bins all = profile_bins(store, 1);
+    json_put(answer, "start", json_of_number((double)all.from_ns));
+    json_put(answer, "end", json_of_number((double)all.to_ns));
     json_put(answer, "functions", functions_json(store));
     json_put(answer, "has",
-             json_pack("{sb sb sb sb}", "frames", marked_frame_end(store) > 1, "tasks",
-                       marked_task_end(store) > 1, "counters", marked_counter_end(store) > 1,
-                       "locks", has_property(store, PROPERTY_LOCKS)));
+             json_pack("{sb sb sb sb sb}", "wholeRun", !store_is_part(store), "frames",
+                       marked_frame_end(store) > 1, "tasks", marked_task_end(store) > 1, "counters",
+                       marked_counter_end(store) > 1, "locks",
+                       has_property(store, PROPERTY_LOCKS)));
     add_threads(query, answer);
     return NULL;
 }

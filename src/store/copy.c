@@ -48,13 +48,30 @@ static void choose_rows(struct table_copy *copies, const struct store *from,
                         const struct schema *schema, const struct copy_filter *filter)
 {
     bool pruned = schema->kind == TABLE_NAMES ||
-                  (schema->kind == TABLE_ENTITY && filter && filter->prune_entities);
+                  (schema->kind == TABLE_ENTITY && filter && filter->prune_entities) ||
+                  (schema->kind == TABLE_FACTS && filter && filter->keep_fact);
     row_id *renumbering = copies[schema->index].renumbering;
     for (row_id id = from->tables[schema->index].end - 1; id; id--) {
         if (!pruned)
             renumbering[id] = WANTED;
         if (renumbering[id])
             want_targets(copies, schema, table_row(from, schema, id));
+    }
+}
+
+static void choose_facts(struct table_copy *copies, const struct store *from,
+                         const struct schema *schema, const struct copy_filter *filter)
+{
+    for (row_id id = 1; id < from->tables[schema->index].end; id++) {
+        const void *row = table_row(from, schema, id);
+        bool is_attached = true;
+        for (size_t i = 0; i < schema->field_count; i++) {
+            const struct field *field = &schema->fields[i];
+            if (field->target && field->target != &text_schema && field_get(field, row))
+                is_attached &= copies[field->target->index].renumbering[field_get(field, row)] != 0;
+        }
+        if (filter->keep_fact(filter->context, schema, row, is_attached))
+            copies[schema->index].renumbering[id] = WANTED;
     }
 }
 
@@ -122,6 +139,14 @@ void store_copy(struct store *to, const struct store *from, const struct copy_fi
     for (size_t i = count; i--;)
         (schemas[i]->kind == TABLE_STREAM ? choose_stream : choose_rows)(copies, from, schemas[i],
                                                                          filter);
+    if (filter && filter->keep_fact) {
+        for (size_t i = 0; i < count; i++)
+            if (schemas[i]->kind == TABLE_FACTS)
+                choose_facts(copies, from, schemas[i], filter);
+        for (size_t i = count; i--;)
+            if (schemas[i]->kind != TABLE_STREAM)
+                choose_rows(copies, from, schemas[i], filter);
+    }
     for (size_t i = 0; i < count; i++)
         copy_table(to, from, copies, schemas[i]);
 }

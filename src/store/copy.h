@@ -8,6 +8,10 @@ struct copy_filter {
     /* Sees each row of a stream table, and may change this copy of it, whose references are still
      * those of `from`. False leaves it out. */
     bool (*keep)(void *context, const struct schema *schema, void *row);
+    /* Decides on each row of a table of facts that no copied row refers to. It `is_attached` if
+     * all the rows that it refers to are copied anyway. NULL keeps them all. */
+    bool (*keep_fact)(void *context, const struct schema *schema, const void *row,
+                      bool is_attached);
     void *context;
     bool prune_entities; /* copy a process, thread or the like only where something refers to it */
 };

@@ -114,10 +114,10 @@ TEST(a_frame_of_two_processes_is_measured_in_both)
     thread_edit(sketch.store, sketch.thread)->process = other;
     sketch_busy(&sketch, "main;draw", 200);
     text_id name = text_intern(sketch.store, "tick");
-    marked_frame_add(sketch.store,
-                     &(struct marked_frame){20 * MILLISECOND, 10 * MILLISECOND, first, name});
+    marked_frame_add(sketch.store, &(struct marked_frame){20 * MILLISECOND, 10 * MILLISECOND, first,
+                                                          .name = name});
     marked_frame_add(sketch.store, &(struct marked_frame){100 * MILLISECOND, 40 * MILLISECOND,
-                                                          sketch.thread, name});
+                                                          sketch.thread, .name = name});
     AUTO(auto_json)
     json_t *both = sketch_view(&sketch, "concurrency", (struct query_options){.frame = "tick:1"});
     assert_near(elapsed_ms(both), 50, 1e-3);

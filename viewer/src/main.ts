@@ -1,28 +1,18 @@
-import { FILTER_NAMES, listText } from "./data/filters";
 import { Profile } from "./data/profile";
 import { Engine } from "./engine/client";
 import type { About, Manifest } from "./engine/plots";
 import { App } from "./shell/app";
-import { commandWords } from "./shell/command";
-import { EMPTY_STATE, type State } from "./shell/state";
+import { EMPTY_STATE } from "./shell/state";
 import { missing } from "./ui/controls";
-
-/** The options of `dwell view` are the first filters. */
-function firstState({ manifest: { options }, about, threadIds }: Profile): State {
-  const state = { ...EMPTY_STATE, metric: options.metric ?? "" };
-  for (const name of FILTER_NAMES) state[name] = options[name] ?? "";
-  const kept = threadIds.filter((id) => about.threads[id].kept);
-  return { ...state, threads: kept.length < threadIds.length ? listText(kept) : "" };
-}
 
 async function start(): Promise<void> {
   const contents = document.getElementById("contents");
   if (!contents) throw new Error("Its data is missing.");
   const engine = new Engine(document.getElementById("worker")?.textContent ?? "", contents.textContent, Number(contents.dataset.size));
   const manifest = (await engine.load()) as Manifest;
-  const { run, rank, process, thread } = manifest.options;
-  const profile = new Profile(manifest, (await engine.ask(commandWords(["plot", "about"], { run, rank, process, thread }, []))) as About);
-  new App(engine, profile, firstState(profile)).start();
+  const profile = new Profile(manifest, (await engine.ask(["plot", "about"])) as About);
+  const { metric = "", "no-inline": noInline = "" } = manifest.options;
+  new App(engine, profile, { ...EMPTY_STATE, metric, "no-inline": noInline }).start();
 }
 
 addEventListener("DOMContentLoaded", () => {

@@ -26,7 +26,25 @@ async function assertOverviewMatchesCommand(): Promise<void> {
 }
 
 visit("the verdict, findings and tiles follow a selection", "tangle.dwell", `time=${withinLock}`, assertOverviewMatchesCommand);
-visit("and one that dwell view was given", `--time ${withinLock} tangle.dwell`, "", assertOverviewMatchesCommand);
+visit("and one that dwell view was given", `--time ${withinLock} tangle.dwell`, "", async () => {
+  assert.equal(await text("footer code"), `dwell explain --time ${withinLock} tangle.dwell`);
+  await assertOverviewMatchesCommand();
+  await type("Ignore", "pass_gate");
+  await page.keyboard.press("Enter");
+  assert.match(await text("footer code"), /--only time=\S+ --ignore pass_gate/);
+  await assertOverviewMatchesCommand();
+});
+
+visit("a page that holds a part has the commands' rows, and its share of the critical path", "--focus tangle tangle.dwell", "screen=hotspots", async () => {
+  await assertHotspotsMatchCommand();
+  await press("Critical");
+  await assertHotspotsMatchCommand();
+  await press("Timeline");
+  assert.match(await saved("Timeline", "SVG"), /<title>On the critical path/);
+  await press("What if");
+  assert.match(await text(".missing"), /needs the whole run/);
+  assert.equal((await shownJson()).rows.length, 4);
+});
 
 visit("a recursion hides no caller or callee", "tangle.dwell", "screen=graph&function=descend", async () => {
   const [row] = (await shownJson<{ rows: Record<"callers" | "callees", Row[]>[] }>()).rows;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "store/tables/page/part.h"
 #include "store/tables/waits/span.h"
 
 /* Over a year. It keeps sums of times from overflowing. */
@@ -37,7 +38,7 @@ static void measure_runs(struct graph *graph)
         bool has_spans = run->length_ns;
         run->length_ns = row->wall_ns ? row->wall_ns : run->length_ns;
         run->is_in_graph = has_spans && row->has_times && row->has_waits && !row->times_distorted &&
-                           run->length_ns < LONGEST_RUN;
+                           run->length_ns < LONGEST_RUN && !store_is_part(store);
         run->is_polled = !strcmp(text_at(store, row->source), "ptrace");
         run->period_ns = row->frequency ? SECOND / row->frequency : MILLISECOND;
         run->tolerance_ns = run->is_polled ? 2 * run->period_ns : SWITCH_TOLERANCE;

@@ -1,10 +1,15 @@
 #include "analysis/critical/metric.h"
 
+#include "store/tables/page/part.h"
+#include "store/tables/property.h"
+
 /* Less of the path than this is not worth a warning. */
 #define NOTICEABLE 0.05
 
 struct error *graph_check(const struct graph *graph)
 {
+    if (store_is_part(graph->store))
+        return error_new("this needs the whole run, of which only a selection is at hand");
     return graph->jobs.count
                ? NULL
                : error_new("this profile does not say when its threads ran and waited, so it has "
@@ -79,17 +84,32 @@ static void add_samples(struct store *store, const struct path_shares *shares)
     }
 }
 
-static struct error *add_metric(struct store *store)
+struct error *critical_shares(const struct store *store, struct path_shares *shares,
+                              struct strings *doubts)
 {
+    table_for_each (row, kept_share, store)
+        vector_push(shares, (struct path_share){.sample = {row->time_ns, row->weight, row->thread,
+                                                           row->stack, row->measure, row->count}});
+    table_for_each (property, property, store)
+        if (!strcmp(text_at(store, property->name), PROPERTY_PATH_DOUBT))
+            vector_push(doubts, xstrdup(text_at(store, property->text)));
+    if (shares->count || store_is_part(store))
+        return NULL;
     AUTO(graph_free) struct graph graph = {0};
     AUTO(critical_path_free) struct critical_path path = {0};
-    AUTO(vector_free) struct path_shares shares = {0};
-    AUTO(strings_free) struct strings doubts = {0};
     graph_build(&graph, store);
     TRY(graph_check(&graph));
     critical_path_find(&path, &graph);
-    critical_path_share_out(&path, &graph, &shares);
-    critical_path_doubts(&path, &graph, &doubts);
+    critical_path_share_out(&path, &graph, shares);
+    critical_path_doubts(&path, &graph, doubts);
+    return NULL;
+}
+
+static struct error *add_metric(struct store *store)
+{
+    AUTO(vector_free) struct path_shares shares = {0};
+    AUTO(strings_free) struct strings doubts = {0};
+    TRY(critical_shares(store, &shares, &doubts));
     add_samples(store, &shares);
     vector_for_each (doubt, &doubts)
         run_warn(store, 0, "%s", *doubt);

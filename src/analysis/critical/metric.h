@@ -15,6 +15,10 @@ static inline bool options_want_critical(const struct query_options *options)
 MUST_USE struct error *query_open_any(struct query *query, const struct profile *profile,
                                       const struct query_options *options);
 
+/* The time on the path by stack, and the reasons to doubt it. A part has what it kept of these. */
+MUST_USE struct error *critical_shares(const struct store *store, struct path_shares *shares,
+                                       struct strings *doubts);
+
 /* Says what the profile lacks, if the graph is empty. */
 MUST_USE struct error *graph_check(const struct graph *graph);
 /* Appends a sentence for each reason to doubt the path. */

@@ -24,7 +24,7 @@ static struct error *build(const struct plot_request *request, json_t *answer)
 {
     const struct query *query = request->query;
     const struct store *store = query->store;
-    struct time_bins window = plot_bins(request), bins = {0, profile_end_ns(store), window.count};
+    struct time_bins window = plot_bins(request), bins = profile_bins(store, window.count);
     AUTO_FREE uint32_t *rows = xcalloc(thread_end(store), sizeof *rows);
     for (thread_id id = 1; id < thread_end(store); id++)
         rows[id] = query_keeps_thread(query, id) ? 0 : NO_ROW;

@@ -165,7 +165,7 @@ static void add_holders_of_selected(struct lock_gathering *gathering)
     const struct query *query = gathering->query;
     AUTO(vector_free) struct releases releases = {0};
     table_for_each (row, contention, query->store)
-        if (row->is_holder && row->lock && row->thread && row->stack)
+        if (row->is_holder && row->lock && row->stack)
             vector_push(&releases, row);
     vector_sort(&releases, by_lock_and_time);
     table_for_each (row, contention, query->store)

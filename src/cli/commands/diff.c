@@ -39,7 +39,7 @@ static struct error *compare_files(struct diff_settings *settings, char **paths,
     AUTO(profile_free) struct profile base = {0}, new = {0};
     struct compared sides[SIDE_COUNT];
     if (is_one_profile)
-        TRY(profile_load((const char *const *)paths, &settings->reading.import, &base));
+        TRY(reading_load(&settings->reading, (const char *const *)paths, &base));
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct profile *profile = side == SIDE_BASE || is_one_profile ? &base : &new;
         const char *run = settings->runs[side];
@@ -49,8 +49,9 @@ static struct error *compare_files(struct diff_settings *settings, char **paths,
                                                : paths[0];
         bool takes_all = settings->base && side == SIDE_NEW;
         if (!is_one_profile)
-            TRY(profile_load(takes_all ? (const char *const *)paths : (const char *[]){name, NULL},
-                             &settings->reading.import, profile));
+            TRY(reading_load(&settings->reading,
+                             takes_all ? (const char *const *)paths : (const char *[]){name, NULL},
+                             profile));
         if (settings->print.report)
             TRY(profile_spare_file(profile, settings->print.report));
         sides[side] = (struct compared){profile, name, run};

@@ -1,8 +1,11 @@
 #include "analysis/code/listing/annotation.h"
 #include "analysis/critical/metric.h"
 #include "cli/command.h"
+#include "cli/only.h"
 #include "cli/reading.h"
+#include "page/answers.h"
 #include "page/page.h"
+#include "page/part/part.h"
 #include "query/numbers.h"
 #include "store/profile/commands.h"
 #include "store/tables/code/source_text.h"
@@ -66,23 +69,53 @@ static void open_in_browser(const char *path)
     posix_spawn_file_actions_destroy(&actions);
 }
 
-/* The page holds the whole profile, and the options are only its first filters. They are checked
- * here, but not by working the critical path out, which would add its samples to the page. */
-static struct error *check_options(const struct profile *profile, struct query_options options)
+/* Leaves in the profile only what the options select. `answers` may be NULL. */
+static struct error *keep_selected(struct profile *profile, const struct viewer_settings *settings,
+                                   json_t **answers)
 {
-    options.metric = options_want_critical(&options) ? METRIC_WALL : options.metric;
+    AUTO(auto_store) struct store *whole = NULL;
+    AUTO(query_close) struct query query = {0};
+    struct query_options options = settings->reading.query;
+    options.metric = options.sort = NULL;
+    options.limit = 0;
+    options.all_rows = true;
+    TRY(query_open(&query, profile, &options));
+    if (settings->no_source) {
+        store_withhold_arguments(profile->store);
+        label_processes(profile->store);
+    }
+    if (!part_is_selected(&query))
+        return NULL;
+    if (answers)
+        *answers = answers_of_whole(&query);
+    whole = profile->store;
+    profile->store = part_copy(&query);
+    if (answers)
+        answers_fit_to_part(*answers, whole, profile->store);
+    return NULL;
+}
+
+/* Without working the critical path out, which would add its samples to the page. */
+static struct error *check_metric(const struct profile *profile, const char *metric)
+{
+    struct query_options options = {.metric = metric};
+    options.metric = options_want_critical(&options) ? METRIC_WALL : metric;
     AUTO(query_close) struct query query = {0};
     return query_open(&query, profile, &options);
 }
 
-static struct error *open_base(struct reading *base, const struct viewer_settings *settings,
+static struct error *open_base(struct profile *base, const struct viewer_settings *settings,
                                const struct query *query)
 {
-    TRY(profile_load((const char *[]){settings->base, NULL}, &settings->reading.import,
-                     &base->profile));
-    struct query_options options = settings->reading.query;
-    options.metric = options.metric ? options.metric : query->metric.name;
-    return check_options(&base->profile, options);
+    TRY(profile_load((const char *[]){settings->base, NULL}, &settings->reading.import, base));
+    TRY(check_metric(base, settings->reading.query.metric ?: query->metric.name));
+    return keep_selected(base, settings, NULL);
+}
+
+static void request_free(struct page_request *request)
+{
+    strings_free(&request->only);
+    json_decref(request->answers);
 }
 
 /* Whether any run was recorded with --no-source. That shows also in files known without their text.
@@ -102,6 +135,7 @@ static struct error *view(void *parsed, char **paths)
     AUTO(reading_close) struct reading reading = {0}, base = {0};
     struct source_search search = {.maps = settings->source_maps.items,
                                    .map_count = settings->source_maps.count};
+    AUTO(request_free)
     struct page_request request = {
         .query = &reading.query,
         .operands = paths,
@@ -112,19 +146,16 @@ static struct error *view(void *parsed, char **paths)
     };
     AUTO_FREE char *engine = NULL;
     TRY(page_find_engine(&engine));
-    TRY(reading_open(&reading, &(struct reading_options){.import = settings->reading.import},
-                     paths));
-    TRY(check_options(&reading.profile, settings->reading.query));
+    TRY(profile_load((const char *const *)paths, &settings->reading.import, &reading.profile));
+    TRY(check_metric(&reading.profile, settings->reading.query.metric));
     search.recorded_only = !settings->source_maps.count && withholds_source(reading.profile.store);
+    TRY(keep_selected(&reading.profile, settings, &request.answers));
+    TRY(query_open(&reading.query, &reading.profile, NULL));
+    only_words_of(&settings->reading.query, &request.only);
     if (settings->base) {
-        TRY(error_wrap(open_base(&base, settings, &reading.query), "--base"));
+        TRY(error_wrap(open_base(&base.profile, settings, &reading.query), "--base"));
         request.base = &base.profile;
     }
-
-    if (settings->no_source)
-        store_withhold_arguments(reading.profile.store);
-    if (settings->no_source && settings->base)
-        store_withhold_arguments(base.profile.store);
 
     AUTO(output_close) struct output output = {0};
     AUTO(buffer_free) struct buffer page = {0};
@@ -159,12 +190,14 @@ const struct command command_view = {
         "display. The file holds the source of the hot functions, unless --no-source is given here "
         "or was given to the recording.\n"
         "\n"
-        "The file holds the whole profile. Options that select are the page's first filters. "
+        "With options that select, such as --time or --process, the file holds only that part. "
         "With --base, or on the recordings of a sweep, it also shows what changed.\n"
         "\n"
         "  dwell view\n"
         "  dwell view -o change.html --base old.dwell new.dwell",
-    .options = {{&own_options, 0}, READING_OPTIONS(struct viewer_settings, reading)},
+    .options = {{&own_options, 0},
+                {&query_option_group, offsetof(struct viewer_settings, reading.query)},
+                {&import_option_group, offsetof(struct viewer_settings, reading.import)}},
     .settings_size = sizeof(struct viewer_settings),
     .perform = view,
 };

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/reading.h"
+#include "store/tables/page/part.h"
 
 struct whatif_settings {
     double percent;
@@ -27,6 +28,8 @@ static struct error *predict(void *parsed, char **operands)
     settings->reading.query.all_rows = !print_is_for_people(&settings->print);
     AUTO(reading_close) struct reading reading = {0};
     TRY(reading_open(&reading, &settings->reading, operands + 1));
+    if (store_is_part(reading.profile.store))
+        return error_new("a prediction needs the whole run, so it cannot go with --only");
     AUTO(result_free) struct result result = {0};
     TRY(whatif_result(&reading.query, operands[0], settings->percent, &result));
     return reading_print(&reading.query, &result, &settings->print);

@@ -49,7 +49,7 @@ struct error *shell_need_profile(const struct shell *shell)
 struct error *shell_load(struct shell *shell, char **paths)
 {
     AUTO(profile_free) struct profile loaded = {0};
-    TRY(profile_load((const char *const *)paths, &shell->reading.import, &loaded));
+    TRY(reading_load(&shell->reading, (const char *const *)paths, &loaded));
     struct profile before = shell->profile;
     shell->profile = loaded;
     loaded = before;

@@ -84,7 +84,7 @@ static void take_frame(void *state, const struct agent_message *message)
         marked_frame_add(store, frame);
     }
     bool begins = message->kind->type == RECORD_FRAME_BEGIN && !is_paused(log);
-    *frame = (struct marked_frame){time_ns, 0, begins ? thread : 0, name};
+    *frame = (struct marked_frame){time_ns, 0, begins ? thread : 0, .name = name};
 }
 
 static void take_whole_frame(void *state, const struct agent_message *message)
@@ -97,7 +97,7 @@ static void take_whole_frame(void *state, const struct agent_message *message)
     if (!is_paused(log))
         marked_frame_add(store, &(struct marked_frame){start_ns, length_between(start_ns, end_ns),
                                                        message->thread,
-                                                       text_intern(store, message->name)});
+                                                       .name = text_intern(store, message->name)});
 }
 
 static void take_counter(void *state, const struct agent_message *message)
@@ -107,9 +107,9 @@ static void take_counter(void *state, const struct agent_message *message)
     double value;
     memcpy(&value, message->fields, sizeof value);
     if (!is_paused(log) && isfinite(value))
-        marked_counter_add(store, &(struct marked_counter){host_time(log->host, message->time),
-                                                           value, message->thread,
-                                                           text_intern(store, message->name)});
+        marked_counter_add(store, &(struct marked_counter){
+                                      host_time(log->host, message->time), value, message->thread,
+                                      .name = text_intern(store, message->name)});
 }
 
 static void take_thread_name(void *state, const struct agent_message *message)

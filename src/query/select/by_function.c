@@ -53,7 +53,14 @@ struct error *select_frames(const struct query *query, struct selection *selecti
         selection->keeps_stack = choose_stacks(store, flags, options->focus ? FOCUSED : 0);
         selection->narrowed = true;
     }
-    if (options->hide) {
+    /* A page has one name for all that was hidden when it was made. */
+    bool hides = options->hide;
+    for (function_id id = 1; id < function_end(store); id++)
+        if (function_is_marker(store, id, MARKER_HIDDEN)) {
+            flags[id] |= HIDDEN;
+            hides = true;
+        }
+    if (hides) {
         /* A stack without its mark would pass for a fact. */
         selection->hides_function = xcalloc(function_end(store), sizeof(bool));
         for (function_id id = 1; id < function_end(store); id++)

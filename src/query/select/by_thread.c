@@ -2,6 +2,7 @@
 #include "base/text/pattern.h"
 #include "query/select/selection.h"
 #include "store/profile/commands.h"
+#include "store/tables/page/part.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -102,6 +103,9 @@ struct error *select_threads(const struct query *query, struct selection *select
     bool *runs = selection->keeps_run = all_kept(run_end(store));
     bool *threads = selection->keeps_thread = all_kept(thread_end(store));
     AUTO_FREE bool *processes = all_kept(process_end(store));
+    selection->narrowed = store_is_part(store);
+    table_for_each (window, kept_window, store)
+        runs[window->run] = window->end_ns;
     TRY(narrow(store, "run", options->run, run_candidate, run_end(store), runs));
     TRY(narrow(store, "rank", options->rank, rank_candidate, run_end(store), runs));
     TRY(narrow(store, "process", options->process, process_candidate, process_end(store),

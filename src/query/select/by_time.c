@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/search.h"
+#include "store/tables/page/part.h"
 
 #include <string.h>
 
@@ -92,21 +93,34 @@ struct error *select_time(const struct query *query, struct selection *selection
 {
     const struct query_options *options = &query->options;
     selection->to_ns = UINT64_MAX;
-    selection->by_marks = options->frame || options->task || options->slowest > 0;
-    selection->by_time = selection->by_marks || options->time;
+    if (options->time)
+        TRY(parse_window(options->time, selection));
+    table_for_each (window, kept_window, query->store)
+        if (window->end_ns) {
+            selection->from_ns = GREATER(selection->from_ns, window->start_ns);
+            selection->to_ns =
+                GREATER(LESSER(selection->to_ns, window->end_ns), selection->from_ns + 1);
+        }
+    bool names_marks = options->frame || options->task || options->slowest > 0;
+    selection->by_marks = names_marks || kept_mark_end(query->store) > 1;
+    selection->by_time = selection->by_marks || options->time || selection->from_ns ||
+                         selection->to_ns != UINT64_MAX;
     if (!selection->by_time)
         return NULL;
 
     selection->narrowed = true;
-    if (options->time)
-        TRY(parse_window(options->time, selection));
     for (run_id id = 1; id < run_end(query->store); id++)
         if (selection->keeps_run[id] && !run_at(query->store, id)->has_times)
             return error_new("this profile does not say when its samples were taken, so it cannot "
                              "be narrowed by time");
     if (selection->by_marks) {
         AUTO(vector_free) struct time_ranges ranges = {0};
-        TRY(marked_ranges(query->store, options, &ranges));
+        if (names_marks)
+            TRY(marked_ranges(query->store, options, &ranges));
+        else
+            table_for_each (mark, kept_mark, query->store)
+                vector_push(&ranges, (struct time_range){mark->process, mark->thread,
+                                                         mark->start_ns, mark->end_ns});
         index_ranges(query->store, &ranges, selection);
     }
     return NULL;

@@ -4,6 +4,7 @@
 #include "query/select/ranges.h"
 #include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
+#include "store/tables/page/part.h"
 
 #include <math.h>
 
@@ -34,7 +35,9 @@ static void number_and_nest(const struct store *store, struct marks *marks)
     AUTO(map_free) struct map counts = {0}, last_at_depth = {0};
     vector_for_each (mark, marks) {
         process_id process = thread_at(store, mark->thread)->process;
-        mark->number = (uint32_t)++map_insert(&counts, map_key_pair(process, mark->name))->value;
+        if (!mark->number)
+            mark->number =
+                (uint32_t)++map_insert(&counts, map_key_pair(process, mark->name))->value;
         mark->self_ns = mark->length_ns;
         map_insert(&last_at_depth, map_key_pair(mark->thread, mark->depth))->pointer = mark;
         struct mark *parent =
@@ -52,12 +55,12 @@ static void marks_gather(const struct store *store, enum mark_type type, struct 
         table_for_each (row, marked_frame, store)
             if (row->thread)
                 vector_push(marks, (struct mark){row->start_ns, row->length_ns, row->thread,
-                                                 row->name, 0, 0, 0});
+                                                 row->name, row->number, 0, 0});
     } else {
         table_for_each (row, marked_task, store)
             if (row->thread)
                 vector_push(marks, (struct mark){row->start_ns, row->length_ns, row->thread,
-                                                 row->name, 0, row->depth, 0});
+                                                 row->name, row->number, row->depth, 0});
     }
     vector_sort(marks, compare_starts);
     number_and_nest(store, marks);
@@ -67,12 +70,14 @@ static void marks_gather(const struct store *store, enum mark_type type, struct 
 void marks_select(const struct query *query, enum mark_type type, struct marks *marks)
 {
     marks_gather(query->store, type, marks);
+    bool by_tasks = query->options.task ||
+                    (kept_mark_end(query->store) > 1 && kept_mark_at(query->store, 1)->thread);
     size_t kept = 0;
     vector_for_each (mark, marks) {
         uint64_t length = GREATER(mark->length_ns, 1);
         uint64_t inside = query_kept_length(query, mark->thread, mark->start_ns, length);
         /* A frame holds the selected tasks, while a task lies within the selection. */
-        if (type == MARK_FRAME && query->options.task ? inside > 0 : inside > length / 2)
+        if (type == MARK_FRAME && by_tasks ? inside > 0 : inside > length / 2)
             marks->items[kept++] = *mark;
     }
     marks->count = kept;

@@ -107,7 +107,8 @@ static struct store *extract(const struct store *rows, struct store *store, stru
     cut.shifts = true;
     struct store *result = store_new();
     append_streams(store, rows);
-    store_copy(result, store, &(struct copy_filter){keep_row, &cut, true});
+    store_copy(result, store,
+               &(struct copy_filter){.keep = keep_row, .context = &cut, .prune_entities = true});
     clear_streams(store);
     rebase(result, cut.start);
     return result;

@@ -3,20 +3,24 @@
 #include "store/packed/columns.h"
 #include "store/packed/predict.h"
 #include "store/tables/function.h"
+#include "store/tables/process.h"
 #include "store/text.h"
 
-/* A recording does not save it, so the schema lacks it. */
-static const struct field label_field = {"label", offsetof(struct function, label), sizeof(text_id),
-                                         .target = &text_schema};
+/* A recording does not save labels, so the schemas lack them. */
+static const struct field label_fields[] = {
+    {"label", offsetof(struct function, label), sizeof(text_id), .target = &text_schema},
+    {"label", offsetof(struct process, label), sizeof(text_id), .target = &text_schema},
+};
 
 static size_t packed_field_count(const struct schema *schema)
 {
-    return schema->field_count + (schema == &function_schema);
+    return schema->field_count + (schema == &function_schema || schema == &process_schema);
 }
 
 static const struct field *packed_field(const struct schema *schema, size_t index)
 {
-    return index < schema->field_count ? &schema->fields[index] : &label_field;
+    return index < schema->field_count ? &schema->fields[index]
+                                       : &label_fields[schema == &process_schema];
 }
 
 static struct packed_rows rows_of(const struct store *store, const struct schema *schema)

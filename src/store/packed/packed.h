@@ -1,5 +1,6 @@
 /* A loaded store in the form that deflates best, for the viewer's page. Every row keeps its id, and
- * every function its label. Only the build that packed it can unpack it, so this is no file format.
+ * every function and process its label. Only the build that packed it can unpack it, so this is no
+ * file format.
  */
 #pragma once
 

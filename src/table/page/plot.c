@@ -1,6 +1,7 @@
 #include "table/page/plot.h"
 
 #include "query/select/ranges.h"
+#include "store/tables/page/part.h"
 
 enum {
     LONGEST_PATH = 1 << 21
@@ -16,7 +17,7 @@ void plot_path(const struct plot_request *request, struct plot_path *path)
     }
 }
 
-uint64_t profile_end_ns(const struct store *store)
+static uint64_t profile_end_ns(const struct store *store)
 {
     uint64_t end = 1;
     bool all_timed = true;
@@ -29,6 +30,17 @@ uint64_t profile_end_ns(const struct store *store)
             end = GREATER(end, sample->time_ns +
                                    (measure_at(store, sample->measure)->wait ? sample->weight : 1));
     return end;
+}
+
+struct time_bins profile_bins(const struct store *store, size_t count)
+{
+    struct time_bins bins = {0, profile_end_ns(store), count};
+    table_for_each (window, kept_window, store)
+        if (window->end_ns) {
+            bins.from_ns = window->start_ns;
+            bins.to_ns = GREATER(LESSER(bins.to_ns, window->end_ns), bins.from_ns + 1);
+        }
+    return bins;
 }
 
 struct time_bins plot_bins(const struct plot_request *request)

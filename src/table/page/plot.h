@@ -32,10 +32,10 @@ struct time_bins {
     size_t count;
 };
 
-/* Over the query's --time, or else the longest run. */
+/* Over the longest run, or what a part has of it. */
+struct time_bins profile_bins(const struct store *store, size_t count);
+/* Over the query's --time, or else the same. */
 struct time_bins plot_bins(const struct plot_request *request);
-/* The end of the longest run. */
-uint64_t profile_end_ns(const struct store *store);
 
 /* In bins from the first, and so perhaps outside them. */
 static inline double time_bins_place(const struct time_bins *bins, uint64_t time_ns)

@@ -317,7 +317,7 @@ TEST(frames_compare_by_their_mean_length)
         for (uint64_t i = 0, length = (new ? 20 : 10) * MILLISECOND; i < SECOND / length; i++)
             marked_frame_add(sketch->store,
                              &(struct marked_frame){i * length, length - i % 2 * 1000, 1,
-                                                    text_intern(sketch->store, "tick")});
+                                                    .name = text_intern(sketch->store, "tick")});
     }
     const struct diff_row *row = row_of(compare(&sides, "frame", NULL), "tick");
     assert_near(row->own.change.percent, 100, 0.1);

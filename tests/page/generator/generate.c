@@ -122,9 +122,9 @@ static uint64_t add_burst(struct generator *generator, thread_id thread, uint64_
     }
     span_add(store, &(struct span){start, time - start, time - start, 0, thread});
     if (generator->has_extras)
-        marked_task_add(
-            store, &(struct marked_task){start, (time - start) / 2, thread,
-                                         text_intern(store, samples % 2 ? "load" : "save"), 0});
+        marked_task_add(store, &(struct marked_task){
+                                   start, (time - start) / 2, thread,
+                                   text_intern(store, samples % 2 ? "load" : "save"), .depth = 0});
     return time;
 }
 
@@ -179,8 +179,8 @@ static void add_frames(struct generator *generator)
     struct store *store = generator->store;
     for (uint64_t time = 0, length; time < run_at(store, 1)->wall_ns; time += length + 77) {
         length = 5 * MILLISECOND + 1001ULL * skewed(generator, 30000);
-        marked_frame_add(store,
-                         &(struct marked_frame){time, length, 1, text_intern(store, "tick")});
+        marked_frame_add(
+            store, &(struct marked_frame){time, length, 1, .name = text_intern(store, "tick")});
     }
 }
 

@@ -26,8 +26,8 @@ function levels(activity: Activity, state: "running" | "ready" | "alive", most =
 }
 
 /** Spans give only the mean of quick switches, so for a moment they may add up to more than the cores. */
-export function busiest({ about }: Profile, activity: Activity): number {
-  const cores = about.runs.slice(1).reduce((sum, run) => (run.rank === null ? Math.max(sum, run.cores ?? Infinity) : sum + (run.cores ?? Infinity)), 0);
+export function busiest({ runs }: Profile, activity: Activity): number {
+  const cores = runs.reduce((sum, run) => (run.rank === null ? Math.max(sum, run.cores ?? Infinity) : sum + (run.cores ?? Infinity)), 0);
   const most = levels(activity, "running").reduce((a, b) => Math.max(a, b), 0);
   return Math.max(1, Math.min(cores, Math.ceil(most - 0.05 - activity.full / LEVELS)));
 }
@@ -56,7 +56,7 @@ export function activitySpot(box: Box, scale: TimeScale, activity: Activity, tit
 /** The whole run, above every screen, with the chosen range lit. */
 export function activityStrip(context: Context, { activity, kept, jobs, window }: Plots["use"]): HTMLElement {
   const { profile, state } = context;
-  const scaleFor = (width: number): TimeScale => new TimeScale(0, profile.about.end, 0, width);
+  const scaleFor = (width: number): TimeScale => new TimeScale(profile.about.start, profile.about.end, 0, width);
   const chart = new Chart("CPU use over the whole run", (width) => ({
     height: STRIP_HEIGHT,
     paint(painter, spots) {

@@ -40,14 +40,14 @@ export class TimeScale {
 }
 
 function chooseRange({ profile: { about, manifest }, go }: Context, from: number, to: number): void {
-  go({ time: from <= 0 && to >= about.end ? "" : timeText(Math.max(from, 0), Math.min(to, about.end), manifest.timeStep) });
+  go({ time: from <= about.start && to >= about.end ? "" : timeText(Math.max(from, about.start), Math.min(to, about.end), manifest.timeStep) });
 }
 
 /** Scales the chosen range about its middle, and moves it by a part of its length. */
 export function moveWindow(context: Context, [from, to]: [number, number], scale: number, shift: number): void {
   const length = (to - from) * scale;
   const start = (from + to - length) / 2 + shift * length;
-  const inside = Math.max(Math.min(start, context.profile.about.end - length), 0);
+  const inside = Math.max(Math.min(start, context.profile.about.end - length), context.profile.about.start);
   chooseRange(context, inside, inside + length);
 }
 

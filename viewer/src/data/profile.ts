@@ -6,6 +6,8 @@ import { escapePattern } from "./filters";
 
 export class Profile {
   readonly threadIds: number[];
+  /** Those that the page holds. */
+  readonly runs: About["runs"];
   readonly hasTimes: boolean;
   /** The labels of a sweep's variants. */
   readonly variants: string[];
@@ -18,8 +20,9 @@ export class Profile {
     readonly about: About,
   ) {
     this.threadIds = [...about.threads.keys()].slice(1);
-    this.hasTimes = about.runs.length > 1 && about.runs.slice(1).every(({ hasTimes }) => hasTimes);
-    this.variants = [...new Set(about.runs.map(({ label }) => label))].filter(Boolean);
+    this.runs = about.runs.filter(({ isHeld }) => isHeld);
+    this.hasTimes = this.runs.length > 0 && this.runs.every(({ hasTimes }) => hasTimes);
+    this.variants = [...new Set(this.runs.map(({ label }) => label))].filter(Boolean);
     for (const [id, [name]] of about.functions.entries()) if (!this.ids.has(name)) this.ids.set(name, id);
     for (const [id, { run, tid }] of about.threads.entries()) this.threadOfTid.set(`${run} ${tid}`, id);
     this.labels = labelsOf([...this.ids.keys()]);

@@ -1,6 +1,7 @@
 /** What the files page_NAME.c answer. Times are nanoseconds from the start of their run, and ids index the lists of `About`. */
 
 import type { Unit } from "../ui/format";
+import type { PackedResult } from "./result";
 
 /** How `dwell view` was run. */
 export interface Manifest {
@@ -8,6 +9,10 @@ export interface Manifest {
   files: string[];
   base: string | null;
   options: Partial<Record<string, string>>;
+  /** What selected the part of the profile that the page holds, each as OPTION=VALUE. */
+  only: string[];
+  /** Of the commands that judge this selection by the rest of the run, by their words. */
+  answers: Partial<Record<string, PackedResult>>;
   sourceMaps: string[];
   noSource: boolean;
   /** The page's times of samples are multiples of this. */
@@ -26,13 +31,14 @@ export type FunctionKind = "program" | "runtime" | "kernel" | "marker";
 export interface About {
   metric: string;
   metrics: Metric[];
+  start: number;
   end: number;
   /** A name `isShort` where it needs no parameters or file to tell it from others. */
   functions: [name: string, module: string, kind: FunctionKind, isShort: boolean, heat: number][];
-  has: Record<"frames" | "tasks" | "counters" | "locks", boolean>;
-  runs: { command: string; host: string; label: string; started: number | null; rank: number | null; cores: number | null; exitStatus: number | null; hasTimes: boolean }[];
+  has: Record<"wholeRun" | "frames" | "tasks" | "counters" | "locks", boolean>;
+  runs: { isHeld: boolean; command: string; host: string; label: string; started: number | null; rank: number | null; cores: number | null; exitStatus: number | null; hasTimes: boolean }[];
   processes: { name: string; label: string; command: string | null; pid: number }[];
-  threads: { name: string; tid: number; process: number; run: number; kept: boolean }[];
+  threads: { name: string; tid: number; process: number; run: number }[];
 }
 
 /** A letter from "0" to "n" for each bin, where "n" is `full` threads. Each state includes those before it. */

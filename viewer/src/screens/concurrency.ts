@@ -35,7 +35,7 @@ async function functionsCard(context: Context): Promise<Child> {
 async function render(context: Context): Promise<Child> {
   if (!context.profile.hasTimes) return noTimes();
   const { times, elapsed, mean, cores } = await context.plot("levels");
-  if (times.length === 0) return filtersLeaveNo("threads");
+  if (times.length === 0) return filtersLeaveNo(context, "threads");
   const rows = times.map((time, threads): Level => ({ threads, elapsed_us: time, elapsed_pct: (100 * time) / elapsed }));
   const colour = ({ threads }: Level): string => fillOf(gradeOf(threads, cores ?? rows.length - 1)[1], 2);
   const chart = columnChart({

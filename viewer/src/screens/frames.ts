@@ -135,7 +135,7 @@ async function render(context: Context): Promise<Child> {
   const all = results.flatMap(({ rows }, at) => rows.map((row) => ({ ...row, type: types[at] })));
   const current = all.find(({ type, name }) => `${type}:${name}` === context.state.by) ?? all.at(0);
   const counters = countersCard(context, results[0]);
-  if (!current) return counters ?? filtersLeaveNo("frames or tasks");
+  if (!current) return counters ?? filtersLeaveNo(context, "frames or tasks");
   const { type, name } = current;
   const plot = await context.plot("series", { ...unmarked, name: `${type}:${name}`, bins: MOST_COLUMNS });
   const own = results[types.indexOf(type)];

@@ -54,7 +54,7 @@ function verdictCard({ leads, summary }: Explanation): Child {
 
 function tiles({ profile }: Context, summary: Explanation["summary"]): HTMLElement {
   const { wall_us: wall, cpu_us: cpu, threads, samples } = summary.selected ?? summary;
-  const { cores, rank } = profile.about.runs.at(1) ?? profile.about.runs[0];
+  const { cores, rank } = profile.runs.at(0) ?? profile.about.runs[0];
   const owners = summary.runs > 1 ? counted(summary.runs, rank === null ? "run" : "rank") : counted(summary.processes, "process");
   const ofAll = (all: number | null, text: (value: number) => string): string | undefined => (summary.selected && all !== null ? `of ${text(all)}` : undefined);
   const time = (microseconds: number): string => duration(1000 * microseconds);
@@ -69,7 +69,7 @@ function tiles({ profile }: Context, summary: Explanation["summary"]): HTMLEleme
 }
 
 function topFunctions(context: Context, report: Result<FunctionRow>): HTMLElement {
-  if (report.rows.length === 0 && context.narrowed) return filtersLeaveNo("functions");
+  if (report.rows.length === 0 && context.narrowed) return filtersLeaveNo(context, "functions");
   const table = new Table<FunctionRow>({
     name: "Top functions",
     rows: report.rows.filter(({ self }) => self > 0),
@@ -83,7 +83,7 @@ function topFunctions(context: Context, report: Result<FunctionRow>): HTMLElemen
   return card(titled("Top functions", wholeText(context, report)), [all, table.saveButton()], table.element);
 }
 
-function quality({ profile, narrowed }: Context, { summary, warnings }: Result<unknown, Summary>): HTMLElement {
+function quality({ profile, filtered }: Context, { summary, warnings }: Result<unknown, Summary>): HTMLElement {
   const { samples, cpu_us: cpu, unsampled_us: unsampled } = summary;
   const ofSamples = (count: number | null): string | null => (samples && count !== null ? percent(count / samples) : null);
   const statuses = [...new Set(profile.about.runs.map(({ exitStatus }) => exitStatus))].filter((each) => each !== null);
@@ -97,7 +97,7 @@ function quality({ profile, narrowed }: Context, { summary, warnings }: Result<u
     ["Exit status", statuses.join(", "), "Of the program, as a shell gives it."],
   ];
   const rows = facts.map(([label, value, tip]) => value && [span({ class: "muted", tip }, label), span("", value)]);
-  return card(titled("Quality of the recording", narrowed ? "over the whole of the selected runs" : null), null, div("facts", rows), warnings.map(warning));
+  return card(titled("Quality of the recording", !profile.about.has.wholeRun ? "over all that the page holds" : filtered ? "over the whole of the selected runs" : null), null, div("facts", rows), warnings.map(warning));
 }
 
 async function render(context: Context): Promise<Child> {
@@ -105,6 +105,7 @@ async function render(context: Context): Promise<Child> {
   const explained = async (): Promise<Child> => {
     const explanation: Explanation = await context.run(context.command(["explain"]));
     const doubts = explanation.warnings.filter((text) => !report.warnings.includes(text) && !explanation.leads.includes(text));
+    if (!context.profile.about.has.wholeRun && (context.filtered || !context.profile.manifest.answers.explain)) doubts.push("The page holds only a part of the run, so these shares and savings do not allow for the rest.");
     const remarks = [explanation.rows.length === 0 && explanation.notes.slice(0, 1).map((text) => note(text)), doubts.map(warning)];
     return [verdictCard(explanation), tiles(context, explanation.summary), findingsCard(context, explanation.rows), div("remarks", remarks)];
   };

@@ -128,13 +128,14 @@ export function notesOf({ notes }: Result<unknown>): Child {
   return notes.map((text) => note(text));
 }
 
-export function filtersLeaveNo(what: string): HTMLElement {
-  return missing(`No ${what} here`, "The filters leave nothing. Remove one above, or press Esc to remove them all.");
+export function filtersLeaveNo({ filtered }: Context, what: string): HTMLElement {
+  return missing(`No ${what} here`, filtered ? "The filters leave nothing. Remove one above, or press Esc to remove them all." : "The options with which this page was made leave nothing.");
 }
 
 /** Stands in for a screen that adds stacks up, when there are none. */
-export function nothingSelected({ metric, narrowed }: Context): HTMLElement {
-  if (narrowed) return filtersLeaveNo(metricPhrase(metric));
+export function nothingSelected(context: Context): HTMLElement {
+  const { metric, narrowed } = context;
+  if (narrowed) return filtersLeaveNo(context, metricPhrase(metric));
   return missing(`No ${metricPhrase(metric)} here`, "Choose another metric above. A program that ends quickly needs a higher rate.", "dwell record -F 10000 -- CMD");
 }
 

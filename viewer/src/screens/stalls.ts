@@ -19,7 +19,7 @@ async function render(context: Context): Promise<Child> {
   const { profile, go } = context;
   if (!profile.hasTimes) return noTimes();
   const stalls = await context.run<Stall>(context.command(["report", "--view", "stalls"], sortOption(context)));
-  if (stalls.rows.length === 0) return context.narrowed ? filtersLeaveNo("stalls") : missing("No stalls", stalls.notes.join(" "));
+  if (stalls.rows.length === 0) return context.narrowed ? filtersLeaveNo(context, "stalls") : missing("No stalls", stalls.notes.join(" "));
   const choose = ({ start_us: start, duration_us: length, run, tid }: Stall): void =>
     go({ screen: "flame", metric: "wall", time: timeText(start, start + length, profile.manifest.timeStep), threads: listText([profile.threadId(run ?? 1, tid)]) });
   const cells = { start_us: (stall: Stall) => link(duration(stall.start_us), () => choose(stall), "Show only this stall, on every screen") };

@@ -9,7 +9,7 @@ import { dragToChoose, moveWindow, TimeScale } from "../charts/time_axis";
 import { listText } from "../data/filters";
 import { Refusal } from "../engine/client";
 import type { Activity, Plots } from "../engine/plots";
-import { type Result, sectionOf } from "../engine/result";
+import { type Result, sectionOf, unpackResult } from "../engine/result";
 import type { Context, Screen } from "../shell/screen";
 import { button, card, menu, note, segments } from "../ui/controls";
 import { type Child, onShow } from "../ui/dom";
@@ -222,19 +222,25 @@ async function render(context: Context): Promise<Child> {
   const options = jobs.length > 1 && job ? { run: listText(job) } : {};
   const plot = await context.plot("lanes", { ...options, bins: BINS, lanes: String(state.lanes ? MOST_LANES : LANES_AT_FIRST) });
   const threads = async (): Promise<Child> => tableCard(context, "Threads", null, await context.run(context.command(["report", "--view", "threads"], options)));
-  if (plot.living === 0) return filtersLeaveNo("threads");
+  if (plot.living === 0) return filtersLeaveNo(context, "threads");
   const path = { stretches: [] as Stretch[] };
   const chart = timelineChart(context, plot, path);
   const pathCard = async (): Promise<Child> => {
     try {
-      const result = await context.run<Stretch>(context.command(["report", "--view", "critical"], options));
+      const command = context.command(["report", "--view", "critical"], options);
+      const result = await (!profile.about.has.wholeRun && (context.filtered || jobs.length > 1) ? context.ask<Stretch>(command) : context.run<Stretch>(command));
       path.stretches = result.rows;
       chart.redraw();
       const onPath = sectionOf(result, "threads");
       return tableCard(context, "Threads on the critical path", result.title?.replace(/^.*?: /, "") ?? null, onPath && { ...onPath, notes: [...result.notes, ...result.warnings] });
     } catch (error) {
-      if (error instanceof Refusal) return note(`There is no critical path: ${error.message}.`);
-      throw error;
+      if (!(error instanceof Refusal)) throw error;
+      // A page that holds a selection has the path of that, but cannot add it up under further filters.
+      const ready = profile.manifest.answers["report --view critical"];
+      if (!ready) return note(`There is no critical path: ${error.message}.`);
+      path.stretches = (unpackResult(ready) as unknown as Result<Stretch>).rows;
+      chart.redraw();
+      return null;
     }
   };
   const overlays = [

@@ -35,7 +35,7 @@ interface Lock {
 }
 
 function waitsCard(context: Context, waits: Result<Wait>): HTMLElement {
-  if (waits.rows.length === 0) return context.narrowed ? filtersLeaveNo("waits") : missing("No thread waited", "Every thread ran for all of its life.");
+  if (waits.rows.length === 0) return context.narrowed ? filtersLeaveNo(context, "waits") : missing("No thread waited", "Every thread ran for all of its life.");
   const columns = waits.columns.map((column) => (column.key === "longest_us" ? { ...column, title: "Longest" } : column.key.startsWith("_") ? { ...column, field: column.key } : column));
   const table = resultTable(context, "Waits", { ...waits, columns }, { ...sorting(context), activate: ({ name, line }) => openSource(context, name ?? "", line) });
   return card(titled("Waits", waits.title?.replace(/^Waits, /, "") ?? null), table.saveButton(), table.element, notesOf(waits));
@@ -65,7 +65,7 @@ async function locksCard(context: Context): Promise<Child> {
   const { profile, state, go } = context;
   const locks = await context.run<Lock>(context.command(["report", "--view", "locks"]));
   const { rows } = locks;
-  if (rows.length === 0 && context.narrowed) return filtersLeaveNo("waits for a lock");
+  if (rows.length === 0 && context.narrowed) return filtersLeaveNo(context, "waits for a lock");
   if (rows.length === 0 && profile.about.has.locks) return missing("No thread waited for a lock", "Every lock was free when it was asked for.");
   if (rows.length === 0) return missing("No thread was seen to wait for a lock", "Spinlocks, and the holders of any lock, are seen only by the agent.", "dwell record --locks -- CMD");
   const table = resultTable(context, "Locks", locks, { page: 40 });

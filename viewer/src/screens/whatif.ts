@@ -3,7 +3,7 @@
 import { columnChart } from "../charts/bars";
 import { tint } from "../charts/palette";
 import type { Context, Screen } from "../shell/screen";
-import { card } from "../ui/controls";
+import { card, missing } from "../ui/controls";
 import { type Child, div, element } from "../ui/dom";
 import { duration, instant } from "../ui/format";
 import { later } from "../ui/pending";
@@ -43,10 +43,12 @@ async function render(context: Context): Promise<Child> {
   const { rows } = await functionsOf(context);
   const name = chosenFunction(context, rows);
   if (name === undefined) return nothingSelected(context);
+  const { wholeRun } = context.profile.about.has;
+  if (!wholeRun) context.commands.push(context.command(["whatif"], {}, [context.profile.exactPattern(name)]));
   const title = titled(`What if ${context.profile.label(name)} were faster?`, "with its callees and its waits");
   const head = card(title, functionMenu(context, rows, name));
   head.classList.add("bare");
-  return [head, later(predictions(context, name))];
+  return [head, !wholeRun ? missing("A prediction needs the whole run", "This page holds only a selection. The command below reads the recording.") : later(predictions(context, name))];
 }
 
 export const whatIf: Screen = { id: "whatif", title: "What if", icon: "whatif", key: "w", hasData: ({ hasTimes }) => hasTimes, render };

@@ -136,7 +136,7 @@ export class App {
     hideTip();
     fill(this.strip, stripContents);
     fill(this.main, body);
-    fill(this.footer, commandBar(context.commands));
+    fill(this.footer, commandBar(context.commands.map((command) => context.inTerminal(command))));
     this.main.classList.remove("outdated");
     this.wantedScroll = scroll;
   }

@@ -26,15 +26,24 @@ export function threadOptions(profile: Profile, ids: number[]): Options {
   return whole ? { ...run, process: listText(whole.map((id) => processes[id].pid)) } : { ...run, thread: listText(ids.map((id) => threads[id].tid)) };
 }
 
+/** How the files were read. */
+export function importOptions({ manifest: { options } }: Profile): Options {
+  return { symbols: options.symbols, sysroot: options.sysroot, interpreter: options.interpreter !== undefined };
+}
+
 export function filterOptions(profile: Profile, state: State): Options {
-  const { symbols, sysroot } = profile.manifest.options;
   const plain = FILTER_NAMES.filter((name) => name !== "threads").map((name) => [name, state[name]] as const);
-  return { ...threadOptions(profile, selectedThreads(profile, state)), ...Object.fromEntries(plain), "no-inline": state["no-inline"] !== "", symbols, sysroot };
+  return { ...threadOptions(profile, selectedThreads(profile, state)), ...Object.fromEntries(plain), "no-inline": state["no-inline"] !== "", ...importOptions(profile) };
 }
 
 export function commandWords(words: string[], options: Options, operands: string[]): string[] {
   const flags = Object.entries(options).flatMap(([name, value]) => (value === true ? [`--${name}`] : value ? [`--${name}`, value] : []));
   return [...words, ...flags, ...(operands.some((word) => /^-./.test(word)) ? ["--"] : []), ...operands];
+}
+
+/** The options with which the page was made, where it holds only a part of the profile. */
+export function selectionWords({ manifest }: Profile): string[] {
+  return manifest.only.flatMap((word) => [`--${word.slice(0, word.indexOf("="))}`, word.slice(word.indexOf("=") + 1)]);
 }
 
 /** For a POSIX shell. Control characters are spelt out, so that pasting them runs nothing. */

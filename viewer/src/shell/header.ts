@@ -5,9 +5,10 @@ import { listText, NO_FILTERS } from "../data/filters";
 import { Refusal } from "../engine/client";
 import type { Plots } from "../engine/plots";
 import { link, menu, segments, textBox } from "../ui/controls";
-import { type Child, div, element } from "../ui/dom";
+import { type Child, div, element, span } from "../ui/dom";
 import { counted, duration, instant } from "../ui/format";
 import { icon } from "../ui/icons";
+import { selectionWords } from "./command";
 import { metricLabel, metricTip } from "./metrics";
 import type { Context } from "./screen";
 import type { State } from "./state";
@@ -19,8 +20,8 @@ export function profileTitle({ profile }: Context): string {
   return profile.about.runs.find(({ command }) => command)?.command ?? profile.manifest.files.join(" ");
 }
 
-function subtitle({ profile: { about, manifest: { files } } }: Context): string {
-  const { host, started } = about.runs.at(1) ?? about.runs[0];
+function subtitle({ profile: { about, runs, manifest: { files } } }: Context): string {
+  const { host, started } = runs.at(0) ?? about.runs[0];
   const date = started && new Date(started / 1e6).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const source = files.length > 2 ? counted(files.length, "file") : files.join(", ");
   return [source, host, date].filter(Boolean).join("  ·  ");
@@ -83,7 +84,9 @@ function chips({ profile, state, threadIds, go }: Context, window: [number, numb
     state.hide && chip("Hide", state.hide, { hide: "" }),
     state["no-inline"] && chip("Inlined code", "in its callers", { "no-inline": "" }),
   ].filter(Boolean);
-  return shown.length > 0 && div("chips", shown, shown.length > 1 && link("Clear all", () => go(NO_FILTERS)));
+  const selection = selectionWords(profile).join(" ");
+  const held = selection && span({ class: "chip fixed", tip: `The page was made with ${selection}, and holds nothing else of the recording.` }, "Made with", element("b", {}, selection));
+  return (shown.length > 0 || held) && div("chips", held, shown, shown.length > 1 && link("Clear all", () => go(NO_FILTERS)));
 }
 
 /** Undefined where the filters are at fault, which the screen then explains. */

@@ -7,7 +7,7 @@ import type { Metric, Plots } from "../engine/plots";
 import { type PackedResult, type Result, unpackResult } from "../engine/result";
 import type { Child } from "../ui/dom";
 import type { IconName } from "../ui/icons";
-import { commandWords, filterOptions, type Options, selectedThreads } from "./command";
+import { commandWords, filterOptions, importOptions, type Options, selectedThreads, selectionWords } from "./command";
 import type { State } from "./state";
 
 export interface Navigation {
@@ -17,9 +17,19 @@ export interface Navigation {
   adjust: (change: Partial<State>) => void;
 }
 
+/** They add up the selected samples, and look at no others. */
+function onlySums([command, option, view, ...rest]: string[]): boolean {
+  // The moment of a peak depends on all that is held.
+  if ([view, ...rest].some((word) => word === "peak" || word === "resident")) return false;
+  return command === "annotate" || (command === "report" && (option !== "--view" || ["tree", "callers", "loops"].includes(view)));
+}
+
 export class Context implements Navigation {
   readonly metric: Metric;
   readonly threadIds: number[];
+  /** By the filters. */
+  readonly filtered: boolean;
+  /** By those, or by the options with which the page was made. */
   readonly narrowed: boolean;
   readonly go: Navigation["go"];
   readonly adjust: Navigation["adjust"];
@@ -37,7 +47,8 @@ export class Context implements Navigation {
   ) {
     this.metric = profile.metric(state.metric) ?? profile.metric(profile.about.metric) ?? profile.about.metrics[0];
     this.threadIds = selectedThreads(profile, state);
-    this.narrowed = FILTER_NAMES.some((name) => state[name]);
+    this.filtered = FILTER_NAMES.some((name) => name !== "no-inline" && state[name]);
+    this.narrowed = this.filtered || !profile.about.has.wholeRun;
     this.filters = filterOptions(profile, state);
     [this.go, this.adjust] = [go, adjust];
   }
@@ -52,6 +63,21 @@ export class Context implements Navigation {
     return commandWords(words, { ...options, ...this.filters, ...options }, [...operands, ...this.profile.manifest.files]);
   }
 
+  /** The command that prints the same from the whole recording. Where the page holds a part, --only cuts that out again. */
+  inTerminal(command: string[]): string[] {
+    const [first, ...rest] = command;
+    const isSame = this.readyAnswer(command) !== undefined || (!this.filtered && onlySums(command));
+    const selection = isSame || (first === "whatif" && !this.profile.about.has.wholeRun) ? selectionWords(this.profile) : this.profile.manifest.only.flatMap((word) => ["--only", word]);
+    const split = rest[0] === "--view" ? 2 : 0;
+    return [first, ...rest.slice(0, split), ...selection, ...rest.slice(split)];
+  }
+
+  private readyAnswer(command: string[]): PackedResult | undefined {
+    const { answers, options, files } = this.profile.manifest;
+    const made = { "no-inline": options["no-inline"] !== undefined, ...importOptions(this.profile) };
+    return answers[Object.keys(answers).find((words) => commandWords(words.split(" "), made, files).join("\0") === command.join("\0")) ?? ""];
+  }
+
   /** Runs a command, and shows it at the foot. */
   run<Row = Record<string, unknown>, Summary = unknown>(command: string[]): Promise<Result<Row, Summary>> {
     this.commands.push(command);
@@ -60,7 +86,7 @@ export class Context implements Navigation {
 
   /** Runs a command for something that is not the screen's subject, such as a menu. */
   async ask<Row = Record<string, unknown>, Summary = unknown>(command: string[]): Promise<Result<Row, Summary>> {
-    return unpackResult((await this.engine.ask(command, () => !this.isStale)) as PackedResult) as Result<Row, Summary>;
+    return unpackResult(this.readyAnswer(command) ?? ((await this.engine.ask(command, () => !this.isStale)) as PackedResult)) as Result<Row, Summary>;
   }
 
   plot<Name extends keyof Plots>(name: Name, options: Options = {}, isWanted = (): boolean => !this.isStale): Promise<Plots[Name]> {
