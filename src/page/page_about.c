@@ -106,7 +106,7 @@ static const char *kind_of(const struct store *store, function_id function)
         return "marker";
     if (function_is_kernel(store, function))
         return "kernel";
-    return function_origin(store, function) == ORIGIN_PROGRAM ? "program" : "runtime";
+    return site_is_programs(store, &(struct site){.function = function}) ? "program" : "runtime";
 }
 
 static json_t *functions_json(const struct store *store)

@@ -12,7 +12,7 @@ import { track } from "../ui/pending";
 import { type Fact, keepTipInView, tipOf } from "../ui/tooltip";
 import { activitySpot, busiest, paintStates } from "./activity";
 import type { Spot } from "./chart";
-import type { Box, Painter } from "./painter";
+import { type Box, fitted, type Painter } from "./painter";
 import { fillOf, inkOn, themeColour, tint } from "./palette";
 import type { TimeScale } from "./time_axis";
 
@@ -71,8 +71,10 @@ export function threadLane(context: Context, thread: number, height: number, sca
       paintStates(painter, box, activity, 1);
       for (const wait of waits) {
         const [left, right, name] = [scale.x(wait.start), scale.x(wait.start + wait.length), profile.functionName(wait.function)];
-        const text = `${waitName(wait)}${profile.isCode(name) ? ` in ${profile.label(name)}` : ""}, ${duration(wait.length)}`;
-        if (right - left >= 70) painter.text(text, left + 5, box.y + box.height / 2, { colour: themeColour("muted"), size: 10.5, fit: right - left - 8 });
+        const style = { colour: themeColour("muted"), size: 10.5, fit: right - left - 8 };
+        const names = [...(profile.isCode(name) ? [`${waitName(wait)} in ${profile.label(name)}`] : []), waitName(wait), wait.kind];
+        const text = names.map((each) => `${each}, ${duration(wait.length)}`).find((each) => fitted(each, style) === each);
+        if (text) painter.text(text, left + 5, box.y + box.height / 2, style);
       }
       spots.push({ ...box, plain: true, tip: (x) => momentTip(context, thread, scale, x) });
     },

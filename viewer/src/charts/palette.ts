@@ -55,20 +55,27 @@ export function fillOf(hue: string, emphasis = 0.5): string {
 
 const HUES = ["orange", "blue", "green", "violet", "sky", "pink", "yellow"];
 
+/** A script's causes share hues with those of the processor, as few runs have much of both. */
 const CAUSE_HUES = new Map([
   ["compute", "blue"],
   ["memory", "red"],
   ["branches", "yellow"],
   ["sharing", "pink"],
+  ["library", "brown"],
+  ["interpreting", "blue"],
+  ["native", "brown"],
+  ["gc", "pink"],
+  ["imports", "yellow"],
   ["kernel", "green"],
   ["locks", "violet"],
   ["io", "sky"],
   ["runnable", "orange"],
-  ["sleep", "grey"],
+  ["sleep", "slate"],
+  ["idle", "faint"],
 ]);
 
 export function causeHue(cause: string): string {
-  return CAUSE_HUES.get(cause) ?? "faint";
+  return CAUSE_HUES.get(cause) ?? "grey";
 }
 
 const moduleHues = new WeakMap<Profile, Map<string, string>>();

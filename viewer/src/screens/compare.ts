@@ -44,7 +44,8 @@ interface Call extends FlameNode<Call> {
 
 function totalChange(name: string, totals: Totals): Change {
   const { base, new: next, base_us = 0, new_us = 0, change_pct: change, significant } = totals;
-  const verdict = significant ? ((change ?? 0) > 0 ? "more" : "less") : "no clear change";
+  const spansZero = (totals.change_pct_low ?? 1) * (totals.change_pct_high ?? 1) <= 0;
+  const verdict = significant ? ((change ?? 0) > 0 ? "more" : "less") : spansZero ? "no clear change" : "not confirmed";
   return { name, base: base ?? 1000 * base_us, new: next ?? 1000 * new_us, significant, verdict, change_pct: change === null ? null : [change, totals.change_pct_low, totals.change_pct_high] };
 }
 

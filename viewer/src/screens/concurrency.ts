@@ -61,7 +61,7 @@ async function render(context: Context): Promise<Child> {
       { id: "elapsed_pct", title: "Share", kind: "wide", value: ({ elapsed_pct }) => elapsed_pct, cell: (level) => shareCell([level.elapsed_pct, null, null], colour(level)) },
     ],
   });
-  const key = chart.legend(GRADES.map(([label, hue]) => [cores ? label : label.replace("the cores", "the most"), fillOf(hue, 2)]));
+  const key = chart.legend(GRADES.filter((grade) => rows.some(({ threads }) => gradeOf(threads, cores ?? rows.length - 1) === grade)).map(([label, hue]) => [cores ? label : label.replace("the cores", "the most"), fillOf(hue, 2)]));
   const cards = [card(titled("Concurrency", `elapsed time by the number of threads at work, over ${duration(elapsed)}`), chart.saveButton(), chart.element, key), card("By number of threads", table.saveButton(), table.element)];
   const [idle, serial] = rows;
   return [

@@ -1,6 +1,7 @@
 /** How long frames and tasks took, and what the slowest did that the others did not. */
 
 import { columnChart } from "../charts/bars";
+import type { Chart } from "../charts/chart";
 import { markFilters } from "../charts/lanes";
 import { tint } from "../charts/palette";
 import type { Plots } from "../engine/plots";
@@ -15,6 +16,7 @@ import { filtersLeaveNo, functionLink, notesOf, timeColumn, titled } from "./par
 import { resultTable } from "./result_table";
 
 const MOST_COLUMNS = "300";
+const SLOW = 1.5;
 
 type MarkType = "frame" | "task";
 
@@ -32,8 +34,12 @@ interface ExtraWork {
   other_thread: boolean;
 }
 
+function legendOf(chart: Chart): HTMLElement {
+  return chart.legend([["usual", tint("blue", 0.7)], [`over ${SLOW} times the median`, tint("red", 0.85)]]);
+}
+
 function colourOf(series: Series, length: number): string {
-  return length > 1.5 * series.p50_us ? tint("red", 0.85) : tint("blue", 0.7);
+  return length > SLOW * series.p50_us ? tint("red", 0.85) : tint("blue", 0.7);
 }
 
 function histogram(series: Series, { step, counts }: Plots["series"]): HTMLElement {
@@ -51,7 +57,7 @@ function histogram(series: Series, { step, counts }: Plots["series"]): HTMLEleme
       tip: () => tipOf(`${duration(bin * step)} to ${duration((bin + 1) * step)}`, [["Count", whole(count)]]),
     })),
   });
-  return card(titled("Distribution", `${series.type}s by their length`), chart.saveButton(), chart.element);
+  return card(titled("Distribution", `${series.type}s by their length`), chart.saveButton(), chart.element, legendOf(chart));
 }
 
 function inOrder({ profile, state, go }: Context, series: Series, { marks, stride }: Plots["series"]): HTMLElement {
@@ -64,7 +70,7 @@ function inOrder({ profile, state, go }: Context, series: Series, { marks, strid
     activate: () => go(markFilters(profile, type, name, mark)),
   }));
   const chart = columnChart({ name: "In order", height: 200, labelWidth: 48, valueText: instant, bars });
-  return card(titled("In order", stride > 1 ? `the longest of each ${stride}` : `click a ${type} to select it`), chart.saveButton(), chart.element);
+  return card(titled("In order", stride > 1 ? `the longest of each ${stride}` : `click a ${type} to select it`), chart.saveButton(), chart.element, legendOf(chart));
 }
 
 function slowestCard(context: Context, { type, name, count }: Series, result: Result<unknown>): Child {

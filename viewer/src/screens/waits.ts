@@ -1,14 +1,14 @@
 /** What threads waited for, and for each contended lock, who waited and who held it. */
 
 import { tint } from "../charts/palette";
-import type { Result } from "../engine/result";
+import type { Result, RowStyle } from "../engine/result";
 import type { Context, Screen } from "../shell/screen";
 import { badge, card, missing, note, segments } from "../ui/controls";
 import { type Child, div, element, span } from "../ui/dom";
 import { counted, duration } from "../ui/format";
 import { later } from "../ui/pending";
 import { type Column, Table } from "../ui/table";
-import { filtersLeaveNo, functionLink, notesOf, openSource, shareCell, shareOf, timeColumn, titled } from "./parts";
+import { filtersLeaveNo, functionLink, notesOf, openSource, shareCell, shareOf, timeColumn, tipForLong, titled } from "./parts";
 import { resultTable, sorting, sortOption } from "./result_table";
 
 const LOCKS_IN_DETAIL = 6;
@@ -16,7 +16,7 @@ const LOCKS_IN_DETAIL = 6;
 interface Wait {
   name: string | null;
   line: number | null;
-  idle: boolean;
+  _for: string | null;
 }
 
 interface Party {
@@ -36,8 +36,9 @@ interface Lock {
 
 function waitsCard(context: Context, waits: Result<Wait>): HTMLElement {
   if (waits.rows.length === 0) return context.narrowed ? filtersLeaveNo(context, "waits") : missing("No thread waited", "Every thread ran for all of its life.");
-  const columns = waits.columns.map((column) => (column.key === "longest_us" ? { ...column, title: "Longest" } : column.key.startsWith("_") ? { ...column, field: column.key } : column));
-  const table = resultTable(context, "Waits", { ...waits, columns }, { ...sorting(context), activate: ({ name, line }) => openSource(context, name ?? "", line) });
+  const columns = waits.columns.filter(({ key }) => key !== "_for").map((column) => (column.key === "longest_us" ? { ...column, title: "Longest" } : column.key.startsWith("_") ? { ...column, field: column.key } : column));
+  const cells = { name: (wait: Wait & RowStyle): Child => [functionLink(context, wait.name ?? "", wait.line), span({ class: "ellipsis muted", tip: tipForLong(wait._for ?? "") }, wait._for, " ", wait.suffix)] };
+  const table = resultTable(context, "Waits", { ...waits, columns }, { ...sorting(context), cells, activate: ({ name, line }) => openSource(context, name ?? "", line) });
   return card(titled("Waits", waits.title?.replace(/^Waits, /, "") ?? null), table.saveButton(), table.element, notesOf(waits));
 }
 

@@ -47,7 +47,7 @@ export function selectionWords({ manifest }: Profile): string[] {
 }
 
 /** For a POSIX shell. Control characters are spelt out, so that pasting them runs nothing. */
-function quoted(word: string): string {
+export function quoted(word: string): string {
   if (/^[\w@%+=:,./-]+$/.test(word)) return word;
   const spelt = (letter: string): string => `'$'\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}''`;
   return `'${word.replaceAll("'", "'\\''").replace(/\p{Cc}/gu, spelt)}'`;

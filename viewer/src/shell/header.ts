@@ -8,7 +8,7 @@ import { link, menu, segments, textBox } from "../ui/controls";
 import { type Child, div, element, span } from "../ui/dom";
 import { counted, duration, instant } from "../ui/format";
 import { icon } from "../ui/icons";
-import { selectionWords } from "./command";
+import { quoted, selectionWords } from "./command";
 import { metricLabel, metricTip } from "./metrics";
 import type { Context } from "./screen";
 import type { State } from "./state";
@@ -84,7 +84,7 @@ function chips({ profile, state, threadIds, go }: Context, window: [number, numb
     state.hide && chip("Hide", state.hide, { hide: "" }),
     state["no-inline"] && chip("Inlined code", "in its callers", { "no-inline": "" }),
   ].filter(Boolean);
-  const selection = selectionWords(profile).join(" ");
+  const selection = selectionWords(profile).map(quoted).join(" ");
   const held = selection && span({ class: "chip fixed", tip: `The page was made with ${selection}, and holds nothing else of the recording.` }, "Made with", element("b", {}, selection));
   return (shown.length > 0 || held) && div("chips", held, shown, shown.length > 1 && link("Clear all", () => go(NO_FILTERS)));
 }
