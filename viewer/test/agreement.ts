@@ -35,7 +35,7 @@ visit("and one that dwell view was given", `--time ${withinLock} tangle.dwell`, 
   await assertOverviewMatchesCommand();
 });
 
-visit("a page that holds a part has the commands' rows, and its share of the critical path", "--focus tangle tangle.dwell", "screen=hotspots", async () => {
+visit("a page that holds a part has the commands' rows, and its share of the critical path", "--focus descend tangle.dwell", "screen=hotspots", async () => {
   await assertHotspotsMatchCommand();
   await press("Critical");
   await assertHotspotsMatchCommand();
