@@ -15,13 +15,13 @@ enum {
 
 static PER_THREAD uint64_t random_state;
 
-static uint64_t doublings(const capture_budget *budget, uint64_t now, uint64_t doubling_ns)
+uint64_t capture_doublings(const capture_budget *budget, uint64_t now, uint64_t doubling_ns)
 {
     uint64_t spent_until = atomic_load_explicit(budget, memory_order_relaxed);
     return spent_until > now ? (spent_until - now) / doubling_ns : 0;
 }
 
-static void spend(capture_budget *budget, uint64_t now, uint64_t period_ns)
+void capture_spend(capture_budget *budget, uint64_t now, uint64_t period_ns)
 {
     uint64_t before = *budget;
     while (
@@ -32,8 +32,8 @@ static void spend(capture_budget *budget, uint64_t now, uint64_t period_ns)
 bool capture_is_due(capture_budget *lock, uint64_t *weight_ns, uint64_t now)
 {
     static capture_budget process;
-    uint64_t of_lock = doublings(lock, now, (uint64_t)LOCK_DOUBLING * LOCK_PERIOD_NS);
-    uint64_t of_process = doublings(&process, now, (uint64_t)PROCESS_DOUBLING * PROCESS_PERIOD_NS);
+    uint64_t of_lock = capture_doublings(lock, now, (uint64_t)LOCK_DOUBLING * LOCK_PERIOD_NS);
+    uint64_t of_process = capture_doublings(&process, now, (uint64_t)PROCESS_DOUBLING * PROCESS_PERIOD_NS);
     uint64_t most = of_lock > of_process ? of_lock : of_process;
     unsigned bits = LEAST_WEIGHT_BITS + (most < MOST_DOUBLINGS ? (unsigned)most : MOST_DOUBLINGS);
     if (most && *weight_ns >> bits == 0) {
@@ -42,8 +42,8 @@ bool capture_is_due(capture_budget *lock, uint64_t *weight_ns, uint64_t now)
             return false;
         *weight_ns = UINT64_C(1) << bits;
     }
-    spend(lock, now, LOCK_PERIOD_NS);
-    spend(&process, now, PROCESS_PERIOD_NS);
+    capture_spend(lock, now, LOCK_PERIOD_NS);
+    capture_spend(&process, now, PROCESS_PERIOD_NS);
     return true;
 }
 
@@ -77,18 +77,41 @@ static uint64_t *copy_words(uint64_t *to, const void *from, size_t size)
     return to + size / sizeof *to;
 }
 
-void capture_stack(enum agent_record_type type, const void *fields, size_t size, uint64_t now)
+/* Sends the bytes from `end` down to `start` as pieces. Returns how many, or -1 if one was lost. */
+static int send_pieces(uintptr_t start, uintptr_t end)
 {
-    struct agent_stack stack = {0};
-    save_registers(stack.registers);
-    size_t depth = own_stack_end(stack.registers[1]) - stack.registers[1];
-    depth = depth < AGENT_LONGEST_STACK ? depth & ~(size_t)7 : AGENT_LONGEST_STACK;
-    struct agent_record *record = channel_reserve(type, size + sizeof stack + depth);
-    if (record) {
-        uint64_t *to = copy_words((uint64_t *)(record + 1), fields, size);
-        to = copy_words(to, &stack, sizeof stack);
-        copy_words(to, (const void *)stack.registers[1], depth);
-        record->time = now;
+    int count = 0;
+    for (size_t size; end > start; end -= size) {
+        size = end - start < AGENT_LONGEST_STACK ? end - start : AGENT_LONGEST_STACK;
+        struct agent_record *record = channel_reserve(RECORD_STACK_PIECE, size);
+        if (!record)
+            return -1;
+        copy_words((uint64_t *)(record + 1), (const void *)(end - size), size);
+        record->depth = (uint16_t)count++;
+        record->time = agent_monotonic();
         channel_commit();
     }
+    return count;
+}
+
+size_t capture_stack(enum agent_record_type type, const void *fields, size_t size, uint64_t now)
+{
+    const size_t most = (size_t)AGENT_LONGEST_STACK * (now ? 1 : AGENT_STACK_PIECES);
+    struct agent_stack stack = {0};
+    save_registers(stack.registers);
+    uintptr_t start = stack.registers[1];
+    size_t depth = own_stack_end(start) - start;
+    depth = depth < most ? depth & ~(size_t)7 : most;
+    size_t inner = depth < AGENT_LONGEST_STACK ? depth : AGENT_LONGEST_STACK;
+    int pieces = send_pieces(start + inner, start + depth);
+    struct agent_record *record = channel_reserve(type, size + sizeof stack + inner);
+    if (!record)
+        return 0;
+    uint64_t *to = copy_words((uint64_t *)(record + 1), fields, size);
+    to = copy_words(to, &stack, sizeof stack);
+    copy_words(to, (const void *)start, inner);
+    record->depth = pieces > 0 ? (uint16_t)pieces : 0;
+    record->time = now ? now : agent_monotonic();
+    channel_commit();
+    return depth;
 }

@@ -1,8 +1,8 @@
 #include "channel.h"
 
 #include "contention.h"
+#include "heap/addresses.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -13,15 +13,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* What pthread_atfork() calls. That is linked into each program, and is in no library. */
-int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
-                      void *library);
-
 struct agent_area *area;
 struct mapped_array channel_locks = {.item_size = sizeof(struct agent_lock), .most = AGENT_LOCKS};
 
 static struct mapped_array data = {.item_size = AGENT_BLOCK_SIZE, .most = AGENT_BLOCKS};
 static uint32_t pid;
+static uint64_t limit_at_start;
+/* The kernel clears it in a child, where it can. Only fork() sets it again. */
+static bool *is_own_process;
 
 /* Positions are kept here, so that nothing in the shared area can lead a write astray. */
 static PER_THREAD struct block_writer {
@@ -52,6 +51,23 @@ void channel_fit(uint64_t limit)
     mapped_array_fit(&data, limit);
     mapped_array_fit(&channel_locks, limit);
     mapped_array_fit(&contention_slots, limit);
+    mapped_array_fit(&sampled_addresses, limit);
+}
+
+uint64_t channel_memory_limit(void)
+{
+    return limit_at_start;
+}
+
+bool channel_is_own(void)
+{
+    return *is_own_process;
+}
+
+unsigned channel_backlog(void)
+{
+    uint32_t read = area->seals_read, waiting = area->seals - read, usable = data.usable;
+    return waiting < usable ? waiting * BACKLOG_FULL / usable : BACKLOG_FULL;
 }
 
 static void open_block(uint32_t index)
@@ -71,8 +87,10 @@ static void open_block(uint32_t index)
 /* The lowest free block is taken, so that few pages are ever touched. */
 static __attribute__((noinline)) bool next_block(void)
 {
-    if (writer.block)
+    if (writer.block) {
         writer.block->state = BLOCK_SEALED;
+        area->seals++;
+    }
     writer.block = NULL;
     uint32_t frees = area->frees + 1;
     for (uint32_t index = 0; writer.frees_when_full != frees && index < data.usable; index++) {
@@ -126,6 +144,7 @@ static void after_fork_in_child(void)
     writer =
         (struct block_writer){.block = &nowhere, .used = AGENT_BLOCK_SIZE, .busy = writer.busy};
     pid = channel_tid();
+    *is_own_process = true;
     contention_forget();
 }
 
@@ -173,7 +192,7 @@ static struct agent_area *map_area(int descriptor)
     struct agent_area *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (mapped == MAP_FAILED)
         return NULL;
-    uint64_t limit = memory_limit();
+    uint64_t limit = limit_at_start = memory_limit();
     if (mapped->magic == AGENT_MAGIC &&
         mapped_array_map(&data, limit, descriptor, offsetof(struct agent_area, data)) &&
         mapped_array_map(&channel_locks, limit, descriptor, offsetof(struct agent_area, locks)) &&
@@ -196,9 +215,21 @@ static int open_area(const char *description)
     return open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
 }
 
-__attribute__((constructor)) static void channel_connect(void)
+/* A child of clone() or _Fork() runs no handlers, and would write into its parent's blocks. */
+static void watch_for_clones(bool is_sandboxed)
 {
-    int saved_errno = errno;
+    static bool unwatched;
+    bool *page = is_sandboxed ? MAP_FAILED
+                              : mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED)
+        madvise(page, sizeof *page, MADV_WIPEONFORK);
+    is_own_process = page == MAP_FAILED ? &unwatched : page;
+    *is_own_process = true;
+}
+
+void channel_connect(void)
+{
     bool is_sandboxed = true;
     const char *description = secure_getenv(AGENT_AREA_VARIABLE);
     int descriptor =
@@ -208,9 +239,10 @@ __attribute__((constructor)) static void channel_connect(void)
         close(descriptor);
     if (mapped && !is_sandboxed)
         madvise(data.items, data.mapped, MADV_DONTDUMP);
+    if (mapped)
+        watch_for_clones(is_sandboxed);
     if (mapped && __register_atfork(NULL, NULL, after_fork_in_child, NULL) == 0) {
         mapped->connections++;
         area = mapped;
     }
-    errno = saved_errno;
 }

@@ -3,7 +3,6 @@
 #include "channel.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <pthread.h>
 
 enum {
@@ -22,13 +21,11 @@ extern const char _etext[] __attribute__((visibility("hidden")));
 
 static size_t descriptor_size;
 
-__attribute__((constructor)) static void find_descriptor_size(void)
+void own_stack_prepare(void)
 {
-    int saved_errno = errno;
     /* glibc publishes it for debuggers, since 2.34. */
     const uint32_t *size = dlsym(RTLD_DEFAULT, "_thread_db_sizeof_pthread");
     descriptor_size = size ? *size : LEAST_OLD_DESCRIPTOR;
-    errno = saved_errno;
 }
 
 /* glibc puts a thread's descriptor at the top of its stack, and notes in it the start and size of

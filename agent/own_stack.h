@@ -6,3 +6,5 @@
 /* The end of the memory that can be read upward from `pointer`, which is the stack pointer of a
  * function in the agent. */
 uintptr_t own_stack_end(uintptr_t pointer);
+/* Call this first, once. */
+void own_stack_prepare(void);

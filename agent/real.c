@@ -18,9 +18,16 @@ static void *find_next(const char *name)
     return function;
 }
 
-/* Also at load, because sem_post() may first be called in a signal handler. */
-__attribute__((constructor)) void real_resolve(void)
+/* Before glibc 2.34 dlsym() calls calloc(), and does without if that fails. */
+static void *no_memory(size_t count __attribute__((unused)), size_t size __attribute__((unused)))
 {
+    return NULL;
+}
+
+void real_resolve(void)
+{
+    if (!real_functions.calloc)
+        real_functions.calloc = no_memory;
     int saved_errno = errno;
 #define RESOLVE(function) real_functions.function = find_next(#function);
     REAL_FUNCTIONS(RESOLVE)

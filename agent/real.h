@@ -1,9 +1,11 @@
 /* The functions that the agent stands in front of. */
 #pragma once
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <threads.h>
@@ -13,7 +15,10 @@
 int pivot_root(const char *new_root, const char *old_root);
 
 /* clang-format off */
+/* The allocator's come first, since dlsym() calls it for a name that it cannot find. */
 #define REAL_FUNCTIONS(each) \
+    each(malloc) each(free) each(calloc) each(realloc) each(posix_memalign) each(aligned_alloc) \
+    each(memalign) each(valloc) each(pvalloc) each(mmap) each(munmap) each(mremap) each(mprotect) \
     each(pthread_mutex_lock) each(pthread_mutex_trylock) each(pthread_mutex_timedlock) \
     each(pthread_mutex_clocklock) each(pthread_mutex_unlock) \
     each(pthread_rwlock_rdlock) each(pthread_rwlock_tryrdlock) each(pthread_rwlock_timedrdlock) \
@@ -37,7 +42,7 @@ extern struct real_functions {
 
 void real_resolve(void);
 
-/* Another library's constructor may lock before the agent's has run. */
+/* Another library's constructor may lock or allocate before the agent has started. */
 #define REAL(function)                                                                             \
     (__builtin_expect(!real_functions.function, 0) ? real_resolve() : (void)0,                     \
      real_functions.function)

@@ -20,14 +20,16 @@
 #define AGENT_LIBRARY_VARIABLE "DWELL_AGENT"
 /* "INODE:PATH". The inode tells the area from whatever took its path after the recorder ended. */
 #define AGENT_AREA_VARIABLE "DWELL_AGENT_AREA"
-#define AGENT_MAGIC UINT64_C(0x33746e6567616477) /* changes with this layout */
+#define AGENT_MAGIC UINT64_C(0x34746e6567616477) /* changes with this layout */
 
 enum {
     AGENT_BLOCKS = 4096,
     AGENT_BLOCK_SIZE = 32768,
     AGENT_LOCKS = 32768,
     AGENT_LONGEST_NAME = 255,
-    AGENT_LONGEST_STACK = 24576,
+    AGENT_LONGEST_STACK = 24576, /* in one record */
+    AGENT_STACK_PIECES = 1024,
+    AGENT_LOST_FREE_BITS = 12,
     AGENT_REGISTERS = 14,
     AGENT_LARGEST_PAGE = 65536,
 };
@@ -50,6 +52,12 @@ enum agent_record_type {
     RECORD_LOCK_FIRST_USE,
     RECORD_LOCK_WAITED,
     RECORD_LOCK_RELEASED,
+    /* A struct agent_heap_event; the last has a stack too. */
+    RECORD_HEAP_BEGIN,
+    RECORD_HEAP_RELEASED,
+    RECORD_HEAP_ALLOCATED,
+    /* The outer bytes of a deep stack, the outermost first, just before the record that has it. */
+    RECORD_STACK_PIECE,
     RECORD_TYPE_COUNT
 };
 
@@ -76,6 +84,20 @@ struct agent_lock {
     _Atomic uint32_t holder; /* a tid or 0, kept up to date while there are waiters */
 };
 
+struct agent_heap {
+    _Atomic uint64_t interval; /* mean bytes between samples; 0 without --heap, and after its end */
+    bool adapts;               /* the interval widens where samples come fast */
+    /* When a record that ends a block was last lost, by agent_lost_free_index(). */
+    _Atomic uint64_t lost_frees[1 << AGENT_LOST_FREE_BITS];
+};
+
+/* All mappings of a process count as address 0. */
+static inline uint32_t agent_lost_free_index(uint32_t pid, uint64_t address)
+{
+    return (uint32_t)((address ^ pid) * UINT64_C(0x9e3779b97f4a7c15) >>
+                      (64 - AGENT_LOST_FREE_BITS));
+}
+
 struct agent_area {
     uint64_t magic;
     bool uses_cycles;  /* markers are stamped with the cycle counter, not CLOCK_MONOTONIC */
@@ -88,7 +110,10 @@ struct agent_area {
     _Alignas(64) _Atomic uint32_t block_count; /* those beyond were never used */
     _Atomic uint32_t lock_count, connections;
     _Atomic uint32_t frees; /* changes whenever a block is freed */
+    _Atomic uint32_t seals, seals_read; /* the difference is how many blocks wait to be read */
     _Atomic uint64_t lost_records[RECORD_TYPE_COUNT], lost_locks;
+
+    _Alignas(64) struct agent_heap heap;
 
     struct agent_block blocks[AGENT_BLOCKS];
     /* The agent maps these two apart, and only their start where address space is short. */
@@ -100,7 +125,7 @@ struct agent_record {
     uint64_t time;
     uint16_t type;
     uint16_t size;      /* with this header; a multiple of 8 */
-    uint16_t depth;     /* of a task */
+    uint16_t depth;     /* of a task; or how many pieces of the same stack came before */
     uint16_t after_gap; /* the thread lost marks just before this record */
 };
 
@@ -109,6 +134,32 @@ struct agent_lock_event {
     uint64_t woken_ns; /* when `waker` ended the wait */
     uint32_t lock;     /* index in the area's locks */
     uint32_t waker;    /* a tid, or 0 */
+};
+
+enum agent_heap_action {
+    /* Of RECORD_HEAP_BEGIN: what the agent sees of the program's allocator. */
+    ALLOCATOR_SEEN,
+    ALLOCATOR_UNKNOWN,     /* one that it does not know comes before it */
+    ALLOCATOR_UNPATCHABLE, /* it could not divert the functions of one that it knows */
+    /* Of RECORD_HEAP_ALLOCATED, which is written after the call. */
+    ACTION_ALLOCATED,
+    ACTION_REALLOCATED,
+    ACTION_MAPPED,
+    ACTION_REMAPPED,
+    ACTION_MADE_WRITABLE,
+    /* Of RECORD_HEAP_RELEASED. These four are written before the call, since another thread may be
+     * given the address at once. */
+    ACTION_FREE,
+    ACTION_REALLOCATE,
+    ACTION_UNMAP,
+    ACTION_REMAP,
+    ACTION_FAILED,   /* the thread's last ACTION_REALLOCATE or ACTION_REMAP did not happen */
+    ACTION_RESERVED, /* mapped with no access */
+};
+
+struct agent_heap_event {
+    uint64_t address, size, interval;
+    uint64_t action; /* an enum agent_heap_action */
 };
 
 /* The tail of any record with a stack: this, and the bytes from the stack pointer up. Such a record

@@ -1,0 +1,65 @@
+#include "family.h"
+
+#include "real.h"
+#include "sampler.h"
+#include "watchers.h"
+
+enum malloc_duty malloc_duty;
+
+static inline bool passes_on(size_t size)
+{
+    return __builtin_expect(malloc_duty == MALLOC_WATCHES_SOME, 1)
+               ? sampler_skips(size)
+               : malloc_duty == MALLOC_PASSES_ON;
+}
+
+#define WATCH(watcher, name, a, b, c)                                                              \
+    watcher((uintptr_t)(a), b, c, 0, 0, (allocator_function *)(void (*)(void))REAL(name))
+
+#define BY_SIZE(name)                                                                              \
+    EXPORT void *name(size_t size)                                                                 \
+    {                                                                                              \
+        return passes_on(size) ? REAL(name)(size) : (void *)WATCH(watch_malloc, name, size, 0, 0); \
+    }
+
+#define BY_ALIGNMENT(name)                                                                         \
+    EXPORT void *name(size_t alignment, size_t size)                                               \
+    {                                                                                              \
+        return passes_on(size) ? REAL(name)(alignment, size)                                       \
+                               : (void *)WATCH(watch_memalign, name, alignment, size, 0);          \
+    }
+
+BY_SIZE(malloc)
+BY_SIZE(valloc)
+BY_SIZE(pvalloc)
+BY_ALIGNMENT(memalign)
+BY_ALIGNMENT(aligned_alloc)
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    return passes_on(count * size) ? REAL(calloc)(count, size)
+                                   : (void *)WATCH(watch_calloc, calloc, count, size, 0);
+}
+
+EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    return passes_on(size)
+               ? REAL(posix_memalign)(block, alignment, size)
+               : (int)WATCH(watch_posix_memalign, posix_memalign, block, alignment, size);
+}
+
+/* glibc's reallocarray() calls this. */
+EXPORT void *realloc(void *block, size_t size)
+{
+    return malloc_duty == MALLOC_PASSES_ON || (!addresses_may_hold(block) && passes_on(size))
+               ? REAL(realloc)(block, size)
+               : (void *)WATCH(watch_realloc, realloc, block, size, 0);
+}
+
+EXPORT void free(void *block)
+{
+    if (__builtin_expect(!addresses_may_hold(block), 1) || malloc_duty == MALLOC_PASSES_ON)
+        REAL(free)(block);
+    else
+        WATCH(watch_free, free, block, 0, 0);
+}

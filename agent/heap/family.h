@@ -1,0 +1,13 @@
+/* The agent's own malloc() and its family, which the loader puts before the C library's. */
+#pragma once
+
+enum malloc_duty {
+    /* Without --heap, and where the allocator behind them is watched in another way. */
+    MALLOC_PASSES_ON,
+    /* glibc's calls neither itself nor mmap() through the agent, so it needs a watcher only for the
+     * calls that may be sampled. The others leave no frame of the agent's. */
+    MALLOC_WATCHES_SOME,
+    MALLOC_WATCHES_ALL,
+};
+
+extern enum malloc_duty malloc_duty __attribute__((visibility("hidden")));
