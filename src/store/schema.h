@@ -46,6 +46,9 @@ struct table_rules {
     /* For SUMMING_JOINS. The key is a hash, so `join` checks the rows; false leaves them apart. */
     uint64_t (*key)(const void *row);
     bool (*join)(void *sum, const void *row);
+    /* Only for rows that add up to a state, such as what is allocated. Those from before a window
+     * are clipped and then joined, by `key` and `join`, and dropped if this finds nothing left. */
+    bool (*is_void)(const void *row);
 };
 
 struct schema {

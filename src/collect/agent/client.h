@@ -20,12 +20,15 @@ struct agent_client {
     const struct agent_record_kind *kinds; /* up to one of type 0 */
     /* Where a client needs the agent in every program: the option that asked for it, for errors. */
     const char *forced_by;
-    const char *without_launch; /* and the error for a program that runs already */
+    const char *without_launch; /* and the error for a program that runs already, if that is one */
+    const void *options;        /* for open() */
 
     /* Returns the client's state. */
-    void *(*open)(struct agent *agent);
+    void *(*open)(struct agent *agent, const void *options);
     /* The thread lost a record that others pair with, just before the one that comes next. */
     void (*gap)(void *state, thread_id thread);
+    /* An EVENT_FORK that made a process. */
+    void (*forked)(void *state, const struct event *event);
     /* An EVENT_EXEC or an EVENT_EXIT: the thread's program is gone. */
     void (*end_thread)(void *state, const struct event *event, thread_id thread);
     void (*finish)(void *state);

@@ -10,6 +10,13 @@
 
 #define ITT_VARIABLE "INTEL_LIBITTNOTIFY64"
 
+enum {
+    BUSY_DRAIN = 256 << 10
+};
+
+static const struct agent_record_kind piece_kind = {RECORD_STACK_PIECE, TAIL_BYTES,
+                                                    .is_about_process = true};
+
 struct open_client {
     const struct agent_client *hooks;
     void *state;
@@ -19,6 +26,8 @@ struct agent_collector {
     struct agent agent;
     struct VECTOR(struct open_client) clients;
     void *state_of_type[RECORD_TYPE_COUNT];
+    struct stack_pieces pieces;
+    size_t drained; /* bytes, at the last tick */
     int folder; /* the agent's; open only where LD_PRELOAD cannot hold its path */
     bool keeps_sampling, met_unknown_thread;
 };
@@ -57,7 +66,7 @@ static struct error *preload(struct agent_collector *self, const char *library)
 
 static void add_client(struct agent_collector *self, const struct agent_client *client)
 {
-    void *state = client->open(&self->agent);
+    void *state = client->open(&self->agent, client->options);
     vector_push(&self->clients, (struct open_client){client, state});
     for (const struct agent_record_kind *kind = client->kinds; kind->type; kind++) {
         self->agent.reader->kinds[kind->type] = kind;
@@ -72,6 +81,7 @@ static struct error *offer(struct agent_collector *self, bool forces)
     AUTO_FREE char *library = NULL;
     TRY(install_find_library(AGENT_LIBRARY, &library));
     TRY(agent_reader_open(&agent->reader));
+    agent->reader->kinds[RECORD_STACK_PIECE] = &piece_kind;
     agent->reader->area->paused = agent->paused = host->ops->is_paused(host);
 
     host_set_environment(host, AGENT_AREA_VARIABLE, agent->reader->description);
@@ -87,6 +97,7 @@ static void close_agent(void *state)
         client->hooks->close(client->state);
     vector_free(&self->clients);
     map_free(&self->agent.threads);
+    stack_pieces_free(&self->pieces);
     agent_reader_close(self->agent.reader);
     auto_close(&self->folder);
     free(self);
@@ -104,7 +115,7 @@ static struct error *open_agent(struct collector_host *host, const void *options
     const struct agent_client *const *clients = ((const struct agent_options *)options)->clients;
     const struct agent_client *forcing = forcing_client(clients);
     if (host->target != TARGET_LAUNCHED)
-        return forcing ? error_new("%s", forcing->without_launch) : NULL;
+        return forcing && forcing->without_launch ? error_new("%s", forcing->without_launch) : NULL;
     struct agent_collector *self =
         xmemdup(&(struct agent_collector){.agent.host = host, .folder = -1}, sizeof *self);
     struct error *error = offer(self, forcing);
@@ -137,7 +148,15 @@ static void tick(void *state)
     /* It was started or stopped from outside. */
     if (agent->paused != host->ops->is_paused(host))
         area->paused = agent->paused = !agent->paused;
-    agent_reader_drain(agent->reader, host->queue);
+    self->drained = agent_reader_drain(agent->reader, host->queue);
+}
+
+/* The recorder does not rest while the area fills this fast. */
+static void caught_up(void *state)
+{
+    const struct agent_collector *self = state;
+    if (self->drained >= BUSY_DRAIN)
+        event_queue_wake(self->agent.host->queue);
 }
 
 static void take_message(struct agent_collector *self, struct agent_message *message)
@@ -146,20 +165,30 @@ static void take_message(struct agent_collector *self, struct agent_message *mes
         vector_for_each (client, &self->clients)
             if (client->hooks->gap)
                 client->hooks->gap(client->state, message->thread);
-    message->stack =
-        message->kind->tail == TAIL_STACK ? agent_stack_unwind(self->agent.host, message) : 0;
+    if (message->kind == &piece_kind) {
+        stack_pieces_add(&self->pieces, message);
+        return;
+    }
+    message->stack = message->kind->tail == TAIL_STACK
+                         ? agent_stack_unwind(self->agent.host, &self->pieces, message)
+                         : 0;
     message->kind->take(self->state_of_type[message->kind->type], message);
 }
 
 /* Only the source can vouch for a thread, so no record makes one up. */
 static void take_records(struct agent_collector *self, const struct event *event)
 {
-    struct agent_message message = {.pid = event->pid,
-                                    .thread = agent_thread(&self->agent, event->pid, event->tid)};
-    self->met_unknown_thread |= !message.thread;
+    thread_id thread = agent_thread(&self->agent, event->pid, event->tid);
+    struct agent_message message = {.pid = event->pid, .tid = event->tid};
     struct cursor records = cursor_over(event->custom.data, event->custom.size);
-    while (message.thread && agent_message_next(self->agent.reader, &records, &message))
-        take_message(self, &message);
+    while (agent_message_next(self->agent.reader, &records, &message)) {
+        message.thread = thread || !message.kind->is_about_process
+                             ? thread
+                             : agent_thread(&self->agent, event->pid, event->pid);
+        self->met_unknown_thread |= !message.thread;
+        if (message.thread)
+            take_message(self, &message);
+    }
 }
 
 static void take_event(void *state, const struct event *event, const struct event_place *place)
@@ -170,6 +199,10 @@ static void take_event(void *state, const struct event *event, const struct even
     if (!place->thread || event->type == EVENT_SWITCH)
         return;
     map_insert(&self->agent.threads, map_key_pair(event->pid, event->tid))->value = place->thread;
+    if (event->type == EVENT_FORK && event->pid != event->fork.parent_pid)
+        vector_for_each (client, &self->clients)
+            if (client->hooks->forked)
+                client->hooks->forked(client->state, event);
     if (event->type == EVENT_EXEC || event->type == EVENT_EXIT)
         vector_for_each (client, &self->clients)
             if (client->hooks->end_thread)
@@ -212,6 +245,7 @@ const struct collector collector_agent = {
     .open = open_agent,
     .tick = tick,
     .event = take_event,
+    .caught_up = caught_up,
     .finish = finish,
     .flush = flush,
     .keep_stacks = keep_stacks,

@@ -166,7 +166,8 @@ static uint64_t restamp(const struct agent_reader *reader, const struct agent_me
 
 /* Records from after the drain began are left for the next, or a thread's later block could
  * overtake the rest of its earlier one. Returns whether any was left. */
-static bool drain_block(struct agent_reader *reader, struct event_queue *queue, size_t index)
+static bool drain_block(struct agent_reader *reader, struct event_queue *queue, size_t index,
+                        size_t *bytes)
 {
     const struct agent_block *block = &reader->area->blocks[index];
     struct agent_progress *progress = &reader->progress[index];
@@ -197,6 +198,7 @@ static bool drain_block(struct agent_reader *reader, struct event_queue *queue, 
             push_batch(reader, queue, &batch, records.at);
     }
     push_batch(reader, queue, &batch, record);
+    *bytes += (size_t)(record - copy);
     reader->damaged |= records.failed;
     progress->offset = records.failed ? used : progress->offset + (uint32_t)(record - copy);
     return progress->offset < used;
@@ -208,13 +210,15 @@ static bool has_ended(const struct agent_block *block)
     return syscall(SYS_tgkill, block->pid, block->tid, no_signal) != 0 && errno != EPERM;
 }
 
-void agent_reader_drain(struct agent_reader *reader, struct event_queue *queue)
+size_t agent_reader_drain(struct agent_reader *reader, struct event_queue *queue)
 {
     struct agent_area *area = reader->area;
     uint32_t count = area->block_count;
     count = LESSER(count, AGENT_BLOCKS);
     if (!count)
-        return;
+        return 0;
+    size_t bytes = 0;
+    uint32_t seals = area->seals;
     reader->last = read_clocks(reader->uses_cycles);
     /* A thread that ends leaves its block open, so that the agent needs no hook there. */
     bool sweeps = ++reader->drains % DRAINS_BETWEEN_SWEEPS == 0 || count > AGENT_BLOCKS / 2;
@@ -224,10 +228,12 @@ void agent_reader_drain(struct agent_reader *reader, struct event_queue *queue)
         if (state == BLOCK_FREE || state == BLOCK_CLAIMED)
             continue;
         bool complete = state != BLOCK_OPEN || (sweeps && has_ended(block));
-        if (drain_block(reader, queue, index) || !complete)
+        if (drain_block(reader, queue, index, &bytes) || !complete)
             continue;
         reader->progress[index] = (struct agent_progress){0};
         block->state = BLOCK_FREE;
         area->frees++;
     }
+    area->seals_read = seals;
+    return bytes;
 }

@@ -19,7 +19,7 @@ struct agent_message {
     struct cursor tail;    /* of TAIL_STACK: a struct agent_stack, and the stack's bytes */
 
     /* The collector sets these before take(). */
-    uint32_t pid;
+    uint32_t pid, tid;
     thread_id thread;
     stack_id stack; /* of TAIL_STACK */
 };
@@ -28,6 +28,7 @@ enum agent_record_tail {
     TAIL_NONE,
     TAIL_NAME,
     TAIL_STACK,
+    TAIL_BYTES,
 };
 
 /* The layout of one type of record, and what takes it. */
@@ -41,6 +42,8 @@ struct agent_record_kind {
     /* It may be delivered early, with a record of its thread before it. That is much cheaper, and
      * right only where its order among other threads' events does not matter. */
     bool is_batched;
+    /* From a thread that the source has not seen, it counts as the main thread's. */
+    bool is_about_process;
 };
 
 struct clock_pair {
@@ -67,8 +70,8 @@ MUST_USE struct error *agent_reader_open(struct agent_reader **result);
 void agent_reader_close(struct agent_reader *reader);
 
 /* Pushes what was written so far as EVENT_CUSTOM, owned by the reader. Each holds records of one
- * thread, for agent_message_next(). Only those of batched kinds share an event. */
-void agent_reader_drain(struct agent_reader *reader, struct event_queue *queue);
+ * thread, for agent_message_next(). Only those of batched kinds share an event. Returns the bytes. */
+size_t agent_reader_drain(struct agent_reader *reader, struct event_queue *queue);
 
 /* False at the end, and at a record that is not well formed, which fails the cursor. */
 bool agent_message_next(const struct agent_reader *reader, struct cursor *records,

@@ -1,6 +1,7 @@
 #include "collect/agent/stack.h"
 
 #include "arch/calling.h"
+#include "base/buffer.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "elf/symbols.h"
@@ -29,12 +30,72 @@ static stack_id restore_tail_caller(const struct collector_host *host, uint32_t 
     return stack_push(store, stack, host_location(host, pid, callee + bias, false));
 }
 
-stack_id agent_stack_unwind(const struct collector_host *host, const struct agent_message *message)
+struct outer_stack {
+    struct buffer bytes; /* the pieces, in the order in which they came */
+    uint32_t count;
+};
+
+static void drop_pieces(struct stack_pieces *pieces, uint32_t tid)
+{
+    struct outer_stack *outer = map_pointer(&pieces->by_tid, tid);
+    if (outer)
+        buffer_free(&outer->bytes);
+    free(outer);
+    map_remove(&pieces->by_tid, tid);
+}
+
+void stack_pieces_add(struct stack_pieces *pieces, const struct agent_message *message)
+{
+    struct outer_stack *outer = map_pointer(&pieces->by_tid, message->tid);
+    if (message->depth != (outer ? outer->count : 0) || message->depth >= AGENT_STACK_PIECES) {
+        drop_pieces(pieces, message->tid);
+        if (message->depth)
+            return;
+        outer = NULL;
+    }
+    if (!outer)
+        outer = map_insert(&pieces->by_tid, message->tid)->pointer = xcalloc(1, sizeof *outer);
+    buffer_append(&outer->bytes, message->tail.at, cursor_left(&message->tail));
+    outer->count++;
+}
+
+void stack_pieces_free(struct stack_pieces *pieces)
+{
+    for (const struct map_entry *entry; (entry = map_next(&pieces->by_tid, NULL));)
+        drop_pieces(pieces, (uint32_t)entry->key);
+    map_free(&pieces->by_tid);
+}
+
+/* The whole stack from its inner end, or nothing where a piece is missing. All pieces but the last
+ * have one size. */
+static struct buffer join_pieces(struct stack_pieces *pieces, const struct agent_message *message,
+                                 struct cursor inner)
+{
+    struct buffer whole = {0};
+    const struct outer_stack *outer = map_pointer(&pieces->by_tid, message->tid);
+    if (outer && outer->count == message->depth) {
+        buffer_reserve(&whole, cursor_left(&inner) + outer->bytes.size);
+        buffer_append(&whole, inner.at, cursor_left(&inner));
+        for (size_t end = outer->bytes.size, start; end; end = start) {
+            start = (end - 1) / AGENT_LONGEST_STACK * AGENT_LONGEST_STACK;
+            buffer_append(&whole, outer->bytes.data + start, end - start);
+        }
+    }
+    drop_pieces(pieces, message->tid);
+    return whole;
+}
+
+stack_id agent_stack_unwind(const struct collector_host *host, struct stack_pieces *pieces,
+                            const struct agent_message *message)
 {
     static const unsigned numbers[] = AGENT_REGISTER_NUMBERS;
     struct cursor tail = message->tail;
     struct agent_stack saved;
     memcpy(&saved, cursor_bytes(&tail, sizeof saved), sizeof saved);
+    AUTO(buffer_free)
+    struct buffer whole = message->depth ? join_pieces(pieces, message, tail) : (struct buffer){0};
+    if (whole.size)
+        tail = cursor_over(whole.data, whole.size);
     struct thread_state state = {.registers.machine = AGENT_MACHINE};
     for (size_t i = 0; i < LENGTH(numbers); i++)
         registers_set(&state.registers, numbers[i], saved.registers[i]);

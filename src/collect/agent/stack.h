@@ -4,5 +4,14 @@
 #include "collect/agent/reader.h"
 #include "collect/interface/host.h"
 
+/* The outer parts of deep stacks, each until the record with the rest comes. Starts zeroed. */
+struct stack_pieces {
+    struct map by_tid;
+};
+
+void stack_pieces_add(struct stack_pieces *pieces, const struct agent_message *message);
+void stack_pieces_free(struct stack_pieces *pieces);
+
 /* Leaves out the agent's own frames. */
-stack_id agent_stack_unwind(const struct collector_host *host, const struct agent_message *message);
+stack_id agent_stack_unwind(const struct collector_host *host, struct stack_pieces *pieces,
+                            const struct agent_message *message);

@@ -119,7 +119,7 @@ static void update_totals(struct lock_log *log, bool all)
     }
 }
 
-static void *open_locks(struct agent *agent)
+static void *open_locks(struct agent *agent, const void *options __attribute__((unused)))
 {
     struct collector_host *host = agent->host;
     struct lock_log log = {agent, host, .area = agent->reader->area};

@@ -58,3 +58,51 @@ static inline int64_t heap_change_net(const struct heap_change *change)
     return (int64_t)(change->allocated + change->carried_in - change->freed - change->abandoned -
                      change->carried_out);
 }
+
+static inline void heap_change_carry(struct heap_change *change, int64_t net)
+{
+    change->allocated = change->freed = change->abandoned = change->lifetime_bits = 0;
+    change->carried_in = net > 0 ? (uint64_t)net : 0;
+    change->carried_out = net < 0 ? -(uint64_t)net : 0;
+}
+
+/* What was allocated before a window, and not freed, is held at its start. */
+static inline bool heap_change_clip(const struct store *store, void *row, uint64_t early_ns)
+{
+    (void)store;
+    struct heap_change *change = row;
+    change->time_ns += early_ns;
+    heap_change_carry(change, heap_change_net(change));
+    return heap_change_net(change);
+}
+
+static inline uint64_t heap_change_key(const void *row)
+{
+    const struct heap_change *change = row;
+    uint64_t hash = hash_mix(change->kind, map_key_pair(change->thread, change->stack));
+    return hash_mix(hash_mix(hash, change->size), change->interval);
+}
+
+static inline bool heap_change_is_alike(const struct heap_change *a, const struct heap_change *b)
+{
+    return a->stack == b->stack && a->size == b->size && a->interval == b->interval &&
+           a->thread == b->thread && a->kind == b->kind;
+}
+
+/* For rows that were clipped. */
+static inline bool heap_change_join(void *sum, const void *row)
+{
+    if (!heap_change_is_alike(sum, row))
+        return false;
+    heap_change_carry(sum, heap_change_net(sum) + heap_change_net(row));
+    return true;
+}
+
+static inline bool heap_change_is_void(const void *row)
+{
+    const struct heap_change *change = row;
+    return !change->allocated && !change->freed && !change->abandoned && !heap_change_net(change);
+}
+
+TABLE_RULES(heap_change, .clip = heap_change_clip, .key = heap_change_key, .join = heap_change_join,
+            .is_void = heap_change_is_void);
