@@ -63,7 +63,9 @@ SITE by_own_functions()
 
 int main()
 {
+#if !defined(NEVER_FAILS)
     by_failing();
+#endif
     by_new();
     by_own_functions();
 }
