@@ -33,7 +33,8 @@ bool capture_is_due(capture_budget *lock, uint64_t *weight_ns, uint64_t now)
 {
     static capture_budget process;
     uint64_t of_lock = capture_doublings(lock, now, (uint64_t)LOCK_DOUBLING * LOCK_PERIOD_NS);
-    uint64_t of_process = capture_doublings(&process, now, (uint64_t)PROCESS_DOUBLING * PROCESS_PERIOD_NS);
+    uint64_t of_process =
+        capture_doublings(&process, now, (uint64_t)PROCESS_DOUBLING * PROCESS_PERIOD_NS);
     uint64_t most = of_lock > of_process ? of_lock : of_process;
     unsigned bits = LEAST_WEIGHT_BITS + (most < MOST_DOUBLINGS ? (unsigned)most : MOST_DOUBLINGS);
     if (most && *weight_ns >> bits == 0) {

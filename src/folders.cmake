@@ -16,6 +16,7 @@ dwell_folder(recording record collect/interface job)
 dwell_folder(recording collect/agent collect/interface)
 dwell_folder(recording collect/locks collect/agent)
 dwell_folder(recording collect/marks collect/agent)
+dwell_folder(recording collect/memory collect/agent)
 dwell_folder(recording collect/code collect/interface code)
 dwell_folder(recording collect/calls collect/code)
 dwell_folder(recording collect/counters collect/interface)
@@ -50,4 +51,4 @@ dwell_folder(reading report import ${analyses})
 dwell_folder(reading page report)
 
 dwell_folder(top cli collect/counters collect/gperftools collect/locks collect/marks collect/probe
-             collect/jitdump collect/valgrind export page report)
+             collect/jitdump collect/memory collect/valgrind export page report)

@@ -120,8 +120,9 @@ static uint8_t *map_near(uintptr_t module_start, size_t size)
 {
     for (uintptr_t distance = 1 << 16; distance < FARTHEST_PAGE && distance < module_start;
          distance *= 2) {
-        uint8_t *pages = REAL(mmap)((void *)((module_start - distance) & -(uintptr_t)PAGE_SIZE),
-                                    size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        uint8_t *pages =
+            REAL(mmap)((void *)((module_start - distance) & -(uintptr_t)PAGE_SIZE), size,
+                       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (pages == MAP_FAILED)
             return NULL;
         if ((uintptr_t)pages - module_start + FARTHEST_PAGE < (uintptr_t)2 * FARTHEST_PAGE)

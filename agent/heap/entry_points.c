@@ -129,8 +129,9 @@ static void read_symbols(struct mapped_file file, const Elf64_Shdr *table, const
          symbol++)
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
             symbol->st_name < texts->sh_size && is_candidate(names + symbol->st_name))
-            consider(found, names + symbol->st_name,
-                     (struct detour){(uint8_t *)(bias + symbol->st_value), .size = symbol->st_size});
+            consider(
+                found, names + symbol->st_name,
+                (struct detour){(uint8_t *)(bias + symbol->st_value), .size = symbol->st_size});
 }
 
 /* Each of the three has its name in its messages, even in a stripped program. A program's own

@@ -91,7 +91,8 @@ EXPORT void *mmap64(void *wanted, size_t size, int access, int flags, int file, 
 }
 
 /* The headers turn this name into the one above. */
-EXPORT __typeof__(mmap64) short_mmap __asm__("mmap") __attribute__((alias("mmap64"), nothrow, leaf));
+EXPORT __typeof__(mmap64) short_mmap __asm__("mmap")
+    __attribute__((alias("mmap64"), nothrow, leaf));
 
 void *watch_allocators_mmap(void *wanted, size_t size, int access, int flags, int file, long offset)
 {

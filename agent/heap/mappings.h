@@ -10,5 +10,6 @@ void mappings_ignore_code(uintptr_t start, uintptr_t end);
 
 /* For an allocator that has an mmap() of its own, which the loader may put before the agent's. */
 extern uintptr_t allocators_mmap;
-void *watch_allocators_mmap(void *wanted, size_t size, int access, int flags, int file, long offset);
+void *watch_allocators_mmap(void *wanted, size_t size, int access, int flags, int file,
+                            long offset);
 watcher watch_munmap, watch_mremap;

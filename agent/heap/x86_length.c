@@ -55,7 +55,9 @@ static unsigned immediate_size(struct x86_opcode opcode, unsigned extension)
     if (opcode.map > 1)
         return opcode.map == 3;
     if (opcode.map == 1)
-        return within(code, 0x80, 0x8f) ? 4 : among(code, "\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6");
+        return within(code, 0x80, 0x8f)
+                   ? 4
+                   : among(code, "\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6");
     if (code == 0xe8 || code == 0xe9)
         return 4;
     if (within(code, 0xa0, 0xa3) || (within(code, 0xb8, 0xbf) && opcode.is_wide))
@@ -107,8 +109,8 @@ struct x86_length x86_measure(const uint8_t *code)
     length.size = (unsigned)(at - code) + immediate;
     length.transfer = transfer_of(opcode, extension);
     length.condition = opcode.code & 15;
-    length.is_padding = opcode.map == 0 ? among(opcode.code, "\x90\xcc")
-                                        : opcode.map == 1 && opcode.code == 0x1f;
+    length.is_padding =
+        opcode.map == 0 ? among(opcode.code, "\x90\xcc") : opcode.map == 1 && opcode.code == 0x1f;
     if (within(length.transfer, TRANSFER_BRANCH, TRANSFER_CALL)) {
         int32_t distance = *at < 0x80 ? *at : *at - 0x100;
         if (immediate == sizeof distance)

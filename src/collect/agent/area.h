@@ -109,7 +109,7 @@ struct agent_area {
 
     _Alignas(64) _Atomic uint32_t block_count; /* those beyond were never used */
     _Atomic uint32_t lock_count, connections;
-    _Atomic uint32_t frees; /* changes whenever a block is freed */
+    _Atomic uint32_t frees;             /* changes whenever a block is freed */
     _Atomic uint32_t seals, seals_read; /* the difference is how many blocks wait to be read */
     _Atomic uint64_t lost_records[RECORD_TYPE_COUNT], lost_locks;
 

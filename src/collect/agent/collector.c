@@ -28,7 +28,7 @@ struct agent_collector {
     void *state_of_type[RECORD_TYPE_COUNT];
     struct stack_pieces pieces;
     size_t drained; /* bytes, at the last tick */
-    int folder; /* the agent's; open only where LD_PRELOAD cannot hold its path */
+    int folder;     /* the agent's; open only where LD_PRELOAD cannot hold its path */
     bool keeps_sampling, met_unknown_thread;
 };
 

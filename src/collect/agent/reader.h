@@ -70,7 +70,8 @@ MUST_USE struct error *agent_reader_open(struct agent_reader **result);
 void agent_reader_close(struct agent_reader *reader);
 
 /* Pushes what was written so far as EVENT_CUSTOM, owned by the reader. Each holds records of one
- * thread, for agent_message_next(). Only those of batched kinds share an event. Returns the bytes. */
+ * thread, for agent_message_next(). Only those of batched kinds share an event. Returns the bytes.
+ */
 size_t agent_reader_drain(struct agent_reader *reader, struct event_queue *queue);
 
 /* False at the end, and at a record that is not well formed, which fails the cursor. */

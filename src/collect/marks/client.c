@@ -182,7 +182,7 @@ static void finish(void *state)
         run_warn(host->store, host->run, "%" PRIu64 " marks came too fast and were lost.", lost);
 }
 
-static void *open_marks(struct agent *agent)
+static void *open_marks(struct agent *agent, const void *options __attribute__((unused)))
 {
     return xmemdup(&(struct mark_log){agent, .host = agent->host}, sizeof(struct mark_log));
 }

@@ -101,8 +101,8 @@ static void take_allocation(void *state, const struct agent_message *message)
         heap_add(heap, block, BLOCK_ALLOCATED);
     } else if (event.action == ACTION_MADE_WRITABLE) {
         heap_open_reserved(heap, block);
-    } else if (event.size && (event.action == ACTION_MAPPED ||
-                              (resized && resized->kind == HEAP_MAPPING))) {
+    } else if (event.size &&
+               (event.action == ACTION_MAPPED || (resized && resized->kind == HEAP_MAPPING))) {
         heap_add(heap, block, BLOCK_ALLOCATED);
     }
 }
@@ -264,7 +264,8 @@ static void *open_heap(struct agent *agent, const void *given)
 {
     const struct heap_options *options = given;
     struct heap_client client = {agent->host, agent->reader, &options->heaps->by_pid,
-                                 .interval = options->interval ? options->interval : LEAST_INTERVAL};
+                                 .interval =
+                                     options->interval ? options->interval : LEAST_INTERVAL};
     client.reader->area->heap.interval = client.interval;
     client.reader->area->heap.adapts = !options->interval;
     return xmemdup(&client, sizeof client);

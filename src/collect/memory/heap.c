@@ -20,23 +20,23 @@ static void log_passage(struct process_heap *heap, const struct heap_block *bloc
 {
     uint64_t lifetime_ns = heap->now - LESSER(heap->now, block->born);
     if (!block->is_inherited)
-        change_log_add(
-            &heap->log, heap->host->store,
-            (struct heap_change){
-                .time_ns = host_time(heap->host, heap->now),
-                .size = block->size,
-                .interval = block->interval,
-                .thread = block->thread,
-                .stack = block->stack,
-                .kind = block->kind,
-                .lifetime_bits =
-                    passage == BLOCK_FREED ? 64 - (uint32_t)__builtin_clzll(lifetime_ns | 1) : 0,
-                .allocated = passage == BLOCK_ALLOCATED,
-                .freed = passage == BLOCK_FREED,
-                .abandoned = passage == BLOCK_ABANDONED,
-                .carried_in = passage == BLOCK_CARRIED_IN,
-                .carried_out = passage == BLOCK_CARRIED_OUT,
-            });
+        change_log_add(&heap->log, heap->host->store,
+                       (struct heap_change){
+                           .time_ns = host_time(heap->host, heap->now),
+                           .size = block->size,
+                           .interval = block->interval,
+                           .thread = block->thread,
+                           .stack = block->stack,
+                           .kind = block->kind,
+                           .lifetime_bits = passage == BLOCK_FREED
+                                                ? 64 - (uint32_t)__builtin_clzll(lifetime_ns | 1)
+                                                : 0,
+                           .allocated = passage == BLOCK_ALLOCATED,
+                           .freed = passage == BLOCK_FREED,
+                           .abandoned = passage == BLOCK_ABANDONED,
+                           .carried_in = passage == BLOCK_CARRIED_IN,
+                           .carried_out = passage == BLOCK_CARRIED_OUT,
+                       });
 }
 
 static uint64_t end_of_pages(uint64_t start, uint64_t size)

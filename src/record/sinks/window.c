@@ -41,6 +41,42 @@ static bool keep_row(void *context, const struct schema *schema, void *row)
     return true;
 }
 
+static bool is_something(void *context __attribute__((unused)), const struct schema *schema,
+                         void *row)
+{
+    return !schema->rules->is_void(row);
+}
+
+/* Leaves one row for each key of what the rows before the cut add up to. */
+static void carry_over(struct store *rows, const struct schema *schema,
+                       const struct window_cut *cut)
+{
+    const struct table_rules *rules = schema->rules;
+    AUTO(map_free) struct map sums = {0};
+    for (row_id id = 1; id < rows->tables[schema->index].end; id++) {
+        void *row = table_row(rows, schema, id);
+        uint64_t time = 0;
+        if (!row_time(schema, row, &time) || time >= cut->start ||
+            !rules->clip(cut->store, row, cut->start - time))
+            continue;
+        struct map_entry *sum = map_insert(&sums, rules->key(row));
+        if (sum->pointer && rules->join(sum->pointer, row))
+            memset(row, 0, schema->row_size);
+        else
+            sum->pointer = row;
+    }
+    store_retain(rows, schema, is_something, NULL);
+}
+
+static void carry_all(struct store *rows, const struct schema *schema, const struct store *store,
+                      uint64_t time_ns)
+{
+    for (size_t i = 0; i < schema->field_count; i++)
+        for (row_id id = 1; schema->fields[i].is_time && id < rows->tables[schema->index].end; id++)
+            field_set(&schema->fields[i], table_row(rows, schema, id), 0);
+    carry_over(rows, schema, &(struct window_cut){.store = store, .start = time_ns});
+}
+
 static struct window_cut cut_for(const struct sliding_window *window, const struct store *store,
                                  run_id run)
 {
@@ -78,7 +114,9 @@ void window_advance(struct sliding_window *window, struct store *store, run_id r
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
     for (size_t i = 0; i < count; i++)
-        if (schemas[i]->kind == TABLE_STREAM)
+        if (schemas[i]->rules->is_void)
+            carry_over(window->rows, schemas[i], &cut);
+        else if (schemas[i]->kind == TABLE_STREAM)
             store_retain(window->rows, schemas[i], keep_row, &cut);
 }
 
@@ -128,7 +166,14 @@ struct store *period_end(struct period *period, struct store *store, run_id run)
 {
     struct window_cut cut = {.store = store, .start = period->start_ns, .keeps_earlier = true};
     struct store *result = extract(period->rows, store, cut);
-    clear_streams(period->rows);
     period->start_ns = run_at(store, run)->wall_ns;
+    /* No row of this period may count in the next, though some were written ahead of its end. */
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    for (size_t i = 0; i < count; i++)
+        if (schemas[i]->rules->is_void)
+            carry_all(period->rows, schemas[i], store, period->start_ns);
+        else if (schemas[i]->kind == TABLE_STREAM)
+            store_clear(period->rows, schemas[i]);
     return result;
 }
