@@ -195,24 +195,57 @@ bool query_hides(const struct query *query, function_id function)
     return query->selection->hides_function && query->selection->hides_function[function];
 }
 
-bool query_weigh(const struct query *query, const struct query_metric *metric,
-                 const struct sample *sample, struct amount *amount)
+__attribute__((always_inline)) static inline bool
+weigh(const struct query *query, const struct selection *selection,
+      const struct query_metric *metric, const struct measure *measure, const struct sample *sample,
+      struct amount *amount)
 {
-    const struct selection *selection = query->selection;
-    const struct measure *measure = measure_at(query->store, sample->measure);
     if (measure->metric != metric->stored[0] && measure->metric != metric->stored[1])
         return false;
     uint64_t weight = metric->counts_samples ? sample->count : sample->weight;
     if (selection->narrowed) {
-        if (!selection->keeps_thread[sample->thread] || !query_keeps_stack(query, sample->stack))
+        if (!selection->keeps_thread[sample->thread] ||
+            (selection->keeps_stack && !selection->keeps_stack[sample->stack]))
             return false;
         if (selection->by_time && measure->wait != WAIT_NONE)
             weight = query_kept_length(query, sample->thread, sample->time_ns, weight);
-        else if (selection->by_time && !query_keeps_time(query, sample->thread, sample->time_ns))
+        else if (selection->by_time &&
+                 (sample->time_ns < selection->from_ns || sample->time_ns >= selection->to_ns ||
+                  (selection->by_marks &&
+                   !query_keeps_time(query, sample->thread, sample->time_ns))))
             return false;
     }
     *amount = amount_of((double)weight, sample->count);
     return weight > 0;
+}
+
+bool query_weigh(const struct query *query, const struct query_metric *metric,
+                 const struct sample *sample, struct amount *amount)
+{
+    return weigh(query, query->selection, metric, measure_at(query->store, sample->measure), sample,
+                 amount);
+}
+
+bool query_weigh_batch(const struct query *query, const struct query_metric *metric,
+                       struct weighed_batch *batch)
+{
+    /* Copies, which the compiler knows that no store to the batch changes. */
+    const struct selection selection = *query->selection;
+    const struct query_metric wanted = *metric;
+    const struct sample *samples = sample_at(query->store, 0);
+    const struct measure *measures = measure_at(query->store, 0);
+    sample_id id = batch->last,
+              end = wanted.stored[0] || wanted.stored[1] ? sample_end(query->store) : 0;
+    struct weighed_sample *next = batch->items;
+    while (id + 1 < end && next < batch->items + LENGTH(batch->items)) {
+        const struct sample *sample = &samples[++id];
+        if (weigh(query, &selection, &wanted, &measures[sample->measure], sample, &next->amount)) {
+            next->id = id;
+            next++->stack = sample->stack;
+        }
+    }
+    batch->last = id;
+    return batch->count = (uint32_t)(next - batch->items);
 }
 
 static void reverse_from(struct frames *frames, size_t first)

@@ -82,10 +82,34 @@ uint64_t query_kept_length(const struct query *query, thread_id thread, uint64_t
 bool query_hides(const struct query *query, function_id function);
 
 /* What a sample adds to a metric under all the options, or false when it adds nothing. A wait is
- * cut to the selected time. Quick enough for table_for_each (sample, sample, query->store). */
+ * cut to the selected time. */
 bool query_weigh(const struct query *query, const struct query_metric *metric,
                  const struct sample *sample, struct amount *amount);
-/* The same in the sample's own metric, whichever that is; 0 when the options leave it out. */
+
+struct weighed_sample {
+    sample_id id;
+    stack_id stack;
+    struct amount amount;
+};
+
+/* Samples are weighed a batch ahead of their use, so that the cache misses of that overlap. */
+struct weighed_batch {
+    sample_id last; /* that was looked at */
+    uint32_t count;
+    struct weighed_sample items[256];
+};
+
+/* False once no sample is left. */
+bool query_weigh_batch(const struct query *query, const struct query_metric *metric,
+                       struct weighed_batch *batch);
+
+/* `each` points at every sample that adds to the metric, in turn. It cannot be left by `break`. */
+#define query_for_each(each, query, metric)                                                        \
+    for (struct weighed_batch batch_ = {0}; query_weigh_batch(query, metric, &batch_);)            \
+        for (const struct weighed_sample *each = batch_.items; each < batch_.items + batch_.count; \
+             each++)
+
+/* query_weigh() in the sample's own metric, whichever that is; 0 when the options leave it out. */
 uint64_t query_kept_weight(const struct query *query, const struct sample *sample);
 
 struct frame {

@@ -13,6 +13,7 @@
 struct neighbour {
     function_id function;
     double total, calls;
+    uint32_t covered; /* the nodes before this one are in `total` already */
 };
 
 struct neighbours VECTOR(struct neighbour);
@@ -24,88 +25,87 @@ static int largest_first(const void *left, const void *right)
                                 : COMPARE(fmax(b->calls, 0), fmax(a->calls, 0));
 }
 
-/* A node of the tree, with what a pass needs of it side by side. */
-struct call {
-    uint32_t node, parent; /* `parent` is an index among the calls */
-    function_id function;
-    /* During a pass: the counted call that it lies below, and for such a call its neighbour. */
-    uint32_t counted;
-    function_id neighbour;
+struct neighbourhood {
+    struct weighed_tree tree;
+    struct call_pairs pairs;      /* only where calls were counted */
+    function_id *namesakes;       /* by function: the first of its name */
+    struct VECTOR(uint32_t) near; /* the nodes at which the chain and a neighbour may end */
 };
 
-struct calls VECTOR(struct call);
-
-/* The function's calls, what lies within `reach` below them, and all that lies above. */
-static void gather_calls(const struct call_tree *tree, function_id function, size_t reach,
-                         struct calls *calls)
+static void neighbourhood_free(struct neighbourhood *around)
 {
-    const struct call_node *nodes = tree->nodes.items;
-    AUTO_FREE uint32_t *place =
-        xcalloc(tree->nodes.count, sizeof *place); /* at first, what is left of the reach */
-    for (uint32_t id = 1; id < tree->nodes.count; id++)
-        place[id] = call_tree_frame(tree, id)->function == function
-                        ? (uint32_t)reach + 1
-                        : GREATER(place[nodes[id].parent], 1) - 1;
-    for (size_t id = tree->nodes.count - 1; id; id--)
-        if (place[id])
-            place[nodes[id].parent] = 1;
-    place[0] = 0;
-    vector_push(calls, (struct call){0});
-    for (uint32_t id = 1; id < tree->nodes.count; id++)
-        if (place[id]) {
-            place[id] = (uint32_t)calls->count;
-            vector_push(calls, (struct call){id, place[nodes[id].parent],
-                                             call_tree_frame(tree, id)->function, 0, 0});
-        }
+    weighed_tree_free(&around->tree);
+    call_pairs_free(&around->pairs);
+    free(around->namesakes);
+    vector_free(&around->near);
 }
 
-/* The neighbour, if the chain and a neighbour end at this call; otherwise 0. */
-static function_id neighbour_at(const struct call *calls, uint32_t call,
+static function_id function_of(const struct neighbourhood *around, uint32_t node)
+{
+    return around->namesakes[around->tree.nodes[node].call / 2];
+}
+
+/* The function's calls, and what lies within `reach` below them. */
+static void gather_near(struct neighbourhood *around, function_id function, size_t reach)
+{
+    const struct whole_node *nodes = around->tree.nodes;
+    AUTO(vector_free) struct VECTOR(uint32_t) open = {0};
+    for (uint32_t at = 1; at < around->tree.count; at++) {
+        while (open.count && nodes[*vector_last(&open)].end <= at)
+            open.count--;
+        if (function_of(around, at) == function)
+            vector_push(&open, at);
+        if (open.count && nodes[at].depth <= nodes[*vector_last(&open)].depth + reach &&
+            weighed_total(&around->tree, at) > 0)
+            vector_push(&around->near, at);
+    }
+}
+
+/* The neighbour, if the chain and a neighbour end at this node; otherwise 0. */
+static function_id neighbour_at(const struct neighbourhood *around, uint32_t node,
                                 const struct plot_path *chain, bool upward)
 {
-    uint32_t at = upward ? call : calls[call].parent;
-    for (size_t i = 0; i < chain->count; i++, at = calls[at].parent)
-        if (!at || calls[at].function != chain->items[upward ? i : chain->count - 1 - i])
+    const struct whole_node *nodes = around->tree.nodes;
+    uint32_t at = upward ? node : nodes[node].parent;
+    for (size_t i = 0; i < chain->count; i++, at = nodes[at].parent)
+        if (!at || function_of(around, at) != chain->items[upward ? i : chain->count - 1 - i])
             return 0;
-    return calls[upward ? at : call].function;
+    return function_of(around, upward ? at : node);
 }
 
-static void from_stacks(const struct call_tree *tree, struct calls *all,
-                        const struct plot_path *chain, bool upward, struct neighbours *list)
+static void from_stacks(const struct neighbourhood *around, const struct plot_path *chain,
+                        bool upward, struct neighbours *list)
 {
     AUTO(map_free) struct map index = {0};
-    struct call *calls = all->items;
-    for (uint32_t at = 1; at < all->count; at++) {
-        function_id neighbour = neighbour_at(calls, at, chain, upward);
-        uint32_t outer = calls[at].counted = calls[calls[at].parent].counted;
-        while (neighbour && outer && calls[outer].neighbour != neighbour)
-            outer = calls[calls[outer].parent].counted;
-        if (!neighbour || outer)
+    vector_for_each (node, &around->near) {
+        function_id function = neighbour_at(around, *node, chain, upward);
+        if (!function)
             continue;
-        calls[at].counted = at;
-        calls[at].neighbour = neighbour;
-        struct map_entry *entry = map_insert(&index, neighbour);
+        struct map_entry *entry = map_insert(&index, function);
         if (!entry->value) {
-            vector_push(list, (struct neighbour){neighbour, 0, NAN});
+            vector_push(list, (struct neighbour){function, .calls = NAN});
             entry->value = list->count;
         }
-        list->items[entry->value - 1].total += tree->nodes.items[calls[at].node].total.weight;
+        struct neighbour *neighbour = &list->items[entry->value - 1];
+        if (*node >= neighbour->covered) {
+            neighbour->total += weighed_total(&around->tree, *node);
+            neighbour->covered = around->tree.nodes[*node].end;
+        }
     }
 }
 
 /* The page knows functions by name, and a few libraries share some. The first stands for all. */
-static void join_namesakes(const struct store *store, struct call_pairs *pairs)
+static void join_namesakes(const struct store *store, struct neighbourhood *around)
 {
-    AUTO(map_free) struct map first = {0};
-    for (function_id id = function_end(store) - 1; id; id--)
-        map_insert(&first, function_label(store, id))->value = id;
-    vector_for_each (group, &pairs->tree.groups)
-        group->frame.function =
-            (function_id)map_value(&first, function_label(store, group->frame.function));
-    vector_for_each (pair, &pairs->list) {
-        pair->caller.function =
-            (function_id)map_value(&first, function_label(store, pair->caller.function));
-        pair->callee = (function_id)map_value(&first, function_label(store, pair->callee));
+    AUTO(map_free) struct map firsts = {0};
+    around->namesakes = xcalloc(function_end(store), sizeof *around->namesakes);
+    for (function_id id = 1; id < function_end(store); id++) {
+        struct map_entry *first = map_insert(&firsts, function_label(store, id));
+        around->namesakes[id] = (function_id)(first->value = first->value ?: id);
+    }
+    vector_for_each (pair, &around->pairs.list) {
+        pair->caller.function = around->namesakes[pair->caller.function];
+        pair->callee = around->namesakes[pair->callee];
     }
 }
 
@@ -115,17 +115,17 @@ static void from_pairs(const struct call_pairs *pairs, function_id function, boo
     vector_for_each (pair, &pairs->list)
         if ((upward ? pair->callee : pair->caller.function) == function && pair->caller.function)
             vector_push(list, (struct neighbour){upward ? pair->caller.function : pair->callee,
-                                                 pair->cost, pair->calls});
+                                                 pair->cost, pair->calls, 0});
 }
 
-static json_t *side_json(const struct call_pairs *pairs, struct calls *calls,
-                         struct plot_path *chain, bool upward, size_t further)
+static json_t *side_json(const struct neighbourhood *around, struct plot_path *chain, bool upward,
+                         size_t further)
 {
     AUTO(vector_free) struct neighbours list = {0};
-    if (chain->count == 1 && pairs->list.count)
-        from_pairs(pairs, chain->items[0], upward, &list);
+    if (chain->count == 1 && around->pairs.list.count)
+        from_pairs(&around->pairs, chain->items[0], upward, &list);
     else
-        from_stacks(&pairs->tree, calls, chain, upward, &list);
+        from_stacks(around, chain, upward, &list);
     vector_sort(&list, largest_first);
     json_t *side = json_array();
     for (size_t i = 0; i < list.count; i++) {
@@ -135,7 +135,7 @@ static json_t *side_json(const struct call_pairs *pairs, struct calls *calls,
             side,
             json_pack("{si so so so}", "id", each->function, "total", json_of_number(each->total),
                       "calls", json_of_number(each->calls), "further",
-                      i < further ? side_json(pairs, calls, chain, upward, 0) : json_array()));
+                      i < further ? side_json(around, chain, upward, 0) : json_array()));
         chain->count--;
     }
     return side;
@@ -148,16 +148,14 @@ static struct error *build(const struct plot_request *request, json_t *answer)
     plot_path(request, &chain);
     if (!chain.count)
         return error_new("which function?");
-    AUTO(call_pairs_free) struct call_pairs pairs = {0};
+    AUTO(neighbourhood_free) struct neighbourhood around = {0};
+    query_weighed_tree(query, &around.tree);
     if (edge_end(query->store) > 1)
-        query_call_pairs(query, &query->metric, false, &pairs);
-    else
-        query_tree_quickly(query, &query->metric, DETAIL_CALLS, &pairs.tree);
-    join_namesakes(query->store, &pairs);
-    AUTO(vector_free) struct calls calls = {0};
-    gather_calls(&pairs.tree, chain.items[0], chain.count + 1, &calls);
-    json_put(answer, "callers", side_json(&pairs, &calls, &chain, true, (size_t)request->lanes));
-    json_put(answer, "callees", side_json(&pairs, &calls, &chain, false, (size_t)request->lanes));
+        query_call_pairs(query, &query->metric, false, &around.pairs);
+    join_namesakes(query->store, &around);
+    gather_near(&around, chain.items[0], chain.count + 1);
+    json_put(answer, "callers", side_json(&around, &chain, true, (size_t)request->lanes));
+    json_put(answer, "callees", side_json(&around, &chain, false, (size_t)request->lanes));
     return NULL;
 }
 

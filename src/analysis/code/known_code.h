@@ -59,6 +59,7 @@ struct code_index {
     struct map routine_of_location;
     struct VECTOR(struct loop_info *) loops;
     struct VECTOR(struct metric_sums *) metrics;
+    function_id only;          /* if set, those hold only the locations that have a frame of it */
     struct string_map sources; /* struct source_lines */
     struct strings warnings;
     bool counts_read, has_counts;

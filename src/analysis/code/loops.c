@@ -66,11 +66,16 @@ void query_loops(struct code_index *index, const struct query_metric *metric,
     loops_of_histogram(index, &histogram, costs);
 }
 
+static bool is_in_loop(void *index, location_id location)
+{
+    return loop_at(index, location);
+}
+
 void loops_of_histogram(struct code_index *index, const struct stack_histogram *histogram,
                         struct loop_costs *costs)
 {
     AUTO(vector_free) struct stack_sums sums = {0};
-    stack_sums_build(&sums, index->query, histogram);
+    stack_sums_build(&sums, index->query, histogram, is_in_loop, index);
     *costs = (struct loop_costs){.whole = histogram->total};
     add_up(index, &sums, costs);
 }

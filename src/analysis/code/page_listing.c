@@ -1,4 +1,5 @@
 /* What `dwell annotate --source --asm NAME` shows, with the links between its rows. */
+#include "analysis/code/known_code.h"
 #include "analysis/code/listing/annotation.h"
 #include "table/page/plot.h"
 
@@ -36,6 +37,7 @@ static struct error *build(const struct plot_request *request, json_t *answer)
     AUTO(vector_free) struct function_ids functions = {0};
     TRY(functions_matching(query, request->name ? request->name : "", false, &functions));
     AUTO(auto_code_index) struct code_index *index = code_index_new(query);
+    index->only = functions.items[0];
     AUTO(annotation_free) struct annotation annotation = {0};
     query_annotation(index, &query->metric, functions.items[0], NULL, &annotation);
     json_put(answer, "self", json_of_number(annotation.self.weight));

@@ -164,50 +164,22 @@ static void include(struct loop_costs *costs, const struct loop_costs *others)
         }
 }
 
-struct histogram_entries VECTOR(struct histogram_entry);
-
-/* The stacks of each thread, or of all as thread 0. */
-static struct histogram_entries *split(const struct query *query, const struct query_metric *metric)
-{
-    struct histogram_entries *parts = xcalloc(thread_end(query->store), sizeof *parts);
-    AUTO(map_free) struct map place = {0};
-    struct amount amount;
-    table_for_each (sample, sample, query->store) {
-        if (!metric->name || !query_weigh(query, metric, sample, &amount))
-            continue;
-        thread_id thread = query->options.per_thread ? sample->thread : 0;
-        struct map_entry *entry = map_insert(&place, map_key_pair(thread, sample->stack));
-        if (!entry->value) {
-            vector_push(&parts[thread], (struct histogram_entry){.stack = sample->stack});
-            entry->value = parts[thread].count;
-        }
-        amount_add(&parts[thread].items[entry->value - 1].amount, amount);
-    }
-    return parts;
-}
-
-static void costs_of(struct code_index *index, struct histogram_entries *entries,
-                     struct loop_costs *costs)
-{
-    struct stack_histogram histogram = {
-        .entries = {entries->items, entries->count, entries->capacity}};
-    vector_for_each (entry, entries)
-        amount_add(&histogram.total, entry->amount);
-    loops_of_histogram(index, &histogram, costs);
-    histogram_free(&histogram);
-}
-
 static struct amount add_rows(struct table_of_loops *table)
 {
     const struct query *query = table->query;
-    AUTO_FREE struct histogram_entries *parts = split(query, &query->metric);
-    AUTO_FREE struct histogram_entries *wall_parts = split(query, &table->wall);
+    size_t count = query->options.per_thread ? thread_end(query->store) : 1;
+    AUTO_FREE uint32_t *part_of_thread = xcalloc(thread_end(query->store), sizeof *part_of_thread);
+    for (thread_id thread = 0; thread < count; thread++)
+        part_of_thread[thread] = thread;
+    AUTO(histograms_free) struct stack_histograms parts = {0}, wall_parts = {0};
+    histograms_split(&parts, query, &query->metric, part_of_thread, count);
+    histograms_split(&wall_parts, query, &table->wall, part_of_thread, count);
     struct amount whole = {0};
-    for (thread_id thread = 0; thread < thread_end(query->store); thread++) {
+    for (thread_id thread = 0; thread < count; thread++) {
         AUTO(loop_costs_free) struct loop_costs costs = {0};
         AUTO(loop_costs_free) struct loop_costs wall = {0};
-        costs_of(table->index, &parts[thread], &costs);
-        costs_of(table->index, &wall_parts[thread], &wall);
+        loops_of_histogram(table->index, &parts.items[thread], &costs);
+        loops_of_histogram(table->index, &wall_parts.items[thread], &wall);
         include(&costs, &wall);
         if (!thread)
             include(&costs, &table->simulated[SIMULATED_INSTRUCTIONS]);

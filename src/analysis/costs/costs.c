@@ -23,15 +23,27 @@ bool costs_need_histogram(const struct query *query, const char *name, struct qu
 }
 
 /* The stacks of which --hide left no frame get a row too, so that the shares add up. */
-static void build_tree(struct call_tree *tree, const struct query *query,
-                       const struct stack_histogram *histogram, frame_key *key, void *context)
+static void add_hidden(struct call_tree *tree)
 {
-    call_tree_build(tree, query, histogram, key, context);
     struct amount hidden = tree->nodes.items[0].self;
     if (hidden.weight > 0) {
         struct group *group = call_tree_add_group(tree, 0, &(struct frame){0});
         group->self = group->total = hidden;
     }
+}
+
+static void build_tree(struct call_tree *tree, const struct query *query,
+                       const struct stack_histogram *histogram, frame_key *key, void *context)
+{
+    call_tree_build(tree, query, histogram, key, context);
+    add_hidden(tree);
+}
+
+static void sum_functions(struct call_tree *tree, const struct query *query,
+                          const struct query_metric *metric)
+{
+    query_function_sums(query, metric, tree);
+    add_hidden(tree);
 }
 
 static struct costs costs_empty(const struct query *query)
@@ -68,17 +80,13 @@ void costs_build(struct costs *costs, const struct query *query, frame_key *key,
 
 void costs_of_functions(struct costs *costs, const struct query *query)
 {
-    if (!query_has_whole_tree(query)) {
-        costs_build(costs, query, frame_key_function, NULL);
-        return;
-    }
     *costs = costs_empty(query);
     struct query_metric metric;
-    query_tree_quickly(query, &query->metric, DETAIL_FUNCTIONS, &costs->tree);
+    sum_functions(&costs->tree, query, &query->metric);
     if (costs_need_histogram(query, METRIC_CPU, &metric))
-        query_tree_quickly(query, &metric, DETAIL_FUNCTIONS, &costs->cpu);
+        sum_functions(&costs->cpu, query, &metric);
     if (costs_need_histogram(query, METRIC_WAIT, &metric))
-        query_tree_quickly(query, &metric, DETAIL_FUNCTIONS, &costs->wait);
+        sum_functions(&costs->wait, query, &metric);
     ratios_build(&costs->ratios, query, frame_key_function, NULL);
     cache_trees_build(&costs->caches, query, frame_key_function, NULL);
 }

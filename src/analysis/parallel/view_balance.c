@@ -139,18 +139,15 @@ static void sum_work(struct balance *balance)
 {
     const struct query *query = balance->query;
     if (!balance->openmp && !balance->mpi) {
-        query_tree_quickly(query, &query->metric, DETAIL_FUNCTIONS, &balance->tree);
+        query_function_sums(query, &query->metric, &balance->tree);
         return;
     }
     AUTO(histogram_free) struct stack_histogram work = {0};
-    struct amount amount;
-    table_for_each (sample, sample, query->store) {
-        if (!query_weigh(query, &query->metric, sample, &amount))
-            continue;
-        if (spins(balance, sample->stack))
-            balance->spun += amount.weight;
+    query_for_each (each, query, &query->metric) {
+        if (spins(balance, each->stack))
+            balance->spun += each->amount.weight;
         else
-            histogram_add(&work, query->store, sample->stack, amount);
+            histogram_add(&work, query->store, each->stack, each->amount);
     }
     call_tree_build(&balance->tree, query, &work, frame_key_function, NULL);
 }
@@ -205,13 +202,11 @@ static void add_up(struct balance *balance)
     AUTO_FREE uint16_t *of_stack = rows_of_stacks(balance);
     size_t parts = balance->parts.count;
     balance->amounts = xcalloc(parts, (balance->functions.count + 1) * sizeof(double));
-    struct amount amount;
-    table_for_each (sample, sample, query->store) {
-        if (!query_weigh(query, &query->metric, sample, &amount) || spins(balance, sample->stack))
-            continue;
-        for (unsigned rows = of_stack[sample->stack]; rows; rows &= rows - 1)
-            balance->amounts[(size_t)__builtin_ctz(rows) * parts +
-                             balance->part_of_thread[sample->thread]] += amount.weight;
+    query_for_each (each, query, &query->metric) {
+        uint32_t part = balance->part_of_thread[sample_at(query->store, each->id)->thread];
+        for (unsigned rows = spins(balance, each->stack) ? 0 : of_stack[each->stack]; rows;
+             rows &= rows - 1)
+            balance->amounts[(size_t)__builtin_ctz(rows) * parts + part] += each->amount.weight;
     }
 }
 

@@ -17,15 +17,8 @@ void histogram_add(struct stack_histogram *histogram, const struct store *store,
 void histogram_add_query(struct stack_histogram *histogram, const struct query *query,
                          const struct query_metric *metric)
 {
-    struct amount amount;
-    if (!metric->stored[0] && !metric->stored[1])
-        return;
-    table_for_each (sample, sample, query->store) {
-        metric_id own = measure_at(query->store, sample->measure)->metric;
-        if ((own == metric->stored[0] || own == metric->stored[1]) &&
-            query_weigh(query, metric, sample, &amount))
-            histogram_add(histogram, query->store, sample->stack, amount);
-    }
+    query_for_each (each, query, metric)
+        histogram_add(histogram, query->store, each->stack, each->amount);
 }
 
 void histogram_free(struct stack_histogram *histogram)
@@ -41,20 +34,27 @@ void histograms_split(struct stack_histograms *histograms, const struct query *q
 {
     *histograms =
         (struct stack_histograms){xcalloc(parts, sizeof(struct stack_histogram)), parts, parts};
-    AUTO(map_free) struct map entries = {0};
-    struct amount amount;
-    table_for_each (sample, sample, query->store) {
-        if (!query_weigh(query, metric, sample, &amount))
-            continue;
-        uint32_t part = part_of_thread[sample->thread];
+    /* Where there are many stacks, most are in one part only. Entries count from 1. */
+    AUTO_FREE struct {
+        uint32_t part, entry;
+    } *firsts = xcalloc(stack_end(query->store), sizeof *firsts);
+    AUTO(map_free) struct map others = {0};
+    query_for_each (each, query, metric) {
+        uint32_t part = part_of_thread[sample_at(query->store, each->id)->thread];
         struct stack_histogram *histogram = &histograms->items[part];
-        struct map_entry *entry = map_insert(&entries, map_key_pair(part, sample->stack));
-        if (!entry->value) {
-            vector_push(&histogram->entries, (struct histogram_entry){.stack = sample->stack});
-            entry->value = histogram->entries.count;
+        __auto_type first = &firsts[each->stack];
+        uint32_t fresh = (uint32_t)histogram->entries.count + 1;
+        if (!first->entry)
+            *first = (__typeof__(*first)){part, fresh};
+        uint32_t entry = first->entry;
+        if (first->part != part) {
+            struct map_entry *other = map_insert(&others, map_key_pair(part, each->stack));
+            entry = (uint32_t)(other->value = other->value ?: fresh);
         }
-        amount_add(&histogram->entries.items[entry->value - 1].amount, amount);
-        amount_add(&histogram->total, amount);
+        if (entry == fresh)
+            vector_push(&histogram->entries, (struct histogram_entry){.stack = each->stack});
+        amount_add(&histogram->entries.items[entry - 1].amount, each->amount);
+        amount_add(&histogram->total, each->amount);
     }
 }
 

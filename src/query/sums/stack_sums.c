@@ -9,46 +9,69 @@ struct node {
 
 struct nodes VECTOR(struct node);
 
-static bool is_hidden(const struct query *query, location_id location)
+enum location_use {
+    LOCATION_NEW,
+    LOCATION_HIDDEN,
+    LOCATION_PASSED,
+    LOCATION_WANTED,
+};
+
+static enum location_use use_of(const struct query *query, location_id location,
+                                location_test *wanted, void *context)
 {
-    if (!query->options.hide)
-        return false;
     AUTO(vector_free) struct frames frames = {0};
-    query_location_frames(query, location, &frames);
-    return !frames.count;
+    if (query->options.hide)
+        query_location_frames(query, location, &frames);
+    return query->options.hide && !frames.count   ? LOCATION_HIDDEN
+           : !wanted || wanted(context, location) ? LOCATION_WANTED
+                                                  : LOCATION_PASSED;
 }
 
+/* The innermost node of a stack. */
+struct stack_place {
+    uint32_t node : 30;
+    bool is_known : 1;
+    bool is_below : 1; /* the stack goes on, through locations that are not wanted */
+};
+
 static void gather(struct nodes *nodes, const struct query *query,
-                   const struct stack_histogram *histogram)
+                   const struct stack_histogram *histogram, location_test *wanted, void *context)
 {
-    /* One more than its index. */
-    AUTO_FREE uint32_t *node_of_stack =
-        xcalloc(histogram->entries.count ? stack_end(query->store) : 0, sizeof *node_of_stack);
-    AUTO(vector_free) struct VECTOR(stack_id) path = {0};
     vector_push(nodes, (struct node){0});
+    if (!histogram->entries.count)
+        return;
+    const struct stack *stacks = stack_at(query->store, 0);
+    AUTO_FREE struct stack_place *places = xcalloc(stack_end(query->store), sizeof *places);
+    AUTO_FREE uint8_t *uses = xcalloc(location_end(query->store), sizeof *uses);
+    AUTO(vector_free) struct VECTOR(stack_id) path = {0};
+    places[0].is_known = true;
     vector_for_each (entry, &histogram->entries) {
         stack_id stack = entry->stack;
-        for (; stack && !node_of_stack[stack]; stack = stack_at(query->store, stack)->caller)
+        for (; !places[stack].is_known; stack = stacks[stack].caller)
             vector_push(&path, stack);
-        uint32_t node = stack ? node_of_stack[stack] - 1 : 0;
+        struct stack_place place = places[stack];
         while (path.count) {
             stack = path.items[--path.count];
-            location_id location = stack_at(query->store, stack)->location;
-            if (!is_hidden(query, location)) {
-                vector_push(nodes, (struct node){.caller = node, .location = location});
-                node = (uint32_t)nodes->count - 1;
+            location_id location = stacks[stack].location;
+            if (!uses[location])
+                uses[location] = use_of(query, location, wanted, context);
+            if (uses[location] == LOCATION_WANTED) {
+                vector_push(nodes, (struct node){.caller = place.node, .location = location});
+                place = (struct stack_place){nodes->count - 1, .is_known = true};
             }
-            node_of_stack[stack] = node + 1;
+            place.is_below |= uses[location] == LOCATION_PASSED;
+            places[stack] = place;
         }
-        amount_add(&nodes->items[node].self, entry->amount);
+        struct node *node = &nodes->items[place.node];
+        amount_add(place.is_below ? &node->total : &node->self, entry->amount);
     }
 }
 
 void stack_sums_build(struct stack_sums *sums, const struct query *query,
-                      const struct stack_histogram *histogram)
+                      const struct stack_histogram *histogram, location_test *wanted, void *context)
 {
     AUTO(vector_free) struct nodes nodes = {0};
-    gather(&nodes, query, histogram);
+    gather(&nodes, query, histogram, wanted, context);
     for (size_t i = nodes.count - 1; i > 0; i--) {
         struct node *node = &nodes.items[i], *caller = &nodes.items[node->caller];
         amount_add(&node->total, node->self);

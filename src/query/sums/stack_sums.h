@@ -13,8 +13,13 @@ struct stack_sum {
 /* In depth-first order. The time of a location that --hide leaves no frame of is its caller's. */
 struct stack_sums VECTOR(struct stack_sum);
 
+/* It is asked once for each location. */
+typedef bool location_test(void *context, location_id location);
+
+/* Only the locations that are `wanted` get sums, or all if that is NULL. */
 void stack_sums_build(struct stack_sums *sums, const struct query *query,
-                      const struct stack_histogram *histogram);
+                      const struct stack_histogram *histogram, location_test *wanted,
+                      void *context);
 
 /* A zeroed one is empty. */
 struct group_sum {

@@ -2,24 +2,18 @@
 
 #include "query/memo.h"
 
-/* In depth-first order, so that a pass finds each parent in the cache. */
-struct whole_node {
-    uint32_t parent;
-    function_id function : 30;
-    bool is_inlined : 1;
-    bool recurs : 1; /* its function is above it too */
-};
-
 struct whole_tree {
-    struct VECTOR(struct whole_node) nodes;
-    uint32_t *node_of_sample;
-    struct amount *amounts; /* by node; all 0 between queries */
+    struct whole_node *nodes;
+    uint32_t count, deepest;
+    uint32_t *tip_of_sample;
+    char *hide; /* the option that it was built under */
 };
 
 /* A node while the tree grows. Its parent's index is the smaller. */
 struct growing_node {
     uint32_t parent, first_child;
-    uint32_t call; /* twice its function, and one more where that is inlined */
+    uint32_t call : 31;
+    bool is_tip : 1;
 };
 
 struct growing_tree {
@@ -40,7 +34,7 @@ static uint32_t child_for(struct growing_tree *tree, uint32_t parent, uint32_t c
     } else {
         tree->nodes.items[parent].first_child = fresh;
     }
-    vector_push(&tree->nodes, (struct growing_node){parent, 0, call});
+    vector_push(&tree->nodes, (struct growing_node){parent, 0, call, false});
     return fresh;
 }
 
@@ -69,170 +63,175 @@ static uint32_t *grow(struct growing_tree *tree, const struct query *query)
     return node_of_stack;
 }
 
+/* Puts the nodes in depth-first order, and returns the place of each. */
+static uint32_t *arrange(struct whole_tree *whole, const struct growing_tree *tree)
+{
+    const struct growing_node *grown = tree->nodes.items;
+    uint32_t count = whole->count = (uint32_t)tree->nodes.count;
+    struct whole_node *nodes = whole->nodes = xcalloc(count + 1, sizeof *nodes);
+    /* Sizes add up backwards, and places follow forwards. */
+    AUTO_FREE uint32_t *sizes = xcalloc(count, sizeof *sizes),
+                       *taken = xcalloc(count, sizeof *taken);
+    uint32_t *places = xcalloc(count, sizeof *places);
+    for (uint32_t id = count - 1; id; id--)
+        sizes[grown[id].parent] += ++sizes[id];
+    nodes[0] = (struct whole_node){.end = count, .tip = grown[0].is_tip};
+    for (uint32_t id = 1; id < count; id++) {
+        uint32_t parent = grown[id].parent, place = places[id] = places[parent] + 1 + taken[parent];
+        taken[parent] += sizes[id];
+        nodes[place] = (struct whole_node){places[parent], .end = place + sizes[id],
+                                           .tip = grown[id].is_tip, .call = grown[id].call};
+    }
+    for (uint32_t at = 0, tips = 0; at <= count; at++) {
+        tips += nodes[at].tip;
+        nodes[at].tip = tips - nodes[at].tip;
+        nodes[at].depth = at ? nodes[nodes[at].parent].depth + 1 : 0;
+        whole->deepest = GREATER(whole->deepest, nodes[at].depth);
+    }
+    return places;
+}
+
 static struct whole_tree *whole_tree_new(const struct query *query)
 {
     const struct store *store = query->store;
     struct growing_tree tree = {0};
     AUTO_FREE uint32_t *node_of_stack = grow(&tree, query);
-    AUTO_FREE struct growing_node *grown = tree.nodes.items;
-
-    /* Sizes add up backwards, and places in depth-first order follow forwards. */
-    size_t count = tree.nodes.count;
-    AUTO_FREE uint32_t *sizes = xcalloc(count, sizeof *sizes),
-                       *places = xcalloc(count, sizeof *places);
-    AUTO_FREE uint32_t *taken = xcalloc(count, sizeof *taken), *ends = xcalloc(count, sizeof *ends);
-    for (size_t id = count - 1; id; id--)
-        sizes[grown[id].parent] += ++sizes[id];
+    table_for_each (sample, sample, store)
+        tree.nodes.items[node_of_stack[sample->stack]].is_tip = true;
     struct whole_tree *whole = xcalloc(1, sizeof *whole);
-    whole->nodes.items = xcalloc(whole->nodes.count = count, sizeof(struct whole_node));
-    for (uint32_t id = 1; id < count; id++) {
-        uint32_t parent = grown[id].parent;
-        places[id] = places[parent] + 1 + taken[parent];
-        taken[parent] += sizes[id];
-        ends[places[id]] = places[id] + sizes[id];
-        whole->nodes.items[places[id]] =
-            (struct whole_node){places[parent], grown[id].call / 2, grown[id].call % 2, false};
-    }
+    AUTO_FREE uint32_t *places = arrange(whole, &tree);
+    vector_free(&tree.nodes);
+
     AUTO_FREE uint32_t *open_until = xcalloc(function_end(store), sizeof *open_until);
-    for (uint32_t at = 1; at < count; at++) {
-        struct whole_node *node = &whole->nodes.items[at];
-        node->recurs = at < open_until[node->function];
-        open_until[node->function] = GREATER(open_until[node->function], ends[at]);
+    for (uint32_t at = 1; at < whole->count; at++) {
+        struct whole_node *node = &whole->nodes[at];
+        node->recurs = at < open_until[node->call / 2];
+        open_until[node->call / 2] = GREATER(open_until[node->call / 2], node->end);
     }
-    whole->node_of_sample = xcalloc(sample_end(store), sizeof(uint32_t));
+    whole->tip_of_sample = xcalloc(sample_end(store), sizeof(uint32_t));
     for (sample_id id = 1; id < sample_end(store); id++)
-        whole->node_of_sample[id] = places[node_of_stack[sample_at(store, id)->stack]];
-    whole->amounts = xcalloc(count, sizeof(struct amount));
+        whole->tip_of_sample[id] =
+            whole->nodes[places[node_of_stack[sample_at(store, id)->stack]]].tip;
+    whole->hide = query->options.hide ? xstrdup(query->options.hide) : NULL;
     return whole;
 }
 
-static struct whole_tree **place_of_whole_tree(const struct query *query)
+static void whole_tree_free(struct whole_tree *whole)
 {
-    return query->options.hide ? NULL
-                               : (struct whole_tree **)memo_place(query->store, "whole tree",
-                                                                  query->options.no_inline);
+    if (!whole)
+        return;
+    free(whole->nodes);
+    free(whole->tip_of_sample);
+    free(whole->hide);
+    free(whole);
 }
 
-bool query_has_whole_tree(const struct query *query)
+/* NULL for a reader that asks only once. Of those under --hide, only the last is kept. */
+static const struct whole_tree *lasting_tree(const struct query *query)
 {
-    return place_of_whole_tree(query);
+    const char *hide = query->options.hide;
+    struct whole_tree **place = (struct whole_tree **)memo_place(
+        query->store, hide ? "hidden tree" : "whole tree", query->options.no_inline);
+    if (!place)
+        return NULL;
+    if (*place && hide && strcmp((*place)->hide, hide) != 0)
+        whole_tree_free(TAKE(*place));
+    return *place = *place ?: whole_tree_new(query);
 }
 
-/* Samples are weighed a batch ahead of being added, so that the cache misses of the adding overlap.
- */
-static void pour(struct whole_tree *whole, const struct query *query,
-                 const struct query_metric *metric)
+static uint32_t count_tips(const struct whole_tree *whole)
 {
-    enum {
-        BATCH = 256
-    };
-    const struct store *store = query->store;
-    AUTO_FREE bool *counts = xcalloc(measure_end(store), sizeof *counts);
-    for (measure_id id = 1; id < measure_end(store); id++)
-        counts[id] = measure_at(store, id)->metric == metric->stored[0] ||
-                     measure_at(store, id)->metric == metric->stored[1];
-    const struct sample *samples = sample_at(store, 0);
-    struct amount amounts[BATCH];
-    uint32_t nodes[BATCH];
-    for (sample_id id = 1, end = sample_end(store); id < end;) {
-        size_t count = 0;
-        for (; id < end && count < BATCH; id++)
-            if (counts[samples[id].measure] &&
-                query_weigh(query, metric, &samples[id], &amounts[count]))
-                nodes[count++] = whole->node_of_sample[id];
-        for (size_t i = 0; i < count; i++)
-            amount_add(&whole->amounts[nodes[i]], amounts[i]);
+    return whole->nodes[whole->count].tip;
+}
+
+/* Sets the tree's weights from those of each tip, which lie one place up in `before`. */
+static void finish_weighing(struct weighed_tree *tree, const struct whole_tree *whole)
+{
+    tree->nodes = whole->nodes;
+    tree->count = whole->count;
+    for (uint32_t tip = 0; tip < count_tips(whole); tip++)
+        tree->before[tip + 1] += tree->before[tip];
+}
+
+void query_weighed_tree(const struct query *query, struct weighed_tree *tree)
+{
+    *tree = (struct weighed_tree){0};
+    const struct whole_tree *whole = lasting_tree(query) ?: (tree->own = whole_tree_new(query));
+    double *weights = tree->before = xcalloc(count_tips(whole) + 1, sizeof *weights);
+    query_for_each (each, query, &query->metric)
+        weights[whole->tip_of_sample[each->id] + 1] += each->amount.weight;
+    finish_weighing(tree, whole);
+}
+
+void weighed_tree_of(const struct call_tree *calls, struct weighed_tree *tree)
+{
+    struct growing_tree grown = {0};
+    for (uint32_t id = 0; id < calls->nodes.count; id++) {
+        const struct frame *frame = id ? call_tree_frame(calls, id) : &(struct frame){0};
+        vector_push(&grown.nodes,
+                    (struct growing_node){calls->nodes.items[id].parent, 0,
+                                          2 * frame->function + frame->inlined, true});
     }
+    *tree = (struct weighed_tree){.own = xcalloc(1, sizeof *tree->own),
+                                  .before = xcalloc(calls->nodes.count + 1, sizeof(double))};
+    AUTO_FREE uint32_t *places = arrange(tree->own, &grown);
+    vector_free(&grown.nodes);
+    for (uint32_t id = 0; id < calls->nodes.count; id++)
+        tree->before[places[id] + 1] = calls->nodes.items[id].self.weight;
+    finish_weighing(tree, tree->own);
 }
 
-/* `by_call` keeps inlined copies apart. */
-static uint32_t group_of(struct call_tree *tree, uint32_t *known, struct whole_node node,
-                         bool by_call)
+void weighed_tree_free(struct weighed_tree *tree)
 {
-    uint32_t *index = &known[2 * node.function + node.is_inlined];
-    if (!*index) {
-        struct frame frame = {node.function, .inlined = node.is_inlined};
-        struct group *group = call_tree_add_group(
-            tree, (by_call ? frame_key_call : frame_key_function)(NULL, NULL, &frame), &frame);
-        group->frame.inlined &= node.is_inlined;
-        group->ever_inlined |= node.is_inlined;
-        *index = (uint32_t)(group - tree->groups.items) + 1;
+    free(tree->before);
+    whole_tree_free(tree->own);
+}
+
+struct call_sums {
+    struct amount self;
+    struct amount totals[2]; /* by whether the node recurs */
+};
+
+/* Returns the root's total. Going backwards, a node follows all that lies below it, so one sum for
+ * each depth is enough. */
+static struct amount sum_calls(const struct whole_tree *whole, const struct amount *tips,
+                               struct call_sums *sums)
+{
+    AUTO_FREE struct amount *passed_up = xcalloc(whole->deepest + 2, sizeof *passed_up);
+    for (uint32_t at = whole->count; at--;) {
+        const struct whole_node *node = &whole->nodes[at];
+        struct amount self = tips[node[1].tip > node->tip ? node[1].tip : 0], total = self;
+        amount_add(&total, passed_up[node->depth + 1]);
+        passed_up[node->depth + 1] = (struct amount){0};
+        amount_add(&passed_up[node->depth], total);
+        amount_add(&sums[node->call].self, self);
+        amount_add(&sums[node->call].totals[node->recurs], total);
     }
-    return *index - 1;
+    return passed_up[0];
 }
 
-/* This and take_nodes() also empty the amounts. */
-static void take_groups(struct whole_tree *whole, uint32_t *known, struct call_tree *tree)
+void query_function_sums(const struct query *query, const struct query_metric *metric,
+                         struct call_tree *tree)
 {
-    /* What the nodes below have passed up, for each ancestor of the present node that has any. */
-    struct passed_up {
-        uint32_t node;
-        struct amount amount;
-    };
-    AUTO(vector_free) struct VECTOR(struct passed_up) waiting = {0};
-    vector_push(&waiting, (struct passed_up){0});
-    for (uint32_t at = (uint32_t)whole->nodes.count - 1; at; at--) {
-        bool has_callees = vector_last(&waiting)->node == at;
-        if (!has_callees && whole->amounts[at].weight == 0)
-            continue;
-        struct whole_node node = whole->nodes.items[at];
-        struct amount self = whole->amounts[at], total = self;
-        whole->amounts[at] = (struct amount){0};
-        if (has_callees)
-            amount_add(&total, waiting.items[--waiting.count].amount);
-        uint32_t index = group_of(tree, known, node, false);
-        amount_add(&tree->groups.items[index].self, self);
-        if (!node.recurs)
-            amount_add(&tree->groups.items[index].total, total);
-        if (vector_last(&waiting)->node != node.parent)
-            vector_push(&waiting, (struct passed_up){.node = node.parent});
-        amount_add(&vector_last(&waiting)->amount, total);
-    }
-    vector_push(&tree->nodes,
-                (struct call_node){.self = whole->amounts[0], .total = whole->amounts[0]});
-    amount_add(&tree->nodes.items[0].total, waiting.items[0].amount);
-}
-
-static void take_nodes(struct whole_tree *whole, uint32_t *known, struct call_tree *tree)
-{
-    size_t count = whole->nodes.count, kept = 1;
-    AUTO_FREE uint32_t *image = xcalloc(count, sizeof *image);
-    for (size_t at = count - 1; at; at--)
-        if (image[at] || whole->amounts[at].weight > 0) {
-            image[at] = image[whole->nodes.items[at].parent] = 1;
-            kept++;
-        }
-    vector_reserve(&tree->nodes, kept);
-    vector_push(&tree->nodes, (struct call_node){.self = whole->amounts[0]});
-    image[0] = 0;
-    for (size_t at = 1; at < count; at++) {
-        if (!image[at])
-            continue;
-        uint32_t parent = image[whole->nodes.items[at].parent],
-                 group = group_of(tree, known, whole->nodes.items[at], true);
-        struct call_node *nodes = tree->nodes.items;
-        image[at] = (uint32_t)tree->nodes.count++;
-        nodes[image[at]] = (struct call_node){parent, 0, nodes[parent].first_child, group,
-                                              .self = whole->amounts[at]};
-        nodes[parent].first_child = image[at];
-        whole->amounts[at] = (struct amount){0};
-    }
-    call_tree_sum_nodes(tree);
-}
-
-void query_tree_quickly(const struct query *query, const struct query_metric *metric,
-                        enum tree_detail detail, struct call_tree *tree)
-{
-    struct whole_tree **place = place_of_whole_tree(query);
-    if (!place) {
-        query_tree(query, metric, detail == DETAIL_CALLS ? frame_key_call : frame_key_function,
-                   NULL, tree);
+    const struct whole_tree *whole = lasting_tree(query);
+    if (!whole) {
+        query_tree(query, metric, frame_key_function, NULL, tree);
         return;
     }
-    struct whole_tree *whole = *place = *place ? *place : whole_tree_new(query);
-    pour(whole, query, metric);
+    AUTO_FREE struct amount *tips = xcalloc(count_tips(whole) + 1, sizeof *tips);
+    query_for_each (each, query, metric)
+        amount_add(&tips[whole->tip_of_sample[each->id] + 1], each->amount);
+    AUTO_FREE struct call_sums *sums = xcalloc(function_end(query->store), 2 * sizeof *sums);
+    struct amount all = sum_calls(whole, tips, sums);
     *tree = (struct call_tree){0};
-    AUTO_FREE uint32_t *known = xcalloc(function_end(query->store), 2 * sizeof *known);
-    (detail == DETAIL_CALLS ? take_nodes : take_groups)(whole, known, tree);
-    whole->amounts[0] = (struct amount){0};
+    vector_push(&tree->nodes, (struct call_node){.self = sums[0].self, .total = all});
+    for (uint32_t call = 2; call < 2 * function_end(query->store); call++) {
+        if (!(sums[call].totals[false].weight + sums[call].totals[true].weight > 0))
+            continue;
+        struct frame frame = {call / 2, .inlined = call % 2};
+        struct group *group = call_tree_add_group(tree, frame.function, &frame);
+        group->ever_inlined |= frame.inlined;
+        amount_add(&group->self, sums[call].self);
+        amount_add(&group->total, sums[call].totals[false]);
+    }
 }

@@ -1,19 +1,45 @@
 /* Sums by function for a reader that asks many questions (query/memo.h). The tree of all stacks is
  * built once, and each query only pours its samples into it. The amounts are those that
- * query_tree() gives, which any other reader gets instead; only equal siblings and groups may come
- * in another order. */
+ * query_tree() gives; only equal siblings and groups may come in another order. */
 #pragma once
 
 #include "query/sums/tree.h"
 
-enum tree_detail {
-    DETAIL_FUNCTIONS, /* the groups of frame_key_function, and of the nodes only the root */
-    DETAIL_CALLS,     /* the nodes of frame_key_call, and of their groups only the frames */
+/* In depth-first order. Node 0 is the root, which is no frame. */
+struct whole_node {
+    uint32_t parent, depth;
+    uint32_t end;       /* what lies below it are the nodes after it, up to this one */
+    uint32_t tip;       /* how many of the nodes before it have samples of their own */
+    uint32_t call : 31; /* twice its function, and one more where that is inlined */
+    bool recurs : 1;    /* its function is above it too */
 };
 
-/* The tree may lack `node_of_stack`, and a group's frame its site and location. */
-void query_tree_quickly(const struct query *query, const struct query_metric *metric,
-                        enum tree_detail detail, struct call_tree *tree);
+/* The tree with one query's weights. Any node's total takes one subtraction, so a picture pays
+ * only for the nodes that it shows. Those that the query leaves out weigh nothing. */
+struct weighed_tree {
+    const struct whole_node *nodes; /* and one more, to end the last */
+    uint32_t count;
+    double *before; /* by tip: the weight of all earlier ones */
+    struct whole_tree *own;
+};
 
-/* Whether that is any quicker. */
-bool query_has_whole_tree(const struct query *query);
+/* It lasts until a query with another --hide asks for one. */
+void query_weighed_tree(const struct query *query, struct weighed_tree *tree);
+void weighed_tree_of(const struct call_tree *calls, struct weighed_tree *tree);
+void weighed_tree_free(struct weighed_tree *tree);
+
+static inline double weighed_total(const struct weighed_tree *tree, uint32_t node)
+{
+    return tree->before[tree->nodes[tree->nodes[node].end].tip] -
+           tree->before[tree->nodes[node].tip];
+}
+
+static inline double weighed_self(const struct weighed_tree *tree, uint32_t node)
+{
+    return tree->before[tree->nodes[node + 1].tip] - tree->before[tree->nodes[node].tip];
+}
+
+/* The groups of frame_key_function. The tree may lack all nodes but the root and `node_of_stack`,
+ * and a group's frame its site and location. */
+void query_function_sums(const struct query *query, const struct query_metric *metric,
+                         struct call_tree *tree);

@@ -101,13 +101,16 @@ static void charge(struct annotator *annotator, const struct stack_sums *sums,
     struct annotation *annotation = annotator->annotation;
     AUTO_FREE struct group_sum *groups =
         xcalloc(annotation->instructions.count + 1, sizeof *groups);
+    AUTO(map_free) struct map nodes = {0}; /* by site; each holds one more than its node */
     vector_for_each (member, members) {
         const struct stack_sum *sum = &sums->items[*member];
         const struct location *location = location_at(store, sum->location);
         bool belongs;
-        uint32_t node =
-            line_tree_add(&annotator->tree, store, site_at(store, location->site), &belongs);
-        line_tree_charge(&annotator->tree, node, sums, *member);
+        struct map_entry *node = map_insert(&nodes, location->site);
+        if (!node->value)
+            node->value = 1 + line_tree_add(&annotator->tree, store, site_at(store, location->site),
+                                            &belongs);
+        line_tree_charge(&annotator->tree, (uint32_t)node->value - 1, sums, *member);
         amount_add(&annotation->self, sum->self);
 
         const struct known_routine *known = known_routine_at(annotator->index, sum->location);
