@@ -2,6 +2,7 @@
 
 #include "base/system/file.h"
 #include "import/perf/file.h"
+#include "store/file/reader.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -76,7 +77,8 @@ bool contents_map(const char *path, struct file_image *image)
     struct file_identity identity;
     if (strcmp(path, "-") != 0 && file_identify(path, &identity) && identity.size > 1 << 20)
         error_free(image_open(path, image));
-    if (!perf_file_recognise(image->bytes, image->size))
+    if (!perf_file_recognise(image->bytes, image->size) &&
+        !recording_recognise(image->bytes, image->size))
         image_close(image);
     return image->bytes != NULL;
 }

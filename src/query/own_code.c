@@ -197,19 +197,10 @@ void histogram_add_own(struct stack_histogram *histogram, const struct store *st
         histogram_add(histogram, store, calls[entry->stack].stack ?: entry->stack, entry->amount);
 }
 
-static uint64_t key_of_own_function(void *context, const struct store *store,
-                                    const struct frame *frame)
+uint64_t frame_key_own_function(void *context, const struct store *store, const struct frame *frame)
 {
     return site_is_inlined_library(store, frame->site) ? 0
                                                        : frame_key_function(context, store, frame);
-}
-
-void query_own_tree(const struct query *query, struct call_tree *tree)
-{
-    AUTO(histogram_free) struct stack_histogram all = {0}, own = {0};
-    histogram_add_query(&all, query, &query->metric);
-    histogram_add_own(&own, query->store, query_own_calls(query), &all);
-    call_tree_build(tree, query, &own, key_of_own_function, NULL);
 }
 
 char *function_in_sentence(const struct store *store, function_id function, stack_id stack)

@@ -25,8 +25,8 @@ const struct own_call *query_own_calls(const struct query *query);
 void histogram_add_own(struct stack_histogram *histogram, const struct store *store,
                        const struct own_call *calls, const struct stack_histogram *whole);
 
-/* The tree of such stacks, by function, in the query's metric. */
-void query_own_tree(const struct query *query, struct call_tree *tree);
+/* For a tree of such stacks: the function, unless it is library code that was inlined. */
+frame_key frame_key_own_function;
 
 /* Whether a site is library code that was inlined into the program's own. */
 bool site_is_inlined_library(const struct store *store, site_id site);

@@ -245,7 +245,8 @@ bool query_weigh_batch(const struct query *query, const struct query_metric *met
         }
     }
     batch->last = id;
-    return batch->count = (uint32_t)(next - batch->items);
+    batch->count = (uint32_t)(next - batch->items);
+    return batch->count > 0;
 }
 
 static void reverse_from(struct frames *frames, size_t first)

@@ -36,7 +36,9 @@ static void add_parts(const struct query *query, struct result *summary)
 static void add_plain_verdict(const struct query *query, struct result *summary)
 {
     AUTO(call_tree_free) struct call_tree tree = {0};
-    query_own_tree(query, &tree);
+    AUTO(histogram_free) struct stack_histogram own = {0};
+    histogram_add_own(&own, query->store, query_own_calls(query), query_histogram(query));
+    call_tree_build_flat(&tree, query, &own, frame_key_own_function, NULL);
     AUTO(vector_free) struct ranked_groups ranked = {0};
     groups_rank(&ranked, query->store, &tree);
     const struct group *top = ranked.count ? ranked.items[0] : NULL;

@@ -37,12 +37,27 @@ struct code_position {
     uint64_t position;
 };
 
-struct positioned_time {
-    uint64_t position, time_ns;
+struct thread_time {
+    uint64_t time_ns;
     double length_ns;
 };
 
-struct positioned_times VECTOR(struct positioned_time);
+struct thread_times VECTOR(struct thread_time);
+
+/* The part of a function that follows a lock's call. Its places are ranked from 1 by position. */
+struct section {
+    uint32_t *rank_of_stack;    /* 0 where a stack does not run there */
+    uint32_t end;               /* the rank of the first unlock, or one past the last */
+    struct thread_times *times; /* by rank */
+};
+
+static void section_free(struct section *section)
+{
+    for (uint32_t rank = 0; section->times && rank < section->end; rank++)
+        vector_free(&section->times[rank]);
+    free(section->times);
+    free(section->rank_of_stack);
+}
 
 static double elapsed_of(const struct graph *graph)
 {
@@ -139,41 +154,92 @@ static bool is_unlock(const char *name)
            strstr(name, "Mutex::wake") || strstr(name, "sem_post");
 }
 
-/* Fills in where each stack is in the call's function. Returns the first position after the call
- * that unlocks. */
-static uint64_t find_positions(const struct store *store, struct code_position call,
-                               uint64_t *positions)
-{
-    uint64_t unlock = UINT64_MAX;
-    AUTO_FREE bool *unlocks = xcalloc(function_end(store), sizeof *unlocks);
-    for (function_id id = 1; id < function_end(store); id++)
-        unlocks[id] = is_unlock(function_name(store, id)) && !function_is_kernel(store, id);
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        const struct location *location = location_at(store, stack_at(store, id)->location);
-        uint64_t position = positions[stack_at(store, id)->caller];
-        bool is_unlocking = false;
-        site_id site = location->site;
-        for (; site && site_at(store, site)->function != call.function;
-             site = site_at(store, site)->inlined_at)
-            is_unlocking |= unlocks[site_at(store, site)->function];
-        positions[id] = site ? position_of(location, site_at(store, site)) : position;
-        /* The unlock of some other lock, deep in a callee, does not end this section. */
-        if (is_unlocking && positions[id] > call.position && positions[id] < unlock &&
-            program_position(store, id, 0).function == call.function)
-            unlock = positions[id];
-    }
-    return unlock;
-}
+/* What a location tells of the stacks that pass through it. */
+struct location_mark {
+    uint32_t rank : 30;
+    bool is_in_function : 1;
+    bool unlocks : 1;
+};
+
+struct placed_location {
+    uint64_t position;
+    location_id location;
+};
 
 static int compare_positions(const void *left, const void *right)
 {
-    const struct positioned_time *a = left, *b = right;
+    const struct placed_location *a = left, *b = right;
     return COMPARE(a->position, b->position);
 }
 
+/* `unlocks` is by function. Returns how many ranks there are. */
+static uint32_t mark_locations(const struct store *store, struct code_position call,
+                               const bool *unlocks, struct location_mark *marks)
+{
+    AUTO(vector_free) struct VECTOR(struct placed_location) later = {0};
+    for (location_id id = 1; id < location_end(store); id++) {
+        const struct location *location = location_at(store, id);
+        site_id site = location->site;
+        bool is_unlocking = false;
+        for (; site && site_at(store, site)->function != call.function;
+             site = site_at(store, site)->inlined_at)
+            is_unlocking |= unlocks[site_at(store, site)->function];
+        marks[id] = (struct location_mark){0, site != 0, is_unlocking};
+        uint64_t position = site ? position_of(location, site_at(store, site)) : 0;
+        if (position > call.position)
+            vector_push(&later, (struct placed_location){position, id});
+    }
+    vector_sort(&later, compare_positions);
+    uint32_t rank = 0;
+    vector_for_each (each, &later) {
+        rank += each == later.items || each[-1].position != each->position;
+        marks[each->location].rank = rank;
+    }
+    return rank;
+}
+
+static void rank_stacks(const struct store *store, struct code_position call, const bool *unlocks,
+                        struct section *section)
+{
+    AUTO_FREE struct location_mark *marks = xcalloc(location_end(store), sizeof *marks);
+    section->end = mark_locations(store, call, unlocks, marks) + 1;
+    const struct stack *stacks = stack_at(store, 0);
+    uint32_t *ranks = section->rank_of_stack = xcalloc(stack_end(store), sizeof *ranks);
+    for (stack_id id = 1, end = stack_end(store); id < end; id++) {
+        struct location_mark mark = marks[stacks[id].location];
+        uint32_t rank = ranks[id] = mark.is_in_function ? mark.rank : ranks[stacks[id].caller];
+        /* The unlock of some other lock, deep in a callee, does not end this section. */
+        if (mark.unlocks && rank && rank < section->end &&
+            program_position(store, id, 0).function == call.function)
+            section->end = rank;
+    }
+}
+
+static void gather_times(const struct graph *graph, struct section *section)
+{
+    const struct sample *samples = sample_at(graph->store, 0);
+    section->times = xcalloc(section->end, sizeof *section->times);
+    for (thread_id id = 1; section->end > 1 && id < graph->thread_count; id++) {
+        uint64_t offset_ns = graph_time(graph, id, 0);
+        vector_for_each (each, &graph->threads[id].samples) {
+            const struct sample *sample = &samples[*each];
+            uint32_t rank = section->rank_of_stack[sample->stack];
+            if (rank && rank < section->end && !graph->spins[sample->stack])
+                vector_push(&section->times[rank], (struct thread_time){offset_ns + sample->time_ns,
+                                                                        (double)sample->weight});
+        }
+        vector_for_each (wait, &graph->threads[id].waits) {
+            uint32_t rank = wait->edge.waker ? 0 : section->rank_of_stack[wait->stack];
+            if (rank && rank < section->end)
+                vector_push(&section->times[rank],
+                            (struct thread_time){wait->start_ns, (double)wait->waited_ns});
+        }
+    }
+}
+
 /* Adds a time to windows of the run. Returns how much of it they had no room for. */
-static double fill_windows(struct map *loads, const struct positioned_time *time,
-                           uint64_t window_ns, unsigned room)
+static double fill_windows(struct map *loads, const struct thread_time *time, uint64_t window_ns,
+                           unsigned room)
 {
     uint64_t room_ns = room * window_ns + window_ns / SAMPLES_IN_A_WINDOW, excess_ns = 0;
     for (uint64_t at = time->time_ns, end = at + (uint64_t)time->length_ns; at < end;) {
@@ -186,59 +252,42 @@ static double fill_windows(struct map *loads, const struct positioned_time *time
     return (double)excess_ns;
 }
 
-/* The last position up to which all the time could have been spent by `room` threads at a time. */
-static uint64_t exclusive_until(const struct graph *graph, struct positioned_times *times,
+/* The last rank up to which all the time could have been spent by `room` threads at a time. */
+static uint32_t exclusive_until(const struct graph *graph, const struct section *section,
                                 unsigned room, double *held_ns)
 {
     AUTO(map_free) struct map loads = {0};
     double elapsed_ns = elapsed_of(graph);
     uint64_t window_ns = GREATER(graph->runs[1].slice_ns, (uint64_t)(elapsed_ns / MOST_WINDOWS));
-    uint64_t last = 0;
-    double length_ns = 0, excess_ns = 0;
-    vector_for_each (time, times) {
-        time->length_ns = fmin(time->length_ns, elapsed_ns);
-        length_ns += time->length_ns;
-        excess_ns += fill_windows(&loads, time, window_ns, room);
-        if (time != vector_last(times) && time[1].position == time->position)
-            continue;
+    uint32_t last = 0;
+    for (uint32_t rank = 1; rank < section->end; rank++) {
+        double length_ns = 0, excess_ns = 0;
+        vector_for_each (time, &section->times[rank]) {
+            time->length_ns = fmin(time->length_ns, elapsed_ns);
+            length_ns += time->length_ns;
+            excess_ns += fill_windows(&loads, time, window_ns, room);
+        }
         if (excess_ns > OVERLAP_BY_CHANCE * length_ns + (double)window_ns / 2)
             break;
         *held_ns += length_ns;
-        last = time->position;
-        length_ns = excess_ns = 0;
+        last = section->times[rank].count ? rank : last;
     }
     return last;
 }
 
 /* Marks the stacks that hold the lock which is taken at `call`, if they can explain the waiting. */
 static bool mark_section(struct graph *graph, struct code_position call,
-                         const struct lock_call *waits, uint8_t lock)
+                         const struct lock_call *waits, const bool *unlocks, uint8_t lock)
 {
     const struct store *store = graph->store;
-    AUTO_FREE uint64_t *positions = xcalloc(stack_end(store), sizeof *positions);
-    uint64_t unlock = find_positions(store, call, positions);
-    AUTO(vector_free) struct positioned_times times = {0};
-    for (thread_id id = 1; id < graph->thread_count; id++) {
-        vector_for_each (each, &graph->threads[id].samples) {
-            const struct sample *sample = sample_at(store, *each);
-            uint64_t position = positions[sample->stack];
-            if (position > call.position && position < unlock && !graph->spins[sample->stack])
-                vector_push(&times, (struct positioned_time){position,
-                                                             graph_time(graph, id, sample->time_ns),
-                                                             (double)sample->weight});
-        }
-        vector_for_each (wait, &graph->threads[id].waits)
-            if (!wait->edge.waker && positions[wait->stack] > call.position &&
-                positions[wait->stack] < unlock)
-                vector_push(&times, (struct positioned_time){positions[wait->stack], wait->start_ns,
-                                                             (double)wait->waited_ns});
-    }
-    vector_sort(&times, compare_positions);
-    uint64_t last = 0;
+    AUTO(section_free) struct section section = {0};
+    rank_stacks(store, call, unlocks, &section);
+    gather_times(graph, &section);
+    uint32_t last = 0;
     unsigned most = waits->is_semaphore ? LESSER(waits->threads - 1, MOST_ROOM) : 1;
     for (unsigned room = 1; !last && room <= most; room++) {
         double held_ns = 0;
-        last = exclusive_until(graph, &times, room, &held_ns);
+        last = exclusive_until(graph, &section, room, &held_ns);
         /* While any thread waits for a semaphore, all its places are taken. */
         double full_ns = waits->is_semaphore ? 0.9 * room * waits->wait_ns / (waits->threads - room)
                                              : 0.3 * fmin(waits->wait_ns, elapsed_of(graph));
@@ -249,7 +298,7 @@ static bool mark_section(struct graph *graph, struct code_position call,
     if (!last)
         return false;
     for (stack_id id = 1; id < stack_end(store); id++)
-        if (positions[id] > call.position && positions[id] <= last && !graph->lock_held[id])
+        if (section.rank_of_stack[id] && section.rank_of_stack[id] <= last && !graph->lock_held[id])
             graph->lock_held[id] = lock;
     return true;
 }
@@ -259,6 +308,10 @@ void graph_find_critical_sections(struct graph *graph)
     AUTO(vector_free) struct lock_calls calls = {0};
     gather_calls(graph, &calls);
     AUTO(map_free) struct map lock_of_object = {0}, lock_of_site = {0};
+    AUTO_FREE bool *unlocks = xcalloc(function_end(graph->store), sizeof *unlocks);
+    for (function_id id = 1; calls.count && id < function_end(graph->store); id++)
+        unlocks[id] =
+            is_unlock(function_name(graph->store, id)) && !function_is_kernel(graph->store, id);
     unsigned tried = 0;
     vector_for_each (call, &calls) {
         if (call->is_semaphore && call->mutual_ns < MUTUAL * call->wait_ns)
@@ -274,7 +327,7 @@ void graph_find_critical_sections(struct graph *graph)
             /* The function that takes the lock may be a wrapper, which returns with it held. */
             for (unsigned outward = 0; outward <= MOST_WRAPPERS && !known->value; outward++)
                 if (mark_section(graph, program_position(graph->store, call->stack, outward), call,
-                                 (uint8_t)lock->value))
+                                 unlocks, (uint8_t)lock->value))
                     known->value = lock->value;
         }
         if (known && known->value)

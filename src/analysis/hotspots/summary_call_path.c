@@ -10,6 +10,7 @@ enum {
     LONGEST_NAME = 36,
     LONGEST_PATH = 150,
     KEPT_OUTERMOST = 2,
+    RECURS = 1, /* see join_sets() */
 };
 
 static bool is_code(const struct store *store, function_id function)
@@ -75,12 +76,83 @@ static char *join_names(const struct strings *names)
     return buffer_take_text(&path);
 }
 
+/* Of the chosen stacks only, with recursion folded. Returns its hottest node. */
+static uint32_t build_tree(struct call_tree *tree, const struct query *query,
+                           const struct stack_histogram *own, const bool *chosen)
+{
+    AUTO(histogram_free) struct stack_histogram part = {0};
+    vector_for_each (entry, &own->entries)
+        if (!chosen || chosen[entry->stack])
+            vector_push(&part.entries, *entry);
+    call_tree_free(tree);
+    call_tree_build(tree, query, &part, frame_key_own_function, NULL);
+    call_tree_fold_recursion(tree);
+    return hottest_node(query->store, tree);
+}
+
+static void choose_hottest(const struct query *query, const struct stack_histogram *own,
+                           bool *chosen)
+{
+    AUTO(call_tree_free) struct call_tree flat = {0};
+    call_tree_build_flat(&flat, query, own, frame_key_own_function, NULL);
+    double most = 0;
+    vector_for_each (group, &flat.groups)
+        most = GREATER(most, group->self.weight);
+    vector_for_each (entry, &own->entries)
+        chosen[entry->stack] =
+            flat.nodes.items[flat.node_of_stack[entry->stack]].self.weight == most;
+}
+
+/* Of two sets of functions, each of which is a bit. */
+static uint32_t join_sets(uint32_t outer, uint32_t inner)
+{
+    return outer | inner | (outer & inner ? RECURS : 0);
+}
+
+/* Adds the stacks on which a function of the path may recur. Returns whether any was new. */
+static bool choose_recursive(const struct store *store, const struct call_tree *tree, uint32_t leaf,
+                             bool *chosen)
+{
+    AUTO_FREE uint32_t *of_function = xcalloc(function_end(store), sizeof *of_function),
+                       *of_site = xcalloc(site_end(store), sizeof *of_site),
+                       *of_location = xcalloc(location_end(store), sizeof *of_location),
+                       *of_stack = xcalloc(stack_end(store), sizeof *of_stack);
+    for (uint32_t at = leaf, count = 0; at; at = tree->nodes.items[at].parent)
+        of_function[call_tree_frame(tree, at)->function] = 2U << count++ % 31;
+    for (site_id id = 1; id < site_end(store); id++)
+        of_site[id] = join_sets(of_site[site_at(store, id)->inlined_at],
+                                of_function[site_at(store, id)->function]);
+    for (location_id id = 1; id < location_end(store); id++)
+        of_location[id] = of_site[location_at(store, id)->site];
+    bool any = false;
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        of_stack[id] = join_sets(of_stack[stack_at(store, id)->caller],
+                                 of_location[stack_at(store, id)->location]);
+        any |= of_stack[id] & RECURS && !chosen[id];
+        chosen[id] |= of_stack[id] & RECURS;
+    }
+    return any;
+}
+
+/* A tree of all stacks is slow to build, so this one has only those that bear on the path. */
+static uint32_t find_path(const struct query *query, struct call_tree *tree)
+{
+    const struct store *store = query->store;
+    AUTO(histogram_free) struct stack_histogram own = {0};
+    histogram_add_own(&own, store, query_own_calls(query), query_histogram(query));
+    AUTO_FREE bool *chosen = xcalloc(stack_end(store), sizeof *chosen);
+    choose_hottest(query, &own, chosen);
+    uint32_t leaf = build_tree(tree, query, &own, chosen);
+    if (!leaf)
+        return build_tree(tree, query, &own, NULL);
+    return choose_recursive(store, tree, leaf, chosen) ? build_tree(tree, query, &own, chosen)
+                                                       : leaf;
+}
+
 static void add(const struct query *query, struct result *summary)
 {
     AUTO(call_tree_free) struct call_tree tree = {0};
-    query_own_tree(query, &tree);
-    call_tree_fold_recursion(&tree);
-    uint32_t leaf = hottest_node(query->store, &tree);
+    uint32_t leaf = find_path(query, &tree);
     if (!leaf)
         return;
     AUTO(strings_free) struct strings names = {0};

@@ -20,17 +20,15 @@ struct own_function {
     function_id function;
     struct amount amount;
     struct histogram_entry heaviest;
-    struct map lines, callees; /* weights, by site and by function */
+    struct map callees; /* weights, by function */
 };
 
 struct own_functions VECTOR(struct own_function);
 
 static void own_functions_free(struct own_functions *functions)
 {
-    vector_for_each (function, functions) {
-        map_free(&function->lines);
+    vector_for_each (function, functions)
         map_free(&function->callees);
-    }
     vector_free(functions);
 }
 
@@ -38,6 +36,8 @@ static void own_functions_free(struct own_functions *functions)
 static site_id shown_site(const struct query *query, stack_id stack, site_id own,
                           struct frames *frames)
 {
+    if (own && !query->options.hide && !query->options.no_inline)
+        return own;
     for (; stack; stack = stack_at(query->store, stack)->caller, own = 0) {
         frames->count = 0;
         query_location_frames(query, stack_at(query->store, stack)->location, frames);
@@ -48,32 +48,43 @@ static site_id shown_site(const struct query *query, stack_id stack, site_id own
     return 0;
 }
 
+/* The time of one site. */
+struct own_site {
+    site_id id;
+    function_id function;
+    uint64_t weight;
+};
+
+struct own_sites VECTOR(struct own_site);
+
 static void add_up(const struct query *query, const struct stack_histogram *histogram,
-                   struct own_functions *functions)
+                   struct own_functions *functions, struct own_sites *sites)
 {
     const struct store *store = query->store;
     const struct own_call *calls = query_own_calls(query);
-    AUTO(map_free) struct map index_of_function = {0}, site_of_line = {0};
+    /* Each holds an index plus one. */
+    AUTO_FREE uint32_t *of_function = xcalloc(function_end(store), sizeof *of_function),
+                       *of_site = xcalloc(site_end(store), sizeof *of_site);
     AUTO(vector_free) struct frames frames = {0};
     vector_reserve(functions, 1);
+    vector_reserve(sites, 1);
     vector_for_each (entry, &histogram->entries) {
         const struct own_call *call = &calls[entry->stack];
         site_id id = shown_site(query, call->stack ?: entry->stack, call->site, &frames);
-        const struct site *site = site_at(store, id);
-        struct map_entry *index = map_insert(&index_of_function, site->function);
-        if (!index->value) {
-            vector_push(functions, (struct own_function){.function = site->function});
-            index->value = functions->count;
+        if (!of_site[id]) {
+            vector_push(sites, (struct own_site){id, site_at(store, id)->function, 0});
+            of_site[id] = (uint32_t)sites->count;
         }
-        struct own_function *function = &functions->items[index->value - 1];
+        struct own_site *site = &sites->items[of_site[id] - 1];
+        site->weight += (uint64_t)entry->amount.weight;
+        if (!of_function[site->function]) {
+            vector_push(functions, (struct own_function){.function = site->function});
+            of_function[site->function] = (uint32_t)functions->count;
+        }
+        struct own_function *function = &functions->items[of_function[site->function] - 1];
         amount_add(&function->amount, entry->amount);
         if (entry->amount.weight > function->heaviest.amount.weight)
             function->heaviest = *entry;
-        struct map_entry *line =
-            map_insert(&site_of_line, map_key_pair(site->function, site->line));
-        line->value = line->value ?: id;
-        if (site->line)
-            map_insert(&function->lines, line->value)->value += (uint64_t)entry->amount.weight;
         if (call->callee && !query_hides(query, call->callee))
             map_insert(&function->callees, call->callee)->value += (uint64_t)entry->amount.weight;
     }
@@ -94,8 +105,23 @@ static struct map_entry heaviest_entry(const struct map *weights)
     return best;
 }
 
+static const struct site *hottest_line(const struct store *store, const struct own_sites *sites,
+                                       function_id function)
+{
+    AUTO(map_free) struct map first_of_line = {0}, weights = {0};
+    vector_for_each (site, sites) {
+        if (site->function != function || !site_at(store, site->id)->line)
+            continue;
+        struct map_entry *first = map_insert(&first_of_line, site_at(store, site->id)->line);
+        first->value = first->value ?: site->id;
+        map_insert(&weights, first->value)->value += site->weight;
+    }
+    return site_at(store, (site_id)heaviest_entry(&weights).key);
+}
+
 static void add_row(struct result *section, const struct store *store,
-                    const struct own_function *row, struct amount whole)
+                    const struct own_sites *sites, const struct own_function *row,
+                    struct amount whole)
 {
     result_row(section);
     result_number(section, "self", row->amount.weight);
@@ -106,7 +132,7 @@ static void add_row(struct result *section, const struct store *store,
             : text_fit_name(row->function ? function_name(store, row->function) : MARKER_HIDDEN,
                             LONGEST_NAME);
     result_text(section, "name", name);
-    const struct site *site = site_at(store, (site_id)heaviest_entry(&row->lines).key);
+    const struct site *site = hottest_line(store, sites, row->function);
     AUTO_FREE char *place =
         site->line ? xformat("%s:%u", path_base(text_at(store, site->file)), site->line) : NULL;
     result_text(section, "place", place ?: function_module_name(store, row->function));
@@ -129,10 +155,10 @@ static void add(const struct query *query, struct result *summary)
         {"place", "Where", COLUMN_PATH, .optional = 1},
         {"callee", "Of that", COLUMN_TEXT, .optional = 2},
     };
-    AUTO(histogram_free) struct stack_histogram histogram = {0};
-    histogram_add_query(&histogram, query, &query->metric);
+    const struct stack_histogram *histogram = query_histogram(query);
     AUTO(own_functions_free) struct own_functions functions = {0};
-    add_up(query, &histogram, &functions);
+    AUTO(vector_free) struct own_sites sites = {0};
+    add_up(query, histogram, &functions, &sites);
     vector_sort(&functions, heaviest_first);
     if (!functions.count ||
         (functions.count == 1 &&
@@ -144,10 +170,10 @@ static void add(const struct query *query, struct result *summary)
     struct result *section = result_section(summary, NULL, title);
     result_columns(section, columns, LENGTH(columns));
     for (size_t i = 0; i < LESSER(functions.count, MOST_ROWS); i++) {
-        double least = (i < FEWEST_ROWS ? 0.002 : 0.005) * histogram.total.weight;
+        double least = (i < FEWEST_ROWS ? 0.002 : 0.005) * histogram->total.weight;
         if (i && !(functions.items[i].amount.weight > least))
             break;
-        add_row(section, query->store, &functions.items[i], histogram.total);
+        add_row(section, query->store, &sites, &functions.items[i], histogram->total);
     }
 }
 

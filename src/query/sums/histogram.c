@@ -1,5 +1,7 @@
 #include "query/sums/tree.h"
 
+#include "query/cache.h"
+
 void histogram_add(struct stack_histogram *histogram, const struct store *store, stack_id stack,
                    struct amount amount)
 {
@@ -26,6 +28,21 @@ void histogram_free(struct stack_histogram *histogram)
     vector_free(&histogram->entries);
     free(histogram->entry_of_stack);
     *histogram = (struct stack_histogram){0};
+}
+
+static void release(void *histogram)
+{
+    histogram_free(histogram);
+    free(histogram);
+}
+
+const struct stack_histogram *query_histogram(const struct query *query)
+{
+    void **place = query_place(query, release);
+    if (!*place)
+        histogram_add_query(*place = xcalloc(1, sizeof(struct stack_histogram)), query,
+                            &query->metric);
+    return *place;
 }
 
 void histograms_split(struct stack_histograms *histograms, const struct query *query,

@@ -101,6 +101,18 @@ static uint32_t place_stack(struct tree_builder *builder, stack_id stack)
     return node;
 }
 
+static uint32_t place_leaf(struct tree_builder *builder, stack_id stack)
+{
+    const struct store *store = builder->query->store;
+    uint32_t leaf = END_OF_GROUPS;
+    for (stack_id at = stack; at && leaf == END_OF_GROUPS; at = stack_at(store, at)->caller)
+        for (const uint32_t *group = groups_at(builder, stack_at(store, at)->location);
+             *group != END_OF_GROUPS; group++)
+            leaf = *group;
+    return builder->tree->node_of_stack[stack] =
+               leaf == END_OF_GROUPS ? 0 : child_for(builder, 0, leaf);
+}
+
 void call_tree_sum_nodes(struct call_tree *tree)
 {
     struct call_node *nodes = tree->nodes.items;
@@ -130,8 +142,9 @@ static void sum_groups(struct call_tree *tree)
     }
 }
 
-void call_tree_build(struct call_tree *tree, const struct query *query,
-                     const struct stack_histogram *histogram, frame_key *key, void *context)
+static void build(struct call_tree *tree, const struct query *query,
+                  const struct stack_histogram *histogram, frame_key *key, void *context,
+                  bool is_flat)
 {
     const struct store *store = query->store;
     *tree = (struct call_tree){.node_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))};
@@ -145,7 +158,7 @@ void call_tree_build(struct call_tree *tree, const struct query *query,
         .placed = xcalloc(stack_end(store), sizeof(bool)),
     };
     vector_for_each (entry, &histogram->entries) {
-        uint32_t node = place_stack(&builder, entry->stack);
+        uint32_t node = (is_flat ? place_leaf : place_stack)(&builder, entry->stack);
         amount_add(&tree->nodes.items[node].self, entry->amount);
     }
     vector_free(&builder.frames);
@@ -156,6 +169,18 @@ void call_tree_build(struct call_tree *tree, const struct query *query,
     free(builder.placed);
     call_tree_sum_nodes(tree);
     sum_groups(tree);
+}
+
+void call_tree_build(struct call_tree *tree, const struct query *query,
+                     const struct stack_histogram *histogram, frame_key *key, void *context)
+{
+    build(tree, query, histogram, key, context, false);
+}
+
+void call_tree_build_flat(struct call_tree *tree, const struct query *query,
+                          const struct stack_histogram *histogram, frame_key *key, void *context)
+{
+    build(tree, query, histogram, key, context, true);
 }
 
 void query_tree(const struct query *query, const struct query_metric *metric, frame_key *key,

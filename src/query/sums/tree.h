@@ -27,6 +27,8 @@ void histogram_add(struct stack_histogram *histogram, const struct store *store,
 void histogram_add_query(struct stack_histogram *histogram, const struct query *query,
                          const struct query_metric *metric);
 void histogram_free(struct stack_histogram *histogram);
+/* That of the query's metric. It is built on first use, and lasts as long as the query. */
+const struct stack_histogram *query_histogram(const struct query *query);
 
 /* One histogram for each part of a profile, such as a thread or a run, from one pass over the
  * samples. They are for reading only. */
@@ -72,6 +74,9 @@ struct call_tree {
 
 void call_tree_build(struct call_tree *tree, const struct query *query,
                      const struct stack_histogram *histogram, frame_key *key, void *context);
+/* Of each stack only the innermost frame, which is much quicker where there are many. */
+void call_tree_build_flat(struct call_tree *tree, const struct query *query,
+                          const struct stack_histogram *histogram, frame_key *key, void *context);
 /* Both steps at once. */
 void query_tree(const struct query *query, const struct query_metric *metric, frame_key *key,
                 void *context, struct call_tree *tree);

@@ -104,24 +104,30 @@ static void add_brief_waits(const struct life_cursor *at, struct graph_burst *bu
     burst->running_ns += left;
 }
 
+static uint64_t sample_time(const struct life_cursor *at, size_t index)
+{
+    const struct graph_thread *own = &at->graph->threads[at->thread];
+    return life_time(own, at->life, cpu_sample(at->graph->store, own, index)->time_ns);
+}
+
 static void add_brief_spins(struct life_cursor *at, struct graph_burst *burst)
 {
-    const struct timed_rows *rows = &at->life->cpu;
+    const struct graph_thread *own = &at->graph->threads[at->thread];
     struct graph_wait wait = {.spins = true};
     double all = 0, spinning = 0;
-    while (at->cpu < rows->count && rows->items[at->cpu].start_ns < burst->start_ns)
+    while (at->cpu < own->samples.count && sample_time(at, at->cpu) < burst->start_ns)
         at->cpu++;
     size_t first = at->cpu, end = first;
-    while (end < rows->count && rows->items[end].start_ns < burst->end_ns)
+    while (end < own->samples.count && sample_time(at, end) < burst->end_ns)
         end++;
     for (size_t more = 0; burst->end_ns - burst->start_ns > at->slice_ns / 2 &&
                           end - first < FEWEST_SAMPLES && more < FEWEST_SAMPLES;
          more++) {
-        first -= first && rows->items[first - 1].start_ns >= at->awake_from_ns;
-        end += end < rows->count && rows->items[end].start_ns < at->awake_to_ns;
+        first -= first && sample_time(at, first - 1) >= at->awake_from_ns;
+        end += end < own->samples.count && sample_time(at, end) < at->awake_to_ns;
     }
     for (size_t i = first; i < end; i++) {
-        const struct sample *sample = timed_sample(at->graph->store, rows, i);
+        const struct sample *sample = cpu_sample(at->graph->store, own, i);
         if (!sample->count)
             continue;
         all += (double)sample->weight;
@@ -206,7 +212,4 @@ void life_lay_out(const struct graph *graph, thread_id id, struct thread_life *l
         reached = wait->end_ns;
     }
     add_bursts(&at, reached, thread->end_ns);
-    vector_reserve(&thread->samples, life->cpu.count);
-    vector_for_each (row, &life->cpu)
-        vector_push(&thread->samples, row->id);
 }

@@ -24,10 +24,28 @@ static inline const struct sample *timed_sample(const struct store *store,
 struct thread_life {
     const struct graph_run *run;
     size_t fewest_spins; /* samples in a row that make a long wait; 0 if no sample spins */
-    struct timed_rows spans, cpu, waits; /* of the waits, only the brief ones remain in the end */
-    struct timed_rows births;            /* of the threads that it made */
+    struct timed_rows spans, waits; /* of the waits, only the brief ones remain in the end */
+    uint64_t last_cpu_ns;
+    struct timed_rows late_cpu; /* the cpu samples that were saved after later ones */
+    struct timed_rows births;   /* of the threads that it made */
     struct VECTOR(struct graph_wait) long_waits;
 };
+
+/* A time of the thread's run, on the graph's clock and within its life. */
+static inline uint64_t life_time(const struct graph_thread *own, const struct thread_life *life,
+                                 uint64_t time_ns)
+{
+    uint64_t time = life->run->offset_ns + LESSER(time_ns, life->run->length_ns);
+    return GREATER(LESSER(time, own->end_ns), own->start_ns);
+}
+
+static inline const struct sample *cpu_sample(const struct store *store,
+                                              const struct graph_thread *own, size_t index)
+{
+    __builtin_prefetch(
+        sample_at(store, own->samples.items[LESSER(index + 24, own->samples.count - 1)]));
+    return sample_at(store, own->samples.items[index]);
+}
 
 static inline uint64_t span_blocked(const struct span *span)
 {
@@ -40,5 +58,5 @@ static inline uint64_t span_blocked(const struct span *span)
 void find_spinning_stacks(struct graph *graph, enum origin runtime, stack_id *mpi_calls);
 void life_add_long_spins(const struct graph *graph, const stack_id *mpi_calls, thread_id thread,
                          struct thread_life *life);
-/* Gives the graph's thread its samples, waits and bursts. */
+/* Gives the graph's thread its waits and bursts. */
 void life_lay_out(const struct graph *graph, thread_id id, struct thread_life *life);

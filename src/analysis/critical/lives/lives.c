@@ -56,6 +56,38 @@ static struct timed_row timed(const struct graph_thread *own, const struct threa
     return (struct timed_row){LESSER(GREATER(start, own->start_ns), end), end, id};
 }
 
+/* They are too many to copy, so the thread gets only their ids. */
+static void add_cpu_sample(struct graph_thread *own, struct thread_life *life, uint64_t time_ns,
+                           sample_id id)
+{
+    time_ns = life_time(own, life, time_ns);
+    if (time_ns < life->last_cpu_ns) {
+        vector_push(&life->late_cpu, (struct timed_row){time_ns, time_ns, id});
+        return;
+    }
+    life->last_cpu_ns = time_ns;
+    vector_push(&own->samples, id);
+}
+
+static void merge_late_samples(const struct store *store, struct graph_thread *own,
+                               struct thread_life *life)
+{
+    struct timed_rows *late = &life->late_cpu;
+    sort_rows(late);
+    size_t kept = own->samples.count;
+    own->samples.count += late->count;
+    vector_reserve(&own->samples, own->samples.count);
+    for (sample_id *ids = own->samples.items; late->count;) {
+        size_t to = kept + late->count - 1;
+        __builtin_prefetch(sample_at(store, kept > 24 ? ids[kept - 24] : 0));
+        ids[to] = kept && life_time(own, life, sample_at(store, ids[kept - 1])->time_ns) >
+                              vector_last(late)->start_ns
+                      ? ids[--kept]
+                      : late->items[--late->count].id;
+    }
+    vector_free(late);
+}
+
 /* What it takes for a wait to be followed by itself. */
 struct wait_limits {
     uint64_t shortest_ns;
@@ -79,10 +111,10 @@ static struct wait_limits gather_rows(const struct graph *graph, struct thread_l
     for (sample_id id = 1; id < sample_end(store); id++) {
         const struct sample *sample = sample_at(store, id);
         const struct measure *measure = measure_at(store, sample->measure);
-        const struct graph_thread *own = &graph->threads[sample->thread];
+        struct graph_thread *own = &graph->threads[sample->thread];
         struct thread_life *life = &lives[sample->thread];
         if (own->end_ns && measure->metric == cpu) {
-            vector_push(&life->cpu, timed(own, life, sample->time_ns, 0, id));
+            add_cpu_sample(own, life, sample->time_ns, id);
             spins += graph->spins[sample->stack];
         } else if (own->end_ns && measure->metric == wait && measure->wait != WAIT_RUNNABLE) {
             vector_push(&life->waits, timed(own, life, sample->time_ns, sample->weight, id));
@@ -233,7 +265,7 @@ void graph_divide_lives(struct graph *graph)
     for (thread_id id = 1; id < graph->thread_count; id++) {
         struct thread_life *life = &lives[id];
         sort_rows(&life->spans);
-        sort_rows(&life->cpu);
+        merge_late_samples(graph->store, &graph->threads[id], life);
         sort_rows(&life->waits);
         part_spans(&life->spans);
         find_long_waits(graph, id, limits.shortest_ns, life);
@@ -254,7 +286,6 @@ void graph_divide_lives(struct graph *graph)
         if (graph->threads[id].end_ns)
             life_lay_out(graph, id, life);
         vector_free(&life->spans);
-        vector_free(&life->cpu);
         vector_free(&life->waits);
         vector_free(&life->births);
         vector_free(&life->long_waits);

@@ -79,14 +79,13 @@ static void add_blocked_wait(const struct graph *graph, const stack_id *mpi_call
     *spin = (struct open_spin){joined, spin->samples, true, true, false};
 }
 
-/* A spin begins and ends halfway between its samples and those of the work around it. */
 /* Whether the samples that spin come in far fewer rows than chance would make of them. */
-static bool spins_in_rows(const struct graph *graph, const struct thread_life *life)
+static bool spins_in_rows(const struct graph *graph, const struct graph_thread *own)
 {
-    double spinning = 0, rows = 0, all = (double)life->cpu.count;
+    double spinning = 0, rows = 0, all = (double)own->samples.count;
     bool spun = false;
-    for (size_t i = 0; i < life->cpu.count; i++) {
-        bool spins = graph->spins[timed_sample(graph->store, &life->cpu, i)->stack];
+    for (size_t i = 0; i < own->samples.count; i++) {
+        bool spins = graph->spins[cpu_sample(graph->store, own, i)->stack];
         spinning += spins;
         rows += spins && !spun;
         spun = spins;
@@ -94,25 +93,28 @@ static bool spins_in_rows(const struct graph *graph, const struct thread_life *l
     return 2 * rows * all < spinning * (all - spinning);
 }
 
+/* A spin begins and ends halfway between its samples and those of the work around it. */
 void life_add_long_spins(const struct graph *graph, const stack_id *mpi_calls, thread_id thread,
                          struct thread_life *life)
 {
     AUTO(vector_free) __typeof__(life->long_waits) blocked = life->long_waits;
     life->long_waits = (__typeof__(blocked)){0};
-    if (spins_in_rows(graph, life))
+    const struct graph_thread *own = &graph->threads[thread];
+    if (spins_in_rows(graph, own))
         life->fewest_spins /= 2;
     struct open_spin spin = {0};
     size_t next = 0;
-    uint64_t before = graph->threads[thread].start_ns;
-    vector_for_each (row, &life->cpu) {
-        const struct sample *sample = sample_at(graph->store, row->id);
-        for (; next < blocked.count && blocked.items[next].start_ns <= row->start_ns; next++) {
+    uint64_t before = own->start_ns;
+    for (size_t i = 0; i < own->samples.count; i++) {
+        const struct sample *sample = cpu_sample(graph->store, own, i);
+        uint64_t taken = life_time(own, life, sample->time_ns);
+        for (; next < blocked.count && blocked.items[next].start_ns <= taken; next++) {
             add_blocked_wait(graph, mpi_calls, life, &spin, &blocked.items[next]);
             before = blocked.items[next].end_ns;
         }
         if (!sample->count)
             continue;
-        uint64_t time = GREATER(row->start_ns, before), halfway = before + (time - before) / 2;
+        uint64_t time = GREATER(taken, before), halfway = before + (time - before) / 2;
         before = time;
         if (!graph->spins[sample->stack] || mpi_calls[sample->stack] != mpi_calls[spin.wait.stack])
             close_spin(life, &spin, halfway);
