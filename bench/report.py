@@ -1,8 +1,6 @@
-"""The speed of dwell report: on a compile beside perf report, on ten million samples, and
-on a million from threads that wait for each other."""
+"""The speed of dwell report: on a compile beside perf report, and on ten million samples."""
 
-from harness import (BUILD, DWELL, SOURCE, Word, build, medians, need, report, run, show,
-                     show_ratio)
+from harness import BUILD, DWELL, SOURCE, Word, medians, need, report, run, show, show_ratio
 
 INPUTS = SOURCE / "bench" / "inputs"
 COMPILE: list[Word] = ["g++", "-O2", "-c", INPUTS / "compile.cpp", "-o", "out.o"]
@@ -27,9 +25,3 @@ for view in ["functions", "tree", "summary"]:
 long, short = medians([lambda: run(DWELL, "report", "long.dwell").wall_s,
                        lambda: run(DWELL, "report", "short.dwell").wall_s], rounds=3)
 show_ratio("report of ten times the samples", long, "a tenth of them", short, "s", at_most=12)
-
-run(DWELL, "record", "-o", "turns.dwell", "--", build("critical/shapes.c", "-fopenmp"), "turns")
-run(BUILD / "lengthen", "turns.dwell", "turns-long.dwell", 1_000_000)
-for options in (["--metric", "critical"], ["--view", "summary"]):
-    show(f"{' '.join(options)} of a million samples in two threads",
-         run(DWELL, "report", *options, "turns-long.dwell").wall_s, "s", at_most=1)

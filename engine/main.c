@@ -28,7 +28,7 @@ static void unpack_profile(struct cursor *texts, struct cursor *numbers, struct 
         return;
     store_unpack(texts, numbers, profile->store = store_new());
     /* --metric critical may need this stack, which must not come after arrays by id are made. */
-    stack_push(profile->store, 0, location_of_marker(profile->store, MARKER_UNSAMPLED));
+    critical_unsampled_stack(profile->store);
     memo_enable(profile->store);
 }
 

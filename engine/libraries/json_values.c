@@ -6,10 +6,16 @@
 #include <math.h>
 #include <string.h>
 
+/* An answer has a value for each cell, and malloc() would take a fifth of its time. */
+static struct VECTOR(struct json_value *) spare_values;
+
 static json_t *value_new(json_type type, struct json_value contents)
 {
     contents.head = (json_t){type, 1};
-    return xmemdup(&contents, sizeof contents);
+    struct json_value *value =
+        spare_values.count ? spare_values.items[--spare_values.count] : xmalloc(sizeof *value);
+    *value = contents;
+    return &value->head;
 }
 
 void json_delete(json_t *json)
@@ -24,7 +30,7 @@ void json_delete(json_t *json)
         }
         vector_free(&value->members);
     }
-    free(value);
+    vector_push(&spare_values, value);
 }
 
 #define CONSTANT(name, type)                                                                       \

@@ -4,7 +4,8 @@ import type { Page } from "playwright-core";
 import { launch, newPage, open } from "./browsers";
 
 const SCREENS = ["overview", "hotspots", "flame", "flame&mode=up", "source", "graph", "timeline", "waits", "concurrency", "balance"];
-const FILTERS = [["time range", "time=0.1N..20"], ["focus", "focus=step_N"]];
+/** Both keep nearly all samples. N is new each time, so that no answer is remembered. */
+const FILTERS = [["time range", "time=0.1N..20"], ["focus", "focus=step_|N"]];
 const ROUNDS = 3;
 
 interface Change {
@@ -46,11 +47,11 @@ async function main(file: string): Promise<void> {
     draws.push(await page.evaluate(() => performance.getEntriesByName("settled")[0].startTime));
   }
   const answers: Record<string, number> = {};
-  let freeze = 0;
+  let [freeze, asked] = [0, 100];
   for (const screen of SCREENS)
     for (const [what, filter] of FILTERS) {
       const changes: Change[] = [];
-      for (let round = 1; round <= ROUNDS; round++) changes.push(await timeChange(page, `screen=${screen}&${filter.replace("N", String(round))}`));
+      for (let round = 1; round <= ROUNDS; round++) changes.push(await timeChange(page, `screen=${screen}&${filter.replace("N", String(asked++))}`));
       answers[`${screen}, ${what}`] = median(changes.map(({ drawn }) => drawn));
       const whole = median(changes.map((change) => change.whole));
       if (whole > answers[`${screen}, ${what}`]) answers[`${screen}, ${what}, with its slower parts`] = whole;

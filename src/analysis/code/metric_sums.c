@@ -30,13 +30,10 @@ const struct metric_sums *known_sums(struct code_index *index, const struct quer
     vector_for_each (sums, &index->metrics)
         if (strcmp((*sums)->metric.name, metric->name) == 0)
             return *sums;
-    AUTO(histogram_free) struct stack_histogram histogram = {0};
-    histogram_add_query(&histogram, index->query, metric);
     struct metric_sums *sums = xcalloc(1, sizeof *sums);
     sums->metric = *metric;
-    sums->whole = histogram.total;
-    stack_sums_build(&sums->sums, index->query, &histogram, index->only ? has_only_function : NULL,
-                     index);
+    sums->whole = query_stack_sums(index->query, metric, index->only ? has_only_function : NULL,
+                                   index, &sums->sums);
     AUTO_FREE struct indexes **lists = xcalloc(function_end(index->query->store), sizeof *lists);
     for (uint32_t at = 0; at < sums->sums.count; at++)
         file_under_functions(index->query->store, sums, lists, at);

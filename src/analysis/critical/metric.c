@@ -62,6 +62,16 @@ void critical_path_doubts(const struct critical_path *path, const struct graph *
                             absent));
 }
 
+/* stack_push() would first index every stack, which takes longer than reading them did. */
+stack_id critical_unsampled_stack(struct store *store)
+{
+    location_id marker = location_of_marker(store, MARKER_UNSAMPLED);
+    for (stack_id id = 1; id < stack_end(store); id++)
+        if (stack_at(store, id)->location == marker && !stack_at(store, id)->caller)
+            return id;
+    return stack_add(store, &(struct stack){0, marker});
+}
+
 static void add_samples(struct store *store, const struct path_shares *shares)
 {
     metric_id metric = metric_named(store, METRIC_CRITICAL, UNIT_NANOSECONDS, QUALITY_ESTIMATED);
@@ -77,7 +87,7 @@ static void add_samples(struct store *store, const struct path_shares *shares)
             measures[sample.measure] = measure_intern(store, &measure);
         }
         if (!sample.stack && !unsampled)
-            unsampled = stack_push(store, 0, location_of_marker(store, MARKER_UNSAMPLED));
+            unsampled = critical_unsampled_stack(store);
         sample.measure = measures[sample.measure];
         sample.stack = sample.stack ? sample.stack : unsampled;
         sample_add(store, &sample);

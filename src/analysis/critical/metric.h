@@ -19,6 +19,9 @@ MUST_USE struct error *query_open_any(struct query *query, const struct profile 
 MUST_USE struct error *critical_shares(const struct store *store, struct path_shares *shares,
                                        struct strings *doubts);
 
+/* The stack for time on the path that no sample covers, which is added if it is not there. */
+stack_id critical_unsampled_stack(struct store *store);
+
 /* Says what the profile lacks, if the graph is empty. */
 MUST_USE struct error *graph_check(const struct graph *graph);
 /* Appends a sentence for each reason to doubt the path. */

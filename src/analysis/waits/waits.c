@@ -164,12 +164,10 @@ void query_waits(const struct query *query, const struct timeline *timeline,
     AUTO_FREE struct wait_piece *pieces = xcalloc(thread_end(query->store), sizeof *pieces);
     AUTO(map_free) struct map members = {0};
     struct recent_samples recent = {0}; /* twice the place, plus 1 if such a wait delays work */
-    bool is_narrowed = query_is_narrowed(query);
-    table_for_each (sample, sample, query->store) {
-        const struct measure *measure = measure_at(query->store, sample->measure);
-        struct amount amount = {.weight = (double)sample->weight};
-        if (!measure->wait || measure->metric != metric.stored[0] || !sample->weight ||
-            (is_narrowed && !query_weigh(query, &metric, sample, &amount)))
+    query_for_each (each, query, &metric) {
+        const struct sample *sample = sample_at(query->store, each->id);
+        struct amount amount = each->amount;
+        if (!measure_at(query->store, sample->measure)->wait)
             continue;
         uint32_t *known = recent_value(&recent, sample);
         bool is_new = !*known || !gathering.places.items;
@@ -179,7 +177,7 @@ void query_waits(const struct query *query, const struct timeline *timeline,
         struct wait_group *group = &groups->items[place->group];
         if (is_new && !map_insert(&members, map_key_pair(place->group, sample->thread))->value++)
             group->threads++;
-        double kept = is_narrowed ? amount.weight / (double)sample->weight : 1;
+        double kept = amount.weight / (double)sample->weight;
         double stall = kept * timeline_elapsed(timeline, sample);
         double critical = kept * timeline_critical(timeline, sample);
         group->wait_ns += amount.weight;

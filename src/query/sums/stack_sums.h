@@ -21,6 +21,10 @@ void stack_sums_build(struct stack_sums *sums, const struct query *query,
                       const struct stack_histogram *histogram, location_test *wanted,
                       void *context);
 
+/* The same straight from the query's samples. Returns the sum of them all. */
+struct amount query_stack_sums(const struct query *query, const struct query_metric *metric,
+                               location_test *wanted, void *context, struct stack_sums *sums);
+
 /* A zeroed one is empty. */
 struct group_sum {
     struct amount self, total;

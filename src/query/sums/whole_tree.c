@@ -200,11 +200,14 @@ static struct amount sum_calls(const struct whole_tree *whole, const struct amou
     AUTO_FREE struct amount *passed_up = xcalloc(whole->deepest + 2, sizeof *passed_up);
     for (uint32_t at = whole->count; at--;) {
         const struct whole_node *node = &whole->nodes[at];
-        struct amount self = tips[node[1].tip > node->tip ? node[1].tip : 0], total = self;
-        amount_add(&total, passed_up[node->depth + 1]);
+        const struct amount *self = &tips[node[1].tip > node->tip ? node[1].tip : 0];
+        struct amount total = passed_up[node->depth + 1];
+        if (total.weight + self->weight == 0)
+            continue;
+        amount_add(&total, *self);
         passed_up[node->depth + 1] = (struct amount){0};
         amount_add(&passed_up[node->depth], total);
-        amount_add(&sums[node->call].self, self);
+        amount_add(&sums[node->call].self, *self);
         amount_add(&sums[node->call].totals[node->recurs], total);
     }
     return passed_up[0];

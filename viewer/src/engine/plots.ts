@@ -109,6 +109,7 @@ export interface Plots {
   /** Parents come first. A step is twice a function's id, and one more where it is inlined. */
   flame: { whole: number; found: number; nodes: [parent: number, step: number, total: number, self: number, smaller: number, smallerTotal: number, isFound: boolean][] };
   changes: { names: string[]; nodes: [parent: number, name: number, baseShare: number, newShare: number, smaller: number, smallerShare: number][] };
+  functions: { rows: [id: number, self: number, total: number | null, calls: number | null][] };
   neighbours: Record<"callers" | "callees", Neighbour[]>;
   listing: {
     self: number;

@@ -51,17 +51,21 @@ const MARKERS = new Map([
   ["[hidden]", "Stacks of which --hide left no frame."],
 ]);
 
-export function functionsOf(context: Context): Promise<Result<FunctionRow>> {
-  return context.ask(context.command(["report"], context.metricOption));
+type FunctionCosts = Pick<FunctionRow, "name" | "self" | "total" | "calls">;
+
+/** The costliest first. */
+export async function functionsOf(context: Context): Promise<{ rows: FunctionCosts[] }> {
+  const { rows } = await context.plot("functions", context.metricOption);
+  return { rows: rows.map(([id, self, total, calls]) => ({ name: id ? context.profile.functionName(id) : "[hidden]", self, total, calls })) };
 }
 
 /** The function in the address, or else the program's costliest. */
-export function chosenFunction({ profile, state }: Context, rows: FunctionRow[]): string | undefined {
+export function chosenFunction({ profile, state }: Context, rows: FunctionCosts[]): string | undefined {
   if (profile.functionId(state.function)) return state.function;
   return (rows.find(({ name }) => profile.functionKind(name) === "program") ?? rows.find(({ name }) => profile.isCode(name)))?.name;
 }
 
-export function functionMenu({ profile, go }: Context, rows: FunctionRow[], current: string): HTMLElement {
+export function functionMenu({ profile, go }: Context, rows: FunctionCosts[], current: string): HTMLElement {
   const code = rows.filter(({ name }) => profile.isCode(name)).sort((a, b) => Math.max(2 * b.self, b.total ?? 0) - Math.max(2 * a.self, a.total ?? 0));
   const names = [...new Set([current, ...code.slice(0, FUNCTIONS_IN_MENU).map(({ name }) => name)])];
   const rest = code.length > FUNCTIONS_IN_MENU ? [{ value: "", label: `Find the other ${whole(code.length - FUNCTIONS_IN_MENU)} in Hotspots` }] : [];

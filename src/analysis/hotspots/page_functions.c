@@ -1,0 +1,32 @@
+/* The rows of --view functions with only what a menu needs: id, self, total and calls. */
+#include "analysis/calls/edge_totals.h"
+#include "analysis/calls/flat_profile.h"
+#include "analysis/costs/costs.h"
+#include "query/sums/whole_tree.h"
+#include "table/page/plot.h"
+
+#include <math.h>
+
+static struct error *build(const struct plot_request *request, json_t *answer)
+{
+    const struct query *query = request->query;
+    AUTO(call_tree_free) struct call_tree tree = {0};
+    query_function_sums(query, &query->metric, &tree);
+    call_tree_add_edge_costs(&tree, query, &query->metric);
+    if (tree.nodes.items[0].self.weight > 0)
+        call_tree_add_group(&tree, 0, &(struct frame){0})->self = tree.nodes.items[0].self;
+    AUTO(flat_profile_free) struct flat_profile flat = {0};
+    flat_profile_open(&flat, query, &tree);
+    AUTO(vector_free) struct ranked_groups ranked = {0};
+    groups_rank(&ranked, query->store, &tree);
+    json_t *rows = json_put(answer, "rows", json_array());
+    vector_for_each (group, &ranked) {
+        function_id id = (*group)->frame.function;
+        json_array_append_new(rows, json_pack("[iooo]", id, json_of_number((*group)->self.weight),
+                                              json_of_number((*group)->total.weight),
+                                              json_of_number(flat.calls ? flat.calls[id] : NAN)));
+    }
+    return NULL;
+}
+
+const struct plot page_functions = {"functions", build};
