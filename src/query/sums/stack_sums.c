@@ -1,10 +1,15 @@
 #include "query/sums/stack_sums.h"
 
+enum {
+    SELF,
+    TOTAL
+};
+
 /* Node 0 is the root. A caller's index is always the smaller. */
 struct node {
     uint32_t caller, size, next_place;
     location_id location;
-    struct amount self, total;
+    struct amount amounts[2];
 };
 
 struct nodes VECTOR(struct node);
@@ -16,41 +21,19 @@ enum location_use {
     LOCATION_WANTED,
 };
 
-/* The innermost node of a stack. */
-struct stack_place {
-    uint32_t node : 30;
-    bool is_known : 1;
-    bool is_below : 1; /* the stack goes on, through locations that are not wanted */
-};
-
 struct gathering {
     const struct query *query;
     location_test *wanted;
     void *context;
     struct nodes nodes;
-    struct stack_place *places; /* by stack */
-    uint8_t *uses;              /* by location */
-    struct VECTOR(stack_id) path;
+    /* By stack: twice its innermost node, and one more if it goes on below that. */
+    uint32_t *places;
 };
-
-static struct gathering gathering_new(const struct query *query, location_test *wanted,
-                                      void *context)
-{
-    struct gathering gathering = {query, wanted, context,
-                                  .places =
-                                      xcalloc(stack_end(query->store), sizeof(struct stack_place)),
-                                  .uses = xcalloc(location_end(query->store), 1)};
-    gathering.places[0].is_known = true;
-    vector_push(&gathering.nodes, (struct node){0});
-    return gathering;
-}
 
 static void gathering_free(struct gathering *gathering)
 {
     vector_free(&gathering->nodes);
-    vector_free(&gathering->path);
     free(gathering->places);
-    free(gathering->uses);
 }
 
 static enum location_use use_of(const struct gathering *gathering, location_id location)
@@ -65,34 +48,33 @@ static enum location_use use_of(const struct gathering *gathering, location_id l
                                                                                  : LOCATION_PASSED;
 }
 
-static void place_stack(struct gathering *gathering, stack_id stack)
+/* Those that are `reached`, or all if that is NULL. */
+static void place_stacks(struct gathering *gathering, const bool *reached)
 {
-    const struct stack *stacks = stack_at(gathering->query->store, 0);
-    for (; !gathering->places[stack].is_known; stack = stacks[stack].caller)
-        vector_push(&gathering->path, stack);
-    struct stack_place place = gathering->places[stack];
-    while (gathering->path.count) {
-        stack = gathering->path.items[--gathering->path.count];
-        location_id location = stacks[stack].location;
-        uint8_t *use = &gathering->uses[location];
-        *use = *use ?: use_of(gathering, location);
-        if (*use == LOCATION_WANTED) {
+    const struct store *store = gathering->query->store;
+    const struct stack *stacks = stack_at(store, 0);
+    uint32_t *places = gathering->places = xcalloc(stack_end(store), sizeof *places);
+    AUTO_FREE uint8_t *uses = xcalloc(location_end(store), sizeof *uses);
+    vector_push(&gathering->nodes, (struct node){0});
+    for (stack_id id = 1, end = stack_end(store); id < end; id++) {
+        if (reached && !reached[id])
+            continue;
+        location_id location = stacks[id].location;
+        if (!uses[location])
+            uses[location] = use_of(gathering, location);
+        places[id] = places[stacks[id].caller] | (uses[location] == LOCATION_PASSED);
+        if (uses[location] == LOCATION_WANTED) {
             vector_push(&gathering->nodes,
-                        (struct node){.caller = place.node, .location = location});
-            place = (struct stack_place){gathering->nodes.count - 1, .is_known = true};
+                        (struct node){.caller = places[id] / 2, .location = location});
+            places[id] = 2 * ((uint32_t)gathering->nodes.count - 1);
         }
-        place.is_below |= *use == LOCATION_PASSED;
-        gathering->places[stack] = place;
     }
 }
 
 static inline void gather(struct gathering *gathering, stack_id stack, const struct amount *amount)
 {
-    if (!gathering->places[stack].is_known)
-        place_stack(gathering, stack);
-    struct stack_place place = gathering->places[stack];
-    struct node *node = &gathering->nodes.items[place.node];
-    amount_add(place.is_below ? &node->total : &node->self, *amount);
+    uint32_t place = gathering->places[stack];
+    amount_add(&gathering->nodes.items[place / 2].amounts[place % 2], *amount);
 }
 
 /* Returns the root's total. */
@@ -100,22 +82,26 @@ static struct amount arrange(struct nodes *nodes, struct stack_sums *sums)
 {
     for (size_t i = nodes->count - 1; i > 0; i--) {
         struct node *node = &nodes->items[i], *caller = &nodes->items[node->caller];
-        amount_add(&node->total, node->self);
-        amount_add(&caller->total, node->total);
-        caller->size += ++node->size;
+        amount_add(&node->amounts[TOTAL], node->amounts[SELF]);
+        amount_add(&caller->amounts[TOTAL], node->amounts[TOTAL]);
+        node->size += node->size || node->amounts[TOTAL].weight > 0;
+        caller->size += node->size;
     }
-    vector_reserve(sums, nodes->count);
-    sums->count = nodes->count - 1;
+    struct node *root = nodes->items;
+    vector_reserve(sums, root->size);
+    sums->count = root->size;
     for (size_t i = 1; i < nodes->count; i++) {
         struct node *node = &nodes->items[i], *caller = &nodes->items[node->caller];
+        if (!node->size)
+            continue;
         uint32_t place = caller->next_place;
         caller->next_place += node->size;
         node->next_place = place + 1;
-        sums->items[place] =
-            (struct stack_sum){node->location, node->self, node->total, place + node->size};
+        sums->items[place] = (struct stack_sum){node->location, node->amounts[SELF],
+                                                node->amounts[TOTAL], place + node->size};
     }
-    amount_add(&nodes->items[0].total, nodes->items[0].self);
-    return nodes->items[0].total;
+    amount_add(&root->amounts[TOTAL], root->amounts[SELF]);
+    return root->amounts[TOTAL];
 }
 
 void stack_sums_build(struct stack_sums *sums, const struct query *query,
@@ -123,7 +109,13 @@ void stack_sums_build(struct stack_sums *sums, const struct query *query,
 {
     if (!histogram->entries.count)
         return;
-    AUTO(gathering_free) struct gathering gathering = gathering_new(query, wanted, context);
+    AUTO_FREE bool *reached = xcalloc(stack_end(query->store), sizeof *reached);
+    vector_for_each (entry, &histogram->entries)
+        reached[entry->stack] = true;
+    for (stack_id id = stack_end(query->store) - 1; id; id--)
+        reached[stack_at(query->store, id)->caller] |= reached[id];
+    AUTO(gathering_free) struct gathering gathering = {query, wanted, .context = context};
+    place_stacks(&gathering, reached);
     vector_for_each (entry, &histogram->entries)
         gather(&gathering, entry->stack, &entry->amount);
     arrange(&gathering.nodes, sums);
@@ -132,7 +124,8 @@ void stack_sums_build(struct stack_sums *sums, const struct query *query,
 struct amount query_stack_sums(const struct query *query, const struct query_metric *metric,
                                location_test *wanted, void *context, struct stack_sums *sums)
 {
-    AUTO(gathering_free) struct gathering gathering = gathering_new(query, wanted, context);
+    AUTO(gathering_free) struct gathering gathering = {query, wanted, .context = context};
+    place_stacks(&gathering, NULL);
     query_for_each (each, query, metric)
         gather(&gathering, each->stack, &each->amount);
     return arrange(&gathering.nodes, sums);

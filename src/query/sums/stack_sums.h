@@ -21,7 +21,8 @@ void stack_sums_build(struct stack_sums *sums, const struct query *query,
                       const struct stack_histogram *histogram, location_test *wanted,
                       void *context);
 
-/* The same straight from the query's samples. Returns the sum of them all. */
+/* The same straight from the query's samples, though `wanted` is then asked about locations that
+ * none of them reaches too. Returns the sum of them all. */
 struct amount query_stack_sums(const struct query *query, const struct query_metric *metric,
                                location_test *wanted, void *context, struct stack_sums *sums);
 
