@@ -1,17 +1,13 @@
 """How often the first row of `dwell explain` names the right cure, and predicts what it saves.
 
-Usage: cures.py [--record] [--measure] [--build-only] [--freeze] [FOLDER|NAME...]
+Usage: cures.py [--record] [--measure] [--build-only] [--twins-only] [--freeze] [FOLDER|NAME...]
 
-Each file under cures/ is a slow program and its fixed twin: the edit is behind `#ifdef FIXED`, or
-`cfg(fixed)` in Rust. Comments say the rest:
-
-    cure: NAME, NAME    on each line that may be blamed, the cures that are right for it;
-                        `none` where no edit is known to help, and so there is no twin
-    flags: ...          for the compiler, after -O2 -g; also "slow flags:" and "fixed flags:"
+Each file under cures/ is a slow program and its fixed twin; cures/README.md has the format.
 
 Builds, timings and recordings are kept in $DWELL_CURES, by the file's contents, so scoring again
 runs nothing but `dwell explain`. --record and --measure renew the recordings and the timings.
---freeze replaces the recordings that tests/analysis/causes/corpus_test.py scores. They name the
+--twins-only times the twins, and does not run dwell. `--freeze core memory threads` replaces the
+recordings that tests/analysis/causes/corpus_test.py scores. They name the
 folder that they were made in, so set $DWELL_CURES to one such as /tmp/fixture.
 """
 
@@ -68,7 +64,7 @@ class Trial:
             self.folder.mkdir(parents=True, exist_ok=True)
             source = shutil.copy(self.source, self.folder)
             libraries = ["-lm"] if self.source.suffix == ".c" else []
-            for header in self.source.parent.glob("*.h"):
+            for header in CORPUS.glob("*.h"):
                 shutil.copy(header, self.folder)
             harness.run(*self.compiler, *self.flags(twin), source, *libraries, "-o", output)
         return output
@@ -115,7 +111,7 @@ def judge(trial: Trial, options: set[str]) -> list[str]:
     return marks
 
 
-def score(folder: str, trials: list[Trial], options: set[str]) -> None:
+def score(name: str, trials: list[Trial], options: set[str]) -> None:
     """A build whose twin is hardly faster here is shown, but not scored."""
     counts = Counter(mark for trial in trials for mark in judge(trial, options))
     proven = len(trials) - counts["unproven"]
@@ -124,7 +120,7 @@ def score(folder: str, trials: list[Trial], options: set[str]) -> None:
         ("placed", "right lines", None, None), ("close", f"savings within {CLOSE} points", None, 80),
         ("covered", "intervals that hold the saving", None, None),
     ] if proven else []:
-        harness.show(f"{what}, of {proven} builds in {folder}", 100 * counts[mark] / proven, "%",
+        harness.show(f"{what}, of {proven} builds in {name}", 100 * counts[mark] / proven, "%",
                      at_most, at_least)
 
 
@@ -148,7 +144,8 @@ def freeze(trials: list[Trial]) -> None:
 def main() -> None:
     options = {word for word in sys.argv[1:] if word.startswith("--")}
     wanted = set(sys.argv[1:]) - options
-    scored = []
+    tuning: list[Trial] = []
+    held_back: list[Trial] = []
     for folder in sorted(path for path in CORPUS.iterdir() if path.is_dir()):
         trials = [Trial(source, compiler) for source in sorted(folder.iterdir())
                   for compiler in COMPILERS.get(source.suffix, [])
@@ -157,11 +154,15 @@ def main() -> None:
         for trial in trials:
             trial.program("slow")
             trial.program("fixed")
-        if "--build-only" not in options:
-            score(folder.name, trials, options)
-            scored += trials
+            if "--twins-only" in options:
+                print(f"  {trial.source.name:26} {trial.compiler[0]:8} the twin saves "
+                      f"{trial.gain('--measure' in options):3.0f}%", flush=True)
+        if not options & {"--build-only", "--twins-only"}:
+            (held_back if folder.name == "held_back" else tuning).extend(trials)
+    score("the tuning set", tuning, options)
+    score("held_back", held_back, options)
     if "--freeze" in options:
-        freeze(scored)
+        freeze(tuning)
 
 
 if __name__ == "__main__":

@@ -130,7 +130,9 @@ static void describe_mixed(struct finding_draft *draft)
 static void describe_causes(struct finding_draft *draft)
 {
     describe_time(draft);
-    enum cause cured = prescribe_for_machine(draft);
+    describe_contention(draft);
+    /* The cache line of a contended lock is shared too, but no padding helps that. */
+    enum cause cured = draft->finding->cure ? CAUSE_UNKNOWN : prescribe_for_machine(draft);
     if (cured != CAUSE_UNKNOWN)
         describe_cause(draft, cured);
     if (draft->finding->cause == CAUSE_MIXED)

@@ -268,6 +268,11 @@ static double share_crowding(struct attribution *attribution, double effect_ns, 
     return effect_ns - own_ns;
 }
 
+enum cause cause_of_spin(const struct store *store, stack_id stack)
+{
+    return strcmp(spinning_call(store, stack), "OpenMP") != 0 ? CAUSE_IO : CAUSE_LOCKS;
+}
+
 /* Spinning is on the path only if what it waits for is not in the profile, as another rank. */
 static void add_spins(struct attribution *attribution)
 {
@@ -281,7 +286,7 @@ static void add_spins(struct attribution *attribution)
         struct hotspot *hotspot =
             hotspot_of(attribution, blame_of(attribution, call ? call : stack).function, 0);
         hotspot->wait_ns += cost->spin_ns;
-        hotspot->wait_effect_ns[CAUSE_IO] += cost->effect_ns;
+        hotspot->wait_effect_ns[cause_of_spin(attribution->store, stack)] += cost->effect_ns;
         attribution->effect_ns += cost->effect_ns;
         if (cost->effect_ns > attribution->costs[hotspot->spin].effect_ns)
             hotspot->spin = stack;

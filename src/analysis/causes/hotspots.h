@@ -99,4 +99,6 @@ site_id hotspot_site(const struct store *store, const struct hotspot *hotspot);
 uint64_t heaviest_key(const struct map *weights);
 /* The innermost line of a location that is the program's own, or else its innermost. */
 site_id location_program_site(const struct store *store, location_id location);
+/* For a stack that spins in MPI or OpenMP. */
+enum cause cause_of_spin(const struct store *store, stack_id stack);
 enum cause cause_of_wait(const struct wait_group *wait);

@@ -19,7 +19,7 @@ enum {
     PROBE_LENGTH = 1600,
     FOLLOW_UP_LENGTH = 200,
     LONGEST_GAP = 500, /* samples of a function between two probes */
-    FIRST_PROBES = 10,
+    FIRST_PROBES = 16,
     ENOUGH_PROBES = 20,
     MOST_FRUITLESS = 12, /* follow-ups in a row; after them only one in four is made */
     BLIND = 256,         /* a trace with one unknown in so many steps has lost its way */
@@ -41,7 +41,7 @@ enum {
 #define BUDGET 0.0085
 #endif
 #define MOST_SAVED (2 * MILLISECOND)
-/* The first probes of each function get three times the budget, so that a run of a third of a
+/* The first probes of each function get five times the budget, so that a run of a fifth of a
  * second is explained too. That ends once they have had so much. */
 #define HEAD_START (12 * MILLISECOND)
 #define RESERVE (20 * MILLISECOND) /* the budget of so long */
@@ -366,7 +366,7 @@ static void pay(struct prober *prober, const struct probed_function *probed,
     uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
     prober->spent_early += is_early ? cost : 0;
     prober->paid_until = GREATER(prober->paid_until, saved_since) +
-                         (uint64_t)((double)cost / (is_early ? 3 * BUDGET : BUDGET));
+                         (uint64_t)((double)cost / (is_early ? 5 * BUDGET : BUDGET));
 }
 
 static void take_stop(struct prober *prober, const struct event *event,

@@ -16,6 +16,7 @@ struct value_flow {
     struct slot_origin origins[SLOT_COUNT];
     struct slot_origin *spilled;   /* by the access that stored it on the stack */
     struct stored_value *stored;   /* by access */
+    bool *has_missed;              /* by line: all loads from it wait for the first */
     uint64_t from_data, from_miss; /* the slots that were worked out from such loads */
     uint32_t sources[SLOT_COUNT];  /* for those from data, one such load, counted from 1 */
     bool rewrites;
@@ -96,10 +97,13 @@ static void follow_dependences(struct value_flow *flow, struct traced_step *step
             source = value.source ? value.source : source;
             missed |= value.missed;
         }
-        if (access->on_stack || !access->at.loads)
+        if (access->on_stack)
+            continue;
+        flow->has_missed[access->line] |= access->latency > 0;
+        if (!access->at.loads)
             continue;
         source = (uint32_t)(access - trace->accesses.items) + 1;
-        missed |= access->latency > 0;
+        missed |= flow->has_missed[access->line];
         if (access->pattern == PATTERN_SCATTERED && operation->address_reads & flow->from_miss)
             access->pattern = PATTERN_DEPENDENT;
     }
@@ -123,7 +127,9 @@ bool flow_follow(struct trace *trace)
 {
     AUTO_FREE struct slot_origin *spilled = xcalloc(trace->accesses.count + 1, sizeof *spilled);
     AUTO_FREE struct stored_value *stored = xcalloc(trace->accesses.count + 1, sizeof *stored);
-    struct value_flow flow = {.trace = trace, .spilled = spilled, .stored = stored};
+    AUTO_FREE bool *has_missed = xcalloc(trace->lines.count + 1, sizeof *has_missed);
+    struct value_flow flow = {
+        .trace = trace, .spilled = spilled, .stored = stored, .has_missed = has_missed};
     vector_for_each (step, &trace->steps) {
         follow_values(&flow, step);
         follow_dependences(&flow, step);

@@ -23,7 +23,9 @@ enum {
 
 /* Of the cost of going against the order of an array, when that is done in blocks. */
 #define LEFT_IN_BLOCKS 0.3f
+/* Of the cost of a loop's instructions, once its data lies in a row. */
 #define TIGHTENED 0.7f
+#define TIGHTENED_IN_ORDER 0.4f
 
 /* An edit of the costs of one trace. */
 struct edit {
@@ -259,13 +261,14 @@ static void scale_miss(struct edit *edit, const struct traced_access *access, fl
 }
 
 /* Once its data lies in a row, a compiler may vectorise the loop, or check its bounds only once. */
-static void tighten_loop(struct edit *edit)
+static void tighten_loop(struct edit *edit, float left)
 {
     vector_for_each (instruction, &edit->body->instructions) {
         struct instruction_cost *cost = cost_of(edit, instruction);
-        cost->issue *= TIGHTENED;
-        cost->jump *= TIGHTENED;
-        cost->latency *= instruction->is_in_chain ? TIGHTENED : 1;
+        cost->issue *= left;
+        cost->jump *= left;
+        cost->latency *= instruction->is_in_chain ? left : 1;
+        cost->delays *= instruction->is_in_chain ? left : 1;
     }
 }
 
@@ -292,7 +295,7 @@ static bool drop_unused_fields(struct edit *edit)
             used / fetched);
     }
     if (edit->body->is_loop)
-        tighten_loop(edit);
+        tighten_loop(edit, TIGHTENED);
     return true;
 }
 
@@ -367,7 +370,7 @@ static bool visit_in_order(struct edit *edit)
     /* What was added up along a column is then added up in many places at once. */
     if (2 * in_columns > edit->row->fetched_lines && !is_transposed) {
         split_chains(edit);
-        tighten_loop(edit);
+        tighten_loop(edit, TIGHTENED_IN_ORDER);
     }
     return 4 * in_columns > edit->row->fetched_lines || edit->row->walks_list;
 }

@@ -205,6 +205,24 @@ static double weigh(const struct machine_evidence *evidence, const struct parame
                      evidence->slowness.error);
 }
 
+/* The power of the time that a remedy leaves, which gives what real edits leave. Data that is
+ * smaller or in order, and a loop without a branch, also let the compiler do better; whereas
+ * prefetches come too early or late, and grouping has its own cost. */
+static double reach_of(const struct probe *probe, enum remedy remedy)
+{
+    switch (remedy) {
+    case REMEDY_SHRUNK:
+    case REMEDY_REORDERED:
+        return 1.2;
+    case REMEDY_PREDICTED:
+        return probe->is_indirect_branch || probe->tests_kind ? 0.85 : 1.12;
+    case REMEDY_PREFETCHED:
+        return 0.8;
+    default:
+        return 1;
+    }
+}
+
 /* Probes are taken at samples, so each stands for as much time as any other. */
 static void resample(struct draw *draw, const struct probe_copies *probes,
                      const struct parameter_set *set, struct random *random)
@@ -219,7 +237,9 @@ static void resample(struct draw *draw, const struct probe_copies *probes,
             draw->shares[cause] += weight * cycles.of[cause] / cycles.all;
         for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++) {
             double left = probe_remedied(probe, remedy, set) / cycles.all;
-            draw->savings[remedy] += left > 0 && left < 1 ? weight * (1 - pow(left, effect)) : 0;
+            draw->savings[remedy] +=
+                left > 0 && left < 1 ? weight * (1 - pow(left, effect * reach_of(probe, remedy)))
+                                     : 0;
         }
     }
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)

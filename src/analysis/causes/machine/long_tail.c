@@ -8,12 +8,14 @@
 #include <math.h>
 
 enum {
-    FEWEST_POOLED = 8,
+    FEWEST_POOLED = 5,
     /* A shorter trace has met too few of the loads and branches that hold such code up. */
     TELLING_LENGTH = 100,
     CHIEF_MEMBERS = 5,
     /* The hot code of so many functions is far more than an instruction cache holds. */
     SPRAWLING = 300,
+    /* A function with samples in so many places, such as an interpreter, is flat in itself. */
+    MANY_PLACES = 60,
 };
 
 /* Of the elapsed time. A hotspot with more than LARGEST_MEMBER need not be like the rest. */
@@ -29,7 +31,8 @@ static bool may_belong(const struct attribution *attribution, const struct hotsp
         usable += probe_weight(*probe) > 0;
     return module && module_at(attribution->store, module)->kind == MODULE_FILE &&
            usable < FEWEST_PROBES &&
-           hotspot->cpu_effect_ns <= LARGEST_MEMBER * attribution->effect_ns;
+           (hotspot->cpu_effect_ns <= LARGEST_MEMBER * attribution->effect_ns ||
+            hotspot->locations.count >= MANY_PLACES);
 }
 
 /* Probes of code that was seldom emulated count too, since such code has no others. They may

@@ -2,7 +2,7 @@
 
 #include "analysis/causes/layouts.h"
 #include "analysis/causes/machine/memory_walk.h"
-#include "analysis/causes/software/habit.h"
+#include "analysis/causes/software/source_signs.h"
 #include "analysis/causes/threads/elapsed_saving.h"
 #include "analysis/code/known_code.h"
 
@@ -164,9 +164,12 @@ static bool narrows_integers(const struct hotspot *hotspot, bool *all_fit)
     vector_for_each (item, &hotspot->probes) {
         const struct probe *probe = *item;
         bool is_shrunk = probe_remedied(probe, REMEDY_SHRUNK, &recorded_parameters) > 0;
-        narrowed += is_shrunk && probe->needed_bytes;
-        split += is_shrunk && !probe->needed_bytes;
-        wide += !is_shrunk && probe->has_remedies && probe->memory_cycles > probe->compute_cycles;
+        /* One that was cut short, as when the data had been freed, saw few values or none. */
+        if (is_shrunk)
+            *(probe->needed_bytes ? &narrowed : &split) += probe->instructions;
+        else if (probe_weight(probe) > 0 && probe->has_remedies &&
+                 probe->memory_cycles > probe->compute_cycles)
+            wide += probe->instructions;
     }
     *all_fit = 8 * wide <= narrowed;
     return narrowed > split;
@@ -187,6 +190,15 @@ static bool is_interpreter(const struct finding_draft *draft)
     const struct known_routine *known = known_routine_at(
         draft->attribution->code, (location_id)heaviest_key(&draft->hotspot->locations));
     return known && known->routine.instructions.count > INTERPRETER_INSTRUCTIONS;
+}
+
+/* The model puts two multiplications in a division's place, and so spares about half as much as a
+ * subtraction does. */
+static struct saving by_subtracting(struct saving modelled)
+{
+    double likely = fmax(modelled.likely, fmin(2 * modelled.likely, 0.85));
+    return (struct saving){likely, modelled.low,
+                           fmax(modelled.high, fmin(2 * modelled.high, 0.95))};
 }
 
 static const struct candidate *choose(const struct candidate *candidates, size_t count,
@@ -247,6 +259,14 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
     bool reduces_integers = PROBE_MEAN(hotspot, flops) < 1 &&
                             savings[REMEDY_VECTORS].likely >= savings[REMEDY_CHAINS].likely;
 
+    bool is_paced_by_divisions =
+        2 * PROBE_MEAN(hotspot, division_cycles) > PROBE_MEAN(hotspot, compute_cycles) &&
+        savings[REMEDY_DIVISIONS].likely >= WORTH_AN_EDIT;
+    site_id division = SITE_OF(draft, REMEDY_DIVISIONS, division);
+    bool wraps_sum =
+        has_fixed_divisor && division &&
+        source_signs_at(draft->attribution->code, site_at(draft->store, division)).reduces_sum;
+
 #define TIMED(remedy, location) savings[remedy], SITE_OF(draft, remedy, location)
     /* From the most particular to the most general. */
     const struct candidate candidates[] = {
@@ -271,6 +291,10 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
         {!is_dispatch, CURE_REMOVE_BRANCH, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
          .advice = "Replace the branch with arithmetic, a table or a conditional move, or order "
                    "the data so that it goes one way for long runs."},
+        {wraps_sum, CURE_AVOID_DIVISION, CAUSE_COMPUTE, by_subtracting(savings[REMEDY_DIVISIONS]),
+         division,
+         .advice = "This is the remainder of a sum: subtract the divisor when the sum reaches it, "
+                   "take the remainder once for many terms, or use a power of two and a mask."},
         {has_fixed_divisor, CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
          .advice = "The same divisor comes again and again: multiply by a reciprocal that is "
                    "worked out once, "
@@ -281,7 +305,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
          .advice = "Divide and take roots less often: combine divisions, reuse a reciprocal, or "
                    "compare squares."},
-        {!reduces_integers, CURE_BREAK_CHAIN, CAUSE_COMPUTE, TIMED(REMEDY_CHAINS, chain),
+        {!reduces_integers && !is_paced_by_divisions, CURE_BREAK_CHAIN, CAUSE_COMPUTE,
+         TIMED(REMEDY_CHAINS, chain),
          .least = draft->assessment->cause == CAUSE_MIXED ? WORTH_AMONG_CAUSES : 0,
          .advice = "Work on several independent chains at once, as with four sums, tables or items "
                    "in place of one."},
@@ -298,7 +323,7 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
         prescribe(draft, (struct prescription){best->cure, best->site, .of_cpu = best->saves,
                                                .advice = best->advice ? xstrdup(best->advice)
                                                                       : best->advise(&notes)});
-    if (best && best->cure == CURE_HUGE_PAGES)
+    if (best && (best->cure == CURE_HUGE_PAGES || best->cure == CURE_SHRINK_DATA))
         add_fewer_faults(draft, &notes.walk);
     vector_free(&notes.layout.fields);
     return best ? best->cause : CAUSE_UNKNOWN;

@@ -6,6 +6,7 @@
 enum {
     TINY_FUNCTION = 20, /* instructions */
     SHORT_LOOP = 24,
+    SHORT_BODY = 64,
     LEAST_SLOT_USES = 4,
 };
 
@@ -28,6 +29,19 @@ const char *called_name(struct code_index *code, location_id location)
 bool is_outside_loops(struct code_index *code, location_id location)
 {
     return known_routine_at(code, location) && !loop_at(code, location);
+}
+
+bool has_short_body(struct code_index *code, location_id location)
+{
+    const struct known_routine *known = known_routine_at(code, location);
+    if (!known)
+        return false;
+    const struct flow_graph *graph = &known->graph;
+    size_t at = (size_t)(instruction_at(code, known, location) - known->routine.instructions.items);
+    uint32_t loop = graph->blocks.items[graph->block_of[at]].loop, count = 0;
+    vector_for_each (block, &graph->blocks)
+        count += block->loop == loop ? block->count : 0;
+    return count <= SHORT_BODY;
 }
 
 bool is_tiny_function(struct code_index *code, location_id location)

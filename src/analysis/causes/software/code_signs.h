@@ -11,6 +11,10 @@ const char *called_name(struct code_index *code, location_id location);
 
 bool is_outside_loops(struct code_index *code, location_id location);
 
+/* Whether its innermost loop, or its function if it is in none, has too few instructions to take
+ * long by itself. */
+bool has_short_body(struct code_index *code, location_id location);
+
 /* A function of a few instructions, with no loop and no call. */
 bool is_tiny_function(struct code_index *code, location_id location);
 /* A function that keeps its variables in its frame, though it has registers to spare. */

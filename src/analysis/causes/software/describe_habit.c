@@ -17,8 +17,8 @@
 #define FEW_MISPREDICTIONS 0.12
 /* Of the saving, what may be gained besides, as in the caches. */
 #define RIPPLE 0.08
-/* Of the time of the code around a habit, what goes with it. */
-#define BESIDE_GAIN 0.3
+/* Of a habit's time, the most that the code around it is expected to gain. */
+#define MOST_BESIDE 0.8
 
 enum {
     CHIEF_LINES = 5,
@@ -180,8 +180,7 @@ static struct prescription prescription_for(const struct finding_draft *draft)
     const char *cost =
         group->fault_ns > MUCH * group->cpu_ns ? ", and pays for that in page faults" : "";
     /* Most programs need what they work out, and without a line nothing speaks against that. */
-    bool is_doubtful = (group->habit == HABIT_MATHS || group->habit == HABIT_POWER) &&
-                       !site_at(draft->store, chief->site)->line;
+    bool is_doubtful = group->habit == HABIT_POWER && !site_at(draft->store, chief->site)->line;
     const char *advice = kind->advice[language] ?: kind->advice[0];
     return (struct prescription){is_doubtful ? CURE_NONE : kind->cure, chief->site, removed,
                                  .verdict = xformat("%.*s%s%s%s", before, kind->verdict, call,
@@ -197,8 +196,8 @@ static void widen(struct saving *saves, const struct hotspot *hotspot)
                    sqrt((1 - fmin(saves->likely, 1)) / fmax((double)hotspot->samples, 1));
     saves->low = fmax(saves->low - error, 0);
     double beside = hotspot->habit->beside_ns / hotspot->cpu_ns;
-    saves->high = fmin(saves->high * (1 + RIPPLE + 2 * BESIDE_GAIN * beside) + error, 1);
-    saves->likely = fmin(saves->likely * (1 + BESIDE_GAIN * beside), saves->high);
+    saves->high = fmin(saves->high * (1 + RIPPLE + 2 * beside) + error, 1);
+    saves->likely = fmin(saves->likely * (1 + fmin(beside, MOST_BESIDE)), saves->high);
 }
 
 /* A loop through a container is a loop like any other. Of a block that is copied or filled, the

@@ -1,10 +1,13 @@
-/* System calls and page faults. */
+/* System calls, page faults and the CPU time of contended locks. */
 #include "analysis/causes/software/describe.h"
 #include "analysis/causes/software/libraries.h"
 #include "base/clock.h"
 #include "base/text/lines.h"
 
 #include <math.h>
+
+/* Of a hotspot's CPU time. */
+#define MUCH_LOCKING 0.25
 
 enum {
     SMALL_TRANSFER = 2048,
@@ -191,26 +194,48 @@ static bool is_faulting(const struct hotspot *hotspot, double faults, double tra
     return isnan(calls->gap) && !transfers && faults * SLOW_FAULT_NS > hotspot->kernel_ns;
 }
 
-/* A contended lock costs system calls besides its waits. */
-static bool offers_shorter_lock(struct finding_draft *draft)
+/* The time under lines at which a lock's own code was inlined, as all of Rust's is. */
+static double inlined_locking_ns(const struct finding_draft *draft)
+{
+    const struct store *store = draft->store;
+    double ns = 0;
+    map_for_each (entry, &draft->hotspot->locations) {
+        site_id id = location_at(store, (location_id)entry->key)->site;
+        while (id && !name_takes_lock(function_name(store, site_at(store, id)->function)))
+            id = site_at(store, id)->inlined_at;
+        ns += id ? (double)entry->value : 0;
+    }
+    return ns;
+}
+
+void describe_contention(struct finding_draft *draft)
 {
     const struct hotspot *hotspot = draft->hotspot;
-    double locking_ns = 0;
-    map_for_each (entry, &hotspot->kernel_callees)
-        if (habit_of_name(function_name(draft->store, (function_id)entry->key)) == HABIT_LOCK)
-            locking_ns += (double)entry->value;
-    if (!(locking_ns > hotspot->kernel_ns / 2))
-        return false;
-    add_evidence(draft, BASIS_MEASURED, "%s of that is for sleeping on a lock and waking from it",
+    if (thread_end(draft->store) <= 2 ||
+        hotspot->cpu_effect_ns + hotspot->wait_effect_ns[CAUSE_LOCKS] < hotspot_effect(hotspot) / 2)
+        return;
+    double locking_ns = 0, sleeping_ns = 0;
+    map_for_each (entry, &hotspot->callees) {
+        if (!name_takes_lock(function_name(draft->store, (function_id)entry->key)))
+            continue;
+        locking_ns += (double)entry->value;
+        sleeping_ns += (double)map_value(&hotspot->kernel_callees, entry->key);
+    }
+    locking_ns = fmax(locking_ns, inlined_locking_ns(draft));
+    double locking = locking_ns / hotspot->cpu_ns, sharing = draft->assessment->user[CAUSE_SHARING];
+    if (!(locking > MUCH_LOCKING) || (sleeping_ns < locking_ns / 10 && sharing < NOTABLE))
+        return;
+    add_evidence(draft, BASIS_MEASURED, "%s of its CPU time is for taking and releasing a lock",
                  number_time(locking_ns).text);
-    struct saving part = {0.85, 0.3, 1};
+    /* The data that the lock guards goes from core to core with it. */
+    struct saving part = {0.94, 0.3, 1};
     prescribe(draft,
               (struct prescription){
-                  CURE_SHORTEN_LOCK, .of_cpu = saving_scale(part, locking_ns / hotspot->cpu_ns),
-                  .of_wait = part, .verdict = xstrdup("contends for a lock"),
-                  .advice = xstrdup("Do less under the lock and take it less often, or give each "
-                                    "thread data of its own.")});
-    return true;
+                  CURE_SHORTEN_LOCK,
+                  .of_cpu = saving_scale(part, locking + (1 - locking) * sharing), .of_wait = part,
+                  .verdict = xstrdup("contends for a lock"),
+                  .advice = xstrdup("Take the lock less often: let each thread work on data of its "
+                                    "own, and combine that at the end or now and then.")});
 }
 
 void describe_kernel(struct finding_draft *draft)
@@ -239,7 +264,7 @@ void describe_kernel(struct finding_draft *draft)
         describe_faults(draft, faults);
         return;
     }
-    if (offers_shorter_lock(draft))
+    if (draft->finding->cure == CURE_SHORTEN_LOCK)
         return;
     describe_sizes(draft, calls);
     char *verdict = calls.name ? xformat("spends its time in the kernel, on %s calls", calls.name)

@@ -1,5 +1,7 @@
 #include "analysis/causes/software/habit.h"
 
+#include "base/memory.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -9,11 +11,10 @@
 #define NEARLY_ALL {0.92, 0.6, 1}  /* a little of it stays */
 #define MOST {0.8, 0.4, 0.98}      /* something much cheaper does it */
 #define MUCH {0.68, 0.25, 0.95}    /* something cheaper does it */
-#define IF_NEEDLESS {0.88, 0, 1}   /* stacks cannot show that it may be left out */
+#define IF_NEEDLESS {0.92, 0, 1}   /* stacks cannot show that it may be left out */
 
-#define OF(name) HABIT_BIT(HABIT_##name)
-#define TEXT_WORK (OF(FORMAT) | OF(PARSE) | OF(PIECES))
-#define COPIES (OF(COPY) | OF(JOIN) | OF(SUBSTRING))
+#define TEXT_WORK HABIT_FORMAT, HABIT_PARSE, HABIT_PIECES
+#define COPIES HABIT_COPY, HABIT_JOIN, HABIT_SUBSTRING
 
 static const struct habit_kind kinds[HABIT_COUNT] = {
     [HABIT_NEEDED] = {.rank = RANK_WRAPPER},
@@ -27,14 +28,14 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
          "Keep a pointer to the original instead of a copy.",
          "Borrow it or move it, instead of cloning it.",
          "Work on the original instead of a copy."},
-        TRAIT_CALLS_BACK | TRAIT_NAMES_TYPE, COPIES},
+        TRAIT_CALLS_BACK | TRAIT_NAMES_TYPE, {COPIES}},
     [HABIT_JOIN] = {CURE_AVOID_COPY, RANK_OPERATION, NEARLY_ALL, "copies text to join it, in %s",
         {"Append to one string with +=, instead of making a new one with +.",
          [LANGUAGE_RUST] = "Append to one buffer, instead of making a new one.",
          "Write each piece into its place, and keep the length, instead of trimming and joining."},
-        0, COPIES | OF(MEASURE) | OF(BLOCK_COPY) | OF(TEMPORARY)},
+        0, {COPIES, HABIT_MEASURE, HABIT_BLOCK_COPY, HABIT_TEMPORARY}},
     [HABIT_SUBSTRING] = {CURE_AVOID_COPY, RANK_OPERATION, ALL, "copies parts of a text, in %s",
-        {"Take a std::string_view, or keep an index into the text."}, 0, COPIES},
+        {"Take a std::string_view, or keep an index into the text."}, 0, {COPIES}},
     [HABIT_BLOCK_COPY] = {CURE_AVOID_COPY, RANK_PRIMITIVE, IF_NEEDLESS, "copies blocks of memory, by %s",
         {"Pass a pointer or a reference, or swap two buffers, instead of copying.",
          [LANGUAGE_FORTRAN] = "Work in place, or swap the arrays with move_alloc, instead of copying."},
@@ -51,31 +52,35 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
          "Keep one buffer and reuse it, or take the objects from a pool or an arena.",
          "Keep one buffer outside the loop and clear it, or hold the values without a Box.",
          "Allocate the work array once, outside the loop, and pass it in."},
-        0, OF(GROW) | OF(CLEAR)},
+        0, {HABIT_GROW, HABIT_CLEAR}},
     [HABIT_GROW] = {CURE_REUSE_ALLOCATION, RANK_OPERATION, NEARLY_ALL, "grows a container again and again, in %s",
         {"Keep the container and clear() it, or reserve() its final size once.",
          "Double the capacity when it is full, or allocate the final size once.",
          "Keep the container and clear() it, or make it with_capacity().",
          "Allocate the final size once, or double it with move_alloc when it is full."},
-        TRAIT_CALLS_BACK, OF(ALLOCATE)},
+        TRAIT_CALLS_BACK, {HABIT_ALLOCATE}},
     [HABIT_RELEASE] = {CURE_REUSE_ALLOCATION, RANK_OPERATION, MOST, "destroys and frees objects, in %s",
         {"Keep the objects and reuse them, or hold them in one block that is freed at once."},
         TRAIT_CALLS_BACK},
 
     [HABIT_TREE] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, {0.91, 0.2, 0.99}, "looks keys up in a tree, by %s",
         {"If their order is not needed, use a hash table, or an array if the keys are small numbers; and look each key up only once."},
-        TRAIT_CALLS_BACK, OF(NODES)},
+        TRAIT_CALLS_BACK, {HABIT_NODES}},
     [HABIT_ORDERED_TREE] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, {0.45, 0, 0.9}, "uses the order of a tree, by %s",
         {"A hash table will not do. If the items seldom change, keep them in a sorted vector; if only the least is wanted, in a heap."},
-        TRAIT_CALLS_BACK, OF(TREE) | OF(NODES)},
-    [HABIT_HASH] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, {0.8, 0, 0.97}, "hashes and looks up keys, by %s",
+        TRAIT_CALLS_BACK, {HABIT_TREE, HABIT_NODES}},
+    [HABIT_HASH] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, {0.88, 0, 0.99}, "hashes and looks up keys, by %s",
         {"If the keys can be small numbers, index a vector by them; else use a flat table with a cheap, well-spread hash.",
          [LANGUAGE_RUST] = "If the keys can be small numbers, index a Vec by them; else give the table a cheaper hasher than SipHash."},
         TRAIT_CALLS_BACK},
+    [HABIT_HASH_TEXT] = {CURE_NONE, RANK_OPERATION, {0, 0, 0}, "hashes and looks up texts, by %s"},
+    [HABIT_SAME_KEY] = {CURE_HOIST, RANK_OPERATION, ALL, "looks the same key up in each turn of a loop, by %s",
+        {"Look it up once, before the loop, and keep the value or a reference to it."},
+        TRAIT_CALLS_BACK, {HABIT_COPY}},
     [HABIT_REHASH] = {CURE_CHANGE_CONTAINER, RANK_EVENT, ALL, "rehashes a growing table, under %s",
         {"Give the table its final size at the start, with reserve().",
          [LANGUAGE_RUST] = "Give the table its final size at the start, with with_capacity()."},
-        TRAIT_CALLS_BACK, OF(HASH)},
+        TRAIT_CALLS_BACK, {HABIT_HASH}},
     [HABIT_SHIFT] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, ALL, "shifts the rest of an array, in %s",
         {"Use a deque for a queue and a heap or set for sorted items; or swap with the last item, or erase in one pass.",
          "Use a ring buffer or a heap; or swap with the last item, or compact in one pass.",
@@ -83,7 +88,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         TRAIT_CALLS_BACK},
     [HABIT_SEARCH] = {CURE_CHANGE_CONTAINER, RANK_OPERATION, ALL, "searches item by item, in %s",
         {"Keep the items in a hash table, or sort them once and search by halves."},
-        TRAIT_CALLS_BACK, OF(COMPARE)},
+        TRAIT_CALLS_BACK, {HABIT_COMPARE}},
     [HABIT_COMPARE] = {CURE_CHANGE_CONTAINER, RANK_WRAPPER, NEARLY_ALL, "compares texts one after another, by %s",
         {"Look the text up in a hash table, or turn it into a number once and compare those."},
         TRAIT_IS_LOOP},
@@ -104,11 +109,15 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
     [HABIT_SORT_KEY] = {CURE_HOIST, RANK_OPERATION, NEARLY_ALL, "works its keys out again for each comparison, in %s",
         {"Work out each item's key once, and sort by that.",
          [LANGUAGE_RUST] = "Work out each item's key once, with sort_by_cached_key()."},
-        0, OF(SORT) | OF(SORT_FOR_PART) | OF(SORT_BY_POINTER)},
+        0, {HABIT_SORT, HABIT_SORT_FOR_PART, HABIT_SORT_BY_POINTER, HABIT_COPY, HABIT_ALLOCATE}},
     [HABIT_SORT_BY_POINTER] = {CURE_CHEAPER_CALL, RANK_OPERATION, {0.55, 0.2, 0.9}, "sorts with a call for each comparison, in %s",
         {"Use a sort that is written for the type, so that the comparison is inlined; for whole numbers, a radix sort."},
         TRAIT_CALLS_BACK},
+    [HABIT_SORT_BY_HAND] = {CURE_CHEAPER_CALL, RANK_NONE, {0.95, 0, 1}, "sorts by moving each item one place at a time, in %s",
+        {"If there are more than a few dozen items, call the library's sort."}},
 
+    [HABIT_CALL_AGAIN] = {CURE_HOIST, RANK_NONE, {0.97, 0, 1}, "calls %s with the same arguments again and again",
+        {"If it gives the same result each time, call it once and keep that."}},
     [HABIT_MEASURE] = {CURE_HOIST, RANK_WRAPPER, ALL, "scans a text from its start again and again, in %s",
         {"Find the length or the end once, outside the loop, and keep it."}},
     [HABIT_REDUCE] = {CURE_HOIST, RANK_PRIMITIVE, IF_NEEDLESS, "goes through a whole container, in %s",
@@ -123,14 +132,14 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"Compile it once, outside the loop or as a static constant."}, TRAIT_CALLS_BACK},
     [HABIT_BUILD_TABLE] = {CURE_HOIST, RANK_SETUP, ALL, "fills a new %s from a list again and again",
         {"If the list is always the same, make the table once, as a static constant."},
-        TRAIT_CALLS_BACK | TRAIT_NAMES_TYPE, OF(COPY)},
+        TRAIT_CALLS_BACK | TRAIT_NAMES_TYPE, {HABIT_COPY}},
     [HABIT_SEED] = {CURE_HOIST, RANK_SETUP, ALL, "sets up a generator or a locale again and again, in %s",
-        {"Make it once, outside the loop, and keep it."}, 0, OF(RANDOM)},
+        {"Make it once, outside the loop, and keep it."}, 0, {HABIT_RANDOM}},
     [HABIT_OPEN] = {CURE_HOIST, RANK_SETUP, ALL, "opens and closes files again and again, by %s",
         {"Open the file once and keep it open, or read it once and keep its contents."},
-        0, TEXT_WORK | OF(TRANSFER) | OF(FLUSH) | OF(FORTRAN_IO)},
+        0, {TEXT_WORK, HABIT_TRANSFER, HABIT_FLUSH, HABIT_FORTRAN_IO}},
     [HABIT_ASK] = {CURE_HOIST, RANK_OPERATION, ALL, "asks the system again and again, by %s",
-        {"Ask once outside the loop, or once in many turns, and keep the answer."}, 0, OF(PARSE) | OF(FORMAT)},
+        {"Ask once outside the loop, or once in many turns, and keep the answer."}, 0, {HABIT_PARSE, HABIT_FORMAT}},
     [HABIT_SPAWN] = {CURE_HOIST, RANK_SETUP, MOST, "starts threads or processes again and again, by %s",
         {"Start the workers once, and hand them their work."}},
 
@@ -140,28 +149,29 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
 
     [HABIT_STREAM] = {CURE_CHEAPER_CALL, RANK_SETUP, NEARLY_ALL, "makes a new %s for each small piece of text",
         {"Convert with std::from_chars and std::to_chars, and split with find() on a std::string_view."},
-        TRAIT_NAMES_TYPE, TEXT_WORK},
-    [HABIT_FORMAT] = {CURE_CHEAPER_CALL, RANK_OPERATION, MOST, "formats text, in %s",
+        TRAIT_NAMES_TYPE, {TEXT_WORK}},
+    [HABIT_FORMAT] = {CURE_CHEAPER_CALL, RANK_OPERATION, NEARLY_ALL, "formats text, in %s",
         {"Convert numbers with std::to_chars into one buffer, and write that in large pieces.",
          "Append texts and digits to a buffer directly, without a format.",
          "Append to one String with push_str() or write!(), instead of making a new one with format!()."},
-        0, OF(PIECES)},
-    [HABIT_PARSE] = {CURE_CHEAPER_CALL, RANK_OPERATION, MOST, "parses text, in %s",
+        0, {HABIT_PIECES}},
+    [HABIT_PARSE] = {CURE_CHEAPER_CALL, RANK_OPERATION, NEARLY_ALL, "parses text, in %s",
         {"Read large pieces, and convert with std::from_chars.",
-         "Read large pieces, and convert with a loop over the digits."}, 0, OF(PIECES)},
+         "Read large pieces, and convert with a loop over the digits."}, 0, {HABIT_PIECES}},
     [HABIT_FORTRAN_IO] = {CURE_CHEAPER_CALL, RANK_OPERATION, NEARLY_ALL, "reads or writes formatted text, by %s",
-        {"Transfer whole arrays unformatted, and convert digits with iachar and achar instead of internal I/O."}},
+        {"Transfer whole arrays unformatted, and convert digits with iachar and achar instead of internal I/O."},
+        0, {HABIT_TRANSFER}},
     [HABIT_MATCH] = {CURE_CHEAPER_CALL, RANK_EVENT, NEARLY_ALL, "matches a regular expression, in %s",
         {"Search for the text directly, or scan it by hand."}},
     [HABIT_CAST] = {CURE_CHEAPER_CALL, RANK_OPERATION, NEARLY_ALL, "asks objects for their types, by %s",
         {"Call a virtual function, or test a tag and use static_cast."}},
     [HABIT_POWER] = {CURE_CHEAPER_CALL, RANK_OPERATION, {0.92, 0, 1}, "calls %s, which handles every case",
         {"If plain arithmetic will do, use that: x * x * x for a small whole power, or a square root."}},
-    [HABIT_MATHS] = {CURE_HOIST, RANK_OPERATION, {0.75, 0, 1}, "works out %s again and again",
+    [HABIT_MATHS] = {CURE_HOIST, RANK_OPERATION, {0.88, 0, 1}, "works out %s again and again",
         {"If its arguments recur, work it out before the loop or keep a table; if they advance evenly, use a recurrence."}},
     [HABIT_MATHS_AGAIN] = {CURE_HOIST, RANK_OPERATION, {0.96, 0.3, 1}, "works out %s for the same arguments again and again",
         {"Work it out before the loop that leaves them unchanged, into a variable or a table."}, TRAIT_IS_LOOP},
-    [HABIT_RANDOM] = {CURE_CHEAPER_CALL, RANK_OPERATION, MOST, "draws random numbers, by %s",
+    [HABIT_RANDOM] = {CURE_CHEAPER_CALL, RANK_OPERATION, NEARLY_ALL, "draws random numbers, by %s",
         {"Use a small generator that can be inlined, such as xoshiro, one for each thread."}},
     [HABIT_CHARACTER] = {CURE_CHEAPER_CALL, RANK_OPERATION, MOST, "calls %s for single characters",
         {"If the text is ASCII, test and convert its bytes directly."}, TRAIT_IS_LOOP},
@@ -173,34 +183,34 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
          "Flush once at the end, or once for many records.",
          "Write through one BufWriter, and flush once at the end.",
          "Flush once at the end, or once for many records."},
-        0, OF(TRANSFER)},
+        0, {HABIT_TRANSFER}},
     [HABIT_TRANSFER] = {CURE_BATCH_CALLS, RANK_EVENT, ALL, "makes a system call for each small piece, under %s",
         {"Gather the data, or the requests, so that each call moves 64 KB or so.",
          [LANGUAGE_RUST] = "Go through a BufReader or a BufWriter, so that each call moves many kilobytes."},
-        0, OF(FLUSH)},
+        0, {HABIT_FLUSH}},
     [HABIT_PIECES] = {CURE_BATCH_CALLS, RANK_WRAPPER, NEARLY_ALL, "reads or writes small pieces, by %s",
         {"Read or write whole blocks, and go through them in memory.",
          [LANGUAGE_FORTRAN] = "Transfer the whole array in one statement."}, TRAIT_IS_LOOP},
     [HABIT_LOCK] = {CURE_BATCH_CALLS, RANK_OPERATION, NEARLY_ALL, "takes a lock that is seldom contended, by %s",
         {"Take the lock once for many items."}},
     [HABIT_WAKE] = {CURE_BATCH_CALLS, RANK_OPERATION, NEARLY_ALL, "wakes another thread for each item, by %s",
-        {"Hand the items over in batches, with one wake-up for each."}, 0, OF(LOCK)},
+        {"Hand the items over in batches, with one wake-up for each."}, 0, {HABIT_LOCK}},
 
     [HABIT_INDIRECT] = {CURE_INLINE, RANK_PRIMITIVE, MOST, "calls through %s",
         {"Take the callable as a template parameter, so that it can be inlined."},
-        TRAIT_CALLS_BACK | TRAIT_IS_LOOP | TRAIT_NAMES_TYPE, OF(TINY_CALL)},
-    [HABIT_TINY_CALL] = {CURE_INLINE, RANK_NONE, {0.8, 0.3, 0.97}, "calls %s, which does less than the call costs",
+        TRAIT_CALLS_BACK | TRAIT_IS_LOOP | TRAIT_NAMES_TYPE, {HABIT_TINY_CALL}},
+    [HABIT_TINY_CALL] = {CURE_INLINE, RANK_NONE, {0.83, 0.3, 0.97}, "calls %s, which does less than the call costs",
         {"Let the compiler inline it: define it in a header or link with -flto, and call it directly.",
          [LANGUAGE_RUST] = "Let the compiler inline it: mark it #[inline], and call it without dyn.",
          "Let the compiler inline it: put it in the caller's file, or link with -flto."},
-        TRAIT_IS_LOOP, OF(INDIRECT)},
+        TRAIT_IS_LOOP, {HABIT_INDIRECT}},
 
     [HABIT_FALLBACK_CODE] = {CURE_OPTIMISE_BUILD, RANK_OPERATION, MOST, "calls %s for what a few instructions can do",
         {"Build with -march=native; for complex numbers, with -fcx-limited-range.",
          [LANGUAGE_RUST] = "Build with -C target-cpu=native."}, TRAIT_IS_LOOP},
     [HABIT_CHECKED_BUILD] = {CURE_OPTIMISE_BUILD, RANK_EXCEPTION, ALL, "runs the checks or counters of a debugging build, in %s",
         {"Build without sanitizers, debugging containers and -pg."}},
-    [HABIT_UNOPTIMISED] = {CURE_OPTIMISE_BUILD, RANK_NONE, {0.74, 0.4, 0.95}, "was compiled without optimisation, in %s",
+    [HABIT_UNOPTIMISED] = {CURE_OPTIMISE_BUILD, RANK_NONE, {0.77, 0.4, 0.95}, "was compiled without optimisation, in %s",
         {"Build with -O2 -g, and record again before changing anything.",
          [LANGUAGE_RUST] = "Build with --release or -O, and record again before changing anything."}},
 };
@@ -209,6 +219,14 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
 const struct habit_kind *habit_kind(enum habit habit)
 {
     return &kinds[habit];
+}
+
+bool habit_absorbs(enum habit habit, enum habit other)
+{
+    for (size_t i = 0; i < LENGTH(kinds->absorbs) && kinds[habit].absorbs[i]; i++)
+        if (kinds[habit].absorbs[i] == other)
+            return true;
+    return false;
 }
 
 enum language language_of_file(const char *path)

@@ -5,7 +5,6 @@
 #include "analysis/causes/cures.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 
 enum habit {
     HABIT_NONE,
@@ -24,6 +23,8 @@ enum habit {
     HABIT_TREE,
     HABIT_ORDERED_TREE,
     HABIT_HASH,
+    HABIT_HASH_TEXT, /* is HABIT_HASH where nothing shows a better way */
+    HABIT_SAME_KEY,
     HABIT_REHASH,
     HABIT_SHIFT,
     HABIT_SEARCH,
@@ -37,7 +38,9 @@ enum habit {
     HABIT_SORT_ADDED,
     HABIT_SORT_KEY,
     HABIT_SORT_BY_POINTER,
+    HABIT_SORT_BY_HAND,
     HABIT_MEASURE,
+    HABIT_CALL_AGAIN,
     HABIT_REDUCE,
     HABIT_REDUCE_AGAIN,
     HABIT_EXTREME, /* is HABIT_REDUCE_AGAIN within a loop, and else HABIT_REDUCE */
@@ -74,9 +77,6 @@ enum habit {
     HABIT_COUNT,
 };
 
-#define HABIT_BIT(habit) (UINT64_C(1) << (habit))
-_Static_assert(HABIT_COUNT <= 64, "sets of habits are 64 bits");
-
 enum language {
     LANGUAGE_CPP, /* also where it is not known */
     LANGUAGE_C,
@@ -112,9 +112,10 @@ struct habit_kind {
     const char *verdict;                /* has one %s */
     const char *advice[LANGUAGE_COUNT]; /* the first stands for those that are NULL */
     unsigned traits;
-    uint64_t absorbs; /* the habits of the same function that the same edit cures */
+    enum habit absorbs[8]; /* the habits of the same function that the same edit cures */
 };
 
 const struct habit_kind *habit_kind(enum habit habit);
+bool habit_absorbs(enum habit habit, enum habit other);
 /* By a source file's name. */
 enum language language_of_file(const char *path);

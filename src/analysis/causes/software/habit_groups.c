@@ -9,8 +9,13 @@
 #define WORTH_A_GROUP_OF_CALLS 0.1
 /* Of a function's time. */
 #define LEFT_OVER 0.2
+#define OWNS_FUNCTION 0.3
 #define MUCH_OF_FUNCTION 0.4
 #define NEARLY_ALL 0.8
+/* Of the time in the program's own instructions beside a habit, what goes with it. */
+#define GAIN_BETWEEN_CALLS 0.65
+#define GAIN_NEAR 0.4
+#define GAIN_ELSEWHERE 0.22
 /* A habit takes in another of its function that is up to this many times as large. */
 #define MOST_ABSORBED 6
 
@@ -22,8 +27,10 @@ enum {
 struct habit_sums {
     double ns[HABIT_COUNT], allocating_ns[HABIT_COUNT], all_ns;
     double formats_moving_ns; /* of HABIT_FORMAT's, that in memcpy and page faults */
+    double digits_ns;         /* that in converting numbers */
     double text_ns[HABIT_COUNT];
-    double line_ns[HABIT_COUNT]; /* of its heaviest stack */
+    double hashing_ns, literal_keys_ns; /* parts of HABIT_HASH's */
+    double line_ns[HABIT_COUNT];        /* of its heaviest stack */
     site_id line[HABIT_COUNT];
 };
 
@@ -55,6 +62,11 @@ static uint64_t line_key(const struct store *store, site_id id)
     return site->line ? map_key_pair(site->file, site->line) : map_key_pair(site->function, 0);
 }
 
+static enum language language_at(const struct store *store, const struct stack_habit *stack)
+{
+    return language_of_file(text_at(store, site_at(store, stack->site)->file));
+}
+
 static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, double ns)
 {
     sums->all_ns += ns;
@@ -62,7 +74,12 @@ static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, d
     sums->allocating_ns[stack->habit] += stack->is_in_allocator ? ns : 0;
     if (stack->habit == HABIT_FORMAT && (stack->moves_bytes || stack->is_in_kernel))
         sums->formats_moving_ns += ns;
+    sums->digits_ns += stack->converts_digits ? ns : 0;
     sums->text_ns[stack->habit] += stack->handles_text ? ns : 0;
+    if (stack->habit == HABIT_HASH) {
+        sums->hashing_ns += stack->hashes ? ns : 0;
+        sums->literal_keys_ns += stack->has_literal_key ? ns : 0;
+    }
     if (ns > sums->line_ns[stack->habit]) {
         sums->line_ns[stack->habit] = ns;
         sums->line[stack->habit] = stack->site;
@@ -141,10 +158,10 @@ static enum habit absorber(const struct habit_sums *sums, enum habit habit)
 {
     enum habit chief = habit;
     for (enum habit other = 0; other < HABIT_COUNT; other++) {
-        bool is_mutual = habit_kind(habit)->absorbs & HABIT_BIT(other);
+        bool is_mutual = habit_absorbs(habit, other);
         double least =
             chief != habit || is_mutual ? sums->ns[chief] : sums->ns[habit] / MOST_ABSORBED;
-        if (habit_kind(other)->absorbs & HABIT_BIT(habit) && sums->ns[other] > least)
+        if (habit_absorbs(other, habit) && sums->ns[other] > least)
             chief = other;
     }
     return chief;
@@ -182,6 +199,8 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
     /* The compiler fills a Fortran temporary with a loop of its own, on the same line. */
     if (on_line == HABIT_TEMPORARY)
         return choice_of(on_line, 0.6);
+    if (chief == HABIT_STREAM && stack->call && strstr(stack->call, "getline"))
+        return choice_of(chief, 0.9);
     if (on_line == HABIT_THROW)
         return choice_of(on_line, 0.9);
     /* Code that touches fresh pages finds them in no cache. */
@@ -200,15 +219,18 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
                      on_line == chief ? 0.7 : 0.35);
 }
 
+static bool makes_object(enum habit habit)
+{
+    return habit == HABIT_COPY || habit == HABIT_JOIN || habit == HABIT_SUBSTRING ||
+           habit == HABIT_ALLOCATE || habit == HABIT_GROW;
+}
+
 /* Whether a habit is there only for the sake of another on the same line. */
 static bool serves(enum habit habit, enum habit chief)
 {
     if (habit == HABIT_BLOCK_COPY)
         return chief == HABIT_GROW || chief == HABIT_TEMPORARY;
-    const uint64_t making = HABIT_BIT(HABIT_COPY) | HABIT_BIT(HABIT_JOIN) |
-                            HABIT_BIT(HABIT_SUBSTRING) | HABIT_BIT(HABIT_ALLOCATE) |
-                            HABIT_BIT(HABIT_GROW);
-    return chief == HABIT_THROW || (making & HABIT_BIT(chief) && making & HABIT_BIT(habit)) ||
+    return chief == HABIT_THROW || (makes_object(chief) && makes_object(habit)) ||
            (chief == HABIT_JOIN && (habit == HABIT_FORMAT || habit == HABIT_HASH)) ||
            (chief == HABIT_HASH && (habit == HABIT_FORMAT || habit == HABIT_JOIN));
 }
@@ -232,6 +254,52 @@ static enum habit maker_for(const struct habit_grouper *grouper, const struct ha
     }
     enum habit maker = chief_maker(sums), on_line = habit_of_line(grouper, sums->line[maker]);
     return maker && serves(maker, on_line) ? on_line : maker;
+}
+
+/* Keys that are texts have to be read and compared in any container, unless they are joined from
+ * parts that would do. */
+static bool has_text_keys(const struct habit_sums *sums, enum habit habit)
+{
+    return sums->text_ns[habit] > sums->ns[habit] / 20 &&
+           sums->ns[HABIT_JOIN] < sums->ns[habit] / 5;
+}
+
+static struct habit_choice choose_for_hashed_text(const struct store *store,
+                                                  const struct stack_habit *stack,
+                                                  const struct habit_sums *sums)
+{
+    /* Where each key is first copied, the copy is the fault. */
+    if (sums->ns[HABIT_COPY] + sums->ns[HABIT_RELEASE] > sums->ns[HABIT_HASH] / 6)
+        return choice_of(HABIT_HASH_TEXT, 1);
+    /* Rust's default hasher is slow by design. Another replaces it, and leaves the rest. */
+    if (language_at(store, stack) == LANGUAGE_RUST)
+        return (struct habit_choice){HABIT_HASH, stack->hashes ? (struct saving){0.6, 0.3, 1}
+                                                               : (struct saving){0.15, 0, 0.95}};
+    /* A table that hardly hashes spends its time on keys that collide. */
+    bool collides = sums->hashing_ns < sums->ns[HABIT_HASH] / 30;
+    return choice_of(collides || sums->literal_keys_ns > sums->ns[HABIT_HASH] / 2 ? HABIT_HASH
+                                                                                  : HABIT_HASH_TEXT,
+                     1);
+}
+
+/* The part of a stack's time that the edit removes, where the stack shows work that stays. */
+static double part_spared(const struct store *store, const struct stack_habit *stack,
+                          const struct habit_sums *sums, enum habit habit)
+{
+    /* write!() formats numbers as format!() does, but needs no memory of its own. */
+    if (habit == HABIT_FORMAT && language_at(store, stack) == LANGUAGE_RUST &&
+        sums->digits_ns > sums->ns[habit] / 20)
+        return stack->is_in_allocator || stack->habit != habit ? 1 : 0.5;
+    switch (habit) {
+    case HABIT_TREE:
+        return has_text_keys(sums, habit) ? 0.85 : 1;
+    case HABIT_FORMAT:
+    case HABIT_PARSE: /* The digits are still converted, and the bytes still go through the kernel.
+                       */
+        return stack->is_in_kernel ? 0.3 : stack->converts_digits ? 0.65 : 0.96;
+    default:
+        return 1;
+    }
 }
 
 static struct habit_choice choose(const struct habit_grouper *grouper,
@@ -260,22 +328,20 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
                sums->ns[HABIT_ALLOCATE] + sums->ns[HABIT_RELEASE] > sums->ns[habit] / 30) {
         /* Inlined code leaves only its memmove to see. With fresh memory, that fills a copy. */
         choice = choice_of(HABIT_COPY, 1);
+    } else if (habit == HABIT_MATCH && sums->ns[HABIT_COMPILE] > sums->ns[habit] / 2 &&
+               stack->call && strstr(stack->call, "regexec")) {
+        /* regexec builds its automaton as it goes, and so anew for each fresh pattern. */
+        choice = choice_of(HABIT_COMPILE, 0.9);
     } else if (serves(habit, on_line)) {
         choice = choice_of(on_line, 1);
     } else if (traits & TRAIT_LAST_RESORT && absorber(sums, habit) == habit &&
                sums->ns[habit] < MUCH_OF_FUNCTION * sums->all_ns) {
         return choice_of(HABIT_NONE, 0);
-    } else if (habit == HABIT_UNOPTIMISED && !stack->is_in_own_code) {
-        /* Templates melt away when they are inlined. */
+    } else if (habit == HABIT_UNOPTIMISED &&
+               (!stack->is_in_own_code || language_at(grouper->store, stack) == LANGUAGE_FORTRAN)) {
+        /* Templates melt away when they are inlined, and so does Fortran's work on subscripts. */
         choice.removed = (struct saving){0.92, 0.7, 0.99};
     }
-    /* Keys that are texts have to be read and compared in any container, unless they are joined
-     * from parts that would do. */
-    if (sums->text_ns[choice.habit] > sums->ns[choice.habit] / 20 &&
-        sums->ns[HABIT_JOIN] < sums->ns[choice.habit] / 5)
-        choice.removed.likely *= choice.habit == HABIT_HASH   ? 0.6
-                                 : choice.habit == HABIT_TREE ? 0.8
-                                                              : 1;
     /* A format that does little but move bytes has a long text for an argument. */
     if (choice.habit == HABIT_FORMAT &&
         sums->formats_moving_ns > NEARLY_ALL * sums->ns[HABIT_FORMAT])
@@ -287,7 +353,12 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
     else if (chief != choice.habit && habit == choice.habit &&
              (habit_kind(chief)->cure == CURE_HOIST || chief == HABIT_ORDERED_TREE))
         choice = choice_of(chief, 1);
+    if (chief == HABIT_HASH && has_text_keys(sums, chief))
+        return choose_for_hashed_text(grouper->store, stack, sums);
+    double spared = part_spared(grouper->store, stack, sums, chief);
     choice.habit = chief;
+    choice.removed.likely *= spared;
+    choice.removed.low *= spared;
     return choice;
 }
 
@@ -333,23 +404,82 @@ static void group_add(struct habit_group *group, struct map *line_of_key,
     }
 }
 
-/* Adds the time in a function's own code to the group of the habit that takes much of its time. */
+/* The time of each group under each loop, function or line, and the group that has most. */
+struct owners {
+    struct map group_ns, chief;
+};
+
+static void owners_free(struct owners *owners)
+{
+    map_free(&owners->group_ns);
+    map_free(&owners->chief);
+}
+
+static double owned_ns(const struct owners *owners, uint64_t place, uint64_t group)
+{
+    return (double)map_value(&owners->group_ns, hash_mix(place, group));
+}
+
+static void owners_add(struct owners *owners, uint64_t place, uint32_t group, double ns)
+{
+    map_insert(&owners->group_ns, hash_mix(place, group))->value += (uint64_t)ns;
+    uint64_t *chief = &map_insert(&owners->chief, place)->value;
+    if (!*chief || owned_ns(owners, place, group) > owned_ns(owners, place, *chief))
+        *chief = group;
+}
+
+/* The part of a stack's time that goes when a habit beside it goes. */
+static double gain_beside(const struct store *store, const struct stack_habit *stack,
+                          enum habit habit, bool is_near)
+{
+    /* Each system call leaves the caches and the branch predictor cold. */
+    if (habit == HABIT_FLUSH || habit == HABIT_TRANSFER)
+        return stack->is_in_kernel ? 0 : GAIN_NEAR;
+    if (stack->habit)
+        return stack->habit == HABIT_NEEDED && is_near && !stack->is_in_kernel ? GAIN_NEAR : 0;
+    /* Fortran fills, copies and describes each array that it allocates. */
+    if (language_at(store, stack) == LANGUAGE_FORTRAN &&
+        (habit == HABIT_ALLOCATE || habit == HABIT_TEMPORARY))
+        return is_near || stack->is_in_short_body ? GAIN_BETWEEN_CALLS : GAIN_NEAR;
+    return !is_near ? GAIN_ELSEWHERE : stack->is_in_short_body ? GAIN_BETWEEN_CALLS : GAIN_NEAR;
+}
+
+/* The program's own instructions between a habit's calls set those up, wait for their results, and
+ * keep their values in memory across them. Its other loops gain less. */
 static void add_beside(struct habit_groups *groups, const struct habit_grouper *grouper)
 {
-    AUTO(map_free) struct map grouped_ns = {0}, chief_group = {0};
-    for (int pass = 0; pass < 2; pass++)
-        for (stack_id id = 1; id < stack_end(grouper->store); id++) {
-            function_id routine = grouper->habits[id].routine;
-            uint32_t group = groups->group_of_stack[id];
-            const struct habit_sums *sums = map_pointer(&grouper->of_routine, routine);
-            if (!pass && group &&
-                (double)(map_insert(&grouped_ns, map_key_pair(routine, group))->value +=
-                         (uint64_t)grouper->cpu_ns[id]) > sums->all_ns / 3)
-                map_insert(&chief_group, routine)->value = group;
-            else if (pass && !group && map_find(&chief_group, routine))
-                groups->all.items[map_value(&chief_group, routine) - 1].beside_ns +=
-                    grouper->cpu_ns[id];
-        }
+    const struct store *store = grouper->store;
+    AUTO(owners_free) struct owners of_body = {0}, of_line = {0}, of_routine = {0};
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        const struct stack_habit *stack = &grouper->habits[id];
+        uint32_t group = groups->group_of_stack[id];
+        double ns = grouper->cpu_ns[id];
+        if (!group)
+            continue;
+        owners_add(&of_routine, stack->routine, group, ns);
+        owners_add(&of_line, line_key(store, stack->site), group, ns);
+        if (stack->body)
+            owners_add(&of_body, stack->body, group, ns);
+        if (stack->caller_body && stack->body == map_key_pair(stack->routine, 0))
+            owners_add(&of_body, stack->caller_body, group, ns);
+    }
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        const struct stack_habit *stack = &grouper->habits[id];
+        if (!stack->body)
+            continue;
+        const struct habit_sums *sums = map_pointer(&grouper->of_routine, stack->routine);
+        uint64_t near = map_value(&of_body.chief, stack->body)
+                            ?: map_value(&of_line.chief, line_key(store, stack->site));
+        uint64_t owner = near ?: map_value(&of_routine.chief, stack->routine);
+        if (!owner || owner == groups->group_of_stack[id] ||
+            fmax(owned_ns(&of_body, stack->body, owner),
+                 owned_ns(&of_routine, stack->routine, owner)) < OWNS_FUNCTION * sums->all_ns)
+            continue;
+        struct habit_group *group = &groups->all.items[owner - 1];
+        bool is_taken = groups->group_of_stack[id] && !stack->habit;
+        group->beside_ns +=
+            is_taken ? 0 : grouper->cpu_ns[id] * gain_beside(store, stack, group->habit, near);
+    }
 }
 
 static int chief_first(const void *left, const void *right)
@@ -392,12 +522,15 @@ void habit_groups_find(struct habit_groups *groups, const struct query *query,
     const struct store *store = query->store;
     AUTO_FREE struct stack_habit *habits = stack_habits_find(store, code, cpu_ns);
     struct habit_grouper grouper = {store, cpu_ns, .habits = habits};
-    double all_ns = 0;
+    double all_ns = 0, futex_ns = 0;
     for (stack_id id = 1; id < stack_end(store); id++) {
         all_ns += cpu_ns[id];
-        if (locks_are_contended && habits[id].habit == HABIT_LOCK)
-            habits[id].site = 0;
+        futex_ns += habits[id].habit == HABIT_LOCK && habits[id].is_in_kernel ? cpu_ns[id] : 0;
     }
+    locks_are_contended |= futex_ns > WORTH_A_GROUP_OF_CALLS * all_ns;
+    for (stack_id id = 1; locks_are_contended && id < stack_end(store); id++)
+        if (habits[id].habit == HABIT_LOCK)
+            habits[id].site = 0;
     sum_stacks(&grouper);
     grouper.refaults = finds_refaults(&grouper, query);
     *groups = (struct habit_groups){.group_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))};

@@ -20,7 +20,7 @@ struct habit_group {
     enum habit habit;
     double cpu_ns;
     double library_ns, release_ns, fault_ns; /* parts of that; the first holds the second */
-    double beside_ns; /* no part of it: the rest of the functions that it takes much of */
+    double beside_ns; /* no part of it: what the code around it gains when it goes */
     bool handles_text;
     struct saving removed_ns;
     struct VECTOR(struct habit_line) lines; /* the chief first */

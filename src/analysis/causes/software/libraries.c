@@ -78,7 +78,7 @@ static const struct {
     {HABIT_CLEAR, "std::{fill,fill_n} std::vector::{_M_fill_assign,_M_fill_initialize}"},
 
     /* Rust */
-    {HABIT_THROW, "{std,core}::panicking::{panic*,begin_panic*,rust_panic*,*::cleanup} std::panic::resume_unwind std::backtrace::Backtrace::*"},
+    {HABIT_THROW, "{std,core}::panicking::{panic,panic_{fmt,display,with_hook,handler*,bounds_check},begin_panic*,rust_panic*,*::cleanup} std::panic::resume_unwind std::backtrace::Backtrace::*"},
     {HABIT_REFERENCE_COUNT, "alloc::{sync::Arc,rc::Rc}::{clone,drop} alloc::{sync,rc}::Weak::{upgrade,drop}"},
     {HABIT_RELEASE, "alloc::{sync::Arc,rc::Rc}::drop_slow {alloc,hashbrown}::*::drop alloc::alloc::{dealloc,Global::deallocate}"},
     {HABIT_COPY, "{alloc,std::collections,hashbrown}::*::{clone,clone_from} *::{to_vec,to_vec_in,to_owned,into_owned}"
@@ -136,7 +136,7 @@ static const struct {
     {HABIT_SHIFT, "memmove"},
     {HABIT_BLOCK_COPY, "{memcpy,memmove,mempcpy,strcpy,stpcpy}*"},
     {HABIT_CLEAR, "{memset,bzero,explicit_bzero,strncpy}*"},
-    {HABIT_MEASURE, "{strlen,wcslen,strcat,strncat,mbstowcs}*"},
+    {HABIT_MEASURE, "{strlen,strnlen,wcslen,strcat,strncat,mbstowcs}*"},
     {HABIT_COMPARE, "{strcmp,strncmp,strcasecmp,strncasecmp}*"},
     {HABIT_COMPARE_BYTES, "{memcmp,bcmp}*"},
     {HABIT_SEARCH, "lfind lsearch"},
@@ -156,7 +156,7 @@ static const struct {
     {HABIT_FORMAT, "{,v}{,f,s,sn,as,d}printf{,_chk,_internal} strftime{,_l}"},
     {HABIT_PARSE, "{,v}{,f,s}scanf{,_internal} strto{d,f,ld}{,_l,_internal,_l_internal} ato{f,i,l,ll} strto{l,ll,ul,ull}{,_l_internal,_internal} strptime"},
     {HABIT_PIECES, "{,f}{get,put}c {get,put}char f{read,write}{,_unlocked} fseek{,o}"},
-    {HABIT_NEEDED, "bsearch fgets getline getdelim {,f}puts {strstr,strchr,memchr,memmem,strcoll,strtok,strspn,strcspn}*"},
+    {HABIT_NEEDED, "bsearch fgets getline getdelim {,f}puts {strstr,str{,r}chr,mem{,r}chr,memmem,strpbrk,strcoll,strtok,strspn,strcspn}*"},
     {HABIT_CHARACTER, "to{lower,upper} tow{lower,upper} is{,w}{alpha,digit,alnum,space,upper,lower,punct} ctype_*_loc mbrtowc"},
     {HABIT_LOCK, "pthread_{mutex,rwlock}_{lock,unlock,rdlock,wrlock}*"},
     {HABIT_WAKE, "pthread_cond_{signal,broadcast}* sem_post*"},
@@ -254,7 +254,52 @@ bool name_wraps_allocator(const char *name)
 
 bool name_is_maths(const char *name)
 {
-    return matches_any(MATHS "{,f,l} pow{,f,l} ln", name);
+    return matches_any(MATHS "{,f,l} pow{,f,l,i} ln sin_cos", name);
+}
+
+bool name_is_slight(const char *name)
+{
+    return matches_any(
+        "if for while switch sizeof sqrt{,f} {,f}abs size len length c_str data "
+        "{,c}begin {,c}end iter as_* real dble int double float mod min max black_box",
+        name);
+}
+
+bool name_clones_object(const char *name)
+{
+    return *name == '<' && text_ends_with(name, "Clone>::clone") &&
+           !matches_any("<{{i,u,f}{8,16,32,64,128,size},bool,char}_as_* <&*", name);
+}
+
+bool name_prepares(const char *name)
+{
+    return matches_any("{make,build,init,create,load,fill,{,pre}compute,generate,set{,_}up,prepare,"
+                       "parse_config,read_config,sieve}*",
+                       name);
+}
+
+bool name_takes_lock(const char *name)
+{
+    AUTO_FREE char *plain = name_plain(name);
+    return habit_of_name(name) == HABIT_LOCK ||
+           matches_any("lll_{lock,unlock}_* pthread_spin_{,un}lock GOMP_{critical,atomic}_* "
+                       "kmpc_{end_,}critical* omp_{un,}set_{nest_,}lock "
+                       "std::sys::*{Mutex,RwLock}::{*_contended,wake*}",
+                       plain);
+}
+
+bool name_hashes(const char *name)
+{
+    return strstr(name, "_Hash_bytes") || strstr(name, "_M_hash_code") ||
+           strstr(name, "string_hash") || strstr(name, "cityhash") || strstr(name, "hash_one") ||
+           strstr(name, "::sip::");
+}
+
+bool name_converts_digits(const char *name)
+{
+    return matches_any("printf_fp* mpn_* hack_digit itoa* str_to_mpn* strto{d,f,l,ul}_l_internal "
+                       "*core::{num::flt2dec,num::dec2flt,fmt::num}::* *::pad_integral",
+                       name);
 }
 
 bool name_reduces_array(const char *name)

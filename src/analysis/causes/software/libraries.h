@@ -12,6 +12,19 @@ bool name_is_allocator(const char *name);
 bool name_wraps_allocator(const char *name);
 /* As the source has it: sin, pow and their like. */
 bool name_is_maths(const char *name);
+/* As the source has it: a keyword, or a function that only works out a little from its arguments.
+ */
+bool name_is_slight(const char *name);
+/* A Rust type's clone(), unless the type is a number or a reference. */
+bool name_clones_object(const char *name);
+/* Such as make_table: by its verb, a function of the program's that sets something up. */
+bool name_prepares(const char *name);
+/* Whether it takes, releases or waits for a lock. */
+bool name_takes_lock(const char *name);
+/* Whether it works out the hash of a key. */
+bool name_hashes(const char *name);
+/* Whether it turns numbers into digits or back, which any means of formatting has to. */
+bool name_converts_digits(const char *name);
 /* Such as Fortran's sum, which compilers write out in place. */
 bool name_reduces_array(const char *name);
 /* Whether it works on strings, as that of a container with such keys does. */

@@ -9,7 +9,8 @@
 
 enum {
     LONGEST_LINE = 240,
-    MOST_DEFINITIONS = 24 /* that are followed from one expression */
+    MOST_DEFINITIONS = 24, /* that are followed from one expression */
+    MOST_PARAMETERS = 16,
 };
 
 static bool is_name_character(char character)
@@ -64,6 +65,39 @@ bool stretch_has_name(struct stretch text, struct stretch name)
     return find_name(text, name);
 }
 
+bool stretch_is_among(struct stretch name, const char *names)
+{
+    return stretch_has_name(stretch_of(names), name);
+}
+
+struct stretch list_item(struct stretch list, unsigned index)
+{
+    const char *start = list.start, *at = start;
+    for (int depth = 0; at < list.end; at++) {
+        bool is_generic = at > list.start && is_name_character(at[-1]);
+        depth += strchr("([{", *at) || (*at == '<' && is_generic);
+        depth -= strchr(")]}", *at) || (*at == '>' && depth && at[-1] != ' ' && at[-1] != '-');
+        if (*at != ',' || depth)
+            continue;
+        if (!index)
+            break;
+        index--;
+        start = at + 1;
+    }
+    return index ? (struct stretch){0} : (struct stretch){start, at};
+}
+
+struct stretch operand_before(const char *line, const char *end)
+{
+    const char *at = end;
+    for (int depth = 0; at > line; at--) {
+        depth += !!strchr(")]", at[-1]) - !!strchr("([", at[-1]);
+        if (depth < 0 || (!depth && !is_name_character(at[-1]) && !strchr(".([", at[-1])))
+            break;
+    }
+    return (struct stretch){at, end};
+}
+
 bool mentions(const char *line, const char *texts)
 {
     for (size_t size; line && *texts; texts += size + !!texts[size])
@@ -75,15 +109,24 @@ bool mentions(const char *line, const char *texts)
 bool is_loop_header(const char *line)
 {
     struct stretch first = next_name(line);
-    return first.start == past_blanks(line) &&
-           stretch_has_name(stretch_of("for while do loop"), first);
+    return first.start == past_blanks(line) && stretch_is_among(first, "for while do loop");
 }
 
 static char *without_comment(const char *line, bool is_fortran)
 {
     bool is_directive = *past_blanks(line) == '#' && past_blanks(line)[1] != '[';
     char *text = xstrndup(is_directive ? "" : line, LONGEST_LINE);
+    for (char *at; (at = strstr(text, "__attribute__("));) {
+        const char *end = bracketed(strchr(at, '(')).end;
+        end = past_blanks(end + !!*end);
+        memmove(at, end, strlen(end) + 1);
+    }
+    bool is_quoted = false;
     for (char *at = text; *at; at++) {
+        if (*at == '"' && (at == text || !strchr("\\'", at[-1])))
+            is_quoted = !is_quoted;
+        else if (is_quoted && *at != '\\')
+            *at = ' ';
         if (is_fortran ? *at == '!' : *at == '/' && (at[1] == '/' || at[1] == '*')) {
             *at = 0;
             break;
@@ -100,6 +143,15 @@ static size_t indentation(const char *line)
     return *text && *text != '{' ? (size_t)(text - line) : SIZE_MAX;
 }
 
+static bool is_function_header(const char *line)
+{
+    const char *list = strchr(line, '(');
+    return list && *bracketed(list).end && !is_loop_header(line) &&
+           !memchr(line, '=', (size_t)(list - line)) && strchr(line, ' ') &&
+           next_name(next_name(line).end).start < list &&
+           !stretch_is_among(next_name(line), "if else switch match case catch select return call");
+}
+
 static void find_loops(struct passage *passage)
 {
     size_t depth = SIZE_MAX;
@@ -108,12 +160,32 @@ static void find_loops(struct passage *passage)
         if (indentation(line) >= depth)
             continue;
         depth = indentation(line);
+        if (!passage->function && is_function_header(line) &&
+            (first < PASSAGE_MIDDLE || mentions(line, "return ")))
+            passage->function = first;
         if (!is_loop_header(line))
             continue;
         int last = PASSAGE_MIDDLE;
         while (last + 1 < PASSAGE_LINES && indentation(passage->lines[last + 1]) > depth)
             last++;
         passage->loops[passage->loop_count++] = (struct source_loop){first, last};
+    }
+}
+
+/* The line was compiled, so the other branches of each #if around it were not. `step` is the way to
+ * go from it, 1 or -1. */
+static void drop_other_branches(const char **lines, int step)
+{
+    int depth = 0;
+    bool is_other = false;
+    for (int i = PASSAGE_MIDDLE; i >= 0 && i < PASSAGE_LINES; i += step) {
+        const char *word = *past_blanks(lines[i]) == '#' ? next_name(lines[i]).start : "";
+        int opens = step * (text_starts_with(word, "if") - text_starts_with(word, "endif"));
+        if (!depth && (opens < 0 || text_starts_with(word, "el")))
+            is_other = !opens;
+        else
+            depth += opens;
+        lines[i] = is_other ? "" : lines[i];
     }
 }
 
@@ -129,12 +201,18 @@ bool passage_read(struct passage *passage, struct code_index *code, const struct
     if (!source_line(source, site->line, &doubt))
         return false;
     passage->is_fortran = language_of_file(path) == LANGUAGE_FORTRAN;
+    passage->is_rust = language_of_file(path) == LANGUAGE_RUST;
+    const char *lines[PASSAGE_LINES];
     for (uint32_t i = 0; i < PASSAGE_LINES; i++) {
         const char *line = site->line + i > PASSAGE_MIDDLE
                                ? source_line(source, site->line + i - PASSAGE_MIDDLE, &doubt)
                                : NULL;
-        passage->lines[i] = without_comment(line ?: "", passage->is_fortran);
+        lines[i] = line ?: "";
     }
+    drop_other_branches(lines, -1);
+    drop_other_branches(lines, 1);
+    for (int i = 0; i < PASSAGE_LINES; i++)
+        passage->lines[i] = without_comment(lines[i], passage->is_fortran);
     find_loops(passage);
     return true;
 }
@@ -157,10 +235,22 @@ static struct stretch counter_of(const char *header)
     return (struct stretch){start, end};
 }
 
-static bool takes_items(const char *header)
+bool loop_takes_items(const char *header)
 {
     const char *rest = counter_of(header).end;
     return *rest == ':' || (text_starts_with(rest, " in ") && !mentions(rest, ".."));
+}
+
+bool loop_has_step(const char *header, bool is_fortran)
+{
+    return is_fortran ? !!list_item(stretch_of(header), 2).start : mentions(header, "+=|step_by");
+}
+
+struct stretch loop_bounds(const char *header)
+{
+    const char *list = past_blanks(next_name(header).end);
+    return (struct stretch){counter_of(header).end,
+                            *list == '(' ? bracketed(list).end : list + strlen(list)};
 }
 
 /* Past the subscripts and members that follow a name. */
@@ -178,7 +268,8 @@ static const char *past_selectors(const struct passage *passage, const char *at)
 }
 
 /* Whether a name at this place is changed by other means than =, or is a closure's parameter. */
-static bool is_updated(const char *line, struct stretch name, const char *after)
+static bool is_updated(const struct passage *passage, const char *line, struct stretch name,
+                       const char *after)
 {
     size_t before = (size_t)(name.start - line);
     AUTO_FREE char *left = xstrndup(name.start - LESSER(before, 5), LESSER(before, 5)),
@@ -186,12 +277,13 @@ static bool is_updated(const char *line, struct stretch name, const char *after)
     bool is_parameter = mentions(line, "](") && *after && strchr(",)", *after) &&
                         name.start < strstr(line, "](") + strcspn(strstr(line, "]("), ")");
     return is_parameter || text_ends_with(left, "++") || text_ends_with(left, "--") ||
-           text_ends_with(left, "(&") || text_ends_with(left, ", &") ||
+           (!passage->is_rust && (text_ends_with(left, "(&") || text_ends_with(left, ", &"))) ||
            text_ends_with(left, "&mut ") || text_ends_with(left, ">> ") ||
            text_ends_with(left, "|") || *name.end == '|' || text_starts_with(after, "++") ||
            text_starts_with(after, "--") ||
            (*after && strchr("+-*/%^&|", *after) && after[1] == '=') ||
-           (*after == '.' && mentions(right, ".push|.pop|.inse|.eras|.remo|.empl|.next|.swap"));
+           (*after == '.' && mentions(right, ".push|.pop|.inse|.eras|.remo|.empl|.next|.swap|.clea|"
+                                             ".add|.set|.upda|.step|.read"));
 }
 
 /* A call that is made for what it does may change what it is given. */
@@ -206,15 +298,29 @@ static bool is_call_statement(const char *line)
 static unsigned dependence(const struct passage *passage, struct source_loop loop,
                            struct stretch expression, int *budget);
 
+static unsigned parameter_named(const char *header, struct stretch name)
+{
+    struct stretch list = bracketed(strchr(header, '('));
+    /* Rust's callers give self before the dot. */
+    unsigned first = stretch_has_name(list, next_name("self"));
+    for (unsigned i = 0; i < MOST_PARAMETERS && list_item(list, first + i).start; i++)
+        if (stretch_has_name(list_item(list, first + i), name))
+            return (unsigned)ON_PARAMETER << i;
+    return 0;
+}
+
 static unsigned dependence_of_name(const struct passage *passage, struct source_loop loop,
                                    struct stretch name, int *budget)
 {
-    unsigned found = 0;
+    bool is_function = passage->function && loop.first == passage->function;
+    unsigned found = is_function ? parameter_named(passage->lines[loop.first], name) : 0;
+    bool is_known = !is_function || found || isupper((unsigned char)*name.start) ||
+                    stretch_is_among(name, "pi");
     for (int i = loop.first; i <= loop.last; i++) {
         const char *line = passage->lines[i];
         if (stretch_has_name(counter_of(line), name)) {
             found |= (i == loop.first ? ON_COUNTER : ON_INNER_COUNTER) |
-                     (takes_items(line) ? ON_ARRAY : 0);
+                     (loop_takes_items(line) ? ON_ARRAY : 0);
             continue;
         }
         for (struct stretch rest = stretch_of(line); (rest.start = find_name(rest, name));) {
@@ -224,7 +330,7 @@ static unsigned dependence_of_name(const struct passage *passage, struct source_
             if (*after == ':' && after[1] == ' ' && mentions(line, "let "))
                 after += strcspn(after, "=");
             rest.start = here.end;
-            if (is_updated(line, here, after))
+            if (is_updated(passage, line, here, after))
                 return found | ON_STATE;
             found |=
                 i != PASSAGE_MIDDLE && *here.end != '[' && is_call_statement(line) ? ON_CALL : 0;
@@ -234,25 +340,26 @@ static unsigned dependence_of_name(const struct passage *passage, struct source_
             if (end != here.end || stretch_has_name(value, name) || --*budget < 0)
                 return found | ON_STATE;
             found |= dependence(passage, loop, value, budget);
+            is_known = true;
         }
     }
-    return found;
+    return found | (is_known ? 0 : ON_OUTSIDE);
 }
 
 static unsigned dependence(const struct passage *passage, struct source_loop loop,
                            struct stretch expression, int *budget)
 {
-    static const char keywords[] = "as const double float int long unsigned size_t f32 f64 usize";
-    static const char plain_calls[] = "sqrt sqrtf abs fabs size len real dble mod min max";
+    static const char keywords[] =
+        "as const double float int long unsigned size_t f32 f64 usize std hint static_cast";
     unsigned found = 0;
     for (struct stretch name = next_name(expression.start); name.start < expression.end;
          name = next_name(name.end)) {
-        if (stretch_has_name(stretch_of(keywords), name))
+        if (stretch_is_among(name, keywords))
             continue;
         bool is_member = name.start > expression.start && strchr(".>", name.start[-1]);
         if (*name.end == '(') {
             AUTO_FREE char *called = xstrndup(name.start, (size_t)(name.end - name.start));
-            if (stretch_has_name(stretch_of(plain_calls), name) || name_is_maths(called))
+            if (name_is_slight(called) || name_is_maths(called))
                 continue;
             found |= passage->is_fortran ? ON_ARRAY : ON_CALL;
         }
@@ -269,12 +376,19 @@ unsigned passage_dependence(const struct passage *passage, struct source_loop lo
     return dependence(passage, loop, expression, &budget);
 }
 
+unsigned passage_parameters(const struct passage *passage, struct stretch expression)
+{
+    unsigned on =
+        passage->function ? passage_dependence(passage, passage_function(passage), expression) : 0;
+    return on % ON_PARAMETER ? 0 : on / ON_PARAMETER;
+}
+
 bool passage_goes_through(const struct passage *passage, struct source_loop loop,
                           struct stretch name)
 {
     const char *header = passage->lines[loop.first];
     struct stretch counter = counter_of(header);
-    if (takes_items(header))
+    if (loop_takes_items(header))
         return stretch_has_name(
             (struct stretch){counter.end, counter.end + strcspn(counter.end, "){")}, name);
     for (int i = loop.first; i <= loop.last; i++)
@@ -282,7 +396,9 @@ bool passage_goes_through(const struct passage *passage, struct source_loop loop
              (rest.start = find_name(rest, name));) {
             rest.start = next_name(rest.start).end;
             if (*rest.start == (passage->is_fortran ? '(' : '[') &&
-                stretch_has_name(counter, next_name(rest.start)))
+                stretch_has_name(counter, next_name(rest.start)) &&
+                !text_starts_with(past_blanks(next_name(rest.start).end), "%") &&
+                !text_starts_with(past_blanks(next_name(rest.start).end), "&"))
                 return true;
         }
     return false;

@@ -19,10 +19,12 @@ struct source_loop {
 };
 
 struct passage {
-    char *lines[PASSAGE_LINES]; /* without comments and directives; empty where not at hand */
-    bool is_fortran;
+    char *lines[PASSAGE_LINES]; /* without comments, directives and quoted text; empty where not at
+                                   hand */
+    bool is_fortran, is_rust;
     struct source_loop loops[PASSAGE_LOOPS]; /* around the line, the innermost first */
     int loop_count;
+    int function; /* the index of its function's header, if one line has all of that; or 0 */
 };
 
 /* What an expression's value follows while a loop runs. With none of these, it stays the same. */
@@ -32,6 +34,9 @@ enum dependence {
     ON_ARRAY = 4,
     ON_STATE = 8, /* something that the loop updates */
     ON_CALL = 16, /* of a function that might return anything */
+    /* Only within passage_function(): */
+    ON_OUTSIDE = 32,   /* a member or a global variable */
+    ON_PARAMETER = 64, /* the first; the next bits are for the others */
 };
 
 /* False if the line is not at hand. */
@@ -40,6 +45,13 @@ void passage_free(struct passage *passage);
 
 unsigned passage_dependence(const struct passage *passage, struct source_loop loop,
                             struct stretch expression);
+/* From the function's header to the line. */
+static inline struct source_loop passage_function(const struct passage *passage)
+{
+    return (struct source_loop){passage->function, PASSAGE_MIDDLE};
+}
+/* The function's parameters that an expression follows from, as bits; 0 if it needs more. */
+unsigned passage_parameters(const struct passage *passage, struct stretch expression);
 /* Whether the loop takes the items of this container one by one. */
 bool passage_goes_through(const struct passage *passage, struct source_loop loop,
                           struct stretch name);
@@ -49,6 +61,18 @@ struct stretch next_name(const char *text);
 /* The text within the brackets that open there. */
 struct stretch bracketed(const char *opening);
 bool stretch_has_name(struct stretch text, struct stretch name);
+/* `names` are separated by spaces. */
+bool stretch_is_among(struct stretch name, const char *names);
+/* Of a list with commas. Its start is NULL if the list is too short. */
+struct stretch list_item(struct stretch list, unsigned index);
+/* The operand that ends there, such as what a method is called on. */
+struct stretch operand_before(const char *line, const char *end);
 bool is_loop_header(const char *line);
+/* Whether a loop's header names an item of a container, and no counter. */
+bool loop_takes_items(const char *header);
+/* Whether it counts by more than one, as through blocks. */
+bool loop_has_step(const char *header, bool is_fortran);
+/* What follows its counter or item. */
+struct stretch loop_bounds(const char *header);
 /* `texts` are separated by |. The line may be NULL. */
 bool mentions(const char *line, const char *texts);

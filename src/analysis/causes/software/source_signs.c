@@ -1,7 +1,5 @@
 #include "analysis/causes/software/source_signs.h"
 
-#include "analysis/causes/software/libraries.h"
-#include "analysis/causes/software/passage.h"
 #include "base/text/lines.h"
 
 #include <ctype.h>
@@ -14,73 +12,13 @@ enum {
     AFTER_SORT = 10,
 };
 
-/* The operand that ends there, such as what a method is called on. */
-static struct stretch receiver(const char *line, const char *dot)
-{
-    const char *at = dot;
-    for (int depth = 0; at > line; at--) {
-        depth += !!strchr(")]", at[-1]) - !!strchr("([", at[-1]);
-        if (depth < 0 || (!depth && !isalnum((unsigned char)at[-1]) && !strchr("_.([", at[-1])))
-            break;
-    }
-    return (struct stretch){at, dot};
-}
-
-/* Whether the last argument is a number such as 2.2, which no product or square root replaces. */
-static bool is_fractional(struct stretch arguments)
-{
-    const char *last = arguments.end;
-    while (last > arguments.start && last[-1] != ',')
-        last--;
-    double halves = 2 * strtod(last, NULL);
-    return memchr(last, '/', (size_t)(arguments.end - last)) ||
-           (halves > -1e6 && halves < 1e6 && halves != (int)halves);
-}
-
-/* Returns whether nothing shows that the arguments recur. */
-static bool read_arguments(struct source_signs *signs, const struct passage *passage,
-                           struct stretch arguments)
-{
-    unsigned on = 0;
-    for (int i = 0; i < passage->loop_count; i++) {
-        on = passage_dependence(passage, passage->loops[i], arguments);
-        signs->has_same_arguments |= !(on & (ON_COUNTER | ON_STATE | ON_CALL));
-    }
-    /* Mere counters allow a table or a recurrence, and so does a byte that is scaled to 1. */
-    return on & (ON_ARRAY | ON_STATE) && !mentions(passage->lines[PASSAGE_MIDDLE], "255");
-}
-
-static void read_maths(struct source_signs *signs, const struct passage *passage, const char *line)
-{
-    unsigned calls = 0, fresh = 0;
-    for (struct stretch name = next_name(line); *name.start; name = next_name(name.end)) {
-        AUTO_FREE char *called = xstrndup(name.start, (size_t)(name.end - name.start));
-        if (*name.end != '(' || !name_is_maths(called))
-            continue;
-        struct stretch arguments = bracketed(name.end);
-        signs->has_fractional_power |= text_starts_with(called, "pow") && is_fractional(arguments);
-        if (name.start > line && name.start[-1] == '.')
-            arguments.start = receiver(line, name.start - 1).start;
-        calls++;
-        fresh += read_arguments(signs, passage, arguments);
-    }
-    for (const char *at = line; passage->is_fortran && (at = strstr(at, "**")); at += 2) {
-        if (!is_fractional((struct stretch){at + 2, at + 2}))
-            continue;
-        signs->has_fractional_power = true;
-        calls++;
-        fresh += read_arguments(signs, passage, receiver(line, at));
-    }
-    signs->has_new_arguments = calls && fresh == calls && !signs->has_same_arguments;
-}
-
 /* The container in sort(items.begin(), ...), qsort(items, ...) or items.sort(). */
 static struct stretch sorted_container(const char *line)
 {
     const char *call = strstr(line, "sort");
     if (!call)
         return next_name("");
-    return next_name(call > line && call[-1] == '.' ? receiver(line, call - 1).start
+    return next_name(call > line && call[-1] == '.' ? operand_before(line, call - 1).start
                                                     : call + strcspn(call, "("));
 }
 
@@ -145,26 +83,52 @@ static void read_sort(struct source_signs *signs, const struct passage *passage,
     signs->uses_part_of_order = uses_part_of_order(passage, items);
 }
 
-/* A short loop over all items, which ends at one that equals a variable. One that probes a hash
+/* Whether what follows == or != is a variable, and no constant. */
+static bool is_key(const char *operator)
+{
+    const char *operand = operator+ 2 +(operator[2] == ' ');
+    return !isdigit((unsigned char)*operand) && !isupper((unsigned char)*operand) &&
+           !strchr("'-\"", *operand) && !text_starts_with(operand, "null");
+}
+
+/* One side is a member of the loop's item, and the other stays the same: a join. */
+static bool matches_record(const struct passage *passage, struct source_loop loop, const char *line,
+                           const char *equals)
+{
+    struct stretch sides[] = {operand_before(line, equals - (equals > line && equals[-1] == ' ')),
+                              {equals, equals + strcspn(equals, ")&|{")}};
+    for (int i = 0; i < 2; i++)
+        if (memchr(sides[i].start, '.', (size_t)(sides[i].end - sides[i].start)) &&
+            passage_dependence(passage, loop, sides[i]) & ON_COUNTER &&
+            !(passage_dependence(passage, loop, sides[!i]) & (ON_COUNTER | ON_STATE)))
+            return true;
+    return false;
+}
+
+/* A short loop over all items, which picks those that equal a variable. One that probes a hash
  * table wraps its index around. */
 static bool is_search(const struct passage *passage, struct source_loop loop)
 {
-    bool compares = false, leaves = false;
+    const char *header = passage->lines[loop.first], *differs = strstr(header, "] != ");
+    bool compares = false, leaves = differs && is_key(differs + 2), joins = false, works = false;
     int lines = 0;
     for (int i = loop.first; i <= loop.last; i++) {
-        const char *line = passage->lines[i], *equals = strstr(line, "== ");
+        const char *line = passage->lines[i], *equals = strstr(line, "==");
         lines += !!*next_name(line).start;
-        if (mentions(line, " % | & |mod(|while|loop|+=") ||
-            (i > loop.first && is_loop_header(line)))
+        if (mentions(line, " % | & |&= |mod(|loop") || (i > loop.first && is_loop_header(line)))
             return false;
-        compares |= equals && mentions(line, "if") && !isdigit((unsigned char)equals[3]) &&
-                    !isupper((unsigned char)equals[3]) && !mentions(equals, "== '|== -|== null");
+        works |= mentions(line, "+=") || (mentions(line, "while") && !differs);
+        bool is_test = equals && is_key(equals);
+        joins |= is_test && lines <= 2 && mentions(line, "if") && !mentions(header, "while") &&
+                 matches_record(passage, loop, line, equals);
+        compares |= is_test && (mentions(line, "if") || mentions(header, "&& !"));
         /* A mere way out has no instructions, and so its line may not have been kept. */
         bool opens_nothing =
             equals && !*passage->lines[i + (i < PASSAGE_LINES - 1)] && !strchr(equals, ';');
-        leaves |= compares && (opens_nothing || mentions(line, "return|break|exit"));
+        leaves |= compares && (opens_nothing || mentions(line, "return|break|exit|true") ||
+                               mentions(header, "&& !"));
     }
-    return leaves && lines <= LONGEST_SEARCH;
+    return (joins || (leaves && !works)) && lines <= LONGEST_SEARCH;
 }
 
 /* A loop that does nothing but step and compare. A list that starts in an array is a hash table's
@@ -184,21 +148,57 @@ static bool walks_list(const struct passage *passage, struct source_loop loop)
     return steps && loop.last - loop.first < LONGEST_SEARCH;
 }
 
-static void read_repeated_call(struct source_signs *signs, const struct passage *passage,
-                               const char *line)
+/* Whether a line only moves an item to its neighbour's place, as a[j + 1] = a[j] does. */
+static bool moves_to_neighbour(const char *line)
+{
+    struct stretch array = next_name(line);
+    if (*array.end != '[' || !mentions(line, "+ 1]|- 1]|+1]|-1]"))
+        return false;
+    const char *sign = bracketed(array.end).end;
+    struct stretch source = next_name(sign);
+    return text_starts_with(sign, "] = ") && *source.end == '[' &&
+           stretch_has_name(array, source) && text_starts_with(bracketed(source.end).end, "];");
+}
+
+static void read_moves(struct source_signs *signs, const struct passage *passage)
 {
     struct source_loop loop = passage->loops[0];
-    /* A call that opens its statement is made for what it does, and not for its value. */
-    for (struct stretch name = next_name(next_name(line).end); *name.start && !signs->is_call;
-         name = next_name(name.end)) {
-        struct stretch arguments = *name.end == '(' ? bracketed(name.end) : next_name("");
-        struct stretch first = next_name(arguments.start);
-        if (first.start < arguments.end && *first.end && strchr(",).", *first.end) &&
-            !passage_dependence(passage, loop, arguments) &&
-            passage_goes_through(passage, loop, first) && !text_starts_with(name.start, "size("))
-            snprintf(signs->repeated_call, sizeof signs->repeated_call, "%.*s",
-                     (int)(name.end - name.start), name.start);
+    bool moves = false, compares = false;
+    int statements = 0;
+    for (int i = loop.first; i <= loop.last; i++) {
+        const char *line = passage->lines[i];
+        statements += i > loop.first && *next_name(line).start;
+        moves |= moves_to_neighbour(line) || (mentions(line, "swap(") && mentions(line, "+ 1|- 1"));
+        compares |= mentions(line, "] > |] < ");
     }
+    signs->sorts_by_neighbours =
+        moves && compares && passage->loop_count > 1 && statements < LONGEST_SEARCH;
+    signs->shifts_items = moves && !compares && statements == 1;
+}
+
+/* A short loop for the least item among those not yet taken: if (!done[v] && cost[v] < least). */
+static bool picks_least_left(const struct passage *passage)
+{
+    struct source_loop loop = passage->loops[0];
+    for (int i = loop.first; passage->loop_count > 1 && i <= loop.last; i++) {
+        const char *line = passage->lines[i], *negation = strstr(line, "!");
+        if (negation && next_name(negation).start == negation + 1 &&
+            *next_name(negation).end == '[' && mentions(line, "&&") && mentions(line, "] <") &&
+            !mentions(line, "+ "))
+            return loop.last - loop.first < LONGEST_SEARCH;
+    }
+    return false;
+}
+
+/* Whether a line takes the remainder of a mere sum, as (at + 1) % size does. */
+static bool reduces_sum(const char *line)
+{
+    const char *sign = strstr(line, ") % ");
+    if (!sign)
+        return false;
+    struct stretch sum = operand_before(line, sign + 1);
+    size_t size = (size_t)(sum.end - sum.start);
+    return *sum.start == '(' && memchr(sum.start, '+', size) && strcspn(sum.start, "*<^") >= size;
 }
 
 /* Whether a line has the form a = [a, ...]. */
@@ -239,12 +239,15 @@ struct source_signs source_signs_at(struct code_index *code, const struct site *
             mentions(line, "insert(") && mentions(line, "end(),") && !mentions(line, "bound("),
         .is_for_each = is_loop_header(line) && mentions(line, ".size()|.len()| : | in &|.iter"),
         .takes_nth = mentions(line, ".nth("),
+        .picks_least_left = picks_least_left(&passage),
+        .is_outside_loops = passage.function && !passage.loop_count,
+        .reduces_sum = reduces_sum(line),
+        .repetition = repetition_find(&passage),
     };
     if (passage.is_fortran)
         read_fortran(&signs, line);
-    read_maths(&signs, &passage, line);
     read_sort(&signs, &passage, line);
     if (passage.loop_count)
-        read_repeated_call(&signs, &passage, line);
+        read_moves(&signs, &passage);
     return signs;
 }

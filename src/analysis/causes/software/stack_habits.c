@@ -20,7 +20,8 @@ enum {
 
 struct function_traits {
     enum habit habit;
-    bool is_known, is_library, is_allocator, wraps_allocator, handles_text, copies;
+    bool is_known, is_library, is_allocator, wraps_allocator, handles_text, copies, hashes,
+        converts_digits;
     bool hides_callees; /* whatever they are named, they are a library's too */
 };
 
@@ -29,6 +30,7 @@ struct stack_reading {
     struct stack_habit inner;  /* at the program's innermost line */
     struct stack_habit outer;  /* a library call further out, which called that line back */
     struct stack_habit caller; /* the line that called its function, passing over xmalloc's kind */
+    struct stack_habit repeated; /* a line further out that makes the same call each time */
     bool is_beneath_library;
     bool is_wrapped; /* that function is of xmalloc's kind */
 };
@@ -41,7 +43,8 @@ struct habit_reader {
     double *location_ns; /* with callees */
     double least_ns;
     struct VECTOR(site_id) sites;
-    struct map signs; /* struct source_signs, by file and line */
+    struct map signs;       /* struct source_signs, by file and line */
+    struct map recurrences; /* one more than what recurrence_of_call() found in a caller */
 };
 
 static const struct function_traits *traits_of(struct habit_reader *reader, function_id function)
@@ -55,7 +58,9 @@ static const struct function_traits *traits_of(struct habit_reader *reader, func
                                        .is_allocator = name_is_allocator(name) &&
                                                        !function_is_kernel(store, function),
                                        .wraps_allocator = name_wraps_allocator(name),
-                                       .handles_text = name_handles_text(name)};
+                                       .handles_text = name_handles_text(name),
+                                       .hashes = name_hashes(name),
+                                       .converts_digits = name_converts_digits(name)};
     /* An imported profile may have nothing but names to tell the C library by. */
     const struct function *row = function_at(store, function);
     bool is_bare =
@@ -75,8 +80,7 @@ static enum habit habit_of_function(struct habit_reader *reader, function_id fun
     const struct store *store = reader->store;
     const char *name = text_at(store, function_at(store, function)->name);
     enum habit habit = habit_of_name(name);
-    bool copies = function_copies_object(store, function) ||
-                  (*name == '<' && text_ends_with(name, "Clone>::clone"));
+    bool copies = function_copies_object(store, function) || name_clones_object(name);
     if (function_is_kernel(store, function))
         habit = habit == HABIT_FAULT ? habit : HABIT_NONE;
     else if (copies && habit != HABIT_REFERENCE_COUNT && habit != HABIT_THROW &&
@@ -137,14 +141,9 @@ static enum habit refine_by_source(enum habit habit, const struct source_signs *
                : signs->sorts_same_items   ? HABIT_SORT_AGAIN
                : signs->uses_part_of_order ? HABIT_SORT_FOR_PART
                                            : habit;
-    case HABIT_POWER:
-        if (!signs->has_fractional_power)
-            return habit;
-        __attribute__((fallthrough));
-    case HABIT_MATHS:
-        return signs->has_same_arguments  ? HABIT_MATHS_AGAIN
-               : signs->has_new_arguments ? HABIT_NEEDED
-                                          : HABIT_MATHS;
+    case HABIT_TREE:
+    case HABIT_HASH:
+        return signs->repetition.has_same_key ? HABIT_SAME_KEY : habit;
     default:
         return signs->is_fortran ? refine_fortran(habit, signs) : habit;
     }
@@ -173,9 +172,53 @@ static bool is_repeated(struct habit_reader *reader, const struct stack_reading 
     return signs_at(reader, &header)->is_for_each;
 }
 
+/* Arguments that come from a function's parameters recur as its caller's do. */
+static enum recurrence recurrence_of_call(struct habit_reader *reader,
+                                          const struct stack_reading *reading,
+                                          const struct maths_call *call)
+{
+    const struct site *site = site_at(reader->store, reading->inner.site);
+    site_id caller = site->inlined_at ?: reading->caller.site;
+    if (!call->parameters || call->arguments || !caller)
+        return call->arguments;
+    struct map_entry *entry = map_insert(
+        &reader->recurrences, map_key_pair(caller, site->function ^ call->parameters << 16));
+    if (!entry->value) {
+        AUTO(passage_free) struct passage passage = {0};
+        AUTO_FREE char *called = name_plain(function_name(reader->store, site->function));
+        entry->value = 1;
+        if (passage_read(&passage, reader->code, site_at(reader->store, caller)))
+            entry->value += recurrence_of_arguments(&passage, called, call->parameters);
+    }
+    return (enum recurrence)(entry->value - 1);
+}
+
+/* A mathematical function is needed unless the source shows that its arguments recur. */
+static enum habit refine_maths(struct habit_reader *reader, const struct stack_reading *reading,
+                               const struct source_signs *signs, enum habit habit, const char *name)
+{
+    enum recurrence least = RECURS_IN_EACH_TURN;
+    bool is_seen = false, is_whole_power = habit == HABIT_POWER;
+    for (size_t i = 0; i < MOST_MATHS_CALLS && *signs->repetition.maths[i].stem; i++) {
+        const struct maths_call *call = &signs->repetition.maths[i];
+        if (!strstr(name, call->stem))
+            continue;
+        enum recurrence own = recurrence_of_call(reader, reading, call);
+        least = LESSER(least, own);
+        is_seen = true;
+        is_whole_power &= !call->has_fractional_power;
+    }
+    least = is_seen ? least : RECURS_NEVER;
+    if (is_whole_power && least != RECURS_IN_EACH_TURN)
+        return HABIT_POWER;
+    return least == RECURS_NEVER       ? HABIT_NEEDED
+           : least == RECURS_REGULARLY ? HABIT_MATHS
+                                       : HABIT_MATHS_AGAIN;
+}
+
 /* Tells apart, by the program's line, the habits that have one entry point. */
 static enum habit refine(struct habit_reader *reader, const struct stack_reading *reading,
-                         enum habit habit)
+                         enum habit habit, const char *name)
 {
     const struct stack_habit *at = &reading->inner;
     bool is_readable = at->site && is_hot(reader, at->location);
@@ -187,14 +230,34 @@ static enum habit refine(struct habit_reader *reader, const struct stack_reading
         language_of_file(text_at(reader->store, site->file)) == LANGUAGE_FORTRAN)
         return HABIT_BLOCK_COPY;
     if (!is_readable)
-        return habit == HABIT_EXTREME ? HABIT_REDUCE : habit;
+        return habit == HABIT_EXTREME ? HABIT_REDUCE : habit == HABIT_MATHS ? HABIT_NEEDED : habit;
     const struct source_signs *signs = signs_at(reader, site);
     if (habit == HABIT_EXTREME && signs->adds_or_takes_item)
         return HABIT_SORT_ADDED;
     if (habit == HABIT_REDUCE || habit == HABIT_EXTREME)
         return is_repeated(reader, reading, habit == HABIT_REDUCE) ? HABIT_REDUCE_AGAIN
                                                                    : HABIT_REDUCE;
+    if (habit == HABIT_MATHS || (habit == HABIT_POWER && signs->is_at_hand))
+        return refine_maths(reader, reading, signs, habit, name);
     return signs->is_at_hand ? refine_by_source(habit, signs) : habit;
+}
+
+/* Notes a function that the program's innermost line so far calls for the same result each time. */
+static void note_repeated_call(struct habit_reader *reader, struct stack_reading *reading,
+                               const char *name)
+{
+    const struct stack_habit *at = &reading->inner;
+    if (!at->site || at->call || !is_hot(reader, at->location))
+        return;
+    const char *called = signs_at(reader, site_at(reader->store, at->site))->repetition.call;
+    if (!*called)
+        return;
+    AUTO_FREE char *plain = name_as_called(name);
+    if (!text_ends_with(plain, called))
+        return;
+    reading->repeated = *at;
+    reading->repeated.habit = HABIT_CALL_AGAIN;
+    reading->repeated.call = name;
 }
 
 static void enter_library(struct habit_reader *reader, struct stack_reading *reading,
@@ -209,7 +272,7 @@ static void enter_library(struct habit_reader *reader, struct stack_reading *rea
         (outranks && (habit == HABIT_FLUSH || habit_kind(habit)->traits & TRAIT_NAMES_TYPE)))
         at->call = name;
     if (outranks)
-        at->habit = refine(reader, reading, habit);
+        at->habit = refine(reader, reading, habit, name);
 }
 
 static void read_site(struct habit_reader *reader, struct stack_reading *reading,
@@ -219,6 +282,7 @@ static void read_site(struct habit_reader *reader, struct stack_reading *reading
     function_id function = site_at(store, id)->function;
     const struct function_traits *traits = traits_of(reader, function);
     struct stack_habit *inner = &reading->inner;
+    note_repeated_call(reader, reading, text_at(store, function_at(store, function)->name));
     if (!reader->is_own[id] || traits->is_library || reading->is_beneath_library) {
         /* Beneath their entries, the kernel's and the allocator's names say nothing of the program.
          */
@@ -235,6 +299,8 @@ static void read_site(struct habit_reader *reader, struct stack_reading *reading
         inner->moves_bytes |= habit_of_function(reader, function) == HABIT_BLOCK_COPY;
         reading->is_beneath_library |= traits->is_allocator || traits->hides_callees;
         inner->handles_text |= traits->handles_text;
+        inner->hashes |= traits->hashes;
+        inner->converts_digits |= traits->converts_digits;
         inner->is_in_allocator |= traits->is_allocator;
         inner->is_in_kernel |= function_is_kernel(store, function) ||
                                function_is_marker(store, function, MARKER_KERNEL);
@@ -277,6 +343,8 @@ static void read_call(struct habit_reader *reader, struct stack_reading *reading
         return;
     const char *name = called_name(reader->code, call);
     enum habit habit = name ? habit_of_name(name) : HABIT_NONE;
+    if (name)
+        note_repeated_call(reader, reading, name);
     /* Library code moves memory for many reasons. */
     if (habit && (habit != HABIT_SHIFT || !reading->inner.call))
         enter_library(reader, reading, habit, name);
@@ -304,37 +372,73 @@ static enum habit habit_of_statement(struct habit_reader *reader, const struct s
         return HABIT_SEARCH;
     if (signs->walks_list)
         return HABIT_WALK;
+    if (signs->sorts_by_neighbours)
+        return HABIT_SORT_BY_HAND;
+    if (signs->picks_least_left)
+        return HABIT_SORT_ADDED;
+    if (signs->shifts_items)
+        return HABIT_SHIFT;
+    if (signs->repetition.adds_up_the_same)
+        return HABIT_REDUCE_AGAIN;
     loop_id loop = signs->is_fortran ? loop_at(reader->code, at->location) : 0;
+    if (loop && name_reduces_array(signs->repetition.call))
+        return HABIT_REDUCE_AGAIN;
     if (!loop || loop_get(reader->code, loop)->line != site->line)
         return HABIT_NONE;
     return signs->is_call ? HABIT_TEMPORARY : signs->appends_to_itself ? HABIT_GROW : HABIT_NONE;
 }
 
-/* The line, if any, that calls a function on a whole container for each of its items, where the
- * sample is in a loop of that function. */
-static bool finds_repeated_call(struct habit_reader *reader, const struct stack_reading *reading,
-                                struct stack_habit *found)
+/* The loops that a library has within a line, as to fill a container, do not repeat that line. */
+static bool line_is_outside_loops(struct habit_reader *reader, const struct stack_habit *at)
+{
+    const struct site *site = site_at(reader->store, at->site);
+    return !site->inlined_at && signs_at(reader, site)->is_outside_loops;
+}
+
+static bool calls_itself(const struct store *store, stack_id id)
+{
+    const struct stack *stack = stack_at(store, id);
+    return stack->caller &&
+           location_outer_function(store, stack->location) ==
+               location_outer_function(store, stack_at(store, stack->caller)->location);
+}
+
+/* Whether the code shows that no loop or recursion lies around a line of a stack, in any caller. */
+static bool happens_once(struct habit_reader *reader, stack_id stack, const struct stack_habit *at)
 {
     const struct store *store = reader->store;
-    const struct site *site = site_at(store, found->site);
-    const struct source_signs *signs = signs_at(reader, site);
-    if (!site->line || !loop_at(reader->code, found->location))
-        return false;
-    if (signs->is_fortran && name_reduces_array(signs->repeated_call)) {
-        found->call = "an intrinsic function";
-        return true;
+    bool is_reached = false;
+    for (unsigned depth = 0; stack; stack = stack_at(store, stack)->caller) {
+        location_id here = stack_at(store, stack)->location;
+        if (++depth > DEEPEST_SEARCH ||
+            (is_reached && location_outer_function(store, here) == at->routine))
+            return false;
+        if (!is_reached && here == at->location) {
+            is_reached = true;
+            if (!is_outside_loops(reader->code, here) && !line_is_outside_loops(reader, at))
+                return false;
+        } else if (is_reached &&
+                   (reader->is_own[location_at(store, here)->site]
+                        ? !is_outside_loops(reader->code, here) || calls_itself(store, stack)
+                        : loop_at(reader->code, here))) {
+            return false;
+        }
     }
-    site_id caller = site->inlined_at ?: reading->caller.site;
-    const char *called = signs_at(reader, site_at(store, caller))->repeated_call;
-    if (!*called)
-        return false;
-    AUTO_FREE char *plain = name_plain(function_name(store, site->function));
-    if (!text_ends_with(plain, called))
-        return false;
-    *found = site->inlined_at ? *found : blame_caller(reading, HABIT_NONE, NULL);
-    found->site = caller;
-    found->call = function_name(store, site->function);
-    return true;
+    return location_at(store, at->location)->address;
+}
+
+/* Whether work beneath a repeated call would go if the call were made once. Random numbers and
+ * input differ each time; a copy, or a habit that is to be hoisted, has a more telling cure. */
+static bool goes_with_call(const struct stack_habit *work)
+{
+    enum habit habit = work->habit;
+    enum cure cure = habit_kind(habit)->cure;
+    bool is_reducing = habit == HABIT_REDUCE || habit == HABIT_REDUCE_AGAIN ||
+                       habit == HABIT_CLEAR || habit == HABIT_MATHS || habit == HABIT_MATHS_AGAIN;
+    return is_reducing ||
+           (habit != HABIT_RANDOM && habit != HABIT_THROW && habit != HABIT_INDIRECT &&
+            cure != CURE_BATCH_CALLS && cure != CURE_AVOID_COPY && cure != CURE_HOIST &&
+            cure != CURE_OPTIMISE_BUILD);
 }
 
 /* Whether a comparison that has this habit derives something from its items. */
@@ -348,8 +452,9 @@ static bool makes_key(const struct stack_habit *comparison)
 }
 
 static struct stack_habit conclude_stack(struct habit_reader *reader,
-                                         const struct stack_reading *reading, location_id leaf)
+                                         const struct stack_reading *reading, stack_id stack)
 {
+    location_id leaf = stack_at(reader->store, stack)->location;
     struct stack_habit inner = reading->inner, outer = reading->outer;
     bool is_readable = inner.site && is_hot(reader, leaf) && !inner.is_in_kernel;
     bool is_tiny = is_readable && is_tiny_function(reader->code, leaf);
@@ -357,6 +462,16 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
     /* What is dropped and moves bytes is a drain, which closes its gap. */
     if (inner.habit == HABIT_RELEASE && inner.moves_bytes && !inner.is_in_allocator)
         inner.habit = HABIT_SHIFT;
+    /* Allocating is what a call such as new_node(size) is made for. */
+    bool only_allocates =
+        reading->repeated.habit && inner.is_in_allocator &&
+        (inner.site == reading->repeated.site || is_outside_loops(reader->code, inner.location));
+    if (reading->repeated.habit && !is_tiny && !only_allocates && goes_with_call(&inner) &&
+        !happens_once(reader, stack, &reading->repeated))
+        return reading->repeated;
+    if (inner.habit == HABIT_HASH && inner.site && is_hot(reader, inner.location))
+        inner.has_literal_key =
+            signs_at(reader, site_at(reader->store, inner.site))->repetition.has_literal_key;
     if (inner.is_in_allocator && reading->is_wrapped && reading->caller.site)
         return blame_caller(reading, inner.habit, inner.call);
     if (outer.habit == HABIT_INDIRECT && (!is_tiny || inner.location != leaf))
@@ -374,35 +489,27 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
         outer.handles_text |= inner.handles_text;
         return outer;
     }
-    if ((!inner.habit || inner.habit == HABIT_REDUCE) && is_readable &&
-        finds_repeated_call(reader, reading, &inner))
-        inner.habit = HABIT_REDUCE_AGAIN;
+    /* The copies that a comparison makes may be on the way to its keys. */
+    if (is_sort(outer.habit))
+        inner.routine = outer.routine;
     if (inner.habit || !is_readable || inner.location != leaf)
         return inner;
     if (is_tiny && reading->caller.site)
         return blame_caller(reading, HABIT_TINY_CALL, function_name(reader->store, inner.routine));
-    inner.habit = habit_of_statement(reader, &inner) ?: habit_of_instructions(reader->code, leaf);
-    inner.call =
-        inner.habit == HABIT_SEARCH || inner.habit == HABIT_WALK ? "a loop of its own" : NULL;
+    inner.habit = habit_of_statement(reader, &inner);
+    bool is_written_out =
+        inner.habit && inner.habit != HABIT_TEMPORARY && inner.habit != HABIT_GROW;
+    inner.call = is_written_out ? "a loop of its own" : NULL;
+    inner.habit = inner.habit ?: habit_of_instructions(reader->code, leaf);
     return inner;
 }
 
-/* Whether the code shows that no loop lies around a location of a stack, in any caller. */
-static bool happens_once(struct habit_reader *reader, stack_id stack, location_id location)
+static uint64_t body_of(struct habit_reader *reader, const struct stack_habit *at)
 {
-    const struct store *store = reader->store;
-    bool is_reached = false;
-    for (unsigned depth = 0; stack; stack = stack_at(store, stack)->caller) {
-        location_id here = stack_at(store, stack)->location;
-        is_reached |= here == location;
-        if (++depth > DEEPEST_SEARCH ||
-            (is_reached && reader->is_own[location_at(store, here)->site] &&
-             !is_outside_loops(reader->code, here)))
-            return false;
-        if (is_reached && here != location && loop_at(reader->code, here))
-            return false;
-    }
-    return location_at(store, location)->address;
+    if (!at->site || !is_hot(reader, at->location))
+        return 0;
+    loop_id loop = loop_at(reader->code, at->location);
+    return loop ? map_key_pair(0, loop) : map_key_pair(at->routine, 0);
 }
 
 static module_id module_of_stack(const struct store *store, stack_id stack)
@@ -481,9 +588,17 @@ struct stack_habit *stack_habits_find(const struct store *store, struct code_ind
                       stack->location);
         read_location(&reader, &readings[id], stack->location);
         if (cpu_ns[id] > 0)
-            habits[id] = conclude_stack(&reader, &readings[id], stack->location);
-        if (habit_kind(habits[id].habit)->traits & TRAIT_LAST_RESORT &&
-            is_hot(&reader, habits[id].location) && happens_once(&reader, id, habits[id].location))
+            habits[id] = conclude_stack(&reader, &readings[id], id);
+        habits[id].body = body_of(&reader, &habits[id]);
+        habits[id].is_in_short_body =
+            habits[id].body && cpu_ns[id] > 0 && has_short_body(code, habits[id].location);
+        habits[id].caller_body = habits[id].site ? body_of(&reader, &readings[id].caller) : 0;
+        bool needs_repeating =
+            habit_kind(habits[id].habit)->traits & TRAIT_LAST_RESORT ||
+            (habits[id].habit == HABIT_ALLOCATE && !habits[id].is_in_allocator) ||
+            (habits[id].habit == HABIT_RELEASE && habits[id].is_in_kernel);
+        if (needs_repeating && is_hot(&reader, habits[id].location) &&
+            happens_once(&reader, id, &habits[id]))
             habits[id].habit = HABIT_NEEDED;
     }
     mark_unoptimised(&reader, cpu_ns, habits);
@@ -491,5 +606,6 @@ struct stack_habit *stack_habits_find(const struct store *store, struct code_ind
     map_for_each (entry, &reader.signs)
         free(entry->pointer);
     map_free(&reader.signs);
+    map_free(&reader.recurrences);
     return habits;
 }

@@ -10,8 +10,13 @@ struct stack_habit {
     location_id location; /* of that line */
     function_id routine;  /* the program's outermost function at that location */
     const char *call;     /* the name of what the line called, or NULL */
-    bool is_in_allocator, is_in_kernel, moves_bytes, handles_text;
-    bool is_in_own_code; /* set only for HABIT_UNOPTIMISED */
+    /* The innermost loops around that line and around its caller's, or the functions where there
+     * are none. 0: not known. */
+    uint64_t body, caller_body;
+    bool is_in_allocator, is_in_kernel, moves_bytes, handles_text, hashes, converts_digits;
+    bool is_in_short_body; /* see has_short_body() */
+    bool has_literal_key;  /* see struct repetition */
+    bool is_in_own_code;   /* set only for HABIT_UNOPTIMISED */
 };
 
 /* One for each stack, by its id, as `cpu_ns` is. The caller frees it. Its texts live as long as

@@ -1,8 +1,14 @@
 /* The evidence on a hotspot that waits, and the cures for that. */
+#include "analysis/causes/software/code_signs.h"
+#include "analysis/causes/software/libraries.h"
+#include "analysis/causes/threads/elapsed_saving.h"
 #include "analysis/causes/words/draft.h"
 #include "analysis/locks/locks.h"
 
 #include <math.h>
+
+/* Of the time of a wait. */
+#define LITTLE_WORK 0.25
 
 enum {
     MOST_WAITS = 2,
@@ -46,6 +52,30 @@ static const char *advice_for(enum wait_kind kind, bool knows_holders)
     }
 }
 
+/* Whether threads mostly wait here while they hold a lock that others want. */
+static bool waits_under_lock(struct finding_draft *draft, const struct wait_group *wait)
+{
+    if (wait->threads < 2 || !attribution_is_replayed(draft->attribution))
+        return false;
+    const struct edit *edit = hotspot_edit(draft->attribution, draft->hotspot);
+    double held_ns = 0;
+    for (size_t at = 1; at < edit->schedule->segments.count; at++)
+        held_ns += edit->cuts[at].held_outside_ns;
+    return 2 * held_ns > wait->wait_ns;
+}
+
+static void offer_waiting_unlocked(struct finding_draft *draft, const struct wait_group *wait,
+                                   const char *verdict)
+{
+    double at_once = 1 - 1.0 / (double)wait->threads;
+    double share = wait_effect(draft->attribution, wait) / draft->attribution->effect_ns;
+    prescribe(draft, (struct prescription){
+                         CURE_SHORTEN_LOCK, wait->call.site,
+                         .saves = saving_scale((struct saving){at_once, at_once / 2, 1}, share),
+                         .verdict = xformat("%s under a lock that other threads wait for", verdict),
+                         .advice = xstrdup("Release the lock before this wait.")});
+}
+
 static void prescribe_for_wait(struct finding_draft *draft, const struct wait_group *wait,
                                char *verdict)
 {
@@ -56,14 +86,33 @@ static void prescribe_for_wait(struct finding_draft *draft, const struct wait_gr
         conclude(draft, wait->call.site, verdict, NULL);
         return;
     }
-    /* The program's own work can hide as much of a wait as it takes itself. Two waits at a time
-     * hide half. */
-    double hidden = attribution->pace.schedule.running_ns / fmax(wait->wait_ns, 1);
-    prescribe(draft,
-              (struct prescription){
-                  kind == WAIT_LOCK ? CURE_SHORTEN_LOCK : CURE_OVERLAP_WAIT, wait->call.site,
-                  .of_wait = {kind == WAIT_LOCK ? 0.85 : fmin(fmax(hidden, 0.5), 0.95), 0.25, 1},
-                  .verdict = verdict, .advice = xstrdup(advice)});
+    if (kind != WAIT_LOCK && waits_under_lock(draft, wait)) {
+        offer_waiting_unlocked(draft, wait, verdict);
+        free(verdict);
+        return;
+    }
+    /* The program's own work can hide as much of a wait as it takes itself. With little of that,
+     * the edit is to have many waits going at once, or none. */
+    double work = attribution->pace.schedule.running_ns / fmax(wait->wait_ns, 1);
+    double hidden = work < LITTLE_WORK ? 0.87 : fmin(fmax(work, 0.5), 0.95);
+    prescribe(draft, (struct prescription){
+                         kind == WAIT_LOCK ? CURE_SHORTEN_LOCK : CURE_OVERLAP_WAIT, wait->call.site,
+                         .of_wait = {kind == WAIT_LOCK ? 0.85 : hidden, 0.25, 1},
+                         .verdict = verdict, .advice = xstrdup(advice)});
+}
+
+/* A stripped runtime has no name for its code, but the program's call of it has. */
+static bool spins_on_lock(const struct finding_draft *draft)
+{
+    const struct store *store = draft->store;
+    for (stack_id id = draft->hotspot->spin; id; id = stack_at(store, id)->caller) {
+        location_id location = stack_at(store, id)->location;
+        const char *called = called_name(draft->attribution->code, location);
+        if (name_takes_lock(function_name(store, location_outer_function(store, location))) ||
+            (called && name_takes_lock(called)))
+            return true;
+    }
+    return false;
 }
 
 static void describe_spinning(struct finding_draft *draft)
@@ -72,6 +121,17 @@ static void describe_spinning(struct finding_draft *draft)
     const char *call = spinning_call(draft->store, hotspot->spin);
     add_evidence(draft, BASIS_MEASURED, "It spins in %s for %s, which is waiting and not work",
                  call, number_time(hotspot->wait_ns).text);
+    if (spins_on_lock(draft)) {
+        /* Unless it has much else to do, its own time goes to passing the lock and the data on. */
+        double spinning = hotspot->wait_effect_ns[CAUSE_LOCKS] / hotspot_effect(hotspot);
+        struct saving part = {spinning * (1.7 - 0.75 * spinning), spinning / 3, 1};
+        prescribe(draft,
+                  (struct prescription){
+                      CURE_SHORTEN_LOCK, .saves = saving_scale(part, draft->finding->share),
+                      .verdict = xstrdup("waits in OpenMP to enter a critical section"),
+                      .advice = xstrdup("Use a reduction, or let each thread work on data of "
+                                        "its own and combine that at the end.")});
+    }
     conclude(
         draft, 0,
         strcmp(call, "OpenMP") != 0
@@ -84,7 +144,7 @@ void describe_wait(struct finding_draft *draft, enum cause cause)
 {
     const struct store *store = draft->store;
     size_t told = 0;
-    if (cause == CAUSE_IO && draft->hotspot->spin)
+    if (draft->hotspot->spin && cause == cause_of_spin(store, draft->hotspot->spin))
         describe_spinning(draft);
     vector_for_each (item, &draft->hotspot->waits) {
         const struct wait_group *wait = *item;

@@ -1,5 +1,6 @@
 #include "analysis/causes/threads/prescriptions.h"
 
+#include "analysis/causes/software/libraries.h"
 #include "analysis/causes/threads/elapsed_saving.h"
 
 #include <math.h>
@@ -9,15 +10,15 @@
 #define OF_A_WORKER 0.04
 /* Shares of the hotspot's CPU time. */
 #define NOTABLE_PART 0.1
-/* A share of what breaking a chain would save. */
-#define BESIDE_A_CHAIN 0.25
+/* A share of what rearranging its arithmetic would save. */
+#define BESIDE_ARITHMETIC 0.25
 
 /* How the program's threads stood while the hotspot ran. */
 struct company {
     thread_id chief;   /* which ran it most */
     size_t runners;    /* threads that ran a notable part of it */
     size_t workers;    /* threads that could have: the busy ones of its process, or the ranks */
-    double beside_ns;  /* its CPU time while others worked too */
+    double beside;     /* the part of the chief's time in it while others worked too */
     bool has_barriers; /* threads wait for the chief in OpenMP or MPI */
     const struct graph_wait *wait; /* the longest wait for the chief */
 };
@@ -27,16 +28,19 @@ static struct company find_company(const struct edit *edit)
     const struct schedule *schedule = edit->schedule;
     const struct store *store = schedule->store;
     AUTO_FREE double *running_ns = xcalloc(thread_end(store), sizeof *running_ns);
+    AUTO_FREE double *beside_ns = xcalloc(thread_end(store), sizeof *beside_ns);
     struct company company = {0};
     for (size_t at = 1; at < schedule->segments.count; at++) {
         const struct segment *segment = &schedule->segments.items[at];
         running_ns[segment->thread] += edit->cuts[at].running_ns;
-        company.beside_ns += edit->cuts[at].running_ns * fmin(fmax(segment->working - 1, 0), 1);
+        beside_ns[segment->thread] +=
+            edit->cuts[at].running_ns * fmin(fmax(segment->working - 1, 0), 1);
         if (running_ns[segment->thread] > running_ns[company.chief])
             company.chief = segment->thread;
     }
     if (!company.chief)
         return company;
+    company.beside = beside_ns[company.chief] / running_ns[company.chief];
     uint32_t job = schedule->graph->threads[company.chief].job;
     double elapsed_ns = (double)schedule->graph->jobs.items[job].elapsed_ns;
     vector_for_each (id, &schedule->jobs[job].threads) {
@@ -65,20 +69,37 @@ static void describe_slack(struct finding_draft *draft)
                  100 * hotspot->cpu_effect_ns / hotspot->cpu_ns, number_time(hotspot->cpu_ns).text);
 }
 
-/* Idle threads are measured, whereas emulation cannot tell whether a chain may be split. */
-static void go_before_chain(struct finding *finding, struct saving saves)
+/* Idle threads are measured, whereas emulation cannot tell whether arithmetic may be rearranged. */
+static void go_before_arithmetic(struct finding *finding, struct saving saves)
 {
-    if (finding->cure == CURE_BREAK_CHAIN && saves.likely > BESIDE_A_CHAIN * finding->saves.likely)
+    bool rearranges = finding->cure == CURE_BREAK_CHAIN || finding->cure == CURE_VECTORISE ||
+                      finding->cure == CURE_AVOID_DIVISION;
+    if (rearranges && saves.likely > BESIDE_ARITHMETIC * finding->saves.likely)
         finding->cure = CURE_NONE;
+}
+
+/* The share of the elapsed time that goes to sleeping on locks and waking from them. */
+static double share_in_futexes(const struct attribution *attribution)
+{
+    double ns = 0;
+    vector_for_each (hotspot, &attribution->hotspots)
+        map_for_each (entry, &hotspot->kernel_callees)
+            if (name_takes_lock(function_name(attribution->store, (function_id)entry->key)))
+                ns += (double)entry->value * hotspot->cpu_effect_ns / hotspot->cpu_ns;
+    return ns / (attribution->effect_ns - attribution->runnable_effect_ns);
 }
 
 static void offer_unlocking(struct finding_draft *draft, double idle_ns, struct saving saves)
 {
+    /* A lock that is held briefly is seldom slept on. */
+    double futexes = share_in_futexes(draft->attribution);
+    saves.likely += (1 - saves.likely) * futexes;
+    saves.high += (1 - saves.high) * futexes;
     add_evidence(draft, BASIS_ESTIMATED,
                  "It runs under a lock that other threads wait for. Outside it, they could do %s "
                  "of this work meanwhile",
                  number_time(idle_ns).text);
-    go_before_chain(draft->finding, saves);
+    go_before_arithmetic(draft->finding, saves);
     prescribe(draft, (struct prescription){
                          .cure = CURE_SHORTEN_LOCK,
                          .saves = saves,
@@ -106,13 +127,12 @@ static void offer_sharing(struct finding_draft *draft, const struct company *com
                           double idle_ns, struct saving saves)
 {
     const struct store *store = draft->store;
-    bool is_uneven = company->beside_ns > NOTABLE_PART * draft->hotspot->cpu_ns &&
-                     (company->runners > 1 || company->has_barriers);
+    bool is_uneven =
+        company->beside > NOTABLE_PART && (company->runners > 1 || company->has_barriers);
+    go_before_arithmetic(draft->finding, saves);
     /* More threads are the last resort, since any other cure also saves CPU time. */
     if (!is_uneven && draft->finding->cure && saves.likely < 2 * draft->finding->saves.likely)
         return;
-    if (is_uneven)
-        go_before_chain(draft->finding, saves);
     bool has_ranks = company->wait && company->wait->edge.kind == EDGE_MPI;
     AUTO_FREE char *name = pace_name_thread(store, company->chief,
                                             company->wait ? company->wait->thread : company->chief);

@@ -102,7 +102,7 @@ class Recorded(live.LiveTest):
 
     def check(self, name, compiler, *flags):
         self.need(compiler)
-        source = live.SOURCE / "bench/cures/software" / name
+        [source] = (live.SOURCE / "bench/cures").glob(f"*/{name}")
         path, _ = self.record(self.compile(source, *flags, compiler=compiler), options=["--no-probe"])
         row = json.loads(self.dwell("explain", "--format", "json", path).stdout)["rows"][0]
         self.assertIn(f"cure: {row['cure']}", source.read_text().splitlines()[row["line"] - 1], row)
