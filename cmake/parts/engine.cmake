@@ -21,7 +21,7 @@ endif()
 if(NOT WASM_LD OR NOT WASI_LIBC OR NOT EXISTS "${wasm_builtins}")
   file(STRINGS packages/build/viewer.txt wasm_packages)
   list(JOIN wasm_packages ", " wasm_packages)
-  message(NOTICE "Building without `dwell view`, whose engine needs ${wasm_packages}.")
+  message(WARNING "Building without `dwell view`, whose engine needs ${wasm_packages}.")
   return()
 endif()
 

@@ -54,7 +54,7 @@ class Part(NodeTest):
     def test_sums_over_a_part_are_those_of_the_selection(self):
         self.generate("marked.dwell", seed=7, samples=2000)
         questions = [[], ["--metric", "wall"], ["--metric", "critical"], ["--view", "tree"], ["--view", "frames"],
-                     ["--view", "locks"]]
+                     ["--view", "threads"], ["--view", "locks"]]
         for selection in ["time=0.1..0.2", "thread=1001,1003", "frame=tick:3", "task=load slowest=20",
                           "focus=step_1 ignore=Widget.*3", "hide=step_1"]:
             plain = [f"--{word}" for word in selection.split()]

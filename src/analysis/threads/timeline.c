@@ -7,6 +7,7 @@
 #include "query/memo.h"
 #include "query/sums/recent.h"
 #include "store/profile/profile.h"
+#include "store/tables/page/part.h"
 #include "store/tables/waits/span.h"
 
 #include <math.h>
@@ -287,12 +288,14 @@ static inline double wait_claim(const struct timeline *timeline, const struct sa
 static struct timeline_thread *describe_threads(const struct store *store, const struct query *only)
 {
     struct timeline_thread *threads = xcalloc(thread_end(store), sizeof *threads);
+    /* A part has no path to give the waits their weight. */
+    double scale = store_is_part(store) ? 0.5 : 0.001;
     for (thread_id id = 1; id < thread_end(store); id++) {
         const struct thread *thread = thread_at(store, id);
         double busy = (double)thread->running_ns / fmax(life_ns(thread), 1);
         threads[id] =
             (struct timeline_thread){thread_run(store, id), !only || query_keeps_thread(only, id),
-                                     ((thread_is_main(store, thread) ? 1 : 0.01) + busy) / 1000};
+                                     ((thread_is_main(store, thread) ? 1 : 0.01) + busy) * scale};
     }
     return threads;
 }

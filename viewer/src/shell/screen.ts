@@ -66,7 +66,7 @@ export class Context implements Navigation {
   /** The command that prints the same from the whole recording. Where the page holds a part, --only cuts that out again. */
   inTerminal(command: string[]): string[] {
     const [first, ...rest] = command;
-    const isSame = this.readyAnswer(command) !== undefined || (!this.filtered && onlySums(command));
+    const isSame = this.readyAnswer(command) !== undefined || (!this.filtered && onlySums(command) && !this.profile.manifest.only.some((word) => word.startsWith("hide=")));
     const selection = isSame || (first === "whatif" && !this.profile.about.has.wholeRun) ? selectionWords(this.profile) : this.profile.manifest.only.flatMap((word) => ["--only", word]);
     const split = rest[0] === "--view" ? 2 : 0;
     return [first, ...rest.slice(0, split), ...selection, ...rest.slice(split)];

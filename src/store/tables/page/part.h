@@ -8,9 +8,11 @@
 struct kept_window {
     run_id run;
     uint64_t start_ns, end_ns;
+    bool by_time, by_thread, by_stack; /* how the rest of the run was left out */
 };
 
-TABLE(kept_window, TABLE_STREAM, FIELD_ROW(run, run), FIELD_NUMBER(start_ns), FIELD_NUMBER(end_ns));
+TABLE(kept_window, TABLE_STREAM, FIELD_ROW(run, run), FIELD_NUMBER(start_ns), FIELD_NUMBER(end_ns),
+      FIELD_NUMBER(by_time), FIELD_NUMBER(by_thread), FIELD_NUMBER(by_stack));
 
 /* A frame or a task that was selected, as a struct time_range. */
 struct kept_mark {
