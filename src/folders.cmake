@@ -23,6 +23,7 @@ dwell_folder(recording collect/counters collect/interface)
 dwell_folder(recording collect/gperftools collect/interface)
 dwell_folder(recording collect/jitdump collect/interface)
 dwell_folder(recording collect/probe collect/interface emulate)
+dwell_folder(recording collect/python collect/interface)
 dwell_folder(recording collect/valgrind collect/calls record)
 
 dwell_folder(reading import process)
@@ -51,4 +52,4 @@ dwell_folder(reading report import ${analyses})
 dwell_folder(reading page report)
 
 dwell_folder(top cli collect/counters collect/gperftools collect/locks collect/marks collect/probe
-             collect/jitdump collect/memory collect/valgrind export page report)
+             collect/jitdump collect/memory collect/python collect/valgrind export page report)

@@ -17,14 +17,14 @@ set(alone analysis.critical.critical analysis.waits.servers analysis.waits.stall
     source.perf.cpu_time source.perf.waits)
 
 # `make test` leaves them to `make test-all`, which CI runs.
-set(slow analysis.critical.critical
+set(slow analysis.critical.critical collect.python.versions
     analysis.waits.servers page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
     analysis.parallel.mpi analysis.diff.comparing import.perf unwind.programs)
 
 # The live suites that CI runs under the sanitizers too, as it does all C suites.
 set(sanitized
     analysis.causes.causes analysis.causes.corpus analysis.code.annotate cli.stat
-    collect.calls.harmless
+    collect.calls.harmless collect.python.frames
     collect.calls.patching collect.locks.locks export.formats export.graphs harm.inheritance
     import.gmon import.merge import.pprof import.text page.command page.part report.printing
     source.perf.sampling source.ptrace.aside source.ptrace.source store.released)

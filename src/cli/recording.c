@@ -4,6 +4,7 @@
 #include "collect/jitdump/collector.h"
 #include "collect/locks/client.h"
 #include "collect/marks/client.h"
+#include "collect/python/collector.h"
 #include "record/endpoints/collector.h"
 #include "record/processes/collectors.h"
 
@@ -68,6 +69,7 @@ struct error *recording_run(const struct recording_options *options, struct reco
         {&collector_agent, &(struct agent_options){clients}},
         {&collector_calls, &options->calls},
         {&collector_jitdump, NULL},
+        {&collector_python, NULL},
         {&collector_code, &options->code},
         {&collector_counters, &options->counters},
         {&collector_probe, &options->probe},

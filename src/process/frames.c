@@ -94,6 +94,7 @@ void frame_list_fill(struct frame_list *list, const struct sampled_thread *threa
     const struct thread_state *state = thread->state;
     struct unwind_target target = target_of(thread);
     list->frames.count = 0;
+    list->needs_stop = false;
     if (origin == FRAMES_FROM_CHAIN) {
         for (uint32_t i = 0; i < state->user_depth; i++)
             vector_push(&list->frames, stack_frame_at(thread->space, state->user_chain[i], i > 0));

@@ -23,7 +23,8 @@ struct stack_frame {
 struct frame_list {
     struct VECTOR(struct stack_frame) frames; /* the leaf first */
     enum unwind_end end;                      /* unless that is UNWIND_WHOLE, callers are missing */
-    struct unwind_result walk;                /* scratch space */
+    bool needs_stop; /* a provider lacks frames that can be read only while the thread is stopped */
+    struct unwind_result walk; /* scratch space */
 };
 
 /* Reads what the copies of a stack lack. It is sound only while the thread stands still. */

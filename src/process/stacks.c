@@ -180,7 +180,7 @@ struct stack_outcome stacks_intern(struct stacks *stacks, const struct address_s
         outcome.stack = push_user(stacks, &thread,
                                   state->user_depth ? FRAMES_FROM_CHAIN : FRAMES_FROM_REGISTERS);
         outcome.truncated = stacks->list.end != UNWIND_WHOLE;
-        outcome.too_short = stacks->list.end == UNWIND_OUT_OF_STACK;
+        outcome.too_short = stacks->list.end == UNWIND_OUT_OF_STACK || stacks->list.needs_stop;
     }
     if (state->kernel_depth)
         outcome.stack = push_kernel(stacks, outcome.stack, state);

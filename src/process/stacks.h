@@ -8,7 +8,7 @@ struct stacks;
 struct stack_outcome {
     stack_id stack; /* 0 when the state holds neither registers nor a chain */
     bool truncated; /* it begins with [truncated] */
-    bool too_short; /* and more stack bytes would have helped */
+    bool too_short; /* more stack bytes would have helped, or else what only a stop can read */
 };
 
 /* Knows the locations that the store holds already. */

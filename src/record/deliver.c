@@ -119,9 +119,10 @@ static stack_id take_off_cpu_sample(struct recorder *recorder, struct live_threa
     if (!stack) /* one of the kernel's own threads */
         stack = stack_push(recorder->store, 0, location_of_marker(recorder->store, MARKER_KERNEL));
     enum wait_kind kind = off_cpu->kind;
-    AUTO_FREE char *variable =
-        off_cpu->futex ? address_space_data_name(space, off_cpu->futex) : NULL;
-    if (kind == WAIT_LOCK) {
+    AUTO_FREE char *variable = off_cpu->futex && !off_cpu->is_named_lock
+                                   ? address_space_data_name(space, off_cpu->futex)
+                                   : NULL;
+    if (kind == WAIT_LOCK && !off_cpu->is_named_lock) {
         struct map_entry *known = map_insert(&recorder->futex_kinds, stack);
         if (!known->value)
             known->value = futex_wait_kind(recorder->store, recorder->modules, stack);

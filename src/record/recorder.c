@@ -115,6 +115,7 @@ struct source_options recorder_source_options(struct recorder *recorder)
         .extra_events = recorder->host.requests.events.items,
         .extra_event_count = recorder->host.requests.events.count,
         .hooks = recorder->host.requests.tracer,
+        .scripts = recorder->host.requests.scripts,
     };
 }
 

@@ -43,7 +43,8 @@ struct source_options {
     uint32_t sharers; /* recorders on this host that share the locked-memory budget; at least 1 */
     const struct extra_event *extra_events;
     size_t extra_event_count;
-    struct tracer_hooks *hooks; /* for the ptrace source; may be NULL */
+    struct tracer_hooks *hooks;    /* for the ptrace source; may be NULL */
+    struct script_reader *scripts; /* may be NULL */
 };
 
 struct source {
@@ -53,7 +54,7 @@ struct source {
 
     /* While paused it takes no samples, but still follows threads, processes and mappings. */
     void (*set_paused)(struct source *source, bool paused);
-    /* Says whether a thread's last stack went past what an ordinary copy holds. */
+    /* Says whether a thread's last stack needed more than an ordinary copy holds. */
     void (*note_depth)(struct source *source, uint32_t pid, uint32_t tid, bool too_deep);
     /* Asks for a few EVENT_VECTOR_SAMPLEs of a thread, soon. False when none can come. */
     bool (*ask_for_vectors)(struct source *source, uint32_t pid, uint32_t tid);

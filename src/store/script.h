@@ -8,6 +8,8 @@
 #define MARKER_GARBAGE_COLLECTION "[garbage collection]"
 /* Stands for an interpreter's frames where it runs no script, as when it starts and ends. */
 #define MARKER_INTERPRETER "[interpreter]"
+/* Stands for a script's frames that were there, but could not be read at the time. */
+#define MARKER_UNREAD_SCRIPT "[unread script]"
 
 struct script_line {
     const char *language; /* its tag in folded stacks, such as "py" */

@@ -37,6 +37,7 @@ struct collector_requests {
     struct strings environment; /* NAME=VALUE, for a launched program */
     struct VECTOR(struct extra_event) events;
     struct tracer_hooks *tracer; /* makes ptrace the source */
+    struct script_reader *scripts;
 };
 
 struct collector_host {

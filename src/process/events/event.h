@@ -58,6 +58,10 @@ struct thread_state {
     /* From the stack pointer on. The second is for another stack that the first leads back to. */
     struct memory_copy stacks[2];
     struct go_context go;
+    struct {
+        const uint8_t *bytes; /* in a form that only their frame provider knows */
+        size_t size;
+    } script; /* an interpreter's frames, read at the same moment */
     const uint64_t *kernel_chain, *user_chain; /* leaf first; the rest are return addresses */
     uint32_t kernel_depth, user_depth;
 };
@@ -125,6 +129,7 @@ struct blocked_event {
     enum wait_kind kind; /* WAIT_LOCK for any futex: the recorder tells conditions by their stack */
     const char *object;  /* the file, peer or system call, or NULL */
     uint64_t futex;      /* its address, or 0 */
+    bool is_named_lock; /* `object` and `futex` are a lock's name and address, whatever the stack */
     struct wait_ending ending;
 };
 

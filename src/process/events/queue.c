@@ -33,6 +33,8 @@ struct event_queue {
     _Atomic size_t bytes;
     _Atomic bool woken;
     int descriptor;
+    void (*observe)(void *context, const struct event *event);
+    void *observer;
 };
 
 struct event_queue *event_queue_new(void)
@@ -65,11 +67,27 @@ static size_t event_bytes(const struct event *event)
     const struct thread_state *state = is_sample                      ? &event->sample.state
                                        : event->type == EVENT_BLOCKED ? &event->blocked.state
                                                                       : NULL;
-    return state ? sizeof *event + state->stacks[0].size + state->stacks[1].size : 128;
+    return state
+               ? sizeof *event + state->stacks[0].size + state->stacks[1].size + state->script.size
+               : 128;
+}
+
+void event_queue_observe(struct event_queue *queue,
+                         void (*observe)(void *context, const struct event *event), void *context)
+{
+    queue->observe = observe;
+    queue->observer = context;
+}
+
+void event_queue_show(const struct event_queue *queue, const struct event *event)
+{
+    if (queue->observe)
+        queue->observe(queue->observer, event);
 }
 
 void event_queue_push(struct event_queue *queue, struct event *event)
 {
+    event_queue_show(queue, event);
     size_t bytes = event_bytes(event);
     atomic_fetch_add_explicit(&queue->bytes, bytes, memory_order_relaxed);
     pthread_mutex_lock(&queue->lock);

@@ -8,6 +8,12 @@ struct event_queue;
 struct event_queue *event_queue_new(void);
 void event_queue_free(struct event_queue *queue);
 
+/* Shows each event to `observe` as it is pushed, on the pusher's thread. There is one observer or
+ * none, and it may change only while no other thread pushes. */
+void event_queue_observe(struct event_queue *queue,
+                         void (*observe)(void *context, const struct event *event), void *context);
+/* Shows it an event that is not to be delivered. */
+void event_queue_show(const struct event_queue *queue, const struct event *event);
 /* Takes ownership. Events of one time keep the order in which they were pushed. */
 void event_queue_push(struct event_queue *queue, struct event *event);
 /* The source's word that everything up to `time` has been pushed. An event that comes later all

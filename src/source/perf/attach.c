@@ -36,6 +36,7 @@ static struct error *follow_process(struct perf_source *perf, uint32_t pid)
     }
     if (procfs_push_maps(perf->queue, pid, start))
         map_insert(&perf->described, pid);
+    takeover_note_mapping(perf->takeover, pid);
     return NULL;
 }
 

@@ -61,7 +61,10 @@ static void drain_sideband(struct perf_source *perf, struct cpu_rings *pair)
         event->cpu = (uint32_t)pair->cpu;
         takeover_review(perf->takeover, event);
         note_sideband(perf, event);
+        uint32_t mapper = event->type == EVENT_MAP ? event->pid : 0;
         event_queue_push(perf->queue, event);
+        if (mapper)
+            takeover_note_mapping(perf->takeover, mapper);
     }
 }
 

@@ -120,7 +120,7 @@ struct error *perf_source_open(const struct source_options *options, struct even
                    .close = close_source},
         .options = *options,
         .queue = queue,
-        .waiters = waiters_new(),
+        .waiters = waiters_new(options->scripts),
         .cpu_times = {.target = options->target, .queue = queue},
         .bursts = {.events = &perf->events},
         .takeover = takeover_new(options, queue),

@@ -24,10 +24,10 @@ struct waiter {
     bool is_due, wants_off_cpu_sample, was_woken, has_exited;
 };
 
-struct waiters waiters_new(void)
+struct waiters waiters_new(struct script_reader *scripts)
 {
     uint64_t now = clock_now();
-    return (struct waiters){.off_cpu_sampler = off_cpu_sampler_new(),
+    return (struct waiters){.off_cpu_sampler = off_cpu_sampler_new(scripts),
                             .eager_until = now + SECOND / 4,
                             .last_round = now,
                             .allowance = LOOKS_SAVED};

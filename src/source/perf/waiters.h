@@ -5,6 +5,8 @@
 #include "base/map.h"
 #include "process/procfs.h"
 
+struct script_reader;
+
 struct waiters {
     struct off_cpu_sampler *off_cpu_sampler;
     struct map threads; /* by tid */
@@ -13,7 +15,7 @@ struct waiters {
     double allowance; /* of looks into /proc */
 };
 
-struct waiters waiters_new(void);
+struct waiters waiters_new(struct script_reader *scripts);
 void waiters_free(struct waiters *waiters);
 
 /* For a thread that was there before the recording. */

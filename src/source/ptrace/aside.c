@@ -84,7 +84,8 @@ static struct traced_thread *find_wanted(struct tracer *tracer, struct traced_th
 
 bool aside_at_call(struct tracer *tracer, struct traced_thread *thread)
 {
-    struct traced_thread *wanted = tracer->follows ? find_wanted(tracer, thread) : NULL;
+    struct traced_thread *wanted =
+        thread->process->stays_attached ? find_wanted(tracer, thread) : NULL;
     if (!wanted)
         return false;
     map_for_each (entry, &tracer->threads) {
@@ -130,13 +131,13 @@ void aside_from_calls(struct tracer *tracer, struct traced_thread *thread)
     thread->mend.met_unmendable = false;
     tracer_warn(
         tracer, WARNED_OF_WATCHING,
-        tracer->follows
+        thread->process->stays_attached
             ? "Thread %u makes a system call that a stop would cut short. All its calls were "
               "watched instead, which slowed each by two stops."
             : "Thread %u makes a system call that a stop would cut short, so it was stopped "
               "no more: its deep stacks stay truncated.",
         thread->watch.tid);
-    if (tracer->follows)
+    if (thread->process->stays_attached)
         mend_watch_always(&thread->mend);
     else
         map_insert(&tracer->left_alone, thread->watch.tid);

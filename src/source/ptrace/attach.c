@@ -3,6 +3,7 @@
 
 #include "process/procfs.h"
 #include "source/obstacle.h"
+#include "source/stop/privileged.h"
 #include "source/stop/seize.h"
 
 #include <errno.h>
@@ -14,11 +15,17 @@ enum {
 
 static long trace_options(const struct tracer *tracer)
 {
-    long options =
-        PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    long options = BRIEF_TRACE_OPTIONS | PTRACE_O_TRACECLONE;
+    if (tracer->follows)
+        options |= PTRACE_O_TRACEEXIT;
     if (!tracer->options.target->alone)
         options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
     return options;
+}
+
+long attach_options(const struct tracer *tracer, const struct traced_process *process)
+{
+    return process->stays_attached ? trace_options(tracer) : BRIEF_TRACE_OPTIONS;
 }
 
 static struct error *refusal(uint32_t pid, int code)
@@ -113,4 +120,47 @@ struct error *attach_target(struct tracer *tracer)
         return refusal(pid, errno);
     aside_at_launch(tracer, thread_add(tracer, pid, pid));
     return NULL;
+}
+
+/* Returns whether it has seized any. One that a seized thread has made is ours already. */
+static bool seize_script_threads(struct tracer *tracer, uint32_t pid)
+{
+    AUTO(vector_free) struct ids tids = {0};
+    bool has_seized = false;
+    procfs_threads(pid, &tids);
+    vector_for_each (tid, &tids) {
+        struct traced_thread *thread = map_pointer(&tracer->threads, *tid);
+        if (thread && !thread->is_detached) {
+            thread->has_brief_options |= !thread->process->stays_attached;
+            continue;
+        }
+        if (procfs_is_kernel_worker(pid, *tid) || seize_thread(*tid, trace_options(tracer)))
+            continue;
+        has_seized = true;
+        if (thread)
+            thread_remove(tracer, thread);
+        thread = thread_add(tracer, pid, *tid);
+        thread->is_detached = false;
+        thread_take_over(tracer, thread);
+        thread_begin(tracer, thread, clock_now());
+        thread->turns_at_attach = thread->watch.schedule.turns;
+    }
+    return has_seized;
+}
+
+void attach_for_scripts(struct tracer *tracer, uint32_t pid)
+{
+    struct script_reader *scripts = tracer->options.scripts;
+    struct traced_process *process = map_pointer(&tracer->processes, pid);
+    if (!scripts || (process && process->stays_attached) ||
+        !scripts->has_interpreter(scripts, pid) ||
+        tracing_habit_of(&tracer->habits, pid) != TRACES_NOTHING)
+        return;
+    for (int pass = 0; pass < MOST_PASSES && seize_script_threads(tracer, pid); pass++) {
+        process = map_pointer(&tracer->processes, pid);
+        process->stays_attached = true;
+    }
+    if (!tracer->has_sought_hidden_files)
+        tracer->watches_births = privileged_files_are_hidden();
+    tracer->has_sought_hidden_files = true;
 }

@@ -6,6 +6,7 @@
 #include "source/stop/ignored_signals.h"
 #include "source/stop/privileged.h"
 
+#include <sys/eventfd.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -20,11 +21,22 @@ static struct traced_thread *adopt(struct tracer *tracer, uint32_t pid, uint32_t
                                    uint32_t parent_pid, uint32_t parent_tid)
 {
     uint64_t now = clock_now();
-    struct event *event = event_new(EVENT_FORK, pid, tid, now, 0);
+    struct traced_thread *thread = thread_add(tracer, pid, tid);
+    thread->process->stays_attached = true;
+    thread->is_detached = false;
+    AUTO_FREE struct event *event = event_new(EVENT_FORK, pid, tid, now, 0);
     event->fork.parent_pid = parent_pid;
     event->fork.parent_tid = parent_tid;
-    event_queue_push(tracer->queue, event);
-    struct traced_thread *thread = thread_add(tracer, pid, tid);
+    if (tracer->follows) {
+        event_queue_push(tracer->queue, TAKE(event));
+    } else {
+        /* perf events tell the recorder, but later than this thread's first sample. */
+        event_queue_show(tracer->queue, event);
+        thread_take_over(tracer, thread);
+        thread->watch.schedule = (struct schedule){0};
+        if (tracer->only_stands_by)
+            eventfd_write(tracer->wake, 1);
+    }
     thread_begin(tracer, thread, now);
     aside_inherit(tracer, thread, parent_pid);
     return thread;
@@ -40,7 +52,9 @@ struct traced_thread *lifecycle_adopt_early(struct tracer *tracer, uint32_t tid)
 {
     long pid = procfs_status_number(tid, "Tgid");
     long parent = pid == tid ? procfs_status_number(tid, "PPid") : pid;
-    if (pid < 0 || parent < 0 || !is_wanted(tracer, pid))
+    const struct traced_process *maker = map_pointer(&tracer->processes, (uint64_t)parent);
+    if (pid < 0 || parent < 0 || !is_wanted(tracer, pid) ||
+        !(tracer->follows || (maker && maker->stays_attached)))
         return NULL;
     map_insert(&tracer->early, tid);
     return adopt(tracer, (uint32_t)pid, tid, (uint32_t)parent, (uint32_t)parent);

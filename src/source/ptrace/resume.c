@@ -14,8 +14,11 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
     /* Detaching leaves a signal pending, which would cut a call that has just been entered. */
     if (should_leave && thread->mend.stage == MEND_INSIDE)
         stops_disturb(thread);
-    thread->is_detached = should_leave ? thread->mend.stage != MEND_INSIDE
-                                       : !tracer->follows && !is_watched && !siblings_keep(thread);
+    thread->is_detached =
+        should_leave ? thread->mend.stage != MEND_INSIDE : !is_watched && !siblings_keep(thread);
+    if (thread->has_brief_options)
+        ptrace(PTRACE_SETOPTIONS, tid, NULL, attach_options(tracer, thread->process));
+    thread->has_brief_options = false;
     enum __ptrace_request how = thread->is_detached     ? PTRACE_DETACH
                                 : thread->in_group_stop ? PTRACE_LISTEN
                                 : is_watched            ? PTRACE_SYSCALL

@@ -53,7 +53,7 @@ static bool attach_for_stop(struct tracer *tracer, struct traced_thread *thread)
         return false;
     if (!thread->is_detached)
         return true;
-    int failure = seize_thread(tid, BRIEF_TRACE_OPTIONS);
+    int failure = seize_thread(tid, attach_options(tracer, thread->process));
     if (!failure) {
         thread->is_detached = false;
         return true;
@@ -114,7 +114,7 @@ static void visit_idle(struct tracer *tracer, struct traced_thread *thread, uint
 {
     struct accounting *accounting = &thread->accounting;
     accounting_visit(accounting, now, accounting->blocked ? SEEN_SAME_WAIT : SEEN_RUNNING);
-    if (tracer->follows && thread->is_idle)
+    if (thread->process->stays_attached && thread->is_idle)
         siblings_watch_long_wait(tracer, thread);
     /* If it has been woken, its wait for a core is in no total yet. */
     if (accounting->blocked &&

@@ -10,6 +10,7 @@
 enum {
     /* A thread that is never caught on its core is sampled where it waits for one. */
     STARVED_PERIODS = 4,
+    MOST_CHANGING_SCRIPTS = 3,
     SHALLOW_STACK = 16 << 10, /* fits any copy that perf makes */
 };
 
@@ -33,8 +34,9 @@ bool sample_begin(struct tracer *tracer, struct traced_thread *thread,
     request->queued_ns = watch->schedule.runnable_ns - before.runnable_ns;
     request->ran_ns = watch->schedule.running_ns - before.running_ns;
     if (!stopped) {
-        tracer->copy = (struct stack_copy){.bytes = tracer->copy.bytes};
-        tracer->copy.bytes.size = 0;
+        tracer->copy =
+            (struct stack_copy){.bytes = tracer->copy.bytes, .script = tracer->copy.script};
+        tracer->copy.bytes.size = tracer->copy.script.size = 0;
         request->in_call = request->has_mappings = true;
         return true;
     }
@@ -54,6 +56,11 @@ bool sample_begin(struct tracer *tracer, struct traced_thread *thread,
         mappings_are_changing(mappings, registers_pc(&registers), request->stopped_at);
     if (request->has_mappings)
         mappings_refresh(mappings, tracer->queue, watch->tid);
+    /* Such a change takes a few instructions, so the next sample can stand for this one. */
+    if (stack_copy_add_script(&tracer->copy, watch, tracer->options.scripts) == SCRIPT_CHANGING &&
+        thread->changing_scripts++ < MOST_CHANGING_SCRIPTS)
+        return false;
+    thread->changing_scripts = 0;
     return true;
 }
 
@@ -166,7 +173,7 @@ void sample_end(struct tracer *tracer, struct traced_thread *thread)
     thread->idle_turns = watch->schedule.turns;
     bool is_deep = tracer->copy.bytes.size > SHALLOW_STACK &&
                    !range_holds(watch->no_stack, registers_sp(&tracer->copy.registers));
-    if (!tracer->follows && (is_deep || tracer->copy.left_goroutine))
+    if (!tracer->follows && (is_deep || tracer->copy.left_goroutine || tracer->copy.script.size))
         thread->deep_until = watch->schedule.running_ns + DEPTH_MEMORY_NS;
     thread->accounting.held_ns += time - LESSER(time, request->made_at + request->queued_ns);
     if (thread->phase == THREAD_UNBORN)

@@ -86,7 +86,8 @@ bool siblings_attach(struct tracer *tracer, struct traced_thread *thread)
 {
     const struct watch *watch = &thread->watch;
     /* Go's runtime has handlers for the signals that others ignore. */
-    size_t missing = watch->is_go ? 0 : count_threads(watch->pid);
+    size_t missing =
+        watch->is_go || thread->process->stays_attached ? 0 : count_threads(watch->pid);
     if (missing-- <= 1)
         return true;
     if (awaits_ignored_sigchld(watch->pid, watch->tid))
@@ -103,8 +104,8 @@ bool siblings_attach(struct tracer *tracer, struct traced_thread *thread)
 
 bool siblings_keep(const struct traced_thread *thread)
 {
-    return thread->watch.tid != thread->watch.pid &&
-           clock_now() < thread->process->keeps_siblings_until;
+    return thread->process->stays_attached || (thread->watch.tid != thread->watch.pid &&
+                                               clock_now() < thread->process->keeps_siblings_until);
 }
 
 static bool stops_by_itself(const struct traced_thread *thread)
@@ -164,7 +165,7 @@ static void watch_all(struct tracer *tracer, struct traced_thread *stopped, bool
         if (thread != stopped && !is_attached_sibling(thread, stopped))
             continue;
         /* The sooner such a tracer leaves the first thread, the fewer signals get in. */
-        if (!tracer->follows && !siblings_keep(thread))
+        if (!siblings_keep(thread))
             continue;
         mend_watch_next_calls(&thread->mend);
         if (thread != stopped && !stops_by_itself(thread) &&

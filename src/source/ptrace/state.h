@@ -23,7 +23,7 @@
 
 /* In a thread's own CPU time: for how long a deep stack keeps it with the tracer. */
 #define DEPTH_MEMORY_NS SECOND
-/* For a tracer that does not follow. */
+/* For a process that the tracer does not stay attached to. */
 #define BRIEF_TRACE_OPTIONS (PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)
 
 enum tracer_warning {
@@ -54,7 +54,7 @@ struct tracer {
     struct string_map habits; /* by file, and by tid */
     struct map left_alone;
     struct VECTOR(struct held_call) held_calls;
-    bool watches_births;
+    bool watches_births, has_sought_hidden_files;
 
     uint64_t period; /* the mean time between rounds */
     uint64_t round, round_due, round_began;
@@ -89,6 +89,11 @@ void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char 
 
 /* Seizes every thread of the target. */
 MUST_USE struct error *attach_target(struct tracer *tracer);
+
+/* For a tracer that does not follow. If the process has an interpreter, seizes all its threads to
+ * stay, and takes them over. */
+void attach_for_scripts(struct tracer *tracer, uint32_t pid);
+long attach_options(const struct tracer *tracer, const struct traced_process *process);
 
 /* Looks at each thread once. */
 void round_run(struct tracer *tracer);

@@ -166,7 +166,7 @@ bool stops_handle_next(struct tracer *tracer, pid_t chosen)
         (tracer->follows ? lifecycle_at_exec : lifecycle_leave_exec)(tracer, tid);
     } else {
         struct traced_thread *thread = map_pointer(&tracer->threads, tid);
-        if (!thread && tracer->follows)
+        if (!thread && (tracer->follows || info.si_status >> 8 == PTRACE_EVENT_STOP))
             thread = lifecycle_adopt_early(tracer, tid);
         if (thread)
             handle_stop(tracer, thread, info.si_status);

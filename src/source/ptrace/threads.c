@@ -2,6 +2,8 @@
 
 #include "base/system/file.h"
 
+#define FIRST_TAKEOVER_NS (30 * MILLISECOND)
+#define FIRST_TAKEOVER_PERIODS 4
 #define SIGNAL_STREAM_NS (100 * MILLISECOND)
 
 bool thread_gets_ignored_signals(const struct traced_thread *thread)
@@ -15,7 +17,8 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
     if (!entry->pointer) {
         uint64_t now = clock_now();
         struct traced_process fresh = {.mappings = {.pid = pid, .read_at = now},
-                                       .workers = {.pid = pid, .searched_at = now}};
+                                       .workers = {.pid = pid, .searched_at = now},
+                                       .stays_attached = tracer->follows};
         entry->pointer = xmemdup(&fresh, sizeof fresh);
     }
     struct traced_thread *thread = xcalloc(1, sizeof *thread);
@@ -39,6 +42,20 @@ void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t 
     thread->process->live_count++;
     if (!tracer->follows && !thread->kernel_only_until)
         tracer_log_set_sampled(&tracer->log, thread->watch.tid, now, true);
+}
+
+/* Each takeover is longer than the one before. */
+void thread_take_over(struct tracer *tracer, struct traced_thread *thread)
+{
+    uint32_t tid = thread->watch.tid;
+    thread->kernel_only_until = 0;
+    thread->is_vectors_only = false;
+    if (thread->phase == THREAD_LIVE)
+        tracer_log_set_sampled(&tracer->log, tid, clock_now(), true);
+    uint64_t least = GREATER(FIRST_TAKEOVER_NS, FIRST_TAKEOVER_PERIODS * tracer->period);
+    uint64_t length = GREATER(4 * tracer_log_last_length(&tracer->log, tid), least);
+    watch_read_schedule(&thread->watch);
+    thread->deep_until = thread->watch.schedule.running_ns + LESSER(length, DEPTH_MEMORY_NS);
 }
 
 void thread_stand_by(struct tracer *tracer, struct traced_thread *thread)

@@ -20,7 +20,8 @@ struct traced_process {
     size_t live_count;
     enum tracing_habit habit;
     uint64_t keeps_siblings_until;
-    bool is_leaving; /* each thread is detached at its next stop */
+    bool stays_attached; /* to all its threads, and learns of new ones */
+    bool is_leaving;     /* each thread is detached at its next stop */
 };
 
 enum thread_phase {
@@ -63,6 +64,8 @@ struct traced_thread {
     bool is_vectors_only; /* and they are not even to look for it in the kernel */
     uint32_t rounds_per_visit;
     uint8_t spin_misses, spins_to_skip;
+    uint8_t changing_scripts; /* stops in a row that found its script's frames halfway changed */
+    bool has_brief_options;   /* it was attached before its process came to stay so */
 };
 
 /* Whether it got one so lately that more are likely. */
@@ -71,6 +74,9 @@ bool thread_gets_ignored_signals(const struct traced_thread *thread);
 struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t tid);
 /* Its time counts from here, and from the schedule that was last read. */
 void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t now);
+/* For a tracer that does not follow: it is sampled, though only briefly unless its stops show a
+ * deep stack or a script. */
+void thread_take_over(struct tracer *tracer, struct traced_thread *thread);
 /* For a tracer that does not follow: it stays attached, but is not sampled. */
 void thread_stand_by(struct tracer *tracer, struct traced_thread *thread);
 void thread_end(struct tracer *tracer, struct traced_thread *thread);

@@ -26,24 +26,17 @@ enum {
 #define PAUSED_ROUND_NS (20 * MILLISECOND)
 #define MOVE_REST_NS (20 * MILLISECOND)
 #define SHORT_RUN_NS (100 * MILLISECOND)
-#define FIRST_TAKEOVER_NS (30 * MILLISECOND)
 #define KERNEL_NOTE_NS SECOND
 #define VECTOR_NOTE_NS (100 * MILLISECOND)
 #define MENDING_NS (250 * MILLISECOND)
 #define CLOSING_NS SECOND
 
-/* Only briefly, unless its stops show a deep stack. Each takeover is longer than the one before. */
 static void take_over(struct tracer *tracer, uint32_t pid, uint32_t tid)
 {
+    attach_for_scripts(tracer, pid);
     struct traced_thread *thread = map_pointer(&tracer->threads, tid);
-    thread = thread ? thread : thread_add(tracer, pid, tid);
-    thread->kernel_only_until = 0;
-    thread->is_vectors_only = false;
-    if (thread->phase == THREAD_LIVE)
-        tracer_log_set_sampled(&tracer->log, tid, clock_now(), true);
-    uint64_t length = GREATER(4 * tracer_log_last_length(&tracer->log, tid), FIRST_TAKEOVER_NS);
-    watch_read_schedule(&thread->watch);
-    thread->deep_until = thread->watch.schedule.running_ns + LESSER(length, DEPTH_MEMORY_NS);
+    if (!thread || thread->kernel_only_until)
+        thread_take_over(tracer, thread ? thread : thread_add(tracer, pid, tid));
 }
 
 static void look_in_kernel(struct tracer *tracer, uint32_t pid, uint32_t tid)
@@ -83,9 +76,9 @@ static void take_notes(struct tracer *tracer)
         look_in_kernel(tracer, (uint32_t)note->value, (uint32_t)note->key);
     map_for_each (note, &notes) {
         struct traced_thread *thread = map_pointer(&tracer->threads, note->key);
-        if (!tracer->follows && (!thread || thread->kernel_only_until))
+        if (!tracer->follows)
             take_over(tracer, (uint32_t)note->value, (uint32_t)note->key);
-        else if (thread && tracer->follows)
+        else if (thread)
             thread->deep_until = thread->watch.schedule.running_ns + DEPTH_MEMORY_NS;
     }
 }
@@ -290,8 +283,8 @@ static void report_rate(struct tracer *tracer)
         tracer_warn(tracer, WARNED_OF_RATE,
                     "%s at about %.0f Hz instead of %u Hz, because of many busy threads, deep "
                     "stacks or a busy machine. Each sample weighs more.",
-                    tracer->follows ? "ptrace sampled" : "Deep stacks were sampled", achieved,
-                    asked);
+                    tracer->follows ? "ptrace sampled" : "Deep stacks and scripts were sampled",
+                    achieved, asked);
 }
 
 static void report_delay(struct tracer *tracer)
@@ -390,7 +383,7 @@ static void tracer_free(struct tracer *tracer)
     map_free(&tracer->early);
     map_free(&tracer->processes);
     map_free(&tracer->threads);
-    buffer_free(&tracer->copy.bytes);
+    stack_copy_free(&tracer->copy);
     off_cpu_sampler_free(tracer->off_cpu_sampler);
     auto_close(&tracer->wake);
     free(tracer);
@@ -405,7 +398,7 @@ struct error *tracer_start(const struct source_options *options, struct event_qu
     tracer->options = *options;
     tracer->queue = queue;
     tracer->follows = follows;
-    tracer->off_cpu_sampler = off_cpu_sampler_new();
+    tracer->off_cpu_sampler = off_cpu_sampler_new(options->scripts);
     tracer->random = random_fresh();
     tracer->wants_pause = tracer->paused = options->paused;
     tracer->period = SECOND / options->frequency;

@@ -3,7 +3,8 @@
  * A tracer that follows is attached to every thread of the target all the time, and is a whole
  * source. One that does not is attached only for the moment of a stop, and only to the threads
  * that were noted for deep stacks, for their time in the kernel or for their vector registers. It
- * may stay with their siblings for longer (siblings.h). */
+ * may stay with their siblings for longer (siblings.h). With a process that has an interpreter it
+ * stays as the other kind does, up to an exec, since a script's every sample needs a stop. */
 #pragma once
 
 #include "source/source.h"

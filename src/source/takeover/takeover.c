@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "source/ptrace/tracer.h"
+#include "source/script_reader.h"
 
 #include <pthread.h>
 
@@ -86,6 +87,14 @@ void takeover_note_depth(struct takeover *takeover, uint32_t pid, uint32_t tid, 
 {
     if (too_deep && may_stop(takeover) && is_repeated(takeover, tid) && started_tracer(takeover))
         tracer_note_deep(takeover->tracer, pid, tid);
+}
+
+void takeover_note_mapping(struct takeover *takeover, uint32_t pid)
+{
+    struct script_reader *scripts = takeover->options.scripts;
+    if (scripts && scripts->has_interpreter(scripts, pid) && may_stop(takeover) &&
+        started_tracer(takeover))
+        tracer_note_deep(takeover->tracer, pid, pid);
 }
 
 void takeover_note_kernel_time(struct takeover *takeover, uint32_t pid, uint32_t tid)

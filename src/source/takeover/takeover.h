@@ -1,4 +1,5 @@
-/* Samples the threads whose stacks outgrow perf's copies, by stopping them for a moment.
+/* Samples the threads whose stacks outgrow perf's copies, and those that run scripts, by stopping
+ * them for a moment.
  *
  * A stop that answered a tick would come late, and see what follows the tick's code. So a tracer
  * takes the thread over for an interval instead: it samples at random times of its own, and the
@@ -16,6 +17,8 @@ void takeover_free(struct takeover *takeover);
 
 /* Says whether a thread's last stack outgrew its copy. It is given back once it stays shallow. */
 void takeover_note_depth(struct takeover *takeover, uint32_t pid, uint32_t tid, bool too_deep);
+/* After a process's mappings were pushed. One with an interpreter is taken over at once. */
+void takeover_note_mapping(struct takeover *takeover, uint32_t pid);
 /* For a thread whose ticks in the kernel vanish. It keeps its ticks, and for the next second is
  * also stopped now and then, which yields an EVENT_KERNEL_SAMPLE if it was in the kernel. */
 void takeover_note_kernel_time(struct takeover *takeover, uint32_t pid, uint32_t tid);

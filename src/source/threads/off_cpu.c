@@ -13,13 +13,14 @@
 #include <unistd.h>
 
 struct off_cpu_sampler {
+    struct script_reader *scripts;
     struct socket_names sockets;
     struct stack_copy copy;
 };
 
-struct off_cpu_sampler *off_cpu_sampler_new(void)
+struct off_cpu_sampler *off_cpu_sampler_new(struct script_reader *scripts)
 {
-    return xcalloc(1, sizeof(struct off_cpu_sampler));
+    return xmemdup(&(struct off_cpu_sampler){.scripts = scripts}, sizeof(struct off_cpu_sampler));
 }
 
 void off_cpu_sampler_free(struct off_cpu_sampler *sampler)
@@ -27,7 +28,7 @@ void off_cpu_sampler_free(struct off_cpu_sampler *sampler)
     if (!sampler)
         return;
     socket_names_free(&sampler->sockets);
-    buffer_free(&sampler->copy.bytes);
+    stack_copy_free(&sampler->copy);
     free(sampler);
 }
 
@@ -81,6 +82,15 @@ static struct event *make_event(const struct watch *watch, uint64_t time,
     return event;
 }
 
+/* An interpreter's timeout only makes it ask again. */
+static void name_lock(struct blocked_event *blocked, const struct named_lock *lock)
+{
+    blocked->is_named_lock = true;
+    blocked->object = lock->name;
+    blocked->futex = lock->address;
+    blocked->ending = (struct wait_ending){.awaited = lock->holder};
+}
+
 /* It has no user stack. Idle, it sleeps in the function that it starts in. */
 static struct event *look_at_worker(struct watch *watch, uint64_t time)
 {
@@ -116,9 +126,16 @@ enum off_cpu_outcome off_cpu_sampler_look(struct off_cpu_sampler *sampler, struc
     if (!event)
         return OFF_CPU_TAKEN;
     stack_copy_take(&sampler->copy, watch, &registers);
+    struct script_reader *scripts = sampler->scripts;
+    stack_copy_add_script(&sampler->copy, watch, scripts);
     wait_reason_find(&reason, watch, &call, &sampler->sockets);
+    struct named_lock lock;
+    bool is_named =
+        scripts && reason.futex && scripts->find_lock(scripts, watch, reason.futex, &lock);
     if (!watch_read_schedule(watch) || watch->schedule.turns != turns)
         return OFF_CPU_MISSED;
     *event = make_event(watch, time, &sampler->copy, &reason);
+    if (is_named)
+        name_lock(&(*event)->blocked, &lock);
     return OFF_CPU_TAKEN;
 }

@@ -5,9 +5,11 @@
 #include "process/events/event.h"
 
 struct off_cpu_sampler;
+struct script_reader;
 struct watch;
 
-struct off_cpu_sampler *off_cpu_sampler_new(void);
+/* `scripts` may be NULL. */
+struct off_cpu_sampler *off_cpu_sampler_new(struct script_reader *scripts);
 void off_cpu_sampler_free(struct off_cpu_sampler *sampler);
 
 enum off_cpu_outcome {

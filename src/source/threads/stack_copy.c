@@ -107,7 +107,7 @@ void stack_copy_take(struct stack_copy *copy, struct watch *watch,
 {
     uint64_t sp = registers_sp(registers);
     copy->registers = *registers;
-    copy->bytes.size = 0;
+    copy->bytes.size = copy->script.size = 0;
     copy->go = (struct go_context){0};
     copy->left_goroutine = false;
     struct go_thread thread;
@@ -126,14 +126,40 @@ void stack_copy_take(struct stack_copy *copy, struct watch *watch,
     copy->parts[1].size = is_elsewhere ? append_stack(&copy->bytes, watch, outer) : 0;
 }
 
+static void point_at_parts(const struct stack_copy *copy, const uint8_t *bytes,
+                           struct memory_copy stacks[2])
+{
+    for (size_t i = 0; i < LENGTH(copy->parts) && copy->parts[i].size; i++) {
+        stacks[i] = (struct memory_copy){copy->parts[i].address, copy->parts[i].size, bytes};
+        bytes += copy->parts[i].size;
+    }
+}
+
+enum script_reading stack_copy_add_script(struct stack_copy *copy, const struct watch *watch,
+                                          struct script_reader *scripts)
+{
+    struct memory_copy stacks[2] = {0};
+    point_at_parts(copy, copy->bytes.data, stacks);
+    enum script_reading reading =
+        scripts ? scripts->read(scripts, watch, stacks, &copy->script) : SCRIPT_ABSENT;
+    if (reading == SCRIPT_READ)
+        buffer_append(&copy->bytes, copy->script.data, copy->script.size);
+    return reading;
+}
+
+void stack_copy_free(struct stack_copy *copy)
+{
+    buffer_free(&copy->bytes);
+    buffer_free(&copy->script);
+}
+
 void stack_copy_place(const struct stack_copy *copy, uint8_t *room, struct thread_state *state)
 {
     if (copy->bytes.size)
         memcpy(room, copy->bytes.data, copy->bytes.size);
     state->registers = copy->registers;
     state->go = copy->go;
-    for (size_t i = 0; i < LENGTH(copy->parts) && copy->parts[i].size; i++) {
-        state->stacks[i] = (struct memory_copy){copy->parts[i].address, copy->parts[i].size, room};
-        room += copy->parts[i].size;
-    }
+    point_at_parts(copy, room, state->stacks);
+    state->script.bytes = room + copy->bytes.size - copy->script.size;
+    state->script.size = copy->script.size;
 }

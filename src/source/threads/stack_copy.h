@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "process/events/event.h"
-#include "source/threads/watch.h"
+#include "source/script_reader.h"
 
 /* Is used again and again, so that no memory is allocated while a thread stands still. */
 struct stack_copy {
@@ -14,10 +14,15 @@ struct stack_copy {
         size_t size;
     } parts[2];
     struct go_context go;
-    bool left_goroutine; /* its callers are on a goroutine's stack, and it is not */
+    struct buffer script; /* which `bytes` also end with */
+    bool left_goroutine;  /* its callers are on a goroutine's stack, and it is not */
 };
 
 void stack_copy_take(struct stack_copy *copy, struct watch *watch,
                      const struct registers *registers);
+/* Adds the frames of the script that the thread runs. `scripts` may be NULL. */
+enum script_reading stack_copy_add_script(struct stack_copy *copy, const struct watch *watch,
+                                          struct script_reader *scripts);
+void stack_copy_free(struct stack_copy *copy);
 /* Moves the bytes to `room`, which holds copy->bytes.size, and points `state` at them. */
 void stack_copy_place(const struct stack_copy *copy, uint8_t *room, struct thread_state *state);

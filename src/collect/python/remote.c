@@ -1,0 +1,96 @@
+#include "collect/python/remote.h"
+
+#include "base/search.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+enum {
+    BLOCK = 512, /* copying so much costs less than finding its page */
+    KEPT_WALKS = 3,
+    PARTS_A_CALL = 256,
+};
+
+static size_t copy(uint32_t tid, uint8_t *to, size_t size, const struct iovec *parts, size_t count)
+{
+    ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){to, size}, 1, parts, count, 0);
+    return got > 0 ? (size_t)got : 0;
+}
+
+/* Copies some of the blocks from `first` on, and drops the one that ends the copying. Returns the
+ * first that is left to do. */
+static size_t copy_blocks(struct remote_memory *memory, size_t first)
+{
+    struct remote_block *blocks = memory->blocks.items;
+    struct iovec parts[PARTS_A_CALL];
+    size_t count = 0, end = first;
+    for (; end < memory->blocks.count && count < PARTS_A_CALL; end++) {
+        if (end == first || blocks[end].address != blocks[end - 1].address + BLOCK)
+            parts[count++] = (struct iovec){(void *)(uintptr_t)blocks[end].address, 0};
+        parts[count - 1].iov_len += BLOCK;
+        blocks[end].offset = end * BLOCK;
+    }
+    size_t next = first + copy(memory->tid, memory->bytes.data + first * BLOCK,
+                               (end - first) * BLOCK, parts, count) /
+                              BLOCK;
+    if (next < end)
+        memmove(blocks + next, blocks + next + 1, (--memory->blocks.count - next) * sizeof *blocks);
+    return next;
+}
+
+void remote_memory_begin(struct remote_memory *memory, uint32_t tid)
+{
+    size_t kept = 0;
+    vector_for_each (block, &memory->blocks)
+        if (tid == memory->tid && block->unused_walks++ < KEPT_WALKS)
+            memory->blocks.items[kept++] = *block;
+    memory->tid = tid;
+    memory->blocks.count = kept;
+    memory->bytes.size = 0;
+    buffer_reserve(&memory->bytes, kept * BLOCK);
+    for (size_t next = 0; next < memory->blocks.count;)
+        next = copy_blocks(memory, next);
+    memory->bytes.size = memory->blocks.count * BLOCK;
+}
+
+static struct remote_block *find_block(struct remote_memory *memory, uint64_t address)
+{
+    size_t count = memory->blocks.count;
+    if (memory->latest < count && memory->blocks.items[memory->latest].address == address)
+        return &memory->blocks.items[memory->latest];
+    size_t at = memory->latest =
+        PARTITION_POINT(i, count, memory->blocks.items[i].address < address);
+    if (at < count && memory->blocks.items[at].address == address)
+        return &memory->blocks.items[at];
+
+    if (copy(memory->tid, buffer_reserve(&memory->bytes, BLOCK), BLOCK,
+             &(struct iovec){(void *)(uintptr_t)address, BLOCK}, 1) < BLOCK)
+        return NULL;
+    vector_push(&memory->blocks, (struct remote_block){0});
+    struct remote_block *block = &memory->blocks.items[at];
+    memmove(block + 1, block, (count - at) * sizeof *block);
+    *block = (struct remote_block){address, .offset = memory->bytes.size};
+    memory->bytes.size += BLOCK;
+    return block;
+}
+
+bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size)
+{
+    for (uint8_t *to = bytes; size;) {
+        size_t skipped = address % BLOCK, part = LESSER(size, BLOCK - skipped);
+        struct remote_block *block = find_block(memory, address - skipped);
+        if (!block)
+            return false;
+        block->unused_walks = 0;
+        to = mempcpy(to, memory->bytes.data + block->offset + skipped, part);
+        address += part;
+        size -= part;
+    }
+    return true;
+}
+
+void remote_memory_free(struct remote_memory *memory)
+{
+    vector_free(&memory->blocks);
+    buffer_free(&memory->bytes);
+}

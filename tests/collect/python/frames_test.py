@@ -1,0 +1,29 @@
+"""Python's frames in real recordings, with Debian's python3."""
+
+import subprocess
+
+from collect.python.scenes import DEBIAN, ScenesTest, py
+from support.live import main, weight
+
+
+class Frames(ScenesTest):
+    def test_by_perf(self):
+        self.need_perf_events()
+        self.check_scenes(DEBIAN, "perf", as_user=True)
+
+    def test_by_ptrace(self):
+        self.check_scenes(DEBIAN, "ptrace", as_user=True)
+
+    def test_a_running_process_shows_its_work_and_a_wait_that_began_before(self):
+        with subprocess.Popen([DEBIAN, self.script, "service"], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE) as service:
+            service.stdout.readline()
+            for source in "auto", "ptrace":
+                path = self.fresh_path()
+                self.dwell("record", "-o", path, "--source", source, "--duration", "0.4", "-p", service.pid)
+                self.assertTrue(weight(self.folded(path), *py("work_until_killed", "work")))
+                self.assertTrue(weight(self.folded(path, "--metric", "wait"), *py("service", "wait_for_input")))
+        self.assertEqual(service.returncode, 0)
+
+
+main()
