@@ -4,6 +4,7 @@
 #include "collect/jitdump/collector.h"
 #include "collect/locks/client.h"
 #include "collect/marks/client.h"
+#include "collect/memory/client.h"
 #include "collect/python/collector.h"
 #include "record/endpoints/collector.h"
 #include "record/processes/collectors.h"
@@ -46,6 +47,10 @@ const struct option_group sampling_option_group = {
          "Sample on these events too, separated by commas; see 'dwell events'"},
         {"locks", 0, OPTION_FLAG, AT(locks), NULL,
          "Load dwell's agent into the program, to find who holds each contended lock"},
+        {"heap", 0, OPTION_FLAG, AT(heap), NULL,
+         "Sample allocations too, to find who allocates and who holds memory"},
+        {"heap-interval", 0, OPTION_NUMBER, AT(heap_interval), "BYTES",
+         "As --heap, with about one sample in so many bytes; 1 records every call", 1, 1 << 30},
         {"no-waits", 0, OPTION_FLAG, AT(recorder.no_waits), NULL, "Measure CPU time only"},
         {"no-counters", 0, OPTION_FLAG, AT(counters.no_automatic), NULL,
          "Do not add hardware counters where the machine has them"},
@@ -59,8 +64,15 @@ const struct option_group sampling_option_group = {
 
 struct error *recording_run(const struct recording_options *options, struct record_outcome *outcome)
 {
-    const struct agent_client *clients[] = {&agent_client_marks,
-                                            options->locks ? &agent_client_locks : NULL, NULL};
+    bool samples_heap = options->heap || options->heap_interval;
+    struct live_heaps heaps = {0};
+    const struct heap_options heap = {(uint64_t)options->heap_interval, &heaps};
+    const struct agent_client heap_client = agent_client_heap(&heap);
+    const struct agent_client *clients[4] = {&agent_client_marks}, **client = &clients[1];
+    if (options->locks)
+        *client++ = &agent_client_locks;
+    if (samples_heap)
+        *client = &heap_client;
     const struct collector_use collectors[] = {
         {&collector_arguments, NULL},
         {&collector_ranks, NULL},

@@ -15,7 +15,8 @@ struct recording_options {
     struct code_options code;
     struct counters_options counters;
     struct probe_options probe;
-    bool locks;
+    bool locks, heap;
+    long heap_interval;         /* implies `heap` */
     struct collector_use extra; /* a collector that only this command has, or none */
 };
 

@@ -2,6 +2,7 @@
 
 #include "collect/code/kept_code.h"
 #include "store/tables/code/source_text.h"
+#include "store/tables/memory/heap_change.h"
 #include "store/tables/property.h"
 
 /* Longer recordings can afford more code. */
@@ -14,7 +15,7 @@ enum {
 struct code_collector {
     struct collector_host *host;
     bool no_source;
-    struct stack_heat heat;
+    struct stack_heat heat, heap[HEAP_HEATS];
     size_t samples;
 };
 
@@ -39,12 +40,26 @@ static void take_event(void *state, const struct event *event, const struct even
     collector->samples += event->type == EVENT_SAMPLE;
 }
 
+static void heat_allocators(struct stack_heat *heap, const struct store *store)
+{
+    const uint32_t brief_bits = 20; /* a millisecond */
+    table_for_each (change, heap_change, store) {
+        double blocks = 1 / heap_chance(change->size, change->interval);
+        double bytes = blocks * (double)change->size, allocated = (double)change->allocated;
+        double brief = change->lifetime_bits <= brief_bits ? (double)change->freed : 0;
+        stack_heat_add(&heap[HEAT_OF_BYTES], change->stack, allocated * bytes);
+        stack_heat_add(&heap[HEAT_OF_BLOCKS], change->stack, allocated * blocks);
+        stack_heat_add(&heap[HEAT_OF_LASTING_BYTES], change->stack, (allocated - brief) * bytes);
+    }
+}
+
 static void flush(void *state, bool last)
 {
     struct code_collector *collector = state;
     struct collector_host *host = collector->host;
+    heat_allocators(collector->heap, host->store);
     if (last)
-        keep_hot_code(host->store, host->modules, &collector->heat,
+        keep_hot_code(host->store, host->modules, &collector->heat, collector->heap,
                       LESSER(LEAST_BUDGET + BUDGET_OF_A_SAMPLE * collector->samples, MOST_BUDGET),
                       !collector->no_source);
 }
@@ -53,11 +68,16 @@ static void keep_stacks(void *state, struct row_ids *kept __attribute__((unused)
 {
     struct code_collector *collector = state;
     stack_heat_settle(&collector->heat, collector->host->store);
+    for (size_t i = 0; i < HEAP_HEATS; i++)
+        stack_heat_settle(&collector->heap[i], collector->host->store);
 }
 
 static void close_code(void *state)
 {
-    stack_heat_free(&((struct code_collector *)state)->heat);
+    struct code_collector *collector = state;
+    stack_heat_free(&collector->heat);
+    for (size_t i = 0; i < HEAP_HEATS; i++)
+        stack_heat_free(&collector->heap[i]);
     free(state);
 }
 

@@ -172,8 +172,18 @@ static void want_hot_scripts(struct keeper *keeper, const struct stack_heat *hea
     }
 }
 
+static void want_hot_lines(struct keeper *keeper, struct stack_heat *heat)
+{
+    stack_heat_settle(heat, keeper->store);
+    for (location_id id = 1; heat->whole > 0 && id < heat->by_location.count; id++) {
+        const struct location *location = location_at(keeper->store, id);
+        if (heat->by_location.items[id] >= LEAST_HEAT * heat->whole && location->module)
+            wanted_source_add(&keeper->source, keeper->store, location->module, location->site);
+    }
+}
+
 void keep_hot_code(struct store *store, struct modules *modules, struct stack_heat *heat,
-                   size_t budget, bool with_source)
+                   struct stack_heat *heap, size_t budget, bool with_source)
 {
     struct keeper keeper = {store, modules, .sites = {.store = store}};
     AUTO(vector_free) struct hot_locations candidates = {0};
@@ -187,6 +197,8 @@ void keep_hot_code(struct store *store, struct modules *modules, struct stack_he
         budget -= LESSER(budget, size);
     }
     want_hot_scripts(&keeper, heat);
+    for (size_t i = 0; heap && i < HEAP_HEATS; i++)
+        want_hot_lines(&keeper, &heap[i]);
     wanted_source_keep(&keeper.source, store, modules, with_source);
     wanted_source_free(&keeper.source);
     site_writer_free(&keeper.sites);

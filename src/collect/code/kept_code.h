@@ -17,7 +17,15 @@ void stack_heat_add(struct stack_heat *heat, stack_id stack, double amount);
 void stack_heat_settle(struct stack_heat *heat, const struct store *store);
 void stack_heat_free(struct stack_heat *heat);
 
+/* Of the stacks that allocate, only the source is kept. */
+enum {
+    HEAT_OF_BYTES,
+    HEAT_OF_BLOCKS,
+    HEAT_OF_LASTING_BYTES,
+    HEAP_HEATS
+};
+
 /* Every location must have its name. `budget` is in bytes of code, and the hottest few functions
- * may pass it. */
+ * may pass it. `heap` has HEAP_HEATS items, or is NULL. */
 void keep_hot_code(struct store *store, struct modules *modules, struct stack_heat *heat,
-                   size_t budget, bool with_source);
+                   struct stack_heat *heap, size_t budget, bool with_source);

@@ -58,7 +58,8 @@ static struct error *read_run(const struct simulation_options *options,
     naming_finish(naming);
     naming_free(naming);
     dump_reading_finish(reading);
-    keep_hot_code(totals->store, totals->modules, &reading->heat, CODE_BUDGET, !options->no_source);
+    keep_hot_code(totals->store, totals->modules, &reading->heat, NULL, CODE_BUDGET,
+                  !options->no_source);
     if (options->no_source)
         property_intern(totals->store,
                         &(struct property){.run = totals->run,
