@@ -13,7 +13,8 @@ const struct option_group query_option_group = {
     "What to count",
     (const struct option_spec[]){
         {"metric", 'm', OPTION_TEXT, QUERY(metric), "METRIC",
-         .help = "cpu (the default), wait, wall, critical, samples, calls or a recorded event"},
+         .help = "cpu (the default), wait, wall, critical, samples, calls or a recorded event; "
+                 "after --heap, allocated, allocations, peak, live or resident"},
         {"focus", 0, OPTION_TEXT, QUERY(focus), "REGEX",
          .help = "Keep only the stacks that hold a matching function"},
         {"ignore", 0, OPTION_TEXT, QUERY(ignore), "REGEX",

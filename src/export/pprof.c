@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "export/pprof_message.h"
+#include "query/heap/metrics.h"
 #include "query/overview.h"
 
 #include <ctype.h>
@@ -37,11 +38,16 @@ static void encoder_free(struct encoder *encoder)
     overview_free(&encoder->overview);
 }
 
+static const char *type_of(const char *metric)
+{
+    return heap_metric_pprof_type(metric) ?: metric;
+}
+
 static void add_metric(struct encoder *encoder, const char *name)
 {
     struct query_metric metric;
     vector_for_each (known, &encoder->metrics)
-        if (strcmp(known->name, name) == 0)
+        if (strcmp(type_of(known->name), type_of(name)) == 0)
             return;
     if (query_find_metric(encoder->query, name, &metric))
         vector_push(&encoder->metrics, metric);
@@ -50,11 +56,23 @@ static void add_metric(struct encoder *encoder, const char *name)
 static void choose_metrics(struct encoder *encoder)
 {
     const struct query *query = encoder->query;
-    if (!encoder->limits->one_metric || strcmp(query->metric.name, METRIC_CPU) == 0)
-        add_metric(encoder, METRIC_SAMPLES);
-    add_metric(encoder, query->metric.name);
-    if (encoder->limits->one_metric)
+    enum pprof_metrics wanted = encoder->limits->metrics;
+    if (wanted == PPROF_ONE_METRIC || !is_heap_metric(query->metric.name)) {
+        if (wanted == PPROF_EVERY_METRIC || strcmp(query->metric.name, METRIC_CPU) == 0)
+            add_metric(encoder, METRIC_SAMPLES);
+        add_metric(encoder, query->metric.name);
+    }
+    if (wanted == PPROF_ONE_METRIC)
         return;
+    /* Readers of heap profiles expect their four types first, and in this order. */
+    AUTO(vector_free) struct query_metrics of_heap = {0};
+    heap_metrics(query->store, &of_heap);
+    vector_for_each (metric, &of_heap)
+        if (wanted != PPROF_HEAP || heap_metric_pprof_type(metric->name))
+            add_metric(encoder, metric->name);
+    if (wanted == PPROF_HEAP)
+        return;
+    add_metric(encoder, METRIC_SAMPLES);
     table_for_each (metric, metric, query->store)
         add_metric(encoder, text_at(query->store, metric->name));
 }
@@ -93,7 +111,7 @@ static const char *unit_name(enum metric_unit unit)
 /* A server builds the name of a series from it, in which '-' and ':' have other meanings. */
 static char *type_name(const struct encoder *encoder, const struct query_metric *metric)
 {
-    char *name = xstrdup(metric->name);
+    char *name = xstrdup(type_of(metric->name));
     for (char *at = name; *at && encoder->limits->ingest_unix_ns; at++)
         if (!isascii(*at) || !isalnum((unsigned char)*at))
             *at = '_';
@@ -115,7 +133,9 @@ static void describe(const struct encoder *encoder, struct pprof_message *messag
     }
     AUTO_FREE char *type = type_name(encoder, chosen);
     profile->default_sample_type = message_text(message, type);
-    profile->period_type = message_value_type(message, type, unit_name(chosen->unit));
+    profile->period_type = is_heap_metric(chosen->name)
+                               ? message_value_type(message, "space", unit_name(UNIT_BYTES))
+                               : message_value_type(message, type, unit_name(chosen->unit));
     profile->period = 1;
     if (run && run->frequency && chosen->unit == UNIT_NANOSECONDS)
         profile->period = 1000000000 / run->frequency;

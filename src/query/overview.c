@@ -2,6 +2,7 @@
 
 #include "base/string_map.h"
 #include "query/memo.h"
+#include "query/overlay.h"
 
 #include <math.h>
 
@@ -88,7 +89,8 @@ static struct thread_sums *sum_samples(const struct store *store, metric_id coun
 static void add_samples(const struct query *query, struct overview *overview, uint64_t *thread_cpu)
 {
     const struct store *store = query->store;
-    metric_id cpu = metric_find(store, METRIC_CPU), counted = cpu ? cpu : query->metric.stored[0];
+    metric_id cpu = query_derived_metric(query) ? 0 : metric_find(store, METRIC_CPU);
+    metric_id counted = cpu ? cpu : query->metric.stored[0];
     AUTO_FREE void *own = NULL;
     void **place = memo_place(store, "thread sums", counted);
     place = place ? place : &own;
@@ -158,18 +160,18 @@ static void add_recorded_warnings(const struct query *query, struct overview *ov
     }
 }
 
-static void add_doubts(struct overview *overview)
+static void add_doubts(struct overview *overview, bool is_derived)
 {
     struct strings *warnings = &overview->warnings;
     double samples = (double)overview->samples, lost = (double)overview->lost_samples;
     double truncated = (double)overview->stacks_truncated;
     bool sampled = overview->first_run->frequency && !overview->first_run->times_distorted;
-    if ((sampled || samples > 0) && samples < ENOUGH_SAMPLES)
+    if (!is_derived && (sampled || samples > 0) && samples < ENOUGH_SAMPLES)
         vector_push(warnings,
                     xformat("Too few samples (%.0f) to trust the shares. Give the program "
                             "more work, or record with a higher -F or with --repeat.",
                             samples));
-    if (lost > 0 && lost >= 0.001 * samples)
+    if (!is_derived && lost > 0 && lost >= 0.001 * samples)
         vector_push(
             warnings,
             xformat("%.0f samples (%.1f%%) were lost, by the kernel or because the recorder fell "
@@ -205,7 +207,14 @@ void query_overview(const struct query *query, struct overview *overview)
         overview->samples ? (double)overview->samples * 1e9 / overview->cpu_ns : NAN;
 
     add_recorded_warnings(query, overview);
-    add_doubts(overview);
+    const struct derived_metric *derived = query_derived_metric(query);
+    if (derived) {
+        overview->lost_samples = derived->lost_samples;
+        overview->rate_hz = overview->unsampled_ns = NAN;
+        vector_for_each (warning, &derived->warnings)
+            vector_push(&overview->warnings, xstrdup(*warning));
+    }
+    add_doubts(overview, derived);
 }
 
 void overview_free(struct overview *overview)

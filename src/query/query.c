@@ -1,6 +1,8 @@
 #include "query/query.h"
 
 #include "base/buffer.h"
+#include "query/heap/metrics.h"
+#include "query/overlay.h"
 #include "query/select/selection.h"
 #include "store/tables/calls/edge.h"
 
@@ -69,6 +71,10 @@ static struct error *no_such_metric(const struct query *query, const char *name)
             buffer_printf(&names, "%s%s", names.size ? ", " : "", usual[i]);
     if (any_run_has_waits(store) && !metric_find(store, METRIC_CRITICAL))
         buffer_printf(&names, ", %s", METRIC_CRITICAL);
+    AUTO(vector_free) struct query_metrics of_heap = {0};
+    heap_metrics(store, &of_heap);
+    vector_for_each (each, &of_heap)
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", each->name);
     return error_new("this profile did not measure '%s'; it has %s%s", name,
                      names.size ? buffer_text(&names) : "no metric",
                      strcmp(name, METRIC_CALLS) == 0 ? ". To count calls, use: dwell count" : "");
@@ -104,11 +110,12 @@ struct error *query_open(struct query *query, const struct profile *profile,
     };
     const char *wanted = query->options.metric;
     if (!query_find_metric(query, wanted ? wanted : default_metric(query->store), &query->metric) &&
-        wanted)
+        wanted && !is_heap_metric(wanted))
         return no_such_metric(query, wanted);
     TRY(select_threads(query, query->selection));
     TRY(select_frames(query, query->selection));
-    return select_time(query, query->selection);
+    TRY(select_time(query, query->selection));
+    return is_heap_metric(wanted) ? query_choose_heap_metric(query) : NULL;
 }
 
 void **query_place(const struct query *query, void (*release)(void *value))
@@ -142,6 +149,7 @@ void query_close(struct query *query)
     }
     map_free(&selection->range_lists);
     free(selection->ranges_for);
+    query_overlay_free(selection->overlay);
 }
 
 bool *query_runs_with_metric(const struct query *query)
@@ -160,6 +168,9 @@ bool *query_runs_with_metric(const struct query *query)
         measured[edge->run] |= edge->metric == metric->stored[0];
 
     /* A run may have ended before its first sample or its first wait. */
+    const struct derived_metric *derived = query_derived_metric(query);
+    for (size_t i = 0; derived && i < derived->runs.count; i++)
+        measured[derived->runs.items[i]] = true;
     bool is_cpu = !strcmp(metric->name, METRIC_CPU) || metric->counts_samples;
     bool needs_waits = !strcmp(metric->name, METRIC_WAIT) || !strcmp(metric->name, METRIC_WALL);
     for (run_id id = 1; id < run_end(store); id++) {
@@ -202,6 +213,7 @@ weigh(const struct query *query, const struct selection *selection,
 {
     if (measure->metric != metric->stored[0] && measure->metric != metric->stored[1])
         return false;
+    const struct derived_measure *derived = overlay_measure(selection->overlay, sample->measure);
     uint64_t weight = metric->counts_samples ? sample->count : sample->weight;
     if (selection->narrowed) {
         if (!selection->keeps_thread[sample->thread] ||
@@ -209,13 +221,15 @@ weigh(const struct query *query, const struct selection *selection,
             return false;
         if (selection->by_time && measure->wait != WAIT_NONE)
             weight = query_kept_length(query, sample->thread, sample->time_ns, weight);
-        else if (selection->by_time &&
+        else if (selection->by_time && !(derived && derived->is_level) &&
                  (sample->time_ns < selection->from_ns || sample->time_ns >= selection->to_ns ||
                   (selection->by_marks &&
                    !query_keeps_time(query, sample->thread, sample->time_ns))))
             return false;
     }
     *amount = amount_of((double)weight, sample->count);
+    if (derived)
+        amount->variance *= derived->variance_scale;
     return weight > 0;
 }
 

@@ -1,5 +1,6 @@
 #include "table/view.h"
 
+#include "query/heap/metrics.h"
 #include "table/totals.h"
 
 #include <string.h>
@@ -16,8 +17,10 @@ struct error *view_finish(const struct query *query, struct result *result)
 {
     AUTO(overview_free) struct overview overview = {0};
     query_overview(query, &overview);
+    /* A view whose shares rest on other samples than the metric's has said so itself. */
+    bool has_own_samples = json_object_get(result->summary, "samples");
     totals_to_summary(result, query, &overview);
-    if (shows_intervals(result))
+    if (shows_intervals(result) && !has_own_samples)
         totals_note_sureness(result, &overview);
     if (query->options.search)
         result_search(result, query->options.search);
@@ -26,11 +29,21 @@ struct error *view_finish(const struct query *query, struct result *result)
 
 const char *metric_title(const struct query_metric *metric)
 {
-    return strcmp(metric->name, METRIC_CPU) == 0        ? "CPU time"
-           : strcmp(metric->name, METRIC_WAIT) == 0     ? "waiting time"
-           : strcmp(metric->name, METRIC_WALL) == 0     ? "wall time"
-           : strcmp(metric->name, METRIC_CRITICAL) == 0 ? "time on the critical path"
-                                                        : metric->name;
+    static const char *const titles[][2] = {
+        {METRIC_CPU, "CPU time"},
+        {METRIC_WAIT, "waiting time"},
+        {METRIC_WALL, "wall time"},
+        {METRIC_CRITICAL, "time on the critical path"},
+        {METRIC_ALLOCATED, "allocated memory"},
+        {METRIC_PEAK, "peak heap"},
+        {METRIC_LIVE, "live heap"},
+        {METRIC_LIVE_BLOCKS, "live blocks"},
+        {METRIC_RESIDENT, "resident memory"},
+    };
+    for (size_t i = 0; i < LENGTH(titles); i++)
+        if (!strcmp(metric->name, titles[i][0]))
+            return titles[i][1];
+    return metric->name;
 }
 
 void view_title(struct result *result, const char *what, const struct query_metric *metric,

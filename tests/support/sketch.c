@@ -55,7 +55,7 @@ function_id sketch_function(struct sketch *sketch, const char *name)
                                   .kind = strstr(name, "+0x") ? FUNCTION_UNNAMED : FUNCTION_NAMED});
 }
 
-static stack_id stack_of(struct sketch *sketch, const char *frames)
+stack_id sketch_stack(struct sketch *sketch, const char *frames)
 {
     struct store *store = sketch->store;
     AUTO_FREE char *text = xstrdup(frames);
@@ -82,7 +82,7 @@ static void add(struct sketch *sketch, const char *frames, double time, measure_
     uint64_t weight = (uint64_t)llround(time * MILLISECOND);
     if (weight)
         sample_add(sketch->store, &(struct sample){sketch->now_ns, weight, sketch->thread,
-                                                   stack_of(sketch, frames), measure, count});
+                                                   sketch_stack(sketch, frames), measure, count});
     sketch->now_ns += weight;
     struct run *run = run_edit(sketch->store, thread_run(sketch->store, sketch->thread));
     run->wall_ns = GREATER(run->wall_ns, sketch->now_ns);
@@ -101,7 +101,7 @@ void sketch_wait(struct sketch *sketch, const char *stack, double time)
 void sketch_calls(struct sketch *sketch, const char *caller, const char *callee, uint64_t calls)
 {
     struct store *store = sketch->store;
-    stack_id from = stack_of(sketch, caller);
+    stack_id from = sketch_stack(sketch, caller);
     edge_add(store,
              &(struct edge){run_end(store) - 1, stack_at(store, from)->location,
                             sketch_function(sketch, callee),

@@ -28,6 +28,7 @@ void sketch_wait(struct sketch *sketch, const char *stack, double time);
 /* `caller` and `callee` are each one frame. */
 void sketch_calls(struct sketch *sketch, const char *caller, const char *callee, uint64_t calls);
 function_id sketch_function(struct sketch *sketch, const char *name);
+stack_id sketch_stack(struct sketch *sketch, const char *frames);
 
 /* The query lasts until the next call. */
 const struct query *sketch_query(struct sketch *sketch, struct query_options options);

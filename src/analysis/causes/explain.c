@@ -1,5 +1,6 @@
 #include "analysis/causes/explain.h"
 
+#include "analysis/causes/evidence/allocations.h"
 #include "analysis/causes/evidence/throughput.h"
 #include "analysis/causes/machine/long_tail.h"
 #include "analysis/causes/machine/prescriptions.h"
@@ -341,6 +342,7 @@ void explain_profile(const struct query *query, struct explanation *explanation)
     if (long_tail_describe(&tail, &attribution, &many))
         vector_push(&explanation->findings, many);
     vector_sort(&explanation->findings, compare_findings);
+    explanation_add_allocations(explanation, query);
     explanation->pace = pace_describe(&attribution.pace);
     notes_add(&attribution, explanation);
     if (attribution.idleness->is_service)

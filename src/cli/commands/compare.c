@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/comparing.h"
 #include "cli/recording.h"
+#include "query/heap/metrics.h"
 #include "store/file/writer.h"
 #include "store/profile/commands.h"
 
@@ -96,6 +97,7 @@ static struct error *compare(struct compare_settings *settings, char **lines, bo
     if (settings->output)
         TRY(folder_make(settings->output));
     AUTO(benchmark_close) struct benchmark benchmark = {0};
+    settings->benchmark.record.heap |= is_heap_metric(settings->query.metric);
     TRY(benchmark_open(&benchmark, &settings->benchmark));
     for (char **command = lines; *command; command++) {
         AUTO_FREE char *program = command_program(*command);

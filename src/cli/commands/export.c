@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "export/exporter.h"
+#include "query/overlay.h"
 #include "store/profile/commands.h"
 #include "table/print/terminal.h"
 
@@ -28,8 +29,10 @@ static struct error *export_files(void *parsed, char **paths)
     const struct export_settings *settings = parsed;
     AUTO(reading_close) struct reading reading = {0};
     TRY(reading_open(&reading, &settings->reading, paths));
-    if (settings->no_source)
+    if (settings->no_source) {
         store_withhold_arguments(reading.profile.store);
+        query_follow_profile(&reading.query);
+    }
     TRY(export_write(settings->format ? settings->format : "folded", &reading.query,
                      settings->output));
     /* The other format has no place for these. */

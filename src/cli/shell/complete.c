@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/shell/setting.h"
 #include "cli/shell/shell.h"
+#include "query/heap/metrics.h"
 #include "report/views.h"
 #include "table/view.h"
 
@@ -74,6 +75,11 @@ static void offer_metrics(struct completion *completion)
     for (metric_id id = 1; store && id < metric_end(store); id++)
         if (is_printable(text_at(store, metric_at(store, id)->name)))
             offer(completion, text_at(store, metric_at(store, id)->name));
+    AUTO(vector_free) struct query_metrics of_heap = {0};
+    if (store)
+        heap_metrics(store, &of_heap);
+    vector_for_each (metric, &of_heap)
+        offer(completion, metric->name);
 }
 
 static void offer_files(struct completion *completion)

@@ -1,5 +1,6 @@
 #include "export/pprof.h"
 #include "export/exporter.h"
+#include "query/heap/metrics.h"
 
 static struct error *write_profile(void *stream, const struct buffer *profile)
 {
@@ -9,7 +10,8 @@ static struct error *write_profile(void *stream, const struct buffer *profile)
 
 static struct error *write_pprof(const struct query *query, FILE *stream)
 {
-    return pprof_encode(query, &(struct pprof_limits){0}, write_profile, stream);
+    const struct query whole = query_with_heap(query);
+    return pprof_encode(&whole, &(struct pprof_limits){0}, write_profile, stream);
 }
 
 const struct exporter exporter_pprof = {

@@ -1,5 +1,6 @@
 #include "export/exporter.h"
 #include "export/sqlite/tables.h"
+#include "query/heap/metrics.h"
 
 static const char views[] =
     "PRAGMA user_version = 1;\n"
@@ -22,10 +23,11 @@ static const char views[] =
 
 static struct error *write_sqlite(const struct query *query, FILE *stream)
 {
+    const struct query whole = query_with_heap(query);
     AUTO(database_close) struct database database;
-    TRY(database_open(&database, query->store));
-    sqlite_add_names(&database, query);
-    sqlite_add_measurements(&database, query);
+    TRY(database_open(&database, whole.store));
+    sqlite_add_names(&database, &whole);
+    sqlite_add_measurements(&database, &whole);
     database_execute(&database, views);
     return database_write(&database, stream);
 }

@@ -2,6 +2,8 @@
 
 #include "base/random.h"
 #include "export/pprof.h"
+#include "query/heap/history.h"
+#include "query/heap/metrics.h"
 
 #define FIRST_BACKOFF_NS (250 * MILLISECOND)
 #define LONGEST_BACKOFF_NS (60 * SECOND)
@@ -46,15 +48,22 @@ static struct error *add_profile(void *context, const struct buffer *profile)
 struct error *spool_add(struct spool *spool, const struct query *query, uint64_t from_unix_ns,
                         uint64_t until_unix_ns)
 {
-    const struct pprof_limits limits = {PROFILE_SAMPLES, PROFILE_BYTES, STACK_FRAMES,
-                                        .one_metric = true, .ingest_unix_ns = from_unix_ns};
+    struct pprof_limits limits = {PROFILE_SAMPLES, PROFILE_BYTES, STACK_FRAMES, PPROF_ONE_METRIC,
+                                  from_unix_ns};
     struct addition addition = {spool, from_unix_ns, until_unix_ns};
     TRY(pprof_encode(query, &limits, add_profile, &addition));
-    /* Apart, because a sample type named "wall" renames the whole of its profile. */
-    struct query wall = *query;
-    if (query->options.metric || !query_find_metric(query, METRIC_WALL, &wall.metric))
+    if (query->options.metric)
         return NULL;
-    return pprof_encode(&wall, &limits, add_profile, &addition);
+    /* Apart, because a sample type such as "wall" or "alloc_space" renames its whole profile. */
+    struct query other = *query;
+    if (query_find_metric(query, METRIC_WALL, &other.metric))
+        TRY(pprof_encode(&other, &limits, add_profile, &addition));
+    if (!store_has_heap(query->store))
+        return NULL;
+    other = query_with_heap(query);
+    query_find_metric(&other, METRIC_LIVE, &other.metric);
+    limits.metrics = PPROF_HEAP;
+    return pprof_encode(&other, &limits, add_profile, &addition);
 }
 
 /* gzip ends with it. */

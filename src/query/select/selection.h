@@ -22,6 +22,7 @@ struct selection {
     const struct time_ranges **ranges_for; /* by thread: sorted, and none overlap */
 
     struct shared_result *results;
+    struct query_overlay *overlay; /* NULL unless a metric was worked out for this query */
 };
 
 MUST_USE struct error *select_threads(const struct query *query, struct selection *selection);

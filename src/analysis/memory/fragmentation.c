@@ -1,0 +1,76 @@
+#include "analysis/memory/fragmentation.h"
+
+#include "base/search.h"
+
+#define LEAST_FREE 8e6 /* bytes */
+#define LEAST_OF_RESIDENT 0.33
+#define LEAST_OF_RUN 0.15
+#define STANDARD_ERRORS 3.0
+
+enum {
+    LARGEST_PIN = 64 << 10
+};
+
+static double bytes_gained(const struct heap_change *change)
+{
+    return heap_bytes(change, heap_change_net(change)).weight;
+}
+
+/* For how long, around a scan, the heap was too small to fill half of the free space. */
+static uint64_t time_left_free(const struct store *store, const struct heap_history *history,
+                               const struct resident_division *scan)
+{
+    const struct heap_change **changes = history->changes;
+    size_t at = (size_t)PARTITION_POINT(i, history->count, changes[i]->time_ns < scan->time_ns);
+    size_t first = at, end = at;
+    double half = (double)scan->bytes[RESIDENT_ALLOCATOR] / 2, before = 0, after = 0;
+    while (first && before < half)
+        before -= bytes_gained(changes[--first]);
+    while (end < history->count && after < half)
+        after += bytes_gained(changes[end++]);
+    const struct process *process = process_at(store, scan->largest);
+    uint64_t from_ns = before < half ? process->start_ns : changes[first]->time_ns;
+    uint64_t to_ns = after < half ? history->to_ns : changes[end - 1]->time_ns;
+    from_ns = GREATER(from_ns, history->from_ns);
+    to_ns = LESSER(to_ns, process->end_ns ?: UINT64_MAX);
+    return to_ns - LESSER(from_ns, to_ns);
+}
+
+/* The live heap is an estimate, and what is free is the rest. */
+static bool is_large(const struct heap_history *history, const struct resident_division *scan)
+{
+    double free_bytes = (double)scan->bytes[RESIDENT_ALLOCATOR];
+    double error = sqrt((double)scan->bytes[RESIDENT_HEAP] * (double)history->interval);
+    return !scan->bytes_without_agent && free_bytes >= LEAST_FREE &&
+           free_bytes >= STANDARD_ERRORS * error &&
+           free_bytes >= LEAST_OF_RESIDENT * (double)scan->total_bytes;
+}
+
+bool fragmentation_find(const struct query *query, const struct heap_history *history,
+                        struct resident_division *worst)
+{
+    AUTO(vector_free) struct resident_divisions scans = {0};
+    query_resident_divisions(query, history->run, &scans);
+    struct resident_division peak = {0};
+    query_resident_peak(query, history->run, &peak);
+    *worst = (struct resident_division){0};
+    double least_ns = LEAST_OF_RUN * (double)(history->to_ns - history->from_ns);
+    vector_for_each (scan, &scans)
+        if (scan->bytes[RESIDENT_ALLOCATOR] > worst->bytes[RESIDENT_ALLOCATOR] &&
+            is_large(history, scan) &&
+            (scan->time_ns == peak.time_ns ||
+             (double)time_left_free(query->store, history, scan) >= least_ns))
+            *worst = *scan;
+    return worst->run;
+}
+
+void fragmentation_weigh_stacks(const struct query *query, const struct heap_history *history,
+                                uint64_t time_ns, struct map *weights)
+{
+    for (size_t i = 0; i < history->count && history->changes[i]->time_ns < time_ns; i++) {
+        const struct heap_change *change = history->changes[i];
+        if (change->kind != HEAP_MAPPING && change->size <= LARGEST_PIN &&
+            query_keeps_change(query, change))
+            map_insert(weights, change->stack)->value += (uint64_t)llround(bytes_gained(change));
+    }
+}
