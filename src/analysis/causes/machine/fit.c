@@ -207,7 +207,7 @@ static double weigh(const struct machine_evidence *evidence, const struct parame
 
 /* The power of the time that a remedy leaves, which gives what real edits leave. Data that is
  * smaller or in order, and a loop without a branch, also let the compiler do better; whereas
- * prefetches come too early or late, and grouping has its own cost. */
+ * prefetches come too early or late. */
 static double reach_of(const struct probe *probe, enum remedy remedy)
 {
     switch (remedy) {
@@ -215,7 +215,7 @@ static double reach_of(const struct probe *probe, enum remedy remedy)
     case REMEDY_REORDERED:
         return 1.2;
     case REMEDY_PREDICTED:
-        return probe->is_indirect_branch || probe->tests_kind ? 0.85 : 1.12;
+        return probe->is_indirect_branch || probe->tests_kind ? 1 : 1.12;
     case REMEDY_PREFETCHED:
         return 0.8;
     default:

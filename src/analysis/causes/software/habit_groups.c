@@ -206,7 +206,8 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
     /* Code that touches fresh pages finds them in no cache. */
     if (grouper->refaults && sums->ns[HABIT_FAULT] > plain_ns)
         return choice_of(chief_maker(&grouper->whole) ?: HABIT_ALLOCATE, 0.4);
-    if (on_line == chief && habit_kind(chief)->cure == CURE_INLINE)
+    if (on_line == chief && habit_kind(chief)->cure == CURE_INLINE &&
+        sums->ns[chief] > plain_ns / 10)
         return choice_of(chief, 1);
     if (traits & TRAIT_LAST_RESORT)
         return choice_of(sums->ns[chief] >= MUCH_OF_FUNCTION * sums->all_ns ? chief : HABIT_NONE,
@@ -238,7 +239,12 @@ static bool serves(enum habit habit, enum habit chief)
 static enum habit habit_of_line(const struct habit_grouper *grouper, site_id site)
 {
     const struct habit_sums *line = map_pointer(&grouper->of_line, line_key(grouper->store, site));
-    return line ? heaviest_habit(line) : HABIT_NONE;
+    enum habit chief = line ? heaviest_habit(line) : HABIT_NONE;
+    /* A text that is made only to be compared is the line's fault, and not the comparison. */
+    for (enum habit habit = 0; chief == HABIT_COMPARE && habit < HABIT_COUNT; habit++)
+        if (makes_object(habit) && line->ns[habit] > line->ns[chief] / 2)
+            return habit;
+    return chief;
 }
 
 /* The habit that objects which a function frees count for. */
@@ -332,6 +338,9 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
                stack->call && strstr(stack->call, "regexec")) {
         /* regexec builds its automaton as it goes, and so anew for each fresh pattern. */
         choice = choice_of(HABIT_COMPILE, 0.9);
+    } else if (habit == HABIT_COMPARE && makes_object(on_line)) {
+        /* The text is still compared, but need not be waited for. */
+        choice = choice_of(on_line, GAIN_NEAR);
     } else if (serves(habit, on_line)) {
         choice = choice_of(on_line, 1);
     } else if (traits & TRAIT_LAST_RESORT && absorber(sums, habit) == habit &&

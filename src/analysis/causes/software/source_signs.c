@@ -1,5 +1,6 @@
 #include "analysis/causes/software/source_signs.h"
 
+#include "analysis/causes/software/libraries.h"
 #include "base/text/lines.h"
 
 #include <ctype.h>
@@ -209,11 +210,26 @@ static bool appends_to_itself(const char *line)
            stretch_has_name((struct stretch){line, sign}, next_name(list));
 }
 
+/* Whether a line gives a function of the program's a section such as a(i, :), which has gaps. */
+static bool passes_row(const char *line)
+{
+    for (struct stretch name = next_name(line); *name.start; name = next_name(name.end)) {
+        struct stretch list = *name.end == '(' ? bracketed(name.end) : next_name("");
+        AUTO_FREE char *called = xstrndup(name.start, (size_t)(name.end - name.start)),
+                       *arguments = xstrndup(list.start, (size_t)(list.end - list.start));
+        if (mentions(arguments, ", :)|,:)") && !name_reduces_array(called) &&
+            !name_is_slight(called) && !name_is_maths(called) &&
+            !stretch_is_among(name, "any all count merge where matmul"))
+            return true;
+    }
+    return false;
+}
+
 static void read_fortran(struct source_signs *signs, const char *line)
 {
     const char *unit = strchr(line, '(');
     signs->is_fortran = true;
-    signs->is_call = text_starts_with(next_name(line).start, "call ");
+    signs->is_call = text_starts_with(next_name(line).start, "call ") || passes_row(line);
     signs->is_formatted = (mentions(line, "print") || !unit || unit[strcspn(unit, ",)")] != ')') &&
                           !mentions(line, "rec=|pos=");
     signs->names_allocation = mentions(line, "allocate|::|subroutine|function");

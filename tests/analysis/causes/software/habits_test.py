@@ -35,6 +35,17 @@ CALLS = {
     "_gfortran_st_read;data_transfer_init;malloc": "cheaper-call",
     "std::ostream::operator<<;std::endl<char>;std::ostream::flush;write": "batch-calls",
     "__popcountdi2": "optimise-build",
+    # As AArch64 has them
+    "std::shared_ptr<Cell>::shared_ptr;__aarch64_ldadd4_acq_rel": "avoid-copy",
+    f"{STRING}::_M_construct<char*>;__memcpy_sve": "avoid-copy",
+    "std::vector<int>::erase;__memmove_generic": "change-container",
+    "__strlen_asimd": "hoist",
+    "pthread_mutex_lock;__aarch64_cas4_acq": "batch-calls",
+    "malloc;_int_malloc;__aarch64_swp8_acq": "reuse-allocation",
+    # Needed, as far as stacks show
+    f"std::unordered_map<{STRING}, int>::find;std::_Hash_bytes": None,
+    "std::panicking::panic_count::count_is_zero": None,
+    "<f64 as core::clone::Clone>::clone": None,
     "std::lower_bound<It, int>": None,
     "std::__1::operator!=<std::__1::__wrap_iter<char*> >": None,
     "std::sort<It>;std::__introsort_loop<It>": None,
