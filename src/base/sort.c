@@ -13,15 +13,17 @@ typedef int comparison(const void *left, const void *right, void *context);
 static void sort_late(char *items, size_t count, size_t size, comparison *compare, void *context,
                       int passes)
 {
-    if (count < 2)
+    size_t kept = 1, late_count = 0;
+    while (kept < count && compare(items + kept * size, items + (kept - 1) * size, context) >= 0)
+        kept++;
+    if (kept >= count)
         return;
     if (!passes) {
         qsort_r(items, count, size, compare, context);
         return;
     }
-    AUTO_FREE char *late = xmalloc(count * size);
-    size_t kept = 1, late_count = 0;
-    for (const char *item = items + size; item < items + count * size; item += size) {
+    AUTO_FREE char *late = xmalloc((count - kept) * size);
+    for (const char *item = items + kept * size; item < items + count * size; item += size) {
         bool is_late = compare(item, items + (kept - 1) * size, context) < 0;
         memmove(is_late ? late + late_count++ * size : items + kept++ * size, item, size);
     }

@@ -7,6 +7,8 @@ static struct string_map values;
 
 void memo_enable(const struct store *store)
 {
+    if (!enabled.count)
+        origins_remember(store);
     vector_push(&enabled, store);
 }
 

@@ -9,3 +9,7 @@ void memo_enable(const struct store *store);
 /* The place of one value, which is NULL at first and never freed. NULL unless that was enabled for
  * the store. */
 void **memo_place(const struct store *store, const char *name, uint64_t variant);
+
+/* Makes query/origin.h work out each answer about the store's functions only once, until another
+ * store or NULL is given. Returns the one before. */
+const struct store *origins_remember(const struct store *store);

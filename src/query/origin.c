@@ -58,19 +58,29 @@ struct known_origin {
     text_id file; /* that `is_programs` holds for */
 };
 
+static struct {
+    const struct store *store;
+    struct known_origin *functions;
+    function_id end;
+} remembered;
+
+const struct store *origins_remember(const struct store *store)
+{
+    const struct store *before = remembered.store;
+    if (store != before) {
+        free(remembered.functions);
+        remembered.store = store;
+        remembered.end = store ? function_end(store) : 0;
+        remembered.functions = store ? xcalloc(remembered.end, sizeof(struct known_origin)) : NULL;
+    }
+    return before;
+}
+
 /* NULL where nothing is remembered. */
 static struct known_origin *known_origin(const struct store *store, function_id function)
 {
-    static const struct store *last_store;
-    static struct known_origin *known;
-    if (store != last_store) {
-        void **place = memo_place(store, "origins", 0);
-        if (!place)
-            return NULL;
-        known = *place = *place ? *place : xcalloc(function_end(store), sizeof *known);
-        last_store = store;
-    }
-    return &known[function];
+    return store == remembered.store && function < remembered.end ? &remembered.functions[function]
+                                                                  : NULL;
 }
 
 static enum origin find_origin(const struct store *store, function_id function)

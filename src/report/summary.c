@@ -2,6 +2,7 @@
 
 #include "analysis/costs/costs.h"
 #include "import/load.h"
+#include "query/memo.h"
 #include "query/own_code.h"
 #include "report/views.h"
 #include "table/print/terminal.h"
@@ -94,7 +95,9 @@ static void add_totals(const struct overview *overview, struct result *summary)
 void summary_build(const struct query *query, struct result *summary)
 {
     summary->unit = query->metric.unit;
+    const struct store *remembered = origins_remember(query->store);
     add_parts(query, summary);
+    origins_remember(remembered);
     if (!summary->leads.count)
         add_plain_verdict(query, summary);
 

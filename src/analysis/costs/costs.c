@@ -40,9 +40,9 @@ static void build_tree(struct call_tree *tree, const struct query *query,
 }
 
 static void sum_functions(struct call_tree *tree, const struct query *query,
-                          const struct query_metric *metric)
+                          const struct query_metric *metric, enum sum_detail detail)
 {
-    query_function_sums(query, metric, tree);
+    query_function_sums(query, metric, detail, tree);
     add_hidden(tree);
 }
 
@@ -82,11 +82,11 @@ void costs_of_functions(struct costs *costs, const struct query *query)
 {
     *costs = costs_empty(query);
     struct query_metric metric;
-    sum_functions(&costs->tree, query, &query->metric);
+    sum_functions(&costs->tree, query, &query->metric, SUM_AMOUNTS);
     if (costs_need_histogram(query, METRIC_CPU, &metric))
-        sum_functions(&costs->cpu, query, &metric);
+        sum_functions(&costs->cpu, query, &metric, SUM_WEIGHTS);
     if (costs_need_histogram(query, METRIC_WAIT, &metric))
-        sum_functions(&costs->wait, query, &metric);
+        sum_functions(&costs->wait, query, &metric, SUM_WEIGHTS);
     ratios_build(&costs->ratios, query, frame_key_function, NULL);
     cache_trees_build(&costs->caches, query, frame_key_function, NULL);
 }

@@ -11,7 +11,7 @@ static struct error *build(const struct plot_request *request, json_t *answer)
 {
     const struct query *query = request->query;
     AUTO(call_tree_free) struct call_tree tree = {0};
-    query_function_sums(query, &query->metric, &tree);
+    query_function_sums(query, &query->metric, SUM_WEIGHTS, &tree);
     call_tree_add_edge_costs(&tree, query, &query->metric);
     if (tree.nodes.items[0].self.weight > 0)
         call_tree_add_group(&tree, 0, &(struct frame){0})->self = tree.nodes.items[0].self;

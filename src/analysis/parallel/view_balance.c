@@ -139,7 +139,7 @@ static void sum_work(struct balance *balance)
 {
     const struct query *query = balance->query;
     if (!balance->openmp && !balance->mpi) {
-        query_function_sums(query, &query->metric, &balance->tree);
+        query_function_sums(query, &query->metric, SUM_AMOUNTS, &balance->tree);
         return;
     }
     AUTO(histogram_free) struct stack_histogram work = {0};

@@ -153,14 +153,19 @@ static void finish_weighing(struct weighed_tree *tree, const struct whole_tree *
         tree->before[tip + 1] += tree->before[tip];
 }
 
+static void weigh(struct weighed_tree *tree, const struct whole_tree *whole,
+                  const struct query *query, const struct query_metric *metric)
+{
+    double *weights = tree->before = xcalloc(count_tips(whole) + 1, sizeof *weights);
+    query_for_each (each, query, metric)
+        weights[whole->tip_of_sample[each->id] + 1] += each->amount.weight;
+    finish_weighing(tree, whole);
+}
+
 void query_weighed_tree(const struct query *query, struct weighed_tree *tree)
 {
     *tree = (struct weighed_tree){0};
-    const struct whole_tree *whole = lasting_tree(query) ?: (tree->own = whole_tree_new(query));
-    double *weights = tree->before = xcalloc(count_tips(whole) + 1, sizeof *weights);
-    query_for_each (each, query, &query->metric)
-        weights[whole->tip_of_sample[each->id] + 1] += each->amount.weight;
-    finish_weighing(tree, whole);
+    weigh(tree, lasting_tree(query) ?: (tree->own = whole_tree_new(query)), query, &query->metric);
 }
 
 void weighed_tree_of(const struct call_tree *calls, struct weighed_tree *tree)
@@ -213,19 +218,39 @@ static struct amount sum_calls(const struct whole_tree *whole, const struct amou
     return passed_up[0];
 }
 
+/* Returns the whole. Unlike sum_calls(), it can pass over all that lies below an empty node. */
+static struct amount weigh_calls(const struct weighed_tree *tree, struct call_sums *sums)
+{
+    for (uint32_t at = 0; at < tree->count;) {
+        const struct whole_node *node = &tree->nodes[at];
+        double total = weighed_total(tree, at);
+        sums[node->call].self.weight += weighed_self(tree, at);
+        sums[node->call].totals[node->recurs].weight += total;
+        at = total > 0 ? at + 1 : node->end;
+    }
+    return sums[0].totals[false];
+}
+
 void query_function_sums(const struct query *query, const struct query_metric *metric,
-                         struct call_tree *tree)
+                         enum sum_detail detail, struct call_tree *tree)
 {
     const struct whole_tree *whole = lasting_tree(query);
     if (!whole) {
         query_tree(query, metric, frame_key_function, NULL, tree);
         return;
     }
-    AUTO_FREE struct amount *tips = xcalloc(count_tips(whole) + 1, sizeof *tips);
-    query_for_each (each, query, metric)
-        amount_add(&tips[whole->tip_of_sample[each->id] + 1], each->amount);
     AUTO_FREE struct call_sums *sums = xcalloc(function_end(query->store), 2 * sizeof *sums);
-    struct amount all = sum_calls(whole, tips, sums);
+    struct amount all;
+    if (detail == SUM_WEIGHTS) {
+        AUTO(weighed_tree_free) struct weighed_tree weighed = {0};
+        weigh(&weighed, whole, query, metric);
+        all = weigh_calls(&weighed, sums);
+    } else {
+        AUTO_FREE struct amount *tips = xcalloc(count_tips(whole) + 1, sizeof *tips);
+        query_for_each (each, query, metric)
+            amount_add(&tips[whole->tip_of_sample[each->id] + 1], each->amount);
+        all = sum_calls(whole, tips, sums);
+    }
     *tree = (struct call_tree){0};
     vector_push(&tree->nodes, (struct call_node){.self = sums[0].self, .total = all});
     for (uint32_t call = 2; call < 2 * function_end(query->store); call++) {

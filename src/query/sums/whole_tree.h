@@ -39,7 +39,12 @@ static inline double weighed_self(const struct weighed_tree *tree, uint32_t node
     return tree->before[tree->nodes[node + 1].tip] - tree->before[tree->nodes[node].tip];
 }
 
+enum sum_detail {
+    SUM_AMOUNTS,
+    SUM_WEIGHTS, /* the amounts may lack their variance and count */
+};
+
 /* The groups of frame_key_function. The tree may lack all nodes but the root and `node_of_stack`,
  * and a group's frame its site and location. */
 void query_function_sums(const struct query *query, const struct query_metric *metric,
-                         struct call_tree *tree);
+                         enum sum_detail detail, struct call_tree *tree);

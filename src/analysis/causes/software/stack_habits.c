@@ -336,10 +336,11 @@ static void read_call(struct habit_reader *reader, struct stack_reading *reading
                       location_id callee)
 {
     const struct store *store = reader->store;
-    function_id function = location_outer_function(store, callee);
     if (reading->inner.location != call || !is_hot(reader, call) ||
-        !location_at(store, call)->is_call || function_is_kernel(store, function) ||
-        function_origin(store, function) != ORIGIN_SYSTEM)
+        !location_at(store, call)->is_call)
+        return;
+    function_id function = location_outer_function(store, callee);
+    if (function_is_kernel(store, function) || function_origin(store, function) != ORIGIN_SYSTEM)
         return;
     const char *name = called_name(reader->code, call);
     enum habit habit = name ? habit_of_name(name) : HABIT_NONE;
@@ -567,6 +568,19 @@ static void weigh_locations(struct habit_reader *reader, const double *cpu_ns)
     reader->least_ns = WORTH_DECODING * total_ns[0];
 }
 
+/* Most stacks extend the one before them, so only the readings of the other callers are kept. Gives
+ * each of those a place from 1, and returns their number. */
+static uint32_t number_callers(const struct store *store, uint32_t *places)
+{
+    uint32_t count = 0;
+    for (stack_id id = 1; id < stack_end(store); id++) {
+        stack_id caller = stack_at(store, id)->caller;
+        if (caller && caller + 1 != id && !places[caller])
+            places[caller] = ++count;
+    }
+    return count;
+}
+
 struct stack_habit *stack_habits_find(const struct store *store, struct code_index *code,
                                       const double *cpu_ns)
 {
@@ -578,21 +592,25 @@ struct stack_habit *stack_habits_find(const struct store *store, struct code_ind
         is_own[id] = site_is_own(store, site_at(store, id));
     weigh_locations(&reader, cpu_ns);
 
-    AUTO_FREE struct stack_reading *readings = xcalloc(stack_end(store), sizeof *readings);
+    AUTO_FREE uint32_t *places = xcalloc(stack_end(store), sizeof *places);
+    AUTO_FREE struct stack_reading *kept = xcalloc(number_callers(store, places) + 1, sizeof *kept);
+    struct stack_reading reading = {0};
     struct stack_habit *habits = xcalloc(stack_end(store), sizeof *habits);
     for (stack_id id = 1; id < stack_end(store); id++) {
         const struct stack *stack = stack_at(store, id);
-        readings[id] = readings[stack->caller];
+        if (stack->caller + 1 != id)
+            reading = kept[places[stack->caller]];
         if (stack->caller)
-            read_call(&reader, &readings[id], stack_at(store, stack->caller)->location,
-                      stack->location);
-        read_location(&reader, &readings[id], stack->location);
+            read_call(&reader, &reading, stack_at(store, stack->caller)->location, stack->location);
+        read_location(&reader, &reading, stack->location);
+        if (places[id])
+            kept[places[id]] = reading;
         if (cpu_ns[id] > 0)
-            habits[id] = conclude_stack(&reader, &readings[id], id);
+            habits[id] = conclude_stack(&reader, &reading, id);
         habits[id].body = body_of(&reader, &habits[id]);
         habits[id].is_in_short_body =
             habits[id].body && cpu_ns[id] > 0 && has_short_body(code, habits[id].location);
-        habits[id].caller_body = habits[id].site ? body_of(&reader, &readings[id].caller) : 0;
+        habits[id].caller_body = habits[id].site ? body_of(&reader, &reading.caller) : 0;
         bool needs_repeating =
             habit_kind(habits[id].habit)->traits & TRAIT_LAST_RESORT ||
             (habits[id].habit == HABIT_ALLOCATE && !habits[id].is_in_allocator) ||

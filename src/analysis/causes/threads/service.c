@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "query/own_code.h"
+#include "query/sums/recent.h"
 
 #include <math.h>
 
@@ -55,14 +56,23 @@ static struct busy_bins *bins_of(struct map *runs, const struct store *store, th
     return entry->pointer;
 }
 
+static bool is_for_work(const struct idleness *idleness, struct recent_samples *recent,
+                        const struct sample *wait)
+{
+    uint32_t *known = recent_value(recent, wait);
+    *known = *known ?: 1U + wait_is_for_work(idleness, wait);
+    return *known > 1;
+}
+
 static struct service_load measure_load(const struct attribution *attribution)
 {
     const struct store *store = attribution->store;
     const struct idleness *idleness = attribution->idleness;
     AUTO(map_free) struct map runs = {0};
+    struct recent_samples recent = {0};
     table_for_each (sample, sample, store) {
         if (!measure_at(store, sample->measure)->wait || !idleness->homes[sample->thread].serves ||
-            !wait_is_for_work(idleness, sample))
+            !is_for_work(idleness, &recent, sample))
             continue;
         struct busy_bins *bins = bins_of(&runs, store, sample->thread);
         bins->first_ns = LESSER(bins->first_ns, sample->time_ns);
@@ -72,7 +82,7 @@ static struct service_load measure_load(const struct attribution *attribution)
     table_for_each (sample, sample, store) {
         const struct measure *measure = measure_at(store, sample->measure);
         double weight = (double)query_kept_weight(attribution->query, sample);
-        if (measure->wait ? measure->wait == WAIT_UNKNOWN || wait_is_for_work(idleness, sample)
+        if (measure->wait ? measure->wait == WAIT_UNKNOWN || is_for_work(idleness, &recent, sample)
                           : measure->metric != attribution->timeline->cpu)
             continue;
         struct busy_bins *bins = bins_of(&runs, store, sample->thread);
