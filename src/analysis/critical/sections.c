@@ -303,6 +303,15 @@ static bool mark_section(struct graph *graph, struct code_position call,
     return true;
 }
 
+/* Code that only one thread runs never overlaps with itself, so that is no sign of a lock. */
+static bool holds_up_others(const struct lock_calls *calls, const struct lock_call *call)
+{
+    double others_ns = 0;
+    vector_for_each (other, calls)
+        others_ns += other != call && other->object == call->object ? other->wait_ns : 0;
+    return call->threads > 1 || others_ns > call->wait_ns / 4;
+}
+
 void graph_find_critical_sections(struct graph *graph)
 {
     AUTO(vector_free) struct lock_calls calls = {0};
@@ -319,7 +328,7 @@ void graph_find_critical_sections(struct graph *graph)
         site_id site = stack_program_call(graph->store, call->stack).site;
         struct map_entry *known = map_find(&lock_of_site, site);
         if (!known && tried < MOST_GRAPH_LOCKS &&
-            call->wait_ns >= WORTH_FINDING * elapsed_of(graph)) {
+            call->wait_ns >= WORTH_FINDING * elapsed_of(graph) && holds_up_others(&calls, call)) {
             struct map_entry *lock = map_insert(&lock_of_object, call->object);
             tried++;
             lock->value = lock->value && call->object ? lock->value : tried;

@@ -144,7 +144,7 @@ static bool was_blocked(const struct graph *graph, const struct graph_run *run,
     size_t first =
         PARTITION_POINT(at, life->spans.count, spans[at].end_ns <= wait->start_ns + MICROSECOND);
     if (!run->is_polled && length < 2 * MILLISECOND && first < life->spans.count &&
-        spans[first].start_ns >= wait->start_ns &&
+        spans[first].start_ns + length / 8 >= wait->start_ns &&
         span_blocked(span_at(graph->store, spans[first].id)) >= length &&
         spans[first].start_ns <= wait->start_ns + MICROSECOND)
         return true;
@@ -161,6 +161,36 @@ static bool was_blocked(const struct graph *graph, const struct graph_run *run,
             (double)overlap_of(spans[i].start_ns, spans[i].end_ns, wait->start_ns, wait->end_ns);
     }
     return allowed >= 0;
+}
+
+/* Where threads are polled, a span ends at each look that finds its thread in a new state. So a
+ * wait's first span follows one that ran and then blocked, and its last blocked and then ran. Their
+ * totals time the wait far better than its samples do. False if the spans are not of that form. */
+static bool time_by_spans(const struct graph *graph, const struct thread_life *life,
+                          const struct timed_row *first_piece, struct timed_row *wait)
+{
+    const struct timed_row *spans = life->spans.items;
+    uint64_t period = life->run->period_ns, longest_look = life->run->tolerance_ns;
+    size_t first = PARTITION_POINT(at, life->spans.count, spans[at].end_ns < first_piece->end_ns);
+    size_t last = PARTITION_POINT(at, life->spans.count, spans[at].end_ns < wait->end_ns);
+    if (!first || first > last || last == life->spans.count ||
+        spans[first].start_ns + longest_look < first_piece->start_ns)
+        return false;
+    const struct span *ending = span_at(graph->store, spans[last].id);
+    if (ending->running_ns > longest_look ||
+        spans[last].end_ns > wait->end_ns + ending->runnable_ns + period / 2)
+        return false;
+    uint64_t before =
+        LESSER(span_blocked(span_at(graph->store, spans[first - 1].id)), longest_look);
+    bool follows_wait = life->long_waits.count &&
+                        vector_last(&life->long_waits)->end_ns > spans[first - 1].start_ns;
+    uint64_t start = time_less(spans[first].start_ns, follows_wait ? 0 : before);
+    uint64_t end = time_less(spans[last].end_ns, ending->running_ns + ending->runnable_ns);
+    if (end < start + longest_look)
+        return false;
+    wait->start_ns = start;
+    wait->end_ns = end;
+    return true;
 }
 
 static bool continues(const struct graph *graph, const struct graph_run *run,
@@ -191,8 +221,11 @@ static void find_long_waits(const struct graph *graph, thread_id thread, uint64_
              last + 1 < life->waits.count && continues(graph, run, &rows[last], &rows[last + 1]);)
             last++;
         struct timed_row wait = rows[last];
-        wait.start_ns = GREATER(rows[first].start_ns, reached);
-        if (wait.end_ns >= wait.start_ns + shortest_ns && was_blocked(graph, run, life, &wait)) {
+        wait.start_ns = rows[first].start_ns;
+        bool is_timed = run->is_polled && time_by_spans(graph, life, &rows[first], &wait);
+        wait.start_ns = GREATER(wait.start_ns, reached);
+        if (wait.end_ns >= wait.start_ns + shortest_ns &&
+            (is_timed || was_blocked(graph, run, life, &wait))) {
             const struct sample *sample = sample_at(graph->store, wait.id);
             vector_push(&life->long_waits,
                         (struct graph_wait){wait.start_ns, wait.end_ns, .thread = thread,
