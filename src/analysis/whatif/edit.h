@@ -17,7 +17,8 @@ struct edit {
     /* Of the waiting for each lock, the part that is in the edited code. */
     double lock_parts[MOST_GRAPH_LOCKS + 1];
     double running_ns, outside_ns, lock_ns; /* all that it applies to */
-    double sampling_error;                  /* relative, of `running_ns` */
+    double selected; /* with goroutines: the part of those stacks' running that the query keeps */
+    double sampling_error; /* relative, of `running_ns` */
 };
 
 /* `stacks` must outlive it. */

@@ -1,14 +1,7 @@
 #include "analysis/whatif/replay.h"
 
-#include <math.h>
-
-struct due_thread {
-    double at;
-    uint32_t player;
-};
-
-/* A binary heap, the earliest first. */
-struct due_threads VECTOR(struct due_thread);
+#include "analysis/whatif/cores.h"
+#include "base/clock.h"
 
 /* A thread of the job. Players are counted from 1. */
 struct player {
@@ -43,34 +36,11 @@ struct replay_state {
     double *began;     /* by segment from the job's first; negative until it has */
     uint32_t *awaited; /* by the same: the first player in line for it */
     struct replayed_lock locks[MOST_GRAPH_LOCKS + 1];
-    double now, served; /* `served` is the time that a thread which ran all along would have had */
-    struct due_threads sleeping, running; /* by those two clocks */
+    double now;
+    struct due_heap sleeping;
+    struct cores cores;
     bool has_ended, has_removed;
 };
-
-static void due_push(struct due_threads *heap, double at, uint32_t player)
-{
-    vector_push(heap, (struct due_thread){0});
-    size_t index = heap->count - 1;
-    for (; index && heap->items[(index - 1) / 2].at > at; index = (index - 1) / 2)
-        heap->items[index] = heap->items[(index - 1) / 2];
-    heap->items[index] = (struct due_thread){at, player};
-}
-
-static uint32_t due_pop(struct due_threads *heap)
-{
-    uint32_t player = heap->items[0].player;
-    struct due_thread moved = heap->items[--heap->count];
-    size_t index = 0;
-    for (size_t child; (child = 2 * index + 1) < heap->count; index = child) {
-        child += child + 1 < heap->count && heap->items[child + 1].at < heap->items[child].at;
-        if (heap->items[child].at >= moved.at)
-            break;
-        heap->items[index] = heap->items[child];
-    }
-    heap->items[index] = moved;
-    return player;
-}
 
 static void wake(struct replay_state *state, uint32_t player)
 {
@@ -79,18 +49,26 @@ static void wake(struct replay_state *state, uint32_t player)
     state->players[player].is_blocked = false;
 }
 
+/* The player of the thread's creator, or 0. */
+static uint32_t parent_of(const struct replay_state *state, const struct schedule_job *job,
+                          thread_id child)
+{
+    thread_id parent = state->schedule->graph->threads[child].birth.waker;
+    size_t index = PARTITION_POINT(i, job->threads.count, job->threads.items[i] < parent);
+    return index < job->threads.count && job->threads.items[index] == parent ? (uint32_t)index + 1
+                                                                             : 0;
+}
+
 static void tell_parent(struct replay_state *state, const struct schedule_job *job, thread_id child)
 {
     const struct store *store = state->schedule->store;
-    thread_id parent = state->schedule->graph->threads[child].birth.waker;
-    size_t index = PARTITION_POINT(i, job->threads.count, job->threads.items[i] < parent);
-    if (!thread_is_main(store, thread_at(store, child)) || index == job->threads.count ||
-        job->threads.items[index] != parent)
+    uint32_t id = parent_of(state, job, child);
+    if (!id || !thread_is_main(store, thread_at(store, child)))
         return;
-    struct player *player = &state->players[index + 1];
+    struct player *player = &state->players[id];
     player->children_ended++;
     if (player->is_blocked && !state->schedule->precedences.items[player->precedence].first)
-        wake(state, (uint32_t)index + 1);
+        wake(state, id);
 }
 
 /* Whether the player may begin its segment now. If not, it will be woken. */
@@ -138,8 +116,12 @@ static bool start_phase(struct replay_state *state, uint32_t id, enum phase phas
     player->ahead_ns = fmax(-length_ns, 0);
     if (length_ns <= 0)
         return false;
+    const struct segment *segment = &state->schedule->segments.items[player->segment];
     if (phase == PHASE_RUN || phase == PHASE_RUN_LOCKED)
-        due_push(&state->running, state->served + length_ns, id);
+        cores_run(&state->cores, state->now, id, length_ns,
+                  segment->partner && !segment->takes_turns ? WORK_FITFUL
+                  : segment->is_pooled                      ? WORK_POOLED
+                                                            : WORK_STEADY);
     else
         due_push(&state->sleeping, state->now + length_ns, id);
     return true;
@@ -193,6 +175,9 @@ static void advance(struct replay_state *state, size_t job, uint32_t id)
                 player->step = STEP_AWAIT;
                 return;
             }
+            if (player->segment == state->schedule->strands[player->thread].first)
+                cores_fork(&state->cores,
+                           parent_of(state, &state->schedule->jobs[job], player->thread), id);
             if (player->segment == state->schedule->strands[player->thread].last) {
                 state->has_ended |= player->thread == state->schedule->graph->jobs.items[job].last;
                 tell_parent(state, &state->schedule->jobs[job], player->thread);
@@ -254,18 +239,18 @@ static bool break_cycle(struct replay_state *state, size_t count)
 
 static void play(struct replay_state *state, size_t job)
 {
-    const struct schedule_job *replayed = &state->schedule->jobs[job];
-    while (!state->has_ended && (state->sleeping.count || state->running.count ||
-                                 break_cycle(state, replayed->threads.count))) {
-        double speed = fmin(replayed->cores / fmax((double)state->running.count, 1), 1);
-        double until_woken = state->sleeping.count ? state->sleeping.items->at : INFINITY;
-        double until_run = state->running.count
-                               ? state->now + (state->running.items->at - state->served) / speed
-                               : INFINITY;
-        double next = fmax(fmin(until_woken, until_run), state->now);
-        state->served += (next - state->now) * speed;
-        state->now = next;
-        advance(state, job, due_pop(until_woken <= until_run ? &state->sleeping : &state->running));
+    while (!state->has_ended) {
+        double woken = state->sleeping.count ? state->sleeping.items->at : INFINITY;
+        double run = cores_next(&state->cores);
+        if (isinf(woken) && isinf(run)) {
+            if (!break_cycle(state, state->schedule->jobs[job].threads.count))
+                return;
+            continue;
+        }
+        state->now = fmax(fmin(woken, run), state->now);
+        uint32_t id = woken <= run ? due_pop(&state->sleeping) : cores_step(&state->cores);
+        if (id)
+            advance(state, job, id);
     }
 }
 
@@ -285,6 +270,8 @@ double replay_job(struct schedule *schedule, size_t job, const struct segment_wo
     AUTO_FREE struct player *players = xcalloc(replayed->threads.count + 1, sizeof *players);
     AUTO_FREE double *began = xcalloc(segments, sizeof *began);
     AUTO_FREE uint32_t *awaited = xcalloc(segments, sizeof *awaited);
+    cores_open(&state.cores, (size_t)replayed->cores, replayed->threads.count,
+               assumptions == ASSUME_LOOSE ? 0 : (double)MILLISECOND);
     state.players = players;
     state.began = began;
     state.awaited = awaited;
@@ -303,7 +290,7 @@ double replay_job(struct schedule *schedule, size_t job, const struct segment_wo
     }
     play(&state, job);
     vector_free(&state.sleeping);
-    vector_free(&state.running);
+    cores_close(&state.cores);
     /* Threads stood still until the cycle was found. */
     if (state.has_removed)
         return replay_job(schedule, job, work, assumptions);

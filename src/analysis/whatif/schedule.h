@@ -7,8 +7,11 @@
 #pragma once
 
 #include "analysis/critical/graph.h"
+#include "analysis/whatif/goroutines.h"
 #include "base/search.h"
 #include "query/query.h"
+
+#include <math.h>
 
 enum assumptions {
     ASSUME_LIKELY,
@@ -51,17 +54,19 @@ struct segment {
     const struct graph_wait *wait; /* if it is one long wait */
     thread_id thread;
     float running_ns;
-    float runnable_ns; /* only while the program's own threads left a core to be had */
-    float outside_ns;  /* waiting for a timer, the disk or the network */
-    float unknown_ns;  /* the part of that for which another thread may yet be to blame */
-    float lock_ns;     /* waiting for one of the graph's locks */
-    float brief_ns;    /* in brief waits for other threads, most of all for that of `partner` */
-    uint32_t partner;  /* a segment at the same time, or 0 */
-    bool spins;        /* in those brief waits */
-    bool takes_turns;  /* the partner waits for this thread too */
-    bool shows_slack;  /* its samples tell which of its work has slack */
-    uint8_t polls;     /* the assumptions under which it sleeps only to look again */
-    uint8_t lock;      /* that it holds for the next two times; counted from 1 */
+    float runnable_ns;   /* only while the program's own threads left a core to be had */
+    float outside_ns;    /* waiting for a timer, the disk or the network */
+    float unknown_ns;    /* the part of that for which another thread may yet be to blame */
+    float lock_ns;       /* waiting for one of the graph's locks */
+    float brief_ns;      /* in brief waits for other threads, most of all for that of `partner` */
+    uint32_t partner;    /* a segment at the same time, or 0 */
+    bool is_interleaved; /* it alternates with other threads faster than it is sampled */
+    bool spins;          /* in those brief waits */
+    bool takes_turns;    /* the partner waits for this thread too */
+    bool is_pooled;      /* its thread shares the work of a pool */
+    bool shows_slack;    /* its samples tell which of its work has slack */
+    uint8_t polls;       /* the assumptions under which it sleeps only to look again */
+    uint8_t lock;        /* that it holds for the next two times; counted from 1 */
     float held_running_ns, held_outside_ns;
     float working;                     /* how many of the job's threads had work meanwhile */
     uint32_t first_sample, end_sample; /* those that tell what it ran */
@@ -85,6 +90,7 @@ struct strand {
 /* Threads that draw work from one list, from when each got busy until the list was empty. */
 struct pool_member {
     uint32_t first, end; /* segments */
+    float late_ns;       /* by which one long task kept it after the others had ended */
     bool is_last;        /* of its pool */
     bool shares_work;    /* otherwise it only started in the same function as another */
 };
@@ -103,11 +109,12 @@ struct schedule {
     struct VECTOR(struct precedence) precedences;   /* by `then` */
     struct stack_times samples, waits;              /* by thread, then time */
     struct VECTOR(struct pool_member) pool_members; /* pool by pool */
-    struct strand *strands;                         /* by thread; zeroed if it is not replayed */
-    struct schedule_job *jobs;                      /* as in the graph */
-    thread_id *busiest;                             /* by process */
-    uint64_t *activities;                           /* by stack; see stack_activities() */
-    struct map brief_waiting; /* for other threads, in nanoseconds, by thread and grain */
+    struct goroutines goroutines;
+    struct strand *strands;    /* by thread; zeroed if it is not replayed */
+    struct schedule_job *jobs; /* as in the graph */
+    thread_id *busiest;        /* by process */
+    uint64_t *activities;      /* by stack; see stack_activities() */
+    struct map brief_waiting;  /* for other threads, in nanoseconds, by thread and grain */
     double elapsed_ns, running_ns, runnable_ns; /* of all the jobs that the query keeps */
 };
 
@@ -128,4 +135,9 @@ thread_id likely_waker(const struct schedule *schedule, const struct graph_wait 
 static inline bool segment_awaits_thread(const struct segment *segment)
 {
     return segment->wait && segment->wait->edge.waker && segment->lock_ns == 0;
+}
+
+static inline double left_of(double all, double cut)
+{
+    return all > cut ? all - cut : 0;
 }

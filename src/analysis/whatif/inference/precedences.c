@@ -1,8 +1,6 @@
 /* What must happen before what: the graph's edges, and the orderings that never made a thread wait
  * in the recorded run but would after an edit. */
-#include "analysis/whatif/inference.h"
-#include "base/clock.h"
-#include "base/text/lines.h"
+#include "analysis/whatif/inference/ordering.h"
 #include "store/profile/profile.h"
 
 #include <math.h>
@@ -11,45 +9,7 @@ enum {
     LIKELY_QUEUE_DEPTH = 8, /* in wake-ups */
 
     MOST_WORKERS_TRIED = 256,
-
-    RESPAWN_NS = 3 * MILLISECOND,
 };
-
-struct thread_event {
-    uint64_t time_ns;
-    thread_id thread;
-};
-
-struct thread_events VECTOR(struct thread_event);
-
-struct ordering {
-    struct schedule *schedule;
-    struct segment *segments;
-    const struct graph_thread *threads;
-    uint8_t *edge_holds;       /* by the segment of a wait: the assumptions that keep its edge */
-    bool *is_joined;           /* by thread */
-    struct thread_events ends; /* of all threads, in order */
-};
-
-static void require(struct ordering *ordering, uint32_t then, uint32_t first, double lag_ns,
-                    uint8_t holds)
-{
-    if (holds && first && ordering->segments[then].thread != ordering->segments[first].thread)
-        vector_push(&ordering->schedule->precedences,
-                    (struct precedence){then, first, 0, (float)lag_ns, holds});
-}
-
-static uint32_t end_of(const struct ordering *ordering, thread_id thread)
-{
-    return ordering->schedule->strands[thread].last;
-}
-
-static int compare_events(const void *left, const void *right)
-{
-    const struct thread_event *a = left, *b = right;
-    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
-                                    : COMPARE(a->thread, b->thread);
-}
 
 /* No thread leaves such a wait before all have come to it. */
 static bool is_barrier(const struct store *store, const struct graph_wait *wait)
@@ -175,173 +135,6 @@ static void add_supervision(struct ordering *ordering, thread_id thread)
     }
 }
 
-/* A shell waits for particular children, where a build tool takes whichever ends first. */
-static bool is_shell(const struct store *store, thread_id thread)
-{
-    static const char *const shells[] = {"sh", "ash", "bash", "dash", "ksh", "zsh", "fish"};
-    const char *name = text_at(store, process_at(store, thread_at(store, thread)->process)->name);
-    bool found = text_ends_with(name, ".sh");
-    for (size_t i = 0; i < LENGTH(shells); i++)
-        found |= !strcmp(name, shells[i]);
-    return found;
-}
-
-/* Lets the parent go on from `from` to `to` as soon as any `count` of its children have ended. */
-static void free_slot(struct ordering *ordering, uint32_t from, uint32_t to, size_t count)
-{
-    uint32_t then = to;
-    for (uint32_t at = from; at < to; at++) {
-        const struct graph_wait *wait = ordering->segments[at].wait;
-        if (wait && wait->edge.waker && wait->edge.kind != EDGE_LOCK &&
-            wait->edge.kind != EDGE_FORK) {
-            ordering->edge_holds[at] = IF_TIGHT;
-            then = at + 1;
-        }
-    }
-    vector_push(&ordering->schedule->precedences,
-                (struct precedence){then, 0, (uint32_t)count, 0, IF_LIKELY | IF_LOOSE});
-}
-
-/* A parent that starts a child as soon as one of the most that it ever runs has ended, as `make -j`
- * does, is waiting for a free slot. If it had one to spare, it needs the results of them all. */
-static void add_job_slots(struct ordering *ordering, thread_id parent,
-                          const struct thread_events *births)
-{
-    const struct schedule *schedule = ordering->schedule;
-    AUTO(vector_free) struct thread_events ends = {0};
-    vector_for_each (birth, births)
-        if (thread_is_main(schedule->store, thread_at(schedule->store, birth->thread)))
-            vector_push(&ends, (struct thread_event){ordering->threads[birth->thread].end_ns,
-                                                     birth->thread});
-    if (ends.count < 3 || is_shell(schedule->store, parent))
-        return;
-    vector_sort(&ends, compare_events);
-    size_t slots = 0;
-    for (unsigned pass = 0; pass < 2; pass++) {
-        size_t born = 0, ended = 0, settled = 0;
-        bool refills = false;
-        uint32_t from = schedule->strands[parent].first;
-        vector_for_each (birth, births) {
-            if (!thread_is_main(schedule->store, thread_at(schedule->store, birth->thread)))
-                continue;
-            size_t before = ended;
-            while (ended < born &&
-                   ends.items[ended].time_ns <= ordering->threads[birth->thread].start_ns)
-                ended++;
-            uint32_t to = segment_from(schedule, parent, birth->time_ns);
-            if (ended > before)
-                refills = born - before >= slots &&
-                          ends.items[ended - 1].time_ns - ends.items[before].time_ns < RESPAWN_NS;
-            if (pass && slots > 1 && refills) {
-                free_slot(ordering, from, to, born + 1 - slots);
-                for (size_t i = before; i < ended; i++)
-                    ordering->is_joined[ends.items[i].thread] = true;
-            } else if (pass && slots > 1 && ended > before) {
-                for (; settled < ended; settled++)
-                    require(ordering, to, end_of(ordering, ends.items[settled].thread), 0, ALWAYS);
-            }
-            born++;
-            slots = GREATER(slots, born - ended);
-            from = to;
-        }
-        for (; pass && settled < ended; settled++)
-            require(ordering, end_of(ordering, parent),
-                    end_of(ordering, ends.items[settled].thread), 0, ALWAYS);
-    }
-}
-
-/* Where the parent turns to something that it did not do while the child lived, or `limit`. */
-static uint32_t change_of_activity(const struct ordering *ordering, uint32_t from, uint32_t to,
-                                   uint32_t limit)
-{
-    enum {
-        MOST_SAMPLES = 20000
-    };
-    const struct schedule *schedule = ordering->schedule;
-    const struct stack_time *samples = schedule->samples.items;
-    AUTO(map_free) struct map seen = {0};
-    uint32_t middle = ordering->segments[to].end_sample, fresh = 0;
-    uint32_t end = LESSER(ordering->segments[limit].end_sample, middle + MOST_SAMPLES);
-    for (uint32_t i =
-             GREATER(ordering->segments[from].first_sample + MOST_SAMPLES, middle) - MOST_SAMPLES;
-         i < end; i++) {
-        uint64_t activity = schedule->activities[samples[i].stack];
-        if (i < middle)
-            map_insert(&seen, activity);
-        else if ((fresh = map_find(&seen, activity) ? 0 : fresh + 1) == SAMPLES_OF_A_CHANGE)
-            return LESSER(samples[i + 1 - fresh].segment, limit);
-    }
-    return limit;
-}
-
-/* It outlived its parent, or was idle until that ended it. */
-static bool was_left_behind(const struct ordering *ordering, thread_id parent, thread_id child)
-{
-    const struct graph_thread *life = &ordering->threads[child];
-    const struct store *store = ordering->schedule->store;
-    uint64_t end_ns = ordering->threads[parent].end_ns;
-    const struct graph_thread *own = &ordering->threads[parent];
-    size_t next = graph_wait_after(own, life->end_ns - 1);
-    bool was_stopped = next < own->waits.count && own->waits.items[next].is_brief &&
-                       own->waits.items[next].edge.waker == child;
-    return life->end_ns >= end_ns ||
-           ((was_stopped || life->end_ns + ordering->schedule->grain_ns / 2 >= end_ns) &&
-            thread_at(store, child)->process == thread_at(store, parent)->process &&
-            thread_at(store, child)->running_ns < (life->end_ns - life->start_ns) / 16);
-}
-
-/* A child that ended before its parent asked for it was joined without a wait. That was at the
- * parent's next wait for a thread, or before it went on to something else. */
-static void add_unseen_joins(struct ordering *ordering, thread_id parent,
-                             const struct thread_events *births)
-{
-    const struct schedule *schedule = ordering->schedule;
-    uint32_t last = end_of(ordering, parent), searched_from = last, join = 0;
-    vector_for_each (birth, births) {
-        uint64_t end_ns = ordering->threads[birth->thread].end_ns;
-        uint32_t child_end = end_of(ordering, birth->thread);
-        if (ordering->is_joined[birth->thread] || was_left_behind(ordering, parent, birth->thread))
-            continue;
-        uint32_t at = segment_at(schedule, parent, end_ns);
-        if (at < searched_from || at >= join) {
-            size_t later = PARTITION_POINT(i, births->count, births->items[i].time_ns <= end_ns);
-            uint32_t limit = later < births->count
-                                 ? segment_from(schedule, parent, births->items[later].time_ns)
-                                 : last;
-            for (join = searched_from = at;
-                 join < limit && !segment_awaits_thread(&ordering->segments[join]);)
-                join++;
-            join = join < limit
-                       ? join + 1
-                       : change_of_activity(ordering, segment_at(schedule, parent, birth->time_ns),
-                                            at, limit);
-        }
-        require(ordering, LESSER(GREATER(join, at + 1), last), child_end, 0, IF_LIKELY | IF_TIGHT);
-        require(ordering, last, child_end, 0, IF_LOOSE);
-    }
-}
-
-/* A thread that joins one of its siblings may have asked for others too, which were done by then.
- */
-static void add_sibling_joins(struct ordering *ordering, const struct thread_events *births)
-{
-    const struct schedule *schedule = ordering->schedule;
-    for (size_t i = 0; births->count <= MOST_WORKERS_TRIED && i < births->count; i++) {
-        thread_id thread = births->items[i].thread;
-        for (uint32_t at = schedule->strands[thread].first; at < end_of(ordering, thread); at++) {
-            const struct graph_wait *wait = ordering->segments[at].wait;
-            if (!wait || wait->edge.kind != EDGE_JOIN ||
-                ordering->threads[wait->edge.waker].birth.waker !=
-                    ordering->threads[thread].birth.waker)
-                continue;
-            vector_for_each (other, births)
-                if (!ordering->is_joined[other->thread] &&
-                    ordering->threads[other->thread].end_ns < wait->end_ns)
-                    require(ordering, at + 1, end_of(ordering, other->thread), 0, IF_TIGHT);
-        }
-    }
-}
-
 /* Ranks all have to finish. Where the recording stopped first, so has each thread that had a
  * notable part of the work. */
 static void add_job_end(struct ordering *ordering, size_t job)
@@ -399,9 +192,12 @@ void infer_precedences(struct schedule *schedule)
     AUTO_FREE bool *is_joined = xcalloc(threads, 1);
     AUTO_FREE uint32_t *earlier = xcalloc(segments, sizeof *earlier);
     AUTO_FREE struct thread_events *births = xcalloc(threads, sizeof *births);
-    struct ordering ordering = {
-        schedule,   schedule->segments.items, schedule->graph->threads, edge_holds, is_joined,
-        .ends = {0}};
+    struct ordering ordering = {schedule,
+                                schedule->segments.items,
+                                schedule->graph->threads,
+                                edge_holds,
+                                is_joined,
+                                .samples_to_search = 16 * schedule->samples.count};
     survey(&ordering, births);
     for (thread_id id = 1; id < threads; id++) {
         if (!end_of(&ordering, id))
@@ -409,7 +205,6 @@ void infer_precedences(struct schedule *schedule)
         vector_sort(&births[id], compare_events);
         add_job_slots(&ordering, id, &births[id]);
         add_unseen_joins(&ordering, id, &births[id]);
-        add_sibling_joins(&ordering, &births[id]);
         add_edges(&ordering, id, earlier);
         add_supervision(&ordering, id);
         vector_free(&births[id]);

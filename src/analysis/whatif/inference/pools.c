@@ -1,21 +1,25 @@
 /* Finds threads that draw their work from one list. Such threads run some of the same code, and all
  * run out of work at about the same moment, however unlike the rest of their work was. */
-#include "analysis/whatif/inference.h"
-#include "base/clock.h"
+#include "analysis/whatif/inference/inference.h"
+
 #include "query/origin.h"
 
 enum {
-    SHORTEST_STINT_NS = 20 * MILLISECOND
+
+    STRAGGLERS_TRIED = 16,
 };
 
 /* Shares of a stint's length. */
 #define SAME_END 0.08
+#define LAST_TASK 0.25
 #define NOTABLE_PART 0.04
 
 /* A time in which a thread did not wait for other threads. */
 struct stint {
     uint32_t first, end, job;
     uint64_t start_ns, end_ns;
+    double running_ns;
+    bool is_pooled;
 };
 
 struct stints VECTOR(struct stint);
@@ -46,6 +50,14 @@ uint64_t *stack_activities(const struct store *store)
     return activities;
 }
 
+/* Short stints often end together by chance, so they count only in a thread that lives for many. */
+static uint64_t shortest_stint(const struct schedule *schedule, thread_id thread)
+{
+    const struct graph_thread *life = &schedule->graph->threads[thread];
+    uint64_t period_ns = run_of(schedule, thread)->period_ns;
+    return (life->waits.count >= 8 ? 6 : 20) * period_ns;
+}
+
 static void gather_stints(const struct schedule *schedule, const bool *is_split,
                           struct stints *stints)
 {
@@ -60,12 +72,14 @@ static void gather_stints(const struct schedule *schedule, const bool *is_split,
         if (!stops && !is_split[at])
             continue;
         uint64_t length_ns = segment->start_ns - segments[first].start_ns;
-        if (length_ns >= SHORTEST_STINT_NS && brief_ns < SAME_END * (double)length_ns &&
+        if (length_ns >= shortest_stint(schedule, segment->thread) &&
+            brief_ns < SAME_END * (double)length_ns &&
             running_ns > NOTABLE_PART * (double)length_ns &&
             !(segment->wait && segment->wait->edge.kind == EDGE_MPI))
             vector_push(stints,
                         (struct stint){first, at, schedule->graph->threads[segment->thread].job,
-                                       segments[first].start_ns, segment->start_ns});
+                                       segments[first].start_ns, segment->start_ns,
+                                       .running_ns = running_ns});
         first = at + stops;
         brief_ns = running_ns = 0;
     }
@@ -160,23 +174,80 @@ static bool visit_activities(struct schedule *schedule, const struct stint *stin
     return has_marked;
 }
 
-static void add_pool(struct schedule *schedule, const struct stint *stints, size_t count)
+static double movable_time(const struct schedule *schedule, const struct stint *stint)
+{
+    double sum = 0;
+    for (size_t i = stack_times_from(&schedule->samples, stint->first);
+         i < schedule->samples.count && schedule->samples.items[i].segment < stint->end; i++)
+        sum += schedule->samples.items[i].is_movable ? schedule->samples.items[i].length_ns : 0;
+    return sum;
+}
+
+/* `straggler` may be NULL. It shares the pool's work if it did some of that, but far less than the
+ * others: fixed shares would be about equal. */
+static void add_pool(struct schedule *schedule, struct stint *stints, size_t count,
+                     struct stint *straggler)
 {
     AUTO(map_free) struct map stints_of_activity = {0}, entries = {0};
-    for (size_t i = 0; i < count; i++) {
-        visit_activities(schedule, &stints[i], &stints_of_activity, false);
-        map_insert(&entries, entry_of(schedule, &stints[i]))->value++;
+    for (size_t i = 0; i < count + !!straggler; i++) {
+        const struct stint *stint = i < count ? &stints[i] : straggler;
+        visit_activities(schedule, stint, &stints_of_activity, false);
+        map_insert(&entries, entry_of(schedule, stint))->value++;
     }
     size_t before = schedule->pool_members.count;
-    for (size_t i = 0; i < count; i++) {
-        bool shares_work = visit_activities(schedule, &stints[i], &stints_of_activity, true);
-        uint64_t entry = entry_of(schedule, &stints[i]);
-        if (shares_work || (entry && map_value(&entries, entry) > 1))
-            vector_push(&schedule->pool_members,
-                        (struct pool_member){stints[i].first, stints[i].end, false, shares_work});
+    double movable_ns = 0;
+    for (size_t i = 0; i < count + !!straggler; i++) {
+        struct stint *stint = i < count ? &stints[i] : straggler;
+        struct pool_member member = {
+            stint->first, stint->end,
+            .shares_work = visit_activities(schedule, stint, &stints_of_activity, true)};
+        if (stint == straggler) {
+            member.late_ns = (float)(stint->end_ns - stints->end_ns);
+            member.shares_work &= 2 * movable_time(schedule, stint) * (double)count < movable_ns;
+        } else if (straggler) {
+            movable_ns += movable_time(schedule, stint);
+        }
+        uint64_t entry = entry_of(schedule, stint);
+        stint->is_pooled = member.shares_work || (entry && map_value(&entries, entry) > 1);
+        if (stint->is_pooled)
+            vector_push(&schedule->pool_members, member);
+        for (uint32_t at = stint->first; at < stint->end; at++)
+            schedule->segments.items[at].is_pooled = member.shares_work;
     }
     if (schedule->pool_members.count > before)
         vector_last(&schedule->pool_members)->is_last = true;
+}
+
+/* Threads that got unequal parts of the cores did unequal amounts of work, and ended far closer
+ * together than fixed shares would have let them. */
+static bool ends_with(const struct stint *last, const struct stint *stint)
+{
+    double apart_ns = (double)(last->end_ns - stint->end_ns);
+    double together_ns = (double)(last->end_ns - GREATER(last->start_ns, stint->start_ns));
+    double later_ns = fabs((double)last->start_ns - (double)stint->start_ns);
+    return stint->job == last->job &&
+           (apart_ns <= SAME_END * together_ns ||
+            (apart_ns <= LAST_TASK * together_ns &&
+             2 * apart_ns + later_ns < fabs(last->running_ns - stint->running_ns)));
+}
+
+/* A thread that began in the same function and worked beside this stint, and then on alone. */
+static struct stint *find_straggler(const struct schedule *schedule, struct stints *stints,
+                                    size_t index)
+{
+    const struct stint *stint = &stints->items[index];
+    uint64_t entry = entry_of(schedule, stint);
+    for (size_t i = index; entry && i-- > index - LESSER(index, STRAGGLERS_TRIED);) {
+        struct stint *other = &stints->items[i];
+        if (!other->is_pooled && other->job == stint->job &&
+            other->start_ns < (stint->start_ns + stint->end_ns) / 2 &&
+            thread_at(schedule->store, schedule->segments.items[other->first].thread)->process ==
+                thread_at(schedule->store, schedule->segments.items[stint->first].thread)
+                    ->process &&
+            entry_of(schedule, other) == entry)
+            return other;
+    }
+    return NULL;
 }
 
 void infer_pools(struct schedule *schedule)
@@ -192,15 +263,11 @@ void infer_pools(struct schedule *schedule)
     gather_stints(schedule, is_split, &stints);
     vector_sort(&stints, compare_stints);
     for (size_t first = 0, end = 0; first < stints.count; first = end) {
-        const struct stint *last = &stints.items[first];
-        for (end = first + 1; end < stints.count; end++) {
-            const struct stint *stint = &stints.items[end];
-            uint64_t together_ns = last->end_ns - GREATER(last->start_ns, stint->start_ns);
-            if (stint->job != last->job ||
-                (double)(last->end_ns - stint->end_ns) > SAME_END * (double)together_ns)
-                break;
-        }
-        if (end - first > 1)
-            add_pool(schedule, last, end - first);
+        for (end = first + 1;
+             end < stints.count && ends_with(&stints.items[first], &stints.items[end]);)
+            end++;
+        struct stint *straggler = find_straggler(schedule, &stints, first);
+        if (end - first > 1 || straggler)
+            add_pool(schedule, &stints.items[first], end - first, straggler);
     }
 }
