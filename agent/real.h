@@ -19,6 +19,7 @@ int pivot_root(const char *new_root, const char *old_root);
 #define REAL_FUNCTIONS(each) \
     each(malloc) each(free) each(calloc) each(realloc) each(posix_memalign) each(aligned_alloc) \
     each(memalign) each(valloc) each(pvalloc) each(mmap) each(munmap) each(mremap) each(mprotect) \
+    each(madvise) each(_exit) \
     each(pthread_mutex_lock) each(pthread_mutex_trylock) each(pthread_mutex_timedlock) \
     each(pthread_mutex_clocklock) each(pthread_mutex_unlock) \
     each(pthread_rwlock_rdlock) each(pthread_rwlock_tryrdlock) each(pthread_rwlock_timedrdlock) \

@@ -1,5 +1,6 @@
 #include "mappings.h"
 
+#include "hold.h"
 #include "real.h"
 #include "sampler.h"
 
@@ -103,12 +104,14 @@ void *watch_allocators_mmap(void *wanted, size_t size, int access, int flags, in
 uintptr_t watch_munmap(uintptr_t start, uintptr_t size, uintptr_t c, uintptr_t d, uintptr_t e,
                        allocator_function *real)
 {
+    hold_before_unmap(size);
     send_release(start, size, ACTION_UNMAP);
     return real(start, size, c, d, e);
 }
 
 EXPORT int munmap(void *start, size_t size)
 {
+    hold_before_unmap(size);
     send_release((uintptr_t)start, size, ACTION_UNMAP);
     return REAL(munmap)(start, size);
 }

@@ -1,6 +1,7 @@
 #include "sampler.h"
 
 #include "capture.h"
+#include "hold.h"
 
 #include <string.h>
 
@@ -164,7 +165,9 @@ static void sample(struct size_class *class, struct agent_heap_event event)
         return;
     }
     size_t stack_size = heap_send_allocation(event);
-    if (!stack_size)
+    if (stack_size)
+        hold_note_block(event.address, event.size > event.interval ? event.size : event.interval);
+    else
         addresses_take(event.address);
     if (adapts)
         charge(class, stack_size);
@@ -210,6 +213,7 @@ bool heap_note_free(const void *block, enum agent_heap_action action)
 {
     if (!block || !addresses_take((uintptr_t)block))
         return false;
+    hold_before_free((uintptr_t)block);
     heap_send(RECORD_HEAP_RELEASED, (struct agent_heap_event){(uintptr_t)block, .action = action});
     return true;
 }

@@ -1,11 +1,13 @@
 #include "cli/recording.h"
 
+#include "base/clock.h"
 #include "collect/agent/collector.h"
 #include "collect/jitdump/collector.h"
 #include "collect/locks/client.h"
 #include "collect/marks/client.h"
 #include "collect/memory/client.h"
 #include "collect/python/collector.h"
+#include "collect/resident/collector.h"
 #include "record/endpoints/collector.h"
 #include "record/processes/collectors.h"
 
@@ -73,11 +75,16 @@ struct error *recording_run(const struct recording_options *options, struct reco
         *client++ = &agent_client_locks;
     if (samples_heap)
         *client = &heap_client;
+    const struct resident_options resident = {
+        samples_heap ? &heaps : NULL,
+        options->recorder.command ? options->recorder.command[0] : NULL,
+        (uint64_t)(options->recorder.keep_last_s * SECOND)};
     const struct collector_use collectors[] = {
         {&collector_arguments, NULL},
         {&collector_ranks, NULL},
         {&collector_socket_roles, NULL},
         {&collector_endpoints, NULL},
+        {&collector_resident, &resident},
         {&collector_agent, &(struct agent_options){clients}},
         {&collector_calls, &options->calls},
         {&collector_jitdump, NULL},

@@ -122,6 +122,8 @@ struct source_options recorder_source_options(struct recorder *recorder)
 struct error *recorder_start(struct recorder *recorder, struct source *source)
 {
     recorder->source = source;
+    if (recorder->target.kind == TARGET_LAUNCHED)
+        recorder->host.launched = (uint32_t)recorder->target.pid;
     recorder->charger.sees_switches = source->sees_switches;
     recorder->charger.sees_schedule = source->polls_schedule;
     text_id name = text_intern(recorder->store, source->name);

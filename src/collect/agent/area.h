@@ -5,6 +5,8 @@
  * can use the whole area, and an idle one costs a page. The program can write anything here. */
 #pragma once
 
+#include "collect/agent/hold.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -114,6 +116,7 @@ struct agent_area {
     _Atomic uint64_t lost_records[RECORD_TYPE_COUNT], lost_locks;
 
     _Alignas(64) struct agent_heap heap;
+    struct agent_hold hold;
 
     struct agent_block blocks[AGENT_BLOCKS];
     /* The agent maps these two apart, and only their start where address space is short. */

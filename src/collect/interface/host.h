@@ -48,6 +48,7 @@ struct collector_host {
     struct stacks *stacks;
     struct event_queue *queue; /* what is pushed here comes back to event(), in time order */
     enum target_kind target;
+    uint32_t launched;  /* the program's pid from start() on, or 0 */
     const char *source; /* the one that the user asked for, or NULL */
     struct collector_requests requests;
 };

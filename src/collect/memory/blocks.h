@@ -18,6 +18,7 @@ struct heap_blocks VECTOR(struct heap_block);
 /* A zeroed one is ready. */
 struct live_heaps {
     struct map by_pid;
+    struct agent_hold *hold; /* in the agent's area, once that is open */
 };
 
 /* NULL unless the agent samples that process's allocator. It holds until the next event. */

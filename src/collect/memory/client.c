@@ -267,6 +267,7 @@ static void *open_heap(struct agent *agent, const void *given)
                                  .interval =
                                      options->interval ? options->interval : LEAST_INTERVAL};
     client.reader->area->heap.interval = client.interval;
+    options->heaps->hold = &client.reader->area->hold;
     client.reader->area->heap.adapts = !options->interval;
     return xmemdup(&client, sizeof client);
 }

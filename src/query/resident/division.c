@@ -4,9 +4,9 @@
 
 const char *resident_use_name(enum resident_use use)
 {
-    static const char *const names[RESIDENT_USE_COUNT] = {
-        "heap", "allocator", "mappings", "stacks", "files", "shared", "other"};
-    return names[use];
+    static const char *const names[] = {"heap",  "allocator", "mappings", "stacks",
+                                        "files", "shared",    "other"};
+    return names[LESSER(use, RESIDENT_OTHER)];
 }
 
 static int by_time(const void *first, const void *second)
@@ -49,6 +49,7 @@ void query_resident_divisions(const struct query *query, run_id run,
         uint64_t bytes = process == division->first ? part->bytes : part->unique_bytes;
         division->bytes[LESSER((unsigned)part->use, RESIDENT_OTHER)] += bytes;
         division->total_bytes += bytes;
+        division->agent_bytes += part->use == RESIDENT_AGENT ? bytes : 0;
         division->bytes_without_agent += part->has_agent ? 0 : bytes;
     }
     vector_sort(divisions, by_time);
@@ -60,9 +61,9 @@ bool query_resident_peak(const struct query *query, run_id run, struct resident_
     query_resident_divisions(query, run, &divisions);
     uint64_t greatest = 0;
     vector_for_each (division, &divisions)
-        greatest = GREATER(greatest, division->total_bytes);
+        greatest = GREATER(greatest, division->total_bytes - division->agent_bytes);
     vector_for_each (division, &divisions)
-        if (!resident_exceeds(greatest, division->total_bytes)) {
+        if (!resident_exceeds(greatest, division->total_bytes - division->agent_bytes)) {
             *peak = *division;
             return true;
         }

@@ -19,6 +19,7 @@ enum resident_use {
     RESIDENT_FILES,
     RESIDENT_SHARED,
     RESIDENT_OTHER,
+    RESIDENT_AGENT, /* dwell's own records, which a reader shows as part of the other */
     RESIDENT_USE_COUNT,
 };
 

@@ -1,0 +1,55 @@
+#include "collect/resident/faults.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    FULL_RATE = 1000,
+    SPARE_RATE = 100,
+};
+
+static int open_program(const char *program)
+{
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+    if (strchr(program, '/') || !getenv("PATH"))
+        return open(program, flags);
+    AUTO_FREE char *folders = xstrdup(getenv("PATH"));
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = xformat("%s/%s", folder, program);
+        if (access(path, X_OK) == 0)
+            return open(path, flags);
+    }
+    return -1;
+}
+
+static bool is_static_or_32_bit(const char *program)
+{
+    AUTO_CLOSE int file = open_program(program);
+    Elf64_Ehdr header;
+    if (file < 0 || pread(file, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    Elf64_Phdr segment;
+    for (size_t i = 0; header.e_ident[EI_CLASS] == ELFCLASS64 && i < header.e_phnum; i++)
+        if (pread(file, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) ==
+                sizeof segment &&
+            segment.p_type == PT_INTERP)
+            return false;
+    return true;
+}
+
+struct extra_event fault_event_for(const char *program)
+{
+    return (struct extra_event){
+        .attributes = {.type = PERF_TYPE_SOFTWARE,
+                       .config = PERF_COUNT_SW_PAGE_FAULTS,
+                       .freq = 1,
+                       .sample_freq =
+                           !program || is_static_or_32_bit(program) ? FULL_RATE : SPARE_RATE,
+                       .exclude_hv = 1},
+        .name = "page-faults",
+        .optional = true,
+    };
+}
