@@ -79,8 +79,11 @@ static bool is_in_rust_library(const char *name)
 
 char *name_as_called(const char *name)
 {
+    /* A file's name may go on with its version and its platform. */
+    const char *address = strstr(name, "+0x");
+    if (address && address - name > LONGEST_NAME_IN_SENTENCE / 2)
+        return xformat("%.*s%s", (int)strcspn(name, ".+"), name, address);
     AUTO_FREE char *plain = name_plain(name);
-
     if (text_starts_with(plain, "__mem") || text_starts_with(plain, "__str"))
         return xstrndup(plain + 2, strcspn(plain + 2, "_"));
     /* Rust's users write Vec::push for alloc::vec::Vec::push. */

@@ -10,5 +10,6 @@ enum lock_kind {
     LOCK_SEMAPHORE,
     LOCK_CONDITION,
     LOCK_BARRIER,
+    LOCK_INTERPRETER, /* it lets one thread at a time run a script */
     LOCK_KIND_COUNT,
 };

@@ -108,9 +108,7 @@ static void describe_cause(struct finding_draft *draft, enum cause cause)
     if (draft->described & 1u << cause)
         return;
     draft->described |= 1u << cause;
-    if (draft->hotspot->script.ns[cause] > 0)
-        describe_script(draft, cause);
-    else if (describers[cause])
+    if (describers[cause])
         describers[cause](draft);
     else if (cause != CAUSE_LOCKS || !describe_own_lock(draft))
         describe_wait(draft, cause);
@@ -162,12 +160,14 @@ static struct finding find(struct attribution *attribution, const struct hotspot
 
     struct finding_draft draft = {attribution, store, hotspot, assessment, .finding = &finding};
     finding.subject = function_in_sentence(store, finding.function, hotspot->stack);
-    if (!habit_settles(hotspot) && finding.cause != CAUSE_LIBRARY)
+    if (hotspot->is_script)
+        describe_script(&draft);
+    else if (!habit_settles(hotspot) && finding.cause != CAUSE_LIBRARY)
         describe_causes(&draft);
     if (hotspot->habit)
         describe_habit(&draft);
     /* An interpreter may run only one thread at a time. */
-    if (!(hotspot->script.all_ns > 0))
+    if (!hotspot->is_script)
         prescribe_for_threads(&draft);
     conclude(&draft, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
     if (finding.advice)
@@ -237,7 +237,8 @@ static void join_copies(struct attribution *attribution)
     const struct store *store = attribution->store;
     AUTO(string_map_free) struct string_map first_at_line = {0};
     vector_for_each (hotspot, &attribution->hotspots) {
-        if (hotspot->habit || hotspot->cpu_effect_ns < WORTH_JOINING * attribution->effect_ns)
+        if (hotspot->habit || hotspot->is_script ||
+            hotspot->cpu_effect_ns < WORTH_JOINING * attribution->effect_ns)
             continue;
         const struct site *site = site_at(store, hotspot_site(store, hotspot));
         function_id function = choose_function(attribution, hotspot);
@@ -266,7 +267,7 @@ static void add_to_breakdown(struct explanation *explanation, const struct hotsp
             hotspot->extends_script && cause != CAUSE_KERNEL && assessment->user[cause] > 0;
         struct breakdown_part *part = &explanation->breakdown[is_native ? CAUSE_NATIVE : cause];
         part->share += share * assessment->shares[cause];
-        if (is_native || (cause != CAUSE_KERNEL && hotspot->script.all_ns > 0))
+        if (is_native || (cause != CAUSE_KERNEL && hotspot->is_script))
             continue;
         enum basis basis = cause == CAUSE_KERNEL && hotspot->kernel_is_inferred    ? BASIS_ESTIMATED
                            : cause != CAUSE_UNKNOWN && assessment->user[cause] > 0 ? BASIS_ESTIMATED
@@ -277,20 +278,17 @@ static void add_to_breakdown(struct explanation *explanation, const struct hotsp
 
 static struct assessment assess(const struct hotspot *hotspot)
 {
-    const struct script_time *script = &hotspot->script;
-    double user[CAUSE_COUNT] = {0}, user_ns = script->all_ns - script->ns[CAUSE_KERNEL];
-    for (enum cause cause = 0; user_ns > 0 && cause < CAUSE_KERNEL; cause++)
-        user[cause] = script->ns[cause] / user_ns;
-    struct assessment assessment = hotspot_assess(hotspot, user_ns > 0 ? user : NULL);
-    assessment.basis = script->all_ns > 0 ? BASIS_MEASURED : assessment.basis;
-    return assessment;
+    double user[CAUSE_COUNT] = {0};
+    user[hotspot->script_cause] = 1;
+    return hotspot_assess(hotspot, hotspot->is_script ? user : NULL);
 }
 
 static void add_hotspot(struct explanation *explanation, struct attribution *attribution,
                         struct long_tail *tail, const struct hotspot *hotspot)
 {
     double share = hotspot_effect(hotspot) / attribution->effect_ns;
-    const double *typical = long_tail_typical(tail, attribution, hotspot);
+    const double *typical =
+        hotspot->is_script ? NULL : long_tail_typical(tail, attribution, hotspot);
     struct assessment own = assess(hotspot);
     habit_explains(hotspot, &own);
     /* A reader who has seen its CPU time must be told that it is off the critical path. */

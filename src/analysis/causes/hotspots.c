@@ -1,6 +1,7 @@
 #include "analysis/causes/hotspots.h"
 
 #include "analysis/causes/evidence/checks.h"
+#include "analysis/causes/scripts/script_causes.h"
 #include "analysis/causes/threads/service.h"
 #include "base/text/lines.h"
 #include "store/script.h"
@@ -154,22 +155,6 @@ static uint32_t index_of_habit(struct attribution *attribution, uint32_t group)
     return (uint32_t)entry->value;
 }
 
-static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_id stack)
-{
-    uint32_t *index = &attribution->costs[stack].hotspot;
-    if (!*index && attribution->habits.group_of_stack[stack])
-        *index = index_of_habit(attribution, attribution->habits.group_of_stack[stack]);
-    if (!*index) {
-        struct blame blame = stack_blame(attribution, stack);
-        bool is_divided = map_find(&attribution->divided, blame.function);
-        const struct hotspot *hotspot =
-            hotspot_of(attribution, blame.function,
-                       is_divided ? loop_at(attribution->code, blame.location) : 0);
-        *index = (uint32_t)(hotspot - attribution->hotspots.items) + 1;
-    }
-    return &attribution->hotspots.items[*index - 1];
-}
-
 static function_id leaf_function(const struct store *store, stack_id stack)
 {
     return location_outer_function(store, stack_at(store, stack)->location);
@@ -180,6 +165,40 @@ static bool is_in_kernel(const struct store *store, stack_id stack)
     function_id function = leaf_function(store, stack);
     return function_is_kernel(store, function) ||
            function_is_marker(store, function, MARKER_KERNEL);
+}
+
+static uint32_t index_of_script(struct attribution *attribution, stack_id stack)
+{
+    enum cause cause = attribution->script_causes[stack];
+    if (cause != CAUSE_IMPORT && cause != CAUSE_GARBAGE && is_in_kernel(attribution->store, stack))
+        cause = CAUSE_KERNEL;
+    function_id function = stack_blame(attribution, stack).function;
+    struct map_entry *entry =
+        map_insert(&attribution->hotspot_of_key, map_key_pair(function, UINT32_MAX - cause));
+    if (!entry->value) {
+        vector_push(&attribution->hotspots,
+                    (struct hotspot){function, .is_script = true, .script_cause = cause});
+        entry->value = attribution->hotspots.count;
+    }
+    return (uint32_t)entry->value;
+}
+
+static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_id stack)
+{
+    uint32_t *index = &attribution->costs[stack].hotspot;
+    if (!*index && attribution->habits.group_of_stack[stack])
+        *index = index_of_habit(attribution, attribution->habits.group_of_stack[stack]);
+    if (!*index && is_script_time(attribution, stack))
+        *index = index_of_script(attribution, stack);
+    if (!*index) {
+        struct blame blame = stack_blame(attribution, stack);
+        bool is_divided = map_find(&attribution->divided, blame.function);
+        const struct hotspot *hotspot =
+            hotspot_of(attribution, blame.function,
+                       is_divided ? loop_at(attribution->code, blame.location) : 0);
+        *index = (uint32_t)(hotspot - attribution->hotspots.items) + 1;
+    }
+    return &attribution->hotspots.items[*index - 1];
 }
 
 static bool handles_fault(const struct store *store, stack_id stack)
@@ -213,16 +232,11 @@ static void add_stack(struct attribution *attribution, stack_id stack)
     map_insert(&hotspot->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
         map_insert(&hotspot->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
-    bool in_kernel = is_in_kernel(store, stack);
-    if (is_script_time(attribution, stack)) {
-        enum cause cause = attribution->script_causes[stack];
-        in_kernel &= cause != CAUSE_IMPORT && cause != CAUSE_GARBAGE;
-        script_time_add(&hotspot->script, store, stack, location_at(store, blame.location)->site,
-                        in_kernel ? CAUSE_KERNEL : cause, cost->cpu_ns);
-    } else {
-        hotspot->extends_script |= runs_under_script(attribution, stack);
-    }
-    if (!in_kernel)
+    hotspot->extends_script |= !hotspot->is_script && runs_under_script(attribution, stack);
+    if (hotspot->script_cause == CAUSE_NATIVE)
+        map_insert(&hotspot->libraries, native_library_of(store, stack))->value +=
+            (uint64_t)cost->cpu_ns;
+    if (hotspot->is_script ? hotspot->script_cause != CAUSE_KERNEL : !is_in_kernel(store, stack))
         return;
     hotspot->kernel_ns += cost->cpu_ns;
     hotspot->kernel_is_inferred |=
@@ -451,7 +465,7 @@ static void free_hotspots(struct attribution *attribution)
         map_free(&hotspot->callees);
         map_free(&hotspot->kernel_callees);
         map_free(&hotspot->wrappers);
-        script_time_free(&hotspot->script);
+        map_free(&hotspot->libraries);
         vector_free(&hotspot->probes);
         vector_free(&hotspot->layouts);
         vector_free(&hotspot->shared_lines);

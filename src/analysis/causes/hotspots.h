@@ -5,7 +5,6 @@
 #pragma once
 
 #include "analysis/causes/findings.h"
-#include "analysis/causes/scripts/script_time.h"
 #include "analysis/causes/software/habit_groups.h"
 #include "analysis/causes/threads/pace.h"
 #include "analysis/code/loops.h"
@@ -42,8 +41,11 @@ struct hotspot {
         double time_ns, faults, transfers, transferred_bytes;
     } kernel_use; /* of its threads, while it ran */
     struct ratio_amounts counted[RATIO_COUNT];
-    struct script_time script; /* empty unless it is a script's, or of a script's library */
-    bool extends_script;       /* it is native code of the program's own, which a script calls */
+    /* A function of a script has one hotspot for each cause of its CPU time, and one for waits. */
+    bool is_script;
+    enum cause script_cause;
+    struct map libraries; /* nanoseconds of CAUSE_NATIVE, by module */
+    bool extends_script;  /* it is native code of the program's own, which a script calls */
 };
 
 /* The hotspots of one query, and what is needed to find them. */

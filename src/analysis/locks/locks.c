@@ -24,7 +24,7 @@ struct lock_gathering {
 const char *lock_kind_name(enum lock_kind kind)
 {
     static const char *const names[LOCK_KIND_COUNT] = {
-        "futex", "mutex", "rwlock", "spinlock", "semaphore", "condition", "barrier"};
+        "futex", "mutex", "rwlock", "spinlock", "semaphore", "condition", "barrier", "interpreter"};
     return (unsigned)kind < LOCK_KIND_COUNT ? names[kind] : "lock";
 }
 

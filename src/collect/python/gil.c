@@ -92,7 +92,7 @@ static void add_wait(struct gil_log *log, const struct sample *wait, const struc
     if (!gil->lock)
         gil->lock =
             lock_add(store, &(struct lock){.process = thread_at(store, wait->thread)->process,
-                                           .kind = LOCK_MUTEX,
+                                           .kind = LOCK_INTERPRETER,
                                            .address = measure->address,
                                            .symbol = measure->object});
     contention_add(store, &(struct contention){wait->time_ns + wait->weight, wait->weight,

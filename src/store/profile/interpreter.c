@@ -73,7 +73,8 @@ void fold_interpreter(struct store *store)
         has_script[id] = has_script[row.caller] || is_script;
         row.caller = image[row.caller];
         const struct stack *caller = stack_at(store, row.caller);
-        if (is_interpreters[row.location])
+        /* A stack keeps its root, which shows that it is whole. */
+        if (is_interpreters[row.location] && row.caller)
             row = has_script[id] || caller->location == marker ? *caller
                                                                : (struct stack){row.caller, marker};
         else if (is_script && caller->location == marker)

@@ -46,8 +46,13 @@ const char *function_name(const struct store *store, function_id function)
 
 const char *function_module_name(const struct store *store, function_id function)
 {
-    text_id path = module_at(store, function_at(store, function)->module)->path;
-    return path ? path_base(text_at(store, path)) : NULL;
+    const struct module *module = module_at(store, function_at(store, function)->module);
+    const char *path = text_at(store, module->path), *name = path_base(path);
+    /* Packages give their files the same few names. */
+    if (module->kind == MODULE_SCRIPT && module->role != SCRIPT_PROGRAM && name > path)
+        for (name--; name > path && name[-1] != '/';)
+            name--;
+    return module->path ? name : NULL;
 }
 
 bool function_is_kernel(const struct store *store, function_id function)

@@ -2,17 +2,20 @@
 
 #include "base/system/file.h"
 #include "query/own_code.h"
+#include "store/tables/locks/lock.h"
+
+#define NEARLY_ALL 0.9
 
 static char *native_verdict(const struct finding_draft *draft, const char *place)
 {
-    const struct script_time *time = &draft->hotspot->script;
-    module_id module = (module_id)heaviest_key(&time->libraries);
+    const struct hotspot *hotspot = draft->hotspot;
+    module_id module = (module_id)heaviest_key(&hotspot->libraries);
     const char *path = text_at(draft->store, module_at(draft->store, module)->path);
     if (!*path)
         return xformat("runs native code%s", place);
     /* Such as _core.abi3-x86_64-linux-gnu.so and libblas.so.3. */
     const char *name = path_base(path);
-    bool is_all = (double)map_value(&time->libraries, module) > 0.9 * time->ns[CAUSE_NATIVE];
+    bool is_all = (double)map_value(&hotspot->libraries, module) > NEARLY_ALL * hotspot->cpu_ns;
     return xformat("runs native code%s, %sin %.*s", place, is_all ? "" : "chiefly ",
                    (int)strcspn(name, "."), name);
 }
@@ -30,17 +33,27 @@ static char *kernel_verdict(const struct finding_draft *draft, const char *place
     return xformat("spends its time in the kernel%s, under %s", place, call);
 }
 
-void describe_script(struct finding_draft *draft, enum cause cause)
+static double share_of_line(const struct finding_draft *draft, site_id line)
 {
-    const struct script_time *time = &draft->hotspot->script;
-    site_id line = script_time_line(time, cause);
+    double ns = 0;
+    map_for_each (entry, &draft->hotspot->locations)
+        if (location_at(draft->store, (location_id)entry->key)->site == line)
+            ns += (double)entry->value;
+    return ns / draft->hotspot->cpu_ns;
+}
+
+void describe_script(struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    site_id line = hotspot_site(draft->store, hotspot);
     struct number_text at = at_site(draft->store, line);
-    double part = (double)map_value(&time->lines, map_key_pair(cause, line)) / time->ns[cause];
-    AUTO_FREE char *place = xformat("%s%s", *at.text && part < 0.9 ? ", most of all" : "", at.text);
-    if (*at.text)
-        add_evidence(draft, BASIS_MEASURED, "Of its %s %s, %.0f%% is%s",
-                     number_time(time->ns[cause]).text, cause_phrase(cause), 100 * part, at.text);
-    switch (cause) {
+    double share = share_of_line(draft, line);
+    AUTO_FREE char *place =
+        xformat("%s%s", line && share < NEARLY_ALL ? ", most of all" : "", at.text);
+    if (line)
+        add_evidence(draft, BASIS_MEASURED, "%.0f%% of these %s of CPU time is%s", 100 * share,
+                     number_time(hotspot->cpu_ns).text, at.text);
+    switch (hotspot->script_cause) {
     case CAUSE_NATIVE:
         conclude(draft, line, native_verdict(draft, place), NULL);
         break;
@@ -59,4 +72,31 @@ void describe_script(struct finding_draft *draft, enum cause cause)
     default:
         conclude(draft, line, xformat("runs in the interpreter%s", place), NULL);
     }
+}
+
+static bool is_interpreter_lock(const struct store *store, const struct wait_group *wait)
+{
+    table_for_each (lock, lock, store)
+        if (lock->kind == LOCK_INTERPRETER && wait->object &&
+            !strcmp(text_at(store, lock->symbol), wait->object))
+            return true;
+    return false;
+}
+
+bool describe_interpreter_lock(struct finding_draft *draft, const struct wait_group *wait)
+{
+    if (wait->kind != WAIT_LOCK || !is_interpreter_lock(draft->store, wait))
+        return false;
+    /* Its share is the time that idle cores could have saved. Processes cost some of that. */
+    double share = draft->hotspot->wait_effect_ns[CAUSE_LOCKS] / draft->attribution->effect_ns;
+    prescribe(draft,
+              (struct prescription){
+                  CURE_PARALLELISE, wait->call.site,
+                  .saves = saving_scale((struct saving){0.85, 0.3, 1}, share),
+                  .verdict = xformat("waits for the %s, which lets one thread interpret at a time",
+                                     wait->object),
+                  .advice = xformat("Move the work of the threads that hold the %s into processes, "
+                                    "or into native code that releases it.",
+                                    wait->object)});
+    return true;
 }

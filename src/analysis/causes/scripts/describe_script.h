@@ -2,5 +2,7 @@
 
 #include "analysis/causes/words/draft.h"
 
-/* For a hotspot of a script, and a cause that is of its CPU time. */
-void describe_script(struct finding_draft *draft, enum cause cause);
+/* For a hotspot with `is_script`. */
+void describe_script(struct finding_draft *draft);
+/* False, with nothing done, for any other wait. */
+bool describe_interpreter_lock(struct finding_draft *draft, const struct wait_group *wait);

@@ -1,4 +1,5 @@
 /* The evidence on a hotspot that waits, and the cures for that. */
+#include "analysis/causes/scripts/describe_script.h"
 #include "analysis/causes/software/code_signs.h"
 #include "analysis/causes/software/libraries.h"
 #include "analysis/causes/threads/elapsed_saving.h"
@@ -167,7 +168,7 @@ void describe_wait(struct finding_draft *draft, enum cause cause)
                                                                 : "holds the program up");
         if (wait->kind == WAIT_LOCK)
             describe_holder(draft, object);
-        if (told == 1)
+        if (told == 1 && !describe_interpreter_lock(draft, wait))
             prescribe_for_wait(draft, wait, TAKE(what));
     }
     if (cause != CAUSE_LOCKS || draft->assessment->user[CAUSE_LOCKS] < 0.2)

@@ -60,14 +60,16 @@ static void note_debug_information(const struct attribution *attribution, double
 
 void notes_add(const struct attribution *attribution, struct explanation *explanation)
 {
-    double cpu_ns = 0;
-    vector_for_each (hotspot, &attribution->hotspots)
+    double cpu_ns = 0, script_ns = 0;
+    vector_for_each (hotspot, &attribution->hotspots) {
         cpu_ns += hotspot->cpu_ns;
+        script_ns += hotspot->is_script ? hotspot->cpu_ns : 0;
+    }
     note_optimisation(attribution, cpu_ns, &explanation->notes);
     explanation->is_unoptimised = explanation->notes.count;
     note_debug_information(attribution, cpu_ns, &explanation->notes);
     const char *reason = why_not_probed(attribution->store);
-    if (reason)
+    if (reason && script_ns <= (1 - WORTH_A_NOTE) * cpu_ns)
         vector_push(&explanation->notes, xformat("No code was emulated, because %s.", reason));
     if (run_end(attribution->store) > 1 && !run_at(attribution->store, 1)->has_waits)
         vector_push(&explanation->notes,

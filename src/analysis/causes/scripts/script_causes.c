@@ -1,4 +1,4 @@
-#include "analysis/causes/scripts/script_time.h"
+#include "analysis/causes/scripts/script_causes.h"
 
 #include "base/text/lines.h"
 #include "store/profile/interpreter.h"
@@ -54,34 +54,12 @@ enum cause *script_causes_find(const struct store *store)
     return causes;
 }
 
-void script_time_add(struct script_time *time, const struct store *store, stack_id stack,
-                     site_id line, enum cause cause, double ns)
+module_id native_library_of(const struct store *store, stack_id stack)
 {
-    time->all_ns += ns;
-    time->ns[cause] += ns;
-    map_insert(&time->lines, map_key_pair(cause, line))->value += (uint64_t)ns;
-    for (; cause == CAUSE_NATIVE && stack; stack = stack_at(store, stack)->caller) {
+    for (; stack; stack = stack_at(store, stack)->caller) {
         function_id function = location_outer_function(store, stack_at(store, stack)->location);
-        if (is_native_library(store, function)) {
-            map_insert(&time->libraries, function_at(store, function)->module)->value +=
-                (uint64_t)ns;
-            break;
-        }
+        if (is_native_library(store, function))
+            return function_at(store, function)->module;
     }
-}
-
-void script_time_free(struct script_time *time)
-{
-    map_free(&time->lines);
-    map_free(&time->libraries);
-}
-
-site_id script_time_line(const struct script_time *time, enum cause cause)
-{
-    struct map_entry best = {0};
-    map_for_each (entry, &time->lines)
-        if (entry->key >> 32 == cause &&
-            (entry->value > best.value || (entry->value == best.value && entry->key < best.key)))
-            best = *entry;
-    return (site_id)best.key;
+    return 0;
 }
