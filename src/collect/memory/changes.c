@@ -4,6 +4,10 @@
 
 #define SLICE (10 * MILLISECOND)
 
+enum {
+    LOOKED_BACK = 64 /* changes */
+};
+
 static int compare_changes(const void *one, const void *other)
 {
     const struct heap_change *a = one, *b = other;
@@ -46,23 +50,51 @@ static void write_together(struct change_log *log, struct store *store, size_t f
     }
 }
 
+/* How many of the changes lead to the most that was held. */
+static size_t count_until_highest(const struct change_log *log)
+{
+    double level = 0, highest = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < log->changes.count; i++) {
+        const struct heap_change *change = &log->changes.items[i];
+        level += (double)heap_change_net(change) *
+                 round((double)change->size / heap_chance(change->size, change->interval));
+        if (level > highest) {
+            highest = level;
+            count = i + 1;
+        }
+    }
+    return count;
+}
+
 void change_log_flush(struct change_log *log, struct store *store)
 {
-    write_together(log, store, 0, log->until_highest);
-    write_together(log, store, log->until_highest, log->changes.count);
-    log->changes.count = log->until_highest = 0;
-    log->level = log->highest = 0;
+    size_t until_highest = count_until_highest(log);
+    write_together(log, store, 0, until_highest);
+    write_together(log, store, until_highest, log->changes.count);
+    log->changes.count = 0;
+}
+
+/* A small sampled block stands for many. If it is freed before its thread's next sample, those many
+ * were not alive at once, and yet the peak would always be found while it lived. So it counts as
+ * allocated and freed in one instant. */
+static bool undoes_last_sample(struct change_log *log, const struct heap_change *change)
+{
+    if (!change->freed || heap_chance(change->size, change->interval) >= 0.5)
+        return false;
+    for (size_t back = 1; back <= LESSER(log->changes.count, LOOKED_BACK); back++) {
+        struct heap_change *last = &log->changes.items[log->changes.count - back];
+        if (last->allocated && last->thread == change->thread)
+            return !last->freed && change->time_ns <= last->time_ns + SLICE && join(last, change);
+    }
+    return false;
 }
 
 void change_log_add(struct change_log *log, struct store *store, struct heap_change change)
 {
+    if (undoes_last_sample(log, &change))
+        return;
     if (log->changes.count && change.time_ns > log->changes.items[0].time_ns + SLICE)
         change_log_flush(log, store);
     vector_push(&log->changes, change);
-    log->level += (double)heap_change_net(&change) *
-                  round((double)change.size / heap_chance(change.size, change.interval));
-    if (log->level > log->highest) {
-        log->highest = log->level;
-        log->until_highest = log->changes.count;
-    }
 }

@@ -7,9 +7,7 @@
 /* A zeroed one is ready. */
 struct change_log {
     struct VECTOR(struct heap_change) changes; /* since the last rows, in time order */
-    double level, highest;                     /* bytes held, over what was held before those */
-    size_t until_highest;
-    uint64_t earliest_ns; /* that the next row may have */
+    uint64_t earliest_ns;                      /* that the next row may have */
 };
 
 void change_log_add(struct change_log *log, struct store *store, struct heap_change change);
