@@ -207,6 +207,7 @@ void query_overview(const struct query *query, struct overview *overview)
         overview->samples ? (double)overview->samples * 1e9 / overview->cpu_ns : NAN;
 
     add_recorded_warnings(query, overview);
+    overview->recorded_warnings = overview->warnings.count;
     const struct derived_metric *derived = query_derived_metric(query);
     if (derived) {
         overview->lost_samples = derived->lost_samples;

@@ -14,6 +14,7 @@ struct overview {
     bool counts_losses; /* it was sampled by dwell, which knows of every sample and stack lost */
     uint64_t stacks_complete, stacks_inferred, stacks_truncated; /* these add up to `samples` */
     struct strings warnings;
+    size_t recorded_warnings; /* the first of them; the others are about the samples */
 };
 
 void query_overview(const struct query *query, struct overview *overview);

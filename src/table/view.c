@@ -19,6 +19,8 @@ struct error *view_finish(const struct query *query, struct result *result)
     query_overview(query, &overview);
     /* A view whose shares rest on other samples than the metric's has said so itself. */
     bool has_own_samples = json_object_get(result->summary, "samples");
+    while (has_own_samples && overview.warnings.count > overview.recorded_warnings)
+        free(overview.warnings.items[--overview.warnings.count]);
     totals_to_summary(result, query, &overview);
     if (shows_intervals(result) && !has_own_samples)
         totals_note_sureness(result, &overview);

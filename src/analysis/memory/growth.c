@@ -8,10 +8,11 @@ enum {
     PARTS = 8,
     RISES = PARTS / 2,
     FEWEST_STEPS = 4,
+    FEWEST_CONTRIBUTED = 3, /* samples */
 };
 
-#define SHORTEST_NS (50 * MILLISECOND)
-#define LEAST_GAIN 64e3      /* bytes, over the later half */
+#define SHORTEST_NS (100 * MILLISECOND)
+#define LEAST_GAIN 200e3     /* bytes, over the later half */
 #define LEAST_OF_LEVEL 0.02  /* the gain, of what the line holds */
 #define LEAST_OF_HEAP 0.001  /* and of the process's peak */
 #define STANDARD_ERRORS 3.0  /* by which the gain must stand out from sampling */
@@ -19,6 +20,7 @@ enum {
 #define LEAST_PACE 0.55      /* of the last two rises, against the two before */
 #define SLOWED_DOWN 1.5      /* the earlier gain, against the later */
 #define DEEPEST_DIP 0.1      /* of the gain */
+#define MOST_LOST 0.34       /* of what a contributor gained, as when its vectors move */
 #define NEARLY_FULL 0.9      /* of the most that was held */
 #define NEARLY_EMPTY 0.1
 #define LATEST_TEARDOWN 0.35 /* the last part of a life in which a program may be freeing all */
@@ -179,7 +181,6 @@ static bool keeps_growing(struct level_series series, const struct process_scale
     if (!grows_in_steps(&series, scale->least_gain, &in_steps))
         return rises_steadily(&series, scale->least_gain, growth);
     *growth = in_steps;
-    growth->from_ns = series.from_ns;
     return true;
 }
 
@@ -269,13 +270,61 @@ void growths_find(const struct query *query, struct heap_growths *growths)
             vector_push(growths, *growth);
 }
 
+static bool is_during(const struct query *query, const struct heap_growth *growth,
+                      const struct heap_change *change)
+{
+    return thread_at(query->store, change->thread)->process == growth->process &&
+           change->time_ns >= growth->from_ns && change->time_ns < growth->to_ns && change->stack &&
+           query_keeps_change(query, change);
+}
+
 void growth_weigh_stacks(const struct query *query, const struct heap_growth *growth,
                          struct map *weights)
 {
     table_for_each (change, heap_change, query->store)
-        if (thread_at(query->store, change->thread)->process == growth->process &&
-            change->time_ns >= growth->from_ns && change->time_ns < growth->to_ns &&
-            change->stack && query_keeps_change(query, change))
+        if (is_during(query, growth, change))
             map_insert(weights, change->stack)->value +=
                 (uint64_t)llround(heap_bytes(change, gained_by(change)).weight);
+}
+
+struct contribution {
+    double gained, lost; /* from the start */
+    double gained_later;
+    uint64_t samples, last_ns;
+};
+
+void growth_add_contributors(const struct query *query, const struct heap_growth *beside,
+                             struct heap_growths *contributors)
+{
+    const struct heap_holders *holders = query_heap_holders(query);
+    AUTO_FREE struct contribution *parts = xcalloc(holders->all.count + 1, sizeof *parts);
+    struct heap_growth from_start = *beside;
+    from_start.from_ns = 0;
+    table_for_each (change, heap_change, query->store) {
+        if (!is_during(query, &from_start, change))
+            continue;
+        struct contribution *part = &parts[holders->of_stack[change->stack].holder];
+        double bytes = heap_bytes(change, gained_by(change)).weight;
+        *(bytes > 0 ? &part->gained : &part->lost) += fabs(bytes);
+        if (change->time_ns < beside->from_ns)
+            continue;
+        part->gained_later += bytes;
+        part->samples += bytes > 0 ? change->allocated : 0;
+        part->last_ns = bytes > 0 ? GREATER(part->last_ns, change->time_ns) : part->last_ns;
+    }
+    AUTO(vector_free) struct heap_growths found = {0};
+    double length_ns = (double)(beside->to_ns - beside->from_ns);
+    for (size_t i = 0; i < holders->all.count; i++) {
+        const struct contribution *part = &parts[i + 1];
+        if (part->samples < FEWEST_CONTRIBUTED || part->lost > MOST_LOST * part->gained ||
+            (double)(beside->to_ns - part->last_ns) > length_ns / 3)
+            continue;
+        struct heap_growth growth = *beside;
+        growth.holder = &holders->all.items[i];
+        growth.bytes_per_s = part->gained_later / length_ns * SECOND;
+        vector_push(&found, growth);
+    }
+    vector_sort(&found, fastest_first);
+    vector_for_each (growth, &found)
+        vector_push(contributors, *growth);
 }

@@ -21,3 +21,7 @@ void growths_find(const struct query *query, struct heap_growths *growths);
 /* Adds what each stack gained, for holder_describe(). */
 void growth_weigh_stacks(const struct query *query, const struct heap_growth *growth,
                          struct map *weights);
+/* Appends the lines that gained beside a growth, in its process and time, the fastest first. They
+ * may have too few samples to be judged alone, but they freed little and allocated until late. */
+void growth_add_contributors(const struct query *query, const struct heap_growth *beside,
+                             struct heap_growths *contributors);

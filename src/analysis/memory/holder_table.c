@@ -48,7 +48,10 @@ static void add_row(struct result *result, const struct query *query, const stru
         result_number(result, "least_bytes", (double)holder->use.least_size);
         result_number(result, "most_bytes", (double)holder->use.most_size);
     }
-    result_text(result, "name", function_name(store, site->function));
+    AUTO_FREE char *introduced = function_at(store, site->function)->kind == FUNCTION_UNNAMED
+                                     ? function_in_sentence(store, site->function, holder->stack)
+                                     : NULL;
+    result_text(result, "name", introduced ?: function_name(store, site->function));
     site_cells(result, store, site);
 }
 

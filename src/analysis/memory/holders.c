@@ -74,7 +74,7 @@ static double rounded(struct amount amount)
 char *heap_use_describe(const struct heap_use *use)
 {
     struct buffer text = {0};
-    buffer_printf(&text, "%s%s of %s", use->blocks.variance >= 1 ? "about " : "",
+    buffer_printf(&text, "%s%s of %s", use->blocks.variance >= 100 ? "about " : "",
                   number_of(rounded(use->blocks), "block", "blocks").text,
                   number_bytes((double)use->least_size).text);
     struct number_text most = number_bytes((double)use->most_size);
@@ -133,13 +133,18 @@ static function_id own_function(const struct own_frames *walk)
 enum wrapping {
     WRAPPING_UNKNOWN,
     WRAPPING_NONE,
-    WRAPPING_LIKELY, /* it is named like an allocator, and is one if several lines call it */
+    WRAPPING_POSSIBLE, /* it has no name, and is one if many lines call it */
+    WRAPPING_LIKELY,   /* it is named like an allocator, and is one if several lines call it */
     WRAPPING_SURE,
+};
+
+enum {
+    MOST_UNNAMED = 1 /* wrappers in one stack: further out, any function has many callers */
 };
 
 struct allocator_wrapper {
     enum wrapping wrapping;
-    site_id caller; /* the first that was seen */
+    site_id callers[4]; /* the first that were seen */
 };
 
 static enum wrapping wrapping_by_name(const char *name)
@@ -155,32 +160,52 @@ static enum wrapping wrapping_by_name(const char *name)
     return strstr(plain, "alloc") ? WRAPPING_LIKELY : WRAPPING_NONE;
 }
 
+static void note_caller(struct allocator_wrapper *wrapper, site_id caller)
+{
+    size_t enough = wrapper->wrapping == WRAPPING_LIKELY ? 2 : LENGTH(wrapper->callers);
+    size_t at = 0;
+    while (wrapper->callers[at] && wrapper->callers[at] != caller && at + 1 < enough)
+        at++;
+    wrapper->callers[at] = caller;
+    if (at + 1 == enough)
+        wrapper->wrapping = WRAPPING_SURE;
+}
+
+/* Looks at the frames between the allocation and the first that is surely no wrapper. */
+static void judge_wrappers(struct allocator_wrapper *wrappers, struct own_frames walk)
+{
+    const struct store *store = walk.query->store;
+    AUTO(vector_free) struct VECTOR(struct allocator_wrapper *) chain = {0};
+    size_t unnamed = 0;
+    for (; walk.site; walk = own_frames_next(walk)) {
+        function_id function = own_function(&walk);
+        struct allocator_wrapper *wrapper = &wrappers[function];
+        bool is_unnamed = function_at(store, function)->kind == FUNCTION_UNNAMED;
+        if (!wrapper->wrapping)
+            wrapper->wrapping =
+                is_unnamed ? WRAPPING_POSSIBLE : wrapping_by_name(function_name(store, function));
+        if (wrapper->wrapping == WRAPPING_NONE || (is_unnamed && ++unnamed > MOST_UNNAMED))
+            break;
+        /* What a wrapper calls to allocate is one too. */
+        for (size_t i = 0; wrapper->wrapping == WRAPPING_SURE && i < chain.count; i++)
+            chain.items[i]->wrapping = WRAPPING_SURE;
+        vector_push(&chain, wrapper);
+    }
+    vector_for_each (each, &chain)
+        if (walk.site && (*each)->wrapping != WRAPPING_SURE)
+            note_caller(*each, walk.site);
+}
+
 /* By function. */
 static struct allocator_wrapper *find_wrappers(const struct query *query)
 {
-    const struct store *store = query->store;
-    struct allocator_wrapper *wrappers = xcalloc(function_end(store), sizeof *wrappers);
-    AUTO_FREE bool *seen = xcalloc(stack_end(store), sizeof *seen);
-    table_for_each (change, heap_change, store) {
-        if (seen[change->stack])
-            continue;
-        seen[change->stack] = true;
-        struct own_frames walk = own_frames_of(query, change->stack);
-        AUTO(vector_free) struct VECTOR(struct allocator_wrapper *) chain = {0};
-        for (; walk.site; walk = own_frames_next(walk)) {
-            struct allocator_wrapper *wrapper = &wrappers[own_function(&walk)];
-            if (!wrapper->wrapping)
-                wrapper->wrapping = wrapping_by_name(function_name(store, own_function(&walk)));
-            if (wrapper->wrapping == WRAPPING_NONE)
-                break;
-            vector_push(&chain, wrapper);
+    struct allocator_wrapper *wrappers = xcalloc(function_end(query->store), sizeof *wrappers);
+    AUTO_FREE bool *seen = xcalloc(stack_end(query->store), sizeof *seen);
+    table_for_each (change, heap_change, query->store)
+        if (!seen[change->stack]) {
+            seen[change->stack] = true;
+            judge_wrappers(wrappers, own_frames_of(query, change->stack));
         }
-        vector_for_each (each, &chain) {
-            (*each)->caller = (*each)->caller ?: walk.site;
-            if (walk.site && (*each)->caller != walk.site)
-                (*each)->wrapping = WRAPPING_SURE;
-        }
-    }
     return wrappers;
 }
 
@@ -267,7 +292,8 @@ static void append_chief(struct buffer *text, const struct store *store, const c
 {
     map_for_each (entry, weights)
         if (entry->key && total > 0 && (double)entry->value >= MOST * total &&
-            function_at(store, (function_id)entry->key)->kind == FUNCTION_NAMED) {
+            function_at(store, (function_id)entry->key)->kind == FUNCTION_NAMED &&
+            strcmp(function_name(store, (function_id)entry->key), "main") != 0) {
             AUTO_FREE char *name = function_in_sentence(store, (function_id)entry->key, 0);
             buffer_printf(text, ", %s %s", words, name);
         }
@@ -278,23 +304,26 @@ char *holder_describe(const struct query *query, const struct heap_holder *holde
 {
     const struct store *store = query->store;
     const struct heap_holders *holders = query_heap_holders(query);
-    const struct site *site = site_at(store, holder->site);
-    AUTO_FREE char *name = function_in_sentence(store, site->function, holder->stack);
-    struct buffer text = {0};
-    buffer_append_text(&text, name);
-    if (site->file && site->line)
-        buffer_printf(&text, " (%s:%u)", path_base(text_at(store, site->file)), site->line);
-
     AUTO(map_free) struct map wrappers = {0}, callers = {0};
+    struct map_entry heaviest = {.key = holder->stack};
     double total = 0;
     map_for_each (entry, weights) {
         const struct stack_holder *own = &holders->of_stack[entry->key];
-        if (own->holder != holder - holders->all.items + 1 || (int64_t)entry->value <= 0)
+        if (own->holder != (uint32_t)(holder - holders->all.items) + 1 ||
+            (int64_t)entry->value <= 0)
             continue;
         map_insert(&wrappers, own->wrapper)->value += entry->value;
         map_insert(&callers, own->caller)->value += entry->value;
         total += (double)entry->value;
+        heaviest = entry->value > heaviest.value ? *entry : heaviest;
     }
+
+    const struct site *site = site_at(store, holder->site);
+    AUTO_FREE char *name = function_in_sentence(store, site->function, (stack_id)heaviest.key);
+    struct buffer text = {0};
+    buffer_append_text(&text, name);
+    if (site->file && site->line)
+        buffer_printf(&text, " (%s:%u)", path_base(text_at(store, site->file)), site->line);
     append_chief(&text, store, "through", &wrappers, total);
     if (function_at(store, site->function)->kind == FUNCTION_NAMED)
         append_chief(&text, store, "called from", &callers, total);

@@ -4,21 +4,26 @@
 #include "analysis/memory/fragmentation.h"
 #include "base/clock.h"
 #include "query/numbers.h"
-#include "store/profile/commands.h"
 
 /* Of a line's blocks, those that must be short-lived. */
 #define MOSTLY 0.8
 /* A call of the allocator costs about as much as touching this many fresh bytes. */
-#define BYTES_LIKE_A_CALL 1000
-/* In such calls: in all, and in each second of CPU time. The latter is some thousandths of it. */
+#define BYTES_LIKE_A_CALL 4000
+/* In such calls: in all, and in each second of CPU time, of which they then take about a hundredth.
+ * A line that makes most of the calls needs a tenth of that. */
 #define LEAST_CHURN 10e3
-#define LEAST_CHURN_A_SECOND 100e3
+#define LEAST_CHURN_A_SECOND 300e3
 #define FEWEST_BLOCKS 50
 #define FEWEST_SAMPLES 10
 
 /* Parts of the peak, of the growth, or of the small blocks. */
 #define STANDS_OUT 0.15
 #define WORTH_ADDING 0.2
+#define WORTH_LISTING 0.06
+
+enum {
+    MOST_OTHERS = 3 /* lines that add to the growth, beside the first */
+};
 
 static double churn_of(const struct heap_holder *holder)
 {
@@ -31,6 +36,15 @@ static int by_churn(const void *first, const void *second)
     return COMPARE(churn_of(*b), churn_of(*a)) ?: COMPARE(*a, *b);
 }
 
+static const struct heap_growth *growth_of(const struct heap_growths *growths,
+                                           const struct heap_holder *holder)
+{
+    vector_for_each (growth, growths)
+        if (growth->holder == holder)
+            return growth;
+    return NULL;
+}
+
 static void find_churners(struct heap_findings *findings, const struct query *query)
 {
     double short_ns = query_short_life_ns(query), cpu_ns = 0;
@@ -41,13 +55,15 @@ static void find_churners(struct heap_findings *findings, const struct query *qu
                       ? length_ns * (double)run->cpu_ns / (double)run->wall_ns
                       : length_ns;
     }
-    double least = fmax(LEAST_CHURN * (double)query_heap_histories(query)->count,
-                        LEAST_CHURN_A_SECOND * cpu_ns / SECOND);
     vector_for_each (holder, &query_heap_holders(query)->all) {
         const struct amount *blocks = &holder->use.blocks;
+        bool is_chief = churn_of(holder) > churn_of(&query_heap_holders(query)->whole) / 2;
+        double least = fmax(LEAST_CHURN * (double)query_heap_histories(query)->count,
+                            LEAST_CHURN_A_SECOND * cpu_ns / SECOND / (is_chief ? 10 : 1));
         if (churn_of(holder) >= least && blocks->weight >= FEWEST_BLOCKS &&
             (!blocks->count || blocks->count >= FEWEST_SAMPLES) &&
-            heap_use_lifetime_ns(&holder->use, MOSTLY) <= short_ns)
+            heap_use_lifetime_ns(&holder->use, MOSTLY) <= short_ns &&
+            !growth_of(&findings->growths, holder))
             vector_push(&findings->churners, holder);
     }
     vector_sort(&findings->churners, by_churn);
@@ -132,14 +148,37 @@ static void lead_peak(const struct query *query, struct result *result)
     result_lead(result, "%s.", buffer_text(&text));
 }
 
+/* Lines that grow by themselves, and then those that only gain beside the first. */
+static void list_others(struct buffer *text, const struct query *query,
+                        const struct heap_growths *growths, const struct heap_holder *chief,
+                        const struct heap_growth *first)
+{
+    AUTO(vector_free) struct heap_growths others = {0};
+    vector_for_each (growth, growths)
+        if (growth->holder)
+            vector_push(&others, *growth);
+    growth_add_contributors(query, first, &others);
+    AUTO(strings_free) struct strings names = {0};
+    vector_for_each (other, &others)
+        if (other->holder != chief && other == growth_of(&others, other->holder) &&
+            other->bytes_per_s >= WORTH_LISTING * first->bytes_per_s && names.count < MOST_OTHERS)
+            vector_push(&names, holder_describe(query, other->holder, &(struct map){0}));
+    for (size_t i = 0; i < names.count; i++)
+        buffer_printf(text, "%s%s",
+                      !i                    ? ". More comes from "
+                      : i + 1 < names.count ? ", "
+                                            : " and ",
+                      names.items[i]);
+}
+
 static void lead_growth(const struct heap_growths *growths, const struct query *query,
                         struct result *result)
 {
-    const struct heap_growth *first = NULL, *second = NULL;
+    const struct heap_growth *first = NULL, *whole = growth_of(growths, NULL);
     vector_for_each (growth, growths)
-        if (growth->holder && !second)
-            *(first ? &second : &first) = growth;
-    first = first ?: growths->items;
+        first = !first && growth->holder ? growth : first;
+    if (!first || (whole && first->bytes_per_s < STANDS_OUT * whole->bytes_per_s))
+        first = whole;
     AUTO(map_free) struct map weights = {0};
     growth_weigh_stacks(query, first, &weights);
     double part;
@@ -150,21 +189,18 @@ static void lead_growth(const struct heap_growths *growths, const struct query *
     AUTO(buffer_free) struct buffer text = {0};
     if (first->holder)
         buffer_printf(&text, "Memory from %s%s keeps growing", where,
-                      strchr(where, ',') ? "," : "");
+                      strstr(where, ", ") ? "," : "");
     else
         buffer_append_text(&text, "The heap keeps growing");
     if (process_end(query->store) > run_end(query->store))
-        buffer_printf(&text, " in %s", process_label(query->store, first->process));
+        buffer_printf(&text, " in %s",
+                      text_at(query->store, process_at(query->store, first->process)->name));
     buffer_printf(&text, ", by %s a second, to %s%s", number_bytes(first->bytes_per_s).text,
                   number_bytes(first->bytes).text,
                   first->is_freed ? " that are freed only at the end" : "");
     if (!first->holder)
         buffer_printf(&text, ". Many lines add to it, and most of all %s", where);
-    if (second && second->bytes_per_s >= WORTH_ADDING * first->bytes_per_s) {
-        AUTO_FREE char *other = holder_describe(query, second->holder, &(struct map){0});
-        buffer_printf(&text, ". So does that from %s, by %s a second", other,
-                      number_bytes(second->bytes_per_s).text);
-    }
+    list_others(&text, query, growths, holder, first);
     result_lead(result, "%s.", buffer_text(&text));
 }
 

@@ -72,12 +72,12 @@ TEST(growth_is_named_whether_or_not_it_is_freed_at_the_end)
     assert_in_range(times_said(leak_beside_a_larger_table,
                                "Memory from remember (app.c:31), called from serve, keeps growing"),
                     TRIALS - 2, TRIALS);
-    assert_int_equal(times_said(leak_beside_a_larger_table, "So does"), 0);
+    assert_int_equal(times_said(leak_beside_a_larger_table, "cache"), 0);
     assert_int_equal(times_said(leak_beside_a_larger_table, "of it from fill_table (app.c:9)"),
                      TRIALS);
     assert_in_range(times_said(growth_that_is_freed_at_exit, "freed only at the end"), TRIALS - 2,
                     TRIALS);
-    assert_int_equal(times_said(doubling_vector, "push (app.c:7), called from main, keeps growing"),
+    assert_int_equal(times_said(doubling_vector, "push (app.c:7) keeps growing"),
                      TRIALS);
 }
 
