@@ -16,7 +16,9 @@ enum {
     SELECT_CYCLES = 1,
     MERGE_CYCLES = 8,
     SEARCH_CYCLES = 5,
-    SHORTEST_ROW = 256,   /* bytes; shorter steps are through records */
+    SHORTEST_ROW = 256, /* bytes; shorter steps are through records */
+    SMALLEST_RECORD = 24,
+    FEWEST_RECORDS = 8,
     DEEPEST_PREFETCH = 2, /* loads in a row that miss */
     WORTH_TIMING = 10,    /* a cost below one in so many cycles is not */
 };
@@ -299,6 +301,44 @@ static bool drop_unused_fields(struct edit *edit)
     return true;
 }
 
+/* The size of the records that an instruction picks from: what divides all its steps. */
+static uint64_t record_size(const struct edit *edit, const struct body_instruction *load)
+{
+    uint64_t size = 0, first = 0;
+    vector_for_each (access, &edit->trace->accesses) {
+        if (access->on_stack || maker_of(edit, access) != load)
+            continue;
+        first = first ? first : access->at.address;
+        for (uint64_t step = GREATER(first, access->at.address) - LESSER(first, access->at.address);
+             step;) {
+            uint64_t rest = size % step;
+            size = step;
+            step = rest;
+        }
+    }
+    return size;
+}
+
+/* Records that are picked at random take no fewer lines when they are smaller, but more of those
+ * are in a cache. */
+static bool pack_records(struct edit *edit)
+{
+    const struct body_instruction *load = edit->body->instructions.items;
+    vector_for_each (instruction, &edit->body->instructions)
+        load = instruction->miss_cycles > load->miss_cycles ? instruction : load;
+    if (edit->row->pattern != PATTERN_SCATTERED || load->runs < FEWEST_RECORDS ||
+        !is_own_code(load))
+        return false;
+    float size = (float)record_size(edit, load),
+          used = (float)edit->row->used_bytes / (float)GREATER(edit->row->fetched_lines, 1u);
+    if (size < SMALLEST_RECORD || size > SHORTEST_ROW || used > size / 3)
+        return false;
+    vector_for_each (access, &edit->trace->accesses)
+        if (access->pattern == PATTERN_SCATTERED)
+            scale_miss(edit, access, used / size, 1);
+    return true;
+}
+
 static bool narrow_integers(struct edit *edit)
 {
     float most = 0;
@@ -328,7 +368,8 @@ static bool waits_for_memory(const struct probe *row)
 
 static bool shrink_data(struct edit *edit)
 {
-    return waits_for_memory(edit->row) && (drop_unused_fields(edit) || narrow_integers(edit));
+    return waits_for_memory(edit->row) &&
+           (drop_unused_fields(edit) || pack_records(edit) || narrow_integers(edit));
 }
 
 /* Whether it reads one array along its order and writes another against it, or the reverse. No

@@ -267,6 +267,13 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
         has_fixed_divisor && division &&
         source_signs_at(draft->attribution->code, site_at(draft->store, division)).reduces_sum;
 
+    site_id access = blamed_site(draft, CAUSE_MEMORY);
+    const double *user = draft->assessment->user;
+    /* With a branch, the core already fetches the middle of the half that it guesses. */
+    bool searches_blindly =
+        access && user[CAUSE_BRANCHES] < NOTABLE / 2 &&
+        source_signs_at(draft->attribution->code, site_at(draft->store, access)).reads_middle;
+
 #define TIMED(remedy, location) savings[remedy], SITE_OF(draft, remedy, location)
     /* From the most particular to the most general. */
     const struct candidate candidates[] = {
@@ -274,8 +281,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          blamed_site(draft, CAUSE_SHARING), .advise = advise_padding},
         {notes.walk.is_against_order, CURE_REORDER_LOOPS, CAUSE_MEMORY,
          TIMED(REMEDY_REORDERED, access), .advise = advise_swapping},
-        {!narrows, CURE_SHRINK_DATA, CAUSE_MEMORY, TIMED(REMEDY_SHRUNK, access),
-         .advise = advise_splitting},
+        {!narrows && (notes.walk.pattern <= PATTERN_STRIDED || layout_is_wasteful(&notes.layout)),
+         CURE_SHRINK_DATA, CAUSE_MEMORY, TIMED(REMEDY_SHRUNK, access), .advise = advise_splitting},
         {SHARE_WITH(hotspot, REMEDY_REORDERED, walks_list) > 0.5, CURE_CHANGE_CONTAINER,
          CAUSE_MEMORY, TIMED(REMEDY_REORDERED, access),
          .advice = "Keep the items in an array, or lay the nodes out in the order in which they "
@@ -288,6 +295,10 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
         {notes.walk.pattern != PATTERN_DEPENDENT, CURE_PREFETCH, CAUSE_MEMORY,
          TIMED(REMEDY_PREFETCHED, access), .advise = advise_prefetching,
          .least = savings[REMEDY_PREDICTED].likely > 0 ? 0 : WORTH_PREFETCHING},
+        /* Two misses then overlap, at the cost of a third that is not needed. */
+        {searches_blindly, CURE_PREFETCH, CAUSE_MEMORY,
+         saving_scale((struct saving){0.4, 0.1, 0.6}, draft->assessment->shares[CAUSE_MEMORY]),
+         access, .advice = "Before each comparison, prefetch the middles of both halves."},
         {!is_dispatch, CURE_REMOVE_BRANCH, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
          .advice = "Replace the branch with arithmetic, a table or a conditional move, or order "
                    "the data so that it goes one way for long runs."},

@@ -242,8 +242,8 @@ static bool adds_up_the_same(const struct passage *passage)
     unsigned of_term = passage_dependence(passage, outer, term),
              of_bounds = passage_dependence(passage, outer, bounds);
     AUTO_FREE char *term_text = stretch_text(term), *bounds_text = stretch_text(bounds);
-    if (of_term & (ON_STATE | ON_CALL) || of_bounds & (ON_ARRAY | ON_STATE | ON_CALL) ||
-        mentions(bounds_text, "*|<<"))
+    if (!(of_term & ON_ARRAY) || of_term & (ON_STATE | ON_CALL) ||
+        of_bounds & (ON_ARRAY | ON_STATE | ON_CALL) || mentions(bounds_text, "*|<<|>>|/=|->"))
         return false;
     /* A window that slides: items[i + k]. */
     if (of_term & ON_COUNTER)

@@ -257,6 +257,7 @@ struct source_signs source_signs_at(struct code_index *code, const struct site *
         .takes_nth = mentions(line, ".nth("),
         .picks_least_left = picks_least_left(&passage),
         .is_outside_loops = passage.function && !passage.loop_count,
+        .reads_middle = passage.loop_count && mentions(line, "[mid|[half|(mid|+ half]"),
         .reduces_sum = reduces_sum(line),
         .repetition = repetition_find(&passage),
     };

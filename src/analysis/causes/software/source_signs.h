@@ -20,6 +20,7 @@ struct source_signs {
     bool is_for_each;      /* it is the header of a loop through a container */
     bool picks_least_left; /* its loop scans for the least item that was not yet taken */
     bool is_outside_loops; /* of its function */
+    bool reads_middle;     /* of a range, as a binary search does */
     bool reduces_sum;      /* it takes the remainder of a mere sum */
     bool shifts_items, sorts_by_neighbours; /* its loop moves items to their neighbours' places */
 

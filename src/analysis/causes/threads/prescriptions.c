@@ -9,9 +9,9 @@
 #define WORTH_SHARING 0.04
 #define OF_A_WORKER 0.04
 /* Shares of the hotspot's CPU time. */
-#define NOTABLE_PART 0.1
-/* A share of what rearranging its arithmetic would save. */
-#define BESIDE_ARITHMETIC 0.25
+#define NOTABLE_PART 0.02
+/* A share of what a doubtful cure would save. */
+#define BESIDE_DOUBTFUL 0.25
 
 /* How the program's threads stood while the hotspot ran. */
 struct company {
@@ -69,12 +69,14 @@ static void describe_slack(struct finding_draft *draft)
                  100 * hotspot->cpu_effect_ns / hotspot->cpu_ns, number_time(hotspot->cpu_ns).text);
 }
 
-/* Idle threads are measured, whereas emulation cannot tell whether arithmetic may be rearranged. */
-static void go_before_arithmetic(struct finding *finding, struct saving saves)
+/* Idle threads are measured, whereas emulation cannot tell whether arithmetic may be rearranged,
+ * and a cure that may save nothing depends on what the program needs. */
+static void go_before_doubtful(struct finding *finding, struct saving saves)
 {
     bool rearranges = finding->cure == CURE_BREAK_CHAIN || finding->cure == CURE_VECTORISE ||
                       finding->cure == CURE_AVOID_DIVISION;
-    if (rearranges && saves.likely > BESIDE_ARITHMETIC * finding->saves.likely)
+    if ((rearranges || finding->saves.low == 0) &&
+        saves.likely > BESIDE_DOUBTFUL * finding->saves.likely)
         finding->cure = CURE_NONE;
 }
 
@@ -99,7 +101,7 @@ static void offer_unlocking(struct finding_draft *draft, double idle_ns, struct 
                  "It runs under a lock that other threads wait for. Outside it, they could do %s "
                  "of this work meanwhile",
                  number_time(idle_ns).text);
-    go_before_arithmetic(draft->finding, saves);
+    go_before_doubtful(draft->finding, saves);
     prescribe(draft, (struct prescription){
                          .cure = CURE_SHORTEN_LOCK,
                          .saves = saves,
@@ -129,7 +131,7 @@ static void offer_sharing(struct finding_draft *draft, const struct company *com
     const struct store *store = draft->store;
     bool is_uneven =
         company->beside > NOTABLE_PART && (company->runners > 1 || company->has_barriers);
-    go_before_arithmetic(draft->finding, saves);
+    go_before_doubtful(draft->finding, saves);
     /* More threads are the last resort, since any other cure also saves CPU time. */
     if (!is_uneven && draft->finding->cure && saves.likely < 2 * draft->finding->saves.likely)
         return;
