@@ -24,6 +24,7 @@ set(slow analysis.critical.critical collect.python.versions
 # The live suites that CI runs under the sanitizers too, as it does all C suites.
 set(sanitized
     analysis.causes.causes analysis.causes.corpus analysis.code.annotate cli.stat
+    analysis.causes.scripts collect.jitdump.jitdump
     collect.calls.harmless collect.python.frames
     collect.calls.patching collect.locks.locks export.formats export.graphs harm.inheritance
     import.gmon import.merge import.pprof import.text page.command page.part report.printing
