@@ -4,6 +4,7 @@
 #include "base/text/text_fit.h"
 #include "query/numbers.h"
 #include "store/tables/run.h"
+#include "table/view.h"
 
 enum {
     COMMAND_WIDTH = 90
@@ -41,6 +42,7 @@ void markup_append_title(struct markup *markup, const struct query *query, doubl
     markup_append(markup, title);
     buffer_printf(&markup->text, ": %s %s", number_amount(whole, query->metric.unit).text,
                   query->metric.unit == UNIT_COUNT ? "" : "of ");
-    markup_append(markup, query->metric.name);
+    markup_append(markup, query->metric.unit == UNIT_BYTES ? metric_title(&query->metric)
+                                                           : query->metric.name);
     buffer_append_text(&markup->text, query->metric.unit == UNIT_NANOSECONDS ? " time" : "");
 }

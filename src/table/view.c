@@ -1,6 +1,7 @@
 #include "table/view.h"
 
 #include "query/heap/metrics.h"
+#include "query/overlay.h"
 #include "table/totals.h"
 
 #include <string.h>
@@ -11,6 +12,17 @@ static bool shows_intervals(const struct result *result)
         if (result->columns.items[i].type == COLUMN_SHARE)
             return true;
     return false;
+}
+
+/* Memory that is held at a moment does not add up over runs as time does. */
+static void warn_of_sum(const struct query *query, struct result *result)
+{
+    const struct derived_metric *metric = query_derived_metric(query);
+    if (!metric || !metric->is_level || metric->runs.count < 2)
+        return;
+    const char *what = run_at(query->store, *metric->runs.items)->has_rank ? "rank" : "run";
+    result_warn(result, "The amounts are sums over %zu %ss. Choose one with --%s.",
+                metric->runs.count, what, what);
 }
 
 struct error *view_finish(const struct query *query, struct result *result)
@@ -24,6 +36,7 @@ struct error *view_finish(const struct query *query, struct result *result)
     totals_to_summary(result, query, &overview);
     if (shows_intervals(result) && !has_own_samples)
         totals_note_sureness(result, &overview);
+    warn_of_sum(query, result);
     if (query->options.search)
         result_search(result, query->options.search);
     return query->options.sort ? result_sort(result, query->options.sort) : NULL;

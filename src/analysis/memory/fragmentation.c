@@ -6,6 +6,9 @@
 #define LEAST_OF_RESIDENT 0.33
 #define LEAST_OF_RUN 0.15
 #define STANDARD_ERRORS 3.0
+/* What the usual allocators add to a block at most: bytes, and a part of its size. */
+#define HEADER_AND_PADDING 24
+#define ROUNDING 0.2
 
 enum {
     LARGEST_PIN = 64 << 10
@@ -46,31 +49,58 @@ static bool is_large(const struct heap_history *history, const struct resident_d
            free_bytes >= LEAST_OF_RESIDENT * (double)scan->total_bytes;
 }
 
-bool fragmentation_find(const struct query *query, const struct heap_history *history,
-                        struct resident_division *worst)
+static bool is_small(const struct heap_change *change)
+{
+    return change->kind != HEAP_MAPPING && change->size <= LARGEST_PIN;
+}
+
+static double most_overhead(const struct heap_history *history, uint64_t time_ns)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < history->count && history->changes[i]->time_ns < time_ns; i++) {
+        const struct heap_change *change = history->changes[i];
+        if (is_small(change))
+            bytes += heap_blocks(change, heap_change_net(change)).weight *
+                     (HEADER_AND_PADDING + ROUNDING * (double)change->size);
+    }
+    return bytes;
+}
+
+static void search_run(const struct query *query, const struct heap_history *history,
+                       struct fragmentation *worst)
 {
     AUTO(vector_free) struct resident_divisions scans = {0};
     query_resident_divisions(query, history->run, &scans);
     struct resident_division peak = {0};
     query_resident_peak(query, history->run, &peak);
-    *worst = (struct resident_division){0};
     double least_ns = LEAST_OF_RUN * (double)(history->to_ns - history->from_ns);
     vector_for_each (scan, &scans)
-        if (scan->bytes[RESIDENT_ALLOCATOR] > worst->bytes[RESIDENT_ALLOCATOR] &&
+        if (scan->bytes[RESIDENT_ALLOCATOR] > worst->scan.bytes[RESIDENT_ALLOCATOR] &&
             is_large(history, scan) &&
             (scan->time_ns == peak.time_ns ||
              (double)time_left_free(query->store, history, scan) >= least_ns))
-            *worst = *scan;
-    return worst->run;
+            *worst = (struct fragmentation){history, .scan = *scan};
 }
 
-void fragmentation_weigh_stacks(const struct query *query, const struct heap_history *history,
-                                uint64_t time_ns, struct map *weights)
+struct fragmentation fragmentation_find(const struct query *query)
 {
-    for (size_t i = 0; i < history->count && history->changes[i]->time_ns < time_ns; i++) {
+    struct fragmentation worst = {0};
+    vector_for_each (history, query_heap_histories(query))
+        search_run(query, history, &worst);
+    worst.is_overhead = worst.history && most_overhead(worst.history, worst.scan.time_ns) >
+                                             (double)worst.scan.bytes[RESIDENT_ALLOCATOR] * 2 / 3;
+    return worst;
+}
+
+void fragmentation_weigh_stacks(const struct query *query, const struct fragmentation *found,
+                                struct map *weights)
+{
+    const struct heap_history *history = found->history;
+    for (size_t i = 0; i < history->count && history->changes[i]->time_ns < found->scan.time_ns;
+         i++) {
         const struct heap_change *change = history->changes[i];
-        if (change->kind != HEAP_MAPPING && change->size <= LARGEST_PIN &&
-            query_keeps_change(query, change))
-            map_insert(weights, change->stack)->value += (uint64_t)llround(bytes_gained(change));
+        if (is_small(change) && query_keeps_change(query, change))
+            map_insert(weights, change->stack)->value +=
+                (uint64_t)llround(heap_blocks(change, heap_change_net(change)).weight);
     }
 }

@@ -12,6 +12,7 @@ enum {
 };
 
 #define SHORTEST_NS (100 * MILLISECOND)
+#define LONGEST_EXIT_NS (100 * MILLISECOND)
 #define LEAST_GAIN 200e3     /* bytes, over the later half */
 #define LEAST_OF_LEVEL 0.02  /* the gain, of what the line holds */
 #define LEAST_OF_HEAP 0.001  /* and of the process's peak */
@@ -167,6 +168,7 @@ struct process_scale {
     process_id process;
     bool ends;
     double least_gain;
+    uint64_t exit_ns; /* when it fell silent, if only its exit followed */
 };
 
 static bool keeps_growing(struct level_series series, const struct process_scale *scale,
@@ -175,6 +177,7 @@ static bool keeps_growing(struct level_series series, const struct process_scale
     *growth = (struct heap_growth){.process = scale->process, .bytes = most_held(&series)};
     if (growth->bytes < scale->least_gain || !cut_teardown(&series, scale->ends, growth))
         return false;
+    series.to_ns = LESSER(series.to_ns, scale->exit_ns);
     growth->from_ns = series.from_ns + (series.to_ns - series.from_ns) / 2;
     growth->to_ns = series.to_ns;
     struct heap_growth in_steps = *growth;
@@ -197,6 +200,17 @@ static int by_holder(const void *first, const void *second)
     return COMPARE(a->holder, b->holder) ?: by_process(first, second);
 }
 
+/* Ending takes a process a while, in which nothing can grow. */
+static uint64_t start_of_exit(const struct level_series *series)
+{
+    size_t last = series->count;
+    while (last && !(series->steps[last - 1].bytes.weight > 0))
+        last--;
+    uint64_t silent_ns = last ? step_time(series, last - 1) : 0;
+    uint64_t longest_ns = LESSER(LONGEST_EXIT_NS, (series->to_ns - series->from_ns) / 4);
+    return series->to_ns - silent_ns <= longest_ns ? silent_ns + 1 : UINT64_MAX;
+}
+
 /* A process that lives for a small part of the run gives its memory back by ending. */
 static void search_process(const struct query *query, const struct heap_history *history,
                            struct level_step *steps, size_t count, struct heap_growths *growths)
@@ -207,9 +221,9 @@ static void search_process(const struct query *query, const struct heap_history 
     if (series.to_ns < series.from_ns + SHORTEST_NS ||
         series.to_ns - series.from_ns < (history->to_ns - history->from_ns) / 3)
         return;
-    const struct process_scale scale = {steps->process,
-                                        history->reaches_end || series.to_ns < history->to_ns,
-                                        fmax(LEAST_GAIN, LEAST_OF_HEAP * most_held(&series))};
+    const struct process_scale scale = {
+        steps->process, history->reaches_end || series.to_ns < history->to_ns,
+        fmax(LEAST_GAIN, LEAST_OF_HEAP * most_held(&series)), start_of_exit(&series)};
     struct heap_growth growth;
     if (keeps_growing(series, &scale, &growth))
         vector_push(growths, growth);

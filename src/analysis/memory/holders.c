@@ -6,6 +6,7 @@
 #include "base/system/file.h"
 #include "query/cache.h"
 #include "query/own_code.h"
+#include "store/profile/labels.h"
 
 #include <ctype.h>
 
@@ -233,7 +234,8 @@ static struct stack_holder find_holder(struct holder_search *search, stack_id st
     site_id id = walk.site ?: location_at(store, stack_at(store, stack)->location)->site;
     const struct site *site = site_at(store, id);
     struct map_entry *entry = string_map_insert(
-        &search->holder_of_line, NUMBERS_KEY(site->function, site->file, site->line));
+        &search->holder_of_line,
+        NUMBERS_KEY(function_label(store, site->function), site->file, site->line));
     if (!entry->value) {
         vector_push(&search->holders->all, (struct heap_holder){id, .stack = stack});
         entry->value = search->holders->all.count;

@@ -10,7 +10,7 @@
 /* A call of the allocator costs about as much as touching this many fresh bytes. */
 #define BYTES_LIKE_A_CALL 4000
 /* In such calls: in all, and in each second of CPU time, of which they then take about a hundredth.
- * A line that makes most of the calls needs a tenth of that. */
+ * A line that makes most of the calls needs a fifth of that. */
 #define LEAST_CHURN 10e3
 #define LEAST_CHURN_A_SECOND 300e3
 #define FEWEST_BLOCKS 50
@@ -59,7 +59,7 @@ static void find_churners(struct heap_findings *findings, const struct query *qu
         const struct amount *blocks = &holder->use.blocks;
         bool is_chief = churn_of(holder) > churn_of(&query_heap_holders(query)->whole) / 2;
         double least = fmax(LEAST_CHURN * (double)query_heap_histories(query)->count,
-                            LEAST_CHURN_A_SECOND * cpu_ns / SECOND / (is_chief ? 10 : 1));
+                            LEAST_CHURN_A_SECOND * cpu_ns / SECOND / (is_chief ? 5 : 1));
         if (churn_of(holder) >= least && blocks->weight >= FEWEST_BLOCKS &&
             (!blocks->count || blocks->count >= FEWEST_SAMPLES) &&
             heap_use_lifetime_ns(&holder->use, MOSTLY) <= short_ns &&
@@ -222,33 +222,27 @@ static void lead_churn(const struct heap_holder *holder, const struct query *que
 
 static void lead_fragmentation(const struct query *query, struct result *result)
 {
-    const struct heap_history *history = NULL;
-    struct resident_division scan = {0}, found;
-    vector_for_each (each, query_heap_histories(query))
-        if (fragmentation_find(query, each, &found) &&
-            found.bytes[RESIDENT_ALLOCATOR] > scan.bytes[RESIDENT_ALLOCATOR]) {
-            history = each;
-            scan = found;
-        }
-    if (!history)
+    struct fragmentation found = fragmentation_find(query);
+    if (!found.history)
         return;
     AUTO(buffer_free) struct buffer text = {0};
-    buffer_printf(&text,
-                  "The heap is fragmented: after %s, %s of the %s resident were free but kept by "
-                  "the allocator",
-                  number_time((double)scan.time_ns).text,
-                  number_bytes((double)scan.bytes[RESIDENT_ALLOCATOR]).text,
-                  number_bytes((double)scan.total_bytes).text);
+    buffer_printf(&text, "%s: after %s, %s of the %s resident were %s",
+                  found.is_overhead ? "Small blocks cost far more than their size"
+                                    : "The heap is fragmented",
+                  number_time((double)found.scan.time_ns).text,
+                  number_bytes((double)found.scan.bytes[RESIDENT_ALLOCATOR]).text,
+                  number_bytes((double)found.scan.total_bytes).text,
+                  found.is_overhead ? "the allocator's, mostly as headers and padding"
+                                    : "free but kept by the allocator");
     AUTO(map_free) struct map weights = {0};
-    fragmentation_weigh_stacks(query, history, scan.time_ns, &weights);
+    fragmentation_weigh_stacks(query, &found, &weights);
     double part;
     const struct heap_holder *holder = heaviest_holder(query, &weights, &part);
     if (holder && part >= WORTH_ADDING) {
         AUTO_FREE char *where = holder_describe(query, holder, &weights);
-        buffer_printf(
-            &text,
-            ". Of the small blocks still in use, which can pin such pages, %.0f%% are from %s",
-            100 * part, where);
+        buffer_printf(&text, ". Of the small blocks %s, %.0f%% are from %s",
+                      found.is_overhead ? "in use" : "still in use, which can pin such pages",
+                      100 * part, where);
     }
     result_lead(result, "%s.", buffer_text(&text));
 }

@@ -13,6 +13,8 @@ enum {
 
 /* Above this standard error, as a part of the total, few samples are worth a warning. */
 #define ROUGH 0.1
+/* With less of the resident size than this, the rest is worth a word. */
+#define MOST_PAGES 0.75
 
 struct heap_metric {
     const char *name, *pprof_type;
@@ -144,15 +146,14 @@ static void add_held(const struct query *query, const struct heap_history *histo
 
 /* Large blocks are all sampled, so they show no variance, and yet small ones may have been missed
  * beside them. The variance of one such sample therefore goes to the run's heaviest. */
-static void allow_for_unseen(const struct heap_history *history, struct derived_metric *metric,
-                             size_t first)
+static void allow_for_unseen(uint64_t interval, struct derived_metric *metric, size_t first)
 {
     struct amount *heaviest = NULL;
     for (size_t i = first; i < metric->samples.count; i++) {
         struct amount *amount = &metric->samples.items[i].amount;
         heaviest = !heaviest || amount->weight > heaviest->weight ? amount : heaviest;
     }
-    double unseen = (double)history->interval / (metric->unit == UNIT_BYTES ? 1 : SMALL_BLOCK);
+    double unseen = (double)interval / (metric->unit == UNIT_BYTES ? 1 : SMALL_BLOCK);
     if (heaviest && heaviest->count)
         heaviest->variance += unseen * unseen;
 }
@@ -169,16 +170,6 @@ static void warn_of_few(struct derived_metric *metric, uint64_t interval)
                             (double)total.count, number_bytes((double)interval).text));
 }
 
-static void warn_of_sum(const struct store *store, struct derived_metric *metric)
-{
-    if (!metric->is_level || metric->runs.count < 2)
-        return;
-    const char *what = run_at(store, *metric->runs.items)->has_rank ? "rank" : "run";
-    vector_push(&metric->warnings,
-                xformat("The amounts are sums over %zu %ss. Choose one with --%s.",
-                        metric->runs.count, what, what));
-}
-
 static void add_blocks(const struct query *query, const struct heap_metric *kind,
                        struct derived_metric *metric)
 {
@@ -186,7 +177,7 @@ static void add_blocks(const struct query *query, const struct heap_metric *kind
     vector_for_each (history, query_heap_histories(query)) {
         size_t first = metric->samples.count;
         (kind->is_level ? add_held : add_allocations)(query, history, kind, metric);
-        allow_for_unseen(history, metric, first);
+        allow_for_unseen(history->interval, metric, first);
         vector_push(&metric->runs, history->run);
         metric->lost_samples += run_property(query->store, history->run, PROPERTY_HEAP_LOST);
         interval = GREATER(interval, history->interval);
@@ -197,23 +188,48 @@ static void add_blocks(const struct query *query, const struct heap_metric *kind
     warn_of_few(metric, interval);
 }
 
+/* Returns their sum. Pages that were counted get an interval too, where others were sampled. */
+static double add_pages_of(const struct query *query, const struct resident_division *scan,
+                           struct derived_metric *metric)
+{
+    uint64_t interval = 0;
+    vector_for_each (history, query_heap_histories(query))
+        interval = history->run == scan->run ? history->interval : interval;
+    AUTO(vector_free) struct resident_samples samples = {0};
+    query_resident_samples(query, scan, &samples);
+    size_t first = metric->samples.count;
+    double sum = 0;
+    vector_for_each (sample, &samples) {
+        struct amount amount = amount_of((double)sample->weight, sample->count);
+        amount.count = GREATER(amount.count, (uint64_t)(interval > 1));
+        vector_push(&metric->samples, (struct derived_sample){sample->time_ns, sample->thread,
+                                                              sample->stack, amount});
+        sum += amount.weight;
+    }
+    allow_for_unseen(interval, metric, first);
+    return sum;
+}
+
 static void add_pages(const struct query *query, struct derived_metric *metric)
 {
+    double charged = 0, resident = 0;
     for (run_id run = 1; run < run_end(query->store); run++) {
         struct resident_division peak;
         if (!query_keeps_run(query, run) || !query_resident_peak(query, run, &peak))
             continue;
-        AUTO(vector_free) struct resident_samples samples = {0};
-        query_resident_samples(query, &peak, &samples);
-        vector_for_each (sample, &samples)
-            vector_push(&metric->samples,
-                        (struct derived_sample){sample->time_ns, sample->thread, sample->stack,
-                                                amount_of((double)sample->weight, sample->count)});
+        charged += add_pages_of(query, &peak, metric);
+        resident += (double)peak.total_bytes;
         vector_push(&metric->runs, run);
     }
     if (!metric->runs.count)
         vector_push(&metric->warnings,
                     xstrdup("The resident pages were not looked at within the selection."));
+    else if (charged < MOST_PAGES * resident)
+        vector_push(
+            &metric->warnings,
+            xformat("Only %.0f%% of the resident size belongs to a stack. `--view resident` "
+                    "divides all of it.",
+                    100 * charged / resident));
 }
 
 static void add_imported(const struct store *store, metric_id twin, struct derived_metric *metric)
@@ -236,7 +252,6 @@ static void add_metric(struct query *query, const struct heap_metric *kind)
         add_pages(query, &metric);
     else
         add_blocks(query, kind, &metric);
-    warn_of_sum(query->store, &metric);
     add_imported(query->store, imported_twin(query->store, kind), &metric);
     query_add_metric(query, &metric);
 }

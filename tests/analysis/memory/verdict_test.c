@@ -77,8 +77,7 @@ TEST(growth_is_named_whether_or_not_it_is_freed_at_the_end)
                      TRIALS);
     assert_in_range(times_said(growth_that_is_freed_at_exit, "freed only at the end"), TRIALS - 2,
                     TRIALS);
-    assert_int_equal(times_said(doubling_vector, "push (app.c:7) keeps growing"),
-                     TRIALS);
+    assert_int_equal(times_said(doubling_vector, "push (app.c:7) keeps growing"), TRIALS);
 }
 
 static void many_small_leaks(struct heap_sketch *heap)
@@ -184,11 +183,19 @@ static void thinned_out_at_exit(struct heap_sketch *heap)
     thin_out(heap, 990);
 }
 
+static void tiny_blocks(struct heap_sketch *heap)
+{
+    heap_sketch_blocks(heap, "main;node:6", 4000000, 8, 10, NEVER);
+    add_scan(heap, 500, 32000000, 96000000);
+}
+
 TEST(free_memory_that_stays_resident_is_fragmentation_unless_the_program_is_ending)
 {
     assert_int_equal(times_said(thinned_out_early, "90.0 MB of the 100 MB resident"), TRIALS);
     assert_int_equal(times_said(thinned_out_early, "100% are from pin (app.c:5)"), TRIALS);
     assert_int_equal(times_said(thinned_out_at_exit, "fragmented"), 0);
+    assert_int_equal(times_said(tiny_blocks, "fragmented"), 0);
+    assert_int_equal(times_said(tiny_blocks, "headers and padding"), TRIALS);
 }
 
 TEST(the_view_over_time_has_the_most_of_each_stretch)

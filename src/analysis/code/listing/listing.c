@@ -96,12 +96,12 @@ static void print_heading(const struct query *query, const struct listing_page *
         annotation->whole.weight > 0
             ? xformat(", %.1f%% of all", 100 * annotation->self.weight / annotation->whole.weight)
             : xstrdup("");
-    AUTO_FREE char *heading =
-        xformat("%s%s%s: %s of %s in its own and inlined code%s%s",
-                function_name(query->store, annotation->function), module ? " in " : "",
-                module ? module : "", number_amount(annotation->self.weight, page->unit).text,
-                query->metric.name, share,
-                query->metric.quality == QUALITY_SIMULATED ? " (simulated)" : "");
+    AUTO_FREE char *heading = xformat(
+        "%s%s%s: %s of %s in its own and inlined code%s%s",
+        function_name(query->store, annotation->function), module ? " in " : "",
+        module ? module : "", number_amount(annotation->self.weight, page->unit).text,
+        query->metric.unit == UNIT_BYTES ? metric_title(&query->metric) : query->metric.name, share,
+        query->metric.quality == QUALITY_SIMULATED ? " (simulated)" : "");
     terminal_paragraph(&page->terminal, STYLE_BOLD, "", heading);
 }
 
