@@ -55,9 +55,9 @@ for (const file of ["marked.dwell", "real.dwell", "pairs.callgrind", "old.dwell"
 
 void test("each kind of filter, and a comparison", async () => {
   const ask = await engineOf("--base", "real.dwell", "marked.dwell");
-  const filters = ["--time 0.1..0.2 --metric wall", "--thread 1001,1003", "--frame tick:3", "--task load --slowest 20", "--focus step_1 --ignore Widget.*3", "--hide step --no-inline", "--focus ("];
+  const filters = ["--time 0.1..0.2 --metric wall", "--thread 1001,1003", "--frame tick:3", "--task load --slowest 20", "--focus step_1 --ignore Widget.*3", "--hide step --no-inline", "--hide Widget", "--hide .", "--focus ("];
   for (const filter of filters)
-    for (const words of [["report", "--view", "tree", "--limit", "50"], ["explain"], ["diff", "real.dwell"]]) {
+    for (const words of [["report"], ["report", "--view", "tree", "--limit", "50"], ["explain"], ["diff", "real.dwell"]]) {
       const all = [...words, ...filter.split(" "), "marked.dwell"];
       assertAnswers(await ask(all), all);
     }
