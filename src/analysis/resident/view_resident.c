@@ -95,6 +95,22 @@ static void note_sampling(const struct query *query, const struct resident_divis
             number_bytes(margin).text);
 }
 
+/* The kernel keeps no peak of several processes together. */
+static void warn_of_greater_total(const struct query *query, run_id run, uint64_t shown,
+                                  struct result *result)
+{
+    AUTO(vector_free) struct resident_points points = {0};
+    query_resident_sizes(query, run, 0, &points);
+    struct resident_point greatest = {0};
+    vector_for_each (point, &points)
+        greatest = point->bytes > greatest.bytes ? *point : greatest;
+    shown = GREATER(shown, greatest_scan(query, run));
+    if (greatest.bytes > shown + GREATER(shown / 10, LEAST_MENTIONED))
+        result_warn(result, "At %s the processes together had about %s, but no scan was made then.",
+                    number_time((double)greatest.time_ns).text,
+                    number_bytes((double)greatest.bytes).text);
+}
+
 static void add_notes(const struct query *query, const struct resident_division *peak,
                       uint64_t unseen, struct result *result)
 {
@@ -107,10 +123,11 @@ static void add_notes(const struct query *query, const struct resident_division 
     if (2 * peak->bytes_without_agent < peak->total_bytes)
         note_sampling(query, peak, result);
     if (peak->bytes_without_agent > peak->total_bytes / 50)
-        result_warn(result,
-                    "The agent was not in the programs that held %s of this, so their live blocks "
-                    "cannot be told from free ones, nor an allocator's mappings from their own.",
-                    number_bytes((double)peak->bytes_without_agent).text);
+        result_warn(
+            result,
+            "No allocations were seen in the programs that held %s of this, so their live blocks "
+            "cannot be told from free ones, nor an allocator's mappings from their own.",
+            number_bytes((double)peak->bytes_without_agent).text);
     bool was_missed =
         unseen && is_beyond(peak->total_bytes + unseen, greatest_scan(query, peak->run));
     uint64_t agent_bytes = peak->agent_bytes + (was_missed ? 0 : unseen);
@@ -157,6 +174,8 @@ static struct error *build(const struct query *query, struct result *result)
     if (runs > 1)
         result_note(result, "This is run %u, the largest of %zu.", peak.run, runs);
     add_notes(query, &peak, unseen, result);
+    if (!query_options_select_time(&query->options))
+        warn_of_greater_total(query, peak.run, peak.total_bytes + unseen, result);
     resident_add_touches(query, MOST_TOUCHERS, result);
     return NULL;
 }

@@ -45,7 +45,7 @@ static struct error *open_resident(struct collector_host *host, const void *opti
     if (self->options.heaps && !(host->source && !strcmp(host->source, "ptrace"))) {
         struct extra_event faults = fault_event_for(self->options.program);
         self->fault_series = host_add_event(host, &faults);
-        self->patience_ns = 4 * SECOND / faults.attributes.sample_freq;
+        self->patience_ns = (faults.attributes.freq ? 4 : 20) * MILLISECOND;
     }
     return NULL;
 }
@@ -167,6 +167,7 @@ static void take_news(struct resident_collector *self, const struct resident_new
 static void take_scan(struct resident_collector *self, const struct resident_scan *scan,
                       uint64_t time_ns)
 {
+    uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     struct process_divisions divisions = {0};
     for (const struct scanned_process *one = scan->processes; one < scan->processes + scan->count;
          one++) {
@@ -183,6 +184,7 @@ static void take_scan(struct resident_collector *self, const struct resident_sca
         vector_push(&divisions, division);
     }
     scan_log_add(&self->scans, &divisions);
+    watcher_note_cost(self->watcher, clock_read(CLOCK_THREAD_CPUTIME_ID) - began);
 }
 
 static void take_sample(struct resident_collector *self, const struct event *event,

@@ -110,11 +110,12 @@ static void estimate_sharing(struct process_family *family)
         struct map_entry *kin = map_insert(&oldest_of_family, now->family);
         const struct resident_reading *oldest = kin->pointer;
         kin->pointer = oldest ? kin->pointer : now;
-        now->repeated = LESSER(now->file, file) + LESSER(now->shared, shared);
+        now->repeated = member->overlap = LESSER(now->file, file) + LESSER(now->shared, shared);
         if (oldest && now->is_forked)
             now->repeated += LESSER(LESSER(member->inherited, now->anonymous), oldest->anonymous);
+        uint64_t since = member->overlap - LESSER(member->overlap, member->scanned_overlap);
         if (member->is_scanned)
-            now->repeated = LESSER(member->scanned.repeated, resident_reading_bytes(now));
+            now->repeated = LESSER(member->scanned.repeated + since, resident_reading_bytes(now));
         file = GREATER(file, now->file);
         shared = GREATER(shared, now->shared);
     }
@@ -153,6 +154,7 @@ void family_note_scan(struct process_family *family, const struct resident_scan 
         const struct resident_reading *reading = &scan->processes[i].reading;
         struct watched_process *member = map_pointer(&family->pids, reading->pid);
         member->scanned = *reading;
+        member->scanned_overlap = member->overlap;
         member->is_scanned = true;
         member->greatest_scanned =
             GREATER(member->greatest_scanned, resident_reading_bytes(reading));

@@ -8,6 +8,8 @@ struct watched_process {
     struct resident_reading now;
     struct resident_reading scanned; /* at the last scan, if `is_scanned` */
     uint64_t inherited;              /* anonymous bytes that a fork gave it */
+    /* What its sizes suggest that it shares of files and shared memory: now, and at that scan. */
+    uint64_t overlap, scanned_overlap;
     uint64_t greatest_scanned;
     struct memory_cgroup *cgroup;
     uint64_t cgroup_found_at_bytes;

@@ -7,7 +7,7 @@
 
 enum {
     FULL_RATE = 1000,
-    SPARE_RATE = 100,
+    SPARE_PERIOD = 509,
 };
 
 static int open_program(const char *program)
@@ -40,16 +40,20 @@ static bool is_static_or_32_bit(const char *program)
     return true;
 }
 
+/* A rate makes the kernel start from every fault, which costs short processes dearly. */
 struct extra_event fault_event_for(const char *program)
 {
-    return (struct extra_event){
+    struct extra_event event = {
         .attributes = {.type = PERF_TYPE_SOFTWARE,
                        .config = PERF_COUNT_SW_PAGE_FAULTS,
-                       .freq = 1,
-                       .sample_freq =
-                           !program || is_static_or_32_bit(program) ? FULL_RATE : SPARE_RATE,
+                       .sample_period = SPARE_PERIOD,
                        .exclude_hv = 1},
         .name = "page-faults",
         .optional = true,
     };
+    if (!program || is_static_or_32_bit(program)) {
+        event.attributes.freq = 1;
+        event.attributes.sample_freq = FULL_RATE;
+    }
+    return event;
 }

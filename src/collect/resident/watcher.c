@@ -30,6 +30,7 @@ struct resident_watcher {
     struct ids added;
     bool should_stop;
     _Atomic bool paused;
+    _Atomic uint64_t taking_ns;
 
     struct process_family family;
     uint64_t began, read_at, next_reading, scanned_at, epoch_began;
@@ -109,13 +110,13 @@ static void scan_pages(struct resident_watcher *self, struct time_budget *budget
     struct event *event =
         readings.count ? resident_scan_take(readings.items, readings.count) : NULL;
     self->scan_ns = own_time() - start;
+    self->scanned_at = clock_now();
     self->scanned_bytes = self->last_bytes;
     budget->spent_ns += (double)self->scan_ns;
     if (!event)
         return;
     family_note_scan(&self->family, event->custom.data);
     self->greatest = GREATER(self->greatest, family_most_bytes(&self->family));
-    self->scanned_at = event->time;
     event->custom.owner = &watcher_sends_scan;
     event_queue_push(self->options.queue, event);
 }
@@ -139,7 +140,9 @@ static bool is_scan_due(const struct resident_watcher *self)
 {
     uint64_t gap = self->read_at - LESSER(self->read_at, self->scanned_at);
     bool is_at_peak = resident_exceeds(self->last_bytes, self->greatest);
-    /* Whatever the cost, a program that is killed must leave what it held a moment before. */
+    if (gap < 10 * self->taking_ns)
+        return false;
+    /* Whatever the budget, a program that is killed must leave what it held a moment before. */
     if (is_at_peak && gap > GREATER(2 * SHORTEST_ROUTINE_GAP, 10 * self->scan_ns))
         return true;
     if (!has_time(&self->scans) || gap < 3 * self->scan_ns)
@@ -172,7 +175,7 @@ static void answer(struct resident_watcher *self, const uint64_t *requests, uint
                         2 * resident_reading_bytes(&asker->now) > self->last_bytes;
         is_wanted |= is_at_own_peak(asker) || ends_run;
         exits |= ends_run;
-        largest = GREATER(largest, requests[i] % HOLD_EXITS << HOLD_UNIT_BITS);
+        largest = GREATER(largest, (requests[i] % HOLD_EXITS + 1) << HOLD_UNIT_BITS);
     }
     double cost_ns =
         (double)self->scan_ns * (double)self->last_bytes / (double)GREATER(self->scanned_bytes, 1);
@@ -183,7 +186,7 @@ static void answer(struct resident_watcher *self, const uint64_t *requests, uint
         scan_pages(self, budget);
     self->is_held = has_time(budget);
     if (!self->is_held)
-        self->options.hold->least_bytes = 2 * largest + 1;
+        self->options.hold->least_bytes = 2 * largest;
     budget->spent_ns += (double)reading_ns + (double)look_period(self, self->read_at) / 2;
 }
 
@@ -301,6 +304,11 @@ void watcher_add(struct resident_watcher *watcher, uint32_t pid)
 void watcher_set_paused(struct resident_watcher *watcher, bool paused)
 {
     watcher->paused = paused;
+}
+
+void watcher_note_cost(struct resident_watcher *watcher, uint64_t ns)
+{
+    watcher->taking_ns = ns;
 }
 
 void watcher_stop(struct resident_watcher *watcher, struct resident_news_list *news)
