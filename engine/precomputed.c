@@ -116,7 +116,7 @@ static struct known_routine *read_at(const struct known_module *module, uint64_t
 struct known_routine *code_file_routine(struct code_index *index, struct known_module *module,
                                         uint64_t address, function_id function)
 {
-    if (index->query->store != page_contents.profile.store)
+    if (index->query->profile->store != page_contents.profile.store)
         return NULL;
     const struct known_routine *read = read_at(module, address);
     if (!read) {

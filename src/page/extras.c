@@ -2,6 +2,7 @@
 
 #include "analysis/code/known_code.h"
 #include "analysis/code/listing/source_lines.h"
+#include "page/part/listings.h"
 #include "store/profile/labels.h"
 #include "store/tables/code/code_jump.h"
 #include "store/tables/code/code_label.h"
@@ -127,14 +128,11 @@ static void add_code(struct extras *extras, const struct ranked_id *ranked)
     }
 }
 
-static void add_source_of(struct extras *extras, function_id function)
+static void add_source_of(struct extras *extras, function_id function,
+                          const struct query_metric *metric)
 {
-    const struct query *query = extras->index->query;
-    /* The metric decides which inlined copies are listed, and wall time reaches them all. */
-    struct query_metric metric = query->metric;
-    query_find_metric(query, METRIC_WALL, &metric);
     AUTO(annotation_free) struct annotation annotation = {0};
-    query_annotation(extras->index, &metric, function, extras->request->search, &annotation);
+    query_annotation(extras->index, metric, function, extras->request->search, &annotation);
     vector_for_each (line, &annotation.lines) {
         const char *doubt;
         source_line(source_lines_of(extras->index, function_at(extras->store, function)->module,
@@ -151,13 +149,16 @@ static void add_source(struct extras *extras, const struct ranked_id *ranked)
 {
     const struct store *store = extras->store;
     AUTO(map_free) struct map done = {0};
+    AUTO(vector_free) struct query_metrics metrics = {0};
+    listing_metrics(extras->index->query, &metrics);
     for (size_t i = 0;
          i < location_end(store) && ranked[i].share > 0 && done.count < MOST_ANNOTATED; i++)
         for (site_id id = location_at(store, ranked[i].id)->site; id;
              id = site_at(store, id)->inlined_at)
             if (site_at(store, id)->file &&
                 !map_insert(&done, site_at(store, id)->function)->value++)
-                add_source_of(extras, site_at(store, id)->function);
+                vector_for_each (metric, &metrics)
+                    add_source_of(extras, site_at(store, id)->function, metric);
 }
 
 /* The code may be in the extras themselves, whose modules are those of `modules`. */
@@ -206,8 +207,9 @@ static void add_demangled(struct extras *extras, const struct store *store)
 
 void extras_pack(const struct page_request *request, struct packed_store *packed)
 {
-    const struct store *store = request->query->store;
-    AUTO(auto_code_index) struct code_index *index = code_index_new(request->query);
+    struct query query = query_with_heap(request->query);
+    const struct store *store = query.store;
+    AUTO(auto_code_index) struct code_index *index = code_index_new(&query);
     struct extras extras = {request, store, index, index->scratch};
     AUTO_FREE struct ranked_id *ranked = rank_locations(store);
     add_code(&extras, ranked);

@@ -1,14 +1,19 @@
 /* What was recorded: the metrics, the runs and their threads, and the functions. */
 #include "base/string_map.h"
+#include "query/heap/history.h"
+#include "query/heap/metrics.h"
 #include "query/origin.h"
 #include "store/profile/commands.h"
 #include "store/profile/labels.h"
+#include "store/script.h"
 #include "store/tables/locks/lock.h"
 #include "store/tables/marks/marked_counter.h"
 #include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
 #include "store/tables/page/part.h"
 #include "store/tables/property.h"
+#include "store/tables/resident/resident_part.h"
+#include "store/tables/resident/resident_size.h"
 #include "store/tables/waits/span.h"
 #include "table/page/plot.h"
 #include "table/totals.h"
@@ -61,6 +66,11 @@ static json_t *metrics_json(const struct query *query)
         if (found && !string_map_insert(&listed, TEXT_KEY(*name))->value++)
             json_array_append_new(metrics, metric_json(&metric));
     }
+    AUTO(vector_free) struct query_metrics of_heap = {0};
+    heap_metrics(store, &of_heap);
+    vector_for_each (metric, &of_heap)
+        if (!string_map_insert(&listed, TEXT_KEY(metric->name))->value++)
+            json_array_append_new(metrics, metric_json(metric));
     return metrics;
 }
 
@@ -123,10 +133,10 @@ static json_t *functions_json(const struct store *store)
     for (function_id id = 0; id < function_end(store); id++) {
         const char *name = id ? function_name(store, id) : MARKER_HIDDEN,
                    *module = function_module_name(store, id);
-        json_array_append_new(functions,
-                              json_pack("[oosbi]", json_of_text(name),
-                                        json_of_text(module ? module : ""), kind_of(store, id),
-                                        !strcmp(name, function_short_name(store, id)), heat[id]));
+        json_array_append_new(
+            functions, json_pack("[oosbib]", json_of_text(name), json_of_text(module ? module : ""),
+                                 kind_of(store, id), !strcmp(name, function_short_name(store, id)),
+                                 heat[id], function_is_script(store, id)));
     }
     return functions;
 }
@@ -150,8 +160,10 @@ static struct error *build(const struct plot_request *request, json_t *answer)
     json_put(answer, "end", json_of_number((double)all.to_ns));
     json_put(answer, "functions", functions_json(store));
     json_put(answer, "has",
-             json_pack("{sb sb sb sb sb}", "wholeRun", !store_is_part(store), "frames",
-                       marked_frame_end(store) > 1, "tasks", marked_task_end(store) > 1, "counters",
+             json_pack("{sb sb sb sb sb sb sb sb}", "heap", store_has_heap(store), "resident",
+                       resident_size_end(store) > 1, "division", resident_part_end(store) > 1,
+                       "wholeRun", !store_is_part(store), "frames", marked_frame_end(store) > 1,
+                       "tasks", marked_task_end(store) > 1, "counters",
                        marked_counter_end(store) > 1, "locks",
                        has_property(store, PROPERTY_LOCKS)));
     add_threads(query, answer);

@@ -5,6 +5,7 @@
 #include "query/overlay.h"
 #include "query/select/selection.h"
 #include "store/tables/calls/edge.h"
+#include "store/tables/page/part.h"
 
 #include <string.h>
 
@@ -98,6 +99,20 @@ static const char *default_metric(const struct store *store)
     return METRIC_CPU;
 }
 
+/* A run's totals do not hold for a part, as they do not under the options that made it. These
+ * values of those options say so, and keep all that is there. */
+static void narrow_as_part(const struct store *store, struct query_options *options)
+{
+    table_for_each (window, kept_window, store) {
+        if (window->by_time && !options->time)
+            options->time = "..";
+        if (window->by_thread && !options->thread && thread_end(store) > 1)
+            options->thread = ".*";
+        if (window->by_stack && !options->ignore)
+            options->ignore = "^$";
+    }
+}
+
 struct error *query_open(struct query *query, const struct profile *profile,
                          const struct query_options *options)
 {
@@ -108,6 +123,7 @@ struct error *query_open(struct query *query, const struct profile *profile,
         .metric = {METRIC_CPU, UNIT_NANOSECONDS, .stored = {0}},
         .selection = xcalloc(1, sizeof *query->selection),
     };
+    narrow_as_part(query->store, &query->options);
     const char *wanted = query->options.metric;
     if (!query_find_metric(query, wanted ? wanted : default_metric(query->store), &query->metric) &&
         wanted && !is_heap_metric(wanted))

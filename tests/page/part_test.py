@@ -5,7 +5,7 @@ import re
 import struct
 import zlib
 
-from support.live import main
+from support.live import main, weight
 from node import NodeTest
 
 
@@ -62,6 +62,14 @@ class Part(NodeTest):
             # The names of locks and of their waiters take no notice of --hide.
             for question in questions[:-1] if "hide" in selection else questions:
                 self.assertCountEqual(self.rows(*question, *only), self.rows(*question, *plain), (selection, question))
+
+    def test_a_part_has_what_the_heap_held_in_its_time(self):
+        path, _ = self.record(self.compile("memory/service.c"), 100_000, 0, options=["--heap"])
+        window = f"time={self.report(path)['summary']['wall_us'] - 390_000}us.."
+        for metric in "allocated", "peak", "live":
+            held = self.folded(path, "--metric", metric, f"--only={window}")
+            self.assertEqual(held, self.folded(path, "--metric", metric, f"--{window}"))
+            self.assertEqual(weight(held, "load_table") > 0, metric == "peak")
 
     def test_a_part_gives_no_path_and_no_prediction(self):
         self.generate("marked.dwell", seed=7, samples=500)

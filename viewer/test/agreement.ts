@@ -139,7 +139,7 @@ visit("every task is drawn and listed, and so are counters", "tangle.dwell", "sc
 });
 
 visit("an empty screen blames the filter", "tangle.dwell", "focus=nothing_has_this_name&time=500..501", async () => {
-  for (const key of "234567890sw") {
+  for (const key of "234567890hsw") {
     await page.keyboard.press(key);
     assert.match(await text("main"), /filters leave nothing/, key);
     assert.doesNotMatch(await text("main"), /dwell record/, key);
@@ -170,6 +170,24 @@ visit("spinning in MPI is not work, and ranks run side by side", "mpi.0.dwell mp
   await press("Concurrency");
   const { summary, rows } = await shownJson<{ summary: { wall_us: number }; rows: Row[] }>();
   assert.ok(rows.reduce((sum, row) => sum + Number(row.elapsed_us), 0) < 1.2 * summary.wall_us);
+});
+
+visit("nor is spinning in OpenMP", "omp.dwell", "screen=balance", async () => {
+  const [all] = await savedRows("Functions against threads");
+  assert.ok(Math.abs(Number(all.imbalance_pct) - 25) < 8, all.imbalance_pct);
+  assert.match(await text("main"), /inside OpenMP or MPI is waiting/);
+});
+
+visit("a frame is that of its own process", "two.dwell", "screen=timeline&mode=plain", async () => {
+  const boxes = [...(await saved("Timeline", "SVG")).matchAll(/x="([\d.]+)" y="([\d.]+)" width="([\d.]+)"[^>]*><title>frame 2 +Length +([^<]*)/g)];
+  assert.equal(boxes.length, 2);
+  for (const [, x, y, width, length] of boxes) {
+    await page.goto(page.url().replace(/#.*/, "#screen=timeline&mode=plain"));
+    await ready();
+    await chart("Timeline").click({ position: { x: Number(x) + Number(width) / 2, y: Number(y) + 8 } });
+    await press("Concurrency");
+    assert.ok((await text(".card h2")).endsWith(`over ${length}`), length);
+  }
 });
 
 visit("repeated runs are not stacked", "repeated.dwell", "screen=timeline", async () => {

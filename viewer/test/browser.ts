@@ -1,10 +1,10 @@
 /** What a user does on each screen. tests/page/browser_test.py makes the recordings. */
 import assert from "node:assert/strict";
-import { assertHotspotsMatchCommand, names, run, runShown } from "./commands";
+import { assertHotspotsMatchCommand, names, run, runShown, savedRows, shownJson } from "./commands";
 import { dwell, type Row, rowsOf } from "./dwell";
 import { chart, drag, page, press, ready, saved, stateOf, text, texts, textsOf, type, visit } from "./visit";
 
-const SCREENS = ["Overview", "Hotspots", "Flame graph", "Source", "Call graph", "Timeline", "Waits and locks", "Concurrency", "Frames and tasks", "Balance", "Stalls", "What if", "Compare"];
+const SCREENS = ["Overview", "Hotspots", "Flame graph", "Source", "Call graph", "Timeline", "Waits and locks", "Concurrency", "Frames and tasks", "Balance", "Memory", "Stalls", "What if", "Compare"];
 const MARKUP = "<img src=x onerror=alert(1)>";
 
 visit("every screen opens, and the command that it shows runs", "--base game.dwell slow.dwell", "", async () => {
@@ -164,6 +164,46 @@ visit("OpenMP regions have a lane", "regions.dwell", "screen=timeline", async ()
   assert.ok((await textsOf(await saved("Timeline", "SVG"))).includes("regions"));
 });
 
+visit("the memory screen has the commands' figures, and follows a selection", "heap.dwell", "screen=memory", async () => {
+  const assertAgrees = async (): Promise<void> => {
+    const { rows, summary } = await shownJson<{ rows: Row[]; summary: { verdict: string } }>();
+    assert.deepEqual((await savedRows("Lines that allocate")).map(({ name, peak_bytes }) => [name, Math.round(Number(peak_bytes))]), rows.map(({ name, peak_bytes }) => [name, Math.round(Number(peak_bytes))]));
+    assert.ok((await texts(".verdict > div")).join(" ").startsWith(summary.verdict));
+  };
+  await assertAgrees();
+  assert.deepEqual((await savedRows("Resident size")).map(({ name, bytes }) => [name, Number(bytes)]), (await shownJson(1)).rows.map(({ name, bytes }) => [name, bytes]));
+  assert.match((await textsOf(await saved("Memory over time", "SVG"))).join(), /load_table \(service\.c:\d+\),remember .*resident/);
+  await type("Ignore", "load_table");
+  await page.keyboard.press("Enter");
+  await assertAgrees();
+  assert.ok(!(await names("Lines that allocate")).includes("load_table"));
+  await press("Timeline");
+  assert.match((await textsOf(await saved("Timeline", "SVG"))).join(), /Memory, 0 to [\d.]+ MB/);
+});
+
+visit("the heap's metrics work on every screen that has a metric", "--base tight.dwell heap.dwell", "screen=hotspots", async () => {
+  for (const metric of ["allocated", "allocations", "peak", "live", "resident"]) {
+    await page.getByLabel("Metric").selectOption(metric);
+    for (const screen of ["Compare", "Overview", "Flame graph", "Call graph", "Source", "Hotspots"]) {
+      await press(screen);
+      assert.equal(await page.locator("main .missing").count(), 0, `${screen} by ${metric}`);
+    }
+    assert.deepEqual((await savedRows("Hotspots")).filter(({ depth }) => depth === "0").map(({ name, self }) => [name, Number(self)]), (await shownJson()).rows.map(({ name, self }) => [name, self]));
+  }
+  await page.getByLabel("Metric").selectOption("peak");
+  await press("load_table");
+  assert.match(await text(".pane .code.linked"), /60\.0 MB[^]*malloc\(TABLE_BYTES\)/);
+});
+
+visit("a script has its own colour and its lines", "script.dwell", "screen=flame", async () => {
+  assert.match(await text(".legend"), /script/);
+  assert.match(await text("main"), /--interpreter/);
+  await press("Source");
+  assert.match(await text(".code.linked"), /total \+= i {2}# the hot line/);
+  assert.equal(await page.locator(".pane").count(), 1);
+  assert.match(await runShown(), /the hot line/);
+});
+
 visit("names stay text, and a screen without data says how to get some", "markup.folded", "", async () => {
   const empty: string[] = [];
   for (const screen of SCREENS) {
@@ -171,7 +211,7 @@ visit("names stay text, and a screen without data says how to get some", "markup
     assert.equal(await page.locator("main img, main script").count(), 0);
     if (await page.locator(".missing code").count()) empty.push(screen);
   }
-  assert.deepEqual(empty, ["Source", "Timeline", "Waits and locks", "Concurrency", "Frames and tasks", "Balance", "Stalls", "Compare"]);
+  assert.deepEqual(empty, ["Source", "Timeline", "Waits and locks", "Concurrency", "Frames and tasks", "Balance", "Memory", "Stalls", "Compare"]);
   await press("Hotspots");
   assert.equal((await names("Hotspots"))[0], MARKUP);
   assert.match(await saved("Hotspots", "CSV"), /^"'=1\+1,""x""",/m);
@@ -191,7 +231,7 @@ visit("keys, tooltips and the theme, which the address keeps", "game.dwell", "th
 });
 
 visit("an address that makes no sense breaks no screen", "game.dwell", "metric=x&time=9..99&threads=77&function=1e9&zoom=5*x.y&focus=(&frame=no:1&sort=q", async () => {
-  for (const key of "1234567890swc") {
+  for (const key of "1234567890hswc") {
     await page.keyboard.press(key);
     assert.match(await text("main"), /\w/);
   }

@@ -2,6 +2,7 @@
 #include "analysis/code/listing/annotation.h"
 #include "base/search.h"
 #include "page/part/cutting.h"
+#include "page/part/listings.h"
 #include "store/tables/causes/compiled_function.h"
 #include "store/tables/code/code_jump.h"
 #include "store/tables/code/code_label.h"
@@ -94,26 +95,33 @@ static bool *find_listed(const struct cutting *cutting, const struct module_rang
     return listed;
 }
 
+static void note_listing(struct code_index *index, const struct query_metric *metric,
+                         function_id function, struct kept_code *code)
+{
+    AUTO(annotation_free) struct annotation annotation = {0};
+    query_annotation(index, metric, function, &(struct source_search){.recorded_only = true},
+                     &annotation);
+    vector_for_each (line, &annotation.lines)
+        string_map_insert(&code->lines, TEXT_KEY(line->file, line->number));
+    vector_for_each (instruction, &annotation.instructions)
+        if (instruction->label)
+            string_map_insert(&code->labels, TEXT_KEY(instruction->label));
+}
+
 /* What the listings of the held functions show. */
 static void find_texts(const struct cutting *cutting, struct kept_code *code)
 {
-    const struct query *query = cutting->query;
+    AUTO(query_close) struct query of_all_left = {0};
+    AUTO_ERROR struct error *needs_no_options =
+        query_open(&of_all_left, cutting->query->profile, NULL);
+    struct query query = query_with_heap(&of_all_left);
     AUTO_FREE bool *listed = find_listed(cutting, &code->ranges);
-    AUTO(auto_code_index) struct code_index *index = code_index_new(query);
-    struct query_metric metric = query->metric;
-    query_find_metric(query, METRIC_WALL, &metric);
-    for (function_id id = 1; id < function_end(query->store); id++) {
-        if (!listed[id])
-            continue;
-        AUTO(annotation_free) struct annotation annotation = {0};
-        query_annotation(index, &metric, id, &(struct source_search){.recorded_only = true},
-                         &annotation);
-        vector_for_each (line, &annotation.lines)
-            string_map_insert(&code->lines, TEXT_KEY(line->file, line->number));
-        vector_for_each (instruction, &annotation.instructions)
-            if (instruction->label)
-                string_map_insert(&code->labels, TEXT_KEY(instruction->label));
-    }
+    AUTO(auto_code_index) struct code_index *index = code_index_new(&query);
+    AUTO(vector_free) struct query_metrics metrics = {0};
+    listing_metrics(&query, &metrics);
+    for (function_id id = 1; id < function_end(query.store); id++)
+        for (size_t i = 0; listed[id] && i < metrics.count; i++)
+            note_listing(index, &metrics.items[i], id, code);
 }
 
 static void cut_source(struct store *store, const struct string_map *kept)

@@ -74,7 +74,10 @@ static void cut_runs(const struct cutting *cutting)
     for (run_id id = 1; id < run_end(store); id++) {
         bool is_kept = query_keeps_run(cutting->query, id);
         kept_window_add(store, &(struct kept_window){id, is_kept ? window.start_ns : 0,
-                                                     is_kept ? window.end_ns : 0, query_options_select_time(options), options->thread || options->process, options->focus || options->ignore});
+                                                     is_kept ? window.end_ns : 0,
+                                                     query_options_select_time(options),
+                                                     options->thread || options->process,
+                                                     options->focus || options->ignore});
         AUTO_FREE char *program = command_program(text_at(store, run_at(store, id)->command));
         struct run *run = run_edit(store, id);
         run->command = has_root[id] ? run->command : text_intern(store, program);

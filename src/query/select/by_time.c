@@ -103,8 +103,7 @@ struct error *select_time(const struct query *query, struct selection *selection
         }
     bool names_marks = options->frame || options->task || options->slowest > 0;
     selection->by_marks = names_marks || kept_mark_end(query->store) > 1;
-    selection->by_time = selection->by_marks || options->time || selection->from_ns ||
-                         selection->to_ns != UINT64_MAX;
+    selection->by_time = selection->by_marks || options->time;
     if (!selection->by_time)
         return NULL;
 

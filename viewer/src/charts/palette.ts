@@ -80,16 +80,21 @@ export function causeHue(cause: string): string {
 
 const moduleHues = new WeakMap<Profile, Map<string, string>>();
 
-/** Modules take the hues in order of their samples, so a filter never changes a colour. */
-function rankModules({ about }: Profile): Map<string, string> {
+/** Modules take the hues in order of their samples, so a filter never changes a colour. A script's two are its own. */
+function rankModules(profile: Profile): Map<string, string> {
+  const reserved = new Map(profile.hasScript ? [["script", "orange"], ["script's libraries", "yellow"]] : []);
+  const hues = HUES.filter((hue) => ![...reserved.values()].includes(hue));
   const heat = new Map<string, number>();
-  for (const [, module, , , samples] of about.functions) if (module) heat.set(module, (heat.get(module) ?? 0) + samples);
-  return new Map([...heat].sort((a, b) => b[1] - a[1]).map(([module], at) => [module, HUES[at % HUES.length]]));
+  for (const [id, [, , , , samples]] of profile.about.functions.entries()) {
+    const family = profile.family(id);
+    if (family && !reserved.has(family)) heat.set(family, (heat.get(family) ?? 0) + samples);
+  }
+  return new Map([...reserved, ...[...heat].sort((a, b) => b[1] - a[1]).map(([family], at) => [family, hues[at % hues.length]] as const)]);
 }
 
-export function moduleHue(profile: Profile, functionName: string): string {
-  if (!profile.isCode(functionName)) return "grey";
+export function moduleHue(profile: Profile, id: number): string {
+  if (profile.about.functions[id][2] === "marker") return "grey";
   const hues = moduleHues.get(profile) ?? rankModules(profile);
   moduleHues.set(profile, hues);
-  return hues.get(profile.moduleName(functionName)) ?? "orange";
+  return hues.get(profile.family(id)) ?? "orange";
 }

@@ -9,6 +9,7 @@ export class Profile {
   /** Those that the page holds. */
   readonly runs: About["runs"];
   readonly hasTimes: boolean;
+  readonly hasScript: boolean;
   /** The labels of a sweep's variants. */
   readonly variants: string[];
   private readonly ids = new Map<string, number>();
@@ -22,6 +23,7 @@ export class Profile {
     this.threadIds = [...about.threads.keys()].slice(1);
     this.runs = about.runs.filter(({ isHeld }) => isHeld);
     this.hasTimes = this.runs.length > 0 && this.runs.every(({ hasTimes }) => hasTimes);
+    this.hasScript = about.functions.some(([, , , , , isScript]) => isScript);
     this.variants = [...new Set(this.runs.map(({ label }) => label))].filter(Boolean);
     for (const [id, [name]] of about.functions.entries()) if (!this.ids.has(name)) this.ids.set(name, id);
     for (const [id, { run, tid }] of about.threads.entries()) this.threadOfTid.set(`${run} ${tid}`, id);
@@ -32,9 +34,11 @@ export class Profile {
     return this.about.metrics.find((metric) => metric.name === name);
   }
 
-  /** 0 for a name that is no function's. */
-  functionId(name: string): number {
-    return this.ids.get(name) ?? 0;
+  /** 0 for a name that is no function's. The C library and the kernel may each have one of a name. */
+  functionId(name: string, module?: string): number {
+    const id = this.ids.get(name) ?? 0;
+    if (module === undefined || this.moduleName(id) === module) return id;
+    return Math.max(this.about.functions.findIndex((each) => each[0] === name && each[1] === module), 0);
   }
 
   functionName(id: number): string {
@@ -46,12 +50,23 @@ export class Profile {
     return this.labels.get(name) ?? name;
   }
 
-  moduleName(name: string): string {
-    return this.about.functions[this.functionId(name)][1];
+  moduleName(id: number): string {
+    return this.about.functions[id][1];
+  }
+
+  /** What it is coloured by: its module, but a script has one for each file. Empty for a marker. */
+  family(id: number): string {
+    const [, module, kind, , , isScript] = this.about.functions[id];
+    return kind === "marker" ? "" : !isScript ? module : kind === "program" ? "script" : "script's libraries";
   }
 
   functionKind(name: string): FunctionKind {
     return this.about.functions[this.functionId(name)][2];
+  }
+
+  /** It has lines, and no machine code. */
+  isScript(name: string): boolean {
+    return this.about.functions[this.functionId(name)][5];
   }
 
   isCode(name: string): boolean {

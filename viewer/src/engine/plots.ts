@@ -34,8 +34,8 @@ export interface About {
   start: number;
   end: number;
   /** A name `isShort` where it needs no parameters or file to tell it from others. */
-  functions: [name: string, module: string, kind: FunctionKind, isShort: boolean, heat: number][];
-  has: Record<"wholeRun" | "frames" | "tasks" | "counters" | "locks", boolean>;
+  functions: [name: string, module: string, kind: FunctionKind, isShort: boolean, heat: number, isScript: boolean][];
+  has: Record<"wholeRun" | "frames" | "tasks" | "counters" | "locks" | "heap" | "resident" | "division", boolean>;
   runs: { isHeld: boolean; command: string; host: string; label: string; started: number | null; rank: number | null; cores: number | null; exitStatus: number | null; hasTimes: boolean }[];
   processes: { name: string; label: string; command: string | null; pid: number }[];
   threads: { name: string; tid: number; process: number; run: number }[];
@@ -109,7 +109,8 @@ export interface Plots {
   /** Parents come first. A step is twice a function's id, and one more where it is inlined. */
   flame: { whole: number; found: number; nodes: [parent: number, step: number, total: number, self: number, smaller: number, smallerTotal: number, isFound: boolean][] };
   changes: { names: string[]; nodes: [parent: number, name: number, baseShare: number, newShare: number, smaller: number, smallerShare: number][] };
-  functions: { rows: [id: number, self: number, total: number | null, calls: number | null][] };
+  /** `own` is the function of the program that has the most, if only its callees have any of their own. */
+  functions: { own: number; rows: [id: number, self: number, total: number | null, calls: number | null][] };
   neighbours: Record<"callers" | "callees", Neighbour[]>;
   listing: {
     self: number;
@@ -120,6 +121,9 @@ export interface Plots {
     instructions: (Costs & { address: string; text: string; label: string | null; line: number; target: number })[];
     warnings: string[];
   };
+  /** By bin, the most that one run held. `holders` divide a part of `total`. */
+  heap: { run: number; total: number[]; peak: { time: number; bytes: number }; holders: { name: string; place: string | null; bytes: number[] }[] };
+  resident: { run: number; window: [number, number]; most: number; bytes: number[] };
   /** The elapsed time with 0, 1, 2... threads at work. */
   levels: { times: number[]; elapsed: number; mean: number; cores: number | null };
   series: { step: number; counts: number[]; stride: number; marks: { number: number; thread: number; start: number; length: number }[] };

@@ -7,6 +7,7 @@ import { flame } from "./flame";
 import { frames } from "./frames";
 import { graph } from "./graph";
 import { hotspots } from "./hotspots";
+import { memory } from "./memory";
 import { overview } from "./overview";
 import { source } from "./source";
 import { stalls } from "./stalls";
@@ -14,7 +15,7 @@ import { timeline } from "./timeline";
 import { waits } from "./waits";
 import { whatIf } from "./whatif";
 
-export const SCREENS: Screen[] = [overview, hotspots, flame, source, graph, timeline, waits, concurrency, frames, balance, stalls, whatIf, compare];
+export const SCREENS: Screen[] = [overview, hotspots, flame, source, graph, timeline, waits, concurrency, frames, balance, memory, stalls, whatIf, compare];
 
 /** Whoever gives a base wants to see what changed. */
 export function firstScreen(profile: Profile): Screen {

@@ -9,13 +9,13 @@ import type { Options } from "../shell/command";
 import { metricPhrase } from "../shell/metrics";
 import type { Context, Screen } from "../shell/screen";
 import { badge, bar, card, link, missing, segments, tile } from "../ui/controls";
-import { type Child, div, element, span } from "../ui/dom";
+import { type Child, div, span } from "../ui/dom";
 import { amount, duration, ratio, signed } from "../ui/format";
 import { nameSpan } from "../ui/names";
 import { later } from "../ui/pending";
 import { type Column, Table } from "../ui/table";
 import { type Fact, tipOf } from "../ui/tooltip";
-import { amountColumn, tipForLong, titled, warning } from "./parts";
+import { amountColumn, leadsCard, tipForLong, titled, warning } from "./parts";
 import { sorting, sortOption } from "./result_table";
 
 /** A row of `dwell diff`. */
@@ -187,7 +187,7 @@ async function render(context: Context): Promise<Child> {
   const comparison: Comparison = await context.run(diffCommand(context, variant, sortOption(context)));
   return [
     variant !== undefined && others.length > 1 && later(variantsCard(context, variant)),
-    element("section", "card verdict", comparison.leads.map((lead, at) => div(at === 0 ? "headline" : "lead", lead))),
+    leadsCard(comparison.leads),
     tiles(context, comparison, variant),
     later(flameCard(context, comparison, variant)),
     changesCard(context, comparison),

@@ -38,11 +38,11 @@ function framesOf({ profile }: Context, { nodes }: Plots["flame"]): Frame[] {
 }
 
 function byModule({ profile }: Context, frames: Frame[]): Colouring {
-  const widest = [...frames].sort((a, b) => b.total - a.total).filter(({ name }) => profile.moduleName(name));
-  const modules = [...new Map(widest.map(({ name }) => [profile.moduleName(name), fillOf(moduleHue(profile, name))]))];
+  const widest = [...frames].sort((a, b) => b.total - a.total).filter(({ id }) => profile.family(id >> 1));
+  const modules = [...new Map(widest.map(({ id }) => [profile.family(id >> 1), fillOf(moduleHue(profile, id >> 1))]))];
   const more: [string, string][] = modules.length > MODULES_IN_LEGEND ? [[`and ${modules.length - MODULES_IN_LEGEND} more`, "transparent"]] : [];
   // Neighbours of one hue differ a little, so that their edges show.
-  return { colour: ({ id, name }) => fillOf(moduleHue(profile, name), ((id * 7) % 5) / 4), legend: [...modules.slice(0, MODULES_IN_LEGEND), ...more] };
+  return { colour: ({ id }) => fillOf(moduleHue(profile, id >> 1), ((id * 7) % 5) / 4), legend: [...modules.slice(0, MODULES_IN_LEGEND), ...more] };
 }
 
 /** Time in a library is explained at its caller, so going down, library code and inlined code take their caller's cause. */
@@ -84,7 +84,7 @@ async function half(context: Context, upward: boolean, from?: string): Promise<H
   const frames = framesOf(context, plot);
   const { colour, legend } = state.search ? bySearch() : state.colour === "cause" ? byCause(context, findings, !upward) : byModule(context, frames);
   const style: FlameStyle<Frame> = {
-    mostRows: rises ? 24 : 150,
+    mostRows: rises ? 16 : 150,
     rises,
     hidesRoot: from !== undefined,
     label: ({ name }) => profile.label(name),
@@ -95,7 +95,7 @@ async function half(context: Context, upward: boolean, from?: string): Promise<H
         [
           [upward ? "Through this path" : "Total", costText(context, total, plot.whole)],
           !upward && id > 0 && ["Self", costText(context, self, plot.whole)],
-          profile.moduleName(name) !== "" && ["Module", profile.moduleName(name)],
+          profile.moduleName(id >> 1) !== "" && ["Module", profile.moduleName(id >> 1)],
           ...findings.filter((finding) => finding.name === name).map(({ cause, time_us }): Fact => ["Finding", `${cause}, ${duration(time_us)}`]),
         ],
         "Click to zoom. Shift+click for the source. Alt+click to start from it.",
@@ -145,6 +145,7 @@ async function render(context: Context): Promise<Child> {
     chart.legend(key, "above"),
     above && [heading("Callers", above.chart), above.chart.element, heading("Callees", chart)],
     chart.element,
+    profile.hasScript && !profile.manifest.options.interpreter && note("The interpreter's own functions are folded into the script's. A page made with dwell view --interpreter has them."),
     isFlat && note("This metric was counted without stacks. The call graph shows who called whom."),
   );
 }

@@ -21,7 +21,7 @@ function wingOf(context: Context, { id, total, calls, further }: Neighbour, midd
   return {
     name: profile.label(name),
     detail: [total > 0 && amount(total, metric.unit), calls === null ? percent(share) : counted(calls, "call")].filter(Boolean).join("  ·  "),
-    hue: moduleHue(profile, name),
+    hue: moduleHue(profile, id),
     share,
     tip: () => tipOf(name, [["On this path", amount(total, metric.unit)], ["Of the middle function", percent(share)]], "Click to put it in the middle. Shift+click for the source."),
     activate: () => go({ function: name }),

@@ -60,7 +60,7 @@ async function neighbours(context: Context, { name, chain = [name] }: Row, direc
   const plot = await context.plot("neighbours", { ...context.metricOption, path: chain.map((each) => profile.functionId(each)).join(".") });
   return plot[direction].map((each) => {
     const other = profile.functionName(each.id);
-    const own = { name: other, module: profile.moduleName(other), chain: [...chain, other] };
+    const own = { name: other, module: profile.moduleName(each.id), chain: [...chain, other] };
     return { ...own, inlined: null, self: null, self_pct: null, total: each.total, total_pct: shareOf(each.total, total), calls: each.calls };
   });
 }
@@ -136,7 +136,7 @@ function columnsOf(context: Context, report: Result<FunctionRow>, direction: Dir
       title: "Module",
       kind: "text",
       value: ({ module }) => module,
-      cell: ({ name, module }) => module && span("with-swatch", swatch(tint(moduleHue(context.profile, name), 0.7)), module),
+      cell: ({ name, module }) => module && span("with-swatch", swatch(tint(moduleHue(context.profile, context.profile.functionId(name, module)), 0.7)), module),
     },
   ];
 }

@@ -11,7 +11,7 @@ import { later } from "../ui/pending";
 import { Table } from "../ui/table";
 import { tipOf } from "../ui/tooltip";
 import { type Finding, findingsCard } from "./findings";
-import { amountColumn, filtersLeaveNo, functionLink, type FunctionRow, shareCell, titled, warning, wholeText } from "./parts";
+import { amountColumn, filtersLeaveNo, functionLink, type FunctionRow, leadsCard, shareCell, titled, warning, wholeText } from "./parts";
 
 const TOP_FUNCTIONS = 8;
 
@@ -32,7 +32,6 @@ type Explanation = Result<Finding, Summary & { selected?: Totals; breakdown: { c
 
 function verdictCard({ leads, summary }: Explanation): Child {
   const parts = summary.breakdown.filter(({ share_pct }) => share_pct >= 0.05);
-  if (leads.length === 0 && parts.length === 0) return null;
   const shown = parts.map(({ cause, phrase, share_pct, time_us, basis }) => ({
     value: share_pct,
     label: phrase,
@@ -40,10 +39,8 @@ function verdictCard({ leads, summary }: Explanation): Child {
     tip: () => tipOf(phrase, [["Of the elapsed time", percent(share_pct / 100)], ["Time", duration(1000 * time_us)], ["Basis", basis]]),
   }));
   const chart = dividedBar("Where the elapsed time went", shown);
-  return element(
-    "section",
-    "card verdict",
-    leads.map((lead, at) => div(at === 0 ? "headline" : "lead", lead)),
+  return leadsCard(
+    leads,
     parts.length > 0 && [
       element("header", {}, element("h2", {}, "Where the elapsed time went"), chart.saveButton()),
       chart.element,
@@ -111,7 +108,12 @@ async function render(context: Context): Promise<Child> {
   };
   const explanation = later(explained());
   context.commands.reverse();
-  return [explanation, div("columns", topFunctions(context, report), quality(context, report))];
+  const heap = async (): Promise<Child> => {
+    const { leads } = await context.run(context.command(["report", "--view", "heap"]));
+    const more = link(span("muted", "All about memory"), () => context.go({ screen: "memory" }));
+    return leads.length > 0 && card("Memory", more, leads.map((lead) => element("p", {}, lead)));
+  };
+  return [explanation, context.profile.about.has.heap && later(heap()), div("columns", topFunctions(context, report), quality(context, report))];
 }
 
 export const overview: Screen = { id: "overview", title: "Overview", icon: "overview", key: "1", render };

@@ -115,6 +115,8 @@ export class Panes {
   constructor(
     private readonly context: Context,
     private readonly listing: Listing,
+    /** "source", "assembly", or empty for both. */
+    private readonly mode: string,
   ) {
     const { lines, instructions, self } = listing;
     const lastAtDepth: number[] = [];
@@ -134,7 +136,6 @@ export class Panes {
     });
     if (lines.length === 0) this.source.element.append(missing("No source lines", "This code was built without debug information.", "cc -g -O2 ..."));
     if (instructions.length === 0) this.assembly.element.append(missing("No machine code", "The profile gives this function's lines only."));
-    const { mode } = context.state;
     this.element = onShow(div("panes", mode !== "assembly" && this.source.element, mode !== "source" && this.assembly.element), () => this.show());
   }
 
@@ -142,7 +143,7 @@ export class Panes {
   saveButton(): HTMLElement {
     const { context, listing } = this;
     const { lines, instructions } = listing;
-    const isAssembly = context.state.mode === "assembly" || lines.length === 0;
+    const isAssembly = this.mode === "assembly" || lines.length === 0;
     const rows: Costs[] = isAssembly ? instructions : lines;
     const field = (id: string, value: Column<number>["value"]): Column<number> => ({ id, title: id, value });
     const place = isAssembly

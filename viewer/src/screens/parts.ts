@@ -2,10 +2,10 @@
 
 import { causeHue, tint } from "../charts/palette";
 import type { Result, Share } from "../engine/result";
-import { metricPhrase } from "../shell/metrics";
+import { isOfHeap, metricPhrase } from "../shell/metrics";
 import type { Context } from "../shell/screen";
 import { bar, link, menu, missing, note, swatch } from "../ui/controls";
-import { type Child, div, span } from "../ui/dom";
+import { type Child, div, element, span } from "../ui/dom";
 import { amount, percent, ratio, whole } from "../ui/format";
 import { icon } from "../ui/icons";
 import { nameSpan } from "../ui/names";
@@ -55,8 +55,9 @@ type FunctionCosts = Pick<FunctionRow, "name" | "self" | "total" | "calls">;
 
 /** The costliest first. */
 export async function functionsOf(context: Context): Promise<{ rows: FunctionCosts[] }> {
-  const { rows } = await context.plot("functions", context.metricOption);
-  return { rows: rows.map(([id, self, total, calls]) => ({ name: id ? context.profile.functionName(id) : "[hidden]", self, total, calls })) };
+  const { own, rows } = await context.plot("functions", context.metricOption);
+  const first = own ? rows.filter(([id]) => id === own) : [];
+  return { rows: [...first, ...rows.filter((row) => row !== first[0])].map(([id, self, total, calls]) => ({ name: id ? context.profile.functionName(id) : "[hidden]", self, total, calls })) };
 }
 
 /** The function in the address, or else the program's costliest. */
@@ -128,6 +129,11 @@ export function wholeText({ metric }: Context, { title }: Result<unknown>): stri
   return `${metricPhrase(metric)}: ${title?.slice(title.lastIndexOf(": ") + 2) ?? ""}`;
 }
 
+/** A verdict, with its first sentence as the headline. */
+export function leadsCard(leads: string[], ...more: Child[]): Child {
+  return (leads.length > 0 || more.some(Boolean)) && element("section", "card verdict", leads.map((lead, at) => div(at === 0 ? "headline" : "lead", lead)), more);
+}
+
 export function notesOf({ notes }: Result<unknown>): Child {
   return notes.map((text) => note(text));
 }
@@ -140,6 +146,7 @@ export function filtersLeaveNo({ filtered }: Context, what: string): HTMLElement
 export function nothingSelected(context: Context): HTMLElement {
   const { metric, narrowed } = context;
   if (narrowed) return filtersLeaveNo(context, metricPhrase(metric));
+  if (isOfHeap(metric)) return missing(`No ${metricPhrase(metric)} here`, "No sampled block counts towards it. Choose another metric above.");
   return missing(`No ${metricPhrase(metric)} here`, "Choose another metric above. A program that ends quickly needs a higher rate.", "dwell record -F 10000 -- CMD");
 }
 

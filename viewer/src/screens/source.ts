@@ -2,6 +2,7 @@
 
 import { tint } from "../charts/palette";
 import type { Plots } from "../engine/plots";
+import { isOfHeap, metricPhrase } from "../shell/metrics";
 import type { Context, Screen } from "../shell/screen";
 import { card, legend, missing, note, segments } from "../ui/controls";
 import type { Child } from "../ui/dom";
@@ -21,20 +22,22 @@ async function render(context: Context): Promise<Child> {
   const name = chosenFunction(context, rows);
   if (name === undefined) return nothingSelected(context);
   const maps = profile.manifest.sourceMaps.flatMap((map) => ["--source-map", map]);
-  const parts = { source: state.mode !== "assembly", asm: state.mode !== "source" };
+  const isScript = profile.isScript(name);
+  const mode = isScript ? "source" : state.mode;
+  const parts = { source: mode !== "assembly", asm: mode !== "source" };
   context.commands.push(context.command(["annotate", ...maps], { ...context.metricOption, ...parts }, [name]));
   const listing = await context.plot("listing", { ...context.metricOption, name });
-  const title = titled(profile.label(name), `${costText(context, listing.self, listing.whole)} in its own and inlined code`);
+  const title = titled(profile.label(name), listing.self > 0 ? `${costText(context, listing.self, listing.whole)} in its own ${isScript ? "lines" : "and inlined code"}` : `no ${metricPhrase(metric)} of its own`);
   const warnings = listing.warnings.map(warning);
   if (listing.lines.length + listing.instructions.length === 0) {
     const reason = warnings.length > 0 ? missing("No code to show", "Its file could not be read.") : missing("No code to show", "This profile holds no machine code or source lines for it. A recording of dwell's own, of a program built with -g, has both.", "dwell record -- CMD");
     return card(title, functionMenu(context, rows, name), reason, warnings);
   }
-  const panes = new Panes(context, listing);
+  const panes = new Panes(context, listing, mode);
   const modes = [{ value: "source", label: "Source" }, { value: "", label: "Both" }, { value: "assembly", label: "Assembly" }];
   const key = legend([["mostly in the line itself", tint("red", 0.5)], ["mostly in what it calls", tint("blue", 0.5)]]);
-  key.append(`Self is a share of the function's own cost.${metric.quality === "sampled" ? " A sample lands just after the instruction that stalled." : ""}`);
-  const tools = [functionMenu(context, rows, name), segments("Show", modes, state.mode, (mode) => go({ mode })), panes.saveButton()];
+  key.append(`Self is a share of the function's own cost.${metric.quality === "sampled" && !isOfHeap(metric) && !isScript ? " A sample lands just after the instruction that stalled." : ""}`);
+  const tools = [functionMenu(context, rows, name), !isScript && segments("Show", modes, mode, (chosen) => go({ mode: chosen })), panes.saveButton()];
   const body = card(title, tools, panes.element, key, missingText(context, listing), warnings);
   body.classList.add("fill");
   return body;

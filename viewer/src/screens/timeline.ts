@@ -3,6 +3,7 @@
 import { activitySpot, busiest, paintStates, stateColours } from "../charts/activity";
 import { Chart, type Spot } from "../charts/chart";
 import { counterLane, type Lane, marksLane, MOST_DEPTH, processLane, threadLane } from "../charts/lanes";
+import { type Memory, memoryLane, memoryLegend, memoryOverTime } from "../charts/memory";
 import type { Box, Painter } from "../charts/painter";
 import { themeColour, tint } from "../charts/palette";
 import { dragToChoose, moveWindow, TimeScale } from "../charts/time_axis";
@@ -78,7 +79,7 @@ function cpuLane({ profile }: Context, scale: TimeScale, activity: Activity): La
   };
 }
 
-function lanesOf(context: Context, plot: Lanes, scale: TimeScale): Lane[] {
+function lanesOf(context: Context, plot: Lanes, memory: Memory | null, scale: TimeScale): Lane[] {
   const { profile } = context;
   const { threads, runs } = profile.about;
   const [ofThread, ofProcess, everyThread] = [new Map(plot.threads), new Map(plot.processes), profile.threadsBy("process")];
@@ -105,7 +106,7 @@ function lanesOf(context: Context, plot: Lanes, scale: TimeScale): Lane[] {
     const sum = everyThread.size > 1 && everyMember.length > 1 && ofProcess.get(process);
     return sum ? [processLane(profile, rank + profile.processName(process), everyMember, scale, sum), ...own] : own;
   });
-  return [...plot.all.map(([, activity]) => cpuLane(context, scale, activity)), ...lanes];
+  return [...plot.all.map(([, activity]) => cpuLane(context, scale, activity)), ...(memory ? [memoryLane(context, memory, scale)] : []), ...lanes];
 }
 
 function paintLabel({ threadIds, state, go }: Context, painter: Painter, spots: Spot[], lane: Lane, y: number, isChosen: boolean): void {
@@ -159,14 +160,14 @@ function paintPath({ profile }: Context, painter: Painter, spots: Spot[], scale:
   paintArrows(painter, [...arrows.values()], colour);
 }
 
-function timelineChart(context: Context, plot: Lanes, path: { stretches: Stretch[] }): Chart {
+function timelineChart(context: Context, plot: Lanes, memory: Memory | null, path: { stretches: Stretch[] }): Chart {
   const { state } = context;
   const kept = new Set(context.threadIds);
   const scaleFor = (width: number): TimeScale => new TimeScale(...plot.window, LABELS, Math.max(width - LABELS, 1));
   let chosenY: number | undefined;
   const chart = new Chart("Timeline", (width) => {
     const scale = scaleFor(width);
-    const lanes = lanesOf(context, plot, scale);
+    const lanes = lanesOf(context, plot, memory, scale);
     const height = lanes.reduce((sum, lane) => sum + lane.height + GAP, AXIS + 6);
     return {
       height,
@@ -182,7 +183,7 @@ function timelineChart(context: Context, plot: Lanes, path: { stretches: Stretch
           lane.paint(painter, spots, box);
           if (lane.kind === "thread") boxes.set(lane.threads[0], box);
           if (lane.kind === "thread" && !kept.has(lane.threads[0])) painter.box(box, `${themeColour("surface")}b0`);
-          y += lane.height + GAP + (lane === lanes[0] ? 6 : 0);
+          y += lane.height + GAP + (lane === lanes[memory ? 1 : 0] ? 6 : 0);
         }
         const middle = (thread: number): number | undefined => [boxes.get(thread)].map((box) => box && box.y + box.height / 2)[0];
         const showsWakeups = state.mode === "wakeups" && plot.wakeupCount === plot.wakeups.length;
@@ -224,7 +225,9 @@ async function render(context: Context): Promise<Child> {
   const threads = async (): Promise<Child> => tableCard(context, "Threads", null, await context.run(context.command(["report", "--view", "threads"], options)));
   if (plot.living === 0) return filtersLeaveNo(context, "threads");
   const path = { stretches: [] as Stretch[] };
-  const chart = timelineChart(context, plot, path);
+  const held = await memoryOverTime(context, "plain", options);
+  const memory = held.most > 0 ? held : null;
+  const chart = timelineChart(context, plot, memory, path);
   const pathCard = async (): Promise<Child> => {
     try {
       const command = context.command(["report", "--view", "critical"], options);
@@ -258,6 +261,7 @@ async function render(context: Context): Promise<Child> {
   const colours = stateColours();
   const key: [string, string][] = [["running", colours.running], ["runnable, waiting for a core", colours.runnable], ["waiting", colours.waiting]];
   if (!state.mode) key.push(["critical path", themeColour("text")]);
+  if (memory) key.push(...memoryLegend(context, memory));
   const detail = `${duration(plot.window[1] - plot.window[0])}${jobs.length > 1 ? `, one of ${jobs.length} runs` : ""}. Drag to zoom.`;
   return [card(titled("Timeline", detail), tools, chart.element, chart.legend(key), limitsOf(context, plot)), !state.mode && later(pathCard()), later(threads())];
 }

@@ -4,11 +4,11 @@ import { columnChart } from "../charts/bars";
 import { tint } from "../charts/palette";
 import type { Context, Screen } from "../shell/screen";
 import { card, missing } from "../ui/controls";
-import { type Child, div, element } from "../ui/dom";
+import { type Child, div } from "../ui/dom";
 import { duration, instant } from "../ui/format";
 import { later } from "../ui/pending";
 import { tipOf } from "../ui/tooltip";
-import { chosenFunction, functionMenu, functionsOf, notesOf, nothingSelected, titled, warning } from "./parts";
+import { chosenFunction, functionMenu, functionsOf, leadsCard, notesOf, nothingSelected, titled, warning } from "./parts";
 import { resultTable } from "./result_table";
 
 interface Prediction {
@@ -34,8 +34,8 @@ async function predictions(context: Context, name: string): Promise<Child> {
   });
   const table = resultTable(context, "What if", result);
   return [
-    result.leads.length > 0 && element("section", "card verdict", result.leads.map((lead, at) => div(at === 0 ? "headline" : "lead", lead))),
-    div("columns", card("Elapsed time", chart.saveButton(), chart.element), card(titled("Predictions", result.title), table.saveButton(), table.element, notesOf(result), result.warnings.map(warning))),
+    leadsCard(result.leads),
+    div("columns", card("Elapsed time", chart.saveButton(), chart.element), card("Predictions", table.saveButton(), table.element, notesOf(result), result.warnings.map(warning))),
   ];
 }
 

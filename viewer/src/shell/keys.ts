@@ -9,7 +9,7 @@ import { cpuUse } from "./header";
 import type { Context } from "./screen";
 
 const HELP = [
-  ["1 … 0, s, w, c", "Go to a screen"],
+  ["1 … 0, h, s, w, c", "Go to a screen"],
   ["m", "Next metric"],
   ["/", "Search"],
   ["f", "Focus on functions"],

@@ -7,6 +7,13 @@ const KNOWN = new Map([
   ["wall", ["Wall", "wall time", "CPU time plus wait time, added up over all threads."]],
   ["critical", ["Critical", "time on the critical path", "Time, running or waiting, on the chain of threads that set the elapsed time."]],
   ["samples", ["Samples", "samples", "How many times a thread was seen running there."]],
+  ["allocated", ["Allocated", "allocated memory", "All bytes that were ever allocated, whether freed or not."]],
+  ["allocations", ["Allocations", "allocations", "How many blocks were allocated."]],
+  ["peak", ["Heap at its peak", "heap at its peak", "The bytes that were allocated and not yet freed, when that was most."]],
+  ["live", ["Live heap", "live heap", "The bytes not yet freed at the end of the run, or of the chosen time."]],
+  ["live-blocks", ["Live blocks", "live blocks", "The blocks not yet freed at the end of the run, or of the chosen time."]],
+  ["resident", ["Resident", "resident memory", "The pages in RAM when the resident size was greatest, by the stack that allocated them."]],
+  ["touched", ["First touched", "memory first touched", "The bytes of the pages that were touched for the first time."]],
   ["calls", ["Calls", "calls", "How many times each function was entered."]],
   ["cycles", ["Cycles", "cycles", "Ticks of the processor's clock while a thread ran."]],
   ["instructions", ["Instructions", "instructions", "Instructions that the processor finished."]],
@@ -19,6 +26,10 @@ const QUALITIES = {
   simulated: "Simulated, not measured on this processor.",
   estimated: "Estimated from other measurements.",
 };
+
+export function isOfHeap({ name }: Metric): boolean {
+  return ["allocated", "allocations", "peak", "live", "live-blocks", "resident"].includes(name);
+}
 
 export function metricLabel({ name }: Metric): string {
   return KNOWN.get(name)?.[0] ?? name;

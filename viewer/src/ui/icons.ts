@@ -13,6 +13,7 @@ const PATHS = {
   balance: "M2.5 2.5h11v11h-11zM2.5 6.2h11M2.5 9.8h11M8 2.5v11",
   graph: "M1.5 6.5h4v3h-4zM10.5 2h4v3h-4zM10.5 11h4v3h-4zM5.5 8H8V3.5h2.5M8 8v4.5h2.5",
   compare: "M5 13.5v-11M2 5.5l3-3 3 3M11 2.5v11M8 10.5l3 3 3-3",
+  memory: "M4 4h8v8H4zM6.5 1.5V4M9.5 1.5V4M6.5 12v2.5M9.5 12v2.5M1.5 6.5H4M1.5 9.5H4M12 6.5h2.5M12 9.5h2.5",
   stalls: "M1.5 10h3V6h1.5v4h1.5V3h5v7h2",
   whatif: "M2.5 12a6 6 0 1 1 11 0M8 9.5l3-4",
   theme: "M8 2a6 6 0 1 0 6 6.5A4.7 4.7 0 0 1 8 2z",

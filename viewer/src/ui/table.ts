@@ -7,6 +7,8 @@ import { whole } from "./format";
 import { icon } from "./icons";
 import { track } from "./pending";
 
+const LONGEST_UNBROKEN = 9;
+
 export interface Column<Row> {
   /** The name in the CSV file and for --sort. One that begins with "_" is in neither. */
   id: string;
@@ -120,7 +122,8 @@ export class Table<Row> {
     const onSort = column.unsorted || column.id.startsWith("_") ? undefined : this.spec.onSort;
     const cell = element("th", { class: this.cellClass(column, at), tip: column.tip });
     const click = (): void => onSort?.(sort === column.id ? `-${column.id}` : column.id);
-    cell.append(onSort ? element("button", { key: `${name}:${column.id}`, on: { click } }, column.title) : column.title);
+    const title = column.title.length <= LONGEST_UNBROKEN ? column.title.replaceAll(" ", "\u00a0") : column.title;
+    cell.append(onSort ? element("button", { key: `${name}:${column.id}`, on: { click } }, title) : title);
     if (onSort && sort?.replace(/^-/, "") === column.id) {
       const rising = sort.startsWith("-") !== (at === 0 || column.kind === "text");
       cell.setAttribute("aria-sort", rising ? "ascending" : "descending");
