@@ -341,6 +341,9 @@ void explain_profile(const struct query *query, struct explanation *explanation)
         vector_push(&explanation->findings, many);
     vector_sort(&explanation->findings, compare_findings);
     explanation_add_allocations(explanation, query);
+    explanation->is_of_selection = query_is_narrowed(query);
+    vector_for_each (finding, &explanation->findings)
+        finding->is_of_selection = explanation->is_of_selection;
     explanation->pace = pace_describe(&attribution.pace);
     notes_add(&attribution, explanation);
     if (attribution.idleness->is_service)
@@ -382,6 +385,9 @@ char *explanation_division(const struct explanation *explanation)
     if (!explanation->elapsed_ns || !(busy > 0) || shares[CAUSE_UNKNOWN] > NEARLY_ALL)
         return NULL;
     AUTO_FREE char *list = list_shares(shares);
-    return xformat("%s: %s (%s).", explanation->service_verdict ? "Its busy time" : "The whole run",
+    return xformat("%s: %s (%s).",
+                   explanation->service_verdict   ? "Its busy time"
+                   : explanation->is_of_selection ? "The selection"
+                                                  : "The whole run",
                    list, basis_name(basis));
 }

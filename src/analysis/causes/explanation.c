@@ -4,15 +4,22 @@
 #include "analysis/parallel/job_tables.h"
 #include "analysis/parallel/ranks.h"
 #include "base/system/file.h"
+#include "base/text/lines.h"
 #include "table/view.h"
 
 /* Of the elapsed time, what a cure must save. */
 #define WORTH_A_LEAD 0.05
 
-static char *finding_place(const struct finding *finding)
+/* It names the function too, unless the verdict before it did. */
+static char *finding_place(const struct finding *finding, const char *verdict)
 {
-    return finding->line ? xformat("At %s:%u", path_base(finding->file), finding->line)
-                         : xformat("In %s", finding->subject ?: finding->name);
+    const char *subject = finding->subject ?: finding->name;
+    bool is_spread = !strcmp(finding->name, MANY_FUNCTIONS);
+    if (!finding->line)
+        return xformat("In %s", is_spread ? "many functions" : subject);
+    if (is_spread || !verdict || text_starts_with(verdict, subject))
+        return xformat("At %s:%u", path_base(finding->file), finding->line);
+    return xformat("At %s:%u, in %s", path_base(finding->file), finding->line, subject);
 }
 
 void explanation_leads(const struct explanation *explanation, struct result *result)
@@ -27,7 +34,7 @@ void explanation_leads(const struct explanation *explanation, struct result *res
         result_lead(result, "%s", verdict);
     const struct finding *best = explanation->findings.items;
     if (best && best->cure && best->saves.likely >= WORTH_A_LEAD) {
-        AUTO_FREE char *advice = finding_advice(best), *place = finding_place(best);
+        AUTO_FREE char *advice = finding_advice(best), *place = finding_place(best, verdict);
         result_lead(result, "%s: %s", place, advice);
     }
     if (division)

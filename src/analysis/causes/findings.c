@@ -49,7 +49,9 @@ const char *field_use_name(enum field_use use)
 char *finding_advice(const struct finding *finding)
 {
     struct saving saves = saving_scale(finding->saves, 100);
-    const char *whole = finding->is_of_busy_time ? "the busy time" : "the run";
+    const char *whole = finding->is_of_busy_time   ? "the busy time"
+                        : finding->is_of_selection ? "the selection"
+                                                   : "the run";
     if (!finding->cure)
         return xformat("%s That can save at most %.0f%% of %s.", finding->advice,
                        ceil(100 * finding->gain - 1e-6), whole);

@@ -86,6 +86,7 @@ struct finding {
     double ipc;              /* 0 when not known */
     enum basis ipc_basis;
     struct type_layout data;
+    bool is_of_selection; /* its shares are of a part of the run that options select */
     bool is_of_busy_time; /* its shares are of a service's busy time, not of the elapsed time */
     struct VECTOR(struct finding_line) lines; /* the chief first */
     location_id hottest; /* of its own instructions, where these take most of its time; or 0 */
@@ -108,7 +109,8 @@ struct explanation {
     char *pace;            /* a sentence on the step or thread that the others wait for, or NULL */
     struct strings notes;  /* on the build, and on what could not be looked at */
     char *service_verdict; /* NULL unless the program is a service */
-    bool is_unoptimised;   /* the first note says so */
+    bool is_of_selection;
+    bool is_unoptimised; /* the first note says so */
 };
 
 void explanation_free(struct explanation *explanation);

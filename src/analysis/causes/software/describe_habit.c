@@ -132,6 +132,10 @@ static void add_times(struct finding_draft *draft)
             draft, BASIS_ESTIMATED,
             "%s goes to page faults, as freed memory returns to the kernel and is got anew",
             number_time(group->fault_ns).text);
+    if (habit_kind(group->habit)->cure && group->beside_ns >= WORTH_A_SENTENCE * group->cpu_ns)
+        add_evidence(draft, BASIS_ESTIMATED,
+                     "Without that, the code around it should also take %s less",
+                     number_time(fmin(group->beside_ns, MOST_BESIDE * group->cpu_ns)).text);
 }
 
 /* Few would edit every line of a habit that is spread thin. */

@@ -1,6 +1,6 @@
 #include "analysis/causes/software/habit_groups.h"
 
-#include "analysis/causes/software/stack_habits.h"
+#include "analysis/causes/software/gains_beside.h"
 
 #include <math.h>
 
@@ -9,13 +9,8 @@
 #define WORTH_A_GROUP_OF_CALLS 0.1
 /* Of a function's time. */
 #define LEFT_OVER 0.2
-#define OWNS_FUNCTION 0.3
 #define MUCH_OF_FUNCTION 0.4
 #define NEARLY_ALL 0.8
-/* Of the time in the program's own instructions beside a habit, what goes with it. */
-#define GAIN_BETWEEN_CALLS 0.65
-#define GAIN_NEAR 0.4
-#define GAIN_ELSEWHERE 0.22
 /* A habit takes in another of its function that is up to this many times as large. */
 #define MOST_ABSORBED 6
 
@@ -54,17 +49,6 @@ static bool only_follows(enum habit habit)
 {
     return habit == HABIT_NONE || habit == HABIT_NEEDED || habit == HABIT_RELEASE ||
            habit == HABIT_FAULT;
-}
-
-static uint64_t line_key(const struct store *store, site_id id)
-{
-    const struct site *site = site_at(store, id);
-    return site->line ? map_key_pair(site->file, site->line) : map_key_pair(site->function, 0);
-}
-
-static enum language language_at(const struct store *store, const struct stack_habit *stack)
-{
-    return language_of_file(text_at(store, site_at(store, stack->site)->file));
 }
 
 static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, double ns)
@@ -108,7 +92,7 @@ static void sum_stacks(struct habit_grouper *grouper)
         sums_add(sums_of(&grouper->of_routine, stack->routine), stack, grouper->cpu_ns[id]);
         sums_add(&grouper->whole, stack, grouper->cpu_ns[id]);
         if (!only_follows(stack->habit) && site_at(grouper->store, stack->site)->line)
-            sums_add(sums_of(&grouper->of_line, line_key(grouper->store, stack->site)), stack,
+            sums_add(sums_of(&grouper->of_line, site_line_key(grouper->store, stack->site)), stack,
                      grouper->cpu_ns[id]);
     }
 }
@@ -238,7 +222,8 @@ static bool serves(enum habit habit, enum habit chief)
 
 static enum habit habit_of_line(const struct habit_grouper *grouper, site_id site)
 {
-    const struct habit_sums *line = map_pointer(&grouper->of_line, line_key(grouper->store, site));
+    const struct habit_sums *line =
+        map_pointer(&grouper->of_line, site_line_key(grouper->store, site));
     enum habit chief = line ? heaviest_habit(line) : HABIT_NONE;
     /* A text that is made only to be compared is the line's fault, and not the comparison. */
     for (enum habit habit = 0; chief == HABIT_COMPARE && habit < HABIT_COUNT; habit++)
@@ -278,7 +263,7 @@ static struct habit_choice choose_for_hashed_text(const struct store *store,
     if (sums->ns[HABIT_COPY] + sums->ns[HABIT_RELEASE] > sums->ns[HABIT_HASH] / 6)
         return choice_of(HABIT_HASH_TEXT, 1);
     /* Rust's default hasher is slow by design. Another replaces it, and leaves the rest. */
-    if (language_at(store, stack) == LANGUAGE_RUST)
+    if (stack_habit_language(store, stack) == LANGUAGE_RUST)
         return (struct habit_choice){HABIT_HASH, stack->hashes ? (struct saving){0.6, 0.3, 1}
                                                                : (struct saving){0.15, 0, 0.95}};
     /* A table that hardly hashes spends its time on keys that collide. */
@@ -293,7 +278,7 @@ static double part_spared(const struct store *store, const struct stack_habit *s
                           const struct habit_sums *sums, enum habit habit)
 {
     /* write!() formats numbers as format!() does, but needs no memory of its own. */
-    if (habit == HABIT_FORMAT && language_at(store, stack) == LANGUAGE_RUST &&
+    if (habit == HABIT_FORMAT && stack_habit_language(store, stack) == LANGUAGE_RUST &&
         sums->digits_ns > sums->ns[habit] / 20)
         return stack->is_in_allocator || stack->habit != habit ? 1 : 0.5;
     switch (habit) {
@@ -340,14 +325,15 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
         choice = choice_of(HABIT_COMPILE, 0.9);
     } else if (habit == HABIT_COMPARE && makes_object(on_line)) {
         /* The text is still compared, but need not be waited for. */
-        choice = choice_of(on_line, GAIN_NEAR);
+        choice = choice_of(on_line, 0.4);
     } else if (serves(habit, on_line)) {
         choice = choice_of(on_line, 1);
     } else if (traits & TRAIT_LAST_RESORT && absorber(sums, habit) == habit &&
                sums->ns[habit] < MUCH_OF_FUNCTION * sums->all_ns) {
         return choice_of(HABIT_NONE, 0);
     } else if (habit == HABIT_UNOPTIMISED &&
-               (!stack->is_in_own_code || language_at(grouper->store, stack) == LANGUAGE_FORTRAN)) {
+               (!stack->is_in_own_code ||
+                stack_habit_language(grouper->store, stack) == LANGUAGE_FORTRAN)) {
         /* Templates melt away when they are inlined, and so does Fortran's work on subscripts. */
         choice.removed = (struct saving){0.92, 0.7, 0.99};
     }
@@ -394,7 +380,7 @@ static void group_add(struct habit_group *group, struct map *line_of_key,
     group->removed_ns.low += ns * removed.low;
     group->removed_ns.high += ns * removed.high;
 
-    struct map_entry *entry = map_insert(line_of_key, line_key(grouper->store, stack->site));
+    struct map_entry *entry = map_insert(line_of_key, site_line_key(grouper->store, stack->site));
     if (!entry->value) {
         vector_push(&group->lines, (struct habit_line){stack->site, .routine = stack->routine});
         entry->value = group->lines.count;
@@ -410,84 +396,6 @@ static void group_add(struct habit_group *group, struct map *line_of_key,
     if (!line->stack || order > 0 || (!order && ns > grouper->cpu_ns[line->stack])) {
         line->stack = id;
         line->call = stack->habit == HABIT_FAULT ? NULL : stack->call;
-    }
-}
-
-/* The time of each group under each loop, function or line, and the group that has most. */
-struct owners {
-    struct map group_ns, chief;
-};
-
-static void owners_free(struct owners *owners)
-{
-    map_free(&owners->group_ns);
-    map_free(&owners->chief);
-}
-
-static double owned_ns(const struct owners *owners, uint64_t place, uint64_t group)
-{
-    return (double)map_value(&owners->group_ns, hash_mix(place, group));
-}
-
-static void owners_add(struct owners *owners, uint64_t place, uint32_t group, double ns)
-{
-    map_insert(&owners->group_ns, hash_mix(place, group))->value += (uint64_t)ns;
-    uint64_t *chief = &map_insert(&owners->chief, place)->value;
-    if (!*chief || owned_ns(owners, place, group) > owned_ns(owners, place, *chief))
-        *chief = group;
-}
-
-/* The part of a stack's time that goes when a habit beside it goes. */
-static double gain_beside(const struct store *store, const struct stack_habit *stack,
-                          enum habit habit, bool is_near)
-{
-    /* Each system call leaves the caches and the branch predictor cold. */
-    if (habit == HABIT_FLUSH || habit == HABIT_TRANSFER)
-        return stack->is_in_kernel ? 0 : GAIN_NEAR;
-    if (stack->habit)
-        return stack->habit == HABIT_NEEDED && is_near && !stack->is_in_kernel ? GAIN_NEAR : 0;
-    /* Fortran fills, copies and describes each array that it allocates. */
-    if (language_at(store, stack) == LANGUAGE_FORTRAN &&
-        (habit == HABIT_ALLOCATE || habit == HABIT_TEMPORARY))
-        return is_near || stack->is_in_short_body ? GAIN_BETWEEN_CALLS : GAIN_NEAR;
-    return !is_near ? GAIN_ELSEWHERE : stack->is_in_short_body ? GAIN_BETWEEN_CALLS : GAIN_NEAR;
-}
-
-/* The program's own instructions between a habit's calls set those up, wait for their results, and
- * keep their values in memory across them. Its other loops gain less. */
-static void add_beside(struct habit_groups *groups, const struct habit_grouper *grouper)
-{
-    const struct store *store = grouper->store;
-    AUTO(owners_free) struct owners of_body = {0}, of_line = {0}, of_routine = {0};
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        const struct stack_habit *stack = &grouper->habits[id];
-        uint32_t group = groups->group_of_stack[id];
-        double ns = grouper->cpu_ns[id];
-        if (!group)
-            continue;
-        owners_add(&of_routine, stack->routine, group, ns);
-        owners_add(&of_line, line_key(store, stack->site), group, ns);
-        if (stack->body)
-            owners_add(&of_body, stack->body, group, ns);
-        if (stack->caller_body && stack->body == map_key_pair(stack->routine, 0))
-            owners_add(&of_body, stack->caller_body, group, ns);
-    }
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        const struct stack_habit *stack = &grouper->habits[id];
-        if (!stack->body)
-            continue;
-        const struct habit_sums *sums = map_pointer(&grouper->of_routine, stack->routine);
-        uint64_t near = map_value(&of_body.chief, stack->body)
-                            ?: map_value(&of_line.chief, line_key(store, stack->site));
-        uint64_t owner = near ?: map_value(&of_routine.chief, stack->routine);
-        if (!owner || owner == groups->group_of_stack[id] ||
-            fmax(owned_ns(&of_body, stack->body, owner),
-                 owned_ns(&of_routine, stack->routine, owner)) < OWNS_FUNCTION * sums->all_ns)
-            continue;
-        struct habit_group *group = &groups->all.items[owner - 1];
-        bool is_taken = groups->group_of_stack[id] && !stack->habit;
-        group->beside_ns +=
-            is_taken ? 0 : grouper->cpu_ns[id] * gain_beside(store, stack, group->habit, near);
     }
 }
 
@@ -544,7 +452,7 @@ void habit_groups_find(struct habit_groups *groups, const struct query *query,
     grouper.refaults = finds_refaults(&grouper, query);
     *groups = (struct habit_groups){.group_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))};
     gather(groups, &grouper);
-    add_beside(groups, &grouper);
+    gains_beside_add(groups, store, habits, cpu_ns);
     for (stack_id id = 1; id < stack_end(store); id++) {
         uint32_t *index = &groups->group_of_stack[id];
         const struct habit_group *group = *index ? &groups->all.items[*index - 1] : NULL;

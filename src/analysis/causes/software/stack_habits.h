@@ -19,6 +19,19 @@ struct stack_habit {
     bool is_in_own_code;   /* set only for HABIT_UNOPTIMISED */
 };
 
+static inline enum language stack_habit_language(const struct store *store,
+                                                 const struct stack_habit *stack)
+{
+    return language_of_file(text_at(store, site_at(store, stack->site)->file));
+}
+
+/* The same for all sites of one line, or of one function that has no lines. */
+static inline uint64_t site_line_key(const struct store *store, site_id id)
+{
+    const struct site *site = site_at(store, id);
+    return site->line ? map_key_pair(site->file, site->line) : map_key_pair(site->function, 0);
+}
+
 /* One for each stack, by its id, as `cpu_ns` is. The caller frees it. Its texts live as long as
  * `code`. */
 struct stack_habit *stack_habits_find(const struct store *store, struct code_index *code,

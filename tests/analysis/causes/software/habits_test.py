@@ -101,6 +101,21 @@ class Habits(live.LiveTest):
         self.assertRegex(text, r"80\.0%.* load<.*100% in std::map::find")
         self.assertLess(len(text), 1500)
 
+    def test_the_digits_of_a_format_are_still_to_be_converted(self):
+        plain, digits = (self.rows({f"work;snprintf;{leaf}": 800, "other": 200})[0]["saves_pct"]
+                         for leaf in ("__vfprintf_internal", "__printf_fp_l"))
+        self.assertLess(digits, plain - 10)
+
+    def test_a_pattern_that_is_compiled_anew_also_matches_slowly(self):
+        [row] = self.rows({"work;regcomp": 600, "work;regexec": 400})
+        self.assertEqual(row["cure"], "hoist")
+        self.assertGreater(row["saves_pct"], 85)
+
+    def test_a_selection_is_not_called_the_run(self):
+        text = self.dwell("explain", "--focus", "work", self.profile({"work;malloc": 600, "other": 400})).stdout
+        self.assertIn("of the selection", text)
+        self.assertNotRegex(text, "whole run|of the run")
+
     def test_a_comparison_can_charge_library_time_to_its_callers(self):
         base = self.profile({"work;__libc_free;__int_free": 900, "other": 100})
         new = self.profile({"work": 10, "other": 100})
@@ -147,14 +162,24 @@ BODIES = {
     "tail": ("struct node *last = nodes;\n while (last->next)\n  last = last->next;\n y[0] = last - nodes;",
              "change-container"),
     "sum_for_each": ("for (int i = 0; i < n; i++)\n  y[i] = x[i] / norm(x) + rand();", "hoist"),
+    "sum_of_another": ("for (int i = 0; i < n; i++)\n  y[i] = y[i] / norm(x) + rand();", "hoist"),
+    "same_angle_passed": ("for (int i = 0; i < n; i++)\n  y[i] = wave(x[i], n);", "hoist"),
+    "new_angle_passed": ("for (int i = 0; i < n; i++)\n  y[i] = wave(n, x[i]);", None),
+    "last_slash": ("for (char *at = path; at < strrchr(path, '/'); at++)\n  *at = 'a';", "hoist"),
+    "window": ("for (int i = 0; i < n - 99; i++) {\n  double sum = 0;\n  for (int k = 0; k < 99; k++)\n"
+               "   sum += x[i + k];\n  y[i] = sum;\n }", "hoist"),
+    "digits": ("for (int i = 0; i < n; i++) {\n  int sum = 0;\n  for (int rest = i; rest; rest /= n / 200)\n"
+               "   sum += rest;\n  y[i] = sum;\n }", None),
     "sum_until_done": ("int turns = 0;\n while (norm(x) > 0 && turns++ < 9)\n  rand();", None),
     "sum_of_changing": ("for (int i = 0; i < n; i++)\n  x[i] = 1 + x[i] / norm(x);", None),
 }
 PROGRAM = """#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 int n = 2000;
 double x[2000], y[2000];
+char path[2000] = {[0 ... 1997] = 'a', '/'};
 struct node { struct node *next; } nodes[2001];
 __attribute__((noinline)) double norm(const double *v)
 {
@@ -162,6 +187,10 @@ __attribute__((noinline)) double norm(const double *v)
  for (int i = 0; i < n; i++)
   sum += v[i] * v[i];
  return sum;
+}
+__attribute__((noinline)) double wave(double size, double angle)
+{
+ return size * sin(angle);
 }
 %s
 int main(int count, char **words)
