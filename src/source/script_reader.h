@@ -1,6 +1,7 @@
 /* An interpreter keeps its script's frames on the heap, where they are gone a moment after a
  * sample. So a source has them read while the thread is stopped or blocked, and they reach a frame
- * provider as the `script` of the thread's state. Any thread may call these. */
+ * provider as the `script` of the thread's state. Any thread may call these, but only one
+ * reads stopped threads. */
 #pragma once
 
 #include "base/buffer.h"
@@ -25,7 +26,12 @@ struct script_reader {
     /* `stacks` were copied since the thread last ran. `frames` is empty, and stays so unless this
      * returns SCRIPT_READ. */
     enum script_reading (*read)(struct script_reader *reader, const struct watch *watch,
-                                const struct memory_copy stacks[2], struct buffer *frames);
+                                bool is_stopped, const struct memory_copy stacks[2],
+                                struct buffer *frames);
+    /* To keep a stop short, `read` may assume that the script's code is as it was. This checks
+     * the frames that it has just given, once the thread runs again. Wrong ones must be dropped. */
+    bool (*confirm)(struct script_reader *reader, const struct watch *watch,
+                    const struct memory_copy stacks[2], const struct buffer *frames);
     /* Whether a futex is part of a lock of the interpreter's own. */
     bool (*find_lock)(struct script_reader *reader, const struct watch *watch, uint64_t futex,
                       struct named_lock *lock);

@@ -8,21 +8,31 @@ enum {
     THREAD_SLOTS = 61, /* tids may collide in these, which costs only time */
     FIRST_ROOM = 16 << 10,
     MOST_INTERPRETERS = 1024,
+    STEADY_STOPS = 32,
 };
 
-/* What makes the next reading of a thread quicker. */
+/* What makes the next reading of a thread quicker.
+ *
+ * Copying the code objects is most of a reading's cost. So after a stop the frames are walked a
+ * second time, once with a copy of the code from the sample before and once with a new one. When
+ * the two walks have long agreed, the new copy is made after the stop instead of in it. */
 struct python_slot {
-    pthread_mutex_t lock;
-    struct remote_memory memory;
-    uint64_t thread; /* the PyThreadState that its frames were found in, or 0 */
-    uint64_t native_id;
-    const struct memory_copy *stacks;
+    struct python_walk blank; /* as each walk starts */
+    const struct memory_copy *stack;
+    struct remote_memory state, copies[2];
+    struct remote_memory *code; /* the one of those copies that is being read */
+    uint64_t thread;            /* the PyThreadState that its frames were found in, or 0 */
+    unsigned agreements;        /* in a row */
+    bool has_read_old_code;
 };
 
 struct python_reader {
     struct script_reader reader;
     struct interpreters *interpreters;
-    struct python_slot slots[THREAD_SLOTS];
+    struct python_slot stopped[THREAD_SLOTS];
+    struct buffer second_walk;
+    pthread_mutex_t blocked_lock;
+    struct python_slot blocked[THREAD_SLOTS];
 };
 
 static bool find_interpreter(struct script_reader *reader, uint32_t pid,
@@ -36,13 +46,15 @@ static bool has_interpreter(struct script_reader *reader, uint32_t pid)
     return find_interpreter(reader, pid, &(struct python_interpreter){0});
 }
 
-static bool read_memory(void *context, uint64_t address, void *bytes, size_t size)
+static bool read_memory(void *context, enum python_memory memory, uint64_t address, void *bytes,
+                        size_t size)
 {
     struct python_slot *slot = context;
-    uint64_t offset = address - slot->stacks->address;
-    if (offset >= slot->stacks->size || size > slot->stacks->size - offset)
-        return remote_memory_read(&slot->memory, address, bytes, size);
-    memcpy(bytes, slot->stacks->bytes + offset, size);
+    uint64_t offset = address - slot->stack->address;
+    if (offset >= slot->stack->size || size > slot->stack->size - offset)
+        return remote_memory_read(memory == PYTHON_CODE ? slot->code : &slot->state, address, bytes,
+                                  size);
+    memcpy(bytes, slot->stack->bytes + offset, size);
     return true;
 }
 
@@ -63,50 +75,109 @@ static uint64_t id_in_own_namespace(uint32_t tid)
     return last ? strtoull(last, NULL, 10) : tid;
 }
 
-static struct python_walk walk_slot(struct python_slot *slot, const struct python_walk *blank)
+static void prepare_slot(struct python_slot *slot, const struct watch *watch,
+                         const struct python_interpreter *interpreter,
+                         const struct memory_copy stacks[2])
 {
-    struct python_walk walk = *blank;
+    bool is_new = slot->state.tid != watch->tid || slot->blank.runtime != interpreter->runtime;
+    if (is_new) {
+        slot->thread = slot->agreements = 0;
+        slot->blank = (struct python_walk){interpreter->layout, interpreter->runtime, read_memory,
+                                           .context = slot};
+        if (!interpreter->layout->thread.cframe)
+            slot->blank.native_id = id_in_own_namespace(watch->tid);
+        for (size_t i = 0; i < LENGTH(slot->copies); i++)
+            remote_memory_begin(slot->code = &slot->copies[i], watch->tid);
+    }
+    slot->blank.layout = interpreter->layout;
+    slot->stack = stacks;
+    for (size_t i = 0; i < LENGTH(slot->blank.stacks); i++) {
+        slot->blank.stacks[i].start = stacks[i].address;
+        slot->blank.stacks[i].end = stacks[i].address + stacks[i].size;
+    }
+    remote_memory_begin(&slot->state, watch->tid);
+}
+
+static struct python_walk walk_once(struct python_slot *slot)
+{
+    struct python_walk walk = slot->blank;
     bool has_one_interpreter = !python_next_interpreter(&walk, python_next_interpreter(&walk, 0));
     if (!slot->thread || !has_one_interpreter || !python_walk_thread(&walk, slot->thread)) {
-        walk = *blank;
+        walk = slot->blank;
         slot->thread = python_walk_all(&walk);
     }
     return walk;
 }
 
-static enum script_reading read_frames(struct script_reader *reader, const struct watch *watch,
-                                       const struct memory_copy stacks[2], struct buffer *frames)
+static enum script_reading walk_slot(struct python_slot *slot, struct buffer *frames)
 {
-    struct python_interpreter interpreter;
-    if (!find_interpreter(reader, watch->pid, &interpreter) ||
-        !may_run_interpreter(stacks, interpreter.code))
-        return SCRIPT_ABSENT;
-    struct python_slot *slot = &((struct python_reader *)reader)->slots[watch->tid % THREAD_SLOTS];
-    pthread_mutex_lock(&slot->lock);
-    if (slot->memory.tid != watch->tid)
-        slot->thread = slot->native_id = 0;
-    if (!slot->native_id && !interpreter.layout->thread.cframe)
-        slot->native_id = id_in_own_namespace(watch->tid);
-    slot->stacks = stacks;
-    remote_memory_begin(&slot->memory, watch->tid);
-
-    struct python_walk blank = {interpreter.layout, interpreter.runtime, read_memory, slot,
-                                .native_id = slot->native_id};
-    for (size_t i = 0; i < LENGTH(blank.stacks); i++) {
-        blank.stacks[i].start = stacks[i].address;
-        blank.stacks[i].end = stacks[i].address + stacks[i].size;
-    }
     struct python_walk walk = {.is_full = true};
-    for (blank.room = GREATER(frames->capacity, FIRST_ROOM); walk.is_full; blank.room *= 4) {
-        blank.snapshot = buffer_reserve(frames, blank.room);
-        walk = walk_slot(slot, &blank);
+    frames->size = 0;
+    for (size_t room = GREATER(frames->capacity, FIRST_ROOM); walk.is_full; room *= 4) {
+        slot->blank.snapshot = buffer_reserve(frames, room);
+        slot->blank.room = room;
+        walk = walk_once(slot);
     }
-    pthread_mutex_unlock(&slot->lock);
     frames->size = walk.failed ? 0 : walk.size;
     return walk.failed ? SCRIPT_CHANGING : walk.size ? SCRIPT_READ : SCRIPT_ABSENT;
 }
 
-static bool read_directly(void *watch, uint64_t address, void *bytes, size_t size)
+static void turn_to_other_code(struct python_slot *slot)
+{
+    slot->code = &slot->copies[slot->code == &slot->copies[0]];
+}
+
+static enum script_reading walk_new_code(struct python_slot *slot, struct buffer *frames)
+{
+    turn_to_other_code(slot);
+    remote_memory_begin(slot->code, slot->state.tid);
+    return walk_slot(slot, frames);
+}
+
+static enum script_reading read_frames(struct script_reader *reader, const struct watch *watch,
+                                       bool is_stopped, const struct memory_copy stacks[2],
+                                       struct buffer *frames)
+{
+    struct python_reader *python = (struct python_reader *)reader;
+    struct python_interpreter interpreter;
+    if (!find_interpreter(reader, watch->pid, &interpreter) ||
+        !may_run_interpreter(stacks, interpreter.code))
+        return SCRIPT_ABSENT;
+    struct python_slot *slot =
+        &(is_stopped ? python->stopped : python->blocked)[watch->tid % THREAD_SLOTS];
+    if (!is_stopped)
+        pthread_mutex_lock(&python->blocked_lock);
+    prepare_slot(slot, watch, &interpreter, stacks);
+    slot->has_read_old_code =
+        slot->agreements >= STEADY_STOPS && walk_slot(slot, frames) == SCRIPT_READ;
+    enum script_reading reading =
+        slot->has_read_old_code ? SCRIPT_READ : walk_new_code(slot, frames);
+    if (!is_stopped)
+        pthread_mutex_unlock(&python->blocked_lock);
+    return reading;
+}
+
+static bool confirm(struct script_reader *reader, const struct watch *watch,
+                    const struct memory_copy stacks[2], const struct buffer *frames)
+{
+    struct python_reader *python = (struct python_reader *)reader;
+    struct python_slot *slot = &python->stopped[watch->tid % THREAD_SLOTS];
+    struct buffer *again = &python->second_walk;
+    slot->stack = stacks;
+    if (slot->has_read_old_code) {
+        walk_new_code(slot, again);
+    } else {
+        turn_to_other_code(slot);
+        walk_slot(slot, again);
+        turn_to_other_code(slot);
+    }
+    bool agree = again->size == frames->size && !memcmp(again->data, frames->data, frames->size);
+    slot->agreements = agree ? LESSER(slot->agreements + 1, STEADY_STOPS) : 0;
+    return agree || !slot->has_read_old_code;
+}
+
+static bool read_directly(void *watch, enum python_memory memory __attribute__((unused)),
+                          uint64_t address, void *bytes, size_t size)
 {
     return watch_read_memory(watch, address, bytes, size) == size;
 }
@@ -139,15 +210,25 @@ static bool find_lock(struct script_reader *reader, const struct watch *watch, u
 struct script_reader *python_reader_new(struct interpreters *interpreters)
 {
     struct python_reader *python = xcalloc(1, sizeof *python);
-    python->reader = (struct script_reader){has_interpreter, read_frames, find_lock};
+    python->reader = (struct script_reader){has_interpreter, read_frames, confirm, find_lock};
     python->interpreters = interpreters;
     return &python->reader;
+}
+
+static void free_slot(struct python_slot *slot)
+{
+    remote_memory_free(&slot->state);
+    for (size_t i = 0; i < LENGTH(slot->copies); i++)
+        remote_memory_free(&slot->copies[i]);
 }
 
 void python_reader_free(struct script_reader *reader)
 {
     struct python_reader *python = (struct python_reader *)reader;
-    for (size_t i = 0; i < THREAD_SLOTS; i++)
-        remote_memory_free(&python->slots[i].memory);
+    for (size_t i = 0; i < THREAD_SLOTS; i++) {
+        free_slot(&python->stopped[i]);
+        free_slot(&python->blocked[i]);
+    }
+    buffer_free(&python->second_walk);
     free(python);
 }

@@ -1,8 +1,8 @@
-/* The memory of another process, for one walk at a time.
+/* A copy of parts of another process's memory.
  *
  * A walk reads many small objects, and a system call for each would hold the thread for too long.
- * The next walk mostly wants the same places, so it begins by copying them all in one call. No byte
- * is kept from one walk to the next. */
+ * The next walk mostly wants the same places, so it begins by copying them all in one call. What is
+ * missing is fetched when it is read. */
 #pragma once
 
 #include "base/buffer.h"
@@ -22,6 +22,7 @@ struct remote_memory {
     size_t latest; /* the block that was read last */
 };
 
+/* Copies anew what the last few walks have read. */
 void remote_memory_begin(struct remote_memory *memory, uint32_t tid);
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size);
 void remote_memory_free(struct remote_memory *memory);

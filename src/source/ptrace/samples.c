@@ -57,7 +57,8 @@ bool sample_begin(struct tracer *tracer, struct traced_thread *thread,
     if (request->has_mappings)
         mappings_refresh(mappings, tracer->queue, watch->tid);
     /* Such a change takes a few instructions, so the next sample can stand for this one. */
-    if (stack_copy_add_script(&tracer->copy, watch, tracer->options.scripts) == SCRIPT_CHANGING &&
+    if (stack_copy_add_script(&tracer->copy, watch, tracer->options.scripts, true) ==
+            SCRIPT_CHANGING &&
         thread->changing_scripts++ < MOST_CHANGING_SCRIPTS)
         return false;
     thread->changing_scripts = 0;
@@ -176,11 +177,13 @@ void sample_end(struct tracer *tracer, struct traced_thread *thread)
     if (!tracer->follows && (is_deep || tracer->copy.left_goroutine || tracer->copy.script.size))
         thread->deep_until = watch->schedule.running_ns + DEPTH_MEMORY_NS;
     thread->accounting.held_ns += time - LESSER(time, request->made_at + request->queued_ns);
+    bool counts =
+        !tracer->paused && stack_copy_confirm(&tracer->copy, watch, tracer->options.scripts);
     if (thread->phase == THREAD_UNBORN)
         thread_begin(tracer, thread, time);
-    else if (!tracer->paused)
+    else if (counts)
         weigh(tracer, thread);
-    if (request->has_vectors && !tracer->paused)
+    if (request->has_vectors && counts)
         push_vectors(tracer, thread);
     thread->accounting.held_ns += held;
     tracer->held_ns += held;
@@ -194,7 +197,8 @@ void sample_at_event(struct tracer *tracer, struct traced_thread *thread, int ev
         thread->phase != THREAD_LIVE || !stopped_registers_read(thread->watch.tid, &stopped))
         return;
     /* The program that called exec is gone, with its stack. */
-    if (!sample_begin(tracer, thread, event == PTRACE_EVENT_EXEC ? NULL : &stopped))
+    if (!sample_begin(tracer, thread, event == PTRACE_EVENT_EXEC ? NULL : &stopped) ||
+        !stack_copy_confirm(&tracer->copy, &thread->watch, tracer->options.scripts))
         return;
     if (thread->interrupted_at)
         weigh(tracer, thread);

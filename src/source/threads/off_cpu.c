@@ -127,7 +127,7 @@ enum off_cpu_outcome off_cpu_sampler_look(struct off_cpu_sampler *sampler, struc
         return OFF_CPU_TAKEN;
     stack_copy_take(&sampler->copy, watch, &registers);
     struct script_reader *scripts = sampler->scripts;
-    stack_copy_add_script(&sampler->copy, watch, scripts);
+    stack_copy_add_script(&sampler->copy, watch, scripts, false);
     wait_reason_find(&reason, watch, &call, &sampler->sockets);
     struct named_lock lock;
     bool is_named =

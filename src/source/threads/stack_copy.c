@@ -136,15 +136,23 @@ static void point_at_parts(const struct stack_copy *copy, const uint8_t *bytes,
 }
 
 enum script_reading stack_copy_add_script(struct stack_copy *copy, const struct watch *watch,
-                                          struct script_reader *scripts)
+                                          struct script_reader *scripts, bool is_stopped)
 {
     struct memory_copy stacks[2] = {0};
     point_at_parts(copy, copy->bytes.data, stacks);
     enum script_reading reading =
-        scripts ? scripts->read(scripts, watch, stacks, &copy->script) : SCRIPT_ABSENT;
+        scripts ? scripts->read(scripts, watch, is_stopped, stacks, &copy->script) : SCRIPT_ABSENT;
     if (reading == SCRIPT_READ)
         buffer_append(&copy->bytes, copy->script.data, copy->script.size);
     return reading;
+}
+
+bool stack_copy_confirm(const struct stack_copy *copy, const struct watch *watch,
+                        struct script_reader *scripts)
+{
+    struct memory_copy stacks[2] = {0};
+    point_at_parts(copy, copy->bytes.data, stacks);
+    return !copy->script.size || scripts->confirm(scripts, watch, stacks, &copy->script);
 }
 
 void stack_copy_free(struct stack_copy *copy)

@@ -87,7 +87,8 @@ static void step_through(const char *python)
         assert_true(stopped_registers_read((uint32_t)child, &stopped));
         struct registers registers = stopped_registers_numbered(&stopped);
         stack_copy_take(&copy, &watch, &registers);
-        if (stack_copy_add_script(&copy, &watch, reader) == SCRIPT_READ)
+        if (stack_copy_add_script(&copy, &watch, reader, true) == SCRIPT_READ &&
+            stack_copy_confirm(&copy, &watch, reader))
             check_frames(&copy.script, &seen);
         else
             unread++;

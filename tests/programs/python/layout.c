@@ -13,6 +13,7 @@
 #endif
 
 #include "collect/python/walk/layout.c"
+#include "collect/python/walk/objects.h"
 
 static int compared;
 
@@ -128,6 +129,7 @@ static void check_objects(const struct python_layout *layout)
     AT(layout->code.stack_size, PyCodeObject, co_stacksize);
     AT(layout->code.instructions, PyCodeObject, co_code_adaptive);
 #endif
+    SAME(true, layout->code.instructions <= sizeof(struct python_fields));
     AT(OBJECT_SIZE, PyVarObject, ob_size);
     AT(BYTES_DATA, PyBytesObject, ob_sval);
     AT(OBJECT_SIZE, PyASCIIObject, length);

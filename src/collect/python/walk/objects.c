@@ -9,31 +9,45 @@ enum {
     LINE_NONE = 15,
 };
 
-static void fetch(struct python_walk *walk, uint64_t address, void *bytes, size_t size)
+void python_fetch(struct python_walk *walk, enum python_memory memory, uint64_t address,
+                  void *bytes, size_t size)
 {
-    walk->failed = walk->failed || !walk->read(walk->context, address, bytes, size);
-}
-
-static uint64_t number(struct python_walk *walk, uint64_t address, size_t size)
-{
-    uint64_t value = 0;
-    fetch(walk, address, &value, size);
-    return walk->failed ? 0 : value;
+    walk->failed = walk->failed || !walk->read(walk->context, memory, address, bytes, size);
+    if (walk->failed && bytes)
+        memset(bytes, 0, size);
 }
 
 uint64_t python_word(struct python_walk *walk, uint64_t address)
 {
-    return number(walk, address, sizeof(uint64_t));
+    uint64_t value;
+    python_fetch(walk, PYTHON_STATE, address, &value, sizeof value);
+    return value;
 }
 
 int32_t python_int(struct python_walk *walk, uint64_t address)
 {
-    return (int32_t)number(walk, address, sizeof(int32_t));
+    int32_t value;
+    python_fetch(walk, PYTHON_STATE, address, &value, sizeof value);
+    return value;
 }
 
-uint8_t python_byte(struct python_walk *walk, uint64_t address)
+struct python_code python_code_at(struct python_walk *walk, uint64_t address)
 {
-    return (uint8_t)number(walk, address, 1);
+    const struct python_layout *layout = walk->layout;
+    struct python_fields code;
+    python_fetch(walk, PYTHON_CODE, address, &code,
+                 layout->code.instructions ? layout->code.instructions
+                                           : layout->code.lines + sizeof address);
+    return (struct python_code){
+        .name = field_word(&code, layout->code.name),
+        .file = field_word(&code, layout->code.file),
+        .lines = field_word(&code, layout->code.lines),
+        .first_line = field_int(&code, layout->code.first_line),
+        .instructions = (int64_t)field_word(&code, OBJECT_SIZE),
+        .first_traceable = field_int(&code, layout->code.first_traceable),
+        .frame_slots = (int64_t)field_int(&code, layout->code.locals) +
+                       field_int(&code, layout->code.stack_size),
+    };
 }
 
 uint8_t *python_reserve(struct python_walk *walk, size_t size)
@@ -67,7 +81,7 @@ static uint8_t next_byte(struct python_contents *contents)
     if (contents->at == contents->size) {
         uint64_t left = contents->end - contents->next;
         contents->size = left < sizeof contents->piece ? left : sizeof contents->piece;
-        fetch(contents->walk, contents->next, contents->piece, contents->size);
+        python_fetch(contents->walk, PYTHON_CODE, contents->next, contents->piece, contents->size);
         contents->next += contents->size;
         contents->at = 0;
     }
@@ -91,12 +105,14 @@ static void append_character(struct python_walk *walk, uint32_t character)
 
 uint32_t python_append_string(struct python_walk *walk, uint64_t string)
 {
-    uint8_t state = python_byte(walk, string + STRING_STATE);
-    uint64_t length = python_word(walk, string + OBJECT_SIZE);
+    struct python_fields head;
+    python_fetch(walk, PYTHON_CODE, string, &head, STRING_STATE + 1);
+    uint8_t state = head.bytes[STRING_STATE];
+    uint64_t length = field_word(&head, OBJECT_SIZE);
     unsigned width = (state & STRING_KIND) >> 2;
     uint64_t data = string + walk->layout->string.compact_data;
     if (!(state & STRING_IS_COMPACT)) /* an instance of a subclass */
-        data = python_word(walk, data);
+        python_fetch(walk, PYTHON_CODE, data, &data, sizeof data);
     else if (state & STRING_IS_ASCII)
         data = string + walk->layout->string.ascii_data;
     walk->failed |= (width != 1 && width != 2 && width != 4) || length > UINT32_MAX;
@@ -104,7 +120,7 @@ uint32_t python_append_string(struct python_walk *walk, uint64_t string)
 
     size_t before = walk->size;
     if (state & STRING_IS_ASCII) {
-        fetch(walk, data, python_reserve(walk, length), length);
+        python_fetch(walk, PYTHON_CODE, data, python_reserve(walk, length), length);
     } else {
         struct python_contents characters = {walk, data, .end = data + length * width};
         while (has_more(&characters)) {
@@ -161,14 +177,13 @@ static int64_t line_from_entries(struct python_contents *table, int64_t line, in
     return 0;
 }
 
-uint32_t python_line(struct python_walk *walk, uint64_t code, int32_t first_line,
-                     int64_t instruction)
+uint32_t python_line(struct python_walk *walk, const struct python_code *code, int64_t instruction)
 {
-    int64_t line = first_line;
+    int64_t line = code->first_line;
     if (instruction >= 0) {
-        uint64_t bytes = python_word(walk, code + walk->layout->code.lines);
-        uint64_t size = python_word(walk, bytes + OBJECT_SIZE);
-        struct python_contents table = {walk, bytes + BYTES_DATA, .end = bytes + BYTES_DATA + size};
+        uint64_t start = code->lines + BYTES_DATA, size;
+        python_fetch(walk, PYTHON_CODE, code->lines + OBJECT_SIZE, &size, sizeof size);
+        struct python_contents table = {walk, start, .end = start + size};
         walk->failed |= size > INT32_MAX;
         line = walk->layout->minor == 10 ? line_from_pairs(&table, line, instruction)
                                          : line_from_entries(&table, line, instruction);

@@ -8,8 +8,9 @@
 
 struct python_snapshot {
     uint64_t gil; /* its address */
-    uint8_t holds_gil, collects_garbage;
-    uint8_t has_plain_names; /* and not qualified ones */
+    /* They fill the struct, so that snapshots can be compared as bytes. */
+    uint16_t holds_gil, collects_garbage;
+    uint32_t has_plain_names; /* and not qualified ones */
 };
 
 /* A frame, or else a joint, which ends the frames that one call of the evaluator runs. */

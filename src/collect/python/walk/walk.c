@@ -2,8 +2,6 @@
 
 #include "collect/python/walk/objects.h"
 
-#include <string.h>
-
 enum {
     /* A list that is longer is taken for a circle, as one that is being changed can be. */
     MOST_FRAMES = 1 << 17,
@@ -40,18 +38,17 @@ static void add_joint(struct python_walk *walk, uint64_t address)
         memcpy(to, &(struct python_record){.joint = address}, sizeof(struct python_record));
 }
 
-static void add_frame(struct python_chain *chain, uint64_t code, int64_t instruction)
+static void add_frame(struct python_chain *chain, const struct python_code *code,
+                      int64_t instruction)
 {
     struct python_walk *walk = chain->walk;
-    const struct python_layout *layout = walk->layout;
-    int32_t first_line = python_int(walk, code + layout->code.first_line);
-    uint64_t file = python_word(walk, code + layout->code.file);
-    struct python_record record = {.first_line = first_line > 0 ? (uint32_t)first_line : 0,
-                                   .line = python_line(walk, code, first_line, instruction)};
+    struct python_record record = {.first_line =
+                                       code->first_line > 0 ? (uint32_t)code->first_line : 0,
+                                   .line = python_line(walk, code, instruction)};
     uint8_t *to = python_reserve(walk, sizeof record);
-    record.name_size = python_append_string(walk, python_word(walk, code + layout->code.name));
-    record.file_size = file == chain->file ? 0 : python_append_string(walk, file);
-    chain->file = file;
+    record.name_size = python_append_string(walk, code->name);
+    record.file_size = code->file == chain->file ? 0 : python_append_string(walk, code->file);
+    chain->file = code->file;
     if (to)
         memcpy(to, &record, sizeof record);
 }
@@ -88,8 +85,9 @@ static void walk_frame_objects(struct python_chain *chain, uint64_t thread, uint
 
     chain->length = 0;
     for (; goes_on(chain, frame); frame = python_word(walk, frame + layout->frame.previous)) {
-        add_frame(chain, python_word(walk, frame + layout->frame.code),
-                  python_int(walk, frame + layout->frame.instruction));
+        struct python_code code =
+            python_code_at(walk, python_word(walk, frame + layout->frame.code));
+        add_frame(chain, &code, python_int(walk, frame + layout->frame.instruction));
         if ((spare > 0 || is_broken) && is_idle(walk, frame)) {
             spare--;
             continue;
@@ -101,8 +99,10 @@ static void walk_frame_objects(struct python_chain *chain, uint64_t thread, uint
 
 /* A frame of 3.11 or later. */
 struct python_frame {
-    uint64_t address, previous, code;
+    uint64_t previous, end;
     uint8_t owner;
+    bool is_entry; /* the outermost of those that one call of the evaluator runs */
+    struct python_code code;
     int64_t instruction;
     int64_t progress; /* instructions since the first that a traceback would show */
 };
@@ -110,29 +110,25 @@ struct python_frame {
 static struct python_frame read_frame(struct python_walk *walk, uint64_t address)
 {
     const struct python_layout *layout = walk->layout;
-    struct python_frame frame = {address, python_word(walk, address + layout->frame.previous),
-                                 .owner = python_byte(walk, address + layout->frame.owner)};
+    struct python_fields fields;
+    python_fetch(walk, PYTHON_STATE, address, &fields, layout->frame.locals);
+    struct python_frame frame = {field_word(&fields, layout->frame.previous),
+                                 .owner = fields.bytes[layout->frame.owner]};
+    frame.is_entry = layout->frame.is_entry ? fields.bytes[layout->frame.is_entry]
+                                            : frame.owner >= OWNED_BY_EVALUATOR;
     if (frame.owner >= OWNED_BY_EVALUATOR) {
-        walk->failed |= layout->minor == 11 || frame.owner > LAST_OWNER;
+        walk->failed |= layout->frame.is_entry || frame.owner > LAST_OWNER;
         return frame;
     }
-    frame.code = python_word(walk, address + layout->frame.code) & ~(uint64_t)REFERENCE_TAG;
-    frame.instruction = (int64_t)(python_word(walk, address + layout->frame.instruction) -
-                                  (frame.code + layout->code.instructions)) /
+    uint64_t code = field_word(&fields, layout->frame.code) & ~(uint64_t)REFERENCE_TAG;
+    frame.code = python_code_at(walk, code);
+    frame.end = address + layout->frame.locals + (uint64_t)frame.code.frame_slots * sizeof address;
+    frame.instruction = (int64_t)(field_word(&fields, layout->frame.instruction) - code -
+                                  layout->code.instructions) /
                         2;
-    frame.progress =
-        frame.instruction - python_int(walk, frame.code + layout->code.first_traceable);
-    walk->failed |= frame.instruction < -1 ||
-                    frame.instruction > (int64_t)python_word(walk, frame.code + OBJECT_SIZE);
+    frame.progress = frame.instruction - frame.code.first_traceable;
+    walk->failed |= frame.instruction < -1 || frame.instruction > frame.code.instructions;
     return frame;
-}
-
-static uint64_t frame_end(struct python_walk *walk, const struct python_frame *frame)
-{
-    const struct python_layout *layout = walk->layout;
-    int64_t slots = (int64_t)python_int(walk, frame->code + layout->code.locals) +
-                    python_int(walk, frame->code + layout->code.stack_size);
-    return frame->address + layout->frame.locals + (uint64_t)slots * sizeof(uint64_t);
 }
 
 /* The compiler may store a new frame as the current one before it has stored that frame's link,
@@ -153,7 +149,7 @@ static void check_leaf(struct python_chain *chain, uint64_t thread, uint64_t add
         if (frame.owner == OWNED_BY_THREAD)
             break;
     }
-    walk->failed |= frame.owner != OWNED_BY_THREAD || frame_end(walk, &frame) != address;
+    walk->failed |= frame.owner != OWNED_BY_THREAD || frame.end != address;
 }
 
 /* From 3.11 on, one call of the evaluator runs many frames. Up to 3.12 they reach from its cframe's
@@ -167,18 +163,20 @@ static void walk_frames(struct python_chain *chain, uint64_t thread, uint64_t cf
     if (!at)
         return;
     check_leaf(chain, thread, at);
-    bool is_joined = false;
+    bool is_joined = true;
+    uint64_t outer = 0, outer_frame = 0;
     while (goes_on(chain, at)) {
+        if (is_joined && cframe) {
+            outer = python_word(walk, cframe + layout->cframe.previous);
+            outer_frame = python_word(walk, outer + layout->cframe.frame);
+        }
         struct python_frame frame = read_frame(walk, at);
-        bool is_entry = frame.owner >= OWNED_BY_EVALUATOR;
-        if (!is_entry && (frame.progress >= 0 || frame.owner == OWNED_BY_GENERATOR))
-            add_frame(chain, frame.code, frame.instruction);
-        uint64_t outer = cframe ? python_word(walk, cframe + layout->cframe.previous) : 0;
-        is_joined =
-            cframe ? frame.previous == python_word(walk, outer + layout->cframe.frame) : is_entry;
+        if (frame.owner == OWNED_BY_GENERATOR ||
+            (frame.owner < OWNED_BY_EVALUATOR && frame.progress >= 0))
+            add_frame(chain, &frame.code, frame.instruction);
+        is_joined = cframe ? frame.previous == outer_frame : frame.is_entry;
         if (is_joined) {
-            is_entry |= layout->frame.is_entry && python_byte(walk, at + layout->frame.is_entry);
-            walk->failed |= !is_entry;
+            walk->failed |= !frame.is_entry;
             add_joint(walk, cframe ? cframe : at);
             cframe = outer;
         }

@@ -8,11 +8,17 @@
 
 #include <stddef.h>
 
+enum python_memory {
+    PYTHON_STATE, /* interpreters, threads and frames */
+    PYTHON_CODE,  /* code objects and what they refer to, which stay the same while they live */
+};
+
 /* The caller fills in all but the last group. */
 struct python_walk {
     const struct python_layout *layout;
     uint64_t runtime; /* the address of _PyRuntime */
-    bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
+    bool (*read)(void *context, enum python_memory memory, uint64_t address, void *bytes,
+                 size_t size);
     void *context;
 
     uint64_t native_id; /* the thread's id in its own namespace */
