@@ -28,10 +28,10 @@ struct script_reader {
     enum script_reading (*read)(struct script_reader *reader, const struct watch *watch,
                                 bool is_stopped, const struct memory_copy stacks[2],
                                 struct buffer *frames);
-    /* To keep a stop short, `read` may assume that the script's code is as it was. This checks
-     * the frames that it has just given, once the thread runs again. Wrong ones must be dropped. */
-    bool (*confirm)(struct script_reader *reader, const struct watch *watch,
-                    const struct memory_copy stacks[2], const struct buffer *frames);
+    /* To keep a stop short, `read` leaves what it can until the thread runs again. This must follow
+     * its SCRIPT_READ, and completes the frames. False if the sample has to be dropped. */
+    bool (*finish_stop)(struct script_reader *reader, const struct watch *watch,
+                        const struct memory_copy stacks[2], struct buffer *frames);
     /* Whether a futex is part of a lock of the interpreter's own. */
     bool (*find_lock)(struct script_reader *reader, const struct watch *watch, uint64_t futex,
                       struct named_lock *lock);

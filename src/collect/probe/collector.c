@@ -9,6 +9,7 @@
 #include "emulate/model/flow.h"
 #include "emulate/model/predictor.h"
 #include "process/live_files.h"
+#include "store/tables/interpreter_code.h"
 #include "store/tables/property.h"
 
 #include <errno.h>
@@ -385,6 +386,18 @@ static void take_stop(struct prober *prober, const struct event *event,
     pay(prober, probed, event, start);
 }
 
+/* How an interpreter uses the machine says nothing that its script's author could act on. */
+static bool is_interpreting(const struct store *store, const struct event *event, stack_id stack)
+{
+    const struct location *leaf = location_at(store, stack_at(store, stack)->location);
+    if (event->sample.state.script.size)
+        table_for_each (code, interpreter_code, store)
+            if (code->module == leaf->module &&
+                range_holds((struct address_range){code->start, code->end}, leaf->address))
+                return true;
+    return false;
+}
+
 static void take_sample(struct prober *prober, const struct event *event,
                         const struct event_place *place)
 {
@@ -392,7 +405,9 @@ static void take_sample(struct prober *prober, const struct event *event,
     prober->samples++;
     if (++process->samples < FIRST_SAMPLES)
         return;
-    struct probed_function *probed = probed_process_function(process, place->stack);
+    struct probed_function *probed = is_interpreting(prober->store, event, place->stack)
+                                         ? NULL
+                                         : probed_process_function(process, place->stack);
     struct decoded_instruction *decoded = map_pointer(&process->instructions.by_address,
                                                       registers_pc(&event->sample.state.registers));
     if (probed)

@@ -13,9 +13,9 @@ enum {
 
 /* What makes the next reading of a thread quicker.
  *
- * Copying the code objects is most of a reading's cost. So after a stop the frames are walked a
- * second time, once with a copy of the code from the sample before and once with a new one. When
- * the two walks have long agreed, the new copy is made after the stop instead of in it. */
+ * The code objects are most of a reading's cost. So each stop's frames are walked twice, with a
+ * copy of the code from the sample before and with a new one. When the two walks have long agreed,
+ * only the frames are copied during the stop, and the rest is done after it. */
 struct python_slot {
     struct python_walk blank; /* as each walk starts */
     const struct memory_copy *stack;
@@ -23,7 +23,7 @@ struct python_slot {
     struct remote_memory *code; /* the one of those copies that is being read */
     uint64_t thread;            /* the PyThreadState that its frames were found in, or 0 */
     unsigned agreements;        /* in a row */
-    bool has_read_old_code;
+    bool is_put_off;
 };
 
 struct python_reader {
@@ -56,6 +56,11 @@ static bool read_memory(void *context, enum python_memory memory, uint64_t addre
                                   size);
     memcpy(bytes, slot->stack->bytes + offset, size);
     return true;
+}
+
+static bool knows_code(void *context, uint64_t address)
+{
+    return remote_memory_has(((struct python_slot *)context)->code, address);
 }
 
 /* Spares the threads of native libraries a search through all of Python's. */
@@ -122,6 +127,14 @@ static enum script_reading walk_slot(struct python_slot *slot, struct buffer *fr
     return walk.failed ? SCRIPT_CHANGING : walk.size ? SCRIPT_READ : SCRIPT_ABSENT;
 }
 
+static bool copy_frames(struct python_slot *slot, struct buffer *scratch)
+{
+    slot->blank.knows_code = knows_code;
+    bool has_all = walk_slot(slot, scratch) == SCRIPT_READ;
+    slot->blank.knows_code = NULL;
+    return has_all;
+}
+
 static void turn_to_other_code(struct python_slot *slot)
 {
     slot->code = &slot->copies[slot->code == &slot->copies[0]];
@@ -148,32 +161,35 @@ static enum script_reading read_frames(struct script_reader *reader, const struc
     if (!is_stopped)
         pthread_mutex_lock(&python->blocked_lock);
     prepare_slot(slot, watch, &interpreter, stacks);
-    slot->has_read_old_code =
-        slot->agreements >= STEADY_STOPS && walk_slot(slot, frames) == SCRIPT_READ;
-    enum script_reading reading =
-        slot->has_read_old_code ? SCRIPT_READ : walk_new_code(slot, frames);
+    slot->is_put_off = slot->agreements >= STEADY_STOPS && copy_frames(slot, frames);
+    enum script_reading reading = slot->is_put_off ? SCRIPT_READ : walk_new_code(slot, frames);
     if (!is_stopped)
         pthread_mutex_unlock(&python->blocked_lock);
     return reading;
 }
 
-static bool confirm(struct script_reader *reader, const struct watch *watch,
-                    const struct memory_copy stacks[2], const struct buffer *frames)
+static bool finish_stop(struct script_reader *reader, const struct watch *watch,
+                        const struct memory_copy stacks[2], struct buffer *frames)
 {
     struct python_reader *python = (struct python_reader *)reader;
     struct python_slot *slot = &python->stopped[watch->tid % THREAD_SLOTS];
-    struct buffer *again = &python->second_walk;
+    struct buffer *by_old_code = &python->second_walk;
     slot->stack = stacks;
-    if (slot->has_read_old_code) {
-        walk_new_code(slot, again);
+    if (slot->is_put_off) {
+        walk_slot(slot, by_old_code);
+        walk_new_code(slot, frames);
     } else {
         turn_to_other_code(slot);
-        walk_slot(slot, again);
+        walk_slot(slot, by_old_code);
         turn_to_other_code(slot);
     }
-    bool agree = again->size == frames->size && !memcmp(again->data, frames->data, frames->size);
-    slot->agreements = agree ? LESSER(slot->agreements + 1, STEADY_STOPS) : 0;
-    return agree || !slot->has_read_old_code;
+    bool agree =
+        by_old_code->size == frames->size && !memcmp(by_old_code->data, frames->data, frames->size);
+    /* Where neither made sense, the next stop is left to find out whether that lasts. */
+    slot->agreements = !agree         ? 0
+                       : frames->size ? LESSER(slot->agreements + 1, STEADY_STOPS)
+                                      : slot->agreements - 1;
+    return frames->size && (agree || !slot->is_put_off);
 }
 
 static bool read_directly(void *watch, enum python_memory memory __attribute__((unused)),
@@ -210,7 +226,7 @@ static bool find_lock(struct script_reader *reader, const struct watch *watch, u
 struct script_reader *python_reader_new(struct interpreters *interpreters)
 {
     struct python_reader *python = xcalloc(1, sizeof *python);
-    python->reader = (struct script_reader){has_interpreter, read_frames, confirm, find_lock};
+    python->reader = (struct script_reader){has_interpreter, read_frames, finish_stop, find_lock};
     python->interpreters = interpreters;
     return &python->reader;
 }

@@ -53,16 +53,22 @@ void remote_memory_begin(struct remote_memory *memory, uint32_t tid)
     memory->bytes.size = memory->blocks.count * BLOCK;
 }
 
+/* Leaves `latest` where the block is or belongs. */
+bool remote_memory_has(struct remote_memory *memory, uint64_t address)
+{
+    const struct remote_block *blocks = memory->blocks.items;
+    size_t count = memory->blocks.count;
+    address -= address % BLOCK;
+    if (memory->latest >= count || blocks[memory->latest].address != address)
+        memory->latest = PARTITION_POINT(i, count, blocks[i].address < address);
+    return memory->latest < count && blocks[memory->latest].address == address;
+}
+
 static struct remote_block *find_block(struct remote_memory *memory, uint64_t address)
 {
-    size_t count = memory->blocks.count;
-    if (memory->latest < count && memory->blocks.items[memory->latest].address == address)
+    if (remote_memory_has(memory, address))
         return &memory->blocks.items[memory->latest];
-    size_t at = memory->latest =
-        PARTITION_POINT(i, count, memory->blocks.items[i].address < address);
-    if (at < count && memory->blocks.items[at].address == address)
-        return &memory->blocks.items[at];
-
+    size_t at = memory->latest, count = memory->blocks.count;
     if (copy(memory->tid, buffer_reserve(&memory->bytes, BLOCK), BLOCK,
              &(struct iovec){(void *)(uintptr_t)address, BLOCK}, 1) < BLOCK)
         return NULL;

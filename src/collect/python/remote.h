@@ -24,5 +24,6 @@ struct remote_memory {
 
 /* Copies anew what the last few walks have read. */
 void remote_memory_begin(struct remote_memory *memory, uint32_t tid);
+bool remote_memory_has(struct remote_memory *memory, uint64_t address);
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size);
 void remote_memory_free(struct remote_memory *memory);

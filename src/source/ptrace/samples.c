@@ -178,7 +178,7 @@ void sample_end(struct tracer *tracer, struct traced_thread *thread)
         thread->deep_until = watch->schedule.running_ns + DEPTH_MEMORY_NS;
     thread->accounting.held_ns += time - LESSER(time, request->made_at + request->queued_ns);
     bool counts =
-        !tracer->paused && stack_copy_confirm(&tracer->copy, watch, tracer->options.scripts);
+        !tracer->paused && stack_copy_finish_stop(&tracer->copy, watch, tracer->options.scripts);
     if (thread->phase == THREAD_UNBORN)
         thread_begin(tracer, thread, time);
     else if (counts)
@@ -198,7 +198,7 @@ void sample_at_event(struct tracer *tracer, struct traced_thread *thread, int ev
         return;
     /* The program that called exec is gone, with its stack. */
     if (!sample_begin(tracer, thread, event == PTRACE_EVENT_EXEC ? NULL : &stopped) ||
-        !stack_copy_confirm(&tracer->copy, &thread->watch, tracer->options.scripts))
+        !stack_copy_finish_stop(&tracer->copy, &thread->watch, tracer->options.scripts))
         return;
     if (thread->interrupted_at)
         weigh(tracer, thread);

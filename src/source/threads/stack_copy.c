@@ -142,17 +142,21 @@ enum script_reading stack_copy_add_script(struct stack_copy *copy, const struct 
     point_at_parts(copy, copy->bytes.data, stacks);
     enum script_reading reading =
         scripts ? scripts->read(scripts, watch, is_stopped, stacks, &copy->script) : SCRIPT_ABSENT;
-    if (reading == SCRIPT_READ)
+    if (reading == SCRIPT_READ && !is_stopped)
         buffer_append(&copy->bytes, copy->script.data, copy->script.size);
     return reading;
 }
 
-bool stack_copy_confirm(const struct stack_copy *copy, const struct watch *watch,
-                        struct script_reader *scripts)
+bool stack_copy_finish_stop(struct stack_copy *copy, const struct watch *watch,
+                            struct script_reader *scripts)
 {
+    if (!copy->script.size)
+        return true;
     struct memory_copy stacks[2] = {0};
     point_at_parts(copy, copy->bytes.data, stacks);
-    return !copy->script.size || scripts->confirm(scripts, watch, stacks, &copy->script);
+    bool is_read = scripts->finish_stop(scripts, watch, stacks, &copy->script);
+    buffer_append(&copy->bytes, copy->script.data, copy->script.size);
+    return is_read;
 }
 
 void stack_copy_free(struct stack_copy *copy)

@@ -23,9 +23,9 @@ void stack_copy_take(struct stack_copy *copy, struct watch *watch,
 /* Adds the frames of the script that the thread runs. `scripts` may be NULL. */
 enum script_reading stack_copy_add_script(struct stack_copy *copy, const struct watch *watch,
                                           struct script_reader *scripts, bool is_stopped);
-/* After a stop. False if the copy must be dropped. */
-bool stack_copy_confirm(const struct stack_copy *copy, const struct watch *watch,
-                        struct script_reader *scripts);
+/* Must follow that for a thread that was stopped. False if the copy has to be dropped. */
+bool stack_copy_finish_stop(struct stack_copy *copy, const struct watch *watch,
+                            struct script_reader *scripts);
 void stack_copy_free(struct stack_copy *copy);
 /* Moves the bytes to `room`, which holds copy->bytes.size, and points `state` at them. */
 void stack_copy_place(const struct stack_copy *copy, uint8_t *room, struct thread_state *state);

@@ -88,7 +88,7 @@ static void step_through(const char *python)
         struct registers registers = stopped_registers_numbered(&stopped);
         stack_copy_take(&copy, &watch, &registers);
         if (stack_copy_add_script(&copy, &watch, reader, true) == SCRIPT_READ &&
-            stack_copy_confirm(&copy, &watch, reader))
+            stack_copy_finish_stop(&copy, &watch, reader))
             check_frames(&copy.script, &seen);
         else
             unread++;

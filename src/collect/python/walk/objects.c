@@ -34,6 +34,10 @@ int32_t python_int(struct python_walk *walk, uint64_t address)
 struct python_code python_code_at(struct python_walk *walk, uint64_t address)
 {
     const struct python_layout *layout = walk->layout;
+    if (walk->knows_code) {
+        walk->failed |= !walk->knows_code(walk->context, address);
+        return (struct python_code){.instructions = INT64_MAX};
+    }
     struct python_fields code;
     python_fetch(walk, PYTHON_CODE, address, &code,
                  layout->code.instructions ? layout->code.instructions

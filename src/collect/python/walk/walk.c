@@ -42,6 +42,8 @@ static void add_frame(struct python_chain *chain, const struct python_code *code
                       int64_t instruction)
 {
     struct python_walk *walk = chain->walk;
+    if (walk->knows_code)
+        return;
     struct python_record record = {.first_line =
                                        code->first_line > 0 ? (uint32_t)code->first_line : 0,
                                    .line = python_line(walk, code, instruction)};

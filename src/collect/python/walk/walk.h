@@ -19,6 +19,9 @@ struct python_walk {
     uint64_t runtime; /* the address of _PyRuntime */
     bool (*read)(void *context, enum python_memory memory, uint64_t address, void *bytes,
                  size_t size);
+    /* Usually NULL. If not, the walk reads no code and adds no frames. It only visits them, and
+     * fails at a code object for which this is false. */
+    bool (*knows_code)(void *context, uint64_t address);
     void *context;
 
     uint64_t native_id; /* the thread's id in its own namespace */
