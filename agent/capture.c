@@ -1,6 +1,7 @@
 #include "capture.h"
 
 #include "own_stack.h"
+#include "script.h"
 
 enum {
     /* A budget allows one capture in each period. The weight that is sure of a capture starts at a
@@ -11,6 +12,8 @@ enum {
     PROCESS_DOUBLING = 256,
     LEAST_WEIGHT_BITS = 10,
     MOST_DOUBLINGS = 40,
+    SCRIPT_BUFFERS = 8,
+    LONGEST_SCRIPT = 96 << 10,
 };
 
 static PER_THREAD uint64_t random_state;
@@ -79,12 +82,12 @@ static uint64_t *copy_words(uint64_t *to, const void *from, size_t size)
 }
 
 /* Sends the bytes from `end` down to `start` as pieces. Returns how many, or -1 if one was lost. */
-static int send_pieces(uintptr_t start, uintptr_t end)
+static int send_pieces(enum agent_record_type type, uintptr_t start, uintptr_t end)
 {
     int count = 0;
     for (size_t size; end > start; end -= size) {
         size = end - start < AGENT_LONGEST_STACK ? end - start : AGENT_LONGEST_STACK;
-        struct agent_record *record = channel_reserve(RECORD_STACK_PIECE, size);
+        struct agent_record *record = channel_reserve(type, size);
         if (!record)
             return -1;
         copy_words((uint64_t *)(record + 1), (const void *)(end - size), size);
@@ -95,6 +98,27 @@ static int send_pieces(uintptr_t start, uintptr_t end)
     return count;
 }
 
+/* Returns as send_pieces() does. The buffers are shared, since the thread's stack may be small. */
+static int send_script(uintptr_t stack_start, uintptr_t stack_end)
+{
+    static struct {
+        uint64_t words[LONGEST_SCRIPT / sizeof(uint64_t)];
+        _Atomic bool is_taken;
+    } buffers[SCRIPT_BUFFERS];
+    for (size_t i = 0; script_may_run() && i < SCRIPT_BUFFERS; i++) {
+        if (atomic_exchange(&buffers[i].is_taken, true))
+            continue;
+        uint8_t *bytes = (uint8_t *)buffers[i].words;
+        size_t size = script_capture(bytes, LONGEST_SCRIPT, stack_start, stack_end);
+        while (size % sizeof(uint64_t))
+            bytes[size++] = 0;
+        int count = send_pieces(RECORD_SCRIPT_PIECE, (uintptr_t)bytes, (uintptr_t)bytes + size);
+        buffers[i].is_taken = false;
+        return count;
+    }
+    return 0;
+}
+
 size_t capture_stack(enum agent_record_type type, const void *fields, size_t size, uint64_t now)
 {
     const size_t most = (size_t)AGENT_LONGEST_STACK * (now ? 1 : AGENT_STACK_PIECES);
@@ -102,9 +126,11 @@ size_t capture_stack(enum agent_record_type type, const void *fields, size_t siz
     save_registers(stack.registers);
     uintptr_t start = stack.registers[1];
     size_t depth = own_stack_end(start) - start;
+    int script_pieces = send_script(start, start + depth);
+    stack.script_pieces = script_pieces > 0 ? (uint64_t)script_pieces : 0;
     depth = depth < most ? depth & ~(size_t)7 : most;
     size_t inner = depth < AGENT_LONGEST_STACK ? depth : AGENT_LONGEST_STACK;
-    int pieces = send_pieces(start + inner, start + depth);
+    int pieces = send_pieces(RECORD_STACK_PIECE, start + inner, start + depth);
     struct agent_record *record = channel_reserve(type, size + sizeof stack + inner);
     if (!record)
         return 0;

@@ -1,6 +1,7 @@
 #include "contention.h"
 
 #include "capture.h"
+#include "script.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -164,7 +165,7 @@ void contention_wait_begin(const volatile void *lock, enum lock_kind kind)
     /* A longjmp out of a signal handler leaves a wait without its end. */
     if (wait.slot)
         contention_wait_end(false);
-    if (area->paused)
+    if (area->paused || script_owns_lock(lock))
         return;
     struct lock_slot *slot = slot_of(lock, kind, true);
     if (!slot) {

@@ -4,6 +4,7 @@
 #include "heap/allocators.h"
 #include "own_stack.h"
 #include "real.h"
+#include "script.h"
 
 #include <errno.h>
 
@@ -19,6 +20,8 @@ __attribute__((constructor)) static void start(void)
     real_resolve();
     own_stack_prepare();
     channel_connect();
+    if (area && (area->heap.interval || area->tracks_locks))
+        script_prepare();
     if (area && area->heap.interval)
         allocators_watch();
     errno = saved_errno;

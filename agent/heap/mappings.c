@@ -3,6 +3,7 @@
 #include "hold.h"
 #include "real.h"
 #include "sampler.h"
+#include "script.h"
 
 #include <stdarg.h>
 
@@ -71,7 +72,8 @@ static void *map(__typeof__(mmap) *real, const void *caller, void *wanted, size_
     if (start == MAP_FAILED)
         return start;
     if (flags & MAP_FIXED)
-        send_release((uintptr_t)start, size, ACTION_UNMAP);
+        script_await_captures();
+    send_release((uintptr_t)start, size, ACTION_UNMAP);
     if (!is_wanted)
         return start;
     has_mapped = true;
@@ -105,6 +107,7 @@ uintptr_t watch_munmap(uintptr_t start, uintptr_t size, uintptr_t c, uintptr_t d
                        allocator_function *real)
 {
     hold_before_unmap(size);
+    script_await_captures();
     send_release(start, size, ACTION_UNMAP);
     return real(start, size, c, d, e);
 }

@@ -1,7 +1,8 @@
 # The agent is loaded into other programs, so it takes none of the sanitizers' flags. It binds at
 # load, because lazy binding is not safe in a signal handler, and it is never unloaded.
 file(GLOB agent_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/agent/*.c
-     ${PROJECT_SOURCE_DIR}/agent/heap/*.c)
+     ${PROJECT_SOURCE_DIR}/agent/heap/*.c ${PROJECT_SOURCE_DIR}/agent/python/*.c
+     ${PROJECT_SOURCE_DIR}/src/collect/python/walk/*.c)
 add_library(dwell-agent MODULE ${agent_sources})
 target_include_directories(dwell-agent PRIVATE agent src include)
 target_compile_options(dwell-agent PRIVATE -O2 -fvisibility=hidden -fno-plt

@@ -22,7 +22,7 @@
 #define AGENT_LIBRARY_VARIABLE "DWELL_AGENT"
 /* "INODE:PATH". The inode tells the area from whatever took its path after the recorder ended. */
 #define AGENT_AREA_VARIABLE "DWELL_AGENT_AREA"
-#define AGENT_MAGIC UINT64_C(0x34746e6567616477) /* changes with this layout */
+#define AGENT_MAGIC UINT64_C(0x35746e6567616477) /* changes with this layout */
 
 enum {
     AGENT_BLOCKS = 4096,
@@ -60,6 +60,7 @@ enum agent_record_type {
     RECORD_HEAP_ALLOCATED,
     /* The outer bytes of a deep stack, the outermost first, just before the record that has it. */
     RECORD_STACK_PIECE,
+    RECORD_SCRIPT_PIECE, /* the same for the frames of the thread's script */
     RECORD_TYPE_COUNT
 };
 
@@ -169,6 +170,7 @@ struct agent_heap_event {
  * is stamped with CLOCK_MONOTONIC. */
 struct agent_stack {
     uint64_t registers[AGENT_REGISTERS]; /* as AGENT_REGISTER_NUMBERS orders them */
+    uint64_t script_pieces;              /* how many came before */
 };
 
 /* DWARF's numbers of the program counter, the stack pointer, and those that calls preserve. */

@@ -14,6 +14,8 @@ enum {
     BUSY_DRAIN = 256 << 10
 };
 
+static const struct agent_record_kind script_kind = {RECORD_SCRIPT_PIECE, TAIL_BYTES,
+                                                     .is_about_process = true};
 static const struct agent_record_kind piece_kind = {RECORD_STACK_PIECE, TAIL_BYTES,
                                                     .is_about_process = true};
 
@@ -82,6 +84,7 @@ static struct error *offer(struct agent_collector *self, bool forces)
     TRY(install_find_library(AGENT_LIBRARY, &library));
     TRY(agent_reader_open(&agent->reader));
     agent->reader->kinds[RECORD_STACK_PIECE] = &piece_kind;
+    agent->reader->kinds[RECORD_SCRIPT_PIECE] = &script_kind;
     agent->reader->area->paused = agent->paused = host->ops->is_paused(host);
 
     host_set_environment(host, AGENT_AREA_VARIABLE, agent->reader->description);
@@ -165,7 +168,7 @@ static void take_message(struct agent_collector *self, struct agent_message *mes
         vector_for_each (client, &self->clients)
             if (client->hooks->gap)
                 client->hooks->gap(client->state, message->thread);
-    if (message->kind == &piece_kind) {
+    if (message->kind == &piece_kind || message->kind == &script_kind) {
         stack_pieces_add(&self->pieces, message);
         return;
     }

@@ -35,45 +35,46 @@ struct outer_stack {
     uint32_t count;
 };
 
-static void drop_pieces(struct stack_pieces *pieces, uint32_t tid)
+static void drop_pieces(struct stack_pieces *pieces, uint64_t key)
 {
-    struct outer_stack *outer = map_pointer(&pieces->by_tid, tid);
+    struct outer_stack *outer = map_pointer(&pieces->by_thread, key);
     if (outer)
         buffer_free(&outer->bytes);
     free(outer);
-    map_remove(&pieces->by_tid, tid);
+    map_remove(&pieces->by_thread, key);
 }
 
 void stack_pieces_add(struct stack_pieces *pieces, const struct agent_message *message)
 {
-    struct outer_stack *outer = map_pointer(&pieces->by_tid, message->tid);
+    uint64_t key = map_key_pair(message->kind->type, message->tid);
+    struct outer_stack *outer = map_pointer(&pieces->by_thread, key);
     if (message->depth != (outer ? outer->count : 0) || message->depth >= AGENT_STACK_PIECES) {
-        drop_pieces(pieces, message->tid);
+        drop_pieces(pieces, key);
         if (message->depth)
             return;
         outer = NULL;
     }
     if (!outer)
-        outer = map_insert(&pieces->by_tid, message->tid)->pointer = xcalloc(1, sizeof *outer);
+        outer = map_insert(&pieces->by_thread, key)->pointer = xcalloc(1, sizeof *outer);
     buffer_append(&outer->bytes, message->tail.at, cursor_left(&message->tail));
     outer->count++;
 }
 
 void stack_pieces_free(struct stack_pieces *pieces)
 {
-    for (const struct map_entry *entry; (entry = map_next(&pieces->by_tid, NULL));)
-        drop_pieces(pieces, (uint32_t)entry->key);
-    map_free(&pieces->by_tid);
+    for (const struct map_entry *entry; (entry = map_next(&pieces->by_thread, NULL));)
+        drop_pieces(pieces, entry->key);
+    map_free(&pieces->by_thread);
 }
 
 /* The whole stack from its inner end, or nothing where a piece is missing. All pieces but the last
  * have one size. */
-static struct buffer join_pieces(struct stack_pieces *pieces, const struct agent_message *message,
+static struct buffer join_pieces(struct stack_pieces *pieces, uint64_t key, uint64_t count,
                                  struct cursor inner)
 {
     struct buffer whole = {0};
-    const struct outer_stack *outer = map_pointer(&pieces->by_tid, message->tid);
-    if (outer && outer->count == message->depth) {
+    const struct outer_stack *outer = map_pointer(&pieces->by_thread, key);
+    if (outer && outer->count == count) {
         buffer_reserve(&whole, cursor_left(&inner) + outer->bytes.size);
         buffer_append(&whole, inner.at, cursor_left(&inner));
         for (size_t end = outer->bytes.size, start; end; end = start) {
@@ -81,7 +82,7 @@ static struct buffer join_pieces(struct stack_pieces *pieces, const struct agent
             buffer_append(&whole, outer->bytes.data + start, end - start);
         }
     }
-    drop_pieces(pieces, message->tid);
+    drop_pieces(pieces, key);
     return whole;
 }
 
@@ -93,10 +94,17 @@ stack_id agent_stack_unwind(const struct collector_host *host, struct stack_piec
     struct agent_stack saved;
     memcpy(&saved, cursor_bytes(&tail, sizeof saved), sizeof saved);
     AUTO(buffer_free)
-    struct buffer whole = message->depth ? join_pieces(pieces, message, tail) : (struct buffer){0};
+    struct buffer whole = message->depth
+                              ? join_pieces(pieces, map_key_pair(RECORD_STACK_PIECE, message->tid),
+                                            message->depth, tail)
+                              : (struct buffer){0};
+    AUTO(buffer_free)
+    struct buffer script = join_pieces(pieces, map_key_pair(RECORD_SCRIPT_PIECE, message->tid),
+                                       saved.script_pieces, cursor_over(NULL, 0));
     if (whole.size)
         tail = cursor_over(whole.data, whole.size);
-    struct thread_state state = {.registers.machine = AGENT_MACHINE};
+    struct thread_state state = {.registers.machine = AGENT_MACHINE,
+                                 .script = {script.data, script.size}};
     for (size_t i = 0; i < LENGTH(numbers); i++)
         registers_set(&state.registers, numbers[i], saved.registers[i]);
     state.stacks[0] =

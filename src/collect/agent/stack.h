@@ -4,9 +4,10 @@
 #include "collect/agent/reader.h"
 #include "collect/interface/host.h"
 
-/* The outer parts of deep stacks, each until the record with the rest comes. Starts zeroed. */
+/* The outer parts of deep stacks and the frames of scripts, each until the record with the rest
+ * comes. Starts zeroed. */
 struct stack_pieces {
-    struct map by_tid;
+    struct map by_thread; /* and by type of record */
 };
 
 void stack_pieces_add(struct stack_pieces *pieces, const struct agent_message *message);

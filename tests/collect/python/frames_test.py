@@ -14,6 +14,9 @@ class Frames(ScenesTest):
     def test_by_ptrace(self):
         self.check_scenes(DEBIAN, "ptrace", as_user=True)
 
+    def test_the_agent_reads_frames_and_leaves_the_gil_alone(self):
+        self.check_agent(DEBIAN)
+
     def test_a_running_process_shows_its_work_and_a_wait_that_began_before(self):
         with subprocess.Popen([DEBIAN, self.script, "service"], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE) as service:

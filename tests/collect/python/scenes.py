@@ -39,6 +39,13 @@ class ScenesTest(LiveTest):
         self.check_lines(path)
         self.check_waits(path)
 
+    def check_agent(self, python):
+        path, _ = self.record(python, self.script, "allocate", "threads", options=["--heap", "--locks"])
+        stacks = self.folded(path, "--metric", "allocated")
+        self.assertGreater(weight(stacks, *py("<module>", "allocate")), 80 << 20)
+        names = [row["name"] for row in self.report(path, "--view", "locks")["rows"]]
+        self.assertEqual([name for name in names if "GIL" in name or "_PyRuntime" in name], ["GIL"])
+
     def check_stacks(self, stacks):
         self.assertTrue(weight(stacks, *py("native"), "call_back", *py("called_back", "work")))
         self.assertTrue(weight(stacks, *py("<module>", "native"), "call_back", "native_work"))

@@ -42,6 +42,7 @@ class Versions(ScenesTest):
         for python in self.pythons():
             with self.subTest(python["path"]):
                 self.check_scenes(python["path"], "auto" if python["minor"] % 2 else "ptrace")
+                self.check_agent(python["path"])
 
     def test_another_version_gets_native_stacks_and_the_reason(self):
         for python in self.pythons("DWELL_UNREADABLE_PYTHONS"):

@@ -136,7 +136,8 @@ def children():
 
 
 def allocate():
-    return [bytearray(1 << 20) for _ in range(40)]  # line: allocate
+    for _ in range(10):
+        bytes(10 << 20)
 
 
 def wait_for_input():
