@@ -39,14 +39,20 @@ static uint64_t time_left_free(const struct store *store, const struct heap_hist
     return to_ns - LESSER(from_ns, to_ns);
 }
 
-/* The live heap is an estimate, and what is free is the rest. */
-static bool is_large(const struct heap_history *history, const struct resident_division *scan)
+static bool is_large(const struct resident_division *scan)
 {
     double free_bytes = (double)scan->bytes[RESIDENT_ALLOCATOR];
-    double error = sqrt((double)scan->bytes[RESIDENT_HEAP] * (double)history->interval);
     return !scan->bytes_without_agent && free_bytes >= LEAST_FREE &&
-           free_bytes >= STANDARD_ERRORS * error &&
            free_bytes >= LEAST_OF_RESIDENT * (double)scan->total_bytes;
+}
+
+/* The live heap is an estimate, and what is free is the rest. */
+static bool is_sure(const struct heap_history *history, const struct resident_division *scan)
+{
+    double variance = 0;
+    for (size_t i = 0; i < history->count && history->changes[i]->time_ns < scan->time_ns; i++)
+        variance += heap_bytes(history->changes[i], heap_change_net(history->changes[i])).variance;
+    return (double)scan->bytes[RESIDENT_ALLOCATOR] >= STANDARD_ERRORS * sqrt(fmax(variance, 0));
 }
 
 static bool is_small(const struct heap_change *change)
@@ -76,7 +82,7 @@ static void search_run(const struct query *query, const struct heap_history *his
     double least_ns = LEAST_OF_RUN * (double)(history->to_ns - history->from_ns);
     vector_for_each (scan, &scans)
         if (scan->bytes[RESIDENT_ALLOCATOR] > worst->scan.bytes[RESIDENT_ALLOCATOR] &&
-            is_large(history, scan) &&
+            is_large(scan) && is_sure(history, scan) &&
             (scan->time_ns == peak.time_ns ||
              (double)time_left_free(query->store, history, scan) >= least_ns))
             *worst = (struct fragmentation){history, .scan = *scan};

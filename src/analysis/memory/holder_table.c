@@ -48,10 +48,11 @@ static void add_row(struct result *result, const struct query *query, const stru
         result_number(result, "least_bytes", (double)holder->use.least_size);
         result_number(result, "most_bytes", (double)holder->use.most_size);
     }
-    AUTO_FREE char *introduced = function_at(store, site->function)->kind == FUNCTION_UNNAMED
-                                     ? function_in_sentence(store, site->function, holder->stack)
-                                     : NULL;
-    result_text(result, "name", introduced ?: function_name(store, site->function));
+    result_text(result, "name", function_name(store, site->function));
+    if (holder->above) {
+        AUTO_FREE char *above = function_in_sentence(store, holder->above, 0);
+        vector_last(&result->rows)->suffix = xformat("(under %s)", above);
+    }
     site_cells(result, store, site);
 }
 

@@ -237,7 +237,13 @@ static struct stack_holder find_holder(struct holder_search *search, stack_id st
         &search->holder_of_line,
         NUMBERS_KEY(function_label(store, site->function), site->file, site->line));
     if (!entry->value) {
-        vector_push(&search->holders->all, (struct heap_holder){id, .stack = stack});
+        struct own_frames named = walk;
+        while (named.site && function_at(store, own_function(&named))->kind == FUNCTION_UNNAMED)
+            named = own_frames_next(named);
+        vector_push(
+            &search->holders->all,
+            (struct heap_holder){id, stack, walk.site,
+                                 .above = named.site == walk.site ? 0 : own_function(&named)});
         entry->value = search->holders->all.count;
     }
     found.holder = (uint32_t)entry->value;

@@ -29,6 +29,8 @@ char *heap_use_describe(const struct heap_use *use);
 struct heap_holder {
     site_id site;
     stack_id stack; /* any that it has */
+    bool is_own;
+    function_id above; /* for code without a name, the nearest function with one in `stack`, or 0 */
     struct heap_use use;
     struct amount peak, live; /* bytes */
 };

@@ -60,7 +60,7 @@ static void find_churners(struct heap_findings *findings, const struct query *qu
         bool is_chief = churn_of(holder) > churn_of(&query_heap_holders(query)->whole) / 2;
         double least = fmax(LEAST_CHURN * (double)query_heap_histories(query)->count,
                             LEAST_CHURN_A_SECOND * cpu_ns / SECOND / (is_chief ? 5 : 1));
-        if (churn_of(holder) >= least && blocks->weight >= FEWEST_BLOCKS &&
+        if (holder->is_own && churn_of(holder) >= least && blocks->weight >= FEWEST_BLOCKS &&
             (!blocks->count || blocks->count >= FEWEST_SAMPLES) &&
             heap_use_lifetime_ns(&holder->use, MOSTLY) <= short_ns &&
             !growth_of(&findings->growths, holder))
