@@ -10,6 +10,8 @@
 
 int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const void *, size_t),
                                               void (*freeing)(const void *)) __attribute__((weak));
+/* Only in those sanitizers that have an allocator. */
+size_t __sanitizer_get_allocated_size(const void *block) __attribute__((weak));
 const char *gnu_get_libc_version(void);
 
 struct allocator_survey {
@@ -94,7 +96,7 @@ void allocators_watch(void)
     if (!sampler_start())
         return;
     struct allocator_survey survey = {.duty = MALLOC_WATCHES_ALL};
-    if (__sanitizer_install_malloc_and_free_hooks) {
+    if (__sanitizer_install_malloc_and_free_hooks && __sanitizer_get_allocated_size) {
         survey.duty = MALLOC_PASSES_ON;
         if (!__sanitizer_install_malloc_and_free_hooks(after_sanitizer_allocates,
                                                        before_sanitizer_frees))
@@ -104,7 +106,7 @@ void allocators_watch(void)
         dl_iterate_phdr(survey_module, &survey);
     }
     heap_send(RECORD_HEAP_BEGIN, (struct agent_heap_event){.action = survey.sight});
-    malloc_duty = survey.duty;
+    malloc_set_duty(survey.duty);
     mappings_start();
     if (survey.linked_in)
         warm_up(survey.linked_in);

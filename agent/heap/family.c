@@ -4,7 +4,15 @@
 #include "sampler.h"
 #include "watchers.h"
 
-enum malloc_duty malloc_duty;
+static enum malloc_duty malloc_duty;
+/* The sizes from 1 to this can take malloc()'s short way. */
+static size_t short_way_limit;
+
+void malloc_set_duty(enum malloc_duty duty)
+{
+    malloc_duty = duty;
+    short_way_limit = duty == MALLOC_WATCHES_SOME ? LARGE_BLOCK - 1 : 0;
+}
 
 static inline bool passes_on(size_t size)
 {
@@ -29,11 +37,23 @@ static inline bool passes_on(size_t size)
                                : (void *)WATCH(watch_memalign, name, alignment, size, 0);          \
     }
 
-BY_SIZE(malloc)
 BY_SIZE(valloc)
 BY_SIZE(pvalloc)
 BY_ALIGNMENT(memalign)
 BY_ALIGNMENT(aligned_alloc)
+
+static __attribute__((noinline)) void *malloc_the_long_way(size_t size)
+{
+    return passes_on(size) ? REAL(malloc)(size) : (void *)WATCH(watch_malloc, malloc, size, 0, 0);
+}
+
+/* This and free() are written so that their usual way needs no stack frame. */
+EXPORT void *malloc(size_t size)
+{
+    if (__builtin_expect(size - 1 < short_way_limit && sampler_skips_small(size), 1))
+        return real_functions.malloc(size);
+    return malloc_the_long_way(size);
+}
 
 EXPORT void *calloc(size_t count, size_t size)
 {
@@ -56,10 +76,18 @@ EXPORT void *realloc(void *block, size_t size)
                : (void *)WATCH(watch_realloc, realloc, block, size, 0);
 }
 
-EXPORT void free(void *block)
+static __attribute__((noinline)) void free_the_long_way(void *block)
 {
-    if (__builtin_expect(!addresses_may_hold(block), 1) || malloc_duty == MALLOC_PASSES_ON)
+    if (malloc_duty == MALLOC_PASSES_ON)
         REAL(free)(block);
     else
         WATCH(watch_free, free, block, 0, 0);
+}
+
+EXPORT void free(void *block)
+{
+    if (__builtin_expect(!addresses_may_hold(block) && real_functions.free, 1))
+        real_functions.free(block);
+    else
+        free_the_long_way(block);
 }

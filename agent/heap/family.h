@@ -10,4 +10,4 @@ enum malloc_duty {
     MALLOC_WATCHES_ALL,
 };
 
-extern enum malloc_duty malloc_duty __attribute__((visibility("hidden")));
+void malloc_set_duty(enum malloc_duty duty);

@@ -8,29 +8,31 @@
 #include "channel.h"
 
 enum {
-    /* Below 16, 256, 4,096 and 65,536 bytes. */
     SMALL_CLASSES = 4,
-    LARGE_BLOCK = 1 << 4 * SMALL_CLASSES,
+    LARGE_BLOCK = 65536,
 };
 
 extern PER_THREAD uint64_t bytes_to_sample[SMALL_CLASSES];
 
 static inline unsigned small_class(size_t size)
 {
-    return (63 ^ (unsigned)__builtin_clzl(size | 1)) / 4;
+    return (size >= 16) + (size >= 256) + (size >= 4096);
+}
+
+/* For a size from 1 to below LARGE_BLOCK. */
+static inline bool sampler_skips_small(size_t size)
+{
+    uint64_t *left = &bytes_to_sample[small_class(size)];
+    if (__builtin_expect(size >= *left, 0))
+        return false;
+    *left -= size;
+    return true;
 }
 
 /* Counts a block that is surely not sampled. Any other must go to heap_note_block(). */
 static inline bool sampler_skips(size_t size)
 {
-    if (size >= LARGE_BLOCK)
-        return false;
-    uint64_t *left = &bytes_to_sample[small_class(size)];
-    size += !size;
-    if (__builtin_expect(size >= *left, 0))
-        return false;
-    *left -= size;
-    return true;
+    return size < LARGE_BLOCK && sampler_skips_small(size + !size);
 }
 
 /* False when the heap cannot be sampled. */

@@ -100,7 +100,9 @@ class Heap(live.LiveTest):
         self.check_operators(self.library("libtcmalloc_minimal.a"))
 
     def test_mimalloc_loaded(self):
-        self.check_operators("-DMI_MALLOC", self.library("libmimalloc.so"), has_own_functions=True)
+        # Built as C, it aborts where it cannot throw.
+        self.check_operators("-DMI_MALLOC", "-DNEVER_FAILS", self.library("libmimalloc.so"),
+                             has_own_functions=True)
 
     def test_sampled_shares(self):
         path, done = self.record(self.compile("heap/shares.c"), 300, options=["--heap"])
@@ -111,12 +113,11 @@ class Heap(live.LiveTest):
             self.assertAlmostEqual(live.weight(allocated, name) / size, 1, delta=0.25, msg=name)
 
     def test_a_window_holds_what_was_allocated_before_it(self):
-        script = "import time; kept = bytes(30_000_000); gone = bytes(9_000_000); del gone; time.sleep(0.4)"
-        path, _ = self.record("python3", "-Sc", f"{script}; import os; os._exit(0)",
-                              options=["--heap", "--keep-last", 0.2])
-        peak = max(self.folded(path, "--metric", "peak").values())
-        self.assertAlmostEqual(peak, 30_000_000, delta=100)
-        self.assertLess(sum(self.folded(path, "--metric", "allocated").values()), 9_000_000)
+        path, _ = self.record(self.compile("heap/early.c"), options=[*EXACT, "--keep-last", 0.2])
+        held = self.folded(path, "--metric", "live")
+        self.assertEqual([live.weight(held, name) for name in ("kept", "freed", "late")],
+                         [1000 * 300, 0, 700])
+        self.assertEqual(live.weight(self.folded(path, "--metric", "allocated"), "kept"), 0)
 
     def test_awkward_places_come_to_no_harm_and_show_no_leak(self):
         program = self.compile("heap/awkward.c", "-lm", "-Wl,-z,now")
