@@ -17,7 +17,7 @@ set(alone analysis.critical.critical analysis.waits.servers analysis.waits.stall
     source.perf.cpu_time source.perf.waits)
 
 # `make test` leaves them to `make test-all`, which CI runs.
-set(slow analysis.critical.critical collect.python.versions
+set(slow analysis.critical.critical collect.memory.programs collect.python.versions
     analysis.waits.servers page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
     analysis.parallel.mpi analysis.diff.comparing import.perf unwind.programs)
 

@@ -93,7 +93,9 @@ static int survey_module(struct dl_phdr_info *module, size_t size __attribute__(
 
 void allocators_watch(void)
 {
-    if (!sampler_start())
+    /* dwell.h loads the agent too, but then nothing calls its malloc(). */
+    const char *preloads = getenv("LD_PRELOAD");
+    if (!preloads || !strstr(preloads, AGENT_PRELOAD_FOLDER) || !sampler_start())
         return;
     struct allocator_survey survey = {.duty = MALLOC_WATCHES_ALL};
     if (__sanitizer_install_malloc_and_free_hooks && __sanitizer_get_allocated_size) {

@@ -91,6 +91,9 @@ class Difference(live.LiveTest):
     def test_locks(self):
         self.check_launched(["record", "--locks", *FAST], "-i", "-t", 2)
 
+    def test_heap(self):
+        self.check_launched(["record", "--heap-interval", 1, *FAST], "-i", "-t", 2)
+
     def test_count(self):
         self.need_x86()
         self.check_launched(["count", *FAST], "-i", "-t", 5)

@@ -250,6 +250,9 @@ class Killed(live.LiveTest):
     def test_locks(self):
         self.check(["record", "--locks", *FAST])
 
+    def test_heap(self):
+        self.check(["record", "--heap", *FAST])
+
     def test_count(self):
         if os.uname().machine != "x86_64":
             self.skipTest("functions are patched only on x86-64")

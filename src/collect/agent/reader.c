@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    DRAINS_BETWEEN_SWEEPS = 16
+    DRAINS_BETWEEN_SWEEPS = 16,
+    FEW_BLOCKS = 128, /* a program under a limit on its memory may have no more */
 };
 
 /* The kernel keeps time by the cycle counter only where that is steady and the same on all CPUs. */
@@ -221,7 +222,8 @@ size_t agent_reader_drain(struct agent_reader *reader, struct event_queue *queue
     uint32_t seals = area->seals;
     reader->last = read_clocks(reader->uses_cycles);
     /* A thread that ends leaves its block open, so that the agent needs no hook there. */
-    bool sweeps = ++reader->drains % DRAINS_BETWEEN_SWEEPS == 0 || count > AGENT_BLOCKS / 2;
+    bool sweeps = ++reader->drains % DRAINS_BETWEEN_SWEEPS == 0 || count <= FEW_BLOCKS ||
+                  count > AGENT_BLOCKS / 2;
     for (size_t index = 0; index < count; index++) {
         struct agent_block *block = &area->blocks[index];
         uint32_t state = block->state;

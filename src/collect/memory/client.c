@@ -1,5 +1,6 @@
 #include "collect/memory/client.h"
 
+#include "collect/memory/frames.h"
 #include "collect/memory/heap.h"
 #include "store/tables/property.h"
 
@@ -17,6 +18,7 @@ struct heap_client {
     uint64_t interval, now;
     /* By thread: the block that it last gave to realloc() or mremap(), which may yet fail. */
     struct map resized;
+    struct agent_frames frames;
 };
 
 static void set_property(struct heap_client *client, const char *name, uint64_t number)
@@ -95,6 +97,7 @@ static void take_allocation(void *state, const struct agent_message *message)
         return;
     struct heap_block block = {event.address,   event.size,     event.interval,      message->time,
                                message->thread, message->stack, .kind = HEAP_MAPPING};
+    block.stack = stack_outside_sanitizer(client->host, block.stack);
     const struct heap_block *resized = map_pointer(&client->resized, message->thread);
     if (event.action == ACTION_ALLOCATED || event.action == ACTION_REALLOCATED) {
         block.kind = event.action == ACTION_ALLOCATED ? HEAP_BLOCK : HEAP_RESIZED;
@@ -269,7 +272,10 @@ static void *open_heap(struct agent *agent, const void *given)
     client.reader->area->heap.interval = client.interval;
     options->heaps->hold = &client.reader->area->hold;
     client.reader->area->heap.adapts = !options->interval;
-    return xmemdup(&client, sizeof client);
+    client.frames.host = client.host;
+    struct heap_client *opened = xmemdup(&client, sizeof client);
+    stacks_add_provider(client.host->stacks, agent_frames_provider(&opened->frames));
+    return opened;
 }
 
 static void close_heap(void *state)
@@ -281,6 +287,7 @@ static void close_heap(void *state)
     map_for_each (entry, &client->resized)
         free(entry->pointer);
     map_free(&client->resized);
+    vector_free(&client->frames.is_agent);
     free(client);
 }
 

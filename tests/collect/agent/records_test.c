@@ -6,12 +6,15 @@
 #include "collect/agent/collector.h"
 #include "collect/locks/client.h"
 #include "collect/marks/client.h"
+#include "collect/memory/client.h"
 #include "store/tables/locks/contention.h"
 #include "store/tables/locks/lock.h"
 #include "store/tables/marks/marked_task.h"
+#include "store/tables/memory/heap_change.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     PID = 5000000 /* above any real one */
@@ -165,6 +168,75 @@ TEST(a_type_that_no_client_registered_is_damage)
     assert_true(has_warning(&rig, "wrote over the agent's memory"));
 }
 
+struct heap_record {
+    struct agent_heap_event fields;
+    struct agent_stack stack;
+};
+
+static void put_heap(struct agent_rig *rig, enum agent_heap_action action, uint64_t address,
+                     uint64_t size)
+{
+    struct heap_record record = {{address, size, 1, action}, {{0x401000, 0x7000}}};
+    bool allocates = action < ACTION_FREE;
+    put(rig,
+        (struct agent_record){clock_now(),
+                              .type = allocates ? RECORD_HEAP_ALLOCATED : RECORD_HEAP_RELEASED},
+        &record, allocates ? sizeof record : sizeof record.fields);
+}
+
+static int64_t bytes_held(struct agent_rig *rig)
+{
+    lone_collector_tick(&rig->lone);
+    rig->lone.hooks->flush(rig->lone.state, false);
+    int64_t bytes = 0;
+    table_for_each (change, heap_change, rig->store)
+        bytes += heap_change_net(change) * (int64_t)change->size;
+    return bytes;
+}
+
+TEST(a_block_whose_free_was_lost_is_not_held)
+{
+    struct heap_options options = {1, &(struct live_heaps){0}};
+    struct agent_client client = agent_client_heap(&options);
+    AUTO(rig_close) struct agent_rig rig;
+    rig_open(&rig, &client);
+    put_heap(&rig, ACTION_ALLOCATED, 0x10000, 100);
+    put_heap(&rig, ACTION_ALLOCATED, 0x20000, 20);
+    assert_int_equal(bytes_held(&rig), 120);
+    rig.area->lost_records[RECORD_HEAP_RELEASED] = 1;
+    rig.area->heap.lost_frees[agent_lost_free_index(PID, 0x10000)] = clock_now();
+    assert_int_equal(bytes_held(&rig), 20);
+    put_heap(&rig, ACTION_ALLOCATED, 0x10000, 3);
+    assert_int_equal(bytes_held(&rig), 23);
+    finish(&rig);
+    assert_true(has_warning(&rig, "0 sampled allocations and 1 frees were lost"));
+}
+
+TEST(mappings_that_overlap_at_random_add_up_to_their_pages)
+{
+    static const enum agent_heap_action actions[] = {ACTION_MAPPED, ACTION_UNMAP, ACTION_RESERVED,
+                                                     ACTION_MADE_WRITABLE};
+    struct heap_options options = {1, &(struct live_heaps){0}};
+    struct agent_client client = agent_client_heap(&options);
+    AUTO(rig_close) struct agent_rig rig;
+    rig_open(&rig, &client);
+    const uint64_t page = (uint64_t)getpagesize();
+    enum agent_heap_action pages[48] = {0};
+    for (uint64_t turn = 0; turn < 200; turn++) {
+        enum agent_heap_action action = actions[hash_mix(1, turn) % LENGTH(actions)];
+        uint64_t first = hash_mix(2, turn) % 36, count = 1 + hash_mix(3, turn) % 12, mapped = 0;
+        put_heap(&rig, action, (100 + first) * page, count * page);
+        for (uint64_t i = first; i < first + count; i++)
+            if (action != ACTION_MADE_WRITABLE)
+                pages[i] = action;
+            else if (pages[i] == ACTION_RESERVED)
+                pages[i] = ACTION_MAPPED;
+        for (size_t i = 0; i < LENGTH(pages); i++)
+            mapped += pages[i] == ACTION_MAPPED;
+        assert_int_equal(bytes_held(&rig), mapped * page);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +245,8 @@ int main(void)
         cmocka_unit_test(a_wait_for_a_lock_gets_its_stack_and_the_exact_totals),
         cmocka_unit_test(a_stack_that_lacks_registers_is_damage),
         cmocka_unit_test(a_type_that_no_client_registered_is_damage),
+        cmocka_unit_test(a_block_whose_free_was_lost_is_not_held),
+        cmocka_unit_test(mappings_that_overlap_at_random_add_up_to_their_pages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,67 @@
+#include "collect/memory/frames.h"
+
+#include "base/system/file.h"
+#include "base/text/lines.h"
+#include "collect/agent/area.h"
+#include "elf/symbols.h"
+
+static bool is_agent(struct agent_frames *frames, module_id module)
+{
+    const struct store *store = frames->host->store;
+    while (frames->is_agent.count <= module) {
+        text_id path = module_at(store, (module_id)frames->is_agent.count)->path;
+        vector_push(&frames->is_agent, strcmp(path_base(text_at(store, path)), AGENT_LIBRARY) == 0);
+    }
+    return frames->is_agent.items[module];
+}
+
+static const char *symbol_at(const struct collector_host *host, module_id module, uint64_t address)
+{
+    struct elf_module *elf = modules_elf(host->modules, module);
+    struct elf_symbol function;
+    return elf && elf_function_at(elf, address, &function) && function.name ? function.name : "";
+}
+
+static void drop_agent_frames(void *context,
+                              const struct sampled_thread *thread __attribute__((unused)),
+                              struct frame_list *list)
+{
+    for (size_t first = 1; first < list->frames.count; first++) {
+        const struct stack_frame *frames = list->frames.items, *callee = &frames[first - 1];
+        size_t end = first;
+        while (end < list->frames.count && is_agent(context, frames[end].module))
+            end++;
+        /* The clock is all that the agent calls for its own sake. */
+        if (end > first && !is_agent(context, callee->module) &&
+            !strstr(
+                symbol_at(((struct agent_frames *)context)->host, callee->module, callee->address),
+                "clock_gettime"))
+            frame_list_splice(list, first, end - first, NULL, 0);
+    }
+}
+
+struct frame_provider agent_frames_provider(struct agent_frames *frames)
+{
+    return (struct frame_provider){.rewrite = drop_agent_frames, .context = frames};
+}
+
+static bool is_sanitizers(const char *symbol)
+{
+    static const char *const namespaces[] = {"_ZN11__sanitizer", "_ZN6__asan", "_ZN6__lsan",
+                                             "_ZN6__msan", "_ZN6__tsan"};
+    for (size_t i = 0; i < LENGTH(namespaces); i++)
+        if (text_starts_with(symbol, namespaces[i]))
+            return true;
+    return false;
+}
+
+stack_id stack_outside_sanitizer(const struct collector_host *host, stack_id stack)
+{
+    for (;;) {
+        const struct stack *row = stack_at(host->store, stack);
+        const struct location *leaf = location_at(host->store, row->location);
+        if (!row->caller || !is_sanitizers(symbol_at(host, leaf->module, leaf->address)))
+            return stack;
+        stack = row->caller;
+    }
+}
