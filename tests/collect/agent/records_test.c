@@ -44,7 +44,6 @@ static void rig_open(struct agent_rig *rig, const struct agent_client *client)
     const char *path = strchr(requested(rig, AGENT_AREA_VARIABLE "="), ':') + 1;
     AUTO_CLOSE int descriptor = open(path, O_RDWR | O_CLOEXEC);
     rig->area = mmap(NULL, sizeof *rig->area, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    rig->area->blocks[0] = (struct agent_block){.state = BLOCK_OPEN, .pid = PID, .tid = PID};
     rig->area->block_count = rig->area->connections = 1;
     rig->store = rig->lone.host.store;
     rig->thread = lone_collector_exec(&rig->lone, PID);
@@ -58,6 +57,9 @@ static void rig_close(struct agent_rig *rig)
 
 static void put(struct agent_rig *rig, struct agent_record header, const void *body, size_t size)
 {
+    /* The reader frees the block of a thread that does not exist. */
+    if (rig->area->blocks[0].state == BLOCK_FREE)
+        rig->area->blocks[0] = (struct agent_block){.state = BLOCK_OPEN, .pid = PID, .tid = PID};
     uint8_t *at = rig->area->data[0] + rig->area->blocks[0].used;
     header.size = (uint16_t)((sizeof header + size + 7) & ~(size_t)7);
     memcpy(at, &header, sizeof header);
@@ -196,7 +198,8 @@ static int64_t bytes_held(struct agent_rig *rig)
 
 TEST(a_block_whose_free_was_lost_is_not_held)
 {
-    struct heap_options options = {1, &(struct live_heaps){0}};
+    struct live_heaps heaps = {0};
+    struct heap_options options = {1, &heaps};
     struct agent_client client = agent_client_heap(&options);
     AUTO(rig_close) struct agent_rig rig;
     rig_open(&rig, &client);
@@ -216,7 +219,8 @@ TEST(mappings_that_overlap_at_random_add_up_to_their_pages)
 {
     static const enum agent_heap_action actions[] = {ACTION_MAPPED, ACTION_UNMAP, ACTION_RESERVED,
                                                      ACTION_MADE_WRITABLE};
-    struct heap_options options = {1, &(struct live_heaps){0}};
+    struct live_heaps heaps = {0};
+    struct heap_options options = {1, &heaps};
     struct agent_client client = agent_client_heap(&options);
     AUTO(rig_close) struct agent_rig rig;
     rig_open(&rig, &client);
