@@ -138,7 +138,8 @@ TEST(a_wait_for_a_lock_gets_its_stack_and_the_exact_totals)
     assert_non_null(requested(&rig, "LD_PRELOAD="));
     rig.area->locks[0] = (struct agent_lock){LOCK_MUTEX, PID, 0x404040, .waits = 3, .wait_ns = 900};
     rig.area->lock_count = 1;
-    struct lock_record waited = {{.address = 0x404040, .weight_ns = 700}, {{0x401000, 0x7000}}};
+    struct lock_record waited = {{.address = 0x404040, .weight_ns = 700},
+                                 {.registers = {0x401000, 0x7000}}};
     uint64_t time = clock_now();
     put(&rig, (struct agent_record){time, .type = RECORD_LOCK_WAITED}, &waited, sizeof waited);
     finish(&rig);
