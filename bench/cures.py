@@ -7,8 +7,8 @@ Each file under cures/ is a slow program and its fixed twin; cures/README.md has
 Builds, timings and recordings are kept in $DWELL_CURES, by the file's contents, so scoring again
 runs nothing but `dwell explain`. --record and --measure renew the recordings and the timings.
 --twins-only times the twins, and does not run dwell. `--freeze core memory threads` replaces the
-recordings that tests/analysis/causes/corpus_test.py scores. They name the
-folder that they were made in, so set $DWELL_CURES to one such as /tmp/fixture.
+recordings that tests/analysis/causes/corpus_test.py scores. They name the folder that they were
+made in, so set $DWELL_CURES to one such as /tmp/fixture.
 """
 
 import hashlib

@@ -1,8 +1,9 @@
 """Scores `dwell explain` on frozen recordings of the slow programs in bench/cures.
 
 answers.json has, for each recording, the cures that are right on each line and what the fixed twin
-saved. `bench/cures.py --freeze` renews it all. Nothing here depends on the machine, so a change to
-the model's ranges or to the choice of a cure shows as a change in these scores.
+saved. `bench/cures.py --freeze core memory threads` renews it all. Nothing here depends on the
+machine, so a change to the model's ranges or to the choice of a cure shows as a change in these
+scores.
 """
 
 import json
@@ -48,6 +49,20 @@ class Corpus(live.LiveTest):
 
     def test_the_cause_is_the_one_that_the_cure_removes(self):
         self.assert_share(0.85, lambda case: case["cause"] == CAUSES.get(case.get("cure"), case["cause"]))
+
+    def test_each_way_in_which_threads_hold_each_other_up_has_its_cure(self):
+        for name, cure, verdict in [
+            ("lock_each.gcc", "shorten-lock", "contends for a lock"),
+            ("omp_critical.gcc", "shorten-lock", "critical section"),
+            ("sleep_locked.gcc", "shorten-lock", "sleeps under a lock"),
+            ("serial_phase.g++", "parallelise", "in one thread"),
+            ("uneven_ranges.rustc", "balance", "unevenly"),
+        ]:
+            with self.subTest(name):
+                case = self.curable[f"{name}.dwell"]
+                self.assertEqual(case["cure"], cure)
+                self.assertIn(verdict, case["verdict"])
+                self.assertNotEqual(case["cause"], "io")
 
     def test_a_loop_that_no_edit_helps_gets_no_cure(self):
         causes = {}
