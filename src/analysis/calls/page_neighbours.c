@@ -77,6 +77,7 @@ static void from_stacks(const struct neighbourhood *around, const struct plot_pa
                         bool upward, struct neighbours *list)
 {
     AUTO(map_free) struct map index = {0};
+    vector_reserve(list, 1);
     vector_for_each (node, &around->near) {
         function_id function = neighbour_at(around, *node, chain, upward);
         if (!function)

@@ -130,6 +130,7 @@ struct parties VECTOR(struct party);
 /* Moves each climber one frame up, and sorts them by the call that they have passed. */
 static void split_party(struct flame *flame, struct party whole, struct parties *parties)
 {
+    vector_reserve(parties, 1);
     struct climber *first = flame->climbers.items + whole.first,
                    *end = flame->climbers.items + whole.end;
     for (struct climber *each = first; each < end; each++) {
