@@ -8,28 +8,35 @@
 
 #include <math.h>
 
-/* Where the program's own functions cost nothing themselves, as when `new` is on every stack, the
- * one that calls for the most. Otherwise 0. */
+enum {
+    DRAWS = 2000
+};
+
+/* Where libraries have most of the cost, the program's function that has most with the libraries
+ * that it calls, judged by evenly spaced draws. Otherwise 0. */
 static function_id costliest_caller(const struct query *query, const struct ranked_groups *ranked)
 {
     const struct store *store = query->store;
-    vector_for_each (group, ranked)
-        if ((*group)->self.weight > 0 &&
-            site_is_programs(store, &(struct site){.function = (*group)->frame.function}))
-            return 0;
-    AUTO_FREE double *of_stack = xcalloc(stack_end(store), sizeof *of_stack),
-                     *of_function = xcalloc(function_end(store), sizeof *of_function);
-    struct amount amount;
-    table_for_each (sample, sample, store)
-        if (query_weigh(query, &query->metric, sample, &amount))
-            of_stack[sample->stack] += amount.weight;
+    double all = 0, own = 0;
+    vector_for_each (group, ranked) {
+        all += (*group)->self.weight;
+        if (site_is_programs(store, &(struct site){.function = (*group)->frame.function}))
+            own += (*group)->self.weight;
+    }
+    if (2 * own >= all)
+        return 0;
+    AUTO_FREE double *draws = xcalloc(function_end(store), sizeof *draws);
     function_id most = 0;
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        if (!of_stack[id])
+    double passed = 0;
+    struct amount amount;
+    table_for_each (sample, sample, store) {
+        if (!query_weigh(query, &query->metric, sample, &amount) ||
+            (passed += amount.weight * DRAWS / all) < 1)
             continue;
-        function_id own = site_at(store, stack_program_call(store, id).site)->function;
-        of_function[own] += of_stack[id];
-        most = of_function[own] > of_function[most] ? own : most;
+        const struct site *site = site_at(store, stack_program_call(store, sample->stack).site);
+        draws[site->function] += site_is_programs(store, site) ? floor(passed) : 0;
+        passed -= floor(passed);
+        most = draws[site->function] > draws[most] ? site->function : most;
     }
     return most;
 }

@@ -12,7 +12,10 @@ import { fillOf, themeColour, tint } from "./palette";
 import { dragToChoose, TimeScale } from "./time_axis";
 
 const BINS = "500";
-const HOLDER_HUES = ["blue", "orange", "green", "pink", "sky", "violet"];
+const HOLDER_HUES = ["blue", "orange", "green", "pink", "sky", "brown"];
+/** A thinner layer could not be seen. */
+const LEAST_SHARE = 0.005;
+const OUTLINED = ", up to the line";
 const [LEFT, TOP, HEIGHT] = [58, 24, 250];
 
 export interface Memory {
@@ -48,18 +51,18 @@ interface Layer {
 }
 
 /** From the back to the front. */
-function layersOf({ profile }: Context, { resident, heap }: Memory): Layer[] {
+function layersOf({ profile }: Context, { resident, heap, most }: Memory): Layer[] {
   const layers: Layer[] = [];
-  for (const [at, { name, place, bytes }] of (heap?.holders ?? []).entries()) {
+  for (const [at, { name, place, bytes }] of (heap?.holders ?? []).filter((holder) => Math.max(...holder.bytes) >= LEAST_SHARE * most).entries()) {
     const label = place ? `${profile.label(name)} (${place})` : profile.label(name);
     layers.unshift({ label, colour: fillOf(HOLDER_HUES[at], 1.4), bytes, top: bytes.map((own, bin) => own + (layers.at(0)?.top[bin] ?? 0)) });
   }
   if (heap) {
     const rest = heap.total.map((total, bin) => Math.max(total - (layers.at(0)?.top[bin] ?? 0), 0));
     const layer = layers.length > 0 ? { label: "the rest of the heap", colour: themeColour("grey") } : { label: "heap", colour: fillOf("violet", 1.4) };
-    if (rest.some((bytes) => bytes >= 1)) layers.unshift({ ...layer, bytes: rest, top: heap.total });
+    if (layers.length === 0 || Math.max(...rest) >= LEAST_SHARE * most) layers.unshift({ ...layer, bytes: rest, top: heap.total });
   }
-  if (resident.most > 0) layers.unshift({ label: "resident", colour: heap ? tint("faint", 0.7) : tint("violet", 0.35), bytes: resident.bytes, top: resident.bytes });
+  if (resident.most > 0) layers.unshift({ label: heap ? `resident${OUTLINED}` : "resident", colour: tint("violet", heap ? 0.2 : 0.35), bytes: resident.bytes, top: resident.bytes });
   return layers;
 }
 
@@ -68,10 +71,10 @@ function paintLayers(painter: Painter, spots: Spot[], box: Box, scale: TimeScale
   for (const { top, colour } of layers) painter.columns(box, top.map((bytes) => bytes / most), colour);
   const pitch = box.width / resident.bytes.length;
   const steps = resident.bytes.map((bytes, bin) => `V${(box.y + box.height * (1 - bytes / most)).toFixed(1)}H${(box.x + (bin + 1) * pitch).toFixed(1)}`);
-  if (resident.most > 0) painter.stroke(`M${box.x} ${steps.join("").slice(1)}`, themeColour("muted"));
+  if (resident.most > 0) painter.stroke(`M${box.x} ${steps.join("").slice(1)}`, tint("text", 0.8));
   const tip = (x: number): ReturnType<Spot["tip"]> => {
     const bin = Math.min(Math.floor((x - box.x) / pitch), resident.bytes.length - 1);
-    const facts = layers.filter(({ bytes }) => bytes[bin] >= 1).map(({ label, bytes }): Fact => [label, amount(bytes[bin], "bytes")]);
+    const facts = layers.filter(({ bytes }) => bytes[bin] >= 1).map(({ label, bytes }): Fact => [label.replace(OUTLINED, ""), amount(bytes[bin], "bytes")]);
     return tipOf(`Memory at ${duration(scale.time(x))}`, facts, "Drag to choose a range for every screen");
   };
   spots.push({ ...box, plain: true, tip });

@@ -109,7 +109,7 @@ export interface Plots {
   /** Parents come first. A step is twice a function's id, and one more where it is inlined. */
   flame: { whole: number; found: number; nodes: [parent: number, step: number, total: number, self: number, smaller: number, smallerTotal: number, isFound: boolean][] };
   changes: { names: string[]; nodes: [parent: number, name: number, baseShare: number, newShare: number, smaller: number, smallerShare: number][] };
-  /** `own` is the function of the program that has the most, if only its callees have any of their own. */
+  /** `own` is the program's function that has most with its libraries, where those have most of all; else 0. */
   functions: { own: number; rows: [id: number, self: number, total: number | null, calls: number | null][] };
   neighbours: Record<"callers" | "callees", Neighbour[]>;
   listing: {
@@ -123,7 +123,7 @@ export interface Plots {
   };
   /** By bin, the most that one run held. `holders` divide a part of `total`. */
   heap: { run: number; total: number[]; peak: { time: number; bytes: number }; holders: { name: string; place: string | null; bytes: number[] }[] };
-  resident: { run: number; window: [number, number]; most: number; bytes: number[] };
+  resident: { leads: string[]; run: number; window: [number, number]; most: number; bytes: number[] };
   /** The elapsed time with 0, 1, 2... threads at work. */
   levels: { times: number[]; elapsed: number; mean: number; cores: number | null };
   series: { step: number; counts: number[]; stride: number; marks: { number: number; thread: number; start: number; length: number }[] };

@@ -1,7 +1,7 @@
 /** Who allocates, who holds it, and why the process is that large. */
 
 import { dividedBar } from "../charts/bars";
-import { memoryChart, memoryLegend, memoryOverTime } from "../charts/memory";
+import { type Memory, memoryChart, memoryLegend, memoryOverTime } from "../charts/memory";
 import { fillOf } from "../charts/palette";
 import { Refusal } from "../engine/client";
 import type { Result } from "../engine/result";
@@ -51,14 +51,15 @@ function tiles({ summary }: Heap): HTMLElement {
   );
 }
 
-async function curveCard(context: Context): Promise<Child> {
-  const memory = await memoryOverTime(context, "with holders");
+function curveCard(context: Context, memory: Memory): Child {
   if (memory.most === 0) return filtersLeaveNo(context, "memory");
   const chart = memoryChart(context, memory);
   const detail = [memory.resident.most > 0 && `at most ${bytes(memory.resident.most)} resident`, memory.runName && `in ${memory.runName}, which held most`].filter(Boolean).join(" ");
   const { focus, ignore, threads } = context.state;
   const isPartial = Boolean(focus || ignore || threads) && memory.resident.most > 0;
-  return card(titled("Memory over time", `${detail ? `${detail}. ` : ""}Drag to zoom.`), chart.saveButton(), chart.element, chart.legend(memoryLegend(context, memory)), isPartial && note("The resident size is that of whole processes."));
+  const isUntouched = memory.resident.most > 0 && memory.most > 1.1 * memory.resident.most;
+  const notes = [isPartial && note("The resident size is that of whole processes."), isUntouched && note("The heap rises above the resident size where its pages were never touched, or are swapped out.")];
+  return card(titled("Memory over time", `${detail ? `${detail}. ` : ""}Drag to zoom.`), chart.saveButton(), chart.element, chart.legend(memoryLegend(context, memory)), notes);
 }
 
 function holdersCard(context: Context, heap: Heap): HTMLElement {
@@ -108,10 +109,13 @@ async function render(context: Context): Promise<Child> {
   const heap: Heap | null = has.heap ? await context.run(context.command(["report", "--view", "heap"], sortOption(context))) : null;
   const division = has.division ? await divisionOf(context) : null;
   const results = [heap, division].flatMap((result) => (result && !(result instanceof Refusal) ? [result] : []));
+  const memory = await memoryOverTime(context, "with holders");
+  if (heap) context.commands.push(context.command(["report", "--view", "growth"]));
+  else if (!division && memory.resident.leads.length > 0) context.commands.push(context.command(["report", "--view", "summary"]));
   return [
-    leadsCard([...new Set(results.flatMap(({ leads }) => leads))]),
+    leadsCard([...new Set([...results, memory.resident].flatMap(({ leads }) => leads))]),
     heap && tiles(heap),
-    await curveCard(context),
+    curveCard(context, memory),
     heap && heap.rows.length > 0 && holdersCard(context, heap),
     division instanceof Refusal ? note(`The resident size cannot be divided: ${division.message}.`) : division && divisionCards(context, division),
     div("remarks", [...new Set(results.flatMap(({ warnings }) => warnings))].map(warning)),

@@ -53,7 +53,7 @@ const MARKERS = new Map([
 
 type FunctionCosts = Pick<FunctionRow, "name" | "self" | "total" | "calls">;
 
-/** The costliest first. */
+/** The one to start from comes first, and then the costliest. */
 export async function functionsOf(context: Context): Promise<{ rows: FunctionCosts[] }> {
   const { own, rows } = await context.plot("functions", context.metricOption);
   const first = own ? rows.filter(([id]) => id === own) : [];

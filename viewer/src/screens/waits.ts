@@ -37,7 +37,7 @@ interface Lock {
 function waitsCard(context: Context, waits: Result<Wait>): HTMLElement {
   if (waits.rows.length === 0) return context.narrowed ? filtersLeaveNo(context, "waits") : missing("No thread waited", "Every thread ran for all of its life.");
   const columns = waits.columns.filter(({ key }) => key !== "_for").map((column) => (column.key === "longest_us" ? { ...column, title: "Longest" } : column.key.startsWith("_") ? { ...column, field: column.key } : column));
-  const cells = { name: (wait: Wait & RowStyle): Child => [functionLink(context, wait.name ?? "", wait.line), span({ class: "ellipsis muted", tip: tipForLong(wait._for ?? "") }, wait._for, " ", wait.suffix)] };
+  const cells = { name: (wait: Wait & RowStyle): Child => [functionLink(context, wait.name ?? "", wait.line), span({ class: "ellipsis muted", tip: tipForLong(wait._for ?? "") }, wait._for && `for ${wait._for} `, wait.suffix)] };
   const table = resultTable(context, "Waits", { ...waits, columns }, { ...sorting(context), cells, activate: ({ name, line }) => openSource(context, name ?? "", line) });
   return card(titled("Waits", waits.title?.replace(/^Waits, /, "") ?? null), table.saveButton(), table.element, notesOf(waits));
 }

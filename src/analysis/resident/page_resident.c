@@ -1,5 +1,7 @@
 /* The resident size over time, of the selected run in which it was greatest. */
+#include "analysis/resident/leads.h"
 #include "query/resident/sizes.h"
+#include "table/json.h"
 #include "table/page/plot.h"
 
 #include <math.h>
@@ -41,6 +43,10 @@ static struct error *build(const struct plot_request *request, json_t *answer)
         most = fmax(most, own);
     }
     fill_bins(query, largest, &bins, bytes);
+    AUTO(result_free) struct result words = {0};
+    resident_lead_death(query, &words);
+    resident_lead_growth(query, &words);
+    json_put(answer, "leads", json_of_strings(&words.leads));
     json_put(answer, "run", json_integer(largest));
     json_put(answer, "most", json_of_number(most));
     json_put(answer, "window",
