@@ -91,7 +91,7 @@ visit("a range and a thread of the timeline filter the other screens", "game.dwe
   const labels = await textsOf(await saved("Timeline", "SVG"));
   for (const label of [/^<b>&amp;<\/b> \d+$/, /^frame$/, /^tasks$/]) assert.ok(labels.some((each) => label.test(each)), String(label));
   await drag(chart("Timeline"), 0.4, 0.8);
-  await chart("Timeline").click({ position: { x: 40, y: 115 } });
+  await chart("Timeline").click({ position: { x: 40, y: 159 } });
   await press("Hotspots");
   assert.match(await text("footer code"), /--metric wall --thread \d+ --time [\d.]+\.\.[\d.]+ game\.dwell/);
   await assertHotspotsMatchCommand();
