@@ -119,7 +119,7 @@ async function render(context: Context): Promise<Child> {
     heap && heap.rows.length > 0 && holdersCard(context, heap),
     division instanceof Refusal ? note(`The resident size cannot be divided: ${division.message}.`) : division && divisionCards(context, division),
     div("remarks", [...new Set(results.flatMap(({ warnings }) => warnings))].map(warning)),
-    !heap && !division && advice("The heap was not sampled"),
+    !heap && !division && memory.most > 0 && advice("The heap was not sampled"),
   ];
 }
 
