@@ -18,7 +18,9 @@ struct address_bucket {
 };
 
 struct mapped_array sampled_addresses = {.item_size = sizeof(struct address_bucket)};
-_Atomic uint8_t address_filter[ADDRESS_FILTER_SIZE];
+_Atomic uint64_t address_filter[FILTER_PLACES / PLACES_IN_WORD];
+/* How many addresses have each place. A count that reaches UINT8_MAX stays there. */
+static _Atomic uint8_t place_counts[FILTER_PLACES];
 static bool holds_all;
 
 static uint32_t table_start(unsigned table)
@@ -35,8 +37,8 @@ static uint32_t bucket_index(unsigned table, uintptr_t address)
 bool addresses_prepare(uint64_t interval)
 {
     if ((holds_all = interval == 1)) {
-        for (size_t i = 0; i < ADDRESS_FILTER_SIZE; i++)
-            atomic_store_explicit(&address_filter[i], UINT8_MAX, memory_order_relaxed);
+        for (size_t i = 0; i < FILTER_PLACES / PLACES_IN_WORD; i++)
+            atomic_store_explicit(&address_filter[i], UINT32_MAX, memory_order_relaxed);
         return true;
     }
     sampled_addresses.most = table_start(interval < SMALL_INTERVAL ? MOST_TABLES : USUAL_TABLES);
@@ -45,10 +47,17 @@ bool addresses_prepare(uint64_t interval)
 
 static void count_address(uintptr_t address, int change)
 {
-    _Atomic uint8_t *count = address_count(address);
+    uint32_t place = filter_place(address);
+    _Atomic uint8_t *count = &place_counts[place];
     uint8_t before = *count;
     while (before != UINT8_MAX &&
            !atomic_compare_exchange_weak(count, &before, (uint8_t)(before + change)))
+        continue;
+    /* The upper half counts the writes, so a thread that read an older count has to try again. */
+    _Atomic uint64_t *word = &address_filter[place / PLACES_IN_WORD];
+    uint64_t bit = UINT64_C(1) << place % PLACES_IN_WORD, old = *word;
+    while (!atomic_compare_exchange_weak(
+        word, &old, (*count ? old | bit : old & ~bit) + (UINT64_C(1) << PLACES_IN_WORD)))
         continue;
 }
 

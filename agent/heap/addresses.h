@@ -5,23 +5,28 @@
 #include "mapped_array.h"
 
 enum {
-    ADDRESS_FILTER_SIZE = 1 << 16
+    FILTER_PLACES = 1 << 16,
+    PLACES_IN_WORD = 32,
 };
 
 extern struct mapped_array sampled_addresses;
-/* How many addresses share each place. A count that reaches UINT8_MAX stays there. */
-extern _Atomic uint8_t address_filter[ADDRESS_FILTER_SIZE] __attribute__((visibility("hidden")));
+/* A bit for each place that an address has, in the lower half of each word. This is small enough to
+ * stay in the cache. */
+extern _Atomic uint64_t address_filter[FILTER_PLACES / PLACES_IN_WORD]
+    __attribute__((visibility("hidden")));
 
-/* Blocks that are neighbours share a cache line of the filter. */
-static inline _Atomic uint8_t *address_count(uintptr_t address)
+static inline uint32_t filter_place(uintptr_t address)
 {
-    return &address_filter[((address >> 4) + (address >> 14)) % ADDRESS_FILTER_SIZE];
+    return ((address >> 4) + (address >> 14)) % FILTER_PLACES;
 }
 
 /* All that most calls of free() pay. */
 static inline bool addresses_may_hold(const void *block)
 {
-    return atomic_load_explicit(address_count((uintptr_t)block), memory_order_relaxed);
+    uint32_t place = filter_place((uintptr_t)block);
+    uint64_t word =
+        atomic_load_explicit(&address_filter[place / PLACES_IN_WORD], memory_order_relaxed);
+    return (uint32_t)word >> place % PLACES_IN_WORD & 1;
 }
 
 /* With an interval of 1 every address counts as held, and none is kept. */

@@ -17,6 +17,7 @@ const char *gnu_get_libc_version(void);
 struct allocator_survey {
     uintptr_t first_malloc; /* the one that the loader gives the program */
     uintptr_t linked_in;    /* a function that allocates, of an allocator in the program itself */
+    struct detour_slots slots;
     bool has_seen_program;
     enum malloc_duty duty;
     enum agent_heap_action sight;
@@ -45,6 +46,19 @@ static void warm_up(uintptr_t allocate)
     is_in_allocator = true;
     ((allocator_function *)allocate)(1, 0, 0, 0, 0);
     is_in_allocator = false;
+}
+
+static void bypass_detours(const struct entry_points *found, struct detour_slots slots)
+{
+    uintptr_t allocate = 0, release = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        if ((uintptr_t)found->items[i].function == (uintptr_t)REAL(malloc))
+            allocate = detour_original(slots, i);
+        if ((uintptr_t)found->items[i].function == (uintptr_t)REAL(free))
+            release = detour_original(slots, i);
+    }
+    if (allocate && release)
+        malloc_set_short_way(allocate, release);
 }
 
 static int survey_module(struct dl_phdr_info *module, size_t size __attribute__((unused)),
@@ -84,10 +98,17 @@ static int survey_module(struct dl_phdr_info *module, size_t size __attribute__(
     /* Watching only some of its functions would show blocks that the others free as leaks. */
     if (is_next)
         survey->duty = MALLOC_PASSES_ON;
-    if (!detours_install(found.items, found.count, start))
+    struct detour_slots slots = detours_install(found.items, found.count, start);
+    if (!slots.start) {
         survey->sight = ALLOCATOR_UNPATCHABLE;
-    else if (is_program)
+        return 0;
+    }
+    survey->slots = slots;
+    if (is_program)
         survey->linked_in = found.any_new;
+    /* mimalloc's malloc() may go on to mi_malloc(), where it would be counted again. */
+    else if (is_next && !found.is_mimalloc)
+        bypass_detours(&found, slots);
     return 0;
 }
 
@@ -107,7 +128,9 @@ void allocators_watch(void)
         survey.first_malloc = (uintptr_t)dlsym(RTLD_DEFAULT, "malloc");
         dl_iterate_phdr(survey_module, &survey);
     }
-    heap_send(RECORD_HEAP_BEGIN, (struct agent_heap_event){.action = survey.sight});
+    heap_send(RECORD_HEAP_BEGIN,
+              (struct agent_heap_event){(uintptr_t)survey.slots.start, survey.slots.size,
+                                        .action = survey.sight});
     malloc_set_duty(survey.duty);
     mappings_start();
     if (survey.linked_in)

@@ -10,6 +10,7 @@
 enum {
     JUMP_SIZE = 5,
     SLOT_SIZE = 96,
+    STUB_SIZE = 24, /* at the start of a slot, before the moved instructions */
     PAGE_SIZE = 4096,
     FARTHEST_PAGE = 1 << 30,
 };
@@ -91,9 +92,6 @@ static bool has_jump_into_patch(const struct detour *detour)
 
 static bool write_slot(const struct detour *detour, uint8_t *slot)
 {
-    enum {
-        STUB_SIZE = 24
-    };
     struct code_writer writer = {slot, has_jump_into_patch(detour)};
     if (detour->original)
         *detour->original = (uintptr_t)slot + STUB_SIZE;
@@ -132,12 +130,18 @@ static uint8_t *map_near(uintptr_t module_start, size_t size)
     return NULL;
 }
 
-bool detours_install(const struct detour *detours, size_t count, uintptr_t module_start)
+uintptr_t detour_original(struct detour_slots slots, size_t index)
+{
+    return (uintptr_t)slots.start + index * SLOT_SIZE + STUB_SIZE;
+}
+
+struct detour_slots detours_install(const struct detour *detours, size_t count,
+                                    uintptr_t module_start)
 {
     size_t size = count * SLOT_SIZE;
     uint8_t *slots = CAN_DETOUR ? map_near(module_start, size) : NULL;
     if (!slots)
-        return false;
+        return (struct detour_slots){0};
     bool is_ready = true;
     uintptr_t first = UINTPTR_MAX, end = 0;
     for (size_t i = 0; i < count; i++) {
@@ -151,11 +155,11 @@ bool detours_install(const struct detour *detours, size_t count, uintptr_t modul
     if (!is_ready || REAL(mprotect)(slots, size, PROT_READ | PROT_EXEC) != 0 ||
         REAL(mprotect)((void *)first, end - first, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
         REAL(munmap)(slots, size);
-        return false;
+        return (struct detour_slots){0};
     }
     for (size_t i = 0; i < count; i++)
         put_relative(&(struct code_writer){.at = patch_site(&detours[i])}, "\xe9",
                      slots + i * SLOT_SIZE);
     REAL(mprotect)((void *)first, end - first, PROT_READ | PROT_EXEC);
-    return true;
+    return (struct detour_slots){slots, size};
 }

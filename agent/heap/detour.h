@@ -14,5 +14,15 @@ struct detour {
     uintptr_t *original;
 };
 
-/* Diverts all of them or none. They lie in one module, which begins at `module_start`. */
-bool detours_install(const struct detour *detours, size_t count, uintptr_t module_start);
+/* The code that the functions are diverted through. */
+struct detour_slots {
+    uint8_t *start;
+    size_t size;
+};
+
+/* Diverts all of them, or none and gives no slots. They lie in one module, which begins at
+ * `module_start`. */
+struct detour_slots detours_install(const struct detour *detours, size_t count,
+                                    uintptr_t module_start);
+/* The way to call the original of one of them. */
+uintptr_t detour_original(struct detour_slots slots, size_t index);

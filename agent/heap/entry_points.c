@@ -101,6 +101,7 @@ static void consider(struct entry_points *found, const char *name, struct detour
     if (!detour.target)
         return;
     add(found, detour);
+    found->is_mimalloc |= strcmp(*prefix, "mi_") == 0;
     found->has_malloc |= strcmp(name, "malloc") == 0;
     if (detour.target == (uintptr_t)watch_malloc && name[1] != 'Z')
         found->is_known = true;

@@ -7,11 +7,21 @@
 static enum malloc_duty malloc_duty;
 /* The sizes from 1 to this can take malloc()'s short way. */
 static size_t short_way_limit;
+static void *(*unwatched_malloc)(size_t);
+static void (*unwatched_free)(void *);
 
 void malloc_set_duty(enum malloc_duty duty)
 {
     malloc_duty = duty;
-    short_way_limit = duty == MALLOC_WATCHES_SOME ? LARGE_BLOCK - 1 : 0;
+    if (duty == MALLOC_WATCHES_SOME)
+        malloc_set_short_way((uintptr_t)REAL(malloc), (uintptr_t)REAL(free));
+}
+
+void malloc_set_short_way(uintptr_t allocate, uintptr_t release)
+{
+    unwatched_malloc = (void *(*)(size_t))allocate;
+    unwatched_free = (void (*)(void *))release;
+    short_way_limit = LARGE_BLOCK - 1;
 }
 
 static inline bool passes_on(size_t size)
@@ -51,7 +61,7 @@ static __attribute__((noinline)) void *malloc_the_long_way(size_t size)
 EXPORT void *malloc(size_t size)
 {
     if (__builtin_expect(size - 1 < short_way_limit && sampler_skips_small(size), 1))
-        return real_functions.malloc(size);
+        return unwatched_malloc(size);
     return malloc_the_long_way(size);
 }
 
@@ -86,8 +96,8 @@ static __attribute__((noinline)) void free_the_long_way(void *block)
 
 EXPORT void free(void *block)
 {
-    if (__builtin_expect(!addresses_may_hold(block) && real_functions.free, 1))
-        real_functions.free(block);
+    if (__builtin_expect(!addresses_may_hold(block) && unwatched_free, 1))
+        unwatched_free(block);
     else
         free_the_long_way(block);
 }

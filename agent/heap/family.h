@@ -1,6 +1,8 @@
 /* The agent's own malloc() and its family, which the loader puts before the C library's. */
 #pragma once
 
+#include <stdint.h>
+
 enum malloc_duty {
     /* Without --heap, and where the allocator behind them is watched in another way. */
     MALLOC_PASSES_ON,
@@ -11,3 +13,6 @@ enum malloc_duty {
 };
 
 void malloc_set_duty(enum malloc_duty duty);
+/* For the calls that are surely not sampled: two functions that no watcher stands before, and that
+ * call none that has one. */
+void malloc_set_short_way(uintptr_t allocate, uintptr_t release);

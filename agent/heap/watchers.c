@@ -92,5 +92,5 @@ RESIZE_WATCHER(watch_reallocarray, (b * c), !b || !c)
 WATCHER(watch_free)
 {
     note_free(a, ACTION_FREE);
-    return is_in_allocator ? real(a, b, c, d, e) : call_allocator(a, b, c, d, e, real);
+    return real(a, b, c, d, e);
 }

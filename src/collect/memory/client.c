@@ -64,6 +64,7 @@ static void take_begin(void *state, const struct agent_message *message)
         return;
     set_property(client, PROPERTY_HEAP, client->interval);
     heap->sees_allocator = event.action == ALLOCATOR_SEEN;
+    heap->detours = (struct address_range){event.address, event.address + event.size};
     const char *name =
         text_at(store, process_at(store, thread_at(store, message->thread)->process)->name);
     if (event.action == ALLOCATOR_UNKNOWN)
@@ -203,6 +204,7 @@ static void forked(void *state, const struct event *event)
         return;
     struct process_heap *child = heap_of(client, event->pid, event->time);
     child->sees_allocator = parent->sees_allocator;
+    child->detours = parent->detours;
     child->parent = parent->parent ? parent->parent : parent;
     child->forked_at = parent->parent ? parent->forked_at : event->time;
 }
@@ -272,7 +274,7 @@ static void *open_heap(struct agent *agent, const void *given)
     client.reader->area->heap.interval = client.interval;
     options->heaps->hold = &client.reader->area->hold;
     client.reader->area->heap.adapts = !options->interval;
-    client.frames.host = client.host;
+    client.frames = (struct agent_frames){.host = client.host, .heaps = client.heaps};
     struct heap_client *opened = xmemdup(&client, sizeof client);
     stacks_add_provider(client.host->stacks, agent_frames_provider(&opened->frames));
     return opened;

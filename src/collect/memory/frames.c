@@ -3,7 +3,10 @@
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "collect/agent/area.h"
+#include "collect/memory/heap.h"
 #include "elf/symbols.h"
+
+#define MARKER_DETOUR "[detour]"
 
 static bool is_agent(struct agent_frames *frames, module_id module)
 {
@@ -22,10 +25,21 @@ static const char *symbol_at(const struct collector_host *host, module_id module
     return elf && elf_function_at(elf, address, &function) && function.name ? function.name : "";
 }
 
-static void drop_agent_frames(void *context,
-                              const struct sampled_thread *thread __attribute__((unused)),
+/* Or it would pass for code that a runtime generated. */
+static void name_detour(const struct agent_frames *frames, uint32_t pid, struct frame_list *list)
+{
+    const struct process_heap *heap = map_pointer(frames->heaps, pid);
+    struct store *store = frames->host->store;
+    struct stack_frame *leaf = list->frames.items;
+    if (heap && list->frames.count && module_at(store, leaf->module)->kind == MODULE_ANONYMOUS &&
+        range_holds(heap->detours, leaf->address))
+        leaf->location = location_of_marker(store, MARKER_DETOUR);
+}
+
+static void drop_agent_frames(void *context, const struct sampled_thread *thread,
                               struct frame_list *list)
 {
+    name_detour(context, thread->space->pid, list);
     for (size_t first = 1; first < list->frames.count; first++) {
         const struct stack_frame *frames = list->frames.items, *callee = &frames[first - 1];
         size_t end = first;

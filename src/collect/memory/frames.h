@@ -5,6 +5,7 @@
 
 struct agent_frames {
     const struct collector_host *host;
+    const struct map *heaps;      /* struct process_heap, by pid */
     struct VECTOR(bool) is_agent; /* by module */
 };
 

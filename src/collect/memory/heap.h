@@ -19,6 +19,7 @@ struct process_heap {
     struct VECTOR(struct mapped_range) ranges; /* the highest first, as the kernel gives them out */
     struct change_log log;
     bool sees_allocator;
+    struct address_range detours; /* code that the agent wrote, to divert an allocator */
     /* Most children soon execute another program, so a parent's blocks are copied only when they
      * are needed. */
     struct process_heap *parent;
