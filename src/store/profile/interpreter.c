@@ -37,6 +37,8 @@ void mark_script_libraries(struct store *store)
     if (!store_has_scripts(store))
         return;
     AUTO_FREE bool *is_interpreters = interpreter_locations(store);
+    /* By stack: whether it has entered an interpreter, or lost the callers that would tell. */
+    AUTO_FREE bool *has_entered = xcalloc(stack_end(store), sizeof *has_entered);
     AUTO_FREE bool *has_script = xcalloc(stack_end(store), sizeof *has_script);
     AUTO_FREE bool *is_called = xcalloc(module_end(store), sizeof *is_called);
     AUTO_FREE bool *is_programs = xcalloc(module_end(store), sizeof *is_programs);
@@ -44,10 +46,10 @@ void mark_script_libraries(struct store *store)
         const struct stack *stack = stack_at(store, id);
         has_script[id] = has_script[stack->caller] || ends_in_script(store, id);
         is_called[stack_module(store, id)] |= has_script[id];
-        /* It embeds the interpreter. */
-        if (is_interpreters && is_interpreters[stack->location] && !has_script[id] &&
-            !is_interpreters[stack_at(store, stack->caller)->location])
-            is_programs[stack_module(store, stack->caller)] = true;
+        bool enters = is_interpreters && is_interpreters[stack->location];
+        bool is_embedded = enters && stack->caller && !has_entered[stack->caller];
+        is_programs[stack_module(store, stack->caller)] |= is_embedded;
+        has_entered[id] = has_entered[stack->caller] || enters || !stack_module(store, id);
     }
     table_for_each (file, source_file, store)
         is_programs[file->module] = true;
