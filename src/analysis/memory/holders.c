@@ -217,6 +217,15 @@ struct holder_search {
     struct string_map holder_of_line;
 };
 
+static function_id named_above(const struct holder_search *search, struct own_frames walk)
+{
+    while (walk.site &&
+           (function_at(search->query->store, own_function(&walk))->kind != FUNCTION_NAMED ||
+            search->wrappers[own_function(&walk)].wrapping == WRAPPING_SURE))
+        walk = own_frames_next(walk);
+    return own_function(&walk);
+}
+
 static struct stack_holder find_holder(struct holder_search *search, stack_id stack)
 {
     const struct store *store = search->query->store;
@@ -233,17 +242,14 @@ static struct stack_holder find_holder(struct holder_search *search, stack_id st
 
     site_id id = walk.site ?: location_at(store, stack_at(store, stack)->location)->site;
     const struct site *site = site_at(store, id);
+    function_id above = function_at(store, site->function)->kind == FUNCTION_UNNAMED
+                            ? named_above(search, walk)
+                            : 0;
     struct map_entry *entry = string_map_insert(
         &search->holder_of_line,
-        NUMBERS_KEY(function_label(store, site->function), site->file, site->line));
+        NUMBERS_KEY(function_label(store, site->function), site->file, site->line, above));
     if (!entry->value) {
-        struct own_frames named = walk;
-        while (named.site && function_at(store, own_function(&named))->kind == FUNCTION_UNNAMED)
-            named = own_frames_next(named);
-        vector_push(
-            &search->holders->all,
-            (struct heap_holder){id, stack, walk.site,
-                                 .above = named.site == walk.site ? 0 : own_function(&named)});
+        vector_push(&search->holders->all, (struct heap_holder){id, walk.site, .above = above});
         entry->value = search->holders->all.count;
     }
     found.holder = (uint32_t)entry->value;
@@ -313,7 +319,6 @@ char *holder_describe(const struct query *query, const struct heap_holder *holde
     const struct store *store = query->store;
     const struct heap_holders *holders = query_heap_holders(query);
     AUTO(map_free) struct map wrappers = {0}, callers = {0};
-    struct map_entry heaviest = {.key = holder->stack};
     double total = 0;
     map_for_each (entry, weights) {
         const struct stack_holder *own = &holders->of_stack[entry->key];
@@ -323,13 +328,15 @@ char *holder_describe(const struct query *query, const struct heap_holder *holde
         map_insert(&wrappers, own->wrapper)->value += entry->value;
         map_insert(&callers, own->caller)->value += entry->value;
         total += (double)entry->value;
-        heaviest = entry->value > heaviest.value ? *entry : heaviest;
     }
 
     const struct site *site = site_at(store, holder->site);
-    AUTO_FREE char *name = function_in_sentence(store, site->function, (stack_id)heaviest.key);
+    AUTO_FREE char *name = function_in_sentence(store, holder->above ?: site->function, 0);
     struct buffer text = {0};
-    buffer_append_text(&text, name);
+    if (holder->above)
+        buffer_printf(&text, "code under %s (%s)", name, function_name(store, site->function));
+    else
+        buffer_append_text(&text, name);
     if (site->file && site->line)
         buffer_printf(&text, " (%s:%u)", path_base(text_at(store, site->file)), site->line);
     append_chief(&text, store, "through", &wrappers, total);

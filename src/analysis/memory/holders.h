@@ -28,9 +28,8 @@ char *heap_use_describe(const struct heap_use *use);
 /* A line of the program's. For stacks that have none, it is their innermost. */
 struct heap_holder {
     site_id site;
-    stack_id stack; /* any that it has */
     bool is_own;
-    function_id above; /* for code without a name, the nearest function with one in `stack`, or 0 */
+    function_id above; /* code without a name is divided by the nearest caller that has one */
     struct heap_use use;
     struct amount peak, live; /* bytes */
 };
