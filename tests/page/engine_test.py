@@ -29,6 +29,7 @@ class Engine(NodeTest):
     def test_it_answers_as_the_commands_do(self):
         self.generate("marked.dwell", seed=7, samples=2000)
         self.dwell("record", "-o", "real.dwell", "--locks", "--", self.compile("viewer/game.c"), 8)
+        self.dwell("record", "-o", "heap.dwell", "--heap", "--", self.compile("memory/service.c"), 50_000, 100)
         (self.folder / "pairs.callgrind").write_text(PAIRS)
         shutil.copy(min((SOURCE / "tests/fixtures/version-1").glob("*.dwell")), self.folder / "old.dwell")
         views = sorted(path.stem.removeprefix("view_") for path in (SOURCE / "src").rglob("view_*.c"))

@@ -63,6 +63,15 @@ void test("each kind of filter, and a comparison", async () => {
     }
 });
 
+void test("the heap's metrics follow each question's own selection", async () => {
+  const ask = await engineOf("heap.dwell");
+  const questions = ["--metric live --time ..0.3", "--metric live", "--metric peak --view lines", "--metric allocations --view tree", "--metric resident", "--view heap", "--view growth", "--metric cpu"];
+  for (const question of questions) {
+    const words = ["report", ...question.split(" "), "heap.dwell"];
+    assertAnswers(await ask(words), words);
+  }
+});
+
 void test("long names keep the part that differs", () => {
   const executor = (character: string, member: string): string => `std::__detail::_Executor<__gnu_cxx::__normal_iterator<${character} const*, std::string>, std::allocator<int>, true>::${member}`;
   const names = [executor("char", "_M_dfs"), executor("char", "_M_main"), executor("wchar_t", "_M_main"), executor("char", "operator<<")];
