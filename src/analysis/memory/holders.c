@@ -337,8 +337,10 @@ char *holder_describe(const struct query *query, const struct heap_holder *holde
         buffer_printf(&text, "code under %s (%s)", name, function_name(store, site->function));
     else
         buffer_append_text(&text, name);
-    if (site->file && site->line)
-        buffer_printf(&text, " (%s:%u)", path_base(text_at(store, site->file)), site->line);
+    /* A name may hold its place already, to tell it from its namesakes. */
+    AUTO_FREE char *place = xformat("%s:%u", path_base(text_at(store, site->file)), site->line);
+    if (site->file && site->line && !strstr(name, place))
+        buffer_printf(&text, " (%s)", place);
     append_chief(&text, store, "through", &wrappers, total);
     if (function_at(store, site->function)->kind == FUNCTION_NAMED)
         append_chief(&text, store, "called from", &callers, total);

@@ -19,6 +19,7 @@
 /* Parts of the peak, of the growth, or of the small blocks. */
 #define STANDS_OUT 0.15
 #define WORTH_ADDING 0.2
+#define MUCH_UNTOUCHED 0.33
 #define WORTH_LISTING 0.06
 
 enum {
@@ -112,6 +113,37 @@ static const struct heap_holder *heaviest_holder(const struct query *query,
     return best ? &holders->all.items[best - 1] : NULL;
 }
 
+/* Address space that was never touched is not used, so where there is much of it, who has the pages
+ * comes first. Returns the part of the heap's peak that cannot have been in RAM, if that is much.
+ */
+static double lead_resident(const struct query *query, struct result *result)
+{
+    const struct heap_history *history = query_largest_history(query);
+    struct resident_division scan;
+    if (!query_resident_peak(query, history->run, &scan))
+        return 0;
+    double resident = (double)scan.total_bytes, untouched = 1 - resident / history->peak_bytes;
+    /* With --time, the scans in it may have missed the moment. */
+    if (!(untouched >= MUCH_UNTOUCHED) || query_options_select_time(&query->options))
+        return 0;
+    AUTO(vector_free) struct resident_samples samples = {0};
+    query_resident_samples(query, &scan, &samples);
+    AUTO(map_free) struct map weights = {0};
+    double charged = 0, part;
+    vector_for_each (sample, &samples)
+        if (query_keeps_thread(query, sample->thread) && query_keeps_stack(query, sample->stack)) {
+            map_insert(&weights, sample->stack)->value += sample->weight;
+            charged += (double)sample->weight;
+        }
+    const struct heap_holder *holder = heaviest_holder(query, &weights, &part);
+    if (holder && part * charged >= STANDS_OUT * resident) {
+        AUTO_FREE char *where = holder_describe(query, holder, &weights);
+        result_lead(result, "Resident memory peaked at %s, %.0f%% of it from %s.",
+                    number_bytes(resident).text, 100 * part * charged / resident, where);
+    }
+    return untouched;
+}
+
 static void lead_peak(const struct query *query, struct result *result)
 {
     const struct heap_histories *histories = query_heap_histories(query);
@@ -131,6 +163,7 @@ static void lead_peak(const struct query *query, struct result *result)
                     number_bytes(bytes + 3 * interval).text);
         return;
     }
+    double untouched = lead_resident(query, result);
     AUTO(buffer_free) struct buffer text = {0};
     buffer_printf(&text,
                   is_part ? "At the heap's peak, the selection held %s" : "The heap peaked at %s",
@@ -145,6 +178,9 @@ static void lead_peak(const struct query *query, struct result *result)
         buffer_printf(&text, ", %.0f%% of it from %s", 100 * part, where);
     else if (holder)
         buffer_printf(&text, ", from many lines: the most, %.0f%%, from %s", 100 * part, where);
+    if (untouched > 0)
+        buffer_printf(&text, ", but at least %.0f%% of the heap was untouched, and not in RAM",
+                      floor(100 * untouched));
     result_lead(result, "%s.", buffer_text(&text));
 }
 

@@ -198,6 +198,25 @@ TEST(free_memory_that_stays_resident_is_fragmentation_unless_the_program_is_endi
     assert_int_equal(times_said(tiny_blocks, "headers and padding"), TRIALS);
 }
 
+static void large_reserve(struct heap_sketch *heap)
+{
+    heap_sketch_blocks(heap, "main;reserve:3", 1, 900000000, 10, NEVER);
+    heap_sketch_blocks(heap, "main;spike:4", 1, 100000000, 20, 600);
+    add_scan(heap, 500, 100000000, 0);
+    resident_stack_add(
+        heap->sketch.store,
+        &(struct resident_stack){500 * MILLISECOND, 100000000, 100000000, heap->sketch.thread,
+                                 .stack = sketch_stack(&heap->sketch, "main;spike:4")});
+}
+
+TEST(pages_in_ram_come_before_space_that_is_untouched)
+{
+    assert_int_equal(
+        times_said(large_reserve, "\"Resident memory peaked at 100 MB, 100% of it from spike"),
+        TRIALS);
+    assert_int_equal(times_said(large_reserve, "at least 90% of the heap was untouched"), TRIALS);
+}
+
 TEST(the_view_over_time_has_the_most_of_each_stretch)
 {
     AUTO(heap_sketch_free) struct heap_sketch heap = {0};
@@ -220,6 +239,7 @@ int main(void)
         cmocka_unit_test(short_lived_blocks_are_named_above_the_programs_allocator),
         cmocka_unit_test(
             free_memory_that_stays_resident_is_fragmentation_unless_the_program_is_ending),
+        cmocka_unit_test(pages_in_ram_come_before_space_that_is_untouched),
         cmocka_unit_test(the_view_over_time_has_the_most_of_each_stretch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
