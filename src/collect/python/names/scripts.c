@@ -17,13 +17,24 @@ struct python_script {
 
 static enum script_role role_of(const char *path)
 {
-    if (text_starts_with(path, "<frozen importlib._bootstrap"))
-        return SCRIPT_IMPORTER;
-    static const char *const libraries[] = {"<frozen *", "*/site-packages/*", "*/dist-packages/*",
-                                            "*/lib/python3.[0-9]*/*", "*/lib64/python3.[0-9]*/*"};
-    for (size_t i = 0; i < LENGTH(libraries); i++)
-        if (!fnmatch(libraries[i], path, 0))
-            return SCRIPT_LIBRARY;
+    /* The first that matches holds. Libraries make up the other names in angle brackets. */
+    static const struct {
+        const char *pattern;
+        enum script_role role;
+    } rules[] = {
+        {"<frozen importlib._bootstrap*", SCRIPT_IMPORTER},
+        {"<string>", SCRIPT_PROGRAM},
+        {"<stdin*", SCRIPT_PROGRAM},
+        {"<*python-input-*", SCRIPT_PROGRAM},
+        {"<*", SCRIPT_LIBRARY},
+        {"*/site-packages/*", SCRIPT_LIBRARY},
+        {"*/dist-packages/*", SCRIPT_LIBRARY},
+        {"*/lib/python3.[0-9]*/*", SCRIPT_LIBRARY},
+        {"*/lib64/python3.[0-9]*/*", SCRIPT_LIBRARY},
+    };
+    for (size_t i = 0; i < LENGTH(rules); i++)
+        if (!fnmatch(rules[i].pattern, path, 0))
+            return rules[i].role;
     return SCRIPT_PROGRAM;
 }
 
