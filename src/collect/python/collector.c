@@ -45,12 +45,13 @@ static void note_mapping(struct python_collector *python, const struct event *ev
 }
 
 /* The first thread may end before the others. */
-static bool ends_process(const struct event *event)
+static bool ends_process(struct interpreters *interpreters, const struct event *event)
 {
     AUTO(vector_free) struct ids threads = {0};
     if (event->type != EVENT_EXIT || event->tid != event->pid)
         return false;
-    procfs_threads(event->pid, &threads);
+    if (interpreters_find(interpreters, event->pid, &(struct python_interpreter){0}))
+        procfs_threads(event->pid, &threads);
     return !threads.count;
 }
 
@@ -62,7 +63,7 @@ static void take_event(void *state, const struct event *event, const struct even
     interpreters_note(python->interpreters, event);
     if (event->type == EVENT_MAP)
         note_mapping(python, event);
-    else if (ends_process(event))
+    else if (ends_process(python->interpreters, event))
         interpreters_forget(python->interpreters, event->pid);
     gil_log_note(&python->gils, event, place);
 }

@@ -1,6 +1,7 @@
 #include "collect/python/interpreters.h"
 
 #include "arch/perf_registers.h"
+#include "base/hash.h"
 #include "base/string_map.h"
 #include "base/text/lines.h"
 #include "elf/sections.h"
@@ -23,7 +24,8 @@ struct python_process {
 
 struct interpreters {
     pthread_mutex_t files_lock, processes_lock;
-    struct string_map files; /* NULL for one that is no Python that can be read */
+    struct string_map files;
+    struct string_map others; /* the mappings of what is no Python that can be read */
     struct map processes;
 };
 
@@ -93,7 +95,8 @@ static struct python_file *open_file(const char *path)
 /* The process may have a root folder of its own, and the file may have been removed. */
 static char *reach_file(uint32_t pid, const struct map_event *map, struct file_identity *identity)
 {
-    char *paths[] = {xformat("/proc/%u/root%s", pid, map->path), xformat("/proc/%u/exe", pid),
+    char *paths[] = {xformat("/proc/%u/root%s", pid, map->path), xstrdup(map->path),
+                     xformat("/proc/%u/exe", pid),
                      xformat("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, map->start, map->end)};
     char *found = NULL;
     for (size_t i = 0; i < LENGTH(paths); i++) {
@@ -115,16 +118,20 @@ static bool has_build_id(const struct python_file *file, const struct map_event 
 static const struct python_file *find_file(struct interpreters *interpreters, uint32_t pid,
                                            const struct map_event *map)
 {
+    struct string_key mapping =
+        TEXT_KEY(map->path, map->inode, hash_bytes(map->build_id, map->build_id_size));
+    if (map->path[0] != '/' || string_map_find(&interpreters->others, mapping))
+        return NULL;
     struct file_identity identity;
-    AUTO_FREE char *path = map->path[0] == '/' ? reach_file(pid, map, &identity) : NULL;
+    AUTO_FREE char *path = reach_file(pid, map, &identity);
     if (!path)
         return NULL;
     struct string_key key = NUMBERS_KEY(identity.device, identity.inode, identity.modified_ns);
-    pthread_mutex_lock(&interpreters->files_lock);
-    if (!string_map_find(&interpreters->files, key))
-        string_map_insert(&interpreters->files, key)->pointer = open_file(path);
-    const struct python_file *file = string_map_pointer(&interpreters->files, key);
-    pthread_mutex_unlock(&interpreters->files_lock);
+    struct python_file *file = string_map_pointer(&interpreters->files, key);
+    if (!file && (file = open_file(path)))
+        string_map_insert(&interpreters->files, key)->pointer = file;
+    if (!file)
+        string_map_insert(&interpreters->others, mapping);
     return file;
 }
 
@@ -132,7 +139,9 @@ static struct python_interpreter interpreter_of(struct interpreters *interpreter
                                                 const struct event *event)
 {
     const struct map_event *map = &event->map;
+    pthread_mutex_lock(&interpreters->files_lock);
     const struct python_file *file = find_file(interpreters, event->pid, map);
+    pthread_mutex_unlock(&interpreters->files_lock);
     uint64_t bias;
     if (!file || !has_build_id(file, map) ||
         !elf_load_bias(file->elf, (struct address_range){map->start, map->end}, map->offset, &bias))
@@ -223,13 +232,13 @@ void interpreters_free(struct interpreters *interpreters)
 {
     string_map_for_each (entry, &interpreters->files) {
         struct python_file *file = entry->pointer;
-        if (file)
-            elf_module_close(file->elf);
+        elf_module_close(file->elf);
         free(file);
     }
     map_for_each (entry, &interpreters->processes)
         free(entry->pointer);
     string_map_free(&interpreters->files);
+    string_map_free(&interpreters->others);
     map_free(&interpreters->processes);
     free(interpreters);
 }
