@@ -21,6 +21,7 @@ void query_resident_divisions(const struct query *query, run_id run,
     const struct store *store = query->store;
     const thread_id *threads = query_process_threads(query);
     AUTO(map_free) struct map index_by_time = {0};
+    vector_reserve(divisions, divisions->count + 1);
     process_id process = 0;
     uint64_t process_bytes = 0, largest_bytes = 0;
     table_for_each (part, resident_part, store) {
