@@ -173,7 +173,8 @@ static void take_scan(struct resident_collector *self, const struct resident_sca
          one++) {
         uint32_t pid = one->reading.pid;
         const struct resident_process *process = map_pointer(&self->processes, pid);
-        if (!process)
+        /* The news of an exit, which ends its blocks, may come a moment before its pages go. */
+        if (!process || (process->has_agent && !blocks_of(self, pid)))
             continue;
         struct process_division division = {process->sizes.latest.process, .time_ns = time_ns};
         division_make(&(struct division_input){one, scan->runs,
