@@ -1,11 +1,13 @@
 #include "analysis/memory/fragmentation.h"
 
 #include "base/search.h"
+#include "base/text/lines.h"
 
 #define LEAST_FREE 8e6 /* bytes */
 #define LEAST_OF_RESIDENT 0.33
 #define LEAST_OF_RUN 0.15
 #define STANDARD_ERRORS 3.0
+#define MOSTLY 0.67
 /* What the usual allocators add to a block at most: bytes, and a part of its size. */
 #define HEADER_AND_PADDING 24
 #define ROUNDING 0.2
@@ -46,30 +48,58 @@ static bool is_large(const struct resident_division *scan)
            free_bytes >= LEAST_OF_RESIDENT * (double)scan->total_bytes;
 }
 
-/* The live heap is an estimate, and what is free is the rest. */
-static bool is_sure(const struct heap_history *history, const struct resident_division *scan)
-{
-    double variance = 0;
-    for (size_t i = 0; i < history->count && history->changes[i]->time_ns < scan->time_ns; i++)
-        variance += heap_bytes(history->changes[i], heap_change_net(history->changes[i])).variance;
-    return (double)scan->bytes[RESIDENT_ALLOCATOR] >= STANDARD_ERRORS * sqrt(fmax(variance, 0));
-}
-
 static bool is_small(const struct heap_change *change)
 {
     return change->kind != HEAP_MAPPING && change->size <= LARGEST_PIN;
 }
 
-static double most_overhead(const struct heap_history *history, uint64_t time_ns)
+/* What the heap's changes up to a scan can account for, in bytes. */
+struct heap_account {
+    double variance; /* of what is held */
+    double most_overhead, freed;
+};
+
+static struct heap_account account_at(const struct heap_history *history, uint64_t time_ns)
 {
-    double bytes = 0;
+    struct heap_account account = {0};
     for (size_t i = 0; i < history->count && history->changes[i]->time_ns < time_ns; i++) {
         const struct heap_change *change = history->changes[i];
+        account.variance += heap_bytes(change, heap_change_net(change)).variance;
+        if (change->kind != HEAP_MAPPING)
+            account.freed += heap_bytes(change, (int64_t)change->freed).weight;
         if (is_small(change))
-            bytes += heap_blocks(change, heap_change_net(change)).weight *
-                     (HEADER_AND_PADDING + ROUNDING * (double)change->size);
+            account.most_overhead += heap_blocks(change, heap_change_net(change)).weight *
+                                     (HEADER_AND_PADDING + ROUNDING * (double)change->size);
     }
-    return bytes;
+    return account;
+}
+
+/* What is free is the rest beside an estimate of the live heap. That rest also holds what a runtime
+ * maps by itself, as Go's does, so enough must have been freed to explain it. */
+static void consider(const struct heap_history *history, const struct resident_division *scan,
+                     struct fragmentation *worst)
+{
+    struct heap_account account = account_at(history, scan->time_ns);
+    double kept = (double)scan->bytes[RESIDENT_ALLOCATOR];
+    if (kept >= STANDARD_ERRORS * sqrt(fmax(account.variance, 0)) &&
+        account.freed + account.most_overhead >= MOSTLY * kept)
+        *worst = (struct fragmentation){history, *scan, account.most_overhead >= MOSTLY * kept};
+}
+
+/* A sanitizer holds freed blocks back on purpose, and has a shadow of them all. */
+static bool has_sanitizer(const struct store *store)
+{
+    static const char *const names[] = {"libasan.", "libtsan.", "libclang_rt.",
+                                        "__asan::", "__tsan::", "__msan::"};
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        table_for_each (module, module, store)
+            if (strstr(text_at(store, module->path), names[i]))
+                return true;
+        table_for_each (function, function, store)
+            if (text_starts_with(text_at(store, function->name), names[i]))
+                return true;
+    }
+    return false;
 }
 
 static void search_run(const struct query *query, const struct heap_history *history,
@@ -82,10 +112,10 @@ static void search_run(const struct query *query, const struct heap_history *his
     double least_ns = LEAST_OF_RUN * (double)(history->to_ns - history->from_ns);
     vector_for_each (scan, &scans)
         if (scan->bytes[RESIDENT_ALLOCATOR] > worst->scan.bytes[RESIDENT_ALLOCATOR] &&
-            is_large(scan) && is_sure(history, scan) &&
+            is_large(scan) &&
             (scan->time_ns == peak.time_ns ||
              (double)time_left_free(query->store, history, scan) >= least_ns))
-            *worst = (struct fragmentation){history, .scan = *scan};
+            consider(history, scan, worst);
 }
 
 struct fragmentation fragmentation_find(const struct query *query)
@@ -93,9 +123,7 @@ struct fragmentation fragmentation_find(const struct query *query)
     struct fragmentation worst = {0};
     vector_for_each (history, query_heap_histories(query))
         search_run(query, history, &worst);
-    worst.is_overhead = worst.history && most_overhead(worst.history, worst.scan.time_ns) >
-                                             (double)worst.scan.bytes[RESIDENT_ALLOCATOR] * 2 / 3;
-    return worst;
+    return worst.history && has_sanitizer(query->store) ? (struct fragmentation){0} : worst;
 }
 
 void fragmentation_weigh_stacks(const struct query *query, const struct fragmentation *found,

@@ -60,6 +60,8 @@ static struct error *build(const struct query *query, struct result *result)
     result_columns(result, columns, LENGTH(columns));
     site_columns(result, "Line");
     result_title(result, "The heap over time: the most in each stretch");
+    result_summary(result, "samples",
+                   json_of_number((double)query_heap_holders(query)->whole.use.bytes.count));
     if (query_heap_histories(query)->count > 1)
         result_warn(result,
                     "This is run %u, whose peak is the greatest. Choose another with --run.",

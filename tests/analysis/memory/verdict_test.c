@@ -189,11 +189,18 @@ static void tiny_blocks(struct heap_sketch *heap)
     add_scan(heap, 500, 32000000, 96000000);
 }
 
+static void runtime_with_its_own_mappings(struct heap_sketch *heap)
+{
+    heap_sketch_blocks(heap, "main;setup:2", 1000, 1000, 10, NEVER);
+    add_scan(heap, 500, 1000000, 96000000);
+}
+
 TEST(free_memory_that_stays_resident_is_fragmentation_unless_the_program_is_ending)
 {
     assert_int_equal(times_said(thinned_out_early, "90.0 MB of the 100 MB resident"), TRIALS);
     assert_int_equal(times_said(thinned_out_early, "100% are from pin (app.c:5)"), TRIALS);
     assert_int_equal(times_said(thinned_out_at_exit, "fragmented"), 0);
+    assert_int_equal(times_said(runtime_with_its_own_mappings, "allocator"), 0);
     assert_int_equal(times_said(tiny_blocks, "fragmented"), 0);
     assert_int_equal(times_said(tiny_blocks, "headers and padding"), TRIALS);
 }
