@@ -64,8 +64,7 @@ class Trial:
             self.folder.mkdir(parents=True, exist_ok=True)
             source = shutil.copy(self.source, self.folder)
             libraries = ["-lm"] if self.source.suffix == ".c" else []
-            for header in CORPUS.glob("*.h"):
-                shutil.copy(header, self.folder)
+            shutil.copy(CORPUS / "common.h", CACHE)
             harness.run(*self.compiler, *self.flags(twin), source, *libraries, "-o", output)
         return output
 

@@ -1,7 +1,7 @@
 /* A scalar loop over bytes.
  * slow flags: -fno-tree-vectorize
  * fixed flags: -O3 */
-#include "common.h"
+#include "../common.h"
 
 APART void brighten(uint8_t *to, const uint8_t *from, size_t count, uint8_t amount)
 {

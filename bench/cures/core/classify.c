@@ -1,5 +1,5 @@
 /* Tells the classes of characters apart with comparisons. */
-#include "common.h"
+#include "../common.h"
 
 APART void classify(const unsigned char *text, size_t size, const uint8_t *classes, size_t *counts)
 {

@@ -1,5 +1,5 @@
 /* One sum of floating-point products. */
-#include "common.h"
+#include "../common.h"
 
 APART double dot(const double *a, const double *b, size_t count)
 {

@@ -1,5 +1,5 @@
 /* Iterates one point of the Mandelbrot set at a time. */
-#include "common.h"
+#include "../common.h"
 
 #ifdef FIXED
 #define POINTS 4

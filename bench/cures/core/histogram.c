@@ -1,5 +1,5 @@
 /* Neighbouring pixels of a smooth image are equal, so each count waits for the one before. */
-#include "common.h"
+#include "../common.h"
 
 #ifdef FIXED
 #define TABLES 4

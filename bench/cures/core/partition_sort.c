@@ -1,5 +1,5 @@
 /* A quicksort of random numbers, which rewrites what its branches test. */
-#include "common.h"
+#include "../common.h"
 
 APART void sort(int *values, size_t count)
 {

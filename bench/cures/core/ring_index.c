@@ -1,5 +1,5 @@
 /* Wraps an index with a remainder, though the size is a power of two. */
-#include "common.h"
+#include "../common.h"
 
 APART uint64_t replay(const uint32_t *ring, size_t size, const uint64_t *positions, size_t count)
 {

@@ -1,6 +1,6 @@
 /* Already vectorised, on data in the first-level cache.
  * flags: -O3 */
-#include "common.h"
+#include "../common.h"
 
 APART void scale(float *restrict to, const float *restrict from, size_t count)
 {

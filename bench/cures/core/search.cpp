@@ -1,5 +1,5 @@
 /* Binary searches for random keys in a table that fits the caches. */
-#include "common.h"
+#include "../common.h"
 
 #include <vector>
 

@@ -1,5 +1,5 @@
 /* Virtual calls on objects of four classes, in no order. */
-#include "common.h"
+#include "../common.h"
 
 #include <memory>
 #include <vector>

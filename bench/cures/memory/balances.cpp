@@ -1,5 +1,5 @@
 /* Adds up one field of large records. */
-#include "common.h"
+#include "../common.h"
 
 #include <string>
 #include <vector>

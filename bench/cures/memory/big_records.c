@@ -1,5 +1,5 @@
 /* Scans the keys of records of a kilobyte. */
-#include "common.h"
+#include "../common.h"
 
 struct file {
     uint32_t owner;

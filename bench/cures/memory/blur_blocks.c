@@ -1,5 +1,5 @@
 /* Its addresses span the last-level cache, but each block is reused while it is in level 1. */
-#include "common.h"
+#include "../common.h"
 
 enum {
     BLOCK = 1024,

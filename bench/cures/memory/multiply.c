@@ -1,5 +1,5 @@
 /* Multiplies matrices, with the inner loop down a column. */
-#include "common.h"
+#include "../common.h"
 
 enum {
     SIDE = 512

@@ -1,5 +1,5 @@
 /* Updates random words of a large table, as many at once as the core can. */
-#include "common.h"
+#include "../common.h"
 
 #include <sys/mman.h>
 

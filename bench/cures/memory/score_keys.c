@@ -1,5 +1,5 @@
 /* So much work follows each random look-up that the core cannot reach the next one meanwhile. */
-#include "common.h"
+#include "../common.h"
 
 enum {
     SLOTS = 1 << 23,

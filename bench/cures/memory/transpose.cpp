@@ -1,5 +1,5 @@
 /* Transposes a matrix without blocks. */
-#include "common.h"
+#include "../common.h"
 
 #include <vector>
 

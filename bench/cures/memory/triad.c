@@ -1,6 +1,6 @@
 /* Streams as fast as memory allows, and uses all that it fetches.
  * flags: -O3 */
-#include "common.h"
+#include "../common.h"
 
 enum {
     COUNT = 1 << 22

@@ -1,5 +1,5 @@
 /* Follows a shuffled array of pointers, and works a while on each object. */
-#include "common.h"
+#include "../common.h"
 
 #include <vector>
 

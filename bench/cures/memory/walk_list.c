@@ -1,5 +1,5 @@
 /* Adds up a list whose nodes lie in no order. */
-#include "common.h"
+#include "../common.h"
 
 struct node {
     struct node *next;

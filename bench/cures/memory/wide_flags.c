@@ -1,5 +1,5 @@
 /* Looks up flags that take eight bytes each. */
-#include "common.h"
+#include "../common.h"
 
 #ifdef FIXED
 typedef uint8_t flag;

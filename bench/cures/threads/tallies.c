@@ -1,5 +1,5 @@
 /* Two threads count in neighbouring atomic words. */
-#include "common.h"
+#include "../common.h"
 
 #include <pthread.h>
 

@@ -49,8 +49,7 @@ class ExplainTest(live.LiveTest):
 class Emulated(ExplainTest):
     def corpus(self, source, name, *flags, compiler):
         self.need(compiler)
-        program = self.compile(live.SOURCE / "bench/cures/memory" / source, f"-I{live.SOURCE}/bench/cures",
-                               *flags, compiler=compiler)
+        program = self.compile(live.SOURCE / "bench/cures/memory" / source, *flags, compiler=compiler)
         return self.finding(self.explain(program), name, "memory")
 
     def assert_keys_used(self, row):
