@@ -49,9 +49,9 @@ static uint64_t next_random(void)
     return bits ^ bits >> 31;
 }
 
-/* -ln(u) * interval, rounded up. In whole numbers, because a program may trap on inexact results.
- */
-static uint64_t draw_bytes(uint64_t interval)
+/* -ln(u) * interval, rounded up, where u is `random` / 2^64 and not 0. It is worked out in whole
+ * numbers, because a program may trap on inexact results. */
+static uint64_t bytes_until_sample(uint64_t random, uint64_t interval)
 {
     enum {
         FRACTION_BITS = 30
@@ -59,7 +59,6 @@ static uint64_t draw_bytes(uint64_t interval)
     const uint64_t ln_2 = 2977044472; /* in units of 2^-32 */
     if (interval == 1)
         return 1;
-    uint64_t random = next_random() | 1;
     int zeros = __builtin_clzll(random);
     uint64_t mantissa = random << zeros >> 32, minus_log2 = (uint64_t)(zeros + 1) << FRACTION_BITS;
     /* Each squaring of a number from 1 to 2 gives one more bit of its logarithm. */
@@ -70,6 +69,14 @@ static uint64_t draw_bytes(uint64_t interval)
     }
     __extension__ unsigned __int128 bytes = (unsigned __int128)minus_log2 * ln_2 * interval;
     return (uint64_t)(bytes >> (FRACTION_BITS + 32)) + 1;
+}
+
+/* -ln(u) is at least 1 - u, which settles most cases without the logarithm. */
+static bool is_sampled(size_t size, uint64_t interval)
+{
+    uint64_t random = next_random() | 1;
+    __extension__ uint64_t at_least = (uint64_t)((unsigned __int128)-random * interval >> 64);
+    return size >= at_least && size >= bytes_until_sample(random, interval);
 }
 
 static uint64_t steady_doublings(const struct size_class *class, uint64_t now)
@@ -84,7 +91,8 @@ static uint64_t interval_of(const struct size_class *class)
     uint64_t now = agent_monotonic(), doublings = steady_doublings(class, now);
     doublings = doublings < USUAL_DOUBLINGS ? doublings : USUAL_DOUBLINGS;
     doublings += capture_doublings(&class->flood, now, (uint64_t)FLOOD_DOUBLING * FLOOD_PERIOD_NS);
-    doublings += channel_backlog();
+    unsigned backlog = channel_backlog();
+    doublings = doublings > backlog ? doublings : backlog;
     return least_interval << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
 }
 
@@ -177,7 +185,7 @@ static void draw_again(unsigned index)
 {
     const uint64_t while_off = 1 << 20;
     drawn_interval[index] = is_heard() ? interval_of(&classes[index]) : while_off;
-    bytes_to_sample[index] = draw_bytes(drawn_interval[index]);
+    bytes_to_sample[index] = bytes_until_sample(next_random() | 1, drawn_interval[index]);
 }
 
 static struct size_class *large_class(size_t size, uintptr_t caller)
@@ -195,7 +203,7 @@ void heap_note_block(const void *block, size_t size, enum agent_heap_action acti
     if (size >= LARGE_BLOCK) {
         struct size_class *class = large_class(size, caller);
         event.interval = interval_of(class);
-        if (size >= draw_bytes(event.interval))
+        if (is_sampled(size, event.interval))
             sample(class, event);
         return;
     }
