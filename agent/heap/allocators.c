@@ -104,8 +104,10 @@ static int survey_module(struct dl_phdr_info *module, size_t size __attribute__(
         return 0;
     }
     survey->slots = slots;
+    /* A mimalloc that is not malloc() may never be used, and would reserve much at its first call.
+     */
     if (is_program)
-        survey->linked_in = found.any_new;
+        survey->linked_in = found.has_malloc || !found.is_mimalloc ? found.any_new : 0;
     /* mimalloc's malloc() may go on to mi_malloc(), where it would be counted again. */
     else if (is_next && !found.is_mimalloc)
         bypass_detours(&found, slots);

@@ -102,6 +102,7 @@ static void consider(struct entry_points *found, const char *name, struct detour
         return;
     add(found, detour);
     found->is_mimalloc |= strcmp(*prefix, "mi_") == 0;
+    found->has_free |= chosen == watch_free;
     found->has_malloc |= strcmp(name, "malloc") == 0;
     if (detour.target == (uintptr_t)watch_malloc && name[1] != 'Z')
         found->is_known = true;
@@ -186,5 +187,5 @@ void entry_points_find(const struct dl_phdr_info *module, struct entry_points *f
         return;
     read_file((struct mapped_file){bytes, size}, module, found);
     REAL(munmap)(bytes, size);
-    found->is_known = found->is_known && has_signature(module);
+    found->is_known = found->is_known && found->has_free && has_signature(module);
 }

@@ -13,7 +13,7 @@ struct entry_points {
     struct detour items[MOST_ENTRY_POINTS];
     size_t count;
     bool is_known; /* the module holds one of the three */
-    bool is_mimalloc;
+    bool is_mimalloc, has_free;
     bool has_malloc;   /* by that very name, so that the loader may choose it */
     uintptr_t any_new; /* its malloc() or mallocx(), or 0 */
 };

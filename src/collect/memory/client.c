@@ -16,6 +16,7 @@ struct heap_client {
     struct agent_reader *reader;
     struct map *heaps;
     uint64_t interval, now;
+    uint64_t unseen_frees; /* sampled blocks whose address was given out again */
     /* By thread: the block that it last gave to realloc() or mremap(), which may yet fail. */
     struct map resized;
     struct agent_frames frames;
@@ -102,6 +103,7 @@ static void take_allocation(void *state, const struct agent_message *message)
     const struct heap_block *resized = map_pointer(&client->resized, message->thread);
     if (event.action == ACTION_ALLOCATED || event.action == ACTION_REALLOCATED) {
         block.kind = event.action == ACTION_ALLOCATED ? HEAP_BLOCK : HEAP_RESIZED;
+        client->unseen_frees += heap_find(heap, block.address, false) != NULL;
         heap_add(heap, block, BLOCK_ALLOCATED);
     } else if (event.action == ACTION_MADE_WRITABLE) {
         heap_open_reserved(heap, block);
@@ -249,6 +251,12 @@ static void finish(void *state)
         run_warn(client->host->store, client->host->run,
                  "%" PRIu64 " sampled allocations and %" PRIu64 " frees were lost.", allocations,
                  frees);
+    if (client->unseen_frees && !frees && !client->reader->damaged)
+        run_warn(client->host->store, client->host->run,
+                 "At least %" PRIu64
+                 " sampled blocks were freed in a way that dwell cannot see, such "
+                 "as by an inlined free, so peak and live may be too high.",
+                 client->unseen_frees);
     if (client->reader->damaged)
         run_warn(client->host->store, client->host->run,
                  "What the heap held is not known from the time that the program wrote over the "
