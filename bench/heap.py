@@ -11,13 +11,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import (DWELL, SCRATCH, SOURCE, Word, build, medians, need, recorder_of, run, show,
-                     show_ratio)
+from harness import (DWELL, SCRATCH, SOURCE, Word, build, medians, need, recorder_of, report, run,
+                     show, show_ratio)
 
 OURS, THEIRS = SCRATCH / "heap.dwell", SCRATCH / "heaptrack.zst"
 ALONE: list[Word] = []
 HEAP: list[Word] = [DWELL, "record", "--heap", "-o", OURS, "--"]
-HEAPTRACK: list[Word] = ["heaptrack", "-o", THEIRS.with_suffix("")]
+# heaptrack 1.4 has been seen to take all memory while it names the frames of g++.
+HEAPTRACK: list[Word] = ["prlimit", f"--as={3 << 30}", "heaptrack", "-o", THEIRS.with_suffix("")]
 SOCKET = SCRATCH / "redis.socket"
 
 
@@ -25,6 +26,9 @@ def compare_times(what: str, seconds: Callable[[list[Word]], float], goal: float
     alone, ours = medians([lambda: seconds(ALONE), lambda: seconds(HEAP)], rounds)
     show(f"{what}, against its time alone (heaptrack {seconds(HEAPTRACK) / alone:.3g})", ours / alone,
          "times", at_most=goal)
+    show(f"{what}, CPU time in and under the agent",
+         sum(row["total_pct"] for row in report("--view", "modules", OURS)["rows"]
+             if row["name"] == "libdwell-agent.so"), "%")
     show_ratio(f"{what}, size", OURS.stat().st_size / 1024, "heaptrack", THEIRS.stat().st_size / 1024,
                "KB", at_most=0.1)
 
@@ -66,7 +70,7 @@ def loop() -> None:
 
 def compiler() -> None:
     """heaptrack does not follow children, so both are given the compiler proper."""
-    command = [run("g++", "-print-prog-name=cc1plus").stdout.strip(), "-quiet", "-O2", "-fpreprocessed",
+    command = [run("g++", "-print-prog-name=cc1plus").stdout.strip(), "-quiet", "-O1", "-fpreprocessed",
                "compile.ii", "-o", "compile.s"]
     run("g++", "-E", SOURCE / "bench/inputs/compile.cpp", "-o", "compile.ii")
 
@@ -76,8 +80,8 @@ def compiler() -> None:
         return float(run(*tool, "bash", "-c", 'time "$@"', "bash", *command,
                          env={"TIMEFORMAT": "%R"}).stderr.split()[0])
 
-    compare_times("g++ -O2", seconds, 1.03, 5)
-    compare_shares("g++ -O2")
+    compare_times("g++ -O1", seconds, 1.03, 5)
+    compare_shares("g++ -O1")
 
 
 def serve(tool: list[Word]) -> float:
