@@ -17,7 +17,7 @@ from harness import (DWELL, SCRATCH, SOURCE, Word, build, medians, need, recorde
 OURS, THEIRS = SCRATCH / "heap.dwell", SCRATCH / "heaptrack.zst"
 ALONE: list[Word] = []
 HEAP: list[Word] = [DWELL, "record", "--heap", "-o", OURS, "--"]
-# heaptrack 1.4 has been seen to take all memory while it names the frames of g++.
+# heaptrack 1.4 has been seen to take all memory while it reads a run of g++ -O1.
 HEAPTRACK: list[Word] = ["prlimit", f"--as={3 << 30}", "heaptrack", "-o", THEIRS.with_suffix("")]
 SOCKET = SCRATCH / "redis.socket"
 
@@ -70,7 +70,7 @@ def loop() -> None:
 
 def compiler() -> None:
     """heaptrack does not follow children, so both are given the compiler proper."""
-    command = [run("g++", "-print-prog-name=cc1plus").stdout.strip(), "-quiet", "-O1", "-fpreprocessed",
+    command = [run("g++", "-print-prog-name=cc1plus").stdout.strip(), "-quiet", "-O0", "-fpreprocessed",
                "compile.ii", "-o", "compile.s"]
     run("g++", "-E", SOURCE / "bench/inputs/compile.cpp", "-o", "compile.ii")
 
@@ -80,8 +80,8 @@ def compiler() -> None:
         return float(run(*tool, "bash", "-c", 'time "$@"', "bash", *command,
                          env={"TIMEFORMAT": "%R"}).stderr.split()[0])
 
-    compare_times("g++ -O1", seconds, 1.03, 5)
-    compare_shares("g++ -O1")
+    compare_times("g++ -O0", seconds, 1.03, 5)
+    compare_shares("g++ -O0")
 
 
 def serve(tool: list[Word]) -> float:
