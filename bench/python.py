@@ -3,7 +3,6 @@
 py-spy comes from conda-forge: micromamba create --prefix FOLDER --channel conda-forge py-spy
 """
 
-import os
 import shutil
 import statistics
 import sys
@@ -29,7 +28,7 @@ def slowdown(profiler: list[harness.Word], steps: int, rounds: int) -> tuple[flo
 
 harness.need(PYTHON)
 for source in "auto", "ptrace":
-    by_time, by_gaps = slowdown([DWELL, "record", "--source", source], STEPS, int(os.environ.get("ROUNDS", 9)))
+    by_time, by_gaps = slowdown([DWELL, "record", "--source", source], STEPS, 9)
     what = f"a script 30 frames deep, --source {source}"
     harness.show(f"{what}, time", by_time, "times alone", at_most=1.08)
     harness.show(f"{what}, by its pauses", by_gaps, "times alone", at_most=1.08)
