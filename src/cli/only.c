@@ -49,7 +49,8 @@ struct error *profile_keep_only(struct profile *profile, const struct words *onl
     TRY(query_open(&query, profile, &options));
     if (part_is_selected(&query)) {
         whole = profile->store;
-        profile->store = part_copy(&query);
+        AUTO(left_out_free) struct left_out left_out = {0};
+        profile->store = part_copy(&query, &left_out);
     }
     return NULL;
 }

@@ -95,7 +95,7 @@ static void add_routine(struct extras *extras, struct known_routine *known)
         uint64_t named = instruction->target ? instruction->target : instruction->reference;
         bool is_local = instruction->flow != FLOW_CALL && routine_find(routine, named) != NO_INDEX;
         const char *label = named && !is_local ? known_label(extras->index, known, named) : NULL;
-        if (label)
+        if (label && !left_out_has(&extras->request->left_out, label))
             code_label_intern(rows,
                               &(struct code_label){known->module, text_intern(rows, label), named});
     }
@@ -138,7 +138,7 @@ static void add_source_of(struct extras *extras, function_id function,
         source_line(source_lines_of(extras->index, function_at(extras->store, function)->module,
                                     line->file, extras->request->search),
                     line->number, &doubt);
-        if (line->text)
+        if (line->text && !left_out_has_line(&extras->request->left_out, line))
             precompute(extras, PRECOMPUTED_SOURCE_LINE, line->file, line->number, line->text);
         if (doubt)
             precompute(extras, PRECOMPUTED_SOURCE_DOUBT, line->file, 0, doubt);
@@ -205,6 +205,18 @@ static void add_demangled(struct extras *extras, const struct store *store)
     }
 }
 
+/* The debug information of a routine names all that was inlined into it. */
+static void blank_left_out(struct store *rows, const struct left_out *left_out)
+{
+    for (site_id id = 1; id < site_end(rows); id++)
+        if (left_out_has(left_out, function_name(rows, site_at(rows, id)->function)))
+            site_edit(rows, id)->file = site_edit(rows, id)->line = 0;
+    text_id name = text_intern(rows, MARKER_HIDDEN);
+    for (function_id id = 1; id < function_end(rows); id++)
+        if (left_out_has(left_out, function_name(rows, id)))
+            *function_edit(rows, id) = (struct function){name, .kind = FUNCTION_MARKER};
+}
+
 void extras_pack(const struct page_request *request, struct packed_store *packed)
 {
     struct query query = query_with_heap(request->query);
@@ -222,6 +234,7 @@ void extras_pack(const struct page_request *request, struct packed_store *packed
         add_instructions(&extras, request->base->store, request->base->store);
         add_demangled(&extras, request->base->store);
     }
+    blank_left_out(extras.rows, &request->left_out);
     table_for_each (module, module, store)
         module_add(extras.rows, &(struct module){.machine = module->machine});
     store_pack(extras.rows, 1, packed);

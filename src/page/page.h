@@ -5,6 +5,7 @@
 #include "analysis/code/listing/annotation.h"
 #include "base/buffer.h"
 #include "import/load.h"
+#include "page/part/left_out.h"
 #include "table/json.h"
 
 struct page_request {
@@ -19,6 +20,7 @@ struct page_request {
     /* Where the profile is a part: what selected it, as OPTION=VALUE, and see page/answers.h. */
     struct strings only;
     json_t *answers;
+    struct left_out left_out;
 };
 
 /* Fails if dwell was built without its engine. */

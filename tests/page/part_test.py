@@ -35,21 +35,21 @@ class Part(NodeTest):
         copies = {row["command"].split()[-1]: row for row in self.report(path, "--view", "processes")["rows"]}
         first, second = copies["open-argument"], copies["secret-argument"]
         begins = min(row["start_us"] for row in self.report(path, "--view", "critical")["rows"] if row["pid"] == second["pid"])
-        secrets = [b"secret_work", b"secret line", b"secret-thread", b"secret-argument"]
+        secrets = [b"secret_work", b"secret line", b"secret_helper", b"secret inlined line", b"secret-thread", b"secret-argument"]
         whole = self.held(path)
         for text in secrets:
             self.assertIn(text, whole)
         for options, absent in [(["--process", first["pid"]], [*secrets, b"parent-argument"]),
                                 (["--time", f"..{begins - 10_000}us"], secrets),
                                 (["--focus", "open_work"], [*secrets, b"parent-argument"]),
-                                (["--ignore", "secret_work"], secrets[:2]),
-                                (["--hide", "secret_work"], secrets[:2]),
+                                (["--ignore", "secret_"], secrets[:4]),
+                                (["--hide", "secret_"], secrets[:4]),
                                 (["--base", path, "--thread", first["pid"]], secrets)]:
             held = self.held(*options, path)
             for text in [b"open_work", b"open line", b"open-argument"]:
                 self.assertIn(text, held, options)
             for text in absent:
-                self.assertNotIn(text, held, options)
+                self.assertFalse(text in held, (text, options))
 
     def test_sums_over_a_part_are_those_of_the_selection(self):
         self.generate("marked.dwell", seed=7, samples=2000)

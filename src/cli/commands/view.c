@@ -69,9 +69,9 @@ static void open_in_browser(const char *path)
     posix_spawn_file_actions_destroy(&actions);
 }
 
-/* Leaves in the profile only what the options select. `answers` may be NULL. */
+/* Leaves in the profile only what the options select. `request` is NULL for the base. */
 static struct error *keep_selected(struct profile *profile, const struct viewer_settings *settings,
-                                   json_t **answers)
+                                   struct page_request *request)
 {
     AUTO(auto_store) struct store *whole = NULL;
     AUTO(query_close) struct query query = {0};
@@ -86,12 +86,13 @@ static struct error *keep_selected(struct profile *profile, const struct viewer_
     }
     if (!part_is_selected(&query))
         return NULL;
-    if (answers)
-        *answers = answers_of_whole(&query);
+    if (request)
+        request->answers = answers_of_whole(&query);
     whole = profile->store;
-    profile->store = part_copy(&query);
-    if (answers)
-        answers_fit_to_part(*answers, whole, profile->store);
+    AUTO(left_out_free) struct left_out of_base = {0};
+    profile->store = part_copy(&query, request ? &request->left_out : &of_base);
+    if (request)
+        answers_fit_to_part(request->answers, whole, profile->store);
     return NULL;
 }
 
@@ -116,6 +117,7 @@ static void request_free(struct page_request *request)
 {
     strings_free(&request->only);
     json_decref(request->answers);
+    left_out_free(&request->left_out);
 }
 
 /* Whether any run was recorded with --no-source. That shows also in files known without their text.
@@ -149,7 +151,7 @@ static struct error *view(void *parsed, char **paths)
     TRY(profile_load((const char *const *)paths, &settings->reading.import, &reading.profile));
     TRY(check_metric(&reading.profile, settings->reading.query.metric));
     search.recorded_only = !settings->source_maps.count && withholds_source(reading.profile.store);
-    TRY(keep_selected(&reading.profile, settings, &request.answers));
+    TRY(keep_selected(&reading.profile, settings, &request));
     TRY(query_open(&reading.query, &reading.profile, NULL));
     only_words_of(&settings->reading.query, &request.only);
     if (settings->base) {

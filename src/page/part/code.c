@@ -34,6 +34,7 @@ static bool overlaps(const struct module_ranges *ranges, module_id module, uint6
 }
 
 struct kept_code {
+    const struct left_out *left_out;
     struct module_ranges ranges;
     struct string_map labels; /* by name */
     struct string_map lines;  /* by file and number */
@@ -102,9 +103,10 @@ static void note_listing(struct code_index *index, const struct query_metric *me
     query_annotation(index, metric, function, &(struct source_search){.recorded_only = true},
                      &annotation);
     vector_for_each (line, &annotation.lines)
-        string_map_insert(&code->lines, TEXT_KEY(line->file, line->number));
+        if (!left_out_has_line(code->left_out, line))
+            string_map_insert(&code->lines, TEXT_KEY(line->file, line->number));
     vector_for_each (instruction, &annotation.instructions)
-        if (instruction->label)
+        if (instruction->label && !left_out_has(code->left_out, instruction->label))
             string_map_insert(&code->labels, TEXT_KEY(instruction->label));
 }
 
@@ -169,16 +171,30 @@ static bool keeps_code(void *context, const struct schema *schema, void *row)
     return overlaps(&filter->code->ranges, at.module, at.start, at.start + 1);
 }
 
+/* Code that was inlined from a function that is left out counts as the line of that call. */
+static void lift_sites(const struct cutting *cutting)
+{
+    struct store *store = cutting->store;
+    for (row_id id = 1; id < code_line_end(store); id++)
+        for (site_id at = code_line_at(store, id)->site; at; at = site_at(store, at)->inlined_at) {
+            const struct site *site = site_at(store, at);
+            if (!cutting->functions[site->function] &&
+                left_out_has(cutting->left_out, function_name(store, site->function)))
+                code_line_edit(store, id)->site = site->inlined_at;
+        }
+}
+
 void cut_code(const struct cutting *cutting)
 {
     static const struct schema *const tables[] = {&code_range_schema, &code_line_schema,
                                                   &code_jump_schema,  &code_label_schema,
                                                   &jump_schema,       &compiled_function_schema};
-    AUTO(kept_code_free) struct kept_code code = {0};
+    AUTO(kept_code_free) struct kept_code code = {.left_out = cutting->left_out};
     find_ranges(cutting, &code.ranges);
     find_texts(cutting, &code);
     cut_source(cutting->store, &code.lines);
     for (size_t i = 0; i < LENGTH(tables); i++)
         store_retain(cutting->store, tables[i], keeps_code,
                      &(struct code_filter){cutting->store, &code});
+    lift_sites(cutting);
 }

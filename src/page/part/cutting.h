@@ -2,7 +2,7 @@
  * of what is still referred to is the part. */
 #pragma once
 
-#include "query/query.h"
+#include "page/part/left_out.h"
 
 struct cutting {
     const struct query *query;
@@ -10,6 +10,7 @@ struct cutting {
     bool *threads, *processes; /* which the part holds */
     bool *stacks, *functions;  /* the same, with their callers */
     bool keeps_whole_runs;
+    const struct left_out *left_out;
 };
 
 /* The rows that happened at a time, in a thread or under a stack. Sets what the part holds. */

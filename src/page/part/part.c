@@ -160,7 +160,7 @@ static void copy_labels(struct store *part, const struct store *whole)
             text_intern(part, text_at(whole, process_at(part, id)->label));
 }
 
-struct store *part_copy(const struct query *query)
+struct store *part_copy(const struct query *query, struct left_out *left_out)
 {
     struct store *whole = query->profile->store, *part = store_new();
     AUTO_FREE bool *threads = xcalloc(thread_end(whole), sizeof *threads),
@@ -168,8 +168,9 @@ struct store *part_copy(const struct query *query)
                    *stacks = xcalloc(stack_end(whole), sizeof *stacks),
                    *functions = xcalloc(function_end(whole), sizeof *functions);
     struct cutting cutting = {
-        query, whole, threads, processes, stacks, functions, keeps_whole_runs(query)};
+        query, whole, threads, processes, stacks, functions, keeps_whole_runs(query), left_out};
     cut_events(&cutting);
+    left_out_find(left_out, query, functions);
     blank_hidden(&cutting);
     cut_code(&cutting);
     if (query_is_narrowed(query)) {

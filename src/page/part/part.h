@@ -6,10 +6,11 @@
  * --hide alone every sample stays, and store_is_part() is false. */
 #pragma once
 
-#include "query/query.h"
+#include "page/part/left_out.h"
 
 /* Whether the query leaves anything out. */
 bool part_is_selected(const struct query *query);
 
-/* Returns a new store. The query's own is changed, and is fit only to be freed. */
-struct store *part_copy(const struct query *query);
+/* Returns a new store, and fills `left_out`. The query's own is changed, and is fit only to be
+ * freed. */
+struct store *part_copy(const struct query *query, struct left_out *left_out);

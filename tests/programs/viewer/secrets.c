@@ -1,5 +1,5 @@
 /* Runs two copies of itself, one after the other. All that belongs only to the second is called
- * "secret": its argument, which is in $SECOND, its thread, its function and a line of its source.
+ * "secret": its argument, which is in $SECOND, its thread, its functions and lines of their source.
  */
 #define _GNU_SOURCE
 #include "workloads/truth.h"
@@ -13,13 +13,16 @@ REAL static void open_work(void)
     BURN_CPU(60 * MS); /* open line */
 }
 
+static inline __attribute__((always_inline)) void secret_helper(void)
+{
+    BURN_CPU(30 * MS); /* secret inlined line */
+}
+
 REAL static void secret_work(void)
 {
     pthread_setname_np(pthread_self(), "secret-thread");
-    BURN_CPU(61 * MS); /* secret line */
+    BURN_CPU(31 * MS); /* secret line */
 }
-
-static void (*volatile const works[])(void) = {open_work, secret_work};
 
 REAL static void run_copy(char *program, char *argument)
 {
@@ -31,11 +34,14 @@ REAL static void run_copy(char *program, char *argument)
 
 int main(int argc, char **argv)
 {
-    if (argc > 2) {
-        works[argv[2][0] != 'o']();
-        return 0;
+    if (argc < 3) {
+        run_copy(argv[0], "open-argument");
+        run_copy(argv[0], getenv("SECOND"));
+    } else if (argv[2][0] == 'o') {
+        open_work();
+    } else {
+        secret_helper();
+        secret_work();
     }
-    run_copy(argv[0], "open-argument");
-    run_copy(argv[0], getenv("SECOND"));
     return 0;
 }

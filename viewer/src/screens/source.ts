@@ -11,6 +11,7 @@ import { chosenFunction, costText, functionMenu, functionsOf, nothingSelected, t
 
 /** Why lines have no text, where the listing's own warnings do not say. */
 function missingText({ profile }: Context, { lines, warnings }: Plots["listing"]): Child {
+  if (profile.manifest.only.length > 0 && !profile.manifest.noSource) return note("Lines that name a function outside the page's selection are left out. The command below reads them from the file.");
   if (!lines.some(({ text, depth }) => text === null && depth === 0)) return null;
   if (profile.manifest.noSource) return note("The text of the source was left out, by --no-source.");
   return warnings.length === 0 && note("The page holds the source of the hottest functions only. The command below reads any other from its file.");
