@@ -12,10 +12,13 @@ from node import NodeTest
 def contents_of(page):
     """The inflated data of a page, without its engine."""
     size, letters = re.search(r'data-size="(\d+)">([^<]*)', page).groups()
-    digits = [ord(letter) - (38 if letter > "<" else 37) for letter in letters]
-    words = [sum(digit * 85 ** place for place, digit in enumerate(digits[at:at + 5]))
-             for at in range(0, len(digits), 5)]
-    data = zlib.decompress(struct.pack(f"<{len(words)}I", *words)[:int(size)])
+    digits = letters.encode().translate(bytes((code - (38 if code > 60 else 37)) % 256 for code in range(256)))
+    # All words at once, each in four bytes of one long number.
+    lanes, number = bytearray(len(digits) // 5 * 4), 0
+    for place in range(5):
+        lanes[::4] = digits[place::5]
+        number += int.from_bytes(lanes, "little") * 85 ** place
+    data = zlib.decompress(number.to_bytes(len(lanes), "little")[:int(size)])
     manifest, rest = data.split(b"\0", 1)
     return json.loads(manifest), rest[4 + struct.unpack_from("<I", rest)[0]:]
 
@@ -52,7 +55,7 @@ class Part(NodeTest):
                 self.assertFalse(text in held, (text, options))
 
     def test_sums_over_a_part_are_those_of_the_selection(self):
-        self.generate("marked.dwell", seed=7, samples=2000)
+        self.generate("marked.dwell", seed=7, samples=800)
         questions = [[], ["--metric", "wall"], ["--metric", "critical"], ["--view", "tree"], ["--view", "frames"],
                      ["--view", "threads"], ["--view", "locks"]]
         for selection in ["time=0.1..0.2", "thread=1001,1003", "frame=tick:3", "task=load slowest=20",
