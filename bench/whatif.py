@@ -13,6 +13,7 @@ import os
 import re
 import statistics
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import DWELL, SCRATCH, SOURCE, Word, need, run, show
@@ -76,11 +77,10 @@ def measured_savings(program: Path) -> dict[str, float]:
     kept = KEPT / f"{program.stem}.json"
     if not kept.exists():
         command, edits = command_of(program), edits_of(program)
-        # Where the scheduler puts the threads makes a run slower or faster than usual.
-        rounds = [[seconds(command, edit) for edit in ["", *edits]] for _ in range(4)]
-        before, *after = map(statistics.median, zip(*rounds))
-        kept.write_text(json.dumps({edit: 100 * (1 - time / before)
-                                    for edit, time in zip(edits, after)}))
+        # The host's speed drifts, and the scheduler puts the threads elsewhere each time.
+        rounds = [[seconds(command, edit) for edit in ["", *edits]] for _ in range(5)]
+        savings_by_round = [[100 * (1 - time / before) for time in after] for before, *after in rounds]
+        kept.write_text(json.dumps(dict(zip(edits, map(statistics.median, zip(*savings_by_round))))))
     savings: dict[str, float] = json.loads(kept.read_text())
     return savings
 
@@ -113,39 +113,57 @@ def bound(path: Path, edit: str) -> float | None:
     return sum(gains) if gains else None
 
 
+@dataclass
+class Score:
+    program: str
+    error: float
+    is_inside: bool
+    width: float
+    exceeds_bound: bool | None
+
+
+def score(program: Path, path: Path, edit: str, truth: float) -> tuple[Score, str]:
+    likely, low, high = prediction(path, edit)
+    most = bound(path, edit)
+    row = Score(program.stem, abs(likely - truth), low <= truth <= high, high - low,
+                None if most is None else truth > most)
+    return row, (f"{likely:5.1f}{' ' if row.error <= 5 else '!'}"
+                 f"({low:5.1f} to {high:4.1f}){' ' if row.is_inside else '!'}"
+                 + ("" if most is None else f"<= {most:5.1f}{'!' if truth > most else ''}").ljust(10))
+
+
+def summarise(source: str, rows: list[Score]) -> None:
+    programs = {row.program for row in rows}
+    for what, misses in [("within 5 points", [row for row in rows if row.error > 5]),
+                         ("inside the interval", [row for row in rows if not row.is_inside])]:
+        show(f"{source}, of {len(rows)} edits, {what}", 100 * (1 - len(misses) / len(rows)), "%",
+             at_least=90)
+        show(f"{source}, of {len(programs)} programs, all edits {what}",
+             100 * (1 - len({row.program for row in misses}) / len(programs)), "%", at_least=90)
+    show(f"{source}, median width of the interval", statistics.median(row.width for row in rows),
+         "points")
+    bounded = [row.exceeds_bound for row in rows if row.exceeds_bound is not None]
+    show(f"{source}, of {len(bounded)} edits with a bound, those that exceed it", sum(bounded),
+         at_most=0)
+
+
 def main() -> None:
     need("make", "mpicc", "mpirun", "rustc", "go")
     wanted = {word for word in sys.argv[1:] if word != "--record"}
     programs = [path for path in sorted(CORPUS.glob("*/*")) if edits_of(path)
                 and (not wanted or wanted & {path.stem, path.parent.name})]
-    scores: dict[str, list[tuple[float, bool, float]]] = {source: [] for source in SOURCES}
-    excesses: dict[str, list[float]] = {source: [] for source in SOURCES}
+    scores: dict[str, list[Score]] = {source: [] for source in SOURCES}
     for program in programs:
         paths = [recording(program, source, "--record" in sys.argv) for source in SOURCES]
         for edit, truth in measured_savings(program).items():
             line = f"{program.stem + ', ' + edit + '%':36} saves {truth:5.1f}"
             for source, path in zip(SOURCES, paths):
-                likely, low, high = prediction(path, edit)
-                error, covers = abs(likely - truth), low <= truth <= high
-                scores[source].append((error, covers, high - low))
-                line += (f"   {source} {likely:5.1f}{' ' if error <= 5 else '!'}"
-                         f"({low:5.1f} to {high:4.1f}){' ' if covers else '!'}")
-                if (most := bound(path, edit)) is not None:
-                    excesses[source].append(truth - most)
-                    line += f"<= {most:5.1f}{'!' if truth > most else ' '} "
-                else:
-                    line += " " * 10
+                row, text = score(program, path, edit, truth)
+                scores[source].append(row)
+                line += f"   {source} {text}"
             print(line, flush=True)
     for source, rows in scores.items():
-        what = f"{source}, {len(rows)} edits of {len(programs)} programs"
-        show(f"{what}, within 5 points", 100 * sum(row[0] <= 5 for row in rows) / len(rows), "%",
-             at_least=90)
-        show(f"{what}, inside the interval", 100 * sum(row[1] for row in rows) / len(rows), "%",
-             at_least=90)
-        show(f"{what}, median width of the interval",
-             sorted(row[2] for row in rows)[len(rows) // 2], "points")
-        show(f"{source}, {len(excesses[source])} edits with a bound, those that exceed it",
-             sum(excess > 0 for excess in excesses[source]), at_most=0)
+        summarise(source, rows)
 
 
 if __name__ == "__main__":

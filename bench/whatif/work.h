@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static inline double part_left(const char *function)
@@ -14,15 +15,28 @@ static inline double part_left(const char *function)
                : 1;
 }
 
-/* A unit takes about a microsecond. The chain needs no memory, so threads do not slow each other.
- */
+static inline double microseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
+}
+
+/* Computes for a set time, since a shared host's speed varies by a tenth from run to run. A step
+ * that took over 8 microseconds was interrupted, and counts as no more. */
 #define COMPUTES(name)                                                                             \
-    __attribute__((noipa)) static void name(double units)                                          \
+    __attribute__((noipa)) static void name(double microseconds)                                   \
     {                                                                                              \
         unsigned long value = 1;                                                                   \
-        for (long turn = (long)(700 * units * part_left(#name)); turn > 0; turn--) {               \
-            value = value * value + 12345;                                                         \
-            __asm__ volatile("" : "+r"(value));                                                    \
+        double before = microseconds_now();                                                        \
+        for (double left = microseconds * part_left(#name); left > 0;) {                           \
+            for (int turn = 0; turn < 1500; turn++) {                                              \
+                value = value * value + 12345;                                                     \
+                __asm__ volatile("" : "+r"(value));                                                \
+            }                                                                                      \
+            double now = microseconds_now();                                                       \
+            left -= now - before < 8 ? now - before : 8;                                           \
+            before = now;                                                                          \
         }                                                                                          \
     }
 

@@ -1,5 +1,5 @@
-/* A step of a build or a script: `step NAME MILLISECONDS`. With a third argument it is a stage of a
- * pipeline, which spreads its time over that many blocks. */
+/* A step of a build or a script: `step NAME MILLISECONDS`. With a third number it is a stage of a
+ * pipeline, which spreads its time over that many blocks. Other arguments are ignored. */
 #include "work.h"
 
 #include <stdio.h>
@@ -24,12 +24,12 @@ int main(int count, char **arguments)
     size_t step = 0;
     while (strcmp(steps[step].name, arguments[1]) != 0)
         step++;
-    int blocks = count > 3 ? atoi(arguments[3]) : 1;
+    int is_stage = count > 3 && atoi(arguments[3]), blocks = is_stage ? atoi(arguments[3]) : 1;
     for (int i = 0; i < blocks; i++) {
-        if (count > 3 && !fread(block, sizeof block, 1, stdin))
+        if (is_stage && !fread(block, sizeof block, 1, stdin))
             return 1;
         steps[step].function(atof(arguments[2]) * 1000 / blocks);
-        if (count > 3 && write(1, block, sizeof block) < 0)
+        if (is_stage && write(1, block, sizeof block) < 0)
             return 1;
     }
 }

@@ -1,17 +1,10 @@
 // Two stages and a bounded channel.
 // edits: checksum 70, tokenise 100
-use std::{env, hint::black_box, sync::mpsc, thread};
+use std::{sync::mpsc, thread};
 
-#[inline(always)]
-fn compute(function: &str, units: f64) {
-    let edit = env::var("FASTER").unwrap_or_default();
-    let cut = edit.strip_prefix(function).map_or(0.0, |rest| rest.trim().parse().unwrap());
-    let mut value = black_box(1u64);
-    for _ in 0..(units * (100.0 - cut) * 7.0) as u64 {
-        value = value.wrapping_mul(value).wrapping_add(12345);
-    }
-    black_box(value);
-}
+#[path = "../work.rs"]
+mod work;
+use work::compute;
 
 #[inline(never)]
 fn tokenise() {

@@ -1,18 +1,10 @@
 // Scoped workers take files from a list, and add what they find to one table under a mutex.
 // edits: tokenise 50, merge 100
-use std::hint::black_box;
 use std::sync::Mutex;
 
-#[inline(always)]
-fn compute(name: &str, units: f64) {
-    let edit = std::env::var("FASTER").unwrap_or_default();
-    let cut: f64 = edit.strip_prefix(name).map_or(0.0, |percent| percent.trim().parse().unwrap());
-    let mut value = black_box(1u64);
-    for _ in 0..(7.0 * units * (100.0 - cut)) as u64 {
-        value = value.wrapping_mul(value).wrapping_add(12345);
-    }
-    black_box(value);
-}
+#[path = "../work.rs"]
+mod work;
+use work::compute;
 
 #[inline(never)]
 fn tokenise(units: f64) {
