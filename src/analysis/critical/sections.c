@@ -25,6 +25,7 @@ struct lock_call {
     stack_id stack;
     uint32_t object;
     bool is_semaphore;
+    bool holds_up_others;      /* other threads wait here, or elsewhere for the same lock */
     unsigned threads;          /* that waited in it */
     double wait_ns, mutual_ns; /* the second part was ended by one of those */
 };
@@ -49,6 +50,7 @@ struct section {
     uint32_t *rank_of_stack;    /* 0 where a stack does not run there */
     uint32_t end;               /* the rank of the first unlock, or one past the last */
     struct thread_times *times; /* by rank */
+    unsigned threads;           /* that ran it */
 };
 
 static void section_free(struct section *section)
@@ -67,19 +69,30 @@ static double elapsed_of(const struct graph *graph)
     return sum;
 }
 
-/* Whether one of the library's functions in which the stack ends has such a word in its name. */
+static bool has_word(const char *name, const char *const *words)
+{
+    while (*words && !strstr(name, *words))
+        words++;
+    return *words;
+}
+
+/* Whether one of the library's functions in which the stack ends has such a word in its name. The
+ * one that the program called may have left by a tail call, and then only the call names it. */
 static bool ends_in(const struct store *store, stack_id id, const char *const *words)
 {
-    for (; id; id = stack_at(store, id)->caller)
-        for (site_id at = location_at(store, stack_at(store, id)->location)->site; at;
-             at = site_at(store, at)->inlined_at) {
+    for (; id; id = stack_at(store, id)->caller) {
+        const struct location *location = location_at(store, stack_at(store, id)->location);
+        if (has_word(text_at(store, location->callee), words))
+            return true;
+        for (site_id at = location->site; at; at = site_at(store, at)->inlined_at) {
             function_id function = site_at(store, at)->function;
             if (site_is_programs(store, site_at(store, at)))
                 return false;
-            for (size_t i = 0; words[i] && !function_is_kernel(store, function); i++)
-                if (strstr(function_name(store, function), words[i]))
-                    return true;
+            if (!function_is_kernel(store, function) &&
+                has_word(function_name(store, function), words))
+                return true;
         }
+    }
     return false;
 }
 
@@ -87,7 +100,8 @@ static bool ends_in(const struct store *store, stack_id id, const char *const *w
 static bool takes_lock(const struct store *store, const struct graph_wait *wait)
 {
     static const char *const of_readers[] = {"rwlock", "RwLock", "RWMutex", NULL};
-    static const char *const of_openmp[] = {"critical", "set_lock", "mutex_lock", NULL};
+    static const char *const of_openmp[] = {"critical", "ordered_start", "set_lock", "mutex_lock",
+                                            NULL};
     static const char *const of_semaphores[] = {"sem_wait", "sem_timedwait", "semaphore", NULL};
     if (wait->edge.kind == EDGE_LOCK)
         return !ends_in(store, wait->stack, of_readers);
@@ -221,13 +235,17 @@ static void gather_times(const struct graph *graph, struct section *section)
     section->times = xcalloc(section->end, sizeof *section->times);
     for (thread_id id = 1; section->end > 1 && id < graph->thread_count; id++) {
         uint64_t offset_ns = graph_time(graph, id, 0);
+        bool has_run = false;
         vector_for_each (each, &graph->threads[id].samples) {
             const struct sample *sample = &samples[*each];
             uint32_t rank = section->rank_of_stack[sample->stack];
-            if (rank && rank < section->end && !graph->spins[sample->stack])
-                vector_push(&section->times[rank], (struct thread_time){offset_ns + sample->time_ns,
-                                                                        (double)sample->weight});
+            if (!rank || rank >= section->end || graph->spins[sample->stack])
+                continue;
+            vector_push(&section->times[rank],
+                        (struct thread_time){offset_ns + sample->time_ns, (double)sample->weight});
+            has_run = true;
         }
+        section->threads += has_run;
         vector_for_each (wait, &graph->threads[id].waits) {
             uint32_t rank = wait->edge.waker ? 0 : section->rank_of_stack[wait->stack];
             if (rank && rank < section->end)
@@ -283,6 +301,9 @@ static bool mark_section(struct graph *graph, struct code_position call,
     AUTO(section_free) struct section section = {0};
     rank_stacks(store, call, unlocks, &section);
     gather_times(graph, &section);
+    /* Code that only one thread runs never overlaps with itself, so that is no sign of a lock. */
+    if (section.threads < 2 && !waits->holds_up_others)
+        return false;
     uint32_t last = 0;
     unsigned most = waits->is_semaphore ? LESSER(waits->threads - 1, MOST_ROOM) : 1;
     for (unsigned room = 1; !last && room <= most; room++) {
@@ -303,7 +324,6 @@ static bool mark_section(struct graph *graph, struct code_position call,
     return true;
 }
 
-/* Code that only one thread runs never overlaps with itself, so that is no sign of a lock. */
 static bool holds_up_others(const struct lock_calls *calls, const struct lock_call *call)
 {
     double others_ns = 0;
@@ -328,7 +348,8 @@ void graph_find_critical_sections(struct graph *graph)
         site_id site = stack_program_call(graph->store, call->stack).site;
         struct map_entry *known = map_find(&lock_of_site, site);
         if (!known && tried < MOST_GRAPH_LOCKS &&
-            call->wait_ns >= WORTH_FINDING * elapsed_of(graph) && holds_up_others(&calls, call)) {
+            call->wait_ns >= WORTH_FINDING * elapsed_of(graph)) {
+            call->holds_up_others = holds_up_others(&calls, call);
             struct map_entry *lock = map_insert(&lock_of_object, call->object);
             tried++;
             lock->value = lock->value && call->object ? lock->value : tried;

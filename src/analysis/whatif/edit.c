@@ -5,8 +5,10 @@
 #include <math.h>
 
 /* What no replay can know: how runs vary, and what an edit does to caches and to the scheduler. */
-#define LEAST_DOUBT 0.02
-#define DOUBT_OF_SAVING 0.08
+#define LEAST_DOUBT 0.025
+#define DOUBT_OF_SAVING 0.05
+/* Of the edited time, for each part of the run that was disturbed. */
+#define DOUBT_OF_DISTURBANCE 0.3
 
 /* Over the first `count` of the schedule's samples. */
 struct sample_sums {
@@ -172,21 +174,15 @@ static double serial_saving(const struct edit *edit, struct cut_depth depth)
            fmax(schedule->elapsed_ns, 1);
 }
 
-/* The share of their time in which threads were kept from a free core. */
-static double crowding_of(const struct schedule *schedule)
-{
-    return schedule->runnable_ns / fmax(schedule->running_ns + schedule->runnable_ns, 1);
-}
-
+/* A thread that was kept from a free core came late, and so had other waits than it would alone. */
 static double doubt_of(const struct edit *edit, struct cut_depth depth, double saving,
                        double misfit)
 {
     const struct schedule *schedule = edit->schedule;
+    double crowding = schedule->runnable_ns / fmax(schedule->running_ns + schedule->runnable_ns, 1);
     double serial = fmin(serial_saving(edit, depth), 1);
-    /* A thread that was kept from a free core may have been kept by any of the others. */
-    double crowding = crowding_of(schedule);
-    return fmin(LEAST_DOUBT, serial / 2) + DOUBT_OF_SAVING * saving + misfit * serial / 4 +
-           crowding * fabs(serial - saving) / 2;
+    return LEAST_DOUBT * fmin(0.2 + 10 * serial, 1) + DOUBT_OF_SAVING * saving +
+           DOUBT_OF_DISTURBANCE * (crowding + misfit) * serial;
 }
 
 static struct cut_depth deepest(const struct edit *edit, double of_running, double of_waiting)
@@ -205,14 +201,12 @@ struct predicted_share edit_saving(const struct edit *edit, struct predicted_sha
     double savings[ASSUMPTION_COUNT], misfits[ASSUMPTION_COUNT];
     for (enum assumptions assumed = 0; assumed < ASSUMPTION_COUNT; assumed++)
         savings[assumed] = replay_saving(edit, depths[assumed], assumed, &misfits[assumed]);
+
     struct predicted_share saving = {.low = 1};
     for (enum assumptions assumed = 0; assumed < ASSUMPTION_COUNT; assumed++) {
         double doubt = doubt_of(edit, depths[assumed], savings[assumed], misfits[ASSUME_TIGHT]);
-        saving.low = fmin(saving.low, savings[assumed] - doubt);
-        /* Such a thread came late, and so missed waits that the edit would shorten. */
-        double hidden = fmin(crowding_of(edit->schedule) * savings[assumed],
-                             left_of(serial_saving(edit, depths[assumed]), savings[assumed]));
-        saving.high = fmin(fmax(saving.high, savings[assumed] + doubt + hidden), 1);
+        saving.low = fmax(fmin(saving.low, savings[assumed] - doubt), -LEAST_DOUBT);
+        saving.high = fmin(fmax(saving.high, savings[assumed] + doubt), 1);
     }
     saving.likely = savings[ASSUME_LIKELY];
     return saving;

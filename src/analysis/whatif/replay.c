@@ -3,6 +3,11 @@
 #include "analysis/whatif/cores.h"
 #include "base/clock.h"
 
+enum {
+    PIECES_IN_A_GRAIN = 12,
+    MOST_PIECES = 30000,
+};
+
 /* A thread of the job. Players are counted from 1. */
 struct player {
     thread_id thread;
@@ -18,6 +23,7 @@ struct player {
     } step;
     bool is_blocked; /* by its precedence */
     bool holds_lock;
+    unsigned pieces, pieces_left; /* of its segment */
     uint32_t next_in_line, children_ended;
     double ahead_ns; /* by how much it woke before its waker woke it, as the two were timed apart */
 };
@@ -112,7 +118,7 @@ static bool await_precedences(struct replay_state *state, uint32_t id)
 static bool start_phase(struct replay_state *state, uint32_t id, enum phase phase)
 {
     struct player *player = &state->players[id];
-    double length_ns = state->work[player->segment].ns[phase] - player->ahead_ns;
+    double length_ns = state->work[player->segment].ns[phase] / player->pieces - player->ahead_ns;
     player->ahead_ns = fmax(-length_ns, 0);
     if (length_ns <= 0)
         return false;
@@ -160,6 +166,19 @@ static bool section_goes_on(const struct replay_state *state, const struct playe
            next->first_precedence == next[1].first_precedence;
 }
 
+/* A segment that goes in and out of a lock is played in pieces, as far as there is time for that.
+ * In one piece it would keep the others out for too long, and then leave the lock idle. */
+static unsigned count_pieces(const struct replay_state *state, uint32_t at)
+{
+    const struct segment *segment = &state->schedule->segments.items[at];
+    if (!segment->lock || !segment->is_interleaved)
+        return 1;
+    uint64_t in_a_grain = LESSER(MOST_PIECES / state->schedule->segments.count, PIECES_IN_A_GRAIN);
+    return 1 + (unsigned)LESSER(in_a_grain * (segment->end_ns - segment->start_ns) /
+                                    state->schedule->grain_ns,
+                                in_a_grain);
+}
+
 /* Takes a player on until it has to wait, or ends. */
 static void advance(struct replay_state *state, size_t job, uint32_t id)
 {
@@ -183,6 +202,7 @@ static void advance(struct replay_state *state, size_t job, uint32_t id)
                 tell_parent(state, &state->schedule->jobs[job], player->thread);
                 return;
             }
+            player->pieces_left = player->pieces = count_pieces(state, player->segment);
             break;
         case STEP_SLEEP:
             goes_on = !start_phase(state, id, PHASE_SLEEP);
@@ -201,12 +221,13 @@ static void advance(struct replay_state *state, size_t job, uint32_t id)
             goes_on = !start_phase(state, id, PHASE_RUN_LOCKED);
             break;
         case STEP_UNLOCK:
-            if (locks && !section_goes_on(state, player)) {
+            player->pieces_left--;
+            if (locks && (player->pieces_left || !section_goes_on(state, player))) {
                 release_lock(state, lock);
                 player->holds_lock = false;
             }
-            player->segment++;
-            player->step = STEP_AWAIT;
+            player->segment += !player->pieces_left;
+            player->step = player->pieces_left ? STEP_SLEEP : STEP_AWAIT;
             break;
         }
     }

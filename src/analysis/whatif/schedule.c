@@ -4,6 +4,19 @@
 
 #include <math.h>
 
+static bool has_long_phases(const struct schedule *schedule, const struct strand *strand,
+                            const struct graph_run *run)
+{
+    uint64_t gap_ns = run->period_ns / 2 + (run->is_polled ? run->tolerance_ns : run->period_ns);
+    const struct stack_time *samples = schedule->samples.items;
+    size_t changes = 0;
+    for (uint32_t i = strand->first_sample + 1; i < strand->end_sample; i++)
+        changes +=
+            schedule->activities[samples[i].stack] != schedule->activities[samples[i - 1].stack] ||
+            samples[i].time_ns > samples[i - 1].time_ns + gap_ns;
+    return changes * SAMPLES_OF_A_CHANGE < strand->end_sample - strand->first_sample;
+}
+
 static void add_samples(struct schedule *schedule, const struct query *query, thread_id thread)
 {
     const struct graph *graph = schedule->graph;
@@ -19,6 +32,8 @@ static void add_samples(struct schedule *schedule, const struct query *query, th
                                             .is_selected = query_kept_weight(query, sample) > 0});
     }
     schedule->strands[thread].end_sample = (uint32_t)schedule->samples.count;
+    schedule->strands[thread].has_long_phases =
+        has_long_phases(schedule, &schedule->strands[thread], run_of(schedule, thread));
 }
 
 static void select_waits(struct schedule *schedule, const struct query *query)

@@ -85,6 +85,7 @@ struct precedence {
 struct strand {
     uint32_t first, last;
     uint32_t first_sample, end_sample, first_wait, end_wait;
+    bool has_long_phases; /* it keeps to one activity for several samples at a time */
 };
 
 /* Threads that draw work from one list, from when each got busy until the list was empty. */
@@ -92,7 +93,7 @@ struct pool_member {
     uint32_t first, end; /* segments */
     float late_ns;       /* by which one long task kept it after the others had ended */
     bool is_last;        /* of its pool */
-    bool shares_work;    /* otherwise it only started in the same function as another */
+    uint8_t shares;      /* the assumptions under which work moves to it and from it */
 };
 
 struct schedule_job {

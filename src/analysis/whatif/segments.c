@@ -49,6 +49,7 @@ static void sum_brief_waiting(struct schedule *schedule)
     for (thread_id id = 1; id < schedule->graph->thread_count; id++)
         vector_for_each (wait, &schedule->graph->threads[id].waits)
             if (wait->edge.waker && !is_long(schedule, wait) &&
+                !map_value(&schedule->graph->lock_of_wait, wait->stack) &&
                 (wait->is_brief || schedule->grain_ns > run_of(schedule, id)->slice_ns))
                 map_insert(&schedule->brief_waiting, grain_key(schedule, id, wait->start_ns))
                     ->value += wait->waited_ns;
@@ -114,7 +115,7 @@ static void add_changes(const struct schedule *schedule, thread_id thread, struc
         for (end = first + 1;
              end < strand->end_sample && schedule->activities[samples[end].stack] == activity;)
             end++;
-        bool is_steady = end - first >= SAMPLES_OF_A_CHANGE;
+        bool is_steady = strand->has_long_phases && end - first >= SAMPLES_OF_A_CHANGE;
         if (first > strand->first_sample && samples[first].time_ns >= next_ns &&
             ((is_steady && activity != steady) || leaves_region(schedule, first)) &&
             brief_share(schedule, thread, samples[first].time_ns) < NOTABLE_WAITING) {

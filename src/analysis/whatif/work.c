@@ -149,12 +149,12 @@ static struct member_load load_of(const struct edit *edit, const struct pool_mem
 /* Leaves out the members that cannot share. Returns the work of the others, by phase. */
 static struct segment_work find_loads(const struct edit *edit, const struct pool_member *members,
                                       size_t count, const struct segment_work *work,
-                                      struct cut_depth depth, bool moves_all,
+                                      struct cut_depth depth, enum assumptions assumptions,
                                       struct member_load *loads)
 {
     double own = 0, room = 0;
     for (size_t i = 0; i < count; i++)
-        if (moves_all || members[i].shares_work) {
+        if (members[i].shares & (1 << assumptions)) {
             loads[i] = load_of(edit, &members[i], work, depth);
             own += left_of(loads[i].own, members[i].late_ns);
             room += loads[i].room;
@@ -163,7 +163,7 @@ static struct segment_work find_loads(const struct edit *edit, const struct pool
     for (size_t i = 0; i < count; i++) {
         /* In the replay all run at the same speed, whatever parts of the cores they got. */
         loads[i].room *= own / fmax(room, 1);
-        loads[i].fixed = moves_all ? 0 : loads[i].fixed;
+        loads[i].fixed = assumptions == ASSUME_LOOSE ? 0 : loads[i].fixed;
         if (members[i].late_ns > 0 && loads[i].after >= loads[i].room)
             loads[i] = (struct member_load){0};
         for (uint32_t at = members[i].first; loads[i].own > 0 && at < members[i].end; at++)
@@ -175,10 +175,11 @@ static struct segment_work find_loads(const struct edit *edit, const struct pool
 
 /* Moves work within a pool, so that all its threads end sooner by the same time. */
 static void rebalance(const struct edit *edit, const struct pool_member *members, size_t count,
-                      struct segment_work *work, struct cut_depth depth, bool moves_all)
+                      struct segment_work *work, struct cut_depth depth,
+                      enum assumptions assumptions)
 {
     AUTO_FREE struct member_load *loads = xcalloc(count, sizeof *loads);
-    struct segment_work mix = find_loads(edit, members, count, work, depth, moves_all, loads);
+    struct segment_work mix = find_loads(edit, members, count, work, depth, assumptions, loads);
     double low = 0, high = 0;
     for (size_t i = 0; i < count; i++)
         high = fmax(high, loads[i].room);
@@ -232,11 +233,9 @@ void fill_work(const struct edit *edit, struct cut_depth depth, enum assumptions
     for (size_t at = 1; at < schedule->segments.count; at++)
         work[at] = edit_segment(edit, at, depth, assumptions);
     const struct pool_member *members = schedule->pool_members.items;
-    for (size_t first = 0, i = 0; assumptions != ASSUME_TIGHT && i < schedule->pool_members.count;
-         i++)
+    for (size_t first = 0, i = 0; i < schedule->pool_members.count; i++)
         if (members[i].is_last) {
-            rebalance(edit, &members[first], i + 1 - first, work, depth,
-                      assumptions == ASSUME_LOOSE);
+            rebalance(edit, &members[first], i + 1 - first, work, depth, assumptions);
             first = i + 1;
         }
     if (assumptions == ASSUME_LIKELY)

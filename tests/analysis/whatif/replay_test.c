@@ -224,6 +224,62 @@ TEST(no_thread_passes_a_barrier_alone)
     assert_takes(&play, "forces", 100, 500);
 }
 
+TEST(a_future_that_was_ready_is_needed_by_the_task_that_waited_for_another)
+{
+    PLAY(4);
+    thread_id rates = start(&play, MAIN, NULL), orders = start(&play, MAIN, NULL);
+    thread_id report = start(&play, MAIN, NULL);
+    sleep_for(&play, rates, "rates", 120);
+    work(&play, orders, "orders", 200);
+    await(&play, report, orders, "report;pthread_join");
+    work(&play, report, "report;join_tables", 100);
+    join(&play, report);
+    assert_takes(&play, "^orders", 100, 220);
+}
+
+/* The leader is the late one in each round, so it never waits for its helper. */
+TEST(a_round_ends_before_the_serial_part)
+{
+    PLAY(2);
+    thread_id helper = start(&play, MAIN, NULL);
+    for (int round = 0; round < 10; round++) {
+        work(&play, MAIN, "share;rows", 14);
+        work(&play, MAIN, "share;border", 15);
+        work(&play, helper, "share;rows", 22);
+        work(&play, MAIN, "main;output", 11);
+        await(&play, helper, MAIN, "share;pthread_cond_wait");
+    }
+    assert_takes(&play, "output", 100, 290);
+    assert_takes(&play, "border", 100, 330);
+}
+
+TEST(a_long_task_that_ends_last_is_part_of_its_pool)
+{
+    PLAY(2);
+    thread_id first = start(&play, MAIN, NULL), second = start(&play, MAIN, NULL);
+    work(&play, first, "worker;small", 40);
+    work(&play, first, "worker;big", 400);
+    work(&play, second, "worker;small", 260);
+    join(&play, first);
+    assert_takes(&play, "big", 25, 340);
+    assert_takes(&play, "big", 100, 150);
+}
+
+/* Two goroutines swap threads all the time, which makes those look like a pool. */
+TEST(a_goroutine_runs_in_one_thread_at_a_time)
+{
+    PLAY(2);
+    thread_id other = start(&play, MAIN, NULL);
+    for (int turn = 0; turn < 20; turn++) {
+        work(&play, turn % 2 ? MAIN : other, "runtime.goexit;main.fetch", 10);
+        work(&play, turn % 2 ? other : MAIN, "runtime.goexit;main.render", 10);
+    }
+    work(&play, MAIN, "runtime.goexit;main.publish", 100);
+    assert_takes(&play, "fetch", 100, 300);
+    assert_takes(&play, "fetch|render", 50, 200);
+    assert_takes(&play, "publish", 100, 200);
+}
+
 /* The consumer always waits, so the recording never shows the queue full. */
 TEST(a_producer_cannot_run_far_ahead)
 {
@@ -347,6 +403,36 @@ TEST(jobs_that_end_together_each_free_a_slot)
         work(&play, MAIN, "main", 1);
     }
     assert_takes(&play, "optimise", 100, 206);
+}
+
+static thread_id start_job(struct play *play, const char *command, const char *frames,
+                           unsigned time)
+{
+    thread_id job = start(play, MAIN, "cc");
+    process_edit(play->store, thread_at(play->store, job)->process)->arguments =
+        text_intern(play->store, command);
+    work(play, job, frames, time);
+    return job;
+}
+
+static void reap(struct play *play, thread_id job)
+{
+    block(play, MAIN, "main;wait4", WAIT_CHILD, play->now_ns[job]);
+    work(play, MAIN, "main", 1);
+}
+
+/* The last job takes the slot of the first, and also needs its file. */
+TEST(a_job_waits_for_the_files_that_it_names)
+{
+    PLAY(2);
+    thread_id table = start_job(&play, "generate -o table.c", "main;generate", 200);
+    reap(&play, start_job(&play, "cc -o a.o a.c", "main;compile", 150));
+    thread_id other = start_job(&play, "cc -o b.o b.c", "main;compile", 100);
+    reap(&play, table);
+    thread_id last = start_job(&play, "cc -o table.o table.c", "main;optimise", 200);
+    reap(&play, other);
+    reap(&play, last);
+    assert_takes(&play, "compile", 100, 402);
 }
 
 TEST(the_verdict_on_a_build_names_the_step)
@@ -475,13 +561,19 @@ int main(void)
         cmocka_unit_test(threads_share_the_cores),
         cmocka_unit_test(time_lost_to_other_programs_shrinks_with_the_work),
         cmocka_unit_test(no_thread_passes_a_barrier_alone),
+        cmocka_unit_test(a_future_that_was_ready_is_needed_by_the_task_that_waited_for_another),
+        cmocka_unit_test(a_round_ends_before_the_serial_part),
+        cmocka_unit_test(a_long_task_that_ends_last_is_part_of_its_pool),
+        cmocka_unit_test(a_goroutine_runs_in_one_thread_at_a_time),
         cmocka_unit_test(a_producer_cannot_run_far_ahead),
+
         cmocka_unit_test(a_pool_hands_work_to_whoever_is_free),
         cmocka_unit_test(a_lock_serialises),
         cmocka_unit_test(readers_do_not_queue_for_each_other),
         cmocka_unit_test(a_semaphore_lets_several_threads_in_at_once),
         cmocka_unit_test(a_build_fills_each_free_slot_and_links_last),
         cmocka_unit_test(jobs_that_end_together_each_free_a_slot),
+        cmocka_unit_test(a_job_waits_for_the_files_that_it_names),
         cmocka_unit_test(the_verdict_on_a_build_names_the_step),
         cmocka_unit_test(a_stage_that_sleeps_comes_before_one_that_has_all_the_cpu_time),
         cmocka_unit_test(uneven_shares_are_to_be_balanced),

@@ -41,7 +41,7 @@ static void share_among_pools(struct pace *pace)
     pace->last_segments = xcalloc(thread_end(schedule->store), sizeof *pace->last_segments);
     uint32_t pool = 1;
     vector_for_each (member, &schedule->pool_members) {
-        for (uint32_t at = member->first; member->shares_work && at < member->end; at++)
+        for (uint32_t at = member->first; member->shares & IF_LIKELY && at < member->end; at++)
             pool_of[at] = pool;
         pool += member->is_last;
     }
@@ -142,7 +142,8 @@ static char *describe_spinning(const struct pace *pace)
     for (thread_id id = 1; id < graph->thread_count; id++)
         vector_for_each (wait, &graph->threads[id].waits) {
             thread_id waker = wait->edge.waker;
-            if (!waker || (wait->edge.kind != EDGE_OPENMP && wait->edge.kind != EDGE_MPI))
+            if (!waker || (wait->edge.kind != EDGE_OPENMP && wait->edge.kind != EDGE_MPI) ||
+                map_value(&graph->lock_of_wait, wait->stack))
                 continue;
             all_ns += (double)wait->waited_ns;
             awaited_ns[waker] += (double)wait->waited_ns;
@@ -188,7 +189,11 @@ static char *describe_step(const struct pace *pace)
         if (strcmp(process_label(store, thread->process), label) != 0)
             others_ns += (double)thread->running_ns;
     double elapsed_ns = pace->schedule.elapsed_ns, share = fmin(most_ns / elapsed_ns, 1);
-    if (share < WORTH_NAMING || run_at(store, process_at(store, step)->run)->has_rank ||
+    /* Workers that a program forks are no step of it. */
+    bool is_whole = !process_at(store, step)->parent ||
+                    !strcmp(process_label(store, process_at(store, step)->parent), label);
+    if (share < WORTH_NAMING || (is_whole && others_ns < OTHER_WORK * elapsed_ns) ||
+        run_at(store, process_at(store, step)->run)->has_rank ||
         (others_ns < OTHER_WORK * elapsed_ns && process_end(store) - 1 <= 2 * (run_end(store) - 1)))
         return NULL;
     AUTO_FREE char *name =

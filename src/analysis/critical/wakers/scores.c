@@ -25,6 +25,9 @@ enum {
 #define SAME_ROUND 0.125
 /* A thread whose tally is this good cannot be ruled out as a waker by timing that is too coarse. */
 #define FAIR_TALLY 0.25
+/* The evidence of a thread that stops to wait for the same thing. Workers that take turns at one
+ * queue do so regularly, and the one that stops also frees a core for the other. */
+#define FELLOW_WAITER 0.7
 /* The odds for a thread that was seen to own the mutex. */
 #define NAMED_OWNER 8.0
 #define LONGEST_WAKING (4 * MILLISECOND)
@@ -141,6 +144,14 @@ static double delay_evidence(const struct waker_search *search, const struct wak
     return fmin(0.1 * (double)waking->wait->waited_ns / (delay_ns + 1), 0.8);
 }
 
+static bool stops_at(const struct graph_thread *thread, const struct graph_burst *burst,
+                     stack_id stack)
+{
+    size_t next = burst->first_wait + burst->wait_count;
+    return next < thread->waits.count && thread->waits.items[next].start_ns == burst->end_ns &&
+           !thread->waits.items[next].is_brief && thread->waits.items[next].stack == stack;
+}
+
 /* How much likelier the burst's timing is if it ended the wait, than by chance. */
 static double timing_evidence(struct waker_search *search, const struct waking *waking,
                               thread_id other, const struct graph_burst *burst)
@@ -174,6 +185,8 @@ static double timing_evidence(struct waker_search *search, const struct waking *
     /* The end of the process ends all its threads, whatever they were doing. */
     bool is_killed = burst == vector_last(&thread->bursts) && burst->end_ns > wait->end_ns &&
                      burst->end_ns + KILLING >= search->graph->threads[wait->thread].end_ns;
+    if (waking->class->kind == EDGE_CONDITION && stops_at(thread, burst, wait->stack))
+        return FELLOW_WAITER * pow(tolerance / fmax(distance, tolerance), 2);
     if (!is_killed && burst_is_last_in_row(thread, burst) && burst->end_ns <= waking->latest_ns)
         return fmax(coincidence * pow(tolerance / fmax(distance, tolerance), 2) /
                         (1 + distance / tolerance),

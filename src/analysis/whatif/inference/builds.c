@@ -10,31 +10,42 @@ enum {
     RESPAWN_NS = 3 * MILLISECOND
 };
 
+static bool is_named(const struct store *store, thread_id thread, const char *const *names)
+{
+    const char *name = text_at(store, process_at(store, thread_at(store, thread)->process)->name);
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names;
+}
+
 /* A shell waits for particular children, where a build tool takes whichever ends first. */
 static bool is_shell(const struct store *store, thread_id thread)
 {
-    static const char *const shells[] = {"sh", "ash", "bash", "dash", "ksh", "zsh", "fish"};
-    const char *name = text_at(store, process_at(store, thread_at(store, thread)->process)->name);
-    bool found = text_ends_with(name, ".sh");
-    for (size_t i = 0; i < LENGTH(shells); i++)
-        found |= !strcmp(name, shells[i]);
-    return found;
+    static const char *const shells[] = {"sh", "ash", "bash", "dash", "ksh", "zsh", "fish", NULL};
+    return is_named(store, thread, shells) ||
+           text_ends_with(
+               text_at(store, process_at(store, thread_at(store, thread)->process)->name), ".sh");
 }
 
 /* Lets the parent go on from `from` to `to` as soon as any `count` of its children have ended. */
 static void free_slot(struct ordering *ordering, uint32_t from, uint32_t to, size_t count)
 {
+    static const char *const without_dependencies[] = {"xargs", "parallel", NULL};
+    uint8_t follows =
+        is_named(ordering->schedule->store, ordering->segments[to].thread, without_dependencies)
+            ? 0
+            : IF_TIGHT;
     uint32_t then = to;
     for (uint32_t at = from; at < to; at++) {
         const struct graph_wait *wait = ordering->segments[at].wait;
         if (wait && wait->edge.waker && wait->edge.kind != EDGE_LOCK &&
             wait->edge.kind != EDGE_FORK) {
-            ordering->edge_holds[at] = IF_TIGHT;
+            ordering->edge_holds[at] = follows;
             then = at + 1;
         }
     }
     vector_push(&ordering->schedule->precedences,
-                (struct precedence){then, 0, (uint32_t)count, 0, IF_LIKELY | IF_LOOSE});
+                (struct precedence){then, 0, (uint32_t)count, 0, ALWAYS & ~follows});
 }
 
 /* A job needs the earlier one that wrote a file which it names. `writers` has those by file. */

@@ -7,7 +7,8 @@ enum {
     MOST_SIBLINGS = 256,
 };
 
-/* Where a thread turns to something that it did not do from segment `from` to `to`, or `limit`. */
+/* Where a thread turns to something that it did not do from segment `from` to `to`, or `limit`. One
+ * sample of it there may be a stray from before. */
 static uint32_t change_of_activity(struct ordering *ordering, uint32_t from, uint32_t to,
                                    uint32_t limit)
 {
@@ -21,10 +22,10 @@ static uint32_t change_of_activity(struct ordering *ordering, uint32_t from, uin
          i < end && ordering->samples_to_search; i++, ordering->samples_to_search--) {
         uint64_t activity = schedule->activities[samples[i].stack];
         if (i < middle)
-            map_insert(&seen, activity);
+            map_insert(&seen, activity)->value += i + 1 == middle ? 2 : 1;
         else if (leaves_region(schedule, i))
             return LESSER(samples[i].segment, limit);
-        else if ((fresh = map_find(&seen, activity) ? 0 : fresh + 1) == SAMPLES_OF_A_CHANGE)
+        else if ((fresh = map_value(&seen, activity) > 1 ? 0 : fresh + 1) == SAMPLES_OF_A_CHANGE)
             return LESSER(samples[i + 1 - fresh].segment, limit);
     }
     return limit;
@@ -52,7 +53,7 @@ static void add_child_joins(struct ordering *ordering, thread_id parent,
                             const struct thread_events *births)
 {
     const struct schedule *schedule = ordering->schedule;
-    uint32_t last = end_of(ordering, parent), searched_from = last, join = 0;
+    uint32_t last = end_of(ordering, parent), searched_from = last, join = 0, limit = last;
     vector_for_each (birth, births) {
         uint64_t end_ns = ordering->threads[birth->thread].end_ns;
         uint32_t child_end = end_of(ordering, birth->thread);
@@ -61,9 +62,9 @@ static void add_child_joins(struct ordering *ordering, thread_id parent,
         uint32_t at = segment_at(schedule, parent, end_ns);
         if (at < searched_from || at >= join) {
             size_t later = PARTITION_POINT(i, births->count, births->items[i].time_ns <= end_ns);
-            uint32_t limit = later < births->count
-                                 ? segment_from(schedule, parent, births->items[later].time_ns)
-                                 : last;
+            limit = later < births->count
+                        ? segment_from(schedule, parent, births->items[later].time_ns)
+                        : last;
             for (join = searched_from = at;
                  join < limit && !segment_awaits_thread(&ordering->segments[join]);)
                 join++;
@@ -73,7 +74,7 @@ static void add_child_joins(struct ordering *ordering, thread_id parent,
                                             at, limit);
         }
         require(ordering, LESSER(GREATER(join, at + 1), last), child_end, 0, IF_LIKELY | IF_TIGHT);
-        require(ordering, last, child_end, 0, IF_LOOSE);
+        require(ordering, LESSER(GREATER(limit, at + 1), last), child_end, 0, IF_LOOSE);
     }
 }
 
@@ -101,14 +102,6 @@ static void add_sibling_joins(struct ordering *ordering, const struct thread_eve
             }
         }
     }
-}
-
-/* The activity in the middle of a thread's segments from `from` to before `to`, or 0. */
-static uint64_t activity_in(const struct schedule *schedule, uint32_t from, uint32_t to)
-{
-    size_t first = stack_times_from(&schedule->samples, from),
-           end = stack_times_from(&schedule->samples, to);
-    return first < end ? schedule->activities[schedule->samples.items[(first + end) / 2].stack] : 0;
 }
 
 /* Whether the thread that ended this wait then went idle at that stack, or had done so. */
@@ -141,13 +134,11 @@ static void add_round_join(struct ordering *ordering, uint32_t round, uint32_t i
             require(ordering, last_wait + 1, idle, 0, IF_LIKELY | IF_TIGHT);
         return;
     }
-    uint32_t from = segment_at(schedule, leader, ordering->segments[round].start_ns);
+    uint32_t from = segment_from(schedule, leader, ordering->segments[round].start_ns);
     uint32_t join = change_of_activity(ordering, from, then, waking);
-    uint64_t activity = activity_in(schedule, round, idle);
-    bool is_team = wait->edge.kind == EDGE_OPENMP ||
-                   (activity && activity == activity_in(schedule, from, then + 1));
-    if (join > then && (is_team || join < waking))
-        require(ordering, join, idle, 0, is_team ? IF_LIKELY | IF_TIGHT : IF_TIGHT);
+    if (join > then && join < waking)
+        require(ordering, join, idle, 0,
+                wait->edge.kind == EDGE_OPENMP ? ALWAYS : IF_LIKELY | IF_TIGHT);
 }
 
 void add_unseen_joins(struct ordering *ordering, thread_id parent,

@@ -26,7 +26,9 @@ static void link_partners(struct schedule *schedule)
         bool is_dense =
             segment->partner && segment->running_ns >= NOTABLE_WAITING * segment->brief_ns;
         segments[segment->partner].is_interleaved |= is_dense;
-        segment->is_interleaved |= is_dense || (segment->lock_ns > 0 && !segment->wait);
+        segment->is_interleaved |=
+            is_dense || (segment->lock_ns > 0 && !segment->wait &&
+                         !schedule->strands[segment->thread].has_long_phases);
     }
     vector_for_each (segment, &schedule->segments) {
         uint32_t other = segment->partner;
@@ -64,19 +66,6 @@ static void assign_samples(struct schedule *schedule, const struct strand *stran
         }
 }
 
-/* Whether the thread keeps to one activity for several samples at a time. */
-static bool has_long_phases(const struct schedule *schedule, const struct strand *strand,
-                            uint64_t period_ns)
-{
-    const struct stack_time *samples = schedule->samples.items;
-    size_t changes = 0;
-    for (uint32_t i = strand->first_sample + 1; i < strand->end_sample; i++)
-        changes +=
-            schedule->activities[samples[i].stack] != schedule->activities[samples[i - 1].stack] ||
-            samples[i].time_ns > samples[i - 1].time_ns + 3 * period_ns / 2;
-    return changes * SAMPLES_OF_A_CHANGE < strand->end_sample - strand->first_sample;
-}
-
 /* Where two threads take slow turns, their samples show which work one does while the other is the
  * late one: that runs beside the other's, and ends in a wait. Single samples mislead, so those of
  * each activity take a vote. */
@@ -87,7 +76,7 @@ static void find_slack(struct schedule *schedule, thread_id thread)
     struct stack_time *samples = schedule->samples.items;
     AUTO(map_free) struct map leads = {0};
     /* Polling samples all threads at the same moments. */
-    if (!run->is_polled && !has_long_phases(schedule, strand, run->period_ns))
+    if (!run->is_polled && !strand->has_long_phases)
         return;
     bool has_slack = false;
     for (uint32_t i = strand->end_sample; i-- > strand->first_sample;) {

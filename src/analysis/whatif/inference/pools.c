@@ -7,6 +7,7 @@
 enum {
 
     STRAGGLERS_TRIED = 16,
+    MOST_COMPARED = 256, /* samples of a stint */
 };
 
 /* Shares of a stint's length. */
@@ -19,7 +20,7 @@ struct stint {
     uint32_t first, end, job;
     uint64_t start_ns, end_ns;
     double running_ns;
-    bool is_pooled;
+    bool has_common_work, is_pooled;
 };
 
 struct stints VECTOR(struct stint);
@@ -68,7 +69,12 @@ static void gather_stints(const struct schedule *schedule, const bool *is_split,
         brief_ns += segment->brief_ns;
         running_ns += segment->running_ns;
         bool stops =
-            segment_awaits_thread(segment) || at == schedule->strands[segment->thread].last;
+            at == schedule->strands[segment->thread].last || segment_awaits_thread(segment);
+        /* The list that it draws from has a lock. */
+        if (segment_awaits_thread(segment) && segment->wait->edge.kind == EDGE_LOCK) {
+            brief_ns += (double)segment->wait->waited_ns;
+            stops = false;
+        }
         if (!stops && !is_split[at])
             continue;
         uint64_t length_ns = segment->start_ns - segments[first].start_ns;
@@ -85,6 +91,33 @@ static void gather_stints(const struct schedule *schedule, const bool *is_split,
     }
 }
 
+static size_t first_sample_after(const struct schedule *schedule, thread_id thread,
+                                 uint64_t time_ns)
+{
+    const struct strand *strand = &schedule->strands[thread];
+    return strand->first_sample +
+           PARTITION_POINT(i, strand->end_sample - strand->first_sample,
+                           schedule->samples.items[strand->first_sample + i].time_ns < time_ns);
+}
+
+/* Gathers the stint's activities. Returns whether the other thread ran any of them meanwhile. */
+static bool works_alike(const struct schedule *schedule, const struct stint *stint, thread_id other,
+                        struct map *activities)
+{
+    const struct stack_time *samples = schedule->samples.items;
+    size_t first = stack_times_from(&schedule->samples, stint->first),
+           end = stack_times_from(&schedule->samples, stint->end);
+    for (size_t i = first; i < end; i += 1 + (end - first) / MOST_COMPARED)
+        map_insert(activities, schedule->activities[samples[i].stack]);
+    first = first_sample_after(schedule, other, stint->start_ns);
+    end = first_sample_after(schedule, other, stint->end_ns);
+    size_t all = 0, alike = 0;
+    for (size_t i = first; i < end; i += 1 + (end - first) / MOST_COMPARED, all++)
+        alike += schedule->activities[samples[i].stack] &&
+                 map_find(activities, schedule->activities[samples[i].stack]);
+    return (double)alike > NOTABLE_PART * (double)all;
+}
+
 /* The thread that sets a pool to work may join in. Returns the segment at which it would, or 0. */
 static uint32_t silent_start(const struct schedule *schedule, const struct stint *stint)
 {
@@ -94,8 +127,10 @@ static uint32_t silent_start(const struct schedule *schedule, const struct stint
                                  : first[-1].wait->edge;
     if (stint->first != schedule->strands[first->thread].first)
         edge.waker = likely_waker(schedule, first[-1].wait);
-    return schedule->strands[edge.waker].first ? segment_from(schedule, edge.waker, edge.time_ns)
-                                               : 0;
+    AUTO(map_free) struct map activities = {0};
+    return works_alike(schedule, stint, edge.waker, &activities)
+               ? segment_from(schedule, edge.waker, edge.time_ns)
+               : 0;
 }
 
 /* The last thread of a pool to run out of work has no wait to show for it, if it goes straight on
@@ -108,14 +143,14 @@ static uint32_t silent_end(const struct schedule *schedule, const struct stint *
         end->wait ? end->wait->edge.waker : schedule->graph->threads[end->thread].birth.waker;
     const struct strand *strand = &schedule->strands[other];
     AUTO(map_free) struct map activities = {0};
-    size_t first = stack_times_from(&schedule->samples, stint->first);
-    size_t count = stack_times_from(&schedule->samples, stint->end) - first;
-    for (size_t i = 0; i < count; i += 1 + count / 256)
-        map_insert(&activities, schedule->activities[samples[first + i].stack]);
+    if (!works_alike(schedule, stint, other, &activities))
+        return 0;
+    size_t at = first_sample_after(schedule, other, stint->end_ns);
     double latest_ns = (double)stint->end_ns + SAME_END * (double)(stint->end_ns - stint->start_ns);
-    size_t at = strand->first_sample +
-                PARTITION_POINT(i, strand->end_sample - strand->first_sample,
-                                samples[strand->first_sample + i].time_ns < stint->end_ns);
+    /* What it was doing already may be a long task of the same pool. */
+    if (at >= strand->first_sample + 2 &&
+        schedule->activities[samples[at - 1].stack] == schedule->activities[samples[at - 2].stack])
+        map_insert(&activities, schedule->activities[samples[at - 1].stack]);
     for (size_t unlike = 0;
          at < strand->end_sample && (double)samples[at - unlike].time_ns <= latest_ns; at++) {
         unlike = map_find(&activities, schedule->activities[samples[at].stack]) ? 0 : unlike + 1;
@@ -131,23 +166,43 @@ static int compare_stints(const void *left, const void *right)
     return a->end_ns != b->end_ns ? COMPARE(b->end_ns, a->end_ns) : COMPARE(a->first, b->first);
 }
 
-/* The outermost of the program's functions below the C library's start of the thread. */
-static uint64_t entry_of(const struct schedule *schedule, const struct stint *stint)
+/* A stack from the middle of the stint, or 0. */
+static stack_id stack_of(const struct schedule *schedule, const struct stint *stint)
 {
     size_t first = stack_times_from(&schedule->samples, stint->first);
     size_t end = stack_times_from(&schedule->samples, stint->end);
-    uint64_t entry = 0;
-    for (stack_id id = first < end ? schedule->samples.items[(first + end) / 2].stack : 0; id;
-         id = stack_at(schedule->store, id)->caller) {
-        site_id site = location_at(schedule->store, stack_at(schedule->store, id)->location)->site;
-        while (site_at(schedule->store, site)->inlined_at)
-            site = site_at(schedule->store, site)->inlined_at;
-        if (site_is_programs(schedule->store, site_at(schedule->store, site)))
-            entry = site_at(schedule->store, site)->function;
-        else if (entry)
-            break;
-    }
+    return first < end ? schedule->samples.items[(first + end) / 2].stack : 0;
+}
+
+/* The outermost of the program's functions in the thread, or in its OpenMP region. It stops at
+ * `wanted`, if that is among them. */
+static function_id find_entry(const struct store *store, stack_id id, function_id wanted)
+{
+    function_id entry = 0;
+    for (; id; id = stack_at(store, id)->caller)
+        for (site_id at = location_at(store, stack_at(store, id)->location)->site; at;
+             at = site_at(store, at)->inlined_at) {
+            const struct site *site = site_at(store, at);
+            if (site_is_programs(store, site))
+                entry = site->function;
+            if (entry &&
+                (entry == wanted || function_origin(store, site->function) == ORIGIN_OPENMP))
+                return entry;
+        }
     return entry;
+}
+
+static function_id entry_of(const struct schedule *schedule, const struct stint *stint)
+{
+    return find_entry(schedule->store, stack_of(schedule, stint), 0);
+}
+
+/* The main thread may call the function that the others began in. */
+static bool runs_entry_of(const struct schedule *schedule, const struct stint *stint,
+                          const struct stint *other)
+{
+    function_id entry = entry_of(schedule, other);
+    return entry && find_entry(schedule->store, stack_of(schedule, stint), entry) == entry;
 }
 
 /* Counts for each activity the stints in which it is notable; or, with `marks`, marks the time of
@@ -183,8 +238,9 @@ static double movable_time(const struct schedule *schedule, const struct stint *
     return sum;
 }
 
-/* `straggler` may be NULL. It shares the pool's work if it did some of that, but far less than the
- * others: fixed shares would be about equal. */
+/* Fixed shares of the common work would be about equal. So it is surely a pool where they are not,
+ * and yet the threads end together. `straggler`, which may be NULL, belongs if it had a small one.
+ */
 static void add_pool(struct schedule *schedule, struct stint *stints, size_t count,
                      struct stint *straggler)
 {
@@ -194,25 +250,33 @@ static void add_pool(struct schedule *schedule, struct stint *stints, size_t cou
         visit_activities(schedule, stint, &stints_of_activity, false);
         map_insert(&entries, entry_of(schedule, stint))->value++;
     }
+    double least_ns = INFINITY, most_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((stints[i].has_common_work =
+                 visit_activities(schedule, &stints[i], &stints_of_activity, true))) {
+            least_ns = fmin(least_ns, movable_time(schedule, &stints[i]));
+            most_ns = fmax(most_ns, movable_time(schedule, &stints[i]));
+        }
+    if (straggler)
+        straggler->has_common_work =
+            visit_activities(schedule, straggler, &stints_of_activity, true) &&
+            2 * movable_time(schedule, straggler) < most_ns;
     size_t before = schedule->pool_members.count;
-    double movable_ns = 0;
     for (size_t i = 0; i < count + !!straggler; i++) {
         struct stint *stint = i < count ? &stints[i] : straggler;
-        struct pool_member member = {
-            stint->first, stint->end,
-            .shares_work = visit_activities(schedule, stint, &stints_of_activity, true)};
-        if (stint == straggler) {
-            member.late_ns = (float)(stint->end_ns - stints->end_ns);
-            member.shares_work &= 2 * movable_time(schedule, stint) * (double)count < movable_ns;
-        } else if (straggler) {
-            movable_ns += movable_time(schedule, stint);
-        }
         uint64_t entry = entry_of(schedule, stint);
-        stint->is_pooled = member.shares_work || (entry && map_value(&entries, entry) > 1);
-        if (stint->is_pooled)
-            vector_push(&schedule->pool_members, member);
+        if (!(stint->is_pooled =
+                  stint->has_common_work || (entry && map_value(&entries, entry) > 1)))
+            continue;
+        vector_push(&schedule->pool_members,
+                    (struct pool_member){
+                        stint->first, stint->end,
+                        .late_ns = i < count ? 0 : (float)(stint->end_ns - stints->end_ns),
+                        .shares = !stint->has_common_work               ? IF_LOOSE
+                                  : i < count && 2 * least_ns < most_ns ? ALWAYS
+                                                                        : IF_LOOSE | IF_LIKELY});
         for (uint32_t at = stint->first; at < stint->end; at++)
-            schedule->segments.items[at].is_pooled = member.shares_work;
+            schedule->segments.items[at].is_pooled = stint->has_common_work;
     }
     if (schedule->pool_members.count > before)
         vector_last(&schedule->pool_members)->is_last = true;
@@ -236,15 +300,14 @@ static struct stint *find_straggler(const struct schedule *schedule, struct stin
                                     size_t index)
 {
     const struct stint *stint = &stints->items[index];
-    uint64_t entry = entry_of(schedule, stint);
-    for (size_t i = index; entry && i-- > index - LESSER(index, STRAGGLERS_TRIED);) {
+    for (size_t i = index; i-- > index - LESSER(index, STRAGGLERS_TRIED);) {
         struct stint *other = &stints->items[i];
         if (!other->is_pooled && other->job == stint->job &&
             other->start_ns < (stint->start_ns + stint->end_ns) / 2 &&
             thread_at(schedule->store, schedule->segments.items[other->first].thread)->process ==
                 thread_at(schedule->store, schedule->segments.items[stint->first].thread)
                     ->process &&
-            entry_of(schedule, other) == entry)
+            (runs_entry_of(schedule, other, stint) || runs_entry_of(schedule, stint, other)))
             return other;
     }
     return NULL;
