@@ -17,7 +17,7 @@ static char *finding_place(const struct finding *finding, const char *verdict)
     bool is_spread = !strcmp(finding->name, MANY_FUNCTIONS);
     if (!finding->line)
         return xformat("In %s", is_spread ? "many functions" : subject);
-    if (is_spread || !verdict || text_starts_with(verdict, subject))
+    if (is_spread || (verdict && text_starts_with(verdict, subject)))
         return xformat("At %s:%u", path_base(finding->file), finding->line);
     return xformat("At %s:%u, in %s", path_base(finding->file), finding->line, subject);
 }

@@ -13,6 +13,19 @@ MPIRUN = ("mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --h
           " --mca osc sm -n 2").split()
 
 
+class PathTest(LiveTest):
+    def check(self, path, needed="needed", spare="spare", edges=()):
+        stacks = self.folded(path, "--metric", "critical", "--no-inline")
+        view = self.report(path, "--view", "critical")
+        wall = view["summary"]["wall_us"]
+        self.assertAlmostEqual(sum(stacks.values()), wall, delta=len(stacks) + wall / 1000)
+        self.assertGreater(weight(stacks, needed), wall / 3, view["rows"])
+        self.assertLess(weight(stacks, spare), weight(stacks, needed) / 3, view["rows"])
+        if edges:
+            self.assertTrue({row["edge"] for row in view["rows"]} & set(edges), view["rows"])
+        return view
+
+
 class Cases:
     source = None
 
@@ -25,17 +38,6 @@ class Cases:
 
     def shape(self, name):
         return self.run_it(self.compile("critical/shapes.c", "-pthread", "-fopenmp"), name)
-
-    def check(self, path, needed="needed", spare="spare", edges=()):
-        stacks = self.folded(path, "--metric", "critical", "--no-inline")
-        view = self.report(path, "--view", "critical")
-        wall = view["summary"]["wall_us"]
-        self.assertAlmostEqual(sum(stacks.values()), wall, delta=len(stacks) + wall / 1000)
-        self.assertGreater(weight(stacks, needed), wall / 3, view["rows"])
-        self.assertLess(weight(stacks, spare), weight(stacks, needed) / 3, view["rows"])
-        if edges:
-            self.assertTrue({row["edge"] for row in view["rows"]} & set(edges), view["rows"])
-        return view
 
     def test_a_join_is_seen(self):
         view = self.check(self.shape("join"))
@@ -84,10 +86,6 @@ class Cases:
         program = self.built("stages", "rustc", "-O", "-g", "critical/stages.rs")
         self.check(self.run_it(program), "stages::needed", "stages::spare")
 
-    def test_gos_wait_group(self):
-        program = self.built("group", "go", "build", "critical/group.go")
-        self.check(self.run_it(program), "main.needed", "main.spare")
-
     def test_a_recording_of_the_launcher_names_the_late_rank(self):
         self.need(MPIRUN[0], "mpicc.openmpi")
         path = self.run_it(*MPIRUN, self.compile("critical/ranks.c", compiler="mpicc.openmpi"), "one")
@@ -109,12 +107,21 @@ class Cases:
         self.assertEqual({row["rank"] for row in ranks}, {0, 1})
 
 
-class Ptrace(Cases, LiveTest):
+class Ptrace(Cases, PathTest):
     source = "ptrace"
 
 
-class Perf(Cases, LiveTest):
+class Perf(Cases, PathTest):
     source = "perf"
+
+
+class Go(PathTest):
+    """Saved recordings of critical/group.go. On a loaded machine its runtime takes other turns."""
+
+    def test_a_wait_group(self):
+        for source in ("perf", "ptrace"):
+            self.check(PROGRAMS.parent / f"fixtures/critical/group.{source}.dwell", "main.needed",
+                       "main.spare", edges=["condition"])
 
 
 class Commands(LiveTest):

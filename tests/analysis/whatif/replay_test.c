@@ -296,6 +296,20 @@ TEST(a_producer_cannot_run_far_ahead)
     assert_true(prediction.low < 1020 && prediction.high > 1500);
 }
 
+/* Each consumer stops just as the other wakes, which the producer did. */
+TEST(consumers_that_take_turns_do_not_wake_each_other)
+{
+    PLAY(4);
+    thread_id consumers[] = {start(&play, MAIN, NULL), start(&play, MAIN, NULL)};
+    for (int item = 0; item < 60; item++) {
+        work(&play, MAIN, "main;generate", 10);
+        await(&play, consumers[item % 2], MAIN, "run;pthread_cond_wait");
+        work(&play, consumers[item % 2], "run;digest", 10);
+    }
+    join(&play, consumers[1]);
+    assert_takes(&play, "generate", 40, 370);
+}
+
 TEST(a_pool_hands_work_to_whoever_is_free)
 {
     PLAY(2);
@@ -567,6 +581,7 @@ int main(void)
         cmocka_unit_test(a_goroutine_runs_in_one_thread_at_a_time),
         cmocka_unit_test(a_producer_cannot_run_far_ahead),
 
+        cmocka_unit_test(consumers_that_take_turns_do_not_wake_each_other),
         cmocka_unit_test(a_pool_hands_work_to_whoever_is_free),
         cmocka_unit_test(a_lock_serialises),
         cmocka_unit_test(readers_do_not_queue_for_each_other),

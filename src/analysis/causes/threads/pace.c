@@ -192,7 +192,8 @@ static char *describe_step(const struct pace *pace)
     /* Workers that a program forks are no step of it. */
     bool is_whole = !process_at(store, step)->parent ||
                     !strcmp(process_label(store, process_at(store, step)->parent), label);
-    if (share < WORTH_NAMING || (is_whole && others_ns < OTHER_WORK * elapsed_ns) ||
+    if (share < WORTH_NAMING || (copies > 1 && process_at(store, step)->rank_from_one) ||
+        (is_whole && others_ns < OTHER_WORK * elapsed_ns) ||
         run_at(store, process_at(store, step)->run)->has_rank ||
         (others_ns < OTHER_WORK * elapsed_ns && process_end(store) - 1 <= 2 * (run_end(store) - 1)))
         return NULL;

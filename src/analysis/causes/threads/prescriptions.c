@@ -12,6 +12,8 @@
 #define NOTABLE_PART 0.02
 /* A share of what a doubtful cure would save. */
 #define BESIDE_DOUBTFUL 0.25
+/* The most that one thread has of work that is shared evenly, in times the mean. */
+#define NEARLY_EVEN 1.15
 
 /* How the program's threads stood while the hotspot ran. */
 struct company {
@@ -19,6 +21,8 @@ struct company {
     size_t runners;    /* threads that ran a notable part of it */
     size_t workers;    /* threads that could have: the busy ones of its process, or the ranks */
     double beside;     /* the part of the chief's time in it while others worked too */
+    bool is_even;      /* all do as much of it, in turns too brief to tell when */
+    bool is_serial;    /* it runs between OpenMP regions */
     bool has_barriers; /* threads wait for the chief in OpenMP or MPI */
     const struct graph_wait *wait; /* the longest wait for the chief */
 };
@@ -30,9 +34,15 @@ static struct company find_company(const struct edit *edit)
     AUTO_FREE double *running_ns = xcalloc(thread_end(store), sizeof *running_ns);
     AUTO_FREE double *beside_ns = xcalloc(thread_end(store), sizeof *beside_ns);
     struct company company = {0};
+    double interleaved_ns = 0, in_region_ns = 0;
     for (size_t at = 1; at < schedule->segments.count; at++) {
         const struct segment *segment = &schedule->segments.items[at];
         running_ns[segment->thread] += edit->cuts[at].running_ns;
+        interleaved_ns += segment->is_interleaved ? edit->cuts[at].running_ns : 0;
+        if (segment->first_sample < segment->end_sample &&
+            schedule->graph->in_region
+                [schedule->samples.items[(segment->first_sample + segment->end_sample) / 2].stack])
+            in_region_ns += edit->cuts[at].running_ns;
         beside_ns[segment->thread] +=
             edit->cuts[at].running_ns * fmin(fmax(segment->working - 1, 0), 1);
         if (running_ns[segment->thread] > running_ns[company.chief])
@@ -57,6 +67,11 @@ static struct company find_company(const struct edit *edit)
         company.runners += running_ns[*id] > NOTABLE_PART * running_ns[company.chief];
         company.workers += is_of_team && (double)thread->running_ns > OF_A_WORKER * elapsed_ns;
     }
+    company.is_even =
+        2 * interleaved_ns > edit->running_ns && company.runners >= company.workers &&
+        running_ns[company.chief] * (double)company.runners < NEARLY_EVEN * edit->running_ns;
+    company.is_serial = company.wait && company.wait->edge.kind == EDGE_OPENMP &&
+                        company.runners == 1 && 4 * in_region_ns < edit->running_ns;
     return company;
 }
 
@@ -129,8 +144,8 @@ static void offer_sharing(struct finding_draft *draft, const struct company *com
                           double idle_ns, struct saving saves)
 {
     const struct store *store = draft->store;
-    bool is_uneven =
-        company->beside > NOTABLE_PART && (company->runners > 1 || company->has_barriers);
+    bool is_uneven = !company->is_serial && company->beside > NOTABLE_PART &&
+                     (company->runners > 1 || company->has_barriers);
     go_before_doubtful(draft->finding, saves);
     /* More threads are the last resort, since any other cure also saves CPU time. */
     if (!is_uneven && draft->finding->cure && saves.likely < 2 * draft->finding->saves.likely)
@@ -181,6 +196,6 @@ void prescribe_for_threads(struct finding_draft *draft)
     struct saving saves;
     if (predict_sharing(attribution, company.workers, true, &idle_ns, &saves))
         offer_unlocking(draft, idle_ns, saves);
-    if (predict_sharing(attribution, company.workers, false, &idle_ns, &saves))
+    if (!company.is_even && predict_sharing(attribution, company.workers, false, &idle_ns, &saves))
         offer_sharing(draft, &company, idle_ns, saves);
 }
