@@ -44,13 +44,14 @@ struct error *profile_keep_only(struct profile *profile, const struct words *onl
     AUTO(vector_free) struct words operands = {0};
     TRY(options_parse((const struct option_use[]){{&query_option_group, 0}, {0}}, arguments.items,
                       false, &options, &operands));
-    AUTO(auto_store) struct store *whole = NULL;
     AUTO(query_close) struct query query = {0};
     TRY(query_open(&query, profile, &options));
-    if (part_is_selected(&query)) {
-        whole = profile->store;
-        AUTO(left_out_free) struct left_out left_out = {0};
-        profile->store = part_copy(&query, &left_out);
-    }
+    if (!part_is_selected(&query))
+        return NULL;
+    AUTO(left_out_free) struct left_out left_out = {0};
+    struct store *part = part_copy(&query, &left_out);
+    query_close(&query);
+    store_free(profile->store);
+    profile->store = part;
     return NULL;
 }

@@ -34,6 +34,7 @@ static void cut_heap(const struct cutting *cutting)
         query_kept_ranges(query, id, &times[id]);
     AUTO(vector_free) struct heap_changes kept = {0}, carried = {0};
     AUTO(string_map_free) struct string_map index = {0};
+    vector_reserve(&carried, 1);
     table_for_each (change, heap_change, store) {
         const struct time_ranges *ranges = &times[thread_run(store, change->thread)];
         size_t at = PARTITION_POINT(i, ranges->count, ranges->items[i].end_ns <= change->time_ns);
