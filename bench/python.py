@@ -11,7 +11,7 @@ import harness
 from harness import DWELL
 
 PYTHON = sys.argv[1] if sys.argv[1:] else "/usr/bin/python3"
-STEPS = 400000
+STEPS = 2000000
 
 
 def script(steps: int) -> list[harness.Word]:
@@ -28,13 +28,13 @@ def slowdown(profiler: list[harness.Word], steps: int, rounds: int) -> tuple[flo
 
 harness.need(PYTHON)
 for source in "auto", "ptrace":
-    by_time, by_gaps = slowdown([DWELL, "record", "--source", source], STEPS, 9)
+    by_time, by_gaps = slowdown([DWELL, "record", "--source", source], STEPS, 5)
     what = f"a script 30 frames deep, --source {source}"
     harness.show(f"{what}, time", by_time, "times alone", at_most=1.08)
     harness.show(f"{what}, by its pauses", by_gaps, "times alone", at_most=1.08)
     harness.show(f"{what}, rate", harness.report()["summary"]["rate_hz"], "Hz", at_least=900)
 if shutil.which("py-spy"):
     peer = ["py-spy", "record", "--native", "--rate", 1000, "--format", "raw", "--output", "peer.txt"]
-    harness.show("the same under py-spy --native, time", slowdown(peer, STEPS // 10, 3)[0], "times alone")
+    harness.show("the same under py-spy --native, time", slowdown(peer, STEPS // 50, 3)[0], "times alone")
 else:
     print("python: py-spy was not measured, because it is not installed")
