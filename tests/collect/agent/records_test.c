@@ -179,7 +179,7 @@ struct heap_record {
 static void put_heap(struct agent_rig *rig, enum agent_heap_action action, uint64_t address,
                      uint64_t size)
 {
-    struct heap_record record = {{address, size, 1, action}, {{0x401000, 0x7000}}};
+    struct heap_record record = {{address, size, 1, action}, {.registers = {0x401000, 0x7000}}};
     bool allocates = action < ACTION_FREE;
     put(rig,
         (struct agent_record){clock_now(),
