@@ -1,6 +1,8 @@
 #include "cli/recording.h"
 
 #include "base/clock.h"
+#include "cli/command.h"
+#include "cli/incidents.h"
 #include "collect/agent/collector.h"
 #include "collect/jitdump/collector.h"
 #include "collect/locks/client.h"
@@ -13,6 +15,7 @@
 
 #define AT(member) .offset = offsetof(struct recording_options, member)
 #define A_YEAR 31536000
+#define USUAL_MAX_SNAPSHOTS 10
 
 const struct option_group target_option_group = {
     "What to record",
@@ -33,6 +36,11 @@ const struct option_group target_option_group = {
          "Record nothing until 'dwell control start', SIGUSR1 or dwell_start()"},
         {"keep-last", 0, OPTION_REAL, AT(recorder.keep_last_s), "SECONDS",
          "Keep only the last seconds, in bounded memory and disk", 0.01, A_YEAR},
+        {"snapshot-over", 0, OPTION_REAL, AT(snapshot_over_s), "SECONDS",
+         "With --keep-last, save a snapshot after a stall or a marked frame this long", 0.001,
+         3600},
+        {"max-snapshots", 0, OPTION_NUMBER, AT(max_snapshots), "N",
+         "Let --snapshot-over save this many, instead of 10", 1, 100000},
         {0},
     },
 };
@@ -64,8 +72,20 @@ const struct option_group sampling_option_group = {
     },
 };
 
+struct trigger_options recording_trigger(const struct recording_options *options)
+{
+    return (struct trigger_options){(uint64_t)(options->snapshot_over_s * SECOND),
+                                    options->max_snapshots ? (unsigned)options->max_snapshots
+                                                           : USUAL_MAX_SNAPSHOTS,
+                                    incidents_find};
+}
+
 struct error *recording_run(const struct recording_options *options, struct record_outcome *outcome)
 {
+    if (options->max_snapshots && !options->snapshot_over_s) {
+        *outcome = (struct record_outcome){.status = STATUS_DWELL_FAILED};
+        return error_new("--max-snapshots needs --snapshot-over SECONDS");
+    }
     bool samples_heap = options->heap || options->heap_interval;
     struct live_heaps heaps = {0};
     const struct heap_options heap = {(uint64_t)options->heap_interval, &heaps};
@@ -96,6 +116,7 @@ struct error *recording_run(const struct recording_options *options, struct reco
         {0},
     };
     struct record_options recorder = options->recorder;
+    recorder.trigger = recording_trigger(options);
     recorder.no_arguments = options->code.no_source;
     recorder.collectors = recorder.no_arguments ? collectors + 1 : collectors;
     return record(&recorder, outcome);

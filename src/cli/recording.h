@@ -16,13 +16,18 @@ struct recording_options {
     struct counters_options counters;
     struct probe_options probe;
     bool locks, heap;
-    long heap_interval;         /* implies `heap` */
+    long heap_interval; /* implies `heap` */
+    double snapshot_over_s;
+    long max_snapshots;
     struct collector_use extra; /* a collector that only this command has, or none */
 };
 
 /* Calls record() with all the collectors. */
 MUST_USE struct error *recording_run(const struct recording_options *options,
                                      struct record_outcome *outcome);
+
+/* What --snapshot-over and --max-snapshots ask of a flight recorder. */
+struct trigger_options recording_trigger(const struct recording_options *options);
 
 /* What to record, and for how long. */
 extern const struct option_group target_option_group;

@@ -27,6 +27,8 @@ static struct error *check_options(const struct record_options *options)
         return error_new("--repeat needs a program to run");
     if (options->repeat > 1 && options->keep_last_s)
         return error_new("--repeat and --keep-last do not go together");
+    if (options->trigger.over_ns && !options->keep_last_s)
+        return error_new("--snapshot-over needs --keep-last SECONDS");
     long process = options->pid ? procfs_status_number((uint32_t)options->pid, "Tgid") : 0;
     if (process < 0)
         return error_new("there is no process %ld", options->pid);
@@ -50,7 +52,7 @@ static struct error *open_sink(const struct record_options *options, const char 
         return options->sink.open(options->sink.context, path, sink);
     if (options->keep_last_s)
         return ring_sink_open(path, (uint64_t)(options->keep_last_s * SECOND), RING_SAVES_OFTEN,
-                              sink);
+                              &options->trigger, sink);
     return file_sink_open(path, sink);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "job/front.h"
+#include "record/sinks/trigger.h"
 #include "store/store.h"
 
 struct sink;
@@ -21,7 +22,8 @@ struct record_options {
     bool all;
     bool alone; /* child processes are not followed */
     double duration_s, keep_last_s;
-    struct sink_opener sink; /* zero: a file, which is a ring where keep_last_s is set */
+    struct sink_opener sink;        /* zero: a file, which is a ring where keep_last_s is set */
+    struct trigger_options trigger; /* of that ring */
 
     long frequency;     /* 0: 1000 Hz */
     const char *source; /* NULL: auto */

@@ -74,6 +74,11 @@ static bool period_is_over(struct live_run *run, uint64_t time_ns)
     return run->periods_over > before;
 }
 
+static enum sink_wish wish_of(struct sink *sink)
+{
+    return sink->wish ? sink->wish(sink) : SINK_WANTS_NOTHING;
+}
+
 static struct error *take_snapshot(struct live_run *run, char **path)
 {
     struct recorder *recorder = &run->recorder;
@@ -200,14 +205,17 @@ static struct error *watch(struct live_run *run)
         bool is_provisional = run->follows_survivors && !survivors_matter(&run->survivors);
         if (wait_for_input(run, LESSER(is_provisional ? SHORT_STEP : STEP, deadline - now), true))
             serve_caller(run);
+        enum sink_wish wish = wish_of(run->session->sink);
+        run->should_end |= wish == SINK_WANTS_END;
         if (run->should_end ||
             (run->follows_survivors ? !survivors_look(&run->survivors, recorder) : run->has_exited))
             break;
         recorder_step(recorder,
                       run->follows_survivors ? clock_now() : exit_watch_clock(&run->exit_watch));
-        if (now >= next_write && !is_provisional) {
+        bool whole = !is_provisional &&
+                     (period_is_over(run, now - recorder->start) || wish == SINK_WANTS_WHOLE_WRITE);
+        if (whole || (now >= next_write && !is_provisional)) {
             next_write = now + WRITE_INTERVAL;
-            bool whole = period_is_over(run, now - recorder->start);
             recorder_checkpoint(recorder, whole);
             TRY(write_to_sink(run, whole));
             recorder_forget_stacks(recorder, MOST_NEW_STACKS, run->session->sink);

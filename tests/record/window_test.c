@@ -19,7 +19,7 @@ static struct store *one_thread(void)
 
 static struct store *last_of(struct store *store, uint64_t length_ns)
 {
-    struct sliding_window window = {length_ns, store_new()};
+    struct sliding_window window = {length_ns, .rows = store_new()};
     window_advance(&window, store, 1);
     struct store *extract = window_extract(&window, store, 1);
     store_free(window.rows);

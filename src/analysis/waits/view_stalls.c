@@ -52,11 +52,9 @@ static void add_row(struct result *result, const struct store *store, const stru
     result_number(result, "tid", thread->tid);
     result_number(result, "run", thread_run(store, turn->thread));
     result_text(result, "name",
-                was_kept_off &&
-                        !loop_finds_long(stall->loop, (double)turn->length_ns - turn->kept_off_ns)
-                    ? "[not running]"
-                : stall->function ? function_name(store, stall->function)
-                                  : MARKER_UNSAMPLED);
+                stall_is_lack_of_core(stall) ? "[not running]"
+                : stall->function            ? function_name(store, stall->function)
+                                             : MARKER_UNSAMPLED);
     result_number(result, "may_be_many", turn->may_be_many);
     result_number(result, "unfinished", turn->is_cut);
     add_parts(result, store, stall);

@@ -43,7 +43,8 @@ struct error *record_and_push(const struct recording_options *options,
         options->recorder.keep_last_s ? options->recorder.keep_last_s : every_s;
     /* The recorder's process sends and closes its own copy of the sender. */
     struct push_sink_options sink = {sender, (uint64_t)(every_s * SECOND),
-                                     (uint64_t)(light.recorder.keep_last_s * SECOND)};
+                                     (uint64_t)(light.recorder.keep_last_s * SECOND),
+                                     recording_trigger(options)};
     light.recorder.sink = (struct sink_opener){push_sink_open, &sink};
     light.recorder.frequency =
         options->recorder.frequency ? options->recorder.frequency : DEFAULT_FREQUENCY;

@@ -35,6 +35,12 @@ static void push_sink_list_stacks(const struct sink *sink, struct row_ids *stack
     store_list_references(push->period.rows, &stack_schema, stacks);
 }
 
+static enum sink_wish push_sink_wish(struct sink *sink)
+{
+    struct sink *ring = ((struct push_sink *)sink)->ring;
+    return ring->wish(ring);
+}
+
 static void push_sink_close(struct sink *sink)
 {
     struct push_sink *push = (struct push_sink *)sink;
@@ -48,13 +54,14 @@ struct error *push_sink_open(void *context, const char *path, struct sink **sink
 {
     const struct push_sink_options *options = context;
     struct sink *ring;
-    TRY(ring_sink_open(path, options->keep_last_ns, RING_SAVES_WHOLE, &ring));
+    TRY(ring_sink_open(path, options->keep_last_ns, RING_SAVES_WHOLE, &options->trigger, &ring));
     struct push_sink *push = xmalloc(sizeof *push);
     *push = (struct push_sink){
         .sink = {.period_ns = options->period_ns,
                  .write = push_sink_write,
                  .snapshot = push_sink_snapshot,
                  .list_stacks = push_sink_list_stacks,
+                 .wish = push_sink_wish,
                  .close = push_sink_close},
         .ring = ring,
         .period.rows = store_new(),

@@ -8,6 +8,7 @@
 struct push_sink_options {
     struct sender *sender; /* the sink closes it */
     uint64_t period_ns, keep_last_ns;
+    struct trigger_options trigger;
 };
 
 /* `context` is a struct push_sink_options. */

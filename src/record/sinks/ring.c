@@ -1,6 +1,7 @@
 /* The flight recorder's sink. It keeps the last few seconds in memory, and replaces its file with
  * them again and again. */
 #include "base/clock.h"
+#include "base/text/glyph.h"
 #include "record/sinks/sink.h"
 #include "record/sinks/window.h"
 #include "store/file/writer.h"
@@ -19,6 +20,7 @@ struct ring_sink {
     enum ring_saving saving;
     uint64_t next_save;
     unsigned snapshots;
+    struct trigger trigger;
 };
 
 static struct error *save(struct ring_sink *ring, struct store *store, run_id run)
@@ -33,10 +35,36 @@ static struct error *save(struct ring_sink *ring, struct store *store, run_id ru
     return error;
 }
 
+static struct error *save_snapshot(struct ring_sink *ring, struct store *snapshot, char **path)
+{
+    AUTO_FREE char *word = xformat("snapshot-%u", ++ring->snapshots);
+    *path = sink_path_with(ring->path, word);
+    return store_save(snapshot, *path);
+}
+
+static struct error *save_if_triggered(struct ring_sink *ring, struct store *store, run_id run,
+                                       bool whole)
+{
+    struct trigger *trigger = &ring->trigger;
+    AUTO(auto_store) struct store *snapshot = NULL;
+    AUTO_FREE char *reason = NULL, *path = NULL;
+    TRY(trigger_look(trigger, &ring->window, store, run, whole, &snapshot, &reason));
+    if (!snapshot)
+        return NULL;
+    TRY(save_snapshot(ring, snapshot, &path));
+    AUTO_FREE char *text = text_without_controls(reason, '?', "");
+    fprintf(stderr, "dwell: wrote %s, because %s.%s\n", path, text,
+            trigger->fired == trigger->options.most ? " --max-snapshots allows no more." : "");
+    return NULL;
+}
+
 static struct error *ring_sink_write(struct sink *sink, struct store *store, run_id run, bool whole)
 {
     struct ring_sink *ring = (struct ring_sink *)sink;
+    trigger_note_frames(&ring->trigger, store);
+    ring->window.spare_ns = trigger_reach(&ring->trigger);
     window_advance(&ring->window, store, run);
+    TRY(save_if_triggered(ring, store, run, whole));
     bool is_due = ring->saving == RING_SAVES_OFTEN && clock_now() >= ring->next_save;
     return whole || is_due ? save(ring, store, run) : NULL;
 }
@@ -45,10 +73,14 @@ static struct error *ring_sink_snapshot(struct sink *sink, struct store *store, 
                                         char **path)
 {
     struct ring_sink *ring = (struct ring_sink *)sink;
-    AUTO_FREE char *word = xformat("snapshot-%u", ++ring->snapshots);
     AUTO(auto_store) struct store *extract = window_extract(&ring->window, store, run);
-    *path = sink_path_with(ring->path, word);
-    return store_save(extract, *path);
+    return save_snapshot(ring, extract, path);
+}
+
+static enum sink_wish ring_sink_wish(struct sink *sink)
+{
+    return ((struct ring_sink *)sink)->trigger.suspects ? SINK_WANTS_WHOLE_WRITE
+                                                        : SINK_WANTS_NOTHING;
 }
 
 static void ring_sink_list_stacks(const struct sink *sink, struct row_ids *stacks)
@@ -61,11 +93,12 @@ static void ring_sink_close(struct sink *sink)
     struct ring_sink *ring = (struct ring_sink *)sink;
     writer_close(ring->writer);
     store_free(ring->window.rows);
+    trigger_free(&ring->trigger);
     free(ring);
 }
 
 struct error *ring_sink_open(const char *path, uint64_t length_ns, enum ring_saving saving,
-                             struct sink **sink)
+                             const struct trigger_options *trigger, struct sink **sink)
 {
     struct writer *writer;
     TRY(writer_create(path, &writer));
@@ -74,10 +107,12 @@ struct error *ring_sink_open(const char *path, uint64_t length_ns, enum ring_sav
         .sink = {.write = ring_sink_write,
                  .snapshot = ring_sink_snapshot,
                  .list_stacks = ring_sink_list_stacks,
+                 .wish = ring_sink_wish,
                  .close = ring_sink_close},
         .path = path,
         .writer = writer,
-        .window = {length_ns, store_new()},
+        .window = {length_ns, .rows = store_new()},
+        .trigger.options = *trigger,
         .saving = saving,
     };
     *sink = &ring->sink;

@@ -4,11 +4,18 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/sinks/trigger.h"
 #include "store/release.h"
 #include "store/tables/run.h"
 
+enum sink_wish {
+    SINK_WANTS_NOTHING,
+    SINK_WANTS_WHOLE_WRITE,
+    SINK_WANTS_END, /* of the recording */
+};
+
 struct sink {
-    /* If this is not 0, the first write after each multiple of it is whole. */
+    /* If this is not 0, there is a whole write at each multiple of it. */
     uint64_t period_ns;
 
     /* A store is `whole` when nothing is left for later: all time so far has rows, and all
@@ -18,6 +25,8 @@ struct sink {
     struct error *(*snapshot)(struct sink *sink, struct store *store, run_id run, char **path);
     /* Adds the stacks that the rows in the sink refer to. NULL if it keeps no rows. */
     void (*list_stacks)(const struct sink *sink, struct row_ids *stacks);
+    /* Asked many times a second. May be NULL. */
+    enum sink_wish (*wish)(struct sink *sink);
     /* Frees the sink. */
     void (*close)(struct sink *sink);
 };
@@ -32,7 +41,7 @@ enum ring_saving {
 
 /* The flight recorder: a file that always holds the last `length_ns` of the run. */
 MUST_USE struct error *ring_sink_open(const char *path, uint64_t length_ns, enum ring_saving saving,
-                                      struct sink **sink);
+                                      const struct trigger_options *trigger, struct sink **sink);
 
 /* job.dwell becomes job.WORD.dwell. The caller frees it. */
 char *sink_path_with(const char *path, const char *word);

@@ -77,11 +77,10 @@ static void carry_all(struct store *rows, const struct schema *schema, const str
     carry_over(rows, schema, &(struct window_cut){.store = store, .start = time_ns});
 }
 
-static struct window_cut cut_for(const struct sliding_window *window, const struct store *store,
-                                 run_id run)
+uint64_t window_earliest(const struct sliding_window *window, const struct store *store, run_id run)
 {
     uint64_t end = run_at(store, run)->wall_ns;
-    return (struct window_cut){.store = store, .start = end - LESSER(end, window->length_ns)};
+    return end - LESSER(end, window->length_ns + window->spare_ns);
 }
 
 static void append_streams(struct store *to, const struct store *from)
@@ -110,7 +109,7 @@ void window_advance(struct sliding_window *window, struct store *store, run_id r
         store, &(struct property){run, text_intern(store, "keep_last_ns"), 0, window->length_ns});
     append_streams(window->rows, store);
     clear_streams(store);
-    struct window_cut cut = cut_for(window, store, run);
+    struct window_cut cut = {.store = store, .start = window_earliest(window, store, run)};
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
     for (size_t i = 0; i < count; i++)
@@ -152,9 +151,16 @@ static struct store *extract(const struct store *rows, struct store *store, stru
     return result;
 }
 
+struct store *window_extract_from(const struct sliding_window *window, struct store *store,
+                                  uint64_t start_ns)
+{
+    return extract(window->rows, store, (struct window_cut){.store = store, .start = start_ns});
+}
+
 struct store *window_extract(const struct sliding_window *window, struct store *store, run_id run)
 {
-    return extract(window->rows, store, cut_for(window, store, run));
+    uint64_t end = run_at(store, run)->wall_ns;
+    return window_extract_from(window, store, end - LESSER(end, window->length_ns));
 }
 
 void period_add(struct period *period, const struct store *store)

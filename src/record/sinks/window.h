@@ -7,12 +7,18 @@
 struct sliding_window {
     uint64_t length_ns;
     struct store *rows; /* of the stream tables; they refer to the rows of the recorder's store */
+    uint64_t spare_ns;  /* rows are kept this much longer, for window_extract_from() */
 };
 
 /* Moves the stream rows out of `store`, and drops those that are too old. */
 void window_advance(struct sliding_window *window, struct store *store, run_id run);
 /* A recording of just the window, whose time line starts at 0. The caller frees it. */
 struct store *window_extract(const struct sliding_window *window, struct store *store, run_id run);
+/* The same from another time of the run on, which is no earlier than window_earliest(). */
+struct store *window_extract_from(const struct sliding_window *window, struct store *store,
+                                  uint64_t start_ns);
+uint64_t window_earliest(const struct sliding_window *window, const struct store *store,
+                         run_id run);
 
 /* Each row falls in exactly one period: the one in which it was written. */
 struct period {

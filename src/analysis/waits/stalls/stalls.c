@@ -236,6 +236,12 @@ void stalls_free(struct stalls *stalls)
     event_loops_free(&stalls->loops);
 }
 
+bool stall_is_lack_of_core(const struct stall *stall)
+{
+    double length_ns = (double)stall->turn.length_ns, own_ns = length_ns - stall->turn.kept_off_ns;
+    return 2 * own_ns < length_ns && !loop_finds_long(stall->loop, own_ns);
+}
+
 struct number_text usual_turn_text(const struct event_loop *loop)
 {
     return loop->usual_ns < 2 * MILLISECOND ? (struct number_text){"under 2 ms"}

@@ -27,5 +27,8 @@ struct stalls {
 void query_stalls(const struct query *query, size_t most, struct stalls *stalls);
 void stalls_free(struct stalls *stalls);
 
+/* Whether it was long only because its thread was kept from running. */
+bool stall_is_lack_of_core(const struct stall *stall);
+
 /* "under 2 ms", or the length of the loop's usual turn. */
 struct number_text usual_turn_text(const struct event_loop *loop);
