@@ -72,21 +72,26 @@ void control_answer(int caller, const struct error *error, const char *text)
     close(caller);
 }
 
-struct error *control_call(pid_t recorder, enum control_request request, char **answer)
+struct error *control_ask(pid_t recorder, enum control_request request, int *connection)
 {
     struct sockaddr_un address;
     socklen_t size = address_of(recorder, &address);
-    AUTO_CLOSE int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (connection < 0)
+    *connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (*connection < 0)
         return error_errno("cannot reach process %d", recorder);
-    if (connect(connection, (struct sockaddr *)&address, size) ||
-        peer_of(connection).pid != recorder)
+    if (connect(*connection, (struct sockaddr *)&address, size) ||
+        peer_of(*connection).pid != recorder)
         return error_new("process %d is not a dwell that is recording; give the pid of dwell, and "
                          "not that of its program",
                          recorder);
     const char *word = control_request_name(request);
+    send(*connection, word, strlen(word), MSG_NOSIGNAL);
+    return NULL;
+}
+
+struct error *control_hear(int connection, char **answer)
+{
     char text[PATH_MAX + 256] = "";
-    send(connection, word, strlen(word), MSG_NOSIGNAL);
     /* A refusal that leaves the request unread resets the connection, but is still there. */
     if (recv(connection, text, sizeof text - 1, 0) < 0 && errno == ECONNRESET)
         recv(connection, text, sizeof text - 1, 0);

@@ -24,5 +24,7 @@ int control_accept(int listener, enum control_request *request);
 /* `error` is NULL for success. */
 void control_answer(int caller, const struct error *error, const char *text);
 
-/* The caller frees the answer. */
-MUST_USE struct error *control_call(pid_t recorder, enum control_request request, char **answer);
+/* A call has two halves. `connection` is readable when the answer has come. The caller closes it,
+ * even after an error, and frees the answer. */
+MUST_USE struct error *control_ask(pid_t recorder, enum control_request request, int *connection);
+MUST_USE struct error *control_hear(int connection, char **answer);

@@ -5,6 +5,7 @@
 #include "job/inherited.h"
 #include "job/launch.h"
 #include "job/relay.h"
+#include "job/signals.h"
 #include "process/procfs.h"
 
 #include <signal.h>
@@ -179,14 +180,7 @@ static void close_front(struct front *front)
     terminal_close(&front->relay.terminal);
     witness_end(&front->relay.witness);
     munmap(TAKE(shared), sizeof *shared);
-    sigset_t all;
-    sigfillset(&all);
-    while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
-        continue;
-    /* A start or stop that comes too late must not cost the program's exit status. */
-    sigaddset(&front->mask, SIGUSR1);
-    sigaddset(&front->mask, SIGUSR2);
-    sigprocmask(SIG_SETMASK, &front->mask, NULL);
+    signals_release(&front->mask);
 }
 
 struct error *front_run(const struct front_options *options,
@@ -227,6 +221,11 @@ struct error *front_run(const struct front_options *options,
 void front_end_as_interrupted(void)
 {
     ends_as_interrupted = true;
+}
+
+void front_end_like(int wait_status)
+{
+    fatal_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
 }
 
 void front_end_by_signal(int status)

@@ -35,6 +35,8 @@ MUST_USE struct error *front_run(const struct front_options *options,
 void front_end_by_signal(int status);
 /* Makes that die of the signal that interrupted the last recorder, whatever the status. */
 void front_end_as_interrupted(void);
+/* For a dwell that stands in for another: makes that die of the signal that ended the other. */
+void front_end_like(int wait_status);
 
 /* The rest is for the recorder, and does nothing where it has no front. */
 

@@ -21,6 +21,18 @@ struct error *signals_catch(int *descriptor)
     return NULL;
 }
 
+void signals_release(sigset_t *mask)
+{
+    sigset_t all;
+    sigfillset(&all);
+    while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
+        continue;
+    /* A start or stop that comes too late must not cost the program's exit status. */
+    sigaddset(mask, SIGUSR1);
+    sigaddset(mask, SIGUSR2);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+}
+
 static bool is_under_nohup(void)
 {
     struct sigaction action;

@@ -18,7 +18,9 @@ static struct error *control(void *settings, char **operands)
     if (*end || pid <= 0 || pid > INT32_MAX)
         return error_new("'%s' is not a process id", operands[1]);
     AUTO_FREE char *answer = NULL;
-    TRY(control_call((pid_t)pid, request, &answer));
+    AUTO_CLOSE int connection = -1;
+    TRY(control_ask((pid_t)pid, request, &connection));
+    TRY(control_hear(connection, &answer));
     if (*answer)
         puts(answer);
     return NULL;
