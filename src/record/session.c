@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MOST_NEW_STACKS 400000
@@ -25,6 +26,7 @@ struct live_run {
     struct exit_watch exit_watch;
     struct survivors survivors;
     uint64_t periods_over;
+    ino_t cgroup;
     int finisher; /* the caller who asked for the end, or -1 */
     struct error *lost_status;
     bool has_exited, is_reaped, follows_survivors, should_end, is_interrupted;
@@ -44,11 +46,18 @@ static bool is_launched(const struct live_run *run)
     return run->recorder.target.kind == TARGET_LAUNCHED;
 }
 
+static ino_t inode_of(const char *path)
+{
+    struct stat status;
+    return path && !stat(path, &status) ? status.st_ino : 0;
+}
+
 static struct error *open_source(struct live_run *run)
 {
     struct session *session = run->session;
     struct source_options options = recorder_source_options(&run->recorder);
     options.sharers = session->rank.on_this_host;
+    run->cgroup = inode_of(options.target->cgroup);
     if (options.target->pid)
         TRY(exit_watch_open(&run->exit_watch, options.target->pid));
     struct source *source = NULL;
@@ -112,9 +121,13 @@ static void take_signals(struct live_run *run, bool is_recording)
     }
 }
 
-/* For where pidfd_open is refused. */
-static bool is_gone(const struct target *target)
+/* For what has no pidfd, or where pidfd_open is refused. */
+static bool is_gone(const struct live_run *run)
 {
+    const struct target *target = &run->recorder.target;
+    /* A service that restarts gets a new cgroup of the same name, which the events do not see. */
+    if (target->kind == TARGET_CGROUP)
+        return inode_of(target->cgroup) != run->cgroup;
     if (target->kind != TARGET_LAUNCHED)
         return target->pid && kill(target->pid, 0) && errno == ESRCH;
     return launch_has_ended(target->pid);
@@ -132,7 +145,7 @@ static bool wait_for_input(struct live_run *run, uint64_t timeout, bool is_recor
     struct timespec span = clock_timespec(timeout);
     ppoll(polled, LENGTH(polled), &span, NULL);
     if (!run->has_exited)
-        run->has_exited = polled[0].fd >= 0 ? polled[0].revents : is_gone(&run->recorder.target);
+        run->has_exited = polled[0].fd >= 0 ? polled[0].revents : is_gone(run);
     if (is_launched(run) && !run->has_exited)
         front_follow(run->recorder.target.pid);
     if (polled[1].revents)

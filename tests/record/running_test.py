@@ -67,6 +67,15 @@ class Running(ServerTest):
         self.assert_milliseconds(path, first=300, second=0)
         self.assertAlmostEqual(self.report(path)["summary"]["cpu_us"], 300_000, delta=90_000)
 
+    def test_a_cgroups_recording_ends_when_another_takes_its_name(self):
+        self.need_perf_events()
+        cgroup = self.own_cgroup()
+        path, recorder = self.attach("--cgroup", cgroup)
+        cgroup.rmdir()
+        cgroup.mkdir()
+        self.end(recorder, 0)
+        self.assert_cut_short(path, False)
+
     def test_start_and_stop_by_command_and_by_signal(self):
         path, recorder = self.start_recorded("--paused", as_user=True)
         for steer in (lambda word, _: self.dwell("control", word, recorder.pid),
