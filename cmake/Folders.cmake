@@ -56,3 +56,11 @@ if(DWELL_SANITIZE OR DWELL_FUZZ)
   target_compile_options(dwell_settings INTERFACE ${sanitize})
   target_link_options(dwell_settings INTERFACE ${sanitize})
 endif()
+
+# For the libraries that are loaded into other programs. Those may run on an older glibc than this
+# one, whose loader would refuse a symbol of a newer version. So they are not linked with libc, and
+# their symbols have no versions. They name the two libraries in which older releases keep some.
+add_library(dwell_any_glibc INTERFACE)
+target_compile_options(dwell_any_glibc INTERFACE -U_FORTIFY_SOURCE)
+target_link_libraries(dwell_any_glibc INTERFACE -l:libdl.so.2 -l:libpthread.so.0)
+target_link_options(dwell_any_glibc INTERFACE -nostdlib LINKER:--no-as-needed,-z,now,-z,nodelete)

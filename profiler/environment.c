@@ -25,7 +25,7 @@ static const char *variable(const char *name)
 static long number_in(const char *name, long fallback)
 {
     const char *text = variable(name);
-    long number = text ? strtol(text, NULL, 0) : 0;
+    long number = text ? plain_strtol(text, NULL, 0) : 0;
     return number > 0 ? number : fallback;
 }
 

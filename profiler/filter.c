@@ -22,7 +22,7 @@ void filter_prepare(int signal)
 static void send_sample(const siginfo_t *tick, const void *ucontext)
 {
     struct profiler_request request = {.verb = PROFILER_SAMPLE,
-                                       .tid = (uint32_t)gettid(),
+                                       .tid = (uint32_t)syscall(SYS_gettid),
                                        .periods = 1 + (uint32_t)tick->si_overrun};
     int cancellation;
     context_read(ucontext, &request);

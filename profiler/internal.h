@@ -16,6 +16,14 @@ bool text_append_number(char *text, size_t size, uint64_t number);
 bool text_append_absolute(char *text, size_t size, const char *path);
 void complain(const char *what, const char *detail);
 
+/* old_glibc.c */
+const char *describe_errno(int number);
+/* Newer headers would rename the first to a symbol of glibc 2.38. The second is what
+ * pthread_atfork() calls, which is in no shared library. */
+long plain_strtol(const char *text, char **end, int base) __asm__("strtol");
+int register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                    void *library) __asm__("__register_atfork");
+
 /* profile.c */
 void profile_prepare(const struct profiler_session *settings);
 /* Takes up the profile that was running before an exec. Returns its path, or NULL. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -16,13 +15,14 @@ static struct sockaddr_un address;
 /* The name is abstract, and the same after an exec. */
 void link_name_socket(void)
 {
-    struct stat namespace = {0};
-    stat("/proc/self/ns/pid", &namespace);
+    char pid_space[32] = "";
+    if (readlink("/proc/self/ns/pid", pid_space, sizeof pid_space - 1) < 0)
+        pid_space[0] = '\0';
     address = (struct sockaddr_un){.sun_family = AF_UNIX};
     char *name = address.sun_path + 1;
     size_t size = sizeof address.sun_path - 1;
     text_append(name, size, "dwell-profiler-");
-    text_append_number(name, size, namespace.st_ino);
+    text_append(name, size, pid_space);
     text_append(name, size, "-");
     text_append_number(name, size, (uint64_t)getpid());
 }

@@ -85,7 +85,7 @@ static bool launch(int output)
     link_name_socket();
     int listener = link_listen();
     if (listener < 0 && !session.forked)
-        complain("cannot make a socket for the recorder: ", strerrordesc_np(errno));
+        complain("cannot make a socket for the recorder: ", describe_errno(errno));
     if (listener < 0)
         return false;
     bool spawned = spawn_recorder(listener, output, session.forked);
@@ -107,7 +107,7 @@ static bool start(void)
     is_inherited = session.forked;
     close(output);
     if (is_running() && session.filtered && !filter_start(&options, session.frequency)) {
-        complain("cannot make a timer for filter_in_thread: ", strerrordesc_np(errno));
+        complain("cannot make a timer for filter_in_thread: ", describe_errno(errno));
         stop();
     }
     if (!is_running())
@@ -223,7 +223,7 @@ static void start_in_child(void)
 void profile_prepare(const struct profiler_session *settings)
 {
     defaults = *settings;
-    pthread_atfork(NULL, NULL, start_in_child);
+    register_atfork(NULL, NULL, start_in_child, NULL);
 }
 
 const char *profile_resume(void)

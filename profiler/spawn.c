@@ -26,6 +26,7 @@
 
 enum {
     STACK_SIZE = 64 << 10,
+    CLOSE_RANGE = 436, /* on every architecture; older headers lack it */
     KERNEL_SIGNALS = 64,
     KERNEL_SET_SIZE = KERNEL_SIGNALS / 8,
 };
@@ -50,7 +51,8 @@ static void find_program(void)
 {
     static const char *const places[] = {"/dwell", "/../dwell", ("/" DWELL_FROM_LIBRARY)};
     Dl_info library;
-    char *path = dladdr(program, &library) ? realpath(library.dli_fname, NULL) : NULL;
+    static char resolved[PATH_MAX];
+    char *path = dladdr(program, &library) ? realpath(library.dli_fname, resolved) : NULL;
     const char *folder = path ? dirname(path) : "";
     for (size_t i = 0; path && i < sizeof places / sizeof *places; i++) {
         program[0] = '\0';
@@ -62,7 +64,6 @@ static void find_program(void)
         else if (errno == ENOTDIR)
             break;
     }
-    free(path);
 }
 
 void spawn_prepare(void)
@@ -79,7 +80,7 @@ void spawn_prepare(void)
 
 static void close_from(int first)
 {
-    if (syscall(SYS_close_range, first, ~0U, 0) != 0) /* before Linux 5.9 */
+    if (syscall(CLOSE_RANGE, first, ~0U, 0) != 0) /* before Linux 5.9 */
         for (long descriptor = first, end = sysconf(_SC_OPEN_MAX); descriptor < end; descriptor++)
             syscall(SYS_close, descriptor);
 }
@@ -186,7 +187,7 @@ bool spawn_recorder(int listener, int output, bool quiet)
     if (failure && !quiet && failure == ENOENT)
         complain("cannot profile without the program ", program);
     else if (failure && !quiet)
-        complain("cannot start the recorder: ", strerrordesc_np(failure));
+        complain("cannot start the recorder: ", describe_errno(failure));
     return !failure;
 }
 

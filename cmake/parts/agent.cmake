@@ -7,11 +7,7 @@ add_library(dwell-agent MODULE ${agent_sources})
 target_include_directories(dwell-agent PRIVATE agent src include)
 target_compile_options(dwell-agent PRIVATE -O2 -fvisibility=hidden -fno-plt
                        -fasynchronous-unwind-tables -fno-omit-frame-pointer)
-# A child may run on an older glibc than this one, whose loader would refuse to start it for a symbol
-# of a newer version. So the agent is not linked with libc, and its symbols have no versions. It
-# names the two libraries in which older releases keep some of them.
-target_link_libraries(dwell-agent PRIVATE -l:libdl.so.2 -l:libpthread.so.0 gcc)
-target_link_options(dwell-agent PRIVATE -nostdlib LINKER:--no-as-needed,-z,now,-z,nodelete)
+target_link_libraries(dwell-agent PRIVATE dwell_any_glibc gcc)
 add_dependencies(dwell dwell-agent)
 
 # What LD_PRELOAD names: a folder for each value that a loader gives $PLATFORM. See
