@@ -5,7 +5,7 @@ CTEST_FLAGS ?= -LE slow
 export DWELL_BUILD = $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-all test-arm bench fuzz lint package install clean
+.PHONY: all demo test test-all test-arm bench fuzz lint package portable install clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -47,6 +47,11 @@ package:
 	@scripts/install-packages build package
 	@$(MAKE) all
 	cd $(BUILD) && cpack
+
+portable:
+	@scripts/install-packages build
+	@$(MAKE) all
+	@cmake --build $(BUILD) --target portable
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))

@@ -10,6 +10,14 @@ enum {
     LAST_C1_CONTROL = 0x9f
 };
 
+static locale_t utf8;
+
+void glyph_load_locale(void)
+{
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
 /* These would make a terminal show the text after them in another order. */
 static bool turns_direction(wchar_t code)
 {
@@ -23,9 +31,7 @@ struct glyph glyph_at(const char *text)
     if (first < 0x80)
         return (struct glyph){first, 1, 1, true, !is_control, is_control};
 
-    static locale_t utf8;
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    glyph_load_locale();
     locale_t previous = uselocale(utf8);
     wchar_t code = 0;
     size_t size = mbrtowc(&code, text, strnlen(text, 4), &(mbstate_t){0});

@@ -13,6 +13,9 @@ struct glyph {
     bool is_control;   /* a terminal may obey it rather than show it */
 };
 
+/* Happens by itself on first use. */
+void glyph_load_locale(void);
+
 /* The text must not be at its end. */
 struct glyph glyph_at(const char *text);
 

@@ -1,4 +1,5 @@
 /* Line editing, history and the Tab key, by libedit. */
+#include "base/system/bundle.h"
 #include "base/system/library.h"
 #include "base/text/glyph.h"
 #include "base/text/lines.h"
@@ -6,7 +7,6 @@
 
 #include <errno.h>
 #include <histedit.h>
-#include <locale.h>
 #include <signal.h>
 #include <wchar.h>
 
@@ -94,11 +94,12 @@ static void obey_text(struct shell *shell, const char *text)
 struct error *shell_prompt(struct shell *shell)
 {
     TRY(error_wrap(edit_load(), "the prompt needs libedit, though `dwell shell -x` does not"));
-    setlocale(LC_CTYPE, "");
     sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_reading}, NULL);
     AUTO_FREE char *saved = getenv("HOME") ? xformat("%s/.dwell_history", getenv("HOME")) : NULL;
     History *past = edit.history_init();
+    char **environment = bundle_enter();
     EditLine *editor = edit.el_init("dwell", stdin, stdout, stderr);
+    bundle_leave(environment);
     HistEvent event;
     if (!past || !editor)
         return error_new("cannot set the terminal up for editing");

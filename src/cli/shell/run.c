@@ -1,6 +1,7 @@
 /* Programs are measured by a dwell of their own, so that nothing of one run, such as a signal mask
  * or a limit, stays behind for the next. */
 #include "base/system/file.h"
+#include "base/system/install.h"
 #include "base/text/lines.h"
 #include "cli/command.h"
 #include "cli/shell/setting.h"
@@ -23,7 +24,7 @@ static void push_all(struct strings *words, char *const *more)
 /* Ctrl-C is for the program. */
 static struct error *run_dwell(struct strings *words, int *status)
 {
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *program = install_program();
     struct sigaction ignore = {.sa_handler = SIG_IGN}, interrupt, quit;
     vector_push(words, NULL);
     words->count--;
@@ -37,7 +38,7 @@ static struct error *run_dwell(struct strings *words, int *status)
     sigaction(SIGINT, &interrupt, NULL);
     sigaction(SIGQUIT, &quit, NULL);
     if (child == 0) {
-        execv(program ? program : "/proc/self/exe", words->items);
+        execv(program, words->items);
         _exit(error_report(error_errno("cannot run dwell again"), STATUS_DWELL_FAILED));
     }
     *status = launch_shell_status(*status);

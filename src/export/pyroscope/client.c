@@ -1,6 +1,7 @@
 #include "export/pyroscope/client.h"
 
 #include "base/clock.h"
+#include "base/system/bundle.h"
 #include "base/system/install.h"
 #include "base/system/library.h"
 #include "base/text/glyph.h"
@@ -98,7 +99,8 @@ static struct error *configure(struct pyroscope *server)
     TRY(add_header(server, "X-Scope-OrgID: ", "PYROSCOPE_TENANT_ID"));
     TRY(add_header(server, "Authorization: Bearer ", "PYROSCOPE_AUTH_TOKEN"));
     CURL *handle = server->handle;
-    const char *user = getenv("PYROSCOPE_BASIC_AUTH_USER"), *authorities = getenv("SSL_CERT_FILE");
+    const char *user = getenv("PYROSCOPE_BASIC_AUTH_USER");
+    const char *authorities = getenv("SSL_CERT_FILE") ?: bundle_authorities();
     if (user && *user) {
         curl.curl_easy_setopt(handle, CURLOPT_USERNAME, user);
         curl.curl_easy_setopt(handle, CURLOPT_PASSWORD, getenv("PYROSCOPE_BASIC_AUTH_PASSWORD"));
