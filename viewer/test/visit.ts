@@ -76,7 +76,8 @@ export async function saved(card: string, kind: "CSV" | "SVG", index = 0): Promi
   return owner.getByRole("button", { name: kind }).nth(index).evaluate(
     (button: HTMLElement) =>
       new Promise<string>((done) => {
-        URL.createObjectURL = (file) => (done((file as Blob).text()), "");
+        const create = URL.createObjectURL.bind(URL);
+        URL.createObjectURL = (file) => ((URL.createObjectURL = create), done((file as Blob).text()), "");
         HTMLAnchorElement.prototype.click = () => undefined;
         button.click();
       }),

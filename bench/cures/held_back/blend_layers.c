@@ -1,7 +1,7 @@
 /* Two layers are blended one float at a time, because the compiler is told not to use vectors. */
 /* slow flags: -fno-tree-vectorize -fno-tree-slp-vectorize */
 /* fixed flags: -ftree-vectorize */
-#include "common.h"
+#include "../common.h"
 
 enum {
     PIXELS = 2048

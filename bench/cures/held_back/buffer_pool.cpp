@@ -1,5 +1,5 @@
 // The frames of a buffer pool lie in ordinary pages, and each link leads to another of them.
-#include "common.h"
+#include "../common.h"
 #include <sys/mman.h>
 
 constexpr uint32_t FRAMES = 16384;

@@ -1,5 +1,5 @@
 // Each statement is added to a script by making a new copy of the whole script.
-#include "common.h"
+#include "../common.h"
 #include <string>
 
 APART static std::string statement(uint64_t id)

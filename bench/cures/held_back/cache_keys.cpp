@@ -1,5 +1,5 @@
 // A string stream is made to turn each number into a key.
-#include "common.h"
+#include "../common.h"
 #include <sstream>
 #include <string>
 #include <unordered_map>

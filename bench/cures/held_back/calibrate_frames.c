@@ -1,5 +1,5 @@
 /* Frames are calibrated on one thread, before two threads measure them. */
-#include "common.h"
+#include "../common.h"
 #include <math.h>
 #include <pthread.h>
 

@@ -1,5 +1,5 @@
 // Visits to the cells of a small, dense grid are counted in a tree.
-#include "common.h"
+#include "../common.h"
 #include <cmath>
 #include <map>
 #include <vector>

@@ -1,5 +1,5 @@
 /* A scratch matrix is allocated row by row, and freed, for each small block of a picture. */
-#include "common.h"
+#include "../common.h"
 
 enum {
     SIDE = 8

@@ -1,5 +1,5 @@
 // A scan for expired sessions reads one field of each, past a token that it never needs.
-#include "common.h"
+#include "../common.h"
 #include <vector>
 
 struct Token {

@@ -1,5 +1,5 @@
 /* Each rating waits for its item's entry in a large table, though the next items are known. */
-#include "common.h"
+#include "../common.h"
 #include <sys/mman.h>
 
 enum {

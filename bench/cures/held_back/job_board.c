@@ -1,5 +1,5 @@
 /* Two threads keep the lock of the job list until they have finished the job that they took. */
-#include "common.h"
+#include "../common.h"
 #include <pthread.h>
 
 enum {

@@ -1,5 +1,5 @@
 // A breadth-first search gets each cell's neighbours in a new vector.
-#include "common.h"
+#include "../common.h"
 #include <vector>
 
 constexpr int SIDE = 200;

@@ -1,5 +1,5 @@
 // A price that is not in the catalogue is noticed by catching what `at` throws.
-#include "common.h"
+#include "../common.h"
 #include <stdexcept>
 #include <string>
 #include <unordered_map>

@@ -1,5 +1,5 @@
 // A range-based loop takes each order by value, with its strings and its items.
-#include "common.h"
+#include "../common.h"
 #include <string>
 #include <vector>
 

@@ -1,5 +1,5 @@
 /* The three integers on each line of an edge list are read with sscanf. */
-#include "common.h"
+#include "../common.h"
 
 enum {
     LINES = 5000,

@@ -1,5 +1,5 @@
 // Jobs are taken from the front of a vector, which moves all those behind.
-#include "common.h"
+#include "../common.h"
 #include <deque>
 #include <string>
 #include <vector>

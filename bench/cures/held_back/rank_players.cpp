@@ -1,6 +1,6 @@
 // Ordinary use of the standard algorithms, built without optimisation.
 // slow flags: -O0
-#include "common.h"
+#include "../common.h"
 #include <algorithm>
 #include <numeric>
 #include <vector>

@@ -1,5 +1,5 @@
 /* A file of small records is read with one system call for each. */
-#include "common.h"
+#include "../common.h"
 #include <unistd.h>
 
 struct record {

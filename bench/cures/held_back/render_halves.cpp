@@ -1,5 +1,5 @@
 // One thread renders the top of a picture and one the bottom, where nearly all the detail is.
-#include "common.h"
+#include "../common.h"
 #include <thread>
 #include <vector>
 

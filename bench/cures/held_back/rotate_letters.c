@@ -1,5 +1,5 @@
 /* A cipher's loop measures the message again for each letter. */
-#include "common.h"
+#include "../common.h"
 
 APART static void encipher(char *message, int shift)
 {

@@ -1,5 +1,5 @@
 // A filter keeps about half of the rows, by a branch that cannot be predicted.
-#include "common.h"
+#include "../common.h"
 #include <vector>
 
 APART static size_t select_below(const std::vector<int> &prices, int limit, unsigned *chosen)

@@ -1,5 +1,5 @@
 /* An assembler keeps its labels in one linked list, which each look-up walks. */
-#include "common.h"
+#include "../common.h"
 
 #ifdef FIXED
 enum {

@@ -1,5 +1,5 @@
 // The pattern for product codes is compiled for each code that is checked.
-#include "common.h"
+#include "../common.h"
 #include <regex>
 #include <string>
 #include <vector>

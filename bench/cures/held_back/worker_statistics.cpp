@@ -1,5 +1,5 @@
 // Two threads keep their statistics in neighbouring elements of one array.
-#include "common.h"
+#include "../common.h"
 #include <atomic>
 #include <thread>
 

@@ -117,7 +117,7 @@ class Marks(LiveTest):
                 subprocess.run([program], check=True)
 
     def test_lost_marks_make_no_long_task_or_frame(self):
-        path, _ = self.record(self.compile("marks/overflow.c"))
+        path, _ = self.record(self.compile("marks/overflow.c", f"-I{SOURCE}/src"))
         self.assertIn("5 marks came too fast", " ".join(self.report(path)["warnings"]))
         self.assertEqual(self.counts(path, "tasks"), {"after": 1})
         self.assertEqual(self.counts(path, "frames"), {})

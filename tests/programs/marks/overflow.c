@@ -1,6 +1,6 @@
 /* Takes up all blocks of the shared memory for a moment, as a flood of marks would, so that the end
  * of one task and frame is lost, and the begin of the next. */
-#include "../../../src/collect/agent/area.h"
+#include "collect/agent/area.h"
 
 #include <dwell.h>
 #include <fcntl.h>

@@ -230,6 +230,25 @@ static void place_by_stride(struct data_scope *scope, struct record_walk *walk)
         walk->offset = NO_OFFSET;
 }
 
+/* In an unrolled loop, the first and last instructions of a trace see too little of their records
+ * to be placed alone. One that goes on where a placed walk ends is in the same array. */
+static bool place_by_neighbour(const struct walks *walks, struct record_walk *walk)
+{
+    int64_t size = (int64_t)walk->record.size;
+    if (!size || walk->offset != NO_OFFSET || !walk->is_regular)
+        return false;
+    vector_for_each (other, walks) {
+        if (other->record.die.addr != walk->record.die.addr || other->offset == NO_OFFSET ||
+            !other->is_regular || walk->low > other->high + 2 * walk->record.size ||
+            other->low > walk->high + 2 * walk->record.size)
+            continue;
+        int64_t ahead = (int64_t)(walk->first->address - other->first->address) + other->offset;
+        walk->offset = (ahead % size + size) % size;
+        return true;
+    }
+    return false;
+}
+
 /* Notes the use of each byte of the records that a walk visits, by any instruction. */
 static void mark_uses(const struct saved_trace *saved, const struct record_walk *walk,
                       uint8_t *uses, bool *placed)
@@ -327,6 +346,11 @@ void data_scope_add_records(struct data_scope *scope)
         place_by_pointer(scope, walk);
         if (!walk->record.size && walk->period && walk->count >= 3)
             place_by_stride(scope, walk);
+    }
+    for (bool goes_on = true; goes_on;) {
+        goes_on = false;
+        vector_for_each (walk, &walks)
+            goes_on |= place_by_neighbour(&walks, walk);
     }
     AUTO(map_free) struct map added = {0};
     vector_for_each (walk, &walks)
