@@ -41,11 +41,24 @@ enum {
 #define GENERAL_SLOT_BITS (SLOT_BIT(GENERAL_SLOTS) - 1)
 #define VECTOR_SLOT_BITS (SLOT_BIT(SLOT_FLAGS) - SLOT_BIT(SLOT_VECTORS))
 
+/* An operator that may be regrouped, so that a chain of nothing else is a reduction. */
+enum reduction {
+    REDUCTION_NONE,
+    REDUCTION_ANY, /* it only converts or selects */
+    REDUCTION_SUM,
+    REDUCTION_PRODUCT,
+    REDUCTION_EXTREME,
+    REDUCTION_XOR,
+    REDUCTION_OR,
+    REDUCTION_AND,
+};
+
 /* A decoded instruction. It does not depend on the instruction's address. */
 struct operation {
     uint64_t reads, writes, address_reads; /* slots; the last are those that form an address */
     int32_t distance;                      /* from its end to its target, if it names one */
     enum operation_kind kind : 8;
+    enum reduction reduction : 8;
     uint8_t size;
     uint8_t latency;   /* in cycles on a recent core, without the time of a load */
     uint8_t occupancy; /* cycles for which it keeps a unit that is not pipelined */

@@ -129,6 +129,16 @@ static bool is_system_header(const char *file)
            strstr(file, "/lib/gcc/") || strstr(file, "/lib/clang/");
 }
 
+/* Such as <u64 as core::fmt::Display>::fmt. Only a type's or a trait's own crate may implement the
+ * one for the other, and a program's types have a path. */
+static bool is_rust_library_impl(const char *name)
+{
+    static const char *const crates[] = {" as core::", " as alloc::", " as std::", NULL};
+    const char *trait = *name == '<' ? strstr(name, " as ") : NULL;
+    return text_starts_with(name, "<[") ||
+           (starts_with_any(trait, crates) && !memchr(name, ':', (size_t)(trait - name)));
+}
+
 static bool lies_in_program(const struct store *store, const struct site *site)
 {
     if (function_is_script(store, site->function))
@@ -137,9 +147,7 @@ static bool lies_in_program(const struct store *store, const struct site *site)
     const char *file =
         text_at(store, site->file ? site->file : function_at(store, site->function)->file);
     const char *name = function_name(store, site->function);
-    /* Such as <T as alloc::string::ToString>::to_string, whose T no program can add to. */
-    if (!*file && (text_starts_with(name, "<T as ") || text_starts_with(name, "<&T as ") ||
-                   text_starts_with(name, "<str as core::") || text_starts_with(name, "<[")))
+    if (!*file && is_rust_library_impl(name))
         return false;
     return function_origin(store, site->function) == ORIGIN_PROGRAM &&
            strcmp(name, "_start") != 0 && !starts_with_any(name, standard_names) &&

@@ -47,7 +47,7 @@ TEST(a_scalar_loop_would_gain_from_vectors_and_a_vectorised_one_would_not)
     assert_true(saving(&row, REMEDY_VECTORS) < 0);
 }
 
-TEST(a_running_sum_that_is_stored_is_a_chain_and_cannot_be_vectorised)
+TEST(a_running_sum_that_is_stored_can_neither_be_vectorised_nor_split)
 {
     /* again: addsd xmm0, [rdi]; movsd [rdi], xmm0; add rdi, 8; jmp again */
     RIG("\xf2\x0f\x58\x07"
@@ -57,7 +57,30 @@ TEST(a_running_sum_that_is_stored_is_a_chain_and_cannot_be_vectorised)
         zeros);
     struct probe row = probe_around(rig, RDI, 4096, 8);
     assert_true(saving(&row, REMEDY_VECTORS) < 0);
+    assert_true(saving(&row, REMEDY_CHAINS) < 0);
+}
+
+TEST(only_a_chain_that_mixes_operators_is_a_recurrence)
+{
+    /* again: addsd xmm0, [rdi]; addsd xmm0, xmm1; add rdi, 8; jmp again */
+    RIG("\xf2\x0f\x58\x07"
+        "\xf2\x0f\x58\xc1"
+        "\x48\x83\xc7\x08"
+        "\xeb\xf2",
+        zeros);
+    struct probe row = probe_around(rig, RDI, 4096, 8);
     assert_true(saving(&row, REMEDY_CHAINS) > 0.6);
+    assert_false(row.chain_is_recurrence);
+    rig_free(&rig);
+    /* again: addsd xmm0, [rdi]; mulsd xmm0, xmm1; add rdi, 8; jmp again */
+    rig = RIG_NEW("\xf2\x0f\x58\x07"
+                  "\xf2\x0f\x59\xc1"
+                  "\x48\x83\xc7\x08"
+                  "\xeb\xf2",
+                  zeros);
+    row = probe_around(rig, RDI, 4096, 8);
+    assert_true(saving(&row, REMEDY_CHAINS) > 0.6);
+    assert_true(row.chain_is_recurrence);
 }
 
 TEST(a_histogram_is_a_chain_through_memory_only_when_its_values_repeat)
@@ -210,7 +233,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_scalar_loop_would_gain_from_vectors_and_a_vectorised_one_would_not),
-        cmocka_unit_test(a_running_sum_that_is_stored_is_a_chain_and_cannot_be_vectorised),
+        cmocka_unit_test(a_running_sum_that_is_stored_can_neither_be_vectorised_nor_split),
+        cmocka_unit_test(only_a_chain_that_mixes_operators_is_a_recurrence),
         cmocka_unit_test(a_histogram_is_a_chain_through_memory_only_when_its_values_repeat),
         cmocka_unit_test(a_division_is_replaced_by_what_its_divisor_allows),
         cmocka_unit_test(a_row_of_tests_on_one_small_value_is_a_choice_by_kind),

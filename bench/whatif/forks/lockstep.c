@@ -10,7 +10,7 @@ static void meet(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static pthread_cond_t all_came = PTHREAD_COND_INITIALIZER;
-    static int arrivals;
+    static volatile int arrivals;
     pthread_mutex_lock(&lock);
     int due = arrivals / 2 * 2 + 2;
     if (++arrivals == due)

@@ -10,16 +10,23 @@
 /* Of the elapsed time, what a cure must save. */
 #define WORTH_A_LEAD 0.05
 
-/* It names the function too, unless the verdict before it did. */
+/* It says what was found there too, unless the verdict before it did. */
 static char *finding_place(const struct finding *finding, const char *verdict)
 {
     const char *subject = finding->subject ?: finding->name;
     bool is_spread = !strcmp(finding->name, MANY_FUNCTIONS);
-    if (!finding->line)
-        return xformat("In %s", is_spread ? "many functions" : subject);
-    if (is_spread || (verdict && text_starts_with(verdict, subject)))
-        return xformat("At %s:%u", path_base(finding->file), finding->line);
-    return xformat("At %s:%u, in %s", path_base(finding->file), finding->line, subject);
+    bool is_told =
+        verdict && strstr(verdict, finding->verdict) && (is_spread || strstr(verdict, subject));
+    AUTO_FREE char *place = finding->line
+                                ? xformat("At %s:%u", path_base(finding->file), finding->line)
+                                : xformat("In %s", is_spread ? "many functions" : subject);
+    if (is_told)
+        return xstrdup(place);
+    return xformat("%s, where %s %s", place,
+                   is_spread       ? "the program"
+                   : finding->line ? subject
+                                   : "it",
+                   finding->verdict);
 }
 
 void explanation_leads(const struct explanation *explanation, struct result *result)

@@ -137,10 +137,12 @@ static void find_chain_of(struct body *body, const instruction_set *inputs, size
     struct body_instruction *all = body->instructions.items, *own = &all[i];
     const struct operation *operation = own->decoded->operation;
     bool has_load = false, decides = false;
+    unsigned operators = 0;
     for (size_t j = 0; j < body->instructions.count; j++) {
         if (!SET_HAS(inputs[i], j) || !SET_HAS(inputs[j], i))
             continue;
         own->is_in_chain |= !may_be_counter(&all[j]);
+        operators |= 1u << all[j].decoded->operation->reduction;
         own->links += all[j].decoded->operation->kind != OPERATION_MOVE;
         has_load |=
             instruction_moves_address(&all[j]) && !all[j].stores && !instruction_is_steady(&all[j]);
@@ -152,6 +154,8 @@ static void find_chain_of(struct body *body, const instruction_set *inputs, size
         all[j].needs_chain = true;
         decides |= all[j].decoded->operation->kind == OPERATION_BRANCH;
     }
+    own->is_in_recurrence = operators & 1u << REDUCTION_NONE ||
+                            __builtin_popcount(operators & ~(1u << REDUCTION_ANY)) > 1;
     own->is_in_search = has_load && decides;
     own->follows_list = own->is_in_chain && !own->links && own->size == sizeof(uint64_t) &&
                         own->moving_runs && __builtin_popcountll(operation->address_reads) == 1;

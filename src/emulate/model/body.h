@@ -26,11 +26,12 @@ struct body_instruction {
     uint32_t same_divisors; /* as its own last time, or as the division before */
     bool has_odd_divisor;   /* of an integer division: not just powers of two */
 
-    bool is_in_chain;  /* it needs its own earlier result, and is no mere counter */
-    bool needs_chain;  /* in most turns of some chain's loop */
-    bool is_in_search; /* its chain goes through loads, and decides when the loop ends */
-    uint16_t links;    /* of its chain, without moves */
-    bool follows_list; /* a load whose chain is nothing but itself */
+    bool is_in_chain;      /* it needs its own earlier result, and is no mere counter */
+    bool needs_chain;      /* in most turns of some chain's loop */
+    bool is_in_recurrence; /* its chain mixes operators, so its turns cannot be regrouped */
+    bool is_in_search;     /* its chain goes through loads, and decides when the loop ends */
+    uint16_t links;        /* of its chain, without moves */
+    bool follows_list;     /* a load whose chain is nothing but itself */
 };
 
 struct body {

@@ -127,20 +127,40 @@ static bool fill_vectors(struct edit *edit)
     return true;
 }
 
-static bool split_chains(struct edit *edit)
+/* Whether each turn's result goes into an array, as in a filter or a running total. */
+static bool keeps_each_result(const struct body *body)
 {
-    float cycles = 0;
+    vector_for_each (instruction, &body->instructions)
+        if (instruction->stores && instruction->needs_chain && body_is_hot(body, instruction) &&
+            instruction_moves_address(instruction) && instruction_is_steady(instruction) &&
+            !instruction->has_data_address)
+            return true;
+    return false;
+}
+
+/* Returns whether chains set the pace. */
+static bool shorten_chains(struct edit *edit)
+{
+    float cycles = 0, recurrence_cycles = 0;
     vector_for_each (instruction, &edit->body->instructions) {
         struct instruction_cost *cost = cost_of(edit, instruction);
         if (!instruction->is_in_chain || !is_own_code(instruction) || instruction->follows_list ||
             instruction->is_in_search || instruction->decoded->operation->is_atomic)
             continue;
-        cycles += (float)instruction->runs *
-                  (cost->latency + (instruction->decoded->operation->touches_memory ? 4.0f : 0));
+        float own = (float)instruction->runs *
+                    (cost->latency + (instruction->decoded->operation->touches_memory ? 4.0f : 0));
+        cycles += own;
+        recurrence_cycles += instruction->is_in_recurrence ? own : 0;
         cost->latency /= CHAINS;
         cost->delays /= CHAINS;
     }
+    edit->row->chain_is_recurrence = 2 * recurrence_cycles > cycles;
     return 2 * cycles > (float)edit->row->compute_cycles;
+}
+
+static bool split_chains(struct edit *edit)
+{
+    return !keeps_each_result(edit->body) && shorten_chains(edit);
 }
 
 static bool has_fixed_divisor(const struct body_instruction *division)
@@ -410,7 +430,7 @@ static bool visit_in_order(struct edit *edit)
     }
     /* What was added up along a column is then added up in many places at once. */
     if (2 * in_columns > edit->row->fetched_lines && !is_transposed) {
-        split_chains(edit);
+        shorten_chains(edit);
         tighten_loop(edit, TIGHTENED_IN_ORDER);
     }
     return 4 * in_columns > edit->row->fetched_lines || edit->row->walks_list;

@@ -20,6 +20,20 @@ static const struct {
     {"kmov", 2, 0},
 };
 
+/* Likewise. Only a fused operation in the order 231 adds to its destination. */
+static const struct {
+    const char *part;
+    enum reduction reduction;
+} reductions[] = {
+    {"231", REDUCTION_SUM},     {"madd", REDUCTION_NONE},    {"msub", REDUCTION_NONE},
+    {"add", REDUCTION_SUM},     {"sub", REDUCTION_SUM},      {"adc", REDUCTION_SUM},
+    {"lea", REDUCTION_SUM},     {"inc", REDUCTION_SUM},      {"dec", REDUCTION_SUM},
+    {"mul", REDUCTION_PRODUCT}, {"min", REDUCTION_EXTREME},  {"max", REDUCTION_EXTREME},
+    {"cmp", REDUCTION_EXTREME}, {"comi", REDUCTION_EXTREME}, {"mov", REDUCTION_ANY},
+    {"cvt", REDUCTION_ANY},     {"blend", REDUCTION_ANY},    {"ror", REDUCTION_NONE},
+    {"xor", REDUCTION_XOR},     {"or", REDUCTION_OR},        {"and", REDUCTION_AND},
+};
+
 enum {
     ATOMIC_CYCLES = 16,
     FLOATING_CYCLES = 3
@@ -29,6 +43,7 @@ enum {
 struct mnemonic_traits {
     bool is_known, has_cost;
     uint8_t latency, occupancy, flops; /* the last in each lane, if it is floating-point */
+    enum reduction reduction;
     bool is_logic, is_packed, is_root, is_division, is_gather, is_scatter;
 };
 
@@ -52,6 +67,9 @@ static struct mnemonic_traits read_name(const char *mnemonic)
         traits.latency = costs[i].latency;
         traits.occupancy = costs[i].occupancy;
     }
+    for (size_t i = LENGTH(reductions); i-- > 0;)
+        if (strstr(mnemonic, reductions[i].part))
+            traits.reduction = reductions[i].reduction;
     return traits;
 }
 
@@ -78,6 +96,7 @@ void form_estimate_cost(struct form *form, const char *mnemonic)
                          ? operation->vector_bytes / operation->element_bytes
                          : 1;
     operation->flops = operation->is_floating ? (uint8_t)(lanes * traits->flops) : 0;
+    operation->reduction = operation->kind == OPERATION_MOVE ? REDUCTION_ANY : traits->reduction;
     operation->is_root = traits->is_root;
     operation->is_division = traits->is_division;
     const struct operand *last = &form->operands[GREATER(form->count, 1) - 1];

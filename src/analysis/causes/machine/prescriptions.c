@@ -192,6 +192,14 @@ static bool is_interpreter(const struct finding_draft *draft)
     return known && known->routine.instructions.count > INTERPRETER_INSTRUCTIONS;
 }
 
+/* Whether its function runs the hot loop for one input after another. */
+static bool is_in_loop_nest(const struct finding_draft *draft)
+{
+    struct code_index *code = draft->attribution->code;
+    loop_id loop = loop_at(code, (location_id)heaviest_key(&draft->hotspot->locations));
+    return loop && loop_get(code, loop)->parent;
+}
+
 /* The model puts two multiplications in a division's place, and so spares about half as much as a
  * subtraction does. */
 static struct saving by_subtracting(struct saving modelled)
@@ -259,6 +267,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
     bool reduces_integers = PROBE_MEAN(hotspot, flops) < 1 &&
                             savings[REMEDY_VECTORS].likely >= savings[REMEDY_CHAINS].likely;
 
+    bool is_recurrence = SHARE_WITH(hotspot, REMEDY_CHAINS, chain_is_recurrence) > 0.5;
+
     bool is_paced_by_divisions =
         2 * PROBE_MEAN(hotspot, division_cycles) > PROBE_MEAN(hotspot, compute_cycles) &&
         savings[REMEDY_DIVISIONS].likely >= WORTH_AN_EDIT;
@@ -316,11 +326,13 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
          .advice = "Divide and take roots less often: combine divisions, reuse a reciprocal, or "
                    "compare squares."},
-        {!reduces_integers && !is_paced_by_divisions, CURE_BREAK_CHAIN, CAUSE_COMPUTE,
-         TIMED(REMEDY_CHAINS, chain),
+        {!reduces_integers && !is_paced_by_divisions && (!is_recurrence || is_in_loop_nest(draft)),
+         CURE_BREAK_CHAIN, CAUSE_COMPUTE, TIMED(REMEDY_CHAINS, chain),
          .least = draft->assessment->cause == CAUSE_MIXED ? WORTH_AMONG_CAUSES : 0,
-         .advice = "Work on several independent chains at once, as with four sums, tables or items "
-                   "in place of one."},
+         .advice = is_recurrence ? "If the turns of the loop around this one are independent, work "
+                                   "on four of them at once."
+                                 : "Keep four partial results, such as sums or tables, in place of "
+                                   "one, and combine them at the end."},
         {true, CURE_VECTORISE, CAUSE_COMPUTE, savings[REMEDY_VECTORS], .advise = advise_vectors},
         {true, CURE_HUGE_PAGES, CAUSE_MEMORY, TIMED(REMEDY_HUGE_PAGES, access),
          .advice = "Put the data in huge pages: align it to 2 MiB and call madvise with "

@@ -116,6 +116,23 @@ static bool takes_an_item(const struct passage *passage, struct source_loop loop
     return loop_takes_items(passage->lines[loop.first]);
 }
 
+/* Or it hands its counter to another call than the line's, as it would an item's number. */
+static bool works_on_items(const struct passage *passage, struct source_loop loop)
+{
+    for (int i = loop.first + 1; i <= loop.last; i++) {
+        const char *line = passage->lines[i];
+        if (i == PASSAGE_MIDDLE || mentions(line, "print"))
+            continue;
+        for (struct stretch name = next_name(line); *name.start; name = next_name(name.end)) {
+            AUTO_FREE char *called = stretch_text(name);
+            if (*name.end == '(' && !name_is_slight(called) &&
+                passage_dependence(passage, loop, bracketed(name.end)) & ON_COUNTER)
+                return true;
+        }
+    }
+    return takes_an_item(passage, loop);
+}
+
 static bool is_in_condition(const char *line, struct stretch name)
 {
     const char *first = strchr(line, ';'), *second = first ? strchr(first + 1, ';') : NULL;
@@ -161,7 +178,7 @@ static bool has_same_value(const struct passage *passage, struct stretch name)
         return false;
     /* With no counter, it is not known what the header changes. */
     return is_in_condition(line, name) || (!mentions(passage->lines[loop.first], "while") &&
-                                           !is_loop_header(line) && takes_an_item(passage, loop));
+                                           !is_loop_header(line) && works_on_items(passage, loop));
 }
 
 static void read_repeated_call(struct repetition *repetition, const struct passage *passage)

@@ -477,6 +477,10 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
         return blame_caller(reading, inner.habit, inner.call);
     if (outer.habit == HABIT_INDIRECT && (!is_tiny || inner.location != leaf))
         outer.habit = HABIT_NONE;
+    /* A lazy iterator works its items out as it is reduced, and then there is no container. */
+    if (outer.habit == HABIT_REDUCE_AGAIN && is_readable && inner.location != outer.location &&
+        loop_at(reader->code, inner.location))
+        outer.habit = HABIT_NONE;
     if (is_sort(outer.habit) && makes_key(&inner)) {
         outer.habit = HABIT_SORT_KEY;
         return outer;

@@ -99,6 +99,7 @@ struct probe {
 
     location_id chain, division; /* the slowest link of a dependence chain; the chief division */
     bool chain_is_in_memory;     /* a link loads what the turn before stored beyond the stack */
+    bool chain_is_recurrence;    /* it is no sum or the like, and so cannot be split */
     bool has_fixed_divisor;
     bool has_remedies; /* false in a recording from before they were timed */
     struct probe_timing remedies[REMEDY_COUNT];
@@ -132,4 +133,4 @@ TABLE(probe, TABLE_STREAM, FIELD_TIME(time_ns), FIELD_NUMBER(working_set), FIELD
       REMEDY_FIELDS(REMEDY_CHAINS), REMEDY_FIELDS(REMEDY_DIVISIONS),
       REMEDY_FIELDS(REMEDY_PREDICTED), REMEDY_FIELDS(REMEDY_SHRUNK),
       REMEDY_FIELDS(REMEDY_REORDERED), REMEDY_FIELDS(REMEDY_PREFETCHED),
-      REMEDY_FIELDS(REMEDY_HUGE_PAGES));
+      REMEDY_FIELDS(REMEDY_HUGE_PAGES), FIELD_NUMBER(chain_is_recurrence));
