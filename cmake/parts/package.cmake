@@ -12,7 +12,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "graphviz, libc6-dbg")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS valgrind)
-foreach(name capstone curl debuginfod edit pfm sqlite3)
+foreach(name capstone curl debuginfod edit libncursesw.so.6 pfm sqlite3)
   find_library(library_${name} ${name} REQUIRED)
   list(APPEND CPACK_DWELL_LAZY_LIBRARIES ${library_${name}})
 endforeach()

@@ -16,6 +16,8 @@
 #include <unistd.h>
 
 #define ORPHAN_LOOK_PERIOD (20 * MILLISECOND)
+#define DISPLAY_LOOK_PERIOD (5 * MILLISECOND)
+#define DISPLAY_PATIENCE (3 * SECOND)
 
 /* In memory that the front and the recorder both have. */
 struct shared {
@@ -175,6 +177,17 @@ static _Noreturn void end_recorder(struct error *error)
     exit(0);
 }
 
+/* What is left to show may wait for a slow reader, but not after an interrupt. */
+static void await_display(struct relay *relay)
+{
+    struct timespec period = clock_timespec(DISPLAY_LOOK_PERIOD);
+    for (uint64_t end = UINT64_MAX; !display_finish(relay->display) && clock_now() < end;) {
+        relay_next(relay, &period);
+        if (relay->interrupt)
+            end = LESSER(end, clock_now() + DISPLAY_PATIENCE);
+    }
+}
+
 static void close_front(struct front *front)
 {
     terminal_close(&front->relay.terminal);
@@ -215,7 +228,16 @@ struct error *front_run(const struct front_options *options,
     }
     if (launches && !options->more_follow)
         inherited_close(options->output, options->report);
-    return await_recorder(&front, outcome);
+    if (!options->display)
+        return await_recorder(&front, outcome);
+
+    front.relay.display = options->display;
+    front.relay.terminal.is_contested = true;
+    front.relay.terminal.patience_ns = SECOND;
+    AUTO_ERROR struct error *display_error = display_start(options->display);
+    struct error *error = await_recorder(&front, outcome);
+    await_display(&front.relay);
+    return error ? error : TAKE(display_error);
 }
 
 void front_end_as_interrupted(void)

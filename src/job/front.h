@@ -16,6 +16,7 @@ struct front_options {
     const char *stdout_path, *stderr_path; /* for the program; NULL leaves it */
     const char *output, *report;           /* what dwell will write; either may be NULL */
     bool more_follow;                      /* so later programs need dwell's descriptors */
+    struct display *display;               /* see display.h; may be NULL */
 };
 
 struct front_outcome {

@@ -1,6 +1,7 @@
 #include "job/launch.h"
 
 #include "base/buffer.h"
+#include "base/system/passing.h"
 #include "base/system/title.h"
 #include "base/vector.h"
 #include "job/inherited.h"
@@ -98,29 +99,6 @@ static _Noreturn void run_child(int channel)
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-/* Sends or receives one descriptor. */
-static bool pass_descriptor(int socket, int *descriptor, bool sends)
-{
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof(int))];
-    } control = {.room = {0}};
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    if (sends) {
-        control.header = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(CMSG_DATA(&control.header), descriptor, sizeof(int));
-        return sendmsg(socket, &message, MSG_NOSIGNAL) == 1;
-    }
-    if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) != 1 || !control.header.cmsg_len)
-        return false;
-    memcpy(descriptor, CMSG_DATA(&control.header), sizeof(int));
-    return true;
-}
-
 /* What only a process's parent can find out. */
 static struct launcher_answer wait_for_child(struct launcher_request request)
 {
@@ -138,8 +116,8 @@ static struct launcher_answer wait_for_child(struct launcher_request request)
 
 static int fork_child(int socket)
 {
-    AUTO_CLOSE int channel = -1;
-    pid_t pid = pass_descriptor(socket, &channel, false) ? fork() : -1;
+    AUTO_CLOSE int channel = descriptor_receive(socket);
+    pid_t pid = channel >= 0 ? fork() : -1;
     if (!pid) {
         close(socket);
         run_child(channel);
@@ -185,7 +163,7 @@ static bool ask(struct launcher_request request, int channel, struct launcher_an
     }
     send(launcher.socket, &request, sizeof request, MSG_NOSIGNAL);
     if (request.kind == LAUNCHER_FORK)
-        pass_descriptor(launcher.socket, &channel, true);
+        descriptor_send(launcher.socket, channel);
     /* A SIGSTOP to the job stops the launcher too. */
     while (!poll(&(struct pollfd){launcher.socket, POLLIN, 0}, 1, LOOK_EVERY_MS))
         kill(launcher.pid, SIGCONT);

@@ -27,14 +27,16 @@ static bool is_continued(void)
     return sigismember(&pending, SIGCONT);
 }
 
-static void stop_self(int signal)
+static void stop_self(const struct relay *relay, int signal)
 {
     sigset_t set = set_of(signal);
-    if (is_continued())
-        return;
-    raise(signal);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    sigprocmask(SIG_BLOCK, &set, NULL);
+    display_yield(relay->display);
+    if (!is_continued()) {
+        raise(signal);
+        sigprocmask(SIG_UNBLOCK, &set, NULL);
+        sigprocmask(SIG_BLOCK, &set, NULL);
+    }
+    display_resume(relay->display);
 }
 
 /* Started alone, the program would lead the shell's job, and its setpgid(0, 0) would change
@@ -77,7 +79,7 @@ static void stop_with_program(struct relay *relay)
         if (group && terminal_is_lent(&relay->terminal))
             kill(0, signal == SIGSTOP ? SIGTSTP : signal); /* for the rest of a pipeline */
         witness_stop(&relay->witness);
-        stop_self(signal);
+        stop_self(relay, signal);
         relay->continued_at = clock_now();
     }
     relay->program->front_is_stopped = false;
@@ -146,7 +148,7 @@ static void take_signal(struct relay *relay, const siginfo_t *info)
         relay->asked_to_stop_at = clock_now();
         /* The program may have a screen to tidy first, or may not stop at all. */
         if (!has_reached_program(relay, info))
-            stop_self(signal);
+            stop_self(relay, signal);
     } else if (signal == SIGCONT) {
         take_continue(relay, info->si_pid == getpid() ||
                                  (relay->recorder && info->si_pid == relay->recorder));
@@ -156,6 +158,8 @@ static void take_signal(struct relay *relay, const siginfo_t *info)
     } else if (info->si_pid != getpid()) { /* not the SIGPIPE of a message of ours */
         if (signal_asks_for_end(signal))
             relay->interrupt = signal;
+        if (relay->interrupt && relay->display)
+            relay->display->is_interrupted = true;
         if (relay->recorder && (is_control || signal_asks_for_end(signal)))
             kill(relay->recorder, signal);
         if (!is_control)

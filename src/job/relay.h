@@ -3,6 +3,7 @@
  * stopped while the program is. */
 #pragma once
 
+#include "job/display.h"
 #include "job/terminal.h"
 #include "job/witness.h"
 
@@ -24,8 +25,9 @@ struct relay {
     struct program_state *program;
     struct witness witness;
     struct terminal terminal;
-    pid_t recorder; /* 0 once it has ended */
-    int interrupt;  /* the last signal that asked for an end */
+    struct display *display; /* or NULL */
+    pid_t recorder;          /* 0 once it has ended */
+    int interrupt;           /* the last signal that asked for an end */
     unsigned ends_seen;
     uint64_t continued_at, asked_to_stop_at;
 };

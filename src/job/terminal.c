@@ -1,5 +1,6 @@
 #include "job/terminal.h"
 
+#include "base/clock.h"
 #include "base/system/file.h"
 #include "process/procfs.h"
 
@@ -61,7 +62,11 @@ bool terminal_lend(struct terminal *terminal, pid_t group)
         return false;
     /* Whoever has touched the terminal from that group so far was stopped for it. */
     bool was_stopped = has_stopped_member(group);
-    if ((terminal->is_contested && !was_stopped) || tcsetpgrp(terminal->descriptor, group))
+    uint64_t now = clock_now();
+    if (!was_stopped || !terminal->stopped_since)
+        terminal->stopped_since = was_stopped ? now : 0;
+    bool demands = was_stopped && now >= terminal->stopped_since + terminal->patience_ns;
+    if ((terminal->is_contested && !demands) || tcsetpgrp(terminal->descriptor, group))
         return false;
     return (was_stopped || has_stopped_member(group)) && !killpg(group, SIGCONT);
 }

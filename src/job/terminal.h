@@ -3,12 +3,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct terminal {
     int descriptor;
     pid_t borrower;    /* the group that it was last lent to, or 0 */
-    bool is_contested; /* by the rest of a pipeline, so it is lent only on demand */
+    bool is_contested; /* by the rest of a pipeline or by a display, so it is lent only on demand */
+    uint64_t patience_ns; /* a briefer stop is no demand, as it may be for a sample */
+    uint64_t stopped_since;
 };
 
 /* Call it while standard output is still open. */

@@ -16,7 +16,7 @@ static bool has_command(const struct record_options *options)
     return options->command && options->command[0];
 }
 
-static struct error *check_options(const struct record_options *options)
+struct error *record_check(const struct record_options *options)
 {
     int targets = has_command(options) + !!options->pid + !!options->cgroup + options->all;
     if (!targets)
@@ -97,13 +97,14 @@ struct front_options record_front_options(const struct record_options *options)
         .output = options->output,
         .report = options->report,
         .more_follow = options->more_follow,
+        .display = options->display,
     };
 }
 
 struct error *record(const struct record_options *options, struct record_outcome *outcome)
 {
     *outcome = (struct record_outcome){.status = STATUS_RECORDER_FAILED};
-    TRY(check_options(options));
+    TRY(record_check(options));
     inherited_note();
     struct session session = {.options = options, .rank = {.on_this_host = 1}, .signals = -1};
     if (has_command(options))

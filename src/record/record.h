@@ -40,7 +40,8 @@ struct record_options {
     const char *stdout_path, *stderr_path;
     bool more_follow;
 
-    const char *report; /* a path that the caller will write afterwards, or NULL */
+    struct display *display; /* see job/display.h; may be NULL */
+    const char *report;      /* a path that the caller will write afterwards, or NULL */
 };
 
 struct record_outcome {
@@ -53,6 +54,9 @@ struct record_outcome {
 
 /* The names of the sources, up to a NULL. */
 const char *record_source_name(size_t index);
+
+/* Whether the options go together. record() asks this too. */
+MUST_USE struct error *record_check(const struct record_options *options);
 
 /* The file that a run is to write. The caller frees the text. */
 struct job_rank;

@@ -198,6 +198,8 @@ void checks_run(struct checks *checks)
         try_library("libpfm.so.4", "libpfm4"));
     add(checks, "libcurl", "dwell push", try_library("libcurl.so.4", "libcurl4"));
     add(checks, "libedit", "dwell shell on a terminal", try_library("libedit.so.2", "libedit2"));
+    add(checks, "ncurses", "the screen of dwell top",
+        try_library("libncursesw.so.6", "libncursesw6"));
 }
 
 void checks_free(struct checks *checks)

@@ -5,6 +5,7 @@
 #include "store/file/output_file.h"
 #include "store/schema.h"
 
+#include <fcntl.h>
 #include <zstd.h>
 
 enum {
@@ -22,17 +23,23 @@ struct writer {
     bool started, failed, keeps_old, held;
 };
 
+static struct writer *writer_of(struct output_file file)
+{
+    size_t count;
+    schemas_in_order(&count);
+    struct writer *writer = xmalloc(sizeof *writer);
+    *writer = (struct writer){.file = file,
+                              .compressor = ZSTD_createCCtx(),
+                              .described = xcalloc(count, sizeof(bool)),
+                              .keeps_old = true};
+    return writer;
+}
+
 struct error *writer_create(const char *path, struct writer **writer)
 {
     struct output_file file;
     TRY(output_file_create(&file, path));
-    size_t count;
-    schemas_in_order(&count);
-    *writer = xcalloc(1, sizeof **writer);
-    **writer = (struct writer){.file = file,
-                               .compressor = ZSTD_createCCtx(),
-                               .described = xcalloc(count, sizeof(bool)),
-                               .keeps_old = true};
+    *writer = writer_of(file);
     return NULL;
 }
 
@@ -243,6 +250,15 @@ static struct error *save_whole(struct store *store, const char *path, bool keep
 struct error *store_save(struct store *store, const char *path)
 {
     return save_whole(store, path, true);
+}
+
+struct error *store_save_to(struct store *store, int descriptor, const char *name)
+{
+    struct writer *writer = writer_of(
+        (struct output_file){fcntl(descriptor, F_DUPFD_CLOEXEC, 0), .path = xstrdup(name)});
+    struct error *error = write_and_publish(writer, store, true);
+    writer_close(writer);
+    return error;
 }
 
 struct error *store_save_over(struct store *store, const char *path)

@@ -18,5 +18,7 @@ void writer_close(struct writer *writer);
 
 /* Writes the whole of a store, whatever was saved of it before. */
 MUST_USE struct error *store_save(struct store *store, const char *path);
-/* The same, but a file already there is replaced at one stroke instead of kept. */
+/* The same to a descriptor, which stays open. Errors call it `name`. */
+MUST_USE struct error *store_save_to(struct store *store, int descriptor, const char *name);
+/* As store_save(), but a file already there is replaced at one stroke instead of kept. */
 MUST_USE struct error *store_save_over(struct store *store, const char *path);

@@ -69,8 +69,8 @@ static void write_span(const struct terminal *terminal, enum style style, const 
                        size_t size)
 {
     static const char *const codes[] = {
-        [STYLE_BOLD] = "1",   [STYLE_FAINT] = "2",   [STYLE_RED] = "31",
-        [STYLE_GREEN] = "32", [STYLE_YELLOW] = "33", [STYLE_CYAN] = "36",
+        [STYLE_BOLD] = "1",    [STYLE_FAINT] = "2", [STYLE_RED] = "31",    [STYLE_GREEN] = "32",
+        [STYLE_YELLOW] = "33", [STYLE_CYAN] = "36", [STYLE_REVERSE] = "7",
     };
     bool styled = terminal->color && style != STYLE_PLAIN && size;
     AUTO(buffer_free) struct buffer out = {0};

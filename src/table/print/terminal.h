@@ -21,6 +21,7 @@ enum style {
     STYLE_GREEN,
     STYLE_YELLOW,
     STYLE_CYAN,
+    STYLE_REVERSE,
 };
 
 /* Writes text in a style. Control characters and broken UTF-8 in it are written as '?'.
