@@ -191,6 +191,9 @@ void recorder_checkpoint(struct recorder *recorder, bool whole)
     if (whole) {
         if (recorder->charger.sees_switches)
             tasks_close(&recorder->tasks, time);
+        vector_for_each (collector, &recorder->collectors)
+            if (collector->hooks->make_whole)
+                collector->hooks->make_whole(collector->state);
         naming_finish(recorder->naming);
     }
     flush_collectors(recorder, false);

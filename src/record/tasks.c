@@ -2,11 +2,6 @@
 
 #include "base/clock.h"
 
-/* So that thousands of idle threads add few rows. */
-enum {
-    THREADS_A_CHECKPOINT = 128
-};
-
 #define KEPT_AFTER_END SECOND
 
 static void release_process(struct tasks *tasks, struct live_process *process)

@@ -6,6 +6,11 @@
 #include "record/time/scaling.h"
 #include "record/time/sched_history.h"
 
+/* Beyond so many, threads take turns to get their rows, so that thousands of idle ones add few. */
+enum {
+    THREADS_A_CHECKPOINT = 128
+};
+
 struct live_process {
     process_id row;
     struct address_space space;

@@ -1,7 +1,9 @@
 """`dwell top` into a pipe, and on a bare pseudo-terminal: what it does to terminal and program."""
 
+import itertools
 import json
 import os
+import platform
 import pty
 import re
 import select
@@ -69,6 +71,17 @@ class Pipe(Top):
         self.assertIn("terminals: 000", done.stdout)
         self.assertIn("heard end\n", done.stdout)
         self.assertEqual(list(self.folder.glob("*.dwell")), [])
+
+    def test_the_verdict_does_not_wait_for_the_end_to_read_debug_information(self):
+        if platform.machine() != "x86_64":
+            self.skipTest("only x86-64 code is emulated")
+        slow = self.compile("recording/watched.c", "-O0")
+        with subprocess.Popen(self.command_for(["top", "--", slow]),
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, **self.options_for()) as top:
+            lines = itertools.islice(top.stdout, 400)  # of about 20 seconds
+            is_said = any("compiled with -O0" in line for line in lines)
+            top.communicate("end\n")
+        self.assertTrue(is_said)
 
     def test_bad_targets(self):
         self.assertIn("nothing to record", self.dwell("top", status=125).stderr)

@@ -26,6 +26,8 @@ struct collector {
     void (*event)(void *state, const struct event *event, const struct event_place *place);
     /* After the events that were due, when what they tell is as near to the present as it gets. */
     void (*caught_up)(void *state);
+    /* Before a whole write in mid-run (record/sinks/sink.h). Adds what would wait for the end. */
+    void (*make_whole)(void *state);
     /* After the last event. Locations that are added here still get their names. */
     void (*finish)(void *state);
     /* Before each write to the file, about twice a second. The stream tables hold the rows since

@@ -117,13 +117,18 @@ static void settle_pending(struct prober *prober)
         probe_add(prober->store, &prober->pending.summary.row);
 }
 
+static bool is_worth_describing(const struct prober *prober, const struct probed_function *probed)
+{
+    return probed->probes && (double)probed->samples >= WORTH_DESCRIBING * (double)prober->samples;
+}
+
 static void retire(struct prober *prober, struct probed_process *process)
 {
     if (prober->pending.process && prober->pending.process == process)
         settle_pending(prober);
     map_for_each (entry, &process->functions) {
         const struct probed_function *probed = entry->pointer;
-        if (probed->probes && (double)probed->samples >= WORTH_DESCRIBING * (double)prober->samples)
+        if (is_worth_describing(prober, probed))
             probed_function_describe(probed, prober->host);
     }
     probed_process_free(process);
@@ -480,6 +485,21 @@ static struct error *open_prober(struct collector_host *host, const void *option
     return NULL;
 }
 
+/* A function is described again each time that its probes have doubled. */
+static void make_whole(void *state)
+{
+    struct prober *prober = state;
+    map_for_each (process, &prober->processes)
+        map_for_each (entry, &((struct probed_process *)process->pointer)->functions) {
+            struct probed_function *probed = entry->pointer;
+            if (probed->probes < 2 * probed->probes_described ||
+                !is_worth_describing(prober, probed))
+                continue;
+            probed->probes_described = probed->probes;
+            probed_function_describe(probed, prober->host);
+        }
+}
+
 static void finish(void *state)
 {
     struct prober *prober = state;
@@ -523,6 +543,7 @@ static void close_prober(void *state)
 
 const struct collector collector_probe = {.open = open_prober,
                                           .event = take_event,
+                                          .make_whole = make_whole,
                                           .finish = finish,
                                           .keep_stacks = keep_stacks,
                                           .close = close_prober};

@@ -20,6 +20,7 @@ struct probed_function {
     uint32_t fruitless;              /* probes since its speed was last measured */
     uint32_t blind_probes;           /* those that lost their way for want of vector registers */
     uint32_t stopped_probes;         /* those that had them */
+    uint32_t probes_described;       /* how many it had when it was last described */
     bool needs_vectors, rewrites_data;
     struct footprint footprint;
     struct saved_trace saved_traces[SAVED_TRACES];

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "record/tasks.h"
 #include "store/rows.h"
 #include "store/tables/marks/marked_frame.h"
 
@@ -57,6 +58,15 @@ static void incidents_free(struct incidents *incidents)
     vector_free(incidents);
 }
 
+/* Each thread has its turn at least this often, as there are two checkpoints a second. */
+static uint64_t lateness_of_rows(const struct store *store)
+{
+    uint64_t living = 0;
+    table_for_each (thread, thread, store)
+        living += !thread->end_ns;
+    return living / THREADS_A_CHECKPOINT * SECOND / 2;
+}
+
 /* Gives the incidents in the run's times. */
 static struct error *find_incidents(const struct trigger *trigger,
                                     const struct sliding_window *window, struct store *store,
@@ -65,7 +75,8 @@ static struct error *find_incidents(const struct trigger *trigger,
     uint64_t start = trigger->open_since;
     vector_for_each (frame, &trigger->frames)
         start = LESSER(start, (uint64_t)frame->start_ns);
-    start = GREATER(start - LESSER(start, LOOK_BACK), window_earliest(window, store, run));
+    start -= LESSER(start, LOOK_BACK + lateness_of_rows(store));
+    start = GREATER(start, window_earliest(window, store, run));
 
     AUTO(vector_free) struct long_frames frames = {0};
     vector_for_each (frame, &trigger->frames) {
