@@ -13,6 +13,7 @@ dwell_folder(recording job process)
 dwell_folder(recording source process)
 dwell_folder(recording collect/interface source)
 dwell_folder(recording record collect/interface job)
+dwell_folder(recording remote record)
 dwell_folder(recording collect/agent collect/interface)
 dwell_folder(recording collect/locks collect/agent)
 dwell_folder(recording collect/marks collect/agent)
@@ -56,4 +57,4 @@ dwell_folder(reading page report)
 
 dwell_folder(top cli collect/counters collect/gperftools collect/locks collect/marks collect/probe
              collect/jitdump collect/memory collect/python collect/resident collect/valgrind
-             export page report)
+             export page remote report)

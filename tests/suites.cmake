@@ -10,14 +10,14 @@ set(longest
     collect.gperftools.library project.pages unwind.plugins page.engine)
 
 # They mostly sleep, so two of them share a core.
-set(sleepy cli.top cli.top_screen record.snapshots export.push record.job record.terminal record.daemon record.faults cli.shell)
+set(sleepy remote.ssh cli.top cli.top_screen record.snapshots export.push record.job record.terminal record.daemon record.faults cli.shell)
 
 # They time short waits or who wakes whom, which another suite would disturb.
 set(alone analysis.critical.critical analysis.waits.servers analysis.waits.stalls
     source.perf.cpu_time source.perf.waits)
 
 # `make test` leaves them to `make test-all`, which CI runs.
-set(slow analysis.critical.critical collect.memory.programs collect.python.versions
+set(slow remote.ssh analysis.critical.critical collect.memory.programs collect.python.versions
     analysis.waits.servers page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
     analysis.memory.commands record.snapshots cli.top_screen
     analysis.parallel.mpi analysis.diff.comparing import.perf unwind.programs collect.resident.resident)

@@ -103,6 +103,33 @@ struct error *options_parse(const struct option_use *uses, char **arguments, boo
     return NULL;
 }
 
+static void write_option(const struct option_spec *option, const void *place, struct strings *words)
+{
+    const char *name = option->name;
+    if (option->type == OPTION_FLAG) {
+        if (*(const bool *)place)
+            vector_push(words, xformat("--%s", name));
+    } else if (option->type == OPTION_NUMBER) {
+        if (*(const long *)place)
+            vector_push(words, xformat("--%s=%ld", name, *(const long *)place));
+    } else if (option->type == OPTION_REAL) {
+        if (*(const double *)place)
+            vector_push(words, xformat("--%s=%.17g", name, *(const double *)place));
+    } else if (option->type == OPTION_LIST) {
+        vector_for_each (text, (const struct words *)place)
+            vector_push(words, xformat("--%s=%s", name, *text));
+    } else if (*(const char *const *)place) {
+        vector_push(words, xformat("--%s=%s", name, *(const char *const *)place));
+    }
+}
+
+void options_write(const struct option_use *uses, const void *settings, struct strings *words)
+{
+    for (const struct option_use *use = uses; use->group; use++)
+        for (const struct option_spec *option = use->group->options; option->name; option++)
+            write_option(option, (const char *)settings + use->offset + option->offset, words);
+}
+
 void options_free(const struct option_use *uses, void *settings)
 {
     for (const struct option_use *use = uses; use->group; use++)

@@ -46,5 +46,7 @@ MUST_USE struct error *option_set(const struct option_spec *option, void *group_
  * is not counted. With `stop_at_operand`, the first operand ends the options, as "--" does. */
 MUST_USE struct error *options_parse(const struct option_use *uses, char **arguments,
                                      bool stop_at_operand, void *settings, struct words *operands);
+/* The reverse of parsing: appends a word --NAME=VALUE for each setting that is not the default. */
+void options_write(const struct option_use *uses, const void *settings, struct strings *words);
 /* Frees the lists that parsing made. */
 void options_free(const struct option_use *uses, void *settings);

@@ -77,7 +77,7 @@ struct trigger_options recording_trigger(const struct recording_options *options
     return (struct trigger_options){(uint64_t)(options->snapshot_over_s * SECOND),
                                     options->max_snapshots ? (unsigned)options->max_snapshots
                                                            : USUAL_MAX_SNAPSHOTS,
-                                    incidents_find};
+                                    incidents_find, options->copy};
 }
 
 struct error *recording_run(const struct recording_options *options, struct record_outcome *outcome)

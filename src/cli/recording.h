@@ -19,6 +19,7 @@ struct recording_options {
     long heap_interval; /* implies `heap` */
     double snapshot_over_s;
     long max_snapshots;
+    const char *copy; /* on the host of --ssh: the recording's name on the user's machine */
     struct collector_use extra; /* a collector that only this command has, or none */
 };
 

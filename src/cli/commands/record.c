@@ -3,6 +3,8 @@
 #include "cli/reading.h"
 #include "cli/recording.h"
 #include "cli/shell/settings_file.h"
+#include "import/load.h"
+#include "remote/client.h"
 #include "report/summary.h"
 
 struct record_command_settings {
@@ -10,7 +12,56 @@ struct record_command_settings {
     struct push_options push;
     struct print_options print;
     const char *saved;
+    struct ssh_options ssh;
 };
+
+#define AT(member) offsetof(struct record_command_settings, member)
+
+static const struct option_group ssh_option_group = {
+    "On another machine",
+    (const struct option_spec[]){
+        {"ssh", 0, OPTION_TEXT, AT(ssh.host), "HOST",
+         .help = "Record there, through your own ssh, and write the recording here. Nothing is "
+                 "installed on HOST"},
+        {"archive", 0, OPTION_PATH, AT(ssh.archive), "FILE",
+         .help = "The portable archive to copy to HOST, if that has another architecture"},
+        /* Only for the dwell on the host. The last two stand for a file of --settings. */
+        {"copied-to", 0, OPTION_TEXT, .offset = AT(record.copy)},
+        {"count-calls", 0, OPTION_FLAG, .offset = AT(record.calls.enabled)},
+        {"count-in", 0, OPTION_TEXT, .offset = AT(record.calls.in)},
+        {0},
+    },
+};
+
+/* `outcome` gets no path if the host's dwell failed before it recorded anything. */
+static struct error *record_by_ssh(const struct record_command_settings *settings,
+                                   struct record_outcome *outcome)
+{
+    const struct record_options *recorder = &settings->record.recorder;
+    struct record_command_settings theirs = {.record = settings->record, .push = settings->push};
+    theirs.record.copy = recorder->output ? recorder->output : DEFAULT_RECORDING;
+    theirs.record.recorder.output = NULL;
+    AUTO(strings_free) struct strings arguments = {0};
+    options_write(command_find("record")->options, &theirs, &arguments);
+    vector_push(&arguments, xstrdup("--"));
+    for (char *const *word = recorder->command; *word; word++)
+        vector_push(&arguments, xstrdup(*word));
+
+    struct remote_options options = {
+        .ssh = settings->ssh,
+        .arguments = &arguments,
+        .has_program = recorder->command[0],
+        .output = theirs.record.copy,
+        .report = recorder->report,
+    };
+    options.ssh.preloads_agent =
+        settings->record.locks || settings->record.heap || settings->record.heap_interval;
+    struct remote_outcome end;
+    TRY(remote_record(&options, &end));
+    outcome->status = end.status;
+    outcome->path = end.has_output ? xstrdup(options.output) : NULL;
+    return NULL;
+}
 
 static int run(struct record_command_settings *settings, char **operands, bool summarises)
 {
@@ -19,11 +70,16 @@ static int run(struct record_command_settings *settings, char **operands, bool s
     AUTO(saved_settings_free) struct saved_settings saved = {0};
     struct record_outcome outcome = {.status = STATUS_DWELL_FAILED};
     struct error *error = settings_apply(settings->saved, &saved, &settings->record);
+    if (!error && settings->ssh.archive && !settings->ssh.host)
+        error = error_new("--archive needs --ssh HOST");
     if (!error)
-        error = record_and_push(&settings->record, &settings->push, &outcome);
+        error = settings->ssh.host ? record_by_ssh(settings, &outcome)
+                                   : record_and_push(&settings->record, &settings->push, &outcome);
     AUTO_FREE char *path = outcome.path;
     if (error)
         return error_report(error, outcome.status);
+    if (!path || settings->record.copy)
+        return outcome.status;
     if (outcome.ranked) {
         if (!outcome.rank)
             fprintf(stderr,
@@ -56,11 +112,12 @@ static int run_and_summarise(void *settings, char **operands)
         .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]\n"                                          \
                  "[OPTION...] (-p PID | --cgroup PATH | --all) [--duration SECONDS]",              \
         .description = description,                                                                \
-        .options = {{&target_option_group, offsetof(struct record_command_settings, record)},      \
-                    {&sampling_option_group, offsetof(struct record_command_settings, record)},    \
-                    {&settings_option_group, offsetof(struct record_command_settings, saved)},     \
-                    {&push_option_group, offsetof(struct record_command_settings, push)},          \
-                    {&print_option_group, offsetof(struct record_command_settings, print)}},       \
+        .options = {{&target_option_group, AT(record)},                                            \
+                    {&sampling_option_group, AT(record)},                                          \
+                    {&settings_option_group, AT(saved)},                                           \
+                    {&push_option_group, AT(push)},                                                \
+                    {&ssh_option_group, 0},                                                        \
+                    {&print_option_group, AT(print)}},                                             \
         .settings_size = sizeof(struct record_command_settings), .takes_program = true,            \
         .passes_on_status = true, .run = function,                                                 \
     }

@@ -37,6 +37,7 @@ struct trigger_options {
     uint64_t over_ns; /* 0: there is no trigger */
     unsigned most;    /* snapshots */
     incident_finder *find;
+    const char *copy; /* NULL, or where the user will find the recording: see remote/mirror.h */
 };
 
 struct trigger {
