@@ -336,7 +336,8 @@ TEST(a_loop_of_sleeps_waits_for_the_work_that_ends_it)
     thread_id main = start_run();
     work(spawn(main), 95, "worker");
     for (int i = 0; i < 10; i++) {
-        block(main, 9.99, "nap", sleep_wait);
+        /* One was restarted, and so is not known to be a sleep. */
+        block(main, 9.99, "nap", i == 8 ? (struct measure){.wait = WAIT_OTHER} : sleep_wait);
         live(main, 0.01, 0.01);
     }
     find_path();

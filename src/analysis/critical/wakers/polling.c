@@ -78,7 +78,9 @@ void find_polling(struct waker_search *search, thread_id id)
             loop.slept_ns += goes_on ? wait->waited_ns : 0;
             continue;
         }
-        bool sleeps = measure->timed_out || measure->wait == WAIT_SLEEP;
+        /* The kernel does not always say what a restarted call was. */
+        bool sleeps = measure->timed_out || measure->wait == WAIT_SLEEP ||
+                      (goes_on && measure->wait == WAIT_OTHER);
         if (!sleeps || !goes_on) {
             judge_loop(search, id, &loop);
             loop = (struct sleep_loop){.first = i};
