@@ -366,8 +366,7 @@ char *explanation_verdict(const struct explanation *explanation)
         /* Time in the kernel without a caller is in the division. */
         if (!strcmp(finding->name, MARKER_KERNEL))
             continue;
-        return xformat("%s, with %.0f%% of the time, %s.", finding->subject ?: finding->name,
-                       100 * finding->share, finding->verdict);
+        return finding_sentence(finding);
     }
     return NULL;
 }

@@ -10,23 +10,20 @@
 /* Of the elapsed time, what a cure must save. */
 #define WORTH_A_LEAD 0.05
 
-/* It says what was found there too, unless the verdict before it did. */
-static char *finding_place(const struct finding *finding, const char *verdict)
+/* The cure that saves most need not be for the finding that the verdict is about. */
+static void lead_with_cure(const struct finding *finding, const char *verdict,
+                           struct result *result)
 {
     const char *subject = finding->subject ?: finding->name;
-    bool is_spread = !strcmp(finding->name, MANY_FUNCTIONS);
-    bool is_told =
-        verdict && strstr(verdict, finding->verdict) && (is_spread || strstr(verdict, subject));
-    AUTO_FREE char *place = finding->line
-                                ? xformat("At %s:%u", path_base(finding->file), finding->line)
-                                : xformat("In %s", is_spread ? "many functions" : subject);
-    if (is_told)
-        return xstrdup(place);
-    return xformat("%s, where %s %s", place,
-                   is_spread       ? "the program"
-                   : finding->line ? subject
-                                   : "it",
-                   finding->verdict);
+    AUTO_FREE char *found = finding_sentence(finding), *advice = finding_advice(finding);
+    if (!verdict || !strstr(verdict, finding->verdict) || !strstr(verdict, subject))
+        result_lead(result, "%s", found);
+    if (finding->line)
+        result_lead(result, "At %s:%u: %s", path_base(finding->file), finding->line, advice);
+    else
+        result_lead(result, "In %s: %s",
+                    strcmp(finding->name, MANY_FUNCTIONS) != 0 ? subject : "many functions",
+                    advice);
 }
 
 void explanation_leads(const struct explanation *explanation, struct result *result)
@@ -40,10 +37,8 @@ void explanation_leads(const struct explanation *explanation, struct result *res
     if (verdict)
         result_lead(result, "%s", verdict);
     const struct finding *best = explanation->findings.items;
-    if (best && best->cure && best->saves.likely >= WORTH_A_LEAD) {
-        AUTO_FREE char *advice = finding_advice(best), *place = finding_place(best, verdict);
-        result_lead(result, "%s: %s", place, advice);
-    }
+    if (best && best->cure && best->saves.likely >= WORTH_A_LEAD)
+        lead_with_cure(best, verdict, result);
     if (division)
         result_lead(result, "%s", division);
 }

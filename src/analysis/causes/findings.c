@@ -46,6 +46,13 @@ const char *field_use_name(enum field_use use)
     return names[use];
 }
 
+char *finding_sentence(const struct finding *finding)
+{
+    return xformat("%s, with %.0f%% of the %s, %s.", finding->subject ?: finding->name,
+                   100 * finding->share, finding->is_of_busy_time ? "busy time" : "time",
+                   finding->verdict);
+}
+
 char *finding_advice(const struct finding *finding)
 {
     struct saving saves = saving_scale(finding->saves, 100);

@@ -93,6 +93,8 @@ struct finding {
     bool is_numeric;     /* they do floating-point arithmetic, and branch predictably */
 };
 
+/* "parse, with 40% of the time, makes copies of Config." The caller frees it. */
+char *finding_sentence(const struct finding *finding);
 /* The advice with what it would save. The finding must have some. The caller frees it. */
 char *finding_advice(const struct finding *finding);
 

@@ -234,6 +234,7 @@ static const struct finding *chief_finding(const struct explanation *explanation
 static char *busy_verdict(const struct explanation *explanation, double idle)
 {
     const struct finding *chief = chief_finding(explanation);
+    AUTO_FREE char *sentence = chief ? finding_sentence(chief) : NULL;
     struct buffer text = {0};
     if (!chief)
         buffer_printf(&text, "No function stands out in its busy time.");
@@ -241,8 +242,7 @@ static char *busy_verdict(const struct explanation *explanation, double idle)
         buffer_printf(&text, "%s has %.0f%% of the busy time.", chief->subject ?: chief->name,
                       100 * chief->share);
     else
-        buffer_printf(&text, "%s, with %.0f%% of the busy time, %s.", chief->subject ?: chief->name,
-                      100 * chief->share, chief->verdict);
+        buffer_printf(&text, "%s", sentence);
     if (idle >= WORTH_NAMING)
         buffer_printf(&text, " It was busy for %.0f%% of the run.", 100 * (1 - idle));
     return buffer_take_text(&text);
