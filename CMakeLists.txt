@@ -3,6 +3,7 @@ project(dwell VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Profiler that says where the time goes, why, and how sure that is")
 
 option(DWELL_TESTS "Build the tests" OFF)
+option(DWELL_WERROR "Make warnings errors" ${DWELL_TESTS})
 option(DWELL_SANITIZE "Build the program and its tests with ASan and UBSan" OFF)
 option(DWELL_FUZZ "Build the fuzzers, which needs clang" OFF)
 
@@ -12,14 +13,19 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
+include(CheckCSourceCompiles)
+include(CheckSymbolExists)
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+include(cmake/Libraries.cmake)
 include(cmake/Folders.cmake)
 include(cmake/Registry.cmake)
 
+if(DWELL_WERROR)
+  set(werror -Werror)
+endif()
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security -Werror)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security ${werror})
 
 include(src/folders.cmake)
 

@@ -2,13 +2,15 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CTEST_FLAGS ?= -LE slow
+# Warnings are errors from `make test-all` or `make lint` on, and otherwise not.
+WERROR ?= $(if $(wildcard $(BUILD)/CMakeCache.txt),,OFF)
 export DWELL_BUILD = $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo test test-all test-arm bench fuzz lint package portable install clean
 
 all:
-	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake -S . -B $(BUILD) --log-level=NOTICE $(WERROR:%=-DDWELL_WERROR=%) $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) --parallel $(JOBS)
 
 demo:
@@ -17,6 +19,7 @@ demo:
 	$(CC) -O2 -g -o $(BUILD)/merge_records examples/merge_records.c
 	$(BUILD)/dwell -- $(BUILD)/merge_records
 
+test-all lint: export WERROR = ON
 test-all: CTEST_FLAGS =
 test test-all:
 	@scripts/install-packages build test

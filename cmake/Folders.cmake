@@ -14,6 +14,7 @@ function(dwell_folder side folder)
   file(CREATE_LINK ${home} ${view}/${folder} SYMBOLIC)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${home}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/without_[a-z0-9]+\\.c$")
   get_property(taken GLOBAL PROPERTY dwell_sources)
   list(REMOVE_ITEM sources "${taken}" ${taken})
   set_property(GLOBAL APPEND PROPERTY dwell_sources ${sources})
@@ -37,17 +38,34 @@ function(dwell_folder side folder)
   endforeach()
 endfunction()
 
-# Links ${layer} against the named pkg-config modules.
-function(dwell_use_packages)
-  foreach(package IN LISTS ARGV)
-    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
-    target_link_libraries(${layer} PUBLIC PkgConfig::${package})
-  endforeach()
+# Gives ${layer} libraries of Libraries.cmake.
+function(dwell_use)
+  list(TRANSFORM ARGV PREPEND outside::)
+  target_link_libraries(${layer} PUBLIC ${ARGV})
+endfunction()
+
+# dwell_use_optional(LIBRARY STAND_IN FILE...): where the library is missing, the stand-in is compiled
+# in place of the files that need it.
+function(dwell_use_optional library stand_in)
+  set_property(GLOBAL APPEND PROPERTY dwell_stand_ins ${home}/${stand_in})
+  if(TARGET outside::${library})
+    dwell_use(${library})
+  else()
+    list(TRANSFORM ARGN PREPEND ${home}/)
+    set_source_files_properties(${ARGN} PROPERTIES HEADER_FILE_ONLY ON)
+    target_sources(${layer} PRIVATE ${home}/${stand_in})
+  endif()
 endfunction()
 
 add_library(dwell_settings INTERFACE)
 target_include_directories(dwell_settings INTERFACE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(dwell_settings INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
+check_symbol_exists(closefrom unistd.h DWELL_HAS_CLOSEFROM)
+if(NOT DWELL_HAS_CLOSEFROM)
+  target_compile_options(dwell_settings INTERFACE
+                         -include${PROJECT_SOURCE_DIR}/src/base/system/old_glibc.h)
+  target_link_libraries(dwell_settings INTERFACE rt)
+endif()
 if(DWELL_FUZZ)
   target_compile_options(dwell_settings INTERFACE -fsanitize=fuzzer-no-link)
 endif()

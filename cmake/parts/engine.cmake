@@ -11,6 +11,7 @@ dwell_registry(plots "page_([a-z_]+)\\.c$" "ENTRY(%)" src/analysis/*/page_*.c sr
 add_library(engine-sources OBJECT EXCLUDE_FROM_ALL ${engine_own})
 target_include_directories(engine-sources PRIVATE src engine ${PROJECT_BINARY_DIR}/generated)
 
+get_property(can_bundle GLOBAL PROPERTY dwell_can_bundle)
 find_program(WASM_CC clang)
 find_program(WASM_LD wasm-ld)
 find_file(WASI_LIBC libc.a PATHS /usr/lib/wasm32-wasi NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
@@ -18,10 +19,10 @@ if(WASM_CC)
   execute_process(COMMAND ${WASM_CC} --target=wasm32-wasi -print-libgcc-file-name
                   OUTPUT_VARIABLE wasm_builtins OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
-if(NOT WASM_LD OR NOT WASI_LIBC OR NOT EXISTS "${wasm_builtins}")
-  file(STRINGS packages/build/viewer.txt wasm_packages)
-  list(JOIN wasm_packages ", " wasm_packages)
-  message(WARNING "Building without `dwell view`, whose engine needs ${wasm_packages}.")
+if(NOT WASM_LD OR NOT WASI_LIBC OR NOT EXISTS "${wasm_builtins}" OR NOT can_bundle)
+  dwell_lacks("it needs a compiler for WebAssembly, and an esbuild that knows ES2022" "`dwell view`"
+              "esbuild, clang, lld, wasi-libc and libclang-rt-dev-wasm32"
+              "their equivalents")
   return()
 endif()
 
@@ -39,7 +40,6 @@ foreach(source base/system/file cli/comparing cli/option cli/reading code/flow_g
 endforeach()
 
 # Two headers of the system are used that name no library: jansson's, and the kernel's of events.
-find_path(JANSSON_INCLUDE jansson.h REQUIRED)
 find_path(KERNEL_INCLUDE asm/types.h REQUIRED)
 set(wasm_flags --target=wasm32-wasi -O2 -mbulk-memory -mnontrapping-fptoint -msign-ext
     -ftls-model=local-exec)
@@ -49,9 +49,9 @@ foreach(source IN LISTS engine_sources engine_own)
   set(object ${PROJECT_BINARY_DIR}/engine/${object})
   add_custom_command(OUTPUT ${object}
     COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${WASM_CC} ${wasm_flags} -std=gnu17 -D_GNU_SOURCE -Wall
-            -Werror -isystem ${PROJECT_SOURCE_DIR}/engine/include -I${PROJECT_SOURCE_DIR}/src
+            ${werror} -isystem ${PROJECT_SOURCE_DIR}/engine/include -I${PROJECT_SOURCE_DIR}/src
             -I${PROJECT_SOURCE_DIR}/engine -I${PROJECT_BINARY_DIR}/generated
-            -idirafter ${JANSSON_INCLUDE} -idirafter ${KERNEL_INCLUDE}
+            -idirafter ${jansson_INCLUDE} -idirafter ${KERNEL_INCLUDE}
             -MD -MF ${object}.d -c ${source} -o ${object}
     DEPENDS ${source} DEPFILE ${object}.d
     COMMENT "Building ${name} for the viewer" VERBATIM)

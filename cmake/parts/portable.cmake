@@ -1,6 +1,5 @@
 # Any dwell can pack itself for another host: see portable/dwell-pack.in. The target `portable`
 # packs a whole installation.
-include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_LINK_OPTIONS -static)
 check_c_source_compiles("int main(void) { return 0; }" DWELL_HAS_STATIC_LIBC)
 unset(CMAKE_REQUIRED_LINK_OPTIONS)
@@ -10,11 +9,14 @@ if(DWELL_HAS_STATIC_LIBC)
   target_link_options(dwell-launcher PRIVATE -static -s)
   add_dependencies(dwell dwell-launcher)
   install(TARGETS dwell-launcher DESTINATION ${CMAKE_INSTALL_LIBDIR}/dwell)
+else()
+  dwell_lacks("the static C library is missing" "`make portable`" libc6-dev glibc-static)
 endif()
 
 set(portable_name dwell-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
-set(lazy_sonames "libcapstone.so.4 libcurl.so.4 libdebuginfod.so.1 libedit.so.2 libpfm.so.4 libsqlite3.so.0 libncursesw.so.6")
-set(linked_archives ${IBERTY_LIBRARY})
+get_property(lazy_sonames GLOBAL PROPERTY dwell_lazy_libraries)
+list(TRANSFORM lazy_sonames REPLACE ".*/" "")
+list(JOIN lazy_sonames " " lazy_sonames)
 configure_file(portable/dwell-pack.in dwell-pack @ONLY)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/dwell-pack DESTINATION ${CMAKE_INSTALL_LIBDIR}/dwell)
 

@@ -1,7 +1,6 @@
 # libprofiler.so.0 is installed in dwell's own folder, where it cannot overwrite that of gperftools.
 # It binds at load, because lazy binding needs stack that a signal handler may not have, and it is
 # never unloaded. Its helper processes borrow a thread's storage, which the stack protector reads.
-include(CheckCSourceCompiles)
 file(GLOB profiler_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiler/*.c)
 
 # `folder` is "" or "/NAME", below the build folder and below dwell's installed one.

@@ -1,2 +1,1 @@
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-target_link_libraries(${layer} PUBLIC ${ZYDIS_LIBRARY})
+dwell_use_optional(Zydis frames/without_zydis.c frames/stack_effect.c)

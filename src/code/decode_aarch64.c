@@ -8,9 +8,7 @@
 #include <string.h>
 
 #define CAPSTONE_FUNCTIONS(each) each(cs_open) each(cs_malloc) each(cs_disasm_iter)
-#define QUOTED(number) #number
-#define CAPSTONE_SONAME(major) "libcapstone.so." QUOTED(major)
-LAZY_LIBRARY(capstone, CAPSTONE_SONAME(CS_API_MAJOR), CAPSTONE_FUNCTIONS)
+LAZY_LIBRARY(capstone, SONAME_CAPSTONE, CAPSTONE_FUNCTIONS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static csh handle;

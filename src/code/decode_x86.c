@@ -2,6 +2,7 @@
 #include "code/decoders.h"
 
 #include <Zydis/Zydis.h>
+#include <pthread.h>
 
 static ZydisDecoder decoder_64, decoder_32;
 static ZydisFormatter formatter;
@@ -11,7 +12,7 @@ struct zydis_instruction {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-void x86_prepare(void)
+static void set_up(void)
 {
     static const ZyanUPointer style[][2] = {
         {ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE},
@@ -25,6 +26,13 @@ void x86_prepare(void)
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
     for (size_t i = 0; i < LENGTH(style); i++)
         ZydisFormatterSetProperty(&formatter, (ZydisFormatterProperty)style[i][0], style[i][1]);
+}
+
+struct error *x86_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up);
+    return NULL;
 }
 
 static bool decode(enum machine machine, const uint8_t *bytes, size_t size,

@@ -4,7 +4,7 @@
 
 #include "code/instruction.h"
 
-void x86_prepare(void);
+MUST_USE struct error *x86_prepare(void);
 /* `instruction` comes zeroed but for its address and bytes. */
 void x86_decode(enum machine machine, size_t size, struct instruction *instruction);
 void x86_print(enum machine machine, const struct instruction *instruction, struct buffer *text);

@@ -7,12 +7,9 @@
 struct error *decoder_prepare(enum machine machine)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static pthread_once_t x86_once = PTHREAD_ONCE_INIT;
     static bool aarch64_ready;
-    if (machine == MACHINE_X86_64 || machine == MACHINE_I386) {
-        pthread_once(&x86_once, x86_prepare);
-        return NULL;
-    }
+    if (machine == MACHINE_X86_64 || machine == MACHINE_I386)
+        return x86_prepare();
     if (machine != MACHINE_AARCH64)
         return error_new("dwell decodes only x86 and AArch64 code");
     pthread_mutex_lock(&lock);

@@ -1,3 +1,1 @@
-dwell_use_packages(libelf libdw libzstd liblzma)
-find_library(DEFLATE_LIBRARY deflate REQUIRED)
-target_link_libraries(${layer} PUBLIC ${DEFLATE_LIBRARY})
+dwell_use(elf dw zstd lzma deflate)

@@ -81,7 +81,8 @@ static inline bool operation_transfers(const struct operation *operation)
     return operation->kind >= OPERATION_BRANCH && operation->kind <= OPERATION_RETURN;
 }
 
-bool emulator_supports(enum machine machine);
+/* Why this code cannot be emulated, or NULL. */
+const char *emulator_refusal(enum machine machine);
 /* Bytes that are no instruction give OPERATION_STOP. Release the result with free(). */
 struct operation *operation_decode(const uint8_t *bytes, size_t size);
 

@@ -40,9 +40,10 @@ static const char head[] =
 
 struct error *page_find_engine(char **path)
 {
-    return error_wrap(install_find_library("dwell-engine.wasm", path),
-                      "dwell was built without the viewer. Install clang, lld, wasi-libc and "
-                      "libclang-rt-dev-wasm32, and run make again");
+    return error_wrap(
+        install_find_library("dwell-engine.wasm", path),
+        "dwell was built without the viewer. Install esbuild, clang, lld, wasi-libc and "
+        "libclang-rt-dev-wasm32, and run make again");
 }
 
 /* A power of ten. */

@@ -1,1 +1,1 @@
-dwell_use_packages(zlib)
+dwell_use(z)

@@ -1,1 +1,1 @@
-dwell_use_packages(jansson zlib)
+dwell_use(jansson z)

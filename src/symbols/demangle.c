@@ -3,11 +3,11 @@
 #include "base/buffer.h"
 #include "base/text/lines.h"
 
+#include <ansidecl.h>
 #include <ctype.h>
-#include <libiberty/ansidecl.h>
 /* The rest of libiberty declares allocators that clash with ours. The demanglers use none. */
 #define LIBIBERTY_H
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 enum {
     LONGEST_SYMBOL = 1 << 16

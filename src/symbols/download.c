@@ -16,7 +16,7 @@
 #define DEBUGINFOD_FUNCTIONS(each)                                                                 \
     each(debuginfod_begin) each(debuginfod_end) each(debuginfod_find_debuginfo)                    \
         each(debuginfod_set_progressfn) each(debuginfod_get_url)
-LAZY_LIBRARY(client, "libdebuginfod.so.1", DEBUGINFOD_FUNCTIONS)
+LAZY_LIBRARY(client, SONAME_DEBUGINFOD, DEBUGINFOD_FUNCTIONS)
 
 /* DEBUGINFOD_TIMEOUT is the time to send this much. The client's own default is 90 s, for each of
  * three attempts. */

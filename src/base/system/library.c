@@ -17,3 +17,8 @@ struct error *library_load(const char *soname, const struct library_function *fu
     }
     return NULL;
 }
+
+struct error *library_left_out(const char *name)
+{
+    return error_new("this dwell was built without %s; make names the package to install", name);
+}

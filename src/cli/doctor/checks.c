@@ -160,6 +160,9 @@ static struct obstacle try_program(const char *name, const char *package)
 
 static struct obstacle try_library(const char *soname, const char *package)
 {
+    if (!soname)
+        return obstacle_of(xstrdup("this dwell was built without it"),
+                           "Install the package that make names, and build dwell again.");
     AUTO_ERROR struct error *error = library_load(soname, NULL, 0);
     return error ? missing(soname, package) : none;
 }
@@ -194,12 +197,10 @@ void checks_run(struct checks *checks)
     add(checks, "valgrind", "counts of loops, blocks and cache",
         try_program("valgrind", "valgrind"));
     add(checks, "graphviz", "call graphs as pictures", try_program("dot", "graphviz"));
-    add(checks, "libpfm", "the processor maker's event names",
-        try_library("libpfm.so.4", "libpfm4"));
-    add(checks, "libcurl", "dwell push", try_library("libcurl.so.4", "libcurl4"));
-    add(checks, "libedit", "dwell shell on a terminal", try_library("libedit.so.2", "libedit2"));
-    add(checks, "ncurses", "the screen of dwell top",
-        try_library("libncursesw.so.6", "libncursesw6"));
+    add(checks, "libpfm", "the processor maker's event names", try_library(SONAME_PFM, "libpfm4"));
+    add(checks, "libcurl", "dwell push", try_library(SONAME_CURL, "libcurl4"));
+    add(checks, "libedit", "dwell shell on a terminal", try_library(SONAME_EDIT, "libedit2"));
+    add(checks, "ncurses", "the screen of dwell top", try_library(SONAME_NCURSESW, "libncursesw6"));
 }
 
 void checks_free(struct checks *checks)

@@ -14,7 +14,7 @@
     each(el_init) each(el_end) each(el_set) each(el_get) each(el_gets) each(el_source)             \
         each(el_line) each(el_insertstr) each(el_deletestr) each(history_init) each(history_end)   \
             each(history)
-LAZY_LIBRARY(edit, "libedit.so.2", EDIT_FUNCTIONS)
+LAZY_LIBRARY(edit, SONAME_EDIT, EDIT_FUNCTIONS)
 
 enum {
     HISTORY_LINES = 1000,

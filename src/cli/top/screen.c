@@ -1,6 +1,7 @@
 #include "cli/top/screen.h"
 
 #include "base/buffer.h"
+#include "base/system/bundle.h"
 #include "base/system/library.h"
 #include "base/text/glyph.h"
 
@@ -19,7 +20,7 @@
             each(nodelay) each(typeahead) each(set_escdelay) each(start_color)                     \
                 each(use_default_colors) each(init_pair) each(resizeterm) each(werase) each(wmove) \
                     each(wattr_set) each(waddnstr) each(wrefresh) each(clearok) each(wget_wch)
-LAZY_LIBRARY(curses, "libncursesw.so.6", CURSES_FUNCTIONS)
+LAZY_LIBRARY(curses, SONAME_NCURSESW, CURSES_FUNCTIONS)
 
 enum {
     ESCAPE_DELAY_MS = 50
@@ -35,7 +36,10 @@ static struct {
 struct error *screen_open(int output, int input)
 {
     TRY(curses_load());
-    if (curses.setupterm(NULL, output, &(int){0}) == ERR || !curses.tigetstr("cup"))
+    char **environment = bundle_enter();
+    int result = curses.setupterm(NULL, output, &(int){0});
+    bundle_leave(environment);
+    if (result == ERR || !curses.tigetstr("cup"))
         return error_new("TERM names no terminal that can be drawn on");
     if (!(screen.output = fdopen(output, "w")) || !(screen.input = fdopen(input, "r")))
         return error_errno("cannot use the terminal");
@@ -64,7 +68,9 @@ static void start_without_handlers(void)
         sigaction(signals[i], &(struct sigaction){.sa_handler = do_nothing}, &before[i]);
     curses.use_env(false);
     curses.use_tioctl(true);
+    char **environment = bundle_enter();
     curses.newterm(NULL, screen.output, screen.input);
+    bundle_leave(environment);
     for (size_t i = 0; i < LENGTH(signals); i++)
         sigaction(signals[i], &before[i], NULL);
 }

@@ -294,7 +294,7 @@ static bool wants_probe(struct prober *prober, const struct decoded_instruction 
                         struct probed_function *probed, const struct event *event)
 {
     const struct registers *registers = &event->sample.state.registers;
-    if (!probed || !registers->known || !emulator_supports(registers->machine) ||
+    if (!probed || !registers->known || emulator_refusal(registers->machine) ||
         probed->samples < 3 || (double)probed->samples < WORTH_PROBING * (double)prober->samples)
         return false;
     /* Hot code comes first, and the sooner the less it is understood. The rest gets what is left.
@@ -346,8 +346,8 @@ static struct probed_process *process_of(struct prober *prober, const struct eve
             probed_process_new(prober->host, event->pid);
         process->first_thread = thread;
         enum machine machine = event->sample.state.registers.machine;
-        if (machine && !emulator_supports(machine))
-            set_property(prober->host, PROPERTY_NO_PROBE, "only x86-64 code is emulated", 0);
+        if (machine && emulator_refusal(machine))
+            set_property(prober->host, PROPERTY_NO_PROBE, emulator_refusal(machine), 0);
     }
     if (thread != process->first_thread && !process->sharing &&
         run_at(prober->store, prober->host->run)->cores > 1)

@@ -1,4 +1,5 @@
 /* Integer moves and arithmetic. */
+#include "emulate/x86/rules.h"
 #include "emulate/x86/state.h"
 
 enum binary {

@@ -1,4 +1,5 @@
 /* Shifts, rotations, and the counting and picking of bits. */
+#include "emulate/x86/rules.h"
 #include "emulate/x86/state.h"
 
 enum shift {

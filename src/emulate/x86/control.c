@@ -1,4 +1,5 @@
 /* Conditions, jumps, the stack, and string instructions. */
+#include "emulate/x86/rules.h"
 #include "emulate/x86/state.h"
 
 /* A condition's code is as in the encoding: the lowest bit turns it around. */

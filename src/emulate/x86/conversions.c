@@ -1,5 +1,6 @@
 /* Conversions between integers, floats and doubles, and rounding. */
 #include "emulate/x86/numbers.h"
+#include "emulate/x86/rules.h"
 
 /* A packed conversion's variant, with the size of the source's elements. */
 enum conversion {

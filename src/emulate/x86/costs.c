@@ -1,6 +1,7 @@
 /* Round figures for the cores of the last ten years. They feed a model that only has to tell a
  * nanosecond from ten. */
 #include "emulate/x86/form.h"
+#include "emulate/x86/rules.h"
 
 #include <string.h>
 

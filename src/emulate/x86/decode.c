@@ -1,4 +1,5 @@
 /* From Zydis's description of an instruction to a form. */
+#include "emulate/x86/rules.h"
 #include "emulate/x86/state.h"
 
 #include <Zydis/Zydis.h>
@@ -200,6 +201,11 @@ static void apply_rule(struct form *form, const struct mnemonic_rule *rule)
     form->element = rule->element;
     operation->kind = rule->kind;
     operation->is_indirect = operation_transfers(operation) && form->count > 0;
+}
+
+const char *emulator_refusal(enum machine machine)
+{
+    return machine == MACHINE_X86_64 ? NULL : "only x86-64 code is emulated";
 }
 
 struct operation *operation_decode(const uint8_t *bytes, size_t size)

@@ -1,5 +1,6 @@
 /* Floating-point arithmetic and comparisons. */
 #include "emulate/x86/numbers.h"
+#include "emulate/x86/rules.h"
 
 enum floating {
     ADD,

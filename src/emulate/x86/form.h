@@ -1,10 +1,7 @@
-/* A form is a decoded x86-64 instruction, with only what is needed to emulate it. A rule gives the
- * function that emulates a mnemonic. */
+/* A form is a decoded x86-64 instruction, with only what is needed to emulate it. */
 #pragma once
 
 #include "emulate/emulator.h"
-
-#include <Zydis/Mnemonic.h>
 
 enum general_register {
     RAX,
@@ -52,31 +49,6 @@ struct form {
     bool clears_upper : 1, zeroes_masked : 1, broadcasts : 1;
     bool has_equal_sources : 1;
 };
-
-/* What a mnemonic does. Each list ends with a zeroed rule. */
-struct mnemonic_rule {
-    ZydisMnemonic mnemonic;
-    semantics *run;
-    uint8_t variant, element;
-    enum operation_kind kind;
-};
-
-#define RULE(mnemonic, ...)                                                                        \
-    {                                                                                              \
-        ZYDIS_MNEMONIC_##mnemonic, __VA_ARGS__                                                     \
-    }
-#define COMPUTES(mnemonic, run, variant, element)                                                  \
-    RULE(mnemonic, run, variant, element, OPERATION_COMPUTE)
-#define MOVES(mnemonic, run, variant, element) RULE(mnemonic, run, variant, element, OPERATION_MOVE)
-#define SHUFFLES(mnemonic, run, variant, element)                                                  \
-    RULE(mnemonic, run, variant, element, OPERATION_SHUFFLE)
-/* For an instruction of SSE and its twin in AVX. */
-#define TWINS(kind, mnemonic, ...) kind(mnemonic, __VA_ARGS__), kind(V##mnemonic, __VA_ARGS__)
-
-extern const struct mnemonic_rule arithmetic_rules[], bit_rules[], control_rules[],
-    vector_move_rules[], shuffle_rules[], packed_rules[], mask_rules[], floating_rules[],
-    conversion_rules[];
-extern const struct mnemonic_rule string_movsd_rule;
 
 /* For every other instruction: it makes its accesses, and its results are unknown. */
 semantics run_unknown;

@@ -1,4 +1,5 @@
 /* The instructions of AVX-512's mask registers. */
+#include "emulate/x86/rules.h"
 #include "emulate/x86/state.h"
 
 enum mask_operation {

@@ -1,4 +1,5 @@
 /* Integer arithmetic, logic and comparisons on the elements of vectors. */
+#include "emulate/x86/rules.h"
 #include "emulate/x86/vectors.h"
 
 enum packed {

@@ -1,5 +1,6 @@
 /* Instructions that rearrange elements. Each is a function that says where an element of the
  * result comes from. */
+#include "emulate/x86/rules.h"
 #include "emulate/x86/vectors.h"
 
 struct shuffle {

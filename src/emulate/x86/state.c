@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-bool emulator_supports(enum machine machine)
-{
-    return machine == MACHINE_X86_64;
-}
-
 struct emulator *emulator_new(struct overlay *memory)
 {
     struct emulator *emulator = xcalloc(1, sizeof *emulator);

@@ -1,5 +1,6 @@
 /* Loads, stores and moves of vectors and of their parts. */
 #include "emulate/x86/numbers.h"
+#include "emulate/x86/rules.h"
 
 static void run_move(struct emulator *emulator, const struct form *form)
 {

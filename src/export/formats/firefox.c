@@ -44,8 +44,10 @@ struct tables {
 static struct columns columns_new(const char *names)
 {
     struct columns columns = {.object = json_object()};
-    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] != 0))
-        json_object_setn_new(columns.object, names, length, json_array());
+    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] != 0)) {
+        AUTO_FREE char *name = xstrndup(names, length);
+        json_object_set_new(columns.object, name, json_array());
+    }
     return columns;
 }
 

@@ -20,7 +20,7 @@
 /* clang-format on */
 #undef curl_easy_setopt
 #undef curl_easy_getinfo
-LAZY_LIBRARY(curl, "libcurl.so.4", CURL_FUNCTIONS)
+LAZY_LIBRARY(curl, SONAME_CURL, CURL_FUNCTIONS)
 
 #define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 

@@ -13,7 +13,7 @@
             each(sqlite3_bind_int64) each(sqlite3_bind_double) each(sqlite3_bind_text)             \
                 each(sqlite3_bind_null) each(sqlite3_bind_parameter_count) each(sqlite3_serialize) \
                     each(sqlite3_free)
-LAZY_LIBRARY(sqlite, "libsqlite3.so.0", SQLITE_FUNCTIONS)
+LAZY_LIBRARY(sqlite, SONAME_SQLITE3, SQLITE_FUNCTIONS)
 
 static void check(struct database *database, int result)
 {

@@ -17,7 +17,7 @@ struct encode_request {
 #define PFM_FUNCTIONS(each)                                                                        \
     each(pfm_initialize) each(pfm_strerror) each(pfm_get_os_event_encoding) each(pfm_get_pmu_info) \
         each(pfm_get_event_info) each(pfm_get_event_attr_info) each(pfm_get_event_next)
-LAZY_LIBRARY(pfm, "libpfm.so.4", PFM_FUNCTIONS)
+LAZY_LIBRARY(pfm, SONAME_PFM, PFM_FUNCTIONS)
 
 static struct error *start(void)
 {

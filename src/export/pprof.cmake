@@ -1,1 +1,0 @@
-dwell_use_packages(zlib)

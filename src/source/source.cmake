@@ -1,0 +1,1 @@
+dwell_use_optional(pfm counters/events/without_pfm.c counters/events/vendor.c)
