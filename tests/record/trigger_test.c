@@ -34,7 +34,7 @@ static struct saved_snapshots record_a_stall(uint64_t start_s, uint64_t end_s)
     AUTO(auto_store) struct store *store = store_new(), *rows = store_new();
     run_add(store, &(struct run){.has_times = true});
     AUTO(trigger_free) struct trigger trigger = {.options = {2 * SECOND, 10, find_the_stall}};
-    struct sliding_window window = {SECOND, rows, trigger_reach(&trigger)};
+    struct sliding_window window = {SECOND, rows, .spare_ns = trigger_reach(&trigger)};
     struct saved_snapshots saved = {0};
     for (uint64_t now = 0; now < 200 * SECOND; now += trigger.suspects ? SECOND / 25 : SECOND / 2) {
         run_edit(store, 1)->wall_ns = now;

@@ -22,8 +22,22 @@ static struct store *last_of(struct store *store, uint64_t length_ns)
     struct sliding_window window = {length_ns, .rows = store_new()};
     window_advance(&window, store, 1);
     struct store *extract = window_extract(&window, store, 1);
-    store_free(window.rows);
+    window_free(&window);
     return extract;
+}
+
+TEST(a_window_counts_only_the_samples_that_were_lost_in_it)
+{
+    AUTO(auto_store) struct store *store = one_thread();
+    AUTO(window_free) struct sliding_window window = {2000, .rows = store_new()};
+    const uint64_t in_all[] = {0, 50, 57, 57, 57}, in_window[] = {0, 50, 57, 7, 0};
+    for (size_t i = 0; i < LENGTH(in_all); i++) {
+        run_edit(store, 1)->wall_ns = 1000 * (i + 1);
+        run_edit(store, 1)->lost_samples = in_all[i];
+        window_advance(&window, store, 1);
+        AUTO(auto_store) struct store *last = window_extract(&window, store, 1);
+        assert_int_equal(run_at(last, 1)->lost_samples, in_window[i]);
+    }
 }
 
 TEST(a_wait_that_reaches_into_a_window_keeps_that_part_and_a_cpu_sample_does_not)
@@ -77,6 +91,7 @@ TEST(a_lock_keeps_its_totals_only_in_a_window_that_holds_the_whole_run)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_window_counts_only_the_samples_that_were_lost_in_it),
         cmocka_unit_test(
             a_wait_that_reaches_into_a_window_keeps_that_part_and_a_cpu_sample_does_not),
         cmocka_unit_test(the_totals_of_a_window_are_those_of_its_spans),

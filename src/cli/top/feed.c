@@ -71,7 +71,7 @@ static void feed_sink_list_stacks(const struct sink *sink, struct row_ids *stack
 
 static void feed_sink_close(struct sink *sink)
 {
-    store_free(((struct feed_sink *)sink)->window.rows);
+    window_free(&((struct feed_sink *)sink)->window);
     free(sink);
 }
 

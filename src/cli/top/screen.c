@@ -15,11 +15,12 @@
 #undef columns /* a capability of term.h, and a member of struct glyph */
 
 #define CURSES_FUNCTIONS(each)                                                                     \
-    each(setupterm) each(tigetstr) each(use_env) each(use_tioctl) each(newterm) each(newwin)       \
-        each(endwin) each(def_shell_mode) each(cbreak) each(noecho) each(curs_set) each(keypad)    \
-            each(nodelay) each(typeahead) each(set_escdelay) each(start_color)                     \
-                each(use_default_colors) each(init_pair) each(resizeterm) each(werase) each(wmove) \
-                    each(wattr_set) each(waddnstr) each(wrefresh) each(clearok) each(wget_wch)
+    each(setupterm) each(set_curterm) each(del_curterm) each(tigetstr) each(use_env)               \
+        each(use_tioctl) each(newterm) each(newwin) each(endwin) each(def_shell_mode) each(cbreak) \
+            each(noecho) each(curs_set) each(keypad) each(nodelay) each(typeahead)                 \
+                each(set_escdelay) each(start_color) each(use_default_colors) each(init_pair)      \
+                    each(resizeterm) each(werase) each(wmove) each(wattr_set) each(waddnstr)       \
+                        each(wrefresh) each(clearok) each(wget_wch)
 LAZY_LIBRARY(curses, SONAME_NCURSESW, CURSES_FUNCTIONS)
 
 enum {
@@ -66,6 +67,7 @@ static void start_without_handlers(void)
     struct sigaction before[LENGTH(signals)];
     for (size_t i = 0; i < LENGTH(signals); i++)
         sigaction(signals[i], &(struct sigaction){.sa_handler = do_nothing}, &before[i]);
+    curses.del_curterm(curses.set_curterm(NULL));
     curses.use_env(false);
     curses.use_tioctl(true);
     char **environment = bundle_enter();

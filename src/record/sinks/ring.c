@@ -99,7 +99,7 @@ static void ring_sink_close(struct sink *sink)
 {
     struct ring_sink *ring = (struct ring_sink *)sink;
     writer_close(ring->writer);
-    store_free(ring->window.rows);
+    window_free(&ring->window);
     trigger_free(&ring->trigger);
     free(ring);
 }

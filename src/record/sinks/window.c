@@ -102,6 +102,25 @@ static void clear_streams(struct store *store)
             store_clear(store, schemas[i]);
 }
 
+void window_free(struct sliding_window *window)
+{
+    store_free(window->rows);
+    vector_free(&window->losses);
+}
+
+static void advance_losses(struct sliding_window *window, const struct run *run, uint64_t start)
+{
+    size_t kept = 0;
+    vector_for_each (loss, &window->losses)
+        if (loss->time_ns > start)
+            window->losses.items[kept++] = *loss;
+    window->losses.count = kept;
+    if (run->lost_samples > window->lost_in_all)
+        vector_push(&window->losses,
+                    (struct sample_loss){run->wall_ns, run->lost_samples - window->lost_in_all});
+    window->lost_in_all = run->lost_samples;
+}
+
 void window_advance(struct sliding_window *window, struct store *store, run_id run)
 {
     /* This keeps the run even when no sample refers to it. */
@@ -110,6 +129,7 @@ void window_advance(struct sliding_window *window, struct store *store, run_id r
     append_streams(window->rows, store);
     clear_streams(store);
     struct window_cut cut = {.store = store, .start = window_earliest(window, store, run)};
+    advance_losses(window, run_at(store, run), cut.start);
     size_t count;
     const struct schema *const *schemas = schemas_in_order(&count);
     for (size_t i = 0; i < count; i++)
@@ -154,7 +174,13 @@ static struct store *extract(const struct store *rows, struct store *store, stru
 struct store *window_extract_from(const struct sliding_window *window, struct store *store,
                                   uint64_t start_ns)
 {
-    return extract(window->rows, store, (struct window_cut){.store = store, .start = start_ns});
+    struct store *result =
+        extract(window->rows, store, (struct window_cut){.store = store, .start = start_ns});
+    struct run *run = run_edit(result, 1);
+    run->lost_samples = 0;
+    vector_for_each (loss, &window->losses)
+        run->lost_samples += loss->time_ns > start_ns ? loss->samples : 0;
+    return result;
 }
 
 struct store *window_extract(const struct sliding_window *window, struct store *store, run_id run)
@@ -172,6 +198,8 @@ struct store *period_end(struct period *period, struct store *store, run_id run)
 {
     struct window_cut cut = {.store = store, .start = period->start_ns, .keeps_earlier = true};
     struct store *result = extract(period->rows, store, cut);
+    run_edit(result, 1)->lost_samples -= period->lost_before;
+    period->lost_before = run_at(store, run)->lost_samples;
     period->start_ns = run_at(store, run)->wall_ns;
     /* No row of this period may count in the next, though some were written ahead of its end. */
     size_t count;

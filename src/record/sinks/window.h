@@ -2,13 +2,23 @@
  * periods. Each table's rules (store/schema.h) say what becomes of its rows. */
 #pragma once
 
+#include "base/vector.h"
 #include "store/tables/run.h"
+
+/* Samples that were lost since the write before. */
+struct sample_loss {
+    uint64_t time_ns, samples;
+};
 
 struct sliding_window {
     uint64_t length_ns;
     struct store *rows; /* of the stream tables; they refer to the rows of the recorder's store */
     uint64_t spare_ns;  /* rows are kept this much longer, for window_extract_from() */
+    struct VECTOR(struct sample_loss) losses;
+    uint64_t lost_in_all;
 };
+
+void window_free(struct sliding_window *window);
 
 /* Moves the stream rows out of `store`, and drops those that are too old. */
 void window_advance(struct sliding_window *window, struct store *store, run_id run);
@@ -22,7 +32,7 @@ uint64_t window_earliest(const struct sliding_window *window, const struct store
 
 /* Each row falls in exactly one period: the one in which it was written. */
 struct period {
-    uint64_t start_ns;
+    uint64_t start_ns, lost_before;
     struct store *rows;
 };
 
