@@ -1,4 +1,4 @@
-# Cross-builds for AArch64 with clang and lld, against the root that fetch-root unpacked.
+# Cross-builds for AArch64 with clang and lld, against the root that scripts/guest/fetch-root unpacked.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER clang)
