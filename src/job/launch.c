@@ -110,7 +110,7 @@ static struct launcher_answer wait_for_child(struct launcher_request request)
     else if (request.kind == LAUNCHER_PEEK_END)
         answer.value = waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
     else if (!waitid(P_PID, child, &info, WSTOPPED | WNOHANG | WNOWAIT))
-        answer.value = info.si_status;
+        answer.value = info.si_status < NSIG ? info.si_status : SIGSTOP; /* gVisor does not say */
     return answer;
 }
 

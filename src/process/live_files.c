@@ -4,6 +4,7 @@
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "elf/rebuild.h"
+#include "process/remote_read.h"
 
 #include <dirent.h>
 #include <elf.h>
@@ -12,7 +13,6 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -86,11 +86,9 @@ void process_maps_free(struct process_maps *maps)
 
 size_t process_read(uint32_t pid, uint64_t address, void *bytes, size_t size)
 {
-    struct iovec here = {bytes, size}, there = {(void *)(uintptr_t)address, size};
-    ssize_t got = process_vm_readv((pid_t)pid, &here, 1, &there, 1, 0);
-    if (got < 0 && errno == ESRCH)
-        got = process_vm_readv((pid_t)process_living_thread(pid), &here, 1, &there, 1, 0);
-    return got > 0 ? (size_t)got : 0;
+    size_t got = thread_read(pid, address, bytes, size);
+    return got || errno != ESRCH ? got
+                                 : thread_read(process_living_thread(pid), address, bytes, size);
 }
 
 bool process_has_huge_page(uint32_t pid, uint64_t address)

@@ -141,9 +141,26 @@ void procfs_push_thread(struct event_queue *queue, uint32_t pid, uint32_t tid, u
     event_queue_push(queue, event_new_named(EVENT_FOUND, pid, tid, time, name ? name : ""));
 }
 
+/* gVisor leaves the vDSO, which follows its data, without a name. Returns a new text, or NULL. */
+static char *with_vdso_named(const char *text)
+{
+    const char *data = strstr(text, " [vvar]\n");
+    if (!data || strstr(text, " [vdso]"))
+        return NULL;
+    const char *line = strchr(data, '\n') + 1, *end = strchrnul(line, '\n');
+    AUTO_FREE char *copy = xstrndup(line, (size_t)(end - line));
+    struct maps_line next;
+    return procfs_parse_maps_line(copy, &next) && next.executable && !*next.map.path
+               ? xformat("%.*s [vdso]%s", (int)(end - text), text, end)
+               : NULL;
+}
+
 static char *read_maps_of(uint32_t pid, uint32_t tid)
 {
     AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/maps", pid, tid);
+    char *named = text ? with_vdso_named(text) : NULL;
+    if (named)
+        return named;
     return text && *text ? TAKE(text) : NULL;
 }
 

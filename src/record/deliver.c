@@ -116,8 +116,9 @@ static stack_id take_off_cpu_sample(struct recorder *recorder, struct live_threa
     const struct blocked_event *off_cpu = &event->blocked;
     const struct address_space *space = &thread->process->space;
     stack_id stack = unwind(recorder, thread, event, &off_cpu->state).stack;
-    if (!stack) /* one of the kernel's own threads */
-        stack = stack_push(recorder->store, 0, location_of_marker(recorder->store, MARKER_KERNEL));
+    const char *marker = off_cpu->is_hidden ? MARKER_NO_STACK : MARKER_KERNEL;
+    if (!stack) /* it is hidden, or one of the kernel's own threads */
+        stack = stack_push(recorder->store, 0, location_of_marker(recorder->store, marker));
     enum wait_kind kind = off_cpu->kind;
     AUTO_FREE char *variable = off_cpu->futex && !off_cpu->is_named_lock
                                    ? address_space_data_name(space, off_cpu->futex)

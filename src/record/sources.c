@@ -15,7 +15,8 @@ const char *record_source_name(size_t index)
 
 static bool is_refusal(int code)
 {
-    return code == EACCES || code == EPERM || code == ENOSYS || code == EMFILE || code == ENOMEM;
+    return code == EACCES || code == EPERM || code == ENOSYS || code == ENODEV || code == EMFILE ||
+           code == ENOMEM;
 }
 
 static bool needs_events(const struct source_options *options)
@@ -65,8 +66,11 @@ struct error *source_open(const char *wanted, const struct source_options *optio
 
     const char *cause = obstacle.cause ? obstacle.cause : refusal->message;
     discard_events(queue);
-    TRY(error_wrap(ptrace_source_open(options, queue, source),
-                   "perf events are refused (%s), and so is ptrace", cause));
+    AUTO_ERROR struct error *second = ptrace_source_open(options, queue, source);
+    if (second)
+        return error_new("both perf events and ptrace are refused, and either would do.\n"
+                         "  perf: %s. %s\n  ptrace: %s",
+                         cause, obstacle.remedy ? obstacle.remedy : "", second->message);
     *notice = xformat("sampling by ptrace, because perf events are refused: %s", cause);
     return NULL;
 }

@@ -13,6 +13,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum {
+    /* Debian's and Ubuntu's kernels have further levels, which refuse all but CAP_SYS_ADMIN. */
+    HIGHEST_USUAL_PARANOID = 2
+};
+
 static struct obstacle found(char *cause, const char *remedy)
 {
     return (struct obstacle){cause, xstrdup(remedy)};
@@ -43,15 +48,22 @@ static bool judge_common(const struct refusal_facts *facts, struct obstacle *obs
     return true;
 }
 
-static struct obstacle foreign_process(const struct refusal_facts *facts)
+static struct obstacle foreign_process(void)
 {
-    return found(xformat("process %ld is another user's, or has changed its rights", facts->pid),
+    return found(xstrdup("the process is another user's, or has changed its rights"),
                  "Run dwell as that user or with sudo; in Docker add `--cap-add SYS_PTRACE`.");
 }
 
 static struct obstacle judge_perf_denial(const struct refusal_facts *facts)
 {
     long needed = facts->pid < 0 ? 0 : 2;
+    if (facts->may_monitor && !facts->may_administer && facts->paranoid > HIGHEST_USUAL_PARANOID &&
+        !facts->opens_on_self)
+        return found(xformat("kernel.perf_event_paranoid is %ld, at which this kernel takes "
+                             "CAP_SYS_ADMIN and not CAP_PERFMON",
+                             facts->paranoid),
+                     "Run `sudo sysctl kernel.perf_event_paranoid=2`, or run dwell with sudo; in "
+                     "Docker add `--cap-add SYS_ADMIN`.");
     if (!facts->may_monitor && facts->paranoid > needed &&
         (facts->pid < 0 || !facts->opens_on_self))
         return (struct obstacle){xformat("kernel.perf_event_paranoid is %ld", facts->paranoid),
@@ -59,7 +71,7 @@ static struct obstacle judge_perf_denial(const struct refusal_facts *facts)
                                          "dwell with sudo.",
                                          needed)};
     if (facts->is_foreign && !facts->may_trace && !facts->may_monitor)
-        return foreign_process(facts);
+        return foreign_process();
     if (facts->opens_on_self && facts->code == EPERM && !facts->may_lock)
         return found(xformat("this user's locked memory is used up (kernel.perf_event_mlock_kb is "
                              "%ld for each core, and `ulimit -l` is %ld)",
@@ -76,10 +88,15 @@ struct obstacle obstacle_judge_perf(const struct refusal_facts *facts)
     if (judge_common(facts, &obstacle))
         return obstacle;
     if (facts->call_is_blocked && facts->has_filter)
-        return found(xstrdup("a seccomp filter refuses perf_event_open"),
-                     "Start the container with `--cap-add PERFMON` (before Docker 23, `--cap-add "
-                     "SYS_ADMIN`), or allow the call in its seccomp profile. No sysctl helps.");
-    if (facts->code == ENOSYS)
+        return found(
+            xstrdup("a seccomp filter refuses perf_event_open"),
+            facts->paranoid > HIGHEST_USUAL_PARANOID
+                ? "Start the container with `--cap-add SYS_ADMIN`. A lesser capability will do "
+                  "only "
+                  "after `sudo sysctl kernel.perf_event_paranoid=2` on the host."
+                : "Start the container with `--cap-add PERFMON` (before Docker 23, `--cap-add "
+                  "SYS_ADMIN`), or allow the call in its seccomp profile. No sysctl helps.");
+    if (facts->code == ENOSYS || (facts->code == ENODEV && facts->call_is_blocked))
         return found(xstrdup("this kernel has no perf events"),
                      "Use one that is built with CONFIG_PERF_EVENTS; gVisor has none.");
     if (is_denial(facts->code))
@@ -104,18 +121,23 @@ struct obstacle obstacle_judge_ptrace(const struct refusal_facts *facts)
         return found(xformat("thread %ld, such as a debugger or strace, traces it already",
                              facts->tracer_pid),
                      "Detach that first, or use `--source perf`.");
+    long needed = facts->pid > 0 ? 0 : 1;
     if (facts->yama_scope >= 3)
-        return found(xstrdup("Yama's kernel.yama.ptrace_scope is 3"),
-                     "That lasts until a reboot: set it to 1 in /etc/sysctl.d and reboot.");
+        return (struct obstacle){
+            xstrdup("Yama's kernel.yama.ptrace_scope is 3"),
+            xformat("That binds root too, until a reboot: set it to %ld in /etc/sysctl.d and "
+                    "reboot.",
+                    needed)};
     if (facts->is_foreign && !facts->may_trace)
-        return foreign_process(facts);
+        return foreign_process();
     if (facts->yama_scope == 2 && !facts->may_trace)
-        return found(xstrdup("Yama's kernel.yama.ptrace_scope is 2"),
-                     "Run `sudo sysctl kernel.yama.ptrace_scope=0`, or run dwell with sudo.");
+        return (struct obstacle){
+            xstrdup("Yama's kernel.yama.ptrace_scope is 2"),
+            xformat("Run `sudo sysctl kernel.yama.ptrace_scope=%ld`, or run dwell with sudo.",
+                    needed)};
     if (facts->yama_scope == 1 && !facts->may_trace && facts->pid > 0)
         return found(
-            xstrdup("Yama's kernel.yama.ptrace_scope is 1, which allows only programs that "
-                    "dwell starts"),
+            xstrdup("Yama's kernel.yama.ptrace_scope is 1, which allows only dwell's descendants"),
             "Run `sudo sysctl kernel.yama.ptrace_scope=0`, or run dwell with sudo.");
     if (is_denial(facts->code))
         return found(xstrdup("a security module, such as AppArmor or SELinux, refuses ptrace"),
@@ -148,6 +170,7 @@ static struct refusal_facts gather(long pid, int code)
         .has_filter = procfs_status_number(self, "Seccomp") > 0,
         .may_monitor =
             is_global && (capabilities >> CAP_PERFMON & 1 || capabilities >> CAP_SYS_ADMIN & 1),
+        .may_administer = is_global && capabilities >> CAP_SYS_ADMIN & 1,
         .may_trace = capabilities >> CAP_SYS_PTRACE & 1,
         .may_lock = is_global && capabilities >> CAP_IPC_LOCK & 1,
         .is_foreign = pid > 0 && stat(file, &owner) == 0 && owner.st_uid != getuid(),
@@ -183,21 +206,35 @@ struct obstacle obstacle_to_perf(long pid, int code)
     return obstacle_judge_perf(&facts);
 }
 
-struct obstacle obstacle_to_kernel_frames(void)
+struct obstacle obstacle_to_kernel_frames(int code)
 {
-    struct refusal_facts facts = gather_for_perf(0, EACCES);
+    struct refusal_facts facts = gather_for_perf(0, code);
     if (facts.opens_on_self && facts.paranoid > 1 && !facts.may_monitor)
         return found(xformat("kernel.perf_event_paranoid is %ld", facts.paranoid),
                      "Run `sudo sysctl kernel.perf_event_paranoid=1`, or run dwell with sudo.");
     return obstacle_judge_perf(&facts);
 }
 
-struct obstacle obstacle_to_ptrace(long pid, int code)
+/* To Yama, a descendant is like a program that dwell is yet to start. */
+static struct refusal_facts gather_for_ptrace(long pid, int code)
 {
     struct refusal_facts facts = gather(pid, code);
     for (long ancestor = pid; ancestor > 0;)
         if ((ancestor = procfs_status_number((uint32_t)ancestor, "PPid")) == getpid())
             facts.pid = 0;
+    return facts;
+}
+
+struct obstacle obstacle_to_memory(long pid)
+{
+    struct refusal_facts facts = gather_for_ptrace(pid, EPERM);
+    facts.tracer_pid = 0;
+    return obstacle_judge_ptrace(&facts);
+}
+
+struct obstacle obstacle_to_ptrace(long pid, int code)
+{
+    struct refusal_facts facts = gather_for_ptrace(pid, code);
     facts.call_is_blocked = ptrace(PTRACE_SEIZE, 0, NULL, NULL) < 0 && errno != ESRCH;
     return obstacle_judge_ptrace(&facts);
 }

@@ -9,7 +9,7 @@
 #define MARKER_INFERRED "[inferred]"   /* the frames nearer the root were deduced, not read */
 #define MARKER_KERNEL "[kernel]"       /* time in a kernel that may not be sampled or named */
 #define MARKER_UNSAMPLED "[unsampled]" /* CPU time that no sample covers */
-#define MARKER_NO_STACK "[no stack]"   /* a wait that ended before it was seen */
+#define MARKER_NO_STACK "[no stack]"   /* a wait that was too short or could not be looked into */
 #define MARKER_UNKNOWN "[unknown]"     /* an address in no known mapping */
 
 #define METRIC_CPU "cpu"

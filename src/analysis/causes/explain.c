@@ -71,14 +71,23 @@ static void describe_time(struct finding_draft *draft)
                      assessment->ipc);
 }
 
+static bool has_hidden_waits(const struct store *store)
+{
+    table_for_each (measure, measure, store)
+        if (measure->wait == WAIT_UNKNOWN && measure->object)
+            return true;
+    return false;
+}
+
 static void describe_unknown(struct finding_draft *draft)
 {
     const struct hotspot *hotspot = draft->hotspot;
     const char *reason = why_not_probed(draft->store);
     if (hotspot->wait_effect_ns[CAUSE_UNKNOWN] > hotspot->cpu_effect_ns)
-        add_evidence(draft, BASIS_MEASURED,
-                     "Threads were blocked for %s, in waits too short to be looked at",
-                     number_time(hotspot->wait_ns).text);
+        add_evidence(draft, BASIS_MEASURED, "Threads were blocked for %s, in waits %s",
+                     number_time(hotspot->wait_ns).text,
+                     has_hidden_waits(draft->store) ? "that dwell could not look into"
+                                                    : "too short to be looked at");
     else if (reason)
         add_evidence(draft, BASIS_MEASURED, "It took %s of CPU time, but %s",
                      number_time(hotspot->cpu_ns).text, reason);

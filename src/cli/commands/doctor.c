@@ -63,7 +63,8 @@ const struct command command_doctor = {
     .topic = TOPIC_MACHINE,
     .summary = "Show what works on this machine, and how to enable the rest",
     .usage = "[OPTION...]",
-    .description = "Tries each way of sampling and each feature as this user. For each one that is "
+    .description = "Takes real samples in each way, and tries each feature, as this user. For each "
+                   "one that is "
                    "refused, it names the obstacle and the remedy. It changes nothing.",
     .options = {{&print_option_group, 0}},
     .settings_size = sizeof(struct print_options),

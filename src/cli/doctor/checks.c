@@ -3,79 +3,25 @@
 #include "base/system/file.h"
 #include "base/system/install.h"
 #include "base/system/library.h"
-#include "job/inherited.h"
-#include "job/launch.h"
-#include "source/source.h"
+#include "cli/doctor/trial.h"
 #include "symbols/kernel.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    USUAL_FREQUENCY = 1000
+    HIGH_FREQUENCY = 10000
 };
-
-typedef struct error *source_opener(const struct source_options *options, struct event_queue *queue,
-                                    struct source **source);
 
 static const struct obstacle none;
 
 static struct obstacle obstacle_of(char *cause, const char *remedy)
 {
     return (struct obstacle){cause, xstrdup(remedy)};
-}
-
-/* On a child that never gets as far as its exec. */
-static struct obstacle try_source(source_opener *open,
-                                  struct obstacle (*explain)(long pid, int code))
-{
-    struct launch child;
-    AUTO_ERROR struct error *error =
-        launch_hold(&(struct launch_options){.command = (char *[]){"true", NULL}}, &child);
-    if (error)
-        return obstacle_of(xstrdup(error->message), "Raise `ulimit -u` and `ulimit -n`.");
-    struct target target = {.kind = TARGET_LAUNCHED, .pid = child.pid};
-    struct source_options options = {
-        .target = &target, .frequency = USUAL_FREQUENCY, .waits = true, .sharers = 1};
-    struct event_queue *queue = event_queue_new();
-    struct source *source = NULL;
-    error = open(&options, queue, &source);
-    if (!error)
-        source->close(source);
-    event_queue_free(queue);
-    launch_cancel(&child);
-    if (error && (!error->code || error->code == ENOENT))
-        return obstacle_of(xstrdup(error->message), "Use the other source.");
-    return error ? explain(0, error->code) : none;
-}
-
-static struct obstacle try_perf(void)
-{
-    return try_source(perf_source_open, obstacle_to_perf);
-}
-
-static struct obstacle try_ptrace(void)
-{
-    return try_source(ptrace_source_open, obstacle_to_ptrace);
-}
-
-/* A child takes hold of its parent, which Yama treats as it does any other running process. */
-static struct obstacle try_attaching(void)
-{
-    pid_t self = getpid(), child = fork();
-    if (child == 0)
-        _exit(ptrace(PTRACE_SEIZE, self, NULL, NULL) == 0 ? 0 : errno);
-    int status = 0;
-    if (child < 0 || waitpid(child, &status, 0) < 0)
-        return obstacle_of(xformat("no child can be started: %m"), "Raise `ulimit -u`.");
-    int code = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
-    return code ? obstacle_to_ptrace(self, code) : none;
 }
 
 /* The event is never enabled. Returns the errno of a refusal. */
@@ -94,22 +40,27 @@ static int try_event(uint32_t type, uint64_t config, bool in_kernel, pid_t pid)
 
 static struct obstacle try_kernel_frames(void)
 {
-    if (try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, true, 0))
-        return obstacle_to_kernel_frames();
+    int code = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, true, 0);
+    if (code)
+        return obstacle_to_kernel_frames(code);
     if (kernel_text_start(KERNEL_SYMBOLS_PATH))
-        return none;
+        return trial_run((struct trial){.proof = PROOF_KERNEL_FRAMES});
     return obstacle_of(
-        xformat(KERNEL_SYMBOLS_PATH " shows no addresses (kernel.kptr_restrict is %ld)",
-                file_read_number("/proc/sys/kernel/kptr_restrict", 0)),
-        "Run `sudo sysctl kernel.kptr_restrict=0`; in Docker add `--cap-add SYSLOG`.");
+        xformat(KERNEL_SYMBOLS_PATH " shows no addresses (kernel.kptr_restrict is %ld, and "
+                                    "kernel.perf_event_paranoid is %ld)",
+                file_read_number("/proc/sys/kernel/kptr_restrict", 0),
+                file_read_number("/proc/sys/kernel/perf_event_paranoid", 0)),
+        "Run `sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`; in Docker add "
+        "`--cap-add SYSLOG`.");
 }
 
 static struct obstacle try_counters(void)
 {
     int code = try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false, 0);
-    return code ? obstacle_to_perf(0, code) : none;
+    return code ? obstacle_to_perf(0, code) : trial_run((struct trial){.proof = PROOF_CYCLES});
 }
 
+/* This alone takes no sample, which would be of other people's programs. */
 static struct obstacle try_whole_machine(void)
 {
     int code = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, false, -1);
@@ -119,8 +70,8 @@ static struct obstacle try_whole_machine(void)
 static struct obstacle try_rate(void)
 {
     long highest = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
-    if (highest >= 10 * USUAL_FREQUENCY)
-        return none;
+    if (highest >= HIGH_FREQUENCY)
+        return trial_run((struct trial){.frequency = HIGH_FREQUENCY});
     return obstacle_of(xformat("kernel.perf_event_max_sample_rate is %ld", highest),
                        "Run `sudo sysctl kernel.perf_event_max_sample_rate=100000`.");
 }
@@ -135,7 +86,7 @@ static struct obstacle try_descriptors(void)
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     if (limit.rlim_max >= (rlim_t)sysconf(_SC_NPROCESSORS_ONLN) * THREADS * EVENTS)
-        return none;
+        return trial_run((struct trial){.as_stranger = true});
     return obstacle_judge_perf(
         &(struct refusal_facts){.code = EMFILE, .descriptors = (long)limit.rlim_max});
 }
@@ -182,11 +133,15 @@ static void add(struct checks *checks, const char *name, const char *purpose,
 
 void checks_run(struct checks *checks)
 {
-    inherited_note();
     signal(SIGCHLD, SIG_DFL);
-    add(checks, "perf", "sampling at the least cost", try_perf());
-    add(checks, "ptrace", "sampling without perf, and very deep stacks", try_ptrace());
-    add(checks, "attach", "waits, deep stacks and ptrace with -p", try_attaching());
+    add(checks, "perf", "sampling at the least cost", trial_run((struct trial){0}));
+    bool lacks_perf = checks->items[0].obstacle.cause;
+    add(checks, "ptrace", "sampling without perf, and very deep stacks",
+        trial_run((struct trial){.by_ptrace = true}));
+    add(checks, "memory", "stacks of waits, causes and Python's frames",
+        trial_run((struct trial){.proof = PROOF_WAIT, .by_ptrace = lacks_perf}));
+    add(checks, "attach", "ptrace and memory with -p",
+        trial_run((struct trial){.by_ptrace = true, .as_stranger = true}));
     add(checks, "descriptors", "-p by perf on 100 threads", try_descriptors());
     add(checks, "rate", "-F 10000 by perf", try_rate());
     add(checks, "kernel", "kernel functions in stacks", try_kernel_frames());

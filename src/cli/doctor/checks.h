@@ -1,4 +1,4 @@
-/* Finds out what works on this machine by trying it, on this process and on children of its own. */
+/* Finds out what works on this machine by trying it, on children of this process. */
 #pragma once
 
 #include "base/vector.h"

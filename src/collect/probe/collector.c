@@ -9,6 +9,7 @@
 #include "emulate/model/flow.h"
 #include "emulate/model/predictor.h"
 #include "process/live_files.h"
+#include "source/obstacle.h"
 #include "store/tables/interpreter_code.h"
 #include "store/tables/property.h"
 
@@ -73,6 +74,7 @@ struct prober {
         paid_until; /* on the events' clock: what was spent is within the budget from then on */
     struct pending_probe pending;
     struct kernel_meter meter;
+    bool was_refused;            /* the memory of some process */
     struct probe_engine *engine; /* made for the first probe */
 };
 
@@ -269,8 +271,13 @@ static bool can_read(struct prober *prober, const struct event *event)
     uint8_t byte;
     if (process_read(event->pid, registers_pc(&event->sample.state.registers), &byte, 1))
         return true;
-    if (errno == EPERM || errno == ENOSYS)
-        set_property(prober->host, PROPERTY_NO_PROBE, "the program's memory could not be read", 0);
+    if (errno == EPERM && !prober->was_refused) {
+        AUTO(obstacle_free) struct obstacle obstacle = obstacle_to_memory(event->pid);
+        AUTO_FREE char *reason =
+            xformat("the program's memory could not be read, because %s", obstacle.cause);
+        set_property(prober->host, PROPERTY_NO_PROBE, reason, 0);
+        prober->was_refused = true;
+    }
     return false;
 }
 

@@ -1,21 +1,15 @@
 #include "collect/python/remote.h"
 
 #include "base/search.h"
+#include "process/remote_read.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 enum {
     BLOCK = 512, /* copying so much costs less than finding its page */
     KEPT_WALKS = 3,
     PARTS_A_CALL = 256,
 };
-
-static size_t copy(uint32_t tid, uint8_t *to, size_t size, const struct iovec *parts, size_t count)
-{
-    ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){to, size}, 1, parts, count, 0);
-    return got > 0 ? (size_t)got : 0;
-}
 
 /* Copies some of the blocks from `first` on, and drops the one that ends the copying. Returns the
  * first that is left to do. */
@@ -30,9 +24,9 @@ static size_t copy_blocks(struct remote_memory *memory, size_t first)
         parts[count - 1].iov_len += BLOCK;
         blocks[end].offset = end * BLOCK;
     }
-    size_t next = first + copy(memory->tid, memory->bytes.data + first * BLOCK,
-                               (end - first) * BLOCK, parts, count) /
-                              BLOCK;
+    size_t copied = thread_read_parts(memory->tid, parts, count, memory->bytes.data + first * BLOCK,
+                                      (end - first) * BLOCK);
+    size_t next = first + copied / BLOCK;
     if (next < end)
         memmove(blocks + next, blocks + next + 1, (--memory->blocks.count - next) * sizeof *blocks);
     return next;
@@ -69,8 +63,7 @@ static struct remote_block *find_block(struct remote_memory *memory, uint64_t ad
     if (remote_memory_has(memory, address))
         return &memory->blocks.items[memory->latest];
     size_t at = memory->latest, count = memory->blocks.count;
-    if (copy(memory->tid, buffer_reserve(&memory->bytes, BLOCK), BLOCK,
-             &(struct iovec){(void *)(uintptr_t)address, BLOCK}, 1) < BLOCK)
+    if (thread_read(memory->tid, address, buffer_reserve(&memory->bytes, BLOCK), BLOCK) < BLOCK)
         return NULL;
     vector_push(&memory->blocks, (struct remote_block){0});
     struct remote_block *block = &memory->blocks.items[at];

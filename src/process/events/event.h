@@ -130,6 +130,7 @@ struct blocked_event {
     const char *object;  /* the file, peer or system call, or NULL */
     uint64_t futex;      /* its address, or 0 */
     bool is_named_lock; /* `object` and `futex` are a lock's name and address, whatever the stack */
+    bool is_hidden;     /* the thread could not be looked into, so it has no `state` */
     struct wait_ending ending;
 };
 

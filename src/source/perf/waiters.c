@@ -1,6 +1,7 @@
 #include "source/perf/waiters.h"
 
 #include "base/clock.h"
+#include "source/obstacle.h"
 #include "source/threads/off_cpu.h"
 #include "source/threads/watch.h"
 
@@ -124,6 +125,18 @@ static void report_schedule(struct waiter *waiter, struct event_queue *queue)
     event_queue_push(queue, event);
 }
 
+static void warn_of_refusal(struct waiters *waiters, struct event_queue *queue, uint32_t pid)
+{
+    if (waiters->was_refused)
+        return;
+    waiters->was_refused = true;
+    AUTO(obstacle_free) struct obstacle obstacle = obstacle_to_memory(pid);
+    AUTO_FREE char *text =
+        xformat("The waits of process %u were timed, but have no stacks, because %s. %s", pid,
+                obstacle.cause, obstacle.remedy);
+    event_queue_push(queue, event_new_named(EVENT_WARNING, 0, 0, clock_now(), text));
+}
+
 static void look(struct waiters *waiters, struct waiter *waiter, struct event_queue *queue,
                  bool report)
 {
@@ -134,8 +147,12 @@ static void look(struct waiters *waiters, struct waiter *waiter, struct event_qu
     }
     if (report)
         report_schedule(waiter, queue);
-    if (waiter->wants_off_cpu_sample)
-        off_cpu_sampler_look(waiters->off_cpu_sampler, &waiter->watch, &off_cpu);
+    if (waiter->wants_off_cpu_sample &&
+        off_cpu_sampler_look(waiters->off_cpu_sampler, &waiter->watch, &off_cpu) ==
+            OFF_CPU_REFUSED) {
+        off_cpu = off_cpu_look_from_outside(&waiter->watch);
+        warn_of_refusal(waiters, queue, waiter->watch.pid);
+    }
     /* A miss means that it woke, and its next switch will ask again. */
     waiter->wants_off_cpu_sample = false;
     if (off_cpu)

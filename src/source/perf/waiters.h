@@ -13,6 +13,7 @@ struct waiters {
     struct ids due;     /* those that have switched since the last look at them */
     uint64_t eager_until, last_round;
     double allowance; /* of looks into /proc */
+    bool was_refused;
 };
 
 struct waiters waiters_new(struct script_reader *scripts);

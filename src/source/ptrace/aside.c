@@ -1,9 +1,9 @@
 #include "source/ptrace/state.h"
 
+#include "source/stop/peek.h"
 #include "source/stop/privileged.h"
 
 #include <sys/ptrace.h>
-#include <sys/wait.h>
 
 /* A thread that cannot be interrupted, as on a dead disk, must not hold the others for ever. */
 #define PATIENCE_NS (2 * SECOND)
@@ -94,8 +94,7 @@ bool aside_at_call(struct tracer *tracer, struct traced_thread *thread)
             stops_disturb(other);
     }
     /* So that it is not reported again while it is held. */
-    siginfo_t stop;
-    waitid(P_PID, thread->watch.tid, &stop, WSTOPPED | WNOHANG | __WALL);
+    tracee_reap_stop((pid_t)thread->watch.tid);
     struct held_call held = {thread->watch.tid, wanted->watch.pid, clock_now() + PATIENCE_NS};
     vector_push(&tracer->held_calls, held);
     return true;

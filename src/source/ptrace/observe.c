@@ -93,6 +93,8 @@ void observe_close(struct tracer *tracer, struct traced_thread *thread)
 {
     if (tracer->paused || !watch_read_schedule(&thread->watch))
         return;
+    if (tracer->polls_states)
+        polled_count_time(thread);
     uint64_t now = clock_now();
     bool is_idle = thread->watch.schedule.turns == thread->idle_turns && thread->accounting.blocked;
     accounting_visit(&thread->accounting, now, is_idle ? SEEN_SAME_WAIT : SEEN_RUNNING);
@@ -109,6 +111,8 @@ void observe_reopen(struct tracer *tracer, struct traced_thread *thread)
     struct traced_process *process = thread->process;
     uint64_t now = clock_now();
     watch_read_schedule(&thread->watch);
+    if (tracer->polls_states)
+        polled_reopen(thread);
     thread->accounting = accounting_open(now, &thread->watch.schedule);
     thread->idle_turns = UINT64_MAX;
     if (tracer->follows && are_times_old(process, now, 0)) {

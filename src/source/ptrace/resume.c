@@ -1,12 +1,15 @@
 /* Ends stops, and asks for those that are not for a sample. */
 #include "source/ptrace/state.h"
 
+#include "source/stop/peek.h"
+
 #include <sys/ptrace.h>
-#include <sys/wait.h>
 
 void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signal)
 {
     uint32_t tid = thread->watch.tid;
+    if (tracer->polls_states)
+        polled_end_stop(tracer, thread);
     bool is_watched = mend_is_watching(&thread->mend);
     bool should_leave = tracer->closing || thread->process->is_leaving || thread->leaves_early ||
                         thread->mend.is_on_its_own;
@@ -30,15 +33,15 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
     if (thread->mend.deadline && (!tracer->deadline || thread->mend.deadline < tracer->deadline))
         tracer->deadline = thread->mend.deadline;
     siblings_stop_woken(tracer, thread);
+    if (how == PTRACE_LISTEN) /* or gVisor would go on reporting the stop */
+        tracee_reap_stop((pid_t)tid);
     thread->resumed_at = clock_now();
     ptrace(how, tid, NULL, (long)signal);
 }
 
 bool stops_is_waiting(const struct traced_thread *thread)
 {
-    siginfo_t stop = {0};
-    waitid(P_PID, thread->watch.tid, &stop, WSTOPPED | WNOWAIT | WNOHANG | __WALL | __WNOTHREAD);
-    return stop.si_pid;
+    return tracee_peek((pid_t)thread->watch.tid).is_stop;
 }
 
 void stops_disturb(struct traced_thread *thread)

@@ -3,6 +3,7 @@
 #include "source/ptrace/state.h"
 
 #include "process/procfs.h"
+#include "source/obstacle.h"
 #include "source/stop/calls/timeout.h"
 #include "source/stop/seize.h"
 
@@ -29,6 +30,9 @@ enum {
  * a core, perhaps for ours. */
 static void await_stop(struct tracer *tracer, struct traced_thread *thread)
 {
+    /* Where threads are polled, each look for the stop takes longer than all of the spinning. */
+    if (tracer->polls_states)
+        return;
     if (thread->spins_to_skip) {
         thread->spins_to_skip--;
         tracer->round_has_stopped = true;
@@ -45,6 +49,21 @@ static void await_stop(struct tracer *tracer, struct traced_thread *thread)
     thread->spins_to_skip = (1 << misses) - 1;
 }
 
+/* `code` is the errno of ptrace, or 0 if the thread's files were refused. */
+static void warn_of_refusal(struct tracer *tracer, const struct traced_thread *thread, int code)
+{
+    uint32_t pid = thread->watch.pid;
+    if (!tracer_would_warn(tracer, WARNED_OF_REFUSED_STOP))
+        return;
+    AUTO(obstacle_free)
+    struct obstacle obstacle = code ? obstacle_to_ptrace(pid, code) : obstacle_to_memory(pid);
+    tracer_warn(tracer, WARNED_OF_REFUSED_STOP, "Process %u %s, because %s. %s", pid,
+                tracer->follows ? "was not sampled"
+                                : "could not be stopped, so its deep stacks stay truncated, its "
+                                  "scripts have no frames and its time in the kernel no callers",
+                obstacle.cause, obstacle.remedy);
+}
+
 /* A tracer that does not follow is attached only during a stop, and the calls watched after it. */
 static bool attach_for_stop(struct tracer *tracer, struct traced_thread *thread)
 {
@@ -59,10 +78,7 @@ static bool attach_for_stop(struct tracer *tracer, struct traced_thread *thread)
         return true;
     }
     if (failure != ESRCH && failure != EAGAIN && procfs_status_number(tid, "VmSize") > 0)
-        tracer_warn(tracer, WARNED_OF_REFUSAL,
-                    "ptrace was refused for process %u, so its deep stacks stay truncated and its "
-                    "time in the kernel has no callers. `dwell doctor` says why.",
-                    thread->watch.pid);
+        warn_of_refusal(tracer, thread, failure);
     return false;
 }
 
@@ -110,6 +126,14 @@ static void interrupt(struct tracer *tracer, struct traced_thread *thread)
         stops_sample_call(tracer, thread);
 }
 
+static enum off_cpu_outcome look(struct tracer *tracer, struct traced_thread *thread,
+                                 struct event **event)
+{
+    return tracer->polls_states
+               ? polled_look(tracer, thread, event)
+               : off_cpu_sampler_look(tracer->off_cpu_sampler, &thread->watch, event);
+}
+
 static void visit_idle(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
 {
     struct accounting *accounting = &thread->accounting;
@@ -119,7 +143,7 @@ static void visit_idle(struct tracer *tracer, struct traced_thread *thread, uint
     /* If it has been woken, its wait for a core is in no total yet. */
     if (accounting->blocked &&
         now - accounting->settled_at > IDLE_SETTLEMENT_NS * LESSER(thread->rounds_per_visit, 10) &&
-        off_cpu_sampler_look(tracer->off_cpu_sampler, &thread->watch, NULL) == OFF_CPU_TAKEN) {
+        look(tracer, thread, NULL) == OFF_CPU_TAKEN) {
         observe_settle(tracer, thread, now, false);
         if (tracer->follows)
             thread_check_name(tracer, thread, now);
@@ -131,8 +155,7 @@ static bool read_changing_mappings(struct tracer *tracer, struct traced_thread *
                                    uint64_t now)
 {
     struct mappings *mappings = &thread->process->mappings;
-    if (!mappings_are_changing(mappings, 0, now) ||
-        off_cpu_sampler_look(tracer->off_cpu_sampler, &thread->watch, NULL) != OFF_CPU_TAKEN)
+    if (!mappings_are_changing(mappings, 0, now) || look(tracer, thread, NULL) != OFF_CPU_TAKEN)
         return false;
     mappings_refresh(mappings, tracer->queue, thread->watch.tid);
     return true;
@@ -153,12 +176,10 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
     struct event *off_cpu = NULL;
     bool wants_stack = tracer->follows && tracer->options.waits;
     bool has_mappings = wants_stack && read_changing_mappings(tracer, thread, now);
-    errno = 0;
-    switch (off_cpu_sampler_look(tracer->off_cpu_sampler, &thread->watch,
-                                 wants_stack ? &off_cpu : NULL)) {
+    switch (look(tracer, thread, wants_stack ? &off_cpu : NULL)) {
     case OFF_CPU_TAKEN:
         /* In a stop at a system call it looks blocked in that call. */
-        if (thread->stops_at_calls && stops_is_waiting(thread)) {
+        if (thread->stops_at_calls && !tracer->polls_states && stops_is_waiting(thread)) {
             free(off_cpu);
             accounting_visit(&thread->accounting, now, SEEN_RUNNING);
             break;
@@ -182,18 +203,14 @@ static void visit_active(struct tracer *tracer, struct traced_thread *thread, ui
             interrupt(tracer, thread);
         }
         break;
+    case OFF_CPU_REFUSED:
+        warn_of_refusal(tracer, thread, 0);
+        if (tracer->follows)
+            accounting_visit(&thread->accounting, now, SEEN_RUNNING);
+        else
+            dismiss(tracer, thread);
+        break;
     case OFF_CPU_MISSED:
-        if ((errno == EPERM || errno == EACCES) &&
-            procfs_status_number(thread->watch.tid, "VmSize") > 0) {
-            tracer_warn(tracer, WARNED_OF_HIDING,
-                        "Process %u may not be read by this user, so it was not sampled by "
-                        "stopping it.",
-                        thread->watch.pid);
-            if (!tracer->follows) {
-                dismiss(tracer, thread);
-                break;
-            }
-        }
         accounting_visit(&thread->accounting, now, SEEN_RUNNING);
         break;
     }
@@ -217,7 +234,7 @@ static void visit(struct tracer *tracer, struct traced_thread *thread)
         return;
     }
     uint64_t runnable_before = watch->schedule.runnable_ns;
-    bool exists = watch_read_schedule(watch);
+    bool exists = tracer->polls_states ? polled_read_schedule(thread) : watch_read_schedule(watch);
     uint64_t now = clock_now();
     uint64_t queued_ns = thread->is_idle ? 0 : watch->schedule.runnable_ns - runnable_before;
     thread->period =
@@ -310,7 +327,7 @@ void round_run(struct tracer *tracer)
         if (thread)
             visit(tracer, thread);
     }
-    if (tracer->follows)
+    if (tracer->follows && !tracer->polls_states)
         map_for_each (entry, &tracer->processes)
             visit_workers(tracer, entry->pointer);
     uint64_t now = clock_now();

@@ -26,6 +26,8 @@ bool sample_begin(struct tracer *tracer, struct traced_thread *thread,
     struct stop_request *request = &thread->request;
     struct watch *watch = &thread->watch;
     struct schedule before = watch->schedule;
+    if (tracer->polls_states) /* no visit came while the stop was on its way */
+        polled_count_time(thread);
     request->stopped_at = clock_now();
     request->has_vectors = false;
     if (!watch_read_schedule(watch))
@@ -176,7 +178,8 @@ void sample_end(struct tracer *tracer, struct traced_thread *thread)
                    !range_holds(watch->no_stack, registers_sp(&tracer->copy.registers));
     if (!tracer->follows && (is_deep || tracer->copy.left_goroutine || tracer->copy.script.size))
         thread->deep_until = watch->schedule.running_ns + DEPTH_MEMORY_NS;
-    thread->accounting.held_ns += time - LESSER(time, request->made_at + request->queued_ns);
+    if (!tracer->polls_states)
+        thread->accounting.held_ns += time - LESSER(time, request->made_at + request->queued_ns);
     bool counts =
         !tracer->paused && stack_copy_finish_stop(&tracer->copy, watch, tracer->options.scripts);
     if (thread->phase == THREAD_UNBORN)
@@ -185,7 +188,7 @@ void sample_end(struct tracer *tracer, struct traced_thread *thread)
         weigh(tracer, thread);
     if (request->has_vectors && counts)
         push_vectors(tracer, thread);
-    thread->accounting.held_ns += held;
+    thread->accounting.held_ns += tracer->polls_states ? 0 : held;
     tracer->held_ns += held;
 }
 

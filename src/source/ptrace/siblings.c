@@ -128,6 +128,11 @@ static void warn_siblings(struct tracer *tracer, struct traced_thread *stopped, 
     }
 }
 
+void siblings_doubt_calls(struct tracer *tracer, struct traced_thread *stopped)
+{
+    warn_siblings(tracer, stopped, false);
+}
+
 void siblings_stop_woken(struct tracer *tracer, struct traced_thread *stopped)
 {
     if (stopped->process->thread_count < 2)

@@ -27,3 +27,5 @@ void siblings_note_signal(struct tracer *tracer, struct traced_thread *stopped, 
 void siblings_watch_long_wait(struct tracer *tracer, struct traced_thread *thread);
 /* Has the next calls of all its process's threads watched. */
 void siblings_expect_signals(struct tracer *tracer, struct traced_thread *stopped);
+/* At a signal that may turn out to be ignored. */
+void siblings_doubt_calls(struct tracer *tracer, struct traced_thread *stopped);

@@ -30,15 +30,17 @@ enum tracer_warning {
     WARNED_OF_REFUSAL = 1,
     WARNED_OF_LEAVING = 2,
     WARNED_OF_WATCHING = 4,
-    WARNED_OF_HIDING = 8,
+    WARNED_OF_REFUSED_STOP = 8,
     WARNED_OF_DELAY = 16,
     WARNED_OF_RATE = 32,
+    WARNED_OF_POLLING = 64,
 };
 
 struct tracer {
     struct source_options options;
     struct event_queue *queue;
     bool follows;
+    bool polls_states; /* see time/polled.h */
     struct map threads, processes;
     struct map early; /* threads that stopped before their parent told of them */
     struct off_cpu_sampler *off_cpu_sampler;
@@ -84,6 +86,7 @@ struct tracer {
 };
 
 /* Gives each warning once. */
+bool tracer_would_warn(const struct tracer *tracer, enum tracer_warning warning);
 void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char *format, ...)
     PRINTF_LIKE(3);
 

@@ -3,10 +3,10 @@
 
 #include "source/ptrace/lifecycle.h"
 #include "source/stop/ignored_signals.h"
+#include "source/stop/peek.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
 
 /* At least this long, if it was woken from the wait that it was last seen in. */
 static uint64_t time_waited(struct traced_thread *thread)
@@ -37,8 +37,16 @@ static void sample_or_resume(struct tracer *tracer, struct traced_thread *thread
         sample_end(tracer, thread);
 }
 
+static uint64_t stack_pointer(const struct traced_thread *thread)
+{
+    struct registers registers = stopped_registers_numbered(&thread->mend.home);
+    return registers_sp(&registers);
+}
+
 static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int signal)
 {
+    int delivered = thread->unknown_signal.number;
+    thread->unknown_signal.number = 0;
     /* A call that job control cut short returns EINTR without us too. */
     bool was_in_group_stop = thread->in_group_stop;
     thread->in_group_stop = signal != SIGTRAP;
@@ -47,7 +55,10 @@ static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int
         return;
     }
     uint64_t waited_ns = thread->interrupted_at ? 0 : time_waited(thread);
-    sample_or_resume(tracer, thread, mend_at_interruption(&thread->mend, waited_ns));
+    bool has_registers = mend_at_interruption(&thread->mend, waited_ns);
+    if (delivered && delivered != SIGPIPE && stack_pointer(thread) == thread->unknown_signal.sp)
+        siblings_note_signal(tracer, thread, delivered);
+    sample_or_resume(tracer, thread, has_registers);
 }
 
 /* A thread that has had one turn on a core since its last stop was blocked by stops alone. */
@@ -72,7 +83,7 @@ static void account_for_call_stop(struct tracer *tracer, struct traced_thread *t
 static void handle_call(struct tracer *tracer, struct traced_thread *thread)
 {
     /* A sample accounts for its own stop. */
-    if (!thread->interrupted_at)
+    if (!thread->interrupted_at && !tracer->polls_states)
         account_for_call_stop(tracer, thread);
     bool is_programs = thread->mend.stage == MEND_OUTSIDE;
     uint64_t waited_ns = thread->mend.stage == MEND_INSIDE ? time_waited(thread) : 0;
@@ -82,8 +93,24 @@ static void handle_call(struct tracer *tracer, struct traced_thread *thread)
         sample_or_resume(tracer, thread, has_registers);
 }
 
+/* The thread stops again before it runs any code. If it is then where it is now, it has no handler.
+ */
+static void deliver_unknown_signal(struct tracer *tracer, struct traced_thread *thread, int signal)
+{
+    signal = mend_at_unknown_signal(&thread->mend, signal);
+    thread->unknown_signal.number = signal;
+    thread->unknown_signal.sp = stack_pointer(thread);
+    siblings_doubt_calls(tracer, thread);
+    stops_disturb(thread);
+    stops_resume(tracer, thread, signal);
+}
+
 static void handle_signal(struct tracer *tracer, struct traced_thread *thread, int signal)
 {
+    if (!signal_actions_are_shown()) {
+        deliver_unknown_signal(tracer, thread, signal);
+        return;
+    }
     if (!signal_is_ignored(thread->watch.tid, signal)) {
         stops_resume(tracer, thread, mend_at_signal(&thread->mend, signal));
         return;
@@ -110,6 +137,8 @@ static void run_hooks(struct tracer *tracer, struct traced_thread *thread, int e
 static void handle_stop(struct tracer *tracer, struct traced_thread *thread, int status)
 {
     int signal = status & 0xff, event = status >> 8;
+    if (tracer->polls_states)
+        polled_begin_stop(thread, status);
     if (signal == SYSTEM_CALL_STOP) {
         handle_call(tracer, thread);
         return;
@@ -149,29 +178,26 @@ static void handle_stranger(uint32_t tid, int status)
 
 bool stops_handle_next(struct tracer *tracer, pid_t chosen)
 {
-    /* A stop is not reaped: its signal would be lost if the tracer died before passing it on. */
-    siginfo_t info = {0};
-    if (waitid(chosen < 0 ? P_ALL : P_PID, (id_t)chosen, &info,
-               WEXITED | WNOWAIT | WNOHANG | __WALL | __WNOTHREAD) != 0 ||
-        !info.si_pid)
+    struct peeked next = tracee_peek(chosen);
+    if (!next.tid)
         return false;
-    uint32_t tid = (uint32_t)info.si_pid;
+    uint32_t tid = (uint32_t)next.tid;
     /* The hooks wait for stops of their own, and so take the SIGCHLD of any others. */
     tracer->has_backlog |= tracer->options.hooks != NULL;
-    if (info.si_code != CLD_TRAPPED) {
-        lifecycle_at_death(tracer, info.si_pid);
-    } else if (info.si_status >> 8 == PTRACE_EVENT_EXEC) {
+    if (!next.is_stop) {
+        lifecycle_at_death(tracer, next.tid);
+    } else if (next.status >> 8 == PTRACE_EVENT_EXEC) {
         /* After an exec that changed the thread's id, ptrace refuses until the stop is reaped. */
-        waitid(P_PID, tid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
+        tracee_reap_stop(next.tid);
         (tracer->follows ? lifecycle_at_exec : lifecycle_leave_exec)(tracer, tid);
     } else {
         struct traced_thread *thread = map_pointer(&tracer->threads, tid);
-        if (!thread && (tracer->follows || info.si_status >> 8 == PTRACE_EVENT_STOP))
+        if (!thread && (tracer->follows || next.status >> 8 == PTRACE_EVENT_STOP))
             thread = lifecycle_adopt_early(tracer, tid);
         if (thread)
-            handle_stop(tracer, thread, info.si_status);
+            handle_stop(tracer, thread, next.status);
         else
-            handle_stranger(tid, info.si_status);
+            handle_stranger(tid, next.status);
     }
     stops_finish(tracer, tid);
     return true;

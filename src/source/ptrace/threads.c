@@ -23,6 +23,7 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
     }
     struct traced_thread *thread = xcalloc(1, sizeof *thread);
     thread->watch = watch_new(pid, tid);
+    thread->watch.is_polled = tracer->polls_states;
     thread->mend.tid = tid;
     thread->is_detached = !tracer->follows;
     thread->process = entry->pointer;
@@ -37,7 +38,7 @@ struct traced_thread *thread_add(struct tracer *tracer, uint32_t pid, uint32_t t
 void thread_begin(struct tracer *tracer, struct traced_thread *thread, uint64_t now)
 {
     thread->accounting = accounting_open(now, &thread->watch.schedule);
-    thread->idle_since = now;
+    thread->idle_since = thread->polled.counted_until = now;
     thread->phase = THREAD_LIVE;
     thread->process->live_count++;
     if (!tracer->follows && !thread->kernel_only_until)

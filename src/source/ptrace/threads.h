@@ -4,6 +4,7 @@
 #include "source/ptrace/maps/mappings.h"
 #include "source/ptrace/observe.h"
 #include "source/ptrace/samples.h"
+#include "source/ptrace/time/polled.h"
 #include "source/ptrace/time/workers.h"
 #include "source/stop/mend.h"
 #include "source/stop/self_tracing.h"
@@ -35,6 +36,7 @@ struct traced_thread {
     struct traced_process *process;
     enum thread_phase phase;
     struct accounting accounting;
+    struct polled_thread polled; /* if its watch says so */
     struct mend mend;
     char name[16];
     uint64_t named_at;
@@ -53,6 +55,10 @@ struct traced_thread {
     struct stop_request request;
     uint64_t period; /* the time that its last visit stands for */
     uint64_t resumed_at, ignored_signal_at;
+    struct {
+        int number;
+        uint64_t sp;
+    } unknown_signal;         /* just delivered, without knowing whether it has a handler */
     uint64_t earlier_signals; /* that came in quick succession before that one */
     long preemptions;         /* as last read */
     bool is_idle;

@@ -19,6 +19,8 @@ enum {
     KERNEL_ONLY_REST = 20,
     VECTOR_STOPS = 4,
     LEAVING_ATTEMPTS = 8,
+    /* A timeout starts anew when its wait is looked at, so that must be soon. */
+    LEAST_POLLING_FREQUENCY = 200,
     COST_MEMORY = 32,    /* in rounds */
     STOPS_AT_A_TIME = 64 /* so that a storm of them does not put rounds off */
 };
@@ -149,7 +151,7 @@ static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
             advance_queue(tracer, now);
         return now + (tracer->follows ? PAUSED_ROUND_NS : SECOND);
     }
-    uint64_t cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu = cost_clock_now();
     tracer->round_began = now;
     tracer->round_due = now - delay;
     bool has_room = !event_queue_is_full(tracer->queue);
@@ -161,7 +163,7 @@ static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
     }
     if (tracer->follows)
         advance_queue(tracer, now);
-    pace(tracer, clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu);
+    pace(tracer, cost_clock_now() - cpu);
     if (tracer->only_stands_by && !tracer->follows)
         return now + PAUSED_ROUND_NS;
     return now + tracer->period / 4 + random_below(&tracer->random, tracer->period * 3 / 2);
@@ -260,9 +262,14 @@ static void answer_stops_while(struct tracer *tracer, int signals,
     }
 }
 
+bool tracer_would_warn(const struct tracer *tracer, enum tracer_warning warning)
+{
+    return !(tracer->warned & warning) && (tracer->follows || tracer->takes_samples);
+}
+
 void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char *format, ...)
 {
-    if (tracer->warned & warning || (!tracer->follows && !tracer->takes_samples))
+    if (!tracer_would_warn(tracer, warning))
         return;
     tracer->warned |= warning;
     AUTO(buffer_free) struct buffer text = {0};
@@ -366,6 +373,11 @@ static void *trace(void *argument)
     if (failure)
         return NULL;
     thread_become_prompt();
+    if (tracer->polls_states)
+        tracer_warn(tracer, WARNED_OF_POLLING,
+                    "This kernel, like gVisor's, keeps no scheduler statistics. So CPU time and "
+                    "waits are estimated from the samples, and waiting for a core counts as CPU "
+                    "time.");
     sample_until_stopped(tracer, signals);
     let_go(tracer, signals);
     return NULL;
@@ -392,16 +404,20 @@ static void tracer_free(struct tracer *tracer)
 struct error *tracer_start(const struct source_options *options, struct event_queue *queue,
                            bool follows, struct tracer **result)
 {
-    if (access("/proc/thread-self/schedstat", R_OK) != 0)
-        return error_errno("sampling by ptrace needs /proc/PID/schedstat (CONFIG_SCHED_INFO)");
+    bool polls_states = !kernel_keeps_schedule();
+    if (polls_states && !follows)
+        return error_new("this kernel has no /proc/PID/schedstat (CONFIG_SCHED_INFO)");
     struct tracer *tracer = xcalloc(1, sizeof *tracer);
     tracer->options = *options;
     tracer->queue = queue;
     tracer->follows = follows;
+    tracer->polls_states = polls_states;
+    if (polls_states)
+        tracer->options.frequency = GREATER(options->frequency, LEAST_POLLING_FREQUENCY);
     tracer->off_cpu_sampler = off_cpu_sampler_new(options->scripts);
     tracer->random = random_fresh();
     tracer->wants_pause = tracer->paused = options->paused;
-    tracer->period = SECOND / options->frequency;
+    tracer->period = SECOND / tracer->options.frequency;
     tracer->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     sem_init(&tracer->started, 0, 0);
 

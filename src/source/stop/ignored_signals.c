@@ -2,10 +2,11 @@
 
 #include "base/system/file.h"
 #include "process/procfs.h"
+#include "source/stop/peek.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
 #define SET_OF(signal) (UINT64_C(1) << ((signal)-1))
 
@@ -20,6 +21,14 @@ static uint64_t ignored_set(const char *status)
     return read_set(status, "SigIgn") | (by_default & ~read_set(status, "SigCgt"));
 }
 
+bool signal_actions_are_shown(void)
+{
+    static _Atomic long caught = -2;
+    if (caught == -2)
+        caught = procfs_status_number((uint32_t)getpid(), "SigCgt");
+    return caught != -1;
+}
+
 bool signal_is_ignored(uint32_t tid, int signal)
 {
     AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
@@ -29,15 +38,15 @@ bool signal_is_ignored(uint32_t tid, int signal)
 /* The signal that a traced thread stands stopped for, or 0. */
 static int signal_held_by(uint32_t tid)
 {
-    siginfo_t stop = {0};
-    waitid(P_PID, tid, &stop, WSTOPPED | WNOWAIT | WNOHANG | __WALL | __WNOTHREAD);
-    return stop.si_code == CLD_TRAPPED && stop.si_status < NSIG ? stop.si_status : 0;
+    struct peeked peeked = tracee_peek((pid_t)tid);
+    return peeked.is_stop && peeked.status < NSIG ? peeked.status : 0;
 }
 
 bool ignored_signal_is_under_way(uint32_t tid)
 {
     AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
-    uint64_t waking = ignored_set(status) & ~read_set(status, "SigBlk");
+    uint64_t waking =
+        signal_actions_are_shown() ? ignored_set(status) & ~read_set(status, "SigBlk") : UINT64_MAX;
     if ((read_set(status, "SigPnd") | read_set(status, "ShdPnd")) & waking)
         return true;
     AUTO(vector_free) struct ids tids = {0};

@@ -31,6 +31,11 @@ static void watch_calls(struct mend *mend, uint32_t count)
     mend->calls_to_watch = GREATER(mend->calls_to_watch, count);
 }
 
+void mend_watch_next_call(struct mend *mend)
+{
+    watch_calls(mend, 1);
+}
+
 void mend_watch_next_calls(struct mend *mend)
 {
     watch_calls(mend, WATCHED_CALLS);
@@ -105,10 +110,12 @@ static void carry_on(struct mend *mend, bool is_disturbed, bool was_blocked)
     }
     if (remainder == REMAINDER_NONE)
         return;
+    /* Where pending signals are not shown, one with a handler will undo this when it arrives. */
+    is_disturbed |= result == -EINTR && !signal_actions_are_shown();
     /* A signal that has woken this thread is still under way, or the tracer has seen it since the
      * call before, in whichever thread. Otherwise the call has ended of its own accord. */
     if (!is_disturbed && !ignored_signal_is_under_way(mend->tid)) {
-        mend->is_unexplained = result == -EINTR;
+        mend->is_unexplained = result == -EINTR || !signal_actions_are_shown();
         return;
     }
     if (remainder == REMAINDER_ALL) {
@@ -337,5 +344,15 @@ int mend_at_signal(struct mend *mend, int signal)
     /* A call that job control has cut short stays so, whatever stop comes next. */
     if (!signal)
         mend->is_settled = stopped_registers_read(mend->tid, &mend->home);
+    return signal;
+}
+
+int mend_at_unknown_signal(struct mend *mend, int signal)
+{
+    bool was_cut = mend->is_remade || (mend->is_settled && mend->is_unexplained);
+    signal = mend_at_signal(mend, signal);
+    stopped_registers_read(mend->tid, &mend->home);
+    mend->is_settled |= was_cut;
+    mend->is_unexplained = was_cut;
     return signal;
 }

@@ -35,7 +35,7 @@ struct mend {
     uint32_t calls_to_watch;
     bool met_unmendable;
     bool is_settled;     /* the call in `home` was seen to its end, and no other has begun */
-    bool is_unexplained; /* it ended with EINTR, for no reason that the tracer knows */
+    bool is_unexplained; /* it ended early, for no reason that the tracer knows */
     bool is_ending;      /* the tracer is about to leave */
     bool is_on_its_own;  /* in a detour that the tracer must not follow */
     struct {
@@ -56,6 +56,7 @@ static inline bool mend_is_unfinished(const struct mend *mend)
     return mend->is_detour || mend->consumed.error || mend->consumed.signal;
 }
 
+void mend_watch_next_call(struct mend *mend);
 /* Has the next few calls watched. */
 void mend_watch_next_calls(struct mend *mend);
 /* Whether watching a blocked call would be of use. The kernel restarts the common waits, and a few
@@ -65,7 +66,7 @@ bool mend_may_be_needed(const struct interrupted_call *interrupted);
 void mend_watch_until_exec(struct mend *mend);
 void mend_watch_always(struct mend *mend);
 
-/* One of these four is called at each stop. The first two leave the program's registers in `home`,
+/* One of these is called at each stop. The first two leave the program's registers in `home`,
  * or return false if the thread is gone. */
 
 /* At a PTRACE_INTERRUPT, or at the delivery of a signal that the program ignores. The thread had
@@ -78,3 +79,6 @@ void mend_at_event(struct mend *mend);
 /* At a signal or group stop that would have cut the call short without a tracer too. Returns the
  * signal to deliver. */
 int mend_at_signal(struct mend *mend, int signal);
+/* The same where it is not known whether the signal has a handler. The tracer must interrupt the
+ * thread before it resumes it: if it has not moved by that stop, its call is mended there. */
+int mend_at_unknown_signal(struct mend *mend, int signal);

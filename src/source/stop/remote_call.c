@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "process/procfs.h"
 #include "source/stop/detour.h"
+#include "source/stop/peek.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
 
 enum {
     ENDED = -1,
@@ -22,18 +22,16 @@ static int next_stop(uint32_t tid)
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     const struct timespec patience = clock_timespec(20 * MILLISECOND);
-    siginfo_t info = {0};
-    while (waitid(P_PID, tid, &info, WEXITED | WSTOPPED | WNOWAIT | WNOHANG | __WALL) == 0 &&
-           !info.si_pid) {
+    struct peeked next;
+    while (!(next = tracee_peek((pid_t)tid)).tid && !next.is_gone) {
         if (sigtimedwait(&child, NULL, &patience) >= 0)
             continue;
         AUTO_FREE char *state = procfs_status_text(tid, "State");
         if (!state || *state == 'Z')
             break;
     }
-    int event = info.si_status >> 8;
-    return info.si_code != CLD_TRAPPED || (event && event != PTRACE_EVENT_STOP) ? ENDED
-                                                                                : info.si_status;
+    int event = next.status >> 8;
+    return !next.is_stop || (event && event != PTRACE_EVENT_STOP) ? ENDED : next.status;
 }
 
 /* Only SIGSTOP and faults get past the mask. SIGSTOP is passed on, and the thread joins the stop of

@@ -2,11 +2,11 @@
 
 #include "base/system/file.h"
 #include "process/procfs.h"
+#include "process/remote_read.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -15,8 +15,7 @@ enum {
 
 bool tracee_read(struct tracee tracee, uint64_t address, void *bytes, size_t size)
 {
-    struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)address, size};
-    return process_vm_readv((pid_t)tracee.tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+    return thread_read(tracee.tid, address, bytes, size) == size;
 }
 
 static uint64_t word_at(struct tracee tracee, const void *bytes, size_t index)

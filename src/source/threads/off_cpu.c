@@ -9,6 +9,7 @@
 #include "source/threads/wait_reason.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -106,36 +107,58 @@ static struct event *look_at_worker(struct watch *watch, uint64_t time)
     return event;
 }
 
+struct event *off_cpu_sampler_take(struct off_cpu_sampler *sampler, struct watch *watch,
+                                   const struct call *call, const struct registers *registers)
+{
+    uint64_t time = clock_now();
+    struct script_reader *scripts = sampler->scripts;
+    struct wait_reason reason;
+    struct named_lock lock;
+    stack_copy_take(&sampler->copy, watch, registers);
+    stack_copy_add_script(&sampler->copy, watch, scripts, false);
+    wait_reason_find(&reason, watch, call, &sampler->sockets);
+    struct event *event = make_event(watch, time, &sampler->copy, &reason);
+    if (scripts && reason.futex && scripts->find_lock(scripts, watch, reason.futex, &lock))
+        name_lock(&event->blocked, &lock);
+    return event;
+}
+
+struct event *off_cpu_look_from_outside(struct watch *watch)
+{
+    uint64_t time = clock_now(), turns = watch->schedule.turns;
+    struct wait_reason reason;
+    if (!wait_reason_from_outside(&reason, watch) || !watch_read_schedule(watch) ||
+        watch->schedule.turns != turns)
+        return NULL;
+    struct event *event = make_event(watch, time, &(struct stack_copy){0}, &reason);
+    event->blocked.is_hidden = true;
+    return event;
+}
+
 enum off_cpu_outcome off_cpu_sampler_look(struct off_cpu_sampler *sampler, struct watch *watch,
                                           struct event **event)
 {
     char text[256];
     if (!watch_read(watch, WATCH_CALL, text, sizeof text))
-        return OFF_CPU_MISSED;
+        /* The files of a thread that has exited belong to root. */
+        return (errno == EPERM || errno == EACCES) && procfs_status_number(watch->tid, "VmSize") > 0
+                   ? OFF_CPU_REFUSED
+                   : OFF_CPU_MISSED;
     if (text[0] == 'r')
         return OFF_CPU_RUNNING;
 
     uint64_t time = clock_now(), turns = watch->schedule.turns;
     struct call call = {0};
     struct registers registers = {0};
-    struct wait_reason reason;
     if (!parse_call(text, watch, &call, &registers))
         return event && (*event = look_at_worker(watch, time)) ? OFF_CPU_TAKEN : OFF_CPU_MISSED;
     detour_hide(watch->tid, &registers);
     watch->last_call = call;
     if (!event)
         return OFF_CPU_TAKEN;
-    stack_copy_take(&sampler->copy, watch, &registers);
-    struct script_reader *scripts = sampler->scripts;
-    stack_copy_add_script(&sampler->copy, watch, scripts, false);
-    wait_reason_find(&reason, watch, &call, &sampler->sockets);
-    struct named_lock lock;
-    bool is_named =
-        scripts && reason.futex && scripts->find_lock(scripts, watch, reason.futex, &lock);
+    AUTO_FREE struct event *taken = off_cpu_sampler_take(sampler, watch, &call, &registers);
     if (!watch_read_schedule(watch) || watch->schedule.turns != turns)
         return OFF_CPU_MISSED;
-    *event = make_event(watch, time, &sampler->copy, &reason);
-    if (is_named)
-        name_lock(&(*event)->blocked, &lock);
+    *event = TAKE(taken);
     return OFF_CPU_TAKEN;
 }

@@ -4,6 +4,7 @@
 
 #include "process/events/event.h"
 
+struct call;
 struct off_cpu_sampler;
 struct script_reader;
 struct watch;
@@ -16,6 +17,7 @@ enum off_cpu_outcome {
     OFF_CPU_TAKEN,
     OFF_CPU_RUNNING, /* or runnable */
     OFF_CPU_MISSED,
+    OFF_CPU_REFUSED, /* dwell lacks the right to trace it */
 };
 
 /* The caller has just read the schedule of `watch`. Gives an EVENT_BLOCKED, stamped with a time at
@@ -23,3 +25,9 @@ enum off_cpu_outcome {
  * blocked. */
 enum off_cpu_outcome off_cpu_sampler_look(struct off_cpu_sampler *sampler, struct watch *watch,
                                           struct event **event);
+/* The same for a caller that has the call and the registers. */
+struct event *off_cpu_sampler_take(struct off_cpu_sampler *sampler, struct watch *watch,
+                                   const struct call *call, const struct registers *registers);
+/* The same after a refusal, from the name of the kernel's function that the thread sleeps in, which
+ * takes less right. The event has no stack. NULL if the thread has woken. */
+struct event *off_cpu_look_from_outside(struct watch *watch);

@@ -62,13 +62,13 @@ const char *socket_name(struct socket_names *names, const struct watch *watch, u
     static const char *const protocols[] = {"unix", "udp", "udp6", "tcp", "tcp6"};
     uint64_t now = clock_now();
     if (!map_find(&names->by_inode, inode) && now >= names->next_reading) {
-        uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+        uint64_t before = cost_clock_now();
         if (names->by_inode.count > MOST_NAMES)
             socket_names_free(names);
         for (size_t i = 0; i < LENGTH(protocols) && !map_find(&names->by_inode, inode); i++)
             read_table(names, watch, protocols[i]);
         map_insert(&names->by_inode, inode);
-        names->next_reading = now + REST_FACTOR * (clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+        names->next_reading = now + REST_FACTOR * (cost_clock_now() - before);
     }
     return map_pointer(&names->by_inode, inode);
 }

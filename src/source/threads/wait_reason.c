@@ -247,3 +247,41 @@ void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
     }
     wait_ending_find(&reason->ending, watch, call);
 }
+
+bool wait_reason_from_outside(struct wait_reason *reason, const struct watch *watch)
+{
+    /* Parts of the names of the kernel's functions. Only a stack tells a lock from a condition. */
+    static const struct {
+        const char *part;
+        enum wait_kind kind;
+        const char *object;
+    } functions[] = {
+        {"futex", WAIT_UNKNOWN, "futex"},
+        {"nanosleep", WAIT_SLEEP, NULL},
+        {"sigtimedwait", WAIT_SLEEP, "signal"},
+        {"sigsuspend", WAIT_SLEEP, "signal"},
+        {"pipe_", WAIT_PIPE, NULL},
+        {"do_wait", WAIT_CHILD, NULL},
+        {"poll", WAIT_POLL, NULL},
+        {"do_select", WAIT_POLL, NULL},
+        {"sk_wait", WAIT_SOCKET, NULL},
+        {"sk_stream_wait", WAIT_SOCKET, NULL},
+        {"unix_", WAIT_SOCKET, NULL},
+        {"_accept", WAIT_SOCKET, NULL},
+        {"wait_for_more_packets", WAIT_SOCKET, NULL},
+        {"signal_stop", WAIT_STOPPED, NULL},
+    };
+    AUTO_FREE char *function = file_read_text("/proc/%u/task/%u/wchan", watch->pid, watch->tid);
+    struct procfs_stat stat;
+    if (!procfs_read_stat(watch->pid, watch->tid, &stat) || stat.state == 'R')
+        return false;
+    reason->futex = 0;
+    reason->ending = (struct wait_ending){0};
+    answer(reason, WAIT_UNKNOWN, function && strcmp(function, "0") != 0 ? function : "call");
+    for (size_t i = 0; function && i < LENGTH(functions); i++)
+        if (strstr(function, functions[i].part)) {
+            answer(reason, functions[i].kind, functions[i].object);
+            break;
+        }
+    return true;
+}

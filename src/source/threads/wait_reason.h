@@ -15,3 +15,5 @@ struct wait_reason {
 
 void wait_reason_find(struct wait_reason *reason, const struct watch *watch,
                       const struct call *call, struct socket_names *sockets);
+/* For a thread whose call may not be read. False if it is not blocked. */
+bool wait_reason_from_outside(struct wait_reason *reason, const struct watch *watch);

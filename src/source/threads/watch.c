@@ -1,10 +1,26 @@
 #include "source/threads/watch.h"
 
+#include "base/clock.h"
+#include "process/remote_read.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 #include <unistd.h>
+
+bool kernel_keeps_schedule(void)
+{
+    static _Atomic int refusal = -1;
+    if (refusal < 0)
+        refusal = access("/proc/thread-self/schedstat", R_OK) != 0;
+    return !refusal;
+}
+
+/* Without a schedule, CPU time moves in steps of 10 ms. */
+uint64_t cost_clock_now(void)
+{
+    return kernel_keeps_schedule() ? clock_read(CLOCK_THREAD_CPUTIME_ID) : clock_now();
+}
 
 struct watch watch_new(uint32_t pid, uint32_t tid)
 {
@@ -16,12 +32,13 @@ struct watch watch_new(uint32_t pid, uint32_t tid)
 
 void watch_reset(struct watch *watch)
 {
-    struct schedule schedule = watch->schedule;
+    struct watch before = *watch;
     for (size_t i = 0; i < WATCH_FILE_COUNT; i++)
         if (watch->files[i] >= 0)
             close(watch->files[i]);
     *watch = watch_new(watch->pid, watch->tid);
-    watch->schedule = schedule;
+    watch->schedule = before.schedule;
+    watch->is_polled = before.is_polled;
 }
 
 /* Keeping a file open makes a read several times cheaper. Half of the limit is left to others. */
@@ -33,7 +50,7 @@ static bool may_keep(int descriptor)
 
 bool watch_read(struct watch *watch, enum watch_file file, char *text, size_t size)
 {
-    static const char *const names[] = {"schedstat", "syscall"};
+    static const char *const names[] = {"schedstat", "syscall", "stat"};
     int descriptor = watch->files[file];
     if (descriptor < 0) {
         char path[64];
@@ -56,6 +73,8 @@ bool watch_read(struct watch *watch, enum watch_file file, char *text, size_t si
 bool watch_read_schedule(struct watch *watch)
 {
     char text[80], *at = text;
+    if (watch->is_polled)
+        return true;
     if (!watch_read(watch, WATCH_SCHEDULE, text, sizeof text))
         return false;
     watch->schedule.running_ns = strtoull(at, &at, 10);
@@ -66,7 +85,5 @@ bool watch_read_schedule(struct watch *watch)
 
 size_t watch_read_memory(const struct watch *watch, uint64_t address, void *bytes, size_t size)
 {
-    struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)address, size};
-    ssize_t got = process_vm_readv((pid_t)watch->tid, &local, 1, &remote, 1, 0);
-    return got > 0 ? (size_t)got : 0;
+    return thread_read(watch->tid, address, bytes, size);
 }

@@ -13,6 +13,7 @@ struct schedule {
 enum watch_file {
     WATCH_SCHEDULE,
     WATCH_CALL,
+    WATCH_STAT,
     WATCH_FILE_COUNT,
 };
 
@@ -21,7 +22,8 @@ struct watch {
     int files[WATCH_FILE_COUNT];
     enum machine machine;     /* unknown until it is needed */
     struct schedule schedule; /* as last read */
-    struct call last_call;    /* that it was seen blocked in */
+    bool is_polled; /* the kernel keeps no schedule, so the owner does, and it is never read */
+    struct call last_call; /* that it was seen blocked in */
     /* The last mappings that its stack pointer was found in: one that is taken for a stack, and one
      * that is not. */
     struct address_range stack, no_stack;
@@ -29,6 +31,11 @@ struct watch {
     bool was_asked_for_go, is_go;
     uint64_t go_machine; /* the runtime's record of this thread, once it has been found */
 };
+
+/* gVisor keeps none. */
+bool kernel_keeps_schedule(void);
+/* For what a piece of the calling thread's work costs. */
+uint64_t cost_clock_now(void);
 
 struct watch watch_new(uint32_t pid, uint32_t tid);
 /* Closes its files and forgets what an exec outdates. It may be used again. */

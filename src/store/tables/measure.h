@@ -5,7 +5,7 @@
 
 enum wait_kind {
     WAIT_NONE,
-    WAIT_UNKNOWN,  /* blocked, but never seen */
+    WAIT_UNKNOWN,  /* blocked, but never seen; with an `object`, seen but not into */
     WAIT_RUNNABLE, /* waiting for a core */
     WAIT_LOCK,
     WAIT_CONDITION, /* barriers, semaphores and joins too */

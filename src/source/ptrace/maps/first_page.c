@@ -42,7 +42,7 @@ static bool is_still_mapped(uint32_t tid, const struct map_event *map)
         xformat("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, map->start, map->end);
     char path[PATH_MAX] = "";
     if (readlink(link, path, sizeof path - 1) < 0)
-        return errno != ENOENT;
+        return errno != ENOENT || access("/proc/self/map_files", F_OK) != 0; /* as in gVisor */
     return !strcmp(path, map->path) || strchr(path, '\n');
 }
 

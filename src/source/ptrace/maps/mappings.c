@@ -250,11 +250,11 @@ static void release(struct mappings *mappings, struct event_queue *queue, bool i
 
 void mappings_refresh(struct mappings *mappings, struct event_queue *queue, uint32_t tid)
 {
-    uint64_t began = clock_now(), cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t began = clock_now(), cpu = cost_clock_now();
     AUTO_FREE char *text = procfs_read_maps(mappings->pid, tid);
     release(mappings, queue, text && push_changes(mappings, queue, tid, text));
 
-    uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu;
+    uint64_t cost = cost_clock_now() - cpu;
     mappings->read_at = began;
     mappings->cost = mappings->cost ? LESSER(cost, 2 * mappings->cost) : cost;
     mappings->due_at =
@@ -349,7 +349,8 @@ void mappings_verify(struct mappings *mappings, struct event_queue *queue, uint3
 
 bool mappings_are_changing(const struct mappings *mappings, uint64_t pc, uint64_t now)
 {
-    return mappings->cost < QUICK_READING_NS &&
+    /* Without a schedule, nothing tells afterwards that a thread has stayed where it was. */
+    return (mappings->cost < QUICK_READING_NS || !kernel_keeps_schedule()) &&
            (now < mappings->changing_until || (pc && !holds_address(&mappings->known, pc)));
 }
 

@@ -4,7 +4,9 @@
 #include "base/system/file.h"
 #include "process/procfs.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/major.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -54,12 +56,35 @@ bool descriptor_blocks(struct descriptor descriptor)
     return flags && !(strtoul(flags, NULL, 8) & O_NONBLOCK);
 }
 
+/* The protocol as its attribute would name it, if it is TCP or a local one. */
+static const char *protocol_from_tables(uint32_t tid, uint64_t inode)
+{
+    static const char *const tables[] = {"unix", "tcp", "tcp6"};
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        AUTO_FREE char *text = file_read_text("/proc/%u/net/%s", tid, tables[i]);
+        for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+            uint64_t listed = 0;
+            unsigned type = 0;
+            if (i == 0)
+                sscanf(line, "%*s %*s %*s %*s %x %*s %" SCNu64, &type, &listed);
+            else
+                sscanf(line, "%*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64, &listed);
+            if (listed == inode)
+                return i ? "TCP" : type == SOCK_STREAM ? "UNIX-STREAM" : "UNIX";
+        }
+    }
+    return "";
+}
+
 bool descriptor_has_protocol(struct descriptor descriptor, const char *part)
 {
     AUTO_FREE char *path = path_of(descriptor);
     char protocol[32] = "";
-    return getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
-           strstr(protocol, part);
+    struct stat status;
+    if (getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) > 0)
+        return strstr(protocol, part);
+    return errno == EOPNOTSUPP && stat(path, &status) == 0 && S_ISSOCK(status.st_mode) &&
+           strstr(protocol_from_tables(descriptor.tid, status.st_ino), part);
 }
 
 bool descriptor_is_byte_stream(struct descriptor descriptor)

@@ -154,12 +154,13 @@ static uint64_t goal_of(const struct transfer *transfer)
         return transfer->size;
     if (!interrupted_call_receives(interrupted))
         return type != DESCRIPTOR_OTHER && waits(interrupted) ? transfer->size : 0;
-    if ((type != DESCRIPTOR_SOCKET && type != DESCRIPTOR_TERMINAL) || !waits(interrupted) ||
-        (type == DESCRIPTOR_SOCKET &&
-         (!descriptor_is_byte_stream(descriptor) || has_received_descriptors(transfer))))
+    if ((type != DESCRIPTOR_SOCKET && type != DESCRIPTOR_TERMINAL) || !waits(interrupted))
         return 0;
     uint64_t least =
         flags_of(interrupted) & MSG_WAITALL ? UINT64_MAX : descriptor_low_water(descriptor);
+    if (least <= 1 || (type == DESCRIPTOR_SOCKET && (!descriptor_is_byte_stream(descriptor) ||
+                                                     has_received_descriptors(transfer))))
+        return 0;
     return LESSER(least, transfer->size);
 }
 
