@@ -13,13 +13,15 @@ static int failures;
 REAL void heavy(void)
 {
     uint64_t end = wall_ns() + 45 * MS;
-    BURN_UNTIL(end);
+    while (wall_ns() < end)
+        SPIN(100000);
 }
 
 REAL void light(void)
 {
     uint64_t end = wall_ns() + 15 * MS;
-    BURN_UNTIL(end);
+    while (wall_ns() < end)
+        SPIN(100000);
 }
 
 REAL void nap(void)
