@@ -42,7 +42,7 @@ REAL void take_turns(long rounds, size_t depth)
     static const char *const names[] = {"heavy", "nap", "light", "await_event"};
     void (*const steps[])(void) = {heavy, nap, light, await_event};
     uint64_t spent[4] = {0};
-    volatile char room[depth];
+    volatile unsigned char room[depth];
     room[0] = 0;
     for (long turn = room[0]; turn < 4 * rounds; turn++) {
         uint64_t start = wall_ns();
