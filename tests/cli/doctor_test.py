@@ -18,7 +18,7 @@ class Doctor(live.LiveTest):
         self.assertEqual(source, "ptrace")
         self.assertFalse(rows["perf"]["works"])
         self.assertIn("seccomp", rows["perf"]["obstacle"])
-        self.assertIn("--cap-add PERFMON", rows["perf"]["remedy"])
+        self.assertRegex(rows["perf"]["remedy"], "--cap-add (PERFMON|SYS_ADMIN)")
 
     def test_no_source_at_all(self):
         source, rows = self.rows(self.compile("ptrace/no_sources.c"))

@@ -16,8 +16,12 @@ static void expect(struct obstacle obstacle, const char *cause, const char *reme
 
 TEST(one_errno_of_perf_has_many_causes)
 {
-    expect(PERF(.code = EPERM, .has_filter = true, .call_is_blocked = true, .paranoid = 4),
+    expect(PERF(.code = EPERM, .has_filter = true, .call_is_blocked = true, .paranoid = 2),
            "seccomp", "--cap-add PERFMON");
+    expect(PERF(.code = EPERM, .has_filter = true, .call_is_blocked = true, .paranoid = 4),
+           "seccomp", "with `--cap-add SYS_ADMIN`");
+    expect(PERF(.code = EACCES, .paranoid = 3, .may_monitor = true), "not CAP_PERFMON",
+           "SYS_ADMIN");
     expect(PERF(.code = EACCES, .has_filter = true, .paranoid = 4), "paranoid is 4", "paranoid=2");
     expect(PERF(.code = EACCES, .pid = -1, .paranoid = 2, .opens_on_self = true), "paranoid is 2",
            "paranoid=0");
@@ -25,13 +29,15 @@ TEST(one_errno_of_perf_has_many_causes)
            "another user's", "sudo");
     expect(PERF(.code = EPERM, .opens_on_self = true, .paranoid = 2, .mlock_kb = 516),
            "locked memory", "ulimit -l");
-    expect(PERF(.code = EACCES, .paranoid = 4, .may_monitor = true), "security module", "audit");
+    expect(PERF(.code = EACCES, .paranoid = 4, .may_monitor = true, .may_administer = true),
+           "security module", "audit");
 }
 
 TEST(perf_may_be_absent_or_out_of_descriptors)
 {
     expect(PERF(.code = ENOSYS, .has_filter = true, .call_is_blocked = true), "seccomp", "PERFMON");
     expect(PERF(.code = ENOSYS, .call_is_blocked = true), "no perf events", "CONFIG_PERF_EVENTS");
+    expect(PERF(.code = ENODEV, .call_is_blocked = true), "no perf events", "gVisor");
     expect(PERF(.code = EMFILE, .descriptors = 64), "64 open descriptors", "ulimit -n");
     expect(PERF(.code = ENOENT), "does not offer", "PMU");
 }
@@ -39,7 +45,7 @@ TEST(perf_may_be_absent_or_out_of_descriptors)
 TEST(each_level_of_yama_has_its_own_remedy)
 {
     expect(PTRACE(.code = EPERM, .pid = 9, .yama_scope = 1), "ptrace_scope is 1", "ptrace_scope=0");
-    expect(PTRACE(.code = EPERM, .yama_scope = 2), "ptrace_scope is 2", "sudo");
+    expect(PTRACE(.code = EPERM, .yama_scope = 2), "ptrace_scope is 2", "ptrace_scope=1");
     expect(PTRACE(.code = EPERM, .yama_scope = 3, .may_trace = true), "is 3", "reboot");
     expect(PTRACE(.code = EPERM, .yama_scope = 1), "security module", "audit");
     expect(PTRACE(.code = EPERM, .pid = 9, .yama_scope = 1, .tracer_pid = 77), "77", "Detach");
