@@ -289,7 +289,8 @@ struct error *session_run(struct session *session, struct front_outcome *outcome
     if (!error)
         error = write_to_sink(&run, true);
     if (run.finisher >= 0)
-        control_answer(dup(run.finisher), error, session->path);
+        control_answer(dup(run.finisher), error,
+                       session->sink->writes_no_file ? "" : session->path);
     /* The end of the recording is not the end of the program. */
     if (is_launched(&run))
         wait_for_program(&run);

@@ -83,6 +83,17 @@ class Pipe(Top):
             top.communicate("end\n")
         self.assertTrue(is_said)
 
+    def test_dwell_control(self):
+        path = self.fresh_path()
+        with subprocess.Popen(self.command_for(["top", "-o", path, "-p", self.start_target().pid]),
+                              stdout=subprocess.PIPE, **self.options_for()) as top:
+            top.stdout.readline()
+            snapshot = self.dwell("control", "snapshot", top.pid).stdout.strip()
+            self.assertEqual(self.dwell("control", "finish", top.pid).stdout, "")
+            top.communicate()
+        self.assertIn("early_work", [row["name"] for row in self.report(snapshot)["rows"]])
+        os.unlink(snapshot)
+
     def test_bad_targets(self):
         self.assertIn("nothing to record", self.dwell("top", status=125).stderr)
         self.assertIn("cannot run", self.dwell("top", "--", "./missing", status=127).stderr)

@@ -81,6 +81,7 @@ struct error *feed_sink_open(void *context, const char *path, struct sink **sink
     struct feed_sink *feed = xmalloc(sizeof *feed);
     *feed = (struct feed_sink){
         .sink = {.period_ns = SECOND,
+                 .writes_no_file = true,
                  .write = feed_sink_write,
                  .snapshot = feed_sink_snapshot,
                  .list_stacks = feed_sink_list_stacks,

@@ -17,6 +17,7 @@ enum sink_wish {
 struct sink {
     /* If this is not 0, there is a whole write at each multiple of it. */
     uint64_t period_ns;
+    bool writes_no_file; /* but for snapshots */
 
     /* A store is `whole` when nothing is left for later: all time so far has rows, and all
      * locations have names. So it is before a snapshot, and at the end of a run. */
