@@ -102,6 +102,7 @@ class Pipe(Top):
 class BareTerminal(Top):
     def start(self, *arguments, kind="xterm"):
         self.seen = bytearray()
+        (self.folder / "written").unlink(missing_ok=True)
         self.terminal, self.slave = pty.openpty()
         self.addCleanup(os.close, self.terminal)
         self.addCleanup(os.close, self.slave)
@@ -154,8 +155,8 @@ class BareTerminal(Top):
         self.assertNotIn(b"\x1b]0;evil", self.seen)
 
     def test_ctrl_c_is_the_programs_and_q_gives_it_the_keyboard(self):
-        self.start("--", self.watched)
-        self.expect(b"terminals")
+        self.start("--", self.watched, 0)
+        self.read_until((self.folder / "written").exists)
         os.write(self.terminal, b"\x03")
         self.assertIn(b"terminals: 111", self.expect_end(-signal.SIGINT))
         self.start("--", self.watched)
@@ -166,8 +167,9 @@ class BareTerminal(Top):
         self.assertIn(b"heard end", self.expect_end(7))
 
     def test_output_outlives_a_killed_dwell(self):
-        self.start("--", "sh", "-c", "trap : HUP; echo one; until [ -e go ]; do sleep 0.05; done; echo two")
-        self.expect(b"one")
+        self.start("--", "sh", "-c", "trap : HUP; echo one; touch written; until [ -e go ]; do sleep 0.05; done; echo two")
+        self.expect(b"quit")
+        self.read_until((self.folder / "written").exists)
         self.top.kill()
         self.seen.clear()
         self.read_until(lambda: b"one" in self.seen.partition(LEAVE_SCREEN)[2])
@@ -189,7 +191,7 @@ class BareTerminal(Top):
 
     def test_more_output_than_is_held_arrives_whole(self):
         size = 9 << 20
-        self.start("--", "sh", "-c", f"echo end | {self.watched} {size}; rm written; exit 7")
+        self.start("--", "sh", "-c", f"echo end | {self.watched} {size}")
         self.expect_end(7)
         normal = re.sub(rb"(?s)\x1b\[\?1049h.*?\x1b\[\?1049l.*?\x1b>", b"", self.seen)
         self.assertTrue(b"".join(b"%063d\r\n" % left for left in range(size, 0, -64)) in normal)
