@@ -6,6 +6,7 @@
 #include "collect/agent/collector.h"
 #include "collect/locks/client.h"
 #include "collect/marks/client.h"
+#include "collect/memory/client.h"
 #include "fuzz.h"
 #include "record/recorder.h"
 #include "store/profile/profile.h"
@@ -60,7 +61,10 @@ static void fill(struct agent_area *area, struct cursor input)
 
 static void record_from(struct cursor input, struct store *store)
 {
-    const struct agent_client *clients[] = {&agent_client_marks, &agent_client_locks, NULL};
+    struct live_heaps heaps = {0};
+    const struct heap_options sampling = {.heaps = &heaps};
+    const struct agent_client heap = agent_client_heap(&sampling);
+    const struct agent_client *clients[] = {&agent_client_marks, &agent_client_locks, &heap, NULL};
     const struct collector_use collectors[] = {{&collector_agent, &(struct agent_options){clients}},
                                                {0}};
     const struct record_options options = {.command = (char *[]){"program", NULL},

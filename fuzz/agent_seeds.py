@@ -6,7 +6,9 @@ from pathlib import Path
 
 PID, MUTEX, SEALED, ADDRESS = 5000000, 1, 3, 0x404040
 (START, STOP, TASK_BEGIN, TASK_END, COUNTER, FRAME_BEGIN, FRAME_END, FRAME_WHOLE, THREAD_NAME,
- FIRST_USE, WAITED, RELEASED) = range(1, 13)
+ FIRST_USE, WAITED, RELEASED, HEAP_BEGIN, HEAP_RELEASED, HEAP_ALLOCATED, STACK_PIECE,
+ SCRIPT_PIECE) = range(1, 18)
+ALLOCATIONS, RELEASES = range(3, 8), range(8, 14)  # the actions of heap records
 
 
 def record(kind: int, body: bytes = b"", depth: int = 0) -> bytes:
@@ -22,6 +24,7 @@ def area(*records: bytes) -> bytes:
 
 def main(folder: Path) -> None:
     lock = struct.pack("<QQQII14Q", ADDRESS, 1000, 0, 0, PID, 0x401000, 0x7000, *[0] * 12)
+    stack = struct.pack("<15Q", 0x401000, 0x7000, *[0] * 13) + bytes(64)
     seeds = {
         "tasks": area(record(TASK_BEGIN, b"outer\0"), record(TASK_BEGIN, b"inner\0", 1),
                       record(COUNTER, struct.pack("<d", 1.5) + b"queue\0"),
@@ -30,7 +33,14 @@ def main(folder: Path) -> None:
                        record(STOP), record(FRAME_END, b"tick\0"), record(START),
                        record(FRAME_WHOLE, struct.pack("<QQ", 1, 2) + b"tick\0")),
         "locks": area(*(record(kind, lock + bytes(64)) for kind in (FIRST_USE, WAITED, RELEASED))),
+        "deep": area(record(STACK_PIECE, bytes(64)), record(WAITED, lock + bytes(64), 1)),
     }
+    for allocation in ALLOCATIONS:
+        for release in RELEASES:
+            made = record(HEAP_ALLOCATED, struct.pack("<4Q", ADDRESS, 8192, 4096, allocation) + stack)
+            seeds[f"heap-{allocation}-{release}"] = area(
+                record(HEAP_BEGIN, bytes(32)), made,
+                record(HEAP_RELEASED, struct.pack("<4Q", ADDRESS, 4096, 0, release)), made)
     for name, contents in seeds.items():
         (folder / name).write_bytes(contents)
 

@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "tests" / "programs"
-RUNS = {"shares": ["8"], "waits": ["1"], "saw": ["5", "8"]}
+RUNS = {"workloads/shares": ["100"], "workloads/waits": ["1"], "workloads/saw": ["5", "8"],
+        "memory/service": ["64", "2"], "marks/game": []}
 
 
 def blocks_of(recording: bytes) -> bytes:
@@ -22,12 +23,13 @@ def blocks_of(recording: bytes) -> bytes:
 
 def main(folder: Path, dwell: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        for name, arguments in RUNS.items():
+        for source, arguments in RUNS.items():
+            name = Path(source).name
             program, path = Path(scratch) / name, folder / f"{name}.dwell"
-            subprocess.run(["cc", "-O2", "-g", "-pthread", PROGRAMS / "workloads" / f"{name}.c",
-                            "-o", program], check=True)
-            subprocess.run([dwell, "record", "-F", "300", "--locks", "-o", path, "--", program,
-                            *arguments], check=True, capture_output=True)
+            subprocess.run(["cc", "-O2", "-g", "-pthread", f"-I{PROGRAMS}", f"-I{PROGRAMS}/../../include",
+                            PROGRAMS / f"{source}.c", "-o", program], check=True)
+            subprocess.run([dwell, "record", "-F", "300", "--locks", "--heap-interval", "1000000",
+                            "-o", path, "--", program, *arguments], check=True, capture_output=True)
             (folder / f"{name}.blocks").write_bytes(blocks_of(path.read_bytes()))
 
 

@@ -1,4 +1,7 @@
-/* An ELF file's names, lines and inlined frames. Any other input is read as a map of JIT code. */
+/* An ELF file's names, lines and inlined frames, and those that are left of it in memory. Any other
+ * input is read as a map of JIT code. */
+#include "elf/go_table.h"
+#include "elf/rebuild.h"
 #include "fuzz.h"
 #include "symbols/demangle.h"
 #include "symbols/jit_map.h"
@@ -19,25 +22,37 @@ static void read_as_map(const uint8_t *data, size_t size)
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void name_functions(struct elf_module *module)
 {
-    AUTO(auto_elf_module) struct elf_module *module = NULL;
-    error_free(elf_module_from_memory("input", data, size, &module));
-    if (!module) {
-        read_as_map(data, size);
-        return 0;
-    }
     AUTO(vector_free) struct elf_symbols functions = {0};
     AUTO(vector_free) struct address_ranges ranges = {0};
     elf_list_functions(module, &functions);
     struct symbolizer *symbolizer = symbolizer_new(module);
     for (size_t i = 0; i < LESSER(functions.count, MOST_FUNCTIONS); i++) {
         struct address_range range = functions.items[i].range;
+        elf_go_frame_size(module, range.end - 1, &(int32_t){0});
         symbolizer_function_ranges(symbolizer, range.start, &ranges);
         for (uint64_t place = 0; place < PLACES_IN_EACH; place++)
             symbolizer_place(symbolizer,
                              range.start + (range.end - range.start) / PLACES_IN_EACH * place);
     }
     symbolizer_free(symbolizer);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO(auto_elf_module) struct elf_module *module = NULL;
+    error_free(elf_module_from_memory("input", data, size, &module));
+    if (module)
+        name_functions(module);
+    else
+        read_as_map(data, size);
+
+    AUTO(buffer_free) struct buffer pages = {0};
+    buffer_append(&pages, data, size);
+    AUTO(auto_elf_module)
+    struct elf_module *rebuilt = elf_module_rebuild("input", &pages, 0x400000);
+    if (rebuilt)
+        name_functions(rebuilt);
     return 0;
 }
