@@ -1,13 +1,14 @@
 # The short way in. CMake does the building; CONTRIBUTING.md lists these targets.
 BUILD ?= build
 JOBS ?= $(shell nproc)
-CTEST_FLAGS ?= -LE slow
+CTEST_FLAGS ?= -LE 'slow|matrix'
+ARCH ?= $(shell uname -m)
 # Warnings are errors from `make test-all` or `make lint` on, and otherwise not.
 WERROR ?= $(if $(wildcard $(BUILD)/CMakeCache.txt),,OFF)
 export DWELL_BUILD = $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-all test-arm bench fuzz lint package portable install clean
+.PHONY: all demo test test-all test-matrix test-matrix-quick test-arm bench fuzz lint package portable install clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=NOTICE $(WERROR:%=-DDWELL_WERROR=%) $(CMAKE_FLAGS)
@@ -20,12 +21,19 @@ demo:
 	$(BUILD)/dwell -- $(BUILD)/merge_records
 
 test-all lint: export WERROR = ON
-test-all: CTEST_FLAGS =
+test-all: CTEST_FLAGS = -LE matrix
 test test-all:
 	@scripts/install-packages build test
 	@scripts/install-node-modules
 	@$(MAKE) all CMAKE_FLAGS='-DDWELL_TESTS=ON $(CMAKE_FLAGS)'
 	@scripts/test $(BUILD) $(CTEST_FLAGS)
+
+test-matrix: GROUP = matrix
+test-matrix-quick: GROUP = ci
+test-matrix test-matrix-quick:
+	@scripts/install-packages build test $(GROUP)
+	@$(MAKE) portable CMAKE_FLAGS='-DDWELL_TESTS=ON $(CMAKE_FLAGS)'
+	@scripts/test $(BUILD) -L '$(@:test-%=%)' $(if $(ONLY),-R '$(ONLY)')
 
 test-arm:
 	scripts/test-arm
@@ -52,9 +60,17 @@ package:
 	cd $(BUILD) && cpack
 
 portable:
+ifeq ($(ARCH),$(shell uname -m))
 	@scripts/install-packages build
 	@$(MAKE) all
 	@cmake --build $(BUILD) --target portable
+else ifeq ($(ARCH),aarch64)
+	@scripts/arm/build dwell engine
+	@cmake --build build-arm/build --target portable
+	@mkdir -p $(BUILD) && mv build-arm/build/dwell-*-linux-aarch64.tar.gz $(BUILD)
+else
+	$(error ARCH must be $(shell uname -m) or aarch64)
+endif
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))

@@ -30,3 +30,6 @@ set(sanitized
     collect.calls.patching collect.locks.locks export.formats export.graphs harm.inheritance
     import.gmon import.merge import.pprof import.text page.command page.part report.printing
     source.perf.sampling source.ptrace.aside source.ptrace.source store.released)
+
+# The suites of matrix/ are left to `make test-matrix`. CI runs these of them.
+set(matrix_quick matrix.roots)

@@ -28,4 +28,5 @@ add_custom_target(portable
           ${staged}/${CMAKE_INSTALL_LIBDIR}/dwell/dwell-pack > ${staged}/archive
   COMMAND ${CMAKE_COMMAND} -E rename ${staged}/archive ${portable_name}.tar.gz
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${staged}
+  DEPENDS dwell
   COMMENT "Packing ${portable_name}.tar.gz")

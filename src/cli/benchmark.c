@@ -36,8 +36,9 @@ static void candidate_free(struct benchmark_candidate *candidate)
 struct error *benchmark_open(struct benchmark *benchmark, const struct benchmark_options *options)
 {
     const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *scratch =
-        xformat("%s/dwell-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (!temporary || !*temporary)
+        temporary = access("/tmp", W_OK) == 0 ? "/tmp" : ".";
+    AUTO_FREE char *scratch = xformat("%s/dwell-XXXXXX", temporary);
     if (!mkdtemp(scratch))
         return error_errno("cannot make a folder like %s", scratch);
     benchmark->scratch = TAKE(scratch);

@@ -4,10 +4,12 @@
 #include "base/text/lines.h"
 #include "base/vector.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <unistd.h>
 
 static const char *folder;
+static int runtime_descriptor = -1;
 
 static void restore_environment(void)
 {
@@ -48,10 +50,16 @@ char **bundle_enter(void)
     if (!folder)
         return saved;
     const char *terminals = getenv("TERMINFO_DIRS") ?: "";
+    AUTO_FREE char *runtime = xformat("%s/" BUNDLE_RUNTIME, folder);
+    /* Both variables are lists, in which a colon cannot be quoted. */
+    if (strchr(runtime, ':')) {
+        runtime_descriptor = open(runtime, O_PATH | O_CLOEXEC);
+        free(runtime);
+        runtime = xformat("/proc/self/fd/%d", runtime_descriptor);
+    }
     strings_free(&entries);
-    vector_push(&entries, xformat("LOCPATH=%s/" BUNDLE_RUNTIME "/locale", folder));
-    vector_push(&entries,
-                xformat("TERMINFO_DIRS=%s:%s/" BUNDLE_RUNTIME "/terminfo", terminals, folder));
+    vector_push(&entries, xformat("LOCPATH=%s/locale", runtime));
+    vector_push(&entries, xformat("TERMINFO_DIRS=%s:%s/terminfo", terminals, runtime));
     for (char **entry = saved; *entry; entry++)
         vector_push(&entries, xstrdup(*entry));
     vector_push(&entries, NULL);
@@ -62,6 +70,8 @@ char **bundle_enter(void)
 void bundle_leave(char **saved)
 {
     environ = saved;
+    auto_close(&runtime_descriptor);
+    runtime_descriptor = -1;
 }
 
 const char *bundle_authorities(void)

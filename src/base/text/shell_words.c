@@ -21,3 +21,16 @@ char *shell_words_join(char *const *command)
     }
     return buffer_take_text(&text);
 }
+
+bool shell_words_split_plain(const char *line, struct strings *command)
+{
+    AUTO_FREE char *copy = xstrdup(line);
+    for (char *rest = copy; rest;)
+        vector_push(command, xstrdup(strsep(&rest, " ")));
+    vector_push(command, NULL);
+    AUTO_FREE char *joined = shell_words_join(command->items);
+    if (!strcmp(joined, line) && !strchr(command->items[0], '='))
+        return true;
+    strings_free(command);
+    return false;
+}

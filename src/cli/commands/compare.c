@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/text/shell_words.h"
 #include "cli/benchmark.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
@@ -8,6 +9,7 @@
 #include "store/profile/commands.h"
 
 #include <math.h>
+#include <unistd.h>
 
 enum {
     SAMPLES_WANTED = 10000, /* in one run */
@@ -88,6 +90,17 @@ static struct error *report(struct compare_settings *settings, struct benchmark 
     return result_print(&result, &settings->print, stderr);
 }
 
+/* Many containers have no shell, and plain words need none. */
+static void command_for_line(const char *line, struct strings *command)
+{
+    if (access("/bin/sh", X_OK) != 0 && shell_words_split_plain(line, command))
+        return;
+    const char *words[] = {"/bin/sh", "-c", line};
+    for (size_t i = 0; i < LENGTH(words); i++)
+        vector_push(command, xstrdup(words[i]));
+    vector_push(command, NULL);
+}
+
 static struct error *compare(struct compare_settings *settings, char **lines, bool *regressed)
 {
     if (!lines[0] || !lines[1])
@@ -106,10 +119,7 @@ static struct error *compare(struct compare_settings *settings, char **lines, bo
                 ? xformat("%s (%td)", program, command - lines + 1)
                 : xstrdup(*command),
             .stdout_path = settings->quiet ? xstrdup("/dev/null") : NULL};
-        const char *words[] = {"/bin/sh", "-c", *command};
-        for (size_t i = 0; i < LENGTH(words); i++)
-            vector_push(&candidate.command, xstrdup(words[i]));
-        vector_push(&candidate.command, NULL);
+        command_for_line(*command, &candidate.command);
         vector_push(&benchmark.candidates, candidate);
     }
     TRY(warm_up(&benchmark, settings->query.metric));

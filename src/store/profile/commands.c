@@ -201,7 +201,8 @@ static bool is_labelled_by_command(const struct store *store, const struct run *
 {
     AUTO_FREE char *command =
         shell_words_join((char *[]){"/bin/sh", "-c", (char *)text_at(store, run->label), NULL});
-    return !strcmp(command, text_at(store, run->command));
+    return (run->label && run->label == run->command) ||
+           !strcmp(command, text_at(store, run->command));
 }
 
 void store_withhold_arguments(struct store *store)
