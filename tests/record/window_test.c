@@ -26,6 +26,23 @@ static struct store *last_of(struct store *store, uint64_t length_ns)
     return extract;
 }
 
+TEST(cpu_time_without_samples_is_shown_as_such)
+{
+    for (uint64_t sampled = 100; sampled <= 400; sampled += 300) {
+        AUTO(auto_store) struct store *store = one_thread();
+        run_edit(store, 1)->frequency = 100000000;
+        span_add(store, &(struct span){200, 800, 800, 0, 1});
+        sample_add(store, &(struct sample){700, sampled, 1, 1, measure_of_cpu(store), 1});
+        AUTO(auto_store) struct store *last = last_of(store, 400);
+
+        uint64_t sum = 0;
+        table_for_each (sample, sample, last)
+            sum += sample->weight;
+        assert_int_equal(sum, 400);
+        assert_int_equal(run_at(last, 1)->unsampled_ns, 400 - sampled);
+    }
+}
+
 TEST(a_window_counts_only_the_samples_that_were_lost_in_it)
 {
     AUTO(auto_store) struct store *store = one_thread();
@@ -91,6 +108,7 @@ TEST(a_lock_keeps_its_totals_only_in_a_window_that_holds_the_whole_run)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cpu_time_without_samples_is_shown_as_such),
         cmocka_unit_test(a_window_counts_only_the_samples_that_were_lost_in_it),
         cmocka_unit_test(
             a_wait_that_reaches_into_a_window_keeps_that_part_and_a_cpu_sample_does_not),

@@ -1,8 +1,14 @@
 #include "record/sinks/window.h"
 
+#include "base/clock.h"
+#include "record/time/charger.h"
 #include "store/copy.h"
 #include "store/rows.h"
 #include "store/tables/property.h"
+
+/* Less CPU time than this may lack samples by chance, or lie at an edge of the window. */
+#define NOTICEABLE_SHARE 0.05
+#define NOTICEABLE_SAMPLES 10
 
 struct window_cut {
     const struct store *store;
@@ -171,6 +177,35 @@ static struct store *extract(const struct store *rows, struct store *store, stru
     return result;
 }
 
+/* What record/time/balance.h does for a whole run: CPU time that no sample covers, as in brief
+ * processes, goes to the threads that ran beyond their samples. */
+static void charge_unsampled(struct store *window)
+{
+    AUTO_FREE double *shortfalls = xcalloc(thread_end(window), sizeof *shortfalls);
+    metric_id cpu = metric_find(window, METRIC_CPU);
+    table_for_each (sample, sample, window)
+        if (measure_at(window, sample->measure)->metric == cpu)
+            shortfalls[sample->thread] -= (double)sample->weight;
+    double rest = 0, claims = 0;
+    for (thread_id id = 1; id < thread_end(window); id++) {
+        shortfalls[id] += (double)thread_at(window, id)->running_ns;
+        rest += shortfalls[id];
+        claims += GREATER(shortfalls[id], 0);
+    }
+    struct run *run = run_edit(window, 1);
+    if (!run->frequency || rest <= NOTICEABLE_SHARE * (double)run->cpu_ns ||
+        rest * run->frequency <= NOTICEABLE_SAMPLES * SECOND)
+        return;
+    run->unsampled_ns = (uint64_t)rest;
+    struct charger charger = {.store = window, .cpu = measure_of_cpu(window)};
+    for (thread_id id = 1; id < thread_end(window); id++)
+        charger_add_marker(&charger,
+                           (struct sample){thread_at(window, id)->start_ns,
+                                           (uint64_t)(rest * GREATER(shortfalls[id], 0) / claims),
+                                           id, .measure = charger.cpu},
+                           MARKER_UNSAMPLED);
+}
+
 struct store *window_extract_from(const struct sliding_window *window, struct store *store,
                                   uint64_t start_ns)
 {
@@ -180,6 +215,7 @@ struct store *window_extract_from(const struct sliding_window *window, struct st
     run->lost_samples = 0;
     vector_for_each (loss, &window->losses)
         run->lost_samples += loss->time_ns > start_ns ? loss->samples : 0;
+    charge_unsampled(result);
     return result;
 }
 
