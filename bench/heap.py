@@ -16,6 +16,7 @@ from harness import (DWELL, SCRATCH, SOURCE, Word, build, medians, need, recorde
 
 OURS, THEIRS = SCRATCH / "heap.dwell", SCRATCH / "heaptrack.zst"
 ALONE: list[Word] = []
+TIME: list[Word] = [DWELL, "record", "-o", SCRATCH / "time.dwell", "--"]
 HEAP: list[Word] = [DWELL, "record", "--heap", "-o", OURS, "--"]
 # heaptrack 1.4 has been seen to take all memory while it reads a run of g++ -O1.
 HEAPTRACK: list[Word] = ["prlimit", f"--as={3 << 30}", "heaptrack", "-o", THEIRS.with_suffix("")]
@@ -23,9 +24,11 @@ SOCKET = SCRATCH / "redis.socket"
 
 
 def compare_times(what: str, seconds: Callable[[list[Word]], float], goal: float, rounds: int) -> None:
-    alone, ours = medians([lambda: seconds(ALONE), lambda: seconds(HEAP)], rounds)
+    alone, timed, ours = medians([lambda: seconds(ALONE), lambda: seconds(TIME), lambda: seconds(HEAP)],
+                                 rounds)
     show(f"{what}, against its time alone (heaptrack {seconds(HEAPTRACK) / alone:.3g})", ours / alone,
          "times", at_most=goal)
+    show(f"{what}, against a recording without --heap", ours / timed, "times")
     show(f"{what}, CPU time in and under the agent",
          sum(row["total_pct"] for row in report("--view", "modules", OURS)["rows"]
              if row["name"] == "libdwell-agent.so"), "%")
@@ -33,9 +36,10 @@ def compare_times(what: str, seconds: Callable[[list[Word]], float], goal: float
                "KB", at_most=0.1)
 
 
-def our_shares(metric: str) -> dict[str, float]:
-    return shares_of(run(DWELL, "export", "--format", "folded", "--no-inline", "--metric", metric,
-                         OURS).stdout)
+def our_shares(metric: str, mapper: str = "") -> dict[str, float]:
+    """Leaves out what `mapper` allocates itself."""
+    folded = run(DWELL, "export", "--format", "folded", "--no-inline", "--metric", metric, OURS).stdout
+    return shares_of("\n".join(line for line in folded.splitlines() if f";{mapper} " not in line))
 
 
 def shares_of(folded: str) -> dict[str, float]:
@@ -50,12 +54,13 @@ def shares_of(folded: str) -> dict[str, float]:
     return {name: 100 * weight / whole for name, weight in sums.items()}
 
 
-def compare_shares(what: str) -> None:
+def compare_shares(what: str, mapper: str = "") -> None:
+    """heaptrack does not see mmap, so the function that calls that is left out."""
     for metric in "allocations", "peak":
         folded = SCRATCH / "heaptrack.folded"
         run("heaptrack_print", "-p", 0, "-a", 0, "-T", 0, "--merge-backtraces", 0,
             "--flamegraph-cost-type", metric, "-F", folded, THEIRS)
-        ours, theirs = our_shares(metric), shares_of(folded.read_text())
+        ours, theirs = our_shares(metric, mapper), shares_of(folded.read_text())
         both = [name for name in theirs if name in ours and theirs[name] >= 5]
         errors = sorted(abs(ours[name] - theirs[name]) for name in both)
         show(f"{what}, {metric}, {len(both)} functions over 5%, away from heaptrack's share "
@@ -81,7 +86,7 @@ def compiler() -> None:
                          env={"TIMEFORMAT": "%R"}).stderr.split()[0])
 
     compare_times("g++ -O0", seconds, 1.03, 5)
-    compare_shares("g++ -O0")
+    compare_shares("g++ -O0", "ggc_internal_alloc")
 
 
 def serve(tool: list[Word]) -> float:
