@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 enum {
-    SLOTS = 1 << 25
+    SLOTS = 1 << 23
 };
 
 APART static uint64_t play_out(uint64_t *table, uint64_t position)
@@ -27,7 +27,7 @@ int main(void)
 #endif
     memset(table, 1, size); // cure: huge-pages
     uint64_t position = 1;
-    for (int game = 0; game < 40000; game++)
+    for (int game = 0; game < 100000; game++)
         position = play_out(table, position); // cure: huge-pages
     printf("%llu\n", (unsigned long long)position);
     free(table);
