@@ -47,6 +47,22 @@ TEST(a_scalar_loop_would_gain_from_vectors_and_a_vectorised_one_would_not)
     assert_true(saving(&row, REMEDY_VECTORS) < 0);
 }
 
+TEST(products_of_64_bits_keep_a_loop_scalar)
+{
+    for (unsigned is_wide = 0; is_wide < 2; is_wide++) {
+        /* again: mov eax, [rdi]; imul eax, eax or imul rax, rax; add rdx, rax; add rdi, 4; jmp */
+        char code[] = "\x8b\x07"
+                      "\x40\x0f\xaf\xc0"
+                      "\x48\x01\xc2"
+                      "\x48\x83\xc7\x04"
+                      "\xeb\xf1";
+        code[2] = is_wide ? '\x48' : '\x40';
+        RIG(code, noise);
+        struct probe row = probe_around(rig, RDI, 4096, 4);
+        assert_int_equal(saving(&row, REMEDY_VECTORS) > 0, !is_wide);
+    }
+}
+
 TEST(a_running_sum_that_is_stored_can_neither_be_vectorised_nor_split)
 {
     /* again: addsd xmm0, [rdi]; movsd [rdi], xmm0; add rdi, 8; jmp again */
@@ -233,6 +249,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_scalar_loop_would_gain_from_vectors_and_a_vectorised_one_would_not),
+        cmocka_unit_test(products_of_64_bits_keep_a_loop_scalar),
         cmocka_unit_test(a_running_sum_that_is_stored_can_neither_be_vectorised_nor_split),
         cmocka_unit_test(only_a_chain_that_mixes_operators_is_a_recurrence),
         cmocka_unit_test(a_histogram_is_a_chain_through_memory_only_when_its_values_repeat),

@@ -390,7 +390,9 @@ char *explanation_division(const struct explanation *explanation)
         basis = shares[cause] >= WORTH_A_WORD ? GREATER(basis, explanation->breakdown[cause].basis)
                                               : basis;
     }
-    if (!explanation->elapsed_ns || !(busy > 0) || shares[CAUSE_UNKNOWN] > NEARLY_ALL)
+    /* A run that is too short for a sample shows nothing but its waits for a core. */
+    if (!explanation->elapsed_ns || !(busy > 0) || shares[CAUSE_UNKNOWN] > NEARLY_ALL ||
+        shares[CAUSE_RUNNABLE] > 1 - WORTH_JOINING)
         return NULL;
     AUTO_FREE char *list = list_shares(shares);
     return xformat("%s: %s (%s).",

@@ -439,10 +439,16 @@ static void release(void *timeline)
     free(timeline);
 }
 
+/* A query keeps one result for each function that releases it. */
+static void release_of_service(void *timeline)
+{
+    release(timeline);
+}
+
 const struct timeline *query_timeline(const struct query *query, bool is_service)
 {
     void **place = memo_place(query->store, "timeline", is_service);
-    place = place ? place : query_place(query, release);
+    place = place ? place : query_place(query, is_service ? release_of_service : release);
     if (!*place)
         build(*place = xmalloc(sizeof(struct timeline)), query->store, !is_service, NULL);
     return *place;

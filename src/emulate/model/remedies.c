@@ -62,6 +62,10 @@ static bool prevents_vectors(const struct body_instruction *instruction)
         operation->kind == OPERATION_RETURN || operation->is_atomic || operation->is_repeated ||
         operation->is_pause || (operation->is_division && !operation->is_floating))
         return true;
+    /* Before AVX-512 no vector instruction multiplies 64-bit integers. */
+    if (operation->reduction == REDUCTION_PRODUCT && !operation->vector_bytes &&
+        operation->source_bytes == sizeof(uint64_t) && !instruction_is_steady(instruction))
+        return true;
     /* Of the chains of integers only sums and their like can be split among lanes. A histogram is
      * no such sum, even while its data keeps to one bin. */
     bool is_hashing = operation->latency > 1 && !operation->vector_bytes;
