@@ -20,7 +20,8 @@ set(alone analysis.critical.critical analysis.waits.servers analysis.waits.stall
 set(slow remote.ssh analysis.critical.critical collect.memory.programs collect.python.versions
     analysis.waits.servers page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
     analysis.memory.commands record.snapshots cli.top
-    analysis.parallel.mpi analysis.diff.comparing import.perf unwind.programs collect.resident.resident)
+    analysis.parallel.mpi analysis.diff.comparing import.perf unwind.programs collect.resident.resident
+    source.ptrace.gvisor)
 
 # The live suites that CI runs under the sanitizers too, as it does all C suites.
 set(sanitized

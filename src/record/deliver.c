@@ -231,12 +231,21 @@ static struct event_place take_event(struct recorder *recorder, const struct eve
     return place;
 }
 
+/* Before Linux 5.13, perf events that follow threads follow child processes too. */
+static bool is_unwanted(const struct target *target, const struct event *event)
+{
+    return target->alone && event->pid && event->pid != (uint32_t)target->pid &&
+           event->type != EVENT_LOST;
+}
+
 void recorder_deliver(struct recorder *recorder, const struct event *event)
 {
     bool is_sample = event_type_is_sample(event->type);
     recorder->delivered = GREATER(recorder->delivered, LESSER(event->time, recorder->end));
     if (is_sample && (recorder->charger.paused || event->time > recorder->end ||
                       event->sample.series >= recorder->running_ns.count))
+        return;
+    if (is_unwanted(&recorder->target, event))
         return;
     struct event_place place = take_event(recorder, event);
     if (is_sample && !place.stack)

@@ -129,7 +129,9 @@ static struct wait_site read_stack(struct site_search *search, const struct samp
     site.way = way_of(measure->wait, measure->object,
                       is_programs(search, leaf) ? "" : name_at(store, leaf),
                       function_name(store, left.callee));
-    if (measure->writes && site.way != WAY_EPOLL)
+    /* Without a stack, nothing tells a main loop's wait for work from any other. */
+    if ((measure->writes && site.way != WAY_EPOLL) ||
+        function_is_marker(store, site_at(store, leaf)->function, MARKER_NO_STACK))
         site.way = WAY_OTHER;
     site.path = site.way ? site.path : 0;
     return site;

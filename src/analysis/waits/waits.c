@@ -148,7 +148,8 @@ static void judge(struct wait_group *group, const struct timeline *timeline, boo
         group->delay_ns = group->critical_ns;
     if (!timeline->critical_parts)
         group->critical_ns = NAN;
-    group->idle = is_service ? group->for_work || group->kind == WAIT_UNKNOWN
+    bool is_brief = group->kind == WAIT_UNKNOWN && !group->object;
+    group->idle = is_service ? group->for_work || is_brief
                              : group->delay_ns < IDLE_BELOW * group->wait_ns / group->threads;
 }
 

@@ -6,6 +6,8 @@
 #include "collect/agent/stack.h"
 
 #include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define ITT_VARIABLE "INTEL_LIBITTNOTIFY64"
@@ -61,7 +63,13 @@ static struct error *preload(struct agent_collector *self, const char *library)
         free(folder);
         folder = xformat("/proc/%d/fd/%d", getpid(), self->folder);
     }
-    AUTO_FREE char *path = xformat("%s/" AGENT_PRELOAD_PATH, folder);
+    /* gVisor names no platform for a loader to go by, and runs no 32-bit programs. */
+    struct utsname system;
+    bool has_platform = getauxval(AT_PLATFORM) || uname(&system) != 0;
+    AUTO_FREE char *path =
+        has_platform ? xformat("%s/" AGENT_PRELOAD_PATH, folder)
+                     : xformat("%s/" AGENT_PRELOAD_FOLDER "/before-libasan.so/%s/" AGENT_LIBRARY,
+                               folder, system.machine);
     host_preload(self->agent.host, path);
     return NULL;
 }

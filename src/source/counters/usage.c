@@ -43,6 +43,19 @@ static double nanoseconds(struct timeval time)
     return (double)time.tv_sec * SECOND + (double)time.tv_usec * MICROSECOND;
 }
 
+/* gVisor gives 0 for what it does not count. No process runs without a page fault. */
+static void drop_uncounted(struct usage *usage)
+{
+    static const enum usage_field uncounted[] = {
+        USAGE_FAULTS,      USAGE_MINOR_FAULTS,    USAGE_MAJOR_FAULTS,      USAGE_SWITCHES,
+        USAGE_PREEMPTIONS, USAGE_DISK_READ_BYTES, USAGE_DISK_WRITTEN_BYTES};
+    struct rusage own;
+    if (usage->of[USAGE_FAULTS] || getrusage(RUSAGE_SELF, &own) != 0 || own.ru_minflt)
+        return;
+    for (size_t i = 0; i < LENGTH(uncounted); i++)
+        usage->of[uncounted[i]] = NAN;
+}
+
 struct usage usage_of_ended_process(const struct rusage *rusage, const char *io)
 {
     struct usage usage = {{
@@ -56,6 +69,7 @@ struct usage usage_of_ended_process(const struct rusage *rusage, const char *io)
     }};
     add_up(&usage);
     read_io(io, &usage);
+    drop_uncounted(&usage);
     return usage;
 }
 
@@ -78,6 +92,7 @@ static bool read_stat(const char *folder, uint32_t pid, uint32_t tid, struct usa
     add_up(usage);
     AUTO_FREE char *io = file_read_text("%s/io", folder);
     read_io(io, usage);
+    drop_uncounted(usage);
     return true;
 }
 

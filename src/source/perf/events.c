@@ -93,6 +93,8 @@ static bool ask_for_less(struct perf_event_attr *attributes, int refusal)
 {
     if (refusal == EINVAL && (attributes->read_format & READ_FORMAT_LOST)) {
         attributes->read_format &= ~(uint64_t)READ_FORMAT_LOST;
+    } else if (refusal == EINVAL && attributes->inherit_thread) {
+        attributes->inherit_thread = 0; /* the recorder then drops the events of children */
     } else if (refusal == EINVAL && attributes->build_id) {
         attributes->build_id = 0;
     } else if ((refusal == EACCES || refusal == EPERM) && !attributes->exclude_kernel) {

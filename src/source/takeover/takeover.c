@@ -59,10 +59,11 @@ static void start(struct takeover *takeover)
 }
 
 /* The recording of a whole machine or container stops nobody's threads. */
-static bool may_stop(const struct takeover *takeover)
+static bool may_stop(const struct takeover *takeover, uint32_t pid)
 {
-    enum target_kind kind = takeover->options.target->kind;
-    return kind == TARGET_LAUNCHED || kind == TARGET_PROCESS;
+    const struct target *target = takeover->options.target;
+    return (target->kind == TARGET_LAUNCHED || target->kind == TARGET_PROCESS) &&
+           (!target->alone || pid == (uint32_t)target->pid);
 }
 
 /* A shallow thread has a short copy too, when a tick finds it waiting for a new page of stack. */
@@ -85,27 +86,28 @@ static struct tracer *started_tracer(struct takeover *takeover)
 
 void takeover_note_depth(struct takeover *takeover, uint32_t pid, uint32_t tid, bool too_deep)
 {
-    if (too_deep && may_stop(takeover) && is_repeated(takeover, tid) && started_tracer(takeover))
+    if (too_deep && may_stop(takeover, pid) && is_repeated(takeover, tid) &&
+        started_tracer(takeover))
         tracer_note_deep(takeover->tracer, pid, tid);
 }
 
 void takeover_note_mapping(struct takeover *takeover, uint32_t pid)
 {
     struct script_reader *scripts = takeover->options.scripts;
-    if (scripts && scripts->has_interpreter(scripts, pid) && may_stop(takeover) &&
+    if (scripts && scripts->has_interpreter(scripts, pid) && may_stop(takeover, pid) &&
         started_tracer(takeover))
         tracer_note_deep(takeover->tracer, pid, pid);
 }
 
 void takeover_note_kernel_time(struct takeover *takeover, uint32_t pid, uint32_t tid)
 {
-    if (may_stop(takeover) && started_tracer(takeover))
+    if (may_stop(takeover, pid) && started_tracer(takeover))
         tracer_note_kernel_time(takeover->tracer, pid, tid);
 }
 
 bool takeover_ask_for_vectors(struct takeover *takeover, uint32_t pid, uint32_t tid)
 {
-    if (!may_stop(takeover) || !started_tracer(takeover))
+    if (!may_stop(takeover, pid) || !started_tracer(takeover))
         return false;
     tracer_ask_for_vectors(takeover->tracer, pid, tid);
     return true;
@@ -135,7 +137,7 @@ static void review_tick(struct takeover *takeover, struct tracer_log *log, struc
 {
     if (log && tracer_log_was_sampled(log, tick->tid, tick->time))
         tick->sample.weight = 0;
-    else if (may_stop(takeover) && ends_elsewhere(takeover, tick))
+    else if (may_stop(takeover, tick->pid) && ends_elsewhere(takeover, tick))
         takeover->doubted_at = GREATER(takeover->doubted_at, tick->time);
 }
 

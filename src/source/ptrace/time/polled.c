@@ -1,6 +1,7 @@
 #include "source/ptrace/state.h"
 
 #include "process/procfs.h"
+#include "source/stop/calls/descriptor.h"
 
 #include <string.h>
 
@@ -115,6 +116,16 @@ void polled_begin_stop(struct traced_thread *thread, int status)
     }
 }
 
+/* gVisor's sendmmsg goes on to the next message after one that was cut short. */
+static bool may_skip_bytes(const struct traced_thread *thread)
+{
+    const struct watch *watch = &thread->watch;
+    struct interrupted_call cut =
+        interrupted_call_of((struct tracee){watch->tid, watch->machine}, &watch->last_call);
+    return cut.kind->progress == PROGRESS_MESSAGES && !interrupted_call_receives(&cut) &&
+           descriptor_is_byte_stream((struct descriptor){watch->tid, (int)cut.call.arguments[0]});
+}
+
 void polled_end_stop(struct tracer *tracer, struct traced_thread *thread)
 {
     struct polled_thread *polled = &thread->polled;
@@ -125,6 +136,8 @@ void polled_end_stop(struct tracer *tracer, struct traced_thread *thread)
                       : mend->stage == MEND_ENTERING;
     if (is_cut)
         remember_call(thread, &mend->call);
+    if (is_cut && may_skip_bytes(thread))
+        aside_from_calls(tracer, thread);
     if (is_cut && polled->was_woken && !tracer->paused && thread->phase == THREAD_LIVE) {
         observe_off_cpu_sample(tracer, thread, sample_wait(tracer, thread), false);
         mend_watch_next_call(mend);
