@@ -19,8 +19,9 @@ enum {
     KERNEL_ONLY_REST = 20,
     VECTOR_STOPS = 4,
     LEAVING_ATTEMPTS = 8,
-    /* A timeout starts anew when its wait is looked at, so that must be soon. */
-    LEAST_POLLING_FREQUENCY = 200,
+    /* Faster would slow the program much, since gVisor's stops are costly. Slower would lengthen
+     * timeouts, which start anew when their wait is looked at. */
+    POLLING_FREQUENCY = 200,
     COST_MEMORY = 32,    /* in rounds */
     STOPS_AT_A_TIME = 64 /* so that a storm of them does not put rounds off */
 };
@@ -376,8 +377,9 @@ static void *trace(void *argument)
     if (tracer->polls_states)
         tracer_warn(tracer, WARNED_OF_POLLING,
                     "This kernel, like gVisor's, keeps no scheduler statistics. So CPU time and "
-                    "waits are estimated from the samples, and waiting for a core counts as CPU "
-                    "time.");
+                    "waits are estimated from the samples, at %d Hz whatever -F says, and waiting "
+                    "for a core counts as CPU time.",
+                    POLLING_FREQUENCY);
     sample_until_stopped(tracer, signals);
     let_go(tracer, signals);
     return NULL;
@@ -413,7 +415,7 @@ struct error *tracer_start(const struct source_options *options, struct event_qu
     tracer->follows = follows;
     tracer->polls_states = polls_states;
     if (polls_states)
-        tracer->options.frequency = GREATER(options->frequency, LEAST_POLLING_FREQUENCY);
+        tracer->options.frequency = POLLING_FREQUENCY;
     tracer->off_cpu_sampler = off_cpu_sampler_new(options->scripts);
     tracer->random = random_fresh();
     tracer->wants_pause = tracer->paused = options->paused;
