@@ -194,7 +194,10 @@ class BareTerminal(Top):
         self.start("--", "sh", "-c", f"echo end | {self.watched} {size}")
         self.expect_end(7)
         normal = re.sub(rb"(?s)\x1b\[\?1049h.*?\x1b\[\?1049l.*?\x1b>", b"", self.seen)
-        self.assertTrue(b"".join(b"%063d\r\n" % left for left in range(size, 0, -64)) in normal)
+        digits = normal.partition(b"terminals")[0].replace(b"\r\n", b"")
+        expected = b"".join(b"%063d" % left for left in range(size, 0, -64))
+        self.assertEqual(digits.translate(None, b"0123456789")[:200], b"")
+        self.assertTrue(digits == expected)
 
     def test_a_terminal_that_cannot_be_drawn_on_gets_tables(self):
         self.start("--", "true", kind="dumb")

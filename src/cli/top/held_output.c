@@ -18,6 +18,7 @@
 /* In memory that the holder shares with the front. */
 struct held_bytes {
     _Atomic size_t size;
+    bool is_mid_line; /* the terminal's cursor, after what was written last */
     char data[8 << 20];
 };
 
@@ -51,6 +52,8 @@ static void write_out(struct held_bytes *bytes)
             poll(&(struct pollfd){TERMINAL, POLLOUT, 0}, 1, -1);
         done += (size_t)GREATER(size, 0);
     }
+    if (bytes->size)
+        bytes->is_mid_line = bytes->data[bytes->size - 1] != '\n';
     bytes->size = 0;
 }
 
@@ -69,6 +72,9 @@ static _Noreturn void run_holder(struct held_bytes *bytes, const char *rescue)
                 (void)!file_write_all(TERMINAL, rescue, strlen(rescue));
             holds = has_front = false;
         }
+        /* The view leaves the cursor at the start of its line, to be written over. */
+        if (holds && bytes->is_mid_line)
+            bytes->is_mid_line = !file_write_all(TERMINAL, "\n", 1);
         has_writers = read_what_is_there(bytes);
         if (!holds)
             write_out(bytes);
@@ -146,7 +152,7 @@ struct error *held_output_open(struct held_output *output, int terminal, bool ha
 
 void held_output_hold(struct held_output *output, bool holds)
 {
-    if (holds != output->is_held && send(output->holder, &holds, 1, MSG_NOSIGNAL) == 1)
+    if (send(output->holder, &holds, 1, MSG_NOSIGNAL) == 1)
         recv(output->holder, &(char){0}, 1, 0);
     output->is_held = holds;
 }
@@ -155,8 +161,6 @@ void held_output_close(struct held_output *output)
 {
     if (output->errors >= 0)
         dup2(output->errors, STDERR_FILENO);
-    /* Output that is passing through must arrive before the shell's prompt. */
-    output->is_held = true;
     held_output_hold(output, false);
     close(output->holder);
 }

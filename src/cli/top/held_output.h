@@ -21,7 +21,7 @@ struct held_output {
  * output is held, `rescue` is written ahead of that. */
 MUST_USE struct error *held_output_open(struct held_output *output, int terminal, bool has_program,
                                         const char *rescue);
-/* Letting go returns once all is written. Later output then passes straight through. */
+/* Letting go returns once all so far is written. Later output then passes straight through. */
 void held_output_hold(struct held_output *output, bool holds);
 /* Gives dwell its standard error back. The holder lets go, and ends with the last writer. */
 void held_output_close(struct held_output *output);
