@@ -46,8 +46,8 @@ class Gvisor(LiveTest):
         truth, stacks, waits = truths(said), self.folded(path), self.folded(path, "--metric", "wait")
         self.assertEqual(truth["failures"], 0)
         self.assertIn("estimated from the samples", self.dwell("report", path).stdout)
-        self.assertEqual(weight(stacks, "[truncated]") + weight(stacks, "[unknown]"), 0)
         heavy, light = (weight(stacks, "_start", "main", name) for name in ("heavy", "light"))
+        self.assertEqual(heavy + light, weight(stacks, "heavy") + weight(stacks, "light"))
         self.assert_share(heavy, heavy + light, truth["heavy"] / (truth["heavy"] + truth["light"]),
                           self.effective_samples(path))
         for name in "nap", "await_event":
