@@ -71,9 +71,24 @@ struct stack_frame stack_frame_at(const struct address_space *space, uint64_t ad
                                 .is_return = is_return};
 }
 
-static void append_walk(struct frame_list *list)
+bool frames_walk_ahead(const struct address_space *space, const struct thread_state *state,
+                       struct unwind_result *result)
 {
-    const struct unwind_result *walk = &list->walk;
+    struct sampled_thread thread = {space, state, NULL, &(struct frame_providers){0}};
+    struct unwind_target target = target_of(&thread);
+    return state->registers.known && unwind_walk_known(&target, &state->registers, result);
+}
+
+static bool relocates_code(const struct frame_providers *providers)
+{
+    vector_for_each (provider, providers)
+        if (provider->undo_relocation)
+            return true;
+    return false;
+}
+
+static void append_walk(struct frame_list *list, const struct unwind_result *walk)
+{
     size_t count = LESSER(walk->frames.count, UNWIND_MAX_FRAMES - list->frames.count);
     vector_reserve(&list->frames, list->frames.count + count);
     for (size_t i = 0; i < count; i++) {
@@ -99,12 +114,14 @@ void frame_list_fill(struct frame_list *list, const struct sampled_thread *threa
         for (uint32_t i = 0; i < state->user_depth; i++)
             vector_push(&list->frames, stack_frame_at(thread->space, state->user_chain[i], i > 0));
         list->end = UNWIND_WHOLE;
+    } else if (state->walked && !relocates_code(thread->providers)) {
+        append_walk(list, state->walked);
     } else {
         if (origin == FRAMES_FROM_REGISTERS)
             unwind_walk(&target, &state->registers, &list->walk);
         else
             unwind_check_chain(&target, state->user_chain, state->user_depth, &list->walk);
-        append_walk(list);
+        append_walk(list, &list->walk);
     }
     vector_for_each (provider, thread->providers)
         if (provider->rewrite)
@@ -119,7 +136,7 @@ void frame_list_continue(struct frame_list *list, const struct sampled_thread *t
     if (list->frames.count >= UNWIND_MAX_FRAMES)
         return;
     unwind_walk_callers(&target, registers, &list->walk);
-    append_walk(list);
+    append_walk(list, &list->walk);
 }
 
 void frame_list_splice(struct frame_list *list, size_t index, size_t dropped,

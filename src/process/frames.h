@@ -64,6 +64,11 @@ void frame_list_fill(struct frame_list *list, const struct sampled_thread *threa
                      enum frames_origin origin);
 void frame_list_free(struct frame_list *list);
 
+/* Does the unwinder's part of that beforehand, for thread_state.walked, or returns false. It
+ * changes nothing else, so several threads may call it at once. */
+bool frames_walk_ahead(const struct address_space *space, const struct thread_state *state,
+                       struct unwind_result *result);
+
 /* The frame for an address of the process; with `is_return`, a return address. */
 struct stack_frame stack_frame_at(const struct address_space *space, uint64_t address,
                                   bool is_return);

@@ -5,6 +5,7 @@
 #include "base/system/progress.h"
 #include "base/text/shell_words.h"
 #include "job/launch.h"
+#include "record/unwinding.h"
 
 #include <sched.h>
 #include <sys/time.h>
@@ -80,6 +81,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_optio
     };
     recorder->modules = modules_new(store, recorder->run, MODULES_LIVE);
     recorder->stacks = stacks_new(store, recorder->modules);
+    recorder->unwinding = unwinding_new(recorder->queue, &recorder->tasks);
     recorder->naming = naming_new(store, recorder->run, recorder->modules);
     recorder->tasks = (struct tasks){.charger = &recorder->charger, .run = recorder->run};
     vector_push(&recorder->running_ns, 0);
@@ -93,6 +95,7 @@ void recorder_free(struct recorder *recorder)
     vector_for_each (collector, &recorder->collectors)
         if (collector->hooks->close)
             collector->hooks->close(collector->state);
+    unwinding_free(recorder->unwinding);
     event_queue_free(recorder->queue);
     tasks_free(&recorder->tasks);
     naming_free(recorder->naming);
@@ -154,7 +157,7 @@ void recorder_step(struct recorder *recorder, uint64_t now)
         if (collector->hooks->tick)
             collector->hooks->tick(collector->state);
     event_queue_limit(recorder->queue, now);
-    for (struct event *event; (event = event_queue_take(recorder->queue)); free(event))
+    for (struct event *event; (event = unwinding_take(recorder->unwinding)); free(event))
         recorder_deliver(recorder, event);
     vector_for_each (collector, &recorder->collectors)
         if (collector->hooks->caught_up)

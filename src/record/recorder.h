@@ -28,6 +28,7 @@ struct recorder {
 
     struct modules *modules;
     struct stacks *stacks;
+    struct unwinding *unwinding;
     struct naming *naming;
     struct charger charger;
     struct tasks tasks;

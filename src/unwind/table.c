@@ -218,13 +218,17 @@ static struct rule *compile(struct unwind_table *table, uint64_t address, bool i
     return rule;
 }
 
+struct rule *unwind_known_rule(const struct unwind_table *table, uint64_t address, bool is_return)
+{
+    return map_pointer(&table->rules, address << 1 | is_return);
+}
+
 struct rule *unwind_rule_at(struct unwind_table *table, uint64_t address, bool is_return)
 {
-    uint64_t key = address << 1 | is_return;
-    struct rule *rule = map_pointer(&table->rules, key);
+    struct rule *rule = unwind_known_rule(table, address, is_return);
     if (!rule) {
         rule = compile(table, address, is_return);
-        map_insert(&table->rules, key)->pointer = rule;
+        map_insert(&table->rules, address << 1 | is_return)->pointer = rule;
     }
     return rule;
 }

@@ -15,6 +15,8 @@ void unwind_table_free(struct unwind_table *table);
 
 /* With `is_return`, `address` is a return address. The rule lives as long as the table. */
 struct rule *unwind_rule_at(struct unwind_table *table, uint64_t address, bool is_return);
+/* NULL unless that has been called for the address. Several threads may call this at once. */
+struct rule *unwind_known_rule(const struct unwind_table *table, uint64_t address, bool is_return);
 /* Fills rule->recovery. */
 void unwind_prepare_recovery(struct unwind_table *table, uint64_t address, bool is_return,
                              struct rule *rule);

@@ -24,6 +24,7 @@ struct unwind_cursor {
     struct code_region region;
     struct rule *guess;
     bool is_return;
+    bool only_reads, has_given_up;
     unsigned switches; /* steps that did not climb the stack */
 };
 
@@ -71,6 +72,8 @@ static bool recover_cfa(struct unwind_cursor *walk, struct rule *rule, uint64_t 
         return true;
     }
     if (!walk->region.table || !knows(walk, convention->sp) || rule->kind == RULE_GUESS)
+        return false;
+    if ((walk->has_given_up = walk->only_reads))
         return false;
     if (!rule->recovery.tried)
         unwind_prepare_recovery(walk->region.table, value[convention->pc] - walk->region.bias,
@@ -177,6 +180,9 @@ static enum step_outcome step(struct unwind_cursor *walk, struct rule *rule)
 static struct rule *rule_here(struct unwind_cursor *walk, uint64_t pc)
 {
     const struct code_region *region = &walk->region;
+    if (walk->only_reads)
+        return region->table ? unwind_known_rule(region->table, pc - region->bias, walk->is_return)
+                             : NULL;
     if (region->table)
         return unwind_rule_at(region->table, pc - region->bias, walk->is_return);
     struct rule *rule = NULL;
@@ -210,7 +216,8 @@ static enum unwind_end climb(struct unwind_cursor *walk)
         if (!enter_region(walk, pc - walk->is_return))
             return UNWIND_NO_RULE;
         struct rule *rule = rule_here(walk, pc);
-        if (rule->kind == RULE_BOGUS)
+        walk->has_given_up = !rule;
+        if (!rule || rule->kind == RULE_BOGUS)
             return UNWIND_NO_RULE;
         bool is_return = walk->is_return && !rule->planted;
         uint64_t sp = knows(walk, walk->convention->sp) ? registers_sp(&walk->registers) : 0;
@@ -230,14 +237,22 @@ static enum unwind_end climb(struct unwind_cursor *walk)
     return UNWIND_NO_RULE;
 }
 
-static void walk_from(const struct unwind_target *target, const struct registers *registers,
-                      bool is_return, struct unwind_result *result)
+enum walk_kind {
+    WALK_FROM_LEAF,
+    WALK_FROM_RETURN,
+    WALK_KNOWN,
+};
+
+static bool walk_from(const struct unwind_target *target, const struct registers *registers,
+                      enum walk_kind kind, struct unwind_result *result)
 {
+    bool is_return = kind == WALK_FROM_RETURN;
     struct unwind_cursor walk = {.target = target,
                                  .convention = convention_of(registers->machine),
                                  .result = result,
                                  .registers = *registers,
-                                 .is_return = is_return};
+                                 .is_return = is_return,
+                                 .only_reads = kind == WALK_KNOWN};
     result->frames.count = 0;
     result->certain = SIZE_MAX;
     result->end = walk.convention ? climb(&walk) : UNWIND_NO_RULE;
@@ -246,18 +261,25 @@ static void walk_from(const struct unwind_target *target, const struct registers
                                                            .sp = registers_sp(registers)});
     result->certain = LESSER(result->certain, result->frames.count);
     rule_free(walk.guess);
+    return !walk.has_given_up;
 }
 
 void unwind_walk(const struct unwind_target *target, const struct registers *registers,
                  struct unwind_result *result)
 {
-    walk_from(target, registers, false, result);
+    walk_from(target, registers, WALK_FROM_LEAF, result);
+}
+
+bool unwind_walk_known(const struct unwind_target *target, const struct registers *registers,
+                       struct unwind_result *result)
+{
+    return walk_from(target, registers, WALK_KNOWN, result);
 }
 
 void unwind_walk_callers(const struct unwind_target *target, const struct registers *registers,
                          struct unwind_result *result)
 {
-    walk_from(target, registers, true, result);
+    walk_from(target, registers, WALK_FROM_RETURN, result);
 }
 
 void unwind_result_free(struct unwind_result *result)

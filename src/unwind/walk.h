@@ -53,6 +53,10 @@ struct unwind_result {
 /* The program counter must be known. */
 void unwind_walk(const struct unwind_target *target, const struct registers *registers,
                  struct unwind_result *result);
+/* The same from the rules that are compiled already, or else false. It reads no file and changes no
+ * table, so several threads may do this at once. */
+bool unwind_walk_known(const struct unwind_target *target, const struct registers *registers,
+                       struct unwind_result *result);
 /* For a program counter that is a return address. This walk may give no frame at all. */
 void unwind_walk_callers(const struct unwind_target *target, const struct registers *registers,
                          struct unwind_result *result);

@@ -64,6 +64,7 @@ struct thread_state {
     } script; /* an interpreter's frames, read at the same moment */
     const uint64_t *kernel_chain, *user_chain; /* leaf first; the rest are return addresses */
     uint32_t kernel_depth, user_depth;
+    const struct unwind_result *walked; /* by frames_walk_ahead(), or NULL. It is not the event's */
 };
 
 struct counter_reading {
