@@ -17,7 +17,8 @@ set(alone analysis.critical.critical analysis.waits.servers analysis.waits.stall
     source.perf.cpu_time source.perf.waits)
 
 # `make test` leaves them to `make test-all`, which CI runs.
-set(slow remote.ssh analysis.critical.critical collect.memory.programs collect.python.versions
+set(slow source.perf.cpus
+    remote.ssh analysis.critical.critical collect.memory.programs collect.python.versions
     analysis.waits.servers page.browser harm.kill harm.programs collect.calls.programs collect.calls.simulation
     analysis.memory.commands record.snapshots cli.top
     analysis.parallel.mpi analysis.diff.comparing import.perf unwind.programs collect.resident.resident

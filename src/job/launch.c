@@ -287,9 +287,27 @@ static char state_of(pid_t pid)
     return procfs_read_stat((uint32_t)pid, (uint32_t)pid, &stat) ? stat.state : '?';
 }
 
+/* The same for a question that comes many times a second. Opening the file is most of its cost. */
+static char polled_state_of(pid_t pid)
+{
+    static pid_t polled;
+    static int descriptor = -1;
+    if (pid != polled) {
+        AUTO_FREE char *path = xformat("/proc/%d/task/%d/stat", pid, pid);
+        auto_close(&descriptor);
+        descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        polled = pid;
+    }
+    char text[1024] = "";
+    struct procfs_stat stat;
+    if (pread(descriptor, text, sizeof text - 1, 0) > 0 && procfs_parse_stat(text, &stat))
+        return stat.state;
+    return state_of(pid);
+}
+
 int launch_stop_signal(pid_t pid)
 {
-    char state = state_of(pid);
+    char state = polled_state_of(pid);
     struct launcher_answer answer;
     if (strchr("RSD", state))
         return 0;

@@ -185,6 +185,8 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
         place->stack = take_off_cpu_sample(recorder, thread, event);
     } else if (event->type == EVENT_EXIT) {
         tasks_end_thread(&recorder->tasks, thread, time);
+    } else if (event->type == EVENT_FOUND) {
+        tasks_find_again(&recorder->tasks, thread, event->name, time);
     } else {
         tasks_name(&recorder->tasks, thread, event->name);
     }

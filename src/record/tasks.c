@@ -140,6 +140,19 @@ void tasks_name(struct tasks *tasks, struct live_thread *thread, const char *nam
         process_edit(store, thread->process->row)->name = text;
 }
 
+void tasks_find_again(struct tasks *tasks, struct live_thread *thread, const char *name,
+                      uint64_t time)
+{
+    struct store *store = tasks->charger->store;
+    text_id before = thread_at(store, thread->history.thread)->name;
+    tasks_name(tasks, thread, name);
+    text_id now = thread_at(store, thread->history.thread)->name;
+    if (before && before != now && thread->tid == thread->process->space.pid)
+        process_edit(store, thread->process->row)->name = now;
+    if (tasks->charger->sees_switches)
+        sched_history_lose_track(&thread->history, tasks->charger, time);
+}
+
 static void save_totals(struct store *store, const struct sched_history *history)
 {
     const struct thread *saved = thread_at(store, history->thread);

@@ -43,6 +43,9 @@ struct live_thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid
 struct live_thread *tasks_fork(struct tasks *tasks, const struct event *event, uint64_t time);
 struct live_thread *tasks_exec(struct tasks *tasks, const struct event *event, uint64_t time);
 void tasks_name(struct tasks *tasks, struct live_thread *thread, const char *name);
+/* For an EVENT_FOUND. A thread that was known may have switched, or called exec, unseen. */
+void tasks_find_again(struct tasks *tasks, struct live_thread *thread, const char *name,
+                      uint64_t time);
 void tasks_end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t time);
 
 /* Brings some of the threads' rows up to date, and forgets those that ended a while ago. */

@@ -41,3 +41,14 @@ void thread_become_prompt(void)
         setpriority(PRIO_PROCESS, 0, attributes.nice - 10);
     }
 }
+
+void thread_leave_cpus(const cpu_set_t *busy, size_t size)
+{
+    cpu_set_t allowed[size / sizeof *busy], others[size / sizeof *busy];
+    if (sched_getaffinity(0, size, allowed) != 0)
+        return;
+    CPU_AND_S(size, others, allowed, busy);
+    CPU_XOR_S(size, others, others, allowed);
+    if (CPU_COUNT_S(size, others) && sched_setaffinity(0, size, others) == 0)
+        sched_setaffinity(0, size, allowed);
+}

@@ -18,6 +18,7 @@ static void poll_thread(struct thread_poller *poller, uint32_t pid, uint32_t tid
     struct polled_thread seen = {.pid = pid, .tid = tid};
     if (!usage_of_thread(pid, tid, &seen.last, seen.name))
         return;
+    usage_read_thread_io(pid, tid, &seen.last);
     const struct map_entry *known = map_find(&poller->live, tid);
     if (!known) {
         if (poller->polls == 1)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_BYTES = 64 << 20,
+    USUAL_ROOM = 64 << 20,
     WAKE_BYTES = 1 << 20
 };
 
@@ -30,7 +30,7 @@ struct event_queue {
     size_t taken;
     uint64_t sorted_horizon, limit;
 
-    _Atomic size_t bytes;
+    _Atomic size_t bytes, room;
     _Atomic bool woken;
     int descriptor;
     void (*observe)(void *context, const struct event *event);
@@ -42,6 +42,7 @@ struct event_queue *event_queue_new(void)
     struct event_queue *queue = xcalloc(1, sizeof *queue);
     pthread_mutex_init(&queue->lock, NULL);
     queue->limit = UINT64_MAX;
+    queue->room = USUAL_ROOM;
     queue->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     return queue;
 }
@@ -184,7 +185,17 @@ int event_queue_descriptor(const struct event_queue *queue)
     return queue->descriptor;
 }
 
+void event_queue_add_room(struct event_queue *queue, size_t bytes)
+{
+    queue->room += bytes;
+}
+
+double event_queue_fullness(const struct event_queue *queue)
+{
+    return (double)queue->bytes / (double)queue->room;
+}
+
 bool event_queue_is_full(struct event_queue *queue)
 {
-    return atomic_load_explicit(&queue->bytes, memory_order_relaxed) > MOST_BYTES;
+    return queue->bytes > queue->room;
 }

@@ -30,5 +30,9 @@ uint64_t event_queue_reached(const struct event_queue *queue);
 void event_queue_wake(struct event_queue *queue);
 /* Readable after a wake, until event_queue_take() has returned NULL. */
 int event_queue_descriptor(const struct event_queue *queue);
+/* Lets so many more bytes wait. */
+void event_queue_add_room(struct event_queue *queue, size_t bytes);
+/* The bytes that wait, as a share of those that may. */
+double event_queue_fullness(const struct event_queue *queue);
 /* True while so many bytes wait that a source should count samples as lost instead of pushing. */
 bool event_queue_is_full(struct event_queue *queue);

@@ -124,6 +124,14 @@ void sched_history_switch(struct sched_history *history, struct charger *charger
     history->wait_stack = 0;
 }
 
+void sched_history_lose_track(struct sched_history *history, struct charger *charger, uint64_t time)
+{
+    if (history->state == SCHED_STATE_BLOCKED)
+        end_interval(history, charger, time, false);
+    history->state = SCHED_STATE_UNKNOWN;
+    history->wait_stack = 0;
+}
+
 void sched_history_off_cpu_sample(struct sched_history *history, struct charger *charger,
                                   stack_id stack, measure_id measure, uint64_t deadline)
 {

@@ -51,6 +51,9 @@ void sched_history_free(struct sched_history *history);
 
 void sched_history_switch(struct sched_history *history, struct charger *charger, uint64_t time,
                           bool out, bool preempted);
+/* Switches may have been missed, so the next record or sample says what it has been doing. */
+void sched_history_lose_track(struct sched_history *history, struct charger *charger,
+                              uint64_t time);
 void sched_history_off_cpu_sample(struct sched_history *history, struct charger *charger,
                                   stack_id stack, measure_id measure, uint64_t deadline);
 void sched_history_sample(struct sched_history *history, struct charger *charger, stack_id stack);

@@ -8,11 +8,6 @@
 #define LOAD_HELPER "mem-loads-aux"
 #define TYPICAL_CYCLES_PER_SECOND 3e9
 
-enum {
-    /* Six events at a quarter of the rate interrupt the program 1.5 times as often as the clock. */
-    DEFAULT_RATE_DIVISOR = 4
-};
-
 /* These only lead a group, and cannot be sampled on. */
 static bool is_helper(const struct counter *counter)
 {

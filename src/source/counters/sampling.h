@@ -6,6 +6,11 @@
 #include "source/source.h"
 #include "store/tables/counters/memory_access.h"
 
+enum {
+    /* Six events at a quarter of the rate interrupt the program 1.5 times as often as the clock. */
+    DEFAULT_RATE_DIVISOR = 4
+};
+
 /* Gives each event a period or a rate, unless its name did, to yield about `rate` samples for each
  * second of CPU time. Those that the user did not ask for get a part of that. */
 MUST_USE struct error *sampling_prepare(const struct pmus *pmus, struct counters *counters,

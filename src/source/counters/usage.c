@@ -74,8 +74,7 @@ struct usage usage_of_ended_process(const struct rusage *rusage, const char *io)
 }
 
 /* A whole process, for which `tid` is 0, includes the children that it has waited for. */
-static bool read_stat(const char *folder, uint32_t pid, uint32_t tid, struct usage *usage,
-                      char *name)
+static bool read_stat(uint32_t pid, uint32_t tid, struct usage *usage, char *name)
 {
     struct procfs_stat stat;
     if (!procfs_read_stat(pid, tid, &stat))
@@ -90,8 +89,6 @@ static bool read_stat(const char *folder, uint32_t pid, uint32_t tid, struct usa
     usage->of[USAGE_USER_NS] = tick * (double)(own.user_ticks + children.user_ticks);
     usage->of[USAGE_SYSTEM_NS] = tick * (double)(own.system_ticks + children.system_ticks);
     add_up(usage);
-    AUTO_FREE char *io = file_read_text("%s/io", folder);
-    read_io(io, usage);
     drop_uncounted(usage);
     return true;
 }
@@ -100,8 +97,11 @@ bool usage_of_process(uint32_t pid, struct usage *usage)
 {
     AUTO_FREE char *folder = xformat("/proc/%u", pid);
     AUTO_FREE char *status = file_read_text("%s/status", folder);
-    if (!read_stat(folder, pid, 0, usage, NULL))
+    if (!read_stat(pid, 0, usage, NULL))
         return false;
+    AUTO_FREE char *io = file_read_text("%s/io", folder);
+    read_io(io, usage);
+    drop_uncounted(usage);
     usage->of[USAGE_PEAK_BYTES] = 1024 * labelled_number(status, "VmHWM");
     return true;
 }
@@ -110,7 +110,7 @@ bool usage_of_thread(uint32_t pid, uint32_t tid, struct usage *usage, char name[
 {
     AUTO_FREE char *folder = xformat("/proc/%u/task/%u", pid, tid);
     struct usage read;
-    if (!read_stat(folder, pid, tid, &read, name))
+    if (!read_stat(pid, tid, &read, name))
         return false;
     AUTO_FREE char *schedule = file_read_text("%s/schedstat", folder);
     AUTO_FREE char *status = file_read_text("%s/status", folder);
@@ -124,6 +124,13 @@ bool usage_of_thread(uint32_t pid, uint32_t tid, struct usage *usage, char name[
         read.of[USAGE_PREEMPTIONS] + labelled_number(status, "voluntary_ctxt_switches");
     *usage = read;
     return true;
+}
+
+void usage_read_thread_io(uint32_t pid, uint32_t tid, struct usage *usage)
+{
+    AUTO_FREE char *io = file_read_text("/proc/%u/task/%u/io", pid, tid);
+    read_io(io, usage);
+    drop_uncounted(usage);
 }
 
 void usage_add(struct usage *sum, const struct usage *more)

@@ -40,6 +40,8 @@ struct usage usage_of_ended_process(const struct rusage *rusage, const char *io)
  * return false for one that is gone. */
 bool usage_of_process(uint32_t pid, struct usage *usage);
 bool usage_of_thread(uint32_t pid, uint32_t tid, struct usage *usage, char name[THREAD_NAME_SIZE]);
+/* Fills in the input and output, which that leaves unknown. */
+void usage_read_thread_io(uint32_t pid, uint32_t tid, struct usage *usage);
 
 /* Of peaks, a sum keeps the higher and a difference the later. */
 void usage_add(struct usage *sum, const struct usage *more);

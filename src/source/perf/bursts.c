@@ -65,29 +65,27 @@ void bursts_note_sideband(struct bursts *bursts, struct event *event)
 
 /* A clock's ticks stand for the half period on either side of them. So its first in a thread has
  * half a period more to cover, or half a period less if the other clock covered that. */
-bool bursts_weigh(struct bursts *bursts, struct event *sample, bool of_burst)
+uint64_t bursts_weigh(struct bursts *bursts, uint32_t tid, uint64_t time, bool of_burst)
 {
-    struct map_entry *young = map_find(&bursts->young, sample->tid);
+    struct map_entry *young = map_find(&bursts->young, tid);
     bool is_in_bursts = young && (young->value & IS_IN_BURSTS) && bursts->is_wanted;
     if (of_burst) {
         /* A thread that is born as the clock stops may inherit it running. */
-        if (sample->time > bursts->end)
+        if (time > bursts->end)
             bursts->next = 0;
-        if (!is_in_bursts || sample->time < bursts->start || sample->time > bursts->end)
-            return false;
+        if (!is_in_bursts || time < bursts->start || time > bursts->end)
+            return 0;
         double periods = young->value & HAS_BURST_SAMPLE ? 1 : 1.5;
         young->value |= HAS_BURST_SAMPLE;
-        sample->sample.weight = (uint64_t)(periods * BURST_PERIOD * bursts->recent_ns /
-                                           fmax(bursts->recent_burst_ns, BURST_PERIOD));
-        return sample->sample.weight;
+        return (uint64_t)(periods * BURST_PERIOD * bursts->recent_ns /
+                          fmax(bursts->recent_burst_ns, BURST_PERIOD));
     }
     bursts->ticks++;
     if (young && (++young->value & TICKS_MASK) == YOUNG_TICKS) {
-        map_remove(&bursts->young, sample->tid);
-        sample->sample.weight /= is_in_bursts ? 2 : 1;
-        return true;
+        map_remove(&bursts->young, tid);
+        return period_of(bursts) / (is_in_bursts ? 2 : 1);
     }
-    return !is_in_bursts;
+    return is_in_bursts ? 0 : period_of(bursts);
 }
 
 void bursts_review(struct bursts *bursts, uint64_t now)

@@ -27,8 +27,8 @@ struct bursts {
 void bursts_free(struct bursts *bursts);
 
 void bursts_note_sideband(struct bursts *bursts, struct event *event);
-/* Sets the weight of a sample of either clock. False when it is to be dropped. */
-bool bursts_weigh(struct bursts *bursts, struct event *sample, bool of_burst);
+/* The weight of a sample of either clock. 0 when it is to be dropped. */
+uint64_t bursts_weigh(struct bursts *bursts, uint32_t tid, uint64_t time, bool of_burst);
 /* After each reading of the rings. */
 void bursts_review(struct bursts *bursts, uint64_t now);
 

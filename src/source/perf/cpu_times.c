@@ -70,13 +70,6 @@ void cpu_times_start(struct cpu_times *times)
     AUTO(vector_free) struct ids pids = {0};
     list_processes(times->target, &pids);
     times->at_start = usage_of_all(&pids);
-    vector_for_each (pid, &pids) {
-        AUTO(vector_free) struct ids tids = {0};
-        if (*pid != (uint32_t)getpid() && times->target->kind == TARGET_PROCESS)
-            procfs_threads(*pid, &tids);
-        vector_for_each (tid, &tids)
-            add_thread(times, *pid, *tid, clock_now(), false);
-    }
 }
 
 void cpu_times_free(struct cpu_times *times)
@@ -88,7 +81,7 @@ void cpu_times_free(struct cpu_times *times)
 
 void cpu_times_note(struct cpu_times *times, const struct event *event)
 {
-    if (event->type == EVENT_FORK || event->type == EVENT_EXEC) {
+    if (event->type == EVENT_FORK || event->type == EVENT_EXEC || event->type == EVENT_FOUND) {
         add_thread(times, event->pid, event->tid, event->time, event->type == EVENT_FORK);
     } else if (event->type == EVENT_EXIT) {
         remove_thread(times, event->tid);

@@ -17,8 +17,7 @@ static bool follows_tasks(const struct source_options *options)
     return options->target->kind == TARGET_LAUNCHED || options->target->kind == TARGET_PROCESS;
 }
 
-static void plan_series(struct extra_event *event, const struct source_options *options,
-                        uint32_t stack_bytes)
+static void plan_series(struct extra_event *event, const struct source_options *options)
 {
     struct perf_event_attr *attributes = &event->attributes, common = ring_attributes();
     attributes->size = common.size;
@@ -38,7 +37,6 @@ static void plan_series(struct extra_event *event, const struct source_options *
         attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attributes->exclude_callchain_user = 1;
     attributes->sample_regs_user = perf_registers_mask(machine_native());
-    attributes->sample_stack_user = stack_bytes;
 }
 
 void perf_events_plan(struct perf_events *events, const struct source_options *options,
@@ -63,26 +61,31 @@ void perf_events_plan(struct perf_events *events, const struct source_options *o
     for (size_t i = 0; i < events->series_count; i++) {
         if (i)
             events->series[i] = options->extra_events[i - 1];
-        plan_series(&events->series[i], options, rings->stack_bytes);
+        plan_series(&events->series[i], options);
     }
     events->has_burst_clock =
         follows_tasks(options) && period >= LEAST_BURST_SPEEDUP * BURST_PERIOD;
     events->burst_clock = events->series[0].attributes;
     events->burst_clock.sample_period = BURST_PERIOD;
-    events->burst_clock.sample_stack_user = rings->stack_bytes / 2 & ~7u;
     events->burst_clock.enable_on_exec = 0;
-    struct perf_event_attr *sideband = &events->sideband;
+    events->sideband.inherit = follows_tasks(options);
+    events->sideband.inherit_thread = options->target->alone;
+    events->sideband.enable_on_exec = options->target->kind == TARGET_LAUNCHED;
+    events->sideband.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
+    struct perf_event_attr *sideband = perf_events_attributes(events, SERIES_SIDEBAND);
     sideband->mmap = sideband->mmap2 = sideband->build_id = sideband->comm = sideband->comm_exec =
         sideband->task = 1;
-    sideband->inherit = follows_tasks(options);
-    sideband->inherit_thread = options->target->alone;
     sideband->context_switch = follows_tasks(options) && options->waits;
-    sideband->enable_on_exec = options->target->kind == TARGET_LAUNCHED;
-    sideband->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
+}
+
+static uint32_t sideband_series(const struct perf_events *events)
+{
+    return events->rings->is_shared ? 0 : SERIES_SIDEBAND;
 }
 
 struct perf_event_attr *perf_events_attributes(struct perf_events *events, uint32_t series)
 {
+    series = series == SERIES_SIDEBAND ? sideband_series(events) : series;
     return series == SERIES_SIDEBAND ? &events->sideband
            : series == SERIES_BURST  ? &events->burst_clock
                                      : &events->series[series].attributes;
@@ -112,6 +115,9 @@ static int open_one(struct perf_events *events, uint32_t series, int pid,
 {
     struct perf_event_attr *planned = perf_events_attributes(events, series);
     struct perf_event_attr attributes = *planned;
+    if (series != SERIES_SIDEBAND)
+        attributes.sample_stack_user =
+            series == SERIES_BURST ? pair->stack_bytes / 2 & ~7u : pair->stack_bytes;
     /* The layout of a series' records is settled by its first event. */
     bool is_first = true;
     for (size_t i = 0; i < events->opened.count && is_first; i++)
@@ -132,40 +138,77 @@ static int open_one(struct perf_events *events, uint32_t series, int pid,
     return descriptor;
 }
 
-/* On a hybrid processor an event exists on some CPUs only. */
-static struct error *open_extra_events(struct perf_events *events, int pid)
+/* On a hybrid processor an event exists on some CPUs only, and the others do not know its kind. */
+static struct error *open_extra_events(struct perf_events *events, int pid,
+                                       const struct cpu_mask *cpus)
 {
-    size_t cpus = events->rings->cpus.count;
-    AUTO_FREE int *leaders = xcalloc(cpus, sizeof *leaders);
+    size_t count = events->rings->cpus.count;
+    AUTO_FREE int *leaders = xcalloc(count, sizeof *leaders);
     for (uint32_t series = 1; series < events->series_count; series++) {
         const struct extra_event *event = &events->series[series];
-        bool is_open = false;
-        for (size_t i = 0; i < cpus; i++) {
-            if (event->joins_previous && leaders[i] < 0)
+        if (map_find(&events->closed_running_ns, series))
+            continue;
+        bool is_open = false, is_refused = false;
+        for (size_t i = 0; i < count; i++) {
+            const struct cpu_rings *pair = &events->rings->cpus.items[i];
+            if (!cpu_mask_has(cpus, pair->cpu) || (event->joins_previous && leaders[i] < 0))
                 continue;
-            int descriptor = open_one(events, series, pid, &events->rings->cpus.items[i],
-                                      event->joins_previous ? leaders[i] : -1);
+            int descriptor =
+                open_one(events, series, pid, pair, event->joins_previous ? leaders[i] : -1);
             is_open |= descriptor >= 0;
+            is_refused |= descriptor < 0 && errno != ENOENT && errno != ESRCH;
             if (!event->joins_previous)
                 leaders[i] = descriptor;
         }
-        if (!is_open && !event->optional)
+        if (!is_open && !event->optional && !events->is_running)
             return error_errno("cannot sample %s", event->name);
+        if (is_refused && (is_open || !event->optional))
+            events->partial = event->name;
     }
     return NULL;
 }
 
-struct error *perf_events_open(struct perf_events *events, int pid)
+struct error *perf_events_open(struct perf_events *events, int pid, const struct cpu_mask *cpus)
 {
     vector_for_each (pair, &events->rings->cpus)
-        if (open_one(events, SERIES_SIDEBAND, pid, pair, -1) < 0 ||
-            open_one(events, 0, pid, pair, -1) < 0)
+        if (cpu_mask_has(cpus, pair->cpu) &&
+            ((!events->rings->is_shared && open_one(events, SERIES_SIDEBAND, pid, pair, -1) < 0) ||
+             open_one(events, 0, pid, pair, -1) < 0))
             return error_errno("perf_event_open");
     vector_for_each (pair, &events->rings->cpus)
-        events->has_burst_clock =
-            events->has_burst_clock && events->opened.count < MOST_EVENTS_WITH_BURSTS &&
-            (open_one(events, SERIES_BURST, pid, pair, -1) >= 0 || errno == ESRCH);
-    return open_extra_events(events, pid);
+        if (cpu_mask_has(cpus, pair->cpu))
+            events->has_burst_clock =
+                events->has_burst_clock && events->opened.count < MOST_EVENTS_WITH_BURSTS &&
+                (open_one(events, SERIES_BURST, pid, pair, -1) >= 0 || errno == ESRCH);
+    return open_extra_events(events, pid, cpus);
+}
+
+void perf_events_note_start(struct perf_events *events)
+{
+    events->is_running = true;
+    events->sideband.enable_on_exec = 0;
+    for (size_t i = 0; i < events->series_count; i++)
+        events->series[i].attributes.enable_on_exec = 0;
+}
+
+void perf_events_close_from(struct perf_events *events, size_t first)
+{
+    while (events->opened.count > first)
+        close(events->opened.items[--events->opened.count].descriptor);
+}
+
+void perf_events_give_up(struct perf_events *events, uint32_t series)
+{
+    uint64_t running_ns = perf_events_running_time(events, series);
+    map_insert(&events->closed_running_ns, series)->value = running_ns;
+    events->has_burst_clock &= series != SERIES_BURST;
+    size_t kept = 0;
+    vector_for_each (event, &events->opened)
+        if (event->series == series)
+            close(event->descriptor);
+        else
+            events->opened.items[kept++] = *event;
+    events->opened.count = kept;
 }
 
 int perf_events_pin(int tid)
@@ -176,9 +219,9 @@ int perf_events_pin(int tid)
 
 void perf_events_close(struct perf_events *events)
 {
-    vector_for_each (event, &events->opened)
-        close(event->descriptor);
+    perf_events_close_from(events, 0);
     vector_free(&events->opened);
+    map_free(&events->closed_running_ns);
     map_free(&events->series_by_id);
     free(events->series);
 }
@@ -186,15 +229,18 @@ void perf_events_close(struct perf_events *events)
 void perf_events_enable_sideband(const struct perf_events *events, size_t first)
 {
     for (size_t i = first; i < events->opened.count; i++)
-        if (events->opened.items[i].series == SERIES_SIDEBAND)
+        if (events->opened.items[i].series == sideband_series(events))
             ioctl(events->opened.items[i].descriptor, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-void perf_events_enable_samples(const struct perf_events *events, bool enabled)
+void perf_events_enable_samples(const struct perf_events *events, size_t first, bool enabled)
 {
-    vector_for_each (event, &events->opened)
-        if (event->series < events->series_count && !events->series[event->series].joins_previous)
+    for (size_t i = first; i < events->opened.count; i++) {
+        const struct opened_event *event = &events->opened.items[i];
+        if (event->series < events->series_count && event->series != sideband_series(events) &&
+            !events->series[event->series].joins_previous)
             ioctl(event->descriptor, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
 }
 
 void perf_events_enable_burst(const struct perf_events *events, bool enabled)
@@ -217,7 +263,8 @@ static uint64_t sum_word(const struct perf_events *events, uint32_t series, size
 uint64_t perf_events_running_time(struct perf_events *events, uint32_t series)
 {
     uint64_t format = perf_events_attributes(events, series)->read_format;
-    return sum_word(events, series, format & PERF_FORMAT_TOTAL_TIME_ENABLED ? 2 : 1);
+    return map_value(&events->closed_running_ns, series) +
+           sum_word(events, series, format & PERF_FORMAT_TOTAL_TIME_ENABLED ? 2 : 1);
 }
 
 uint64_t perf_events_lost(const struct perf_events *events, uint32_t series)

@@ -8,7 +8,7 @@
 #include "source/source.h"
 
 /* The side-band event, whose records tell of threads, mappings and switches, is opened like a
- * series. */
+ * series. Where the rings are shared, the clock does its work. */
 #define SERIES_SIDEBAND UINT32_MAX
 /* So is the fast clock of bursts.h. */
 #define SERIES_BURST (UINT32_MAX - 1)
@@ -27,13 +27,24 @@ struct perf_events {
     bool has_burst_clock; /* in every thread */
     struct VECTOR(struct opened_event) opened;
     struct map series_by_id;
+    struct map closed_running_ns; /* by series that was given up */
+    const char *partial;          /* an extra event that some CPU refused, or NULL */
     unsigned flags;
+    bool is_running;
 };
 
 void perf_events_plan(struct perf_events *events, const struct source_options *options,
                       const struct rings *rings, uint64_t period);
-/* `pid` is a thread, a cgroup's descriptor or -1, as suits the target. */
-MUST_USE struct error *perf_events_open(struct perf_events *events, int pid);
+/* On `cpus`, which have rings. `pid` is a thread, a cgroup's descriptor or -1, as suits the target.
+ */
+MUST_USE struct error *perf_events_open(struct perf_events *events, int pid,
+                                        const struct cpu_mask *cpus);
+/* Once the first events are open. Later ones wait to be enabled, and not for an exec. */
+void perf_events_note_start(struct perf_events *events);
+/* Closes those from events->opened.items[first] on, and every copy that a thread has inherited. */
+void perf_events_close_from(struct perf_events *events, size_t first);
+/* The same for a series, which is not opened again. */
+void perf_events_give_up(struct perf_events *events, uint32_t series);
 void perf_events_close(struct perf_events *events);
 struct perf_event_attr *perf_events_attributes(struct perf_events *events, uint32_t series);
 /* At a switch between threads whose events are all copies of each other, the kernel swaps the
@@ -43,7 +54,8 @@ int perf_events_pin(int tid);
 
 /* Of those from events->opened.items[first] on. */
 void perf_events_enable_sideband(const struct perf_events *events, size_t first);
-void perf_events_enable_samples(const struct perf_events *events, bool enabled);
+/* A clock that writes the side-band records too is left running. */
+void perf_events_enable_samples(const struct perf_events *events, size_t first, bool enabled);
 void perf_events_enable_burst(const struct perf_events *events, bool enabled);
 uint64_t perf_events_running_time(struct perf_events *events, uint32_t series);
 /* What the kernel could not write of the clock or the side-band event, or 0 where it does not keep

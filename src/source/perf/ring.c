@@ -5,6 +5,10 @@
 #include <time.h>
 #include <unistd.h>
 
+enum {
+    PREFETCHED = 3
+};
+
 struct perf_event_attr ring_attributes(void)
 {
     return (struct perf_event_attr){
@@ -47,30 +51,58 @@ bool ring_map(struct ring *ring, size_t size)
     return true;
 }
 
+struct ring ring_second_reader(const struct ring *ring)
+{
+    return (struct ring){.descriptor = -1, .header = ring->header, .size = ring->size};
+}
+
 void ring_close(struct ring *ring)
 {
-    if (ring->header)
-        munmap(ring->header, (size_t)getpagesize() + ring->size);
-    if (ring->descriptor >= 0)
+    if (ring->descriptor >= 0) {
+        if (ring->header)
+            munmap(ring->header, (size_t)getpagesize() + ring->size);
         close(ring->descriptor);
+    }
     buffer_free(&ring->straddling);
     *ring = (struct ring){.descriptor = -1};
+}
+
+static const uint8_t *byte_at(const struct ring *ring, uint64_t position)
+{
+    return (const uint8_t *)ring->header + getpagesize() + (position & (ring->size - 1));
 }
 
 void ring_refresh(struct ring *ring)
 {
     ring->head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+    if (ring->tail < ring->head)
+        __builtin_prefetch(byte_at(ring, ring->tail));
+}
+
+size_t ring_held(const struct ring *ring)
+{
+    return __atomic_load_n(&ring->header->data_head, __ATOMIC_RELAXED) - ring->header->data_tail;
+}
+
+void ring_release(struct ring *ring)
+{
+    size_t held = ring_held(ring);
+    ring->most_held = GREATER(ring->most_held, held);
+    if (ring->header->data_tail != ring->tail)
+        __atomic_store_n(&ring->header->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
 
 bool ring_next(struct ring *ring, struct cursor *record)
 {
-    __atomic_store_n(&ring->header->data_tail, ring->tail, __ATOMIC_RELEASE);
     if (ring->tail >= ring->head)
         return false;
-    const uint8_t *data = (const uint8_t *)ring->header + getpagesize();
+    const uint8_t *data = byte_at(ring, 0);
     size_t offset = ring->tail & (ring->size - 1), to_end = ring->size - offset;
     size_t size = ((const struct perf_event_header *)(data + offset))->size;
     ring->tail += GREATER(size, sizeof(struct perf_event_header));
+    /* Samples are of one size, and each lies on pages of its own that another core has written. */
+    for (size_t ahead = 0; ahead < PREFETCHED && ring->tail + ahead * size < ring->head; ahead++)
+        __builtin_prefetch(byte_at(ring, ring->tail + ahead * size));
     *record = cursor_over(data + offset, size);
     if (size > to_end) {
         ring->straddling.size = 0;

@@ -13,6 +13,7 @@ struct ring {
     struct perf_event_mmap_page *header;
     size_t size;
     uint64_t head, tail;
+    size_t most_held; /* of the bytes that it has held at once. The reader may reset this */
     struct buffer straddling;
 };
 
@@ -24,9 +25,15 @@ int perf_open(const struct perf_event_attr *attributes, int pid, int cpu, int gr
 /* These fail with errno set. `size` is a power of two. */
 MUST_USE bool ring_open(struct ring *ring, int cpu, size_t wake_bytes);
 MUST_USE bool ring_map(struct ring *ring, size_t size);
+/* Goes through the same records at its own pace. It must stay ahead of the first. */
+struct ring ring_second_reader(const struct ring *ring);
 void ring_close(struct ring *ring);
 
+/* The bytes that are written and not released, at this moment. */
+size_t ring_held(const struct ring *ring);
 /* Takes note of what the kernel has written so far. */
 void ring_refresh(struct ring *ring);
-/* The next record of those, valid until the next call. */
+/* The next record of those, valid until the ring is released. */
 bool ring_next(struct ring *ring, struct cursor *record);
+/* Gives the kernel the room of the records that were read. A second reader does not. */
+void ring_release(struct ring *ring);

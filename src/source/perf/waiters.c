@@ -14,6 +14,11 @@ enum {
 };
 
 #define SHORTEST_VISIBLE_WAIT (30 * MICROSECOND)
+/* Of waits up to this length, most end between two rounds however often those come. */
+#define LONGEST_TINY_WAIT (200 * MICROSECOND)
+/* The rounds for tiny waits grow longer by that for each of these, as their samples add up. */
+#define TINY_WAITS_STEP (500 * MILLISECOND)
+#define LONGEST_TINY_WAITS_ROUND (4 * MILLISECOND)
 #define LONGEST_SHORT_WAIT (32 * MILLISECOND)
 #define LONGEST_EAGERNESS (2 * SECOND)
 #define SCHEDULE_INTERVAL (20 * MILLISECOND)
@@ -86,11 +91,12 @@ static void note_switch(struct waiters *waiters, const struct event *event)
         uint64_t length = event->time - waiter->blocked_at;
         /* A sample stretches one of many tiny waits, which is no reason to hunt for the rest. */
         waiter->usual_wait = (7 * waiter->usual_wait + length) / 8;
-        if (LESSER(length, waiter->usual_wait) > SHORTEST_VISIBLE_WAIT &&
-            length < LONGEST_SHORT_WAIT)
-            waiters->eager_until =
-                LESSER(GREATER(waiters->eager_until, event->time) + EAGERNESS * length,
-                       event->time + LONGEST_EAGERNESS);
+        uint64_t typical = LESSER(length, waiter->usual_wait);
+        uint64_t *until =
+            typical > LONGEST_TINY_WAIT ? &waiters->eager_until : &waiters->tiny_until;
+        if (typical > SHORTEST_VISIBLE_WAIT && length < LONGEST_SHORT_WAIT)
+            *until = LESSER(GREATER(*until, event->time) + EAGERNESS * length,
+                            event->time + LONGEST_EAGERNESS);
         waiter->was_woken = true;
     }
     waiter->ran_at = GREATER(waiter->ran_at, event->time);
@@ -163,6 +169,7 @@ void waiters_round(struct waiters *waiters, struct event_queue *queue, uint64_t 
 {
     waiters->allowance += (double)(now - waiters->last_round) / SECOND * LOOKS_A_SECOND;
     waiters->allowance = LESSER(waiters->allowance, LOOKS_SAVED);
+    waiters->tiny_ns = now < waiters->tiny_until ? waiters->tiny_ns + now - waiters->last_round : 0;
     waiters->last_round = now;
     size_t looks = 0, most = paused ? 0 : (size_t)LESSER(waiters->allowance, LOOKS_A_ROUND),
            kept = 0;
@@ -187,7 +194,10 @@ void waiters_round(struct waiters *waiters, struct event_queue *queue, uint64_t 
         waiters->eager_until = GREATER(waiters->eager_until, now + 10 * MILLISECOND);
 }
 
-bool waiters_are_eager(const struct waiters *waiters, uint64_t now)
+uint64_t waiters_wanted_round(const struct waiters *waiters, uint64_t now)
 {
-    return now < waiters->eager_until;
+    if (now < waiters->eager_until)
+        return EAGER_ROUND;
+    uint64_t slowed = EAGER_ROUND * (1 + waiters->tiny_ns / TINY_WAITS_STEP);
+    return now < waiters->tiny_until ? LESSER(slowed, LONGEST_TINY_WAITS_ROUND) : UINT64_MAX;
 }

@@ -131,16 +131,14 @@ static void pace(struct tracer *tracer, uint64_t cost)
 static void move_to_other_core(struct tracer *tracer)
 {
     uint64_t now = clock_now();
-    cpu_set_t allowed, others;
     bool should_move = tracer->displaced_thread && now > tracer->moved_at + MOVE_REST_NS;
     tracer->displaced_thread = false;
-    if (!should_move || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (!should_move)
         return;
     tracer->moved_at = now;
-    others = allowed;
-    CPU_CLR(sched_getcpu(), &others);
-    if (sched_setaffinity(0, sizeof others, &others) == 0)
-        sched_setaffinity(0, sizeof allowed, &allowed);
+    cpu_set_t here[8] = {0};
+    CPU_SET_S((size_t)sched_getcpu(), sizeof here, here);
+    thread_leave_cpus(here, sizeof here);
 }
 
 /* Returns when the next is due. */
