@@ -82,6 +82,19 @@ def build(source: str | Path, *flags: Word, compiler: str = "cc", name: str = ""
     return output
 
 
+def bare_events(*options: Word) -> list[Word]:
+    """Runs a command under the kernel's part of a recording alone: see programs/bare_events.c."""
+    program = SCRATCH / "bare_events"
+    return [program if program.exists() else build(SOURCE / "bench/programs/bare_events.c"), *options]
+
+
+def run_chosen(*measures: Callable[[], None]) -> None:
+    """All of them, or those that the command line names."""
+    for measure in measures:
+        if measure.__name__ in sys.argv or len(sys.argv) == 1:
+            measure()
+
+
 def report(*arguments: Word) -> dict[str, Any]:
     document: dict[str, Any] = json.loads(run(DWELL, "report", "--format", "json", *arguments).stdout)
     return document

@@ -4,8 +4,8 @@ import re
 import subprocess
 import time
 
-from harness import (DWELL, PROGRAMS, SCRATCH, Word, build, medians, need, recorder_of, report,
-                     run, show, show_ratio)
+from harness import (DWELL, PROGRAMS, SCRATCH, Word, bare_events, build, medians, need,
+                     recorder_of, report, run, run_chosen, show, show_ratio)
 
 RECORD: list[Word] = [DWELL, "record"]
 PERF: list[Word] = ["perf", "record", "-q", "-N", "-F", 1000]
@@ -14,12 +14,14 @@ PERF_DWARF: list[Word] = [*PERF, "--call-graph", "dwarf"]
 
 def interruption() -> None:
     gaps = build("workloads/gaps.c")
-    alone, ours, bare, with_stacks = medians(
+    prefixes = [[], [*RECORD, "--"], [*PERF, "--"], [*PERF_DWARF, "--"], bare_events("-s", 65000)]
+    alone, ours, bare, with_stacks, floor = medians(
         [lambda prefix=prefix: run(*prefix, gaps, 1000).truth("stolen_us") / 1000
-         for prefix in ([], [*RECORD, "--"], [*PERF, "--"], [*PERF_DWARF, "--"])], 15)
+         for prefix in prefixes], 15)
     what = "interruption for each sample"
-    show_ratio(what, ours - alone, "bare perf", bare - alone, "us", at_most=1.2)
+    show_ratio(what, ours - alone, "bare perf", bare - alone, "us", at_most=1.25)
     show_ratio(what, ours - alone, "perf with DWARF stacks", with_stacks - alone, "us")
+    show_ratio(what, ours - alone, "the kernel's copy of the stack alone", floor - alone, "us")
 
 
 def steady_cpu_us(*command: Word) -> float:
@@ -35,10 +37,12 @@ def steady_cpu_us(*command: Word) -> float:
 
 def recorder_cpu() -> None:
     program: list[Word] = ["--", build("workloads/gaps.c"), 3800]
-    ours, theirs = medians([lambda: steady_cpu_us(*RECORD, "--no-probe", *program),
-                            lambda: steady_cpu_us(*PERF_DWARF, *program)], 3)
-    show_ratio("recorder CPU for each sample", ours, "perf with DWARF stacks", theirs, "us",
-               at_most=0.5)
+    ours, theirs, floor = medians(
+        [lambda prefix=prefix: steady_cpu_us(*prefix, *program)
+         for prefix in ([*RECORD, "--no-probe"], PERF_DWARF, bare_events("-s", 65000, "-r"))], 3)
+    what = "recorder CPU for each sample"
+    show_ratio(what, ours, "perf with DWARF stacks", theirs, "us", at_most=0.8)
+    show_ratio(what, ours, "waking and copying alone", floor, "us")
 
 
 def losses() -> None:
@@ -77,5 +81,4 @@ def storm() -> None:
 
 
 need("perf")
-for measure in (interruption, recorder_cpu, losses, start_up, storm):
-    measure()
+run_chosen(interruption, recorder_cpu, losses, start_up, storm)

@@ -1,30 +1,70 @@
 """What default recording costs programs that switch all the time, or have many threads."""
 
+import contextlib
+import re
 import socket
 import subprocess
 import time
+from collections.abc import Callable, Iterator
 
-from harness import DWELL, SCRATCH, Word, build, medians, need, run, show, show_ratio
+from harness import (DWELL, SCRATCH, Word, bare_events, build, medians, need, run, run_chosen, show,
+                     show_ratio)
 
 RECORD: list[Word] = [DWELL, "record", "--"]
+BY_PTRACE: list[Word] = [DWELL, "record", "--source", "ptrace", "--"]
 PERF_SWITCHES: list[Word] = ["perf", "record", "-q", "-N", "-F", 1000, "--switch-events", "--"]
 
 
-def redis_rate(prefix: list[Word]) -> float:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as finder:
-        port = finder.getsockname()[1]
-    server = [*prefix, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with subprocess.Popen([str(word) for word in server], cwd=SCRATCH, stdout=subprocess.DEVNULL,
+        return int(finder.getsockname()[1])
+
+
+@contextlib.contextmanager
+def serving(*command: Word) -> Iterator[None]:
+    with subprocess.Popen([str(word) for word in command], cwd=SCRATCH, stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL):
         time.sleep(0.5)
+        yield
+
+
+def redis_rate(prefix: list[Word]) -> float:
+    port = free_port()
+    with serving(*prefix, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""):
         table = run("redis-benchmark", "-p", port, "-t", "set", "-n", 150_000, "--csv").stdout
         run("redis-cli", "-p", port, "shutdown", "nosave")
     return float(table.splitlines()[1].split(",")[1].strip('"'))
 
 
+def nginx_rate(prefix: list[Word]) -> float:
+    port = free_port()
+    paths = " ".join(f"{kind}_temp_path {SCRATCH};"
+                     for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (SCRATCH / "nginx.conf").write_text(f"""
+        daemon off; pid {SCRATCH}/nginx.pid; events {{}}
+        http {{ {paths} access_log off; server {{ listen 127.0.0.1:{port}; return 200 small; }} }}""")
+    server: list[Word] = ["nginx", "-p", SCRATCH, "-e", "errors.log", "-c", SCRATCH / "nginx.conf"]
+    with serving(*prefix, *server):
+        table = run("wrk", "-t", 1, "-c", 50, "-d", "2s", f"http://127.0.0.1:{port}/").stdout
+        run(*server, "-s", "stop")
+    return float(re.findall(r"Requests/sec: +(\S+)", table)[0])
+
+
+def under_load(server: str, rate: Callable[[list[Word]], float]) -> None:
+    alone, by_perf, by_ptrace, floor = medians(
+        [lambda prefix=prefix: rate(prefix) / 1000
+         for prefix in ([], RECORD, BY_PTRACE, bare_events("-w", "-s", 65000))], 15)
+    show_ratio(f"{server}, requests", by_perf, "alone", alone, "k/s", at_least=0.97)
+    show_ratio(f"{server}, requests", by_perf, "the kernel's part alone", floor, "k/s")
+    show_ratio(f"{server}, requests under ptrace", by_ptrace, "alone", alone, "k/s", at_least=0.93)
+
+
 def redis() -> None:
-    ours, alone = medians([lambda: redis_rate(RECORD), lambda: redis_rate([])], 15)
-    show_ratio("redis-server, requests", ours / 1000, "alone", alone / 1000, "k/s", at_least=0.95)
+    under_load("redis-server", redis_rate)
+
+
+def nginx() -> None:
+    under_load("nginx", nginx_rate)
 
 
 def ping_pong() -> None:
@@ -33,11 +73,12 @@ def ping_pong() -> None:
     spins = 10_000
     for _ in range(4):
         spins = int(spins * run(*program, spins).truth("rate") / 100_000)
-    ours, alone, theirs = medians(
+    ours, alone, theirs, floor = medians(
         [lambda prefix=prefix: run(*prefix, *program, spins).truth("rate") / 1000
-         for prefix in (RECORD, [], PERF_SWITCHES)], 15)
-    show_ratio("ping-pong, switches", ours, "alone", alone, "k/s", at_least=0.85)
+         for prefix in (RECORD, [], PERF_SWITCHES, bare_events("-w", "-s", 65000))], 15)
+    show_ratio("ping-pong, switches", ours, "alone", alone, "k/s", at_least=0.9)
     show_ratio("ping-pong, switches", ours, "bare perf with switch records", theirs, "k/s")
+    show_ratio("ping-pong, switches", ours, "the kernel's part alone", floor, "k/s")
 
 
 def crowd() -> None:
@@ -45,6 +86,5 @@ def crowd() -> None:
     show("recording of 2,000 threads", (SCRATCH / "profile.dwell").stat().st_size / 1024, "KB")
 
 
-need("perf", "redis-server", "redis-benchmark")
-for measure in (redis, ping_pong, crowd):
-    measure()
+need("perf", "redis-server", "redis-benchmark", "nginx", "wrk")
+run_chosen(redis, nginx, ping_pong, crowd)
