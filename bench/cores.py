@@ -23,7 +23,7 @@ def new_thread() -> None:
 
 
 def replay(title: str, cores: int, hertz: int, *program: Word) -> None:
-    library = build(HERE / "programs/replayed_cpus.c", "-shared", "-fPIC")
+    library = build("recording/replayed_cpus.c", "-shared", "-fPIC")
     run("env", f"LD_PRELOAD={library}", f"MANY_CPUS={cores + 1}", DWELL, "record", "-F", hertz, "--",
         *program, check=False)
     truth = {name: float(value) for name, value in

@@ -63,39 +63,42 @@ static void walk(void *batch, size_t index)
         entry->event->sample.state.walked = &entry->walk;
 }
 
-static void fill_batch(struct unwinding *self)
+static void fill_batch(struct unwinding *unwinding)
 {
-    if (!self->batch)
-        self->batch = xcalloc(BATCH, sizeof *self->batch);
+    if (!unwinding->batch)
+        unwinding->batch = xcalloc(BATCH, sizeof *unwinding->batch);
     AUTO(map_free) struct map changed = {0};
-    for (struct event *event; self->count < BATCH && (event = event_queue_take(self->queue));) {
+    for (struct event *event;
+         unwinding->count < BATCH && (event = event_queue_take(unwinding->queue));) {
         if (changes_mappings(event))
             map_insert(&changed, event->pid);
-        self->batch[self->count].space = settled_space(self->tasks, &changed, event);
-        self->batch[self->count++].event = event;
+        unwinding->batch[unwinding->count].space = settled_space(unwinding->tasks, &changed, event);
+        unwinding->batch[unwinding->count++].event = event;
     }
-    pool_run(self->pool, self->count, walk, self->batch);
+    pool_run(unwinding->pool, unwinding->count, walk, unwinding->batch);
 }
 
-static void note_work(struct unwinding *self, bool goes_on)
+static void note_work(struct unwinding *unwinding, bool goes_on)
 {
     uint64_t now = clock_now();
-    pool_note_work(self->pool, now, self->working_since ? now - self->working_since : 0);
-    self->working_since = goes_on ? now : 0;
+    pool_note_work(unwinding->pool, now,
+                   unwinding->working_since ? now - unwinding->working_since : 0);
+    unwinding->working_since = goes_on ? now : 0;
 }
 
-struct event *unwinding_take(struct unwinding *self)
+struct event *unwinding_take(struct unwinding *unwinding)
 {
-    if (!self->working_since || self->taken == (self->count ? self->count : BATCH)) {
-        note_work(self, true);
-        self->count = self->taken = 0;
-        if (pool_helpers(self->pool))
-            fill_batch(self);
+    if (!unwinding->working_since ||
+        unwinding->taken == (unwinding->count ? unwinding->count : BATCH)) {
+        note_work(unwinding, true);
+        unwinding->count = unwinding->taken = 0;
+        if (pool_helpers(unwinding->pool))
+            fill_batch(unwinding);
     }
-    struct event *event =
-        self->count ? self->batch[self->taken].event : event_queue_take(self->queue);
-    self->taken++;
+    struct event *event = unwinding->count ? unwinding->batch[unwinding->taken].event
+                                           : event_queue_take(unwinding->queue);
+    unwinding->taken++;
     if (!event)
-        note_work(self, false);
+        note_work(unwinding, false);
     return event;
 }

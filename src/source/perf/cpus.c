@@ -17,6 +17,7 @@ enum {
 
 struct placed_thread {
     uint32_t pid;
+    uint64_t born_at;
     uint64_t covered_at; /* when it last could run only on covered CPUs */
 };
 
@@ -97,6 +98,8 @@ void cpu_watch_free(struct cpu_watch *watch)
         free(entry->pointer);
     map_free(&watch->threads);
     vector_free(&watch->vanished);
+    map_free(&watch->ends[0]);
+    map_free(&watch->ends[1]);
 }
 
 void cpu_news_free(struct cpu_news *news)
@@ -114,29 +117,48 @@ static void forget(struct cpu_watch *watch, uint32_t tid)
 }
 
 /* A thread that calls exec gives up its own id without a record. */
-static void forget_process(struct cpu_watch *watch, uint32_t pid)
+static void forget_before_exec(struct cpu_watch *watch, const struct event *exec)
 {
     AUTO(vector_free) struct ids tids = {0};
-    map_for_each (entry, &watch->threads)
-        if (((const struct placed_thread *)entry->pointer)->pid == pid)
+    map_for_each (entry, &watch->threads) {
+        const struct placed_thread *thread = entry->pointer;
+        if (thread->pid == exec->pid && thread->born_at < exec->time)
             vector_push(&tids, (uint32_t)entry->key);
+    }
     vector_for_each (tid, &tids)
         forget(watch, *tid);
+}
+
+static void note_end(struct cpu_watch *watch, const struct event *event)
+{
+    const struct placed_thread *thread = map_pointer(&watch->threads, event->tid);
+    if (thread && thread->born_at <= event->time)
+        forget(watch, event->tid);
+    struct map_entry *end = map_insert(&watch->ends[0], event->tid);
+    end->value = GREATER(end->value, event->time);
+}
+
+static void note_birth(struct cpu_watch *watch, const struct event *event)
+{
+    if (event->type == EVENT_EXEC)
+        forget_before_exec(watch, event);
+    if (map_value(&watch->ends[0], event->tid) >= event->time ||
+        map_value(&watch->ends[1], event->tid) >= event->time)
+        return;
+    forget(watch, event->tid);
+    map_insert(&watch->threads, event->tid)->pointer =
+        xmemdup(&(struct placed_thread){event->pid, event->time, event->time},
+                sizeof(struct placed_thread));
 }
 
 void cpu_watch_note(struct cpu_watch *watch, const struct event *event)
 {
     if (watch->covers_all || is_wide(watch->target))
         return;
-    if (event->type == EVENT_EXEC)
-        forget_process(watch, event->pid);
-    else if (event->type == EVENT_EXIT || event->type == EVENT_FORK || event->type == EVENT_FOUND)
-        forget(watch, event->tid);
-    else
-        return;
-    if (event->type != EVENT_EXIT)
-        map_insert(&watch->threads, event->tid)->pointer =
-            xmemdup(&(struct placed_thread){event->pid, event->time}, sizeof(struct placed_thread));
+    if (event->type == EVENT_EXIT)
+        note_end(watch, event);
+    else if (event->type == EVENT_FORK || event->type == EVENT_EXEC || event->type == EVENT_FOUND)
+        note_birth(watch, event);
 }
 
 /* The events of a whole CPU die when it goes offline, so it is no longer covered. */
@@ -187,7 +209,7 @@ static void end_vanished(struct cpu_watch *watch, uint64_t now, struct cpu_news 
 {
     vector_for_each (tid, &watch->vanished) {
         const struct placed_thread *thread = map_pointer(&watch->threads, *tid);
-        if (!thread || thread->covered_at > watch->asked_at)
+        if (!thread || thread->born_at > watch->asked_at)
             continue;
         news->added = without(online_cpus(), &watch->covered);
         news->since = LESSER(news->since, thread->covered_at);
@@ -218,6 +240,9 @@ bool cpu_watch_ask(struct cpu_watch *watch, bool all, struct cpu_news *news)
     }
     if (watch->covers_all || (!all && !questions))
         return false;
+    map_free(&watch->ends[1]);
+    watch->ends[1] = watch->ends[0];
+    watch->ends[0] = (struct map){0};
     news->since = now;
     end_vanished(watch, now, news);
     ask_threads(watch, all ? SIZE_MAX : questions, now, news);

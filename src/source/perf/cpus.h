@@ -35,6 +35,9 @@ struct cpu_watch {
     uint64_t asked_at;
     struct map threads; /* the living ones, by tid */
     size_t next_thread;
+    /* The rings are read in turn, so an end may come before its birth. These are the times of the
+     * ends since the last asking, and of those before it, by tid. */
+    struct map ends[2];
     struct ids vanished; /* gone when they were last asked, though no record had said so */
 };
 

@@ -36,6 +36,7 @@ int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
     real_syscall(SYS_perf_event_open, word[0], word[1], 1, word[3], word[4])
 #endif
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 long syscall(long number, ...)
 {
     va_list list;

@@ -10,6 +10,7 @@ __attribute__((constructor)) static void start(void)
     unsetenv("LD_PRELOAD");
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t write(int descriptor, const void *bytes, size_t size)
 {
     const char *awaited = getenv("SLOW_DISK_UNTIL");

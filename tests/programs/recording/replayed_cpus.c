@@ -1,14 +1,15 @@
-/* Preloaded into dwell, this plays the kernel of a machine with MANY_CPUS busy CPUs.
+/* Preloaded into dwell by bench/cores.py, this plays the kernel of a machine with MANY_CPUS busy
+ * CPUs.
  *
  * The first CPU is real, and its samples are kept until there are enough. Then the program is
- * stopped, and for some seconds each other CPU's ring gets one of them in every period,
- * as from a thread of its own. A record that does not fit is lost, as it would
- * be. The rings are filled beforehand, so that playing takes next to no time from the recorder.
- * Truth, in replayed.txt: the time that was offered, and the CPU time of the recorder's threads
- * meanwhile. */
+ * stopped, and for some seconds each other CPU's ring gets one of them in every period, as from a
+ * thread of its own. A record that does not fit is lost, as it would be. The rings are filled
+ * beforehand, so that playing takes next to no time from the recorder.
+ * Truth, in replayed.txt: what was offered, and the CPU time of the recorder's threads meanwhile.
+ */
 static long open_replayed(const long *arguments);
 #define OPEN_ELSEWHERE open_replayed
-#include "recording/many_cpus.c"
+#include "recording/many_cpus.c" /* NOLINT(bugprone-suspicious-include) */
 #include "workloads/truth.h"
 
 #include <linux/perf_event.h>
@@ -154,6 +155,7 @@ static void *play(void *unused)
     return unused;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 void *mmap64(void *address, size_t size, int protection, int flags, int descriptor, off_t offset)
 {
     bool replays = descriptor >= 0 && is_replayed[descriptor];
