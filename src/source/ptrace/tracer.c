@@ -285,7 +285,8 @@ static void report_rate(struct tracer *tracer)
     uint32_t asked = tracer->options.frequency;
     double achieved =
         (double)tracer->sampled_rounds * SECOND / (double)GREATER(tracer->sampled_ns, 1);
-    if (tracer->sampled_ns > SHORT_RUN_NS && achieved < 0.7 * asked)
+    bool was_refused = !tracer->follows && tracer->warned & WARNED_OF_REFUSED_STOP;
+    if (!was_refused && tracer->sampled_ns > SHORT_RUN_NS && achieved < 0.7 * asked)
         tracer_warn(tracer, WARNED_OF_RATE,
                     "%s at about %.0f Hz instead of %u Hz, because of many busy threads, deep "
                     "stacks or a busy machine. Each sample weighs more.",
