@@ -4,7 +4,7 @@ import struct
 import sys
 from pathlib import Path
 
-PID, MUTEX, SEALED, ADDRESS = 5000000, 1, 3, 0x404040
+PID, MUTEX, SEALED, ADDRESS, PAGE = 5000000, 1, 3, 0x404040, 0x410000
 (START, STOP, TASK_BEGIN, TASK_END, COUNTER, FRAME_BEGIN, FRAME_END, FRAME_WHOLE, THREAD_NAME,
  FIRST_USE, WAITED, RELEASED, HEAP_BEGIN, HEAP_RELEASED, HEAP_ALLOCATED, STACK_PIECE,
  SCRIPT_PIECE) = range(1, 18)
@@ -37,10 +37,10 @@ def main(folder: Path) -> None:
     }
     for allocation in ALLOCATIONS:
         for release in RELEASES:
-            made = record(HEAP_ALLOCATED, struct.pack("<4Q", ADDRESS, 8192, 4096, allocation) + stack)
+            made = record(HEAP_ALLOCATED, struct.pack("<4Q", PAGE, 8192, 4096, allocation) + stack)
             seeds[f"heap-{allocation}-{release}"] = area(
                 record(HEAP_BEGIN, bytes(32)), made,
-                record(HEAP_RELEASED, struct.pack("<4Q", ADDRESS, 4096, 0, release)), made)
+                record(HEAP_RELEASED, struct.pack("<4Q", PAGE, 4096, 0, release)), made)
     for name, contents in seeds.items():
         (folder / name).write_bytes(contents)
 

@@ -39,6 +39,12 @@ static void log_passage(struct process_heap *heap, const struct heap_block *bloc
                        });
 }
 
+/* The kernel refuses to map or unmap from anywhere else. */
+static bool starts_page(uint64_t address)
+{
+    return address % (uint64_t)getpagesize() == 0;
+}
+
 static uint64_t end_of_pages(uint64_t start, uint64_t size)
 {
     uint64_t page = (uint64_t)getpagesize();
@@ -145,6 +151,8 @@ const struct heap_block *heap_mapping_at(const struct process_heap *heap, uint64
 
 void heap_unmap(struct process_heap *heap, uint64_t start, uint64_t size)
 {
+    if (!starts_page(start))
+        return;
     uint64_t end = end_of_pages(start, size);
     for (struct mapped_range range; find_overlap(heap, start, end, &range);)
         cut_range(heap, range, start, end);
@@ -152,12 +160,16 @@ void heap_unmap(struct process_heap *heap, uint64_t start, uint64_t size)
 
 void heap_reserve(struct process_heap *heap, uint64_t start, uint64_t size)
 {
+    if (!starts_page(start))
+        return;
     heap_unmap(heap, start, size);
     add_range(heap, (struct mapped_range){start, end_of_pages(start, size), true});
 }
 
 void heap_add(struct process_heap *heap, struct heap_block block, enum block_passage passage)
 {
+    if (block.kind == HEAP_MAPPING && !starts_page(block.address))
+        return;
     const struct heap_block *stale = heap_find(heap, block.address, false);
     if (block.kind == HEAP_MAPPING)
         heap_unmap(heap, block.address, block.size);
