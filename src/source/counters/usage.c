@@ -50,7 +50,7 @@ static void drop_uncounted(struct usage *usage)
         USAGE_FAULTS,      USAGE_MINOR_FAULTS,    USAGE_MAJOR_FAULTS,      USAGE_SWITCHES,
         USAGE_PREEMPTIONS, USAGE_DISK_READ_BYTES, USAGE_DISK_WRITTEN_BYTES};
     struct rusage own;
-    if (usage->of[USAGE_FAULTS] || getrusage(RUSAGE_SELF, &own) != 0 || own.ru_minflt)
+    if (usage->of[USAGE_FAULTS] > 0 || getrusage(RUSAGE_SELF, &own) != 0 || own.ru_minflt)
         return;
     for (size_t i = 0; i < LENGTH(uncounted); i++)
         usage->of[uncounted[i]] = NAN;
