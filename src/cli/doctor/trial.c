@@ -13,11 +13,12 @@
 enum {
     USUAL_FREQUENCY = 1000,
     CYCLES_A_SAMPLE = 1000003,
-    MOST_EMPTY_STACKS = 20,
+    MOST_EMPTY_STACKS = 4,
 };
 
 #define STACK_MARK UINT64_C(0x6477656c6c206d6b)
 #define TURN_NS (5 * MILLISECOND)
+#define LONG_WAIT_NS (200 * MILLISECOND) /* not to be missed on a busy machine */
 #define PATIENCE_NS (10 * SECOND)
 
 /* What the sampling process leaves for its parent. */
@@ -25,23 +26,23 @@ struct verdict {
     char cause[512], remedy[512];
 };
 
-static _Noreturn void be_sampled(void)
+static _Noreturn void be_sampled(enum proof proof)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (uint64_t end = clock_now() + 2 * PATIENCE_NS; clock_now() < end;) {
         volatile uint64_t mark = STACK_MARK;
         for (uint64_t until = clock_now() + TURN_NS; mark && clock_now() < until;)
             getppid();
-        usleep(TURN_NS / MICROSECOND);
+        usleep((proof == PROOF_WAIT ? LONG_WAIT_NS : TURN_NS) / MICROSECOND);
     }
     _exit(0);
 }
 
-static pid_t start_subject(void)
+static pid_t start_subject(enum proof proof)
 {
     pid_t pid = fork();
     if (pid == 0)
-        be_sampled();
+        be_sampled(proof);
     return pid;
 }
 
@@ -118,7 +119,7 @@ static struct obstacle sample(const struct trial *trial, pid_t subject)
 /* Without a `sibling` it samples a child. */
 static _Noreturn void be_sampler(const struct trial *trial, pid_t sibling, struct verdict *verdict)
 {
-    pid_t child = sibling ? 0 : start_subject();
+    pid_t child = sibling ? 0 : start_subject(trial->proof);
     struct obstacle obstacle = child < 0 ? no_child() : sample(trial, sibling ?: child);
     end_subject(child);
     snprintf(verdict->cause, sizeof verdict->cause, "%s", obstacle.cause ?: "");
@@ -134,7 +135,8 @@ struct obstacle trial_run(struct trial trial)
         mmap(NULL, sizeof *verdict, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (verdict == MAP_FAILED)
         return no_child();
-    pid_t sibling = trial.as_stranger ? start_subject() : 0, sampler = sibling < 0 ? -1 : fork();
+    pid_t sibling = trial.as_stranger ? start_subject(trial.proof) : 0,
+          sampler = sibling < 0 ? -1 : fork();
     if (sampler == 0)
         be_sampler(&trial, sibling, verdict);
     int status = 0;
