@@ -2,7 +2,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CTEST_FLAGS ?= -LE 'slow|matrix'
-ARCH ?= $(shell uname -m)
+ARCH = $(shell uname -m)
 # Warnings are errors from `make test-all` or `make lint` on, and otherwise not.
 WERROR ?= $(if $(wildcard $(BUILD)/CMakeCache.txt),,OFF)
 export DWELL_BUILD = $(abspath $(BUILD))

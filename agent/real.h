@@ -14,6 +14,18 @@
 /* glibc has it, but in no header. */
 int pivot_root(const char *new_root, const char *old_root);
 
+/* What the headers of older releases lack. */
+#ifndef MREMAP_DONTUNMAP
+#define MREMAP_DONTUNMAP 4
+#endif
+#if !__GLIBC_PREREQ(2, 30)
+int pthread_mutex_clocklock(pthread_mutex_t *, clockid_t, const struct timespec *);
+int pthread_rwlock_clockrdlock(pthread_rwlock_t *, clockid_t, const struct timespec *);
+int pthread_rwlock_clockwrlock(pthread_rwlock_t *, clockid_t, const struct timespec *);
+int pthread_cond_clockwait(pthread_cond_t *, pthread_mutex_t *, clockid_t, const struct timespec *);
+int sem_clockwait(sem_t *, clockid_t, const struct timespec *);
+#endif
+
 /* clang-format off */
 /* The allocator's come first, since dlsym() calls it for a name that it cannot find. */
 #define REAL_FUNCTIONS(each) \

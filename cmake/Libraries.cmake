@@ -75,6 +75,13 @@ find_program(PROTOC_C protoc-c)
 if(NOT PROTOC_C)
   dwell_lacks("protoc-c is missing" "" protobuf-c-compiler protobuf-c-compiler)
 endif()
+check_c_source_compiles("#include <linux/perf_event.h>
+                         int main(void) { return (struct perf_event_attr){0}.inherit_thread; }"
+                        DWELL_HAS_KERNEL_HEADERS)
+if(NOT DWELL_HAS_KERNEL_HEADERS)
+  dwell_lacks("The kernel's headers are older than 5.13" "" linux-libc-dev kernel-headers)
+  unset(DWELL_HAS_KERNEL_HEADERS CACHE)
+endif()
 
 dwell_library(elf libelf.h MODULE libelf VERSION 0.183 PACKAGES libelf-dev elfutils-libelf-devel)
 dwell_library(dw elfutils/libdw.h MODULE libdw VERSION 0.183 PACKAGES libdw-dev elfutils-devel)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,6 +24,20 @@ static inline void closefrom(int first)
         for (long descriptor = first, end = sysconf(_SC_OPEN_MAX); descriptor < end; descriptor++)
             close((int)descriptor);
 }
+
+#if !__GLIBC_PREREQ(2, 31)
+#define PTRACE_GET_SYSCALL_INFO 0x420e
+#define PTRACE_SYSCALL_INFO_SECCOMP 3
+struct __ptrace_syscall_info {
+    uint8_t op;
+    uint32_t arch;
+    uint64_t instruction_pointer, stack_pointer;
+    struct {
+        uint64_t nr, args[6];
+        uint32_t ret_data;
+    } seccomp;
+};
+#endif
 
 #if !__GLIBC_PREREQ(2, 30)
 static inline pid_t gettid(void)
