@@ -38,9 +38,16 @@ static int check_object(struct dl_phdr_info *object, size_t size __attribute__((
     return holds;
 }
 
-int glibc_find_object(void *address,
-                      struct dl_find_object *result) __asm__("__real__dl_find_object")
-    __attribute__((weak));
+static __typeof__(_dl_find_object) *glibc_find_object;
+
+/* A weak reference to a wrapped symbol would not stay weak with lld. */
+__attribute__((constructor)) static void look_for_glibcs_own(void)
+{
+    glibc_find_object = dlsym(RTLD_DEFAULT, "_dl_find_object");
+    if (!glibc_find_object)
+        dlerror(); /* the program is not to find this failure */
+}
+
 int find_object(void *address, struct dl_find_object *result) __asm__("__wrap__dl_find_object");
 
 int find_object(void *address, struct dl_find_object *result)
