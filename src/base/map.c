@@ -15,10 +15,10 @@ static struct map_entry *probe(const struct map *map, uint64_t key)
     return &map->entries[at];
 }
 
-static void grow(struct map *map)
+static void resize(struct map *map, size_t capacity)
 {
     struct map old = *map;
-    map->capacity = GREATER(old.capacity * 2, 16);
+    map->capacity = capacity;
     map->entries = xcalloc(map->capacity, sizeof *map->entries);
     map_for_each (entry, &old)
         *probe(map, entry->key) = *entry;
@@ -36,7 +36,7 @@ struct map_entry *map_find(const struct map *map, uint64_t key)
 struct map_entry *map_insert(struct map *map, uint64_t key)
 {
     if (map->count * 3 >= map->capacity * 2)
-        grow(map);
+        resize(map, GREATER(map->capacity * 2, 16));
     struct map_entry *entry = probe(map, key);
     if (!entry->used) {
         *entry = (struct map_entry){.key = key, .used = true};
@@ -72,6 +72,21 @@ void map_remove(struct map *map, uint64_t key)
     }
     map->entries[hole].used = false;
     map->count--;
+}
+
+void map_retain(struct map *map, bool (*keep)(void *context, struct map_entry *entry),
+                void *context)
+{
+    size_t count = 0;
+    map_for_each (entry, map)
+        count += entry->used = keep(context, entry);
+    if (count == map->count)
+        return;
+    size_t capacity = 16;
+    while (count * 3 >= capacity * 2)
+        capacity *= 2;
+    map->count = count;
+    resize(map, capacity);
 }
 
 void map_free(struct map *map)

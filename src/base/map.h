@@ -30,6 +30,9 @@ struct map_entry *map_insert(struct map *map, uint64_t key) __attribute__((retur
 uint64_t map_value(const struct map *map, uint64_t key);
 void *map_pointer(const struct map *map, uint64_t key);
 void map_remove(struct map *map, uint64_t key);
+/* Removes the entries that `keep` refuses, which may free what they point to. */
+void map_retain(struct map *map, bool (*keep)(void *context, struct map_entry *entry),
+                void *context);
 void map_free(struct map *map);
 
 /* The first used entry after `entry`, or after none when that is NULL. */

@@ -69,6 +69,24 @@ uint64_t string_map_intern(struct string_map *map, struct string_key key)
     return entry->value;
 }
 
+void string_map_retain(struct string_map *map,
+                       bool (*keep)(void *context, const struct string_key *key,
+                                    struct map_entry *entry),
+                       void *context)
+{
+    AUTO(map_free) struct map old = map->nodes;
+    map->nodes = (struct map){0};
+    map_for_each (slot, &old) {
+        struct string_map_node *node = slot->pointer;
+        if (!keep(context, &node->key, &node->entry)) {
+            free(node);
+            continue;
+        }
+        probe(map, &node->key, &node->entry.key);
+        map_insert(&map->nodes, node->entry.key)->pointer = node;
+    }
+}
+
 void string_map_free(struct string_map *map)
 {
     map_for_each (slot, &map->nodes)

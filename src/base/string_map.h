@@ -20,13 +20,17 @@ struct string_map {
     struct map nodes;
 };
 
-/* As their namesakes in map.h, but an entry stays valid until the map is freed, and its `key`
+/* As their namesakes in map.h, but an entry stays valid for as long as it is there, and its `key`
  * means nothing. */
 struct map_entry *string_map_find(const struct string_map *map, struct string_key key);
 struct map_entry *string_map_insert(struct string_map *map, struct string_key key)
     __attribute__((returns_nonnull));
 uint64_t string_map_value(const struct string_map *map, struct string_key key);
 void *string_map_pointer(const struct string_map *map, struct string_key key);
+void string_map_retain(struct string_map *map,
+                       bool (*keep)(void *context, const struct string_key *key,
+                                    struct map_entry *entry),
+                       void *context);
 void string_map_free(struct string_map *map);
 
 static inline size_t string_map_count(const struct string_map *map)

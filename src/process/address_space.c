@@ -1,65 +1,123 @@
 #include "process/address_space.h"
 
+#include "base/clock.h"
 #include "base/search.h"
+#include "process/live_files.h"
 #include "symbols/symbolizer.h"
 
 enum {
-    REVIEWS = 25 /* code is copied and moved for a while after its memory is mapped */
+    REVIEWS = 25, /* code is copied and moved for a while after its memory is mapped */
+    FEW_MAPPINGS = 64,
 };
 
-/* The index of the first mapping that ends after an address. */
-static size_t first_after(const struct address_space *space, uint64_t address)
+static void insert_part(struct address_space *space, struct mapping whole, uint64_t start,
+                        uint64_t end)
 {
-    return PARTITION_POINT(i, space->mappings.count, space->mappings.items[i].range.end <= address);
+    if (start >= end || !whole.module)
+        return;
+    whole.range = (struct address_range){start, end};
+    range_map_insert(&space->mappings, &whole, sizeof whole);
+    if (whole.module->elf)
+        map_insert(&space->starts, whole.module->row)->value = start;
 }
 
 void address_space_map(struct address_space *space, struct mapping mapping)
 {
-    if (mapping.range.start >= mapping.range.end)
+    struct address_range range = mapping.range;
+    if (range.start >= range.end)
         return;
-    vector_reserve(&space->mappings, space->mappings.count + 2);
-    struct mapping *all = space->mappings.items, pieces[3];
-    size_t count = space->mappings.count, first = first_after(space, mapping.range.start);
-    size_t end = first, added = 0;
-    for (; end < count && all[end].range.start < mapping.range.end; end++)
-        if (mapping.may_be_copy && all[end].module->elf)
-            space->reviewed_at = 0;
     if (mapping.may_be_copy)
         space->reviews_due = REVIEWS;
-    if (first < end && all[first].range.start < mapping.range.start) {
-        pieces[added] = all[first];
-        pieces[added++].range.end = mapping.range.start;
+    for (const struct mapping *next; (next = range_map_after(&space->mappings, range.start)) &&
+                                     next->range.start < range.end;) {
+        struct mapping old = *next;
+        if (mapping.may_be_copy && old.module->elf)
+            space->reviewed_at = 0;
+        range_map_remove(&space->mappings, old.range.start);
+        insert_part(space, old, old.range.start, range.start);
+        insert_part(space, old, range.end, old.range.end);
     }
-    if (mapping.module)
-        pieces[added++] = mapping;
-    if (first < end && all[end - 1].range.end > mapping.range.end) {
-        pieces[added] = all[end - 1];
-        pieces[added++].range.start = mapping.range.end;
+    mapping.is_gone = false;
+    insert_part(space, mapping, range.start, range.end);
+}
+
+/* Drops the mappings that are gone, or without `drops` only the note of it. */
+static struct address_space remake(const struct address_space *space, bool drops)
+{
+    struct address_space made = *space;
+    made.mappings = (struct range_map){0};
+    made.starts = (struct map){0};
+    made.pruned_at = 0;
+    range_map_for_each (struct mapping, mapping, &space->mappings) {
+        struct mapping kept = *mapping;
+        kept.is_gone = false;
+        if (!drops || !mapping->is_gone)
+            insert_part(&made, kept, kept.range.start, kept.range.end);
     }
-    memmove(all + first + added, all + end, (count - end) * sizeof *all);
-    memcpy(all + first, pieces, added * sizeof *all);
-    space->mappings.count = count - (end - first) + added;
+    return made;
 }
 
 void address_space_copy(struct address_space *to, const struct address_space *from)
 {
-    to->mappings.count = 0;
-    to->reviews_due = from->reviews_due;
-    vector_for_each (mapping, &from->mappings)
-        vector_push(&to->mappings, *mapping);
+    uint32_t pid = to->pid;
+    address_space_free(to);
+    *to = remake(from, false);
+    to->pid = pid;
+    to->reviewed_at = 0;
 }
 
 void address_space_free(struct address_space *space)
 {
-    vector_free(&space->mappings);
+    range_map_free(&space->mappings);
+    map_free(&space->starts);
+    space->pruned_count = 0;
+}
+
+/* A mapping stays while anything lies at its addresses, since code may be made data and back. */
+static void find_gone(struct address_space *space)
+{
+    AUTO(process_maps_free) struct process_maps maps;
+    process_maps_read(&maps, space->pid);
+    const struct maps_line *lines = maps.lines.items;
+    space->pruned_count = space->mappings.count;
+    range_map_for_each (struct mapping, mapping, &space->mappings) {
+        size_t next =
+            PARTITION_POINT(i, maps.lines.count, lines[i].map.end <= mapping->range.start);
+        mapping->is_gone = maps.lines.count && (next == maps.lines.count ||
+                                                lines[next].map.start >= mapping->range.end);
+        space->pruned_count -= mapping->is_gone;
+    }
+    space->pruned_at = clock_now();
+}
+
+void address_space_prune(struct address_space *space, uint64_t time)
+{
+    if (time < space->pruned_at)
+        return;
+    if (space->pruned_at) {
+        AUTO(address_space_free) struct address_space old = *space;
+        *space = remake(&old, true);
+    }
+    if (space->mappings.count > 2 * space->pruned_count + FEW_MAPPINGS)
+        find_gone(space);
 }
 
 const struct mapping *address_space_code(const struct address_space *space, uint64_t address)
 {
-    size_t index = first_after(space, address);
-    return index < space->mappings.count && space->mappings.items[index].range.start <= address
-               ? &space->mappings.items[index]
-               : NULL;
+    const struct mapping *mapping = range_map_after(&space->mappings, address);
+    return mapping && mapping->range.start <= address ? mapping : NULL;
+}
+
+const struct mapping *address_space_module(const struct address_space *space, module_id module)
+{
+    const struct map_entry *start = map_find(&space->starts, module);
+    const struct mapping *last = start ? address_space_code(space, start->value) : NULL;
+    if (!start || (last && last->module->row == module))
+        return last;
+    range_map_for_each (const struct mapping, mapping, &space->mappings)
+        if (mapping->module->row == module)
+            return mapping;
+    return NULL;
 }
 
 static bool spans(const struct mapping *mapping, uint64_t address)
@@ -71,11 +129,12 @@ static bool spans(const struct mapping *mapping, uint64_t address)
 /* A file's data lies next to its code, before or after. */
 const struct mapping *address_space_data(const struct address_space *space, uint64_t address)
 {
-    const struct mapping *all = space->mappings.items;
-    size_t index = first_after(space, address);
-    if (index < space->mappings.count && spans(&all[index], address))
-        return &all[index];
-    return index && spans(&all[index - 1], address) ? &all[index - 1] : NULL;
+    const struct mapping *next = range_map_after(&space->mappings, address);
+    if (next && spans(next, address))
+        return next;
+    const struct mapping *before =
+        range_map_before(&space->mappings, next ? next->range.start : UINT64_MAX);
+    return before && spans(before, address) ? before : NULL;
 }
 
 char *address_space_data_name(const struct address_space *space, uint64_t address)

@@ -39,6 +39,7 @@ struct mapping {
     struct loaded_module *module; /* NULL for PATH_UNMAPPED */
     bool may_be_copy;             /* see modules_may_be_copy() */
     bool is_copy; /* the memory is not the module's file, but was found to equal it */
+    bool is_gone; /* see address_space_prune() */
 };
 
 enum modules_origin {

@@ -190,6 +190,8 @@ void recorder_checkpoint(struct recorder *recorder, bool whole)
     uint64_t time = recorder_time(recorder, recorder->delivered);
     note_elapsed(recorder, time);
     tasks_checkpoint(&recorder->tasks, time);
+    if (!recorder->charger.sees_schedule) /* a source that polls tells of unmapping itself */
+        tasks_prune(&recorder->tasks, recorder->delivered);
     tasks_charge_stops(&recorder->tasks, time, whole);
     if (whole) {
         if (recorder->charger.sees_switches)

@@ -221,6 +221,15 @@ void tasks_checkpoint(struct tasks *tasks, uint64_t time)
     }
 }
 
+void tasks_prune(struct tasks *tasks, uint64_t monotonic)
+{
+    map_for_each (entry, &tasks->processes) {
+        struct live_process *process = entry->pointer;
+        if (process->living)
+            address_space_prune(&process->space, monotonic);
+    }
+}
+
 void tasks_close(struct tasks *tasks, uint64_t time)
 {
     map_for_each (entry, &tasks->threads)

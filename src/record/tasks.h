@@ -50,6 +50,8 @@ void tasks_end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t 
 
 /* Brings some of the threads' rows up to date, and forgets those that ended a while ago. */
 void tasks_checkpoint(struct tasks *tasks, uint64_t time);
+/* Drops what processes have unmapped. `monotonic` is the time of the latest event. */
+void tasks_prune(struct tasks *tasks, uint64_t monotonic);
 /* Charges the samples of a source that polls: those that have waited long enough, or all. */
 void tasks_charge_stops(struct tasks *tasks, uint64_t time, bool all);
 /* Writes all that is known of every thread up to `time`. */

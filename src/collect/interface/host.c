@@ -66,10 +66,8 @@ module_id host_module_at(const struct collector_host *host, uint32_t pid, uint64
 bool host_module_bias(const struct collector_host *host, uint32_t pid, module_id module,
                       uint64_t *bias)
 {
-    vector_for_each (mapping, &space_of(host, pid)->mappings) {
+    const struct mapping *mapping = address_space_module(space_of(host, pid), module);
+    if (mapping)
         *bias = mapping->bias;
-        if (mapping->module->row == module)
-            return true;
-    }
-    return false;
+    return mapping;
 }

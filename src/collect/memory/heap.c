@@ -1,7 +1,5 @@
 #include "collect/memory/heap.h"
 
-#include "base/search.h"
-
 #include <unistd.h>
 
 /* An allocator that the agent does not know of may hand out the start of a mapping as a block. */
@@ -51,26 +49,9 @@ static uint64_t end_of_pages(uint64_t start, uint64_t size)
     return start + ((size + page - 1) & -page);
 }
 
-/* The index of the highest range that starts below an address. */
-static size_t range_below(const struct process_heap *heap, uint64_t address)
-{
-    return PARTITION_POINT(i, heap->ranges.count, heap->ranges.items[i].start >= address);
-}
-
 static void add_range(struct process_heap *heap, struct mapped_range range)
 {
-    size_t index = range_below(heap, range.start);
-    vector_push(&heap->ranges, range);
-    struct mapped_range *place = &heap->ranges.items[index];
-    memmove(place + 1, place, (heap->ranges.count - 1 - index) * sizeof *place);
-    *place = range;
-}
-
-static void remove_range(struct process_heap *heap, uint64_t start)
-{
-    size_t index = range_below(heap, start + 1);
-    struct mapped_range *place = &heap->ranges.items[index];
-    memmove(place, place + 1, (--heap->ranges.count - index) * sizeof *place);
+    range_map_insert(&heap->ranges, &range, sizeof range);
 }
 
 static void insert(struct process_heap *heap, struct heap_block block)
@@ -94,7 +75,7 @@ void heap_remove(struct process_heap *heap, const struct heap_block *block,
 {
     log_passage(heap, block, passage);
     if (block->kind == HEAP_MAPPING)
-        remove_range(heap, block->address);
+        range_map_remove(&heap->ranges, block->address);
     size_t index = (size_t)(block - heap->blocks.items);
     map_insert(&heap->index, block_key(vector_last(&heap->blocks)))->value = index + 1;
     map_remove(&heap->index, block_key(block));
@@ -117,7 +98,7 @@ static void cut_range(struct process_heap *heap, struct mapped_range range, uint
                       uint64_t end)
 {
     if (range.is_reserved) {
-        remove_range(heap, range.start);
+        range_map_remove(&heap->ranges, range.start);
         if (range.start < start)
             add_range(heap, (struct mapped_range){range.start, start, true});
         if (end < range.end)
@@ -135,10 +116,10 @@ static void cut_range(struct process_heap *heap, struct mapped_range range, uint
 static bool find_overlap(const struct process_heap *heap, uint64_t start, uint64_t end,
                          struct mapped_range *range)
 {
-    size_t index = range_below(heap, end);
-    if (start >= end || index == heap->ranges.count || heap->ranges.items[index].end <= start)
+    const struct mapped_range *highest = range_map_before(&heap->ranges, end);
+    if (start >= end || !highest || highest->end <= start)
         return false;
-    *range = heap->ranges.items[index];
+    *range = *highest;
     return true;
 }
 
@@ -200,7 +181,7 @@ void heap_inherit(struct process_heap *heap)
             insert(heap, *block);
             vector_last(&heap->blocks)->is_inherited = true;
         }
-    vector_for_each (range, &parent->ranges)
+    range_map_for_each (struct mapped_range, range, &parent->ranges)
         if (range->is_reserved)
             add_range(heap, *range);
 }
@@ -209,7 +190,7 @@ void heap_free(struct process_heap *heap)
 {
     vector_free(&heap->blocks);
     map_free(&heap->index);
-    vector_free(&heap->ranges);
+    range_map_free(&heap->ranges);
     vector_free(&heap->log.changes);
     free(heap);
 }

@@ -1,6 +1,7 @@
 /* One process's sampled blocks. Each change to them is logged, unless the block was inherited. */
 #pragma once
 
+#include "base/range_map.h"
 #include "collect/interface/host.h"
 #include "collect/memory/blocks.h"
 #include "collect/memory/changes.h"
@@ -15,8 +16,8 @@ struct process_heap {
     const struct collector_host *host;
     uint64_t now; /* of the event being delivered, on CLOCK_MONOTONIC */
     struct heap_blocks blocks;
-    struct map index;                          /* of each block, plus one, by its address */
-    struct VECTOR(struct mapped_range) ranges; /* the highest first, as the kernel gives them out */
+    struct map index;        /* of each block, plus one, by its address */
+    struct range_map ranges; /* of struct mapped_range */
     struct change_log log;
     bool sees_allocator;
     struct address_range detours; /* code that the agent wrote, to divert an allocator */

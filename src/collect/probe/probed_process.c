@@ -9,6 +9,7 @@
 #include "store/tables/causes/landing.h"
 
 enum {
+    PAGE = 4096,
     MOST_READS = 64,
     DIRECT_CALL_SIZE = 5,
     LONGEST_CALL = 8,
@@ -17,6 +18,7 @@ enum {
 static struct cursor code_at(void *context, uint64_t address, bool *in_library)
 {
     struct probed_process *process = context;
+    map_insert(&process->pages, address / PAGE);
     uint64_t bias = 0;
     module_id module = host_module_at(process->host, process->pid, address, &bias);
     struct elf_module *elf = module ? modules_elf(process->host->modules, module) : NULL;
@@ -44,6 +46,7 @@ void probed_process_free(struct probed_process *process)
     }
     map_free(&process->functions);
     map_free(&process->function_of_stack);
+    map_free(&process->pages);
     map_free(&process->callees);
     map_free(&process->thread_pointers);
     instruction_cache_free(&process->instructions);
@@ -68,6 +71,7 @@ static struct probed_function *find_region(struct probed_process *process, stack
         if (function.name && text_ends_with(function.name, "@plt"))
             continue;
         struct address_range range = {function.range.start + bias, function.range.end + bias};
+        map_insert(&process->pages, range.start / PAGE);
         struct map_entry *entry = map_insert(&process->functions, range.start);
         if (!entry->pointer)
             entry->pointer = xmemdup(
@@ -168,13 +172,16 @@ void probed_process_keep_stacks(struct probed_process *process, struct row_ids *
 
 bool probed_process_knows_code(const struct probed_process *process, struct address_range range)
 {
-    map_for_each (entry, &process->functions)
-        if (range_holds(range, entry->key))
-            return true;
-    map_for_each (entry, &process->instructions.by_address)
-        if (range_holds(range, entry->key))
-            return true;
-    return false;
+    struct address_range pages = {range.start / PAGE, (range.end + PAGE - 1) / PAGE};
+    if (pages.end - pages.start > process->pages.count) {
+        map_for_each (entry, &process->pages)
+            if (range_holds(pages, entry->key))
+                return true;
+        return false;
+    }
+    while (pages.start < pages.end && !map_find(&process->pages, pages.start))
+        pages.start++;
+    return pages.start < pages.end;
 }
 
 static bool read_memory(void *context, uint64_t address, void *bytes, size_t size)

@@ -34,7 +34,8 @@ struct probed_process {
     uint64_t asked_at, unanswered_since; /* for vector registers; the second may be 0 */
     thread_id first_thread;
     struct instruction_cache instructions;
-    struct map functions;         /* by their start */
+    struct map functions; /* by their start */
+    struct map pages;     /* the numbers of those with any of these functions and instructions */
     struct map function_of_stack; /* NULL for a stack that has none */
     struct map callees; /* by the location of an indirect call: the one seen, or NULL for several */
     struct map thread_pointers; /* by tid */
