@@ -63,15 +63,37 @@ static struct agent_lock *totals_of(const struct lock_slot *slot)
     return mapped_array_at(&channel_locks, slot->index);
 }
 
+static bool can_reach(uint32_t index)
+{
+    return mapped_array_reach(&channel_locks, index) &&
+           mapped_array_reach(&contention_slots, index);
+}
+
+/* AGENT_LOCKS when there is no room. */
+static uint32_t claim_index(void)
+{
+    for (uint32_t index = 0; area->free_locks && index < area->lock_count && can_reach(index);
+         index++) {
+        struct agent_lock *totals = mapped_array_at(&channel_locks, index);
+        if (totals->is_free && atomic_exchange(&totals->is_free, false)) {
+            area->free_locks--;
+            return index;
+        }
+    }
+    uint32_t index = area->lock_count;
+    do {
+        if (!can_reach(index))
+            return AGENT_LOCKS;
+    } while (!atomic_compare_exchange_weak(&area->lock_count, &index, index + 1));
+    return index;
+}
+
 /* Returns its index plus one, or 0 when there is no room. */
 static uint16_t new_slot(uintptr_t key)
 {
-    uint32_t index = area->lock_count;
-    do {
-        if (!mapped_array_reach(&channel_locks, index) ||
-            !mapped_array_reach(&contention_slots, index))
-            return 0;
-    } while (!atomic_compare_exchange_weak(&area->lock_count, &index, index + 1));
+    uint32_t index = claim_index();
+    if (index == AGENT_LOCKS)
+        return 0;
     *(struct lock_slot *)mapped_array_at(&contention_slots, index) =
         (struct lock_slot){.key = key, .index = index};
     has_slots = true;

@@ -67,6 +67,10 @@ foreach(file IN LISTS tests)
                        SKIP_RETURN_CODE 77 PROCESSORS 2)
 endforeach()
 
+# bench/growth.py builds this when it needs it.
+add_executable(week EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/programs/week.c)
+link_included(week ${PROJECT_SOURCE_DIR}/bench/programs/week.c)
+
 include(suites.cmake)
 list(LENGTH longest cost)
 foreach(name IN LISTS longest)

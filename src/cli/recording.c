@@ -97,8 +97,7 @@ struct error *recording_run(const struct recording_options *options, struct reco
         *client = &heap_client;
     const struct resident_options resident = {
         samples_heap ? &heaps : NULL,
-        options->recorder.command ? options->recorder.command[0] : NULL,
-        (uint64_t)(options->recorder.keep_last_s * SECOND)};
+        options->recorder.command ? options->recorder.command[0] : NULL};
     const struct collector_use collectors[] = {
         {&collector_arguments, NULL},
         {&collector_ranks, NULL},

@@ -14,6 +14,12 @@
 #include <limits.h>
 #include <unistd.h>
 
+/* Beyond these, what is quick to find out again is forgotten. */
+enum {
+    MOST_OTHER_FILES = 256,
+    MOST_GENERATED_RULES = 16384,
+};
+
 struct modules {
     struct store *store;
     run_id run;
@@ -43,19 +49,23 @@ struct modules *modules_new(struct store *store, run_id run, enum modules_origin
     return modules;
 }
 
+static void module_free(struct loaded_module *module)
+{
+    symbolizer_free(module->symbolizer);
+    symbolizer_free(module->namers);
+    unwind_table_free(module->rules);
+    generated_rules_free(&module->generated);
+    elf_module_close(module->elf);
+    free(module->jit_map);
+    free(module);
+}
+
 void modules_free(struct modules *modules)
 {
     if (!modules)
         return;
-    vector_for_each (entry, &modules->all) {
-        struct loaded_module *module = *entry;
-        symbolizer_free(module->symbolizer);
-        unwind_table_free(module->rules);
-        generated_rules_free(&module->generated);
-        elf_module_close(module->elf);
-        free(module->jit_map);
-        free(module);
-    }
+    vector_for_each (module, &modules->all)
+        module_free(*module);
     vector_free(&modules->all);
     map_free(&modules->by_row);
     string_map_free(&modules->by_mapping);
@@ -63,6 +73,38 @@ void modules_free(struct modules *modules)
     foreign_roots_free(&modules->roots);
     module_search_free(&modules->search);
     free(modules);
+}
+
+void modules_keep_rows(const struct modules *modules, struct live_rows *live)
+{
+    if (modules->kernel)
+        live_rows_add(live, &module_schema, modules->kernel->row);
+}
+
+/* A file that could not be opened is tried again in any case. */
+static bool is_live_file(void *live, const struct string_key *key, struct map_entry *entry)
+{
+    (void)key;
+    const struct loaded_module *module = entry->pointer;
+    return module && module->elf && live_rows_has(live, &module_schema, module->row);
+}
+
+void modules_forget_rows(struct modules *modules, const struct live_rows *live)
+{
+    string_map_retain(&modules->by_mapping, is_live_file, (void *)live);
+    live_rows_filter(live, &module_schema, &modules->by_row);
+    if (string_map_count(&modules->not_elf) > MOST_OTHER_FILES)
+        string_map_free(&modules->not_elf);
+    size_t kept = 0;
+    vector_for_each (module, &modules->all) {
+        if ((*module)->generated.by_address.count > MOST_GENERATED_RULES)
+            generated_rules_free(&(*module)->generated);
+        if (live_rows_has(live, &module_schema, (*module)->row))
+            modules->all.items[kept++] = *module;
+        else
+            module_free(*module);
+    }
+    modules->all.count = kept;
 }
 
 module_id module_row_of_file(struct store *store, enum module_kind kind, const char *path,

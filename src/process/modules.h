@@ -4,6 +4,7 @@
 
 #include "elf/module.h"
 #include "process/events/event.h"
+#include "store/release.h"
 #include "store/rows.h"
 #include "unwind/generated.h"
 
@@ -17,7 +18,7 @@ struct rebuilt {
     uint64_t address, unix_ns;
 };
 
-/* Lives as long as its `struct modules`. */
+/* Lives as long as its `struct modules` and its row. */
 struct loaded_module {
     module_id row;
     enum module_kind kind;
@@ -31,6 +32,7 @@ struct loaded_module {
     uint64_t jit_since_unix_ns;
     struct generated_rules generated;
     struct symbolizer *symbolizer; /* see modules_symbolizer() */
+    struct symbolizer *namers;     /* the name worker's own, while that has a job in the module */
 };
 
 struct mapping {
@@ -53,6 +55,9 @@ module_id module_row_of_file(struct store *store, enum module_kind kind, const c
 /* Warnings go to `run`. */
 struct modules *modules_new(struct store *store, run_id run, enum modules_origin origin);
 void modules_free(struct modules *modules);
+/* As the hooks of a collector. The second closes the modules whose rows go. */
+void modules_keep_rows(const struct modules *modules, struct live_rows *live);
+void modules_forget_rows(struct modules *modules, const struct live_rows *live);
 
 /* `time` is the event's. For MODULES_RECORDED it is Unix time, or 0 when that is not known. A file
  * that was written later is not used, unless it has the event's build id. */

@@ -144,5 +144,5 @@ void moved_code_review(struct address_space *space, struct modules *modules, uin
     }
     process_maps_free(&review.maps);
     space->reviews_due = due;
-    space->reviewed_at = now + 30 * (clock_now() - now);
+    space->reviewed_at = GREATER(now, time) + 30 * (clock_now() - now);
 }

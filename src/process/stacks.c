@@ -55,9 +55,26 @@ void stacks_free(struct stacks *stacks)
     free(stacks);
 }
 
-void stacks_forget(struct stacks *stacks)
+void stacks_keep_rows(struct stacks *stacks, struct live_rows *live)
 {
     stacks->last.count = 0;
+    location_id markers[] = {stacks->truncated, stacks->inferred, stacks->kernel, stacks->unknown};
+    for (size_t i = 0; i < LENGTH(markers); i++)
+        live_rows_add(live, &location_schema, markers[i]);
+}
+
+static bool is_live_location(void *live, struct map_entry *entry)
+{
+    return live_rows_has(live, &location_schema, (location_id)entry->value);
+}
+
+void stacks_forget_rows(struct stacks *stacks, const struct live_rows *live)
+{
+    vector_for_each (map, &stacks->locations) {
+        map_retain(map, is_live_location, (void *)live);
+        if (!map->count)
+            map_free(map);
+    }
 }
 
 void stacks_add_provider(struct stacks *stacks, struct frame_provider provider)
@@ -117,13 +134,14 @@ static stack_id push_frames(struct stacks *stacks, stack_id stack, size_t end, s
     stacks->last.count = shared;
     if (shared)
         stack = stacks->last.items[shared - 1].stack;
-    stack_id first_new = stack_end(stacks->store);
+    row_id known = table_count(stacks->store, &stack_schema);
     for (size_t i = end - shared; i > first; i--) {
         const struct stack_frame *frame = &frames[i - 1];
         struct stack row = {stack, frame_location(stacks, frame)};
         /* A new stack has no callees yet, so there is nothing to look up. */
-        stack =
-            stack >= first_new ? stack_add(stacks->store, &row) : stack_intern(stacks->store, &row);
+        stack = table_count(stacks->store, &stack_schema) > known
+                    ? stack_add(stacks->store, &row)
+                    : stack_intern(stacks->store, &row);
         vector_push(&stacks->last, (struct cached_frame){*frame, stack});
     }
     return stack;

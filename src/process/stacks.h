@@ -14,8 +14,9 @@ struct stack_outcome {
 /* Knows the locations that the store holds already. */
 struct stacks *stacks_new(struct store *store, struct modules *modules);
 void stacks_free(struct stacks *stacks);
-/* Call this when the store drops stack rows, so that no new stack is built on one of them. */
-void stacks_forget(struct stacks *stacks);
+/* As the hooks of a collector. */
+void stacks_keep_rows(struct stacks *stacks, struct live_rows *live);
+void stacks_forget_rows(struct stacks *stacks, const struct live_rows *live);
 /* It sees each list of frames after the providers that were added before. */
 void stacks_add_provider(struct stacks *stacks, struct frame_provider provider);
 

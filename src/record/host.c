@@ -1,4 +1,5 @@
 /* The recorder as the host of its collectors. */
+#include "base/clock.h"
 #include "record/recorder.h"
 
 static struct recorder *recorder_of(const struct collector_host *host)
@@ -108,6 +109,7 @@ struct error *recorder_open_collectors(struct recorder *recorder)
         .queue = recorder->queue,
         .target = recorder->target.kind,
         .source = recorder->options->source,
+        .window_ns = (uint64_t)(recorder->options->keep_last_s * SECOND),
     };
     for (const struct collector_use *use = recorder->options->collectors; use && use->hooks;
          use++) {

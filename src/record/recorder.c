@@ -102,6 +102,7 @@ void recorder_free(struct recorder *recorder)
     stacks_free(recorder->stacks);
     modules_free(recorder->modules);
     map_free(&recorder->futex_kinds);
+    vector_free(&recorder->rows_left);
     collector_requests_free(&recorder->host.requests);
     vector_free(&recorder->collectors);
     vector_free(&recorder->running_ns);

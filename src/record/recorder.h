@@ -33,6 +33,9 @@ struct recorder {
     struct charger charger;
     struct tasks tasks;
     struct map futex_kinds; /* by stack */
+    /* Of the last eviction: its time in the run, and how many rows it left in each table. */
+    uint64_t evicted_at;
+    struct VECTOR(row_id) rows_left;
 
     struct VECTOR(struct active_collector) collectors;
     struct collector_host host;
@@ -60,9 +63,11 @@ MUST_USE struct error *recorder_start(struct recorder *recorder, struct source *
 void recorder_step(struct recorder *recorder, uint64_t now);
 /* Readies the store to be written. With `whole`, leaves nothing for later, and waits for names. */
 void recorder_checkpoint(struct recorder *recorder, bool whole);
-/* Once there are more than `most` new stacks, drops those that nothing here or in the sink
- * refers to. The store must have been written. */
-void recorder_forget_stacks(struct recorder *recorder, size_t most, const struct sink *sink);
+/* Follows a write to the sink. Once it is worth the time, frees the rows that nothing here or in
+ * the sink refers to: all of them if the sink keeps a window, and else the stacks. */
+void recorder_forget(struct recorder *recorder, const struct sink *sink);
+/* The first of those, at once. */
+void recorder_evict(struct recorder *recorder, const struct sink *sink);
 /* Closes the source, and delivers the rest. `usage` is that of a launched program, or NULL. */
 void recorder_finish(struct recorder *recorder, uint64_t end, const struct rusage *usage);
 

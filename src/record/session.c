@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_NEW_STACKS 400000
 #define STEP (40 * MILLISECOND)
 #define SHORT_STEP (10 * MILLISECOND)
 #define WRITE_INTERVAL (500 * MILLISECOND)
@@ -231,7 +230,7 @@ static struct error *watch(struct live_run *run)
             next_write = now + WRITE_INTERVAL;
             recorder_checkpoint(recorder, whole);
             TRY(write_to_sink(run, whole));
-            recorder_forget_stacks(recorder, MOST_NEW_STACKS, run->session->sink);
+            recorder_forget(recorder, run->session->sink);
         }
         now = clock_now();
     }

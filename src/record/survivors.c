@@ -110,11 +110,11 @@ static struct survivor_list list_surely(struct recorder *recorder)
 {
     for (;;) {
         struct survivor_list list = list_survivors(recorder);
-        process_id known = process_end(recorder->store);
+        uint64_t known = recorder->tasks.processes_seen;
         if (list.count || !may_lack_news(recorder))
             return list;
         catch_up(recorder, clock_now());
-        if (process_end(recorder->store) == known)
+        if (recorder->tasks.processes_seen == known)
             return list;
     }
 }

@@ -45,6 +45,7 @@ static struct live_process *new_process(struct tasks *tasks, uint32_t pid, uint6
     }
     process = map_insert(&tasks->processes, pid)->pointer = xcalloc(1, sizeof *process);
     process->space.pid = pid;
+    tasks->processes_seen++;
     process->row = process_add(tasks->charger->store,
                                &(struct process){.run = tasks->run, .pid = pid, .start_ns = time});
     return process;
@@ -241,4 +242,38 @@ void tasks_end(struct tasks *tasks, uint64_t time)
 {
     map_for_each (entry, &tasks->threads)
         tasks_end_thread(tasks, entry->pointer, time);
+}
+
+static void keep_process(const struct live_process *process, struct live_rows *live)
+{
+    live_rows_add(live, &process_schema, process->row);
+    range_map_for_each (const struct mapping, mapping, &process->space.mappings)
+        live_rows_add(live, &module_schema, mapping->module->row);
+}
+
+static void keep_thread(const struct live_thread *thread, struct live_rows *live)
+{
+    live_rows_add(live, &thread_schema, thread->history.thread);
+    live_rows_add(live, &stack_schema, thread->history.wait_stack);
+    live_rows_add(live, &measure_schema, thread->history.wait_measure);
+    vector_for_each (sample, &thread->account.kernel_samples)
+        live_rows_add(live, &stack_schema, sample->stack);
+    vector_for_each (interval, &thread->history.unsettled) {
+        live_rows_add(live, &stack_schema, interval->stack);
+        live_rows_add(live, &measure_schema, interval->measure);
+    }
+}
+
+void tasks_keep_rows(const struct tasks *tasks, struct live_rows *live)
+{
+    map_for_each (entry, &tasks->processes)
+        keep_process(entry->pointer, live);
+    map_for_each (entry, &tasks->threads) {
+        const struct live_thread *thread = entry->pointer;
+        keep_thread(thread, live);
+        /* Another process has taken its pid. */
+        if (map_pointer(&tasks->processes, thread->process->space.pid) != thread->process)
+            keep_process(thread->process, live);
+    }
+    scaling_keep_rows(&tasks->scaling, live);
 }

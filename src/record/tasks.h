@@ -32,6 +32,7 @@ struct tasks {
     struct balance balance;
     struct sample_scaling scaling;
     size_t next_checkpoint;
+    uint64_t processes_seen;
 };
 
 void tasks_free(struct tasks *tasks);
@@ -57,3 +58,5 @@ void tasks_charge_stops(struct tasks *tasks, uint64_t time, bool all);
 /* Writes all that is known of every thread up to `time`. */
 void tasks_close(struct tasks *tasks, uint64_t time);
 void tasks_end(struct tasks *tasks, uint64_t time);
+
+void tasks_keep_rows(const struct tasks *tasks, struct live_rows *live);

@@ -51,7 +51,8 @@ static void choose_rows(struct table_copy *copies, const struct store *from,
                   (schema->kind == TABLE_ENTITY && filter && filter->prune_entities) ||
                   (schema->kind == TABLE_FACTS && filter && filter->keep_fact);
     row_id *renumbering = copies[schema->index].renumbering;
-    for (row_id id = from->tables[schema->index].end - 1; id; id--) {
+    for (row_id rank = table_count(from, schema) - 1; rank; rank--) {
+        row_id id = table_id(from, schema, rank);
         if (!pruned)
             renumbering[id] = WANTED;
         if (renumbering[id])
@@ -62,7 +63,8 @@ static void choose_rows(struct table_copy *copies, const struct store *from,
 static void choose_facts(struct table_copy *copies, const struct store *from,
                          const struct schema *schema, const struct copy_filter *filter)
 {
-    for (row_id id = 1; id < from->tables[schema->index].end; id++) {
+    for (row_id rank = 1; rank < table_count(from, schema); rank++) {
+        row_id id = table_id(from, schema, rank);
         const void *row = table_row(from, schema, id);
         bool is_attached = true;
         for (size_t i = 0; i < schema->field_count; i++) {
@@ -95,7 +97,8 @@ static void copy_table(struct store *to, const struct store *from, const struct 
     const struct table_copy *copy = &copies[schema->index];
     for (size_t at = 0; at < copy->stream_size; at += schema->row_size)
         copy_row(to, copies, schema, copy->stream + at);
-    for (row_id id = 1; copy->renumbering && id < from->tables[schema->index].end; id++) {
+    for (row_id rank = 1; copy->renumbering && rank < table_count(from, schema); rank++) {
+        row_id id = table_id(from, schema, rank);
         if (!copy->renumbering[id])
             continue;
         copy->renumbering[id] = schema == &text_schema

@@ -49,6 +49,11 @@ struct table_rules {
     /* Only for rows that add up to a state, such as what is allocated. Those from before a window
      * are clipped and then joined, by `key` and `join`, and dropped if this finds nothing left. */
     bool (*is_void)(const void *row);
+
+    /* For facts that a long run may add without end. Eviction leaves the first and the last so
+     * many.
+     */
+    unsigned most_kept;
 };
 
 struct schema {
@@ -155,4 +160,18 @@ static inline void field_set(const struct field *field, void *row, uint64_t valu
 static inline void *table_row(const struct store *store, const struct schema *schema, row_id id)
 {
     return (char *)store->tables[schema->index].rows + id * schema->row_size;
+}
+
+/* With row 0. It is the table's end, unless rows were evicted. */
+static inline row_id table_count(const struct store *store, const struct schema *schema)
+{
+    return store->tables[schema->index].end - store->tables[schema->index].spare;
+}
+
+/* The id of the row that has `age_rank` older ones, row 0 among them. */
+static inline row_id table_id(const struct store *store, const struct schema *schema,
+                              row_id age_rank)
+{
+    const row_id *by_age = store->tables[schema->index].by_age;
+    return by_age ? by_age[age_rank] : age_rank;
 }

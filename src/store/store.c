@@ -4,6 +4,8 @@
 #include "store/schema.h"
 #include "store/text.h"
 
+#include <assert.h>
+
 enum {
     PREFETCHED_ROWS = 16
 };
@@ -40,6 +42,7 @@ void store_free(struct store *store)
     for (struct table *table = store->tables; table < store->tables + count; table++) {
         free(table->rows);
         free(table->index);
+        free(table->by_age);
         vector_free(&table->rewritten);
     }
     free(store->tables);
@@ -53,13 +56,20 @@ void auto_store(struct store **store)
 
 static row_id table_grow(struct table *table, size_t row_size, size_t count)
 {
+    if (table->spare && count == 1)
+        return table->by_age[table->end - table->spare--];
+    assert(!table->spare);
     size_t end = table->end + count;
     if (end > table->capacity) {
         size_t capacity = GREATER(end, table->capacity + table->capacity / 2 + (size_t)16);
         /* More rows than ids can tell apart are treated as more than memory can hold. */
         table->rows = xrealloc(table->rows, capacity > INT32_MAX ? SIZE_MAX : capacity, row_size);
+        if (table->by_age)
+            table->by_age = xrealloc(table->by_age, capacity, sizeof *table->by_age);
         table->capacity = (row_id)capacity;
     }
+    for (row_id id = table->end; table->by_age && id < end; id++)
+        table->by_age[id] = id;
     table->end = (row_id)end;
     return (row_id)(end - count);
 }
@@ -119,7 +129,7 @@ static row_id *index_slot(const struct store *store, const struct schema *schema
 static row_id *index_find(struct store *store, const struct schema *schema, const void *row)
 {
     struct table *table = table_of(store, schema);
-    row_id findable = table->end - table->first_findable;
+    row_id count = table_count(store, schema), findable = count - table->first_findable;
     if (findable >= table->index_size / 4 * 3) {
         table->index_size = 64;
         while (findable >= table->index_size / 2 && table->index_size < UINT32_C(1) << 31)
@@ -128,13 +138,15 @@ static row_id *index_find(struct store *store, const struct schema *schema, cons
         table->index = xcalloc(table->index_size, sizeof *table->index);
         table->indexed = table->first_findable;
     }
-    for (row_id ahead = table->indexed; table->indexed < table->end; table->indexed++) {
-        for (; ahead < LESSER(table->indexed + PREFETCHED_ROWS, table->end); ahead++)
-            __builtin_prefetch(&table->index[row_hash(schema, table_row(store, schema, ahead)) &
-                                             (table->index_size - 1)]);
-        row_id *slot = index_slot(store, schema, table_row(store, schema, table->indexed));
+    for (row_id ahead = table->indexed; table->indexed < count; table->indexed++) {
+        for (; ahead < LESSER(table->indexed + PREFETCHED_ROWS, count); ahead++) {
+            const void *later = table_row(store, schema, table_id(store, schema, ahead));
+            __builtin_prefetch(&table->index[row_hash(schema, later) & (table->index_size - 1)]);
+        }
+        row_id id = table_id(store, schema, table->indexed);
+        row_id *slot = index_slot(store, schema, table_row(store, schema, id));
         if (!*slot)
-            *slot = table->indexed;
+            *slot = id;
     }
     return index_slot(store, schema, row);
 }

@@ -3,7 +3,9 @@
  * and merges them all.
  *
  * A row's id is its position. Row 0 of every table is all zeros and stands for "none". Adding a
- * row may move the table's other rows. A store belongs to one thread. */
+ * row may move the table's other rows. A store belongs to one thread.
+ *
+ * Ids rise with age, except in a recorder's store that has had rows evicted: see release.h. */
 #pragma once
 
 #include "base/map.h"
@@ -20,7 +22,9 @@ struct table {
     row_id saved;                    /* the rows below this one are in the file */
     struct VECTOR(row_id) rewritten; /* those of them that were edited since */
     row_id *index; /* open addressing over the rows from `first_findable` up to `indexed` */
-    row_id index_size, first_findable, indexed;
+    row_id index_size, first_findable, indexed; /* the last two count as table_id() does */
+    row_id *by_age; /* NULL, or all ids: the oldest row's first, and then the `spare` unused ones */
+    row_id spare;
 };
 
 struct store {

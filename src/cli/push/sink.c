@@ -28,11 +28,11 @@ static struct error *push_sink_snapshot(struct sink *sink, struct store *store, 
     return ring->snapshot(ring, store, run, path);
 }
 
-static void push_sink_list_stacks(const struct sink *sink, struct row_ids *stacks)
+static void push_sink_keep_rows(const struct sink *sink, struct live_rows *live)
 {
     const struct push_sink *push = (const struct push_sink *)sink;
-    push->ring->list_stacks(push->ring, stacks);
-    store_list_references(push->period.rows, &stack_schema, stacks);
+    push->ring->keep_rows(push->ring, live);
+    live_rows_add_referents(live, push->period.rows);
 }
 
 static enum sink_wish push_sink_wish(struct sink *sink)
@@ -60,8 +60,8 @@ struct error *push_sink_open(void *context, const char *path, struct sink **sink
         .sink = {.period_ns = options->period_ns,
                  .write = push_sink_write,
                  .snapshot = push_sink_snapshot,
-                 .list_stacks = push_sink_list_stacks,
                  .wish = push_sink_wish,
+                 .keep_rows = push_sink_keep_rows,
                  .close = push_sink_close},
         .ring = ring,
         .period.rows = store_new(),

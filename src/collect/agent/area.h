@@ -22,7 +22,7 @@
 #define AGENT_LIBRARY_VARIABLE "DWELL_AGENT"
 /* "INODE:PATH". The inode tells the area from whatever took its path after the recorder ended. */
 #define AGENT_AREA_VARIABLE "DWELL_AGENT_AREA"
-#define AGENT_MAGIC UINT64_C(0x35746e6567616477) /* changes with this layout */
+#define AGENT_MAGIC UINT64_C(0x36746e6567616477) /* changes with this layout */
 
 enum {
     AGENT_BLOCKS = 4096,
@@ -85,6 +85,7 @@ struct agent_lock {
     _Atomic uint64_t waits, wait_ns, longest_ns; /* of the waits that have ended */
     _Atomic uint32_t waiters;
     _Atomic uint32_t holder; /* a tid or 0, kept up to date while there are waiters */
+    _Atomic bool is_free;    /* its process is long gone, and the recorder has zeroed the rest */
 };
 
 struct agent_heap {
@@ -111,7 +112,7 @@ struct agent_area {
     _Atomic uint64_t heartbeat_ns;   /* when the recorder last looked */
 
     _Alignas(64) _Atomic uint32_t block_count; /* those beyond were never used */
-    _Atomic uint32_t lock_count, connections;
+    _Atomic uint32_t lock_count, free_locks, connections;
     _Atomic uint32_t frees;             /* changes whenever a block is freed */
     _Atomic uint32_t seals, seals_read; /* the difference is how many blocks wait to be read */
     _Atomic uint64_t lost_records[RECORD_TYPE_COUNT], lost_locks;

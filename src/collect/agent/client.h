@@ -33,7 +33,8 @@ struct agent_client {
     void (*end_thread)(void *state, const struct event *event, thread_id thread);
     void (*finish)(void *state);
     void (*flush)(void *state, bool last);
-    void (*keep_stacks)(void *state, struct row_ids *kept);
+    void (*keep_rows)(void *state, struct live_rows *live);
+    void (*forget_rows)(void *state, const struct live_rows *live);
     void (*close)(void *state);
 };
 

@@ -245,11 +245,25 @@ static void flush(void *state, bool last)
             client->hooks->flush(client->state, last);
 }
 
-static void keep_stacks(void *state, struct row_ids *kept)
+static void keep_rows(void *state, struct live_rows *live)
 {
     vector_for_each (client, &((struct agent_collector *)state)->clients)
-        if (client->hooks->keep_stacks)
-            client->hooks->keep_stacks(client->state, kept);
+        if (client->hooks->keep_rows)
+            client->hooks->keep_rows(client->state, live);
+}
+
+static bool is_live_thread(void *live, struct map_entry *entry)
+{
+    return live_rows_has(live, &thread_schema, (thread_id)entry->value);
+}
+
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    struct agent_collector *self = state;
+    map_retain(&self->agent.threads, is_live_thread, (void *)live);
+    vector_for_each (client, &self->clients)
+        if (client->hooks->forget_rows)
+            client->hooks->forget_rows(client->state, live);
 }
 
 const struct collector collector_agent = {
@@ -259,6 +273,7 @@ const struct collector collector_agent = {
     .caught_up = caught_up,
     .finish = finish,
     .flush = flush,
-    .keep_stacks = keep_stacks,
+    .keep_rows = keep_rows,
+    .forget_rows = forget_rows,
     .close = close_agent,
 };

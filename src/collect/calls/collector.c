@@ -245,5 +245,19 @@ static void flush(void *state, bool last)
                      : "Nothing was counted: no function of the program was found.");
 }
 
-const struct collector collector_calls = {
-    .open = open_calls, .event = take_event, .flush = flush, .close = close_calls};
+static void keep_rows(void *state, struct live_rows *live)
+{
+    const struct calls_collector *calls = state;
+    vector_for_each (known, &calls->files)
+        live_rows_add(live, &module_schema, known->module);
+    map_for_each (entry, &calls->totals.by_caller)
+        live_rows_add(live, &location_schema, (location_id)(entry->key >> 32));
+    map_for_each (entry, &calls->totals.by_thread)
+        live_rows_add(live, &thread_schema, (thread_id)(entry->key >> 32));
+}
+
+const struct collector collector_calls = {.open = open_calls,
+                                          .event = take_event,
+                                          .flush = flush,
+                                          .keep_rows = keep_rows,
+                                          .close = close_calls};

@@ -64,12 +64,20 @@ static void flush(void *state, bool last)
                       !collector->no_source);
 }
 
-static void keep_stacks(void *state, struct row_ids *kept __attribute__((unused)))
+static void keep_rows(void *state, struct live_rows *live __attribute__((unused)))
 {
     struct code_collector *collector = state;
     stack_heat_settle(&collector->heat, collector->host->store);
     for (size_t i = 0; i < HEAP_HEATS; i++)
         stack_heat_settle(&collector->heap[i], collector->host->store);
+}
+
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    struct code_collector *collector = state;
+    stack_heat_forget(&collector->heat, live);
+    for (size_t i = 0; i < HEAP_HEATS; i++)
+        stack_heat_forget(&collector->heap[i], live);
 }
 
 static void close_code(void *state)
@@ -85,6 +93,7 @@ const struct collector collector_code = {
     .open = open_code,
     .event = take_event,
     .flush = flush,
-    .keep_stacks = keep_stacks,
+    .keep_rows = keep_rows,
+    .forget_rows = forget_rows,
     .close = close_code,
 };

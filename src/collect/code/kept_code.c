@@ -43,18 +43,37 @@ void stack_heat_add(struct stack_heat *heat, stack_id stack, double amount)
 
 void stack_heat_settle(struct stack_heat *heat, const struct store *store)
 {
-    AUTO_FREE double *of_callees = xcalloc(heat->by_stack.count + 1, sizeof *of_callees);
+    size_t count = heat->by_stack.count ? stack_end(store) - heat->first : 0;
+    AUTO_FREE double *of_callees = xcalloc(count, sizeof *of_callees);
     while (heat->by_location.count < location_end(store))
         vector_push(&heat->by_location, 0);
-    for (size_t i = heat->by_stack.count; i--;) {
+    for (row_id rank = table_count(store, &stack_schema); count && rank-- > heat->first;) {
+        size_t i = table_id(store, &stack_schema, rank) - heat->first;
         const struct stack *stack = stack_at(store, heat->first + (stack_id)i);
-        double own = heat->by_stack.items[i];
+        double own = i < heat->by_stack.count ? heat->by_stack.items[i] : 0;
         heat->by_location.items[stack->location] += own + CALLEES_WEIGHT * of_callees[i];
         if (stack->caller >= heat->first)
             of_callees[stack->caller - heat->first] += of_callees[i] + own;
     }
     heat->by_stack.count = 0;
     heat->first = stack_end(store);
+}
+
+void stack_heat_forget(struct stack_heat *heat, const struct live_rows *live)
+{
+    double all = 0, kept = 0;
+    size_t end = 0;
+    for (location_id id = 0; id < heat->by_location.count; id++) {
+        all += heat->by_location.items[id];
+        if (live_rows_has(live, &location_schema, id))
+            end = id + 1;
+        else
+            heat->by_location.items[id] = 0;
+        kept += heat->by_location.items[id];
+    }
+    heat->by_location.count = end;
+    heat->whole *= all > 0 ? kept / all : 0;
+    heat->first = 0;
 }
 
 void stack_heat_free(struct stack_heat *heat)

@@ -15,6 +15,8 @@ struct stack_heat {
 void stack_heat_add(struct stack_heat *heat, stack_id stack, double amount);
 /* Hands the stacks' heat on to their locations, so that the present stacks may be forgotten. */
 void stack_heat_settle(struct stack_heat *heat, const struct store *store);
+/* Follows that, where the ids of stacks and locations will be given out again. */
+void stack_heat_forget(struct stack_heat *heat, const struct live_rows *live);
 void stack_heat_free(struct stack_heat *heat);
 
 /* Of the stacks that allocate, only the source is kept. */

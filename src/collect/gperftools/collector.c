@@ -142,10 +142,10 @@ static void flush(void *state, bool last __attribute__((unused)))
     self->next_sample = 1;
 }
 
-static void keep_stacks(void *state, struct row_ids *kept)
+static void keep_rows(void *state, struct live_rows *live)
 {
     map_for_each (entry, &((struct gperftools *)state)->file.weights)
-        vector_push(kept, (stack_id)entry->key);
+        live_rows_add(live, &stack_schema, (stack_id)entry->key);
 }
 
 static void close_gperftools(void *state)
@@ -163,6 +163,6 @@ const struct collector collector_gperftools = {
     .event = take_event,
     .finish = finish,
     .flush = flush,
-    .keep_stacks = keep_stacks,
+    .keep_rows = keep_rows,
     .close = close_gperftools,
 };

@@ -33,9 +33,12 @@ struct collector {
     /* Before each write to the file, about twice a second. The stream tables hold the rows since
      * the write before. In the `last` call every location has its name. */
     void (*flush)(void *state, bool last);
-    /* A long recording drops old stacks from memory. Adds those that the collector may yet read,
-     * or put in a row. */
-    void (*keep_stacks)(void *state, struct row_ids *kept);
+    /* After a write, a long recording drops rows from memory: see store/release.h. The first marks
+     * those that the collector may yet read, or put in a row. It need not mark a living thread or
+     * process. The second follows where ids will be given out again, and drops each mention of a
+     * row that is not live. Neither may add a row. */
+    void (*keep_rows)(void *state, struct live_rows *live);
+    void (*forget_rows)(void *state, const struct live_rows *live);
     void (*close)(void *state);
 };
 

@@ -50,6 +50,7 @@ struct collector_host {
     enum target_kind target;
     uint32_t launched;  /* the program's pid from start() on, or 0 */
     const char *source; /* the one that the user asked for, or NULL */
+    uint64_t window_ns; /* how much of the run is kept; 0: all */
     struct collector_requests requests;
 };
 

@@ -15,8 +15,9 @@
 #include <unistd.h>
 
 enum {
-    /* A location serves for this part of the time since the file was found. Their number then grows
-     * with the logarithm of the run's length, and a reuse that is told late costs few names. */
+    /* A location serves for this part of the time since the file was found, or of the window that
+     * is kept. Their number then grows with the logarithm of the run's length, and a reuse that is
+     * told late costs few names. */
     LIFETIME_DIVISOR = 16,
     READ_SIZE = 1 << 20,
 };
@@ -74,8 +75,8 @@ static location_id locate(struct collector_host *host, struct jit_runtime *runti
     const struct compiled_code *code = jitdump_find(&runtime->dump, frame->address, time).code;
     if (time >= runtime->expiry) {
         map_free(&runtime->current);
-        runtime->expiry =
-            time + GREATER((time - runtime->found_time) / LIFETIME_DIVISOR, SHORTEST_LIFETIME);
+        uint64_t span = LESSER(time - runtime->found_time, host->window_ns ?: UINT64_MAX);
+        runtime->expiry = time + GREATER(span / LIFETIME_DIVISOR, SHORTEST_LIFETIME);
     }
     struct map_entry *entry = map_insert(&runtime->current, frame->address << 1 | frame->is_return);
     struct jit_location *known = entry->pointer;
@@ -251,6 +252,33 @@ static void flush(void *state, bool last)
         end_runtime(collector, *pid);
 }
 
+static bool is_live_location(void *live, struct map_entry *entry)
+{
+    return live_rows_has(live, &location_schema, ((struct jit_location *)entry->pointer)->row);
+}
+
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    struct jitdump_collector *collector = state;
+    const struct collector_host *host = collector->host;
+    map_for_each (entry, &collector->runtimes) {
+        struct jit_runtime *runtime = entry->pointer;
+        uint64_t earliest = host->ops->event_time(host);
+        map_retain(&runtime->current, is_live_location, (void *)live);
+        size_t kept = 0;
+        vector_for_each (location, &runtime->unsettled) {
+            if (!live_rows_has(live, &location_schema, (*location)->row)) {
+                free(*location);
+                continue;
+            }
+            earliest = LESSER(earliest, (*location)->first_time);
+            runtime->unsettled.items[kept++] = *location;
+        }
+        runtime->unsettled.count = kept;
+        jitdump_forget(&runtime->dump, earliest, host->ops->address_space(host, runtime->pid));
+    }
+}
+
 static void close_jitdump(void *state)
 {
     struct jitdump_collector *collector = state;
@@ -266,5 +294,6 @@ const struct collector collector_jitdump = {
     .tick = tick,
     .event = take_event,
     .flush = flush,
+    .forget_rows = forget_rows,
     .close = close_jitdump,
 };

@@ -1,7 +1,9 @@
 #include "collect/jitdump/dump.h"
 
 #include "base/buffer.h"
+#include "base/clock.h"
 
+#define MAPPING_DELAY (10 * SECOND) /* code may be logged before it is made executable */
 #define MAGIC 0x4a695444
 #define PADDING_OF_V8 0xdeadbeef
 
@@ -32,6 +34,7 @@ static void place(struct jitdump *dump, struct jit_placement placement)
         struct map_entry *entry = map_insert(&dump->placements_by_page, page);
         entry->pointer = entry->pointer ?: xcalloc(1, sizeof(struct jit_placements));
         vector_push((struct jit_placements *)entry->pointer, placement);
+        dump->placed++;
     }
 }
 
@@ -175,13 +178,101 @@ struct error *jitdump_read(struct jitdump *dump, struct cursor *bytes)
     return NULL;
 }
 
+static void code_free(struct compiled_code *code)
+{
+    free(code->name);
+    vector_free(&code->lines);
+    free(code);
+}
+
+struct jit_sweep {
+    struct jitdump *dump;
+    uint64_t time;
+    const struct address_space *space;
+    struct map needed; /* code and the names of files, by address */
+};
+
+/* Whether later placements hide all of it, in its page. Without a clock, two must stay to show that
+ * either may have been there. `layers` counts them for each byte. */
+static bool is_hidden(const struct jit_sweep *sweep, const struct jit_placement *placement,
+                      uint64_t page_start, uint8_t *layers)
+{
+    uint8_t enough = sweep->dump->has_clock ? 1 : 2;
+    uint64_t end = LESSER(placement->address + placement->code->size - page_start, 1 << PAGE_BITS);
+    bool hidden = true;
+    for (uint64_t at = GREATER(placement->address, page_start) - page_start; at < end; at++) {
+        hidden &= layers[at] == enough;
+        layers[at] += layers[at] < enough;
+    }
+    return hidden;
+}
+
+static bool sweep_page(void *context, struct map_entry *entry)
+{
+    struct jit_sweep *sweep = context;
+    struct jit_placements *all = entry->pointer;
+    uint8_t layers[1 << PAGE_BITS] = {0};
+    size_t first = all->count;
+    for (size_t i = all->count; i--;) {
+        struct jit_placement placement = all->items[i];
+        bool is_past = sweep->dump->has_clock && placement.time < sweep->time;
+        if ((is_past || !sweep->dump->has_clock) &&
+            is_hidden(sweep, &placement, entry->key << PAGE_BITS, layers))
+            continue;
+        if (is_past && sweep->space && placement.time + MAPPING_DELAY < sweep->time &&
+            !address_space_code(sweep->space, placement.address))
+            continue;
+        all->items[--first] = placement;
+        map_insert(&sweep->needed, (uintptr_t)placement.code);
+    }
+    all->count -= first;
+    sweep->dump->placed -= first;
+    memmove(all->items, all->items + first, all->count * sizeof *all->items);
+    if (all->count)
+        return true;
+    vector_free(all);
+    free(all);
+    return false;
+}
+
+static bool is_needed(void *needed, struct map_entry *entry)
+{
+    return map_find(needed, (uintptr_t)entry->pointer);
+}
+
+void jitdump_forget(struct jitdump *dump, uint64_t time, const struct address_space *space)
+{
+    if (dump->placed <= dump->placed_then + dump->placed_then / 2)
+        return;
+    struct jit_sweep sweep = {dump, time, .space = space};
+    map_retain(&dump->placements_by_page, sweep_page, &sweep);
+    dump->placed_then = dump->placed;
+    map_retain(&dump->by_index, is_needed, &sweep.needed);
+    size_t kept = 0;
+    vector_for_each (code, &dump->functions) {
+        if (!map_find(&sweep.needed, (uintptr_t)*code)) {
+            code_free(*code);
+            continue;
+        }
+        dump->functions.items[kept++] = *code;
+        vector_for_each (line, &(*code)->lines)
+            map_insert(&sweep.needed, (uintptr_t)line->file);
+    }
+    dump->functions.count = kept;
+    kept = 0;
+    vector_for_each (file, &dump->files)
+        if (map_find(&sweep.needed, (uintptr_t)*file))
+            dump->files.items[kept++] = *file;
+        else
+            free(*file);
+    dump->files.count = kept;
+    map_free(&sweep.needed);
+}
+
 void jitdump_free(struct jitdump *dump)
 {
-    vector_for_each (code, &dump->functions) {
-        free((*code)->name);
-        vector_free(&(*code)->lines);
-        free(*code);
-    }
+    vector_for_each (code, &dump->functions)
+        code_free(*code);
     vector_free(&dump->functions);
     map_free(&dump->by_index);
     map_for_each (entry, &dump->placements_by_page) {

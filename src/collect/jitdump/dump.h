@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/vector.h"
+#include "process/address_space.h"
 
 enum {
     JIT_CODE_KEPT = 64
@@ -41,12 +42,16 @@ struct jitdump {
     struct map by_index, placements_by_page;
     struct map line_records; /* by the address of code whose own record is yet to come */
     struct strings files;
+    size_t placed, placed_then; /* how many placements there are, and were left by forgetting */
 };
 
 /* Reads the whole records at the cursor, and leaves it at the first that is incomplete. After an
  * error, the records before it still hold. */
 MUST_USE struct error *jitdump_read(struct jitdump *dump, struct cursor *bytes);
 void jitdump_free(struct jitdump *dump);
+/* Drops the code that was overwritten before `time`, and what lies in no mapping of `space`, which
+ * may be NULL. */
+void jitdump_forget(struct jitdump *dump, uint64_t time, const struct address_space *space);
 
 /* What lay at an address at a time. Its `code` is NULL where that is not known. */
 struct jit_placement jitdump_find(const struct jitdump *dump, uint64_t address, uint64_t time);

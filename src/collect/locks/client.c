@@ -163,10 +163,47 @@ static void flush(void *state, bool last)
         update_totals(state, false);
 }
 
-static void keep_stacks(void *state, struct row_ids *kept)
+static bool is_running(void *state, struct map_entry *entry)
 {
-    string_map_for_each (entry, &((struct lock_log *)state)->first_uses)
-        vector_push(kept, (stack_id)entry->value);
+    const struct collector_host *host = ((const struct lock_log *)state)->host;
+    return host->ops->address_space(host, (uint32_t)entry->key);
+}
+
+static bool is_of_present_image(void *state, const struct string_key *key, struct map_entry *entry)
+{
+    (void)entry;
+    const struct lock_log *log = state;
+    return log->host->ops->address_space(log->host, (uint32_t)key->numbers[0]) &&
+           key->numbers[1] == map_value(&log->images, key->numbers[0]);
+}
+
+static void keep_rows(void *state, struct live_rows *live)
+{
+    struct lock_log *log = state;
+    const struct store *store = log->host->store;
+    string_map_retain(&log->first_uses, is_of_present_image, log);
+    map_retain(&log->images, is_running, log);
+    string_map_for_each (entry, &log->first_uses)
+        live_rows_add(live, &stack_schema, (stack_id)entry->value);
+    map_for_each (entry, &log->rows)
+        if (!process_at(store, lock_at(store, (lock_id)entry->value)->process)->end_ns)
+            live_rows_add(live, &lock_schema, (lock_id)entry->value);
+}
+
+/* The entry of a lock whose row goes is given back, or processes would use the table up. */
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    struct lock_log *log = state;
+    AUTO(vector_free) struct VECTOR(uint64_t) freed = {0};
+    map_for_each (entry, &log->rows)
+        if (!live_rows_has(live, &lock_schema, (lock_id)entry->value))
+            vector_push(&freed, entry->key);
+    vector_for_each (index, &freed) {
+        map_remove(&log->rows, *index);
+        memset(&log->area->locks[*index], 0, sizeof *log->area->locks);
+        log->area->free_locks++;
+        log->area->locks[*index].is_free = true;
+    }
 }
 
 static void close_locks(void *state)
@@ -187,6 +224,7 @@ const struct agent_client agent_client_locks = {
     .end_thread = end_thread,
     .finish = finish,
     .flush = flush,
-    .keep_stacks = keep_stacks,
+    .keep_rows = keep_rows,
+    .forget_rows = forget_rows,
     .close = close_locks,
 };

@@ -182,6 +182,43 @@ static void finish(void *state)
         run_warn(host->store, host->run, "%" PRIu64 " marks came too fast and were lost.", lost);
 }
 
+/* A frame that began before the window would be left out of it. */
+static bool may_yet_end(void *state, struct map_entry *entry)
+{
+    const struct collector_host *host = ((const struct mark_log *)state)->host;
+    const struct marked_frame *frame = entry->pointer;
+    if (frame->thread && (!host->window_ns || frame->start_ns + host->window_ns >=
+                                                  run_at(host->store, host->run)->wall_ns))
+        return true;
+    free(entry->pointer);
+    return false;
+}
+
+static void keep_rows(void *state, struct live_rows *live)
+{
+    struct mark_log *log = state;
+    map_retain(&log->open_frames, may_yet_end, log);
+    map_for_each (entry, &log->open_frames)
+        live_rows_add_targets(live, &marked_frame_schema, entry->pointer);
+    map_for_each (entry, &log->open_tasks)
+        vector_for_each (task, (struct open_tasks *)entry->pointer)
+            live_rows_add(live, &text_schema, task->name);
+}
+
+static bool is_of_live_thread(void *live, struct map_entry *entry)
+{
+    if (live_rows_has(live, &thread_schema, (thread_id)entry->key))
+        return true;
+    vector_free(entry->pointer);
+    free(entry->pointer);
+    return false;
+}
+
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    map_retain(&((struct mark_log *)state)->open_tasks, is_of_live_thread, (void *)live);
+}
+
 static void *open_marks(struct agent *agent, const void *options __attribute__((unused)))
 {
     return xmemdup(&(struct mark_log){agent, .host = agent->host}, sizeof(struct mark_log));
@@ -207,5 +244,7 @@ const struct agent_client agent_client_marks = {
     .gap = gap,
     .end_thread = end_thread,
     .finish = finish,
+    .keep_rows = keep_rows,
+    .forget_rows = forget_rows,
     .close = close_marks,
 };

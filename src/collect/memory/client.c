@@ -263,14 +263,23 @@ static void finish(void *state)
                  "agent's memory.");
 }
 
-static void keep_stacks(void *state, struct row_ids *kept)
+static void keep_block(const struct heap_block *block, struct live_rows *live)
 {
-    const struct heap_client *client = state;
+    live_rows_add(live, &thread_schema, block->thread);
+    live_rows_add(live, &stack_schema, block->stack);
+}
+
+static void keep_rows(void *state, struct live_rows *live)
+{
+    struct heap_client *client = state;
     map_for_each (entry, client->heaps)
         vector_for_each (block, &((struct process_heap *)entry->pointer)->blocks)
-            vector_push(kept, block->stack);
-    map_for_each (entry, &client->resized)
-        vector_push(kept, ((struct heap_block *)entry->pointer)->stack);
+            keep_block(block, live);
+    map_for_each (entry, &client->resized) {
+        live_rows_add(live, &thread_schema, (thread_id)entry->key);
+        keep_block(entry->pointer, live);
+    }
+    client->frames.modules.count = 0;
 }
 
 static void *open_heap(struct agent *agent, const void *given)
@@ -297,7 +306,7 @@ static void close_heap(void *state)
     map_for_each (entry, &client->resized)
         free(entry->pointer);
     map_free(&client->resized);
-    vector_free(&client->frames.is_agent);
+    vector_free(&client->frames.modules);
     free(client);
 }
 
@@ -312,7 +321,7 @@ struct agent_client agent_client_heap(const struct heap_options *options)
         .end_thread = end_thread,
         .finish = finish,
         .flush = flush,
-        .keep_stacks = keep_stacks,
+        .keep_rows = keep_rows,
         .close = close_heap,
     };
 }

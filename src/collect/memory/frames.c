@@ -11,11 +11,14 @@
 static bool is_agent(struct agent_frames *frames, module_id module)
 {
     const struct store *store = frames->host->store;
-    while (frames->is_agent.count <= module) {
-        text_id path = module_at(store, (module_id)frames->is_agent.count)->path;
-        vector_push(&frames->is_agent, strcmp(path_base(text_at(store, path)), AGENT_LIBRARY) == 0);
-    }
-    return frames->is_agent.items[module];
+    while (frames->modules.count <= module)
+        vector_push(&frames->modules, MODULE_UNSEEN);
+    if (frames->modules.items[module] == MODULE_UNSEEN)
+        frames->modules.items[module] =
+            strcmp(path_base(text_at(store, module_at(store, module)->path)), AGENT_LIBRARY) == 0
+                ? MODULE_OF_AGENT
+                : MODULE_OF_PROGRAM;
+    return frames->modules.items[module] == MODULE_OF_AGENT;
 }
 
 static const char *symbol_at(const struct collector_host *host, module_id module, uint64_t address)

@@ -3,10 +3,16 @@
 
 #include "collect/interface/host.h"
 
+enum module_owner {
+    MODULE_UNSEEN,
+    MODULE_OF_AGENT,
+    MODULE_OF_PROGRAM,
+};
+
 struct agent_frames {
     const struct collector_host *host;
-    const struct map *heaps;      /* struct process_heap, by pid */
-    struct VECTOR(bool) is_agent; /* by module */
+    const struct map *heaps;                  /* struct process_heap, by pid */
+    struct VECTOR(enum module_owner) modules; /* by row */
 };
 
 /* Drops the agent's frames between a caller and the allocator, so that the time in malloc() looks

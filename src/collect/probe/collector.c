@@ -520,13 +520,29 @@ static void finish(void *state)
         set_property(prober->host, PROPERTY_FLOPS_CEILING, "", (uint64_t)ceiling_measure_flops());
 }
 
-static void keep_stacks(void *state, struct row_ids *kept)
+static void keep_rows(void *state, struct live_rows *live)
 {
     struct prober *prober = state;
     if (prober->pending.process)
-        vector_push(kept, prober->pending.summary.row.stack);
+        live_rows_add_targets(live, &probe_schema, &prober->pending.summary.row);
     map_for_each (entry, &prober->processes)
-        probed_process_keep_stacks(entry->pointer, kept);
+        probed_process_keep_rows(entry->pointer, live);
+}
+
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    struct prober *prober = state;
+    kernel_meter_forget_rows(&prober->meter, live);
+    AUTO(vector_free) struct VECTOR(struct probed_process *) stale = {0};
+    map_for_each (entry, &prober->processes)
+        if (!probed_process_forget_rows(entry->pointer, live))
+            vector_push(&stale, entry->pointer);
+    vector_for_each (process, &stale) {
+        if (prober->pending.process == *process)
+            prober->pending.process = NULL;
+        map_remove(&prober->processes, (*process)->pid);
+        probed_process_free(*process);
+    }
 }
 
 static void close_prober(void *state)
@@ -552,5 +568,6 @@ const struct collector collector_probe = {.open = open_prober,
                                           .event = take_event,
                                           .make_whole = make_whole,
                                           .finish = finish,
-                                          .keep_stacks = keep_stacks,
+                                          .keep_rows = keep_rows,
+                                          .forget_rows = forget_rows,
                                           .close = close_prober};

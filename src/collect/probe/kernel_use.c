@@ -61,6 +61,14 @@ void kernel_meter_forget(struct kernel_meter *meter, thread_id thread)
     map_remove(&meter->readings, thread);
 }
 
+void kernel_meter_forget_rows(struct kernel_meter *meter, const struct live_rows *live)
+{
+    map_for_each (entry, &meter->readings)
+        if (!live_rows_has(live, &thread_schema, (thread_id)entry->key))
+            free(entry->pointer);
+    live_rows_filter(live, &thread_schema, &meter->readings);
+}
+
 void kernel_meter_free(struct kernel_meter *meter)
 {
     map_for_each (entry, &meter->readings)

@@ -1,6 +1,7 @@
 /* Reads how many page faults, reads and writes the sampled threads make. */
 #pragma once
 
+#include "store/release.h"
 #include "store/tables/causes/kernel_use.h"
 
 /* With only `sees_births` set it is ready. */
@@ -21,4 +22,5 @@ static inline bool kernel_meter_is_due(const struct kernel_meter *meter, uint64_
 void kernel_meter_read(struct kernel_meter *meter, struct store *store, thread_id thread,
                        uint64_t sample_ns, uint64_t now_ns);
 void kernel_meter_forget(struct kernel_meter *meter, thread_id thread);
+void kernel_meter_forget_rows(struct kernel_meter *meter, const struct live_rows *live);
 void kernel_meter_free(struct kernel_meter *meter);

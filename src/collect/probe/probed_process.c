@@ -160,14 +160,38 @@ struct probed_function *probed_process_function(struct probed_process *process, 
     return map_insert(&process->function_of_stack, stack)->pointer = caller ? caller : probed;
 }
 
-void probed_process_keep_stacks(struct probed_process *process, struct row_ids *kept)
+static void keep_trace(const struct saved_trace *saved, struct live_rows *live)
+{
+    live_rows_add(live, &stack_schema, saved->stack);
+    live_rows_add(live, &thread_schema, saved->thread);
+    vector_for_each (access, &saved->accesses)
+        live_rows_add(live, &thread_schema, access->rival.thread);
+}
+
+void probed_process_keep_rows(struct probed_process *process, struct live_rows *live)
 {
     map_free(&process->function_of_stack);
+    live_rows_add(live, &thread_schema, process->first_thread);
+    for (size_t i = 0; process->sharing && i < WATCHED_LINES; i++) {
+        live_rows_add(live, &thread_schema, process->sharing->lines[i].latest.thread);
+        live_rows_add(live, &thread_schema, process->sharing->lines[i].other.thread);
+    }
     map_for_each (entry, &process->functions) {
         const struct probed_function *probed = entry->pointer;
         for (size_t i = 0; i < LESSER(probed->traces_saved, SAVED_TRACES); i++)
-            vector_push(kept, probed->saved_traces[i].stack);
+            keep_trace(&probed->saved_traces[i], live);
     }
+}
+
+bool probed_process_forget_rows(struct probed_process *process, const struct live_rows *live)
+{
+    live_rows_filter(live, &location_schema, &process->callees);
+    uint64_t bias;
+    map_for_each (entry, &process->functions)
+        if (!host_module_bias(process->host, process->pid,
+                              ((const struct probed_function *)entry->pointer)->module, &bias))
+            return false;
+    return true;
 }
 
 bool probed_process_knows_code(const struct probed_process *process, struct address_range range)

@@ -48,8 +48,9 @@ void probed_process_free(struct probed_process *process);
 /* That of a stack's innermost function outside the system libraries, or NULL. A sample that
  * landed after an indirect call is the caller's, and gets a row in the table of landings. */
 struct probed_function *probed_process_function(struct probed_process *process, stack_id stack);
-/* Lists the stacks that it may yet put in a row, and forgets the others. */
-void probed_process_keep_stacks(struct probed_process *process, struct row_ids *kept);
+/* As the hooks of a collector. The second gives false if code that it knows was unloaded. */
+void probed_process_keep_rows(struct probed_process *process, struct live_rows *live);
+bool probed_process_forget_rows(struct probed_process *process, const struct live_rows *live);
 /* Whether any instruction that it has decoded lies there. */
 bool probed_process_knows_code(const struct probed_process *process, struct address_range range);
 /* Starts the overlay and the emulator on a sample. */

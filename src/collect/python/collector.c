@@ -97,9 +97,17 @@ static void flush(void *state, bool last)
         warn_of_native_stacks(python);
 }
 
-static void keep_stacks(void *state, struct row_ids *kept)
+static void keep_rows(void *state, struct live_rows *live)
 {
-    gil_log_keep_stacks(&((struct python_collector *)state)->gils, kept);
+    gil_log_keep_rows(&((struct python_collector *)state)->gils, live);
+}
+
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    struct python_collector *python = state;
+    gil_log_forget_rows(&python->gils, live);
+    if (python->provider)
+        python_provider_forget_rows(python->provider, live);
 }
 
 static void close_python(void *state)
@@ -119,6 +127,7 @@ const struct collector collector_python = {
     .open = open_python,
     .event = take_event,
     .flush = flush,
-    .keep_stacks = keep_stacks,
+    .keep_rows = keep_rows,
+    .forget_rows = forget_rows,
     .close = close_python,
 };

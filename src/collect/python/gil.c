@@ -124,6 +124,8 @@ void gil_log_flush(struct gil_log *log)
         return;
     map_for_each (entry, &log->gils) {
         struct gil *gil = entry->pointer;
+        if (gil->holder_is_blocked && thread_at(store, vector_last(&gil->holds)->thread)->end_ns)
+            gil->holder_is_blocked = false;
         if (gil->holder_is_blocked)
             vector_last(&gil->holds)->until_ns = log->now_ns;
     }
@@ -146,11 +148,29 @@ void gil_log_flush(struct gil_log *log)
     }
 }
 
-void gil_log_keep_stacks(const struct gil_log *log, struct row_ids *kept)
+void gil_log_keep_rows(const struct gil_log *log, struct live_rows *live)
 {
-    map_for_each (entry, &log->gils)
-        vector_for_each (hold, &((struct gil *)entry->pointer)->holds)
-            vector_push(kept, hold->stack);
+    map_for_each (entry, &log->gils) {
+        const struct gil *gil = entry->pointer;
+        vector_for_each (hold, &gil->holds) {
+            live_rows_add(live, &lock_schema, gil->lock);
+            live_rows_add(live, &thread_schema, hold->thread);
+            live_rows_add(live, &stack_schema, hold->stack);
+        }
+    }
+}
+
+static bool has_live_lock(void *live, struct map_entry *entry)
+{
+    if (live_rows_has(live, &lock_schema, ((const struct gil *)entry->pointer)->lock))
+        return true;
+    free(entry->pointer);
+    return false;
+}
+
+void gil_log_forget_rows(struct gil_log *log, const struct live_rows *live)
+{
+    map_retain(&log->gils, has_live_lock, (void *)live);
 }
 
 void gil_log_free(struct gil_log *log)

@@ -18,4 +18,5 @@ void gil_log_free(struct gil_log *log);
 void gil_log_note(struct gil_log *log, const struct event *event, const struct event_place *place);
 /* Adds the rows for the waits that are in the store. */
 void gil_log_flush(struct gil_log *log);
-void gil_log_keep_stacks(const struct gil_log *log, struct row_ids *kept);
+void gil_log_keep_rows(const struct gil_log *log, struct live_rows *live);
+void gil_log_forget_rows(struct gil_log *log, const struct live_rows *live);

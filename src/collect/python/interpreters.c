@@ -12,6 +12,10 @@
 /* It holds _PyRuntime alone, and outlasts stripping. */
 #define RUNTIME_SECTION ".PyRuntime"
 
+enum {
+    MOST_OTHERS = 4096
+};
+
 struct python_file {
     struct elf_module *elf;
     struct python_layout layout;
@@ -130,6 +134,8 @@ static const struct python_file *find_file(struct interpreters *interpreters, ui
     struct python_file *file = string_map_pointer(&interpreters->files, key);
     if (!file && (file = open_file(path)))
         string_map_insert(&interpreters->files, key)->pointer = file;
+    if (string_map_count(&interpreters->others) >= MOST_OTHERS)
+        string_map_free(&interpreters->others);
     if (!file)
         string_map_insert(&interpreters->others, mapping);
     return file;

@@ -187,6 +187,16 @@ struct python_provider *python_provider_new(struct collector_host *host)
                    sizeof(struct python_provider));
 }
 
+void python_provider_forget_rows(struct python_provider *provider, const struct live_rows *live)
+{
+    provider->unread = provider->collection = 0;
+    map_for_each (entry, &provider->evaluators)
+        if (!live_rows_has(live, &module_schema, (module_id)entry->key))
+            evaluator_free(entry->pointer);
+    live_rows_filter(live, &module_schema, &provider->evaluators);
+    python_scripts_forget_rows(&provider->scripts, live);
+}
+
 void python_provider_free(struct python_provider *provider)
 {
     map_for_each (entry, &provider->evaluators)

@@ -7,6 +7,7 @@ struct python_provider;
 
 struct python_provider *python_provider_new(struct collector_host *host);
 void python_provider_free(struct python_provider *provider);
+void python_provider_forget_rows(struct python_provider *provider, const struct live_rows *live);
 struct frame_provider python_frame_provider(struct python_provider *provider);
 
 /* For each module, before its first sample. */

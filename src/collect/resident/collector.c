@@ -60,7 +60,7 @@ static struct error *start(void *state)
         self->patience_ns = 8 * SECOND / run->frequency;
     struct watcher_options options = {host->queue, host->launched, self->options.heaps,
                                       self->options.heaps ? self->options.heaps->hold : NULL,
-                                      self->options.window_ns};
+                                      self->host->window_ns};
     if (host->launched)
         self->launcher_bytes = resident_reading_take(host->launched, false).greatest;
     return watcher_start(&options, &self->watcher);
@@ -153,7 +153,7 @@ static void take_news(struct resident_collector *self, const struct resident_new
         touch_log_free(&process->touches);
         return;
     }
-    size_log_take(&process->sizes, store, self->time_ns, reading, self->options.window_ns);
+    size_log_take(&process->sizes, store, self->time_ns, reading, self->host->window_ns);
     if (resident_reading_bytes(reading) >= self->largest_bytes) {
         self->largest_bytes = resident_reading_bytes(reading);
         self->limit_bytes = news->limit_bytes;
@@ -280,12 +280,16 @@ static void flush(void *state, bool last)
         add_property(self->host, PROPERTY_MEMORY_LIMIT, self->limit_bytes);
 }
 
-static void keep_stacks(void *state, struct row_ids *kept)
+static void keep_rows(void *state, struct live_rows *live)
 {
     struct resident_collector *self = state;
-    scan_log_list_stacks(&self->scans, kept);
-    map_for_each (entry, &self->processes)
-        touch_log_list_stacks(&((struct resident_process *)entry->pointer)->touches, kept);
+    vector_for_each (kill, &self->kills)
+        live_rows_add_targets(live, &oom_kill_schema, kill);
+    map_for_each (entry, &self->processes) {
+        const struct resident_process *process = entry->pointer;
+        live_rows_add(live, &thread_schema, process->thread);
+        touch_log_keep_rows(&process->touches, live);
+    }
 }
 
 static void close_resident(void *state)
@@ -310,6 +314,6 @@ const struct collector collector_resident = {
     .event = take_event,
     .finish = finish,
     .flush = flush,
-    .keep_stacks = keep_stacks,
+    .keep_rows = keep_rows,
     .close = close_resident,
 };

@@ -7,7 +7,6 @@
 struct resident_options {
     struct live_heaps *heaps; /* NULL without --heap */
     const char *program;      /* that is to be launched, or NULL */
-    uint64_t window_ns;       /* how much of the run a file will hold; 0: all */
 };
 
 extern const struct collector collector_resident;

@@ -14,10 +14,7 @@ struct name_worker {
     bool started, closing;
     pthread_t thread;
 
-    /* These are the thread's. */
-    struct map symbolizers; /* by module */
-    struct kernel_symbols kernel;
-    struct strings kernel_names;
+    struct kernel_symbols kernel; /* the thread's */
 };
 
 void name_batch_free(struct name_batch *batch)
@@ -28,13 +25,15 @@ void name_batch_free(struct name_batch *batch)
     }
     vector_free(&batch->jobs);
     strings_free(&batch->warnings);
+    strings_free(&batch->kernel_names);
     free(batch);
 }
 
-static void answer_from_kernel(struct name_worker *worker, struct name_job *job)
+static void answer_from_kernel(struct name_worker *worker, struct name_batch *batch,
+                               struct name_job *job)
 {
     char *name = kernel_name_at(&worker->kernel, job->address);
-    vector_push(&worker->kernel_names, name);
+    vector_push(&batch->kernel_names, name);
     vector_push(&job->place.frames, (struct source_frame){.function.name = name});
 }
 
@@ -45,17 +44,16 @@ static struct source_frames copy_of(struct source_frames frames)
     return frames;
 }
 
-static void answer_from_file(struct name_worker *worker, struct name_batch *batch,
-                             struct name_job *job)
+static void answer_from_file(struct name_batch *batch, struct name_job *job)
 {
-    struct map_entry *entry = map_insert(&worker->symbolizers, (uintptr_t)job->module);
-    if (!entry->pointer)
-        entry->pointer = symbolizer_new(job->module->elf);
+    struct loaded_module *module = job->module;
+    if (!module->namers)
+        module->namers = symbolizer_new(module->elf);
     job->place =
-        *(job->is_call ? symbolizer_call_place : symbolizer_place)(entry->pointer, job->address);
+        *(job->is_call ? symbolizer_call_place : symbolizer_place)(module->namers, job->address);
     job->place.frames = copy_of(job->place.frames);
     job->place.kept_frames = copy_of(job->place.kept_frames);
-    for (char *warning; (warning = symbolizer_take_warning(entry->pointer));)
+    for (char *warning; (warning = symbolizer_take_warning(module->namers));)
         vector_push(&batch->warnings, warning);
 }
 
@@ -72,9 +70,9 @@ static void answer_module(struct name_worker *worker, struct name_batch *batch,
     bool changed = has_changed(module);
     for (struct name_job *job = first; job < end && !changed; job++) {
         if (module->elf)
-            answer_from_file(worker, batch, job);
+            answer_from_file(batch, job);
         else
-            answer_from_kernel(worker, job);
+            answer_from_kernel(worker, batch, job);
     }
     if (!has_changed(module))
         return;
@@ -158,11 +156,7 @@ void name_worker_free(struct name_worker *worker)
         name_batch_free(pop(&worker->asked));
     while (worker->answered)
         name_batch_free(pop(&worker->answered));
-    map_for_each (entry, &worker->symbolizers)
-        symbolizer_free(entry->pointer);
-    map_free(&worker->symbolizers);
     kernel_symbols_free(&worker->kernel);
-    strings_free(&worker->kernel_names);
     free(worker);
 }
 

@@ -7,17 +7,17 @@
 struct name_job {
     location_id location;
     uint64_t address;
-    const struct loaded_module *module; /* one with a file, or the kernel */
+    struct loaded_module *module; /* one with a file, or the kernel */
     bool is_call;
 
-    /* The answer, which has no frames if there is none. Its texts live as long as the worker. */
+    /* The answer, which has no frames if there is none. Its texts live as long as the batch. */
     struct source_place place;
 };
 
 struct name_batch {
     struct name_batch *next;
     struct VECTOR(struct name_job) jobs;
-    struct strings warnings;
+    struct strings warnings, kernel_names;
 };
 
 void name_batch_free(struct name_batch *batch);

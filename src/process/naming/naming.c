@@ -17,11 +17,11 @@ enum {
 };
 
 struct naming {
-    struct site_writer writer;
+    struct store *store;
     run_id run;
     struct modules *modules;
     struct name_worker *workers[WORKERS];
-    location_id next; /* the first that was not looked at */
+    row_id next; /* the first location that was not looked at, as table_id() counts */
     size_t batches_out[WORKERS];
     /* A runtime may write its map late, so generated code is named at the end. */
     struct VECTOR(struct name_job) generated;
@@ -35,7 +35,7 @@ struct naming *naming_new(struct store *store, run_id run, struct modules *modul
     naming->modules = modules;
     for (size_t i = 0; i < WORKERS; i++)
         naming->workers[i] = name_worker_new();
-    naming->writer = (struct site_writer){.store = store};
+    naming->store = store;
     naming->run = run;
     naming->next = 1;
     return naming;
@@ -47,7 +47,6 @@ void naming_free(struct naming *naming)
         return;
     for (size_t i = 0; i < WORKERS; i++)
         name_worker_free(naming->workers[i]);
-    site_writer_free(&naming->writer);
     vector_free(&naming->generated);
     vector_free(&naming->of_system);
     free(naming);
@@ -69,14 +68,15 @@ static bool is_of_system(const struct loaded_module *module)
 
 static void hand_over(struct naming *naming)
 {
-    struct store *store = naming->writer.store;
+    struct store *store = naming->store;
     struct name_batch batches[WORKERS] = {0};
-    for (; naming->next < location_end(store); naming->next++) {
-        const struct location *location = location_at(store, naming->next);
+    for (; naming->next < table_count(store, &location_schema); naming->next++) {
+        location_id id = table_id(store, &location_schema, naming->next);
+        const struct location *location = location_at(store, id);
         if (location->site)
             continue;
-        const struct loaded_module *module = modules_find(naming->modules, location->module);
-        struct name_job job = {.location = naming->next,
+        struct loaded_module *module = modules_find(naming->modules, location->module);
+        struct name_job job = {.location = id,
                                .address = location->address,
                                .module = module,
                                .is_call = location->is_call};
@@ -112,17 +112,18 @@ static void hand_over(struct naming *naming)
 
 static bool take_answers(struct naming *naming, size_t worker, uint64_t wait_ns)
 {
-    struct store *store = naming->writer.store;
+    struct store *store = naming->store;
     struct name_batch *batch =
         naming->batches_out[worker] ? name_worker_take(naming->workers[worker], wait_ns) : NULL;
     if (!batch)
         return false;
+    AUTO(site_writer_free) struct site_writer writer = {.store = store};
     vector_for_each (job, &batch->jobs) {
         if (!job->place.frames.count) {
             set_name(store, job->location, NULL);
             continue;
         }
-        struct location named = location_with_place(&naming->writer, job->location, &job->place);
+        struct location named = location_with_place(&writer, job->location, &job->place);
         *location_edit(store, job->location) = named;
     }
     vector_for_each (warning, &batch->warnings)
@@ -145,6 +146,30 @@ void naming_postpone_system(struct naming *naming, bool postpones)
     naming->postpones_system = postpones;
 }
 
+/* A location without a site may be with a worker, and so may its module. */
+void naming_keep_rows(const struct naming *naming, struct live_rows *live)
+{
+    const struct store *store = naming->store;
+    for (row_id rank = 1; rank < table_count(store, &location_schema); rank++) {
+        location_id id = table_id(store, &location_schema, rank);
+        const struct location *location = location_at(store, id);
+        if (!location->site && module_at(store, location->module)->kind != MODULE_ANONYMOUS)
+            live_rows_add(live, &location_schema, id);
+    }
+}
+
+void naming_forget_rows(struct naming *naming, const struct live_rows *live)
+{
+    for (row_id rank = naming->next - 1; rank; rank--)
+        naming->next -=
+            !live_rows_has(live, &location_schema, table_id(naming->store, &location_schema, rank));
+    size_t kept = 0;
+    vector_for_each (job, &naming->generated)
+        if (live_rows_has(live, &location_schema, job->location))
+            naming->generated.items[kept++] = *job;
+    naming->generated.count = kept;
+}
+
 static int compare_modules(const void *left, const void *right)
 {
     const struct name_job *a = left, *b = right;
@@ -154,7 +179,7 @@ static int compare_modules(const void *left, const void *right)
 static void name_generated(struct naming *naming, const struct name_job *first,
                            const struct name_job *end)
 {
-    struct store *store = naming->writer.store;
+    struct store *store = naming->store;
     const struct loaded_module *module = first->module;
     AUTO(jit_map_free) struct jit_map map = {0};
     AUTO_ERROR struct error *error =

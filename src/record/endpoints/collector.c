@@ -22,6 +22,7 @@ enum {
 
 #define MOST_SAVED_TIME (20.0 * MILLISECOND)
 #define FIRST_RETRY (20 * MILLISECOND)
+#define SHORTEST_RENEWAL (10 * SECOND)
 
 struct endpoint_holder {
     process_id process;
@@ -48,18 +49,27 @@ struct endpoint_collector {
     bool has_unix_peers, has_tcp_peers; /* in this search */
     double allowance_ns;
     uint64_t searched_at;
+    /* Nothing tells when an end is closed. So where only a window is kept, rows expire, and all is
+     * found anew this often, starting from each thread's last question. */
+    uint64_t renewal_ns, renewed_at;
+    struct map last_questions; /* by tid */
 };
 
-static uint64_t row_key(process_id process, uint64_t number, uint64_t peer)
+/* A process's id may pass to a later one, which can have inherited the same pipe. */
+static uint64_t row_key(const struct endpoint_collector *collector, process_id process,
+                        uint64_t number, uint64_t peer)
 {
-    return hash_mix(hash_mix(hash_mix(0, process), number), peer);
+    uint64_t start_ns = process_at(collector->host->store, process)->start_ns;
+    return hash_mix(hash_mix(hash_mix(hash_mix(0, start_ns), process), number), peer);
 }
 
 static void add_row(struct endpoint_collector *collector, struct endpoint row)
 {
     row.time_ns = host_time(collector->host, collector->searched_at);
     row.time_ns -= row.time_ns % MILLISECOND;
-    if (!map_insert(&collector->written, row_key(row.process, row.number, row.peer))->value++)
+    row.expires_ns = collector->renewal_ns ? row.time_ns + 2 * collector->renewal_ns : 0;
+    if (!map_insert(&collector->written, row_key(collector, row.process, row.number, row.peer))
+             ->value++)
         endpoint_add(collector->host->store, &row);
 }
 
@@ -81,12 +91,12 @@ static void note_holder(struct endpoint_collector *collector, const struct event
 static bool is_due(struct endpoint_collector *collector, process_id process, uint64_t number,
                    uint64_t time)
 {
-    uint64_t first = map_value(&collector->asked, row_key(process, number, 0));
-    if (first && time < map_value(&collector->asked, row_key(process, number, 1)))
+    uint64_t first = map_value(&collector->asked, row_key(collector, process, number, 0));
+    if (first && time < map_value(&collector->asked, row_key(collector, process, number, 1)))
         return false;
     first = first ? first : time;
-    map_insert(&collector->asked, row_key(process, number, 0))->value = first;
-    map_insert(&collector->asked, row_key(process, number, 1))->value =
+    map_insert(&collector->asked, row_key(collector, process, number, 0))->value = first;
+    map_insert(&collector->asked, row_key(collector, process, number, 1))->value =
         time + GREATER(time - first, FIRST_RETRY);
     return true;
 }
@@ -94,16 +104,25 @@ static bool is_due(struct endpoint_collector *collector, process_id process, uin
 static void take_event(void *state, const struct event *event, const struct event_place *place)
 {
     struct endpoint_collector *collector = state;
+    if (event->type == EVENT_EXIT) {
+        free(map_pointer(&collector->last_questions, event->tid));
+        map_remove(&collector->last_questions, event->tid);
+    }
     if (!place->thread || event->type == EVENT_SWITCH || event->type == EVENT_EXIT)
         return;
     process_id process = thread_at(collector->host->store, place->thread)->process;
     note_holder(collector, event, process);
-    if (event->type == EVENT_BLOCKED && event->blocked.ending.endpoint &&
-        collector->questions.count < MOST_REMEMBERED &&
-        is_due(collector, process, event->blocked.ending.endpoint, event->time))
-        vector_push(
-            &collector->questions,
-            (struct endpoint_question){process, event->pid, event->tid, event->blocked.ending});
+    if (event->type != EVENT_BLOCKED || !event->blocked.ending.endpoint)
+        return;
+    struct endpoint_question question = {process, event->pid, event->tid, event->blocked.ending};
+    if (collector->questions.count < MOST_REMEMBERED &&
+        is_due(collector, process, question.ending.endpoint, event->time))
+        vector_push(&collector->questions, question);
+    if (collector->renewal_ns) {
+        struct map_entry *last = map_insert(&collector->last_questions, event->tid);
+        free(last->pointer);
+        last->pointer = xmemdup(&question, sizeof question);
+    }
 }
 
 /* False when it is not known, as for a socket that listens. */
@@ -208,9 +227,10 @@ static void add_set_rows(struct endpoint_collector *collector, const struct open
 {
     vector_for_each (member, sets) {
         uint64_t peer = map_value(&collector->wanted, member->number);
-        if (!member->number ||
-            map_find(&collector->written, row_key(member->process, member->number, peer)))
-            add_row(collector, (struct endpoint){0, member->process, member->set, peer, true});
+        if (!member->number || map_find(&collector->written,
+                                        row_key(collector, member->process, member->number, peer)))
+            add_row(collector,
+                    (struct endpoint){0, member->process, member->set, peer, .is_set = true});
     }
 }
 
@@ -239,6 +259,15 @@ static void forget(struct endpoint_collector *collector)
     map_free(&collector->socket_peers);
 }
 
+static void renew(struct endpoint_collector *collector, uint64_t time)
+{
+    collector->renewed_at = time;
+    forget(collector);
+    map_for_each (entry, &collector->last_questions)
+        if (collector->questions.count < MOST_REMEMBERED)
+            vector_push(&collector->questions, *(struct endpoint_question *)entry->pointer);
+}
+
 static void search(void *state)
 {
     struct endpoint_collector *collector = state;
@@ -249,6 +278,9 @@ static void search(void *state)
     if (collector->asked.count + collector->written.count + collector->socket_peers.count >
         4 * MOST_REMEMBERED)
         forget(collector);
+    uint64_t time = collector->host->ops->event_time(collector->host);
+    if (collector->renewal_ns && time > collector->renewed_at + collector->renewal_ns)
+        renew(collector, time);
     collector->has_unix_peers = collector->has_tcp_peers = false;
     AUTO(vector_free) struct open_sets sets = {0};
     if (collector->allowance_ns > 0) {
@@ -266,7 +298,27 @@ static struct error *open_collector(struct collector_host *host, const void *opt
     (void)options;
     struct endpoint_collector *collector = *state = xcalloc(1, sizeof *collector);
     collector->host = host;
+    collector->renewal_ns = host->window_ns ? GREATER(host->window_ns / 2, SHORTEST_RENEWAL) : 0;
     return NULL;
+}
+
+static bool has_live_process(void *live, struct map_entry *entry)
+{
+    if (live_rows_has(live, &process_schema, ((struct endpoint_question *)entry->pointer)->process))
+        return true;
+    free(entry->pointer);
+    return false;
+}
+
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    struct endpoint_collector *collector = state;
+    map_retain(&collector->last_questions, has_live_process, (void *)live);
+    size_t kept = 0;
+    vector_for_each (question, &collector->questions)
+        if (live_rows_has(live, &process_schema, question->process))
+            collector->questions.items[kept++] = *question;
+    collector->questions.count = kept;
 }
 
 static void close_collector(void *state)
@@ -275,6 +327,9 @@ static void close_collector(void *state)
     map_for_each (entry, &collector->holders)
         free(entry->pointer);
     map_free(&collector->holders);
+    map_for_each (entry, &collector->last_questions)
+        free(entry->pointer);
+    map_free(&collector->last_questions);
     vector_free(&collector->questions);
     forget(collector);
     free(collector);
@@ -284,5 +339,6 @@ const struct collector collector_endpoints = {
     .open = open_collector,
     .caught_up = search,
     .event = take_event,
+    .forget_rows = forget_rows,
     .close = close_collector,
 };

@@ -132,6 +132,11 @@ static struct error *open_roles(struct collector_host *host, const void *options
     return NULL;
 }
 
+static void forget_rows(void *state, const struct live_rows *live)
+{
+    live_rows_filter(live, &process_schema, &((struct role_collector *)state)->looks);
+}
+
 static void close_roles(void *state)
 {
     map_free(&((struct role_collector *)state)->looks);
@@ -141,5 +146,6 @@ static void close_roles(void *state)
 const struct collector collector_socket_roles = {
     .open = open_roles,
     .event = take_event,
+    .forget_rows = forget_rows,
     .close = close_roles,
 };

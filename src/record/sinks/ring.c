@@ -5,7 +5,6 @@
 #include "record/sinks/sink.h"
 #include "record/sinks/window.h"
 #include "store/file/writer.h"
-#include "store/tables/stack.h"
 
 /* Saving may take one part in this many of the time. */
 enum {
@@ -90,9 +89,9 @@ static enum sink_wish ring_sink_wish(struct sink *sink)
                                                         : SINK_WANTS_NOTHING;
 }
 
-static void ring_sink_list_stacks(const struct sink *sink, struct row_ids *stacks)
+static void ring_sink_keep_rows(const struct sink *sink, struct live_rows *live)
 {
-    store_list_references(((const struct ring_sink *)sink)->window.rows, &stack_schema, stacks);
+    live_rows_add_referents(live, ((const struct ring_sink *)sink)->window.rows);
 }
 
 static void ring_sink_close(struct sink *sink)
@@ -113,8 +112,8 @@ struct error *ring_sink_open(const char *path, uint64_t length_ns, enum ring_sav
     *ring = (struct ring_sink){
         .sink = {.write = ring_sink_write,
                  .snapshot = ring_sink_snapshot,
-                 .list_stacks = ring_sink_list_stacks,
                  .wish = ring_sink_wish,
+                 .keep_rows = ring_sink_keep_rows,
                  .close = ring_sink_close},
         .path = path,
         .writer = writer,

@@ -24,10 +24,11 @@ struct sink {
     struct error *(*write)(struct sink *sink, struct store *store, run_id run, bool whole);
     /* Follows a whole write. Gives the path of a file with all there is, which the caller frees. */
     struct error *(*snapshot)(struct sink *sink, struct store *store, run_id run, char **path);
-    /* Adds the stacks that the rows in the sink refer to. NULL if it keeps no rows. */
-    void (*list_stacks)(const struct sink *sink, struct row_ids *stacks);
     /* Asked many times a second. May be NULL. */
     enum sink_wish (*wish)(struct sink *sink);
+    /* Only for a sink that saves copies of the store, and never the store itself. Marks what the
+     * sink's own rows refer to. What nothing else needs is then evicted. */
+    void (*keep_rows)(const struct sink *sink, struct live_rows *live);
     /* Frees the sink. */
     void (*close)(struct sink *sink);
 };

@@ -188,20 +188,25 @@ void scaling_charge(struct sample_scaling *scaling, struct charger *charger, uin
     charge_processes(scaling, charger);
 }
 
-static void list_stacks(const struct stop_samples *samples, struct row_ids *stacks)
+static void keep_samples(const struct stop_samples *samples, struct live_rows *live)
 {
     vector_for_each (sample, samples)
-        vector_push(stacks, sample->row.stack);
+        live_rows_add_targets(live, &sample_schema, &sample->row);
 }
 
-void scaling_list_stacks(const struct sample_scaling *scaling, struct row_ids *stacks)
+void scaling_keep_rows(const struct sample_scaling *scaling, struct live_rows *live)
 {
-    list_stacks(&scaling->pool.samples, stacks);
+    keep_samples(&scaling->pool.samples, live);
+    vector_for_each (time, &scaling->pool.times)
+        live_rows_add(live, &thread_schema, time->thread);
     map_for_each (entry, &scaling->threads) {
         const struct scaled_thread *thread = entry->pointer;
-        list_stacks(&thread->batch.samples, stacks);
-        vector_push(stacks, thread->kernel_caller);
+        keep_samples(&thread->batch.samples, live);
+        live_rows_add(live, &thread_schema, (thread_id)entry->key);
+        live_rows_add(live, &stack_schema, thread->kernel_caller);
     }
-    map_for_each (entry, &scaling->processes)
-        list_stacks(&((const struct kernel_share *)entry->pointer)->waiting, stacks);
+    map_for_each (entry, &scaling->processes) {
+        keep_samples(&((const struct kernel_share *)entry->pointer)->waiting, live);
+        live_rows_add(live, &process_schema, (process_id)entry->key);
+    }
 }

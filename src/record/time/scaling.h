@@ -44,4 +44,4 @@ void scaling_add_ticks(struct sample_scaling *scaling, process_id process,
 /* Charges the samples that have waited for long enough, or with `all` every one. */
 void scaling_charge(struct sample_scaling *scaling, struct charger *charger, uint64_t time,
                     bool all);
-void scaling_list_stacks(const struct sample_scaling *scaling, struct row_ids *stacks);
+void scaling_keep_rows(const struct sample_scaling *scaling, struct live_rows *live);

@@ -13,6 +13,7 @@ struct property {
 
 TABLE(property, TABLE_FACTS, FIELD_ROW(run, run), FIELD_TEXT(name), FIELD_TEXT(text),
       FIELD_NUMBER(number));
+TABLE_RULES(property, .most_kept = 128);
 
 /* 0 when the run has no such property. */
 static inline uint64_t run_property(const struct store *store, run_id run, const char *name)

@@ -9,3 +9,4 @@ struct warning {
 };
 
 TABLE(warning, TABLE_FACTS, FIELD_ROW(run, run), FIELD_TEXT(text));
+TABLE_RULES(warning, .most_kept = 32);

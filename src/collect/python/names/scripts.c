@@ -91,14 +91,39 @@ location_id python_script_location(struct python_script *script, const char *nam
     return (location_id)entry->value;
 }
 
+static void script_free(struct python_script *script)
+{
+    python_scopes_free(script->scopes);
+    string_map_free(&script->locations);
+    free(script->path);
+    free(script);
+}
+
 void python_scripts_free(struct python_scripts *scripts)
 {
-    string_map_for_each (entry, &scripts->by_file) {
-        struct python_script *script = entry->pointer;
-        python_scopes_free(script->scopes);
-        string_map_free(&script->locations);
-        free(script->path);
-        free(script);
-    }
+    string_map_for_each (entry, &scripts->by_file)
+        script_free(entry->pointer);
     string_map_free(&scripts->by_file);
+}
+
+static bool is_live_location(void *live, const struct string_key *key, struct map_entry *entry)
+{
+    (void)key;
+    return live_rows_has(live, &location_schema, (location_id)entry->value);
+}
+
+static bool has_live_location(void *live, const struct string_key *key, struct map_entry *entry)
+{
+    (void)key;
+    struct python_script *script = entry->pointer;
+    string_map_retain(&script->locations, is_live_location, live);
+    if (string_map_count(&script->locations))
+        return true;
+    script_free(script);
+    return false;
+}
+
+void python_scripts_forget_rows(struct python_scripts *scripts, const struct live_rows *live)
+{
+    string_map_retain(&scripts->by_file, has_live_location, (void *)live);
 }

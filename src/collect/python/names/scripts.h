@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/string_map.h"
+#include "store/release.h"
 #include "store/rows.h"
 
 struct python_script;
@@ -13,6 +14,7 @@ struct python_scripts {
 };
 
 void python_scripts_free(struct python_scripts *scripts);
+void python_scripts_forget_rows(struct python_scripts *scripts, const struct live_rows *live);
 /* `file` is a co_filename, which may be relative to the folder that the process is in. */
 struct python_script *python_scripts_find(struct python_scripts *scripts, uint32_t pid,
                                           const char *file);

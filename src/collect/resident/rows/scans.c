@@ -52,10 +52,3 @@ void scan_log_write(struct scan_log *log, struct store *store)
         division_write(division, store);
     scan_log_free(log);
 }
-
-void scan_log_list_stacks(const struct scan_log *log, struct row_ids *stacks)
-{
-    vector_for_each (division, &log->kept)
-        vector_for_each (row, &division->stacks)
-            vector_push(stacks, row->stack);
-}

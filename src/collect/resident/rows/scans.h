@@ -18,4 +18,3 @@ void scan_log_free(struct scan_log *log);
 /* Takes over the divisions of one scan. */
 void scan_log_add(struct scan_log *log, struct process_divisions *scan);
 void scan_log_write(struct scan_log *log, struct store *store);
-void scan_log_list_stacks(const struct scan_log *log, struct row_ids *stacks);

@@ -112,13 +112,13 @@ void touch_log_write(struct touch_log *log, struct store *store)
     log->unwritten.count = 0;
 }
 
-void touch_log_list_stacks(const struct touch_log *log, struct row_ids *stacks)
+void touch_log_keep_rows(const struct touch_log *log, struct live_rows *live)
 {
     const struct touch_samples *lists[] = {&log->in_faults, &log->in_kernel, &log->unwritten,
                                            &log->held};
     for (size_t i = 0; i < LENGTH(lists); i++)
         vector_for_each (sample, lists[i])
-            vector_push(stacks, sample->stack);
+            live_rows_add_targets(live, &sample_schema, sample);
 }
 
 double touch_log_share_held(const struct touch_log *log)

@@ -36,7 +36,7 @@ void touch_log_read(struct touch_log *log, struct store *store, uint64_t time_ns
 /* Shares out what is due at once. */
 void touch_log_settle(struct touch_log *log, struct store *store, thread_id thread);
 void touch_log_write(struct touch_log *log, struct store *store);
-void touch_log_list_stacks(const struct touch_log *log, struct row_ids *stacks);
+void touch_log_keep_rows(const struct touch_log *log, struct live_rows *live);
 /* The share of `held` that is still in RAM, or 0 where so much was given back that the touches do
  * not tell whose pages are left. */
 double touch_log_share_held(const struct touch_log *log);

@@ -14,3 +14,4 @@ struct data_layout {
 
 TABLE(data_layout, TABLE_FACTS, FIELD_ROW(stack, stack), FIELD_TEXT(type), FIELD_TEXT(array),
       FIELD_NUMBER(size), FIELD_NUMBER(weight), FIELD_NUMBER(is_fortran));
+TABLE_RULES(data_layout, .most_kept = 512);

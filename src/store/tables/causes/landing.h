@@ -10,3 +10,4 @@ struct landing {
 };
 
 TABLE(landing, TABLE_FACTS, FIELD_ROW(call, location), FIELD_ROW(target, location));
+TABLE_RULES(landing, .most_kept = 2048);

@@ -17,3 +17,4 @@ TABLE(shared_line, TABLE_FACTS, FIELD_ROW(stack, stack), FIELD_ROW(thread, threa
       FIELD_ROW(other_thread, thread), FIELD_TEXT(name), FIELD_TEXT(other_name),
       FIELD_NUMBER(offset), FIELD_NUMBER(other_offset), FIELD_NUMBER(writes),
       FIELD_NUMBER(other_writes), FIELD_NUMBER(overlaps));
+TABLE_RULES(shared_line, .most_kept = 512);

@@ -11,6 +11,7 @@ struct endpoint {
     uint64_t number; /* as in the measure of a wait on it */
     uint64_t peer;   /* the number of the other end; 0 if it has none on this machine */
     bool is_set;
+    uint64_t expires_ns; /* not saved: if it is open then, a newer row says so; 0: never */
 };
 
 TABLE(endpoint, TABLE_STREAM, FIELD_TIME(time_ns), FIELD_NEAR_ROW(process, process),
@@ -22,7 +23,8 @@ static inline bool endpoint_clip(const struct store *store, void *row, uint64_t 
     struct endpoint *endpoint = row;
     uint64_t end_ns = process_at(store, endpoint->process)->end_ns;
     endpoint->time_ns += early_ns;
-    return !end_ns || end_ns > endpoint->time_ns;
+    return (!end_ns || end_ns > endpoint->time_ns) &&
+           (!endpoint->expires_ns || endpoint->expires_ns > endpoint->time_ns);
 }
 
 TABLE_RULES(endpoint, .clip = endpoint_clip);
