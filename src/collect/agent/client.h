@@ -25,8 +25,8 @@ struct agent_client {
 
     /* Returns the client's state. */
     void *(*open)(struct agent *agent, const void *options);
-    /* The thread lost a record that others pair with, just before the one that comes next. */
-    void (*gap)(void *state, thread_id thread);
+    /* The thread lost a record that others pair with, just before this one. */
+    void (*gap)(void *state, const struct agent_message *message);
     /* An EVENT_FORK that made a process. */
     void (*forked)(void *state, const struct event *event);
     /* An EVENT_EXEC or an EVENT_EXIT: the thread's program is gone. */

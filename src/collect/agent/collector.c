@@ -175,7 +175,7 @@ static void take_message(struct agent_collector *self, struct agent_message *mes
     if (message->after_gap)
         vector_for_each (client, &self->clients)
             if (client->hooks->gap)
-                client->hooks->gap(client->state, message->thread);
+                client->hooks->gap(client->state, message);
     if (message->kind == &piece_kind || message->kind == &script_kind) {
         stack_pieces_add(&self->pieces, message);
         return;

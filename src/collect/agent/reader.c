@@ -17,6 +17,8 @@ enum {
     FEW_BLOCKS = 128, /* a program under a limit on its memory may have no more */
 };
 
+#define LONGEST_BATCH (100 * MICROSECOND)
+
 /* The kernel keeps time by the cycle counter only where that is steady and the same on all CPUs. */
 static bool cycles_keep_time(void)
 {
@@ -191,7 +193,7 @@ static bool drain_block(struct agent_reader *reader, struct event_queue *queue, 
             break;
         }
         progress->time = time;
-        if (!message.kind->is_batched)
+        if (!message.kind->is_batched || time > batch.time + LONGEST_BATCH)
             push_batch(reader, queue, &batch, record);
         if (batch.start == record)
             batch.time = time;

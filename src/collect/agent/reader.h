@@ -39,8 +39,8 @@ struct agent_record_kind {
     size_t fields_size;
     bool has_marker_time; /* it is stamped by agent_marker_time(), not with CLOCK_MONOTONIC */
     size_t time_fields;   /* so many 64-bit fields at its start are marker times too */
-    /* It may be delivered early, with a record of its thread before it. That is much cheaper, and
-     * right only where its order among other threads' events does not matter. */
+    /* It may be delivered a little early, with a record of its thread before it. That is much
+     * cheaper, and right only where its order among other threads' events does not matter. */
     bool is_batched;
     /* From a thread that the source has not seen, it counts as the main thread's. */
     bool is_about_process;

@@ -37,7 +37,7 @@ struct columns {
 struct tables {
     const struct thread_tracks *tracks;
     json_t *strings, *string_indexes;
-    struct columns samples, markers, stacks, frames, functions, resources, symbols;
+    struct columns stacks, frames, functions, resources, symbols;
     struct node_path path;
 };
 
@@ -174,53 +174,111 @@ static json_int_t stack_of(struct tables *tables, uint32_t leaf)
     return stack;
 }
 
-static void add_marker(struct tables *tables, const char *name, uint64_t start_ns, double length_ns,
-                       enum category category, json_t *data)
-{
-    columns_add(&tables->markers,
-                json_pack("[o,o,o,i,i,o]", string_of(tables, name), milliseconds((double)start_ns),
-                          milliseconds((double)start_ns + length_ns), PHASE_INTERVAL, category,
-                          data));
-}
+/* Samples and markers may be millions, so their columns are printed as they are worked out. */
+enum marker_column {
+    MARKER_NAME,
+    MARKER_START,
+    MARKER_END,
+    MARKER_PHASE,
+    MARKER_CATEGORY,
+    MARKER_DATA,
+    MARKER_COLUMNS,
+};
 
-static void add_marks(struct tables *tables, const struct track_marks *marks, const char *type)
+/* The waits come first, then the tasks, and then the frames. */
+static json_t *marker_cell(struct tables *tables, const struct thread_track *track, size_t row,
+                           enum marker_column column)
 {
-    vector_for_each (mark, marks)
-        add_marker(tables, text_at(tables->tracks->store, mark->name), mark->start_ns,
-                   (double)mark->length_ns, CATEGORY_MARK, json_pack("{s:s}", "type", type));
-}
-
-static void add_markers(struct tables *tables, const struct thread_track *track)
-{
-    vector_for_each (wait, &track->waits) {
-        AUTO_FREE char *title = wait_title(tables->tracks->store, wait->measure);
-        add_marker(tables, title, wait->time_ns, wait->weight, CATEGORY_WAIT,
-                   json_pack("{s:s,s:{s:o,s:I}}", "type", "Wait", "cause", "time",
-                             milliseconds((double)wait->time_ns), "stack",
-                             stack_of(tables, wait->node)));
+    const struct store *store = tables->tracks->store;
+    const struct track_sample *wait = row < track->waits.count ? &track->waits.items[row] : NULL;
+    size_t index = row - track->waits.count;
+    bool is_task = index < track->tasks.count;
+    const struct track_mark *mark = wait      ? NULL
+                                    : is_task ? &track->tasks.items[index]
+                                              : &track->frames.items[index - track->tasks.count];
+    double start_ns = (double)(wait ? wait->time_ns : mark->start_ns);
+    switch (column) {
+    case MARKER_NAME: {
+        AUTO_FREE char *title = wait ? wait_title(store, wait->measure) : NULL;
+        return string_of(tables, wait ? title : text_at(store, mark->name));
     }
-    add_marks(tables, &track->tasks, "Task");
-    add_marks(tables, &track->frames, "Frame");
+    case MARKER_START:
+        return milliseconds(start_ns);
+    case MARKER_END:
+        return milliseconds(start_ns + (wait ? wait->weight : (double)mark->length_ns));
+    case MARKER_PHASE:
+        return json_integer(PHASE_INTERVAL);
+    case MARKER_CATEGORY:
+        return json_integer(wait ? CATEGORY_WAIT : CATEGORY_MARK);
+    default:
+        return wait ? json_pack("{s:s,s:{s:o,s:I}}", "type", "Wait", "cause", "time",
+                                milliseconds(start_ns), "stack", stack_of(tables, wait->node))
+                    : json_pack("{s:s}", "type", is_task ? "Task" : "Frame");
+    }
+}
+
+static void print_markers(FILE *stream, struct tables *tables, const struct thread_track *track)
+{
+    static const char *const names[] = {"name",  "startTime", "endTime",
+                                        "phase", "category",  "data"};
+    size_t count = track->waits.count + track->tasks.count + track->frames.count;
+    fprintf(stream, "{\"length\":%zu", count);
+    for (enum marker_column column = 0; column < MARKER_COLUMNS; column++) {
+        fprintf(stream, ",\"%s\":[", names[column]);
+        for (size_t row = 0; row < count; row++)
+            json_print(stream, row ? "," : "", marker_cell(tables, track, row, column));
+        fputc(']', stream);
+    }
+    fputc('}', stream);
+}
+
+enum sample_column {
+    SAMPLE_STACK,
+    SAMPLE_TIME,
+    SAMPLE_WEIGHT,
+    SAMPLE_CPU, /* only where the weights are times */
+    SAMPLE_COLUMNS,
+};
+
+static json_t *sample_cell(struct tables *tables, const struct track_sample *sample, double time_ns,
+                           bool is_time, enum sample_column column)
+{
+    switch (column) {
+    case SAMPLE_STACK:
+        return json_integer(stack_of(tables, sample->node));
+    case SAMPLE_TIME:
+        return milliseconds(time_ns);
+    case SAMPLE_WEIGHT:
+        return is_time ? milliseconds(sample->weight) : json_real(sample->weight);
+    default:
+        return json_real(measure_at(tables->tracks->store, sample->measure)->wait ? 0
+                                                                                  : sample->weight);
+    }
 }
 
 /* Without times of their own, the samples are laid end to end. */
-static void add_samples(struct tables *tables, const struct thread_track *track,
-                        enum metric_unit unit)
+static void print_samples(FILE *stream, struct tables *tables, const struct thread_track *track,
+                          enum metric_unit unit)
 {
-    const struct thread_tracks *tracks = tables->tracks;
+    static const char *const names[] = {"stack", "time", "weight", "threadCPUDelta"};
+    static const char *const weight_types[] = {
+        [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_COUNT] = "samples", [UNIT_BYTES] = "bytes"};
     bool is_time = unit == UNIT_NANOSECONDS;
-    double laid_ns = 0;
-    vector_for_each (sample, &track->samples) {
-        bool ran = is_time && !measure_at(tracks->store, sample->measure)->wait;
-        columns_add(&tables->samples,
-                    json_pack("[I,o,o,f]", stack_of(tables, sample->node),
-                              milliseconds(tracks->has_times ? (double)sample->time_ns : laid_ns),
-                              is_time ? milliseconds(sample->weight) : json_real(sample->weight),
-                              ran ? sample->weight : 0.0));
-        laid_ns += is_time ? sample->weight : 1e6;
+    fprintf(stream, "{\"length\":%zu,\"weightType\":\"%s\"", track->samples.count,
+            weight_types[unit]);
+    for (enum sample_column column = 0; column < (is_time ? SAMPLE_COLUMNS : SAMPLE_CPU);
+         column++) {
+        double laid_ns = 0;
+        fprintf(stream, ",\"%s\":[", names[column]);
+        vector_for_each (sample, &track->samples) {
+            double time_ns = tables->tracks->has_times ? (double)sample->time_ns : laid_ns;
+            json_print(stream, sample == track->samples.items ? "" : ",",
+                       sample_cell(tables, sample, time_ns, is_time, column));
+            laid_ns += is_time ? sample->weight : 1e6;
+        }
+        fputc(']', stream);
     }
-    if (!is_time)
-        json_object_del(tables->samples.object, "threadCPUDelta");
+    fputc('}', stream);
 }
 
 static json_t *describe_thread(const struct thread_tracks *tracks, const struct thread_track *track)
@@ -241,17 +299,13 @@ static json_t *describe_thread(const struct thread_tracks *tracks, const struct 
         "pausedRanges");
 }
 
-static json_t *thread_of(const struct thread_tracks *tracks, const struct thread_track *track,
-                         enum metric_unit unit)
+static void print_thread(FILE *stream, const struct thread_tracks *tracks,
+                         const struct thread_track *track, enum metric_unit unit)
 {
-    static const char *const weight_types[] = {
-        [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_COUNT] = "samples", [UNIT_BYTES] = "bytes"};
     struct tables tables = {
         tracks,
         json_array(),
         json_object(),
-        .samples = columns_new("stack time weight threadCPUDelta"),
-        .markers = columns_new("name startTime endTime phase category data"),
         .stacks = columns_new("frame prefix category subcategory"),
         .frames = columns_new(FRAME_COLUMNS),
         .functions =
@@ -259,21 +313,23 @@ static json_t *thread_of(const struct thread_tracks *tracks, const struct thread
         .resources = columns_new("lib name host type"),
         .symbols = columns_new("libIndex address name functionSize"),
     };
-    add_samples(&tables, track, unit);
-    add_markers(&tables, track);
-    json_object_set_new(tables.samples.object, "weightType", json_string(weight_types[unit]));
+    fputs("{\"samples\":", stream);
+    print_samples(stream, &tables, track, unit);
+    fputs(",\"markers\":", stream);
+    print_markers(stream, &tables, track);
     json_t *thread = describe_thread(tracks, track);
-    json_object_set_new(thread, "samples", columns_finish(&tables.samples));
-    json_object_set_new(thread, "markers", columns_finish(&tables.markers));
     json_object_set_new(thread, "stackTable", columns_finish(&tables.stacks));
     json_object_set_new(thread, "frameTable", columns_finish(&tables.frames));
     json_object_set_new(thread, "funcTable", columns_finish(&tables.functions));
     json_object_set_new(thread, "resourceTable", columns_finish(&tables.resources));
     json_object_set_new(thread, "nativeSymbols", columns_finish(&tables.symbols));
     json_object_set_new(thread, "stringArray", tables.strings);
+    fputc(',', stream);
+    json_write(stream, thread, JSON_COMPACT | JSON_EMBED);
+    fputc('}', stream);
+    json_decref(thread);
     json_decref(tables.string_indexes);
     vector_free(&tables.path);
-    return thread;
 }
 
 static json_t *categories(void)
@@ -347,9 +403,10 @@ static struct error *write_firefox(const struct query *query, FILE *stream)
     json_print(stream, "{\"meta\":", describe_profile(&tracks));
     json_print(stream, ",\n\"libs\":", libraries(query->store));
     fputs(",\n\"pages\":[],\"threads\":[", stream);
-    vector_for_each (track, &tracks.all)
-        json_print(stream, track == tracks.all.items ? "\n" : ",\n",
-                   thread_of(&tracks, track, query->metric.unit));
+    vector_for_each (track, &tracks.all) {
+        fputs(track == tracks.all.items ? "\n" : ",\n", stream);
+        print_thread(stream, &tracks, track, query->metric.unit);
+    }
     fputs("]}\n", stream);
     return NULL;
 }
