@@ -1,17 +1,22 @@
 #include "collect/calls/inject/patcher.h"
 
+#include "base/clock.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
 #include "collect/calls/inject/allowance.h"
 #include "collect/calls/inject/install.h"
+#include "collect/calls/inject/link_map.h"
 #include "process/procfs.h"
 #include "symbols/demangle.h"
 
 /* Loaders call this before and after each change to the set of libraries, for debuggers. */
 #define LOADER_HOOK "_dl_debug_state"
 
+/* Trampolines are sure to find room in a gap of this size that lies so near below their library. */
+#define AMPLE_ROOM (UINT64_C(1) << 30)
+
 struct seen_mapping {
-    uint64_t start, inode;
+    uint64_t inode;
     const struct counted_file *file;
     uint64_t trampolines; /* 0 unless this process was patched here */
     bool is_still_there;
@@ -19,7 +24,9 @@ struct seen_mapping {
 
 struct counted_process {
     uint32_t pid;
-    struct VECTOR(struct seen_mapping) seen;
+    struct map seen;           /* struct seen_mapping, by its start */
+    uint64_t trampoline_bytes; /* of all those */
+    struct link_map_cursor libraries;
 };
 
 /* One look at a stopped process's mappings. */
@@ -29,6 +36,7 @@ struct mapping_scan {
     struct remote *remote;
     struct mapped_ranges all;
     bool at_exec;
+    bool is_partial; /* it sees only the lowest ones */
 };
 
 struct file_choice {
@@ -95,14 +103,6 @@ static struct elf_module *open_mapped(uint32_t tid, const struct map_event *map,
     return NULL;
 }
 
-static uint64_t size_of_trampolines(const struct counted_process *process)
-{
-    uint64_t size = 0;
-    vector_for_each (seen, &process->seen)
-        size += seen->trampolines ? install_size(seen->file) : 0;
-    return size;
-}
-
 /* A file with several parts of code is patched once, and a second view of a part not at all. */
 static bool maps_its_start(const struct counted_file *file, const struct map_event *map,
                            uint64_t bias)
@@ -132,43 +132,71 @@ static void patch_mapping(struct mapping_scan *visit, const struct map_event *ma
     message.placement.first_function = file->first_function;
     message.placement.control = counting_control(&patcher->counting, visit->remote->tid);
     enum install_outcome outcome =
-        install_patches(visit->remote, file, &visit->all, size_of_trampolines(visit->process),
+        install_patches(visit->remote, file, &visit->all, visit->process->trampoline_bytes,
                         &message.placement, &message.reason);
     if (outcome == INSTALL_DONE) {
         message.kind = MESSAGE_PATCHED;
         seen->file = file;
         vector_push(&patcher->installed, (struct installation){file, message.placement});
         seen->trampolines = message.placement.address;
+        visit->process->trampoline_bytes += seen->trampolines ? install_size(file) : 0;
     }
     if (outcome == INSTALL_DONE || (outcome == INSTALL_FAILED && !remote_is_dying(visit->remote)))
         count_channel_send(&patcher->channel, visit->process->pid, visit->remote->tid, &message,
                            NULL);
 }
 
-static void visit_mapping(struct mapping_scan *visit, const struct map_event *map)
+static void forget_mapping(const struct mapping_scan *visit, struct seen_mapping *seen)
 {
-    vector_for_each (seen, &visit->process->seen)
-        if (seen->start == map->start && seen->inode == map->inode) {
-            seen->is_still_there = true;
-            return;
-        }
-    struct seen_mapping seen = {map->start, map->inode, .is_still_there = true};
-    patch_mapping(visit, map, &seen);
-    vector_push(&visit->process->seen, seen);
+    if (seen && seen->trampolines) {
+        install_remove(visit->remote, seen->file, seen->trampolines);
+        visit->process->trampoline_bytes -= install_size(seen->file);
+    }
+    free(seen);
 }
 
-static void forget_unloaded(const struct mapping_scan *visit)
+static void visit_mapping(struct mapping_scan *visit, const struct map_event *map)
 {
-    size_t kept = 0;
-    vector_for_each (seen, &visit->process->seen) {
-        if (!seen->is_still_there && seen->trampolines)
-            install_remove(visit->remote, seen->file, seen->trampolines);
-        if (seen->is_still_there) {
-            seen->is_still_there = false;
-            visit->process->seen.items[kept++] = *seen;
-        }
+    struct map_entry *entry = map_insert(&visit->process->seen, map->start);
+    struct seen_mapping *seen = entry->pointer;
+    if (!seen || seen->inode != map->inode) {
+        forget_mapping(visit, seen);
+        seen = entry->pointer = xmemdup(&(struct seen_mapping){.inode = map->inode}, sizeof *seen);
+        if (visit->is_partial) /* else the tracer has pushed it */
+            event_queue_push(visit->patcher->channel.queue,
+                             event_new_map(visit->process->pid, clock_now(), map));
+        if (visit->at_exec || visit->patcher->selection.has_pattern)
+            patch_mapping(visit, map, seen);
     }
-    visit->process->seen.count = kept;
+    seen->is_still_there = !visit->is_partial;
+}
+
+static bool is_still_there(void *visit, struct map_entry *entry)
+{
+    struct seen_mapping *seen = entry->pointer;
+    if (!seen->is_still_there) {
+        forget_mapping(visit, seen);
+        return false;
+    }
+    seen->is_still_there = false;
+    return true;
+}
+
+/* Takes the text of the maps, which it cuts up. */
+static void visit_mappings(struct mapping_scan *visit, char *text)
+{
+    AUTO(vector_free) struct VECTOR(struct map_event) code = {0};
+    struct maps_line parsed;
+    for (char *line; (line = strsep(&text, "\n"));) {
+        if (!procfs_parse_maps_line(line, &parsed))
+            continue;
+        vector_push(&visit->all, (struct address_range){parsed.map.start, parsed.map.end});
+        if (parsed.executable && parsed.map.inode && strchr(line, ' ')[4] == 'p')
+            vector_push(&code, parsed.map);
+    }
+    vector_for_each (map, &code)
+        visit_mapping(visit, map);
+    vector_free(&visit->all);
 }
 
 static void patch_process(struct patcher *patcher, struct counted_process *process,
@@ -176,24 +204,36 @@ static void patch_process(struct patcher *patcher, struct counted_process *proce
 {
     struct mapping_scan visit = {patcher, process, remote, .at_exec = at_exec};
     AUTO_FREE char *text = procfs_read_maps(process->pid, remote->tid);
-    AUTO(vector_free) struct VECTOR(struct map_event) code = {0};
-    struct maps_line parsed;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-        if (!procfs_parse_maps_line(line, &parsed))
-            continue;
-        vector_push(&visit.all, (struct address_range){parsed.map.start, parsed.map.end});
-        if (parsed.executable && parsed.map.inode && strchr(line, ' ')[4] == 'p')
-            vector_push(&code, parsed.map);
-    }
-    vector_for_each (map, &code)
-        visit_mapping(&visit, map);
+    visit_mappings(&visit, text);
     if (text)
-        forget_unloaded(&visit);
-    else if (!remote_is_dying(remote))
+        map_retain(&process->seen, is_still_there, &visit);
+    else if ((at_exec || patcher->selection.has_pattern) && !remote_is_dying(remote))
         count_channel_send_inexact(
             &patcher->channel,
             "a process that is not dumpable loaded a library, which dwell could not see");
-    vector_free(&visit.all);
+}
+
+/* The maps up to the end of the file that lies at an address. The kernel gives out ever lower
+ * addresses, so for a new library those are few. */
+static void read_maps_through(uint32_t tid, uint64_t address, struct buffer *text)
+{
+    AUTO_FREE char *path = xformat("/proc/%u/maps", tid), *line = NULL;
+    AUTO_FCLOSE FILE *maps = fopen(path, "re");
+    uint64_t before = 0;
+    uint64_t inode = 0, room_end = 0;
+    struct maps_line parsed;
+    for (size_t size = 0; maps && getline(&line, &size, maps) > 0; before = parsed.map.end) {
+        buffer_append(text, line, strlen(line));
+        if (!procfs_parse_maps_line(line, &parsed))
+            return;
+        if (parsed.map.start <= address) {
+            inode = parsed.map.inode;
+            room_end = parsed.map.start - before >= AMPLE_ROOM ? parsed.map.start : room_end;
+        } else if (parsed.map.inode && parsed.map.inode != inode &&
+                   address - room_end < AMPLE_ROOM) {
+            return;
+        }
+    }
 }
 
 static struct counted_process *add_process(struct patcher *patcher, uint32_t pid)
@@ -204,7 +244,9 @@ static struct counted_process *add_process(struct patcher *patcher, uint32_t pid
 
 static void free_process(struct counted_process *process)
 {
-    vector_free(&process->seen);
+    map_for_each (entry, &process->seen)
+        free(entry->pointer);
+    map_free(&process->seen);
     free(process);
 }
 
@@ -231,7 +273,7 @@ static void begin_program(struct tracer_hooks *hooks, uint32_t pid)
         struct counted_process *process = add_process(patcher, pid);
         patch_process(patcher, process, &remote, true);
         /* It may put itself in a sandbox, and can then be given no more. */
-        counting_reserve(&patcher->counting, &remote, 2 * size_of_trampolines(process));
+        counting_reserve(&patcher->counting, &remote, 2 * process->trampoline_bytes);
         return;
     }
     AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
@@ -268,10 +310,29 @@ static uint64_t list_waiting(struct tracer_hooks *hooks, struct ids *waiting)
     return counting_poll(&((struct patcher *)hooks)->counting, waiting);
 }
 
+/* False unless libraries were only added, and that has been seen to. */
+static bool see_additions(struct patcher *patcher, uint32_t pid, uint32_t tid)
+{
+    struct counted_process *process = map_pointer(&patcher->processes, pid);
+    AUTO(remote_close) struct remote remote;
+    uint64_t highest = 0;
+    enum link_map_change change = remote_open(&remote, tid) && process
+                                      ? link_map_look(&process->libraries, &remote, &highest)
+                                      : LIBRARIES_UNKNOWN;
+    if (change != LIBRARIES_ADDED)
+        return change == LIBRARIES_COMING;
+    AUTO(buffer_free) struct buffer text = {0};
+    read_maps_through(tid, highest, &text);
+    buffer_append(&text, "", 1);
+    visit_mappings(&(struct mapping_scan){patcher, process, &remote, .is_partial = true},
+                   (char *)text.data);
+    return text.size > 1;
+}
+
 static bool serve(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid)
 {
-    (void)pid;
-    return counting_serve(&((struct patcher *)hooks)->counting, tid);
+    struct patcher *patcher = (struct patcher *)hooks;
+    return counting_serve(&patcher->counting, tid) && !see_additions(patcher, pid, tid);
 }
 
 /* Callers are told while the libraries that hold them are still in place. */
@@ -280,7 +341,7 @@ static void see_libraries(struct tracer_hooks *hooks, uint32_t pid, uint32_t tid
     struct patcher *patcher = (struct patcher *)hooks;
     struct counted_process *process = map_pointer(&patcher->processes, pid);
     counting_send(&patcher->counting, pid);
-    if (!process || !patcher->selection.has_pattern)
+    if (!process)
         return;
     AUTO(remote_close) struct remote remote;
     if (remote_open(&remote, tid))
