@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/system/file.h"
+#include "base/text/lines.h"
 #include "collect/gperftools/file.h"
 #include "collect/gperftools/service.h"
 
@@ -14,15 +15,38 @@ enum {
 };
 
 #define SHORTEST_REST (100 * MILLISECOND)
+#define HANDSHAKE (2 * MILLISECOND)
+#define MARKER_HANDSHAKE "[libprofiler]"
 
 struct gperftools {
     struct collector_host *host;
     struct profiler_service *service;
     struct gperftools_file file;
     sample_id next_sample;
-    uint64_t written_ns, next_writing;
+    uint64_t started_at, written_ns, next_writing;
     bool can_rewrite;
 };
+
+/* The wait for the recorder to start or stop is not the program's doing. Names for that one stack
+ * would take several times as long as all the rest of a short profile. */
+static void hide_handshake(void *state, const struct sampled_thread *thread,
+                           struct frame_list *list)
+{
+    (void)thread;
+    const struct gperftools *self = state;
+    struct store *store = self->host->store;
+    uint64_t time = self->host->ops->event_time(self->host), stopped_at = self->service->stopped_at;
+    if (time > self->started_at + HANDSHAKE && (!stopped_at || time + HANDSHAKE < stopped_at))
+        return;
+    vector_for_each (frame, &list->frames)
+        if (text_starts_with(path_base(text_at(store, module_at(store, frame->module)->path)),
+                             "libprofiler.so")) {
+            struct stack_frame marker = {.location = location_of_marker(store, MARKER_HANDSHAKE)};
+            frame_list_splice(list, 0, list->frames.count, &marker, 1);
+            list->end = UNWIND_WHOLE;
+            return;
+        }
+}
 
 static struct error *open_gperftools(struct collector_host *host, const void *options, void **state)
 {
@@ -37,6 +61,7 @@ static struct error *open_gperftools(struct collector_host *host, const void *op
         .can_rewrite = fstat(PROFILER_OUTPUT, &status) == 0 && S_ISREG(status.st_mode),
     };
     *state = xmemdup(&opened, sizeof opened);
+    stacks_add_provider(host->stacks, (struct frame_provider){hide_handshake, .context = *state});
     return NULL;
 }
 
@@ -66,6 +91,7 @@ static struct error *start(void *state)
     if (self->can_rewrite)
         write_file(self);
     TRY(profiler_service_start(self->service, self->host->queue));
+    self->started_at = clock_now();
     dup2(STDOUT_FILENO, STDERR_FILENO);
     return NULL;
 }
