@@ -64,9 +64,9 @@ static struct error *feed_sink_snapshot(struct sink *sink, struct store *store, 
     return store_save(extract, *path);
 }
 
-static void feed_sink_list_stacks(const struct sink *sink, struct row_ids *stacks)
+static void feed_sink_keep_rows(const struct sink *sink, struct live_rows *live)
 {
-    store_list_references(((const struct feed_sink *)sink)->window.rows, &stack_schema, stacks);
+    live_rows_add_referents(live, ((const struct feed_sink *)sink)->window.rows);
 }
 
 static void feed_sink_close(struct sink *sink)
@@ -84,7 +84,7 @@ struct error *feed_sink_open(void *context, const char *path, struct sink **sink
                  .writes_no_file = true,
                  .write = feed_sink_write,
                  .snapshot = feed_sink_snapshot,
-                 .list_stacks = feed_sink_list_stacks,
+                 .keep_rows = feed_sink_keep_rows,
                  .wish = feed_sink_wish,
                  .close = feed_sink_close},
         .path = path,
