@@ -10,6 +10,7 @@
 
 enum {
     DEEPEST_TASK = 4096,
+    MANY_OPEN_FRAMES = 256,
     MANY_EDGES = 1 << 16,
 };
 
@@ -287,13 +288,20 @@ static void finish(void *state)
         run_warn(host->store, host->run, "%" PRIu64 " marks came too fast and were lost.", lost);
 }
 
-/* A frame that began before the window would be left out of it. */
-static bool may_yet_end(void *state, struct map_entry *entry)
+static bool is_open(void *context __attribute__((unused)), struct map_entry *entry)
 {
-    const struct collector_host *host = ((const struct mark_log *)state)->host;
+    if (((const struct marked_frame *)entry->pointer)->thread)
+        return true;
+    free(entry->pointer);
+    return false;
+}
+
+/* Where many are open, the program has forgotten to end them. */
+static bool began_in_window(void *state, struct map_entry *entry)
+{
+    const struct mark_log *log = state;
     const struct marked_frame *frame = entry->pointer;
-    if (frame->thread && (!host->window_ns || frame->start_ns + host->window_ns >=
-                                                  run_at(host->store, host->run)->wall_ns))
+    if (frame->start_ns + log->host->window_ns >= present(log))
         return true;
     free(entry->pointer);
     return false;
@@ -302,7 +310,9 @@ static bool may_yet_end(void *state, struct map_entry *entry)
 static void keep_rows(void *state, struct live_rows *live)
 {
     struct mark_log *log = state;
-    map_retain(&log->open_frames, may_yet_end, log);
+    map_retain(&log->open_frames, is_open, NULL);
+    if (log->host->window_ns && log->open_frames.count > MANY_OPEN_FRAMES)
+        map_retain(&log->open_frames, began_in_window, log);
     vector_for_each (edge, &log->edges) {
         live_rows_add(live, &thread_schema, edge->thread);
         live_rows_add(live, &text_schema, edge->name);

@@ -164,15 +164,19 @@ static void rebase(struct store *store, uint64_t start)
     }
 }
 
-/* The store's own stream tables must be empty. */
+/* The streams are those of `rows`, and all other tables those of `store`. */
 static struct store *extract(const struct store *rows, struct store *store, struct window_cut cut)
 {
     cut.shifts = true;
     struct store *result = store_new();
-    append_streams(store, rows);
-    store_copy(result, store,
+    size_t count;
+    const struct schema *const *schemas = schemas_in_order(&count);
+    AUTO_FREE struct table *tables = xmemdup(store->tables, count * sizeof *tables);
+    for (size_t i = 0; i < count; i++)
+        if (schemas[i]->kind == TABLE_STREAM)
+            tables[schemas[i]->index] = rows->tables[schemas[i]->index];
+    store_copy(result, &(struct store){tables},
                &(struct copy_filter){.keep = keep_row, .context = &cut, .prune_entities = true});
-    clear_streams(store);
     rebase(result, cut.start);
     return result;
 }
