@@ -20,7 +20,7 @@ import sys, time
 end = time.monotonic() + int(sys.argv[1])
 for number in range(10**9):
     exec(compile(f"def f{number}():\\n for _ in range(8000): pass\\nf{number}()", f"<cell-{number}>", "exec"), {})
-    time.sleep(0.05)
+    time.sleep(0.1)
     if time.monotonic() > end:
         break
 """

@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -229,4 +231,22 @@ bool procfs_push_process(struct event_queue *queue, uint32_t pid, uint64_t time)
     vector_for_each (tid, &tids)
         procfs_push_thread(queue, pid, *tid, time);
     return procfs_push_maps(queue, pid, time);
+}
+
+static bool is_alive(void *frees, struct map_entry *entry)
+{
+    if (!kill((pid_t)entry->key, 0) || errno != ESRCH)
+        return true;
+    if (*(bool *)frees)
+        free(entry->pointer);
+    return false;
+}
+
+void procfs_forget_ended(struct map *by_id, size_t *left, bool frees)
+{
+    const size_t few = 256;
+    if (by_id->count <= 2 * *left + few)
+        return;
+    map_retain(by_id, is_alive, &frees);
+    *left = by_id->count;
 }

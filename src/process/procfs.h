@@ -1,6 +1,7 @@
 /* What /proc says about a running process. Its first thread may have exited already. */
 #pragma once
 
+#include "base/map.h"
 #include "base/vector.h"
 #include "process/events/queue.h"
 
@@ -60,3 +61,7 @@ struct maps_line {
 /* The text of a process's maps, read through `tid` or else any live thread, or NULL. */
 char *procfs_read_maps(uint32_t pid, uint32_t tid);
 bool procfs_parse_maps_line(const char *line, struct maps_line *parsed);
+
+/* For a map by pid or tid that nothing tells of exits. Each time that it has doubled since it had
+ * `*left` entries, removes those of tasks that have gone, and with `frees` what they point to. */
+void procfs_forget_ended(struct map *by_id, size_t *left, bool frees);

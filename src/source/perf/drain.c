@@ -44,6 +44,7 @@ static void note_sideband(struct perf_source *perf, struct event *event)
     }
     if (event->type == EVENT_FORK || event->type == EVENT_EXEC)
         map_insert(&perf->described, event->pid);
+    procfs_forget_ended(&perf->described, &perf->described_left, false);
     if (event->type == EVENT_EXEC && perf->executed_count < LENGTH(perf->executed)) {
         perf->executed[perf->executed_count++] = event->pid;
         perf->executed_at = event->time;

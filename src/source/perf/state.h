@@ -41,6 +41,7 @@ struct perf_source {
 
     /* The processes whose mappings the recorder has been told. */
     struct map described;
+    size_t described_left;
     struct attachment *attachment; /* while one goes on */
     uint32_t executed[256];        /* the processes whose new arguments are yet to be read */
     size_t executed_count;

@@ -136,6 +136,7 @@ void aside_from_calls(struct tracer *tracer, struct traced_thread *thread)
             : "Thread %u makes a system call that a stop would cut short, so it was stopped "
               "no more: its deep stacks stay truncated.",
         thread->watch.tid);
+    procfs_forget_ended(&tracer->left_alone, &tracer->left_alone_left, false);
     if (thread->process->stays_attached)
         mend_watch_always(&thread->mend);
     else

@@ -55,6 +55,7 @@ struct tracer {
 
     struct string_map habits; /* by file, and by tid */
     struct map left_alone;
+    size_t left_alone_left;
     struct VECTOR(struct held_call) held_calls;
     bool watches_births, has_sought_hidden_files;
 

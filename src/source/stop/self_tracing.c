@@ -11,7 +11,8 @@
 #include <sys/ptrace.h>
 
 enum {
-    LARGEST_ENVIRONMENT = 4 << 20
+    LARGEST_ENVIRONMENT = 4 << 20,
+    MOST_KNOWN_FILES = 4096,
 };
 
 static bool names_leak_checker(const void *text, size_t size)
@@ -92,6 +93,8 @@ enum tracing_habit tracing_habit_of(struct string_map *known, uint32_t tid)
     if (preloads_leak_checker(tid))
         return TRACES_ITSELF;
     struct string_key key = NUMBERS_KEY(file.device, file.inode, file.touched_ns);
+    if (string_map_count(known) >= MOST_KNOWN_FILES)
+        string_map_free(known);
     if (!string_map_find(known, key))
         string_map_insert(known, key)->value = habit_of_file(path);
     return (enum tracing_habit)string_map_value(known, key);

@@ -1,6 +1,7 @@
 #include "source/takeover/tracer_log.h"
 
 #include "base/memory.h"
+#include "process/procfs.h"
 
 void tracer_log_free(struct tracer_log *log)
 {
@@ -63,6 +64,7 @@ void tracer_log_set_stopped(struct tracer_log *log, uint32_t tid, uint64_t now, 
     pthread_mutex_lock(&log->lock);
     struct thread_interval *stop = begins ? NULL : last_stop_before(log, tid, now);
     if (begins) {
+        procfs_forget_ended(&log->sampled, &log->sampled_left, true);
         map_insert(&log->sampled, tid); /* its first stop comes before its first sample */
         log->stops[log->stop_count++ % LOGGED_STOPS] =
             (struct thread_interval){tid, now, UINT64_MAX};

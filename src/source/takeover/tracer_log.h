@@ -20,6 +20,7 @@ struct thread_interval {
 struct tracer_log {
     pthread_mutex_t lock;
     struct map sampled; /* by tid, once stopped: the last two intervals it was sampled in, if any */
+    size_t sampled_left;
     struct thread_interval stops[LOGGED_STOPS];
     size_t stop_count;
 };

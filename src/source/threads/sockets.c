@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MOST_NAMES = 1 << 16,
+    FEW_NAMES = 4096,
     REST_FACTOR = 50, /* rest this many times as long as a reading took */
 };
 
@@ -63,12 +63,15 @@ const char *socket_name(struct socket_names *names, const struct watch *watch, u
     uint64_t now = clock_now();
     if (!map_find(&names->by_inode, inode) && now >= names->next_reading) {
         uint64_t before = cost_clock_now();
-        if (names->by_inode.count > MOST_NAMES)
+        /* Most are of sockets that have been closed. The others are read again. */
+        if (names->by_inode.count > 2 * names->fresh_count + FEW_NAMES)
             socket_names_free(names);
+        bool is_fresh = !names->by_inode.count;
         for (size_t i = 0; i < LENGTH(protocols) && !map_find(&names->by_inode, inode); i++)
             read_table(names, watch, protocols[i]);
         map_insert(&names->by_inode, inode);
         names->next_reading = now + REST_FACTOR * (cost_clock_now() - before);
+        names->fresh_count = is_fresh ? names->by_inode.count : names->fresh_count;
     }
     return map_pointer(&names->by_inode, inode);
 }

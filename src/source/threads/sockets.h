@@ -7,6 +7,7 @@
 /* A zeroed one is ready. */
 struct socket_names {
     struct map by_inode;
+    size_t fresh_count;    /* after the first reading into the empty map */
     uint64_t next_reading; /* the tables are slow to read, so that is rationed */
 };
 

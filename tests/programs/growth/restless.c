@@ -65,9 +65,9 @@ static void make_request(long number)
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, request.sockets);
     pthread_mutex_lock(&request.lock);
     pthread_create(&thread, NULL, serve, &request);
-    usleep(10000);
+    usleep(20000);
     pthread_mutex_unlock(&request.lock);
-    usleep(30000);
+    usleep(70000);
     close(request.sockets[1]);
     pthread_join(thread, NULL);
     close(request.sockets[0]);
