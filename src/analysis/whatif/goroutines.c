@@ -86,7 +86,7 @@ static uint64_t functions_at(const struct go_survey *survey, thread_id thread, u
 {
     const struct strand *strand = &survey->schedule->strands[thread];
     const struct stack_time *samples = survey->schedule->samples.items;
-    uint64_t half_ns = run_of(survey->schedule, thread)->period_ns / 2;
+    uint64_t half_ns = sample_spacing(survey->schedule, thread) / 2;
     size_t at = strand->first_sample +
                 PARTITION_POINT(i, strand->end_sample - strand->first_sample,
                                 samples[strand->first_sample + i].time_ns + half_ns < time_ns);

@@ -1,13 +1,20 @@
 #include "analysis/whatif/schedule.h"
 
 #include "analysis/whatif/inference/inference.h"
+#include "base/random.h"
 
 #include <math.h>
+
+/* So many place any share within a tenth of a point. */
+enum {
+    MOST_SAMPLES = 1 << 20
+};
 
 static bool has_long_phases(const struct schedule *schedule, const struct strand *strand,
                             const struct graph_run *run)
 {
-    uint64_t gap_ns = run->period_ns / 2 + (run->is_polled ? run->tolerance_ns : run->period_ns);
+    uint64_t gap_ns = schedule->stride *
+                      (run->period_ns / 2 + (run->is_polled ? run->tolerance_ns : run->period_ns));
     const struct stack_time *samples = schedule->samples.items;
     size_t changes = 0;
     for (uint32_t i = strand->first_sample + 1; i < strand->end_sample; i++)
@@ -17,20 +24,49 @@ static bool has_long_phases(const struct schedule *schedule, const struct strand
     return changes * SAMPLES_OF_A_CHANGE < strand->end_sample - strand->first_sample;
 }
 
+/* Consecutive samples of a thread, for which one stands that is picked by weight. */
+struct sample_group {
+    const struct sample *picked;
+    uint64_t first_ns, last_ns;
+    double weight;
+};
+
+static void end_group(struct schedule *schedule, const struct query *query,
+                      struct sample_group *group)
+{
+    const struct sample *picked = group->picked;
+    uint64_t time_ns = group->first_ns + (group->last_ns - group->first_ns) / 2;
+    if (picked)
+        vector_push(&schedule->samples,
+                    (struct stack_time){graph_time(schedule->graph, picked->thread, time_ns),
+                                        (float)group->weight, picked->stack,
+                                        .is_selected = query_kept_weight(query, picked) > 0});
+    *group = (struct sample_group){0};
+}
+
 static void add_samples(struct schedule *schedule, const struct query *query, thread_id thread)
 {
     const struct graph *graph = schedule->graph;
+    uint64_t period_ns = run_of(schedule, thread)->period_ns;
+    uint64_t span_ns = schedule->stride > 1 ? sample_spacing(schedule, thread) - period_ns / 2 : 0;
+    struct sample_group group = {0};
+    struct random random = {thread};
     schedule->strands[thread].first_sample = (uint32_t)schedule->samples.count;
     vector_for_each (id, &graph->threads[thread].samples) {
         const struct sample *sample = sample_at(schedule->store, *id);
         /* Time that was counted and not sampled says nothing of what ran at that moment. */
-        if (!graph->spins[sample->stack] &&
-            (sample->count || stack_at(schedule->store, sample->stack)->caller))
-            vector_push(&schedule->samples,
-                        (struct stack_time){graph_time(graph, thread, sample->time_ns),
-                                            (float)sample->weight, sample->stack,
-                                            .is_selected = query_kept_weight(query, sample) > 0});
+        if (graph->spins[sample->stack] ||
+            !(sample->count || stack_at(schedule->store, sample->stack)->caller))
+            continue;
+        if (sample->time_ns - group.first_ns >= span_ns)
+            end_group(schedule, query, &group);
+        group.first_ns = group.picked ? group.first_ns : sample->time_ns;
+        group.last_ns = sample->time_ns;
+        group.weight += (double)sample->weight;
+        if (!group.picked || random_fraction(&random) * group.weight < (double)sample->weight)
+            group.picked = sample;
     }
+    end_group(schedule, query, &group);
     schedule->strands[thread].end_sample = (uint32_t)schedule->samples.count;
     schedule->strands[thread].has_long_phases =
         has_long_phases(schedule, &schedule->strands[thread], run_of(schedule, thread));
@@ -192,7 +228,8 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
     gather_jobs(schedule, query);
 
     schedule->activities = stack_activities(store);
-    vector_reserve(&schedule->samples, sample_end(store));
+    schedule->stride = 1 + sample_end(store) / MOST_SAMPLES;
+    vector_reserve(&schedule->samples, sample_end(store) / schedule->stride);
     for (size_t job = 0; job < graph->jobs.count; job++)
         vector_for_each (thread, &schedule->jobs[job].threads)
             add_samples(schedule, query, *thread);

@@ -106,6 +106,7 @@ struct schedule {
     const struct graph *graph;
     const struct store *store;
     uint64_t grain_ns; /* no segment of work is longer, and waits under half of it count as brief */
+    uint32_t stride;   /* each of `samples` stands for about so many of the recording's */
     struct VECTOR(struct segment) segments;         /* by thread, then time; the first is unused */
     struct VECTOR(struct precedence) precedences;   /* by `then` */
     struct stack_times samples, waits;              /* by thread, then time */

@@ -196,7 +196,7 @@ static double fit_to_samples(const struct segmenter *segmenter, uint64_t start_n
     const struct schedule *schedule = segmenter->schedule;
     const struct strand *strand = &schedule->strands[segmenter->thread];
     const struct stack_time *samples = schedule->samples.items;
-    double sampled_ns = 0, error_ns = (double)run_of(schedule, segmenter->thread)->period_ns / 2;
+    double sampled_ns = 0, error_ns = (double)sample_spacing(schedule, segmenter->thread) / 2;
     for (size_t i = strand->first_sample +
                     PARTITION_POINT(j, strand->end_sample - strand->first_sample,
                                     samples[strand->first_sample + j].time_ns <= start_ns);

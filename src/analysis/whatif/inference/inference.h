@@ -28,6 +28,12 @@ static inline const struct graph_run *run_of(const struct schedule *schedule, th
     return &schedule->graph->runs[thread_run(schedule->store, thread)];
 }
 
+/* The time between two of the schedule's samples, in a thread that keeps running. */
+static inline uint64_t sample_spacing(const struct schedule *schedule, thread_id thread)
+{
+    return schedule->stride * run_of(schedule, thread)->period_ns;
+}
+
 /* Whether the sample before this one was in an OpenMP region, and this one is not. */
 static inline bool leaves_region(const struct schedule *schedule, uint32_t sample)
 {

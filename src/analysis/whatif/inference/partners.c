@@ -85,7 +85,7 @@ static void find_slack(struct schedule *schedule, thread_id thread)
             continue;
         const struct strand *other =
             &schedule->strands[schedule->segments.items[segment->partner].thread];
-        uint64_t time_ns = samples[i].time_ns, round_ns = run->period_ns / 2;
+        uint64_t time_ns = samples[i].time_ns, round_ns = schedule->stride * run->period_ns / 2;
         size_t at = other->first_sample +
                     PARTITION_POINT(j, other->end_sample - other->first_sample,
                                     samples[other->first_sample + j].time_ns + round_ns < time_ns);
