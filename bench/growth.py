@@ -15,6 +15,7 @@ from pathlib import Path
 
 from harness import BUILD, DWELL, SCRATCH, Word, build, recorder_of, run, show, show_ratio
 
+PLUGIN = build("growth/plugin.c", "-shared", "-fPIC", name="plugin.so")
 SCRIPT = """
 import sys, time
 end = time.monotonic() + int(sys.argv[1])
@@ -34,12 +35,6 @@ class Discard(http.server.BaseHTTPRequestHandler):
 
     def log_message(self, *_: object) -> None:
         pass
-
-
-def library() -> Path:
-    source = SCRATCH / "plugin.c"
-    source.write_text("void work(long count) { for (volatile long i = 0; i < count; i++); }\n")
-    return build(source, "-shared", "-fPIC", name="plugin.so")
 
 
 def week() -> None:
@@ -65,7 +60,7 @@ def churn() -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     program = build("growth/restless.c", "-D_GNU_SOURCE", "-ldl")
     command: list[Word] = ["sh", "-c", '"$1" "$2" "$3" & "$4" -c "$5" "$2"; wait $!', "sh",
-                           program, seconds + 5, library(), sys.executable, SCRIPT]
+                           program, seconds + 5, PLUGIN, sys.executable, SCRIPT]
     ways = {"perf": "--keep-last 5 --source perf --locks --heap",
             "ptrace": "--keep-last 5 --source ptrace -F 200",
             "push": f"--push http://127.0.0.1:{server.server_port} --name churn --every 5"}
@@ -94,12 +89,12 @@ def tenfold(what: str, count: int, *command: Word) -> None:
 
 
 def scaling() -> None:
-    program, plugin = build("growth/hoarder.c", "-ldl"), library()
+    program = build("growth/hoarder.c", "-ldl")
     for order in "falling", "scattered":
         tenfold(f"code mappings, {order}", 12_000, "record", "--source", "perf", "--", program, order)
     tenfold("live mappings under --heap", 5_000, "record", "--heap", "--", program, "kept")
     for number in range(700):
-        shutil.copy(plugin, SCRATCH / f"plugin-{number}.so")
+        shutil.copy(PLUGIN, SCRATCH / f"plugin-{number}.so")
     tenfold("libraries under count", 70, "count", "--in", "^work$", "--", program, "libraries")
     for what, options in ("in a file", []), ("under --keep-last 1", ["--keep-last", "1"]):
         done = run(DWELL, "record", *options, "-o", f"marks{len(options)}.dwell", "--", program, "marks", 20_000_000)

@@ -24,12 +24,18 @@ static void set_paused(struct collector_host *host, bool paused, uint64_t monoto
     ((struct lone_collector *)host)->paused = paused;
 }
 
+static uint64_t event_time(const struct collector_host *host __attribute__((unused)))
+{
+    return clock_now();
+}
+
 struct error *lone_collector_open(struct lone_collector *lone, struct collector_use use)
 {
     static const struct collector_host_ops ops = {.time = run_time,
                                                   .address_space = no_mappings,
                                                   .is_paused = is_paused,
-                                                  .set_paused = set_paused};
+                                                  .set_paused = set_paused,
+                                                  .event_time = event_time};
     *lone = (struct lone_collector){.hooks = use.hooks, .start = clock_now()};
     struct collector_host *host = &lone->host;
     *host = (struct collector_host){&ops, store_new(), .queue = event_queue_new(),

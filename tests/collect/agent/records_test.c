@@ -9,6 +9,7 @@
 #include "collect/memory/client.h"
 #include "store/tables/locks/contention.h"
 #include "store/tables/locks/lock.h"
+#include "store/tables/marks/marked_frame.h"
 #include "store/tables/marks/marked_task.h"
 #include "store/tables/memory/heap_change.h"
 
@@ -111,6 +112,31 @@ TEST(nested_tasks_are_paired_and_a_gap_drops_the_open_one)
     assert_string_equal(text_at(rig.store, marked_task_at(rig.store, 1)->name), "inner");
     assert_int_equal(marked_task_at(rig.store, 1)->thread, rig.thread);
     assert_true(has_warning(&rig, "2 marks came too fast"));
+}
+
+TEST(a_window_thins_a_flood_of_marks_but_keeps_each_long_one)
+{
+    AUTO(rig_close) struct agent_rig rig;
+    rig_open(&rig, &agent_client_marks);
+    rig.lone.host.window_ns = SECOND;
+    const struct agent_record_kind *whole = agent_client_marks.kinds;
+    while (whole->type != RECORD_FRAME_WHOLE)
+        whole++;
+    void *marks = agent_client_marks.open(&(struct agent){.host = &rig.lone.host}, NULL);
+    for (uint64_t i = 0; i < 1000000; i++) {
+        uint64_t start = rig.lone.start + 100 * i,
+                 times[] = {start, start + (i % 1000 ? 50 : MILLISECOND)};
+        whole->take(marks, &(struct agent_message){whole, .fields = (const uint8_t *)times,
+                                                   .name = "", .thread = rig.thread});
+    }
+    agent_client_marks.flush(marks, false);
+    agent_client_marks.close(marks);
+    size_t long_ones = 0;
+    table_for_each (frame, marked_frame, rig.store)
+        long_ones += frame->length_ns == MILLISECOND;
+    assert_int_equal(long_ones, 1000);
+    assert_in_range(marked_frame_end(rig.store) - long_ones, 549000, 551000);
+    assert_true(has_warning(&rig, "some were left out"));
 }
 
 TEST(a_stop_pauses_the_host_and_leaves_later_tasks_out)
@@ -246,6 +272,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_tasks_are_paired_and_a_gap_drops_the_open_one),
+        cmocka_unit_test(a_window_thins_a_flood_of_marks_but_keeps_each_long_one),
         cmocka_unit_test(a_stop_pauses_the_host_and_leaves_later_tasks_out),
         cmocka_unit_test(a_wait_for_a_lock_gets_its_stack_and_the_exact_totals),
         cmocka_unit_test(a_stack_that_lacks_registers_is_damage),

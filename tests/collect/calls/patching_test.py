@@ -66,6 +66,16 @@ class CallsTest(CountingTest):
         path, _ = self.count(host, first, second, first, options=["--in", "libfirst|^second$|^dlopen$"])
         self.assert_holds(self.calls(path), {"first": 2, "second": 1, "dlopen": 3, "called_back": None})
 
+    def test_libraries_that_pile_up_are_each_counted(self):
+        plugin = self.compile("growth/plugin.c", "-shared", "-fPIC").read_bytes()
+        for number in range(30):
+            (self.folder / f"plugin-{number}.so").write_bytes(plugin)
+        path, _ = self.count("env", "-C", self.folder, self.compile("growth/hoarder.c"), "libraries", 30,
+                             options=["--in", "^work$"])
+        rows = self.report(path, "--metric", "calls", "--limit", 100)["rows"]
+        self.assertEqual({row["module"]: row["self"] for row in rows},
+                         {f"plugin-{number}.so": 1 for number in range(30)})
+
     def test_each_thread_has_its_own_counts(self):
         path, _ = self.count(self.compile("workloads/calls.c", "-O2", compiler="gcc"), 100)
         rows = self.report(path, "--metric", "calls", "--per-thread")["rows"]
