@@ -63,7 +63,7 @@ static uint64_t lateness_of_rows(const struct store *store)
 {
     uint64_t living = 0;
     table_for_each (thread, thread, store)
-        living += !thread->end_ns;
+        living += thread->process && !thread->end_ns; /* an evicted row is all zeros */
     return living / THREADS_A_CHECKPOINT * SECOND / 2;
 }
 
