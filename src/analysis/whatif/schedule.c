@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-/* So many place any share within a tenth of a point. */
+/* So many place any share within 0.15 points. */
 enum {
-    MOST_SAMPLES = 1 << 20
+    MOST_SAMPLES = 1 << 19
 };
 
 static bool has_long_phases(const struct schedule *schedule, const struct strand *strand,
