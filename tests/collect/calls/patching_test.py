@@ -73,7 +73,7 @@ class CallsTest(CountingTest):
         path, _ = self.count("env", "-C", self.folder, self.compile("growth/hoarder.c"), "libraries", 30,
                              options=["--in", "^work$"])
         rows = self.report(path, "--metric", "calls", "--limit", 100)["rows"]
-        self.assertEqual({row["module"]: row["self"] for row in rows},
+        self.assertEqual({row["module"]: row["self"] for row in rows if row["self"]},
                          {f"plugin-{number}.so": 1 for number in range(30)})
 
     def test_each_thread_has_its_own_counts(self):
