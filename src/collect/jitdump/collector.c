@@ -199,15 +199,15 @@ static void find_runtime(struct jitdump_collector *collector, const struct event
     AUTO_FREE char *root = foreign_root_of(&collector->roots, event->pid);
     AUTO_FREE char *whole = xformat("%s%s", root, path);
     struct stat status;
-    AUTO_CLOSE int descriptor = open(whole, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int descriptor = open(whole, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0 || fstat(descriptor, &status) || !S_ISREG(status.st_mode) ||
         status.st_ino != event->map.inode) {
         run_warn(collector->host->store, collector->host->run,
                  "%s cannot be read, or is not the file that the program mapped", path);
+        auto_close(&descriptor);
         return;
     }
     struct jit_runtime runtime = {event->pid, xstrdup(path), descriptor, .found_time = event->time};
-    descriptor = -1;
     read_more(collector->host, &runtime);
     map_insert(&collector->runtimes, event->pid)->pointer = xmemdup(&runtime, sizeof runtime);
 }
