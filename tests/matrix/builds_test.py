@@ -1,9 +1,10 @@
-"""The source compiles without a warning with other compilers and distributions."""
+"""The source builds without a warning, and then works, with other compilers and distributions."""
 
 import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 from support.live import SOURCE, LiveTest, main
 from support.systems import CONDA_SYSROOT, KEPT, conda, debian, inside
@@ -11,8 +12,6 @@ from support.systems import CONDA_SYSROOT, KEPT, conda, debian, inside
 CONDA_GCC = "bin/x86_64-conda-linux-gnu-gcc"
 # conda-forge's GCC has a C library of its own, in whose place this puts Debian's.
 SYSTEM_LIBC = "--sysroot=/ -B/usr/lib/x86_64-linux-gnu -isystem /usr/include/x86_64-linux-gnu"
-LIBRARY_HEADER = (r"#include <(elfutils|gelf|libelf|jansson|zstd|lzma|libdeflate|demangle|curl|sqlite"
-                  r"|histedit|curses|capstone|perfmon|Zydis|linux/)")
 # Without optimisation, and without the viewer's engine, which is Clang's work, whatever compiles the rest.
 QUICKLY = "-DCMAKE_BUILD_TYPE=None -DWASM_LD=OFF"
 
@@ -25,23 +24,18 @@ class Builds(LiveTest):
         self.assertEqual(done.returncode, status, done.stdout[-20000:])
         return done.stdout
 
-    def build(self, name, cmake_flags, **variables):
-        self.run_words("make", "--keep-going", "-C", SOURCE, f"BUILD={KEPT / name}", "WERROR=ON",
-                       f"CMAKE_FLAGS={cmake_flags}", **variables)
-        summary = self.run_words(KEPT / name / "dwell", "--locks", "--", self.compile("workloads/waits.c"), 3)
+    def build(self, name, cmake_flags="", within=(), **variables):
+        """Returns what make said. `within` are the words that enter a tree."""
+        source, build = (Path("/source"), Path("/") / name) if within else (SOURCE, KEPT / name)
+        made = self.run_words(*within, "make", "--keep-going", "-C", source, f"BUILD={build}",
+                              "WERROR=ON", f"CMAKE_FLAGS={cmake_flags}", **variables)
+        scratch = Path("/tmp") if within else self.folder
+        self.run_words(*within, "gcc", "-O2", "-g", "-pthread", f"-I{source}/tests/programs",
+                       source / "tests/programs/workloads/waits.c", "-o", scratch / "waits")
+        summary = self.run_words(*within, build / "dwell", "--locks", "-o", scratch / "waits.dwell",
+                                 "--", scratch / "waits", 3)
         self.assertRegex(summary, "(?s)table_lock.*hold_table")
-
-    def compile_for_libraries(self, within, **variables):
-        """Compiles the files that include a library's header, and returns what CMake said."""
-        said = self.run_words(*within, "cmake", "-S", "/source", "-B", "/build", "-DDWELL_WERROR=ON",
-                              *QUICKLY.split(), **variables)
-        objects = [f"{file.relative_to(SOURCE)}.o" for file in SOURCE.glob("src/**/*.c")
-                   if re.search(LIBRARY_HEADER, file.read_text())]
-        targets = self.run_words(*within, "make", "-C", "/build", "help", **variables).split()
-        chosen = [name for name in objects if name.replace(".c.o", ".o") in targets]
-        self.assertGreater(len(chosen), 10)
-        self.run_words(*within, "make", "--keep-going", "-C", "/build", *chosen, **variables)
-        return said
+        return made
 
     def enter(self, suite, lacking=(), **mounts):
         if os.geteuid():
@@ -55,7 +49,7 @@ class Builds(LiveTest):
         return within
 
     def test_debian_13_with_gcc_14(self):
-        made = self.compile_for_libraries(self.enter("trixie"))
+        made = self.build("build", QUICKLY, self.enter("trixie"))
         self.assertEqual(re.findall("Building without (.*?):", made), ["`dwell view`"])
 
     def test_the_versions_of_ubuntu_22_04(self):
@@ -65,8 +59,8 @@ class Builds(LiveTest):
         # Ubuntu has that of Linux 5.15, and Debian 11 one that is too old.
         shutil.copy2(tools / CONDA_SYSROOT / "usr/include/linux/perf_event.h",
                      debian("bullseye") / "usr/include/linux")
-        made = self.compile_for_libraries(
-            within, CC=str(tools / CONDA_GCC), PATH=f"{tools}/bin:/usr/bin:/bin",
+        made = self.build(
+            "build", QUICKLY, within, CC=str(tools / CONDA_GCC), PATH=f"{tools}/bin:/usr/bin:/bin",
             CFLAGS=f"{SYSTEM_LIBC} -Og -D_FORTIFY_SOURCE=2 -fstack-protector-strong "
                    "-fstack-clash-protection -fcf-protection")
         self.assertIn("libZydis is missing", made)
