@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -103,28 +104,39 @@ static inline uint32_t agent_lost_free_index(uint32_t pid, uint64_t address)
 }
 
 struct agent_area {
-    uint64_t magic;
-    bool uses_cycles;  /* markers are stamped with the cycle counter, not CLOCK_MONOTONIC */
-    bool tracks_locks; /* --locks */
-    _Atomic uint32_t paused;
-    _Atomic uint32_t wants_samples;
-    _Atomic uint32_t samples_always; /* the source does not rest while paused */
-    _Atomic uint64_t heartbeat_ns;   /* when the recorder last looked */
+    union {
+        uint8_t first_page[AGENT_LARGEST_PAGE];
+        struct {
+            uint64_t magic;
+            bool uses_cycles;  /* markers are stamped with the cycle counter, not CLOCK_MONOTONIC */
+            bool tracks_locks; /* --locks */
+            _Atomic uint32_t paused;
+            _Atomic uint32_t wants_samples;
+            _Atomic uint32_t samples_always; /* the source does not rest while paused */
+            _Atomic uint64_t heartbeat_ns;   /* when the recorder last looked */
 
-    _Alignas(64) _Atomic uint32_t block_count; /* those beyond were never used */
-    _Atomic uint32_t lock_count, free_locks, connections;
-    _Atomic uint32_t frees;             /* changes whenever a block is freed */
-    _Atomic uint32_t seals, seals_read; /* the difference is how many blocks wait to be read */
-    _Atomic uint64_t lost_records[RECORD_TYPE_COUNT], lost_locks;
+            _Alignas(64) _Atomic uint32_t block_count; /* those beyond were never used */
+            _Atomic uint32_t lock_count, free_locks, connections;
+            _Atomic uint32_t frees; /* changes whenever a block is freed */
+            _Atomic uint32_t seals,
+                seals_read; /* the difference is how many blocks wait to be read */
+            _Atomic uint64_t lost_records[RECORD_TYPE_COUNT], lost_locks;
 
-    _Alignas(64) struct agent_heap heap;
-    struct agent_hold hold;
+            _Alignas(64) struct agent_heap heap;
+            struct agent_hold hold;
+        };
+    };
 
     struct agent_block blocks[AGENT_BLOCKS];
     /* The agent maps these two apart, and only their start where address space is short. */
-    _Alignas(AGENT_LARGEST_PAGE) struct agent_lock locks[AGENT_LOCKS];
-    _Alignas(AGENT_LARGEST_PAGE) uint8_t data[AGENT_BLOCKS][AGENT_BLOCK_SIZE];
+    struct agent_lock locks[AGENT_LOCKS];
+    uint8_t data[AGENT_BLOCKS][AGENT_BLOCK_SIZE];
 };
+
+/* _Alignas would claim that of their addresses too, which mmap aligns only to the true page. */
+_Static_assert(offsetof(struct agent_area, locks) % AGENT_LARGEST_PAGE == 0 &&
+                   offsetof(struct agent_area, data) % AGENT_LARGEST_PAGE == 0,
+               "mmap needs whole pages");
 
 struct agent_record {
     uint64_t time;
