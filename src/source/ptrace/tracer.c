@@ -248,6 +248,12 @@ static bool is_being_mended(const struct traced_thread *thread)
     return thread->phase != THREAD_ENDED && mend_is_unfinished(&thread->mend);
 }
 
+/* A step has taken a socket's error, which belongs to the thread's next call. */
+static bool is_owed_error(const struct traced_thread *thread)
+{
+    return is_being_mended(thread) && !thread->mend.is_detour;
+}
+
 static void answer_stops_while(struct tracer *tracer, int signals,
                                bool (*holds)(const struct traced_thread *), uint64_t patience)
 {
@@ -329,6 +335,7 @@ static void let_go(struct tracer *tracer, int signals)
     tracer->has_backlog = true;
     answer_stops_while(tracer, signals, is_being_mended, MENDING_NS);
     leave_steps(tracer, signals);
+    answer_stops_while(tracer, signals, is_owed_error, MENDING_NS);
     /* Once the first threads are untraced, no ignored signal gets in to wake the others. */
     map_for_each (entry, &tracer->threads) {
         struct traced_thread *thread = entry->pointer;

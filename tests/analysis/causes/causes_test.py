@@ -58,7 +58,9 @@ class Emulated(ExplainTest):
                          ("struct Rec", 48, 16, ["id", "ts"]))
 
     def test_a_scan_names_the_fields_that_it_uses(self):
-        row = self.workload("scan_records", "memory", *NATIVE, compiler="clang")
+        # Where this becomes gathers, a busy machine runs them more slowly than the model.
+        row = self.workload("scan_records", "memory|mixed", *NATIVE, compiler="clang")
+        self.assertIn("waits for memory", row["verdict"])
         self.assert_keys_used(row)
         self.assertEqual(row["data"]["copied_bytes"], 0)
         self.assertIn("Keep id and ts", row["advice"])
