@@ -21,7 +21,6 @@ void wait_table_columns(struct result *result)
 {
     static const struct column columns[] = {
         {"wait_us", "Waited", .type = COLUMN_TIME},
-        {"critical_us", "On path", .type = COLUMN_TIME},
         {"stall_us", "Stalled", .type = COLUMN_TIME},
         {"threads", "Threads", .type = COLUMN_COUNT, .optional = 2},
         {"_for", "For", .type = COLUMN_PATH},
@@ -36,6 +35,7 @@ void wait_table_columns(struct result *result)
     };
     result_columns(result, columns, LENGTH(columns));
     site_columns(result, "At");
+    result_columns(result, &(struct column){"critical_us", "On path", .type = COLUMN_TIME}, 1);
 }
 
 /* Text has them only where the row's own function does not tell the whole story. */
