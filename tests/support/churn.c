@@ -291,6 +291,9 @@ static void write_until(struct churn *churn, uint64_t time, bool whole)
     struct recorder *recorder = &churn->recorder;
     event_queue_advance(recorder->queue, churn->now = time);
     recorder_step(recorder, time);
+    /* Time runs far faster here than the namer, whose backlog would keep libraries alive. */
+    if (churn->round % ROUNDS_OF_A_BLOCK == 0)
+        naming_finish(recorder->naming);
     recorder_checkpoint(recorder, whole);
     assert_success(churn->sink->write(churn->sink, recorder->store, recorder->run, whole));
     if (churn->eviction == CHURN_EVICTS_ALWAYS)
