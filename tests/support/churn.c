@@ -34,8 +34,8 @@ enum {
     ROUNDS_OF_A_BLOCK = 10, /* so that some outlive the window */
 };
 
-#define STEP (10 * MICROSECOND) /* between events */
-#define UNUSED_MEMORY UINT64_C(0x1000000000)
+#define STEP (10 * MICROSECOND)                /* between events */
+#define UNUSED_MEMORY UINT64_C(0x200000000000) /* above what ASan reserves */
 #define SPACING UINT64_C(0x100000)
 
 struct churn {

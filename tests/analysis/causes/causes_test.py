@@ -60,13 +60,14 @@ class Emulated(ExplainTest):
     def test_a_scan_names_the_fields_that_it_uses(self):
         # Where this becomes gathers, a busy machine runs them more slowly than the model.
         row = self.workload("scan_records", "memory|mixed", *NATIVE, compiler="clang")
-        self.assertIn("waits for memory", row["verdict"])
+        self.assertIn("16 of the 48 bytes", row["verdict"])
         self.assert_keys_used(row)
         self.assertEqual(row["data"]["copied_bytes"], 0)
         self.assertIn("Keep id and ts", row["advice"])
 
     def test_memcpy_is_explained_at_its_caller_and_opens_the_summary(self):
-        row = self.workload("merge_records", "memory|mixed")
+        # With fast memory, the copying itself takes most of the time.
+        row = self.workload("merge_records", "memory|mixed|compute")
         self.assert_keys_used(row)
         self.assertEqual(row["data"]["copied_bytes"], 32)
         self.assertEqual(row["cure"], "shrink-data")

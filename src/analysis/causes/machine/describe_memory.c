@@ -110,8 +110,12 @@ static char *tell_verdict(struct finding_draft *draft, const struct memory_walk 
         return xformat("waits for memory: it follows dependent loads through %s", size.text);
     if (walk->pattern == PATTERN_SCATTERED)
         return xformat("waits for memory: its accesses are scattered over %s", size.text);
+    const struct assessment *assessment = draft->assessment;
+    bool mostly_computes = assessment->cause != CAUSE_MEMORY &&
+                           assessment->user[CAUSE_COMPUTE] > assessment->user[CAUSE_MEMORY];
     if (layout_is_wasteful(layout))
-        return xformat("waits for memory: it uses %u of the %u bytes of each %s",
+        return xformat("%s: it uses %u of the %u bytes of each %s",
+                       mostly_computes ? "moves more memory than it needs" : "waits for memory",
                        layout->used_bytes, layout->size, layout->type);
     return walk->pattern ? xformat("waits for memory: it streams through %s", size.text)
                          : xstrdup("waits for memory");
