@@ -1,5 +1,5 @@
 // As work.h, for Rust.
-use std::{env, hint::black_box, time::Instant};
+use std::{env, time::Instant};
 
 #[inline(always)]
 pub fn compute(function: &str, microseconds: f64) {
@@ -15,4 +15,9 @@ pub fn compute(function: &str, microseconds: f64) {
         left -= f64::min((now - before).as_secs_f64() * 1e6, 8.0);
         (before, value) = (now, black_box(value));
     }
+}
+
+// Rust 1.63 has none in std::hint.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
 }

@@ -15,7 +15,12 @@ fn main() {
         let mut path = Vec::new();
         path.clear();
         follow(start, &mut path);
-        total += std::hint::black_box(&path)[19];
+        total += black_box(&path)[19];
     } // cure: reuse-allocation
     println!("{total}");
+}
+
+// Rust 1.63 has none in std::hint.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
 }

@@ -14,5 +14,10 @@ fn main() {
         let count = counts.entry(key).or_default(); // cure: change-container, cheaper-call
         *count += 1;
     }
-    println!("{}", std::hint::black_box(counts).len());
+    println!("{}", black_box(&counts).len());
+}
+
+// Rust 1.63 has none in std::hint.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
 }

@@ -12,7 +12,12 @@ fn main() {
         let given = &names;
         #[cfg(not(fixed))]
         let given = names.clone(); // cure: avoid-copy
-        total += longest(std::hint::black_box(&given));
+        total += longest(black_box(&given));
     }
     println!("{total}");
+}
+
+// Rust 1.63 has none in std::hint.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
 }

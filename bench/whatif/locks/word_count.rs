@@ -27,7 +27,7 @@ fn main() {
     std::thread::scope(|scope| {
         for _ in 0..2 {
             scope.spawn(|| loop {
-                let Some(file) = files.lock().unwrap().next() else { break };
+                let file = match files.lock().unwrap().next() { Some(file) => file, _ => break };
                 tokenise(3000.0 + 900.0 * f64::from(file * 5 % 7));
                 let mut total = table.lock().unwrap();
                 merge(3500.0);

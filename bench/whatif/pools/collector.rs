@@ -24,7 +24,9 @@ fn main() {
     for _ in 0..2 {
         let (queue, results) = (queue.clone(), results.clone());
         thread::spawn(move || loop {
-            let Ok(()) = queue.lock().unwrap().recv() else { break };
+            if queue.lock().unwrap().recv().is_err() {
+                break;
+            }
             fetch();
             results.send(()).unwrap();
         });

@@ -1,5 +1,4 @@
 //! Three threads joined by small channels. The middle one, in needed(), sets the pace.
-use std::hint::black_box;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
@@ -19,4 +18,9 @@ fn main() {
     thread::spawn(move || (0..150).for_each(|item| to_middle.send(spare(item)).unwrap()));
     thread::spawn(move || from_source.iter().for_each(|item| to_sink.send(needed(item)).unwrap()));
     black_box(from_middle.iter().map(spare).fold(0, u64::wrapping_add));
+}
+
+// Rust 1.63 has none in std::hint.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
 }

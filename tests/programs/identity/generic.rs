@@ -1,5 +1,4 @@
 // Two instances of one generic function.
-use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 #[inline(never)]
@@ -15,4 +14,9 @@ fn spin<T: Copy>(value: T, milliseconds: u64) {
 fn main() {
     spin(1u8, 60);
     spin(1u64, 60);
+}
+
+// Rust 1.63 has none in std::hint.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
 }
