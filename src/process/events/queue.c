@@ -1,5 +1,7 @@
 #include "process/events/queue.h"
 
+#include "base/buffer.h"
+#include "base/clock.h"
 #include "base/vector.h"
 
 #include <pthread.h>
@@ -198,4 +200,11 @@ double event_queue_fullness(const struct event_queue *queue)
 bool event_queue_is_full(struct event_queue *queue)
 {
     return queue->bytes > queue->room;
+}
+
+void event_queue_vwarn(struct event_queue *queue, const char *format, va_list arguments)
+{
+    AUTO(buffer_free) struct buffer text = {0};
+    buffer_vprintf(&text, format, arguments);
+    event_queue_push(queue, event_new_named(EVENT_WARNING, 0, 0, clock_now(), buffer_text(&text)));
 }

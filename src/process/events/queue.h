@@ -3,6 +3,8 @@
 
 #include "process/events/event.h"
 
+#include <stdarg.h>
+
 struct event_queue;
 
 struct event_queue *event_queue_new(void);
@@ -16,6 +18,9 @@ void event_queue_observe(struct event_queue *queue,
 void event_queue_show(const struct event_queue *queue, const struct event *event);
 /* Takes ownership. Events of one time keep the order in which they were pushed. */
 void event_queue_push(struct event_queue *queue, struct event *event);
+/* Pushes a warning for the user, stamped with the present time. */
+__attribute__((format(printf, 2, 0))) void event_queue_vwarn(struct event_queue *queue,
+                                                             const char *format, va_list arguments);
 /* The source's word that everything up to `time` has been pushed. An event that comes later all
  * the same is delivered at once. */
 void event_queue_advance(struct event_queue *queue, uint64_t time);

@@ -15,13 +15,10 @@ enum {
 
 void perf_warn(struct perf_source *perf, const char *format, ...)
 {
-    AUTO(buffer_free) struct buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
+    event_queue_vwarn(perf->queue, format, arguments);
     va_end(arguments);
-    event_queue_push(perf->queue,
-                     event_new_named(EVENT_WARNING, 0, 0, clock_now(), buffer_text(&text)));
 }
 
 static void set_paused(struct source *source, bool paused)

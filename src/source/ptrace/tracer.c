@@ -277,13 +277,10 @@ void tracer_warn(struct tracer *tracer, enum tracer_warning warning, const char 
     if (!tracer_would_warn(tracer, warning))
         return;
     tracer->warned |= warning;
-    AUTO(buffer_free) struct buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
+    event_queue_vwarn(tracer->queue, format, arguments);
     va_end(arguments);
-    event_queue_push(tracer->queue,
-                     event_new_named(EVENT_WARNING, 0, 0, clock_now(), buffer_text(&text)));
 }
 
 static void report_rate(struct tracer *tracer)

@@ -24,11 +24,8 @@ void count_channel_send_inexact(const struct count_channel *channel, const char 
 
 void count_channel_warn(const struct count_channel *channel, const char *format, ...)
 {
-    AUTO(buffer_free) struct buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
+    event_queue_vwarn(channel->queue, format, arguments);
     va_end(arguments);
-    event_queue_push(channel->queue,
-                     event_new_named(EVENT_WARNING, 0, 0, clock_now(), buffer_text(&text)));
 }
