@@ -66,12 +66,14 @@ bool detour_begin(struct detour *detour, uint32_t tid)
     for (size_t i = detour->step_count; i--;) {
         const struct detour_step *step = &detour->steps[i];
         const uint64_t *given = step->call.arguments;
-        uint64_t sum =
-            step->sum == DETOUR_NEXT_ARGUMENT ? sp + tracee_word_size(tracee) : step->sum;
+        uint64_t sum = step->sum == DETOUR_NEXT_ARGUMENT ? sp + tracee_word_size(tracee)
+                       : step->sum == DETOUR_INSTEAD     ? 0
+                       : step->sum                       ? step->sum
+                                                         : discarded;
+        uint64_t least = sp || !sum ? (uint64_t)step->least : never;
         sp = push_words(detour,
                         (uint64_t[]){(uint64_t)step->call.number, given[0], given[1], given[2],
-                                     given[3], given[4], given[5], sum ? sum : discarded,
-                                     sp ? (uint64_t)step->least : never, saved_at(detour)});
+                                     given[3], given[4], given[5], sum, least, saved_at(detour)});
     }
     uint64_t pc = detour->room ? routine_install_at(tracee, detour->room) : routine_install(tracee);
     struct stopped_registers registers = detour->home;

@@ -21,6 +21,9 @@ enum {
 /* As a step's `sum`: the first argument of the next step. */
 #define DETOUR_NEXT_ARGUMENT UINT64_C(1)
 
+/* As the last step's `sum`: the program gets this result, or that of `home` if it is `least`. */
+#define DETOUR_INSTEAD UINT64_C(2)
+
 struct detour_step {
     struct call call;
     int64_t least; /* the next step runs only after a result of at least this */

@@ -64,7 +64,7 @@ static void go_home(struct mend *mend)
     if (mend->is_remade)
         stopped_registers_write(mend->tid, &mend->home);
     mend->stage = MEND_OUTSIDE;
-    mend->is_remade = mend->is_detour = mend->is_unexplained = false;
+    mend->is_remade = mend->is_detour = mend->is_reconnecting = mend->is_unexplained = false;
     mend->deadline = 0;
 }
 
@@ -79,13 +79,28 @@ static bool set_deadline(struct mend *mend, const struct interrupted_call *inter
     return true;
 }
 
+/* A second `connect` times out with EALREADY, where the first would say EINPROGRESS. The thread
+ * corrects that by itself, as the tracer may be gone by then. */
+static bool connect_again(struct mend *mend)
+{
+    struct stopped_registers expired = mend->home;
+    stopped_set_result(&expired, -EINPROGRESS);
+    struct detour detour;
+    detour_open(&detour, &expired);
+    detour_add(&detour, &mend->call, -EALREADY, DETOUR_INSTEAD);
+    return detour_begin(&detour, mend->tid);
+}
+
 static void call_again(struct mend *mend, const struct interrupted_call *interrupted)
 {
     struct stopped_registers registers = mend->home;
     if (set_deadline(mend, interrupted)) {
-        stopped_call_again(&registers, &mend->call);
         mend->is_remade = true;
         mend->stage = MEND_ENTERING;
+        mend->is_reconnecting = interrupted->kind->expired == EINPROGRESS && connect_again(mend);
+        if (mend->is_reconnecting)
+            return;
+        stopped_call_again(&registers, &mend->call);
     } else if (stopped_result(&registers) < 0) {
         stopped_set_result(&mend->home, timeout_result(interrupted));
         registers = mend->home;
@@ -240,7 +255,6 @@ static void end_call(struct mend *mend, const struct stopped_registers *register
                      bool was_interrupted, uint64_t waited_ns)
 {
     struct call now;
-    bool was_remade = mend->is_remade;
     mend->home = *registers;
     mend->is_remade = false;
     go_home(mend);
@@ -249,17 +263,21 @@ static void end_call(struct mend *mend, const struct stopped_registers *register
     /* The registers are another call's after a signal handler's return. */
     if (!stopped_call(registers, &now) || now.number != mend->call.number)
         return;
-    if (was_remade && stopped_result(registers) == -EALREADY &&
-        interrupted_call(mend).kind->expired == EINPROGRESS) {
-        stopped_set_result(&mend->home, -EINPROGRESS);
-        stopped_registers_write(mend->tid, &mend->home);
-    }
     struct interrupted_call interrupted = interrupted_call(mend);
     if (stopped_result(registers) > 0 && timeout_restarts_on_progress(&interrupted))
         mend->began_at = GREATER(mend->began_at, clock_now() - waited_ns);
     if (mend->consumed.error)
         report_kept_error(mend);
     carry_on(mend, was_interrupted, false);
+}
+
+/* Gives the thread the registers that it would have had after making the call in its own code. */
+static void end_reconnecting(struct mend *mend, struct stopped_registers *registers)
+{
+    int64_t result = stopped_result(registers);
+    *registers = mend->home;
+    stopped_set_result(registers, result == -EALREADY ? -EINPROGRESS : result);
+    stopped_registers_write(mend->tid, registers);
 }
 
 static void count_call(struct mend *mend)
@@ -291,6 +309,8 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
         was_interrupted |= mend->may_be_cut || (mend->deadline && clock_now() >= mend->deadline);
         mend->may_be_cut = false;
         bool stays_watched = mend->is_remade || mend->calls_to_watch;
+        if (mend->is_reconnecting)
+            end_reconnecting(mend, &registers);
         if (mend->is_detour)
             end_step(mend, stopped_result(&registers), was_interrupted, waited_ns);
         else

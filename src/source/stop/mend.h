@@ -27,6 +27,7 @@ struct mend {
     struct stopped_registers home; /* the program's own, with the result so far */
     struct call call;              /* the program's own */
     bool is_remade, is_detour;
+    bool is_reconnecting;    /* it is remade in the routine, though all at once */
     struct detour_step step; /* of a detour: the one that runs */
     uint64_t result_at;
     uint64_t began_at; /* what the call's timeout counts from */

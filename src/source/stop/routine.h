@@ -3,7 +3,10 @@
  * They start with the stack pointer at a list of steps. A step is ROUTINE_STEP_WORDS words: a
  * system call's number and arguments, where to add its result, the least result that leads to the
  * next step, and the address of the saved registers. Those are as many words: the registers that
- * hold a call's number and arguments, the flags, PC and SP. They end ROUTINE_RED_ZONE below SP. */
+ * hold a call's number and arguments, the flags, PC and SP. They end ROUTINE_RED_ZONE below SP.
+ *
+ * A step with nowhere to add its result is the last. Its result replaces the saved one, unless it
+ * equals the least. */
 #pragma once
 
 #include "source/stop/tracee.h"
