@@ -9,6 +9,7 @@
 #define DOUBT_OF_SAVING 0.05
 /* Of the edited time, for each part of the run that was disturbed. */
 #define DOUBT_OF_DISTURBANCE 0.3
+#define MARGIN_WITH_THREADS 1.125
 
 /* Over the first `count` of the schedule's samples. */
 struct sample_sums {
@@ -210,4 +211,13 @@ struct predicted_share edit_saving(const struct edit *edit, struct predicted_sha
     }
     saving.likely = savings[ASSUME_LIKELY];
     return saving;
+}
+
+double edit_margin(const struct edit *edit)
+{
+    const struct schedule *schedule = edit->schedule;
+    for (size_t job = 0; job < schedule->graph->jobs.count; job++)
+        if (schedule->jobs[job].threads.count > 1)
+            return MARGIN_WITH_THREADS;
+    return 1;
 }

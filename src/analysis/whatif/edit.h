@@ -38,3 +38,6 @@ struct predicted_share {
  * do. A wait for another thread is no time of its own: it lasts as long as that thread takes. */
 struct predicted_share edit_saving(const struct edit *edit, struct predicted_share of_running,
                                    struct predicted_share of_waiting);
+/* What to multiply the top of such an interval by, for a bound. An edit also moves threads between
+ * cores, and one run in forty would pass the interval itself. */
+double edit_margin(const struct edit *edit);

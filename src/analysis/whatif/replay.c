@@ -167,16 +167,16 @@ static bool section_goes_on(const struct replay_state *state, const struct playe
 }
 
 /* A segment that goes in and out of a lock is played in pieces, as far as there is time for that.
- * In one piece it would keep the others out for too long, and then leave the lock idle. */
+ * In one piece it would keep the others out for too long, and then leave the lock idle. Pieces of
+ * unlike sizes would do the same. */
 static unsigned count_pieces(const struct replay_state *state, uint32_t at)
 {
     const struct segment *segment = &state->schedule->segments.items[at];
     if (!segment->lock || !segment->is_interleaved)
         return 1;
     uint64_t in_a_grain = LESSER(MOST_PIECES / state->schedule->segments.count, PIECES_IN_A_GRAIN);
-    return 1 + (unsigned)LESSER(in_a_grain * (segment->end_ns - segment->start_ns) /
-                                    state->schedule->grain_ns,
-                                in_a_grain);
+    double grains = (segment->running_ns + segment->outside_ns) / (double)state->schedule->grain_ns;
+    return (unsigned)GREATER(lround((double)in_a_grain * fmin(grains, 1)), 1);
 }
 
 /* Takes a player on until it has to wait, or ends. */
@@ -297,7 +297,7 @@ double replay_job(struct schedule *schedule, size_t job, const struct segment_wo
     state.began = began;
     state.awaited = awaited;
     for (size_t i = 0; i < LENGTH(state.locks); i++)
-        state.locks[i].room = schedule->graph->lock_room[i];
+        state.locks[i].room = GREATER(schedule->graph->lock_room[i], 1);
     for (size_t i = 0; i < segments; i++)
         began[i] = -1;
     for (uint32_t id = 1; id <= replayed->threads.count; id++) {

@@ -242,6 +242,7 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
     select_waits(schedule, query);
     infer_partners(schedule);
     account_for_locks(schedule);
+    infer_holders(schedule);
     infer_precedences(schedule);
     infer_pools(schedule);
     infer_goroutines(schedule);

@@ -253,6 +253,51 @@ TEST(a_round_ends_before_the_serial_part)
     assert_takes(&play, "border", 100, 330);
 }
 
+/* The same picture, but the source has no line on which the leader could join. */
+TEST(two_steps_on_consecutive_lines_are_one_stage)
+{
+    PLAY(2);
+    thread_id consumer = start(&play, MAIN, NULL);
+    for (int item = 0; item < 20; item++) {
+        work(&play, MAIN, "main:10;unzip", 18);
+        work(&play, MAIN, "main:11;split", 10);
+        await(&play, consumer, MAIN, "run;pthread_cond_wait");
+        work(&play, consumer, "run;store", 14);
+    }
+    join(&play, consumer);
+    assert_takes(&play, "unzip", 100, 292);
+}
+
+/* A slice of 16 ms in which the thread passes many barriers. It runs `first` for 8 ms of it. */
+static void work_in_turns(struct play *play, thread_id id, const char *first, const char *second,
+                          unsigned time)
+{
+    struct store *store = play->store;
+    uint64_t now_ns = play->now_ns[id], running_ns = (8 + time) * MILLISECOND;
+    for (uint64_t i = 0; i < 8 + time; i++)
+        sample_add(store, &(struct sample){now_ns + (2 * i + 1) * 8 * MILLISECOND / (8 + time),
+                                           MILLISECOND, id,
+                                           stack_of(store, i % 2 && i / 2 < time ? second : first),
+                                           measure_of_cpu(store), 1});
+    sample_add(store, &(struct sample){now_ns, 16 * MILLISECOND - running_ns, id,
+                                       stack_of(store, "team;__pthread_barrier_wait"),
+                                       measure_of_wait(store, WAIT_CONDITION, "", 64), 20});
+    pass(play, id, (struct span){.length_ns = 16 * MILLISECOND, .running_ns = running_ns});
+}
+
+TEST(threads_in_quick_turns_do_their_common_steps_side_by_side)
+{
+    PLAY(2);
+    thread_id other = start(&play, MAIN, NULL);
+    for (int slice = 0; slice < 30; slice++) {
+        work_in_turns(&play, MAIN, "team;stencil", "team;sum", 5);
+        work_in_turns(&play, other, "team;stencil", "team;edge", 3);
+    }
+    assert_takes(&play, "stencil", 50, 360);
+    assert_takes(&play, "sum", 100, 330);
+    assert_takes(&play, "edge", 100, 390);
+}
+
 TEST(a_long_task_that_ends_last_is_part_of_its_pool)
 {
     PLAY(2);
@@ -340,6 +385,22 @@ TEST(a_lock_serialises)
     assert_takes(&play, "pthread_mutex_lock", 100, 400);
 }
 
+/* With less to do, the main thread has done more by the time that it is kept out. */
+TEST(a_holder_that_never_waits_keeps_others_out_wherever_they_are)
+{
+    PLAY(2);
+    thread_id saver = start(&play, MAIN, NULL);
+    for (int turn = 0; turn < 5; turn++) {
+        sleep_for(&play, saver, "saver:10;usleep", 20);
+        work(&play, saver, "saver:12;snapshot", 40);
+        work(&play, MAIN, "main:20;handle", 20);
+        block(&play, MAIN, "main:21;__pthread_mutex_lock", WAIT_LOCK, play.now_ns[saver]);
+    }
+    work(&play, MAIN, "main:20;handle", 200);
+    assert_takes(&play, "handle", 50, 350);
+    assert_takes(&play, "snapshot", 50, 400);
+}
+
 TEST(readers_do_not_queue_for_each_other)
 {
     PLAY(4);
@@ -354,7 +415,7 @@ TEST(readers_do_not_queue_for_each_other)
         }
     }
     join(&play, readers[0]);
-    assert_takes(&play, "rebuild", 100, 100);
+    assert_takes(&play, "rebuild", 50, 300);
 }
 
 /* Four threads share two connections. */
@@ -577,13 +638,15 @@ int main(void)
         cmocka_unit_test(no_thread_passes_a_barrier_alone),
         cmocka_unit_test(a_future_that_was_ready_is_needed_by_the_task_that_waited_for_another),
         cmocka_unit_test(a_round_ends_before_the_serial_part),
+        cmocka_unit_test(two_steps_on_consecutive_lines_are_one_stage),
+        cmocka_unit_test(threads_in_quick_turns_do_their_common_steps_side_by_side),
         cmocka_unit_test(a_long_task_that_ends_last_is_part_of_its_pool),
         cmocka_unit_test(a_goroutine_runs_in_one_thread_at_a_time),
         cmocka_unit_test(a_producer_cannot_run_far_ahead),
-
         cmocka_unit_test(consumers_that_take_turns_do_not_wake_each_other),
         cmocka_unit_test(a_pool_hands_work_to_whoever_is_free),
         cmocka_unit_test(a_lock_serialises),
+        cmocka_unit_test(a_holder_that_never_waits_keeps_others_out_wherever_they_are),
         cmocka_unit_test(readers_do_not_queue_for_each_other),
         cmocka_unit_test(a_semaphore_lets_several_threads_in_at_once),
         cmocka_unit_test(a_build_fills_each_free_slot_and_links_last),

@@ -59,7 +59,8 @@ struct saving hotspot_elapsed_saving(struct attribution *attribution, const stru
 
 double hotspot_most_saving(struct attribution *attribution, const struct hotspot *hotspot)
 {
-    return hotspot_elapsed_saving(attribution, hotspot, (struct saving){1, 1, 1},
-                                  (struct saving){1, 1, 1})
-        .high;
+    const struct saving all = {1, 1, 1};
+    double high = hotspot_elapsed_saving(attribution, hotspot, all, all).high;
+    return attribution_is_replayed(attribution) ? fmin(high * edit_margin(&attribution->edit), 1)
+                                                : high;
 }

@@ -16,6 +16,7 @@ uint64_t *stack_activities(const struct store *store);
 /* This needs the samples, and the others need the segments too. */
 void cut_segments(struct schedule *schedule);
 void infer_partners(struct schedule *schedule);
+void infer_holders(struct schedule *schedule);
 void infer_precedences(struct schedule *schedule);
 void infer_pools(struct schedule *schedule);
 void infer_goroutines(struct schedule *schedule);

@@ -1,16 +1,17 @@
 /* Joins that never blocked, because the other thread was done first. They leave no trace, but after
  * an edit they may hold a thread up. */
 #include "analysis/whatif/inference/ordering.h"
+#include "query/origin.h"
 
 enum {
     MOST_SAMPLES = 20000, /* on either side of a moment */
     MOST_SIBLINGS = 256,
 };
 
-/* Where a thread turns to something that it did not do from segment `from` to `to`, or `limit`. One
- * sample of it there may be a stray from before. */
-static uint32_t change_of_activity(struct ordering *ordering, uint32_t from, uint32_t to,
-                                   uint32_t limit)
+/* The first sample in which a thread does something that it did not from segment `from` to `to`, or
+ * NULL if there is none up to `limit`. One sample of it there may be a stray from before. */
+static const struct stack_time *change_of_activity(struct ordering *ordering, uint32_t from,
+                                                   uint32_t to, uint32_t limit)
 {
     const struct schedule *schedule = ordering->schedule;
     const struct stack_time *samples = schedule->samples.items;
@@ -24,11 +25,38 @@ static uint32_t change_of_activity(struct ordering *ordering, uint32_t from, uin
         if (i < middle)
             map_insert(&seen, activity)->value += i + 1 == middle ? 2 : 1;
         else if (leaves_region(schedule, i))
-            return LESSER(samples[i].segment, limit);
+            return &samples[i];
         else if ((fresh = map_value(&seen, activity) > 1 ? 0 : fresh + 1) == SAMPLES_OF_A_CHANGE)
-            return LESSER(samples[i + 1 - fresh].segment, limit);
+            return &samples[i + 1 - fresh];
     }
-    return limit;
+    return NULL;
+}
+
+/* The innermost place in the stack that lies in that function, or NULL. */
+static const struct site *site_in(const struct store *store, stack_id id, function_id function)
+{
+    for (; id; id = stack_at(store, id)->caller)
+        for (site_id at = location_at(store, stack_at(store, id)->location)->site; at;
+             at = site_at(store, at)->inlined_at)
+            if (site_at(store, at)->function == function)
+                return site_at(store, at);
+    return NULL;
+}
+
+/* Whether the innermost function that two stacks share went from one line to the very next. That
+ * leaves no room for a join. */
+static bool is_next_line(const struct store *store, stack_id before, stack_id after)
+{
+    for (; after; after = stack_at(store, after)->caller)
+        for (site_id at = location_at(store, stack_at(store, after)->location)->site; at;
+             at = site_at(store, at)->inlined_at) {
+            const struct site *site = site_at(store, at);
+            const struct site *earlier =
+                site_is_programs(store, site) ? site_in(store, before, site->function) : NULL;
+            if (earlier && earlier->line != site->line)
+                return earlier->file == site->file && earlier->line + 1 == site->line;
+        }
+    return false;
 }
 
 /* It outlived its parent, or was idle until that ended it. */
@@ -68,10 +96,10 @@ static void add_child_joins(struct ordering *ordering, thread_id parent,
             for (join = searched_from = at;
                  join < limit && !segment_awaits_thread(&ordering->segments[join]);)
                 join++;
-            join = join < limit
-                       ? join + 1
-                       : change_of_activity(ordering, segment_at(schedule, parent, birth->time_ns),
-                                            at, limit);
+            uint32_t forked = segment_at(schedule, parent, birth->time_ns);
+            const struct stack_time *change =
+                join < limit ? NULL : change_of_activity(ordering, forked, at, limit);
+            join = LESSER(change ? change->segment : join + 1, limit);
         }
         require(ordering, LESSER(GREATER(join, at + 1), last), child_end, 0, IF_LIKELY | IF_TIGHT);
         require(ordering, LESSER(GREATER(limit, at + 1), last), child_end, 0, IF_LOOSE);
@@ -135,10 +163,13 @@ static void add_round_join(struct ordering *ordering, uint32_t round, uint32_t i
         return;
     }
     uint32_t from = segment_from(schedule, leader, ordering->segments[round].start_ns);
-    uint32_t join = change_of_activity(ordering, from, then, waking);
-    if (join > then && join < waking)
-        require(ordering, join, idle, 0,
-                wait->edge.kind == EDGE_OPENMP ? ALWAYS : IF_LIKELY | IF_TIGHT);
+    const struct stack_time *change = change_of_activity(ordering, from, then, waking);
+    if (change && change->segment > then && change->segment < waking)
+        require(ordering, change->segment, idle, 0,
+                wait->edge.kind == EDGE_OPENMP ? ALWAYS
+                : is_next_line(schedule->store, change[-1].stack, change->stack)
+                    ? IF_TIGHT
+                    : IF_LIKELY | IF_TIGHT);
 }
 
 void add_unseen_joins(struct ordering *ordering, thread_id parent,

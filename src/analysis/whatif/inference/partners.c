@@ -8,6 +8,8 @@ enum {
     TWINS_TRIED = 64,
 };
 
+#define MOST_OF_IT 0.8
+
 /* Marks the segments that alternate with another thread's faster than samples are taken. */
 static void link_partners(struct schedule *schedule)
 {
@@ -100,6 +102,47 @@ static void find_slack(struct schedule *schedule, thread_id thread)
             (int64_t)map_value(&leads, schedule->activities[samples[i].stack]) > 0;
 }
 
+static uint64_t activity_key(const struct schedule *schedule, thread_id thread,
+                             const struct stack_time *sample)
+{
+    return hash_mix(schedule->activities[sample->stack], thread);
+}
+
+/* Threads that go through the same steps between barriers do each step side by side, and the one
+ * with less of it has slack. That is believed if it explains the time in which both worked.
+ * `totals` has the time of each thread in each step. */
+static bool find_slack_in_steps(struct schedule *schedule, thread_id thread,
+                                const struct map *totals)
+{
+    const struct strand *strand = &schedule->strands[thread];
+    struct segment *segments = schedule->segments.items;
+    double both_ns = 0, explained_ns = 0;
+    for (uint32_t at = strand->first; at < strand->last; at++) {
+        const struct segment *own = &segments[at];
+        both_ns += own->takes_turns ? left_of(own->running_ns, segments[own->partner].brief_ns) : 0;
+    }
+    for (unsigned pass = 0; pass < 2; pass++) {
+        for (uint32_t i = strand->first_sample; i < strand->end_sample; i++) {
+            struct stack_time *sample = &schedule->samples.items[i];
+            struct segment *own = &segments[sample->segment];
+            if (!own->takes_turns)
+                continue;
+            thread_id partner = segments[own->partner].thread;
+            uint64_t own_ns = map_value(totals, activity_key(schedule, thread, sample));
+            uint64_t other_ns = map_value(totals, activity_key(schedule, partner, sample));
+            if (pass) {
+                sample->has_slack = own_ns != other_ns ? own_ns < other_ns : thread < partner;
+                own->shows_slack = true;
+            } else if (own_ns) {
+                explained_ns += sample->length_ns * fmin((double)other_ns / (double)own_ns, 1);
+            }
+        }
+        if (explained_ns <= MOST_OF_IT * both_ns)
+            return false;
+    }
+    return true;
+}
+
 /* Many short threads have no samples. Such a thread is taken to do the same as another that has its
  * creator, and ran for about as long. */
 static void borrow_samples(struct schedule *schedule, thread_id id)
@@ -132,10 +175,19 @@ static void borrow_samples(struct schedule *schedule, thread_id id)
 void infer_partners(struct schedule *schedule)
 {
     link_partners(schedule);
+    AUTO(map_free) struct map totals = {0};
     for (thread_id id = 1; id < thread_end(schedule->store); id++)
         if (schedule->strands[id].first) {
             assign_samples(schedule, &schedule->strands[id]);
             borrow_samples(schedule, id);
-            find_slack(schedule, id);
         }
+    vector_for_each (sample, &schedule->samples) {
+        const struct segment *segment = &schedule->segments.items[sample->segment];
+        if (segment->takes_turns)
+            map_insert(&totals, activity_key(schedule, segment->thread, sample))->value +=
+                (uint64_t)sample->length_ns;
+    }
+    for (thread_id id = 1; id < thread_end(schedule->store); id++)
+        if (schedule->strands[id].first && !find_slack_in_steps(schedule, id, &totals))
+            find_slack(schedule, id);
 }
