@@ -225,3 +225,10 @@ char *function_in_sentence(const struct store *store, function_id function, stac
     AUTO_FREE char *address = name;
     return xformat("unnamed code (%s)", address);
 }
+
+char *opening_sentence(char *sentence)
+{
+    if (text_starts_with(sentence, "code under ") || text_starts_with(sentence, "unnamed code ("))
+        *sentence += 'A' - 'a';
+    return sentence;
+}

@@ -40,3 +40,5 @@ char *name_as_called(const char *name);
 /* A function's name as a sentence has it: shortened, and if it is only an address, introduced by
  * the nearest named function in `stack`, which may be 0. The caller frees it. */
 char *function_in_sentence(const struct store *store, function_id function, stack_id stack);
+/* Gives a capital to a sentence that starts with such an introduction, but not with a name. */
+char *opening_sentence(char *sentence);

@@ -179,6 +179,11 @@ static struct finding find(struct attribution *attribution, const struct hotspot
     if (!hotspot->is_script)
         prescribe_for_threads(&draft);
     conclude(&draft, 0, xformat("is %s", cause_phrase(finding.cause)), NULL);
+    if (finding.saves.likely > finding.share &&
+        attribution->runnable_effect_ns >= WORTH_A_FINDING * attribution->effect_ns)
+        add_evidence(&draft, BASIS_ESTIMATED,
+                     "The saving can exceed its share: with less to do, the program also waits "
+                     "less for a core");
     if (finding.advice)
         finding.gain = fmax(hotspot_most_saving(attribution, hotspot), finding.saves.high);
     return finding;

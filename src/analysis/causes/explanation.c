@@ -16,7 +16,7 @@ static void lead_with_cure(const struct finding *finding, const char *verdict,
 {
     const char *subject = finding->subject ?: finding->name;
     AUTO_FREE char *found = finding_sentence(finding), *advice = finding_advice(finding);
-    if (!verdict || !strstr(verdict, finding->verdict) || !strstr(verdict, subject))
+    if (!verdict || !strstr(verdict, finding->verdict) || !strcasestr(verdict, subject))
         result_lead(result, "%s", found);
     if (finding->line)
         result_lead(result, "At %s:%u: %s", path_base(finding->file), finding->line, advice);

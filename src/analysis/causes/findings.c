@@ -1,5 +1,7 @@
 #include "analysis/causes/findings.h"
 
+#include "query/own_code.h"
+
 #include <math.h>
 
 static const struct {
@@ -48,9 +50,9 @@ const char *field_use_name(enum field_use use)
 
 char *finding_sentence(const struct finding *finding)
 {
-    return xformat("%s, with %.0f%% of the %s, %s.", finding->subject ?: finding->name,
-                   100 * finding->share, finding->is_of_busy_time ? "busy time" : "time",
-                   finding->verdict);
+    return opening_sentence(xformat(
+        "%s, with %.0f%% of the %s, %s.", finding->subject ?: finding->name, 100 * finding->share,
+        finding->is_of_busy_time ? "busy time" : "time", finding->verdict));
 }
 
 char *finding_advice(const struct finding *finding)

@@ -2,7 +2,8 @@
 
 #include "analysis/causes/layouts.h"
 #include "analysis/causes/machine/memory_walk.h"
-#include "analysis/causes/software/source_signs.h"
+#include "analysis/causes/software/source/source_signs.h"
+#include "analysis/causes/software/source/turns.h"
 #include "analysis/causes/threads/elapsed_saving.h"
 #include "analysis/code/known_code.h"
 
@@ -22,6 +23,7 @@ enum {
                                  */
 #define WORTH_AMONG_CAUSES 0.25 /* other causes fill the gaps that a chain leaves */
 #define WORTH_NEW_TYPES 0.35
+#define WORTH_INTERLEAVING 0.4 /* four copies of a loop's state seldom fit the registers */
 /* An edit that is aimed at one fault goes before a general one, unless it saves much less. */
 #define NEARLY_AS_GOOD 0.5
 
@@ -192,12 +194,27 @@ static bool is_interpreter(const struct finding_draft *draft)
     return known && known->routine.instructions.count > INTERPRETER_INSTRUCTIONS;
 }
 
-/* Whether its function runs the hot loop for one input after another. */
-static bool is_in_loop_nest(const struct finding_draft *draft)
+/* Whether its function runs a chain for one input after another, and the source does not show that
+ * each goes on where the last ended, as a generator of random numbers does. */
+static bool has_several_chains(const struct finding_draft *draft, site_id link)
 {
     struct code_index *code = draft->attribution->code;
     loop_id loop = loop_at(code, (location_id)heaviest_key(&draft->hotspot->locations));
-    return loop && loop_get(code, loop)->parent;
+    if (!loop || !loop_get(code, loop)->parent)
+        return false;
+    int loops = 0;
+    for (; link; link = site_at(draft->store, link)->inlined_at) {
+        const struct site *site = site_at(draft->store, link);
+        AUTO(passage_free) struct passage passage = {0};
+        if (!site_is_programs(draft->store, site) || !passage_read(&passage, code, site))
+            continue;
+        for (int i = 0; i < passage.loop_count; i++)
+            if (loops++ && turns_are_independent(&passage, passage.loops[i]))
+                return true;
+        if (function_keeps_state(&passage))
+            return false;
+    }
+    return loops < 2;
 }
 
 /* The model puts two multiplications in a division's place, and so spares about half as much as a
@@ -322,13 +339,18 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
                    "or make it a constant or a power of two."},
         {narrows && all_fit, CURE_SHRINK_DATA, CAUSE_MEMORY, TIMED(REMEDY_SHRUNK, access),
          .advise = advise_narrowing, .least = WORTH_NEW_TYPES},
-        {!has_fixed_divisor && savings[REMEDY_VECTORS].likely < savings[REMEDY_DIVISIONS].likely,
+        /* Integers that are divided by ever new numbers, as to find factors, have no such ways. */
+        {!has_fixed_divisor && PROBE_MEAN(hotspot, flops) >= 1 &&
+             savings[REMEDY_VECTORS].likely < savings[REMEDY_DIVISIONS].likely,
          CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
          .advice = "Divide and take roots less often: combine divisions, reuse a reciprocal, or "
                    "compare squares."},
-        {!reduces_integers && !is_paced_by_divisions && (!is_recurrence || is_in_loop_nest(draft)),
+        {!reduces_integers && !is_paced_by_divisions &&
+             (!is_recurrence || has_several_chains(draft, SITE_OF(draft, REMEDY_CHAINS, chain))),
          CURE_BREAK_CHAIN, CAUSE_COMPUTE, TIMED(REMEDY_CHAINS, chain),
-         .least = draft->assessment->cause == CAUSE_MIXED ? WORTH_AMONG_CAUSES : 0,
+         .least = is_recurrence                             ? WORTH_INTERLEAVING
+                  : draft->assessment->cause == CAUSE_MIXED ? WORTH_AMONG_CAUSES
+                                                            : 0,
          .advice = is_recurrence ? "If the turns of the loop around this one are independent, work "
                                    "on four of them at once."
                                  : "Keep four partial results, such as sums or tables, in place of "

@@ -261,7 +261,7 @@ bool name_is_slight(const char *name)
 {
     return matches_any(
         "if for while switch sizeof sqrt{,f} {,f}abs size len length c_str data "
-        "{,c}begin {,c}end iter as_* real dble int double float mod min max black_box",
+        "{,c}begin {,c}end iter as_* real dble int double float mod {,f}{min,max}{,f} black_box",
         name);
 }
 
@@ -311,6 +311,12 @@ bool name_handles_text(const char *name)
 {
     return strstr(name, "basic_string") || strstr(name, "string::String") ||
            strstr(name, "write_str") || strstr(name, "memcmp") || strstr(name, "_Hash_bytes");
+}
+
+bool name_has_text_keys(const char *name)
+{
+    const char *key = strchr(name, '<');
+    return key && matches_any("<std::{,__cxx11::,__1::}basic_string<*", key);
 }
 
 bool name_is_always_inlined(const char *name)

@@ -29,5 +29,7 @@ bool name_converts_digits(const char *name);
 bool name_reduces_array(const char *name);
 /* Whether it works on strings, as that of a container with such keys does. */
 bool name_handles_text(const char *name);
+/* Of a member of a map or a set. */
+bool name_has_text_keys(const char *name);
 /* Whether it is so slight that an optimising compiler never leaves a call of it. */
 bool name_is_always_inlined(const char *name);

@@ -1,6 +1,7 @@
 #include "analysis/causes/threads/prescriptions.h"
 
 #include "analysis/causes/software/libraries.h"
+#include "analysis/causes/software/source/turns.h"
 #include "analysis/causes/threads/elapsed_saving.h"
 
 #include <math.h>
@@ -8,6 +9,8 @@
 /* Shares of the elapsed time. */
 #define WORTH_SHARING 0.04
 #define OF_A_WORKER 0.04
+#define BEFORE_DOUBTFUL 0.12
+#define WORTH_THREADS 0.4
 /* Shares of the hotspot's CPU time. */
 #define NOTABLE_PART 0.02
 /* A share of what a doubtful cure would save. */
@@ -84,14 +87,15 @@ static void describe_slack(struct finding_draft *draft)
                  100 * hotspot->cpu_effect_ns / hotspot->cpu_ns, number_time(hotspot->cpu_ns).text);
 }
 
-/* Idle threads are measured, whereas emulation cannot tell whether arithmetic may be rearranged,
- * and a cure that may save nothing depends on what the program needs. */
+/* Idle threads are measured, whereas emulation cannot tell whether arithmetic or branches may be
+ * rearranged, and a cure that may save nothing depends on what the program needs. */
 static void go_before_doubtful(struct finding *finding, struct saving saves)
 {
     bool rearranges = finding->cure == CURE_BREAK_CHAIN || finding->cure == CURE_VECTORISE ||
-                      finding->cure == CURE_AVOID_DIVISION;
+                      finding->cure == CURE_AVOID_DIVISION || finding->cure == CURE_REMOVE_BRANCH ||
+                      finding->cure == CURE_GROUP_BY_KIND;
     if ((rearranges || finding->saves.low == 0) &&
-        saves.likely > BESIDE_DOUBTFUL * finding->saves.likely)
+        saves.likely > fmin(BESIDE_DOUBTFUL * finding->saves.likely, BEFORE_DOUBTFUL))
         finding->cure = CURE_NONE;
 }
 
@@ -176,10 +180,54 @@ static void offer_sharing(struct finding_draft *draft, const struct company *com
                   .advice = xstrdup(advice)});
 }
 
+/* Whether the program enters the hotspot's function once, as far as its code shows. */
+static bool is_called_once(const struct finding_draft *draft)
+{
+    const struct store *store = draft->store;
+    bool is_caller = false;
+    for (stack_id id = draft->hotspot->stack; id; id = stack_at(store, id)->caller) {
+        location_id location = stack_at(store, id)->location;
+        if (is_caller && loop_at(draft->attribution->code, location))
+            return false;
+        is_caller |= location_outer_function(store, location) == draft->hotspot->function;
+    }
+    return is_caller;
+}
+
+/* For a program of one thread, whose time is in one nest of loops that no other edit helps. */
+static void offer_threads(struct finding_draft *draft)
+{
+    const struct store *store = draft->store;
+    const double *shares = draft->assessment->shares;
+    uint32_t cores = run_at(store, 1)->cores;
+    const struct site *site = site_at(store, hotspot_site(store, draft->hotspot));
+    AUTO(passage_free) struct passage passage = {0};
+    if (draft->finding->cure || draft->hotspot->habit || draft->finding->share < WORTH_THREADS ||
+        cores < 2 || shares[CAUSE_COMPUTE] + shares[CAUSE_BRANCHES] < 2.0 / 3 || site->inlined_at ||
+        !passage_read(&passage, draft->attribution->code, site) || !passage.loop_count ||
+        passage.loop_count == PASSAGE_LOOPS)
+        return;
+    struct source_loop outermost = passage.loops[passage.loop_count - 1];
+    if (!turns_fill_array(&passage, outermost) || !is_called_once(draft))
+        return;
+    add_evidence(draft, BASIS_MEASURED, "The program has one thread, and may use %u cores", cores);
+    prescribe(
+        draft,
+        (struct prescription){
+            CURE_PARALLELISE, .of_cpu = saving_scale((struct saving){0.9, 0.4, 1}, 1 - 1.0 / cores),
+            .verdict = xstrdup(
+                "computes in one thread, though each turn of its loop seems to need no other"),
+            .advice = xformat("Share the turns of the loop at line %u among threads, as with %s.",
+                              site->line - (uint32_t)(PASSAGE_MIDDLE - outermost.first),
+                              passage.is_rust ? "thread::scope" : "OpenMP")});
+}
+
 void prescribe_for_threads(struct finding_draft *draft)
 {
     struct attribution *attribution = draft->attribution;
     const struct hotspot *hotspot = draft->hotspot;
+    if (thread_end(draft->store) == 2)
+        offer_threads(draft);
     if (!attribution_is_replayed(attribution) || !attribution->pace.follows_path ||
         thread_end(draft->store) <= 2)
         return;

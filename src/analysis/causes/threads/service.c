@@ -245,7 +245,7 @@ static char *busy_verdict(const struct explanation *explanation, double idle)
         buffer_printf(&text, "%s", sentence);
     if (idle >= WORTH_NAMING)
         buffer_printf(&text, " It was busy for %.0f%% of the run.", 100 * (1 - idle));
-    return buffer_take_text(&text);
+    return opening_sentence(buffer_take_text(&text));
 }
 
 /* A server cannot choose how much its clients ask for at a time. */

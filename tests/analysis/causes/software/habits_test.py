@@ -170,6 +170,16 @@ BODIES = {
                "   sum += x[i + k];\n  y[i] = sum;\n }", "hoist"),
     "digits": ("for (int i = 0; i < n; i++) {\n  int sum = 0;\n  for (int rest = i; rest; rest /= n / 200)\n"
                "   sum += rest;\n  y[i] = sum;\n }", None),
+    "peak_for_each": ("for (int i = 0; i < n; i++) {\n  double most = 0;\n  for (int j = 0; j < n; j++)\n"
+                      "   if (x[j] > most)\n    most = x[j];\n  y[i] = x[i] / most + rand();\n }", "hoist"),
+    "sum_in_helper": ("for (int i = 0; i < n; i++)\n  y[i] = part(x, n, i) + rand();", "hoist"),
+    "sum_in_helper_grows": ("for (int i = 0; i < n; i++)\n  y[i] = part(x, i, 0) + rand();", None),
+    "pairs": ("for (int i = 0; i < n / 9; i++)\n  for (int j = 0; j < n; j++)\n   if (x[j] == y[i])\n"
+              "    path[0]++;", "change-container"),
+    "least": ("int best = 0;\n for (int j = 1; j < n; j++)\n  if (x[j] < x[best])\n   best = j;\n"
+              " x[best] += 1;", "change-container"),
+    "least_kept": ("int best = 0;\n for (int j = 1; j < n; j++)\n  if (x[j] < x[best])\n   best = j;\n"
+                   " y[best] += 1;", None),
     "sum_until_done": ("int turns = 0;\n while (norm(x) > 0 && turns++ < 9)\n  rand();", None),
     "sum_of_changing": ("for (int i = 0; i < n; i++)\n  x[i] = 1 + x[i] / norm(x);", None),
 }
@@ -187,6 +197,13 @@ __attribute__((noinline)) double norm(const double *v)
  for (int i = 0; i < n; i++)
   sum += v[i] * v[i];
  return sum;
+}
+__attribute__((noinline)) double part(const double *v, int count, int at)
+{
+ double sum = 1;
+ for (int i = 0; i < count; i++)
+  sum += v[i];
+ return v[at] / sum;
 }
 __attribute__((noinline)) double wave(double size, double angle)
 {

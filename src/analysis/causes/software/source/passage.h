@@ -34,6 +34,7 @@ enum dependence {
     ON_ARRAY = 4,
     ON_STATE = 8, /* something that the loop updates */
     ON_CALL = 16, /* of a function that might return anything */
+    ON_CHANGE = ON_COUNTER | ON_STATE | ON_CALL,
     /* Only within passage_function(): */
     ON_OUTSIDE = 32,   /* a member or a global variable */
     ON_PARAMETER = 64, /* the first; the next bits are for the others */
@@ -50,8 +51,13 @@ static inline struct source_loop passage_function(const struct passage *passage)
 {
     return (struct source_loop){passage->function, PASSAGE_MIDDLE};
 }
-/* The function's parameters that an expression follows from, as bits; 0 if it needs more. */
-unsigned passage_parameters(const struct passage *passage, struct stretch expression);
+/* Whether an expression follows from constants and the function's parameters alone. Gives the
+ * latter as bits. */
+bool passage_parameters(const struct passage *passage, struct stretch expression,
+                        unsigned *parameters);
+/* Whether the line assigns to the variable that it names there, or to a part of it, or updates it.
+ */
+bool passage_changes(const struct passage *passage, const char *line, struct stretch name);
 /* Whether the loop takes the items of this container one by one. */
 bool passage_goes_through(const struct passage *passage, struct source_loop loop,
                           struct stretch name);
@@ -68,6 +74,8 @@ struct stretch list_item(struct stretch list, unsigned index);
 /* The operand that ends there, such as what a method is called on. */
 struct stretch operand_before(const char *line, const char *end);
 bool is_loop_header(const char *line);
+/* The part of a header that names the loop's counter or item; empty for any other line. */
+struct stretch loop_counter(const char *header);
 /* Whether a loop's header names an item of a container, and no counter. */
 bool loop_takes_items(const char *header);
 /* Whether it counts by more than one, as through blocks. */

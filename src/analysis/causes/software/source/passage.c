@@ -1,4 +1,4 @@
-#include "analysis/causes/software/passage.h"
+#include "analysis/causes/software/source/passage.h"
 
 #include "analysis/causes/software/libraries.h"
 #include "analysis/code/known_code.h"
@@ -143,9 +143,15 @@ static size_t indentation(const char *line)
     return *text && *text != '{' ? (size_t)(text - line) : SIZE_MAX;
 }
 
+/* NULL if there is none. Fortran's has the result's type before it, as in real(8) function f(x). */
+static const char *parameter_list(const char *header)
+{
+    return strchr(strstr(header, " function ") ?: header, '(');
+}
+
 static bool is_function_header(const char *line)
 {
-    const char *list = strchr(line, '(');
+    const char *list = parameter_list(line);
     return list && *bracketed(list).end && !is_loop_header(line) &&
            !memchr(line, '=', (size_t)(list - line)) && strchr(line, ' ') &&
            next_name(next_name(line).end).start < list &&
@@ -223,8 +229,7 @@ void passage_free(struct passage *passage)
         free(passage->lines[i]);
 }
 
-/* The part of a header that names the loop's counter or item. */
-static struct stretch counter_of(const char *header)
+struct stretch loop_counter(const char *header)
 {
     const char *start = next_name(header).end, *end = start;
     if (!is_loop_header(header) || mentions(header, "while"))
@@ -237,7 +242,7 @@ static struct stretch counter_of(const char *header)
 
 bool loop_takes_items(const char *header)
 {
-    const char *rest = counter_of(header).end;
+    const char *rest = loop_counter(header).end;
     return *rest == ':' || (text_starts_with(rest, " in ") && !mentions(rest, ".."));
 }
 
@@ -249,7 +254,7 @@ bool loop_has_step(const char *header, bool is_fortran)
 struct stretch loop_bounds(const char *header)
 {
     const char *list = past_blanks(next_name(header).end);
-    return (struct stretch){counter_of(header).end,
+    return (struct stretch){loop_counter(header).end,
                             *list == '(' ? bracketed(list).end : list + strlen(list)};
 }
 
@@ -286,13 +291,22 @@ static bool is_updated(const struct passage *passage, const char *line, struct s
                                              ".add|.set|.upda|.step|.read"));
 }
 
+bool passage_changes(const struct passage *passage, const char *line, struct stretch name)
+{
+    const char *after = past_blanks(past_selectors(passage, name.end));
+    bool is_keyword = stretch_is_among(name, "if for while");
+    return !is_keyword &&
+           ((*after == '=' && after[1] != '=') || is_updated(passage, line, name, after) ||
+            text_starts_with(after, "<<=") || text_starts_with(after, ">>="));
+}
+
 /* A call that is made for what it does may change what it is given. */
 static bool is_call_statement(const char *line)
 {
     struct stretch first = next_name(line);
     return text_starts_with(first.start, "call ") ||
            (*first.end && strchr("(:", *first.end) && !strchr(line, '=') && !is_loop_header(line) &&
-            !text_starts_with(first.start, "if(") && !mentions(line, "print"));
+            !text_starts_with(first.start, "if(") && !mentions(line, "print| :: | function "));
 }
 
 static unsigned dependence(const struct passage *passage, struct source_loop loop,
@@ -300,7 +314,7 @@ static unsigned dependence(const struct passage *passage, struct source_loop loo
 
 static unsigned parameter_named(const char *header, struct stretch name)
 {
-    struct stretch list = bracketed(strchr(header, '('));
+    struct stretch list = bracketed(parameter_list(header));
     /* Rust's callers give self before the dot. */
     unsigned first = stretch_has_name(list, next_name("self"));
     for (unsigned i = 0; i < MOST_PARAMETERS && list_item(list, first + i).start; i++)
@@ -309,16 +323,30 @@ static unsigned parameter_named(const char *header, struct stretch name)
     return 0;
 }
 
+static bool is_named_constant(const struct passage *passage, struct stretch name)
+{
+    for (int i = 0; i < PASSAGE_MIDDLE; i++) {
+        const char *line = passage->lines[i];
+        bool declares = passage->is_fortran
+                            ? mentions(line, ", parameter")
+                            : mentions(line, "constexpr ") || text_starts_with(line, "const ") ||
+                                  text_starts_with(line, "static const ");
+        const char *at = declares ? find_name(stretch_of(line), name) : NULL;
+        if (at && *past_blanks(next_name(at).end) == '=')
+            return true;
+    }
+    return isupper((unsigned char)*name.start) || stretch_is_among(name, "pi");
+}
+
 static unsigned dependence_of_name(const struct passage *passage, struct source_loop loop,
                                    struct stretch name, int *budget)
 {
     bool is_function = passage->function && loop.first == passage->function;
     unsigned found = is_function ? parameter_named(passage->lines[loop.first], name) : 0;
-    bool is_known = !is_function || found || isupper((unsigned char)*name.start) ||
-                    stretch_is_among(name, "pi");
+    bool is_known = !is_function || found || is_named_constant(passage, name);
     for (int i = loop.first; i <= loop.last; i++) {
         const char *line = passage->lines[i];
-        if (stretch_has_name(counter_of(line), name)) {
+        if (stretch_has_name(loop_counter(line), name)) {
             found |= (i == loop.first ? ON_COUNTER : ON_INNER_COUNTER) |
                      (loop_takes_items(line) ? ON_ARRAY : 0);
             continue;
@@ -336,7 +364,8 @@ static unsigned dependence_of_name(const struct passage *passage, struct source_
                 i != PASSAGE_MIDDLE && *here.end != '[' && is_call_statement(line) ? ON_CALL : 0;
             if (*after != '=' || after[1] == '=')
                 continue;
-            struct stretch value = {after, after + strcspn(after, ";")};
+            struct stretch value =
+                list_item((struct stretch){after, after + strcspn(after, ";")}, 0);
             if (end != here.end || stretch_has_name(value, name) || --*budget < 0)
                 return found | ON_STATE;
             found |= dependence(passage, loop, value, budget);
@@ -376,18 +405,21 @@ unsigned passage_dependence(const struct passage *passage, struct source_loop lo
     return dependence(passage, loop, expression, &budget);
 }
 
-unsigned passage_parameters(const struct passage *passage, struct stretch expression)
+bool passage_parameters(const struct passage *passage, struct stretch expression,
+                        unsigned *parameters)
 {
-    unsigned on =
-        passage->function ? passage_dependence(passage, passage_function(passage), expression) : 0;
-    return on % ON_PARAMETER ? 0 : on / ON_PARAMETER;
+    unsigned on = passage->function
+                      ? passage_dependence(passage, passage_function(passage), expression)
+                      : ON_OUTSIDE;
+    *parameters = on % ON_PARAMETER ? 0 : on / ON_PARAMETER;
+    return !(on % ON_PARAMETER);
 }
 
 bool passage_goes_through(const struct passage *passage, struct source_loop loop,
                           struct stretch name)
 {
     const char *header = passage->lines[loop.first];
-    struct stretch counter = counter_of(header);
+    struct stretch counter = loop_counter(header);
     if (loop_takes_items(header))
         return stretch_has_name(
             (struct stretch){counter.end, counter.end + strcspn(counter.end, "){")}, name);

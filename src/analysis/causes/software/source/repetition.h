@@ -1,7 +1,7 @@
 /* What the source around a line shows of work that is done again with the same inputs. */
 #pragma once
 
-#include "analysis/causes/software/passage.h"
+#include "analysis/causes/software/source/passage.h"
 
 /* From the least that is known to recur, to the most. */
 enum recurrence {
@@ -24,11 +24,13 @@ struct maths_call {
 
 struct repetition {
     struct maths_call maths[MOST_MATHS_CALLS]; /* an empty stem ends them */
-    char call[48];     /* a function that the line gives the same arguments each time */
-    bool has_same_key; /* for all its look-ups, in each turn of its loop */
+    char call[48];          /* a function that the line gives the same arguments each time */
+    bool has_same_key;      /* for all its look-ups, in each turn of its loop */
+    bool has_same_text_key; /* the same, if the keys are texts and so no counter is one */
     bool has_literal_key;
-    bool
-        adds_up_the_same; /* its loop sums items that it summed in the last turn of the outer one */
+    bool adds_up_the_same; /* its loop goes over what it did in the outer one's last turn */
+    unsigned
+        loop_parameters; /* those of its function that alone give its loop's results, as bits */
 };
 
 struct repetition repetition_find(const struct passage *passage);
@@ -36,3 +38,6 @@ struct repetition repetition_find(const struct passage *passage);
 /* How the line's arguments for some `parameters` of the function `called` recur. */
 enum recurrence recurrence_of_arguments(const struct passage *passage, const char *called,
                                         unsigned parameters);
+/* Whether those stay the same in the line's loop, while another argument follows it. */
+bool passes_same_for_each_item(const struct passage *passage, const char *called,
+                               unsigned parameters);

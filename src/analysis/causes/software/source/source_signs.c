@@ -1,4 +1,4 @@
-#include "analysis/causes/software/source_signs.h"
+#include "analysis/causes/software/source/source_signs.h"
 
 #include "analysis/causes/software/libraries.h"
 #include "base/text/lines.h"
@@ -11,6 +11,7 @@ enum {
     BEFORE_LIST = 2,
     BEFORE_SORT = 3,
     AFTER_SORT = 10,
+    AFTER_SCAN = 6,
 };
 
 /* The container in sort(items.begin(), ...), qsort(items, ...) or items.sort(). */
@@ -92,14 +93,27 @@ static bool is_key(const char *operator)
            !strchr("'-\"", *operand) && !text_starts_with(operand, "null");
 }
 
-/* One side is a member of the loop's item, and the other stays the same: a join. */
+/* As in a[j] == b[i], where the loop stores nothing, and so fills no table of partial results. */
+static bool pairs_items(const struct passage *passage, struct stretch inner, struct stretch outer)
+{
+    struct source_loop loop = passage->loops[0];
+    for (int i = loop.first; i <= loop.last; i++)
+        if (mentions(passage->lines[i], "] = |) = |else"))
+            return false;
+    return passage->loop_count > 1 &&
+           passage_dependence(passage, passage->loops[1], inner) == (ON_ARRAY | ON_INNER_COUNTER) &&
+           passage_dependence(passage, passage->loops[1], outer) == (ON_ARRAY | ON_COUNTER);
+}
+
+/* One side is the loop's item or a member of it, and the other stays the same: a join. */
 static bool matches_record(const struct passage *passage, struct source_loop loop, const char *line,
                            const char *equals)
 {
     struct stretch sides[] = {operand_before(line, equals - (equals > line && equals[-1] == ' ')),
                               {equals, equals + strcspn(equals, ")&|{")}};
     for (int i = 0; i < 2; i++)
-        if (memchr(sides[i].start, '.', (size_t)(sides[i].end - sides[i].start)) &&
+        if ((memchr(sides[i].start, '.', (size_t)(sides[i].end - sides[i].start)) ||
+             pairs_items(passage, sides[i], sides[!i])) &&
             passage_dependence(passage, loop, sides[i]) & ON_COUNTER &&
             !(passage_dependence(passage, loop, sides[!i]) & (ON_COUNTER | ON_STATE)))
             return true;
@@ -191,6 +205,40 @@ static bool picks_least_left(const struct passage *passage)
     return false;
 }
 
+/* A short loop for the place of the least item, as by if (a[j] < a[best]) best = j, after which
+ * that item is changed or removed. */
+static bool takes_least(const struct passage *passage)
+{
+    struct source_loop loop = passage->loops[0];
+    struct stretch array = next_name(""), place = array,
+                   counter = loop_counter(passage->lines[loop.first]);
+    if (!passage->loop_count || loop.last - loop.first >= AFTER_SCAN)
+        return false;
+    for (int i = loop.first + 1; i <= loop.last; i++) {
+        const char *line = passage->lines[i];
+        bool compares = mentions(line, "if ") && mentions(line, " < | > | <= | >= ") &&
+                        !mentions(line, " + | * | - ");
+        for (struct stretch name = next_name(line); *name.start; name = next_name(name.end)) {
+            struct stretch next = next_name(name.end);
+            if (compares && !*array.start && passage_goes_through(passage, loop, name))
+                array = name;
+            if (text_starts_with(name.end, " = ") && stretch_has_name(counter, next) &&
+                strchr(";,", *next.end))
+                place = name;
+        }
+    }
+    for (int i = loop.last + 1;
+         *array.start && *place.start && i <= loop.last + AFTER_SCAN && i < PASSAGE_LINES; i++) {
+        const char *line = passage->lines[i];
+        for (struct stretch name = next_name(line); *name.start && has_name(line, place);
+             name = next_name(name.end))
+            if (stretch_has_name(array, name) &&
+                (passage_changes(passage, line, name) || mentions(line, "swap")))
+                return true;
+    }
+    return false;
+}
+
 /* Whether a line takes the remainder of a mere sum, as (at + 1) % size does. */
 static bool reduces_sum(const char *line)
 {
@@ -255,7 +303,7 @@ struct source_signs source_signs_at(struct code_index *code, const struct site *
             mentions(line, "insert(") && mentions(line, "end(),") && !mentions(line, "bound("),
         .is_for_each = is_loop_header(line) && mentions(line, ".size()|.len()| : | in &|.iter"),
         .takes_nth = mentions(line, ".nth("),
-        .picks_least_left = picks_least_left(&passage),
+        .picks_least_left = picks_least_left(&passage) || takes_least(&passage),
         .is_outside_loops = passage.function && !passage.loop_count,
         .reads_middle = passage.loop_count && mentions(line, "[mid|[half|(mid|+ half]"),
         .reduces_sum = reduces_sum(line),

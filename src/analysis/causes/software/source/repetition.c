@@ -1,9 +1,8 @@
-#include "analysis/causes/software/repetition.h"
+#include "analysis/causes/software/source/repetition.h"
 
 #include "analysis/causes/software/libraries.h"
+#include "analysis/causes/software/source/turns.h"
 #include "base/text/lines.h"
-
-#define ON_CHANGE (ON_COUNTER | ON_STATE | ON_CALL)
 
 static const char *own_line(const struct passage *passage)
 {
@@ -36,16 +35,22 @@ static enum recurrence recurrence_of(const struct passage *passage, struct stret
     return scales_byte || !(on & (ON_ARRAY | ON_STATE | ON_CALL)) ? RECURS_REGULARLY : RECURS_NEVER;
 }
 
-enum recurrence recurrence_of_arguments(const struct passage *passage, const char *called,
-                                        unsigned parameters)
+/* Its name on the line; empty if that does not call it. */
+static struct stretch call_of(const struct passage *passage, const char *called)
 {
-    const char *line = own_line(passage);
-    struct stretch name = next_name(line);
+    struct stretch name = next_name(own_line(passage));
     for (; *name.start; name = next_name(name.end)) {
         AUTO_FREE char *text = stretch_text(name);
         if (*name.end == '(' && text_ends_with(called, text))
             break;
     }
+    return name;
+}
+
+enum recurrence recurrence_of_arguments(const struct passage *passage, const char *called,
+                                        unsigned parameters)
+{
+    struct stretch name = call_of(passage, called);
     if (!*name.start)
         return RECURS_NEVER;
     enum recurrence least = RECURS_IN_EACH_TURN;
@@ -70,9 +75,10 @@ static bool is_fractional(struct stretch exponent)
 static struct maths_call read_maths_call(const struct passage *passage, const char *name,
                                          struct stretch inputs, struct stretch exponent)
 {
-    struct maths_call call = {.arguments = recurrence_of(passage, inputs),
-                              .parameters =
-                                  passage->loop_count ? 0 : passage_parameters(passage, inputs)};
+    struct maths_call call = {.arguments = recurrence_of(passage, inputs)};
+    if (!passage->loop_count && passage_parameters(passage, inputs, &call.parameters) &&
+        !call.parameters)
+        call.arguments = RECURS_IN_EACH_TURN;
     snprintf(call.stem, sizeof call.stem, "%.3s", strcmp(name, "ln") != 0 ? name : "log");
     call.has_fractional_power = !strcmp(call.stem, "pow") &&
                                 (is_fractional(exponent) || mentions(own_line(passage), "255"));
@@ -166,11 +172,12 @@ static bool has_same_value(const struct passage *passage, struct stretch name)
     struct source_loop loop = passage->loops[0];
     struct stretch inputs = inputs_of(line, name), arguments = bracketed(name.end);
     struct stretch receiver = {inputs.start, GREATER(inputs.start, name.start - 1)};
-    AUTO_FREE char *text = stretch_text(inputs);
+    AUTO_FREE char *text = stretch_text(inputs), *called = stretch_text(name);
     /* A call that opens its statement is made for what it does, and not for its value. */
     bool is_statement = LESSER(name.start, inputs.start) == next_name(line).start ||
                         text_starts_with(next_name(line).start, "call ");
     if (!passage->loop_count || is_statement || !*next_name(text).start ||
+        mentions(called, "rand|next|draw|pop|fetch|take|roll") ||
         mentions(text, "rng|rand|gen|engine|seed|state|file|stream|pool|arena|reader") ||
         (passage_dependence(passage, loop, receiver) |
          passage_dependence(passage, loop, arguments)) &
@@ -202,7 +209,7 @@ static void read_keys(struct repetition *repetition, const struct passage *passa
 {
     const char *line = own_line(passage);
     struct source_loop loop = passage->loops[0];
-    unsigned all = 0, same = 0;
+    unsigned all = 0, same = 0, others = 0, same_others = 0, counters = 0;
     for (struct stretch name = next_name(line); *name.start; name = next_name(name.end)) {
         bool is_method = *name.end == '(' && name.start > line && name.start[-1] == '.' &&
                          stretch_is_among(name, "at find count get contains contains_key");
@@ -211,15 +218,20 @@ static void read_keys(struct repetition *repetition, const struct passage *passa
         struct stretch key = bracketed(name.end),
                        table = is_method ? operand_before(line, name.start - 1) : name;
         repetition->has_literal_key |= *key.start == '"';
+        bool is_same = passage->loop_count && !passage_dependence(passage, loop, key) &&
+                       !(passage_dependence(passage, loop, table) & ON_CHANGE) &&
+                       (*key.start == '"' || !mentions(passage->lines[loop.first], "while"));
         /* Any other subscript may be an array's. */
-        if (!is_method && *key.start != '"')
-            continue;
-        all++;
-        same += passage->loop_count && !passage_dependence(passage, loop, key) &&
-                !passage_dependence(passage, loop, table) &&
-                (*key.start == '"' || !mentions(passage->lines[loop.first], "while"));
+        bool is_key = is_method || *key.start == '"';
+        ++*(is_key ? &all : &others);
+        *(is_key ? &same : &same_others) += is_same;
+        const char *header = passage->lines[loop.first];
+        counters += !is_key && passage->loop_count && !loop_takes_items(header) &&
+                    next_name(key.start).end == key.end &&
+                    stretch_has_name(loop_counter(header), next_name(key.start));
     }
-    repetition->has_same_key = all && same == all;
+    repetition->has_same_key = all ? same == all : others && same_others == others;
+    repetition->has_same_text_key = !all && same_others && same_others + counters == others;
 }
 
 /* The term of a loop whose one statement is a sum; empty for any other. */
@@ -253,9 +265,11 @@ static bool adds_up_the_same(const struct passage *passage)
     struct source_loop inner = passage->loops[0], outer = passage->loops[1];
     const char *header = passage->lines[inner.first], *outer_header = passage->lines[outer.first];
     struct stretch term = summed_term(passage, inner), bounds = loop_bounds(header);
-    if (!*term.start || loop_has_step(outer_header, passage->is_fortran) ||
-        mentions(outer_header, "while"))
+    if (loop_has_step(outer_header, passage->is_fortran) || mentions(outer_header, "while"))
         return false;
+    if (!*term.start)
+        return (loop_inputs(passage, inner, outer) & (ON_ARRAY | ON_CHANGE)) == ON_ARRAY &&
+               takes_an_item(passage, outer);
     unsigned of_term = passage_dependence(passage, outer, term),
              of_bounds = passage_dependence(passage, outer, bounds);
     AUTO_FREE char *term_text = stretch_text(term), *bounds_text = stretch_text(bounds);
@@ -271,6 +285,25 @@ static bool adds_up_the_same(const struct passage *passage)
     return of_bounds & ON_COUNTER ? !mentions(bounds_text, "%|&") : takes_an_item(passage, outer);
 }
 
+/* The parameters from whose arrays, and nothing else, the function's one loop works values out. */
+static unsigned parameters_of_loop(const struct passage *passage)
+{
+    struct source_loop function = passage_function(passage);
+    while (function.last + 1 < PASSAGE_LINES && *passage->lines[function.last] != '}' &&
+           !mentions(passage->lines[function.last], "return |end function|end subroutine"))
+        function.last++;
+    unsigned on = loop_inputs(passage, passage->loops[0], function);
+    return on % ON_PARAMETER == ON_ARRAY ? on / ON_PARAMETER : 0;
+}
+
+bool passes_same_for_each_item(const struct passage *passage, const char *called,
+                               unsigned parameters)
+{
+    return recurrence_of_arguments(passage, called, parameters) == RECURS_IN_EACH_TURN &&
+           passage_dependence(passage, passage->loops[0], bracketed(call_of(passage, called).end)) &
+               ON_COUNTER;
+}
+
 struct repetition repetition_find(const struct passage *passage)
 {
     struct repetition repetition = {0};
@@ -278,5 +311,7 @@ struct repetition repetition_find(const struct passage *passage)
     read_repeated_call(&repetition, passage);
     read_keys(&repetition, passage);
     repetition.adds_up_the_same = passage->loop_count > 1 && adds_up_the_same(passage);
+    if (passage->function && passage->loop_count == 1)
+        repetition.loop_parameters = parameters_of_loop(passage);
     return repetition;
 }

@@ -1,7 +1,7 @@
 /* What the source around a line shows and its stack cannot: whether the work there is needed. */
 #pragma once
 
-#include "analysis/causes/software/repetition.h"
+#include "analysis/causes/software/source/repetition.h"
 
 struct source_signs {
     bool is_at_hand; /* if not, the rest is empty */
