@@ -4,6 +4,10 @@
 #include "analysis/code/loops.h"
 #include "query/own_code.h"
 
+enum {
+    AFTER_MERGED_CALL = 4 /* lines */
+};
+
 struct passed_arguments {
     enum recurrence recurrence;
     bool are_same_for_each_item;
@@ -90,6 +94,13 @@ static const struct passed_arguments *passed_by_caller(struct habit_reader *read
 static enum habit refine_maths(struct habit_reader *reader, const struct stack_reading *reading,
                                const struct source_signs *signs, enum habit habit, const char *name)
 {
+    /* GCC merges sin and cos into one call, and puts that where the angle is first known. */
+    struct site later = *site_at(reader->store, reading->inner.site);
+    for (int i = 0;
+         i < AFTER_MERGED_CALL && strstr(name, "sincos") && !*signs->repetition.maths->stem; i++) {
+        later.line++;
+        signs = reader_signs_at(reader, &later);
+    }
     enum recurrence least = RECURS_IN_EACH_TURN;
     bool is_seen = false, is_whole_power = habit == HABIT_POWER;
     for (size_t i = 0; i < MOST_MATHS_CALLS && *signs->repetition.maths[i].stem; i++) {

@@ -26,7 +26,7 @@ fn main() {
                 trigram.clear();
                 trigram.extend(window);
             }
-            score += weights.get(&trigram).unwrap_or(&0);
+            score += weights.get(&trigram).unwrap_or(&0); // cure: change-container
         } // cure: reuse-allocation
     }
     println!("{}", score);
