@@ -89,8 +89,8 @@ def compiler() -> None:
     compare_shares("g++ -O0", "ggc_internal_alloc")
 
 
-def serve(tool: list[Word]) -> float:
-    """Seconds for the load, which is pipelined so that the server, not the client, sets the pace."""
+def serve(tool: list[Word], pipeline: int, requests: int) -> float:
+    """Seconds for the load."""
     command = [*tool, "redis-server", "--port", 0, "--unixsocket", SOCKET, "--save", ""]
     with subprocess.Popen([str(word) for word in command], cwd=SCRATCH, stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as server:
@@ -99,13 +99,14 @@ def serve(tool: list[Word]) -> float:
                 sys.exit(f"{command[0]} ended with status {server.returncode}")
             time.sleep(0.05)
         seconds = run("redis-benchmark", "-s", SOCKET, "-t", "set,lpush,hset", "-r", 100_000, "-d", 100,
-                      "-n", 300_000, "-P", 16, "-q").wall_s
+                      "-n", requests, "-P", pipeline, "-q").wall_s
         run("redis-cli", "-s", SOCKET, "shutdown")
     return seconds
 
 
 def redis() -> None:
-    compare_times("redis-server", serve, 1.03, 7)
+    compare_times("redis-server", lambda tool: serve(tool, 1, 100_000), 1.03, 9)
+    compare_times("redis-server, pipelined", lambda tool: serve(tool, 16, 1_000_000), 1.03, 5)
     compare_shares("redis-server")
 
 

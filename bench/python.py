@@ -1,40 +1,81 @@
-"""What sampling Python's frames with the native ones costs a script, beside py-spy.
+"""What sampling Python's frames with the native ones costs a script, beside py-spy, and whether the
+stacks are true.
 
-py-spy comes from conda-forge: micromamba create --prefix FOLDER --channel conda-forge py-spy
-"""
+Words on the command line keep only those parts, of `cost`, `peer`, `paths` and `shares`."""
 
-import shutil
+import math
+import re
 import statistics
-import sys
 
-import harness
-from harness import DWELL
+from harness import BUILD, DWELL, SOURCE, Word, need, report, run, run_chosen, show
 
-PYTHON = sys.argv[1] if sys.argv[1:] else "/usr/bin/python3"
-STEPS = 2000000
-
-
-def script(steps: int) -> list[harness.Word]:
-    return [PYTHON, harness.SOURCE / "bench/programs/descent.py", steps]
+PYTHON = "/usr/bin/python3"
+SOURCES = "auto", "ptrace"
+STEPS = 1_000_000
 
 
-def slowdown(profiler: list[harness.Word], steps: int, rounds: int) -> tuple[float, float]:
+def slowdown(profiler: list[Word], steps: int, rounds: int) -> tuple[float, float]:
     """By the time for the same work, and by the gaps in the script's clock."""
-    pairs = [(harness.run(*script(steps)), harness.run(*profiler, "--", *script(steps), check=False))
-             for _ in range(rounds)]
+    script: list[Word] = [PYTHON, SOURCE / "bench/programs/descent.py", steps]
+    pairs = [(run(*script), run(*profiler, "--", *script, check=False)) for _ in range(rounds)]
     return (statistics.median(b.truth("seconds") / a.truth("seconds") for a, b in pairs),
             statistics.median((1 - a.truth("paused")) / (1 - b.truth("paused")) for a, b in pairs))
 
 
-harness.need(PYTHON)
-for source in "auto", "ptrace":
-    by_time, by_gaps = slowdown([DWELL, "record", "--source", source], STEPS, 5)
-    what = f"a script 30 frames deep, --source {source}"
-    harness.show(f"{what}, time", by_time, "times alone", at_most=1.08)
-    harness.show(f"{what}, by its pauses", by_gaps, "times alone", at_most=1.08)
-    harness.show(f"{what}, rate", harness.report()["summary"]["rate_hz"], "Hz", at_least=900)
-if shutil.which("py-spy"):
-    peer = ["py-spy", "record", "--native", "--rate", 1000, "--format", "raw", "--output", "peer.txt"]
-    harness.show("the same under py-spy --native, time", slowdown(peer, STEPS // 50, 3)[0], "times alone")
-else:
-    print("python: py-spy was not measured, because it is not installed")
+def cost() -> None:
+    for source in SOURCES:
+        by_time, by_gaps = slowdown([DWELL, "record", "--source", source], STEPS, 21)
+        what = f"a script 30 frames deep, --source {source}"
+        show(f"{what}, time", by_time, "times alone", at_most=1.08)
+        show(f"{what}, by its pauses", by_gaps, "times alone", at_most=1.08)
+        show(f"{what}, rate", report()["summary"]["rate_hz"], "Hz", at_least=900)
+
+
+def peer() -> None:
+    spy = BUILD / "py-spy/bin/py-spy"
+    if not spy.exists():
+        need("micromamba")
+        run("micromamba", "create", "--yes", "--prefix", spy.parents[1], "--override-channels",
+            "--channel", "conda-forge", "py-spy")
+    command: list[Word] = [spy, "record", "--native", "--rate", 1000, "--format", "raw", "--output",
+                           "peer.txt"]
+    show("the script under py-spy --native, time", slowdown(command, STEPS // 25, 3)[0], "times alone")
+
+
+def script_stacks() -> list[tuple[list[str], float]]:
+    lines = run(DWELL, "export", "--format", "folded").stdout.splitlines()
+    return [([frame.removesuffix("_[py]") for frame in stack.split(";") if frame.endswith("_[py]")],
+             float(weight)) for stack, weight in (line.rsplit(" ", 1) for line in lines)]
+
+
+def is_possible(frames: list[str]) -> bool:
+    """Below main(), a function named x_NAME is called by x alone, and any other by main()."""
+    return frames[:2] == ["<module>", "main"] and all(
+        caller == (callee.rpartition("_")[0] or "main") for caller, callee in zip(frames[1:], frames[2:]))
+
+
+def paths() -> None:
+    script = SOURCE / "tests/programs/python/paths.py"
+    called = set(re.findall(r"def (\w+)", script.read_text())) - {"main"}
+    for source in SOURCES:
+        samples = impossible = 0
+        while samples < 100_000:
+            run(DWELL, "record", "--source", source, "-F", 5000, "--", PYTHON, script, 8)
+            samples += report()["summary"]["samples"]
+            impossible += sum(not is_possible(frames) for frames, _ in script_stacks() if called & {*frames})
+        show(f"impossible stacks in {samples} samples, --source {source}", impossible, at_most=0)
+
+
+def shares() -> None:
+    for source in SOURCES:
+        truth = run(DWELL, "record", "--source", source, "--", PYTHON,
+                    SOURCE / "bench/programs/alternation.py", 5).truth("long")
+        long, short = (sum(weight for frames, weight in script_stacks() if name in frames)
+                       for name in ("long", "short"))
+        error = math.sqrt(truth * (1 - truth) / report()["summary"]["samples"])
+        show(f"the share of one of two paths, --source {source}, away from the truth",
+             abs(long / (long + short) - truth) / error, "standard errors", at_most=3)
+
+
+need(PYTHON)
+run_chosen(cost, peer, paths, shares)

@@ -80,6 +80,11 @@ static void run_round(struct perf_source *perf, uint64_t now)
         cpu_times_round(&perf->cpu_times, now);
     if (perf->source.sees_switches)
         waiters_round(&perf->waiters, perf->queue, now, perf->paused);
+    /* Counters, bursts and a run without switches all go by the clock's running time. */
+    if (perf->source.sees_switches && perf->events.series_count == 1)
+        takeover_rest_clock(perf->takeover,
+                            perf->bursts.is_wanted ? &(struct map){0} : &perf->cpu_times.threads,
+                            now);
     event_queue_advance(perf->queue, now - HOLD_BACK);
     takeover_call_recorder(perf->takeover, now - HOLD_BACK);
 }

@@ -36,6 +36,14 @@ static void set_paused(struct source *source, bool paused)
     takeover_set_paused(perf->takeover, paused);
 }
 
+static void set_clock_running(struct source *source, bool runs)
+{
+    struct perf_source *perf = (struct perf_source *)source;
+    pthread_mutex_lock(&perf->events_lock);
+    perf_events_enable_samples(&perf->events, 0, runs && !perf->paused);
+    pthread_mutex_unlock(&perf->events_lock);
+}
+
 static void note_depth(struct source *source, uint32_t pid, uint32_t tid, bool too_deep)
 {
     takeover_note_depth(((struct perf_source *)source)->takeover, pid, tid, too_deep);
@@ -196,7 +204,8 @@ struct error *perf_source_open(const struct source_options *options, struct even
         .waiters = waiters_new(options->scripts),
         .cpu_times = {.target = options->target, .queue = queue},
         .bursts = {.events = &perf->events},
-        .takeover = takeover_new(options, queue),
+        .takeover =
+            takeover_new(options, queue, (struct clock_switch){set_clock_running, &perf->source}),
         .random = random_fresh(),
         .stop_signal = -1,
         .paused = options->paused,

@@ -38,6 +38,9 @@ static void await_stop(struct tracer *tracer, struct traced_thread *thread)
         tracer->round_has_stopped = true;
         return;
     }
+    struct registers last = stopped_registers_numbered(&thread->mend.home);
+    if (thread->accounting.has_sample)
+        stack_copy_rehearse(&tracer->copy, &thread->watch, registers_sp(&last));
     uint8_t misses = thread->spin_misses;
     thread->spin_misses = 0;
     for (uint64_t end = clock_now() + SPIN_NS; clock_now() < end;)

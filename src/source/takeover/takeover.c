@@ -11,7 +11,10 @@ enum {
     REPEAT_PERIODS = 100,
     SMALL_SHIFT = 16 << 10,
     FIRST_DOUBTED_TICK = 3, /* most threads of a build or a script end sooner */
+    MOST_THREADS_AT_REST = 256,
 };
+
+#define STEADY_NS (50 * MILLISECOND)
 
 struct reviewed_thread {
     uint32_t tid, ticks;
@@ -24,17 +27,24 @@ struct takeover {
     pthread_mutex_t lock; /* for starting the tracer, and for the pause that it starts with */
     struct tracer *_Atomic tracer;
     bool was_started;
+    pthread_mutex_t clock_lock; /* for the next three */
+    struct clock_switch clock;
+    bool clock_rests;
+    uint64_t uncovered_at; /* when a thread last needed the clock */
     struct reviewed_thread reviewed[THREAD_SLOTS];
     uint64_t noted_at[THREAD_SLOTS];
     uint64_t doubted_at;
 };
 
-struct takeover *takeover_new(const struct source_options *options, struct event_queue *queue)
+struct takeover *takeover_new(const struct source_options *options, struct event_queue *queue,
+                              struct clock_switch clock)
 {
     struct takeover *takeover = xcalloc(1, sizeof *takeover);
     takeover->options = *options;
     takeover->queue = queue;
+    takeover->clock = clock;
     pthread_mutex_init(&takeover->lock, NULL);
+    pthread_mutex_init(&takeover->clock_lock, NULL);
     return takeover;
 }
 
@@ -43,6 +53,38 @@ void takeover_free(struct takeover *takeover)
     if (takeover && takeover->tracer)
         tracer_stop(takeover->tracer);
     free(takeover);
+}
+
+/* Called with `clock_lock`. */
+static void set_covered(struct takeover *takeover, bool is_covered, uint64_t now)
+{
+    takeover->uncovered_at = is_covered ? takeover->uncovered_at : now;
+    bool should_rest = now > takeover->uncovered_at + STEADY_NS;
+    if (should_rest != takeover->clock_rests)
+        takeover->clock.set_running(takeover->clock.source, !should_rest);
+    takeover->clock_rests = should_rest;
+}
+
+static void wake_clock(void *context)
+{
+    struct takeover *takeover = context;
+    pthread_mutex_lock(&takeover->clock_lock);
+    set_covered(takeover, false, clock_now());
+    pthread_mutex_unlock(&takeover->clock_lock);
+}
+
+void takeover_rest_clock(struct takeover *takeover, const struct map *threads, uint64_t now)
+{
+    struct script_reader *scripts = takeover->options.scripts;
+    bool is_covered = takeover->tracer && scripts && threads->count &&
+                      threads->count <= MOST_THREADS_AT_REST &&
+                      scripts->has_interpreter(scripts, (uint32_t)takeover->options.target->pid);
+    pthread_mutex_lock(&takeover->clock_lock);
+    map_for_each (thread, threads)
+        is_covered = is_covered && tracer_log_was_sampled(tracer_get_log(takeover->tracer),
+                                                          (uint32_t)thread->key, now);
+    set_covered(takeover, is_covered, now);
+    pthread_mutex_unlock(&takeover->clock_lock);
 }
 
 static void start(struct takeover *takeover)
@@ -54,6 +96,8 @@ static void start(struct takeover *takeover)
     if (error)
         event_queue_push(takeover->queue,
                          event_new_named(EVENT_WARNING, 0, 0, clock_now(), error->message));
+    else
+        tracer_log_watch_gaps(tracer_get_log(tracer), wake_clock, takeover);
     takeover->tracer = tracer;
     takeover->was_started = true;
 }
@@ -165,4 +209,5 @@ void takeover_set_paused(struct takeover *takeover, bool paused)
     if (takeover->tracer)
         tracer_set_paused(takeover->tracer, paused);
     pthread_mutex_unlock(&takeover->lock);
+    wake_clock(takeover);
 }

@@ -15,6 +15,14 @@ static bool holds(const struct thread_interval *interval, uint64_t time)
     return interval && time >= interval->from && time < interval->until;
 }
 
+void tracer_log_watch_gaps(struct tracer_log *log, void (*on_gap)(void *), void *context)
+{
+    pthread_mutex_lock(&log->lock);
+    log->on_gap = on_gap;
+    log->context = context;
+    pthread_mutex_unlock(&log->lock);
+}
+
 void tracer_log_set_sampled(struct tracer_log *log, uint32_t tid, uint64_t now, bool begins)
 {
     pthread_mutex_lock(&log->lock);
@@ -28,7 +36,10 @@ void tracer_log_set_sampled(struct tracer_log *log, uint32_t tid, uint64_t now, 
     } else {
         latest[0].until = now;
     }
+    bool tells = !begins && log->on_gap;
     pthread_mutex_unlock(&log->lock);
+    if (tells)
+        log->on_gap(log->context);
 }
 
 uint64_t tracer_log_last_length(struct tracer_log *log, uint32_t tid)

@@ -23,10 +23,14 @@ struct tracer_log {
     size_t sampled_left;
     struct thread_interval stops[LOGGED_STOPS];
     size_t stop_count;
+    /* Called, without the lock, once a thread is sampled no more. It may be NULL. */
+    void (*on_gap)(void *context);
+    void *context;
 };
 
 void tracer_log_free(struct tracer_log *log);
 
+void tracer_log_watch_gaps(struct tracer_log *log, void (*on_gap)(void *), void *context);
 void tracer_log_set_sampled(struct tracer_log *log, uint32_t tid, uint64_t now, bool begins);
 /* Of the last interval in which it was sampled, which has ended, or 0. */
 uint64_t tracer_log_last_length(struct tracer_log *log, uint32_t tid);

@@ -11,6 +11,7 @@ enum {
      * coroutine's. */
     FIRST_PART = 64 << 10,
     LARGEST_COPY = 64 << 20,
+    REHEARSED_PART = 16 << 10,
     VDSO_FRAME_WORDS = 64,
 };
 
@@ -100,6 +101,12 @@ static void take_go_stacks(struct stack_copy *copy, struct watch *watch,
     take_go_part(copy, 0, watch, thread, sp);
     take_go_part(copy, 1, watch, thread,
                  is_on_goroutine ? thread->saved.system_sp : lowest_goroutine_sp(copy, thread));
+}
+
+void stack_copy_rehearse(struct stack_copy *copy, const struct watch *watch, uint64_t sp)
+{
+    copy->bytes.size = 0;
+    append(&copy->bytes, watch, sp, REHEARSED_PART);
 }
 
 void stack_copy_take(struct stack_copy *copy, struct watch *watch,

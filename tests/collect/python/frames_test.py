@@ -17,6 +17,16 @@ class Frames(ScenesTest):
     def test_the_agent_reads_frames_and_leaves_the_gil_alone(self):
         self.check_agent(DEBIAN)
 
+    def test_a_native_child_is_sampled_after_the_script_has_had_the_tracer_alone(self):
+        self.need_perf_events()
+        script = ("import os, time\n"
+                  "while time.process_time() < 0.3: pass\n"
+                  "os.system('i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done')\n"
+                  "print(os.times().children_user)")
+        path, done = self.record(DEBIAN, "-c", script, options=["--source", "perf"])
+        samples = self.report(path, "--process", "^sh$")["summary"]["samples"]
+        self.assertGreater(samples, 0.6 * 1000 * float(done.stdout))
+
     def test_a_running_process_shows_its_work_and_a_wait_that_began_before(self):
         with subprocess.Popen([DEBIAN, self.script, "service"], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE) as service:

@@ -22,7 +22,8 @@ TEST(one_short_copy_starts_no_tracer)
     struct target target = {.kind = TARGET_PROCESS, .pid = NOBODY};
     struct event_queue *queue = event_queue_new();
     struct takeover *takeover =
-        takeover_new(&(struct source_options){.target = &target, .frequency = 1}, queue);
+        takeover_new(&(struct source_options){.target = &target, .frequency = 1}, queue,
+                     (struct clock_switch){0});
     size_t before = own_threads();
     takeover_note_depth(takeover, NOBODY, NOBODY, true);
     takeover_note_depth(takeover, NOBODY, NOBODY + 1, true);
@@ -37,7 +38,8 @@ static bool calls_recorder(uint64_t address, size_t size)
 {
     struct target target = {.kind = TARGET_PROCESS, .pid = NOBODY};
     struct event_queue *queue = event_queue_new();
-    struct takeover *takeover = takeover_new(&(struct source_options){.target = &target}, queue);
+    struct takeover *takeover =
+        takeover_new(&(struct source_options){.target = &target}, queue, (struct clock_switch){0});
     AUTO_FREE struct event *tick = event_new(EVENT_SAMPLE, NOBODY, NOBODY, 1, 0);
     tick->sample.state.stacks[0] = (struct memory_copy){.address = 1000000, .size = 60000};
     for (int i = 0; i < 10; i++)
