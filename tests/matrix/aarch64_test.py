@@ -22,6 +22,7 @@ as_user /opt/bin/dwell export --format sqlite -o profile.db
 as_user /client traces cpu.prof
 CPUPROFILE=cpu.prof as_user /client plain cpu.prof
 as_user /opt/bin/dwell report cpu.prof.dwell
+chroot . /opt/bin/dwell doctor
 """
 
 
@@ -50,6 +51,7 @@ class Aarch64(LiveTest):
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.assertEqual(done.returncode, 0, done.stdout)
         self.assertRegex(done.stdout, r"(?s)table_lock.*hold_table.*\bb\.ne\b.*wrote page.html.*\bfirst\b")
+        self.assertRegex(done.stdout, r"(?m)^machine +yes")
 
 
 main()

@@ -37,7 +37,7 @@ class Builds(LiveTest):
         self.assertRegex(summary, "(?s)table_lock.*hold_table")
         return made
 
-    def enter(self, suite, lacking=(), **mounts):
+    def enter(self, suite, lacking=(), also=(), **mounts):
         if os.geteuid():
             self.skipTest("debootstrap needs root")
         within = inside(debian(suite), {"source": SOURCE, "proc": "/proc", "dev": "/dev", **mounts},
@@ -45,12 +45,18 @@ class Builds(LiveTest):
         wanted = {package for file in SOURCE.glob("packages/build/*.txt") if file.stem != "viewer"
                   for package in file.read_text().split()}
         self.run_words(*within, "apt-get", "install", "-y", "--no-install-recommends",
-                       "-oDpkg::Options::=--force-unsafe-io", *sorted(wanted - set(lacking)))
+                       "-oDpkg::Options::=--force-unsafe-io", *sorted(wanted - set(lacking)), *also)
         return within
 
     def test_debian_13_with_gcc_14(self):
         made = self.build("build", QUICKLY, self.enter("trixie"))
         self.assertEqual(re.findall("Building without (.*?):", made), ["`dwell view`"])
+
+    def test_debian_13_with_gcc_13(self):
+        self.build("build-gcc-13", QUICKLY, self.enter("trixie", also=["gcc-13"]), CC="gcc-13")
+
+    def test_clang(self):
+        self.build("build-clang", QUICKLY, CC="clang")
 
     def test_the_versions_of_ubuntu_22_04(self):
         """Debian 11's libraries are that old or older. The flags are the defaults of Ubuntu's GCC."""

@@ -60,11 +60,10 @@ static struct obstacle try_counters(void)
     return code ? obstacle_to_perf(0, code) : trial_run((struct trial){.proof = PROOF_CYCLES});
 }
 
-/* This alone takes no sample, which would be of other people's programs. */
 static struct obstacle try_whole_machine(void)
 {
     int code = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, false, -1);
-    return code ? obstacle_to_perf(-1, code) : none;
+    return code ? obstacle_to_perf(-1, code) : trial_run((struct trial){.proof = PROOF_WHOLE_CPU});
 }
 
 static struct obstacle try_rate(void)

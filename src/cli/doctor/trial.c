@@ -1,8 +1,11 @@
 #include "cli/doctor/trial.h"
 
 #include "base/clock.h"
+#include "source/perf/ring.h"
 
 #include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,6 +17,7 @@ enum {
     USUAL_FREQUENCY = 1000,
     CYCLES_A_SAMPLE = 1000003,
     MOST_EMPTY_STACKS = 4,
+    STACK_BYTES = 2048,
 };
 
 #define STACK_MARK UINT64_C(0x6477656c6c206d6b)
@@ -67,9 +71,15 @@ static const struct thread_state *candidate(enum proof proof, const struct event
     return fits ? &event->sample.state : NULL;
 }
 
-static bool has_mark(const struct memory_copy *stack)
+static bool has_mark(const void *stack, size_t size)
 {
-    return stack->size && memmem(stack->bytes, stack->size, &(uint64_t){STACK_MARK}, 8);
+    return size && memmem(stack, size, &(uint64_t){STACK_MARK}, 8);
+}
+
+static struct obstacle no_sample(void)
+{
+    return (struct obstacle){xstrdup("the kernel accepts the request, but no sample comes"),
+                             xstrdup("A sandbox or hypervisor may only pretend to offer it.")};
 }
 
 static struct obstacle await_proof(enum proof proof, struct event_queue *queue, pid_t subject)
@@ -80,17 +90,52 @@ static struct obstacle await_proof(enum proof proof, struct event_queue *queue, 
         const struct thread_state *state = event ? candidate(proof, event) : NULL;
         if (!event)
             usleep(TURN_NS / MICROSECOND);
-        else if (state && has_mark(&state->stacks[0]))
+        else if (state && has_mark(state->stacks[0].bytes, state->stacks[0].size))
             return (struct obstacle){0};
         else if (state && !state->stacks[0].size && ++empty_stacks == MOST_EMPTY_STACKS)
             return obstacle_to_memory(subject);
     }
-    return (struct obstacle){xstrdup("the kernel accepts the request, but no sample comes"),
-                             xstrdup("A sandbox or hypervisor may only pretend to offer it.")};
+    return no_sample();
+}
+
+/* A clock on a whole CPU would sample other people's programs. A watchpoint there needs the same
+ * right, and fires only for a word of this process. */
+static struct obstacle sample_whole_cpu(void)
+{
+    volatile uint64_t mark = STACK_MARK;
+    struct perf_event_attr attributes = {.size = sizeof attributes,
+                                         .type = PERF_TYPE_BREAKPOINT,
+                                         .bp_type = HW_BREAKPOINT_W,
+                                         .bp_addr = (uintptr_t)&mark,
+                                         .bp_len = sizeof mark,
+                                         .sample_period = 1,
+                                         .sample_type = PERF_SAMPLE_STACK_USER,
+                                         .sample_stack_user = STACK_BYTES,
+                                         .exclude_kernel = true,
+                                         .exclude_hv = true};
+    int cpu = sched_getcpu();
+    cpu_set_t only = {0};
+    CPU_SET(cpu, &only);
+    sched_setaffinity(0, sizeof only, &only);
+    AUTO(ring_close) struct ring ring = {.descriptor = perf_open(&attributes, -1, cpu, -1, 0)};
+    if (ring.descriptor < 0)
+        return (struct obstacle){
+            xformat("it is allowed, but there is no watchpoint to prove it with (%m)"),
+            xstrdup("Try `dwell record --all --duration 1`.")};
+    if (!ring_map(&ring, (size_t)getpagesize()))
+        return obstacle_to_perf(-1, errno);
+    mark = STACK_MARK;
+    ring_refresh(&ring);
+    struct cursor record;
+    return ring_next(&ring, &record) && has_mark(record.at, cursor_left(&record))
+               ? (struct obstacle){0}
+               : no_sample();
 }
 
 static struct obstacle sample(const struct trial *trial, pid_t subject)
 {
+    if (trial->proof == PROOF_WHOLE_CPU)
+        return sample_whole_cpu();
     struct target target = {.kind = TARGET_PROCESS, .pid = subject};
     const struct extra_event cycles = {{.type = PERF_TYPE_HARDWARE,
                                         .config = PERF_COUNT_HW_CPU_CYCLES,

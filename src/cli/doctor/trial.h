@@ -10,6 +10,7 @@ enum proof {
     PROOF_WAIT,
     PROOF_KERNEL_FRAMES,
     PROOF_CYCLES,
+    PROOF_WHOLE_CPU, /* by an event that is bound to no process */
 };
 
 struct trial {
