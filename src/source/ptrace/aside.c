@@ -8,9 +8,14 @@
 /* A thread that cannot be interrupted, as on a dead disk, must not hold the others for ever. */
 #define PATIENCE_NS (2 * SECOND)
 
-static void watch_by_habit(struct traced_thread *thread)
+static void watch_by_habit(struct tracer *tracer, struct traced_thread *thread)
 {
-    if (thread->process->habit == TRACES_ITSELF)
+    if (thread->process->habit == SENDS_BATCHES)
+        tracer_warn(tracer, WARNED_OF_WATCHING,
+                    "Process %u uses sendmmsg, which can lose bytes when gVisor stops it. All its "
+                    "calls were watched instead, which slowed each by two stops.",
+                    thread->watch.pid);
+    if (thread->process->habit == TRACES_ITSELF || thread->process->habit == SENDS_BATCHES)
         mend_watch_always(&thread->mend);
 }
 
@@ -40,8 +45,8 @@ void aside_at_attach(struct tracer *tracer, struct traced_thread *thread)
 {
     if (thread->process->thread_count == 1)
         thread->process->habit = tracing_habit_of(&tracer->habits, thread->watch.tid);
-    watch_by_habit(thread);
-    if (mend_is_watching(&thread->mend))
+    watch_by_habit(tracer, thread);
+    if (thread->process->habit == TRACES_ITSELF)
         stops_disturb(thread);
 }
 
@@ -53,7 +58,7 @@ void aside_inherit(struct tracer *tracer, struct traced_thread *thread, uint32_t
         if (parent->habit || tracer->watches_births)
             mend_watch_until_exec(&thread->mend);
     }
-    watch_by_habit(thread);
+    watch_by_habit(tracer, thread);
 }
 
 void aside_at_exec(struct tracer *tracer, struct traced_thread *thread)
@@ -61,7 +66,7 @@ void aside_at_exec(struct tracer *tracer, struct traced_thread *thread)
     if (privileged_execute_again(thread->watch.tid))
         leave_for_rights(tracer, thread);
     thread->process->habit = tracing_habit_of(&tracer->habits, thread->watch.tid);
-    watch_by_habit(thread);
+    watch_by_habit(tracer, thread);
 }
 
 static struct traced_thread *find_wanted(struct tracer *tracer, struct traced_thread *thread)

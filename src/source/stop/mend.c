@@ -7,7 +7,9 @@
 #include "source/stop/calls/lost_call.h"
 #include "source/stop/calls/remainder.h"
 #include "source/stop/calls/timeout.h"
+#include "source/stop/calls/transfer.h"
 #include "source/stop/ignored_signals.h"
+#include "source/stop/routine.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -15,6 +17,7 @@
 enum {
     WATCHED_CALLS = 32, /* each costs two stops */
     CALLS_BEFORE_EXEC = 1024,
+    MESSAGE_COUNT_AT = 2, /* among the arguments of sendmmsg */
 };
 
 #define WATCHED_FOR_EVER UINT32_MAX
@@ -300,6 +303,23 @@ static void restore_number(const struct mend *mend, struct stopped_registers *en
     stopped_registers_write(mend->tid, entry);
 }
 
+/* A call for one message can skip no bytes. The other messages follow as its rest. */
+static void shorten_batch(struct mend *mend)
+{
+    struct interrupted_call interrupted = interrupted_call(mend);
+    struct stopped_registers entry;
+    struct call call;
+    mend->is_shortened =
+        transfer_may_skip_bytes(&interrupted) && stopped_registers_read(mend->tid, &entry) &&
+        stopped_call(&entry, &call) && call.number == mend->call.number &&
+        (uint32_t)call.arguments[MESSAGE_COUNT_AT] > 1 && routine_install(interrupted.tracee);
+    if (!mend->is_shortened)
+        return;
+    stopped_set_argument(&entry, MESSAGE_COUNT_AT, 1);
+    stopped_registers_write(mend->tid, &entry);
+    mend->may_be_cut = true;
+}
+
 bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
 {
     struct stopped_registers registers;
@@ -311,6 +331,11 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
         bool stays_watched = mend->is_remade || mend->calls_to_watch;
         if (mend->is_reconnecting)
             end_reconnecting(mend, &registers);
+        if (mend->is_shortened && !mend->is_detour) {
+            stopped_set_argument(&registers, MESSAGE_COUNT_AT,
+                                 mend->call.arguments[MESSAGE_COUNT_AT]);
+            stopped_registers_write(mend->tid, &registers);
+        }
         if (mend->is_detour)
             end_step(mend, stopped_result(&registers), was_interrupted, waited_ns);
         else
@@ -333,6 +358,7 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
     /* The request for a stop may have left the thread with a pending signal. */
     mend->may_be_cut |= was_interrupted;
     mend->stage = MEND_INSIDE;
+    shorten_batch(mend);
     return true;
 }
 

@@ -28,6 +28,7 @@ struct mend {
     struct call call;              /* the program's own */
     bool is_remade, is_detour;
     bool is_reconnecting;    /* it is remade in the routine, though all at once */
+    bool is_shortened;       /* to its first message */
     struct detour_step step; /* of a detour: the one that runs */
     uint64_t result_at;
     uint64_t began_at; /* what the call's timeout counts from */

@@ -3,6 +3,7 @@
 #include "base/string_map.h"
 #include "base/system/file.h"
 #include "elf/module.h"
+#include "source/stop/ignored_signals.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -39,8 +40,10 @@ static enum tracing_habit habit_in_table(Elf *elf, Elf_Scn *section, const GElf_
         if (name && header->sh_type == SHT_DYNSYM && symbol.st_size &&
             strcmp(name, "pthread_create") == 0)
             return TRACES_ITSELF;
-        if (name && strcmp(name, "ptrace") == 0)
+        if (name && !habit && strcmp(name, "ptrace") == 0)
             habit = TRACES_CHILDREN;
+        if (name && strcmp(name, "sendmmsg") == 0 && !signal_actions_are_shown())
+            habit = SENDS_BATCHES;
     }
     return habit;
 }

@@ -9,6 +9,7 @@ enum tracing_habit {
     TRACES_NOTHING,
     TRACES_CHILDREN, /* a debugger or strace, soon after a fork */
     TRACES_ITSELF,   /* LeakSanitizer, at any time */
+    SENDS_BATCHES,   /* by gVisor's sendmmsg, which is safe only if watched from its start */
 };
 
 /* `known` remembers the answer for each file. */

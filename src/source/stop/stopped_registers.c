@@ -143,6 +143,11 @@ void stopped_set_number(struct stopped_registers *stopped, int64_t number)
     set(stopped, layouts[stopped->machine].number, (uint64_t)number);
 }
 
+void stopped_set_argument(struct stopped_registers *stopped, unsigned index, uint64_t value)
+{
+    set(stopped, layouts[stopped->machine].arguments[index], value);
+}
+
 bool stopped_is_entering(const struct stopped_registers *stopped)
 {
     return stopped->machine == MACHINE_AARCH64 ? get(stopped, AARCH64_X7) == 0

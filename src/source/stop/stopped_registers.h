@@ -29,6 +29,7 @@ struct call stopped_next_call(const struct stopped_registers *stopped);
 int64_t stopped_result(const struct stopped_registers *stopped);
 void stopped_set_result(struct stopped_registers *stopped, int64_t result);
 void stopped_set_number(struct stopped_registers *stopped, int64_t number);
+void stopped_set_argument(struct stopped_registers *stopped, unsigned index, uint64_t value);
 
 /* At a system call stop: whether it is the entry. The exit of a call that fails with ENOSYS looks
  * the same. */

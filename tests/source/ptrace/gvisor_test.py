@@ -86,8 +86,12 @@ class Gvisor(LiveTest):
         return lines.count(b": right\n")
 
     def test_system_calls_end_as_they_do_alone(self):
-        # For sendmmsg, see "Where the kernel leaves no way" in docs/internals/stopping.md.
+        # Its sendmmsg is a raw call: see "Where the kernel leaves no way" in docs/internals/stopping.md.
         self.assertGreater(self.check_calls("-t", "2", all_but(*BROKEN, "send_sendmmsg_stream")), 60)
+
+    def test_sendmmsg_leaves_no_hole_in_a_stream(self):
+        done = self.inside(f"$dwell record -- {self.compile('sandbox/batches.c')} 10 2>&1")
+        self.assertEqual(truths(done.stdout.decode())["failures"], 0)
 
     def test_so_they_do_with_ignored_signals(self):
         cases = ("handler_[erp]* handler_sleep stopped_* timeout_epoll* timeout_s[ei]* wake_epoll* "

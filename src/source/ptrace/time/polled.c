@@ -1,7 +1,7 @@
 #include "source/ptrace/state.h"
 
 #include "process/procfs.h"
-#include "source/stop/calls/descriptor.h"
+#include "source/stop/calls/transfer.h"
 
 #include <string.h>
 
@@ -116,14 +116,12 @@ void polled_begin_stop(struct traced_thread *thread, int status)
     }
 }
 
-/* gVisor's sendmmsg goes on to the next message after one that was cut short. */
 static bool may_skip_bytes(const struct traced_thread *thread)
 {
     const struct watch *watch = &thread->watch;
     struct interrupted_call cut =
         interrupted_call_of((struct tracee){watch->tid, watch->machine}, &watch->last_call);
-    return cut.kind->progress == PROGRESS_MESSAGES && !interrupted_call_receives(&cut) &&
-           descriptor_is_byte_stream((struct descriptor){watch->tid, (int)cut.call.arguments[0]});
+    return transfer_may_skip_bytes(&cut);
 }
 
 void polled_end_stop(struct tracer *tracer, struct traced_thread *thread)

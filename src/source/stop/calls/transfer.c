@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "source/stop/calls/descriptor.h"
+#include "source/stop/ignored_signals.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -211,6 +212,13 @@ static void finish_message(const struct interrupted_call *interrupted, uint64_t 
     if (read_parts(&transfer) && tracee_read(tracee, transfer.sum, &done, sizeof done) &&
         done < transfer.size)
         add_steps(&transfer, detour, done, transfer.size);
+}
+
+bool transfer_may_skip_bytes(const struct interrupted_call *interrupted)
+{
+    return interrupted->kind->progress == PROGRESS_MESSAGES && !signal_actions_are_shown() &&
+           !interrupted_call_receives(interrupted) && waits(interrupted) &&
+           descriptor_is_byte_stream(descriptor_of(interrupted));
 }
 
 /* recvmmsg counts its timeout down in place. */

@@ -11,3 +11,6 @@ enum remainder transfer_plan_bytes(const struct interrupted_call *interrupted, u
                                    struct detour *detour);
 enum remainder transfer_plan_messages(const struct interrupted_call *interrupted, uint64_t done,
                                       struct detour *detour);
+/* gVisor's sendmmsg goes on to the next message after one that was cut short, which leaves a hole
+ * in a stream. */
+bool transfer_may_skip_bytes(const struct interrupted_call *interrupted);
