@@ -184,6 +184,14 @@ TEST(the_particular_edit_goes_before_the_general_one_unless_it_saves_much_less)
     saving_of(probe, 20, CURE_VECTORISE);
 }
 
+TEST(divisions_by_ever_new_numbers_have_a_cure_only_in_floating_point)
+{
+    struct probe probe = TIMED(.remedies[REMEDY_DIVISIONS] = {200});
+    saving_of(probe, 20, CURE_NONE);
+    probe.flops = 100;
+    saving_of(probe, 20, CURE_AVOID_DIVISION);
+}
+
 TEST(a_measured_speed_moves_the_saving_and_narrows_it)
 {
     struct probe probe = TIMED(.memory_cycles = 400, .slow_memory_cycles = 900,
@@ -358,6 +366,7 @@ int main(void)
         cmocka_unit_test(a_saving_is_what_the_remedy_takes_off_and_has_an_interval),
         cmocka_unit_test(an_edit_that_saves_little_is_not_advised),
         cmocka_unit_test(the_particular_edit_goes_before_the_general_one_unless_it_saves_much_less),
+        cmocka_unit_test(divisions_by_ever_new_numbers_have_a_cure_only_in_floating_point),
         cmocka_unit_test(a_measured_speed_moves_the_saving_and_narrows_it),
         cmocka_unit_test(a_cause_that_leads_only_by_the_chance_of_few_probes_is_not_named),
         cmocka_unit_test(time_that_the_model_cannot_account_for_is_not_called_computing),

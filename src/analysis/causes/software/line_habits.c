@@ -32,7 +32,7 @@ static enum habit refine_by_source(enum habit habit, const struct source_signs *
     case HABIT_SEARCH: /* libraries build filters on their searches */
         return signs->names_search ? habit : HABIT_NONE;
     case HABIT_COMPARE:
-        return signs->orders_texts ? HABIT_NEEDED : habit;
+        return signs->orders_texts || signs->confirms_hash ? HABIT_NEEDED : habit;
     case HABIT_NEEDED:
         return signs->takes_nth ? HABIT_MEASURE : habit;
     case HABIT_SORT:

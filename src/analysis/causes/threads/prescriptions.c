@@ -244,6 +244,9 @@ void prescribe_for_threads(struct finding_draft *draft)
     struct saving saves;
     if (predict_sharing(attribution, company.workers, true, &idle_ns, &saves))
         offer_unlocking(draft, idle_ns, saves);
-    if (!company.is_even && predict_sharing(attribution, company.workers, false, &idle_ns, &saves))
+    /* A habit of unlike functions is no one piece of work to share out. */
+    bool is_one_job = strcmp(draft->finding->name, MANY_FUNCTIONS) != 0;
+    if (is_one_job && !company.is_even &&
+        predict_sharing(attribution, company.workers, false, &idle_ns, &saves))
         offer_sharing(draft, &company, idle_ns, saves);
 }

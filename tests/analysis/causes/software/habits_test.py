@@ -146,6 +146,9 @@ class Recorded(live.LiveTest):
     def test_a_function_too_small_for_its_call(self):
         self.assertIn("cell_at", self.check("tiny_accessor.c", "gcc")["verdict"])
 
+    def test_arguments_that_recur_are_followed_through_a_fortran_function(self):
+        self.check("solar_yield.f90", "gfortran", "-cpp")
+
     def test_an_unoptimised_build(self):
         self.check("plain_build.c", "gcc", "-O0")
 

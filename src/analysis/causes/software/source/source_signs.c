@@ -297,6 +297,7 @@ struct source_signs source_signs_at(struct code_index *code, const struct site *
             !mentions(line, "')"),
         .orders_texts = mentions(line, ") < 0|) > 0|) <= 0|) >= 0|)<0|)>0") ||
                         (mentions(line, " = str| = memcmp|return str") && !mentions(line, "== 0")),
+        .confirms_hash = mentions(line, "hash == |== hash") && mentions(line, "&&"),
         .is_in_search = passage.loop_count && is_search(&passage, passage.loops[0]),
         .walks_list = passage.loop_count && walks_list(&passage, passage.loops[0]),
         .appends_range =

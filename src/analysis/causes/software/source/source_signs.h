@@ -13,6 +13,7 @@ struct source_signs {
 
     bool names_search;     /* it asks for one, and not for a constant */
     bool orders_texts;     /* it asks which is the greater, and not whether they are equal */
+    bool confirms_hash;    /* it compares texts only once their hashes are equal */
     bool is_in_search;     /* its loop looks for an item that equals a key */
     bool walks_list;       /* its loop follows a list from the head, to a key or to the end */
     bool appends_range;    /* by insert() at the end */
