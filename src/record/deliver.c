@@ -160,7 +160,10 @@ static void take_thread_event(struct recorder *recorder, struct live_thread *thr
                               const struct event *event, uint64_t time, struct event_place *place)
 {
     struct charger *charger = &recorder->charger;
+    if (event->type == EVENT_SAMPLE || event->type == EVENT_KERNEL_SAMPLE)
+        recorder->stopped_ns += (double)event->sample.stopped_ns;
     if (event->type == EVENT_SAMPLE) {
+        recorder->sampled_ns += event->sample.series ? 0 : (double)event->sample.weight;
         place->stack = charger->sees_schedule ? take_stop(recorder, thread, event, time)
                                               : take_sample(recorder, thread, event, time);
     } else if (thread->has_ended) {

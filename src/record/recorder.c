@@ -7,6 +7,7 @@
 #include "job/launch.h"
 #include "record/unwinding.h"
 
+#include <math.h>
 #include <sched.h>
 #include <sys/time.h>
 #include <sys/utsname.h>
@@ -180,6 +181,8 @@ static void note_elapsed(struct recorder *recorder, uint64_t time)
 {
     struct run *run = run_edit(recorder->store, recorder->run);
     run->wall_ns = time;
+    run->stopped_ppm =
+        (uint32_t)fmin(1e6 * recorder->stopped_ns / fmax(recorder->sampled_ns, 1), 1e9);
     if (recorder->charger.paused) {
         run->paused_ns += time - LESSER(time, recorder->paused_since);
         recorder->paused_since = time;

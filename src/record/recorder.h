@@ -21,9 +21,10 @@ struct recorder {
     run_id run;
     struct event_queue *queue;
     struct source *source;
-    uint64_t start, end;   /* monotonic */
-    uint64_t delivered;    /* the time of the latest event */
-    uint64_t paused_since; /* on the run's time line */
+    uint64_t start, end;           /* monotonic */
+    uint64_t delivered;            /* the time of the latest event */
+    uint64_t paused_since;         /* on the run's time line */
+    double sampled_ns, stopped_ns; /* of all samples, and of the stops for them */
     bool keeps_sampling;
 
     struct modules *modules;

@@ -189,13 +189,28 @@ static struct finding find(struct attribution *attribution, const struct hotspot
     return finding;
 }
 
-static struct finding find_runnable(struct attribution *attribution)
+/* The part of the waiting for a core that would not be there without dwell. */
+static double part_in_stops(const struct attribution *attribution)
 {
-    double share = attribution->runnable_effect_ns / attribution->effect_ns;
+    double cpu_ns = 0, ppm = 0, runs = 0;
+    vector_for_each (hotspot, &attribution->hotspots)
+        cpu_ns += hotspot->cpu_ns;
+    for (run_id id = 1; id < run_end(attribution->store); id++)
+        if (query_keeps_run(attribution->query, id)) {
+            ppm += run_at(attribution->store, id)->stopped_ppm;
+            runs++;
+        }
+    return fmin(cpu_ns * ppm / 1e6 / fmax(runs * attribution->runnable_ns, 1), 1);
+}
+
+/* `part` of that waiting is for other reasons than dwell's stops. */
+static struct finding find_runnable(struct attribution *attribution, double part)
+{
+    double share = part * attribution->runnable_effect_ns / attribution->effect_ns;
     struct finding finding = {.name = "[the program]",
                               .file = "",
                               .cause = CAUSE_RUNNABLE,
-                              .time_ns = (uint64_t)attribution->runnable_ns,
+                              .time_ns = (uint64_t)(part * attribution->runnable_ns),
                               .share = share,
                               .gain = share};
     struct finding_draft draft = {attribution, attribution->store, .finding = &finding};
@@ -210,6 +225,10 @@ static struct finding find_runnable(struct attribution *attribution)
                      "had one",
                      number_time(attribution->runnable_ns).text,
                      number_time(attribution->runnable_effect_ns).text);
+    if (part < 1 - WORTH_A_FINDING)
+        add_evidence(&draft, BASIS_ESTIMATED,
+                     "dwell's own stops caused %.0f%% of that, which is left out here",
+                     100 * (1 - part));
     conclude(
         &draft, 0, xstrdup("waits for a core"),
         xstrdup(
@@ -344,8 +363,11 @@ void explain_profile(const struct query *query, struct explanation *explanation)
     explanation->elapsed_ns = (uint64_t)attribution.effect_ns;
     explanation->breakdown[CAUSE_RUNNABLE].share =
         attribution.runnable_effect_ns / attribution.effect_ns;
-    if (explanation->breakdown[CAUSE_RUNNABLE].share >= WORTH_A_FINDING)
-        vector_push(&explanation->findings, find_runnable(&attribution));
+    double in_stops = part_in_stops(&attribution);
+    explanation->stopped_share = in_stops * explanation->breakdown[CAUSE_RUNNABLE].share;
+    if (explanation->breakdown[CAUSE_RUNNABLE].share - explanation->stopped_share >=
+        WORTH_A_FINDING)
+        vector_push(&explanation->findings, find_runnable(&attribution, 1 - in_stops));
     AUTO(long_tail_free) struct long_tail tail;
     long_tail_find(&tail, &attribution);
     vector_for_each (hotspot, &attribution.hotspots)
@@ -400,9 +422,13 @@ char *explanation_division(const struct explanation *explanation)
         shares[CAUSE_RUNNABLE] > 1 - WORTH_JOINING)
         return NULL;
     AUTO_FREE char *list = list_shares(shares);
-    return xformat("%s: %s (%s).",
+    bool blames_stops =
+        shares[CAUSE_RUNNABLE] >= WORTH_A_WORD &&
+        2 * explanation->stopped_share > explanation->breakdown[CAUSE_RUNNABLE].share;
+    return xformat("%s: %s (%s).%s",
                    explanation->service_verdict   ? "Its busy time"
                    : explanation->is_of_selection ? "The selection"
                                                   : "The whole run",
-                   list, basis_name(basis));
+                   list, basis_name(basis),
+                   blames_stops ? " Most of the waiting for a core is in dwell's own stops." : "");
 }

@@ -108,6 +108,7 @@ struct explanation {
     uint64_t elapsed_ns;
     struct breakdown_part breakdown[CAUSE_COUNT]; /* CAUSE_MIXED stays 0 */
     struct VECTOR(struct finding) findings;       /* the greatest saving first, then by share */
+    double stopped_share;  /* of the run: waiting for a core in dwell's own stops */
     char *pace;            /* a sentence on the step or thread that the others wait for, or NULL */
     struct strings notes;  /* on the build, and on what could not be looked at */
     char *service_verdict; /* NULL unless the program is a service */

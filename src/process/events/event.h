@@ -91,7 +91,8 @@ struct sample_event {
     uint64_t weight;
     uint32_t series; /* 0 for CPU time; N for source_options.extra_events[N - 1] */
     bool in_call;    /* of an EVENT_KERNEL_SAMPLE: it was in a system call, rather than a fault */
-    enum cpu_mode mode;                               /* of one taken by a stop */
+    enum cpu_mode mode;  /* of one taken by a stop */
+    uint64_t stopped_ns; /* that stops have cost the thread since its last sample */
     uint64_t data_address, data_latency, data_source; /* of a sampled memory access, or 0 */
     const struct counter_reading *readings;
     uint32_t reading_count;

@@ -90,6 +90,8 @@ static void push_sample(struct tracer *tracer, struct traced_thread *thread, uin
                   thread->watch.tid, request->stopped_at, tracer->copy.bytes.size);
     stack_copy_place(&tracer->copy, event_extra(event), &event->sample.state);
     event->sample.weight = weight;
+    event->sample.stopped_ns = thread->accounting.stopped_ns;
+    thread->accounting.stopped_ns = 0;
     event->sample.in_call = request->in_call;
     event->sample.mode = mode;
     observe_submit(tracer, thread, event, request->has_mappings);

@@ -16,8 +16,9 @@ struct run {
     uint64_t paused_ns;          /* the part of wall_ns in which nothing was recorded */
     uint64_t lost_samples;
     uint64_t peak_memory_bytes;
-    uint32_t frequency; /* asked for, in Hz */
-    uint32_t cores;     /* that the program was allowed to use */
+    uint32_t frequency;   /* asked for, in Hz */
+    uint32_t cores;       /* that the program was allowed to use */
+    uint32_t stopped_ppm; /* the time in dwell's own stops, for each million of sampled CPU time */
     uint32_t rank;
     uint32_t exit_status; /* as a shell gives it */
     bool has_rank, has_exit_status;
@@ -37,4 +38,4 @@ TABLE(run, TABLE_ENTITY, FIELD_TEXT(command), FIELD_TEXT(directory), FIELD_TEXT(
       FIELD_NUMBER(rank), FIELD_NUMBER(exit_status), FIELD_NUMBER(has_rank),
       FIELD_NUMBER(has_exit_status), FIELD_NUMBER(has_times), FIELD_NUMBER(has_kernel_frames),
       FIELD_NUMBER(has_waits), FIELD_NUMBER(lacks_lives), FIELD_NUMBER(times_distorted),
-      FIELD_NUMBER(finished));
+      FIELD_NUMBER(finished), FIELD_NUMBER(stopped_ppm));

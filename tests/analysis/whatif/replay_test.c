@@ -209,6 +209,29 @@ TEST(time_lost_to_other_programs_shrinks_with_the_work)
     assert_takes(&play, "copy", 100, 21);
 }
 
+static double share_blamed_on_the_machine(uint32_t stopped_ppm)
+{
+    PLAY(2);
+    run_edit(play.store, 1)->stopped_ppm = stopped_ppm;
+    work_among(&play, MAIN, "main;solve", 500, 2);
+    measure_id measure = measure_of_wait(play.store, WAIT_RUNNABLE, "", 0);
+    sample_add(play.store, &(struct sample){0, 500 * MILLISECOND, MAIN,
+                                            stack_of(play.store, "main;solve"), measure, 1});
+    AUTO(explanation_free) struct explanation explanation = {0};
+    explain_profile(query_of(&play), &explanation);
+    vector_for_each (finding, &explanation.findings)
+        if (finding->cause == CAUSE_RUNNABLE)
+            return finding->share;
+    return 0;
+}
+
+TEST(the_machine_is_not_blamed_for_dwells_own_stops)
+{
+    assert_float_equal(share_blamed_on_the_machine(0), 0.5, 0.01);
+    assert_float_equal(share_blamed_on_the_machine(400000), 0.3, 0.01);
+    assert_float_equal(share_blamed_on_the_machine(1000000), 0, 0.01);
+}
+
 TEST(no_thread_passes_a_barrier_alone)
 {
     PLAY(2);
@@ -635,6 +658,7 @@ int main(void)
         cmocka_unit_test(a_join_that_never_blocked_comes_before_the_next_task),
         cmocka_unit_test(threads_share_the_cores),
         cmocka_unit_test(time_lost_to_other_programs_shrinks_with_the_work),
+        cmocka_unit_test(the_machine_is_not_blamed_for_dwells_own_stops),
         cmocka_unit_test(no_thread_passes_a_barrier_alone),
         cmocka_unit_test(a_future_that_was_ready_is_needed_by_the_task_that_waited_for_another),
         cmocka_unit_test(a_round_ends_before_the_serial_part),

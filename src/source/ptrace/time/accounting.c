@@ -4,6 +4,7 @@ enum {
     RESERVE_PERIODS = 4,
     UNSEEN_PERIODS = 16, /* blocked time that waits this long for an off-CPU sample has none */
     CORRECTION_SAMPLES = 8,
+    LONGEST_WAKING_NS = 200000, /* on a core that is free */
 };
 
 static uint64_t excess(uint64_t amount, uint64_t limit)
@@ -59,6 +60,8 @@ struct settlement accounting_settle(struct accounting *accounting, uint64_t now,
     bool never_blocked = !accounting->blocked && !accounting->after_off_cpu_sample &&
                          schedule->turns <= reported->turns + 1;
     uint64_t held = never_blocked ? left : LESSER(accounting->held_ns, left);
+    accounting->stopped_ns +=
+        held + (never_blocked ? LESSER(paid.runnable_ns, LONGEST_WAKING_NS) : 0);
     paid.runnable_ns += held;
     accounting->held_ns = 0;
     reported->turns = schedule->turns;

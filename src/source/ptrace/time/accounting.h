@@ -22,6 +22,7 @@ struct accounting {
     uint64_t off_cpu_due; /* the interval that the last off-CPU sample stands for, not yet paid */
     uint64_t next_due;    /* the same for the off-CPU sample that is about to be added */
     uint64_t held_ns;     /* in our own stops, since it was last settled */
+    uint64_t stopped_ns;  /* the part of the settled waiting for a core that our stops caused */
 };
 
 /* The time since the last settlement that is now passed on. */
