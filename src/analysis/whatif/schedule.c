@@ -7,7 +7,8 @@
 
 /* So many place any share within 0.15 points. */
 enum {
-    MOST_SAMPLES = 1 << 19
+    MOST_SAMPLES = 1 << 19,
+    GRAINS_TOGETHER = 4,
 };
 
 static bool has_long_phases(const struct schedule *schedule, const struct strand *strand,
@@ -186,6 +187,31 @@ static void account_for_locks(struct schedule *schedule)
     }
 }
 
+/* A waiter takes time to wake, so a busy lock can stand free until the thread that let it go comes
+ * back for it. That thread's other work then counts as if it held the lock. */
+static void account_for_hand_overs(struct schedule *schedule, unsigned lock)
+{
+    AUTO(map_free) struct map waiting = {0}, held = {0};
+    double other_ns = 0, free_ns = 0;
+    thread_id user = 0; /* whose last lock was this one; a long wait does not say what it is for */
+    vector_for_each (segment, &schedule->segments) {
+        if (segment->lock)
+            user = segment->lock == lock ? segment->thread : 0;
+        if (!user || segment->thread != user)
+            continue;
+        uint64_t grain =
+            (segment->start_ns + segment->end_ns) / 2 / schedule->grain_ns / GRAINS_TOGETHER;
+        map_insert(&waiting, grain)->value += (uint64_t)segment->lock_ns;
+        map_insert(&held, grain)->value +=
+            (uint64_t)(segment->held_running_ns + segment->held_outside_ns);
+        other_ns += segment->lock ? segment->running_ns - segment->held_running_ns : 0;
+    }
+    map_for_each (entry, &waiting)
+        free_ns += left_of((double)LESSER(entry->value, GRAINS_TOGETHER * schedule->grain_ns),
+                           (double)map_value(&held, entry->key));
+    schedule->hand_over[lock] = fmin(free_ns / fmax(other_ns, 1), 1);
+}
+
 /* Ranks each have their own cores, unless they share them; then runnable time makes up for it. */
 static void gather_jobs(struct schedule *schedule, const struct query *query)
 {
@@ -242,6 +268,9 @@ void schedule_build(struct schedule *schedule, const struct graph *graph, const 
     select_waits(schedule, query);
     infer_partners(schedule);
     account_for_locks(schedule);
+    for (unsigned lock = 1; lock <= MOST_GRAPH_LOCKS; lock++)
+        if (graph->lock_room[lock] == 1)
+            account_for_hand_overs(schedule, lock);
     infer_holders(schedule);
     infer_precedences(schedule);
     infer_pools(schedule);

@@ -116,7 +116,10 @@ struct schedule {
     struct schedule_job *jobs; /* as in the graph */
     thread_id *busiest;        /* by process */
     uint64_t *activities;      /* by stack; see stack_activities() */
-    struct map brief_waiting;  /* for other threads, in nanoseconds, by thread and grain */
+    /* By lock: the part of its users' other running in which it stood free though it had waiters.
+     */
+    double hand_over[MOST_GRAPH_LOCKS + 1];
+    struct map brief_waiting; /* for other threads, in nanoseconds, by thread and grain */
     double elapsed_ns, running_ns, runnable_ns; /* of all the jobs that the query keeps */
 };
 

@@ -38,6 +38,10 @@ static struct segment_work edit_segment(const struct edit *edit, size_t at, stru
     double held_outside =
         fmin(fmin(left_of(segment->held_outside_ns, depth.waiting * cut->held_outside_ns), outside),
              still_held * segment->held_outside_ns);
+    /* The recorder has made hand-overs slower too. */
+    static const double belief[ASSUMPTION_COUNT] = {[ASSUME_LIKELY] = 0.5, [ASSUME_TIGHT] = 1};
+    held_running +=
+        belief[assumptions] * edit->schedule->hand_over[segment->lock] * (running - held_running);
     return (struct segment_work){{
         [PHASE_SLEEP] = outside - held_outside,
         [PHASE_RUN] = running - held_running,

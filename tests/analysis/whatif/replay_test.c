@@ -408,6 +408,32 @@ TEST(a_lock_serialises)
     assert_takes(&play, "pthread_mutex_lock", 100, 400);
 }
 
+/* Four threads always queue for the lock, and yet it is held for only 12 ms in each 16. */
+TEST(a_lock_that_is_slow_to_change_hands_makes_other_work_count)
+{
+    PLAY(4);
+    struct store *store = play.store;
+    for (int i = 0; i < 3; i++)
+        start(&play, MAIN, NULL);
+    for (int slice = 0; slice < 30; slice++)
+        for (thread_id id = MAIN; id < thread_end(store); id++) {
+            uint64_t now_ns = play.now_ns[id];
+            for (uint64_t i = 0; i < 4; i++) {
+                stack_id stack = stack_of(store, i ? "worker:12;insert" : "worker:10;hash");
+                sample_add(store,
+                           &(struct sample){now_ns + (4 * i + id) * MILLISECOND - 1, MILLISECOND,
+                                            id, stack, measure_of_cpu(store), 1});
+            }
+            sample_add(store, &(struct sample){now_ns, 12 * MILLISECOND, id,
+                                               stack_of(store, "worker:11;__pthread_mutex_lock"),
+                                               measure_of_wait(store, WAIT_LOCK, "", 64), 30});
+            pass(&play, id,
+                 (struct span){.length_ns = 16 * MILLISECOND, .running_ns = 4 * MILLISECOND});
+        }
+    struct prediction prediction = predict(&play, "hash", 100);
+    assert_true(prediction.low < 370 && prediction.likely < 440);
+}
+
 /* With less to do, the main thread has done more by the time that it is kept out. */
 TEST(a_holder_that_never_waits_keeps_others_out_wherever_they_are)
 {
@@ -670,6 +696,7 @@ int main(void)
         cmocka_unit_test(consumers_that_take_turns_do_not_wake_each_other),
         cmocka_unit_test(a_pool_hands_work_to_whoever_is_free),
         cmocka_unit_test(a_lock_serialises),
+        cmocka_unit_test(a_lock_that_is_slow_to_change_hands_makes_other_work_count),
         cmocka_unit_test(a_holder_that_never_waits_keeps_others_out_wherever_they_are),
         cmocka_unit_test(readers_do_not_queue_for_each_other),
         cmocka_unit_test(a_semaphore_lets_several_threads_in_at_once),

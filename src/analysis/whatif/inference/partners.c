@@ -9,6 +9,29 @@ enum {
 };
 
 #define MOST_OF_IT 0.8
+#define MOSTLY_AT_WORK 0.65
+
+static double running_share(const struct segment *segment)
+{
+    return segment->running_ns / fmax((double)(segment->end_ns - segment->start_ns), 1);
+}
+
+/* Two threads that seem to wait for each other, and are often both idle, wait for a third. That is
+ * the busiest of their process, if it works all the while. */
+static void follow_third_threads(struct schedule *schedule)
+{
+    struct segment *segments = schedule->segments.items;
+    vector_for_each (segment, &schedule->segments) {
+        const struct segment *other = &segments[segment->partner];
+        if (!segment->partner || segments[other->partner].thread != segment->thread ||
+            running_share(segment) + running_share(other) > MOSTLY_AT_WORK)
+            continue;
+        thread_id busiest = schedule->busiest[thread_at(schedule->store, segment->thread)->process];
+        uint32_t third = segment_at(schedule, busiest, (segment->start_ns + segment->end_ns) / 2);
+        if (running_share(&segments[third]) > MOSTLY_AT_WORK && !segments[third].partner)
+            segment->partner = third;
+    }
+}
 
 /* Marks the segments that alternate with another thread's faster than samples are taken. */
 static void link_partners(struct schedule *schedule)
@@ -25,6 +48,9 @@ static void link_partners(struct schedule *schedule)
         /* A thread that was asleep throughout was not what it waited for. */
         if (segments[segment->partner].wait && !segment_awaits_thread(&segments[segment->partner]))
             segment->partner = 0;
+    }
+    follow_third_threads(schedule);
+    vector_for_each (segment, &schedule->segments) {
         bool is_dense =
             segment->partner && segment->running_ns >= NOTABLE_WAITING * segment->brief_ns;
         segments[segment->partner].is_interleaved |= is_dense;
