@@ -23,6 +23,7 @@ function(dwell_folder side folder)
   set_target_properties(${layer} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${view} DWELL_SIDE ${side})
   target_include_directories(${layer} PUBLIC ${view})
   target_link_libraries(${layer} PUBLIC dwell_settings)
+  target_compile_options(${layer} PRIVATE ${quick_compiling})
 
   foreach(used IN LISTS ARGN)
     string(REPLACE "/" "_" library dwell_${used})
@@ -56,6 +57,17 @@ function(dwell_use_optional library stand_in)
     target_sources(${layer} PRIVATE ${home}/${stand_in})
   endif()
 endfunction()
+
+# These spare a third of the compiler's time, and change no instruction. The debug information keeps
+# functions and lines, and only a build of the type Debug has variables too. Tracing each token
+# through macros serves only warnings.
+set(quick_compiling $<$<CONFIG:RelWithDebInfo>:-g1>)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT DWELL_WERROR)
+  list(APPEND quick_compiling -ftrack-macro-expansion=0)
+endif()
+# A line for each file would start CMake a thousand times, and a static library need wait for none.
+set_property(GLOBAL PROPERTY RULE_MESSAGES OFF)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 add_library(dwell_settings INTERFACE)
 target_include_directories(dwell_settings INTERFACE ${PROJECT_BINARY_DIR}/generated)
