@@ -2,8 +2,10 @@
 
 #include "base/buffer.h"
 #include "query/heap/metrics.h"
+#include "query/memo.h"
 #include "query/overlay.h"
 #include "query/select/selection.h"
+#include "query/wait_list.h"
 #include "store/tables/calls/edge.h"
 #include "store/tables/page/part.h"
 
@@ -256,27 +258,97 @@ bool query_weigh(const struct query *query, const struct query_metric *metric,
                  amount);
 }
 
-bool query_weigh_batch(const struct query *query, const struct query_metric *metric,
-                       struct weighed_batch *batch)
+static struct weighed_sample *weigh_listed(const struct query *query,
+                                           const struct query_metric *metric, const sample_id *ids,
+                                           uint32_t first, uint32_t end,
+                                           struct weighed_sample *next)
 {
     /* Copies, which the compiler knows that no store to the batch changes. */
     const struct selection selection = *query->selection;
     const struct query_metric wanted = *metric;
     const struct sample *samples = sample_at(query->store, 0);
     const struct measure *measures = measure_at(query->store, 0);
-    sample_id id = batch->last,
-              end = wanted.stored[0] || wanted.stored[1] ? sample_end(query->store) : 0;
-    struct weighed_sample *next = batch->items;
-    while (id + 1 < end && next < batch->items + LENGTH(batch->items)) {
-        const struct sample *sample = &samples[++id];
+    for (uint32_t at = first; at < end; at++) {
+        sample_id id = ids ? ids[at] : at + 1;
+        const struct sample *sample = &samples[id];
         if (weigh(query, &selection, &wanted, &measures[sample->measure], sample, &next->amount)) {
             next->id = id;
             next++->stack = sample->stack;
         }
     }
-    batch->last = id;
-    batch->count = (uint32_t)(next - batch->items);
-    return batch->count > 0;
+    return next;
+}
+
+/* Nearly all samples are single ones of one measure. These take a third of weigh()'s instructions.
+ */
+static struct weighed_sample *weigh_instants(const struct query *query,
+                                             const struct query_metric *metric, measure_id usual,
+                                             uint32_t first, uint32_t end,
+                                             struct weighed_sample *next)
+{
+    const struct selection *selection = query->selection;
+    const bool *keeps_thread = selection->keeps_thread, *keeps_stack = selection->keeps_stack;
+    uint64_t from_ns = selection->by_time ? selection->from_ns : 0;
+    uint64_t to_ns = selection->by_time ? selection->to_ns : UINT64_MAX;
+    const struct sample *sample = sample_at(query->store, first + 1);
+    for (sample_id id = first + 1; id <= end; id++, sample++) {
+        if (sample->measure != usual || sample->count != 1 || (int64_t)sample->weight <= 0 ||
+            sample->time_ns == UINT64_MAX) {
+            *next = (struct weighed_sample){id, .stack = sample->stack};
+            next += query_weigh(query, metric, sample, &next->amount);
+            continue;
+        }
+        double weight = (double)(int64_t)sample->weight;
+        *next = (struct weighed_sample){id, sample->stack, {weight, weight * weight, 1}};
+        next += keeps_thread[sample->thread] & (!keeps_stack || keeps_stack[sample->stack]) &
+                (sample->time_ns >= from_ns) & (sample->time_ns < to_ns);
+    }
+    return next;
+}
+
+/* The first of the metric's measures that is no wait; 0 if its samples need all of weigh(). */
+static measure_id usual_measure(const struct query *query, const struct query_metric *metric)
+{
+    if (query->selection->overlay || query->selection->by_marks || metric->counts_samples)
+        return 0;
+    for (measure_id id = 1; id < measure_end(query->store); id++)
+        if (measure_at(query->store, id)->metric == metric->stored[0] &&
+            !measure_at(query->store, id)->wait)
+            return id;
+    return 0;
+}
+
+struct weighed_batch query_first_batch(const struct query *query, const struct query_metric *metric)
+{
+    if (!metric->stored[0] && !metric->stored[1])
+        return (struct weighed_batch){0};
+    if (metric->stored[1] || metric->stored[0] != metric_find(query->store, METRIC_WAIT))
+        return (struct weighed_batch){.all = sample_end(query->store) - 1,
+                                      .usual = usual_measure(query, metric)};
+    const struct wait_list *waits = query_wait_list(query);
+    return (struct weighed_batch){.ids = waits->items, .all = (uint32_t)waits->count};
+}
+
+bool query_weigh_batch(const struct query *query, const struct query_metric *metric,
+                       struct weighed_batch *batch)
+{
+    uint32_t first = batch->seen;
+    batch->seen += LESSER(batch->all - first, LENGTH(batch->items));
+    const struct weighed_sample *end =
+        batch->usual ? weigh_instants(query, metric, batch->usual, first, batch->seen, batch->items)
+                     : weigh_listed(query, metric, batch->ids, first, batch->seen, batch->items);
+    batch->count = (uint32_t)(end - batch->items);
+    return batch->seen > first;
+}
+
+char *query_key(const struct query *query, const struct query_metric *metric)
+{
+    const struct query_options *options = &query->options;
+    AUTO_FREE char *numbers = xformat("%a %d", options->slowest, options->no_inline);
+    const char *texts[] = {metric->name,    options->focus,   options->ignore, options->hide,
+                           options->thread, options->process, options->rank,   options->run,
+                           options->time,   options->frame,   options->task,   numbers};
+    return memo_key(texts, LENGTH(texts));
 }
 
 static void reverse_from(struct frames *frames, size_t first)

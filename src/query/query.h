@@ -94,20 +94,29 @@ struct weighed_sample {
 
 /* Samples are weighed a batch ahead of their use, so that the cache misses of that overlap. */
 struct weighed_batch {
-    sample_id last; /* that was looked at */
+    const sample_id *ids; /* the samples to look at; NULL: all */
+    uint32_t seen, all;
+    measure_id usual;
     uint32_t count;
     struct weighed_sample items[256];
 };
 
+struct weighed_batch query_first_batch(const struct query *query,
+                                       const struct query_metric *metric);
 /* False once no sample is left. */
 bool query_weigh_batch(const struct query *query, const struct query_metric *metric,
                        struct weighed_batch *batch);
 
 /* `each` points at every sample that adds to the metric, in turn. It cannot be left by `break`. */
 #define query_for_each(each, query, metric)                                                        \
-    for (struct weighed_batch batch_ = {0}; query_weigh_batch(query, metric, &batch_);)            \
+    for (struct weighed_batch batch_ = query_first_batch(query, metric);                           \
+         query_weigh_batch(query, metric, &batch_);)                                               \
         for (const struct weighed_sample *each = batch_.items; each < batch_.items + batch_.count; \
              each++)
+
+/* Equal for queries of one store that weigh all stacks alike; see query/memo.h. The caller frees
+ * it. */
+char *query_key(const struct query *query, const struct query_metric *metric);
 
 /* query_weigh() in the sample's own metric, whichever that is; 0 when the options leave it out. */
 uint64_t query_kept_weight(const struct query *query, const struct sample *sample);

@@ -15,16 +15,6 @@ static void file_under_functions(const struct store *store, struct metric_sums *
     }
 }
 
-static bool has_only_function(void *context, location_id location)
-{
-    const struct code_index *index = context;
-    const struct store *store = index->query->store;
-    site_id site = location_at(store, location)->site;
-    while (site && site_at(store, site)->function != index->only)
-        site = site_at(store, site)->inlined_at;
-    return site;
-}
-
 const struct metric_sums *known_sums(struct code_index *index, const struct query_metric *metric)
 {
     vector_for_each (sums, &index->metrics)
@@ -32,8 +22,7 @@ const struct metric_sums *known_sums(struct code_index *index, const struct quer
             return *sums;
     struct metric_sums *sums = xcalloc(1, sizeof *sums);
     sums->metric = *metric;
-    sums->whole = query_stack_sums(index->query, metric, index->only ? has_only_function : NULL,
-                                   index, &sums->sums);
+    sums->whole = query_stack_sums(index->query, metric, index->only, &sums->sums);
     AUTO_FREE struct indexes **lists = xcalloc(function_end(index->query->store), sizeof *lists);
     for (uint32_t at = 0; at < sums->sums.count; at++)
         file_under_functions(index->query->store, sums, lists, at);

@@ -38,6 +38,7 @@ struct balance {
     struct strings parts; /* their names */
     struct call_tree tree;
     struct VECTOR(const struct group *) functions;
+    uint16_t *rows_of_stack;
     double *amounts; /* for all work and then each function, by part */
     double spun;
 };
@@ -50,6 +51,7 @@ static void balance_free(struct balance *balance)
     strings_free(&balance->parts);
     call_tree_free(&balance->tree);
     vector_free(&balance->functions);
+    free(balance->rows_of_stack);
     free(balance->amounts);
 }
 
@@ -189,25 +191,32 @@ static uint16_t *rows_of_stacks(const struct balance *balance)
     }
     uint16_t *rows = xcalloc(stack_end(store), sizeof *rows);
     rows[0] = 1;
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        uint16_t own = of_location[stack_at(store, id)->location];
-        rows[id] = own | (with_callees || !own ? rows[stack_at(store, id)->caller] : 0);
+    const struct stack *stacks = stack_at(store, 0);
+    for (stack_id id = 1, end = stack_end(store); id < end; id++) {
+        uint16_t own = of_location[stacks[id].location];
+        rows[id] = own | (with_callees || !own ? rows[stacks[id].caller] : 0);
     }
     return rows;
+}
+
+static inline void add_sample(void *context, struct visited_sample sample)
+{
+    const struct balance *balance = context;
+    uint32_t part = balance->part_of_thread[sample.thread];
+    for (unsigned rows = spins(balance, sample.stack) ? 0 : balance->rows_of_stack[sample.stack];
+         rows; rows &= rows - 1)
+        balance->amounts[(size_t)__builtin_ctz(rows) * balance->parts.count + part] +=
+            sample.amount.weight;
 }
 
 static void add_up(struct balance *balance)
 {
     const struct query *query = balance->query;
-    AUTO_FREE uint16_t *of_stack = rows_of_stacks(balance);
-    size_t parts = balance->parts.count;
-    balance->amounts = xcalloc(parts, (balance->functions.count + 1) * sizeof(double));
-    query_for_each (each, query, &query->metric) {
-        uint32_t part = balance->part_of_thread[sample_at(query->store, each->id)->thread];
-        for (unsigned rows = spins(balance, each->stack) ? 0 : of_stack[each->stack]; rows;
-             rows &= rows - 1)
-            balance->amounts[(size_t)__builtin_ctz(rows) * parts + part] += each->amount.weight;
-    }
+    balance->rows_of_stack = rows_of_stacks(balance);
+    balance->amounts =
+        xcalloc(balance->parts.count, (balance->functions.count + 1) * sizeof(double));
+    query_visit(query, &query->metric, query_sample_order(query, &query->metric), add_sample,
+                balance);
 }
 
 static void add_row(struct result *result, const struct balance *balance, const char *name,

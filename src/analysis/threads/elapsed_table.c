@@ -43,7 +43,8 @@ static void build_trees(const struct query *query, const struct timeline *timeli
         }
     }
     for (int part = 0; part < PART_COUNT; part++) {
-        call_tree_build(&trees[part], query, &histograms[part], own_function, NULL);
+        (part == PART_ELAPSED ? call_tree_build : call_tree_build_flat)(
+            &trees[part], query, &histograms[part], own_function, NULL);
         histogram_free(&histograms[part]);
     }
 }

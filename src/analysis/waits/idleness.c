@@ -5,6 +5,7 @@
 #include "query/cache.h"
 #include "query/memo.h"
 #include "query/sums/recent.h"
+#include "query/wait_list.h"
 
 enum {
     FEWEST_RETURNS = 3
@@ -50,13 +51,15 @@ static uint32_t candidate_for(const struct idleness *idleness, const struct samp
     return (uint32_t)entry->value;
 }
 
-static void list_candidates(const struct idleness *idleness, struct home_candidates *candidates)
+static void list_candidates(const struct idleness *idleness, const struct wait_list *waits,
+                            struct home_candidates *candidates)
 {
     const struct store *store = idleness->store;
     AUTO(string_map_free) struct string_map index = {0};
     struct recent_samples recent = {0};
     vector_reserve(candidates, 1);
-    table_for_each (sample, sample, store) {
+    vector_for_each (id, waits) {
+        const struct sample *sample = sample_at(store, *id);
         enum wait_kind kind = measure_at(store, sample->measure)->wait;
         if (!kind || kind == WAIT_RUNNABLE)
             continue;
@@ -201,7 +204,7 @@ static void idleness_find(struct idleness *idleness, const struct query *query)
         (struct idleness){store, .homes = xcalloc(thread_end(store), sizeof *idleness->homes)};
     wait_sites_find(&idleness->sites, query);
     AUTO(vector_free) struct home_candidates candidates = {0};
-    list_candidates(idleness, &candidates);
+    list_candidates(idleness, query_wait_list(query), &candidates);
     AUTO(map_free) struct map best = {0};
     vector_for_each (candidate, &candidates) {
         struct map_entry *entry = map_insert(&best, candidate->thread);

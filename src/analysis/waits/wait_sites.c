@@ -2,6 +2,7 @@
 
 #include "base/text/lines.h"
 #include "query/sums/recent.h"
+#include "query/wait_list.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -235,7 +236,8 @@ void wait_sites_find(struct wait_sites *sites, const struct query *query)
     *sites = (struct wait_sites){.store = store};
     struct site_search search = {query, store, .is_programs = xcalloc(site_end(store), 1)};
     struct recent_samples recent = {0};
-    table_for_each (sample, sample, store) {
+    vector_for_each (id, query_wait_list(query)) {
+        const struct sample *sample = sample_at(store, *id);
         if (!measure_at(store, sample->measure)->wait)
             continue;
         uint32_t *is_seen = recent_value(&recent, sample);

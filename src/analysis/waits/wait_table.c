@@ -14,7 +14,7 @@ char *wait_describe(enum wait_kind kind, const char *object)
         return xstrdup("a core");
     if (kind == WAIT_OTHER && *name)
         return xstrdup(name);
-    return xformat("%s%s%s", wait_kind_name(kind), *name ? " " : "", name);
+    return *name ? xformat("%s %s", wait_kind_name(kind), name) : xstrdup(wait_kind_name(kind));
 }
 
 void wait_table_columns(struct result *result)
@@ -45,17 +45,19 @@ static void add_parts(struct result *result, const struct store *store,
     json_t *list = json_array();
     AUTO(buffer_free) struct buffer text = {0};
     size_t shown = 0;
+    bool has_detail = !group->idle && group->parts.items->wait_ns < 0.9 * group->wait_ns;
     vector_for_each (part, &group->parts) {
         const char *name = function_name(store, part->function);
         json_array_append_new(list, json_pack("{soso}", "name",
                                               json_of_text(part->function ? name : NULL), "wait_us",
                                               json_of_time(part->wait_ns)));
-        if (part->function && shown < PARTS_IN_TEXT && part->wait_ns >= group->wait_ns / 10)
+        if (has_detail && part->function && shown < PARTS_IN_TEXT &&
+            part->wait_ns >= group->wait_ns / 10)
             buffer_printf(&text, "%s%s (%s)", shown++ ? ", " : "", name,
                           number_time(part->wait_ns).text);
     }
     result_json(result, "parts", list);
-    if (shown && !group->idle && group->parts.items->wait_ns < 0.9 * group->wait_ns)
+    if (shown)
         result_detail(result, "%s %s", group->kind == WAIT_RUNNABLE ? "in" : "called from",
                       buffer_text(&text));
 }

@@ -1,4 +1,5 @@
 /* --focus, --ignore and --hide. */
+#include "query/memo.h"
 #include "query/select/function_choice.h"
 #include "query/select/selection.h"
 
@@ -25,34 +26,54 @@ static struct error *flag_functions(const struct store *store, const char *optio
 /* Sites and stacks both come after what they refer to, so one pass over each is enough. */
 static bool *choose_stacks(const struct store *store, const uint8_t *of_function, uint8_t wanted)
 {
-    AUTO_FREE uint8_t *of_site = xcalloc(site_end(store), 1);
+    AUTO_FREE uint8_t *of_site = xcalloc(site_end(store), 1),
+                      *of_location = xcalloc(location_end(store), 1);
     for (site_id id = 1; id < site_end(store); id++) {
         const struct site *site = site_at(store, id);
         of_site[id] = of_site[site->inlined_at] | of_function[site->function];
     }
-    AUTO_FREE uint8_t *of_stack = xcalloc(stack_end(store), 1);
-    bool *kept = xcalloc(stack_end(store), sizeof *kept);
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        const struct stack *stack = stack_at(store, id);
-        of_stack[id] = of_stack[stack->caller] | of_site[location_at(store, stack->location)->site];
-        kept[id] = (of_stack[id] & (FOCUSED | IGNORED)) == wanted;
+    for (location_id id = 1; id < location_end(store); id++)
+        of_location[id] = of_site[location_at(store, id)->site] & (FOCUSED | IGNORED);
+    const struct stack *stacks = stack_at(store, 0);
+    stack_id end = stack_end(store);
+    AUTO_FREE uint8_t *of_stack = xcalloc(end, 1);
+    bool *kept = xcalloc(end, sizeof *kept);
+    for (stack_id id = 1; id < end; id++) {
+        of_stack[id] = of_stack[stacks[id].caller] | of_location[stacks[id].location];
+        kept[id] = of_stack[id] == wanted;
     }
     return kept;
+}
+
+static struct error *select_stacks(const struct query *query, struct selection *selection)
+{
+    const struct store *store = query->store;
+    const struct query_options *options = &query->options;
+    AUTO_FREE char *key = memo_key((const char *[]){options->focus, options->ignore}, 2);
+    void **last = memo_last(store, "kept stacks", key, free);
+    if (last && *last) {
+        selection->keeps_stack = xmemdup(*last, stack_end(store));
+        return NULL;
+    }
+    AUTO_FREE uint8_t *flags = xcalloc(function_end(store), 1);
+    TRY(flag_functions(store, "focus", options->focus, FOCUSED, flags));
+    TRY(flag_functions(store, "ignore", options->ignore, IGNORED, flags));
+    selection->keeps_stack = choose_stacks(store, flags, options->focus ? FOCUSED : 0);
+    if (last)
+        *last = xmemdup(selection->keeps_stack, stack_end(store));
+    return NULL;
 }
 
 struct error *select_frames(const struct query *query, struct selection *selection)
 {
     const struct store *store = query->store;
     const struct query_options *options = &query->options;
-    AUTO_FREE uint8_t *flags = xcalloc(function_end(store), 1);
-    TRY(flag_functions(store, "focus", options->focus, FOCUSED, flags));
-    TRY(flag_functions(store, "ignore", options->ignore, IGNORED, flags));
-    TRY(flag_functions(store, "hide", options->hide, HIDDEN, flags));
-
     if (options->focus || options->ignore) {
-        selection->keeps_stack = choose_stacks(store, flags, options->focus ? FOCUSED : 0);
+        TRY(select_stacks(query, selection));
         selection->narrowed = true;
     }
+    AUTO_FREE uint8_t *flags = xcalloc(function_end(store), 1);
+    TRY(flag_functions(store, "hide", options->hide, HIDDEN, flags));
     /* A page has one name for all that was hidden when it was made. */
     bool hides = options->hide;
     for (function_id id = 1; id < function_end(store); id++)

@@ -103,7 +103,6 @@ struct error *select_threads(const struct query *query, struct selection *select
     bool *runs = selection->keeps_run = all_kept(run_end(store));
     bool *threads = selection->keeps_thread = all_kept(thread_end(store));
     AUTO_FREE bool *processes = all_kept(process_end(store));
-    selection->narrowed = store_is_part(store);
     table_for_each (window, kept_window, store)
         runs[window->run] = window->end_ns;
     TRY(narrow(store, "run", options->run, run_candidate, run_end(store), runs));
@@ -113,7 +112,8 @@ struct error *select_threads(const struct query *query, struct selection *select
     TRY(narrow(store, "thread", options->thread, thread_candidate, thread_end(store), threads));
     for (thread_id id = 1; id < thread_end(store); id++) {
         threads[id] &= processes[thread_at(store, id)->process] && runs[thread_run(store, id)];
-        selection->narrowed |= !threads[id];
+        selection->by_thread |= !threads[id];
     }
+    selection->narrowed = selection->by_thread || store_is_part(store);
     return NULL;
 }

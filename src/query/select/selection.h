@@ -13,6 +13,7 @@ struct shared_result {
 
 struct selection {
     bool narrowed;
+    bool by_thread; /* some thread is left out */
     bool *keeps_run, *keeps_thread;
     bool *keeps_stack, *hides_function; /* NULL without such options */
 

@@ -1,5 +1,8 @@
 #include "query/sums/stack_sums.h"
 
+#include "query/memo.h"
+#include "query/sums/whole_tree.h"
+
 enum {
     SELF,
     TOTAL
@@ -121,12 +124,50 @@ void stack_sums_build(struct stack_sums *sums, const struct query *query,
     arrange(&gathering.nodes, sums);
 }
 
-struct amount query_stack_sums(const struct query *query, const struct query_metric *metric,
-                               location_test *wanted, void *context, struct stack_sums *sums)
+struct function_search {
+    const struct store *store;
+    function_id function;
+};
+
+static bool holds_function(void *context, location_id location)
 {
-    AUTO(gathering_free) struct gathering gathering = {query, wanted, .context = context};
-    place_stacks(&gathering, NULL);
-    query_for_each (each, query, metric)
-        gather(&gathering, each->stack, &each->amount);
-    return arrange(&gathering.nodes, sums);
+    const struct function_search *search = context;
+    site_id site = location_at(search->store, location)->site;
+    while (site && site_at(search->store, site)->function != search->function)
+        site = site_at(search->store, site)->inlined_at;
+    return site;
+}
+
+static void release(void *gathering)
+{
+    gathering_free(gathering);
+    free(gathering);
+}
+
+static inline void gather_sample(void *gathering, struct visited_sample sample)
+{
+    gather(gathering, sample.stack, &sample.amount);
+}
+
+struct amount query_stack_sums(const struct query *query, const struct query_metric *metric,
+                               function_id only, struct stack_sums *sums)
+{
+    struct function_search search = {query->store, only};
+    AUTO(gathering_free)
+    struct gathering own = {query, only ? holds_function : NULL, .context = &search};
+    /* The places of one function's stacks are the same under any filter. */
+    AUTO_FREE char *key = xformat("%u", only);
+    void **last =
+        only && !query->options.hide ? memo_last(query->store, "places", key, release) : NULL;
+    if (!last || !*last)
+        place_stacks(&own, NULL);
+    if (last && !*last) {
+        *last = xmemdup(&own, sizeof own);
+        own = (struct gathering){0};
+    }
+    struct gathering *gathering = last ? *last : &own;
+    vector_for_each (node, &gathering->nodes)
+        *node = (struct node){.caller = node->caller, .location = node->location};
+    query_visit(query, metric, query_sample_order(query, metric), gather_sample, gathering);
+    return arrange(&gathering->nodes, sums);
 }

@@ -21,10 +21,10 @@ void stack_sums_build(struct stack_sums *sums, const struct query *query,
                       const struct stack_histogram *histogram, location_test *wanted,
                       void *context);
 
-/* The same straight from the query's samples, though `wanted` is then asked about locations that
- * none of them reaches too. Returns the sum of them all. */
+/* The same straight from the query's samples, for the locations that hold a function's code, or all
+ * if that is 0. Returns the sum of all samples. */
 struct amount query_stack_sums(const struct query *query, const struct query_metric *metric,
-                               location_test *wanted, void *context, struct stack_sums *sums);
+                               function_id only, struct stack_sums *sums);
 
 /* A zeroed one is empty. */
 struct group_sum {

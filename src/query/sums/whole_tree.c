@@ -2,11 +2,19 @@
 
 #include "query/memo.h"
 
+/* All that a sum by function needs of a node. */
+struct call_span {
+    uint32_t first_tip, end_tip;
+    uint32_t call : 31;
+    bool recurs : 1; /* its function is above it too */
+};
+
 struct whole_tree {
     struct whole_node *nodes;
-    uint32_t count, deepest;
-    uint32_t *tip_of_sample;
-    char *hide; /* the option that it was built under */
+    uint32_t count;
+    struct call_span *spans; /* by node */
+    uint32_t *tip_of_sample, *call_of_tip;
+    struct map sorted; /* struct sorted_samples, by metric */
 };
 
 /* A node while the tree grows. Its parent's index is the smaller. */
@@ -86,9 +94,29 @@ static uint32_t *arrange(struct whole_tree *whole, const struct growing_tree *tr
         tips += nodes[at].tip;
         nodes[at].tip = tips - nodes[at].tip;
         nodes[at].depth = at ? nodes[nodes[at].parent].depth + 1 : 0;
-        whole->deepest = GREATER(whole->deepest, nodes[at].depth);
     }
     return places;
+}
+
+static uint32_t count_tips(const struct whole_tree *whole)
+{
+    return whole->nodes[whole->count].tip;
+}
+
+static void find_spans(struct whole_tree *whole, const struct store *store)
+{
+    const struct whole_node *nodes = whole->nodes;
+    AUTO_FREE uint32_t *open_until = xcalloc(function_end(store), sizeof *open_until);
+    whole->spans = xcalloc(whole->count, sizeof *whole->spans);
+    whole->call_of_tip = xcalloc(count_tips(whole) + 1, sizeof *whole->call_of_tip);
+    for (uint32_t at = 0; at < whole->count; at++) {
+        uint32_t call = nodes[at].call;
+        whole->spans[at] = (struct call_span){nodes[at].tip, nodes[nodes[at].end].tip, call,
+                                              at < open_until[call / 2]};
+        open_until[call / 2] = GREATER(open_until[call / 2], nodes[at].end);
+        /* The last node with this number is the one that has the samples. */
+        whole->call_of_tip[nodes[at].tip] = call;
+    }
 }
 
 static struct whole_tree *whole_tree_new(const struct query *query)
@@ -101,71 +129,95 @@ static struct whole_tree *whole_tree_new(const struct query *query)
     struct whole_tree *whole = xcalloc(1, sizeof *whole);
     AUTO_FREE uint32_t *places = arrange(whole, &tree);
     vector_free(&tree.nodes);
-
-    AUTO_FREE uint32_t *open_until = xcalloc(function_end(store), sizeof *open_until);
-    for (uint32_t at = 1; at < whole->count; at++) {
-        struct whole_node *node = &whole->nodes[at];
-        node->recurs = at < open_until[node->call / 2];
-        open_until[node->call / 2] = GREATER(open_until[node->call / 2], node->end);
-    }
+    find_spans(whole, store);
     whole->tip_of_sample = xcalloc(sample_end(store), sizeof(uint32_t));
     for (sample_id id = 1; id < sample_end(store); id++)
         whole->tip_of_sample[id] =
             whole->nodes[places[node_of_stack[sample_at(store, id)->stack]]].tip;
-    whole->hide = query->options.hide ? xstrdup(query->options.hide) : NULL;
     return whole;
 }
 
-static void whole_tree_free(struct whole_tree *whole)
+static void whole_tree_free(void *value)
 {
+    AUTO_FREE struct whole_tree *whole = value;
     if (!whole)
         return;
     free(whole->nodes);
+    free(whole->spans);
     free(whole->tip_of_sample);
-    free(whole->hide);
-    free(whole);
+    free(whole->call_of_tip);
+    map_for_each (entry, &whole->sorted)
+        sorted_samples_free(entry->pointer);
+    map_free(&whole->sorted);
 }
 
 /* NULL for a reader that asks only once. Of those under --hide, only the last is kept. */
-static const struct whole_tree *lasting_tree(const struct query *query)
+static struct whole_tree *lasting_tree(const struct query *query)
 {
     const char *hide = query->options.hide;
-    struct whole_tree **place = (struct whole_tree **)memo_place(
-        query->store, hide ? "hidden tree" : "whole tree", query->options.no_inline);
-    if (!place)
-        return NULL;
-    if (*place && hide && strcmp((*place)->hide, hide) != 0)
-        whole_tree_free(TAKE(*place));
-    return *place = *place ?: whole_tree_new(query);
+    bool no_inline = query->options.no_inline;
+    void **place = hide ? memo_last(query->store, no_inline ? "hidden flat tree" : "hidden tree",
+                                    hide, whole_tree_free)
+                        : memo_place(query->store, "whole tree", no_inline);
+    return place ? *place = *place ?: whole_tree_new(query) : NULL;
 }
 
-static uint32_t count_tips(const struct whole_tree *whole)
+/* The weight of each tip lies one place up, and becomes the sum of all before. */
+static double *accumulate(double *weights, const struct whole_tree *whole)
 {
-    return whole->nodes[whole->count].tip;
+    double sum = 0;
+    for (uint32_t tip = 1, last = count_tips(whole); tip <= last; tip++)
+        weights[tip] = sum += weights[tip];
+    return weights;
 }
 
-/* Sets the tree's weights from those of each tip, which lie one place up in `before`. */
-static void finish_weighing(struct weighed_tree *tree, const struct whole_tree *whole)
+struct sample_order query_sample_order(const struct query *query, const struct query_metric *metric)
 {
-    tree->nodes = whole->nodes;
-    tree->count = whole->count;
-    for (uint32_t tip = 0; tip < count_tips(whole); tip++)
-        tree->before[tip + 1] += tree->before[tip];
+    struct whole_tree *whole = lasting_tree(query);
+    if (!whole)
+        return (struct sample_order){0};
+    struct map_entry *entry =
+        map_insert(&whole->sorted, map_key_pair(metric->stored[0], metric->stored[1]));
+    if (!entry->pointer)
+        entry->pointer =
+            sorted_samples_new(query->store, metric, whole->tip_of_sample, count_tips(whole));
+    return (struct sample_order){entry->pointer, whole->tip_of_sample};
 }
 
-static void weigh(struct weighed_tree *tree, const struct whole_tree *whole,
-                  const struct query *query, const struct query_metric *metric)
+static inline void add_weight(void *weights, struct visited_sample sample)
 {
-    double *weights = tree->before = xcalloc(count_tips(whole) + 1, sizeof *weights);
-    query_for_each (each, query, metric)
-        weights[whole->tip_of_sample[each->id] + 1] += each->amount.weight;
-    finish_weighing(tree, whole);
+    ((double *)weights)[sample.tip + 1] += sample.amount.weight;
+}
+
+static double *weigh(const struct whole_tree *whole, const struct query *query,
+                     const struct query_metric *metric)
+{
+    double *weights = xcalloc(count_tips(whole) + 1, sizeof *weights);
+    struct sample_order order = {query_sample_order(query, metric).sorted, whole->tip_of_sample};
+    query_visit(query, metric, order, add_weight, weights);
+    return accumulate(weights, whole);
+}
+
+static const double *lasting_weights(const struct whole_tree *whole, const struct query *query,
+                                     const struct query_metric *metric)
+{
+    AUTO_FREE char *key = query_key(query, metric);
+    void **place = memo_last(query->store, "weights", key, free);
+    return *place = *place ?: weigh(whole, query, metric);
 }
 
 void query_weighed_tree(const struct query *query, struct weighed_tree *tree)
 {
+    const struct whole_tree *whole = lasting_tree(query);
     *tree = (struct weighed_tree){0};
-    weigh(tree, lasting_tree(query) ?: (tree->own = whole_tree_new(query)), query, &query->metric);
+    if (whole) {
+        tree->before = lasting_weights(whole, query, &query->metric);
+    } else {
+        whole = tree->own_tree = whole_tree_new(query);
+        tree->before = tree->own_weights = weigh(whole, query, &query->metric);
+    }
+    tree->nodes = whole->nodes;
+    tree->count = whole->count;
 }
 
 void weighed_tree_of(const struct call_tree *calls, struct weighed_tree *tree)
@@ -177,19 +229,20 @@ void weighed_tree_of(const struct call_tree *calls, struct weighed_tree *tree)
                     (struct growing_node){calls->nodes.items[id].parent, 0,
                                           2 * frame->function + frame->inlined, true});
     }
-    *tree = (struct weighed_tree){.own = xcalloc(1, sizeof *tree->own),
-                                  .before = xcalloc(calls->nodes.count + 1, sizeof(double))};
-    AUTO_FREE uint32_t *places = arrange(tree->own, &grown);
+    struct whole_tree *whole = xcalloc(1, sizeof *whole);
+    AUTO_FREE uint32_t *places = arrange(whole, &grown);
     vector_free(&grown.nodes);
+    double *weights = xcalloc(calls->nodes.count + 1, sizeof *weights);
     for (uint32_t id = 0; id < calls->nodes.count; id++)
-        tree->before[places[id] + 1] = calls->nodes.items[id].self.weight;
-    finish_weighing(tree, tree->own);
+        weights[places[id] + 1] = calls->nodes.items[id].self.weight;
+    *tree = (struct weighed_tree){whole->nodes, whole->count, accumulate(weights, whole), whole,
+                                  weights};
 }
 
 void weighed_tree_free(struct weighed_tree *tree)
 {
-    free(tree->before);
-    whole_tree_free(tree->own);
+    free(tree->own_weights);
+    whole_tree_free(tree->own_tree);
 }
 
 struct call_sums {
@@ -197,38 +250,40 @@ struct call_sums {
     struct amount totals[2]; /* by whether the node recurs */
 };
 
-/* Returns the root's total. Going backwards, a node follows all that lies below it, so one sum for
- * each depth is enough. */
-static struct amount sum_calls(const struct whole_tree *whole, const struct amount *tips,
-                               struct call_sums *sums)
+static inline void add_amount(void *amounts, struct visited_sample sample)
 {
-    AUTO_FREE struct amount *passed_up = xcalloc(whole->deepest + 2, sizeof *passed_up);
-    for (uint32_t at = whole->count; at--;) {
-        const struct whole_node *node = &whole->nodes[at];
-        const struct amount *self = &tips[node[1].tip > node->tip ? node[1].tip : 0];
-        struct amount total = passed_up[node->depth + 1];
-        if (total.weight + self->weight == 0)
-            continue;
-        amount_add(&total, *self);
-        passed_up[node->depth + 1] = (struct amount){0};
-        amount_add(&passed_up[node->depth], total);
-        amount_add(&sums[node->call].self, *self);
-        amount_add(&sums[node->call].totals[node->recurs], total);
-    }
-    return passed_up[0];
+    amount_add((struct amount *)amounts + sample.tip + 1, sample.amount);
 }
 
-/* Returns the whole. Unlike sum_calls(), it can pass over all that lies below an empty node. */
-static struct amount weigh_calls(const struct weighed_tree *tree, struct call_sums *sums)
+static void sum_amounts(const struct whole_tree *whole, const struct query *query,
+                        const struct query_metric *metric, struct call_sums *sums)
 {
-    for (uint32_t at = 0; at < tree->count;) {
-        const struct whole_node *node = &tree->nodes[at];
-        double total = weighed_total(tree, at);
-        sums[node->call].self.weight += weighed_self(tree, at);
-        sums[node->call].totals[node->recurs].weight += total;
-        at = total > 0 ? at + 1 : node->end;
+    AUTO_FREE struct amount *before = xcalloc(count_tips(whole) + 1, sizeof *before);
+    query_visit(query, metric, query_sample_order(query, metric), add_amount, before);
+    struct amount sum = {0};
+    for (uint32_t tip = 0, end = count_tips(whole); tip < end; tip++) {
+        amount_add(&sums[whole->call_of_tip[tip]].self, before[tip + 1]);
+        amount_add(&sum, before[tip + 1]);
+        before[tip + 1] = sum;
     }
-    return sums[0].totals[false];
+    for (const struct call_span *span = whole->spans, *end = span + whole->count; span < end;
+         span++) {
+        struct amount from = before[span->first_tip], to = before[span->end_tip];
+        amount_add(&sums[span->call].totals[span->recurs],
+                   (struct amount){to.weight - from.weight, to.variance - from.variance,
+                                   to.count - from.count});
+    }
+}
+
+static void sum_weights(const struct whole_tree *whole, const double *before,
+                        struct call_sums *sums)
+{
+    for (uint32_t tip = 0, end = count_tips(whole); tip < end; tip++)
+        sums[whole->call_of_tip[tip]].self.weight += before[tip + 1] - before[tip];
+    for (const struct call_span *span = whole->spans, *end = span + whole->count; span < end;
+         span++)
+        sums[span->call].totals[span->recurs].weight +=
+            before[span->end_tip] - before[span->first_tip];
 }
 
 void query_function_sums(const struct query *query, const struct query_metric *metric,
@@ -240,19 +295,13 @@ void query_function_sums(const struct query *query, const struct query_metric *m
         return;
     }
     AUTO_FREE struct call_sums *sums = xcalloc(function_end(query->store), 2 * sizeof *sums);
-    struct amount all;
-    if (detail == SUM_WEIGHTS) {
-        AUTO(weighed_tree_free) struct weighed_tree weighed = {0};
-        weigh(&weighed, whole, query, metric);
-        all = weigh_calls(&weighed, sums);
-    } else {
-        AUTO_FREE struct amount *tips = xcalloc(count_tips(whole) + 1, sizeof *tips);
-        query_for_each (each, query, metric)
-            amount_add(&tips[whole->tip_of_sample[each->id] + 1], each->amount);
-        all = sum_calls(whole, tips, sums);
-    }
+    if (detail == SUM_WEIGHTS)
+        sum_weights(whole, lasting_weights(whole, query, metric), sums);
+    else
+        sum_amounts(whole, query, metric, sums);
     *tree = (struct call_tree){0};
-    vector_push(&tree->nodes, (struct call_node){.self = sums[0].self, .total = all});
+    vector_push(&tree->nodes,
+                (struct call_node){.self = sums[0].self, .total = sums[0].totals[false]});
     for (uint32_t call = 2; call < 2 * function_end(query->store); call++) {
         if (!(sums[call].totals[false].weight + sums[call].totals[true].weight > 0))
             continue;

@@ -3,15 +3,15 @@
  * query_tree() gives; only equal siblings and groups may come in another order. */
 #pragma once
 
+#include "query/sums/sorted_samples.h"
 #include "query/sums/tree.h"
 
 /* In depth-first order. Node 0 is the root, which is no frame. */
 struct whole_node {
     uint32_t parent, depth;
-    uint32_t end;       /* what lies below it are the nodes after it, up to this one */
-    uint32_t tip;       /* how many of the nodes before it have samples of their own */
-    uint32_t call : 31; /* twice its function, and one more where that is inlined */
-    bool recurs : 1;    /* its function is above it too */
+    uint32_t end;  /* what lies below it are the nodes after it, up to this one */
+    uint32_t tip;  /* how many of the nodes before it have samples of their own */
+    uint32_t call; /* twice its function, and one more where that is inlined */
 };
 
 /* The tree with one query's weights. Any node's total takes one subtraction, so a picture pays
@@ -19,11 +19,12 @@ struct whole_node {
 struct weighed_tree {
     const struct whole_node *nodes; /* and one more, to end the last */
     uint32_t count;
-    double *before; /* by tip: the weight of all earlier ones */
-    struct whole_tree *own;
+    const double *before; /* by tip: the weight of all earlier ones */
+    struct whole_tree *own_tree;
+    double *own_weights;
 };
 
-/* It lasts until a query with another --hide asks for one. */
+/* It lasts until another query asks for one. */
 void query_weighed_tree(const struct query *query, struct weighed_tree *tree);
 void weighed_tree_of(const struct call_tree *calls, struct weighed_tree *tree);
 void weighed_tree_free(struct weighed_tree *tree);
@@ -38,6 +39,10 @@ static inline double weighed_self(const struct weighed_tree *tree, uint32_t node
 {
     return tree->before[tree->nodes[node + 1].tip] - tree->before[tree->nodes[node].tip];
 }
+
+/* For query_visit(). Zeroed for a reader that asks only once. */
+struct sample_order query_sample_order(const struct query *query,
+                                       const struct query_metric *metric);
 
 enum sum_detail {
     SUM_AMOUNTS,

@@ -9,16 +9,25 @@ static const char *const type_names[] = {
     [COLUMN_SHARE] = "share", [COLUMN_CHANGE] = "change", [COLUMN_FLAG] = "flag",
     [COLUMN_JSON] = "json"};
 
+static bool is_filled(const struct result *result, size_t column)
+{
+    vector_for_each (row, &result->rows)
+        if (result_cell(result, row, column)->is_set)
+            return true;
+    return false;
+}
+
 static json_t *columns_json(const struct result *result)
 {
     json_t *columns = json_array();
     for (size_t i = 0; i < result->columns.count; i++) {
         const struct column *column = &result->columns.items[i];
         AUTO_FREE char *field = result_column_key(result, i);
-        json_array_append_new(columns, json_pack("{ss ss so ss sb}", "key", column->key, "field",
-                                                 field, "title", json_of_text(column->title),
-                                                 "type", type_names[result_column_type(result, i)],
-                                                 "bar", column->bar));
+        json_array_append_new(columns,
+                              json_pack("{ss ss so ss sb sb}", "key", column->key, "field", field,
+                                        "title", json_of_text(column->title), "type",
+                                        type_names[result_column_type(result, i)], "bar",
+                                        column->bar, "isFilled", is_filled(result, i)));
     }
     return columns;
 }
@@ -58,10 +67,11 @@ json_t *answer_of_result(const struct result *result, size_t limit)
         json_array_append_new(rows, row_json(result, &result->rows.items[i]));
     vector_for_each (section, &result->sections)
         json_array_append_new(sections, answer_of_result(*section, limit));
-    return json_pack("{so so so so so so so so so}", "key", json_of_text(result->key), "title",
+    return json_pack("{so so so so so so so so sI so}", "key", json_of_text(result->key), "title",
                      json_of_text(result->title), "leads", json_of_strings(&result->leads), "notes",
                      json_of_strings(&result->notes), "warnings",
                      json_of_strings(&result->warnings), "summary",
                      result->summary ? json_incref(result->summary) : json_object(), "columns",
-                     columns_json(result), "rows", rows, "sections", sections);
+                     columns_json(result), "rows", rows, "count", (json_int_t)result->rows.count,
+                     "sections", sections);
 }

@@ -6,7 +6,7 @@ import type { Context } from "../shell/screen";
 import { duration } from "../ui/format";
 import { tipOf } from "../ui/tooltip";
 import { Chart, type Spot } from "./chart";
-import type { Box, Painter } from "./painter";
+import type { Box, Layer, Painter } from "./painter";
 import { fillOf, isDark, themeColour, tint } from "./palette";
 import { dragToChoose, TimeScale } from "./time_axis";
 
@@ -35,9 +35,8 @@ export function busiest({ runs }: Profile, activity: Activity): number {
 /** Running, then runnable, then waiting, from the bottom up. `most` threads fill the box. */
 export function paintStates(painter: Painter, box: Box, activity: Activity, most: number, withWaits = true): void {
   const colours = stateColours();
-  if (withWaits) painter.columns(box, levels(activity, "alive"), colours.waiting);
-  painter.columns(box, levels(activity, "ready", most), colours.runnable);
-  painter.columns(box, levels(activity, "running", most), colours.running);
+  const layers: Layer[] = [[levels(activity, "alive"), colours.waiting], [levels(activity, "ready", most), colours.runnable], [levels(activity, "running", most), colours.running]];
+  painter.columns(box, layers.slice(withWaits ? 0 : 1));
 }
 
 export function activitySpot(box: Box, scale: TimeScale, activity: Activity, title: string): Spot {
@@ -67,8 +66,7 @@ export function activityStrip(context: Context, { activity, kept, jobs, window }
       scale.paint(painter, 9, STRIP_HEIGHT);
       const plot = { x: 0, y: 18, width, height: STRIP_HEIGHT - 18 };
       const running = levels(activity, "running", busiest(profile, activity));
-      painter.columns(plot, running, tint("grey", 0.5));
-      painter.columns(plot, running.map((value, bin) => (kept[bin] === "1" ? value : 0)), tint("blue", 0.75));
+      painter.columns(plot, [[running, tint("grey", 0.5)], [running.map((value, bin) => (kept[bin] === "1" ? value : 0)), tint("blue", 0.75)]]);
       for (const x of state.time ? [left, right - 1] : []) painter.box({ ...chosen, x, width: 1.5 }, themeColour("accent"));
       spots.push(activitySpot({ x: 0, y: 0, width, height: STRIP_HEIGHT }, scale, activity, jobs > 1 ? `Mean CPU use of ${jobs} runs` : "CPU use"));
     },

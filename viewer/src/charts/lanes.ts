@@ -151,7 +151,7 @@ export function counterLane({ name, values }: Counter, scale: TimeScale): Lane {
     threads: [],
     kind: "marks",
     paint(painter, spots, box) {
-      painter.columns(box, held.map((value) => (value === null ? 0 : (value - least) / (most - least || 1))), tint("sky", 0.7));
+      painter.columns(box, [[held.map((value) => (value === null ? 0 : (value - least) / (most - least || 1))), tint("sky", 0.7)]]);
       const valueAt = (x: number): string => String(held[Math.min(Math.floor(((x - box.x) / box.width) * held.length), held.length - 1)] ?? "none yet");
       spots.push({ ...box, plain: true, tip: (x) => tipOf(`${name} at ${duration(scale.time(x))}`, [["Value", valueAt(x)], ["Most in view", String(most)]]) });
     },

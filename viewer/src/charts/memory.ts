@@ -68,7 +68,7 @@ function layersOf({ profile }: Context, { resident, heap, most }: Memory): Layer
 
 /** Memory that was never touched is not resident, so that outline is drawn over the heap too. */
 function paintLayers(painter: Painter, spots: Spot[], box: Box, scale: TimeScale, layers: Layer[], { resident }: Memory, most: number): void {
-  for (const { top, colour } of layers) painter.columns(box, top.map((bytes) => bytes / most), colour);
+  painter.columns(box, layers.map(({ top, colour }) => [top.map((bytes) => bytes / most), colour]));
   const pitch = box.width / resident.bytes.length;
   const steps = resident.bytes.map((bytes, bin) => `V${(box.y + box.height * (1 - bytes / most)).toFixed(1)}H${(box.x + (bin + 1) * pitch).toFixed(1)}`);
   if (resident.most > 0) painter.stroke(`M${box.x} ${steps.join("").slice(1)}`, tint("text", 0.8));

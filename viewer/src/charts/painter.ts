@@ -18,13 +18,16 @@ export interface TextStyle {
   fit?: number;
 }
 
+/** Columns that touch, rising from the bottom of a box by their share of its height. */
+export type Layer = [shares: ArrayLike<number>, colour: string];
+
 export interface Painter {
   box(box: Box, colour: string, radius?: number): void;
   /** `path` is in SVG's notation. */
   stroke(path: string, colour: string, width?: number): void;
   fill(path: string, colour: string): void;
-  /** Columns that touch, rising from the bottom of `box` by their share of its height. */
-  columns(box: Box, shares: ArrayLike<number>, colour: string): void;
+  /** Each layer covers those before it, and has as many columns. */
+  columns(box: Box, layers: Layer[]): void;
   /** `y` is the middle of the text's height. */
   text(text: string, x: number, y: number, style: TextStyle): void;
 }
@@ -76,17 +79,38 @@ function cutToFit(text: string, style: TextStyle): string {
   return text;
 }
 
-/** Calls `corner` for each corner of the outline of a row of columns. */
-function traceColumns(box: Box, shares: ArrayLike<number>, corner: (x: number, y: number) => void): void {
+function columnHeight(share: number, height: number): number {
+  return Math.round(Math.min(share, 1) * height);
+}
+
+/** The corners of a layer's outline, in SVG's notation. */
+function cornersOf(box: Box, shares: ArrayLike<number>): string[] {
   const bottom = box.y + box.height;
+  const corners: string[] = [];
   let last = 0;
   for (let at = 0; at <= shares.length; at++) {
-    const height = at < shares.length ? Math.round(Math.min(shares[at], 1) * box.height) : 0;
+    const height = at < shares.length ? columnHeight(shares[at], box.height) : 0;
     if (height === last) continue;
-    const x = box.x + (at * box.width) / shares.length;
-    corner(x, bottom - last);
-    corner(x, bottom - (last = height));
+    const x = (box.x + (at * box.width) / shares.length).toFixed(1);
+    corners.push(`${x} ${bottom - last}`, `${x} ${bottom - height}`);
+    last = height;
   }
+  return corners;
+}
+
+const scratch = contextOf(document.createElement("canvas"));
+const pixels = new Map<string, number>();
+
+/** An opaque colour as ImageData holds it. Reading a canvas's pixels may be refused, but its style comes back as #rrggbb. */
+function pixelOf(colour: string): number {
+  let pixel = pixels.get(colour);
+  if (pixel === undefined) {
+    scratch.fillStyle = colour;
+    const hex = scratch.fillStyle;
+    const channels = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+    pixels.set(colour, (pixel = new Uint32Array(Uint8Array.of(...channels, 255).buffer)[0]));
+  }
+  return pixel;
 }
 
 export class CanvasPainter implements Painter {
@@ -121,11 +145,21 @@ export class CanvasPainter implements Painter {
     this.context.fill(new Path2D(path));
   }
 
-  columns(box: Box, shares: ArrayLike<number>, colour: string): void {
-    this.context.fillStyle = colour;
-    this.context.beginPath();
-    traceColumns(box, shares, (x, y) => this.context.lineTo(x, y));
-    this.context.fill();
+  /** As a picture with a pixel's width for each column: filling their jagged outlines takes many times as long. */
+  columns(box: Box, layers: Layer[]): void {
+    const [width, height] = [layers.at(0)?.[0].length ?? 0, Math.round(box.height * devicePixelRatio)];
+    if (width === 0 || height <= 0) return;
+    const picture = new ImageData(width, height);
+    const cells = new Uint32Array(picture.data.buffer);
+    const covered = new Uint16Array(width);
+    for (const [shares, colour] of [...layers].reverse()) {
+      const pixel = pixelOf(colour);
+      for (let at = 0; at < width; at++) for (const top = columnHeight(shares[at], height); covered[at] < top; ) cells[(height - ++covered[at]) * width + at] = pixel;
+    }
+    [scratch.canvas.width, scratch.canvas.height] = [width, height];
+    scratch.putImageData(picture, 0, 0);
+    this.context.imageSmoothingEnabled = width > box.width * devicePixelRatio;
+    this.context.drawImage(scratch.canvas, box.x, box.y, box.width, box.height);
   }
 
   text(text: string, x: number, y: number, style: TextStyle): void {
@@ -163,10 +197,11 @@ export class SvgPainter implements Painter {
     this.picture.append(svgElement("path", { d: path, fill: colour }));
   }
 
-  columns(box: Box, shares: ArrayLike<number>, colour: string): void {
-    const corners: string[] = [];
-    traceColumns(box, shares, (x, y) => corners.push(`${x.toFixed(1)} ${y}`));
-    if (corners.length > 0) this.fill(`M${corners.join("L")}z`, colour);
+  columns(box: Box, layers: Layer[]): void {
+    for (const [shares, colour] of layers) {
+      const corners = cornersOf(box, shares);
+      if (corners.length > 0) this.fill(`M${corners.join("L")}z`, colour);
+    }
   }
 
   text(text: string, x: number, y: number, style: TextStyle): void {

@@ -8,6 +8,8 @@ export interface ResultColumn {
   title: string | null;
   type: "text" | "name" | "path" | "id" | "count" | "time" | "bytes" | "real" | "percent" | "share" | "change" | "flag" | "json";
   bar: boolean;
+  /** Some row has a value in it. */
+  isFilled: boolean;
 }
 
 /** A percentage and its 95% interval. */
@@ -30,10 +32,14 @@ export interface Result<Row = Record<string, unknown>, Summary = unknown> {
   summary: Summary;
   columns: ResultColumn[];
   rows: (Row & RowStyle)[];
+  /** Of the rows, with those that --limit left out. */
+  count: number;
+  /** Gives them all, where the page asked for only the first. */
+  allRows?: () => Promise<(Row & RowStyle)[]>;
   sections: Result[];
 }
 
-export interface PackedResult extends Omit<Result, "rows" | "sections"> {
+export interface PackedResult extends Omit<Result, "rows" | "allRows" | "sections"> {
   rows: unknown[][];
   sections: PackedResult[];
 }

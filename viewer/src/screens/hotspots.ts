@@ -101,10 +101,10 @@ function costColumns(context: Context, side: "self" | "total", title: string, ti
 }
 
 /** The counters' ratios, which come with their text and a mark, and the rates of a simulation. */
-function rateColumns(context: Context, { columns, rows }: Result<FunctionRow>): Column<Row>[] {
+function rateColumns(context: Context, { columns }: Result<FunctionRow>): Column<Row>[] {
   const at = (row: object, key: string): unknown => (row as Record<string, unknown>)[key] ?? null;
   return columns.flatMap((column, index): Column<Row>[] => {
-    if (!rows.some((row) => at(row, column.key) !== null)) return [];
+    if (!column.isFilled) return [];
     if (!column.key.endsWith("_mark")) return column.type === "percent" && /miss/.test(column.key) ? columnsFor(context, column) : [];
     const [value, text] = [columns[index - 1], columns[index + 1]];
     const cell = (row: Row): Child => {
@@ -143,17 +143,19 @@ function columnsOf(context: Context, report: Result<FunctionRow>, direction: Dir
 
 async function render(context: Context): Promise<Child> {
   const { state, metric, go, adjust } = context;
-  const report = await context.run<FunctionRow>(context.command(["report"], { ...context.metricOption, search: state.search, ...sortOption(context) }));
+  const report = await context.runPaged<FunctionRow>(context.command(["report"], { ...context.metricOption, search: state.search, ...sortOption(context) }));
   if (report.rows.length === 0 && !state.search) return nothingSelected(context);
   const direction = state.mode === "callees" ? "callees" : "callers";
   const measured = report.rows.find(({ total, total_pct }) => total && total_pct);
   const total = (100 * (measured?.total ?? 0)) / (measured?.total_pct?.[0] ?? 1);
-  const hasCalls = report.rows.some(({ calls }) => typeof calls === "number");
+  const hasCalls = report.columns.some(({ key, isFilled }) => key === "calls" && isFilled);
   let loopsOf = new Map<string, Row[]>();
   const table = new Table<Row>({
     name: "Hotspots",
     columns: columnsOf(context, report, direction, hasCalls || context.profile.metric("instructions-run") !== undefined),
     rows: report.rows,
+    count: report.count,
+    allRows: report.allRows,
     ...sorting(context, metric.unit === "nanoseconds" ? "self_us" : "self"),
     nested: ({ name, loop, chain }) => (loop || chain ? [] : (loopsOf.get(name) ?? [])),
     expand: (row) => (row.loop || !context.profile.functionId(row.name) ? null : () => neighbours(context, row, direction, total)),
@@ -164,7 +166,7 @@ async function render(context: Context): Promise<Child> {
   });
   const addLoops = async (): Promise<Child> => {
     const loops = await context.run<Loop>(context.command(["report", "--view", "loops"], context.metricOption));
-    loopsOf = loopRows(report.rows, loops.rows);
+    if (loops.rows.length > 0) loopsOf = loopRows(await table.allRows(), loops.rows);
     table.redraw();
     const smaller = loops.rows.length - [...loopsOf.values()].flat().length;
     const cut = loops.warnings.filter((text) => !report.warnings.includes(text));

@@ -42,14 +42,14 @@ export function columnsFor<Row extends object>(context: Context, column: ResultC
 export function resultTable<Row>(
   context: Context,
   name: string,
-  { columns, rows }: Result<Row>,
+  { columns, rows, count, allRows }: Result<Row>,
   { cells = {}, firstTitle, ...spec }: Partial<TableSpec<Row & RowStyle>> & { firstTitle?: string; cells?: Partial<Record<string, (row: Row & RowStyle) => Child>> } = {},
 ): Table<Row & RowStyle> {
-  const isShown = ({ key, title }: ResultColumn): boolean => title !== null && rows.some((row) => (row as AnyRow)[key] !== null);
+  const isShown = ({ title, isFilled }: ResultColumn): boolean => title !== null && isFilled;
   const first = columns.find((column) => (firstTitle ? column.title === firstTitle : column.type === "name") && isShown(column));
   const ordered = first ? [first, ...columns.filter((column) => column !== first)] : columns;
   const drawn = ordered.flatMap((column) => columnsFor<Row & RowStyle>(context, column, isShown(column)).map((each) => ({ ...each, cell: cells[column.key] ?? each.cell })));
-  return new Table({ name, columns: drawn, rows, page: 10, rowClass: ({ isFaint }) => (isFaint ? "noise" : ""), ...spec });
+  return new Table({ name, columns: drawn, rows, count, allRows, page: 10, rowClass: ({ isFaint }) => (isFaint ? "noise" : ""), ...spec });
 }
 
 /** The engine sorts, as --sort does. A "-" before the column's field only turns its rows over. */

@@ -77,7 +77,7 @@ async function locksCard(context: Context): Promise<Child> {
 
 async function render(context: Context): Promise<Child> {
   if (!context.profile.metric("wait")) return missing("Waits were not recorded", "A recording of dwell's own holds them, with no option needed.", "dwell record -- CMD");
-  const waits = await context.run<Wait>(context.command(["report", "--view", "waits"], sortOption(context)));
+  const waits = await context.runPaged<Wait>(context.command(["report", "--view", "waits"], sortOption(context)));
   return [waitsCard(context, waits), later(locksCard(context))];
 }
 

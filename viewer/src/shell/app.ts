@@ -15,6 +15,7 @@ import { commandBar, navigation } from "./navigation";
 import { Context, type Screen } from "./screen";
 import { readState, SCREEN_DEFAULTS, type State, stateHash } from "./state";
 
+const OVERDUE_MS = 200;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 /** Gives the keyboard's focus to the element's successor, with what was typed since it last reported. */
@@ -130,6 +131,8 @@ export class App {
       fill(this.top, header(context));
     };
     this.main.classList.add("outdated");
+    // A delay in the style sheet would have the browser paint the old screen anew at once.
+    setTimeout(() => context.isStale || this.main.classList.toggle("overdue", this.main.classList.contains("outdated")), OVERDUE_MS);
     const [[stripContents, body]] = await Promise.all([contents, fillFrame()]);
     await this.press;
     if (context.isStale) return;
@@ -137,7 +140,7 @@ export class App {
     fill(this.strip, stripContents);
     fill(this.main, body);
     fill(this.footer, commandBar(context.commands.map((command) => context.inTerminal(command))));
-    this.main.classList.remove("outdated");
+    this.main.classList.remove("outdated", "overdue");
     this.wantedScroll = scroll;
   }
 

@@ -17,6 +17,8 @@ export interface Navigation {
   adjust: (change: Partial<State>) => void;
 }
 
+const FIRST_ROWS = 120;
+
 /** They add up the selected samples, and look at no others. */
 function onlySums([command, option, view, ...rest]: string[]): boolean {
   // The moment of a peak depends on all that is held.
@@ -82,6 +84,15 @@ export class Context implements Navigation {
   run<Row = Record<string, unknown>, Summary = unknown>(command: string[]): Promise<Result<Row, Summary>> {
     this.commands.push(command);
     return this.ask(command);
+  }
+
+  /** The same for a table that may have thousands of rows, of which it shows a page. The rest are fetched on demand. */
+  async runPaged<Row>(command: string[]): Promise<Result<Row>> {
+    // A table that is turned over begins with its last rows.
+    if (this.state.sort.startsWith("-") || this.readyAnswer(command)) return this.run(command);
+    this.commands.push(command);
+    const first = await this.ask<Row>([command[0], "--limit", String(FIRST_ROWS), ...command.slice(1)]);
+    return first.rows.length === first.count ? first : { ...first, allRows: async () => (await this.ask<Row>(command)).rows };
   }
 
   /** Runs a command for something that is not the screen's subject, such as a menu. */

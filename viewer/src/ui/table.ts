@@ -28,6 +28,9 @@ export interface TableSpec<Row> {
   name: string;
   columns: Column<Row>[];
   rows: Row[];
+  /** Where `rows` are only the first of `count`. */
+  allRows?: () => Promise<Row[]>;
+  count?: number;
   /** The id of the column that the rows are sorted by. With a "-" before it, they are turned over. */
   sort?: string;
   onSort?: (sort: string) => void;
@@ -52,19 +55,20 @@ function moveFocus(event: KeyboardEvent, line: HTMLElement): void {
   next.focus();
 }
 
-export function csvButton<Row>(name: string, columns: Column<Row>[], rows: () => Row[]): HTMLElement {
-  const save = (): void => {
+export function csvButton<Row>(name: string, columns: Column<Row>[], rows: () => Row[] | Promise<Row[]>): HTMLElement {
+  const save = async (): Promise<void> => {
     const saved = columns.filter(({ id }) => !id.startsWith("_"));
-    download(`${name}.csv`, "text/csv", csv([saved.map(({ id }) => id), ...rows().map((row) => saved.map(({ value }) => value(row)))]));
+    download(`${name}.csv`, "text/csv", csv([saved.map(({ id }) => id), ...(await rows()).map((row) => saved.map(({ value }) => value(row)))]));
   };
-  return button([icon("save"), "CSV"], save, "Save every row of this table");
+  return button([icon("save"), "CSV"], () => track(save()), "Save every row of this table");
 }
 
 export class Table<Row> {
   readonly element: HTMLElement;
   private readonly body = element("tbody");
   private readonly columns: Column<Row>[];
-  private readonly rows: Row[];
+  private rows: Row[];
+  private fetched: Promise<Row[]> | undefined;
   /** By a row's key; null while they are being worked out. */
   private readonly expansions = new Map<string, Row[] | null>();
 
@@ -82,7 +86,11 @@ export class Table<Row> {
     const { name, columns, nested } = this.spec;
     const flat = (rows: Row[], depth: number): [Row, number][] => rows.flatMap((row) => [[row, depth], ...flat([...(nested?.(row) ?? []), ...this.expansion(row)], depth + 1)]);
     const own = columns.map((column): Column<[Row, number]> => ({ id: column.id, title: column.title, value: ([row]) => column.value(row) }));
-    return csvButton(name, nested ? [...own, { id: "depth", title: "", value: ([, depth]) => depth }] : own, () => flat(this.rows, 0));
+    return csvButton(name, nested ? [...own, { id: "depth", title: "", value: ([, depth]) => depth }] : own, async () => flat(await this.allRows(), 0));
+  }
+
+  allRows(): Promise<Row[]> {
+    return (this.fetched ??= this.spec.allRows?.().then((rows) => (this.rows = rows)) ?? Promise.resolve(this.rows));
   }
 
   redraw(): void {
@@ -142,9 +150,11 @@ export class Table<Row> {
       ...(this.spec.nested?.(row) ?? []).map((inner) => this.line(inner, depth + 1)),
       ...this.lines(this.expansion(row), depth + 1, this.keyOf(row)),
     ]);
-    if (rows.length <= end) return lines;
+    const count = depth === 0 && this.spec.allRows ? (this.spec.count ?? 0) : rows.length;
+    if (rows.length < Math.min(end, count)) track(this.allRows().then(() => this.redraw()));
+    if (count <= end) return lines;
     const show = (): void => this.setUnfolded(pageKey(end), true);
-    const cell = element("td", { attributes: { colspan: this.columns.length } }, button(`Show more (${whole(rows.length - end)} left)`, show));
+    const cell = element("td", { attributes: { colspan: this.columns.length } }, button(`Show more (${whole(count - end)} left)`, show));
     const more = element("tr", { class: "more", attributes: { tabindex: -1 } }, cell);
     more.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && event.target === more) show();
