@@ -47,7 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         error_free(recording_read(data, size, store));
     } else {
         AUTO(block_reader_free) struct block_reader reader = {.store = store, .allowance = 1 << 24};
-        if (!blocks_read(&reader, cursor_over(data, size)))
+        const struct cursor chunk = cursor_over(data, size);
+        if (!blocks_read(&reader, &chunk, 1))
             run_warn(store, 0, "The recording is damaged.");
     }
     AUTO(profile_free) struct profile profile = {0};

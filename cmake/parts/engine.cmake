@@ -42,7 +42,7 @@ endforeach()
 # Two headers of the system are used that name no library: jansson's, and the kernel's of events.
 find_path(KERNEL_INCLUDE asm/types.h REQUIRED)
 set(wasm_flags --target=wasm32-wasi -O2 -mbulk-memory -mnontrapping-fptoint -msign-ext
-    -ftls-model=local-exec)
+    -ftls-model=local-exec -D_Thread_local=)
 foreach(source IN LISTS engine_sources engine_own)
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${source})
   string(REPLACE "/" "-" object ${name}.o)

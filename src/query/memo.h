@@ -17,6 +17,6 @@ void **memo_last(const struct store *store, const char *name, const char *key,
 /* One text for several, any of which may be NULL. The caller frees it. */
 char *memo_key(const char *const *texts, size_t count);
 
-/* Makes query/origin.h work out each answer about the store's functions only once, until another
- * store or NULL is given. Returns the one before. */
+/* Makes query/origin.h work out each answer about the store's functions only once on this
+ * thread, until another store or NULL is given. Returns the one before. */
 const struct store *origins_remember(const struct store *store);

@@ -58,7 +58,7 @@ struct known_origin {
     text_id file; /* that `is_programs` holds for */
 };
 
-static struct {
+static _Thread_local struct {
     const struct store *store;
     struct known_origin *functions;
     function_id end;

@@ -1,6 +1,7 @@
 #include "query/overview.h"
 
 #include "base/string_map.h"
+#include "query/cache.h"
 #include "query/memo.h"
 #include "query/overlay.h"
 
@@ -85,16 +86,37 @@ static struct thread_sums *sum_samples(const struct store *store, metric_id coun
     return sums;
 }
 
+struct known_sums {
+    metric_id counted;
+    sample_id end;
+    struct thread_sums *of_thread;
+};
+
+static void release(void *value)
+{
+    AUTO_FREE struct known_sums *known = value;
+    free(known->of_thread);
+}
+
+static const struct thread_sums *query_sums(const struct query *query, metric_id counted)
+{
+    const struct store *store = query->store;
+    void **place = memo_place(store, "thread sums", counted) ?: query_place(query, release);
+    struct known_sums *known = *place = *place ?: xcalloc(1, sizeof *known);
+    if (known->counted != counted || known->end != sample_end(store)) {
+        free(known->of_thread);
+        *known = (struct known_sums){counted, sample_end(store), sum_samples(store, counted)};
+    }
+    return known->of_thread;
+}
+
 /* Counts the samples, and gives the CPU time of each thread. */
 static void add_samples(const struct query *query, struct overview *overview, uint64_t *thread_cpu)
 {
     const struct store *store = query->store;
     metric_id cpu = query_derived_metric(query) ? 0 : metric_find(store, METRIC_CPU);
     metric_id counted = cpu ? cpu : query->metric.stored[0];
-    AUTO_FREE void *own = NULL;
-    void **place = memo_place(store, "thread sums", counted);
-    place = place ? place : &own;
-    const struct thread_sums *sums = *place = *place ? *place : sum_samples(store, counted);
+    const struct thread_sums *sums = query_sums(query, counted);
     for (thread_id id = 1; id < thread_end(store); id++) {
         if (!query_keeps_run(query, thread_run(store, id)))
             continue;

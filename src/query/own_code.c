@@ -79,10 +79,9 @@ static bool is_in_rust_library(const char *name)
 
 char *name_as_called(const char *name)
 {
-    /* A file's name may go on with its version and its platform. */
-    const char *address = strstr(name, "+0x");
-    if (address && address - name > LONGEST_NAME_IN_SENTENCE / 2)
-        return xformat("%.*s%s", (int)strcspn(name, ".+"), name, address);
+    /* An address is no signature, and keeps the one spelling that --focus takes. */
+    if (strstr(name, "+0x"))
+        return xstrdup(name);
     AUTO_FREE char *plain = name_plain(name);
     if (text_starts_with(plain, "__mem") || text_starts_with(plain, "__str"))
         return xstrndup(plain + 2, strcspn(plain + 2, "_"));

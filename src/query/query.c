@@ -290,10 +290,14 @@ static struct weighed_sample *weigh_instants(const struct query *query,
     const bool *keeps_thread = selection->keeps_thread, *keeps_stack = selection->keeps_stack;
     uint64_t from_ns = selection->by_time ? selection->from_ns : 0;
     uint64_t to_ns = selection->by_time ? selection->to_ns : UINT64_MAX;
+    const struct measure *measures = measure_at(query->store, 0);
     const struct sample *sample = sample_at(query->store, first + 1);
     for (sample_id id = first + 1; id <= end; id++, sample++) {
         if (sample->measure != usual || sample->count != 1 || (int64_t)sample->weight <= 0 ||
             sample->time_ns == UINT64_MAX) {
+            metric_id own = measures[sample->measure].metric;
+            if (own != metric->stored[0] && own != metric->stored[1])
+                continue;
             *next = (struct weighed_sample){id, .stack = sample->stack};
             next += query_weigh(query, metric, sample, &next->amount);
             continue;

@@ -114,6 +114,9 @@ bool query_weigh_batch(const struct query *query, const struct query_metric *met
         for (const struct weighed_sample *each = batch_.items; each < batch_.items + batch_.count; \
              each++)
 
+/* Within query_for_each(), a stack that comes soon, for fetching its data ahead. */
+#define batch_stack_ahead(each) ((each) + 16 < batch_.items + batch_.count ? (each)[16].stack : 0)
+
 /* Equal for queries of one store that weigh all stacks alike; see query/memo.h. The caller frees
  * it. */
 char *query_key(const struct query *query, const struct query_metric *metric);

@@ -1,8 +1,10 @@
 #include "report/summary.h"
 
 #include "analysis/costs/costs.h"
+#include "base/system/parallel.h"
 #include "import/load.h"
 #include "query/memo.h"
+#include "query/overlay.h"
 #include "query/own_code.h"
 #include "report/views.h"
 #include "table/print/terminal.h"
@@ -22,6 +24,27 @@ static int by_order(const void *first, const void *second)
     return COMPARE((*a)->order, (*b)->order);
 }
 
+struct summary_work {
+    const struct query *query;
+    struct result *summary;
+    const struct summary_part *const *parts;
+    size_t count;
+    const struct query *own_query; /* for the parts that stand apart */
+    struct result *apart;          /* by part */
+};
+
+static void add_first_or_apart(void *context, size_t task)
+{
+    const struct summary_work *work = context;
+    const struct store *remembered = origins_remember(work->query->store);
+    for (size_t i = 0; !task && i < work->count && !work->parts[i]->stands_apart; i++)
+        work->parts[i]->add(work->query, work->summary);
+    for (size_t i = 0; task && i < work->count; i++)
+        if (work->parts[i]->stands_apart)
+            work->parts[i]->add(work->own_query, &work->apart[i]);
+    origins_remember(remembered);
+}
+
 static void add_parts(const struct query *query, struct result *summary)
 {
     const struct summary_part *parts[] = {
@@ -29,8 +52,26 @@ static void add_parts(const struct query *query, struct result *summary)
 #include "summary_parts.inc"
     };
     qsort(parts, LENGTH(parts), sizeof *parts, by_order);
+    struct result apart[LENGTH(parts)];
     for (size_t i = 0; i < LENGTH(parts); i++)
-        parts[i]->add(query, summary);
+        apart[i] = (struct result){.unit = summary->unit};
+    /* A query serves one thread. One whose metric was worked out is not worth opening twice. */
+    AUTO(query_close) struct query second = {0};
+    AUTO_ERROR struct error *error =
+        query_derived_metric(query) ? NULL : query_open(&second, query->profile, &query->options);
+    bool has_second = second.store && !error;
+    parallel_for(2, has_second ? sample_end(query->store) : 0, add_first_or_apart,
+                 &(struct summary_work){query, summary, parts, LENGTH(parts),
+                                        has_second ? &second : query, apart});
+    bool is_added = true;
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        is_added &= !parts[i]->stands_apart;
+        vector_for_each (section, &apart[i].sections)
+            vector_push(&summary->sections, *section);
+        vector_free(&apart[i].sections);
+        if (!is_added && !parts[i]->stands_apart)
+            parts[i]->add(query, summary);
+    }
 }
 
 /* For a profile of which no part can say why it is slow. */

@@ -74,9 +74,14 @@ static row_id table_grow(struct table *table, size_t row_size, size_t count)
     return (row_id)(end - count);
 }
 
+row_id store_make_room(struct store *store, const struct schema *schema, size_t count)
+{
+    return table_grow(table_of(store, schema), schema->row_size, count);
+}
+
 row_id store_extend(struct store *store, const struct schema *schema, size_t count)
 {
-    row_id first = table_grow(table_of(store, schema), schema->row_size, count);
+    row_id first = store_make_room(store, schema, count);
     memset(table_row(store, schema, first), 0, count * schema->row_size);
     return first;
 }

@@ -53,3 +53,5 @@ void store_retain(struct store *store, const struct schema *schema,
                   void *context);
 /* Adds `count` zeroed rows and returns the id of the first. */
 row_id store_extend(struct store *store, const struct schema *schema, size_t count);
+/* The same, but the caller sets every byte of them. */
+row_id store_make_room(struct store *store, const struct schema *schema, size_t count);

@@ -10,4 +10,6 @@ struct summary_part {
     /* Adds a section of a few lines with result_section(), or nothing when there is nothing to say.
      * A short sentence for the verdict at the top goes in with result_lead(). */
     void (*add)(const struct query *query, struct result *summary);
+    /* It adds only sections, and may do so on another thread, with a query of its own. */
+    bool stands_apart;
 };

@@ -3,7 +3,9 @@
 #include "analysis/causes/evidence/checks.h"
 #include "analysis/causes/scripts/script_causes.h"
 #include "analysis/causes/threads/service.h"
+#include "base/system/parallel.h"
 #include "base/text/lines.h"
+#include "query/memo.h"
 #include "store/script.h"
 #include "store/tables/causes/landing.h"
 
@@ -19,8 +21,14 @@ struct stack_cost {
     double cpu_ns, effect_ns;
     double spin_ns; /* in place of cpu_ns, where it only waits */
     uint64_t samples;
-    struct blame blame; /* see stack_blame() */
-    uint32_t hotspot;   /* counted from 1 */
+};
+
+/* Stacks that belong to one hotspot and line, however the hotspots are divided or joined. */
+struct like_stacks {
+    stack_id first, heaviest;
+    uint32_t habit;
+    double cpu_ns, effect_ns, heaviest_ns;
+    uint64_t samples;
 };
 
 /* A stack's part of what the kernel counted for its threads. */
@@ -104,7 +112,7 @@ static struct blame blame_of(struct attribution *attribution, stack_id leaf)
 
 static struct blame stack_blame(struct attribution *attribution, stack_id stack)
 {
-    struct blame *blame = &attribution->costs[stack].blame;
+    struct blame *blame = &attribution->blames[stack];
     if (!blame->location)
         *blame = blame_of(attribution, past_landing(attribution, stack));
     return *blame;
@@ -185,7 +193,7 @@ static uint32_t index_of_script(struct attribution *attribution, stack_id stack)
 
 static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_id stack)
 {
-    uint32_t *index = &attribution->costs[stack].hotspot;
+    uint32_t *index = &attribution->hotspot_of_stack[stack];
     if (!*index && attribution->habits.group_of_stack[stack])
         *index = index_of_habit(attribution, attribution->habits.group_of_stack[stack]);
     if (!*index && is_script_time(attribution, stack))
@@ -218,17 +226,55 @@ static function_id last_user_function(const struct store *store, stack_id stack)
     return leaf_function(store, stack);
 }
 
-static void add_stack(struct attribution *attribution, stack_id stack)
+/* Those that end at one location of the program's own are alike; any other is by itself. */
+static void find_like_stacks(struct attribution *attribution)
 {
     const struct store *store = attribution->store;
-    struct stack_cost *cost = &attribution->costs[stack];
+    attribution->alike_of_stack = xcalloc(stack_end(store), sizeof(uint32_t));
+    AUTO_FREE uint32_t *at_location = xcalloc(location_end(store), sizeof *at_location);
+    vector_reserve(&attribution->alike, 1);
+    for (stack_id stack = 1, end = stack_end(store); stack < end; stack++) {
+        const struct stack_cost *cost = &attribution->costs[stack];
+        uint32_t ahead = at_location[stack_at(store, LESSER(stack + 16, end - 1))->location];
+        __builtin_prefetch(&attribution->alike.items[ahead - !!ahead]);
+        if (!(cost->cpu_ns > 0))
+            continue;
+        location_id location = stack_at(store, stack)->location;
+        uint32_t habit = attribution->habits.group_of_stack[stack];
+        bool is_plain = !runs_under_script(attribution, stack) &&
+                        (!attribution->landings.count || past_landing(attribution, stack) == stack);
+        uint32_t index = is_plain ? at_location[location] : 0;
+        if (!index || attribution->alike.items[index - 1].habit != habit) {
+            vector_push(&attribution->alike, (struct like_stacks){stack, .habit = habit});
+            index = (uint32_t)attribution->alike.count;
+            if (is_plain && program_function_at(attribution, location) &&
+                !is_in_kernel(store, stack))
+                at_location[location] = index;
+        }
+        struct like_stacks *like = &attribution->alike.items[index - 1];
+        attribution->alike_of_stack[stack] = index;
+        like->cpu_ns += cost->cpu_ns;
+        like->effect_ns += cost->effect_ns;
+        like->samples += cost->samples;
+        if (cost->cpu_ns > like->heaviest_ns) {
+            like->heaviest = stack;
+            like->heaviest_ns = cost->cpu_ns;
+        }
+    }
+}
+
+static void add_stacks(struct attribution *attribution, const struct like_stacks *cost)
+{
+    const struct store *store = attribution->store;
+    stack_id stack = cost->first;
     struct hotspot *hotspot = hotspot_of_stack(attribution, stack);
     struct blame blame = stack_blame(attribution, stack);
     hotspot->cpu_ns += cost->cpu_ns;
     hotspot->cpu_effect_ns += cost->effect_ns;
     hotspot->samples += cost->samples;
-    if (!hotspot->stack || cost->cpu_ns > attribution->costs[hotspot->stack].cpu_ns)
-        hotspot->stack = stack;
+    if (!hotspot->stack || (COMPARE(cost->heaviest_ns, attribution->costs[hotspot->stack].cpu_ns)
+                                ?: COMPARE(hotspot->stack, cost->heaviest)) > 0)
+        hotspot->stack = cost->heaviest;
     map_insert(&hotspot->locations, blame.location)->value += (uint64_t)cost->cpu_ns;
     if (blame.callee)
         map_insert(&hotspot->callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
@@ -290,6 +336,9 @@ enum cause cause_of_spin(const struct store *store, stack_id stack)
 /* Spinning is on the path only if what it waits for is not in the profile, as another rank. */
 static void add_spins(struct attribution *attribution)
 {
+    const bool *spins = attribution->timeline->graph.spins;
+    if (!spins || !memchr(spins, true, stack_end(attribution->store)))
+        return;
     for (stack_id stack = 1; stack < stack_end(attribution->store); stack++) {
         const struct stack_cost *cost = &attribution->costs[stack];
         if (!(cost->spin_ns > 0) || !(cost->effect_ns > 0))
@@ -490,15 +539,15 @@ static void find_habits(struct attribution *attribution)
 
 void attribution_gather(struct attribution *attribution)
 {
-    if (!attribution->habits.group_of_stack)
+    if (!attribution->habits.group_of_stack) {
         find_habits(attribution);
+        find_like_stacks(attribution);
+    }
     free_hotspots(attribution);
     attribution->edited = NULL;
-    for (stack_id stack = 1; stack < stack_end(attribution->store); stack++) {
-        attribution->costs[stack].hotspot = 0;
-        if (attribution->costs[stack].cpu_ns > 0)
-            add_stack(attribution, stack);
-    }
+    memset(attribution->hotspot_of_stack, 0, stack_end(attribution->store) * sizeof(uint32_t));
+    vector_for_each (like, &attribution->alike)
+        add_stacks(attribution, like);
     add_waits(attribution);
     add_spins(attribution);
     if (attribution->idleness->is_service && attribution->effect_ns > 0)
@@ -507,6 +556,39 @@ void attribution_gather(struct attribution *attribution)
     hotspots_drop_lone_sharing(attribution);
     add_counters(attribution);
     add_kernel_use(attribution);
+}
+
+static void weigh_stacks(struct attribution *attribution)
+{
+    const struct query *query = attribution->query;
+    /* What sets the pace of a service is its clients. */
+    attribution->pace = (struct pace){query, .timeline = attribution->timeline};
+    if (!attribution->idleness->is_service)
+        pace_open(&attribution->pace, query, attribution->timeline);
+    struct query_metric cpu;
+    if (!query_find_metric(query, METRIC_CPU, &cpu))
+        return;
+    query_for_each (each, query, &cpu) {
+        struct stack_cost *cost = &attribution->costs[each->stack];
+        __builtin_prefetch(&attribution->costs[batch_stack_ahead(each)]);
+        *(pace_spins(&attribution->pace, each->stack) ? &cost->spin_ns : &cost->cpu_ns) +=
+            each->amount.weight;
+        cost->effect_ns += pace_effect(&attribution->pace, sample_at(query->store, each->id));
+        cost->samples += each->amount.count;
+    }
+    share_kernel_use(attribution, &cpu);
+}
+
+/* Only the waits keep results in the query, so the two may run side by side. */
+static void weigh_stacks_or_waits(void *context, size_t task)
+{
+    struct attribution *attribution = context;
+    const struct store *remembered = origins_remember(attribution->store);
+    if (task)
+        attribution->waits = query_wait_groups(attribution->query);
+    else
+        weigh_stacks(attribution);
+    origins_remember(remembered);
 }
 
 void attribution_open(struct attribution *attribution, const struct query *query)
@@ -519,30 +601,13 @@ void attribution_open(struct attribution *attribution, const struct query *query
                              .costs = xcalloc(stack_end(store), sizeof *attribution->costs)};
     table_for_each (landing, landing, store)
         map_insert(&attribution->landings, map_key_pair(landing->call, landing->target));
+    attribution->blames = xcalloc(stack_end(store), sizeof *attribution->blames);
+    attribution->hotspot_of_stack = xcalloc(stack_end(store), sizeof(uint32_t));
     attribution->program_functions = xcalloc(location_end(store), sizeof(function_id));
     attribution->script_causes = script_causes_find(store);
     attribution->idleness = query_idleness(query);
     attribution->timeline = query_timeline(query, attribution->idleness->is_service);
-    /* What sets the pace of a service is its clients. */
-    attribution->pace = (struct pace){query, .timeline = attribution->timeline};
-    if (!attribution->idleness->is_service)
-        pace_open(&attribution->pace, query, attribution->timeline);
-    attribution->waits = query_wait_groups(query);
-    struct query_metric cpu;
-    if (!query_find_metric(query, METRIC_CPU, &cpu))
-        return;
-    table_for_each (sample, sample, store) {
-        struct amount amount;
-        if (measure_at(store, sample->measure)->metric != cpu.stored[0] ||
-            !query_weigh(query, &cpu, sample, &amount))
-            continue;
-        struct stack_cost *cost = &attribution->costs[sample->stack];
-        *(pace_spins(&attribution->pace, sample->stack) ? &cost->spin_ns : &cost->cpu_ns) +=
-            amount.weight;
-        cost->effect_ns += pace_effect(&attribution->pace, sample);
-        cost->samples += amount.count;
-    }
-    share_kernel_use(attribution, &cpu);
+    parallel_for(2, sample_end(store), weigh_stacks_or_waits, attribution);
 }
 
 void attribution_close(struct attribution *attribution)
@@ -560,14 +625,23 @@ void attribution_close(struct attribution *attribution)
     map_free(&attribution->joined);
     map_free(&attribution->landings);
     free(attribution->costs);
+    free(attribution->blames);
+    free(attribution->hotspot_of_stack);
+    free(attribution->alike_of_stack);
+    vector_free(&attribution->alike);
 }
 
 bool *hotspot_stacks(const struct attribution *attribution, const struct hotspot *hotspot)
 {
     bool *stacks = xcalloc(stack_end(attribution->store), sizeof *stacks);
     size_t index = (size_t)(hotspot - attribution->hotspots.items) + 1;
-    for (stack_id stack = 1; stack < stack_end(attribution->store); stack++)
-        stacks[stack] = attribution->costs[stack].hotspot == index;
+    for (stack_id stack = 1; stack < stack_end(attribution->store); stack++) {
+        uint32_t like = attribution->alike_of_stack[stack];
+        stacks[stack] =
+            attribution
+                ->hotspot_of_stack[like ? attribution->alike.items[like - 1].first : stack] ==
+            index;
+    }
     vector_for_each (wait, &hotspot->waits)
         vector_for_each (stack, &(*wait)->stacks)
             stacks[*stack] = true;

@@ -57,7 +57,11 @@ struct attribution {
     const struct idleness *idleness;
     const struct wait_groups *waits;
     struct code_index *code;
-    struct stack_cost *costs;       /* by stack */
+    struct stack_cost *costs;   /* by stack */
+    struct blame *blames;       /* the same; see stack_blame() */
+    uint32_t *hotspot_of_stack; /* counted from 1; 0 while not known */
+    struct VECTOR(struct like_stacks) alike;
+    uint32_t *alike_of_stack;       /* an index in those, plus one; 0 without CPU time */
     function_id *program_functions; /* by location: 0 while not known, else 1 more than the id */
     struct VECTOR(struct kernel_share) kernel_shares;
     enum cause *script_causes; /* see script_causes_find() */

@@ -8,4 +8,4 @@ static void add(const struct query *query, struct result *summary)
         event_table(result_section(summary, "events", NULL), query, true);
 }
 
-const struct summary_part summary_events = {25, add};
+const struct summary_part summary_events = {.order = 25, .add = add};

@@ -122,6 +122,15 @@ static inline uint64_t graph_time(const struct graph *graph, thread_id thread, u
     return time_ns + graph->runs[thread_run(graph->store, thread)].offset_ns;
 }
 
+/* For going through a thread's samples, which lie among those of all others. */
+static inline const struct sample *cpu_sample(const struct store *store,
+                                              const struct graph_thread *own, size_t index)
+{
+    __builtin_prefetch(
+        sample_at(store, own->samples.items[LESSER(index + 24, own->samples.count - 1)]));
+    return sample_at(store, own->samples.items[index]);
+}
+
 /* The index of the thread's first burst, or wait, that ends after that time. */
 size_t graph_burst_after(const struct graph_thread *thread, uint64_t time_ns);
 size_t graph_wait_after(const struct graph_thread *thread, uint64_t time_ns);

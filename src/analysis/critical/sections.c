@@ -231,13 +231,12 @@ static void rank_stacks(const struct store *store, struct code_position call, co
 
 static void gather_times(const struct graph *graph, struct section *section)
 {
-    const struct sample *samples = sample_at(graph->store, 0);
     section->times = xcalloc(section->end, sizeof *section->times);
     for (thread_id id = 1; section->end > 1 && id < graph->thread_count; id++) {
         uint64_t offset_ns = graph_time(graph, id, 0);
         bool has_run = false;
-        vector_for_each (each, &graph->threads[id].samples) {
-            const struct sample *sample = &samples[*each];
+        for (size_t i = 0; i < graph->threads[id].samples.count; i++) {
+            const struct sample *sample = cpu_sample(graph->store, &graph->threads[id], i);
             uint32_t rank = section->rank_of_stack[sample->stack];
             if (!rank || rank >= section->end || graph->spins[sample->stack])
                 continue;

@@ -6,11 +6,13 @@
 #include "analysis/critical/parts.h"
 
 #include "base/search.h"
+#include "base/system/parallel.h"
 
 #include <math.h>
 
 enum {
-    FEWEST_PERIODS = 6
+    FEWEST_PERIODS = 6,
+    MOST_RANGES = 4, /* of the samples, which are gone through side by side */
 };
 
 /* A sample may be made to stand for this many times its own weight, and for two periods more. */
@@ -42,6 +44,7 @@ struct path_sharing {
     struct path_shares *shares;
     float *parts; /* by sample, in place of their shares; or NULL */
     measure_id measures[WORK_STATES];
+    sample_id first, end;
 };
 
 static enum work_state state_of(const struct store *store, const struct sample *sample)
@@ -85,11 +88,12 @@ static double part_on_path(const struct path_sharing *sharing, const struct samp
     return LESSER(part, 1);
 }
 
-static void add_samples(struct path_sharing *sharing)
+static void add_range(void *ranges, size_t index)
 {
+    struct path_sharing own = ((struct path_sharing *)ranges)[index], *sharing = &own;
     const struct store *store = sharing->graph->store;
     metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
-    for (sample_id id = 1; id < sample_end(store); id++) {
+    for (sample_id id = sharing->first; id < sharing->end; id++) {
         struct sample sample = *sample_at(store, id);
         struct thread_work *work = &sharing->threads[sample.thread];
         enum work_state state = state_of(store, &sample);
@@ -106,6 +110,36 @@ static void add_samples(struct path_sharing *sharing)
             sharing->parts[id] = (float)part;
         else if (sample.weight)
             vector_push(sharing->shares, (struct path_share){sample, stretch});
+    }
+    ((struct path_sharing *)ranges)[index] = own;
+}
+
+static sample_id range_start(const struct store *store, size_t index, size_t count)
+{
+    return (sample_id)(1 + (uint64_t)(sample_end(store) - 1) * index / count);
+}
+
+/* Each range has its own copy of the threads' sums. Shares are listed in order, so by one. */
+static void add_samples(struct path_sharing *sharing)
+{
+    size_t threads = sharing->graph->thread_count, samples = sample_end(sharing->graph->store) - 1;
+    size_t count = sharing->parts && samples / 64 > threads ? MOST_RANGES : 1;
+    struct path_sharing ranges[MOST_RANGES];
+    for (size_t i = 0; i < count; i++) {
+        ranges[i] = *sharing;
+        ranges[i].threads = xmemdup(sharing->threads, threads * sizeof *sharing->threads);
+        ranges[i].first = range_start(sharing->graph->store, i, count);
+        ranges[i].end = range_start(sharing->graph->store, i + 1, count);
+    }
+    parallel_for(count, samples, add_range, ranges);
+    for (size_t i = 0; i < count; i++) {
+        for (enum work_state state = 0; state < WORK_STATES; state++) {
+            sharing->measures[state] = ranges[i].measures[state] ?: sharing->measures[state];
+            for (thread_id id = 0; id < threads; id++)
+                sharing->threads[id].sums[state].sampled_ns +=
+                    ranges[i].threads[id].sums[state].sampled_ns;
+        }
+        free(ranges[i].threads);
     }
 }
 
@@ -139,6 +173,22 @@ static void choose_scales(struct path_sharing *sharing, enum work_state state)
     vector_for_each (sum, &pooled) {
         (*sum)->scale = pool->scale;
         (*sum)->rest = pool->rest;
+    }
+}
+
+static void scale_parts(void *context, size_t range)
+{
+    const struct path_sharing *sharing = context;
+    const struct store *store = sharing->graph->store;
+    float *parts = sharing->parts;
+    for (sample_id id = range_start(store, range, MOST_RANGES),
+                   end = range_start(store, range + 1, MOST_RANGES);
+         id < end; id++) {
+        const struct sample *sample = sample_at(store, id);
+        if (parts[id] > 0)
+            parts[id] =
+                (float)(parts[id] *
+                        sharing->threads[sample->thread].sums[state_of(store, sample)].scale);
     }
 }
 
@@ -180,11 +230,8 @@ void critical_path_find_parts(const struct critical_path *path, const struct gra
         double scale = threads[sample->thread].sums[state_of(graph->store, sample)].scale;
         sample->weight = (uint64_t)((double)sample->weight * scale);
     }
-    for (sample_id id = 1; parts && id < sample_end(graph->store); id++) {
-        const struct sample *sample = sample_at(graph->store, id);
-        parts[id] =
-            (float)(parts[id] * threads[sample->thread].sums[state_of(graph->store, sample)].scale);
-    }
+    if (parts)
+        parallel_for(MOST_RANGES, sample_end(graph->store), scale_parts, &sharing);
     vector_for_each (step, &path->steps) {
         const struct work_sum *sums = threads[step->thread].sums;
         add_share(&sharing, step, (double)step->running_ns * sums[WORK_RUNNING].rest, 0,

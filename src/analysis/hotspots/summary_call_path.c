@@ -167,4 +167,4 @@ static void add(const struct query *query, struct result *summary)
     result_note(result_section(summary, NULL, title), "%s", path);
 }
 
-const struct summary_part summary_call_path = {.order = 20, .add = add};
+const struct summary_part summary_call_path = {.order = 20, .add = add, .stands_apart = true};

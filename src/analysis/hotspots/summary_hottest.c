@@ -134,7 +134,9 @@ static void add_row(struct result *section, const struct store *store,
     result_text(section, "name", name);
     const struct site *site = hottest_line(store, sites, row->function);
     AUTO_FREE char *place =
-        site->line ? xformat("%s:%u", path_base(text_at(store, site->file)), site->line) : NULL;
+        site->file && site->line
+            ? xformat("%s:%u", path_base(text_at(store, site->file)), site->line)
+            : NULL;
     result_text(section, "place", place ?: function_module_name(store, row->function));
     struct map_entry callee = heaviest_entry(&row->callees);
     if (!((double)callee.value >= WORTH_NAMING * row->amount.weight) || !callee.value)
@@ -177,4 +179,4 @@ static void add(const struct query *query, struct result *summary)
     }
 }
 
-const struct summary_part summary_hottest = {.order = 10, .add = add};
+const struct summary_part summary_hottest = {.order = 10, .add = add, .stands_apart = true};

@@ -23,4 +23,4 @@ static void add(const struct query *query, struct result *summary)
                 number_time(slow.extra.items->slow_ns - slow.extra.items->median_ns).text, what);
 }
 
-const struct summary_part summary_frames = {45, add};
+const struct summary_part summary_frames = {.order = 45, .add = add};

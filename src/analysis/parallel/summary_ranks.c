@@ -8,4 +8,4 @@ static void add(const struct query *query, struct result *summary)
     job_lead(summary, query->store, &job);
 }
 
-const struct summary_part summary_ranks = {50, add};
+const struct summary_part summary_ranks = {.order = 50, .add = add};

@@ -17,4 +17,4 @@ static void add(const struct query *query, struct result *summary)
         region_table_row(section, query->store, &regions.list.items[i]);
 }
 
-const struct summary_part summary_regions = {40, add};
+const struct summary_part summary_regions = {.order = 40, .add = add};

@@ -3,9 +3,11 @@
 #include "analysis/critical/parts.h"
 #include "base/clock.h"
 #include "base/search.h"
+#include "base/system/parallel.h"
 #include "query/cache.h"
 #include "query/memo.h"
 #include "query/sums/recent.h"
+#include "query/wait_list.h"
 #include "store/profile/profile.h"
 #include "store/tables/page/part.h"
 #include "store/tables/waits/span.h"
@@ -115,12 +117,13 @@ static int64_t fixed_point(double part)
     return (int64_t)(ONE * part + 0.5);
 }
 
-static void choose_grain(const struct timeline *timeline, struct level_changes *changes)
+static void choose_grain(const struct timeline *timeline, const struct wait_list *waits,
+                         struct level_changes *changes)
 {
     const struct store *store = timeline->store;
-    size_t events = span_end(store);
-    for (sample_id id = 1; id < sample_end(store) && events < MOST_CHANGES; id++)
-        events += span_end(store) == 1 || measure_at(store, sample_at(store, id)->measure)->wait;
+    size_t events = span_end(store) == 1 ? sample_end(store) : span_end(store);
+    for (size_t i = 0; i < waits->count && span_end(store) > 1 && events < MOST_CHANGES; i++)
+        events += measure_at(store, sample_at(store, waits->items[i])->measure)->wait != WAIT_NONE;
     double all_ns = 0;
     table_for_each (run, run, store)
         all_ns += run->wall_ns ? (double)run->wall_ns : NAN;
@@ -211,7 +214,8 @@ static void wait_sums_free(struct wait_sums *sums)
 }
 
 /* Each wait gets the part that the path has of all the waits like it. */
-static void spread_over_waits(struct timeline *timeline, struct wait_sums *sums)
+static void spread_over_waits(struct timeline *timeline, const struct wait_list *blocked,
+                              struct wait_sums *sums)
 {
     const struct store *store = timeline->store;
     struct summed_wait {
@@ -219,7 +223,9 @@ static void spread_over_waits(struct timeline *timeline, struct wait_sums *sums)
         uint32_t sum;
     };
     AUTO(vector_free) struct VECTOR(struct summed_wait) waits = {0};
-    for (sample_id id = 1; id < sample_end(store); id++) {
+    bool any_spins = memchr(timeline->graph.spins, true, stack_end(store));
+    for (size_t i = 0; i < (any_spins ? sample_end(store) - 1 : blocked->count); i++) {
+        sample_id id = any_spins ? (sample_id)i + 1 : blocked->items[i];
         const struct sample *sample = sample_at(store, id);
         uint32_t *known = recent_value(&sums->recent, sample);
         if (!*known) {
@@ -241,7 +247,7 @@ static void spread_over_waits(struct timeline *timeline, struct wait_sums *sums)
 }
 
 /* The path says which of the cpu samples are on it. Of waits it says only how much. */
-static void find_critical_parts(struct timeline *timeline)
+static void find_critical_parts(struct timeline *timeline, const struct wait_list *waits)
 {
     const struct store *store = timeline->store;
     AUTO(critical_path_free) struct critical_path path;
@@ -262,18 +268,7 @@ static void find_critical_parts(struct timeline *timeline)
         }
     }
     if (sums.index.count)
-        spread_over_waits(timeline, &sums);
-}
-
-static double critical_part(const struct timeline *timeline, const struct sample *sample)
-{
-    const float *parts = timeline->critical_parts;
-    return parts ? parts[sample - sample_at(timeline->store, 0)] : 0;
-}
-
-double timeline_critical(const struct timeline *timeline, const struct sample *sample)
-{
-    return (double)sample->weight * critical_part(timeline, sample);
+        spread_over_waits(timeline, waits, &sums);
 }
 
 /* A wait's weight in sharing a time in which no thread works. The path may have missed that time,
@@ -282,7 +277,7 @@ static inline double wait_claim(const struct timeline *timeline, const struct sa
 {
     if (measure_at(timeline->store, sample->measure)->wait == WAIT_RUNNABLE)
         return in_openmp(timeline, sample) ? 0.01 : 2;
-    return critical_part(timeline, sample) + timeline->threads[sample->thread].least_claim;
+    return timeline_critical_part(timeline, sample) + timeline->threads[sample->thread].least_claim;
 }
 
 static struct timeline_thread *describe_threads(const struct store *store, const struct query *only)
@@ -337,7 +332,23 @@ static void add_span(struct level_changes *changes, run_id run, const struct spa
     }
 }
 
-static void gather_changes(const struct timeline *timeline, struct level_changes *changes)
+/* Where a run has no spans, its samples estimate them. */
+static void add_estimates(const struct timeline *timeline, const bool *has_spans,
+                          struct level_changes *changes)
+{
+    const struct store *store = timeline->store;
+    table_for_each (sample, sample, store) {
+        run_id run = timeline->threads[sample->thread].run;
+        if (has_spans[run] || !sample->count || metric_of(timeline, sample) != timeline->cpu ||
+            !run_at(store, run)->has_times || !timeline->threads[sample->thread].is_counted)
+            continue;
+        double share = is_spinning(timeline, sample) ? 0 : (double)sample->weight / BIN_NS;
+        add_level(changes, run, sample->time_ns / BIN_NS * BIN_NS, BIN_NS,
+                  (struct thread_level){fixed_point(fmin(share, 1)), 1, 0, 0});
+    }
+}
+
+static void gather_work(const struct timeline *timeline, struct level_changes *changes)
 {
     const struct store *store = timeline->store;
     AUTO_FREE bool *has_spans = xcalloc(run_end(store), sizeof *has_spans);
@@ -352,19 +363,21 @@ static void gather_changes(const struct timeline *timeline, struct level_changes
     }
     for (thread_id id = 1; id < thread_end(store); id++)
         vector_free(&spins[id]);
-    table_for_each (sample, sample, store) {
-        run_id run = timeline->threads[sample->thread].run;
-        metric_id metric = metric_of(timeline, sample);
-        if (!run_at(store, run)->has_times || !timeline->threads[sample->thread].is_counted)
-            continue;
-        if (metric == timeline->wait) {
-            struct thread_level level = {.claims = fixed_point(wait_claim(timeline, sample))};
-            add_level(changes, run, sample->time_ns, sample->weight, level);
-        } else if (metric == timeline->cpu && !has_spans[run] && sample->count) {
-            double share = is_spinning(timeline, sample) ? 0 : (double)sample->weight / BIN_NS;
-            add_level(changes, run, sample->time_ns / BIN_NS * BIN_NS, BIN_NS,
-                      (struct thread_level){fixed_point(fmin(share, 1)), 1, 0, 0});
-        }
+    if (memchr(has_spans + 1, false, run_end(store) - 1))
+        add_estimates(timeline, has_spans, changes);
+}
+
+static void gather_claims(const struct timeline *timeline, const struct wait_list *waits,
+                          bool for_core, struct level_changes *changes)
+{
+    vector_for_each (id, waits) {
+        const struct sample *sample = sample_at(timeline->store, *id);
+        const struct timeline_thread *thread = &timeline->threads[sample->thread];
+        if ((measure_at(timeline->store, sample->measure)->wait == WAIT_RUNNABLE) == for_core &&
+            metric_of(timeline, sample) == timeline->wait && thread->is_counted &&
+            run_at(timeline->store, thread->run)->has_times)
+            add_level(changes, thread->run, sample->time_ns, sample->weight,
+                      (struct thread_level){.claims = fixed_point(wait_claim(timeline, sample))});
     }
 }
 
@@ -391,8 +404,26 @@ static void add_step(struct timeline *timeline, const struct level_change *at,
     vector_push(&timeline->steps, step);
 }
 
-static void build(struct timeline *timeline, const struct store *store, bool with_graph,
-                  const struct query *only)
+struct timeline_builder {
+    struct timeline *timeline;
+    const struct wait_list *waits;
+    struct level_changes *changes;
+};
+
+/* The levels of work, and of waiting for a core, do not depend on the path. */
+static void follow_path_or_work(void *context, size_t task)
+{
+    struct timeline_builder *builder = context;
+    if (task) {
+        gather_work(builder->timeline, builder->changes);
+        gather_claims(builder->timeline, builder->waits, true, builder->changes);
+    } else if (builder->timeline->graph.jobs.count) {
+        find_critical_parts(builder->timeline, builder->waits);
+    }
+}
+
+static void build(struct timeline *timeline, const struct store *store,
+                  const struct wait_list *waits, bool with_graph, const struct query *only)
 {
     *timeline = (struct timeline){
         .store = store,
@@ -405,11 +436,11 @@ static void build(struct timeline *timeline, const struct store *store, bool wit
     };
     if (with_graph)
         graph_build(&timeline->graph, store);
-    if (timeline->graph.jobs.count)
-        find_critical_parts(timeline);
     AUTO(changes_free) struct level_changes changes = {0};
-    choose_grain(timeline, &changes);
-    gather_changes(timeline, &changes);
+    choose_grain(timeline, waits, &changes);
+    parallel_for(2, span_end(store), follow_path_or_work,
+                 &(struct timeline_builder){timeline, waits, &changes});
+    gather_claims(timeline, waits, false, &changes);
     if (!changes.grain_ns)
         vector_sort(&changes.list, compare_changes);
 
@@ -425,33 +456,35 @@ static void build(struct timeline *timeline, const struct store *store, bool wit
 
 void timeline_build(struct timeline *timeline, const struct store *store)
 {
-    build(timeline, store, true, NULL);
+    AUTO(vector_free) struct wait_list waits;
+    wait_list_find(&waits, store);
+    build(timeline, store, &waits, true, NULL);
 }
 
 void timeline_build_selected(struct timeline *timeline, const struct query *query)
 {
-    build(timeline, query->store, false, query);
+    build(timeline, query->store, query_wait_list(query), false, query);
 }
 
-static void release(void *timeline)
-{
-    timeline_free(timeline);
-    free(timeline);
-}
+/* By whether it is a service's. Each is built on first use, and has no store until then. */
+struct timeline_pair {
+    struct timeline of[2];
+};
 
-/* A query keeps one result for each function that releases it. */
-static void release_of_service(void *timeline)
+static void release(void *value)
 {
-    release(timeline);
+    AUTO_FREE struct timeline_pair *pair = value;
+    timeline_free(&pair->of[false]);
+    timeline_free(&pair->of[true]);
 }
 
 const struct timeline *query_timeline(const struct query *query, bool is_service)
 {
-    void **place = memo_place(query->store, "timeline", is_service);
-    place = place ? place : query_place(query, is_service ? release_of_service : release);
-    if (!*place)
-        build(*place = xmalloc(sizeof(struct timeline)), query->store, !is_service, NULL);
-    return *place;
+    void **place = memo_place(query->store, "timelines", 0) ?: query_place(query, release);
+    struct timeline_pair *pair = *place = *place ?: xcalloc(1, sizeof *pair);
+    if (!pair->of[is_service].store)
+        build(&pair->of[is_service], query->store, query_wait_list(query), !is_service, NULL);
+    return &pair->of[is_service];
 }
 
 void timeline_free(struct timeline *timeline)

@@ -46,8 +46,19 @@ const struct timeline *query_timeline(const struct query *query, bool is_service
 /* In nanoseconds; 0 for other metrics. Without times, a cpu sample's share is its weight. */
 double timeline_elapsed(const struct timeline *timeline, const struct sample *sample);
 
-/* The nanoseconds of a cpu or wait sample of the store that are on the critical path. */
-double timeline_critical(const struct timeline *timeline, const struct sample *sample);
+/* The part of a cpu or wait sample of the store that is on the critical path. */
+static inline double timeline_critical_part(const struct timeline *timeline,
+                                            const struct sample *sample)
+{
+    const float *parts = timeline->critical_parts;
+    return parts ? parts[sample - sample_at(timeline->store, 0)] : 0;
+}
+
+/* The same in nanoseconds. */
+static inline double timeline_critical(const struct timeline *timeline, const struct sample *sample)
+{
+    return (double)sample->weight * timeline_critical_part(timeline, sample);
+}
 
 /* Whether a wait delays its own thread's work, as one for a lock, the disk or a core does. Other
  * waits may be for work to arrive. */

@@ -69,4 +69,4 @@ static void add(const struct query *query, struct result *summary)
     result_lead(summary, "%s (--view stalls).", buffer_text(&text));
 }
 
-const struct summary_part summary_stalls = {5, add};
+const struct summary_part summary_stalls = {.order = 5, .add = add};

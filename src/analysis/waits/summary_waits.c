@@ -90,4 +90,4 @@ static void add(const struct query *query, struct result *summary)
                     100 * concurrency.serial_share, concurrency.mean, concurrency.cores);
 }
 
-const struct summary_part summary_waits = {30, add};
+const struct summary_part summary_waits = {.order = 30, .add = add};

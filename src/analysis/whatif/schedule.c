@@ -53,8 +53,8 @@ static void add_samples(struct schedule *schedule, const struct query *query, th
     struct sample_group group = {0};
     struct random random = {thread};
     schedule->strands[thread].first_sample = (uint32_t)schedule->samples.count;
-    vector_for_each (id, &graph->threads[thread].samples) {
-        const struct sample *sample = sample_at(schedule->store, *id);
+    for (size_t i = 0; i < graph->threads[thread].samples.count; i++) {
+        const struct sample *sample = cpu_sample(schedule->store, &graph->threads[thread], i);
         /* Time that was counted and not sampled says nothing of what ran at that moment. */
         if (graph->spins[sample->stack] ||
             !(sample->count || stack_at(schedule->store, sample->stack)->caller))

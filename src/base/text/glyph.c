@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <locale.h>
+#include <pthread.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -12,10 +13,15 @@ enum {
 
 static locale_t utf8;
 
+static void load_locale(void)
+{
+    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
 void glyph_load_locale(void)
 {
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_locale);
 }
 
 /* These would make a terminal show the text after them in another order. */

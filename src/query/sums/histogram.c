@@ -19,8 +19,11 @@ void histogram_add(struct stack_histogram *histogram, const struct store *store,
 void histogram_add_query(struct stack_histogram *histogram, const struct query *query,
                          const struct query_metric *metric)
 {
-    query_for_each (each, query, metric)
+    query_for_each (each, query, metric) {
+        if (histogram->entry_of_stack)
+            __builtin_prefetch(&histogram->entry_of_stack[batch_stack_ahead(each)]);
         histogram_add(histogram, query->store, each->stack, each->amount);
+    }
 }
 
 void histogram_free(struct stack_histogram *histogram)

@@ -1,5 +1,6 @@
 #include "store/file/blocks.h"
 
+#include "base/system/parallel.h"
 #include "store/file/layout.h"
 #include "store/text.h"
 
@@ -80,21 +81,49 @@ static uint64_t largest_value(const struct store *store, const struct field *fie
     return field->is_flag ? 1 : UINT64_MAX >> (64 - 8 * field->size);
 }
 
-/* cursor_uleb() without a branch on each byte, which in a column of mixed lengths is mispredicted.
- */
-static inline uint64_t next_number(struct cursor *block)
+#define TOP_BITS UINT64_C(0x8080808080808080)
+
+/* The number in the first `size` bytes, of which there are at most 8. */
+static inline uint64_t number_at(const uint8_t *at, unsigned size)
 {
-    uint64_t word = UINT64_MAX;
-    if (cursor_left(block) >= sizeof word)
-        memcpy(&word, block->at, sizeof word);
-    uint64_t ends = ~word & UINT64_C(0x8080808080808080);
-    if (!ends)
-        return cursor_uleb(block);
-    block->at += __builtin_ctzll(ends) / 8 + 1;
-    word &= (ends ^ (ends - 1)) & UINT64_C(0x7f7f7f7f7f7f7f7f);
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word &= ~TOP_BITS >> (64 - 8 * size);
     word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
     word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
     return (word & UINT64_C(0x0fffffff)) | (word >> 32) << 28;
+}
+
+/* A bit for each of 64 bytes, set where a number ends. */
+static inline uint64_t find_ends(const uint8_t *at)
+{
+    uint64_t ends = 0;
+    for (unsigned i = 0; i < 64; i += 8) {
+        uint64_t word;
+        memcpy(&word, at + i, sizeof word);
+        ends |= (~word & TOP_BITS) * UINT64_C(0x0002040810204081) >> 56 << i;
+    }
+    return ends;
+}
+
+/* cursor_uleb() for several, and at least one. It has no branch on each byte, which in a column of
+ * mixed lengths is mispredicted, and no number waits for the one before. Returns how many. */
+static inline size_t next_numbers(struct cursor *block, uint64_t *numbers, size_t most)
+{
+    size_t count = 0;
+    unsigned start = 0;
+    for (uint64_t ends = cursor_left(block) >= 72 ? find_ends(block->at) : 0; ends && count < most;
+         ends &= ends - 1) {
+        unsigned end = (unsigned)__builtin_ctzll(ends) + 1;
+        if (end - start > 8)
+            break;
+        numbers[count++] = number_at(block->at + start, end - start);
+        start = end;
+    }
+    block->at += start;
+    if (!count)
+        numbers[count++] = cursor_uleb(block);
+    return count;
 }
 
 /* Whether each of the next `count` numbers is one byte, as in most columns. */
@@ -105,7 +134,7 @@ static bool are_small(const struct cursor *block, size_t count)
     size_t at = 0;
     for (uint64_t word; at + sizeof word <= count; at += sizeof word) {
         memcpy(&word, block->at + at, sizeof word);
-        if (word & UINT64_C(0x8080808080808080))
+        if (word & TOP_BITS)
             return false;
     }
     while (at < count && block->at[at] < 0x80)
@@ -120,8 +149,8 @@ static void read_numbers(struct cursor *block, uint64_t *numbers, size_t count)
         for (size_t i = 0; i < count; i++)
             numbers[i] = *rest.at++;
     else
-        for (size_t i = 0; i < count; i++)
-            numbers[i] = next_number(&rest);
+        for (size_t i = 0; i < count;)
+            i += next_numbers(&rest, numbers + i, count - i);
     *block = rest;
 }
 
@@ -173,6 +202,39 @@ static bool read_count(struct block_reader *reader, const struct schema *schema,
            spend(reader, *count * schema->row_size);
 }
 
+static bool decode_rows(const struct store *store, const struct stored_table *table,
+                        struct cursor *block, row_id first, size_t count)
+{
+    char *rows = memset(table_row(store, table->schema, first), 0, count * table->schema->row_size);
+    return read_columns(store, table, block, rows, NULL, first, count);
+}
+
+static void decode_waiting(void *context, size_t index)
+{
+    struct block_reader *reader = context;
+    struct waiting_block *block = &reader->waiting.items[index];
+    block->is_sound =
+        decode_rows(reader->store, block->table, &block->columns, block->first, block->count);
+}
+
+static bool finish_waiting(struct block_reader *reader)
+{
+    size_t rows = 0;
+    vector_for_each (block, &reader->waiting)
+        rows += block->count;
+    parallel_for(reader->waiting.count, rows, decode_waiting, reader);
+    bool is_sound = true;
+    vector_for_each (block, &reader->waiting) {
+        if (is_sound && !block->is_sound)
+            reader->unsound = block->chunk;
+        is_sound &= block->is_sound;
+        row_id *end = &reader->store->tables[block->table->schema->index].end;
+        *end = is_sound ? *end : LESSER(*end, block->first);
+    }
+    reader->waiting.count = 0;
+    return is_sound;
+}
+
 static bool read_rows(struct block_reader *reader, const struct stored_table *table,
                       struct cursor *block)
 {
@@ -182,9 +244,13 @@ static bool read_rows(struct block_reader *reader, const struct stored_table *ta
     size_t count;
     if (!read_count(reader, schema, block, &count))
         return false;
-    row_id first = store_extend(reader->store, schema, count);
-    if (read_columns(reader->store, table, block, table_row(reader->store, schema, first), NULL,
-                     first, count))
+    row_id first = store_make_room(reader->store, schema, count);
+    if (schema->kind == TABLE_STREAM) {
+        vector_push(&reader->waiting,
+                    (struct waiting_block){table, *block, reader->unsound, count, .first = first});
+        return true;
+    }
+    if (decode_rows(reader->store, table, block, first, count))
         return true;
     reader->store->tables[schema->index].end = first;
     return false;
@@ -195,7 +261,8 @@ static bool read_edits(struct block_reader *reader, const struct stored_table *t
 {
     const struct schema *schema = table->schema;
     size_t count;
-    if (schema == &text_schema || !read_count(reader, schema, block, &count))
+    if (schema == &text_schema || (schema->kind == TABLE_STREAM && !finish_waiting(reader)) ||
+        !read_count(reader, schema, block, &count))
         return false;
     AUTO_FREE row_id *ids = xcalloc(count, sizeof *ids);
     uint64_t id = 0;
@@ -227,7 +294,7 @@ static bool read_block(struct block_reader *reader, uint64_t type, uint64_t numb
     return type == BLOCK_ROWS ? read_rows(reader, table, block) : read_edits(reader, table, block);
 }
 
-bool blocks_read(struct block_reader *reader, struct cursor blocks)
+static bool read_chunk(struct block_reader *reader, struct cursor blocks)
 {
     while (cursor_left(&blocks)) {
         uint64_t type = cursor_uleb(&blocks);
@@ -239,8 +306,17 @@ bool blocks_read(struct block_reader *reader, struct cursor blocks)
     return true;
 }
 
+bool blocks_read(struct block_reader *reader, const struct cursor *chunks, size_t count)
+{
+    bool is_sound = true;
+    for (size_t i = 0; is_sound && i < count; i++)
+        is_sound = read_chunk(reader, chunks[reader->unsound = i]);
+    return finish_waiting(reader) && is_sound;
+}
+
 void block_reader_free(struct block_reader *reader)
 {
+    vector_free(&reader->waiting);
     map_for_each (entry, &reader->tables) {
         struct stored_table *table = entry->pointer;
         vector_free(&table->columns);

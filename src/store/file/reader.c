@@ -1,6 +1,7 @@
 #include "store/file/reader.h"
 
 #include "base/buffer.h"
+#include "base/system/parallel.h"
 #include "store/file/blocks.h"
 #include "store/file/layout.h"
 #include "store/rows.h"
@@ -11,13 +12,18 @@
 #define BASE_ALLOWANCE (UINT64_C(256) << 20)
 #define LARGEST_ALLOWANCE (UINT64_C(16) << 30)
 enum {
-    ALLOWANCE_FOR_EACH_BYTE = 1000
+    ALLOWANCE_FOR_EACH_BYTE = 1000,
+    BATCH_BYTES = 16 << 20,
+    BATCH_CHUNKS = 4096,
+    DECOMPRESSORS = 8,
+    BYTES_A_ROW = 8,
 };
 
 struct chunk {
     uint32_t type;
     struct cursor body;
     uint64_t unpacked_size;
+    uint8_t *unpacked;
 };
 
 bool recording_recognise(const void *data, size_t size)
@@ -46,9 +52,57 @@ static bool unpacks_within(struct cursor file, uint64_t allowance)
     return true;
 }
 
-static void auto_decompressor(ZSTD_DCtx **decompressor)
+/* Chunks that are unpacked side by side. */
+struct chunk_batch {
+    size_t count;
+    struct chunk chunks[BATCH_CHUNKS];
+    struct cursor places[BATCH_CHUNKS]; /* the file from each on */
+    struct cursor blocks[BATCH_CHUNKS]; /* failed where the chunk is damaged */
+    struct buffer unpacked;
+    ZSTD_DCtx *decompressors[DECOMPRESSORS];
+};
+
+static void auto_batch(struct chunk_batch **batch)
 {
-    ZSTD_freeDCtx(*decompressor);
+    for (size_t i = 0; i < DECOMPRESSORS; i++)
+        ZSTD_freeDCtx((*batch)->decompressors[i]);
+    buffer_free(&(*batch)->unpacked);
+    free(*batch);
+}
+
+static void unpack_share(void *context, size_t share)
+{
+    struct chunk_batch *batch = context;
+    ZSTD_DCtx **decompressor = &batch->decompressors[share];
+    for (size_t i = share; i < batch->count; i += DECOMPRESSORS) {
+        const struct chunk *chunk = &batch->chunks[i];
+        *decompressor = *decompressor ?: ZSTD_createDCtx();
+        size_t size = ZSTD_decompressDCtx(*decompressor, chunk->unpacked, chunk->unpacked_size,
+                                          chunk->body.at, cursor_left(&chunk->body));
+        batch->blocks[i] = cursor_over(chunk->unpacked, ZSTD_isError(size) ? 0 : size);
+        batch->blocks[i].failed = ZSTD_isError(size);
+    }
+}
+
+/* Takes chunks off the file until they hold `bytes`, or up to its last or one that is cut short. */
+static void unpack_batch(struct chunk_batch *batch, struct cursor *file, uint64_t bytes)
+{
+    uint64_t size = 0;
+    struct chunk chunk;
+    batch->count = 0;
+    for (struct cursor rest = *file; size < bytes && batch->count < BATCH_CHUNKS &&
+                                     chunk_next(&rest, &chunk) && chunk.type != CHUNK_END;
+         *file = rest) {
+        if (chunk.type != CHUNK_BLOCKS)
+            continue;
+        batch->places[batch->count] = *file;
+        batch->chunks[batch->count++] = chunk;
+        size += chunk.unpacked_size;
+    }
+    uint8_t *room = buffer_reserve(&batch->unpacked, size);
+    for (size_t i = 0; i < batch->count; room += batch->chunks[i++].unpacked_size)
+        batch->chunks[i].unpacked = room;
+    parallel_for(LESSER(batch->count, DECOMPRESSORS), size / BYTES_A_ROW, unpack_share, batch);
 }
 
 static struct error *too_large(uint64_t allowance)
@@ -79,25 +133,25 @@ static void hand_over(struct parts *parts, struct store *store)
 static const char *read_chunks(struct cursor *file, struct block_reader *reader,
                                struct parts *parts)
 {
-    AUTO(auto_decompressor) ZSTD_DCtx *decompressor = ZSTD_createDCtx();
-    AUTO(buffer_free) struct buffer unpacked = {0};
-    struct chunk chunk;
-    for (struct cursor rest = *file; chunk_next(&rest, &chunk); *file = rest) {
-        if (chunk.type == CHUNK_END) {
-            *file = rest;
-            return cursor_left(file) ? "followed by other data" : NULL;
-        }
-        if (chunk.type != CHUNK_BLOCKS)
-            continue;
-        uint8_t *blocks = buffer_reserve(&unpacked, chunk.unpacked_size);
-        size_t size = ZSTD_decompressDCtx(decompressor, blocks, chunk.unpacked_size, chunk.body.at,
-                                          cursor_left(&chunk.body));
-        bool sound = !ZSTD_isError(size) && blocks_read(reader, cursor_over(blocks, size));
+    AUTO(auto_batch) struct chunk_batch *batch = xcalloc(1, sizeof *batch);
+    /* Who takes the rows in parts wants few of them in memory. */
+    while (unpack_batch(batch, file, parts->take ? 1 : BATCH_BYTES), batch->count) {
+        size_t whole = 0;
+        while (whole < batch->count && !batch->blocks[whole].failed)
+            whole++;
+        size_t sound = blocks_read(reader, batch->blocks, whole) ? whole : reader->unsound;
         hand_over(parts, reader->store);
-        if (!sound || parts->error)
+        if (sound < batch->count || parts->error) {
+            *file = batch->places[LESSER(sound, batch->count - 1)];
             return "damaged";
+        }
     }
-    return "cut short";
+    struct cursor rest = *file;
+    struct chunk last;
+    if (!chunk_next(&rest, &last))
+        return "cut short";
+    *file = rest;
+    return cursor_left(file) ? "followed by other data" : NULL;
 }
 
 struct error *recording_read(const void *data, size_t size, struct store *store)

@@ -50,16 +50,19 @@ static double gain_beside(const struct store *store, const struct stack_habit *s
 }
 
 void gains_beside_add(struct habit_groups *groups, const struct store *store,
-                      const struct stack_habit *habits, const double *cpu_ns)
+                      const struct stack_habits *habits, const double *cpu_ns)
 {
+    if (!groups->all.count)
+        return;
     AUTO(map_free) struct map routine_ns = {0};
     AUTO(owners_free) struct owners of_body = {0}, of_line = {0}, of_routine = {0};
+    vector_for_each (class, &habits->classes)
+        if (class->habit.site)
+            map_insert(&routine_ns, class->habit.routine)->value += (uint64_t) class->cpu_ns;
     for (stack_id id = 1; id < stack_end(store); id++) {
-        const struct stack_habit *stack = &habits[id];
+        const struct stack_habit *stack = habit_of_stack(habits, id);
         uint32_t group = groups->group_of_stack[id];
         double ns = cpu_ns[id];
-        if (stack->site)
-            map_insert(&routine_ns, stack->routine)->value += (uint64_t)ns;
         if (!group)
             continue;
         owners_add(&of_routine, stack->routine, group, ns);
@@ -70,7 +73,7 @@ void gains_beside_add(struct habit_groups *groups, const struct store *store,
             owners_add(&of_body, stack->caller_body, group, ns);
     }
     for (stack_id id = 1; id < stack_end(store); id++) {
-        const struct stack_habit *stack = &habits[id];
+        const struct stack_habit *stack = habit_of_stack(habits, id);
         if (!stack->body)
             continue;
         double all_ns = (double)map_value(&routine_ns, stack->routine);

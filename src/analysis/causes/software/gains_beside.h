@@ -4,8 +4,8 @@
 #pragma once
 
 #include "analysis/causes/software/habit_groups.h"
-#include "analysis/causes/software/stack_habits.h"
+#include "analysis/causes/software/stacks/stack_habits.h"
 
 /* Sets each group's `beside_ns`. `habits` and `cpu_ns` are by stack. */
 void gains_beside_add(struct habit_groups *groups, const struct store *store,
-                      const struct stack_habit *habits, const double *cpu_ns);
+                      const struct stack_habits *habits, const double *cpu_ns);

@@ -24,9 +24,8 @@ struct habit_sums {
     double formats_moving_ns; /* of HABIT_FORMAT's, that in memcpy and page faults */
     double digits_ns;         /* that in converting numbers */
     double text_ns[HABIT_COUNT];
-    double hashing_ns, literal_keys_ns; /* parts of HABIT_HASH's */
-    double line_ns[HABIT_COUNT];        /* of its heaviest stack */
-    site_id line[HABIT_COUNT];
+    double hashing_ns, literal_keys_ns;              /* parts of HABIT_HASH's */
+    const struct stack_class *heaviest[HABIT_COUNT]; /* that of the heaviest stack, or NULL */
 };
 
 /* The habit that a stack's time counts for, and how much of it the cure removes. */
@@ -38,7 +37,7 @@ struct habit_choice {
 struct habit_grouper {
     const struct store *store;
     const double *cpu_ns;
-    struct stack_habit *habits;
+    struct stack_habits *habits;
     struct map of_routine; /* struct habit_sums */
     struct map of_line;    /* struct habit_sums too */
     struct habit_sums whole;
@@ -51,8 +50,15 @@ static bool only_follows(enum habit habit)
            habit == HABIT_FAULT;
 }
 
-static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, double ns)
+static site_id heaviest_line(const struct habit_sums *sums, enum habit habit)
 {
+    return sums->heaviest[habit] ? sums->heaviest[habit]->habit.site : 0;
+}
+
+static void sums_add(struct habit_sums *sums, const struct stack_class *class)
+{
+    const struct stack_habit *stack = &class->habit;
+    double ns = class->cpu_ns;
     sums->all_ns += ns;
     sums->ns[stack->habit] += ns;
     sums->allocating_ns[stack->habit] += stack->is_in_allocator ? ns : 0;
@@ -64,10 +70,10 @@ static void sums_add(struct habit_sums *sums, const struct stack_habit *stack, d
         sums->hashing_ns += stack->hashes ? ns : 0;
         sums->literal_keys_ns += stack->has_literal_key ? ns : 0;
     }
-    if (ns > sums->line_ns[stack->habit]) {
-        sums->line_ns[stack->habit] = ns;
-        sums->line[stack->habit] = stack->site;
-    }
+    const struct stack_class *rival = sums->heaviest[stack->habit];
+    if (!rival || (COMPARE(class->heaviest_ns, rival->heaviest_ns)
+                       ?: COMPARE(rival->heaviest, class->heaviest)) > 0)
+        sums->heaviest[stack->habit] = class;
 }
 
 static struct habit_sums *sums_of(struct map *all, uint64_t key)
@@ -85,39 +91,54 @@ static void sums_free(struct map *all)
 
 static void sum_stacks(struct habit_grouper *grouper)
 {
-    for (stack_id id = 1; id < stack_end(grouper->store); id++) {
-        const struct stack_habit *stack = &grouper->habits[id];
+    vector_for_each (class, &grouper->habits->classes) {
+        const struct stack_habit *stack = &class->habit;
         if (!stack->site)
             continue;
-        sums_add(sums_of(&grouper->of_routine, stack->routine), stack, grouper->cpu_ns[id]);
-        sums_add(&grouper->whole, stack, grouper->cpu_ns[id]);
+        sums_add(sums_of(&grouper->of_routine, stack->routine), class);
+        sums_add(&grouper->whole, class);
         if (!only_follows(stack->habit) && site_at(grouper->store, stack->site)->line)
-            sums_add(sums_of(&grouper->of_line, site_line_key(grouper->store, stack->site)), stack,
-                     grouper->cpu_ns[id]);
+            sums_add(sums_of(&grouper->of_line, site_line_key(grouper->store, stack->site)), class);
     }
 }
+
+enum kernel_work {
+    KERNEL_NONE,
+    KERNEL_RELEASES,
+    KERNEL_OTHER,
+};
 
 /* Whether most page faults come after memory was given back to the kernel, at length. */
 static bool finds_refaults(const struct habit_grouper *grouper, const struct query *query)
 {
-    uint64_t first = UINT64_MAX;
-    double returning_ns = 0, before = 0, after = 0;
-    table_for_each (sample, sample, query->store) {
-        const struct stack_habit *stack = &grouper->habits[sample->stack];
-        if (stack->habit == HABIT_RELEASE && stack->is_in_kernel) {
-            first = LESSER(first, sample->time_ns);
-            returning_ns += (double)query_kept_weight(query, sample);
-        }
-    }
-    if (!returning_ns)
+    const struct stack_habits *habits = grouper->habits;
+    AUTO_FREE uint8_t *of_class = xcalloc(habits->classes.count, 1);
+    for (size_t i = 0; i < habits->classes.count; i++)
+        if (habits->classes.items[i].habit.is_in_kernel)
+            of_class[i] = habits->classes.items[i].habit.habit == HABIT_RELEASE ? KERNEL_RELEASES
+                                                                                : KERNEL_OTHER;
+    if (!memchr(of_class, KERNEL_RELEASES, habits->classes.count))
         return false;
+    AUTO_FREE uint8_t *work = xcalloc(stack_end(query->store), 1);
+    for (stack_id id = 1; id < stack_end(query->store); id++)
+        work[id] = of_class[habits->class_of_stack[id]];
+    uint64_t first = UINT64_MAX;
+    double released_ns = 0, other_ns = 0, before = 0;
     table_for_each (sample, sample, query->store) {
-        const struct stack_habit *stack = &grouper->habits[sample->stack];
-        if (stack->is_in_kernel && stack->habit != HABIT_RELEASE)
-            *(sample->time_ns < first ? &before : &after) +=
+        if (work[sample->stack] == KERNEL_RELEASES)
+            first = LESSER(first, sample->time_ns);
+        if (work[sample->stack])
+            *(work[sample->stack] == KERNEL_RELEASES ? &released_ns : &other_ns) +=
                 (double)query_kept_weight(query, sample);
     }
-    return after > before && 30 * returning_ns > after;
+    /* Too little was given back for even half of the faults. */
+    if (30 * released_ns <= other_ns / 2)
+        return false;
+    table_for_each (sample, sample, query->store)
+        if (sample->time_ns < first && work[sample->stack] == KERNEL_OTHER)
+            before += (double)query_kept_weight(query, sample);
+    double after = other_ns - before;
+    return after > before && 30 * released_ns > after;
 }
 
 /* The habit that makes most of the objects which are freed there; HABIT_NONE if too few are made.
@@ -197,7 +218,7 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
         return choice_of(sums->ns[chief] >= MUCH_OF_FUNCTION * sums->all_ns ? chief : HABIT_NONE,
                          0);
     if (traits & TRAIT_IS_LOOP && sums->ns[chief] >= MUCH_OF_FUNCTION * plain_ns &&
-        (is_nearby(grouper->store, stack->site, sums->line[chief]) ||
+        (is_nearby(grouper->store, stack->site, heaviest_line(sums, chief)) ||
          !site_at(grouper->store, stack->site)->line))
         return choice_of(chief, 0.9);
     return choice_of(plain_ns <= LEFT_OVER * sums->all_ns ? chief : HABIT_NONE,
@@ -243,7 +264,8 @@ static enum habit maker_for(const struct habit_grouper *grouper, const struct ha
             return HABIT_NONE;
         sums = &grouper->whole;
     }
-    enum habit maker = chief_maker(sums), on_line = habit_of_line(grouper, sums->line[maker]);
+    enum habit maker = chief_maker(sums),
+               on_line = habit_of_line(grouper, heaviest_line(sums, maker));
     return maker && serves(maker, on_line) ? on_line : maker;
 }
 
@@ -369,7 +391,7 @@ static uint64_t group_key(const struct store *store, const struct stack_habit *s
 static void group_add(struct habit_group *group, struct map *line_of_key,
                       const struct habit_grouper *grouper, stack_id id, struct saving removed)
 {
-    const struct stack_habit *stack = &grouper->habits[id];
+    const struct stack_habit *stack = habit_of_stack(grouper->habits, id);
     double ns = grouper->cpu_ns[id];
     group->cpu_ns += ns;
     group->library_ns += stack->habit && stack->habit != HABIT_FAULT ? ns : 0;
@@ -391,7 +413,7 @@ static void group_add(struct habit_group *group, struct map *line_of_key,
     weight *= site_at(grouper->store, stack->site)->line ? 1 : 0.001;
     line->cpu_ns += ns;
     line->direct_ns += weight * ns;
-    const struct stack_habit *best = &grouper->habits[line->stack];
+    const struct stack_habit *best = habit_of_stack(grouper->habits, line->stack);
     int order = COMPARE(stack->habit == group->habit, best->habit == group->habit);
     if (!line->stack || order > 0 || (!order && ns > grouper->cpu_ns[line->stack])) {
         line->stack = id;
@@ -410,10 +432,16 @@ static void gather(struct habit_groups *groups, const struct habit_grouper *grou
 {
     AUTO(map_free) struct map group_of_key = {0};
     AUTO(vector_free) struct VECTOR(struct map) lines = {0};
-    for (stack_id id = 1; id < stack_end(grouper->store); id++) {
-        const struct stack_habit *stack = &grouper->habits[id];
-        struct habit_choice choice =
-            stack->site ? choose(grouper, stack) : choice_of(HABIT_NONE, 0);
+    AUTO(vector_free) struct VECTOR(struct habit_choice) choices = {0}; /* by class */
+    bool any = false;
+    vector_for_each (class, &grouper->habits->classes) {
+        vector_push(&choices,
+                    class->habit.site ? choose(grouper, &class->habit) : choice_of(HABIT_NONE, 0));
+        any |= vector_last(&choices)->habit != HABIT_NONE;
+    }
+    for (stack_id id = 1; any && id < stack_end(grouper->store); id++) {
+        const struct stack_habit *stack = habit_of_stack(grouper->habits, id);
+        struct habit_choice choice = choices.items[grouper->habits->class_of_stack[id]];
         if (!choice.habit)
             continue;
         struct map_entry *entry =
@@ -437,22 +465,24 @@ void habit_groups_find(struct habit_groups *groups, const struct query *query,
                        struct code_index *code, const double *cpu_ns, bool locks_are_contended)
 {
     const struct store *store = query->store;
-    AUTO_FREE struct stack_habit *habits = stack_habits_find(store, code, cpu_ns);
-    struct habit_grouper grouper = {store, cpu_ns, .habits = habits};
+    AUTO(stack_habits_free) struct stack_habits habits;
+    stack_habits_find(&habits, store, code, cpu_ns);
+    struct habit_grouper grouper = {store, cpu_ns, .habits = &habits};
     double all_ns = 0, futex_ns = 0;
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        all_ns += cpu_ns[id];
-        futex_ns += habits[id].habit == HABIT_LOCK && habits[id].is_in_kernel ? cpu_ns[id] : 0;
+    vector_for_each (class, &habits.classes) {
+        all_ns += class->cpu_ns;
+        futex_ns +=
+            class->habit.habit == HABIT_LOCK && class->habit.is_in_kernel ? class->cpu_ns : 0;
     }
     locks_are_contended |= futex_ns > WORTH_A_GROUP_OF_CALLS * all_ns;
-    for (stack_id id = 1; locks_are_contended && id < stack_end(store); id++)
-        if (habits[id].habit == HABIT_LOCK)
-            habits[id].site = 0;
+    vector_for_each (class, &habits.classes)
+        if (locks_are_contended && class->habit.habit == HABIT_LOCK)
+            class->habit.site = 0;
     sum_stacks(&grouper);
     grouper.refaults = finds_refaults(&grouper, query);
     *groups = (struct habit_groups){.group_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))};
     gather(groups, &grouper);
-    gains_beside_add(groups, store, habits, cpu_ns);
+    gains_beside_add(groups, store, &habits, cpu_ns);
     for (stack_id id = 1; id < stack_end(store); id++) {
         uint32_t *index = &groups->group_of_stack[id];
         const struct habit_group *group = *index ? &groups->all.items[*index - 1] : NULL;

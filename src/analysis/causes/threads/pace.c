@@ -93,8 +93,8 @@ double pace_effect(const struct pace *pace, const struct sample *sample)
         return critical_ns;
     double share =
         pace->pool_shares && runs(pace, sample) ? pace->pool_shares[segment_of(pace, sample)] : 0;
-    return fmax(share > 0 ? share * (double)sample->weight : critical_ns,
-                TRACE * (double)sample->weight);
+    double effect_ns = share > 0 ? share * (double)sample->weight : critical_ns;
+    return GREATER(effect_ns, TRACE * (double)sample->weight);
 }
 
 static char *name_process(const struct store *store, process_id id)

@@ -39,14 +39,6 @@ static inline uint64_t life_time(const struct graph_thread *own, const struct th
     return GREATER(LESSER(time, own->end_ns), own->start_ns);
 }
 
-static inline const struct sample *cpu_sample(const struct store *store,
-                                              const struct graph_thread *own, size_t index)
-{
-    __builtin_prefetch(
-        sample_at(store, own->samples.items[LESSER(index + 24, own->samples.count - 1)]));
-    return sample_at(store, own->samples.items[index]);
-}
-
 static inline uint64_t span_blocked(const struct span *span)
 {
     uint64_t rest = span->length_ns - LESSER(span->length_ns, span->running_ns);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/search.h"
+#include "base/system/parallel.h"
 
 #include <math.h>
 
@@ -14,6 +15,7 @@ enum {
     /* A long run is followed in less detail, so that its graph stays about this size. */
     MOST_SLICES = 1 << 14,
     MOST_LONG_WAITS = 1 << 16,
+    LONG_LIST = 1 << 15,
     FEWEST_SPINS = 4, /* samples in a row that make a long wait; fewer may be chance */
 };
 
@@ -47,13 +49,27 @@ static void sort_rows(struct timed_rows *rows)
                                 : late.items[--late.count];
 }
 
-static struct timed_row timed(const struct graph_thread *own, const struct thread_life *life,
-                              uint64_t start_ns, uint64_t length_ns, row_id id)
+struct life_bounds {
+    uint64_t offset_ns, run_ns, start_ns, end_ns;
+};
+
+static struct life_bounds *bounds_of_lives(const struct graph *graph)
 {
-    uint64_t start = life->run->offset_ns + LESSER(start_ns, life->run->length_ns);
-    uint64_t end = LESSER(start + LESSER(length_ns, life->run->length_ns), own->end_ns);
-    end = GREATER(end, own->start_ns);
-    return (struct timed_row){LESSER(GREATER(start, own->start_ns), end), end, id};
+    struct life_bounds *bounds = xcalloc(graph->thread_count, sizeof *bounds);
+    for (thread_id id = 1; id < graph->thread_count; id++)
+        bounds[id] = (struct life_bounds){graph_run_of(graph, id)->offset_ns,
+                                          graph_run_of(graph, id)->length_ns,
+                                          graph->threads[id].start_ns, graph->threads[id].end_ns};
+    return bounds;
+}
+
+static inline struct timed_row timed(const struct life_bounds *life, uint64_t start_ns,
+                                     uint64_t length_ns, row_id id)
+{
+    uint64_t start = life->offset_ns + LESSER(start_ns, life->run_ns);
+    uint64_t end = LESSER(start + LESSER(length_ns, life->run_ns), life->end_ns);
+    end = GREATER(end, life->start_ns);
+    return (struct timed_row){LESSER(GREATER(start, life->start_ns), end), end, id};
 }
 
 /* They are too many to copy, so the thread gets only their ids. */
@@ -94,19 +110,43 @@ struct wait_limits {
     size_t fewest_spins; /* 0 if no sample spins */
 };
 
-static struct wait_limits gather_rows(const struct graph *graph, struct thread_life *lives)
+struct dividing {
+    struct graph *graph;
+    struct thread_life *lives;
+    stack_id *mpi_calls;
+    struct wait_limits limits;
+    struct timed_rows *spans; /* by thread; apart from the lives, which another core writes to */
+};
+
+/* Doubling would copy a long list again and again, so it gets room for the rest at its present
+ * rate. */
+static inline void add_row(struct timed_rows *rows, struct timed_row row, row_id end)
+{
+    if (rows->count == rows->capacity && rows->count >= LONG_LIST)
+        vector_reserve(rows, (size_t)LESSER((uint64_t)rows->count * end / row.id * 9 / 8,
+                                            64 * (uint64_t)rows->count) +
+                                 1);
+    vector_push(rows, row);
+}
+
+static void gather_spans(const struct graph *graph, struct timed_rows *spans)
+{
+    const struct store *store = graph->store;
+    AUTO_FREE struct life_bounds *bounds = bounds_of_lives(graph);
+    for (span_id id = 1; id < span_end(store); id++) {
+        const struct span *span = span_at(store, id);
+        if (bounds[span->thread].end_ns && span->length_ns)
+            add_row(&spans[span->thread],
+                    timed(&bounds[span->thread], span->start_ns, span->length_ns, id),
+                    span_end(store));
+    }
+}
+
+static struct wait_limits gather_samples(const struct graph *graph, struct thread_life *lives)
 {
     const struct store *store = graph->store;
     metric_id cpu = metric_find(store, METRIC_CPU), wait = metric_find(store, METRIC_WAIT);
-    for (thread_id id = 1; id < graph->thread_count; id++)
-        lives[id].run = graph_run_of(graph, id);
-    for (span_id id = 1; id < span_end(store); id++) {
-        const struct span *span = span_at(store, id);
-        const struct graph_thread *own = &graph->threads[span->thread];
-        struct thread_life *life = &lives[span->thread];
-        if (own->end_ns && span->length_ns)
-            vector_push(&life->spans, timed(own, life, span->start_ns, span->length_ns, id));
-    }
+    AUTO_FREE struct life_bounds *bounds = bounds_of_lives(graph);
     size_t spins = 0, by_log_length[64] = {0};
     for (sample_id id = 1; id < sample_end(store); id++) {
         const struct sample *sample = sample_at(store, id);
@@ -117,7 +157,9 @@ static struct wait_limits gather_rows(const struct graph *graph, struct thread_l
             add_cpu_sample(own, life, sample->time_ns, id);
             spins += graph->spins[sample->stack];
         } else if (own->end_ns && measure->metric == wait && measure->wait != WAIT_RUNNABLE) {
-            vector_push(&life->waits, timed(own, life, sample->time_ns, sample->weight, id));
+            add_row(&life->waits,
+                    timed(&bounds[sample->thread], sample->time_ns, sample->weight, id),
+                    sample_end(store));
             by_log_length[63 - __builtin_clzll(sample->weight | 1)]++;
         }
     }
@@ -217,6 +259,7 @@ static void find_long_waits(const struct graph *graph, thread_id thread, uint64_
     size_t kept = 0;
     uint64_t reached = 0;
     for (size_t first = 0, last; first < life->waits.count; first = last + 1) {
+        timed_sample(graph->store, &life->waits, first);
         for (last = first;
              last + 1 < life->waits.count && continues(graph, run, &rows[last], &rows[last + 1]);)
             last++;
@@ -286,41 +329,69 @@ static void part_spans(struct timed_rows *spans)
     }
 }
 
+static void gather_rows(void *context, size_t table)
+{
+    struct dividing *dividing = context;
+    if (table)
+        gather_spans(dividing->graph, dividing->spans);
+    else
+        dividing->limits = gather_samples(dividing->graph, dividing->lives);
+}
+
+static void find_waits(void *context, size_t index)
+{
+    const struct dividing *dividing = context;
+    const struct graph *graph = dividing->graph;
+    thread_id id = (thread_id)index + 1;
+    struct thread_life *life = &dividing->lives[id];
+    life->spans = dividing->spans[id];
+    sort_rows(&life->spans);
+    merge_late_samples(graph->store, &graph->threads[id], life);
+    sort_rows(&life->waits);
+    part_spans(&life->spans);
+    find_long_waits(graph, id, dividing->limits.shortest_ns, life);
+    split_at_births(life);
+    life->fewest_spins = dividing->limits.fewest_spins;
+    if (life->fewest_spins)
+        life_add_long_spins(graph, dividing->mpi_calls, id, life);
+}
+
+static void lay_out(void *context, size_t index)
+{
+    const struct dividing *dividing = context;
+    thread_id id = (thread_id)index + 1;
+    struct thread_life *life = &dividing->lives[id];
+    if (dividing->graph->threads[id].end_ns)
+        life_lay_out(dividing->graph, id, life);
+    vector_free(&life->spans);
+    vector_free(&life->waits);
+    vector_free(&life->births);
+    vector_free(&life->long_waits);
+}
+
 void graph_divide_lives(struct graph *graph)
 {
     AUTO_FREE struct thread_life *lives = xcalloc(graph->thread_count, sizeof *lives);
+    AUTO_FREE struct timed_rows *spans = xcalloc(graph->thread_count, sizeof *spans);
     AUTO_FREE stack_id *mpi_calls = xcalloc(stack_end(graph->store), sizeof *mpi_calls);
     find_spinning_stacks(graph, ORIGIN_OPENMP, mpi_calls);
     find_spinning_stacks(graph, ORIGIN_MPI, mpi_calls);
-    struct wait_limits limits = gather_rows(graph, lives);
+    for (thread_id id = 1; id < graph->thread_count; id++)
+        lives[id].run = graph_run_of(graph, id);
+    struct dividing dividing = {graph, lives, mpi_calls, .spans = spans};
+    size_t rows = sample_end(graph->store) + span_end(graph->store);
+    parallel_for(2, rows, gather_rows, &dividing);
     gather_births(graph, lives);
+    parallel_for(graph->thread_count - 1, rows, find_waits, &dividing);
     double bursts_ns = 0;
     for (thread_id id = 1; id < graph->thread_count; id++) {
-        struct thread_life *life = &lives[id];
-        sort_rows(&life->spans);
-        merge_late_samples(graph->store, &graph->threads[id], life);
-        sort_rows(&life->waits);
-        part_spans(&life->spans);
-        find_long_waits(graph, id, limits.shortest_ns, life);
-        split_at_births(life);
-        life->fewest_spins = limits.fewest_spins;
-        if (life->fewest_spins)
-            life_add_long_spins(graph, mpi_calls, id, life);
         bursts_ns += (double)(graph->threads[id].end_ns - graph->threads[id].start_ns);
-        vector_for_each (wait, &life->long_waits)
+        vector_for_each (wait, &lives[id].long_waits)
             bursts_ns -= (double)(wait->end_ns - wait->start_ns);
     }
     for (run_id id = 1; id < run_end(graph->store); id++)
         graph->runs[id].slice_ns = (uint64_t)fmax(
             PERIODS_A_SLICE * (double)GREATER(graph->runs[id].period_ns, MILLISECOND),
-            fmin(fmax(bursts_ns / MOST_SLICES, 4 * (double)limits.shortest_ns), 0x1p56));
-    for (thread_id id = 1; id < graph->thread_count; id++) {
-        struct thread_life *life = &lives[id];
-        if (graph->threads[id].end_ns)
-            life_lay_out(graph, id, life);
-        vector_free(&life->spans);
-        vector_free(&life->waits);
-        vector_free(&life->births);
-        vector_free(&life->long_waits);
-    }
+            fmin(fmax(bursts_ns / MOST_SLICES, 4 * (double)dividing.limits.shortest_ns), 0x1p56));
+    parallel_for(graph->thread_count - 1, rows, lay_out, &dividing);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/causes/software/source/source_signs.h"
-#include "analysis/causes/software/stack_habits.h"
+#include "analysis/causes/software/stacks/stack_habits.h"
 
 struct function_traits {
     enum habit habit;

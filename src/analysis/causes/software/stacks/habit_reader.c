@@ -1,4 +1,4 @@
-#include "analysis/causes/software/habit_reader.h"
+#include "analysis/causes/software/stacks/habit_reader.h"
 
 #include "analysis/causes/software/libraries.h"
 #include "base/text/lines.h"

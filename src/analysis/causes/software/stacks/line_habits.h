@@ -1,9 +1,10 @@
 /* Tells habits by the program's source, where a stack's names are not enough. */
 #pragma once
 
-#include "analysis/causes/software/habit_reader.h"
+#include "analysis/causes/software/stacks/habit_reader.h"
 
-/* What is known of a stack after its frames so far, from the root. */
+/* What is known of a stack after its frames so far, from the root. kept_readings.c knows each
+ * member. */
 struct stack_reading {
     struct stack_habit inner;  /* at the program's innermost line */
     struct stack_habit outer;  /* a library call further out, which called that line back */

@@ -1,4 +1,4 @@
-#include "analysis/causes/software/line_habits.h"
+#include "analysis/causes/software/stacks/line_habits.h"
 
 #include "analysis/causes/software/libraries.h"
 #include "analysis/code/loops.h"

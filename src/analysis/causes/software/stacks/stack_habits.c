@@ -1,9 +1,10 @@
-#include "analysis/causes/software/stack_habits.h"
+#include "analysis/causes/software/stacks/stack_habits.h"
 
 #include "analysis/causes/software/code_signs.h"
 #include "analysis/causes/software/libraries.h"
-#include "analysis/causes/software/line_habits.h"
-#include "analysis/causes/software/unoptimised.h"
+#include "analysis/causes/software/stacks/kept_readings.h"
+#include "analysis/causes/software/stacks/line_habits.h"
+#include "analysis/causes/software/stacks/unoptimised.h"
 #include "base/text/lines.h"
 #include "query/origin.h"
 #include "query/own_code.h"
@@ -266,53 +267,86 @@ static uint64_t body_of(struct habit_reader *reader, const struct stack_habit *a
     return loop ? map_key_pair(0, loop) : map_key_pair(at->routine, 0);
 }
 
-/* Most stacks extend the one before them, so only the readings of the other callers are kept. Gives
- * each of those a place from 1, and returns their number. */
-static uint32_t number_callers(const struct store *store, uint32_t *places)
+static struct stack_habit read_leaf(struct habit_reader *reader,
+                                    const struct stack_reading *reading, stack_id stack)
 {
-    uint32_t count = 0;
-    for (stack_id id = 1; id < stack_end(store); id++) {
-        stack_id caller = stack_at(store, id)->caller;
-        if (caller && caller + 1 != id && !places[caller])
-            places[caller] = ++count;
-    }
-    return count;
+    struct stack_habit leaf = conclude_stack(reader, reading, stack);
+    leaf.body = body_of(reader, &leaf);
+    leaf.is_in_short_body = leaf.body && has_short_body(reader->code, leaf.location);
+    leaf.caller_body = leaf.site ? body_of(reader, &reading->caller) : 0;
+    /* The first printf makes the allocator merge all that was freed before. */
+    bool needs_repeating = (leaf.habit == HABIT_FORMAT && leaf.is_in_allocator) ||
+                           habit_kind(leaf.habit)->traits & TRAIT_LAST_RESORT ||
+                           (leaf.habit == HABIT_ALLOCATE && !leaf.is_in_allocator) ||
+                           (leaf.habit == HABIT_RELEASE && leaf.is_in_kernel);
+    if (needs_repeating && reader_is_hot(reader, leaf.location) &&
+        happens_once(reader, stack, &leaf))
+        leaf.habit = HABIT_NEEDED;
+    return leaf;
 }
 
-struct stack_habit *stack_habits_find(const struct store *store, struct code_index *code,
-                                      const double *cpu_ns)
+/* Joins the last class at its location, or begins another. */
+static uint32_t classify(struct stack_habits *habits, uint32_t *last, struct stack_class own)
+{
+    struct stack_class *known = &habits->classes.items[*last];
+    if (!*last || !habits_equal(&known->habit, &own.habit)) {
+        vector_push(&habits->classes, own);
+        return *last = (uint32_t)habits->classes.count - 1;
+    }
+    known->cpu_ns += own.cpu_ns;
+    if (own.heaviest_ns > known->heaviest_ns) {
+        known->heaviest = own.heaviest;
+        known->heaviest_ns = own.heaviest_ns;
+    }
+    return *last;
+}
+
+/* Stacks lie all over the program, so each step from one to its names would miss the caches. */
+static void fetch_ahead(const struct habit_reader *reader, const struct stack_habits *habits,
+                        const uint32_t *last_class, stack_id id)
+{
+    const struct store *store = reader->store;
+    if (id + 12 >= stack_end(store))
+        return;
+    location_id far = stack_at(store, id + 12)->location, near = stack_at(store, id + 6)->location;
+    __builtin_prefetch(location_at(store, far));
+    __builtin_prefetch(&reader->location_ns[far]);
+    __builtin_prefetch(&last_class[far]);
+    __builtin_prefetch(site_at(store, location_at(store, near)->site));
+    __builtin_prefetch(&habits->classes.items[last_class[near]]);
+    __builtin_prefetch(&habits->classes.items[last_class[near]].cpu_ns);
+}
+
+void stack_habits_find(struct stack_habits *habits, const struct store *store,
+                       struct code_index *code, const double *cpu_ns)
 {
     AUTO(habit_reader_close) struct habit_reader reader;
     habit_reader_open(&reader, store, code, cpu_ns);
-    AUTO_FREE uint32_t *places = xcalloc(stack_end(store), sizeof *places);
-    AUTO_FREE struct stack_reading *kept = xcalloc(number_callers(store, places) + 1, sizeof *kept);
+    AUTO(kept_readings_free) struct kept_readings kept;
+    kept_readings_open(&kept, store);
+    *habits = (struct stack_habits){.class_of_stack = xcalloc(stack_end(store), sizeof(uint32_t))};
+    vector_push(&habits->classes, (struct stack_class){0});
+    AUTO_FREE uint32_t *last_class = xcalloc(location_end(store), sizeof *last_class);
     struct stack_reading reading = {0};
-    struct stack_habit *habits = xcalloc(stack_end(store), sizeof *habits);
     for (stack_id id = 1; id < stack_end(store); id++) {
         const struct stack *stack = stack_at(store, id);
-        if (stack->caller + 1 != id)
-            reading = kept[places[stack->caller]];
+        fetch_ahead(&reader, habits, last_class, id);
+        kept_readings_resume(&kept, id, &reading);
         if (stack->caller)
             read_call(&reader, &reading, stack_at(store, stack->caller)->location, stack->location);
         read_location(&reader, &reading, stack->location);
-        if (places[id])
-            kept[places[id]] = reading;
+        kept_readings_keep(&kept, id, &reading);
         if (cpu_ns[id] > 0)
-            habits[id] = conclude_stack(&reader, &reading, id);
-        habits[id].body = body_of(&reader, &habits[id]);
-        habits[id].is_in_short_body =
-            habits[id].body && cpu_ns[id] > 0 && has_short_body(code, habits[id].location);
-        habits[id].caller_body = habits[id].site ? body_of(&reader, &reading.caller) : 0;
-        /* The first printf makes the allocator merge all that was freed before. */
-        bool needs_repeating =
-            (habits[id].habit == HABIT_FORMAT && habits[id].is_in_allocator) ||
-            habit_kind(habits[id].habit)->traits & TRAIT_LAST_RESORT ||
-            (habits[id].habit == HABIT_ALLOCATE && !habits[id].is_in_allocator) ||
-            (habits[id].habit == HABIT_RELEASE && habits[id].is_in_kernel);
-        if (needs_repeating && reader_is_hot(&reader, habits[id].location) &&
-            happens_once(&reader, id, &habits[id]))
-            habits[id].habit = HABIT_NEEDED;
+            habits->class_of_stack[id] =
+                classify(habits, &last_class[stack->location],
+                         (struct stack_class){read_leaf(&reader, &reading, id), stack->location, id,
+                                              cpu_ns[id], cpu_ns[id]});
     }
-    mark_unoptimised(&reader, cpu_ns, habits);
-    return habits;
+    mark_unoptimised(&reader, habits);
+}
+
+void stack_habits_free(struct stack_habits *habits)
+{
+    vector_free(&habits->classes);
+    free(habits->class_of_stack);
 }

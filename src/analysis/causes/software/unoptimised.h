@@ -1,8 +1,0 @@
-/* Finds code that was compiled without optimisation. */
-#pragma once
-
-#include "analysis/causes/software/habit_reader.h"
-
-/* Gives its stacks HABIT_UNOPTIMISED, whatever they had. Both arrays are by stack. */
-void mark_unoptimised(struct habit_reader *reader, const double *cpu_ns,
-                      struct stack_habit *habits);
