@@ -59,7 +59,7 @@ class Browser(NodeTest):
         for name in "first", "second", "third":
             (self.folder / f"{name}.c").write_text("".join(f"int f{i}(int x) {{ return x * {i}; }}\n" for i in range(60)))
         self.dwell("record", "-o", "build.dwell", "--", "make", env={"MAKEFLAGS": ""})
-        self.generate("crowd.dwell", seed=2, threads=250)
+        self.generate("crowd.dwell", seed=2, threads=250, functions=200)
 
     def test_agreement_in_chromium(self):
         self.need_browser("chromium")

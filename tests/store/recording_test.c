@@ -105,6 +105,29 @@ TEST(a_changed_byte_never_gives_wrong_rows)
     }
 }
 
+TEST(a_recording_long_enough_for_several_threads_reads_whole)
+{
+    enum {
+        SAMPLES = 300000
+    };
+    AUTO_FREE char *path = scratch_path("long.dwell");
+    AUTO(auto_store) struct store *store = store_new(), *read = store_new();
+    run_add(store, &(struct run){0});
+    thread_add(store, &(struct thread){.process = process_add(store, &(struct process){.run = 1})});
+    struct sample sample = numbered_sample(store, 0);
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        sample.time_ns += i % 1000;
+        sample.weight = UINT64_MAX >> hash_mix(0, i) % 64;
+        sample_add(store, &sample);
+    }
+    assert_success(store_save(store, path));
+    AUTO(buffer_free) struct buffer file = {0};
+    assert_success(file_read(path, SIZE_MAX, &file));
+    assert_success(recording_read(file.data, file.size, read));
+    assert_int_equal(sample_end(read), SAMPLES + 1);
+    assert_memory_equal(sample_at(read, 1), sample_at(store, 1), SAMPLES * sizeof sample);
+}
+
 static struct buffer file_with_blocks(const void *blocks, size_t size)
 {
     struct buffer file = {0};
@@ -171,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cut_at_any_byte_leaves_the_chunks_before_it),
         cmocka_unit_test(a_changed_byte_never_gives_wrong_rows),
+        cmocka_unit_test(a_recording_long_enough_for_several_threads_reads_whole),
         cmocka_unit_test(unknown_chunks_blocks_tables_and_fields_are_skipped),
         cmocka_unit_test(a_newer_version_is_named),
         cmocka_unit_test(a_chunk_that_claims_a_terabyte_is_refused),

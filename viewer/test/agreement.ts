@@ -205,6 +205,17 @@ visit("a build's steps go by their files, on the critical path", "build.dwell", 
   assert.ok(!(await textsOf(await saved("Timeline", "SVG"))).some((label) => label.includes("first.c")));
 });
 
+visit("a long table fetches its later rows when they are shown or saved", "crowd.dwell", "screen=hotspots", async () => {
+  const { rows } = await shownJson();
+  assert.ok(rows.length > 150);
+  assert.match(await text("tr.more"), new RegExp(`${rows.length - 30} left`));
+  for (let shown = 30; shown < 150; shown += 30) await page.locator("tr.more button").click();
+  await ready();
+  assert.equal((await names("Hotspots")).length, 150);
+  await press("Waits and locks");
+  assert.deepEqual((await savedRows("Waits")).map(({ name }) => name), (await shownJson()).rows.map(({ name }) => name));
+});
+
 visit("a chosen thread is scrolled to, and no limit is silent", "crowd.dwell", "screen=timeline&lanes=more&threads=250", async () => {
   assert.ok((await page.locator("main").evaluate((main) => main.scrollTop)) > 1000);
   assert.ok((await page.getByLabel("Threads", { exact: true }).locator("option").count()) > 250);

@@ -1,7 +1,6 @@
 #include "analysis/waits/wait_sites.h"
 
 #include "base/text/lines.h"
-#include "query/sums/recent.h"
 #include "query/wait_list.h"
 
 #include <ctype.h>
@@ -235,18 +234,17 @@ void wait_sites_find(struct wait_sites *sites, const struct query *query)
     const struct store *store = query->store;
     *sites = (struct wait_sites){.store = store};
     struct site_search search = {query, store, .is_programs = xcalloc(site_end(store), 1)};
-    struct recent_samples recent = {0};
+    /* By stack, a bit for each way to wait there. */
+    _Static_assert(2 * WAIT_KIND_COUNT <= 32, "too many for the bits");
+    AUTO_FREE uint32_t *seen = xcalloc(stack_end(store), sizeof *seen);
     vector_for_each (id, query_wait_list(query)) {
         const struct sample *sample = sample_at(store, *id);
-        if (!measure_at(store, sample->measure)->wait)
+        uint64_t key = key_of(store, sample);
+        uint32_t bit = UINT32_C(1) << (uint32_t)key;
+        if (seen[sample->stack] & bit || !measure_at(store, sample->measure)->wait)
             continue;
-        uint32_t *is_seen = recent_value(&recent, sample);
-        if (*is_seen)
-            continue;
-        *is_seen = true;
-        struct map_entry *entry = map_insert(&sites->index, key_of(store, sample));
-        if (entry->value)
-            continue;
+        seen[sample->stack] |= bit;
+        struct map_entry *entry = map_insert(&sites->index, key);
         struct near_frames near = {0};
         vector_push(&sites->list, read_stack(&search, sample, &near));
         vector_push(&search.frames, near);

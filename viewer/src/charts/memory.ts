@@ -8,7 +8,7 @@ import { type Fact, tipOf } from "../ui/tooltip";
 import { Chart, type Spot } from "./chart";
 import type { Lane } from "./lanes";
 import type { Box, Painter } from "./painter";
-import { fillOf, themeColour, tint } from "./palette";
+import { fillOf, isDark, themeColour, tint } from "./palette";
 import { dragToChoose, TimeScale } from "./time_axis";
 
 const BINS = "500";
@@ -71,7 +71,9 @@ function paintLayers(painter: Painter, spots: Spot[], box: Box, scale: TimeScale
   painter.columns(box, layers.map(({ top, colour }) => [top.map((bytes) => bytes / most), colour]));
   const pitch = box.width / resident.bytes.length;
   const steps = resident.bytes.map((bytes, bin) => `V${(box.y + box.height * (1 - bytes / most)).toFixed(1)}H${(box.x + (bin + 1) * pitch).toFixed(1)}`);
-  if (resident.most > 0) painter.stroke(`M${box.x} ${steps.join("").slice(1)}`, tint("text", 0.8));
+  const outline = `M${box.x} ${steps.join("").slice(1)}`;
+  if (resident.most > 0 && layers.length > 1 && isDark()) painter.stroke(outline, themeColour("surface"), 3);
+  if (resident.most > 0) painter.stroke(outline, tint("text", 0.8));
   const tip = (x: number): ReturnType<Spot["tip"]> => {
     const bin = Math.min(Math.floor((x - box.x) / pitch), resident.bytes.length - 1);
     const facts = layers.filter(({ bytes }) => bytes[bin] >= 1).map(({ label, bytes }): Fact => [label.replace(OUTLINED, ""), amount(bytes[bin], "bytes")]);

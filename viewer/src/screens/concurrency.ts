@@ -14,7 +14,7 @@ import { filtersLeaveNo, noTimes, shareCell, timeColumn, titled } from "./parts"
 import { resultTable } from "./result_table";
 
 const FEW_CORES = 16;
-const GRADES = [["idle", "grey"], ["up to half of the cores", "red"], ["over half", "orange"], ["all or nearly all", "blue"]];
+const GRADES = [["stalled", "grey"], ["up to half of the cores", "red"], ["over half", "orange"], ["all or nearly all", "blue"]];
 
 interface Level {
   threads: number;
@@ -63,14 +63,14 @@ async function render(context: Context): Promise<Child> {
   });
   const key = chart.legend(GRADES.filter((grade) => rows.some(({ threads }) => gradeOf(threads, cores ?? rows.length - 1) === grade)).map(([label, hue]) => [cores ? label : label.replace("the cores", "the most"), fillOf(hue, 2)]));
   const cards = [card(titled("Concurrency", `elapsed time by the number of threads at work, over ${duration(elapsed)}`), chart.saveButton(), chart.element, key), card("By number of threads", table.saveButton(), table.element)];
-  const [idle, serial] = rows;
+  const [stalled, serial] = rows;
   return [
     div(
       "tiles",
       tile("Threads at work", mean.toFixed(2), "On average. Spinning in OpenMP or MPI is not work.", cores ? `of ${counted(cores, "core")}` : ""),
       cores !== null && tile("Cores used", percent(mean / cores), "The mean, against the cores that the program was allowed."),
       tile("Serial", percent(serial.elapsed_pct / 100), "The share of the elapsed time with exactly one thread at work.", duration(serial.elapsed_us)),
-      tile("Idle", percent(idle.elapsed_pct / 100), "The share of the elapsed time with no thread at work.", duration(idle.elapsed_us)),
+      tile("Stalled", percent(stalled.elapsed_pct / 100), "The share of the elapsed time with no thread at work, as all wait for something or for a core.", duration(stalled.elapsed_us)),
     ),
     rows.length <= FEW_CORES + 1 ? div("columns", cards) : cards,
     later(functionsCard(context)),

@@ -113,7 +113,9 @@ async function render(context: Context): Promise<Child> {
     const more = link(span("muted", "All about memory"), () => context.go({ screen: "memory" }));
     return leads.length > 0 && card("Memory", more, leads.map((lead) => element("p", {}, lead)));
   };
-  return [explanation, context.profile.about.has.heap && later(heap()), div("columns", topFunctions(context, report), quality(context, report))];
+  // This one undoes the verdict, so it must not be left to the last card.
+  const tooFew = report.warnings.filter((text) => text.startsWith("Too few samples")).map(warning);
+  return [tooFew, explanation, context.profile.about.has.heap && later(heap()), div("columns", topFunctions(context, report), quality(context, report))];
 }
 
 export const overview: Screen = { id: "overview", title: "Overview", icon: "overview", key: "1", render };

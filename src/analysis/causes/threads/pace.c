@@ -47,12 +47,17 @@ static void share_among_pools(struct pace *pace)
     }
     AUTO_FREE double *all_ns = xcalloc(pool + 1, sizeof *all_ns);
     AUTO_FREE double *critical_ns = xcalloc(pool + 1, sizeof *critical_ns);
-    table_for_each (sample, sample, schedule->store)
-        if (runs(pace, sample) && !pace_spins(pace, sample->stack)) {
+    for (thread_id id = 1; id < schedule->graph->thread_count; id++) {
+        const struct graph_thread *thread = &schedule->graph->threads[id];
+        for (size_t i = 0; schedule->strands[id].first && i < thread->samples.count; i++) {
+            const struct sample *sample = cpu_sample(schedule->store, thread, i);
+            if (pace_spins(pace, sample->stack))
+                continue;
             pool = pool_of[segment_of(pace, sample)];
             all_ns[pool] += (double)sample->weight;
             critical_ns[pool] += timeline_critical(pace->timeline, sample);
         }
+    }
     pace->pool_shares = xcalloc(schedule->segments.count, sizeof *pace->pool_shares);
     for (size_t at = 1; at < schedule->segments.count; at++)
         if (pool_of[at])
