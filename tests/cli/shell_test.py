@@ -75,6 +75,10 @@ class Batch(ShellTest):
                               ("run ./nowhere", "was not measured"), ("set frequency 0", "frequency")]:
             self.assertIn(message, self.script(text, status=2).stderr)
 
+    def test_a_list_is_no_setting(self):
+        self.assertIn("only", self.script("set only time=0..1", status=2).stderr)
+        self.assertIn("--only", self.script("show", "--only", "time=0..1", status=2).stderr)
+
     def test_a_script_that_calls_itself(self):
         (self.folder / "again").write_text("source again\n")
         self.assertIn("more than 16 deep", self.script("source again", status=2).stderr)

@@ -45,7 +45,9 @@ const struct command command_shell = {
                    "  run ./simulate 100\n"
                    "  analyze > loops.txt",
     .options = {{&own_options, 0},
-                READING_OPTIONS(struct shell_command_settings, shell.reading),
+                {&query_option_group, offsetof(struct shell_command_settings, shell.reading.query)},
+                {&import_option_group,
+                 offsetof(struct shell_command_settings, shell.reading.import)},
                 {&print_option_group, offsetof(struct shell_command_settings, shell.print)}},
     .settings_size = sizeof(struct shell_command_settings),
     .perform = work,

@@ -24,10 +24,12 @@ static const struct option_group output_option_group = {
     },
 };
 
+/* A setting holds one value, so no OPTION_LIST, such as --only, may be among these. */
 const struct option_use shell_settings[] = {
     {&plan_option_group, offsetof(struct shell, plan)},
     {&output_option_group, offsetof(struct shell, output)},
-    READING_OPTIONS(struct shell, reading),
+    {&query_option_group, offsetof(struct shell, reading.query)},
+    {&import_option_group, offsetof(struct shell, reading.import)},
     {&print_option_group, offsetof(struct shell, print)},
     {0},
 };
