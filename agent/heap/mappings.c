@@ -71,8 +71,7 @@ static void *map(__typeof__(mmap) *real, const void *caller, void *wanted, size_
     is_in_allocator = was_in_allocator;
     if (start == MAP_FAILED)
         return start;
-    if (flags & MAP_FIXED)
-        script_await_captures();
+    /* Whatever was there is gone, by MAP_FIXED or by a call that was not seen. */
     send_release((uintptr_t)start, size, ACTION_UNMAP);
     if (!is_wanted)
         return start;
@@ -115,6 +114,7 @@ uintptr_t watch_munmap(uintptr_t start, uintptr_t size, uintptr_t c, uintptr_t d
 EXPORT int munmap(void *start, size_t size)
 {
     hold_before_unmap(size);
+    script_await_captures();
     send_release((uintptr_t)start, size, ACTION_UNMAP);
     return REAL(munmap)(start, size);
 }
