@@ -184,7 +184,7 @@ bool spawn_recorder(int listener, int output, bool quiet)
         else
             release(launch);
     }
-    if (failure && !quiet && failure == ENOENT)
+    if (failure == ENOENT && !quiet)
         complain("cannot profile without the program ", program);
     else if (failure && !quiet)
         complain("cannot start the recorder: ", describe_errno(failure));

@@ -82,18 +82,13 @@ static bool copy_whole(int descriptor, struct file_image *image)
     return got == (ssize_t)image->size;
 }
 
-static uint64_t nanoseconds(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 static struct file_identity identity_of(const struct stat *status)
 {
     return (struct file_identity){status->st_dev,
                                   status->st_ino,
                                   (uint64_t)status->st_size,
-                                  nanoseconds(status->st_mtim),
-                                  nanoseconds(status->st_ctim),
+                                  timespec_ns(status->st_mtim),
+                                  timespec_ns(status->st_ctim),
                                   status->st_uid};
 }
 

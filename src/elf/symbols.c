@@ -1,6 +1,7 @@
 #include "elf/symbols.h"
 
 #include "base/search.h"
+#include "base/text/lines.h"
 #include "elf/debug/debug_file.h"
 #include "elf/debug/mini_debug_info.h"
 #include "elf/frame_ranges.h"
@@ -345,4 +346,9 @@ void elf_list_functions(struct elf_module *module, struct elf_symbols *functions
     if (functions->count > first)
         qsort(functions->items + first, functions->count - first, sizeof function,
               compare_addresses);
+}
+
+bool elf_symbol_is_stub(const struct elf_symbol *symbol)
+{
+    return symbol->name && text_ends_with(symbol->name, "@plt");
 }

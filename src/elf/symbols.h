@@ -12,6 +12,9 @@ struct elf_symbol {
 
 struct elf_symbols VECTOR(struct elf_symbol);
 
+/* Whether it is an entry of the linkage table. */
+bool elf_symbol_is_stub(const struct elf_symbol *symbol);
+
 /* False when no symbol holds the address: the nearest one is never taken instead. Among aliases
  * they choose the most public name. */
 bool elf_function_at(struct elf_module *module, uint64_t address, struct elf_symbol *function);

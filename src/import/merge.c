@@ -69,8 +69,7 @@ static void withhold_source(struct store *store)
     store_withhold_arguments(store);
     store_clear(store, &source_text_schema);
     for (run_id run = 1; run < run_end(store); run++)
-        property_intern(
-            store, &(struct property){run, text_intern(store, PROPERTY_NO_SOURCE), .number = 1});
+        run_add_property(store, run, PROPERTY_NO_SOURCE, NULL, 1);
 }
 
 static struct error *add_whole(struct merger *merger, const char *path,

@@ -250,14 +250,6 @@ struct error *launch_hold(const struct launch_options *options, struct launch *l
     return NULL;
 }
 
-static bool send_all(int channel, const void *data, size_t size)
-{
-    for (ssize_t part; size; size -= (size_t)part, data = (const char *)data + part)
-        if ((part = TEMP_FAILURE_RETRY(send(channel, data, size, MSG_NOSIGNAL))) < 0)
-            return false;
-    return true;
-}
-
 struct error *launch_release(struct launch *launch)
 {
     AUTO_CLOSE int channel = launch->channel;
@@ -265,8 +257,9 @@ struct error *launch_release(struct launch *launch)
     AUTO(buffer_free) struct buffer order = {0};
     write_order(&launch->options, &order);
     int cause;
-    if (!send_all(channel, &order.size, sizeof order.size) ||
-        !send_all(channel, order.data, order.size) || !receive_all(channel, &cause, sizeof cause))
+    if (!socket_send_all(channel, &order.size, sizeof order.size) ||
+        !socket_send_all(channel, order.data, order.size) ||
+        !receive_all(channel, &cause, sizeof cause))
         return NULL;
     errno = cause;
     return error_errno("cannot run %s", launch->options.command[0]);

@@ -24,9 +24,9 @@ void address_space_copy(struct address_space *to, const struct address_space *fr
 /* Leaves it empty and usable, as exec does. */
 void address_space_free(struct address_space *space);
 
-/* perf events report no munmap. Once the mappings have doubled, this looks which
- * the live process has lost, and drops them in a later call, when events have reached that moment.
- * `time` is that of the latest event. */
+/* perf events report no munmap. Once the mappings have doubled, this finds those that the live
+ * process has lost, and drops them in a later call, when events have reached that moment. `time` is
+ * that of the latest event. */
 void address_space_prune(struct address_space *space, uint64_t time);
 
 /* NULL when there is none. Valid until the next change. */

@@ -226,18 +226,10 @@ static uint64_t start_unix_ns(uint32_t pid)
     return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + since_boot;
 }
 
-/* The last number of the NSpid line. */
-static uint32_t innermost_pid(uint32_t pid)
-{
-    AUTO_FREE char *pids = procfs_status_text(pid, "NSpid");
-    const char *last = pids ? strrchr(pids, '\t') ?: pids : NULL;
-    return last ? (uint32_t)strtoul(last, NULL, 10) : pid;
-}
-
 void process_locate_jit_map(struct foreign_roots *roots, uint32_t pid, struct loaded_module *module)
 {
     AUTO_FREE char *root = foreign_root_of(roots, pid);
-    module->jit_map = xformat("%s/tmp/perf-%u.map", root, innermost_pid(pid));
+    module->jit_map = xformat("%s/tmp/perf-%u.map", root, procfs_innermost_id(pid));
     long owner = procfs_status_number(pid, "Uid");
     if (owner >= 0)
         module->jit_owner = (uint32_t)owner;

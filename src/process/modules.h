@@ -55,7 +55,8 @@ module_id module_row_of_file(struct store *store, enum module_kind kind, const c
 /* Warnings go to `run`. */
 struct modules *modules_new(struct store *store, run_id run, enum modules_origin origin);
 void modules_free(struct modules *modules);
-/* As the hooks of a collector. The second closes the modules whose rows go. */
+/* For evicting rows: see collect/interface/collector.h. The second closes the modules whose rows
+ * go. */
 void modules_keep_rows(const struct modules *modules, struct live_rows *live);
 void modules_forget_rows(struct modules *modules, const struct live_rows *live);
 
@@ -71,8 +72,8 @@ struct mapping modules_program(struct modules *modules, uint32_t pid);
 struct loaded_module *modules_kernel(struct modules *modules);
 /* Says that recorded processes ran on this very kernel, since it last started. */
 void modules_assume_this_kernel(struct modules *modules);
-/* Where recorded files are sought as well. The texts must outlive `modules`. */
 struct symbol_folders;
+/* Where recorded files are sought as well. The texts must outlive `modules`. */
 MUST_USE struct error *modules_search(struct modules *modules,
                                       const struct symbol_folders *folders);
 

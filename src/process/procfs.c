@@ -111,6 +111,13 @@ long procfs_status_number(uint32_t tid, const char *field)
     return text ? strtol(text, NULL, 10) : -1;
 }
 
+uint32_t procfs_innermost_id(uint32_t tid)
+{
+    AUTO_FREE char *ids = procfs_status_text(tid, "NSpid");
+    const char *last = ids ? strrchr(ids, '\t') : NULL;
+    return last ? (uint32_t)strtoul(last, NULL, 10) : tid;
+}
+
 static void search_children(uint32_t pid, struct ids *pids)
 {
     AUTO(vector_free) struct ids all = {0};

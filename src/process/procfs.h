@@ -12,6 +12,10 @@ void procfs_processes(struct ids *pids);
 void procfs_threads(uint32_t pid, struct ids *tids); /* without those that have exited */
 void procfs_children(uint32_t pid, struct ids *pids);
 
+enum {
+    PF_FORKNOEXEC = 0x40 /* in `flags` below: it has not called exec since its fork */
+};
+
 /* The fields of a stat file that dwell uses; see proc(5). Times are in clock ticks. */
 struct procfs_stat {
     char name[64];
@@ -46,6 +50,8 @@ bool procfs_is_kernel_worker(uint32_t pid, uint32_t tid);
 char *procfs_status_text(uint32_t tid, const char *field);
 /* The decimal number that opens it, or -1. */
 long procfs_status_number(uint32_t tid, const char *field);
+/* A thread's id as it sees it itself, in its own PID namespace. */
+uint32_t procfs_innermost_id(uint32_t tid);
 
 void procfs_push_thread(struct event_queue *queue, uint32_t pid, uint32_t tid, uint64_t time);
 /* An EVENT_MAP for each executable mapping. False when they cannot be read. */

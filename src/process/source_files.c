@@ -44,7 +44,7 @@ struct error *source_contents_read(const char *path, struct source_contents *con
     TRY(error_wrap(file_read_descriptor(file, LARGEST_SOURCE, &bytes), "%s", path));
 
     contents->checksum = (uint32_t)crc32_z(0, bytes.data, bytes.size);
-    contents->modified_ns = (uint64_t)status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
+    contents->modified_ns = timespec_ns(status.st_mtim);
     contents->owner = status.st_uid;
     contents->is_public &= (status.st_mode & S_IROTH) != 0;
     AUTO(lines_free) struct lines lines = lines_over(bytes.data, bytes.size);

@@ -14,7 +14,7 @@ struct stack_outcome {
 /* Knows the locations that the store holds already. */
 struct stacks *stacks_new(struct store *store, struct modules *modules);
 void stacks_free(struct stacks *stacks);
-/* As the hooks of a collector. */
+/* For evicting rows: see collect/interface/collector.h. */
 void stacks_keep_rows(struct stacks *stacks, struct live_rows *live);
 void stacks_forget_rows(struct stacks *stacks, const struct live_rows *live);
 /* It sees each list of frames after the providers that were added before. */

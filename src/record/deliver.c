@@ -20,7 +20,7 @@ static stack_id take_stop(struct recorder *recorder, struct live_thread *thread,
     struct stack_outcome outcome = unwind(recorder, thread, event, &taken->state);
     stack_id stack = outcome.stack;
     if (!stack && !cpu_mode_is_kernel(taken->mode))
-        stack = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED));
+        stack = stack_push_marker(store, 0, MARKER_TRUNCATED);
     struct sample row = {time,  taken->weight,         thread->history.thread,
                          stack, recorder->charger.cpu, 1};
     scaling_add_sample(&recorder->tasks.scaling, (struct stop_sample){row, taken->mode});
@@ -31,7 +31,7 @@ static stack_id take_stop(struct recorder *recorder, struct live_thread *thread,
     sched_history_sample(&thread->history, &recorder->charger, stack);
     if (!cpu_mode_is_kernel(taken->mode))
         return stack;
-    return stack_push(store, stack, location_of_marker(store, MARKER_KERNEL));
+    return stack_push_marker(store, stack, MARKER_KERNEL);
 }
 
 static stack_id take_sample(struct recorder *recorder, struct live_thread *thread,
@@ -42,17 +42,14 @@ static stack_id take_sample(struct recorder *recorder, struct live_thread *threa
                             0,    recorder->charger.cpu, 1};
     if (taken->weight || taken->series) {
         struct stack_outcome outcome = unwind(recorder, thread, event, &taken->state);
-        sample.stack = outcome.stack
-                           ? outcome.stack
-                           : stack_push(recorder->store, 0,
-                                        location_of_marker(recorder->store, MARKER_TRUNCATED));
+        sample.stack =
+            outcome.stack ? outcome.stack : stack_push_marker(recorder->store, 0, MARKER_TRUNCATED);
         if (!taken->series && recorder->source && recorder->source->note_depth)
             recorder->source->note_depth(recorder->source, event->pid, event->tid,
                                          outcome.too_short);
     }
     if (cpu_mode_is_kernel(taken->mode))
-        sample.stack = stack_push(recorder->store, sample.stack,
-                                  location_of_marker(recorder->store, MARKER_KERNEL));
+        sample.stack = stack_push_marker(recorder->store, sample.stack, MARKER_KERNEL);
     if (!taken->series) {
         account_sample(&thread->account, &recorder->charger, sample,
                        taken->state.kernel_depth || cpu_mode_is_kernel(taken->mode));
@@ -118,7 +115,7 @@ static stack_id take_off_cpu_sample(struct recorder *recorder, struct live_threa
     stack_id stack = unwind(recorder, thread, event, &off_cpu->state).stack;
     const char *marker = off_cpu->is_hidden ? MARKER_NO_STACK : MARKER_KERNEL;
     if (!stack) /* it is hidden, or one of the kernel's own threads */
-        stack = stack_push(recorder->store, 0, location_of_marker(recorder->store, marker));
+        stack = stack_push_marker(recorder->store, 0, marker);
     enum wait_kind kind = off_cpu->kind;
     AUTO_FREE char *variable = off_cpu->futex && !off_cpu->is_named_lock
                                    ? address_space_data_name(space, off_cpu->futex)
@@ -151,9 +148,9 @@ static void take_loss(struct recorder *recorder, const struct event *event)
         run_edit(recorder->store, recorder->run)->lost_samples += event->lost.samples;
     if (event->lost.maybe_mappings)
         run_warn(recorder->store, recorder->run,
-                 "Some news of threads, libraries or switches was lost, so some names may be "
-                 "missing and some "
-                 "waits too long. Raise the limit on locked memory, or record with --no-waits.");
+                 "Some records of threads, libraries or switches were lost, so some names may be "
+                 "missing and some waits too long. Raise the limit on locked memory, or record "
+                 "with --no-waits.");
 }
 
 static void take_thread_event(struct recorder *recorder, struct live_thread *thread,

@@ -58,8 +58,8 @@ const char *record_source_name(size_t index);
 /* Whether the options go together. record() asks this too. */
 MUST_USE struct error *record_check(const struct record_options *options);
 
-/* The file that a run is to write. The caller frees the text. */
 struct job_rank;
+/* The file that a run is to write. The caller frees the text. */
 char *record_path(const struct record_options *options, const struct job_rank *rank);
 
 struct front_options record_front_options(const struct record_options *options);

@@ -21,7 +21,6 @@
 enum {
     BUSY_SHARE = 10, /* one part in this many of a core */
     MOST_PIDS_TRIED = 1000,
-    PF_FORKNOEXEC = 0x40, /* among the flags in /proc/PID/stat */
 };
 
 struct survivor {
@@ -76,8 +75,7 @@ static struct survivor_list list_survivors(const struct recorder *recorder)
         if (process->living && read_survivor(&survivor))
             vector_push(&list, survivor);
     }
-    if (list.count)
-        qsort(list.items, list.count, sizeof *list.items, by_pid);
+    vector_sort(&list, by_pid);
     return list;
 }
 
@@ -119,11 +117,6 @@ static struct survivor_list list_surely(struct recorder *recorder)
     }
 }
 
-static uint64_t nanoseconds(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
-}
-
 bool survivors_took_over(struct recorder *recorder)
 {
     AUTO(vector_free) struct survivor_list list = list_surely(recorder);
@@ -138,7 +131,7 @@ bool survivors_took_over(struct recorder *recorder)
             return true;
         theirs += survivor->cpu_ns;
     }
-    return list.count && nanoseconds(target->usage.ru_utime) + nanoseconds(target->usage.ru_stime) <
+    return list.count && timeval_ns(target->usage.ru_utime) + timeval_ns(target->usage.ru_stime) <
                              LITTLE_WORK + theirs;
 }
 

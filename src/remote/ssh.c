@@ -1,5 +1,6 @@
 #include "remote/ssh.h"
 
+#include "base/system/passing.h"
 #include "base/system/progress.h"
 #include "base/text/glyph.h"
 #include "base/text/lines.h"
@@ -95,14 +96,6 @@ static struct error *start_ssh(const char *host, struct ssh *ssh)
     _exit(error_report(error_errno("cannot run ssh"), STATUS_NOT_FOUND));
 }
 
-static bool send_all(const struct ssh *ssh, const void *data, size_t size)
-{
-    for (ssize_t part; size; size -= (size_t)part, data = (const char *)data + part)
-        if ((part = TEMP_FAILURE_RETRY(send(ssh->socket, data, size, MSG_NOSIGNAL))) < 0)
-            return false;
-    return true;
-}
-
 /* The rest of the first line that starts so, or NULL. A login may print anything before it. */
 static char *await_line(const struct ssh *ssh, const char *start)
 {
@@ -130,7 +123,8 @@ static bool upload(const struct ssh *ssh, const char *host, const struct buffer 
     bool is_open = true;
     for (size_t sent = 0; is_open && sent < archive->size; sent += UPLOAD_STEP) {
         progress_show("Copying dwell to %s: %zu%%", host, sent * 100 / archive->size);
-        is_open = send_all(ssh, archive->data + sent, LESSER(UPLOAD_STEP, archive->size - sent));
+        is_open = socket_send_all(ssh->socket, archive->data + sent,
+                                  LESSER(UPLOAD_STEP, archive->size - sent));
     }
     progress_end();
     return is_open;
@@ -145,8 +139,9 @@ struct error *ssh_connect(const struct ssh_options *options, struct ssh *ssh)
     if (options->archive && access(options->archive, R_OK))
         return error_errno("cannot open %s", options->archive);
     TRY(start_ssh(host, ssh));
-    AUTO_FREE char *system =
-        send_all(ssh, script, strlen(script)) ? await_line(ssh, "dwell-machine ") : NULL;
+    AUTO_FREE char *system = socket_send_all(ssh->socket, script, strlen(script))
+                                 ? await_line(ssh, "dwell-machine ")
+                                 : NULL;
     if (!system)
         return error_new("ssh got no shell on %s", host);
     if (!text_starts_with(system, "Linux "))
@@ -155,7 +150,7 @@ struct error *ssh_connect(const struct ssh_options *options, struct ssh *ssh)
     AUTO(buffer_free) struct buffer archive = {0};
     TRY(archive_read(system + strlen("Linux "), options->archive, &archive));
     AUTO_FREE char *order = xformat("%zu %d\n", archive.size, options->preloads_agent);
-    if (!send_all(ssh, order, strlen(order)) || !hears(ssh, "dwell-has-folder") ||
+    if (!socket_send_all(ssh->socket, order, strlen(order)) || !hears(ssh, "dwell-has-folder") ||
         !upload(ssh, host, &archive) || !hears(ssh, SSH_GREETING))
         return error_new("cannot unpack and start dwell on %s, which runs %s", host, system);
     return NULL;

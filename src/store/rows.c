@@ -15,17 +15,26 @@ location_id location_of_function(struct store *store, function_id function)
     return location_intern(store, &(struct location){.module = module, .site = site});
 }
 
+function_id site_outer_function(const struct store *store, site_id site)
+{
+    while (site_at(store, site)->inlined_at)
+        site = site_at(store, site)->inlined_at;
+    return site_at(store, site)->function;
+}
+
 function_id location_outer_function(const struct store *store, location_id location)
 {
-    const struct site *site = site_at(store, location_at(store, location)->site);
-    while (site->inlined_at)
-        site = site_at(store, site->inlined_at);
-    return site->function;
+    return site_outer_function(store, location_at(store, location)->site);
 }
 
 stack_id stack_push(struct store *store, stack_id caller, location_id location)
 {
     return stack_intern(store, &(struct stack){caller, location});
+}
+
+stack_id stack_push_marker(struct store *store, stack_id caller, const char *marker)
+{
+    return stack_push(store, caller, location_of_marker(store, marker));
 }
 
 metric_id metric_named(struct store *store, const char *name, enum metric_unit unit,

@@ -19,10 +19,12 @@
 location_id location_of_marker(struct store *store, const char *marker);
 /* A location without an address, for formats that give only names. */
 location_id location_of_function(struct store *store, function_id function);
-/* The function that holds the location's machine code, whatever was inlined into it. */
+/* The function that holds the machine code, whatever was inlined into it. */
+function_id site_outer_function(const struct store *store, site_id site);
 function_id location_outer_function(const struct store *store, location_id location);
 
 stack_id stack_push(struct store *store, stack_id caller, location_id location);
+stack_id stack_push_marker(struct store *store, stack_id caller, const char *marker);
 
 metric_id metric_named(struct store *store, const char *name, enum metric_unit unit,
                        enum metric_quality quality);

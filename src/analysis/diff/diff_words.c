@@ -116,13 +116,14 @@ void diff_notes(struct result *result, const struct diff *diff)
         result_note(result,
                     "Intervals are 99%%, and are widened so that they hold for all rows at once.");
     if (diff->basis == BASIS_RUNS_APART)
-        result_note(result, "The sides were recorded at different times, so the intervals allow "
-                            "for a drift in the machine's speed. "
-                            "dwell compare takes the runs in turn, and is sharper.");
+        result_note(
+            result,
+            "The sides were recorded at different times, so the intervals allow for a drift in the "
+            "machine's speed. dwell compare takes the runs in turn, and is sharper.");
     if (diff->basis == BASIS_SAMPLING)
-        result_warn(result, "With one run a side only the sampling error is known, not the spread "
-                            "between runs, which is often larger. "
-                            "Use dwell compare, or record with --repeat 10.");
+        result_warn(result,
+                    "With one run a side only the sampling error is known, not the spread between "
+                    "runs, which is often larger. Use dwell compare, or record with --repeat 10.");
     bool waits_matter =
         diff->has_elapsed && verdict_is_change(diff->elapsed.verdict) &&
         !strcmp(diff->metric.name, METRIC_CPU) &&

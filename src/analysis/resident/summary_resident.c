@@ -15,11 +15,11 @@ static void add_without_agent(const struct query *query, struct result *summary)
         if (!query_resident_peak(query, run, &peak) ||
             2 * peak.bytes_without_agent <= peak.total_bytes)
             continue;
-        result_lead(summary,
-                    "Allocations and frees were not seen, as in any program that runs already, is "
-                    "static or is "
-                    "32-bit. Its %s resident are divided as far as /proc allows (--view resident).",
-                    number_bytes((double)peak.total_bytes).text);
+        result_lead(
+            summary,
+            "Allocations and frees were not seen, as in any program that runs already, is static "
+            "or is 32-bit. Its %s resident are divided as far as /proc allows (--view resident).",
+            number_bytes((double)peak.total_bytes).text);
         resident_add_touches(query, MOST_TOUCHERS, summary);
         return;
     }

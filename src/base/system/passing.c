@@ -1,7 +1,17 @@
 #include "base/system/passing.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
+
+bool socket_send_all(int socket, const void *data, size_t size)
+{
+    for (ssize_t part; size; size -= (size_t)part, data = (const char *)data + part)
+        if ((part = TEMP_FAILURE_RETRY(send(socket, data, size, MSG_NOSIGNAL))) < 0)
+            return false;
+    return true;
+}
 
 struct parcel {
     struct msghdr message;

@@ -1,5 +1,5 @@
-/* Threads that help one other with a loop, while it is too busy to do without them. There are none
- * at first. */
+/* Threads that help their owner with a loop, while it is too busy to do without them. There are
+ * none at first. */
 #pragma once
 
 #include "base/memory.h"

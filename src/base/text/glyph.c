@@ -51,7 +51,7 @@ struct glyph glyph_at(const char *text)
                           true,           is_printable,  is_control};
 }
 
-/* With a NULL `kept`, all controls are. */
+/* With a NULL `kept`, every control character is kept. */
 static char *copy_text(const char *text, char stand_in, const char *kept)
 {
     struct buffer copy = {0};

@@ -141,11 +141,9 @@ const struct command command_compare = {
     .usage = "[-r N] [--fail-above PERCENT] [OPTION...] 'COMMAND A' 'COMMAND B'...",
     .description =
         "Runs each command once to warm up, and then in rounds, each in a new random order. Every "
-        "later command is "
-        "compared with the first, as a whole and function by function. A run that fails ends the "
-        "comparison. "
-        "Short runs are sampled faster than usual, unless -F is given. The report goes to standard "
-        "error.\n"
+        "later command is compared with the first, as a whole and function by function. A run that "
+        "fails ends the comparison. Short runs are sampled faster than usual, unless -F is given. "
+        "The report goes to standard error.\n"
         "\n"
         "  dwell compare './old data' './new data'\n"
         "  dwell compare -q -r 20 --fail-above 3 --report result.md --format markdown ./old ./new",

@@ -42,7 +42,7 @@ static const struct option_group own_options = {
         {"no-probe", 0, OPTION_FLAG, AT(record.probe.disabled),
          .help = "Do not emulate the hot code to find out why it is slow"},
         {"no-source", 0, OPTION_FLAG, AT(record.code.no_source),
-         .help = "Leave source text out of the recording"},
+         .help = "Leave source text and the arguments of programs out of the recording"},
         {0},
     },
 };

@@ -77,14 +77,14 @@ const struct command command_diff = {
     .summary = "Compare two recordings, and tell real changes from noise",
     .usage = "[--fail-above PERCENT] [OPTION...] BASE NEW\n"
              "--base-run WHICH --new-run WHICH [OPTION...] [FILE...]",
-    .description = "Compares the amounts in one run, with an interval and a verdict on each row "
-                   "and the largest real change first. "
-                   "Names match across rebuilds, renamed binaries and moved lines. Record with "
-                   "--repeat, so that the spread between runs is known.\n"
-                   "\n"
-                   "  dwell diff before.dwell after.dwell\n"
-                   "  dwell diff --by loop before.dwell after.dwell\n"
-                   "  dwell diff --fail-above 5 --format markdown before.dwell after.dwell",
+    .description =
+        "Compares the amounts in one run, with an interval and a verdict on each row and the "
+        "largest real change first. Names match across rebuilds, renamed binaries and moved lines. "
+        "Record with --repeat, so that the spread between runs is known.\n"
+        "\n"
+        "  dwell diff before.dwell after.dwell\n"
+        "  dwell diff --by loop before.dwell after.dwell\n"
+        "  dwell diff --fail-above 5 --format markdown before.dwell after.dwell",
     .options = {{&comparing_option_group, offsetof(struct diff_settings, comparing)},
                 {&own_options, 0},
                 READING_OPTIONS(struct diff_settings, reading),

@@ -64,8 +64,7 @@ const struct command command_doctor = {
     .summary = "Show what works on this machine, and how to enable the rest",
     .usage = "[OPTION...]",
     .description = "Takes real samples in each way, and tries each feature, as this user. For each "
-                   "one that is "
-                   "refused, it names the obstacle and the remedy. It changes nothing.",
+                   "one that is refused, it names the obstacle and the remedy. It changes nothing.",
     .options = {{&print_option_group, 0}},
     .settings_size = sizeof(struct print_options),
     .run = run,

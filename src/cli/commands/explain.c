@@ -56,11 +56,9 @@ const struct command command_explain = {
     .summary = "Say why the time goes where it goes, and what to do",
     .usage = "[OPTION...] [FILE...]",
     .description =
-        "Divides the elapsed time of an ordinary recording by cause. Then gives each function or "
-        "loop "
-        "that matters one cause, the evidence, the line, and advice with an upper bound on its "
-        "gain. "
-        "It needs no hardware counters, and uses them where the recording has them.\n"
+        "Divides the elapsed time of an ordinary recording by cause. Then lists its findings, each "
+        "with its evidence, a cure at a line, and the saving that this should bring. It needs no "
+        "hardware counters, and uses them where the recording has them.\n"
         "\n"
         "Each figure is labelled: measured by samples, clocks or counters; simulated by emulating "
         "the hot code on a model of a core; or estimated from both.",

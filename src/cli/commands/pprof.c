@@ -128,7 +128,8 @@ static struct error *show_graph(const struct query *query, enum output output,
 {
     const char *format = graphs[output].format, *viewer = graphs[output].viewer;
     const char *folder = getenv("TMPDIR");
-    AUTO_FREE char *path = xformat("%s/dwell-XXXXXX.%s", folder ? folder : "/tmp", format);
+    AUTO_FREE char *path =
+        xformat("%s/dwell-XXXXXX.%s", folder && *folder ? folder : "/tmp", format);
     AUTO_FCLOSE FILE *file = fdopen(mkstemps(path, (int)strlen(format) + 1), "w");
     if (!file)
         return error_errno("cannot write %s", path);

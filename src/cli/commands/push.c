@@ -85,13 +85,12 @@ const struct command command_push = {
     .topic = TOPIC_SHARE,
     .summary = "Send profiles to a Pyroscope server",
     .usage = "--url URL --name NAME [OPTION...] [FILE...]",
-    .description =
-        "Sends CPU time and wall time, or the one --metric, split to fit the server's limits. "
-        "Credentials come from PYROSCOPE_BASIC_AUTH_USER and PYROSCOPE_BASIC_AUTH_PASSWORD or from "
-        "PYROSCOPE_AUTH_TOKEN, and the tenant from PYROSCOPE_TENANT_ID. To profile continuously, "
-        "use dwell record --push.\n"
-        "\n"
-        "  dwell push --url http://localhost:4040 --name 'app{env=test}'",
+    .description = "Sends CPU time, wall time and the heap, or the one --metric, split to fit the "
+                   "server's limits. Credentials come from PYROSCOPE_BASIC_AUTH_USER and "
+                   "PYROSCOPE_BASIC_AUTH_PASSWORD or from PYROSCOPE_AUTH_TOKEN, and the tenant "
+                   "from PYROSCOPE_TENANT_ID. To profile continuously, use dwell record --push.\n"
+                   "\n"
+                   "  dwell push --url http://localhost:4040 --name 'app{env=test}'",
     .options = {{&own_options, 0}, READING_OPTIONS(struct push_settings, reading)},
     .settings_size = sizeof(struct push_settings),
     .perform = push,

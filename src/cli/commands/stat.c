@@ -87,14 +87,13 @@ const struct command command_stat = {
     .summary = "Count a program's time, memory, I/O and processor events",
     .usage = "[-r N] [-e EVENTS] [OPTION...] -- PROGRAM [ARGUMENT...]\n"
              "-p PID [--duration SECONDS] [OPTION...]",
-    .description =
-        "Tells whether a program computes or waits, and which command to run next. The figures "
-        "cover its threads and children, and go to standard error. An event that this machine "
-        "lacks is shown as unavailable. Any number of events may be given: they take turns on "
-        "the processor's counters, and are scaled up.\n"
-        "\n"
-        "  dwell stat -r 10 -- ./app\n"
-        "  dwell stat -e cycles:u,instructions:u --per-thread -- ./app",
+    .description = "Tells whether a program computes or waits, and which command to run next. The "
+                   "figures cover its threads and children, and go to standard error. An event "
+                   "that this machine lacks is shown as unavailable. Events that outnumber the "
+                   "processor's counters take turns, and are scaled up.\n"
+                   "\n"
+                   "  dwell stat -r 10 -- ./app\n"
+                   "  dwell stat -e cycles:u,instructions:u --per-thread -- ./app",
     .options = {{&own_options, 0}, {&print_option_group, AT(print)}},
     .settings_size = sizeof(struct stat_settings),
     .takes_program = true,

@@ -210,8 +210,7 @@ static struct error *build_and_warm_up(struct sweep *sweep, size_t index)
         if (!build->products.count)
             result_warn(&sweep->result,
                         "The build of %s wrote nothing that the command ran, so this is not a "
-                        "variant of its own. "
-                        "Make the build start afresh, as make -B does.",
+                        "variant of its own. Make the build start afresh, as make -B does.",
                         variant->name);
     }
     return take_earlier_runs(sweep, index, run.store);
@@ -276,10 +275,9 @@ const struct command command_sweep = {
              "PROGRAM [ARGUMENT...]\n"
              "--threads LIST [-r N] [OPTION...] -- PROGRAM [ARGUMENT...]",
     .description = "Builds each variant, runs them all in turn, and prints one table to standard "
-                   "error. Each variant's recording, output and "
-                   "optimisation report are kept in a folder, and a later sweep of the same code "
-                   "adds its runs to them. "
-                   "{dir} is a variant's own folder, for builds that can write there.\n"
+                   "error. Each variant's recording, output and optimisation report are kept in a "
+                   "folder, and a later sweep of the same code adds its runs to them. {dir} is a "
+                   "variant's own folder, for builds that can write there.\n"
                    "\n"
                    "  dwell sweep --build 'cc {flags} app.c -o app' -- ./app\n"
                    "  dwell sweep --compilers gcc,clang --flags '-O2,-O3 -march=native' \\\n"

@@ -146,7 +146,7 @@ void checks_run(struct checks *checks)
     add(checks, "kernel", "kernel functions in stacks", try_kernel_frames());
     add(checks, "machine", "--all and --cgroup", try_whole_machine());
     add(checks, "counters", "cycles, cache misses and other hardware events", try_counters());
-    add(checks, "agent", "--locks, count, frames and tasks", try_own_library("libdwell-agent.so"));
+    add(checks, "agent", "--locks, --heap, frames and tasks", try_own_library("libdwell-agent.so"));
     add(checks, "libprofiler", "programs made for gperftools", try_own_library("libprofiler.so.0"));
     add(checks, "valgrind", "counts of loops, blocks and cache",
         try_program("valgrind", "valgrind"));

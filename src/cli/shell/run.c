@@ -8,6 +8,7 @@
 #include "cli/shell/settings_file.h"
 #include "cli/shell/shell.h"
 #include "job/launch.h"
+#include "record/sinks/sink.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -109,8 +110,7 @@ static struct error *measure_all(const struct shell *shell, char **command, stru
     TRY(measure(&timed, "record", output, command, made));
     fprintf(stderr, "dwell: running %s again, under the simulator that counts\n", *command);
     lseek(STDIN_FILENO, input_start, SEEK_SET);
-    int stem = (int)(strlen(output) - (text_ends_with(output, ".dwell") ? strlen(".dwell") : 0));
-    AUTO_FREE char *counts = xformat("%.*s.counts.dwell", stem, output);
+    AUTO_FREE char *counts = sink_path_with(output, "counts");
     return count_apart(*shell, counts, command, made);
 }
 

@@ -28,7 +28,7 @@ struct stat_run {
     bool interrupted; /* dwell was asked to end */
 };
 
-/* Call it in the process that record/job/front.h starts for the recorder. The run needs
+/* Call it in the process that job/front.h starts for the recorder. The run needs
  * stat_run_free() even after a failure. */
 MUST_USE struct error *stat_run(const struct stat_options *options, struct stat_run *run);
 void stat_run_free(struct stat_run *run);

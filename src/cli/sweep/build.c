@@ -86,18 +86,13 @@ struct error *file_copy(const char *from, const char *to)
     return output_file_publish(&copy, false);
 }
 
-static uint64_t nanoseconds(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 static struct error *keep_if_built(struct build *build, const char *folder, const char *name)
 {
     struct stat status;
     AUTO_FREE char *path = realpath(name, NULL);
     if (!path || stat(path, &status) || !S_ISREG(status.st_mode) ||
-        nanoseconds(status.st_ctim) < build->started_ns ||
-        nanoseconds(status.st_ctim) >= build->ended_ns)
+        timespec_ns(status.st_ctim) < build->started_ns ||
+        timespec_ns(status.st_ctim) >= build->ended_ns)
         return NULL;
     vector_for_each (product, &build->products)
         if (!strcmp(product->path, path))

@@ -116,8 +116,7 @@ void feed_close(struct feed *feed)
 char *feed_snapshot_path(const char *path)
 {
     for (unsigned number = 1;; number++) {
-        AUTO_FREE char *word = xformat("snapshot-%u", number);
-        AUTO_FREE char *snapshot = sink_path_with(path, word);
+        AUTO_FREE char *snapshot = sink_snapshot_path(path, number);
         if (lstat(snapshot, &(struct stat){0}))
             return TAKE(snapshot);
     }

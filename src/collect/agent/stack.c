@@ -24,7 +24,7 @@ static stack_id restore_tail_caller(const struct collector_host *host, uint32_t 
                                                  call.address + 1);
     struct elf_symbol function;
     if (!callee || !elf_function_at(elf, callee, &function) || function.range.start != callee ||
-        !function.name || text_ends_with(function.name, "@plt") ||
+        !function.name || elf_symbol_is_stub(&function) ||
         !host_module_bias(host, pid, call.module, &bias))
         return stack;
     return stack_push(store, stack, host_location(host, pid, callee + bias, false));

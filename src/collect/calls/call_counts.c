@@ -16,10 +16,7 @@ static site_id site_of_address(const struct call_counts *totals, module_id modul
 function_id call_counts_function(const struct call_counts *totals, module_id module,
                                  uint64_t address)
 {
-    const struct site *site = site_at(totals->store, site_of_address(totals, module, address));
-    while (site->inlined_at)
-        site = site_at(totals->store, site->inlined_at);
-    return site->function;
+    return site_outer_function(totals->store, site_of_address(totals, module, address));
 }
 
 void call_counts_add(struct call_counts *totals, thread_id thread, location_id caller,
@@ -91,7 +88,7 @@ void call_counts_write(struct call_counts *totals)
                                        location_outer_function(store, callee->location), calls,
                                        entry->value});
     }
-    stack_id root = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED));
+    stack_id root = stack_push_marker(store, 0, MARKER_TRUNCATED);
     map_for_each (entry, &totals->by_thread) {
         location_id callee = totals->functions.items[(uint32_t)entry->key].location;
         sample_add(store, &(struct sample){.weight = entry->value,

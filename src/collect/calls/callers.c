@@ -16,7 +16,7 @@ static bool starts_function(struct elf_module *elf, uint64_t address, struct elf
 static bool leads_to(struct elf_module *elf, uint64_t target, struct code_place callee)
 {
     struct elf_symbol stub, named;
-    if (!elf_function_at(elf, target, &stub) || !stub.name || !text_ends_with(stub.name, "@plt"))
+    if (!elf_function_at(elf, target, &stub) || !elf_symbol_is_stub(&stub))
         return elf == callee.elf && target == callee.address;
     AUTO_FREE char *name = xstrndup(stub.name, strlen(stub.name) - strlen("@plt"));
     return elf_function_named(callee.elf, name, &named);

@@ -24,11 +24,8 @@ static struct error *open_code(struct collector_host *host, const void *options,
     struct code_collector opened = {host,
                                     .no_source = ((const struct code_options *)options)->no_source};
     *state = xmemdup(&opened, sizeof opened);
-    struct store *store = host->store;
     if (opened.no_source)
-        property_intern(store, &(struct property){.run = host->run,
-                                                  .name = text_intern(store, PROPERTY_NO_SOURCE),
-                                                  .number = 1});
+        run_add_property(host->store, host->run, PROPERTY_NO_SOURCE, NULL, 1);
     return NULL;
 }
 

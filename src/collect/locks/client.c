@@ -124,10 +124,7 @@ static void *open_locks(struct agent *agent, const void *options __attribute__((
     struct collector_host *host = agent->host;
     struct lock_log log = {agent, host, .area = agent->reader->area};
     log.area->tracks_locks = true;
-    property_intern(host->store,
-                    &(struct property){.run = host->run,
-                                       .name = text_intern(host->store, PROPERTY_LOCKS),
-                                       .number = 1});
+    run_add_property(host->store, host->run, PROPERTY_LOCKS, NULL, 1);
     return xmemdup(&log, sizeof log);
 }
 

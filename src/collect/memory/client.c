@@ -22,14 +22,6 @@ struct heap_client {
     struct agent_frames frames;
 };
 
-static void set_property(struct heap_client *client, const char *name, uint64_t number)
-{
-    struct store *store = client->host->store;
-    property_intern(store, &(struct property){.run = client->host->run,
-                                              .name = text_intern(store, name),
-                                              .number = number});
-}
-
 static struct process_heap *heap_of(struct heap_client *client, uint32_t pid, uint64_t now)
 {
     struct map_entry *entry = map_insert(client->heaps, pid);
@@ -63,7 +55,7 @@ static void take_begin(void *state, const struct agent_message *message)
     struct process_heap *heap = read_event(client, message, &event);
     if (!heap)
         return;
-    set_property(client, PROPERTY_HEAP, client->interval);
+    run_add_property(store, client->host->run, PROPERTY_HEAP, NULL, client->interval);
     heap->sees_allocator = event.action == ALLOCATOR_SEEN;
     heap->detours = (struct address_range){event.address, event.address + event.size};
     const char *name =
@@ -246,7 +238,8 @@ static void finish(void *state)
     uint64_t allocations = lost(client, RECORD_HEAP_ALLOCATED);
     uint64_t frees = lost(client, RECORD_HEAP_RELEASED);
     if (allocations)
-        set_property(client, PROPERTY_HEAP_LOST, allocations);
+        run_add_property(client->host->store, client->host->run, PROPERTY_HEAP_LOST, NULL,
+                         allocations);
     if (allocations || frees)
         run_warn(client->host->store, client->host->run,
                  "%" PRIu64 " sampled allocations and %" PRIu64 " frees were lost.", allocations,

@@ -91,9 +91,7 @@ struct probe_engine {
 static void set_property(struct collector_host *host, const char *name, const char *text,
                          uint64_t number)
 {
-    struct store *store = host->store;
-    property_intern(store, &(struct property){host->run, text_intern(store, name),
-                                              text_intern(store, text), number});
+    run_add_property(host->store, host->run, name, text, number);
 }
 
 static struct probe_engine *open_engine(struct collector_host *host)

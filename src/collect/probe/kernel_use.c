@@ -6,7 +6,7 @@
 
 #define INTERVAL (80 * MILLISECOND)
 #define CALMEST 5u
-/* For each event, or there is no row. */
+/* A thread gets a row only if it makes a fault or a transfer this often. */
 #define LONGEST_GAP (500 * MICROSECOND)
 
 static bool read_counts(uint32_t pid, uint32_t tid, struct kernel_use *counts)

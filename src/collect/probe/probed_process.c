@@ -68,7 +68,7 @@ static struct probed_function *find_region(struct probed_process *process, stack
         if (!elf || !elf_function_at(elf, location->address, &function) ||
             !host_module_bias(process->host, process->pid, location->module, &bias))
             return NULL;
-        if (function.name && text_ends_with(function.name, "@plt"))
+        if (elf_symbol_is_stub(&function))
             continue;
         struct address_range range = {function.range.start + bias, function.range.end + bias};
         map_insert(&process->pages, range.start / PAGE);

@@ -2,7 +2,7 @@
 
 enum {
     RECENT_TURNS = 40,
-    /* One would also be seen where a thread takes over from another for good. */
+    /* A single handover is also seen where one thread takes over from another for good. */
     ENOUGH_HANDOVERS = 2,
 };
 

@@ -68,7 +68,7 @@ static void take_event(void *state, const struct event *event, const struct even
     gil_log_note(&python->gils, event, place);
 }
 
-/* An evaluator that was sampled has a name by now. The second is that of 3.5 and before. */
+/* An evaluator that was sampled has a name by now. Up to 3.5 that is PyEval_EvalFrameEx. */
 static void warn_of_native_stacks(const struct python_collector *python)
 {
     struct collector_host *host = python->host;

@@ -73,13 +73,6 @@ static bool may_run_interpreter(const struct memory_copy stacks[2], struct addre
     return false;
 }
 
-static uint64_t id_in_own_namespace(uint32_t tid)
-{
-    AUTO_FREE char *ids = procfs_status_text(tid, "NSpid");
-    const char *last = ids ? strrchr(ids, '\t') : NULL;
-    return last ? strtoull(last, NULL, 10) : tid;
-}
-
 static void prepare_slot(struct python_slot *slot, const struct watch *watch,
                          const struct python_interpreter *interpreter,
                          const struct memory_copy stacks[2])
@@ -90,7 +83,7 @@ static void prepare_slot(struct python_slot *slot, const struct watch *watch,
         slot->blank = (struct python_walk){interpreter->layout, interpreter->runtime, read_memory,
                                            .context = slot};
         if (!interpreter->layout->thread.cframe)
-            slot->blank.native_id = id_in_own_namespace(watch->tid);
+            slot->blank.native_id = procfs_innermost_id(watch->tid);
         for (size_t i = 0; i < LENGTH(slot->copies); i++)
             remote_memory_begin(slot->code = &slot->copies[i], watch->tid);
     }

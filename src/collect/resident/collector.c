@@ -224,12 +224,6 @@ static void take_event(void *state, const struct event *event, const struct even
     }
 }
 
-static void add_property(const struct collector_host *host, const char *name, uint64_t number)
-{
-    property_intern(host->store,
-                    &(struct property){host->run, text_intern(host->store, name), 0, number});
-}
-
 static void finish(void *state)
 {
     struct resident_collector *self = state;
@@ -244,7 +238,8 @@ static void finish(void *state)
     map_free(&self->processes);
     /* The kernel's figure counts the launcher's memory from before the exec. */
     if (run->peak_memory_bytes > self->launcher_bytes + self->launcher_bytes / 2)
-        add_property(self->host, PROPERTY_RESIDENT_PEAK, run->peak_memory_bytes);
+        run_add_property(self->host->store, self->host->run, PROPERTY_RESIDENT_PEAK, NULL,
+                         run->peak_memory_bytes);
 }
 
 /* A launched program's status says whether it was the victim, and it is known only at the end. */
@@ -277,7 +272,8 @@ static void flush(void *state, bool last)
             touch_log_write(&process->touches, self->host->store);
     }
     if (self->limit_bytes)
-        add_property(self->host, PROPERTY_MEMORY_LIMIT, self->limit_bytes);
+        run_add_property(self->host->store, self->host->run, PROPERTY_MEMORY_LIMIT, NULL,
+                         self->limit_bytes);
 }
 
 static void keep_rows(void *state, struct live_rows *live)

@@ -8,10 +8,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-    PF_FORKNOEXEC = 0x40
-};
-
 static uint64_t bytes_of(const char *status, const char *label)
 {
     return procfs_field_number(status, label, 10) << 10;

@@ -24,7 +24,7 @@ MUST_USE struct error *watcher_start(const struct watcher_options *options,
                                      struct resident_watcher **watcher);
 void watcher_add(struct resident_watcher *watcher, uint32_t pid);
 void watcher_set_paused(struct resident_watcher *watcher, bool paused);
-/* What the last scan cost its taker. The next waits accordingly. */
+/* How long the recorder took to divide the last scan. The next waits accordingly. */
 void watcher_note_cost(struct resident_watcher *watcher, uint64_t ns);
 /* Frees it. `news` gets a last reading, and may be NULL. */
 void watcher_stop(struct resident_watcher *watcher, struct resident_news_list *news);

@@ -113,8 +113,8 @@ static void take_cost(struct dump *dump, const struct callgrind_record *record)
 static bool is_stub(const struct dump *dump, struct address address)
 {
     struct elf_symbol symbol;
-    return elf_function_at(elf_of(dump, address.module), address.offset, &symbol) && symbol.name &&
-           text_ends_with(symbol.name, "@plt");
+    return elf_function_at(elf_of(dump, address.module), address.offset, &symbol) &&
+           elf_symbol_is_stub(&symbol);
 }
 
 static bool is_selected(const struct dump *dump, struct address callee, const char *symbol)
@@ -170,10 +170,8 @@ static void note_caches(const struct dump *dump, const struct callgrind_header *
             buffer_printf(&text, "%s%s.", text.size ? " " : "", line);
     }
     if (text.size)
-        property_intern(totals->store,
-                        &(struct property){totals->run,
-                                           text_intern(totals->store, PROPERTY_SIMULATED_CACHES),
-                                           .text = text_intern(totals->store, buffer_text(&text))});
+        run_add_property(totals->store, totals->run, PROPERTY_SIMULATED_CACHES, buffer_text(&text),
+                         0);
 }
 
 /* The loader and the C library can be run too, but have a library's name. */
@@ -194,7 +192,7 @@ static void begin(struct dump *dump, const struct callgrind_header *header)
     struct store *store = reading->totals.store;
     for (size_t i = 0; i < header->event_count; i++)
         dump->measures[i] = measure_of_event(store, text_at(dump->names, header->events[i]));
-    dump->root = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED));
+    dump->root = stack_push_marker(store, 0, MARKER_TRUNCATED);
     struct map_entry *thread = map_insert(&reading->threads, header->pid);
     if (!thread->value) {
         text_id name =

@@ -61,10 +61,7 @@ static struct error *read_run(const struct simulation_options *options,
     keep_hot_code(totals->store, totals->modules, &reading->heat, NULL, CODE_BUDGET,
                   !options->no_source);
     if (options->no_source)
-        property_intern(totals->store,
-                        &(struct property){.run = totals->run,
-                                           .name = text_intern(totals->store, PROPERTY_NO_SOURCE),
-                                           .number = 1});
+        run_add_property(totals->store, totals->run, PROPERTY_NO_SOURCE, NULL, 1);
     struct run *row = run_edit(totals->store, totals->run);
     row->exit_status = (uint32_t)outcome->status;
     row->has_exit_status = row->finished = true;

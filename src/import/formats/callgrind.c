@@ -145,8 +145,8 @@ static struct error *read_callgrind(const struct import_input *input, struct sto
     run_id run =
         run_add(store, &(struct run){.source = text_intern(store, "callgrind"), .finished = true});
     AUTO(importing_free)
-    struct importing importing = {
-        store, run, .root = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED))};
+    struct importing importing = {store, run,
+                                  .root = stack_push_marker(store, 0, MARKER_TRUNCATED)};
     AUTO(callgrind_reader_free)
     struct callgrind_reader reader = {store, take, .context = &importing};
     TRY(callgrind_read(&reader, input->data, input->size));

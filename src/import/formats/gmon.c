@@ -189,7 +189,7 @@ static void add_histogram(const struct gmon_reader *reader, struct histogram his
                           thread_id thread)
 {
     struct store *store = reader->store;
-    stack_id root = stack_push(store, 0, location_of_marker(store, MARKER_TRUNCATED));
+    stack_id root = stack_push_marker(store, 0, MARKER_TRUNCATED);
     size_t bins = cursor_left(&histogram.bins) / 2;
     unsigned __int128 width = histogram.range.end - histogram.range.start;
     for (size_t i = 0; i < bins; i++) {
@@ -232,10 +232,8 @@ static void add_arcs(const struct gmon_reader *reader, const struct gmon *gmon)
         uint64_t from = return_address_of(reader, arc, gmon->word);
         site_id site =
             site_of_place(store, reader->module, symbolizer_place(symbolizer, arc->to - 1));
-        while (site_at(store, site)->inlined_at)
-            site = site_at(store, site)->inlined_at;
         edge_add(store, &(struct edge){reader->run, from ? locate(reader, from, true) : 0,
-                                       site_at(store, site)->function,
+                                       site_outer_function(store, site),
                                        metric_named(store, METRIC_CALLS, UNIT_COUNT, QUALITY_EXACT),
                                        arc->count});
     }

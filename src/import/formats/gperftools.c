@@ -3,14 +3,15 @@
 #include "base/clock.h"
 #include "base/system/file.h"
 #include "base/text/lines.h"
+#include "import/contents.h"
 #include "import/importer.h"
+#include "import/named_stacks.h"
 #include "process/naming/renaming.h"
 #include "process/procfs.h"
 #include "process/stacks.h"
 #include "unwind/table.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 enum {
     HEADER_WORDS = 5,
@@ -88,14 +89,6 @@ static bool add_marker(struct gperftools_reader *reader, const struct map_event 
             return true;
         }
     return false;
-}
-
-static uint64_t modified_unix_ns(const char *path)
-{
-    struct stat status;
-    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode)
-               ? (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec
-               : 0;
 }
 
 /* The format has no build ids. A file is believed if it has the inode that ran and is older than
@@ -184,7 +177,7 @@ static stack_id intern_stack(struct gperftools_reader *reader, struct cursor wor
     }
     stack_id stack = 0;
     if (!frames.count || is_cut(reader, *vector_last(&frames), frames.count))
-        stack = stack_push(reader->store, 0, location_of_marker(reader->store, MARKER_TRUNCATED));
+        stack = stack_push_marker(reader->store, 0, MARKER_TRUNCATED);
     for (size_t i = frames.count; i-- > 0;) {
         location_id location = marker_at(reader, frames.items[i]);
         if (!location)
@@ -198,11 +191,9 @@ static struct error *read_stacks(struct gperftools_reader *reader, struct cursor
                                  uint64_t period_ns)
 {
     struct store *store = reader->store;
-    text_id name = text_intern(store, reader->program ? path_base(reader->program) : "");
-    process_id process = process_add(store, &(struct process){.run = reader->run, .name = name});
-    struct sample sample = {
-        .thread = thread_add(store, &(struct thread){.process = process, .name = name}),
-        .measure = measure_of_cpu(store)};
+    const char *name = reader->program ? path_base(reader->program) : "";
+    struct sample sample = {.thread = only_thread(store, reader->run, name),
+                            .measure = measure_of_cpu(store)};
     struct cursor frames;
     for (uint64_t count; next_stack(&cursor, reader->word, &count, &frames);) {
         if (count > UINT32_MAX || __builtin_mul_overflow(count, period_ns, &sample.weight))
@@ -219,7 +210,8 @@ static struct error *read_stacks(struct gperftools_reader *reader, struct cursor
 static void warn_of_newer_program(const struct gperftools_reader *reader)
 {
     const char *named = reader->input->options->program;
-    if (named && reader->written_unix_ns && modified_unix_ns(named) > reader->written_unix_ns)
+    if (named && reader->written_unix_ns &&
+        contents_written_unix_ns(named) > reader->written_unix_ns)
         run_warn(reader->store, reader->run,
                  "%s is newer than the profile. If it was built again, the names are wrong.",
                  named);
@@ -231,7 +223,7 @@ static struct error *read_gperftools(const struct import_input *input, struct st
     struct gperftools_reader reader = {.input = input,
                                        .store = store,
                                        .word = word_size(input),
-                                       .written_unix_ns = modified_unix_ns(input->path)};
+                                       .written_unix_ns = contents_written_unix_ns(input->path)};
     struct cursor stacks = cursor_over(input->data, input->size), frames;
     cursor_bytes(&stacks, 3 * reader.word);
     uint64_t period_us = cursor_unsigned(&stacks, reader.word);

@@ -283,7 +283,7 @@ static struct error *read_stack(struct pprof_reader *reader, const Pprof__Sample
         *stack = stack_push(reader->store, *stack, location);
     }
     if (!*stack)
-        *stack = stack_push(reader->store, 0, location_of_marker(reader->store, MARKER_TRUNCATED));
+        *stack = stack_push_marker(reader->store, 0, MARKER_TRUNCATED);
     return NULL;
 }
 

@@ -18,6 +18,6 @@ void naming_postpone_system(struct naming *naming, bool postpones);
 /* Returns when every location has its site. More may be added afterwards. */
 void naming_finish(struct naming *naming);
 
-/* As the hooks of a collector. */
+/* For evicting rows: see collect/interface/collector.h. */
 void naming_keep_rows(const struct naming *naming, struct live_rows *live);
 void naming_forget_rows(struct naming *naming, const struct live_rows *live);

@@ -34,15 +34,9 @@ static struct error *save(struct ring_sink *ring, struct store *store, run_id ru
     return error;
 }
 
-static char *snapshot_path(const char *recording, unsigned number)
-{
-    AUTO_FREE char *word = xformat("snapshot-%u", number);
-    return sink_path_with(recording, word);
-}
-
 static struct error *save_snapshot(struct ring_sink *ring, struct store *snapshot, char **path)
 {
-    *path = snapshot_path(ring->path, ++ring->snapshots);
+    *path = sink_snapshot_path(ring->path, ++ring->snapshots);
     return store_save(snapshot, *path);
 }
 
@@ -58,7 +52,7 @@ static struct error *save_if_triggered(struct ring_sink *ring, struct store *sto
     TRY(save_snapshot(ring, snapshot, &path));
     AUTO_FREE char *text = text_without_controls(reason, '?', "");
     AUTO_FREE char *copy =
-        trigger->options.copy ? snapshot_path(trigger->options.copy, ring->snapshots) : NULL;
+        trigger->options.copy ? sink_snapshot_path(trigger->options.copy, ring->snapshots) : NULL;
     fprintf(stderr, "dwell: wrote %s, because %s.%s\n", copy ? copy : path, text,
             trigger->fired == trigger->options.most ? " --max-snapshots allows no more." : "");
     return NULL;

@@ -47,3 +47,5 @@ MUST_USE struct error *ring_sink_open(const char *path, uint64_t length_ns, enum
 
 /* job.dwell becomes job.WORD.dwell. The caller frees it. */
 char *sink_path_with(const char *path, const char *word);
+/* The same for job.snapshot-NUMBER.dwell. */
+char *sink_snapshot_path(const char *path, unsigned number);

@@ -130,8 +130,7 @@ static void advance_losses(struct sliding_window *window, const struct run *run,
 void window_advance(struct sliding_window *window, struct store *store, run_id run)
 {
     /* This keeps the run even when no sample refers to it. */
-    property_intern(
-        store, &(struct property){run, text_intern(store, "keep_last_ns"), 0, window->length_ns});
+    run_add_property(store, run, "keep_last_ns", NULL, window->length_ns);
     append_streams(window->rows, store);
     clear_streams(store);
     struct window_cut cut = {.store = store, .start = window_earliest(window, store, run)};

@@ -74,11 +74,6 @@ static void correct_ticks(struct account *account, uint64_t total_ns, uint64_t s
     correct(&account->kernel, (double)system_ns);
 }
 
-static stack_id push_marker(struct store *store, stack_id callers, const char *marker)
-{
-    return stack_push(store, callers, location_of_marker(store, marker));
-}
-
 static void charge_kernel_sample(struct account *account, struct charger *charger, thread_id thread,
                                  const struct kernel_sample *taken, double weight)
 {
@@ -86,10 +81,10 @@ static void charge_kernel_sample(struct account *account, struct charger *charge
         return;
     struct store *store = charger->store;
     stack_id callers =
-        taken->in_call ? taken->stack : push_marker(store, taken->stack, MARKER_INFERRED);
+        taken->in_call ? taken->stack : stack_push_marker(store, taken->stack, MARKER_INFERRED);
     charge(account, charger,
            (struct sample){taken->time, (uint64_t)llround(weight), thread,
-                           push_marker(store, callers, MARKER_KERNEL), charger->cpu, 1},
+                           stack_push_marker(store, callers, MARKER_KERNEL), charger->cpu, 1},
            true);
     account->stop_weight = taken->weight;
 }

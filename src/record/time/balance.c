@@ -21,11 +21,6 @@ void balance_add_thread(struct balance *balance, thread_id thread, uint64_t runn
     balance->unmeasured_threads += !running_ns;
 }
 
-static uint64_t nanoseconds(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
-}
-
 /* Among the threads, by how much each ran beyond its samples. */
 static void share_out(const struct balance *balance, struct charger *charger, uint64_t amount,
                       const char *marker)
@@ -50,8 +45,8 @@ static void set_times(const struct balance *balance, struct run *run, const stru
     struct cpu_time whole = run->paused_ns ? (struct cpu_time){0} : balance->processes;
     if (usage) {
         run->peak_memory_bytes = (uint64_t)usage->ru_maxrss << 10;
-        whole.system_ns = nanoseconds(usage->ru_stime);
-        whole.total_ns = nanoseconds(usage->ru_utime) + whole.system_ns;
+        whole.system_ns = timeval_ns(usage->ru_stime);
+        whole.total_ns = timeval_ns(usage->ru_utime) + whole.system_ns;
     }
     run->cpu_ns = knows_running ? balance->running_ns : GREATER(balance->running_ns, clock_ns);
     /* It leaves out the processes that nobody waited for. */

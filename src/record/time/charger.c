@@ -14,7 +14,7 @@ void charger_add_marker(struct charger *charger, struct sample sample, const cha
 {
     if (!sample.weight)
         return;
-    sample.stack = stack_push(charger->store, 0, location_of_marker(charger->store, marker));
+    sample.stack = stack_push_marker(charger->store, 0, marker);
     charger_add_sample(charger, sample);
 }
 

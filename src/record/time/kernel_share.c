@@ -72,8 +72,7 @@ void kernel_share_charge(struct kernel_share *share, struct charger *charger)
         struct sample row = sample->row;
         if (cpu_mode_is_kernel(sample->mode)) {
             share->charged_kernel_ns += row.weight;
-            row.stack = stack_push(charger->store, row.stack,
-                                   location_of_marker(charger->store, MARKER_KERNEL));
+            row.stack = stack_push_marker(charger->store, row.stack, MARKER_KERNEL);
         }
         charger_add_sample(charger, row);
     }

@@ -8,13 +8,11 @@ static void convert_locations(const struct store *store, struct location *locati
 {
     AUTO_FREE uint64_t *last = xcalloc(function_end(store), sizeof *last);
     for (location_id id = 1; id < location_end(store); id++, location++) {
-        const struct site *site = site_at(store, location->site);
-        while (site->inlined_at)
-            site = site_at(store, site->inlined_at);
-        uint64_t address = location->address + (subtracts ? 0 : last[site->function]);
-        location->address = address - (subtracts ? last[site->function] : 0);
-        location->module ^= function_at(store, site->function)->module;
-        last[site->function] = address;
+        function_id function = site_outer_function(store, location->site);
+        uint64_t address = location->address + (subtracts ? 0 : last[function]);
+        location->address = address - (subtracts ? last[function] : 0);
+        location->module ^= function_at(store, function)->module;
+        last[function] = address;
     }
 }
 

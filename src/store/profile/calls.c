@@ -1,6 +1,7 @@
 #include "store/profile/calls.h"
 
 #include "base/string_map.h"
+#include "store/rows.h"
 #include "store/tables/calls/edge.h"
 #include "store/tables/folded_function.h"
 
@@ -11,13 +12,6 @@ struct folded_index {
     struct string_map site_of_address; /* by one of the functions, and an address */
 };
 
-static function_id outer_function(const struct store *store, site_id id)
-{
-    while (site_at(store, id)->inlined_at)
-        id = site_at(store, id)->inlined_at;
-    return site_at(store, id)->function;
-}
-
 static struct string_key address_key(function_id function, uint64_t address)
 {
     return NUMBERS_KEY(function, address);
@@ -26,7 +20,7 @@ static struct string_key address_key(function_id function, uint64_t address)
 static void index_folded(const struct store *store, struct folded_index *index)
 {
     table_for_each (row, folded_function, store) {
-        function_id id = outer_function(store, row->site);
+        function_id id = site_outer_function(store, row->site);
         const struct function *function = function_at(store, id);
         struct map_entry *entry =
             row->address
@@ -92,7 +86,7 @@ void settle_calls(struct store *store)
 bool function_is_folded(const struct store *store, function_id function)
 {
     table_for_each (row, folded_function, store)
-        if (row->any == function || outer_function(store, row->site) == function)
+        if (row->any == function || site_outer_function(store, row->site) == function)
             return true;
     return false;
 }

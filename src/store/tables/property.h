@@ -15,6 +15,14 @@ TABLE(property, TABLE_FACTS, FIELD_ROW(run, run), FIELD_TEXT(name), FIELD_TEXT(t
       FIELD_NUMBER(number));
 TABLE_RULES(property, .most_kept = 128);
 
+/* `text` may be NULL. */
+static inline void run_add_property(struct store *store, run_id run, const char *name,
+                                    const char *text, uint64_t number)
+{
+    property_intern(
+        store, &(struct property){run, text_intern(store, name), text_intern(store, text), number});
+}
+
 /* 0 when the run has no such property. */
 static inline uint64_t run_property(const struct store *store, run_id run, const char *name)
 {

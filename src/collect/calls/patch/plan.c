@@ -23,8 +23,7 @@ struct planner {
 uint64_t linkage_slot(struct elf_module *elf, uint64_t address)
 {
     struct elf_symbol symbol;
-    return elf_function_at(elf, address, &symbol) && symbol.name &&
-                   text_ends_with(symbol.name, "@plt")
+    return elf_function_at(elf, address, &symbol) && elf_symbol_is_stub(&symbol)
                ? stub_slot(MACHINE_X86_64, elf_bytes_at(elf, address), address, 0)
                : 0;
 }
@@ -33,11 +32,6 @@ bool symbol_is_split_from(const char *name, const char *function, const char *su
 {
     return name && function && text_starts_with(name, function) &&
            text_starts_with(name + strlen(function), suffix);
-}
-
-static bool is_stub(const struct mapped_function *function)
-{
-    return function->symbol.name && text_ends_with(function->symbol.name, "@plt");
 }
 
 /* Whether it is only a part of another function, such as the code that rarely runs. */
@@ -94,7 +88,8 @@ static void choose_functions(struct planner *planner, const struct patch_wishes 
     for (uint32_t i = 0; i < planner->map.functions.count; i++) {
         const struct mapped_function *function = &planner->map.functions.items[i];
         planner->number_of[i] = NO_INDEX;
-        if (is_stub(function) || !wishes->selects(wishes->context, function->symbol.name) ||
+        if (elf_symbol_is_stub(&function->symbol) ||
+            !wishes->selects(wishes->context, function->symbol.name) ||
             is_fragment(&planner->map, function))
             continue;
         struct planned_function planned = {function->symbol.range.start,
@@ -112,7 +107,7 @@ static enum jump_role role_of(const struct planner *planner, const struct mapped
 {
     const struct code_map *map = &planner->map;
     const struct mapped_function *from = &map->functions.items[jump->function];
-    if (is_stub(from))
+    if (elf_symbol_is_stub(&from->symbol))
         return JUMP_PLAIN;
     if (!jump->target)
         return code_map_frame(map, jump->address) == FRAME_BARE && !is_fragment(map, from)
@@ -120,7 +115,7 @@ static enum jump_role role_of(const struct planner *planner, const struct mapped
                    : JUMP_PLAIN;
     uint32_t index = code_map_function(map, jump->target);
     const struct mapped_function *to = &map->functions.items[index];
-    if (planner->number_of[index] == NO_INDEX && !is_stub(to))
+    if (planner->number_of[index] == NO_INDEX && !elf_symbol_is_stub(&to->symbol))
         return JUMP_PLAIN;
     if (to == from || symbol_is_split_from(from->symbol.name, to->symbol.name, ".cold"))
         return JUMP_LOOP;

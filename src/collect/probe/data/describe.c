@@ -89,10 +89,8 @@ void probed_function_describe(const struct probed_function *probed, struct colle
                                         text_intern(scope.store, unit.source)});
     if (function_is_unoptimised(scope.symbolizer, start)) {
         const char *file = symbolizer_place(scope.symbolizer, start)->frames.items->file;
-        property_intern(scope.store,
-                        &(struct property){
-                            host->run, text_intern(scope.store, PROPERTY_UNOPTIMISED),
-                            text_intern(scope.store, file ? file : elf_module_path(scope.elf)), 0});
+        run_add_property(scope.store, host->run, PROPERTY_UNOPTIMISED,
+                         file ? file : elf_module_path(scope.elf), 0);
     }
     for (size_t i = 0; i < LESSER(probed->traces_saved, SAVED_TRACES); i++) {
         data_scope_select(&scope, &probed->saved_traces[i]);

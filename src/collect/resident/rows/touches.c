@@ -65,7 +65,7 @@ void touch_log_settle(struct touch_log *log, struct store *store, thread_id thre
     if (log->in_faults.count || log->in_kernel.count) {
         share_out(log, log->in_faults.count ? &log->in_faults : &log->in_kernel);
     } else {
-        stack_id nowhere = stack_push(store, 0, location_of_marker(store, MARKER_UNSAMPLED));
+        stack_id nowhere = stack_push_marker(store, 0, MARKER_UNSAMPLED);
         charge(log,
                (struct sample){log->due_since_ns, log->due_bytes, thread, nowhere, .count = 0});
     }
