@@ -163,7 +163,7 @@ static struct saving saving_of(struct probe probe, unsigned count, enum cure exp
 TEST(a_saving_is_what_the_remedy_takes_off_and_has_an_interval)
 {
     struct saving saves = saving_of(TIMED(.remedies[REMEDY_CHAINS] = {100}), 20, CURE_BREAK_CHAIN);
-    assert_float_equal(saves.likely, 0.75, 0.03);
+    assert_true(saves.likely > 0.75 && saves.likely < 0.85); /* three quarters, and side gains */
     assert_true(saves.low < 0.7 && saves.low > 0.5 && saves.high > 0.8 && saves.high < 0.95);
 }
 

@@ -12,6 +12,7 @@
 #define WORTH_A_SENTENCE 0.1
 #define MUCH 0.3
 /* Of the time, that lost to the machine: with more, cheaper calls would gain little. */
+#define LEAST_HABIT_NS 3e6
 #define HELD_UP 0.35
 /* Of a sort's time, that in mispredictions: with less, its data was in order. */
 #define FEW_MISPREDICTIONS 0.12
@@ -258,6 +259,10 @@ void describe_habit(struct finding_draft *draft)
     const struct habit_group *group = draft->hotspot->habit;
     const struct habit_kind *kind = habit_kind(group->habit);
     const double *user = draft->assessment->user;
+    /* So little shows no habit: any program sets things up once. */
+    if (run_at(draft->store, 1)->frequency &&
+        draft->hotspot->cpu_ns + draft->hotspot->wait_ns < LEAST_HABIT_NS)
+        return;
     spare_copied_bytes(draft);
     if (kind->traits & TRAIT_LAST_RESORT &&
         (machine_knows_better(draft) || draft->finding->cause == CAUSE_KERNEL))

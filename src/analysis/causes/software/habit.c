@@ -143,7 +143,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
     [HABIT_SPAWN] = {CURE_HOIST, RANK_SETUP, MOST, "starts threads or processes again and again, by %s",
         {"Start the workers once, and hand them their work."}},
 
-    [HABIT_THROW] = {CURE_AVOID_EXCEPTIONS, RANK_EXCEPTION, ALL, "throws and catches exceptions, by %s",
+    [HABIT_THROW] = {CURE_AVOID_EXCEPTIONS, RANK_EXCEPTION, {0.87, 0.5, 1}, "throws and catches exceptions, by %s",
         {"Return the failure as a value, or test for it beforehand.",
          [LANGUAGE_RUST] = "Return a Result or an Option instead of panicking."}},
 
