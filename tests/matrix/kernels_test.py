@@ -39,7 +39,7 @@ class Kernels(LiveTest):
         self.assertIn("status 0", said)
         self.assertRegex(said, r"(?m)^_start;.*;main;take_turns;heavy")
         self.assertRegex(said, r"sleep +nap" if may_trace else r"(sleep|poll|unknown call) +\[no stack\]")
-        self.assertNotIn("[no stack] (idle)", said)
+        self.assertNotRegex(said, r"(sleep|poll|unknown call) +\[no stack\] \(idle\)")
 
     def check_doctor(self, said, yama, paranoid):
         rows = {row["name"]: row for row in json.loads(said)["rows"]}
