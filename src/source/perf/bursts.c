@@ -18,6 +18,7 @@ enum {
 
 #define MEMORY_NS (2 * SECOND)
 #define SHARE_MEMORY 0.9
+#define LONGEST_START (2 * MILLISECOND)
 
 /* The value of an entry of `young`, above its count of ticks. */
 enum {
@@ -120,6 +121,19 @@ static void measure_share(struct bursts *bursts)
     bursts->burst_clock_ns = in_bursts;
 }
 
+/* To enable one CPU's event, the kernel interrupts the CPU of every thread that has a copy, and
+ * holds up forks meanwhile. So on many CPUs a burst takes only as many as it can afford, at random.
+ */
+static void start_burst(struct bursts *bursts, struct random *random)
+{
+    size_t all = perf_events_count(bursts->events, SERIES_BURST);
+    size_t count = bursts->events->rings->cpus.count <= FEW_CPUS ? all : LESSER(bursts->width, all);
+    uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    count = GREATER(count, 1);
+    perf_events_start_burst(bursts->events, random_below(random, GREATER(all, 1)), count);
+    bursts->width = count * LONGEST_START / (clock_read(CLOCK_THREAD_CPUTIME_ID) - before + 1);
+}
+
 uint64_t bursts_run(struct bursts *bursts, struct random *random)
 {
     if (!bursts->is_wanted || !bursts->events->has_burst_clock)
@@ -131,9 +145,9 @@ uint64_t bursts_run(struct bursts *bursts, struct random *random)
     bursts->recent_ns *= SHARE_MEMORY;
     bursts->recent_burst_ns *= SHARE_MEMORY;
     bursts->start = clock_now();
-    perf_events_enable_burst(bursts->events, true);
+    start_burst(bursts, random);
     nanosleep(&length, NULL);
-    perf_events_enable_burst(bursts->events, false);
+    perf_events_end_burst(bursts->events);
     bursts->end = clock_now();
     measure_share(bursts);
     uint64_t rest = GREATER(PERIODS_APART * period_of(bursts),

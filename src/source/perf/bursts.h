@@ -20,6 +20,7 @@ struct bursts {
     bool is_wanted;
 
     uint64_t start, end, next; /* of the latest burst, and when the next is due */
+    size_t width;              /* how many events the next can afford to enable */
     uint64_t clock_ns, burst_clock_ns;
     double recent_ns, recent_burst_ns; /* the target's CPU time, and its part in bursts */
 };
@@ -32,5 +33,5 @@ uint64_t bursts_weigh(struct bursts *bursts, uint32_t tid, uint64_t time, bool o
 /* After each reading of the rings. */
 void bursts_review(struct bursts *bursts, uint64_t now);
 
-/* Runs a burst if one is due, which takes under a millisecond. Returns when to call it again. */
+/* Runs a burst if one is due, which takes about a millisecond. Returns when to call it again. */
 uint64_t bursts_run(struct bursts *bursts, struct random *random);

@@ -243,11 +243,27 @@ void perf_events_enable_samples(const struct perf_events *events, size_t first, 
     }
 }
 
-void perf_events_enable_burst(const struct perf_events *events, bool enabled)
+size_t perf_events_count(const struct perf_events *events, uint32_t series)
+{
+    size_t count = 0;
+    vector_for_each (event, &events->opened)
+        count += event->series == series;
+    return count;
+}
+
+void perf_events_start_burst(const struct perf_events *events, size_t first, size_t count)
+{
+    size_t all = perf_events_count(events, SERIES_BURST), index = 0;
+    vector_for_each (event, &events->opened)
+        if (event->series == SERIES_BURST && (index++ + all - first) % all < count)
+            ioctl(event->descriptor, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void perf_events_end_burst(const struct perf_events *events)
 {
     vector_for_each (event, &events->opened)
         if (event->series == SERIES_BURST)
-            ioctl(event->descriptor, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+            ioctl(event->descriptor, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static uint64_t sum_word(const struct perf_events *events, uint32_t series, size_t index)

@@ -56,7 +56,10 @@ int perf_events_pin(int tid);
 void perf_events_enable_sideband(const struct perf_events *events, size_t first);
 /* A clock that writes the side-band records too is left running. */
 void perf_events_enable_samples(const struct perf_events *events, size_t first, bool enabled);
-void perf_events_enable_burst(const struct perf_events *events, bool enabled);
+size_t perf_events_count(const struct perf_events *events, uint32_t series);
+/* Enables `count` events of the burst clock, from its `first` on and round to its start. */
+void perf_events_start_burst(const struct perf_events *events, size_t first, size_t count);
+void perf_events_end_burst(const struct perf_events *events);
 uint64_t perf_events_running_time(struct perf_events *events, uint32_t series);
 /* What the kernel could not write of the clock or the side-band event, or 0 where it does not keep
  * count. */
