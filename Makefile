@@ -29,11 +29,13 @@ test test-all:
 	@scripts/test $(BUILD) $(CTEST_FLAGS)
 
 test-matrix: GROUP = matrix
+test-matrix: LABELS = matrix|elsewhere
 test-matrix-quick: GROUP = ci
+test-matrix-quick: LABELS = matrix-quick
 test-matrix test-matrix-quick:
 	@scripts/install-packages build test $(GROUP)
 	@$(MAKE) portable CMAKE_FLAGS='-DDWELL_TESTS=ON $(CMAKE_FLAGS)'
-	@scripts/test $(BUILD) -L '$(@:test-%=%)' $(if $(ONLY),-R '$(ONLY)')
+	@scripts/test $(BUILD) -L '$(LABELS)' $(if $(ONLY),-R '$(ONLY)')
 
 test-arm:
 	scripts/test-arm

@@ -35,3 +35,6 @@ set(sanitized
 
 # The suites of matrix/ are left to `make test-matrix`. CI runs these of them.
 set(matrix_quick matrix.roots)
+
+# The other suites that `make test-matrix` runs.
+set(elsewhere remote.ssh source.ptrace.gvisor source.refused)

@@ -15,7 +15,8 @@ FOLDER = BUILD / "matrix" / "guest"
 SCRIPTS = SOURCE / "scripts" / "guest"
 KERNELS = ["linux-image-5.10.0-32-cloud-amd64/bullseye", "linux-image-cloud-amd64",
            "linux-image-6.12-cloud-amd64"]
-CASES = "perfmon libprofiler 0,0 0,1 0,3 1,2 1,3 2,2 2,3 3,2"  # see tests/programs/sandbox/rights.sh
+# See tests/programs/sandbox/rights.sh.
+CASES = "perfmon libprofiler 0,-1 0,0 0,1 0,3 1,2 1,4 2,2 2,3 3,2"
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "the guest runs this machine's build")
