@@ -26,6 +26,8 @@ if(DWELL_WERROR)
 endif()
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security ${werror})
+# The rows of tables leave their last fields out, which GCC accepts.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>)
 
 include(src/folders.cmake)
 
