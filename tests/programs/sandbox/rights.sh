@@ -39,7 +39,7 @@ for case; do
         $user dwell doctor --format json
         record "$case launched" -- turns 3
         $user turns 9999 &
-        record "$case attached" -p $! --duration 0.6
+        record "$case attached" -p $! --duration 2
         kill $!
         ;;
     esac
