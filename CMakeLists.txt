@@ -26,8 +26,11 @@ if(DWELL_WERROR)
 endif()
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security ${werror})
-# The rows of tables leave their last fields out, which GCC accepts.
-add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>)
+# Unlike GCC, Clang 14 warns of a table's row that leaves its last fields out, and of a variable
+# that only its cleanup uses.
+if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-Wno-missing-field-initializers -Wno-unused-variable)
+endif()
 
 include(src/folders.cmake)
 
