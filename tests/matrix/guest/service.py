@@ -1,9 +1,11 @@
 """Runs in the guest: examples/dwell-push@.service under a systemd that is the first process of a
 container there, through each way in which the profiled service can end and come back."""
 
+import atexit
 import gzip
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -75,6 +77,8 @@ container = subprocess.Popen(["unshare", "--pid", "--fork", "--mount-proc", "/li
 children = Path(f"/proc/{container.pid}/task/{container.pid}/children")
 while not (systemd := children.read_text().strip()):
     time.sleep(0.1)
+# The guest waits for all that hold its output open.
+atexit.register(os.kill, int(systemd), signal.SIGKILL)
 until("systemd", lambda: inside("systemctl", "is-active", "basic.target") == "active\n")
 
 profiled("at_first", "enable", "--now", "dwell-push@app")
