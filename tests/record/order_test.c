@@ -83,7 +83,7 @@ TEST(lost_samples_are_counted_and_their_time_has_a_row)
     assert_int_equal(run_at(store, 1)->unsampled_ns, 8000000);
     assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, "alpha"), 2000);
     assert_int_equal(scene_time(&scene, PARENT, WAIT_NONE, MARKER_UNSAMPLED), 8000);
-    assert_non_null(strstr(text_at(store, warning_at(store, 1)->text), "was lost"));
+    assert_non_null(strstr(text_at(store, warning_at(store, 1)->text), "were lost"));
 }
 
 int main(void)

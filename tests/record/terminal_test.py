@@ -55,8 +55,9 @@ class Terminal(live.LiveTest):
             orphanage.kill_all()
 
     def await_state(self, name, states):
+        """Of every process of that name: one that is yet to stop would take the next key."""
         deadline = time.monotonic() + PATIENCE
-        while not re.search(rf"\({name}\) [{states}]", orphanage.describe()):
+        while not re.fullmatch(f"[{states}]+", "".join(re.findall(rf"\({name}\) (\S)", orphanage.describe()))):
             self.assertLess(time.monotonic(), deadline, orphanage.describe())
             time.sleep(0.01)
 
