@@ -105,8 +105,8 @@ def serve(tool: list[Word], pipeline: int, requests: int) -> float:
 
 
 def redis() -> None:
-    compare_times("redis-server", lambda tool: serve(tool, 1, 100_000), 1.03, 9)
-    compare_times("redis-server, pipelined", lambda tool: serve(tool, 16, 1_000_000), 1.03, 5)
+    compare_times("redis-server", lambda tool: serve(tool, 1, 100_000), 1.03, 7)
+    compare_times("redis-server, pipelined", lambda tool: serve(tool, 16, 300_000), 1.03, 7)
     compare_shares("redis-server")
 
 
