@@ -102,3 +102,10 @@ struct map_entry *map_next(const struct map *map, const struct map_entry *entry)
             return &map->entries[at];
     return NULL;
 }
+
+void map_free_with_pointers(struct map *map)
+{
+    map_for_each (entry, map)
+        free(entry->pointer);
+    map_free(map);
+}

@@ -34,6 +34,8 @@ void map_remove(struct map *map, uint64_t key);
 void map_retain(struct map *map, bool (*keep)(void *context, struct map_entry *entry),
                 void *context);
 void map_free(struct map *map);
+/* Also frees what each entry points to. */
+void map_free_with_pointers(struct map *map);
 
 /* The first used entry after `entry`, or after none when that is NULL. */
 struct map_entry *map_next(const struct map *map, const struct map_entry *entry);

@@ -89,9 +89,7 @@ void string_map_retain(struct string_map *map,
 
 void string_map_free(struct string_map *map)
 {
-    map_for_each (slot, &map->nodes)
-        free(slot->pointer);
-    map_free(&map->nodes);
+    map_free_with_pointers(&map->nodes);
 }
 
 struct map_entry *string_map_next(const struct string_map *map, const struct map_entry *entry)

@@ -296,9 +296,7 @@ static void close_heap(void *state)
     map_for_each (entry, client->heaps)
         heap_free(entry->pointer);
     map_free(client->heaps);
-    map_for_each (entry, &client->resized)
-        free(entry->pointer);
-    map_free(&client->resized);
+    map_free_with_pointers(&client->resized);
     vector_free(&client->frames.modules);
     free(client);
 }

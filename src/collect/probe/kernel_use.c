@@ -71,7 +71,5 @@ void kernel_meter_forget_rows(struct kernel_meter *meter, const struct live_rows
 
 void kernel_meter_free(struct kernel_meter *meter)
 {
-    map_for_each (entry, &meter->readings)
-        free(entry->pointer);
-    map_free(&meter->readings);
+    map_free_with_pointers(&meter->readings);
 }

@@ -324,12 +324,8 @@ static void forget_rows(void *state, const struct live_rows *live)
 static void close_collector(void *state)
 {
     struct endpoint_collector *collector = state;
-    map_for_each (entry, &collector->holders)
-        free(entry->pointer);
-    map_free(&collector->holders);
-    map_for_each (entry, &collector->last_questions)
-        free(entry->pointer);
-    map_free(&collector->last_questions);
+    map_free_with_pointers(&collector->holders);
+    map_free_with_pointers(&collector->last_questions);
     vector_free(&collector->questions);
     forget(collector);
     free(collector);

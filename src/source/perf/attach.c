@@ -123,9 +123,7 @@ static struct error *follow_process(struct attachment *attachment, uint32_t pid)
 static void end_attachment(struct attachment *attachment)
 {
     attachment->perf->attachment = NULL;
-    map_for_each (entry, &attachment->births)
-        free(entry->pointer);
-    map_free(&attachment->births);
+    map_free_with_pointers(&attachment->births);
     map_free(&attachment->opened_at);
 }
 

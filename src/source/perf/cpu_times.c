@@ -74,9 +74,7 @@ void cpu_times_start(struct cpu_times *times)
 
 void cpu_times_free(struct cpu_times *times)
 {
-    map_for_each (entry, &times->threads)
-        free(entry->pointer);
-    map_free(&times->threads);
+    map_free_with_pointers(&times->threads);
 }
 
 void cpu_times_note(struct cpu_times *times, const struct event *event)

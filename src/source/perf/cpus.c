@@ -94,9 +94,7 @@ void cpu_watch_start(struct cpu_watch *watch, const struct target *target)
 
 void cpu_watch_free(struct cpu_watch *watch)
 {
-    map_for_each (entry, &watch->threads)
-        free(entry->pointer);
-    map_free(&watch->threads);
+    map_free_with_pointers(&watch->threads);
     vector_free(&watch->vanished);
     map_free(&watch->ends[0]);
     map_free(&watch->ends[1]);

@@ -5,9 +5,7 @@
 
 void tracer_log_free(struct tracer_log *log)
 {
-    map_for_each (entry, &log->sampled)
-        free(entry->pointer);
-    map_free(&log->sampled);
+    map_free_with_pointers(&log->sampled);
 }
 
 static bool holds(const struct thread_interval *interval, uint64_t time)

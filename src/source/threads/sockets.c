@@ -78,7 +78,5 @@ const char *socket_name(struct socket_names *names, const struct watch *watch, u
 
 void socket_names_free(struct socket_names *names)
 {
-    map_for_each (entry, &names->by_inode)
-        free(entry->pointer);
-    map_free(&names->by_inode);
+    map_free_with_pointers(&names->by_inode);
 }

@@ -17,9 +17,7 @@ enum {
 
 static void free_values(struct map *map)
 {
-    map_for_each (entry, map)
-        free(entry->pointer);
-    map_free(map);
+    map_free_with_pointers(map);
 }
 
 void declarations_free(struct declarations *declarations)

@@ -40,9 +40,7 @@ void folding_free(struct folding *folding)
         vector_free(entry->pointer);
         free(entry->pointer);
     }
-    map_for_each (entry, &folding->with_candidates)
-        free(entry->pointer);
-    map_free(&folding->with_candidates);
+    map_free_with_pointers(&folding->with_candidates);
     eliminated_functions_free(&folding->eliminated);
     map_free(&folding->by_start);
     map_free(&folding->wrappers);

@@ -84,9 +84,7 @@ static struct habit_sums *sums_of(struct map *all, uint64_t key)
 
 static void sums_free(struct map *all)
 {
-    map_for_each (entry, all)
-        free(entry->pointer);
-    map_free(all);
+    map_free_with_pointers(all);
 }
 
 static void sum_stacks(struct habit_grouper *grouper)

@@ -55,9 +55,7 @@ struct source_lines *source_lines_of(struct code_index *index, module_id module,
 
 void source_lines_free(struct source_lines *source)
 {
-    map_for_each (entry, &source->kept)
-        free(entry->pointer);
-    map_free(&source->kept);
+    map_free_with_pointers(&source->kept);
     strings_free(&source->disk.lines);
     free(source->path);
     free(source->kept_doubt);

@@ -272,9 +272,7 @@ static void find_turns(const struct store *store, struct event_loop *loop,
         if (loop_finds_long(loop, (double)turn->length_ns))
             memset(loop->is_usual + turn->first, false, turn->end - turn->first);
     }
-    map_for_each (entry, &search.leaves)
-        free(entry->pointer);
-    map_free(&search.leaves);
+    map_free_with_pointers(&search.leaves);
     map_free(&search.usual_calls);
 }
 

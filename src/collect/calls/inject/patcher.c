@@ -244,9 +244,7 @@ static struct counted_process *add_process(struct patcher *patcher, uint32_t pid
 
 static void free_process(struct counted_process *process)
 {
-    map_for_each (entry, &process->seen)
-        free(entry->pointer);
-    map_free(&process->seen);
+    map_free_with_pointers(&process->seen);
     free(process);
 }
 

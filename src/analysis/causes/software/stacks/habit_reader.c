@@ -37,12 +37,8 @@ void habit_reader_close(struct habit_reader *reader)
     free(reader->is_own);
     free(reader->location_ns);
     vector_free(&reader->sites);
-    map_for_each (entry, &reader->signs)
-        free(entry->pointer);
-    map_free(&reader->signs);
-    map_for_each (entry, &reader->arguments)
-        free(entry->pointer);
-    map_free(&reader->arguments);
+    map_free_with_pointers(&reader->signs);
+    map_free_with_pointers(&reader->arguments);
 }
 
 const struct function_traits *reader_traits(struct habit_reader *reader, function_id function)
