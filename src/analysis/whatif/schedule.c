@@ -5,10 +5,9 @@
 
 #include <math.h>
 
-/* So many place any share within 0.15 points. */
 enum {
-    MOST_SAMPLES = 1 << 19,
-    GRAINS_TOGETHER = 4,
+    MOST_SAMPLES = 1 << 19, /* so many place any share within 0.15 points */
+    GRAINS_TOGETHER = 4,    /* over which the waiting for a lock is set against its holding */
 };
 
 static bool has_long_phases(const struct schedule *schedule, const struct strand *strand,

@@ -208,3 +208,11 @@ void event_queue_vwarn(struct event_queue *queue, const char *format, va_list ar
     buffer_vprintf(&text, format, arguments);
     event_queue_push(queue, event_new_named(EVENT_WARNING, 0, 0, clock_now(), buffer_text(&text)));
 }
+
+void event_queue_warn(struct event_queue *queue, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    event_queue_vwarn(queue, format, arguments);
+    va_end(arguments);
+}

@@ -19,6 +19,8 @@ void event_queue_show(const struct event_queue *queue, const struct event *event
 /* Takes ownership. Events of one time keep the order in which they were pushed. */
 void event_queue_push(struct event_queue *queue, struct event *event);
 /* Pushes a warning for the user, stamped with the present time. */
+__attribute__((format(printf, 2, 3))) void event_queue_warn(struct event_queue *queue,
+                                                            const char *format, ...);
 __attribute__((format(printf, 2, 0))) void event_queue_vwarn(struct event_queue *queue,
                                                              const char *format, va_list arguments);
 /* The source's word that everything up to `time` has been pushed. An event that comes later all

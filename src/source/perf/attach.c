@@ -142,7 +142,7 @@ struct error *perf_attach(struct perf_source *perf, struct ids *family, const st
         if (error && ((!i && !perf->events.is_running) || error->code == EMFILE))
             return TAKE(error);
         if (error)
-            perf_warn(perf, "%s", error->message);
+            event_queue_warn(perf->queue, "%s", error->message);
         if (!perf->options.target->alone)
             procfs_children(pid, family);
     }

@@ -140,8 +140,10 @@ static void choose_sample(struct perf_source *perf, struct cursor record, struct
     unsigned stands_for = thinning_weigh(&perf->thinning, start.tid, series);
     if (stands_for > 1 && !perf->has_thinned) {
         perf->has_thinned = true;
-        perf_warn(perf, "The recorder could not always keep up, and lowered the rate meanwhile. It "
-                        "kept samples at random and weighted them up, so sums and shares hold.");
+        event_queue_warn(
+            perf->queue,
+            "The recorder could not always keep up, and lowered the rate meanwhile. It "
+            "kept samples at random and weighted them up, so sums and shares hold.");
     }
     if (stands_for)
         vector_push(&perf->chosen,

@@ -51,14 +51,16 @@ static void follow_cpus(struct perf_source *perf, bool is_last)
     AUTO_ERROR struct error *error = is_last ? NULL : perf_cover(perf, &news.pids, &news.added);
     pthread_mutex_unlock(&perf->events_lock);
     if (error)
-        perf_warn(perf,
-                  "The program got more CPUs, and what it does on them is not all recorded: %s.",
-                  error->message);
+        event_queue_warn(
+            perf->queue,
+            "The program got more CPUs, and what it does on them is not all recorded: %s.",
+            error->message);
     else
-        perf_warn(perf,
-                  "The program got more CPUs. Up to %.0f ms passed before they were recorded too: "
-                  "samples, waits and brief processes of that time may be missing.",
-                  (double)(clock_now() - news.since) / MILLISECOND + 0.5);
+        event_queue_warn(
+            perf->queue,
+            "The program got more CPUs. Up to %.0f ms passed before they were recorded too: "
+            "samples, waits and brief processes of that time may be missing.",
+            (double)(clock_now() - news.since) / MILLISECOND + 0.5);
 }
 
 static void shed_events(struct perf_source *perf, uint64_t now)
@@ -68,7 +70,7 @@ static void shed_events(struct perf_source *perf, uint64_t now)
     const char *said = shedding_review(&perf->shedding, &perf->events, now);
     pthread_mutex_unlock(&perf->events_lock);
     if (said)
-        perf_warn(perf, "%s", said);
+        event_queue_warn(perf->queue, "%s", said);
 }
 
 static void run_round(struct perf_source *perf, uint64_t now)

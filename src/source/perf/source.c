@@ -13,14 +13,6 @@ enum {
     QUEUE_ROOM_FOR_CPU = 1 << 20
 };
 
-void perf_warn(struct perf_source *perf, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    event_queue_vwarn(perf->queue, format, arguments);
-    va_end(arguments);
-}
-
 static void set_paused(struct source *source, bool paused)
 {
     struct perf_source *perf = (struct perf_source *)source;
@@ -101,8 +93,9 @@ static uint32_t allowed_frequency(struct perf_source *perf)
     uint32_t most = (uint32_t)GREATER(limit * 8 / 10, 1);
     if (perf->options.frequency <= most)
         return perf->options.frequency;
-    perf_warn(perf, "Sampled at %u Hz, because kernel.perf_event_max_sample_rate is %ld.", most,
-              limit);
+    event_queue_warn(perf->queue,
+                     "Sampled at %u Hz, because kernel.perf_event_max_sample_rate is %ld.", most,
+                     limit);
     return most;
 }
 
@@ -149,8 +142,9 @@ struct error *perf_cover(struct perf_source *perf, struct ids *family, const str
     event_queue_add_room(perf->queue, (GREATER(after, FEW_CPUS) - GREATER(before, FEW_CPUS)) *
                                           QUEUE_ROOM_FOR_CPU);
     if (perf->events.partial)
-        perf_warn(perf, "%s could not be opened on every CPU, so its counts are too low.",
-                  TAKE(perf->events.partial));
+        event_queue_warn(perf->queue,
+                         "%s could not be opened on every CPU, so its counts are too low.",
+                         TAKE(perf->events.partial));
     return NULL;
 }
 

@@ -57,8 +57,6 @@ struct perf_source {
     uint64_t clock_at_pause_ns, paused_clock_ns; /* of a clock that has to run on */
 };
 
-void perf_warn(struct perf_source *perf, const char *format, ...) PRINTF_LIKE(2);
-
 /* Empties the rings into the queue, and may advance that as far as `horizon`. */
 void perf_drain(struct perf_source *perf, uint64_t horizon);
 /* For a side-band event, from a ring or from /proc. */

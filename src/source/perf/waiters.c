@@ -137,10 +137,9 @@ static void warn_of_refusal(struct waiters *waiters, struct event_queue *queue, 
         return;
     waiters->was_refused = true;
     AUTO(obstacle_free) struct obstacle obstacle = obstacle_to_memory(pid);
-    AUTO_FREE char *text =
-        xformat("The waits of process %u were timed, but have no stacks, because %s. %s", pid,
-                obstacle.cause, obstacle.remedy);
-    event_queue_push(queue, event_new_named(EVENT_WARNING, 0, 0, clock_now(), text));
+    event_queue_warn(queue,
+                     "The waits of process %u were timed, but have no stacks, because %s. %s", pid,
+                     obstacle.cause, obstacle.remedy);
 }
 
 static void look(struct waiters *waiters, struct waiter *waiter, struct event_queue *queue,

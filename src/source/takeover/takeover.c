@@ -94,8 +94,7 @@ static void start(struct takeover *takeover)
         error_wrap(tracer_start(&takeover->options, takeover->queue, false, &tracer),
                    "Deep stacks stay truncated, and time in the kernel has no callers");
     if (error)
-        event_queue_push(takeover->queue,
-                         event_new_named(EVENT_WARNING, 0, 0, clock_now(), error->message));
+        event_queue_warn(takeover->queue, "%s", error->message);
     else
         tracer_log_watch_gaps(tracer_get_log(tracer), wake_clock, takeover);
     takeover->tracer = tracer;
