@@ -83,7 +83,7 @@ static void receive(int from)
     }
 }
 
-/* Small buffers make thousands of short waits. */
+/* Small buffers make thousands of short waits. The last is long, so that its kind is seen. */
 static void slow_writer(void)
 {
     int ends[2];
@@ -94,7 +94,7 @@ static void slow_writer(void)
     for (int i = 0; i < 1500; i++) {
         if (stage)
             receive(ends[0]);
-        stage ? spare(40) : needed(200);
+        stage ? spare(40) : needed(i < 1499 ? 200 : 60000);
         if (!stage && write(ends[1], block, sizeof block) < 0)
             exit(1);
     }
