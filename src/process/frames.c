@@ -103,11 +103,24 @@ static void append_walk(struct frame_list *list, const struct unwind_result *wal
     list->end = count < walk->frames.count ? UNWIND_NO_RULE : walk->end;
 }
 
+/* Another core has made the copy, and a walk would wait for each frame's memory in turn. Most
+ * frames are where the last stack had them. */
+static void prefetch_frames(const struct frame_list *last, const struct memory_copy *copy)
+{
+    vector_for_each (frame, &last->frames) {
+        uint64_t return_slot = frame->sp - sizeof(uint64_t) - copy->address;
+        if (return_slot < copy->size)
+            __builtin_prefetch(copy->bytes + return_slot);
+    }
+}
+
 void frame_list_fill(struct frame_list *list, const struct sampled_thread *thread,
                      enum frames_origin origin)
 {
     const struct thread_state *state = thread->state;
     struct unwind_target target = target_of(thread);
+    if (!state->walked)
+        prefetch_frames(list, &state->stacks[0]);
     list->frames.count = 0;
     list->needs_stop = false;
     if (origin == FRAMES_FROM_CHAIN) {
