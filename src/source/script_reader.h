@@ -23,6 +23,9 @@ struct named_lock {
 struct script_reader {
     /* Knows of every event that has been pushed. */
     bool (*has_interpreter)(struct script_reader *reader, uint32_t pid);
+    /* The registers of a thread that has stopped can be had only once it has left its core. This
+     * uses that time, for a `read` that follows with `has_early_copy` set. */
+    void (*copy_early)(struct script_reader *reader, const struct watch *watch);
     /* `stacks` were copied since the thread last ran. `frames` is empty, and stays so unless this
      * returns SCRIPT_READ. */
     enum script_reading (*read)(struct script_reader *reader, const struct watch *watch,

@@ -84,8 +84,10 @@ static void prepare_slot(struct python_slot *slot, const struct watch *watch,
                                            .context = slot};
         if (!interpreter->layout->thread.cframe)
             slot->blank.native_id = procfs_innermost_id(watch->tid);
-        for (size_t i = 0; i < LENGTH(slot->copies); i++)
+        for (size_t i = 0; i < LENGTH(slot->copies); i++) {
             remote_memory_begin(slot->code = &slot->copies[i], watch->tid);
+            remote_memory_copy(slot->code);
+        }
     }
     slot->blank.layout = interpreter->layout;
     slot->stack = stacks;
@@ -94,6 +96,16 @@ static void prepare_slot(struct python_slot *slot, const struct watch *watch,
         slot->blank.stacks[i].end = stacks[i].address + stacks[i].size;
     }
     remote_memory_begin(&slot->state, watch->tid);
+    if (is_new || !watch->has_early_copy)
+        remote_memory_copy(&slot->state);
+}
+
+static void copy_early(struct script_reader *reader, const struct watch *watch)
+{
+    struct python_slot *slot =
+        &((struct python_reader *)reader)->stopped[watch->tid % THREAD_SLOTS];
+    if (slot->state.tid == watch->tid)
+        remote_memory_copy(&slot->state);
 }
 
 static struct python_walk walk_once(struct python_slot *slot)
@@ -137,6 +149,7 @@ static enum script_reading walk_new_code(struct python_slot *slot, struct buffer
 {
     turn_to_other_code(slot);
     remote_memory_begin(slot->code, slot->state.tid);
+    remote_memory_copy(slot->code);
     return walk_slot(slot, frames);
 }
 
@@ -146,11 +159,14 @@ static enum script_reading read_frames(struct script_reader *reader, const struc
 {
     struct python_reader *python = (struct python_reader *)reader;
     struct python_interpreter interpreter;
-    if (!find_interpreter(reader, watch->pid, &interpreter) ||
-        !may_run_interpreter(stacks, interpreter.code))
-        return SCRIPT_ABSENT;
     struct python_slot *slot =
         &(is_stopped ? python->stopped : python->blocked)[watch->tid % THREAD_SLOTS];
+    if (!find_interpreter(reader, watch->pid, &interpreter) ||
+        !may_run_interpreter(stacks, interpreter.code)) {
+        if (is_stopped && slot->state.tid == watch->tid) /* so that nothing is copied early */
+            slot->state.blocks.count = 0;
+        return SCRIPT_ABSENT;
+    }
     if (!is_stopped)
         pthread_mutex_lock(&python->blocked_lock);
     prepare_slot(slot, watch, &interpreter, stacks);
@@ -219,7 +235,8 @@ static bool find_lock(struct script_reader *reader, const struct watch *watch, u
 struct script_reader *python_reader_new(struct interpreters *interpreters)
 {
     struct python_reader *python = xcalloc(1, sizeof *python);
-    python->reader = (struct script_reader){has_interpreter, read_frames, finish_stop, find_lock};
+    python->reader =
+        (struct script_reader){has_interpreter, copy_early, read_frames, finish_stop, find_lock};
     python->interpreters = interpreters;
     return &python->reader;
 }

@@ -40,8 +40,12 @@ void remote_memory_begin(struct remote_memory *memory, uint32_t tid)
             memory->blocks.items[kept++] = *block;
     memory->tid = tid;
     memory->blocks.count = kept;
+}
+
+void remote_memory_copy(struct remote_memory *memory)
+{
     memory->bytes.size = 0;
-    buffer_reserve(&memory->bytes, kept * BLOCK);
+    buffer_reserve(&memory->bytes, memory->blocks.count * BLOCK);
     for (size_t next = 0; next < memory->blocks.count;)
         next = copy_blocks(memory, next);
     memory->bytes.size = memory->blocks.count * BLOCK;

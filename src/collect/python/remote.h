@@ -22,8 +22,10 @@ struct remote_memory {
     size_t latest; /* the block that was read last */
 };
 
-/* Copies anew what the last few walks have read. */
+/* Before each walk. Drops what the last few have not read. */
 void remote_memory_begin(struct remote_memory *memory, uint32_t tid);
+/* Copies the rest anew. */
+void remote_memory_copy(struct remote_memory *memory);
 bool remote_memory_has(struct remote_memory *memory, uint64_t address);
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size);
 void remote_memory_free(struct remote_memory *memory);

@@ -13,7 +13,7 @@ void stops_resume(struct tracer *tracer, struct traced_thread *thread, int signa
     bool is_watched = mend_is_watching(&thread->mend);
     bool should_leave = tracer->closing || thread->process->is_leaving || thread->leaves_early ||
                         thread->mend.is_on_its_own;
-    thread->is_disturbed = false;
+    thread->is_disturbed = thread->watch.has_early_copy = false;
     /* Detaching leaves a signal pending, which would cut a call that has just been entered. */
     if (should_leave && thread->mend.stage == MEND_INSIDE)
         stops_disturb(thread);

@@ -38,9 +38,6 @@ static void await_stop(struct tracer *tracer, struct traced_thread *thread)
         tracer->round_has_stopped = true;
         return;
     }
-    struct registers last = stopped_registers_numbered(&thread->mend.home);
-    if (thread->accounting.has_sample)
-        stack_copy_rehearse(&tracer->copy, &thread->watch, registers_sp(&last));
     uint8_t misses = thread->spin_misses;
     thread->spin_misses = 0;
     for (uint64_t end = clock_now() + SPIN_NS; clock_now() < end;)
@@ -229,6 +226,17 @@ static void visit_exiting(struct tracer *tracer, struct traced_thread *thread)
         thread_die(tracer, thread);
 }
 
+/* For a thread that was last running, and on another core than the tracer. */
+static void rehearse_stop(struct tracer *tracer, struct traced_thread *thread)
+{
+    if (tracer->polls_states || thread->spin_misses || thread->kernel_only_until ||
+        thread->accounting.blocked || !thread->accounting.has_sample)
+        return;
+    struct registers last = stopped_registers_numbered(&thread->mend.home);
+    stack_copy_rehearse(&tracer->copy, &thread->watch, registers_sp(&last),
+                        tracer->options.scripts);
+}
+
 static void visit(struct tracer *tracer, struct traced_thread *thread)
 {
     struct watch *watch = &thread->watch;
@@ -236,6 +244,7 @@ static void visit(struct tracer *tracer, struct traced_thread *thread)
         visit_exiting(tracer, thread);
         return;
     }
+    rehearse_stop(tracer, thread);
     uint64_t runnable_before = watch->schedule.runnable_ns;
     bool exists = tracer->polls_states ? polled_read_schedule(thread) : watch_read_schedule(watch);
     uint64_t now = clock_now();

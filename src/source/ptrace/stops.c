@@ -54,6 +54,9 @@ static void handle_trap(struct tracer *tracer, struct traced_thread *thread, int
         stops_resume(tracer, thread, mend_at_signal(&thread->mend, 0));
         return;
     }
+    struct script_reader *scripts = tracer->options.scripts;
+    if ((thread->watch.has_early_copy = scripts && thread->interrupted_at))
+        scripts->copy_early(scripts, &thread->watch);
     uint64_t waited_ns = thread->interrupted_at ? 0 : time_waited(thread);
     bool has_registers = mend_at_interruption(&thread->mend, waited_ns);
     if (delivered && delivered != SIGPIPE && stack_pointer(thread) == thread->unknown_signal.sp)

@@ -12,6 +12,7 @@ enum {
     FIRST_PART = 64 << 10,
     LARGEST_COPY = 64 << 20,
     REHEARSED_PART = 16 << 10,
+    FIRST_FRAME = 128,
     VDSO_FRAME_WORDS = 64,
 };
 
@@ -38,6 +39,8 @@ static void find_mapping(struct watch *watch, uint64_t sp)
 
 static size_t append(struct buffer *bytes, const struct watch *watch, uint64_t address, size_t size)
 {
+    if (address < watch->stack_top)
+        size = LESSER(size, watch->stack_top - address);
     size_t got = watch_read_memory(watch, address, buffer_reserve(bytes, size), size);
     bytes->size += got;
     return got;
@@ -103,8 +106,23 @@ static void take_go_stacks(struct stack_copy *copy, struct watch *watch,
                  is_on_goroutine ? thread->saved.system_sp : lowest_goroutine_sp(copy, thread));
 }
 
-void stack_copy_rehearse(struct stack_copy *copy, const struct watch *watch, uint64_t sp)
+/* Above a program's first frame are pages of arguments, the environment and a random gap. */
+static uint64_t find_stack_top(const struct watch *watch)
 {
+    struct procfs_stat stat;
+    return watch->tid == watch->pid && procfs_read_stat(watch->pid, watch->tid, &stat) &&
+                   stat.start_stack
+               ? stat.start_stack + FIRST_FRAME
+               : UINT64_MAX;
+}
+
+void stack_copy_rehearse(struct stack_copy *copy, struct watch *watch, uint64_t sp,
+                         struct script_reader *scripts)
+{
+    if (scripts)
+        scripts->copy_early(scripts, watch);
+    if (!watch->stack_top)
+        watch->stack_top = find_stack_top(watch);
     copy->bytes.size = 0;
     append(&copy->bytes, watch, sp, REHEARSED_PART);
 }

@@ -26,9 +26,10 @@ enum script_reading stack_copy_add_script(struct stack_copy *copy, const struct 
 /* Must follow that for a thread that was stopped. False if the copy has to be dropped. */
 bool stack_copy_finish_stop(struct stack_copy *copy, const struct watch *watch,
                             struct script_reader *scripts);
-/* Reads a little of a stack and drops it. That fills the caches for a copy that is about to be
- * taken, which then holds the thread for half as long. */
-void stack_copy_rehearse(struct stack_copy *copy, const struct watch *watch, uint64_t sp);
+/* Reads a little of a running thread's stack and script, and drops it. That fills the caches for a
+ * copy that is about to be taken, which then holds the thread for half as long. */
+void stack_copy_rehearse(struct stack_copy *copy, struct watch *watch, uint64_t sp,
+                         struct script_reader *scripts);
 void stack_copy_free(struct stack_copy *copy);
 /* Moves the bytes to `room`, which holds copy->bytes.size, and points `state` at them. */
 void stack_copy_place(const struct stack_copy *copy, uint8_t *room, struct thread_state *state);

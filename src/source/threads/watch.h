@@ -27,7 +27,9 @@ struct watch {
     /* The last mappings that its stack pointer was found in: one that is taken for a stack, and one
      * that is not. */
     struct address_range stack, no_stack;
-    bool wants_depth; /* the walk ran off a copy, so even `no_stack` is worth copying whole */
+    bool wants_depth;    /* the walk ran off a copy, so even `no_stack` is worth copying whole */
+    bool has_early_copy; /* of its script's frames, from the stop that it is in */
+    uint64_t stack_top;  /* the first thread has no frames above this; 0 until it is needed */
     bool was_asked_for_go, is_go;
     uint64_t go_machine; /* the runtime's record of this thread, once it has been found */
 };

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    PAGE = 4096
+    PAGE = 4096,
+    LANES = 8,
 };
 
 static void fill_build_id(const uint8_t *page, struct map_event *map)
@@ -24,9 +25,16 @@ static void fill_build_id(const uint8_t *page, struct map_event *map)
 
 static uint64_t read_page(uint32_t tid, uint64_t address, uint8_t page[PAGE])
 {
-    return address && watch_read_memory(&(struct watch){.tid = tid}, address, page, PAGE) == PAGE
-               ? hash_bytes(page, PAGE)
-               : 0;
+    if (!address || watch_read_memory(&(struct watch){.tid = tid}, address, page, PAGE) != PAGE)
+        return 0;
+    /* A thread stands still meanwhile, and several chains run side by side. */
+    uint64_t lanes[LANES] = {0}, words[LANES];
+    for (size_t at = 0; at < PAGE; at += sizeof words) {
+        memcpy(words, page + at, sizeof words);
+        for (size_t i = 0; i < LANES; i++)
+            lanes[i] = hash_mix(lanes[i], words[i]);
+    }
+    return hash_bytes(lanes, sizeof lanes);
 }
 
 uint64_t first_page_hash(uint32_t tid, uint64_t address)
