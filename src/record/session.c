@@ -1,6 +1,7 @@
 #include "record/session.h"
 
 #include "base/clock.h"
+#include "base/system/thread.h"
 #include "job/control.h"
 #include "job/exit_watch.h"
 #include "job/launch.h"
@@ -232,6 +233,7 @@ static struct error *watch(struct live_run *run)
             TRY(write_to_sink(run, whole));
             recorder_forget(recorder, run->session->sink);
         }
+        thread_take_offered_cpu();
         now = clock_now();
     }
     return NULL;

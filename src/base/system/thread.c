@@ -4,10 +4,15 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define MOVE_INTERVAL (100 * MILLISECOND)
+
+static _Atomic int offered_cpu = -1;
 
 struct error *thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 {
@@ -42,13 +47,55 @@ void thread_become_prompt(void)
     }
 }
 
-void thread_leave_cpus(const cpu_set_t *busy, size_t size)
+/* False if that would leave it no CPU. */
+static bool bind_outside(const cpu_set_t *allowed, const cpu_set_t *busy, size_t size)
 {
-    cpu_set_t allowed[size / sizeof *busy], others[size / sizeof *busy];
-    if (sched_getaffinity(0, size, allowed) != 0)
-        return;
+    cpu_set_t others[size / sizeof *busy];
     CPU_AND_S(size, others, allowed, busy);
     CPU_XOR_S(size, others, others, allowed);
-    if (CPU_COUNT_S(size, others) && sched_setaffinity(0, size, others) == 0)
+    return CPU_COUNT_S(size, others) && sched_setaffinity(0, size, others) == 0;
+}
+
+void thread_leave_cpus(const cpu_set_t *busy, size_t size)
+{
+    cpu_set_t allowed[size / sizeof *busy];
+    if (sched_getaffinity(0, size, allowed) == 0 && bind_outside(allowed, busy, size))
         sched_setaffinity(0, size, allowed);
+}
+
+void thread_keep_off_cpu(struct thread_binding *binding, int cpu)
+{
+    cpu_set_t busy[LENGTH(binding->allowed)] = {0};
+    CPU_SET_S((size_t)cpu, sizeof busy, busy);
+    if (binding->is_bound || sched_getaffinity(0, sizeof busy, binding->allowed) == 0)
+        binding->is_bound |= bind_outside(binding->allowed, busy, sizeof busy);
+}
+
+void thread_unbind(struct thread_binding *binding)
+{
+    if (binding->is_bound)
+        sched_setaffinity(0, sizeof binding->allowed, binding->allowed);
+    binding->is_bound = false;
+}
+
+void thread_offer_cpu(void)
+{
+    offered_cpu = sched_getcpu();
+}
+
+void thread_take_offered_cpu(void)
+{
+    static _Thread_local uint64_t tried_at, cpu_time;
+    int offered = offered_cpu;
+    uint64_t now = clock_now(), elapsed = now - tried_at, before = cpu_time;
+    if (offered < 0 || offered == sched_getcpu() || elapsed < MOVE_INTERVAL)
+        return;
+    tried_at = now;
+    cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    if (cpu_time - before > elapsed / 10)
+        return;
+    cpu_set_t others[8];
+    memset(others, 0xff, sizeof others);
+    CPU_CLR_S((size_t)offered, sizeof others, others);
+    thread_leave_cpus(others, sizeof others);
 }

@@ -58,15 +58,24 @@ static struct error *open_ring(const struct rings *rings, struct ring *ring, int
         return error_errno("cannot lock memory for samples");
     }
     struct epoll_event filling = {.events = EPOLLIN};
-    return epoll_ctl(rings->epoll, EPOLL_CTL_ADD, ring->descriptor, &filling)
+    return wake_bytes < size && epoll_ctl(rings->epoll, EPOLL_CTL_ADD, ring->descriptor, &filling)
                ? error_errno("cannot wait for samples")
                : NULL;
+}
+
+static double samples_in_flight(const struct rings *rings)
+{
+    return rings->samples_a_second * DELAY_SECONDS + 4;
 }
 
 static struct error *open_pair(const struct rings *rings, struct cpu_rings *pair, size_t size,
                                bool *is_too_large)
 {
-    TRY(open_ring(rings, &pair->samples, pair->cpu, size, size / 2, is_too_large));
+    /* The kernel wakes the reader for each so many bytes, even if it has read them all. */
+    bool rounds_suffice = rings->has_steady_rate && !rings->is_shared &&
+                          (double)size >= samples_in_flight(rings) * LARGEST_COPY;
+    TRY(open_ring(rings, &pair->samples, pair->cpu, size, rounds_suffice ? size : size / 2,
+                  is_too_large));
     if (!rings->is_shared)
         return open_ring(rings, &pair->sideband, pair->cpu, sideband_size(size),
                          sideband_size(size) / 4, is_too_large);
@@ -85,7 +94,7 @@ static void close_pairs(struct rings *rings, size_t first)
 static struct error *open_pairs(struct rings *rings, size_t first)
 {
     size_t count = rings->cpus.count - first, budget = budget_for_cpu(rings, count);
-    double in_flight = rings->samples_a_second * DELAY_SECONDS + 4;
+    double in_flight = samples_in_flight(rings);
     size_t size = SMALLEST_RING;
     while (size < LARGEST_RING && (size < in_flight * LARGEST_COPY || size < USUAL_RING) &&
            locked_for_cpu(rings, 2 * size) <= budget)

@@ -21,6 +21,7 @@ struct cpu_rings {
 
 struct rings {
     uint32_t samples_a_second; /* of all events, on a busy CPU */
+    bool has_steady_rate;      /* only clocks write samples, so that rate is never passed by much */
     uint32_t sharers;          /* the recorders that share the budget */
     /* There is one ring, and `sideband` is a second reader of it. Its small records still fit when
      * a sample does not. */

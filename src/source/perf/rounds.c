@@ -9,6 +9,7 @@
 #define HOLD_BACK (2 * MILLISECOND)
 /* So many bytes are still in a cache when the recorder comes to them. */
 #define BYTES_A_ROUND (1 << 20)
+#define FIRST_MOVE (8 * MILLISECOND)
 #define MOVE_INTERVAL (50 * MILLISECOND)
 
 /* At random times, so that no wait can hide between the rounds. `last` is the last one's length. */
@@ -38,6 +39,8 @@ static void leave_programs_cores(struct perf_source *perf)
     }
     if (cpu_mask_has(&busy, sched_getcpu()))
         thread_leave_cpus(busy.sets, sizeof busy);
+    if (!cpu_mask_has(&busy, sched_getcpu()))
+        thread_offer_cpu();
 }
 
 static void follow_cpus(struct perf_source *perf, bool is_last)
@@ -96,13 +99,14 @@ void *perf_watch(void *source)
     struct perf_source *perf = source;
     thread_become_prompt();
     struct pollfd polled[] = {{perf->stop_signal, POLLIN, 0}, {perf->rings.epoll, POLLIN, 0}};
-    for (uint64_t before = clock_now(), next_move = before + MOVE_INTERVAL; !polled[0].revents;) {
+    uint64_t start = clock_now();
+    for (uint64_t before = start, next_move = start + FIRST_MOVE; !polled[0].revents;) {
         uint64_t next_burst = perf->paused ? UINT64_MAX : bursts_run(&perf->bursts, &perf->random);
         uint64_t now = clock_now();
         run_round(perf, now);
         if (now >= next_move) {
             leave_programs_cores(perf);
-            next_move = now + MOVE_INTERVAL;
+            next_move = now + LESSER(now - start, MOVE_INTERVAL);
         }
         uint64_t rest = time_to_next_round(perf, now, now - before);
         struct timespec timeout =

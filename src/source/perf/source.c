@@ -155,6 +155,7 @@ static struct error *start(struct perf_source *perf)
     uint64_t period = period_choose(&perf->random, frequency);
     cpu_watch_start(&perf->cpus, options->target);
     perf->rings.samples_a_second = samples_a_second(options, frequency);
+    perf->rings.has_steady_rate = !options->extra_event_count;
     /* One event less for each CPU makes new threads cheaper. But it cannot be paused. */
     perf->rings.is_shared = cpu_mask_count(&perf->cpus.covered) > FEW_CPUS &&
                             options->target->kind == TARGET_LAUNCHED && !options->paused;

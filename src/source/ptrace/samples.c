@@ -157,7 +157,7 @@ static void weigh(struct tracer *tracer, struct traced_thread *thread)
     const struct stop_request *request = &thread->request;
     struct accounting *accounting = &thread->accounting;
     observe_settle(tracer, thread, request->stopped_at - 1, false);
-    tracer->displaced_thread |= request->queued_ns > 0;
+    tracer->displaced = request->queued_ns ? thread->watch.tid : tracer->displaced;
     enum cpu_mode mode = mode_of(thread, &tracer->copy.registers);
     bool is_starved =
         accounting->running_unseen >

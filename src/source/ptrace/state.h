@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/random.h"
 #include "base/string_map.h"
+#include "base/system/thread.h"
 #include "source/ptrace/aside.h"
 #include "source/ptrace/hooks.h"
 #include "source/ptrace/siblings.h"
@@ -64,7 +65,8 @@ struct tracer {
     uint64_t reaped_at;
     uint64_t round_length; /* of the one before */
     bool round_has_stopped;
-    bool displaced_thread; /* this thread took the core of one that it sampled */
+    struct thread_binding binding;
+    uint32_t displaced; /* a thread whose core this one took to sample it, or 0 */
     uint64_t moved_at;
     uint64_t round_cost;
     size_t idle_count;

@@ -28,6 +28,9 @@ enum {
 
 #define PAUSED_ROUND_NS (20 * MILLISECOND)
 #define MOVE_REST_NS (20 * MILLISECOND)
+#define SHORT_MOVE_REST_NS (4 * MILLISECOND)
+/* A round that is so late had to wait for its core. */
+#define CROWDED_DELAY_NS MILLISECOND
 #define SHORT_RUN_NS (100 * MILLISECOND)
 #define KERNEL_NOTE_NS SECOND
 #define VECTOR_NOTE_NS (100 * MILLISECOND)
@@ -131,20 +134,25 @@ static void pace(struct tracer *tracer, uint64_t cost)
 static void move_to_other_core(struct tracer *tracer)
 {
     uint64_t now = clock_now();
-    bool should_move = tracer->displaced_thread && now > tracer->moved_at + MOVE_REST_NS;
-    tracer->displaced_thread = false;
-    if (!should_move)
+    struct traced_thread *displaced = map_pointer(&tracer->threads, tracer->displaced);
+    tracer->displaced = 0;
+    /* Where several threads are busy, a move may only displace another. */
+    bool is_alone = tracer->threads.count <= tracer->idle_count + 1;
+    if (!displaced || now < tracer->moved_at + (is_alone ? SHORT_MOVE_REST_NS : MOVE_REST_NS))
         return;
     tracer->moved_at = now;
-    cpu_set_t here[8] = {0};
-    CPU_SET_S((size_t)sched_getcpu(), sizeof here, here);
-    thread_leave_cpus(here, sizeof here);
+    int here = sched_getcpu();
+    thread_keep_off_cpu(&tracer->binding, here);
+    if (sched_getcpu() != here && is_alone)
+        displaced->spin_misses = displaced->spins_to_skip = 0;
 }
 
 /* Returns when the next is due. */
 static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
 {
     take_notes(tracer);
+    if (delay > CROWDED_DELAY_NS)
+        thread_unbind(&tracer->binding);
     if (tracer->paused || !tracer->threads.count) {
         if (tracer->follows)
             advance_queue(tracer, now);
@@ -160,8 +168,11 @@ static uint64_t run_round(struct tracer *tracer, uint64_t now, uint64_t delay)
         tracer->sampled_ns += tracer->period + LESSER(delay, PAUSED_ROUND_NS);
         tracer->sampled_rounds += has_room;
     }
-    if (tracer->follows)
+    if (tracer->follows) {
         advance_queue(tracer, now);
+        if (now > tracer->moved_at + MOVE_REST_NS && !tracer->displaced)
+            thread_offer_cpu();
+    }
     pace(tracer, cost_clock_now() - cpu);
     if (tracer->only_stands_by && !tracer->follows)
         return now + PAUSED_ROUND_NS;
