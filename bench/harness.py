@@ -88,6 +88,12 @@ def bare_events(*options: Word) -> list[Word]:
     return [program if program.exists() else build(SOURCE / "bench/programs/bare_events.c"), *options]
 
 
+def bare_stops() -> list[Word]:
+    """Runs a command under the least that sampling by stops takes: see programs/bare_stops.c."""
+    program = SCRATCH / "bare_stops"
+    return [program if program.exists() else build(SOURCE / "bench/programs/bare_stops.c")]
+
+
 def run_chosen(*measures: Callable[[], None]) -> None:
     """All of them, or those that the command line names."""
     for measure in measures:

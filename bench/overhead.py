@@ -42,7 +42,7 @@ def recorder_cpu() -> None:
          for prefix in ([*RECORD, "--no-probe"], PERF_DWARF, bare_events("-s", 65000, "-r"))], 3)
     what = "recorder CPU for each sample"
     show_ratio(what, ours, "perf with DWARF stacks", theirs, "us", at_most=0.8)
-    show_ratio(what, ours, "waking and copying alone", floor, "us")
+    show_ratio(what, ours, "waking, copying and reading /proc alone", floor, "us")
 
 
 def losses() -> None:

@@ -6,29 +6,43 @@ Words on the command line keep only those parts, of `cost`, `peer`, `paths` and 
 import math
 import re
 import statistics
+from collections.abc import Sequence
 
-from harness import BUILD, DWELL, SOURCE, Word, need, report, run, run_chosen, show
+from harness import (BUILD, DWELL, SOURCE, Run, Word, bare_stops, medians, need, report, run,
+                     run_chosen, show)
 
 PYTHON = "/usr/bin/python3"
 SOURCES = "auto", "ptrace"
-STEPS = 1_000_000
+STEPS = 800_000
 
 
-def slowdown(profiler: list[Word], steps: int, rounds: int) -> tuple[float, float]:
-    """By the time for the same work, and by the gaps in the script's clock."""
-    script: list[Word] = [PYTHON, SOURCE / "bench/programs/descent.py", steps]
-    pairs = [(run(*script), run(*profiler, "--", *script, check=False)) for _ in range(rounds)]
-    return (statistics.median(b.truth("seconds") / a.truth("seconds") for a, b in pairs),
-            statistics.median((1 - a.truth("paused")) / (1 - b.truth("paused")) for a, b in pairs))
+def descend(profiler: list[Word], steps: int) -> Run:
+    return run(*profiler, PYTHON, SOURCE / "bench/programs/descent.py", steps, check=False)
+
+
+def lowest_tenth(runs: Sequence[Run]) -> float:
+    """Of the stretches. A host that gives the core's other half away slows some by two thirds."""
+    stretches = [float(ns) for done in runs for ns in re.findall(r"^stretch (.*)", done.stdout, re.M)]
+    return statistics.quantiles(stretches, n=10)[0]
 
 
 def cost() -> None:
+    profilers = {f"--source {source}": [DWELL, "record", "--source", source, "-o", source, "--"]
+                 for source in SOURCES} | {"bare stops": bare_stops()}
+    alone, *others = zip(*([descend(profiler, STEPS) for profiler in ([], *profilers.values())]
+                           for _ in range(21)))
+    for (name, profiler), runs in zip(profilers.items(), others):
+        pairs = list(zip(alone, runs))
+        for what, ratio in {
+                "whole runs": statistics.median(b.truth("seconds") / a.truth("seconds")
+                                                for a, b in pairs),
+                "its quickest stretches": lowest_tenth(runs) / lowest_tenth(alone),
+                "its pauses": statistics.median((1 - a.truth("paused")) / (1 - b.truth("paused"))
+                                                for a, b in pairs)}.items():
+            show(f"a script 30 frames deep, {name}, by {what}", ratio, "times alone",
+                 at_most=1.08 if DWELL in profiler else None)
     for source in SOURCES:
-        by_time, by_gaps = slowdown([DWELL, "record", "--source", source], STEPS, 21)
-        what = f"a script 30 frames deep, --source {source}"
-        show(f"{what}, time", by_time, "times alone", at_most=1.08)
-        show(f"{what}, by its pauses", by_gaps, "times alone", at_most=1.08)
-        show(f"{what}, rate", report()["summary"]["rate_hz"], "Hz", at_least=900)
+        show(f"the rate, --source {source}", report(source)["summary"]["rate_hz"], "Hz", at_least=900)
 
 
 def peer() -> None:
@@ -38,8 +52,10 @@ def peer() -> None:
         run("micromamba", "create", "--yes", "--prefix", spy.parents[1], "--override-channels",
             "--channel", "conda-forge", "py-spy")
     command: list[Word] = [spy, "record", "--native", "--rate", 1000, "--format", "raw", "--output",
-                           "peer.txt"]
-    show("the script under py-spy --native, time", slowdown(command, STEPS // 25, 3)[0], "times alone")
+                           "peer.txt", "--"]
+    theirs, alone = medians([lambda prefix=prefix: descend(prefix, STEPS // 25).truth("seconds")
+                             for prefix in (command, [])], 3)
+    show("the script under py-spy --native, time", theirs / alone, "times alone")
 
 
 def script_stacks() -> list[tuple[list[str], float]]:

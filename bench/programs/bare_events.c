@@ -5,8 +5,10 @@
  *   -s  each tick of the 1 kHz clock copies the registers, and so much of the stack
  *   -w  the same event records context switches
  *   -n  so many events, as for that many CPUs. Those that this machine lacks go on its last one
- *   -r  every 16 ms, as dwell does to meet waits, it wakes and copies the stacks out of the rings
+ *   -r  every 16 ms, as dwell does to meet waits, it wakes and copies the stacks out of the rings.
+ *       Every 100 ms it reads the kernel's count of the command's CPU time, switches and memory
  */
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -22,6 +24,7 @@ enum {
     RING_BYTES = 4 << 20,
     MOST_RINGS = 4096,
     ROUND_US = 16000,
+    ROUNDS_A_READING = 6,
     FIRST_REGISTERS = 0x1ff,
 };
 
@@ -45,6 +48,19 @@ static void copy_stacks(struct perf_event_mmap_page *ring, size_t room)
             __asm__ volatile("" : : "r"(copy) : "memory");
         }
         ring->data_tail += size;
+    }
+}
+
+static void read_accounts(pid_t pid)
+{
+    static const char *const names[] = {"stat", "schedstat", "status"};
+    static int files[sizeof names / sizeof *names];
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        char text[4096];
+        snprintf(text, sizeof text, "/proc/%d/%s", pid, names[i]);
+        if ((!files[i] && (files[i] = open(text, O_RDONLY)) < 0) ||
+            pread(files[i], text, sizeof text, 0) < 0)
+            fail(names[i]);
     }
 }
 
@@ -89,13 +105,16 @@ int main(int argc, char **argv)
                                          0)) == MAP_FAILED)
             fail("mmap");
     }
-    if (!fork()) {
+    pid_t child = fork();
+    if (!child) {
         execvp(argv[optind], argv + optind);
         fail(argv[optind]);
     }
     int status = 1;
-    while (!waitpid(-1, &status, reads ? WNOHANG : 0)) {
+    for (long round = 0; !waitpid(child, &status, reads ? WNOHANG : 0); round++) {
         usleep(ROUND_US);
+        if (round % ROUNDS_A_READING == 0)
+            read_accounts(child);
         for (long i = 0; i < cpus && i < events; i++)
             copy_stacks(rings[i], attributes.sample_stack_user);
     }
