@@ -7,7 +7,6 @@
 #include "process/remote_read.h"
 
 #include <dirent.h>
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -91,24 +90,29 @@ size_t process_read(uint32_t pid, uint64_t address, void *bytes, size_t size)
                                  : thread_read(process_living_thread(pid), address, bytes, size);
 }
 
-bool process_has_huge_page(uint32_t pid, uint64_t address)
+int pagemap_find(int pagemap, enum page_category category, struct address_range range,
+                 uint64_t *page)
 {
-    /* PAGEMAP_SCAN, which older headers lack. It returns the number of matching ranges. */
-    const uint64_t page_is_huge = 1 << 6, page = (uint64_t)getpagesize(), start = address & -page;
-    uint64_t range[3];
+    /* The argument of PAGEMAP_SCAN and one range of its answer, which older headers lack. */
+    uint64_t found[3] = {0};
     struct {
         uint64_t size, flags, start, end, walk_end, ranges, range_count, most_pages;
         uint64_t inverted, required, any_of, returned;
-    } scan = {sizeof scan,
-              .start = start,
-              .end = start + page,
-              .ranges = (uintptr_t)range,
-              .range_count = 1,
-              .required = page_is_huge,
-              .returned = page_is_huge};
+    } scan = {
+        sizeof scan,      .start = range.start, .end = range.end,     .ranges = (uintptr_t)found,
+        .range_count = 1, .most_pages = 1,      .required = category, .returned = category};
+    int count = ioctl(pagemap, _IOWR('f', 16, scan), &scan);
+    *page = found[0];
+    return count;
+}
+
+bool process_has_huge_page(uint32_t pid, uint64_t address)
+{
+    uint64_t size = (uint64_t)getpagesize(), page = address & -size;
     AUTO_FREE char *path = xformat("/proc/%u/pagemap", pid);
-    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    int found = ioctl(descriptor, _IOWR('f', 16, scan), &scan);
+    AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    int found =
+        pagemap_find(pagemap, CATEGORY_HUGE, (struct address_range){page, page + size}, &page);
     if (found >= 0)
         return found;
     AUTO_FREE char *mode = file_read_text("/sys/kernel/mm/transparent_hugepage/enabled");
@@ -193,7 +197,7 @@ struct elf_module *process_rebuild_file(uint32_t pid, const char *path, const st
     return find_mapping(&after, path, found) ? elf_module_rebuild(path, &file, start) : NULL;
 }
 
-uint64_t process_entry_point(uint32_t tid, enum machine machine)
+uint64_t process_auxiliary(uint32_t tid, enum machine machine, uint64_t wanted)
 {
     AUTO_FREE char *path = xformat("/proc/%u/auxv", tid);
     AUTO(buffer_free) struct buffer bytes = {0};
@@ -201,7 +205,7 @@ uint64_t process_entry_point(uint32_t tid, enum machine machine)
     size_t word = machine == MACHINE_I386 ? 4 : 8;
     struct cursor pairs = cursor_over(bytes.data, bytes.size);
     for (uint64_t type; (type = cursor_unsigned(&pairs, word)); cursor_bytes(&pairs, word))
-        if (type == AT_ENTRY)
+        if (type == wanted)
             return cursor_unsigned(&pairs, word);
     return 0;
 }

@@ -37,12 +37,23 @@ void process_find_descriptors(uint32_t tid, const char *path, struct strings *li
 struct elf_module *process_rebuild_file(uint32_t pid, const char *path,
                                         const struct map_event *map);
 
+/* The kernel's PAGE_IS_PRESENT and PAGE_IS_HUGE. */
+enum page_category {
+    CATEGORY_PRESENT = 1 << 3,
+    CATEGORY_HUGE = 1 << 6,
+};
+
+/* Asks an open /proc/PID/pagemap for the first such page. Returns 1 if there is one, 0 if not, and
+ * -1 where the kernel cannot tell, as before Linux 6.7. */
+int pagemap_find(int pagemap, enum page_category category, struct address_range range,
+                 uint64_t *page);
+
 /* The number of bytes that could be copied. */
 size_t process_read(uint32_t pid, uint64_t address, void *bytes, size_t size);
 /* Before Linux 6.7 this is whether the machine gives huge pages to all who can use them. */
 bool process_has_huge_page(uint32_t pid, uint64_t address);
-/* Where the kernel found its program's entry point, or 0. */
-uint64_t process_entry_point(uint32_t tid, enum machine machine);
+/* An entry of the auxiliary vector that the kernel gave its program, such as AT_ENTRY, or 0. */
+uint64_t process_auxiliary(uint32_t tid, enum machine machine, uint64_t wanted);
 /* NULL when the process has gone. */
 struct elf_module *process_vdso(uint32_t pid, const struct map_event *map);
 /* Fills in where the process would list its generated code, and who may have written that. */

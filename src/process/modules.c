@@ -10,6 +10,7 @@
 #include "symbols/symbolizer.h"
 #include "unwind/table.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <unistd.h>
@@ -359,7 +360,8 @@ struct mapping modules_program(struct modules *modules, uint32_t pid)
     struct mapping program = modules_map(modules, pid, clock_now(), &whole);
     const struct elf_module *elf = program.module ? program.module->elf : NULL;
     if (elf)
-        program.bias = process_entry_point(tid, elf_module_machine(elf)) - elf_entry_point(elf);
+        program.bias =
+            process_auxiliary(tid, elf_module_machine(elf), AT_ENTRY) - elf_entry_point(elf);
     return program;
 }
 

@@ -1,10 +1,12 @@
 /* Whole files, and the errors that tell why one could not be read. */
 #include "base/system/file.h"
+#include "base/system/search_path.h"
 #include "support/unit.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char *write_file(const char *name, const void *data, size_t size)
@@ -78,11 +80,26 @@ TEST(an_error_ends_the_work_and_keeps_its_cause_when_wrapped)
     assert_string_equal(error->message, "run 3: cannot open /dev/null/%s: Not a directory");
 }
 
+TEST(a_command_is_the_first_file_of_its_name_that_can_run)
+{
+    AUTO_FREE char *program = write_file("tool", "", 0), *here = scratch_path(".");
+    AUTO_FREE char *decoys = scratch_path("decoys"), *folder = scratch_path("decoys/tool");
+    AUTO_FREE char *path = xformat("/absent:%s:%s", decoys, here);
+    assert_int_equal(mkdir(decoys, 0700) | mkdir(folder, 0700) | setenv("PATH", path, true), 0);
+    assert_null(search_path_find("tool"));
+    assert_int_equal(chmod(program, 0700), 0);
+    AUTO_FREE char *found = search_path_find("tool"), *named = search_path_find(program);
+    assert_true(found && file_is_same(found, program));
+    assert_string_equal(named, program);
+    assert_int_equal(rmdir(folder) | rmdir(decoys) | unsetenv("PATH"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_is_read_whole_up_to_the_limit),
         cmocka_unit_test(a_failed_write_is_told),
+        cmocka_unit_test(a_command_is_the_first_file_of_its_name_that_can_run),
         cmocka_unit_test(a_setting_is_read_as_text_or_as_a_number),
         cmocka_unit_test(a_link_is_the_same_file_and_a_copy_is_not),
         cmocka_unit_test(an_error_ends_the_work_and_keeps_its_cause_when_wrapped),

@@ -3,6 +3,7 @@
 #include "base/system/file.h"
 #include "base/system/install.h"
 #include "base/system/library.h"
+#include "base/system/search_path.h"
 #include "cli/doctor/trial.h"
 #include "symbols/kernel.h"
 
@@ -99,13 +100,8 @@ static struct obstacle missing(const char *what, const char *package)
 
 static struct obstacle try_program(const char *name, const char *package)
 {
-    AUTO_FREE char *folders = xstrdup(getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin");
-    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-        AUTO_FREE char *path = xformat("%s/%s", *folder ? folder : ".", name);
-        if (access(path, X_OK) == 0)
-            return none;
-    }
-    return missing(name, package);
+    AUTO_FREE char *path = search_path_find(name);
+    return path ? none : missing(name, package);
 }
 
 static struct obstacle try_library(const char *soname, const char *package)

@@ -1,5 +1,7 @@
 #include "collect/resident/faults.h"
 
+#include "base/system/search_path.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
@@ -10,23 +12,10 @@ enum {
     SPARE_PERIOD = 509,
 };
 
-static int open_program(const char *program)
-{
-    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
-    if (strchr(program, '/') || !getenv("PATH"))
-        return open(program, flags);
-    AUTO_FREE char *folders = xstrdup(getenv("PATH"));
-    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-        AUTO_FREE char *path = xformat("%s/%s", folder, program);
-        if (access(path, X_OK) == 0)
-            return open(path, flags);
-    }
-    return -1;
-}
-
 static bool is_static_or_32_bit(const char *program)
 {
-    AUTO_CLOSE int file = open_program(program);
+    AUTO_FREE char *path = search_path_find(program);
+    AUTO_CLOSE int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     Elf64_Ehdr header;
     if (file < 0 || pread(file, &header, sizeof header, 0) != sizeof header ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)

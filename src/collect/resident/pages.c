@@ -2,11 +2,11 @@
 
 #include "base/hash.h"
 #include "base/text/lines.h"
+#include "process/live_files.h"
 #include "process/procfs.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define PAGE_PRESENT (UINT64_C(1) << 63)
@@ -19,14 +19,6 @@ enum {
     LARGEST_GUARD = 64 << 10,
     ARENA_ALIGNMENT = 4 << 20,
 };
-
-/* Linux 6.7's PAGEMAP_SCAN, which older headers lack. */
-struct pagemap_search {
-    uint64_t size, flags, start, end, walk_end, regions, region_count, most_pages;
-    uint64_t inverted, all_of, any_of, returned;
-};
-#define PAGEMAP_SEARCH _IOWR('f', 16, struct pagemap_search)
-#define SEARCH_PRESENT 8
 
 struct page_scan {
     const struct resident_reading *process;
@@ -112,17 +104,10 @@ static void add_page(struct page_scan *scan, const struct map_event *map, enum p
 /* The next page that may be present. */
 static uint64_t skip_absent(const struct page_scan *scan, uint64_t start, uint64_t end)
 {
-    uint64_t region[3];
-    struct pagemap_search search = {.size = sizeof search,
-                                    .start = start,
-                                    .end = end,
-                                    .regions = (uintptr_t)region,
-                                    .region_count = 1,
-                                    .most_pages = 1,
-                                    .all_of = SEARCH_PRESENT,
-                                    .returned = SEARCH_PRESENT};
-    int found = ioctl(scan->pagemap, PAGEMAP_SEARCH, &search);
-    return found < 0 ? start : found ? region[0] : end;
+    uint64_t page;
+    int found =
+        pagemap_find(scan->pagemap, CATEGORY_PRESENT, (struct address_range){start, end}, &page);
+    return found < 0 ? start : found ? page : end;
 }
 
 static bool scan_mapping(struct page_scan *scan, const struct map_event *map, enum page_kind kind)

@@ -35,6 +35,12 @@ bool signal_is_ignored(uint32_t tid, int signal)
     return ignored_set(status) & SET_OF(signal);
 }
 
+bool signal_is_caught(uint32_t tid, int signal)
+{
+    AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
+    return read_set(status, "SigCgt") & SET_OF(signal);
+}
+
 /* The signal that a traced thread stands stopped for, or 0. */
 static int signal_held_by(uint32_t tid)
 {

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 bool signal_is_ignored(uint32_t tid, int signal);
+/* Whether the process has a handler for it. */
+bool signal_is_caught(uint32_t tid, int signal);
 /* gVisor does not show which signals a process handles, ignores or has pending. */
 bool signal_actions_are_shown(void);
 /* Whether one that may have woken this stopped thread is yet to be seen by the tracer: it is

@@ -1,6 +1,8 @@
 #include "source/stop/privileged.h"
 
 #include "base/system/file.h"
+#include "base/system/search_path.h"
+#include "process/live_files.h"
 #include "process/procfs.h"
 #include "source/stop/detour.h"
 #include "source/stop/tracee.h"
@@ -39,7 +41,7 @@ bool privileged_execute_again(uint32_t tid)
     struct tracee tracee = {tid, start.machine};
     struct registers registers = stopped_registers_numbered(&start);
     uint64_t sp = registers_sp(&registers), count;
-    if (!tracee_auxiliary(tracee, AT_SECURE) || may_trace_anything() ||
+    if (!process_auxiliary(tid, start.machine, AT_SECURE) || may_trace_anything() ||
         procfs_status_number(tid, "NoNewPrivs") == 1 || !tracee_read_words(tracee, sp, &count, 1))
         return false;
 
@@ -48,7 +50,7 @@ bool privileged_execute_again(uint32_t tid)
     struct detour detour;
     detour_open(&detour, &start);
     size_t word = tracee_word_size(tracee);
-    uint64_t name = tracee_auxiliary(tracee, AT_EXECFN);
+    uint64_t name = process_auxiliary(tid, start.machine, AT_EXECFN);
     AUTO_FREE char *named = read_path(tracee, name);
     AUTO_FREE char *running = xformat("/proc/%u/exe", tid);
     if (!file_is_same(named, running))
@@ -81,12 +83,11 @@ static bool has_hidden_file(const char *path)
 
 bool privileged_files_are_hidden(void)
 {
-    const char *variable = getenv("PATH");
-    if (!variable || geteuid() == 0)
-        return false;
-    AUTO_FREE char *folders = xstrdup(variable);
-    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));)
-        if (has_hidden_file(folder))
+    AUTO(strings_free) struct strings folders = {0};
+    if (geteuid() != 0)
+        search_path_folders(&folders);
+    vector_for_each (folder, &folders)
+        if (has_hidden_file(*folder))
             return true;
     return false;
 }

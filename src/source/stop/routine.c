@@ -1,6 +1,7 @@
 #include "source/stop/routine.h"
 
 #include "base/memory.h"
+#include "process/live_files.h"
 
 #include <elf.h>
 #include <string.h>
@@ -180,7 +181,8 @@ uint64_t routine_install(struct tracee tracee)
     /* The loader, the program and the vDSO are never unloaded. */
     static const uint64_t images[] = {AT_BASE, AT_PHDR, AT_SYSINFO_EHDR};
     for (size_t i = 0; i < LENGTH(images); i++) {
-        uint64_t image = tracee_auxiliary(tracee, images[i]) & -(uint64_t)getpagesize();
+        uint64_t image =
+            process_auxiliary(tracee.tid, tracee.machine, images[i]) & -(uint64_t)getpagesize();
         uint64_t room = find_room(tracee, image, images[i] == AT_SYSINFO_EHDR);
         if (room && routine_install_at(tracee, room))
             return room;

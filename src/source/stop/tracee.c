@@ -1,6 +1,5 @@
 #include "source/stop/tracee.h"
 
-#include "base/system/file.h"
 #include "process/procfs.h"
 #include "process/remote_read.h"
 
@@ -8,10 +7,6 @@
 #include <string.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
-
-enum {
-    LARGEST_AUXILIARY_VECTOR = 4096
-};
 
 bool tracee_read(struct tracee tracee, uint64_t address, void *bytes, size_t size)
 {
@@ -54,17 +49,6 @@ size_t tracee_pack_words(struct tracee tracee, uint64_t *words, size_t count)
     for (size_t i = 0; i < count; i++)
         memmove((uint8_t *)words + i * size, &words[i], size);
     return count * size;
-}
-
-uint64_t tracee_auxiliary(struct tracee tracee, uint64_t type)
-{
-    AUTO_FREE char *path = xformat("/proc/%u/auxv", tracee.tid);
-    AUTO(buffer_free) struct buffer vector = {0};
-    AUTO_ERROR struct error *error = file_read(path, LARGEST_AUXILIARY_VECTOR, &vector);
-    for (size_t i = 0; !error && i + 1 < vector.size / tracee_word_size(tracee); i += 2)
-        if (word_at(tracee, vector.data, i) == type)
-            return word_at(tracee, vector.data, i + 1);
-    return 0;
 }
 
 bool thread_is_sandboxed(uint32_t tid)

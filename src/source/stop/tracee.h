@@ -23,9 +23,6 @@ bool tracee_write(struct tracee tracee, uint64_t address, const void *bytes, siz
 /* Narrows the words in place, and returns their size in bytes. */
 size_t tracee_pack_words(struct tracee tracee, uint64_t *words, size_t count);
 
-/* An entry of the auxiliary vector that the kernel gave the program, such as AT_BASE, or 0. */
-uint64_t tracee_auxiliary(struct tracee tracee, uint64_t type);
-
 /* Whether a thread has a seccomp filter that dwell lacks, which may kill the program for a system
  * call that it never makes itself. */
 bool thread_is_sandboxed(uint32_t tid);

@@ -1,8 +1,7 @@
 #include "collect/calls/inject/fault.h"
 
-#include "base/system/file.h"
 #include "collect/calls/inject/remote.h"
-#include "process/procfs.h"
+#include "source/stop/ignored_signals.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -45,12 +44,6 @@ static bool unpatch(const struct remote *remote, const struct installation *inst
             !write_original(remote, installation, other))
             return false;
     return write_original(remote, installation, window);
-}
-
-static bool signal_is_caught(uint32_t tid, int signal)
-{
-    AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
-    return procfs_field_number(status, "SigCgt", 16) >> (signal - 1) & 1;
 }
 
 bool fault_move_home(const struct installations *installed, const struct count_channel *channel,

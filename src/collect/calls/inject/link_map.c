@@ -1,7 +1,7 @@
 #include "collect/calls/inject/link_map.h"
 
-#include "base/buffer.h"
-#include "base/system/file.h"
+#include "arch/perf_registers.h"
+#include "process/live_files.h"
 
 #include <link.h>
 
@@ -9,24 +9,14 @@ enum {
     MOST_ENTRIES = 1 << 16 /* of any list: the program may have written over it */
 };
 
-static uint64_t auxiliary_value(const struct buffer *pairs, uint64_t type)
-{
-    const Elf64_auxv_t *all = (const void *)pairs->data;
-    for (size_t i = 0; i < pairs->size / sizeof *all; i++)
-        if (all[i].a_type == type)
-            return all[i].a_un.a_val;
-    return 0;
-}
-
 static uint64_t find_dynamic_section(const struct remote *remote)
 {
-    AUTO_FREE char *path = xformat("/proc/%u/auxv", remote->tid);
-    AUTO(buffer_free) struct buffer pairs = {0};
-    error_free(file_read(path, SIZE_MAX, &pairs));
-    uint64_t headers = auxiliary_value(&pairs, AT_PHDR), bias = 0, dynamic = 0;
+    uint64_t headers = process_auxiliary(remote->tid, machine_native(), AT_PHDR);
+    uint64_t count = process_auxiliary(remote->tid, machine_native(), AT_PHNUM), bias = 0,
+             dynamic = 0;
     Elf64_Phdr header;
-    for (uint64_t i = 0; i < auxiliary_value(&pairs, AT_PHNUM) &&
-                         remote_read(remote, headers + i * sizeof header, &header, sizeof header);
+    for (uint64_t i = 0;
+         i < count && remote_read(remote, headers + i * sizeof header, &header, sizeof header);
          i++) {
         bias = header.p_type == PT_PHDR ? headers - header.p_vaddr : bias;
         dynamic = header.p_type == PT_DYNAMIC ? header.p_vaddr : dynamic;
