@@ -207,12 +207,19 @@ void result_append_rows(struct result *result, const struct result *table, const
     }
 }
 
+/* The names of modules, threads and the like are plain texts. */
+static bool holds_name(const struct column *column)
+{
+    return column->type == COLUMN_NAME || !strcmp(column->key, "name") ||
+           !strcmp(column->key, "label");
+}
+
 static bool row_is_found(const struct result *result, const struct row *row,
                          const struct pattern *search)
 {
     for (size_t i = 0; i < result->columns.count; i++) {
         const struct cell *cell = result_cell(result, row, i);
-        if (result->columns.items[i].type == COLUMN_NAME && cell->is_set &&
+        if (holds_name(&result->columns.items[i]) && cell->is_set &&
             search_finds(search, cell->text))
             return true;
     }

@@ -55,6 +55,22 @@ TEST(a_search_keeps_the_rows_above_what_it_finds)
     assert_near(cell_of(tree, "Idle", "total_pct"), 4, 1e-6);
 }
 
+TEST(a_search_finds_modules_and_threads_by_their_names)
+{
+    AUTO(sketch_free) struct sketch sketch = {0};
+    sketch_recursion(&sketch);
+    sketch_thread(&sketch, "packer");
+    sketch.module = "/lib/libz.so";
+    sketch_cpu(&sketch, "deflate", 25);
+    AUTO(auto_json)
+    json_t *modules = sketch_view(&sketch, "modules", (struct query_options){.search = "libz"});
+    AUTO(auto_json)
+    json_t *threads = sketch_view(&sketch, "threads", (struct query_options){.search = "PACK"});
+    assert_int_equal(row_count(modules) + row_count(threads), 2);
+    assert_near(cell_of(modules, "libz.so", "self_pct"), 20, 1e-6);
+    assert_near(cell_of(threads, "packer", "total_pct"), 20, 1e-6);
+}
+
 TEST(spinning_in_openmp_is_no_work)
 {
     AUTO(sketch_free) struct sketch sketch = {0};
@@ -133,6 +149,7 @@ int main(void)
         cmocka_unit_test(a_tree_from_a_recursive_function_has_the_callees_of_its_inner_calls),
         cmocka_unit_test(its_callers_carry_its_callees_time),
         cmocka_unit_test(a_search_keeps_the_rows_above_what_it_finds),
+        cmocka_unit_test(a_search_finds_modules_and_threads_by_their_names),
         cmocka_unit_test(spinning_in_openmp_is_no_work),
         cmocka_unit_test(ranks_run_side_by_side),
         cmocka_unit_test(a_frame_of_two_processes_is_measured_in_both),
