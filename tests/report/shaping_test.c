@@ -119,6 +119,36 @@ TEST(ranks_run_side_by_side)
         1e-3);
 }
 
+TEST(spinning_in_mpi_is_a_wait_of_its_caller)
+{
+    AUTO(sketch_free) struct sketch sketch = {0};
+    sketch_run(&sketch);
+    sketch_cpu(&sketch, "main;exchange", 40);
+    sketch_cpu(&sketch, "main;exchange;MPI_Barrier;ucp_worker_progress", 60);
+    span_add(sketch.store,
+             &(struct span){0, 100 * MILLISECOND, 100 * MILLISECOND, 0, sketch.thread});
+    AUTO(auto_json) json_t *view = sketch_view(&sketch, "elapsed", (struct query_options){0});
+    assert_null(row_named(json_object_get(view, "rows"), "ucp_worker_progress"));
+    assert_near(cell_of(view, "exchange", "elapsed_us"), 100000, 1);
+    assert_near(cell_of(view, "exchange", "cpu_us"), 40000, 1);
+    assert_near(cell_of(view, "exchange", "stall_us"), 60000, 1);
+}
+
+TEST(the_cores_of_several_ranks_are_not_known)
+{
+    AUTO(sketch_free) struct sketch sketch = {0};
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        struct run *run = sketch_run(&sketch);
+        run->has_rank = true;
+        run->rank = rank;
+        run->started_unix_ns = SECOND;
+        sketch_busy(&sketch, "main;solve", rank ? 100 : 200);
+    }
+    AUTO(auto_json) json_t *view = sketch_view(&sketch, "summary", (struct query_options){0});
+    const json_t *verdict = json_object_get(json_object_get(view, "summary"), "verdict");
+    assert_non_null(strstr(json_string_value(verdict), "kept 1.5 threads at work"));
+}
+
 TEST(a_frame_of_two_processes_is_measured_in_both)
 {
     AUTO(sketch_free) struct sketch sketch = {0};
@@ -152,6 +182,8 @@ int main(void)
         cmocka_unit_test(a_search_finds_modules_and_threads_by_their_names),
         cmocka_unit_test(spinning_in_openmp_is_no_work),
         cmocka_unit_test(ranks_run_side_by_side),
+        cmocka_unit_test(spinning_in_mpi_is_a_wait_of_its_caller),
+        cmocka_unit_test(the_cores_of_several_ranks_are_not_known),
         cmocka_unit_test(a_frame_of_two_processes_is_measured_in_both),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

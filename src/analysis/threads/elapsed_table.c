@@ -1,5 +1,6 @@
 #include "analysis/threads/elapsed_table.h"
 
+#include "analysis/parallel/runtime_places.h"
 #include "query/numbers.h"
 #include "query/sums/tree.h"
 
@@ -22,24 +23,36 @@ static uint64_t own_function(void *context, const struct store *store, const str
                                                                                 : 0;
 }
 
+/* The stack up to where it enters MPI. The libraries of MPI's transports pass for the program's. */
+static stack_id outside_mpi(const struct store *store, const struct runtime_place *mpi,
+                            stack_id stack)
+{
+    while (mpi && mpi[stack].entry)
+        stack = stack_at(store, stack)->caller;
+    return stack;
+}
+
+/* Spinning in MPI is a wait of the function that called it. */
 static void build_trees(const struct query *query, const struct timeline *timeline,
                         struct call_tree trees[PART_COUNT])
 {
     const struct store *store = query->store;
     const struct query_metric wall = {METRIC_WALL, .stored = {timeline->cpu, timeline->wait}};
     struct stack_histogram histograms[PART_COUNT] = {0};
+    AUTO_FREE struct runtime_place *mpi = runtime_places(store, ORIGIN_MPI);
     table_for_each (sample, sample, store) {
         struct amount amount;
         if (!query_weigh(query, &wall, sample, &amount))
             continue;
-        bool runs = measure_at(store, sample->measure)->wait == WAIT_NONE;
+        stack_id stack = outside_mpi(store, mpi, sample->stack);
+        bool runs = measure_at(store, sample->measure)->wait == WAIT_NONE && stack == sample->stack;
         double share = timeline_elapsed(timeline, sample) / (double)sample->weight;
         struct amount elapsed = amount_of(share * amount.weight, amount.count);
         if (share > 0)
-            histogram_add(&histograms[PART_ELAPSED], store, sample->stack, elapsed);
+            histogram_add(&histograms[PART_ELAPSED], store, stack, elapsed);
         if (share > 0 && runs) {
-            histogram_add(&histograms[PART_CPU], store, sample->stack, amount);
-            histogram_add(&histograms[PART_CPU_ELAPSED], store, sample->stack, elapsed);
+            histogram_add(&histograms[PART_CPU], store, stack, amount);
+            histogram_add(&histograms[PART_CPU_ELAPSED], store, stack, elapsed);
         }
     }
     for (int part = 0; part < PART_COUNT; part++) {

@@ -83,11 +83,14 @@ static void add(const struct query *query, struct result *summary)
 
     double parallel =
         1 - concurrency.serial_share - concurrency.time_at.items[0] / concurrency.elapsed_ns;
-    if (parallel >= WORTH_A_ROW && concurrency.serial_share >= WORTH_A_LEAD)
-        result_lead(summary,
-                    "It was serial for %.0f%% of the time, and kept %.1f of %u cores at work "
-                    "(--view concurrency).",
-                    100 * concurrency.serial_share, concurrency.mean, concurrency.cores);
+    if (!(parallel >= WORTH_A_ROW && concurrency.serial_share >= WORTH_A_LEAD))
+        return;
+    AUTO_FREE char *what =
+        concurrency.cores ? xformat("of %u cores", concurrency.cores) : xstrdup("threads");
+    result_lead(
+        summary,
+        "It was serial for %.0f%% of the time, and kept %.1f %s at work (--view concurrency).",
+        100 * concurrency.serial_share, concurrency.mean, what);
 }
 
 const struct summary_part summary_waits = {.order = 30, .add = add};
