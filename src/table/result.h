@@ -46,8 +46,9 @@ struct column {
     const char *key;   /* in JSON and CSV; one that begins with '_' is for text only */
     const char *title; /* in text; NULL leaves the column out there */
     enum column_type type;
-    bool bar;     /* draws a percentage as a bar too */
-    int optional; /* columns above 0 give way on a narrow terminal, the highest first */
+    bool bar;       /* draws a percentage as a bar too */
+    bool is_capped; /* a share whose margin would pass 100% is shown with both ends instead */
+    int optional;   /* columns above 0 give way on a narrow terminal, the highest first */
 };
 
 struct cell {

@@ -151,7 +151,7 @@ struct error *whatif_result(const struct query *query, const char *regex, double
         {"wall_us", "Elapsed", .type = COLUMN_TIME},
         {"wall_us_low", "At best", .type = COLUMN_TIME},
         {"wall_us_high", "At worst", .type = COLUMN_TIME},
-        {"saves_pct", "Saves", .type = COLUMN_SHARE, .bar = true},
+        {"saves_pct", "Saves", .type = COLUMN_SHARE, .bar = true, .is_capped = true},
     };
     static const double usual[] = {10, 25, 50, 100};
     AUTO(matched_code_free) struct matched_code code = {0};

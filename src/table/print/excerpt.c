@@ -34,7 +34,7 @@ void excerpt_free(struct excerpt *excerpt)
     vector_free(&excerpt->columns);
 }
 
-static void describe_share(struct cell_text *text, struct share share, bool unicode)
+static void describe_share(struct cell_text *text, struct share share, bool is_capped, bool unicode)
 {
     bool is_tiny = share.percent > 0 && share.percent < 0.05;
     snprintf(text->value, sizeof text->value, is_tiny ? "<0.1%%" : "%.1f%%", share.percent);
@@ -42,7 +42,12 @@ static void describe_share(struct cell_text *text, struct share share, bool unic
         return;
     /* The interval is lopsided near 0% and 100%, so its longer side is given. */
     double reach = fmax(fmax(share.high - share.percent, share.percent - share.low), 0.1);
-    snprintf(text->aside, sizeof text->aside, "%s%.*f", unicode ? "±" : "+-", reach < 9.95, reach);
+    if (is_capped && share.percent + reach > 100)
+        snprintf(text->aside, sizeof text->aside, "(%.0f to %.0f)", floor(share.low),
+                 ceil(share.high));
+    else
+        snprintf(text->aside, sizeof text->aside, "%s%.*f", unicode ? "±" : "+-", reach < 9.95,
+                 reach);
 }
 
 static void describe_change(struct cell_text *text, struct share change)
@@ -63,8 +68,11 @@ static void describe_change(struct cell_text *text, struct share change)
              decimals, change.high);
 }
 
-struct cell_text cell_describe(const struct cell *cell, enum column_type type, bool unicode)
+struct cell_text cell_describe(const struct result *result, const struct row *row, size_t column,
+                               bool unicode)
 {
+    const struct cell *cell = result_cell(result, row, column);
+    enum column_type type = result_column_type(result, column);
     struct cell_text text = {"", ""};
     if (!cell->is_set)
         return text;
@@ -78,7 +86,7 @@ struct cell_text cell_describe(const struct cell *cell, enum column_type type, b
         break;
     case COLUMN_PERCENT:
     case COLUMN_SHARE:
-        describe_share(&text, cell->share, unicode);
+        describe_share(&text, cell->share, result->columns.items[column].is_capped, unicode);
         break;
     case COLUMN_CHANGE:
         describe_change(&text, cell->share);

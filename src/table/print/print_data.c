@@ -121,11 +121,8 @@ void print_json(const struct result *result, const struct print_options *options
 
     AUTO(strings_free) struct strings warnings = {0};
     warnings_gather(result, &warnings);
-    json_t *list = json_array();
-    vector_for_each (warning, &warnings)
-        json_array_append_new(list, json_of_text(*warning));
     fputs("  \"warnings\": ", stream);
-    write_json(stream, list);
+    write_json(stream, json_of_strings(&warnings));
     fputs("\n}\n", stream);
 }
 

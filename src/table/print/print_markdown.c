@@ -53,7 +53,7 @@ static void write_cell(FILE *stream, const struct result *result, const struct r
     const struct cell *cell = result_cell(result, row, column);
     enum column_type type = result_column_type(result, column);
     if (!column_holds_text(type)) {
-        struct cell_text text = cell_describe(cell, type, true);
+        struct cell_text text = cell_describe(result, row, column, true);
         fprintf(stream, "%s%s%s", text.value, *text.aside ? " " : "", text.aside);
     } else if (cell->is_set && type == COLUMN_NAME) {
         for (uint32_t level = 0; level < LESSER(row->depth, 20); level++)

@@ -50,7 +50,7 @@ static struct column_layout measure(const struct table_layout *layout,
         const struct cell *cell = result_cell(result, row, index);
         size_t width = index == layout->name_column ? decoration_width(layout, row, place) : 0;
         if (!column_holds_text(slot.type)) {
-            struct cell_text text = cell_describe(cell, slot.type, layout->terminal->unicode);
+            struct cell_text text = cell_describe(result, row, index, layout->terminal->unicode);
             width = text_width(text.value);
             slot.aside_width =
                 GREATER(slot.aside_width, *text.aside ? 1 + text_width(text.aside) : 0);
@@ -185,7 +185,8 @@ static void put_number(struct table_layout *layout, const struct column_layout *
                        const struct row *row, enum style style)
 {
     const struct cell *cell = result_cell(layout->result, row, slot->index);
-    struct cell_text text = cell_describe(cell, slot->type, layout->terminal->unicode);
+    struct cell_text text =
+        cell_describe(layout->result, row, slot->index, layout->terminal->unicode);
     pad(layout, text_width(text.value), slot->width);
     put(layout, style, text.value);
     if (slot->aside_width) {

@@ -23,7 +23,8 @@ struct cell_text {
 };
 
 /* For a cell that holds no text. */
-struct cell_text cell_describe(const struct cell *cell, enum column_type type, bool unicode);
+struct cell_text cell_describe(const struct result *result, const struct row *row, size_t column,
+                               bool unicode);
 
 void table_print(const struct terminal *terminal, const struct result *result,
                  const struct excerpt *excerpt, size_t indent);
