@@ -43,14 +43,19 @@ static bool is_cut(const json_t *value, const struct string_map *texts)
 
 static bool lists_what_is_cut(const json_t *answer, const struct string_map *texts)
 {
-    size_t at, column;
-    const json_t *each, *row;
-    json_array_foreach(json_object_get(answer, "columns"), column,
-                       each) if (!strcmp(json_string_value(json_object_get(each, "type")), "name"))
-        json_array_foreach(json_object_get(answer, "rows"), at,
-                           row) if (is_cut(json_array_get(row, column), texts)) return true;
-    json_array_foreach(json_object_get(answer, "sections"), at,
-                       each) if (lists_what_is_cut(each, texts)) return true;
+    const json_t *columns = json_object_get(answer, "columns"),
+                 *rows = json_object_get(answer, "rows");
+    for (size_t column = 0; column < json_array_size(columns); column++) {
+        const json_t *type = json_object_get(json_array_get(columns, column), "type");
+        for (size_t at = 0; at < json_array_size(rows); at++)
+            if (!strcmp(json_string_value(type), "name") &&
+                is_cut(json_array_get(json_array_get(rows, at), column), texts))
+                return true;
+    }
+    const json_t *sections = json_object_get(answer, "sections");
+    for (size_t at = 0; at < json_array_size(sections); at++)
+        if (lists_what_is_cut(json_array_get(sections, at), texts))
+            return true;
     return false;
 }
 

@@ -1,4 +1,5 @@
-/* What the engine would need files or libraries for: see store/tables/page/precomputed.h. */
+/* What the engine would need files or libraries for: decoded instructions, source and demangled
+ * names. */
 #pragma once
 
 #include "page/page.h"

@@ -17,9 +17,9 @@ struct page_request {
     const struct import_options *import;
     const struct source_search *search; /* where to read source that the recording lacks */
     bool no_source;
-    /* Where the profile is a part: what selected it, as OPTION=VALUE, and see page/answers.h. */
-    struct strings only;
-    json_t *answers;
+    /* These are for a profile that is only a part of its recording. */
+    struct strings only; /* what selected it, as OPTION=VALUE */
+    json_t *answers;     /* those that need the rest of the run, by their command */
     struct left_out left_out;
 };
 

@@ -58,6 +58,12 @@ bool query_find_metric(const struct query *query, const char *name, struct query
     return false;
 }
 
+bool query_find_time_metric(const struct query *query, struct query_metric *metric)
+{
+    return query_find_metric(query, METRIC_WALL, metric) ||
+           query_find_metric(query, METRIC_CPU, metric);
+}
+
 static struct error *no_such_metric(const struct query *query, const char *name)
 {
     static const char *const usual[] = {METRIC_CPU, METRIC_WAIT, METRIC_WALL, METRIC_SAMPLES};
@@ -364,14 +370,19 @@ static void reverse_from(struct frames *frames, size_t first)
     }
 }
 
+static bool is_shown(const struct query *query, const struct site *site)
+{
+    return !(site->inlined_at && query->options.no_inline) && !query_hides(query, site->function);
+}
+
 static void append_innermost_first(const struct query *query, location_id location,
                                    struct frames *frames)
 {
     for (site_id id = location_at(query->store, location)->site; id;) {
         const struct site *site = site_at(query->store, id);
-        bool inlined = site->inlined_at != 0;
-        if (!(inlined && query->options.no_inline) && !query_hides(query, site->function))
-            vector_push(frames, (struct frame){site->function, id, location, inlined});
+        if (is_shown(query, site))
+            vector_push(frames,
+                        (struct frame){site->function, id, location, site->inlined_at != 0});
         id = site->inlined_at;
     }
 }
@@ -389,6 +400,17 @@ void query_stack_frames(const struct query *query, stack_id stack, struct frames
     for (; stack; stack = stack_at(query->store, stack)->caller)
         append_innermost_first(query, stack_at(query->store, stack)->location, frames);
     reverse_from(frames, 0);
+}
+
+function_id query_stack_leaf(const struct query *query, stack_id stack)
+{
+    const struct store *store = query->store;
+    for (; stack; stack = stack_at(store, stack)->caller)
+        for (site_id id = location_at(store, stack_at(store, stack)->location)->site; id;
+             id = site_at(store, id)->inlined_at)
+            if (is_shown(query, site_at(store, id)))
+                return site_at(store, id)->function;
+    return 0;
 }
 
 uint64_t query_kept_weight(const struct query *query, const struct sample *sample)

@@ -62,6 +62,8 @@ void query_close(struct query *query);
 /* False when the profile did not measure it. */
 bool query_find_metric(const struct query *query, const char *name, struct query_metric *metric);
 
+/* Wall time, or CPU time where waits were not measured. False when it has neither. */
+bool query_find_time_metric(const struct query *query, struct query_metric *metric);
 /* For each run, whether it measured the query's metric. The caller frees it. */
 bool *query_runs_with_metric(const struct query *query);
 
@@ -137,3 +139,5 @@ struct frames VECTOR(struct frame);
 void query_location_frames(const struct query *query, location_id location, struct frames *frames);
 /* Replaces `frames` with a stack's, from root to leaf. For many stacks, build a tree instead. */
 void query_stack_frames(const struct query *query, stack_id stack, struct frames *frames);
+/* The function of the innermost of those, or 0. */
+function_id query_stack_leaf(const struct query *query, stack_id stack);

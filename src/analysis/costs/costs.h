@@ -8,8 +8,8 @@
 /* The costs of each function, line or module: whichever the frame_key groups frames by. */
 struct costs {
     struct call_tree tree; /* of the query's metric */
-    struct call_tree cpu,
-        wait; /* without nodes where that is the metric, or has no waits beside it */
+    /* Each is empty where it is the metric itself, and in a profile without waits. */
+    struct call_tree cpu, wait;
     bool metric_is_cpu, metric_is_wait, has_waits;
     struct ratios ratios;
     struct cache_trees caches;

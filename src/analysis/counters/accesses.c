@@ -32,14 +32,6 @@ static void add_to(struct access_sum *sum, const struct memory_access *access)
     sum->cycles += (double)access->weight * access->latency;
 }
 
-/* The innermost that the query shows. */
-static function_id function_of(const struct query *query, stack_id stack, struct frames *frames)
-{
-    for (frames->count = 0; stack && !frames->count; stack = stack_at(query->store, stack)->caller)
-        query_location_frames(query, stack_at(query->store, stack)->location, frames);
-    return frames->count ? vector_last(frames)->function : 0;
-}
-
 static int by_cycles(const void *one, const void *other)
 {
     const struct access_sum *a = &((const struct access_group *)one)->sum,
@@ -52,13 +44,12 @@ void query_accesses(const struct query *query, struct accesses *accesses)
 {
     *accesses = (struct accesses){0};
     AUTO(map_free) struct map places = {0}, groups = {0};
-    AUTO(vector_free) struct frames frames = {0};
     table_for_each (access, memory_access, query->store) {
         if (!query_keeps_time(query, access->thread, access->time_ns) ||
             !query_keeps_stack(query, access->stack))
             continue;
         enum data_source source = known_source(access->source);
-        function_id function = function_of(query, access->stack, &frames);
+        function_id function = query_stack_leaf(query, access->stack);
         struct map_entry *place = map_insert(&places, map_key_pair(function, access->object));
         place->value = place->value ? place->value : places.count;
         struct map_entry *entry =

@@ -10,13 +10,14 @@ enum {
     MOST_ROWS = 150,
 };
 
-/* The time of one node, on its way to the root. */
+/* Callers are found by walking all stacks from leaf to root together. This is one of those walks.
+ */
 struct climber {
     uint32_t at, call;
     double weight;
 };
 
-/* Of the climbers that have reached one call. */
+/* The climbers that have passed the same calls, and so make one frame of the picture. */
 struct party {
     uint32_t call, first, end;
     double weight;

@@ -10,7 +10,7 @@ enum {
     LONGEST_NAME = 36,
     LONGEST_PATH = 150,
     KEPT_OUTERMOST = 2,
-    RECURS = 1, /* see join_sets() */
+    RECURS = 1, /* in a set of functions: one of them is on the stack twice */
 };
 
 static bool is_code(const struct store *store, function_id function)

@@ -2,6 +2,7 @@
  * query keeps and then those that run most. */
 #include "analysis/lanes/activity.h"
 #include "analysis/lanes/lane_marks.h"
+#include "analysis/lanes/lane_waits.h"
 #include "store/tables/waits/wakeup.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* What the one selected thread did in the middle of the selected time. */
-#include "analysis/lanes/lane_marks.h"
+#include "analysis/lanes/lane_waits.h"
 
 enum {
     MOST_FRAMES = 7

@@ -8,6 +8,7 @@
 #include "store/tables/locks/contention.h"
 #include "store/tables/property.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 struct lock_gathering {
@@ -55,7 +56,7 @@ static char *lock_name(const struct store *store, const struct lock *lock)
     if (lock->symbol)
         return xstrdup(text_at(store, lock->symbol));
     if (!lock->first_use)
-        return xformat("%s at %#lx", lock_kind_name(lock->kind), (unsigned long)lock->address);
+        return xformat("%s at %#" PRIx64, lock_kind_name(lock->kind), lock->address);
     AUTO_FREE char *place = describe_use(store, lock->first_use);
     if (lock->kind == LOCK_FUTEX)
         return xformat("lock first waited for in %s", place);

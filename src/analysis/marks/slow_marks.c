@@ -146,8 +146,7 @@ void query_slow_marks(const struct query *query, enum mark_type type, struct mar
     struct query_metric metric;
     if (series.count)
         choose_marks(series, percent, result);
-    if (!result->slow.count || (!query_find_metric(query, METRIC_WALL, &metric) &&
-                                !query_find_metric(query, METRIC_CPU, &metric)))
+    if (!result->slow.count || !query_find_time_metric(query, &metric))
         return;
 
     AUTO_FREE function_id *owners = xcalloc(stack_end(store), sizeof *owners);

@@ -138,8 +138,7 @@ static void add_samples(struct job_gathering *gathering)
     const struct query *query = gathering->query;
     const struct store *store = query->store;
     struct query_metric metric;
-    if (!query_find_metric(query, METRIC_WALL, &metric) &&
-        !query_find_metric(query, METRIC_CPU, &metric))
+    if (!query_find_time_metric(query, &metric))
         return;
     /* The waits of other threads, such as a library's idle helpers, make no rank late. */
     AUTO_FREE bool *calls_mpi = xcalloc(thread_end(store), sizeof *calls_mpi);

@@ -22,8 +22,8 @@ double spread_imbalance(const struct rank_spread *spread);
 
 struct rank_function {
     function_id function;
-    struct rank_spread
-        self; /* outside MPI, with the time in the system's libraries that it called */
+    /* Outside MPI, with the time in the system's libraries that it called. */
+    struct rank_spread self;
 };
 
 struct mpi_call {

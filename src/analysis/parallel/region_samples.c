@@ -32,8 +32,7 @@ static void gather(const struct query *query, const struct runtime_place *places
 {
     const struct store *store = query->store;
     struct query_metric metric;
-    if (!query_find_metric(query, METRIC_WALL, &metric) &&
-        !query_find_metric(query, METRIC_CPU, &metric))
+    if (!query_find_time_metric(query, &metric))
         return;
     AUTO_FREE enum role *roles = xcalloc(thread_end(store), sizeof *roles);
     table_for_each (sample, sample, store) {

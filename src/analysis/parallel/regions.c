@@ -99,7 +99,7 @@ static void add_in_phase(struct region_gathering *gathering, const struct region
     add_time(gathering, tagged, entry->pointer, time_ns);
 }
 
-/* `first` is the phase in which the moment begins. */
+/* `first` is the phase in which the sample begins. */
 static void add_worker(struct region_gathering *gathering, const struct region_sample *tagged,
                        size_t first)
 {

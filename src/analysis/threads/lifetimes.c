@@ -14,8 +14,7 @@ static struct lifetime *threads_from_samples(const struct query *query)
     struct lifetime *threads = xcalloc(thread_end(query->store), sizeof *threads);
     struct query_metric metric;
     struct amount amount;
-    if (query_find_metric(query, METRIC_WALL, &metric) ||
-        query_find_metric(query, METRIC_CPU, &metric))
+    if (query_find_time_metric(query, &metric))
         table_for_each (sample, sample, query->store) {
             if (!query_weigh(query, &metric, sample, &amount))
                 continue;
@@ -34,8 +33,8 @@ static void add_thread(const struct query *query, thread_id id, struct lifetime 
     const struct thread *thread = thread_at(query->store, id);
     const struct run *run = run_at(query->store, thread_run(query->store, id));
     struct query_metric metric;
-    bool is_counted = keeps_whole_lifetimes(&query->options) && run->has_waits &&
-                      thread->running_ns + thread->runnable_ns + thread->blocked_ns;
+    bool is_counted =
+        keeps_whole_lifetimes(&query->options) && run->has_waits && thread_life_ns(thread) > 0;
     if (!run->has_waits && !(sampled.runnable_ns + sampled.blocked_ns > 0))
         sampled.runnable_ns = sampled.blocked_ns = NAN;
     if (!query_find_metric(query, METRIC_CPU, &metric))
@@ -74,14 +73,9 @@ static function_id hottest_function(const struct query *query,
                                     const struct stack_histogram *histogram)
 {
     AUTO(map_free) struct map weights = {0};
-    AUTO(vector_free) struct frames frames = {0};
     function_id hottest = 0;
     vector_for_each (entry, &histogram->entries) {
-        frames.count = 0;
-        for (stack_id at = entry->stack; at && !frames.count;
-             at = stack_at(query->store, at)->caller)
-            query_location_frames(query, stack_at(query->store, at)->location, &frames);
-        function_id leaf = frames.count ? vector_last(&frames)->function : 0;
+        function_id leaf = query_stack_leaf(query, entry->stack);
         uint64_t weight = map_insert(&weights, leaf)->value += (uint64_t)entry->amount.weight;
         hottest = weight > map_value(&weights, hottest) ? leaf : hottest;
     }

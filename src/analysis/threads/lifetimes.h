@@ -24,3 +24,9 @@ enum lifetime_scope {
 /* Those that the query keeps, the largest amount first. Free them with vector_free(). */
 void query_lifetimes(const struct query *query, enum lifetime_scope scope,
                      struct lifetimes *lifetimes);
+
+/* By the kernel's figures; 0 where they were not recorded. */
+static inline double thread_life_ns(const struct thread *thread)
+{
+    return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
+}

@@ -1,12 +1,12 @@
 #include "analysis/threads/timeline.h"
 
-#include "analysis/critical/parts.h"
+#include "analysis/threads/critical_parts.h"
+#include "analysis/threads/lifetimes.h"
 #include "base/clock.h"
 #include "base/search.h"
 #include "base/system/parallel.h"
 #include "query/cache.h"
 #include "query/memo.h"
-#include "query/sums/recent.h"
 #include "query/wait_list.h"
 #include "store/profile/profile.h"
 #include "store/tables/page/part.h"
@@ -14,13 +14,16 @@
 
 #include <math.h>
 
-/* Levels are added in fixed point, so that they return to exactly zero. */
+/* A level is a number of threads, such as those at work. Levels are added in fixed point, so that
+ * they return to exactly zero. */
 #define ONE 0x1p30
 /* Without spans, the samples of this long an interval estimate its level. */
 #define BIN_NS (20 * MILLISECOND)
 
 struct thread_level {
-    int64_t working, recorded, claims, runnable;
+    int64_t working, recorded;
+    int64_t claims; /* the sum of wait_claim() over the waits */
+    int64_t runnable;
 };
 
 /* What each of a thread's samples would otherwise work out again. */
@@ -154,11 +157,6 @@ static bool is_spinning(const struct timeline *timeline, const struct sample *sa
     return in_openmp(timeline, sample) || (timeline->mpi && timeline->mpi[sample->stack].entry);
 }
 
-static double life_ns(const struct thread *thread)
-{
-    return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
-}
-
 enum futex_use {
     USE_NOT_YET_KNOWN,
     USE_OTHER,
@@ -186,89 +184,8 @@ bool timeline_wait_delays(const struct timeline *timeline, const struct sample *
         return kind == WAIT_RUNNABLE || kind == WAIT_FILE || kind == WAIT_PAGE_FAULT;
     /* A pool may park its threads on a bare futex, which looks like a lock. */
     return futex_use(timeline, sample->stack) == USE_LOCK ||
-           (!in_openmp(timeline, sample) && (double)thread->running_ns > 0.01 * life_ns(thread));
-}
-
-/* Waits of one thread at one stack, for a core or for anything else. */
-static uint64_t wait_key(const struct store *store, const struct sample *sample)
-{
-    return hash_mix(hash_mix(0, map_key_pair(sample->thread, sample->stack)),
-                    measure_at(store, sample->measure)->wait == WAIT_RUNNABLE);
-}
-
-/* Of the waits with one wait_key(). */
-struct wait_sum {
-    uint64_t path_ns, all_ns;
-};
-
-struct wait_sums {
-    struct VECTOR(struct wait_sum) list; /* from index 1 */
-    struct map index;
-    struct recent_samples recent; /* each holds an index plus one */
-};
-
-static void wait_sums_free(struct wait_sums *sums)
-{
-    vector_free(&sums->list);
-    map_free(&sums->index);
-}
-
-/* Each wait gets the part that the path has of all the waits like it. */
-static void spread_over_waits(struct timeline *timeline, const struct wait_list *blocked,
-                              struct wait_sums *sums)
-{
-    const struct store *store = timeline->store;
-    struct summed_wait {
-        sample_id id;
-        uint32_t sum;
-    };
-    AUTO(vector_free) struct VECTOR(struct summed_wait) waits = {0};
-    bool any_spins = memchr(timeline->graph.spins, true, stack_end(store));
-    for (size_t i = 0; i < (any_spins ? sample_end(store) - 1 : blocked->count); i++) {
-        sample_id id = any_spins ? (sample_id)i + 1 : blocked->items[i];
-        const struct sample *sample = sample_at(store, id);
-        uint32_t *known = recent_value(&sums->recent, sample);
-        if (!*known) {
-            metric_id metric = metric_of(timeline, sample);
-            bool is_wait = metric == timeline->wait ||
-                           (metric == timeline->cpu && timeline->graph.spins[sample->stack]);
-            *known = 1 + (is_wait ? (uint32_t)map_value(&sums->index, wait_key(store, sample)) : 0);
-        }
-        if (*known == 1)
-            continue;
-        sums->list.items[*known - 1].all_ns += sample->weight;
-        vector_push(&waits, (struct summed_wait){id, *known - 1});
-    }
-    vector_for_each (wait, &waits) {
-        double path_ns = (double)sums->list.items[wait->sum].path_ns;
-        double all_ns = (double)sums->list.items[wait->sum].all_ns;
-        timeline->critical_parts[wait->id] = (float)(path_ns / GREATER(all_ns, path_ns / 2));
-    }
-}
-
-/* The path says which of the cpu samples are on it. Of waits it says only how much. */
-static void find_critical_parts(struct timeline *timeline, const struct wait_list *waits)
-{
-    const struct store *store = timeline->store;
-    AUTO(critical_path_free) struct critical_path path;
-    critical_path_find(&path, &timeline->graph);
-    AUTO(vector_free) struct path_shares shares = {0};
-    timeline->critical_parts = xcalloc(sample_end(store), sizeof(float));
-    critical_path_find_parts(&path, &timeline->graph, timeline->critical_parts, &shares);
-    AUTO(wait_sums_free) struct wait_sums sums = {0};
-    vector_push(&sums.list, (struct wait_sum){0});
-    vector_for_each (share, &shares) {
-        if (share->sample.stack && share->sample.weight) {
-            struct map_entry *entry = map_insert(&sums.index, wait_key(store, &share->sample));
-            if (!entry->value) {
-                entry->value = sums.list.count;
-                vector_push(&sums.list, (struct wait_sum){0});
-            }
-            sums.list.items[entry->value].path_ns += share->sample.weight;
-        }
-    }
-    if (sums.index.count)
-        spread_over_waits(timeline, waits, &sums);
+           (!in_openmp(timeline, sample) &&
+            (double)thread->running_ns > 0.01 * thread_life_ns(thread));
 }
 
 /* A wait's weight in sharing a time in which no thread works. The path may have missed that time,
@@ -287,7 +204,7 @@ static struct timeline_thread *describe_threads(const struct store *store, const
     double scale = store_is_part(store) ? 0.5 : 0.001;
     for (thread_id id = 1; id < thread_end(store); id++) {
         const struct thread *thread = thread_at(store, id);
-        double busy = (double)thread->running_ns / fmax(life_ns(thread), 1);
+        double busy = (double)thread->running_ns / fmax(thread_life_ns(thread), 1);
         threads[id] =
             (struct timeline_thread){thread_run(store, id), !only || query_keeps_thread(only, id),
                                      ((thread_is_main(store, thread) ? 1 : 0.01) + busy) * scale};
@@ -418,7 +335,7 @@ static void follow_path_or_work(void *context, size_t task)
         gather_work(builder->timeline, builder->changes);
         gather_claims(builder->timeline, builder->waits, true, builder->changes);
     } else if (builder->timeline->graph.jobs.count) {
-        find_critical_parts(builder->timeline, builder->waits);
+        builder->timeline->critical_parts = critical_parts_find(builder->timeline, builder->waits);
     }
 }
 

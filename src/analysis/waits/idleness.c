@@ -1,6 +1,7 @@
 #include "analysis/waits/idleness.h"
 
 #include "analysis/critical/peers.h"
+#include "analysis/threads/lifetimes.h"
 #include "base/string_map.h"
 #include "query/cache.h"
 #include "query/memo.h"
@@ -103,11 +104,6 @@ static bool is_twin(const struct home_candidate *a, const struct home_candidate 
             (home->last_ns <= a->first_ns && a->waits >= FEWEST_RETURNS));
 }
 
-static double life_of(const struct thread *thread)
-{
-    return (double)thread->running_ns + (double)thread->runnable_ns + (double)thread->blocked_ns;
-}
-
 /* It was still running when the recording ended, or a signal ended it. */
 static bool was_cut_off(const struct run *run)
 {
@@ -119,7 +115,7 @@ static bool serves(const struct store *store, const struct home_candidate *home)
     const struct thread *thread = thread_at(store, home->thread);
     const struct process *process = process_at(store, thread->process);
     enum wait_way way = home->site->way;
-    if (life_of(thread) == 0)
+    if (thread_life_ns(thread) == 0)
         return false;
     if (way == WAY_ACCEPT || (process->socket_role == SOCKET_ROLE_SERVER && way != WAY_REST))
         return true;
@@ -128,9 +124,9 @@ static bool serves(const struct store *store, const struct home_candidate *home)
     /* A program that ran to its end may poll its input, or hand a batch to a pool. */
     bool outlives = was_cut_off(run_at(store, process->run));
     if (way == WAY_CONDITION)
-        return outlives && home->wait_ns >= MOSTLY_WAITS * life_of(thread);
+        return outlives && home->wait_ns >= MOSTLY_WAITS * thread_life_ns(thread);
     return (way == WAY_EPOLL || (way == WAY_POLL && (outlives || home->kind != WAIT_PIPE))) &&
-           home->wait_ns >= OFTEN_WAITS * life_of(thread);
+           home->wait_ns >= OFTEN_WAITS * thread_life_ns(thread);
 }
 
 static bool uses_mpi(const struct store *store)

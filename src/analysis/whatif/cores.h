@@ -7,8 +7,7 @@
 
 enum work_manner {
     WORK_STEADY,
-    WORK_POOLED, /* whichever thread has most of a core takes it, so it comes out as if all had the
-                    same */
+    WORK_POOLED, /* drawn from one list, so its threads come out as if they had equal parts */
     WORK_FITFUL, /* in many brief turns, each of which avoids a core with steady work */
 };
 

@@ -1,5 +1,5 @@
-/* Runs a schedule forward in simulated time. Threads share the cores evenly, take locks in the
- * order of their asking, and begin no segment before its precedences allow. */
+/* Runs a schedule forward in simulated time. Threads share the cores as cores.h says, take locks in
+ * the order of their asking, and begin no segment before its precedences allow. */
 #pragma once
 
 #include "analysis/whatif/schedule.h"

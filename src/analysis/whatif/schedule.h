@@ -115,7 +115,7 @@ struct schedule {
     struct strand *strands;    /* by thread; zeroed if it is not replayed */
     struct schedule_job *jobs; /* as in the graph */
     thread_id *busiest;        /* by process */
-    uint64_t *activities;      /* by stack; see stack_activities() */
+    uint64_t *activities;      /* by stack: equal where they differ only in lines or library code */
     /* By lock: the part of its users' other running in which it stood free though it had waiters.
      */
     double hand_over[MOST_GRAPH_LOCKS + 1];

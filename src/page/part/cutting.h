@@ -15,7 +15,7 @@ struct cutting {
 
 /* The rows that happened at a time, in a thread or under a stack. Sets what the part holds. */
 void cut_events(struct cutting *cutting);
-/* Called by that. What is held in the selected time stays, whenever it was allocated. */
+/* A step of cut_events(). What is held in the selected time stays, whenever it was allocated. */
 void cut_memory(const struct cutting *cutting);
 /* Machine code and source. */
 void cut_code(const struct cutting *cutting);

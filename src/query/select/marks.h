@@ -22,8 +22,9 @@ struct mark {
 
 struct marks VECTOR(struct mark);
 
-/* Appends the marks of one type, by name and then from the shortest to the longest, without those
- * that --frame or --task, --slowest and the other options leave out. */
+/* Appends the marks of one type, by name and then from the shortest to the longest. */
+void marks_gather(const struct store *store, enum mark_type type, struct marks *marks);
+/* The same without those that --frame or --task, --slowest and the other options leave out. */
 void marks_select(const struct query *query, enum mark_type type, struct marks *marks);
 
 /* Neighbours of one name, so from the shortest to the longest. */

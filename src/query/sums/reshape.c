@@ -86,7 +86,8 @@ void call_tree_fold_recursion(struct call_tree *tree)
     call_tree_sum_nodes(tree);
 }
 
-/* The time of one node of the upright tree, on its way to that tree's root. */
+/* A tree is inverted by walking all stacks from leaf to root together. This is one of those walks:
+ * it began at node `from` of the upright tree, whose own time it carries. */
 struct climber {
     uint32_t from, at;
     uint32_t group; /* of `at`, when it was last sorted */

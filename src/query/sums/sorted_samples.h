@@ -1,6 +1,7 @@
 /* A pass over a million samples is bound by memory. So a reader that asks many questions keeps each
  * metric's samples in narrow columns, in the order of the tree of all stacks (whole_tree.h). A pass
- * then reads only the columns that its filters need, and adds to one place after another. */
+ * then reads only the columns that its filters need, and adds to one place after another. A tip is
+ * a node of that tree in which samples end, and tips are numbered in its order. */
 #pragma once
 
 #include "query/select/selection.h"

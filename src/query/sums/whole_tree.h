@@ -10,7 +10,7 @@
 struct whole_node {
     uint32_t parent, depth;
     uint32_t end;  /* what lies below it are the nodes after it, up to this one */
-    uint32_t tip;  /* how many of the nodes before it have samples of their own */
+    uint32_t tip;  /* how many tips lie before it: nodes that have samples of their own */
     uint32_t call; /* twice its function, and one more where that is inlined */
 };
 

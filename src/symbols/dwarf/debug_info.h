@@ -21,7 +21,8 @@ void debug_info_close(struct debug_info *info);
 
 /* The unit that holds the line table for an address. */
 bool debug_info_unit(struct debug_info *info, uint64_t address, Dwarf_Die *unit);
-/* Appends what symbolizer_scopes() does, though perhaps only the unit. */
+/* Appends the unit (the split one, where there is one) and then, outermost first, any function,
+ * inlined calls and lexical blocks that hold the address. */
 void debug_info_scopes(struct debug_info *info, Dwarf_Die *unit, uint64_t address,
                        struct dwarf_scopes *scopes);
 /* Appends the functions that start at an address. There are several where gold has folded them. */

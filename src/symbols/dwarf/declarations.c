@@ -15,17 +15,12 @@ enum {
     LANGUAGE_FORTRAN_18 = 0x2d,
 };
 
-static void free_values(struct map *map)
-{
-    map_free_with_pointers(map);
-}
-
 void declarations_free(struct declarations *declarations)
 {
     map_for_each (entry, &declarations->children)
         vector_free(entry->pointer);
-    free_values(&declarations->children);
-    free_values(&declarations->paths);
+    map_free_with_pointers(&declarations->children);
+    map_free_with_pointers(&declarations->paths);
 }
 
 bool language_is_fortran(int language)

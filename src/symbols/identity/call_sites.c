@@ -83,7 +83,7 @@ void describe_call(struct folding *folding, const struct dwarf_scopes *scopes,
             return;
         /* A stub has the name that was called, and so has the jump that GCC leaves of a function.
          */
-        if (text_ends_with(target.name, "@plt") || direct_jump_target(&view, address)) {
+        if (elf_symbol_is_stub(&target) || direct_jump_target(&view, address)) {
             const char *name = full_name(identity_of_symbol(identities, &target));
             place->callee = name;
             place->callee_length = strcspn(name, "@");

@@ -3,7 +3,7 @@
 
 #include "symbols/identity/folding.h"
 
-/* `place` is that of the call's last byte, and `scopes` what symbolizer_scopes() gives for it. Sets
- * the callee, and takes out a frame that would pass for recursion. */
+/* `place` is that of the call's last byte, and `scopes` are those around it, from the unit inward.
+ * Sets the callee, and takes out a frame that would pass for recursion. */
 void describe_call(struct folding *folding, const struct dwarf_scopes *scopes,
                    struct source_place *place);

@@ -44,6 +44,12 @@ static inline double time_bins_place(const struct time_bins *bins, uint64_t time
            (double)(bins->to_ns - bins->from_ns);
 }
 
+static inline bool time_bins_meet(const struct time_bins *bins, uint64_t start_ns,
+                                  uint64_t length_ns)
+{
+    return start_ns < bins->to_ns && start_ns + GREATER(length_ns, 1) > bins->from_ns;
+}
+
 /* Takes the reference over. */
 static inline json_t *json_put(json_t *object, const char *key, json_t *value)
 {

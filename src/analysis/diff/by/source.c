@@ -42,8 +42,8 @@ struct diff_place {
     function_id function;
     const char *file;
     uint32_t line;
-    uint32_t
-        kind; /* 0 for a line and 1 for a loop; its depth more for a loop within one on its line */
+    /* 0 for a line and 1 for a loop. A loop within another on the same line adds its depth. */
+    uint32_t kind;
 };
 
 static struct item *place_item(struct diff_series *series, struct diff_place place)
