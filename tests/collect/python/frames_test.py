@@ -21,7 +21,7 @@ class Frames(ScenesTest):
         self.need_perf_events()
         script = ("import os, time\n"
                   "while time.process_time() < 0.3: pass\n"
-                  "os.system('i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done')\n"
+                  "os.system('i=0; while [ $i -lt 500000 ]; do i=$((i + 1)); done')\n"
                   "print(os.times().children_user)")
         path, done = self.record(DEBIAN, "-c", script, options=["--source", "perf"])
         samples = self.report(path, "--process", "^sh$")["summary"]["samples"]
@@ -33,7 +33,7 @@ class Frames(ScenesTest):
             service.stdout.readline()
             for source in "auto", "ptrace":
                 path = self.fresh_path()
-                self.dwell("record", "-o", path, "--source", source, "--duration", "0.4", "-p", service.pid)
+                self.dwell("record", "-o", path, "--source", source, "--duration", "1", "-p", service.pid)
                 self.assertTrue(weight(self.folded(path), *py("work_until_killed", "work")))
                 self.assertTrue(weight(self.folded(path, "--metric", "wait"), *py("service", "wait_for_input")))
         self.assertEqual(service.returncode, 0)

@@ -6,7 +6,7 @@ static volatile int turns;
 static PyObject *host_work(PyObject *module, PyObject *unused)
 {
     (void)module, (void)unused;
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 6; clock() < end;)
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
         for (int i = 0; i < 100000; i++)
             turns = turns + 1;
     Py_RETURN_NONE;

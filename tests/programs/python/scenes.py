@@ -5,15 +5,21 @@ A line that a test looks for ends in a comment that starts with `line:`.
 import ctypes
 import gc
 import os
+import resource
 import subprocess
 import sys
 import threading
 import time
 
 
-def work(seconds=0.08):
-    end = time.thread_time() + seconds
-    while time.thread_time() < end:
+def stops():
+    return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+
+
+def work(seconds=0.08, least_stops=20):
+    """A recorder that is late in stopping the thread for its frames gets a second more."""
+    end, wanted = time.thread_time() + seconds, stops() + least_stops
+    while time.thread_time() < end + (stops() < wanted):
         for _ in range(2000):
             pass
 
@@ -64,7 +70,7 @@ def reuse():
     """Each pair is freed before the next is made, which then gets the same addresses."""
     for number in range(100, 250):
         scope = {"work": work}
-        exec(compile(f"def inner_{number}(): work(0.0005)\ndef outer_{number}(): inner_{number}()",
+        exec(compile(f"def inner_{number}(): work(0.0005, 0)\ndef outer_{number}(): inner_{number}()",
                      f"<made {number}>", "exec"), scope)
         scope[f"outer_{number}"]()
         scope.clear()
@@ -87,7 +93,7 @@ def deep():
 
 
 def doze():
-    time.sleep(0.15)  # line: doze
+    time.sleep(0.25)  # line: doze
 
 
 def hog(done):
