@@ -5,7 +5,7 @@ import subprocess
 from support.live import LiveTest, main
 
 SECRET = "hunter2-secret"
-NAPS = f"sleep 0.21 & (sleep 0.22; :) & sh -c 'exec sleep 0.23' {SECRET}; wait"
+NAPS = f"sleep 0.61 & (sleep 0.62; :) & sh -c 'exec sleep 0.63' {SECRET}; wait"
 
 
 class Arguments(LiveTest):
@@ -22,9 +22,9 @@ class Arguments(LiveTest):
             path, _ = self.record("sh", "-c", NAPS, options=["--source", source], as_user=True)
             rows = self.processes(path)
             self.assertEqual(sorted((row["label"], row["command"]) for row in rows if row["name"] == "sleep"),
-                             [(f"sleep 0.2{n}",) * 2 for n in (1, 2, 3)])
+                             [(f"sleep 0.6{n}",) * 2 for n in (1, 2, 3)])
             self.assertEqual([SECRET in row["command"] for row in rows if row["name"] == "sh"], [True, True])
-            self.assertEqual(len(self.processes(path, "--process", "sleep 0.22")), 1)
+            self.assertEqual(len(self.processes(path, "--process", "sleep 0.62")), 1)
 
     def test_a_running_process_has_them(self):
         with subprocess.Popen(["sleep", "60"]) as sleeper:

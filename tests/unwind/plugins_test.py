@@ -77,7 +77,7 @@ class Plugins:
 
     def test_taking_turns_at_one_address(self):
         for how in "kept", "crowded":
-            self.profile(how, seconds=0.0003, rounds=200)
+            self.profile(how, seconds=0.0003, rounds=300)
             self.assert_named("private_work", share=0.25)
 
 

@@ -24,8 +24,8 @@ class Builds(LiveTest):
             if "handler" in stack:
                 self.assertEqual(stack[stack.index("main") + 2], "interrupted", stack)
         # A sleep's stack is always seen once, and then it has all of the sleep.
-        self.assertGreater(weight(waits, "main", "fixed_frame", "nap"), 90_000, waits)
-        self.assertGreater(weight(waits, "main", "varying_frame"), 90_000, waits)
+        self.assertGreater(weight(waits, "main", "fixed_frame", "nap"), 180_000, waits)
+        self.assertGreater(weight(waits, "main", "varying_frame"), 180_000, waits)
         self.assertEqual(weight(waits, "fixed_frame", "varying_frame"), 0)
 
     def check_both(self, *flags):

@@ -30,7 +30,7 @@ class Stalls(LiveTest):
                 self.check(source, "calm")
 
     def test_a_loop_that_never_blocks_between_its_turns(self):
-        self.check("perf", "saturated", 900)
+        self.check("perf", "saturated", 2000)
 
     def test_being_busy_is_no_stall(self):
         self.assertNotIn("stalled", self.stalls("perf", "steady", 900)[1])

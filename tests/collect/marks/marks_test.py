@@ -25,7 +25,7 @@ class Marks(LiveTest):
         self.assertEqual((tick["name"], tick["count"]), ("tick", 100))
         self.assertAlmostEqual(tick["total_us"] / truth["frames"], 1, delta=0.1)
         self.assertGreater(tick["min_us"], 2900)
-        self.assertGreater(tick["p99_us"], 120_000)
+        self.assertGreater(tick["p99_us"], 200_000)
         self.assertLess(tick["p50_us"], tick["p99_us"])
         last = next(row for row in report["slowest"] if row["number"] == 100)
         self.assertAlmostEqual(tick["per_second"] * (tick["total_us"] - last["length_us"]) / 1e6,
@@ -57,9 +57,9 @@ class Marks(LiveTest):
         self.assertEqual(weight(collecting, "draw") + weight(collecting, "simulate"), 0)
         self.assertEqual(weight(self.folded(path, "--frame", "tick:24"), "collect_garbage"), 0)
         one = self.folded(path, "--frame", "tick:25", "--metric", "wait")
-        self.assertGreater(weight(one, "load_level"), 75_000)
+        self.assertGreater(weight(one, "load_level"), 150_000)
         self.assertLess(weight(one, "load_level"),
-                        weight(self.folded(path, "--metric", "wait"), "load_level") - 225_000)
+                        weight(self.folded(path, "--metric", "wait"), "load_level") - 450_000)
         slowest = self.folded(path, "--slowest", 4)
         self.assertGreater(weight(slowest, "collect_garbage"), 4 * weight(slowest, "draw"))
 

@@ -11,6 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
+enum {
+    MESSAGES = 15
+};
+
 static double rounds_per_us = 1;
 static volatile unsigned long sink;
 
@@ -38,11 +42,17 @@ static double cpu_us(void)
     return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
+/* By the quickest of several tries, since an interruption may be counted as CPU time. */
 static void calibrate(void)
 {
-    double start = cpu_us();
-    work(500000, 7);
-    rounds_per_us = 500000 / (cpu_us() - start);
+    double least = 1e9;
+    for (int i = 0; i < 8; i++) {
+        double start = cpu_us();
+        work(200000, 7);
+        double spent = cpu_us() - start;
+        least = spent < least ? spent : least;
+    }
+    rounds_per_us = 200000 / least;
 }
 
 static pthread_t start(void *(*body)(void *))
@@ -94,7 +104,7 @@ static void slow_writer(void)
     for (int i = 0; i < 1500; i++) {
         if (stage)
             receive(ends[0]);
-        stage ? spare(40) : needed(i < 1499 ? 200 : 60000);
+        stage ? spare(40) : needed(i < 1499 ? 200 : 120000);
         if (!stage && write(ends[1], block, sizeof block) < 0)
             exit(1);
     }
@@ -108,14 +118,16 @@ static void *bystander(void *unused)
     return unused;
 }
 
-/* The sender never waits, so only the socket tells that the receiver waits for it. */
+/* The sender never waits, so only the socket tells that the receiver waits for it. The receiver's
+ * last wait is long, so that its kind is seen. */
 static void listen_to(int receiver, int sender)
 {
     pid_t child = fork();
     if (!child) {
         close(receiver);
+        int sent = 0;
         do
-            needed(10000);
+            needed(++sent == MESSAGES ? 150000 : 10000);
         while (write(sender, "", 1) == 1);
         _exit(0);
     }
@@ -123,8 +135,8 @@ static void listen_to(int receiver, int sender)
     int set = epoll_create1(0);
     struct epoll_event event = {.events = EPOLLIN};
     epoll_ctl(set, EPOLL_CTL_ADD, receiver, &event);
-    for (int i = 0; i < 25; i++)
-        if (epoll_wait(set, &event, 1, -1) != 1 || read(receiver, block, sizeof block) < 1)
+    for (int i = 0; i < MESSAGES; i++)
+        if (epoll_wait(set, &event, 1, -1) != 1 || read(receiver, block, 1) < 1)
             exit(1);
     usleep(30000);
     kill(child, SIGKILL);

@@ -22,7 +22,7 @@ REAL void collect_garbage(void)
 
 REAL void load_level(void)
 {
-    if (usleep(80000) != 0)
+    if (usleep(160000) != 0)
         abort();
 }
 

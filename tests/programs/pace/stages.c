@@ -1,4 +1,6 @@
 /* A producer with all the CPU time, a queue of four, and a consumer whose sleeps set the pace. */
+#include "workloads/truth.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -11,8 +13,7 @@ static sem_t room, item;
 
 __attribute__((noinline)) static void decode(void)
 {
-    for (volatile long turn = 0; turn < 4000000; turn++)
-        ;
+    BURN_CPU(6 * MS);
 }
 
 __attribute__((noinline)) static void store(void)

@@ -1,4 +1,4 @@
-/* Waits once in each way, for about 0.15 s. Usage: wait_kinds FIFO */
+/* Waits once in each way, for about 0.25 s. Usage: wait_kinds FIFO */
 #include "workloads/truth.h"
 
 #include <arpa/inet.h>
@@ -14,14 +14,14 @@ static pthread_cond_t ready = PTHREAD_COND_INITIALIZER;
 static void write_later(int descriptor)
 {
     if (!fork()) {
-        usleep(150000);
+        usleep(250000);
         _exit(write(descriptor, "x", 1) != 1);
     }
 }
 
 REAL void on_condition(void)
 {
-    uint64_t end = clock_ns(CLOCK_REALTIME) + 150 * MS;
+    uint64_t end = clock_ns(CLOCK_REALTIME) + 250 * MS;
     pthread_mutex_lock(&guard);
     pthread_cond_timedwait(&ready, &guard,
                            &(struct timespec){end / (1000 * MS), end % (1000 * MS)});

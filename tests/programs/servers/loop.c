@@ -1,6 +1,6 @@
 /* An event loop, and a thread that sends it requests. It takes 100 ms to start.
  * Usage: loop calm|saturated|steady [REQUESTS]
- *   calm       it waits between requests; one computes for 80 ms, and one sleeps for 50
+ *   calm       it waits between requests; one computes for 100 ms, and one sleeps for 150
  *   saturated  the same requests, but it always finds the next one ready
  *   steady     as saturated, without the slow requests
  * Truth: the microseconds that the turn of each slow request took. */
@@ -28,12 +28,12 @@ REAL void look_up(void)
 
 REAL void rebuild_index(void)
 {
-    BURN_CPU(80 * MS);
+    BURN_CPU(100 * MS);
 }
 
 REAL void ask_backend(void)
 {
-    usleep(50000);
+    usleep(150000);
 }
 
 REAL void handle(char request)
@@ -65,7 +65,7 @@ REAL void await_served(long wanted)
 {
     while (served < wanted)
         usleep(5000);
-    usleep(100000);
+    usleep(200000);
 }
 
 REAL void *send_requests(void *unused)

@@ -15,7 +15,7 @@ static REAL void work(void)
     for (clock_t end = clock() + CLOCKS_PER_SEC / 25; clock() < end;)
         for (int i = 0; i < 100000; i++)
             sink++;
-    usleep(30000);
+    usleep(150000);
     sink++;
 }
 

@@ -18,6 +18,6 @@ static __attribute__((noinline)) void private_work(double seconds)
 void NAME(double seconds)
 {
     private_work(seconds);
-    nanosleep(&(struct timespec){0, (long)(seconds * 1e9 / 2)}, NULL);
+    nanosleep(&(struct timespec){0, (long)(seconds * 1e9)}, NULL);
     __asm__ volatile("");
 }

@@ -32,7 +32,7 @@ REAL void on_other_stack(void)
 
 REAL void nap(void)
 {
-    usleep(100000);
+    usleep(200000);
 }
 
 REAL void fixed_frame(void)
@@ -46,7 +46,7 @@ REAL void varying_frame(int size)
 {
     char bytes[size];
     USE(bytes);
-    usleep(100000);
+    usleep(200000);
     USE(bytes);
 }
 

@@ -43,5 +43,6 @@ int main(int argc, char **argv)
         secret_helper();
         secret_work();
     }
+    usleep(argc < 3 ? 0 : 300000); /* a copy's arguments are read while it lives */
     return 0;
 }

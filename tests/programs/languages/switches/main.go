@@ -64,5 +64,5 @@ func main() {
 		go func() { done <- descend(20000) }()
 		sink += <-done
 	}
-	time.Sleep(100 * time.Millisecond)
+	time.Sleep(200 * time.Millisecond)
 }

@@ -11,7 +11,7 @@ void c_work(void)
 
 void c_nap(void)
 {
-    for (struct timespec left = {0, 50000000}; nanosleep(&left, &left);)
+    for (struct timespec left = {0, 150000000}; nanosleep(&left, &left);)
         continue;
 }
 
