@@ -21,7 +21,7 @@ class Stat(LiveTest):
         shares, faults = self.compile("workloads/shares.c"), self.compile("counters/faults.c")
         for no_perf in (False, True):
             with self.subTest(no_perf=no_perf):
-                report, done = self.stat("--", shares, 200, no_perf=no_perf, as_user=True)
+                report, done = self.stat("--", shares, 600, no_perf=no_perf, as_user=True)
                 rows, burnt = report["rows"], sum(truths(done.stdout).values())
                 self.assertAlmostEqual((rows["user"]["mean"] + rows["sys"]["mean"]) / burnt, 1.05,
                                        delta=0.07)

@@ -64,7 +64,7 @@ class Screen(LiveTest):
         screen = self.press(["C-z"], r"terminals: 111.*Stopped.*shell>")
         self.assertNotIn("Self %", screen)
         self.press(["bg; echo $((6 * 7))", "Enter"], r"\n42\n")
-        self.press(["fg", "Enter"], r"Self %.*q quit")
+        self.press(["fg", "Enter"], r"Self %.* early_work.*q quit")
         self.press(["Down", "Home", "Enter"], "callers by CPU time")
         self.press(["C-c"], r"\n42\n.*shell>")
 

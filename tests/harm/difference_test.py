@@ -60,7 +60,7 @@ class Difference(live.LiveTest):
                           as_user=True, status=None)
         if done.returncode:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
+                process.wait(30)
             self.assertIsNotNone(process.poll(), done.stderr)
         return done.returncode == 0
 

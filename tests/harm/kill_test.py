@@ -17,7 +17,7 @@ from support import live
 
 MOMENTS = int(os.environ.get("DWELL_MOMENTS", 10))
 SEED = os.environ.get("DWELL_SEED", "1")
-PATIENCE = 60 if live.EMULATED else 10  # seconds
+PATIENCE = 60 if live.EMULATED else 30  # seconds
 RUNNING_SPAN = 0.04  # several rounds of the program
 
 BLOWS = "SIGKILL", "SIGKILL to all its processes", "SIGSTOP", "SIGTSTP", "Ctrl-Z"

@@ -7,7 +7,7 @@ from node import VIEWER, NodeTest
 
 MARKUP = "<img src=x onerror=alert(1)>"
 MAKEFILE = "all: first.o second.o third.o\n%.o: %.c\n\tgcc -O2 -c $<\n"
-SCRIPT = "def add_up():\n    total = 0\n    for i in range(3_000_000): total += i  # the hot line\nadd_up()\n"
+SCRIPT = "def add_up():\n    total = 0\n    for i in range(6_000_000): total += i  # the hot line\nadd_up()\n"
 LAUNCHER = "mpiexec.mpich -launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1 -genv UCX_TLS self,sm -n 3"
 
 

@@ -19,6 +19,11 @@ class Faults(ServerTest):
         return path, subprocess.run(["prlimit", limit, *recorder], capture_output=True,
                                     timeout=60, **self.options_for(as_user=True))
 
+    def holds_first(self, path, microseconds):
+        """A recording that is still being written may be absent, or have no samples yet."""
+        lines = self.dwell("export", "--format", "folded", path, status=None).stdout.splitlines()
+        return sum(float(line.split()[-1]) for line in lines if ";first" in line) > microseconds
+
     def test_killing_the_program_loses_nothing(self):
         for milliseconds in random.Random(1).sample(range(100, 300), 3):
             path, recorder = self.start_recorded()
@@ -32,7 +37,11 @@ class Faults(ServerTest):
         for source in ("auto", "ptrace"):
             path, recorder = self.start_recorded("--source", source)
             self.work(recorder, 1, 200)
-            time.sleep(1 + delays.random() / 2)
+            deadline = time.monotonic() + 20
+            while not self.holds_first(path, 150_000):
+                self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.2)
+            time.sleep(delays.random() / 2)
             os.kill(recorder_of(recorder), signal.SIGKILL)
             self.assertIn("the recorder died (Killed)", recorder.stderr.readline())
             self.work(recorder, 3, 1)

@@ -8,8 +8,8 @@ from support.live import LiveTest, main, truths, weight
 SCRIPT = """
 import time
 def spin():
-    end = time.monotonic() + 0.2
-    while time.monotonic() < end:
+    end = time.process_time() + 0.3
+    while time.process_time() < end:
         pass
 spin()
 """

@@ -17,17 +17,16 @@ class Cases:
             shutil.copytree(PROGRAMS / "cases", folder)
         subprocess.run(["sh", "build"], cwd=folder / case, check=True)
         self.path, self.done = self.run_target(folder / case / "target")
-        self.stacks = self.folded(self.path, "--metric", "samples")
-        self.samples = sum(self.stacks.values())
+        self.stacks, self.samples = self.folded(self.path), self.effective_samples(self.path)
         self.frames = {frame for stack in self.stacks for frame in stack}
-        self.assertGreater(self.samples, 50)
+        self.assertGreater(self.report(self.path)["summary"]["samples"], 50)
         self.assertNotIn("[unknown]", self.frames)
 
     def assert_path(self, share, *frames, slack=0.06):
         """These frames follow each other directly. The slack is for starting up and for clocks."""
         found = sum(amount for stack, amount in self.stacks.items()
                     if f";{';'.join(frames)};" in f";{';'.join(stack)};")
-        self.assert_share(found, self.samples, share, self.samples, slack)
+        self.assert_share(found, sum(self.stacks.values()), share, self.samples, slack)
 
     def test_stripped_library_lends_no_neighbours_name(self):
         self.profile("stripped-lib")

@@ -23,13 +23,14 @@ class Locks(LiveTest):
     def test_futex_waits_name_the_lock_without_the_agent(self):
         for no_perf in (False, True):
             with self.subTest(no_perf=no_perf):
-                locks, truth, _ = self.locks_of(self.compile("workloads/waits.c"), 10, options=(),
+                locks, truth, _ = self.locks_of(self.compile("workloads/waits.c"), 20, options=(),
                                                 as_user=True, no_perf=no_perf)
                 lock = locks["table_lock"]
                 self.assertEqual(first(lock["waiters"]), "want_table")
                 self.assertIsNone(lock["holders"])
                 self.assertIsNone(lock["waits"])
-                self.assertLess(lock["wait_us"], 1.1 * truth["want_table"])
+                # It gains the thread's other waits that were missed, which are half as long.
+                self.assertLess(lock["wait_us"], 1.4 * truth["want_table"])
                 self.assertGreater(lock["wait_us"], 0.4 * truth["want_table"])
 
     def test_the_holder_is_blamed(self):

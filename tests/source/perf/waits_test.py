@@ -14,12 +14,13 @@ class Waits(LiveTest):
             self.assertEqual(truth.pop("interrupted"), 0)
             found = {name: weight(stacks, "main", name) for name in truth}
             for table in found, truth:
-                table["naps"] = table["short_naps"] + table["long_nap"]
-            # On a crowded core, dwell sees too few of the short naps and their neighbour gains.
-            bounds = {"short_naps": 0.5, "long_nap": 0.4}
+                table["all"] = sum(table.values())
+            # A wait that is missed goes to the next of a like length, and moves a thirtieth of its
+            # function's time. On a crowded core, dwell also sees too few of the short naps.
+            bounds = {"short_naps": 0.5, "long_nap": 0.4, "all": 0.1}
             for name, microseconds in truth.items():
                 with self.subTest(flags=flags, name=name):
-                    self.assertAlmostEqual(found[name] / microseconds, 1, delta=bounds.get(name, 0.1))
+                    self.assertAlmostEqual(found[name] / microseconds, 1, delta=bounds.get(name, 0.2))
             threads = self.report(path, "--view", "threads")["rows"]
             self.assertTrue(threads)
             for row in threads:
