@@ -66,7 +66,10 @@ static void follow_cgroup(struct process_family *family, struct watched_process 
     uint64_t bytes = resident_reading_bytes(&member->now);
     if (bytes >= LEAST_VICTIM && bytes / 2 > member->cgroup_found_at_bytes) {
         struct memory_cgroup *cgroup = memory_cgroup_of(&family->cgroups, member->now.pid);
-        member->cgroup = cgroup ? cgroup : member->cgroup;
+        if (cgroup) {
+            memory_cgroup_release(&family->cgroups, member->cgroup);
+            member->cgroup = cgroup;
+        }
         member->cgroup_found_at_bytes = bytes;
     }
     if (member->cgroup && now > member->cgroup->read_at + CGROUP_PERIOD)
@@ -85,6 +88,7 @@ static bool read_member(struct process_family *family, struct watched_process *m
         bool follows_kill =
             member->cgroup && memory_cgroup_has_just_killed(member->cgroup, clock_now());
         vector_push(news, (struct resident_news){member->now, .follows_oom_kill = follows_kill});
+        memory_cgroup_release(&family->cgroups, member->cgroup);
         return false;
     }
     if (!before.start_ticks)

@@ -59,7 +59,7 @@ struct memory_cgroup *memory_cgroup_of(struct memory_cgroups *cgroups, uint32_t 
     AUTO_FREE char *lines = file_read_text("/proc/%u/cgroup", pid);
     if (!lines)
         return NULL;
-    struct memory_cgroup found = {0};
+    struct memory_cgroup found = {.users = 1};
     for (size_t i = 0; i < LENGTH(versions) && !found.counter; i++) {
         const char *line = strstr(lines, versions[i].line);
         if (line)
@@ -71,6 +71,7 @@ struct memory_cgroup *memory_cgroup_of(struct memory_cgroups *cgroups, uint32_t 
         if (!strcmp((*known)->counter, found.counter)) {
             free(found.counter);
             (*known)->limit_bytes = found.limit_bytes;
+            (*known)->users++;
             return *known;
         }
     read_kills(found.counter, &found.kills);
@@ -78,6 +79,18 @@ struct memory_cgroup *memory_cgroup_of(struct memory_cgroups *cgroups, uint32_t 
     found.read_at = clock_now();
     vector_push(cgroups, xmemdup(&found, sizeof found));
     return *vector_last(cgroups);
+}
+
+void memory_cgroup_release(struct memory_cgroups *cgroups, struct memory_cgroup *cgroup)
+{
+    if (!cgroup || --cgroup->users)
+        return;
+    struct memory_cgroup **place = cgroups->items;
+    while (*place != cgroup)
+        place++;
+    *place = cgroups->items[--cgroups->count];
+    free(cgroup->counter);
+    free(cgroup);
 }
 
 /* A cgroup that was made for one program goes with it, and only the machine's count is left. */
