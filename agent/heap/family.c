@@ -4,11 +4,13 @@
 #include "sampler.h"
 #include "watchers.h"
 
+static void free_the_long_way(void *block);
+
 static enum malloc_duty malloc_duty;
 /* The sizes from 1 to this can take malloc()'s short way. */
 static size_t short_way_limit;
 static void *(*unwatched_malloc)(size_t);
-static void (*unwatched_free)(void *);
+static void (*unwatched_free)(void *) = free_the_long_way;
 
 void malloc_set_duty(enum malloc_duty duty)
 {
@@ -96,7 +98,7 @@ static __attribute__((noinline)) void free_the_long_way(void *block)
 
 EXPORT void free(void *block)
 {
-    if (__builtin_expect(!addresses_may_hold(block) && unwatched_free, 1))
+    if (__builtin_expect(!addresses_may_hold(block), 1))
         unwatched_free(block);
     else
         free_the_long_way(block);

@@ -181,7 +181,7 @@ static void sample(struct size_class *class, struct agent_heap_event event)
         charge(class, stack_size);
 }
 
-static void draw_again(unsigned index)
+static void draw_again(size_t index)
 {
     const uint64_t while_off = 1 << 20;
     drawn_interval[index] = is_heard() ? interval_of(&classes[index]) : while_off;
@@ -207,7 +207,7 @@ void heap_note_block(const void *block, size_t size, enum agent_heap_action acti
             sample(class, event);
         return;
     }
-    unsigned index = small_class(size);
+    size_t index = small_class(size | 1);
     if (!drawn_interval[index])
         draw_again(index);
     if (sampler_skips(size))

@@ -14,9 +14,10 @@ enum {
 
 extern PER_THREAD uint64_t bytes_to_sample[SMALL_CLASSES];
 
-static inline unsigned small_class(size_t size)
+/* Below 16, 256, 4,096 and 65,536 bytes. The size is not 0. */
+static inline size_t small_class(size_t size)
 {
-    return (size >= 16) + (size >= 256) + (size >= 4096);
+    return (unsigned)(63 ^ __builtin_clzl(size)) / 4;
 }
 
 /* For a size from 1 to below LARGE_BLOCK. */
