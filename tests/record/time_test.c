@@ -1,6 +1,7 @@
 #include "support/scene.h"
 
 #include "base/clock.h"
+#include "store/tables/waits/span.h"
 
 static struct scene switching_program(void)
 {
@@ -36,6 +37,30 @@ TEST(the_cost_of_a_switch_is_running_time_and_no_part_of_the_wait)
     scene_add(&scene, EVENT_SCHEDULE, PARENT, 300)->schedule.running_ns = 205000;
     assert_int_equal(thread_at(scene_play(&scene, 300), 1)->running_ns, 205000);
     assert_int_equal(scene_time(&scene, PARENT, WAIT_PIPE, ";outer;beta"), 95);
+}
+
+TEST(rounded_waits_and_spans_still_add_up)
+{
+    AUTO(scene_close) struct scene scene = switching_program();
+    /* Each of these lasts 600.7 us. Rounding each length down, or up, would miss their sum. */
+    for (uint64_t i = 0; i < 10; i++) {
+        scene_switch(&scene, PARENT, 2000 * i + 1000, 2000 * i + 1600, true);
+        struct event **in = vector_last(&scene.script.events);
+        in[-1]->time += 100 * i;
+        in[0]->time += 100 * i + 700;
+        scene_sample(&scene, PARENT, 2000 * i + 1900, alpha);
+    }
+    const struct store *store = scene_play(&scene, 21000);
+    assert_int_equal(scene_time(&scene, PARENT, WAIT_RUNNABLE, ";outer;alpha"), 6007);
+    uint64_t reached = span_at(store, 1)->start_ns, runnable = 0;
+    table_for_each (span, span, store) {
+        assert_int_equal(span->start_ns, reached);
+        assert_int_equal(span->length_ns % MICROSECOND, 0);
+        assert_int_equal(span->running_ns + span->runnable_ns, span->length_ns);
+        reached += span->length_ns;
+        runnable += span->runnable_ns;
+    }
+    assert_int_equal(runnable, 6007 * MICROSECOND);
 }
 
 TEST(an_off_cpu_sample_stands_only_for_unseen_waits_of_like_length)
@@ -202,6 +227,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(running_runnable_and_blocked_add_up_to_the_life),
         cmocka_unit_test(the_cost_of_a_switch_is_running_time_and_no_part_of_the_wait),
+        cmocka_unit_test(rounded_waits_and_spans_still_add_up),
         cmocka_unit_test(an_off_cpu_sample_stands_only_for_unseen_waits_of_like_length),
         cmocka_unit_test(time_without_ticks_goes_to_the_calls_that_stops_found),
         cmocka_unit_test(kernel_time_that_no_stop_accounts_for_has_no_caller),

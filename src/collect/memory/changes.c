@@ -38,8 +38,9 @@ static void write_together(struct change_log *log, struct store *store, size_t f
     if (first == end)
         return;
     struct heap_change *changes = log->changes.items;
-    uint64_t time_ns = GREATER(changes[end - 1].time_ns, log->earliest_ns);
-    log->earliest_ns = time_ns + 1;
+    uint64_t time_ns =
+        GREATER(changes[end - 1].time_ns / MICROSECOND * MICROSECOND, log->earliest_ns);
+    log->earliest_ns = time_ns + MICROSECOND;
     qsort(changes + first, end - first, sizeof *changes, compare_changes);
     while (first < end) {
         struct heap_change sum = changes[first++];

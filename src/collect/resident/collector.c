@@ -208,7 +208,7 @@ static void take_event(void *state, const struct event *event, const struct even
     const void *owner = event->type == EVENT_CUSTOM ? event->custom.owner : NULL;
     if (owner == &watcher_sends_news) {
         const struct resident_news *news = event->custom.data;
-        self->time_ns = host_time(self->host, event->time);
+        self->time_ns = host_time(self->host, event->time) / MICROSECOND * MICROSECOND;
         for (size_t i = 0; i < event->custom.size / sizeof *news; i++)
             take_news(self, &news[i]);
     } else if (owner == &watcher_sends_scan && !self->host->ops->is_paused(self->host)) {

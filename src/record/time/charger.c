@@ -1,11 +1,11 @@
 #include "record/time/charger.h"
 
-#include "base/clock.h"
-
 void charger_add_sample(struct charger *charger, struct sample sample)
 {
-    /* Finer times would be noise, and noise does not compress. */
-    sample.time_ns -= sample.time_ns % MICROSECOND;
+    uint64_t end_ns = saved_time(sample.time_ns + sample.weight);
+    sample.time_ns = saved_time(sample.time_ns);
+    if (sample.measure != charger->cpu)
+        sample.weight = end_ns - sample.time_ns;
     if (sample.weight)
         sample_add(charger->store, &sample);
 }

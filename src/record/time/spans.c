@@ -1,6 +1,6 @@
 #include "record/time/spans.h"
 
-#include "base/clock.h"
+#include "record/time/charger.h"
 
 #define SHORT_INTERVAL (500 * MICROSECOND)
 #define LONGEST_MIXED_SPAN (2 * MILLISECOND)
@@ -40,7 +40,13 @@ void spans_add(struct store *store, struct span *open, struct span next)
 
 void spans_close(struct store *store, struct span *open)
 {
-    if (open->length_ns)
-        span_add(store, open);
+    /* Each state's end is rounded, so that spans still adjoin and no state appears from nothing. */
+    uint64_t start = saved_time(open->start_ns);
+    uint64_t ran = saved_time(open->start_ns + open->running_ns);
+    uint64_t queued = saved_time(open->start_ns + open->running_ns + open->runnable_ns);
+    uint64_t end = saved_time(open->start_ns + open->length_ns);
+    if (end > start)
+        span_add(store,
+                 &(struct span){start, end - start, ran - start, queued - ran, open->thread});
     open->length_ns = 0;
 }
