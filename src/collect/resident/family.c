@@ -152,6 +152,14 @@ void family_read(struct process_family *family, struct resident_news_list *news)
                                   .follows_oom_kill = false});
 }
 
+static bool has_agent_pages(const struct resident_scan *scan, const struct scanned_process *process)
+{
+    for (size_t i = 0; i < process->run_count; i++)
+        if (scan->runs[process->first_run + i].kind == PAGES_AGENT)
+            return true;
+    return false;
+}
+
 void family_note_scan(struct process_family *family, const struct resident_scan *scan)
 {
     for (size_t i = 0; i < scan->count; i++) {
@@ -160,9 +168,21 @@ void family_note_scan(struct process_family *family, const struct resident_scan 
         member->scanned = *reading;
         member->scanned_overlap = member->overlap;
         member->is_scanned = true;
+        member->has_agent = has_agent_pages(scan, &scan->processes[i]);
         member->greatest_scanned =
             GREATER(member->greatest_scanned, resident_reading_bytes(reading));
     }
+}
+
+bool family_will_ask(const struct process_family *family)
+{
+    uint64_t bytes = family_most_bytes(family);
+    vector_for_each (member, &family->members) {
+        uint64_t limit = member->cgroup ? member->cgroup->limit_bytes : 0;
+        if (!member->is_scanned || !member->has_agent || (limit && bytes > limit / 2))
+            return false;
+    }
+    return true;
 }
 
 /* A write to a shared page copies it, which changes no size, but is a fault. */

@@ -14,6 +14,7 @@ struct watched_process {
     struct memory_cgroup *cgroup;
     uint64_t cgroup_found_at_bytes;
     bool is_scanned;
+    bool has_agent;  /* by that scan */
     bool is_skipped; /* its memory is its parent's, or still that of dwell's launcher */
 };
 
@@ -42,5 +43,8 @@ void family_add_children(struct process_family *family);
 /* Reads every member anew, and drops those that have gone. */
 void family_read(struct process_family *family, struct resident_news_list *news);
 void family_note_scan(struct process_family *family, const struct resident_scan *scan);
+/* Whether each member will ask for a scan before it gives memory back or ends, as far as one can
+ * tell: it has the agent, and is not about to be killed for its size. */
+bool family_will_ask(const struct process_family *family);
 /* No less than what a scan would find now. */
 uint64_t family_most_bytes(const struct process_family *family);

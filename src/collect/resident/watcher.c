@@ -12,9 +12,10 @@
 #define LONGEST_PERIOD (100 * MILLISECOND)
 /* Under --heap, where a thread may be waiting. */
 #define LONGEST_HOLD_PERIOD (5 * MILLISECOND)
-#define HOLD_LEASE (200 * MILLISECOND)
+#define HOLD_LEASE (500 * MILLISECOND)
 #define LONGEST_HOLD (50 * MILLISECOND)
 #define SHORTEST_ROUTINE_GAP (100 * MILLISECOND)
+#define LONGEST_GROWING_GAP (400 * MILLISECOND)
 
 /* Time that may be spent: a reserve, and then a share of the time that passes. */
 struct time_budget {
@@ -60,6 +61,14 @@ static uint64_t own_time(void)
     return clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
+/* The program will then wait for a scan at its peak. Those on the way up matter only if a signal
+ * ends it. */
+static bool expects_request(const struct resident_watcher *self)
+{
+    return self->options.hold && has_time(&self->peak_holds) && self->scan_ns < LONGEST_HOLD / 2 &&
+           family_will_ask(&self->family);
+}
+
 /* Often while the run is young or grows fast, and never for more than a small part of the time. */
 static uint64_t reading_period(const struct resident_watcher *self, uint64_t now, uint64_t bytes,
                                uint64_t cost_ns)
@@ -67,6 +76,12 @@ static uint64_t reading_period(const struct resident_watcher *self, uint64_t now
     if (!self->options.scans) {
         uint64_t period = GREATER((now - self->began) / 20, 4 * SHORTEST_PERIOD);
         return GREATER(LESSER(period, LONGEST_PERIOD), 100 * cost_ns);
+    }
+    if (expects_request(self)) {
+        uint64_t period = bytes > self->last_bytes + self->last_bytes / 16
+                              ? 2 * LONGEST_HOLD_PERIOD
+                              : SHORTEST_ROUTINE_GAP / 2;
+        return GREATER(LESSER(period, SHORTEST_PERIOD + (now - self->began) / 20), 50 * cost_ns);
     }
     bool grows_fast = resident_exceeds(bytes, self->last_bytes);
     uint64_t period = grows_fast && !self->is_held ? SHORTEST_PERIOD : 2 * LONGEST_HOLD_PERIOD;
@@ -142,11 +157,15 @@ static bool is_scan_due(const struct resident_watcher *self)
     bool is_at_peak = resident_exceeds(self->last_bytes, self->greatest);
     if (gap < 10 * self->taking_ns)
         return false;
+    bool will_ask = expects_request(self);
     /* Whatever the budget, a program that is killed must leave what it held a moment before. */
-    if (is_at_peak && gap > GREATER(2 * SHORTEST_ROUTINE_GAP, 10 * self->scan_ns))
+    if (is_at_peak && gap > GREATER(LONGEST_GROWING_GAP / (will_ask ? 1 : 2), 10 * self->scan_ns))
         return true;
     if (!has_time(&self->scans) || gap < 3 * self->scan_ns)
         return false;
+    if (is_at_peak && will_ask)
+        return self->last_bytes >
+               self->greatest + self->greatest / (gap > SHORTEST_ROUTINE_GAP ? 40 : 16);
     if (is_at_peak)
         return !self->is_held || gap > SHORTEST_ROUTINE_GAP ||
                self->last_bytes > self->greatest + self->greatest / 8;

@@ -28,6 +28,10 @@ class ResidentTest(LiveTest):
     def assert_megabytes(self, amount, least, most):
         self.assertTrue(least <= amount / MB <= most, f"{amount / MB} is not in {least}..{most}")
 
+    def assert_filled(self, amount, megabytes, most, parts):
+        """For what was filled last. The peak is when the size first came within 1% of its greatest."""
+        self.assert_megabytes(amount, megabytes - 0.1 - 0.015 * sum(parts.values()) / MB, most)
+
     def assert_adds_up(self, parts, truth):
         self.assertAlmostEqual(sum(parts.values()) / truth["VmHWM"], 1, delta=0.05)
 
@@ -40,14 +44,14 @@ class Division(ResidentTest):
                 parts = self.parts(path)
                 self.assert_adds_up(parts, truth)
                 # Where huge pages are always on, a filled range may grow by one at each end.
-                self.assert_megabytes(parts["heap"], 24.5, 33)
+                self.assert_filled(parts["heap"], 24.6, 33, parts)
                 self.assert_megabytes(parts["allocator"], 12, 19)
                 self.assert_megabytes(parts["mappings"], 11.9, 16.1)
                 self.assert_megabytes(parts["stacks"], 5.9, 7.5)
                 self.assert_megabytes(parts["files"], 10, 14)
                 self.assert_megabytes(parts["shared"], 7.9, 8.1)
                 stacks = self.folded(path, "--metric", "resident")
-                self.assert_megabytes(weight(stacks, "fill_block"), 23.9, 24.1)
+                self.assert_filled(weight(stacks, "fill_block"), 24, 24.1, parts)
                 self.assert_megabytes(weight(stacks, "fill_shared"), 7.9, 8.1)
                 self.assert_megabytes(weight(stacks, "leave_untouched"), 0, 4.5)
 
@@ -58,10 +62,11 @@ class Division(ResidentTest):
                 if not library:
                     self.skipTest(f"lib{allocator} is not installed")
                 path, truth = self.scene("brief", flags=[f"-l:{library}"])
-                self.assert_adds_up(self.parts(path), truth)
+                parts = self.parts(path)
+                self.assert_adds_up(parts, truth)
                 if allocator == "c":
                     stacks = self.folded(path, "--metric", "resident")
-                    self.assert_megabytes(weight(stacks, "fill_block"), 39, 40.1)
+                    self.assert_filled(weight(stacks, "fill_block"), 40, 40.1, parts)
 
     def test_huge_pages_count_whole(self):
         path, truth = self.scene("huge")
@@ -99,7 +104,7 @@ class WithoutAgent(ResidentTest):
             try:
                 program.stdout.readline()
                 path = self.fresh_path()
-                self.dwell("record", "--heap", "-p", program.pid, "--duration", "0.5", "-o", path)
+                self.dwell("record", "--heap", "-p", program.pid, "--duration", "1", "-o", path)
             finally:
                 program.kill()
         self.assert_megabytes(self.parts(path)["mappings"], 23.9, 27)
@@ -107,8 +112,13 @@ class WithoutAgent(ResidentTest):
 
 class OverTime(ResidentTest):
     def test_a_window_has_a_division_of_its_own(self):
-        path, _ = self.scene("rest", "900000", options=["--heap", "--keep-last", "0.6"])
-        self.assert_megabytes(self.parts(path)["heap"], 23.9, 25)
+        path, _ = self.scene("rest", "1500000", options=["--heap", "--keep-last", "1"])
+        parts = self.parts(path)
+        self.assert_filled(parts["heap"], 24, 25, parts)
+
+    def test_a_program_that_dies_while_it_grows_was_scanned_on_the_way(self):
+        path, _ = self.scene("dies", status=-signal.SIGKILL)
+        self.assert_megabytes(self.parts(path)["heap"], 25, 101)
 
 
 class OutOfMemory(ResidentTest):

@@ -2,10 +2,12 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -179,13 +181,18 @@ int main(int count, char **words)
     } else if (!strcmp(scene, "forks")) {
         fork_readers();
     } else if (!strcmp(scene, "touches")) {
-        usleep(20000);
+        /* Huge pages would leave few faults to sample. */
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+        usleep(100000);
         touch_much();
         usleep(20000);
         touch_little();
-        usleep(150000);
+        usleep(400000);
     } else if (!strcmp(scene, "grow")) {
         grow(strtoul(words[2], NULL, 10), (useconds_t)strtoul(words[3], NULL, 10));
+    } else if (!strcmp(scene, "dies")) {
+        grow(100, 10000);
+        raise(SIGKILL);
     } else if (!strcmp(scene, "rest")) {
         fill_block(24 * MB);
         puts("ready");
