@@ -1,8 +1,9 @@
 """What dwell does on many CPUs, as far as a small machine can show it."""
 
 import re
+import statistics
 
-from harness import (DWELL, SCRATCH, SOURCE, Word, bare_events, build, medians, need, report, run,
+from harness import (DWELL, SCRATCH, SOURCE, Word, bare_events, build, need, report, run,
                      run_chosen, show, show_ratio)
 
 HERE = SOURCE / "bench"
@@ -10,16 +11,19 @@ HERE = SOURCE / "bench"
 
 def new_thread() -> None:
     """The program is bound to one CPU, and the events of 63 more are opened on another."""
-    spawner: list[Word] = ["taskset", "-c", 0, build("recording/spawner.c"), 1500]
+    spawner: list[Word] = ["taskset", "-c", 0, build("recording/spawner.c"), 1000]
     library = build("recording/many_cpus.c", "-shared", "-fPIC")
     many: list[Word] = ["env", f"LD_PRELOAD={library}", "MANY_CPUS=64"]
     prefixes: list[list[Word]] = [[], bare_events("-n", 64), [*many, DWELL, "record", "--"],
                                   ["taskset", "-c", 0, DWELL, "record", "--"]]
-    alone, floor, ours, bound = medians(
-        [lambda prefix=prefix: run(*prefix, *spawner).truth("thread_us") for prefix in prefixes], 5)
-    show_ratio("a new thread with the events of 64 CPUs", ours, "alone", alone, "us", at_most=2)
-    show_ratio("a new thread with the events of 64 CPUs", ours, "one event for each CPU", floor, "us")
-    show_ratio("a new thread that is bound to one CPU", bound, "alone", alone, "us")
+    rounds = [[run(*prefix, *spawner) for prefix in prefixes] for _ in range(7)]
+    for when, truth in ("in the first half second", "early_us"), ("after it", "late_us"):
+        alone, floor, ours, bound = (statistics.median(done.truth(truth) for done in runs)
+                                     for runs in zip(*rounds))
+        what = f"a new thread with the events of 64 CPUs, {when}"
+        show_ratio(what, ours, "alone", alone, "us", at_most=2)
+        show_ratio(what, ours, "one event for each CPU", floor, "us")
+        show_ratio(f"a new thread that is bound to one CPU, {when}", bound, "alone", alone, "us")
 
 
 def replay(title: str, cores: int, hertz: int, *program: Word) -> None:

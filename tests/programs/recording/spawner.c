@@ -1,5 +1,6 @@
 /* Starts and joins threads that do nothing, one after another.
- * Truth: microseconds for each. Usage: spawner [TOTAL_MS] */
+ * Truth: microseconds for each, in the first half of the run and in the second.
+ * Usage: spawner [TOTAL_MS] */
 #include "workloads/truth.h"
 
 #include <pthread.h>
@@ -9,12 +10,19 @@ static void *idle(void *unused)
     return unused;
 }
 
-int main(int argc, char **argv)
+static double spawn_for(uint64_t ns)
 {
-    uint64_t start = wall_ns(), end = start + argument(argc, argv, 1, 1000) * MS, count = 0;
-    for (pthread_t thread; wall_ns() < end; count++)
+    uint64_t start = wall_ns(), count = 0;
+    for (pthread_t thread; wall_ns() < start + ns; count++)
         if (pthread_create(&thread, NULL, idle, NULL) || pthread_join(thread, NULL))
             abort();
-    truth("thread_us", (wall_ns() - start) / 1e3 / count);
+    return (wall_ns() - start) / 1e3 / count;
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t half = argument(argc, argv, 1, 1000) * MS / 2;
+    truth("early_us", spawn_for(half));
+    truth("late_us", spawn_for(half));
     return 0;
 }
