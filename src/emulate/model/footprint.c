@@ -19,6 +19,7 @@ void footprint_add(struct footprint *footprint, struct map *granules, uint32_t t
 {
     footprint->low = footprint->traces ? LESSER(footprint->low, address) : address;
     footprint->high = GREATER(footprint->high, address);
+    footprint->first_trace = footprint->traces ? footprint->first_trace : trace;
     bool is_first = footprint->trace != trace;
     footprint->traces += is_first;
     footprint->added = is_first ? 1 : footprint->added + 1;
@@ -31,8 +32,9 @@ void footprint_add(struct footprint *footprint, struct map *granules, uint32_t t
         scale->latest = granule;
         if (scale->granules == MOST_GRANULES)
             continue;
-        struct map_entry *entry =
-            map_insert(granules, hash_mix(hash_mix(0, (uintptr_t)scale), granule));
+        struct map_entry *entry = map_insert(
+            granules,
+            hash_mix(hash_mix(hash_mix(0, footprint->first_trace), (uintptr_t)scale), granule));
         if (entry->value >> 1 == trace)
             continue;
         scale->sightings++;

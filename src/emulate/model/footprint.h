@@ -9,13 +9,14 @@ enum {
     FOOTPRINT_SCALES = 5
 };
 
-/* A zeroed footprint is empty. It must not move, since its address is its key. */
+/* A zeroed footprint is empty. It must not move, since its address is part of its key. */
 struct footprint {
     struct {
         uint32_t granules, repeated, sightings;
         uint64_t latest;
     } scales[FOOTPRINT_SCALES];
     uint64_t low, high;
+    uint32_t first_trace;          /* tells it from one that had its address before */
     uint32_t trace, traces, added; /* `added` is of the latest trace */
 };
 
