@@ -51,6 +51,10 @@ enum {
 #define WORTH_PROBING 0.001
 #define WORTH_DESCRIBING 0.02
 #define URGENT 0.05
+/* Where only a window is kept, the probes start afresh after so long. What they learnt before would
+ * only fill memory, and outweigh the code that runs now. */
+#define LEAST_REMEMBERED (60 * SECOND)
+#define WINDOWS_REMEMBERED 4
 /* Between two requests for vector registers, and until they are taken for refused. */
 #define ASKING_REST (20 * MILLISECOND)
 #define ASKING_PATIENCE (400 * MILLISECOND)
@@ -67,8 +71,9 @@ struct pending_probe {
 struct prober {
     struct collector_host *host;
     struct store *store;
-    struct map processes; /* by pid */
-    uint64_t samples, spent_early, passed_over;
+    struct map processes;               /* by pid */
+    uint64_t samples, first_sampled_at; /* since the probes last started afresh */
+    uint64_t spent_early, passed_over;
     uint32_t streaming_probes, numeric_probes;
     uint64_t
         paid_until; /* on the events' clock: what was spent is within the budget from then on */
@@ -411,8 +416,15 @@ static bool is_interpreting(const struct store *store, const struct event *event
 static void take_sample(struct prober *prober, const struct event *event,
                         const struct event_place *place)
 {
+    uint64_t window_ns = prober->host->window_ns;
+    if (window_ns && event->time > prober->first_sampled_at + WINDOWS_REMEMBERED * window_ns +
+                                       LEAST_REMEMBERED) {
+        retire_all(prober);
+        prober->samples = 0;
+    }
     struct probed_process *process = process_of(prober, event, place->thread);
-    prober->samples++;
+    if (!prober->samples++)
+        prober->first_sampled_at = event->time;
     if (++process->samples < FIRST_SAMPLES)
         return;
     struct probed_function *probed = is_interpreting(prober->store, event, place->stack)
