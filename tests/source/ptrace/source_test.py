@@ -10,6 +10,7 @@ from support import live
 from support.live import truths, weight
 
 LOCKED_OUT = {"as_user": True, "no_perf": True}
+ROUNDS = 60
 
 
 class Accuracy(live.LiveTest):
@@ -41,11 +42,15 @@ class Accuracy(live.LiveTest):
     def test_waits_have_their_stacks_and_lengths(self):
         for flags in [(), ("-O0",)]:
             with self.subTest(flags=flags):
-                path, done = self.record(self.compile("workloads/waits.c", *flags), **LOCKED_OUT)
+                path, done = self.record(self.compile("workloads/waits.c", *flags), ROUNDS, **LOCKED_OUT)
                 stacks, truth = self.folded(path, "--metric", "wait"), truths(done.stdout)
-                self.assertEqual(truth["interrupted"], 0)
+                self.assertEqual(truth.pop("interrupted"), 0)
+                found = {name: weight(stacks, name) for name in truth}
+                self.assertAlmostEqual(sum(found.values()) / sum(truth.values()), 1, delta=0.25)
+                # Whenever the tracer is late, one wait gets the time of its neighbours.
                 for name in "want_table", "read_feed", "long_nap":
-                    self.assertAlmostEqual(weight(stacks, name) / truth[name], 1, delta=0.3, msg=name)
+                    self.assert_share(found[name], sum(found.values()), truth[name] / sum(truth.values()),
+                                      ROUNDS * len(truth), slack=0)
 
 
 class Depth(live.LiveTest):
