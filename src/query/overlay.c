@@ -43,7 +43,7 @@ void query_follow_profile(const struct query *query)
         overlay->store.tables[own_tables[i]->index] = old[own_tables[i]->index];
 }
 
-void derived_metric_free(struct derived_metric *metric)
+static void derived_metric_free(struct derived_metric *metric)
 {
     vector_free(&metric->samples);
     vector_free(&metric->runs);

@@ -28,7 +28,6 @@ struct derived_metric {
 
 /* Takes over what `metric` owns. Its samples join any that the profile has under that name. */
 void query_add_metric(struct query *query, struct derived_metric *metric);
-void derived_metric_free(struct derived_metric *metric);
 
 /* Must follow any change to the profile's store while the query is open, as its tables may move. */
 void query_follow_profile(const struct query *query);

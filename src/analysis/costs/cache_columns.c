@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-bool cache_metrics(const struct query *query, struct query_metric metrics[SIMULATED_COUNT])
+/* False unless the profile has them all. */
+static bool cache_metrics(const struct query *query, struct query_metric metrics[SIMULATED_COUNT])
 {
     for (enum simulated which = 0; which < SIMULATED_COUNT; which++)
         if (!query_find_metric(query, simulated_metric(which), &metrics[which]))

@@ -5,8 +5,6 @@
 #include "store/simulated.h"
 #include "table/result.h"
 
-/* False unless the profile has them all. */
-bool cache_metrics(const struct query *query, struct query_metric metrics[SIMULATED_COUNT]);
 /* Before the first row. Also adds the note that says what was simulated. */
 void cache_columns(struct result *result, const struct query *query);
 void cache_cells(struct result *result, const double amounts[SIMULATED_COUNT]);

@@ -57,7 +57,7 @@ static bool is_for_work(const struct idleness *idleness, const struct sample *wa
     return idleness->is_service && wait_is_for_work(idleness, wait);
 }
 
-struct string_key wait_group_key(const struct idleness *idleness, const struct sample *wait)
+static struct string_key wait_group_key(const struct idleness *idleness, const struct sample *wait)
 {
     const struct store *store = idleness->store;
     const struct measure *measure = measure_at(store, wait->measure);
@@ -83,8 +83,7 @@ static size_t group_for(struct wait_gathering *gathering, const struct sample *s
     if (!entry->value) {
         vector_push(
             gathering->groups,
-            (struct wait_group){.key = key,
-                                .kind = (enum wait_kind)key.numbers[1],
+            (struct wait_group){.kind = (enum wait_kind)key.numbers[1],
                                 .for_work = key.numbers[2],
                                 .object = key.length ? xstrndup(key.text, key.length) : NULL});
         entry->value = gathering->groups->count;

@@ -3,7 +3,6 @@
 
 #include "analysis/threads/timeline.h"
 #include "analysis/waits/idleness.h"
-#include "base/string_map.h"
 #include "query/query.h"
 
 struct wait_part {
@@ -13,7 +12,6 @@ struct wait_part {
 
 /* Waits for a core say little of the code that they interrupt, so they are all one group. */
 struct wait_group {
-    struct string_key key;
     enum wait_kind kind;
     char *object;             /* or NULL */
     function_id function;     /* that chose to wait: see wait_sites.h */
@@ -32,9 +30,6 @@ struct wait_group {
 };
 
 struct wait_groups VECTOR(struct wait_group);
-
-/* The `key` of the group that a wait belongs to. */
-struct string_key wait_group_key(const struct idleness *idleness, const struct sample *wait);
 
 /* Whatever the query's metric is. */
 void query_waits(const struct query *query, const struct timeline *timeline,
