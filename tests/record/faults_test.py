@@ -81,7 +81,7 @@ class Faults(ServerTest):
 
     def test_a_full_disk_keeps_the_start_and_the_program(self):
         shares = self.compile("workloads/shares.c")
-        whole, _ = self.record(shares, 1000, as_user=True)
+        whole, _ = self.record(shares, 600, as_user=True)
         path, done = self.under_limit(f"--fsize={whole.stat().st_size * 3 // 4}", shares, 2000)
         self.assertEqual(done.returncode, 125)
         self.assertIn("File too large", done.stderr)

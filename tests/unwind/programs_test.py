@@ -23,9 +23,10 @@ class Builds(LiveTest):
         for stack in without_marks(cpu):
             if "handler" in stack:
                 self.assertEqual(stack[stack.index("main") + 2], "interrupted", stack)
-        # A sleep's stack is always seen once, and then it has all of the sleep.
-        self.assertGreater(weight(waits, "main", "fixed_frame", "nap"), 180_000, waits)
-        self.assertGreater(weight(waits, "main", "varying_frame"), 180_000, waits)
+        # Perf events time a sleep exactly. A tracer that is late moves its ends.
+        least = 180_000 if source == "perf" else 100_000
+        self.assertGreater(weight(waits, "main", "fixed_frame", "nap"), least, waits)
+        self.assertGreater(weight(waits, "main", "varying_frame"), least, waits)
         self.assertEqual(weight(waits, "fixed_frame", "varying_frame"), 0)
 
     def check_both(self, *flags):

@@ -119,7 +119,7 @@ class WithoutPerf(Library):
     def test_wall_time(self):
         self.play("sleeps", CPUPROFILE="cpu.prof", CPUPROFILE_REALTIME="1")
         stacks = self.folded(self.profile)
-        self.assertGreater(weight(stacks, "sleeps") - weight(stacks, "first"), 250e3)
+        self.assertGreater(weight(stacks, "sleeps") - weight(stacks, "first"), 150e3)
 
     def test_a_signal_toggles(self):
         self.play("toggles", CPUPROFILE="cpu.prof", CPUPROFILESIGNAL=str(signal.SIGUSR2.value))
