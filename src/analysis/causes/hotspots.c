@@ -1,6 +1,8 @@
 #include "analysis/causes/hotspots.h"
 
 #include "analysis/causes/evidence/checks.h"
+#include "analysis/causes/evidence/counters.h"
+#include "analysis/causes/evidence/kernel_time.h"
 #include "analysis/causes/scripts/script_causes.h"
 #include "analysis/causes/threads/service.h"
 #include "base/system/parallel.h"
@@ -17,24 +19,12 @@ struct blame {
     function_id function, callee;
 };
 
-struct stack_cost {
-    double cpu_ns, effect_ns;
-    double spin_ns; /* in place of cpu_ns, where it only waits */
-    uint64_t samples;
-};
-
 /* Stacks that belong to one hotspot and line, however the hotspots are divided or joined. */
 struct like_stacks {
     stack_id first, heaviest;
     uint32_t habit;
     double cpu_ns, effect_ns, heaviest_ns;
     uint64_t samples;
-};
-
-/* A stack's part of what the kernel counted for its threads. */
-struct kernel_share {
-    stack_id stack;
-    double time_ns, faults, transfers, transferred_bytes;
 };
 
 uint64_t heaviest_key(const struct map *weights)
@@ -103,7 +93,7 @@ static struct blame blame_of(struct attribution *attribution, stack_id leaf)
         if (!fallback.function || function_is_kernel(store, fallback.function) ||
             (stands_for_script(store, outer) && !stands_for_script(store, fallback.function)))
             fallback = (struct blame){blame.location, outer, 0};
-        if (!function_is_kernel(store, outer) && !function_is_marker(store, outer, MARKER_KERNEL) &&
+        if (!function_stands_for_kernel(store, outer) &&
             !text_ends_with(function_name(store, outer), "@plt"))
             blame.callee = outer;
     }
@@ -123,8 +113,7 @@ static bool runs_under_script(const struct attribution *attribution, stack_id st
     return attribution->script_causes && attribution->script_causes[stack] != CAUSE_UNKNOWN;
 }
 
-/* False for an extension of the program's own, which is explained as any native code is. */
-static bool is_script_time(struct attribution *attribution, stack_id stack)
+bool is_script_time(struct attribution *attribution, stack_id stack)
 {
     if (!runs_under_script(attribution, stack))
         return false;
@@ -163,22 +152,11 @@ static uint32_t index_of_habit(struct attribution *attribution, uint32_t group)
     return (uint32_t)entry->value;
 }
 
-static function_id leaf_function(const struct store *store, stack_id stack)
-{
-    return location_outer_function(store, stack_at(store, stack)->location);
-}
-
-static bool is_in_kernel(const struct store *store, stack_id stack)
-{
-    function_id function = leaf_function(store, stack);
-    return function_is_kernel(store, function) ||
-           function_is_marker(store, function, MARKER_KERNEL);
-}
-
 static uint32_t index_of_script(struct attribution *attribution, stack_id stack)
 {
     enum cause cause = attribution->script_causes[stack];
-    if (cause != CAUSE_IMPORT && cause != CAUSE_GARBAGE && is_in_kernel(attribution->store, stack))
+    if (cause != CAUSE_IMPORT && cause != CAUSE_GARBAGE &&
+        stack_is_in_kernel(attribution->store, stack))
         cause = CAUSE_KERNEL;
     function_id function = stack_blame(attribution, stack).function;
     struct map_entry *entry =
@@ -191,7 +169,7 @@ static uint32_t index_of_script(struct attribution *attribution, stack_id stack)
     return (uint32_t)entry->value;
 }
 
-static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_id stack)
+struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_id stack)
 {
     uint32_t *index = &attribution->hotspot_of_stack[stack];
     if (!*index && attribution->habits.group_of_stack[stack])
@@ -207,23 +185,6 @@ static struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_i
         *index = (uint32_t)(hotspot - attribution->hotspots.items) + 1;
     }
     return &attribution->hotspots.items[*index - 1];
-}
-
-static bool handles_fault(const struct store *store, stack_id stack)
-{
-    for (; stack && is_in_kernel(store, stack); stack = stack_at(store, stack)->caller) {
-        const char *name = function_name(store, leaf_function(store, stack));
-        if (strstr(name, "page_fault") || strstr(name, "mm_fault"))
-            return true;
-    }
-    return false;
-}
-
-static function_id last_user_function(const struct store *store, stack_id stack)
-{
-    while (stack && is_in_kernel(store, stack))
-        stack = stack_at(store, stack)->caller;
-    return leaf_function(store, stack);
 }
 
 /* Those that end at one location of the program's own are alike; any other is by itself. */
@@ -248,7 +209,7 @@ static void find_like_stacks(struct attribution *attribution)
             vector_push(&attribution->alike, (struct like_stacks){stack, .habit = habit});
             index = (uint32_t)attribution->alike.count;
             if (is_plain && program_function_at(attribution, location) &&
-                !is_in_kernel(store, stack))
+                !stack_is_in_kernel(store, stack))
                 at_location[location] = index;
         }
         struct like_stacks *like = &attribution->alike.items[index - 1];
@@ -282,19 +243,9 @@ static void add_stacks(struct attribution *attribution, const struct like_stacks
     if (hotspot->script_cause == CAUSE_NATIVE)
         map_insert(&hotspot->libraries, native_library_of(store, stack))->value +=
             (uint64_t)cost->cpu_ns;
-    if (hotspot->is_script ? hotspot->script_cause != CAUSE_KERNEL : !is_in_kernel(store, stack))
-        return;
-    hotspot->kernel_ns += cost->cpu_ns;
-    hotspot->kernel_is_inferred |=
-        function_is_marker(store, leaf_function(store, stack), MARKER_KERNEL);
-    if (handles_fault(store, stack)) {
-        hotspot->fault_ns += cost->cpu_ns;
-    } else if (blame.callee) {
-        map_insert(&hotspot->kernel_callees, blame.callee)->value += (uint64_t)cost->cpu_ns;
-        function_id wrapper = last_user_function(store, stack);
-        if (!function_is_stack_mark(store, wrapper))
-            map_insert(&hotspot->wrappers, wrapper)->value += (uint64_t)cost->cpu_ns;
-    }
+    if (hotspot->is_script ? hotspot->script_cause == CAUSE_KERNEL
+                           : stack_is_in_kernel(store, stack))
+        hotspot_add_kernel_time(hotspot, store, stack, blame.callee, cost->cpu_ns);
 }
 
 enum cause cause_of_wait(const struct wait_group *wait)
@@ -420,93 +371,6 @@ static void add_probes(struct attribution *attribution)
             vector_push(&hotspot->shared_lines, line);
 }
 
-static int compare_uses(const void *left, const void *right)
-{
-    const struct kernel_use *a = left, *b = right;
-    if (a->thread != b->thread)
-        return COMPARE(a->thread, b->thread);
-    return a->start_ns + a->length_ns <= b->start_ns ? -1
-                                                     : b->start_ns + b->length_ns <= a->start_ns;
-}
-
-/* An interval's counts are shared among its samples of the kernel. */
-static void share_kernel_use(struct attribution *attribution, const struct query_metric *cpu)
-{
-    const struct store *store = attribution->store;
-    size_t count = kernel_use_end(store) - 1;
-    if (!count)
-        return;
-    AUTO_FREE struct kernel_use *uses = xmemdup(kernel_use_at(store, 1), count * sizeof *uses);
-    qsort(uses, count, sizeof *uses, compare_uses);
-    AUTO_FREE uint32_t *share_of_stack = xcalloc(stack_end(store), sizeof *share_of_stack);
-    for (stack_id stack = 1; stack < stack_end(store); stack++)
-        if (attribution->costs[stack].cpu_ns > 0 && is_in_kernel(store, stack)) {
-            vector_push(&attribution->kernel_shares, (struct kernel_share){.stack = stack});
-            share_of_stack[stack] = (uint32_t)attribution->kernel_shares.count;
-        }
-
-    struct kernel_sample {
-        double ns;
-        uint32_t share, use;
-    };
-    AUTO(vector_free) struct VECTOR(struct kernel_sample) samples = {0};
-    AUTO_FREE double *kernel_ns = xcalloc(count, sizeof *kernel_ns);
-    table_for_each (sample, sample, store) {
-        struct amount amount;
-        if (!share_of_stack[sample->stack] || !sample->count ||
-            !query_weigh(attribution->query, cpu, sample, &amount))
-            continue;
-        const struct kernel_use moment = {sample->time_ns, 1, .thread = sample->thread};
-        const struct kernel_use *use = bsearch(&moment, uses, count, sizeof *uses, compare_uses);
-        if (!use)
-            continue;
-        kernel_ns[use - uses] += amount.weight;
-        vector_push(&samples,
-                    (struct kernel_sample){amount.weight, share_of_stack[sample->stack] - 1,
-                                           (uint32_t)(use - uses)});
-    }
-    vector_for_each (sample, &samples) {
-        struct kernel_share *share = &attribution->kernel_shares.items[sample->share];
-        const struct kernel_use *use = &uses[sample->use];
-        double part = sample->ns / fmax(kernel_ns[sample->use], 1);
-        share->time_ns += sample->ns;
-        share->faults += part * (double)use->faults;
-        share->transfers += part * (double)use->transfers;
-        share->transferred_bytes += part * (double)use->transferred_bytes;
-    }
-}
-
-static void add_kernel_use(struct attribution *attribution)
-{
-    vector_for_each (share, &attribution->kernel_shares) {
-        struct hotspot *hotspot = hotspot_of_stack(attribution, share->stack);
-        hotspot->kernel_use.time_ns += share->time_ns;
-        hotspot->kernel_use.faults += share->faults;
-        hotspot->kernel_use.transfers += share->transfers;
-        hotspot->kernel_use.transferred_bytes += share->transferred_bytes;
-    }
-}
-
-static void add_counters(struct attribution *attribution)
-{
-    for (enum ratio_kind kind = 0; kind < RATIO_COUNT; kind++) {
-        struct query_metric above, below;
-        if (!ratio_find_metrics(attribution->query, kind, &above, &below))
-            continue;
-        table_for_each (sample, sample, attribution->store) {
-            struct amount amount;
-            bool is_above = query_weigh(attribution->query, &above, sample, &amount);
-            if ((!is_above && !query_weigh(attribution->query, &below, sample, &amount)) ||
-                is_in_kernel(attribution->store, sample->stack) ||
-                is_script_time(attribution, sample->stack))
-                continue;
-            struct ratio_amounts *counted =
-                &hotspot_of_stack(attribution, sample->stack)->counted[kind];
-            amount_add(is_above ? &counted->numerator : &counted->denominator, amount);
-        }
-    }
-}
-
 static void free_hotspots(struct attribution *attribution)
 {
     vector_for_each (hotspot, &attribution->hotspots) {
@@ -554,8 +418,8 @@ void attribution_gather(struct attribution *attribution)
         service_weigh(attribution);
     add_probes(attribution);
     hotspots_drop_lone_sharing(attribution);
-    add_counters(attribution);
-    add_kernel_use(attribution);
+    hotspots_add_counters(attribution);
+    hotspots_add_kernel_use(attribution);
 }
 
 static void weigh_stacks(struct attribution *attribution)
@@ -576,7 +440,7 @@ static void weigh_stacks(struct attribution *attribution)
         cost->effect_ns += pace_effect(&attribution->pace, sample_at(query->store, each->id));
         cost->samples += each->amount.count;
     }
-    share_kernel_use(attribution, &cpu);
+    kernel_use_share_out(attribution, &cpu);
 }
 
 /* Only the waits keep results in the query, so the two may run side by side. */

@@ -11,7 +11,6 @@
 #include "analysis/costs/ratios.h"
 #include "analysis/waits/waits.h"
 #include "analysis/whatif/edit.h"
-#include "store/tables/causes/kernel_use.h"
 #include "store/tables/causes/probe.h"
 #include "store/tables/causes/shared_line.h"
 
@@ -46,6 +45,12 @@ struct hotspot {
     enum cause script_cause;
     struct map libraries; /* nanoseconds of CAUSE_NATIVE, by module */
     bool extends_script;  /* it is native code of the program's own, which a script calls */
+};
+
+struct stack_cost {
+    double cpu_ns, effect_ns;
+    double spin_ns; /* in place of cpu_ns, where it only waits */
+    uint64_t samples;
 };
 
 /* The hotspots of one query, and what is needed to find them. */
@@ -93,6 +98,10 @@ static inline bool attribution_is_replayed(const struct attribution *attribution
     return attribution->pace.schedule.elapsed_ns > 0;
 }
 
+/* Makes one if there is none yet, which may move the others. */
+struct hotspot *hotspot_of_stack(struct attribution *attribution, stack_id stack);
+/* False for an extension of the program's own, which is explained as any native code is. */
+bool is_script_time(struct attribution *attribution, stack_id stack);
 /* By stack, whether the hotspot runs or waits there. The caller frees it. */
 bool *hotspot_stacks(const struct attribution *attribution, const struct hotspot *hotspot);
 /* A wait's share of the elapsed time. */

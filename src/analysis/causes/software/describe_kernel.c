@@ -1,4 +1,5 @@
 /* System calls, page faults and the CPU time of contended locks. */
+#include "analysis/causes/evidence/kernel_time.h"
 #include "analysis/causes/software/describe.h"
 #include "analysis/causes/software/libraries.h"
 #include "base/clock.h"
@@ -245,8 +246,7 @@ void describe_kernel(struct finding_draft *draft)
         describe_wait(draft, CAUSE_KERNEL);
         return;
     }
-    if (function_is_kernel(draft->store, hotspot->function) ||
-        function_is_marker(draft->store, hotspot->function, MARKER_KERNEL)) {
+    if (function_stands_for_kernel(draft->store, hotspot->function)) {
         add_evidence(draft, BASIS_MEASURED, "No stack leads from these %s to the program's code",
                      number_time(hotspot->cpu_ns).text);
         conclude(draft, 0, xstrdup("has no known caller"), NULL);

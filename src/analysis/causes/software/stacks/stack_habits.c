@@ -1,5 +1,6 @@
 #include "analysis/causes/software/stacks/stack_habits.h"
 
+#include "analysis/causes/evidence/kernel_time.h"
 #include "analysis/causes/software/code_signs.h"
 #include "analysis/causes/software/libraries.h"
 #include "analysis/causes/software/stacks/kept_readings.h"
@@ -78,8 +79,7 @@ static void read_site(struct habit_reader *reader, struct stack_reading *reading
         inner->hashes |= traits->hashes;
         inner->converts_digits |= traits->converts_digits;
         inner->is_in_allocator |= traits->is_allocator;
-        inner->is_in_kernel |= function_is_kernel(store, function) ||
-                               function_is_marker(store, function, MARKER_KERNEL);
+        inner->is_in_kernel |= function_stands_for_kernel(store, function);
         return;
     }
     bool is_inlined = inner->site && inner->location == location && site_at(store, id)->inlined_at;
