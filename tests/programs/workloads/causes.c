@@ -55,7 +55,8 @@ REAL size_t merge_records(const struct Rec *a, const struct Rec *b, size_t count
 {
     size_t i = 0, j = 0, size = record_size;
     while (i < count && j < count) {
-        int first = a[i].id < b[j].id || (a[i].id == b[j].id && a[i].ts <= b[j].ts);
+        /* Each turn reads both keys, and so does any short stretch of them. */
+        int first = (a[i].id << 32 | a[i].ts) <= (b[j].id << 32 | b[j].ts);
         memcpy(out++, first ? &a[i++] : &b[j++], size);
     }
     return i + j;

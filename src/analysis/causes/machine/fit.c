@@ -206,20 +206,24 @@ static double weigh(const struct machine_evidence *evidence, const struct parame
 }
 
 /* The power of the time that a remedy leaves, which gives what real edits leave. Data that is
- * smaller or in order, and a loop without a branch, also let the compiler do better; whereas
- * prefetches come too early or late. */
+ * smaller or in order, and a loop without a branch or a division, also let the compiler do better
+ * with the rest. Nothing else changes around an indirect call or in a recurrence, and prefetches
+ * come too early or late. */
 static double reach_of(const struct probe *probe, enum remedy remedy)
 {
     switch (remedy) {
     case REMEDY_SHRUNK:
+        return 1.4;
     case REMEDY_REORDERED:
-        return 1.2;
+        return 1.55;
     case REMEDY_PREDICTED:
-        return probe->is_indirect_branch || probe->tests_kind ? 1 : 1.12;
+        return probe->is_indirect_branch ? 0.95 : 1.55;
+    case REMEDY_CHAINS:
+        return probe->chain_is_recurrence ? 1 : 1.25;
     case REMEDY_PREFETCHED:
-        return 0.8;
+        return 0.85;
     default:
-        return 1;
+        return 1.15;
     }
 }
 

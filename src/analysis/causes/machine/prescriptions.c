@@ -18,12 +18,11 @@ enum {
 /* Of a hotspot's time. */
 #define WORTH_AN_EDIT 0.15
 #define WORTH_ONE_CALL 0.06
-#define WORTH_PREFETCHING                                                                          \
-    0.25                        /* where no misprediction keeps the core from running ahead itself \
-                                 */
+#define WORTH_PREFETCHING 0.25  /* unless mispredictions keep the core from running ahead itself */
 #define WORTH_AMONG_CAUSES 0.25 /* other causes fill the gaps that a chain leaves */
 #define WORTH_NEW_TYPES 0.35
 #define WORTH_INTERLEAVING 0.4 /* four copies of a loop's state seldom fit the registers */
+#define WORTH_ADDING_UP 0.5    /* atomics that take less may be there to synchronise */
 /* An edit that is aimed at one fault goes before a general one, unless it saves much less. */
 #define NEARLY_AS_GOOD 0.5
 
@@ -217,13 +216,26 @@ static bool has_several_chains(const struct finding_draft *draft, site_id link)
     return loops < 2;
 }
 
-/* The model puts two multiplications in a division's place, and so spares about half as much as a
- * subtraction does. */
-static struct saving by_subtracting(struct saving modelled)
+/* The model puts two multiplications in a division's place. Where the next turn waits for them, a
+ * subtraction spares about twice as much; elsewhere they overlap, and cost no more than it does. */
+static struct saving by_subtracting(struct saving modelled, bool is_carried)
 {
-    double likely = fmax(modelled.likely, fmin(2 * modelled.likely, 0.85));
-    return (struct saving){likely, modelled.low,
-                           fmax(modelled.high, fmin(2 * modelled.high, 0.95))};
+    if (!is_carried)
+        return modelled;
+    return (struct saving){fmax(modelled.likely, fmin(2 * modelled.likely, 0.88)), modelled.low,
+                           fmax(modelled.high, fmin(2 * modelled.high, 0.97))};
+}
+
+/* An atomic operation is slow even where no other thread wants its line. */
+static struct saving without_atomics(const struct finding_draft *draft)
+{
+    const struct assessment *assessment = draft->assessment;
+    double atomic = PROBE_MEAN(draft->hotspot, atomic_cycles) /
+                    fmax(PROBE_MEAN(draft->hotspot, compute_cycles), 1);
+    return saving_scale((struct saving){0.92, 0, 1},
+                        assessment->user[CAUSE_SHARING] < NOTABLE
+                            ? fmin(atomic, 1) * assessment->shares[CAUSE_COMPUTE]
+                            : 0);
 }
 
 static const struct candidate *choose(const struct candidate *candidates, size_t count,
@@ -245,24 +257,56 @@ static const struct candidate *choose(const struct candidate *candidates, size_t
     return NULL;
 }
 
-/* The same edit spares the code that fills the data most of its page faults. */
-static void add_fewer_faults(struct finding_draft *draft, const struct memory_walk *walk)
+static bool copies_records(const struct case_notes *notes)
 {
-    static const struct saving of_faults = {0.6, 0.2, 0.9};
-    double resident = (double)run_at(draft->store, walk->run)->peak_memory_bytes;
+    const struct habit_group *habit = notes->hotspot->habit;
+    return habit && habit->habit == HABIT_BLOCK_COPY && notes->layout.copied_bytes &&
+           notes->layout.used_bytes;
+}
+
+/* A copy's time, its page faults included, goes by the bytes that it moves. The model, which times
+ * the same instructions on less data, sees only a part of that. */
+static struct saving by_splitting(const struct case_notes *notes, struct saving modelled)
+{
+    double spared =
+        copies_records(notes) ? (double)notes->layout.copied_bytes / notes->layout.size : 0;
+    return spared > modelled.likely ? (struct saving){spared, spared / 2, (1 + spared) / 2}
+                                    : modelled;
+}
+
+/* Where the kernel could not be sampled, its count of faults tells whether they took its time. */
+static double faulting_ns(const struct hotspot *hotspot)
+{
+    bool is_counted =
+        hotspot->kernel_is_inferred && hotspot->kernel_use.faults > hotspot->kernel_use.transfers &&
+        hotspot->kernel_use.faults * SLOWEST_FAULT_NS > hotspot->kernel_use.time_ns / 2;
+    return is_counted ? hotspot->kernel_ns : hotspot->fault_ns;
+}
+
+/* The same edit spares the code that fills the data most of its page faults. */
+static void add_fewer_faults(struct finding_draft *draft, const struct case_notes *notes)
+{
+    static const struct saving of_faults = {0.65, 0.2, 0.9};
+    double resident = (double)run_at(draft->store, notes->walk.run)->peak_memory_bytes,
+           bytes = (double)notes->walk.working_set, most_ns = 0;
     struct saving *saves = &draft->finding->saves;
-    const struct hotspot *filler = draft->hotspot;
-    vector_for_each (hotspot, &draft->attribution->hotspots)
-        filler = hotspot->fault_ns > filler->fault_ns ? hotspot : filler;
-    if (!(resident > 0 && filler->fault_ns > 0))
+    const struct hotspot *filler = NULL;
+    vector_for_each (hotspot, &draft->attribution->hotspots) {
+        if (faulting_ns(hotspot) > most_ns &&
+            (hotspot != draft->hotspot || !copies_records(notes))) {
+            filler = hotspot;
+            most_ns = faulting_ns(hotspot);
+        }
+    }
+    if (!(resident > 0) || !filler)
         return;
     /* Faults beyond one for each page of this data are some other memory's. */
-    double own_ns = fmin(filler->fault_ns * fmin((double)walk->working_set / resident, 1),
-                         (double)walk->working_set * SLOWEST_FAULT_NS / PAGE_BYTES);
+    double own_ns =
+        fmin(most_ns * fmin(bytes / resident, 1), bytes * SLOWEST_FAULT_NS / PAGE_BYTES);
     struct saving more = hotspot_elapsed_saving(draft->attribution, filler,
                                                 saving_scale(of_faults, own_ns / filler->cpu_ns),
                                                 (struct saving){0});
-    *saves = (struct saving){saves->likely + more.likely, saves->low + more.low,
+    *saves = (struct saving){fmin(saves->likely + more.likely, 1), saves->low + more.low,
                              fmin(saves->high + more.high, 1)};
 }
 
@@ -290,9 +334,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
         2 * PROBE_MEAN(hotspot, division_cycles) > PROBE_MEAN(hotspot, compute_cycles) &&
         savings[REMEDY_DIVISIONS].likely >= WORTH_AN_EDIT;
     site_id division = SITE_OF(draft, REMEDY_DIVISIONS, division);
-    bool wraps_sum =
-        has_fixed_divisor && division &&
-        source_signs_at(draft->attribution->code, site_at(draft->store, division)).reduces_sum;
+    struct source_signs remainder =
+        source_signs_at(draft->attribution->code, site_at(draft->store, division));
 
     site_id access = blamed_site(draft, CAUSE_MEMORY);
     const double *user = draft->assessment->user;
@@ -309,7 +352,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
         {notes.walk.is_against_order, CURE_REORDER_LOOPS, CAUSE_MEMORY,
          TIMED(REMEDY_REORDERED, access), .advise = advise_swapping},
         {!narrows && (notes.walk.pattern <= PATTERN_STRIDED || layout_is_wasteful(&notes.layout)),
-         CURE_SHRINK_DATA, CAUSE_MEMORY, TIMED(REMEDY_SHRUNK, access), .advise = advise_splitting},
+         CURE_SHRINK_DATA, CAUSE_MEMORY, by_splitting(&notes, savings[REMEDY_SHRUNK]),
+         SITE_OF(draft, REMEDY_SHRUNK, access), .advise = advise_splitting},
         {SHARE_WITH(hotspot, REMEDY_REORDERED, walks_list) > 0.5, CURE_CHANGE_CONTAINER,
          CAUSE_MEMORY, TIMED(REMEDY_REORDERED, access),
          .advice = "Keep the items in an array, or lay the nodes out in the order in which they "
@@ -329,8 +373,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
         {!is_dispatch, CURE_REMOVE_BRANCH, CAUSE_BRANCHES, TIMED(REMEDY_PREDICTED, branch),
          .advice = "Replace the branch with arithmetic, a table or a conditional move, or order "
                    "the data so that it goes one way for long runs."},
-        {wraps_sum, CURE_AVOID_DIVISION, CAUSE_COMPUTE, by_subtracting(savings[REMEDY_DIVISIONS]),
-         division,
+        {has_fixed_divisor && remainder.reduces_sum, CURE_AVOID_DIVISION, CAUSE_COMPUTE,
+         by_subtracting(savings[REMEDY_DIVISIONS], remainder.carries_remainder), division,
          .advice = "This is the remainder of a sum: subtract the divisor when the sum reaches it, "
                    "take the remainder once for many terms, or use a power of two and a mask."},
         {has_fixed_divisor, CURE_AVOID_DIVISION, CAUSE_COMPUTE, TIMED(REMEDY_DIVISIONS, division),
@@ -355,6 +399,10 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
                                    "on four of them at once."
                                  : "Keep four partial results, such as sums or tables, in place of "
                                    "one, and combine them at the end."},
+        {true, CURE_BATCH_CALLS, CAUSE_COMPUTE, without_atomics(draft), 0,
+         .advice = "If these atomic operations count, add up in a local variable, and add that to "
+                   "the shared one now and then.",
+         .least = WORTH_ADDING_UP},
         {true, CURE_VECTORISE, CAUSE_COMPUTE, savings[REMEDY_VECTORS], .advise = advise_vectors},
         {true, CURE_HUGE_PAGES, CAUSE_MEMORY, TIMED(REMEDY_HUGE_PAGES, access),
          .advice = "Put the data in huge pages: align it to 2 MiB and call madvise with "
@@ -369,7 +417,7 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
                                                .advice = best->advice ? xstrdup(best->advice)
                                                                       : best->advise(&notes)});
     if (best && (best->cure == CURE_HUGE_PAGES || best->cure == CURE_SHRINK_DATA))
-        add_fewer_faults(draft, &notes.walk);
+        add_fewer_faults(draft, &notes);
     vector_free(&notes.layout.fields);
     return best ? best->cause : CAUSE_UNKNOWN;
 }

@@ -88,6 +88,21 @@ bool is_unoptimised_function(struct code_index *code, location_id location)
     return sets_frame && stored && in_frame >= LEAST_SLOT_USES && 6 * in_frame >= count;
 }
 
+bool lacks_bit_count(struct code_index *code, location_id location)
+{
+    const struct known_routine *known = known_routine_at(code, location);
+    if (!known || known->routine.machine != MACHINE_X86_64)
+        return false;
+    /* f3, perhaps REX, 0f b8. Code with VEX or EVEX was built for a processor that has it. */
+    vector_for_each (instruction, &known->routine.instructions) {
+        const uint8_t *bytes = instruction->bytes;
+        if (*bytes == 0x62 || *bytes == 0xc4 || *bytes == 0xc5 ||
+            (*bytes == 0xf3 && memmem(bytes, LESSER(instruction->size, 4u), "\x0f\xb8", 2)))
+            return false;
+    }
+    return true;
+}
+
 static bool steps_through_nodes(struct code_index *code, struct known_routine *known, uint32_t at)
 {
     const struct flow_graph *graph = &known->graph;

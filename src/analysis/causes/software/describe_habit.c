@@ -1,5 +1,6 @@
 #include "analysis/causes/software/describe.h"
 
+#include "analysis/causes/software/libraries.h"
 #include "base/buffer.h"
 #include "base/text/lines.h"
 #include "query/origin.h"
@@ -11,8 +12,9 @@
 #define WORTH_LISTING 0.03
 #define WORTH_A_SENTENCE 0.1
 #define MUCH 0.3
-/* Of the time, that lost to the machine: with more, cheaper calls would gain little. */
+/* So little shows no habit: any program sets things up once. */
 #define LEAST_HABIT_NS 3e6
+/* Of the time, that lost to the machine: with more, cheaper calls would gain little. */
 #define HELD_UP 0.35
 /* Of a sort's time, that in mispredictions: with less, its data was in order. */
 #define FEW_MISPREDICTIONS 0.12
@@ -20,6 +22,7 @@
 #define RIPPLE 0.08
 /* Of a habit's time, the most that the code around it is expected to gain. */
 #define MOST_BESIDE 0.8
+#define MOST_BESIDE_SYSTEM_CALLS 0.25
 
 enum {
     CHIEF_LINES = 5,
@@ -111,6 +114,14 @@ static void name_finding(struct finding_draft *draft)
                            : function_in_sentence(draft->store, chief, group->lines.items->stack);
 }
 
+/* What a system call does to the caches is soon made good, however long the code after it runs. */
+static double gained_beside_ns(const struct habit_group *group)
+{
+    bool enters_kernel = group->habit == HABIT_FLUSH || group->habit == HABIT_TRANSFER;
+    return fmin(group->beside_ns,
+                (enters_kernel ? MOST_BESIDE_SYSTEM_CALLS : MOST_BESIDE) * group->cpu_ns);
+}
+
 static void add_times(struct finding_draft *draft)
 {
     const struct habit_group *group = draft->hotspot->habit;
@@ -136,7 +147,7 @@ static void add_times(struct finding_draft *draft)
     if (habit_kind(group->habit)->cure && group->beside_ns >= WORTH_A_SENTENCE * group->cpu_ns)
         add_evidence(draft, BASIS_ESTIMATED,
                      "Without that, the code around it should also take %s less",
-                     number_time(fmin(group->beside_ns, MOST_BESIDE * group->cpu_ns)).text);
+                     number_time(gained_beside_ns(group)).text);
 }
 
 /* Few would edit every line of a habit that is spread thin. */
@@ -202,7 +213,8 @@ static void widen(struct saving *saves, const struct hotspot *hotspot)
     saves->low = fmax(saves->low - error, 0);
     double beside = hotspot->habit->beside_ns / hotspot->cpu_ns;
     saves->high = fmin(saves->high * (1 + RIPPLE + 2 * beside) + error, 1);
-    saves->likely = fmin(saves->likely * (1 + fmin(beside, MOST_BESIDE)), saves->high);
+    saves->likely =
+        fmin(saves->likely * (1 + gained_beside_ns(hotspot->habit) / hotspot->cpu_ns), saves->high);
 }
 
 /* A loop through a container is a loop like any other. Of a block that is copied or filled, the
@@ -240,18 +252,27 @@ static void count_short_threads(struct finding_draft *draft)
         fmax(saves->likely, 0.9 * (1 - left) * draft->hotspot->habit->cpu_ns / spawning_ns);
 }
 
-/* A copy's time, its page faults included, goes by the bytes that it moves. The model, which times
- * the same instructions on less data, sees only a part of that. */
-static void spare_copied_bytes(struct finding_draft *draft)
+/* Batches spare both sides their locks, their sleeps and the wait to be woken. What the threads do
+ * with the items is left, and so are their waits for anything but each other. */
+static void count_handing_over(struct finding_draft *draft)
 {
-    const struct finding *finding = draft->finding;
-    if (finding->cure != CURE_SHRINK_DATA || !finding->data.copied_bytes ||
-        draft->hotspot->habit->habit != HABIT_BLOCK_COPY)
+    const struct attribution *attribution = draft->attribution;
+    double work_ns = 0, waits_ns = 0;
+    vector_for_each (hotspot, &attribution->hotspots) {
+        work_ns += hotspot == draft->hotspot ? 0 : hotspot->cpu_ns;
+        map_for_each (entry, &hotspot->callees)
+            if (hotspot != draft->hotspot &&
+                name_synchronises(function_name(draft->store, (function_id)entry->key)))
+                work_ns -= (double)entry->value;
+        waits_ns += hotspot->wait_effect_ns[CAUSE_IO] + hotspot->wait_effect_ns[CAUSE_SLEEP];
+    }
+    /* That work is quicker too, once its data no longer changes cores for each item. */
+    double left_ns = (1 - draft->hotspot->cpu_ns / (draft->hotspot->cpu_ns + work_ns)) * work_ns;
+    struct saving *saves = &draft->finding->saves;
+    if (attribution->idleness->is_service || thread_end(draft->store) <= 2)
         return;
-    double spared = (double)finding->data.copied_bytes / finding->data.size;
-    prescribe(draft, (struct prescription){
-                         CURE_SHRINK_DATA, .of_cpu = {spared, spared / 2, (1 + spared) / 2},
-                         .verdict = xstrdup(finding->verdict), .advice = xstrdup(finding->advice)});
+    saves->likely = fmax(saves->likely, 0.97 - (left_ns + waits_ns) / attribution->effect_ns);
+    saves->high = fmax(saves->high, fmin(1.5 * saves->likely, 1));
 }
 
 void describe_habit(struct finding_draft *draft)
@@ -259,11 +280,9 @@ void describe_habit(struct finding_draft *draft)
     const struct habit_group *group = draft->hotspot->habit;
     const struct habit_kind *kind = habit_kind(group->habit);
     const double *user = draft->assessment->user;
-    /* So little shows no habit: any program sets things up once. */
     if (run_at(draft->store, 1)->frequency &&
         draft->hotspot->cpu_ns + draft->hotspot->wait_ns < LEAST_HABIT_NS)
         return;
-    spare_copied_bytes(draft);
     if (kind->traits & TRAIT_LAST_RESORT &&
         (machine_knows_better(draft) || draft->finding->cause == CAUSE_KERNEL))
         return;
@@ -287,4 +306,6 @@ void describe_habit(struct finding_draft *draft)
         count_short_threads(draft);
     if ((kind->cure && draft->finding->cure == kind->cure) || draft->finding->cure == CURE_HOIST)
         widen(&draft->finding->saves, draft->hotspot);
+    if (group->habit == HABIT_WAKE)
+        count_handing_over(draft);
 }

@@ -93,7 +93,7 @@ static void describe_faults(struct finding_draft *draft, double faults)
     }
     /* The kernel still has to clear each page. */
     struct saving removed =
-        saving_scale((struct saving){0.65, 0.3, 0.9},
+        saving_scale((struct saving){0.72, 0.3, 0.9},
                      (hotspot->fault_ns ?: hotspot->kernel_ns) / hotspot->cpu_ns);
     prescribe(draft, (struct prescription){
                          CURE_HUGE_PAGES, .of_cpu = removed,
@@ -229,7 +229,7 @@ void describe_contention(struct finding_draft *draft)
     add_evidence(draft, BASIS_MEASURED, "%s of its CPU time is for taking and releasing a lock",
                  number_time(locking_ns).text);
     /* The data that the lock guards goes from core to core with it. */
-    struct saving part = {0.94, 0.3, 1};
+    struct saving part = {0.96, 0.3, 1};
     prescribe(draft,
               (struct prescription){
                   CURE_SHORTEN_LOCK,
@@ -277,7 +277,7 @@ void describe_kernel(struct finding_draft *draft)
             draft,
             (struct prescription){
                 CURE_BATCH_CALLS,
-                .of_cpu = saving_scale((struct saving){0.85, 0, 1},
+                .of_cpu = saving_scale((struct saving){0.9, 0, 1},
                                        (hotspot->kernel_ns + after_calls_ns) / hotspot->cpu_ns),
                 .verdict = verdict,
                 .advice = xformat("Call %s less often: do more in each call, or keep its result.",

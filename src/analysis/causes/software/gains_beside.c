@@ -42,6 +42,9 @@ static double gain_beside(const struct store *store, const struct stack_habit *s
         return stack->is_in_kernel ? 0 : GAIN_NEAR;
     if (stack->habit)
         return stack->habit == HABIT_NEEDED && is_near && !stack->is_in_kernel ? GAIN_NEAR : 0;
+    /* The loop that appends the items stays as it is. */
+    if (habit == HABIT_GROW && stack_habit_language(store, stack) != LANGUAGE_FORTRAN)
+        return GAIN_ELSEWHERE;
     /* Fortran fills, copies and describes each array that it allocates. */
     if (stack_habit_language(store, stack) == LANGUAGE_FORTRAN &&
         (habit == HABIT_ALLOCATE || habit == HABIT_TEMPORARY))

@@ -22,7 +22,6 @@ enum {
 struct habit_sums {
     double ns[HABIT_COUNT], allocating_ns[HABIT_COUNT], all_ns;
     double formats_moving_ns; /* of HABIT_FORMAT's, that in memcpy and page faults */
-    double digits_ns;         /* that in converting numbers */
     double text_ns[HABIT_COUNT];
     double hashing_ns, literal_keys_ns;              /* parts of HABIT_HASH's */
     const struct stack_class *heaviest[HABIT_COUNT]; /* that of the heaviest stack, or NULL */
@@ -64,7 +63,6 @@ static void sums_add(struct habit_sums *sums, const struct stack_class *class)
     sums->allocating_ns[stack->habit] += stack->is_in_allocator ? ns : 0;
     if (stack->habit == HABIT_FORMAT && (stack->moves_bytes || stack->is_in_kernel))
         sums->formats_moving_ns += ns;
-    sums->digits_ns += stack->converts_digits ? ns : 0;
     sums->text_ns[stack->habit] += stack->handles_text ? ns : 0;
     if (stack->habit == HABIT_HASH) {
         sums->hashing_ns += stack->hashes ? ns : 0;
@@ -204,6 +202,8 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
         return choice_of(on_line, 0.6);
     if (chief == HABIT_STREAM && stack->call && strstr(stack->call, "getline"))
         return choice_of(chief, 0.9);
+    if (chief == HABIT_RECOMPUTE)
+        return choice_of(chief, 1);
     if (on_line == HABIT_THROW)
         return choice_of(on_line, 0.9);
     /* Code that touches fresh pages finds them in no cache. */
@@ -239,7 +239,7 @@ static bool serves(enum habit habit, enum habit chief)
            (chief == HABIT_HASH && (habit == HABIT_FORMAT || habit == HABIT_JOIN));
 }
 
-static enum habit habit_of_line(const struct habit_grouper *grouper, site_id site)
+static enum habit habit_on_line(const struct habit_grouper *grouper, site_id site)
 {
     const struct habit_sums *line =
         map_pointer(&grouper->of_line, site_line_key(grouper->store, site));
@@ -251,13 +251,39 @@ static enum habit habit_of_line(const struct habit_grouper *grouper, site_id sit
     return chief;
 }
 
+/* The greater of a habit that makes objects and one on the next line or the last that does. Such
+ * lines are mostly one statement, or build one thing, which one edit does without. */
+static enum habit chief_of_statement(const struct habit_grouper *grouper, site_id id,
+                                     enum habit habit)
+{
+    const struct site *site = site_at(grouper->store, id);
+    double most_ns = 0;
+    for (int step = -1; site->line > 1 && step <= 1; step++) {
+        const struct habit_sums *line =
+            map_pointer(&grouper->of_line, map_key_pair(site->file, site->line + (uint32_t)step));
+        enum habit other = line ? heaviest_habit(line) : HABIT_NONE;
+        if (makes_object(other) && line->ns[other] > most_ns) {
+            habit = other;
+            most_ns = line->ns[other];
+        }
+    }
+    return habit;
+}
+
+static enum habit habit_of_line(const struct habit_grouper *grouper, site_id site)
+{
+    enum habit chief = habit_on_line(grouper, site);
+    return makes_object(chief) ? chief_of_statement(grouper, site, chief) : chief;
+}
+
 /* The habit that objects which a function frees count for. */
 static enum habit maker_for(const struct habit_grouper *grouper, const struct habit_sums *sums)
 {
-    if (!chief_maker(sums)) {
-        /* Far from where they were made, objects cost more to free than to make when they are cold.
-         */
-        enum habit far = chief_maker(&grouper->whole);
+    enum habit near = chief_maker(sums), far = chief_maker(&grouper->whole);
+    /* A call that allocates once may be left to merge all the blocks that others freed. */
+    if (!near || (sums->ns[near] < sums->ns[HABIT_RELEASE] / 4 &&
+                  grouper->whole.allocating_ns[far] > 3 * sums->ns[near])) {
+        /* Far from where they were made, objects are cold, and cost more to free than to make. */
         if (grouper->whole.ns[far] < sums->ns[HABIT_RELEASE] / 2)
             return HABIT_NONE;
         sums = &grouper->whole;
@@ -284,8 +310,8 @@ static struct habit_choice choose_for_hashed_text(const struct store *store,
         return choice_of(HABIT_HASH_TEXT, 1);
     /* Rust's default hasher is slow by design. Another replaces it, and leaves the rest. */
     if (stack_habit_language(store, stack) == LANGUAGE_RUST)
-        return (struct habit_choice){HABIT_HASH, stack->hashes ? (struct saving){0.6, 0.3, 1}
-                                                               : (struct saving){0.15, 0, 0.95}};
+        return (struct habit_choice){HABIT_HASH, stack->hashes ? (struct saving){0.7, 0.3, 1}
+                                                               : (struct saving){0.2, 0, 0.95}};
     /* A table that hardly hashes spends its time on keys that collide. */
     bool collides = sums->hashing_ns < sums->ns[HABIT_HASH] / 30;
     return choice_of(collides || sums->literal_keys_ns > sums->ns[HABIT_HASH] / 2 ? HABIT_HASH
@@ -294,20 +320,19 @@ static struct habit_choice choose_for_hashed_text(const struct store *store,
 }
 
 /* The part of a stack's time that the edit removes, where the stack shows work that stays. */
-static double part_spared(const struct store *store, const struct stack_habit *stack,
-                          const struct habit_sums *sums, enum habit habit)
+static double part_spared(const struct stack_habit *stack, const struct habit_sums *sums,
+                          enum habit habit)
 {
-    /* write!() formats numbers as format!() does, but needs no memory of its own. */
-    if (habit == HABIT_FORMAT && stack_habit_language(store, stack) == LANGUAGE_RUST &&
-        sums->digits_ns > sums->ns[habit] / 20)
-        return stack->is_in_allocator || stack->habit != habit ? 1 : 0.5;
     switch (habit) {
     case HABIT_TREE:
         return has_text_keys(sums, habit) ? 0.85 : 1;
+    case HABIT_GROW:
+        /* The items are still appended, but never moved again. */
+        return stack->moves_bytes || stack->is_in_kernel ? 1 : 0.92;
     case HABIT_FORMAT:
-    case HABIT_PARSE: /* The digits are still converted, and the bytes still go through the kernel.
-                       */
-        return stack->is_in_kernel ? 0.3 : stack->converts_digits ? 0.65 : 0.96;
+    case HABIT_PARSE:
+        /* The digits are still converted, and the bytes still go through the kernel. */
+        return stack->is_in_kernel ? 0.4 : stack->converts_digits ? 0.75 : 0.98;
     default:
         return 1;
     }
@@ -355,7 +380,7 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
                (!stack->is_in_own_code ||
                 stack_habit_language(grouper->store, stack) == LANGUAGE_FORTRAN)) {
         /* Templates melt away when they are inlined, and so does Fortran's work on subscripts. */
-        choice.removed = (struct saving){0.92, 0.7, 0.99};
+        choice.removed = (struct saving){0.91, 0.6, 0.99};
     }
     /* A format that does little but move bytes has a long text for an argument. */
     if (choice.habit == HABIT_FORMAT &&
@@ -370,7 +395,7 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
         choice = choice_of(chief, 1);
     if (chief == HABIT_HASH && has_text_keys(sums, chief))
         return choose_for_hashed_text(grouper->store, stack, sums);
-    double spared = part_spared(grouper->store, stack, sums, chief);
+    double spared = part_spared(stack, sums, chief);
     choice.habit = chief;
     choice.removed.likely *= spared;
     choice.removed.low *= spared;

@@ -101,7 +101,8 @@ static const struct {
     {HABIT_EXTREME, "core::iter::traits::iterator::Iterator::{max,min,max_by*,min_by*}"},
     {HABIT_SORT, "{alloc::slice,core::slice,[*]}::{sort,sort_by*,sort_unstable*,stable_sort} core::slice::sort::{stable,unstable,shared}::*"},
     {HABIT_COMPARE, "{alloc::string::String,str,core::str::traits}::{eq,ne}"},
-    {HABIT_NEEDED, "alloc::{vec::Vec,string::String}::{push_str,extend*,append*,spec_extend} core::str::pattern::* *::{read_line,read_until}"},
+    {HABIT_NEEDED, "alloc::{vec::Vec,string::String}::{push_str,extend*,append*,spec_extend} core::str::pattern::* *::{read_line,read_until}"
+                   " core::iter::traits::iterator::Iterator::{nth,advance_by}"},
     {HABIT_OPEN, "std::fs::{File::open,File::create,OpenOptions::*open,read,read_to_string,write,read::inner,read_to_string::inner}"},
     {HABIT_ASK, "std::{env::{var,var_os,_var*,args,current_dir},time::*::{now,elapsed},fs::metadata,path::Path::{exists,is_*}}"
                 " std::thread::*available_parallelism"},
@@ -285,6 +286,15 @@ bool name_takes_lock(const char *name)
            matches_any("lll_{lock,unlock}_* pthread_spin_{,un}lock GOMP_{critical,atomic}_* "
                        "kmpc_{end_,}critical* omp_{un,}set_{nest_,}lock "
                        "std::sys::*{Mutex,RwLock}::{*_contended,wake*}",
+                       plain);
+}
+
+bool name_synchronises(const char *name)
+{
+    AUTO_FREE char *plain = name_plain(name);
+    return name_takes_lock(name) ||
+           matches_any("pthread_cond_* sem_{,timed}wait* sem_post* std::condition_variable::* "
+                       "std::sync::{mpsc,mpmc}::* std::*Condvar::* std::thread::{park*,*::unpark}",
                        plain);
 }
 

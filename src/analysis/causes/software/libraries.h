@@ -21,6 +21,8 @@ bool name_clones_object(const char *name);
 bool name_prepares(const char *name);
 /* Whether it takes, releases or waits for a lock. */
 bool name_takes_lock(const char *name);
+/* The same, or whether it waits for another thread or wakes one. */
+bool name_synchronises(const char *name);
 /* Whether it works out the hash of a key. */
 bool name_hashes(const char *name);
 /* Whether it turns numbers into digits or back, which any means of formatting has to. */

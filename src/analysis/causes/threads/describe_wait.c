@@ -95,7 +95,7 @@ static void prescribe_for_wait(struct finding_draft *draft, const struct wait_gr
     /* The program's own work can hide as much of a wait as it takes itself. With little of that,
      * the edit is to have many waits going at once, or none. */
     double work = attribution->pace.schedule.running_ns / fmax(wait->wait_ns, 1);
-    double hidden = work < LITTLE_WORK ? 0.87 : fmin(fmax(work, 0.5), 0.95);
+    double hidden = work < LITTLE_WORK ? 0.9 : fmin(fmax(work, 0.5), 0.95);
     prescribe(draft, (struct prescription){
                          kind == WAIT_LOCK ? CURE_SHORTEN_LOCK : CURE_OVERLAP_WAIT, wait->call.site,
                          .of_wait = {kind == WAIT_LOCK ? 0.85 : hidden, 0.25, 1},

@@ -139,8 +139,8 @@ static bool predict_sharing(struct attribution *attribution, size_t workers, boo
     if (spread.running_ns < WORTH_SHARING * attribution->effect_ns)
         return false;
     /* Threads that share work lose some of the gain to memory and to dividing it. */
-    *saves =
-        edit_elapsed_saving(attribution, &spread, (struct saving){0.9, 0.4, 1}, (struct saving){0});
+    *saves = edit_elapsed_saving(attribution, &spread, (struct saving){0.97, 0.4, 1},
+                                 (struct saving){0});
     return saves->likely >= WORTH_SHARING;
 }
 
@@ -234,8 +234,7 @@ void prescribe_for_threads(struct finding_draft *draft)
     if (hotspot_effect(hotspot) < WORTH_SHARING * attribution->effect_ns &&
         hotspot->cpu_ns > 4 * hotspot->cpu_effect_ns)
         describe_slack(draft);
-    if (hotspot->cpu_effect_ns < 2 * WORTH_SHARING * attribution->effect_ns ||
-        draft->finding->cause == CAUSE_LOCKS)
+    if (hotspot->cpu_effect_ns < 2 * WORTH_SHARING * attribution->effect_ns)
         return;
     struct company company = find_company(hotspot_edit(attribution, hotspot));
     if (company.workers < 2)
@@ -246,7 +245,7 @@ void prescribe_for_threads(struct finding_draft *draft)
         offer_unlocking(draft, idle_ns, saves);
     /* A habit of unlike functions is no one piece of work to share out. */
     bool is_one_job = strcmp(draft->finding->name, MANY_FUNCTIONS) != 0;
-    if (is_one_job && !company.is_even &&
+    if (is_one_job && draft->finding->cause != CAUSE_LOCKS && !company.is_even &&
         predict_sharing(attribution, company.workers, false, &idle_ns, &saves))
         offer_sharing(draft, &company, idle_ns, saves);
 }

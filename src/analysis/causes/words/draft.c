@@ -4,11 +4,6 @@
 #include "base/buffer.h"
 #include "base/system/file.h"
 
-#include <math.h>
-
-/* By so much of the way to their upper ends, savings were too low in the corpus of cures. */
-#define SIDE_GAINS 0.35
-
 void add_evidence(struct finding_draft *draft, enum basis basis, const char *format, ...)
 {
     struct buffer sentence = {0};
@@ -34,22 +29,13 @@ void conclude(struct finding_draft *draft, site_id site, char *verdict, char *ad
     free(advice);
 }
 
-/* An edit tends to gain more than it aims at: without the call, branch or chain, the compiler does
- * better with what is left. */
-static struct saving with_side_gains(struct saving saving)
-{
-    saving.likely += SIDE_GAINS * fmin(saving.high - saving.likely, saving.likely);
-    return saving;
-}
-
 void prescribe(struct finding_draft *draft, struct prescription prescription)
 {
     struct finding *finding = draft->finding;
-    struct saving saves =
-        prescription.saves.high > 0
-            ? prescription.saves
-            : hotspot_elapsed_saving(draft->attribution, draft->hotspot,
-                                     with_side_gains(prescription.of_cpu), prescription.of_wait);
+    struct saving saves = prescription.saves.high > 0
+                              ? prescription.saves
+                              : hotspot_elapsed_saving(draft->attribution, draft->hotspot,
+                                                       prescription.of_cpu, prescription.of_wait);
     if (finding->cure && finding->saves.likely >= saves.likely) {
         free(prescription.verdict);
         free(prescription.advice);

@@ -65,9 +65,14 @@ bool stretch_has_name(struct stretch text, struct stretch name)
     return find_name(text, name);
 }
 
+bool has_name(const char *line, struct stretch name)
+{
+    return find_name(stretch_of(line), name);
+}
+
 bool stretch_is_among(struct stretch name, const char *names)
 {
-    return stretch_has_name(stretch_of(names), name);
+    return has_name(names, name);
 }
 
 struct stretch list_item(struct stretch list, unsigned index)

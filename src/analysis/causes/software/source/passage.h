@@ -67,6 +67,7 @@ struct stretch next_name(const char *text);
 /* The text within the brackets that open there. */
 struct stretch bracketed(const char *opening);
 bool stretch_has_name(struct stretch text, struct stretch name);
+bool has_name(const char *line, struct stretch name);
 /* `names` are separated by spaces. */
 bool stretch_is_among(struct stretch name, const char *names);
 /* Of a list with commas. Its start is NULL if the list is too short. */

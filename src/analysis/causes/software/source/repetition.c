@@ -260,6 +260,34 @@ static struct stretch summed_term(const struct passage *passage, struct source_l
     return term;
 }
 
+/* Whether a loop adds up plain items around one that an outer loop steps to, as in[y + dy][x + dx]
+ * are. A window of a few items is as quick to add up as to slide. */
+static bool sums_neighbourhood(const struct passage *passage)
+{
+    const char *header = passage->lines[passage->loops[0].first];
+    struct stretch term = summed_term(passage, passage->loops[0]), array = next_name(term.start);
+    const char *end = array.end;
+    while (*end == (passage->is_fortran ? '(' : '[') && *bracketed(end).end)
+        end = bracketed(end).end + 1;
+    if (end == array.end || end != term.end || mentions(header, "-1|-2|= 1;|= 2;|< 3;|< 4;|< 5;"))
+        return false;
+    for (int i = 1; i < passage->loop_count; i++) {
+        const char *outer = passage->lines[passage->loops[i].first];
+        if (loop_has_step(outer, passage->is_fortran) ||
+            passage_dependence(passage, passage->loops[i], array) & ON_CHANGE)
+            return false;
+        for (struct stretch name = next_name(array.end); name.start < end;
+             name = next_name(name.end)) {
+            struct stretch next = next_name(name.end);
+            if (stretch_has_name(loop_counter(outer), name) && name.start[-2] != '*' &&
+                name.start[-1] != '*' && text_starts_with(name.end, " + ") &&
+                stretch_has_name(loop_counter(header), next) && strchr("]),", *next.end))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool adds_up_the_same(const struct passage *passage)
 {
     struct source_loop inner = passage->loops[0], outer = passage->loops[1];
@@ -283,6 +311,24 @@ static bool adds_up_the_same(const struct passage *passage)
                passage_goes_through(passage, outer, next_name(term.start));
     /* Bounds that follow a mere repetition's counter only keep the compiler from folding it. */
     return of_bounds & ON_COUNTER ? !mentions(bounds_text, "%|&") : takes_an_item(passage, outer);
+}
+
+/* As sum(a(i - n:i)) and sum(a(1:i)) do. */
+static bool sums_window(const struct passage *passage)
+{
+    const char *call = strstr(own_line(passage), "sum("),
+               *header = passage->lines[passage->loops[0].first];
+    if (!call || !passage->is_fortran || !passage->loop_count || loop_has_step(header, true))
+        return false;
+    struct stretch array = next_name(call + strlen("sum"));
+    if (*array.end != '(' || !text_starts_with(bracketed(array.end).end, "))"))
+        return false;
+    struct stretch range = list_item(bracketed(array.end), 0);
+    const char *colon = memchr(range.start, ':', (size_t)(range.end - range.start));
+    return colon && !memchr(range.start, '*', (size_t)(range.end - range.start)) &&
+           passage_dependence(passage, passage->loops[0], (struct stretch){colon, range.end}) ==
+               ON_COUNTER &&
+           !(passage_dependence(passage, passage->loops[0], array) & ON_CHANGE);
 }
 
 /* The parameters from whose arrays, and nothing else, the function's one loop works values out. */
@@ -310,7 +356,9 @@ struct repetition repetition_find(const struct passage *passage)
     read_maths(repetition.maths, passage);
     read_repeated_call(&repetition, passage);
     read_keys(&repetition, passage);
-    repetition.adds_up_the_same = passage->loop_count > 1 && adds_up_the_same(passage);
+    repetition.adds_up_the_same =
+        passage->loop_count > 1 && (adds_up_the_same(passage) || sums_neighbourhood(passage));
+    repetition.sums_window = sums_window(passage);
     if (passage->function && passage->loop_count == 1)
         repetition.loop_parameters = parameters_of_loop(passage);
     return repetition;

@@ -29,6 +29,7 @@ struct repetition {
     bool has_same_text_key; /* the same, if the keys are texts and so no counter is one */
     bool has_literal_key;
     bool adds_up_the_same; /* its loop goes over what it did in the outer one's last turn */
+    bool sums_window;      /* of a Fortran array, whose end moves on with the loop */
     unsigned
         loop_parameters; /* those of its function that alone give its loop's results, as bits */
 };

@@ -11,7 +11,6 @@ enum {
     BEFORE_LIST = 2,
     BEFORE_SORT = 3,
     AFTER_SORT = 10,
-    AFTER_SCAN = 6,
 };
 
 /* The container in sort(items.begin(), ...), qsort(items, ...) or items.sort(). */
@@ -22,11 +21,6 @@ static struct stretch sorted_container(const char *line)
         return next_name("");
     return next_name(call > line && call[-1] == '.' ? operand_before(line, call - 1).start
                                                     : call + strcspn(call, "("));
-}
-
-static bool has_name(const char *line, struct stretch name)
-{
-    return stretch_has_name((struct stretch){line, line + strlen(line)}, name);
 }
 
 /* Only a copy into it may come before the sort, and only reads of single items after. */
@@ -64,6 +58,8 @@ static bool uses_part_of_order(const struct passage *passage, struct stretch ite
         if (is_cut)
             return true;
         uses_part |= has_name(line, items) && mentions(line, "[|.front(|.back(|.first(|.last(");
+        if (text_starts_with(next_name(line).start, "return *"))
+            return true;
     }
     return uses_part;
 }
@@ -163,91 +159,44 @@ static bool walks_list(const struct passage *passage, struct source_loop loop)
     return steps && loop.last - loop.first < LONGEST_SEARCH;
 }
 
-/* Whether a line only moves an item to its neighbour's place, as a[j + 1] = a[j] does. */
-static bool moves_to_neighbour(const char *line)
+/* Whether a line takes the remainder of a mere sum, as (at + 1) % size does, or of one that the
+ * lines before it have added to. */
+static bool reduces_sum(const struct passage *passage)
 {
-    struct stretch array = next_name(line);
-    if (*array.end != '[' || !mentions(line, "+ 1]|- 1]|+1]|-1]"))
-        return false;
-    const char *sign = bracketed(array.end).end;
-    struct stretch source = next_name(sign);
-    return text_starts_with(sign, "] = ") && *source.end == '[' &&
-           stretch_has_name(array, source) && text_starts_with(bracketed(source.end).end, "];");
-}
-
-static void read_moves(struct source_signs *signs, const struct passage *passage)
-{
-    struct source_loop loop = passage->loops[0];
-    bool moves = false, compares = false;
-    int statements = 0;
-    for (int i = loop.first; i <= loop.last; i++) {
-        const char *line = passage->lines[i];
-        statements += i > loop.first && *next_name(line).start;
-        moves |= moves_to_neighbour(line) || (mentions(line, "swap(") && mentions(line, "+ 1|- 1"));
-        compares |= mentions(line, "] > |] < ");
-    }
-    signs->sorts_by_neighbours =
-        moves && compares && passage->loop_count > 1 && statements < LONGEST_SEARCH;
-    signs->shifts_items = moves && !compares && statements == 1;
-}
-
-/* A short loop for the least item among those not yet taken: if (!done[v] && cost[v] < least). */
-static bool picks_least_left(const struct passage *passage)
-{
-    struct source_loop loop = passage->loops[0];
-    for (int i = loop.first; passage->loop_count > 1 && i <= loop.last; i++) {
-        const char *line = passage->lines[i], *negation = strstr(line, "!");
-        if (negation && next_name(negation).start == negation + 1 &&
-            *next_name(negation).end == '[' && mentions(line, "&&") && mentions(line, "] <") &&
-            !mentions(line, "+ "))
-            return loop.last - loop.first < LONGEST_SEARCH;
-    }
-    return false;
-}
-
-/* A short loop for the place of the least item, as by if (a[j] < a[best]) best = j, after which
- * that item is changed or removed. */
-static bool takes_least(const struct passage *passage)
-{
-    struct source_loop loop = passage->loops[0];
-    struct stretch array = next_name(""), place = array,
-                   counter = loop_counter(passage->lines[loop.first]);
-    if (!passage->loop_count || loop.last - loop.first >= AFTER_SCAN)
-        return false;
-    for (int i = loop.first + 1; i <= loop.last; i++) {
-        const char *line = passage->lines[i];
-        bool compares = mentions(line, "if ") && mentions(line, " < | > | <= | >= ") &&
-                        !mentions(line, " + | * | - ");
-        for (struct stretch name = next_name(line); *name.start; name = next_name(name.end)) {
-            struct stretch next = next_name(name.end);
-            if (compares && !*array.start && passage_goes_through(passage, loop, name))
-                array = name;
-            if (text_starts_with(name.end, " = ") && stretch_has_name(counter, next) &&
-                strchr(";,", *next.end))
-                place = name;
-        }
-    }
-    for (int i = loop.last + 1;
-         *array.start && *place.start && i <= loop.last + AFTER_SCAN && i < PASSAGE_LINES; i++) {
-        const char *line = passage->lines[i];
-        for (struct stretch name = next_name(line); *name.start && has_name(line, place);
-             name = next_name(name.end))
-            if (stretch_has_name(array, name) &&
-                (passage_changes(passage, line, name) || mentions(line, "swap")))
-                return true;
-    }
-    return false;
-}
-
-/* Whether a line takes the remainder of a mere sum, as (at + 1) % size does. */
-static bool reduces_sum(const char *line)
-{
-    const char *sign = strstr(line, ") % ");
+    const char *line = passage->lines[PASSAGE_MIDDLE], *sign = strstr(line, ") % ");
+    struct stretch target = next_name(line);
+    for (int i = passage->loops[0].first; passage->loop_count && i < PASSAGE_MIDDLE; i++)
+        if (mentions(line, " %= ") && mentions(passage->lines[i], " += ") &&
+            stretch_has_name(next_name(passage->lines[i]), target))
+            return true;
     if (!sign)
         return false;
     struct stretch sum = operand_before(line, sign + 1);
     size_t size = (size_t)(sum.end - sum.start);
-    return *sum.start == '(' && memchr(sum.start, '+', size) && strcspn(sum.start, "*<^") >= size;
+    struct stretch first = next_name(sum.start);
+    bool adds_to_itself = stretch_has_name(first, target) && text_starts_with(first.end, " + ");
+    return *sum.start == '(' && memchr(sum.start, '+', size) &&
+           (adds_to_itself || strcspn(sum.start, "*<^") >= size);
+}
+
+/* Whether a remainder goes back into the variable that it was taken of. */
+static bool carries_remainder(const char *line)
+{
+    const char *sign = strstr(line, " = (");
+    return mentions(line, " %= ") || (sign && !memchr(line, '[', (size_t)(sign - line)) &&
+                                      has_name(sign, next_name(operand_before(line, sign).start)));
+}
+
+static bool is_for_each(const char *line)
+{
+    return is_loop_header(line) && mentions(line, ".size()|.len()| : | in &|.iter");
+}
+
+/* A fixed place, as of a field in a record, is near the start. */
+static bool takes_nth(const char *line)
+{
+    const char *call = strstr(line, ".nth(") ?: strstr(line, ".skip(");
+    return call && !isdigit((unsigned char)strchr(call, '(')[1]);
 }
 
 /* Whether a line has the form a = [a, ...]. */
@@ -302,18 +251,20 @@ struct source_signs source_signs_at(struct code_index *code, const struct site *
         .walks_list = passage.loop_count && walks_list(&passage, passage.loops[0]),
         .appends_range =
             mentions(line, "insert(") && mentions(line, "end(),") && !mentions(line, "bound("),
-        .is_for_each = is_loop_header(line) && mentions(line, ".size()|.len()| : | in &|.iter"),
-        .takes_nth = mentions(line, ".nth("),
-        .picks_least_left = picks_least_left(&passage) || takes_least(&passage),
+        .is_for_each = is_for_each(line),
+        .is_in_for_each = passage.loop_count && passage.loops[0].first < PASSAGE_MIDDLE &&
+                          is_for_each(passage.lines[passage.loops[0].first]),
+        .takes_nth = takes_nth(line),
+        .counts_bits = mentions(line, "popcount|popcnt(|.count_ones("),
+        .algorithm = algorithm_find(&passage),
         .is_outside_loops = passage.function && !passage.loop_count,
         .reads_middle = passage.loop_count && mentions(line, "[mid|[half|(mid|+ half]"),
-        .reduces_sum = reduces_sum(line),
+        .reduces_sum = reduces_sum(&passage),
+        .carries_remainder = carries_remainder(line),
         .repetition = repetition_find(&passage),
     };
     if (passage.is_fortran)
         read_fortran(&signs, line);
     read_sort(&signs, &passage, line);
-    if (passage.loop_count)
-        read_moves(&signs, &passage);
     return signs;
 }

@@ -1,5 +1,6 @@
 #include "analysis/causes/software/stacks/line_habits.h"
 
+#include "analysis/causes/software/code_signs.h"
 #include "analysis/causes/software/libraries.h"
 #include "analysis/code/loops.h"
 #include "query/own_code.h"
@@ -18,6 +19,8 @@ static enum habit refine_fortran(enum habit habit, const struct source_signs *si
 {
     if (habit == HABIT_FORTRAN_IO)
         return signs->is_formatted ? habit : HABIT_PIECES;
+    if (habit == HABIT_BLOCK_COPY && signs->appends_to_itself)
+        return HABIT_GROW;
     if (habit != HABIT_ALLOCATE || signs->names_allocation)
         return habit;
     return signs->appends_to_itself ? HABIT_GROW : HABIT_TEMPORARY;
@@ -134,15 +137,16 @@ enum habit habit_at_line(struct habit_reader *reader, const struct stack_reading
                                                                                  : HABIT_NEEDED;
     if (habit == HABIT_SHIFT &&
         language_of_file(text_at(reader->store, site->file)) == LANGUAGE_FORTRAN)
-        return HABIT_BLOCK_COPY;
+        habit = HABIT_BLOCK_COPY;
     if (!is_readable)
         return habit == HABIT_EXTREME ? HABIT_REDUCE : habit == HABIT_MATHS ? HABIT_NEEDED : habit;
     const struct source_signs *signs = reader_signs_at(reader, site);
     if (habit == HABIT_EXTREME && signs->adds_or_takes_item)
         return HABIT_SORT_ADDED;
     if (habit == HABIT_REDUCE || habit == HABIT_EXTREME)
-        return is_repeated(reader, reading, habit == HABIT_REDUCE) ? HABIT_REDUCE_AGAIN
-                                                                   : HABIT_REDUCE;
+        return signs->is_in_for_each || is_repeated(reader, reading, habit == HABIT_REDUCE)
+                   ? HABIT_REDUCE_AGAIN
+                   : HABIT_REDUCE;
     if (habit == HABIT_MATHS || (habit == HABIT_POWER && signs->is_at_hand))
         return refine_maths(reader, reading, signs, habit, name);
     return signs->is_at_hand ? refine_by_source(habit, signs, name) : habit;
@@ -152,6 +156,10 @@ enum habit habit_at_line(struct habit_reader *reader, const struct stack_reading
  * a = [a, x] copies the array to grow it. */
 enum habit habit_of_statement(struct habit_reader *reader, const struct stack_reading *reading)
 {
+    static const enum habit of_algorithm[] = {[ALGORITHM_QUADRATIC_SORT] = HABIT_SORT_BY_HAND,
+                                              [ALGORITHM_SHIFT] = HABIT_SHIFT,
+                                              [ALGORITHM_TAKE_LEAST] = HABIT_SORT_ADDED,
+                                              [ALGORITHM_RECOMPUTATION] = HABIT_RECOMPUTE};
     const struct stack_habit *at = &reading->inner;
     const struct site *site = site_at(reader->store, at->site);
     const struct source_signs *signs = reader_signs_at(reader, site);
@@ -159,18 +167,16 @@ enum habit habit_of_statement(struct habit_reader *reader, const struct stack_re
         return HABIT_SEARCH;
     if (signs->walks_list)
         return HABIT_WALK;
-    if (signs->sorts_by_neighbours)
-        return HABIT_SORT_BY_HAND;
-    if (signs->picks_least_left)
-        return HABIT_SORT_ADDED;
-    if (signs->shifts_items)
-        return HABIT_SHIFT;
+    if (signs->algorithm)
+        return of_algorithm[signs->algorithm];
+    if (signs->counts_bits && lacks_bit_count(reader->code, at->location))
+        return HABIT_BIT_COUNT;
     unsigned parameters = signs->repetition.loop_parameters;
     if (signs->repetition.adds_up_the_same ||
         (parameters && passed_by_caller(reader, reading, parameters)->are_same_for_each_item))
         return HABIT_REDUCE_AGAIN;
     loop_id loop = signs->is_fortran ? loop_at(reader->code, at->location) : 0;
-    if (loop && name_reduces_array(signs->repetition.call))
+    if (loop && (name_reduces_array(signs->repetition.call) || signs->repetition.sums_window))
         return HABIT_REDUCE_AGAIN;
     if (!loop || loop_get(reader->code, loop)->line != site->line)
         return HABIT_NONE;

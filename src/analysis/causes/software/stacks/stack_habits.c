@@ -179,7 +179,8 @@ static bool happens_once(struct habit_reader *reader, stack_id stack, const stru
 }
 
 /* Whether work beneath a repeated call would go if the call were made once. Random numbers and
- * input differ each time; a copy, or a habit that is to be hoisted, has a more telling cure. */
+ * input differ each time; a copy, or a habit that is to be hoisted, has a more telling cure; and
+ * what is freed follows whichever made it. */
 static bool goes_with_call(const struct stack_habit *work)
 {
     enum habit habit = work->habit;
@@ -188,8 +189,8 @@ static bool goes_with_call(const struct stack_habit *work)
                        habit == HABIT_CLEAR || habit == HABIT_MATHS || habit == HABIT_MATHS_AGAIN;
     return is_reducing ||
            (habit != HABIT_RANDOM && habit != HABIT_THROW && habit != HABIT_INDIRECT &&
-            cure != CURE_BATCH_CALLS && cure != CURE_AVOID_COPY && cure != CURE_HOIST &&
-            cure != CURE_OPTIMISE_BUILD);
+            habit != HABIT_RELEASE && cure != CURE_BATCH_CALLS && cure != CURE_AVOID_COPY &&
+            cure != CURE_HOIST && cure != CURE_OPTIMISE_BUILD);
 }
 
 /* Whether a comparison that has this habit derives something from its items. */
@@ -218,8 +219,11 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
         reading->repeated.habit && inner.is_in_allocator &&
         (inner.site == reading->repeated.site || is_outside_loops(reader->code, inner.location));
     if (reading->repeated.habit && !is_tiny && !only_allocates && goes_with_call(&inner) &&
-        !happens_once(reader, stack, &reading->repeated))
-        return reading->repeated;
+        !happens_once(reader, stack, &reading->repeated)) {
+        struct stack_habit repeated = reading->repeated;
+        repeated.is_in_allocator = inner.is_in_allocator;
+        return repeated;
+    }
     if (inner.habit == HABIT_HASH && inner.site && reader_is_hot(reader, inner.location))
         inner.has_literal_key =
             reader_signs_at(reader, site_at(reader->store, inner.site))->repetition.has_literal_key;
@@ -254,7 +258,9 @@ static struct stack_habit conclude_stack(struct habit_reader *reader,
     inner.habit = habit_of_statement(reader, reading);
     bool is_written_out =
         inner.habit && inner.habit != HABIT_TEMPORARY && inner.habit != HABIT_GROW;
-    inner.call = is_written_out ? "a loop of its own" : NULL;
+    inner.call = inner.habit == HABIT_RECOMPUTE ? "its calls of itself"
+                 : is_written_out               ? "a loop of its own"
+                                                : NULL;
     inner.habit = inner.habit ?: habit_of_instructions(reader->code, leaf);
     return inner;
 }
