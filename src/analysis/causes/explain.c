@@ -147,6 +147,9 @@ static void describe_causes(struct finding_draft *draft)
         describe_mixed(draft);
     else
         describe_cause(draft, draft->finding->cause);
+    if (!draft->finding->cure &&
+        draft->hotspot->fault_ns >= WORTH_EVIDENCE * draft->hotspot->cpu_ns)
+        describe_cause(draft, CAUSE_KERNEL);
     describe_throughput(draft);
 }
 

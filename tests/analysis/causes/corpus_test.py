@@ -64,6 +64,14 @@ class Corpus(live.LiveTest):
                 self.assertIn(verdict, case["verdict"])
                 self.assertNotEqual(case["cause"], "io")
 
+    def test_cures_that_a_neighbouring_one_could_be_taken_for(self):
+        for name, cure in [("base_counts.rustc", "remove-branch"), ("monte_pi.clang", "cheaper-call"),
+                           ("poly_hash.gcc", "break-chain"), ("poll_flag.gcc", "overlap-wait")]:
+            with self.subTest(name):
+                case = self.curable[f"{name}.dwell"]
+                self.assertEqual(case["cure"], cure)
+                self.assertAlmostEqual(case["saves_pct"], case["gain"], delta=15)
+
     def test_a_loop_that_no_edit_helps_gets_no_cure(self):
         causes = {}
         for name, case in self.scored.items():

@@ -207,8 +207,8 @@ static double weigh(const struct machine_evidence *evidence, const struct parame
 
 /* The power of the time that a remedy leaves, which gives what real edits leave. Data that is
  * smaller or in order, and a loop without a branch or a division, also let the compiler do better
- * with the rest. Nothing else changes around an indirect call or in a recurrence, and prefetches
- * come too early or late. */
+ * with the rest. Nothing else changes around an indirect call; several recurrences at once crowd
+ * the registers, and prefetches come too early or late. */
 static double reach_of(const struct probe *probe, enum remedy remedy)
 {
     switch (remedy) {
@@ -219,7 +219,7 @@ static double reach_of(const struct probe *probe, enum remedy remedy)
     case REMEDY_PREDICTED:
         return probe->is_indirect_branch ? 0.95 : 1.55;
     case REMEDY_CHAINS:
-        return probe->chain_is_recurrence ? 1 : 1.25;
+        return probe->chain_is_recurrence ? 0.78 : 1.25;
     case REMEDY_PREFETCHED:
         return 0.85;
     default:

@@ -2,10 +2,12 @@
 
 #include "analysis/causes/layouts.h"
 #include "analysis/causes/machine/memory_walk.h"
+#include "analysis/causes/software/code_signs.h"
 #include "analysis/causes/software/source/source_signs.h"
 #include "analysis/causes/software/source/turns.h"
 #include "analysis/causes/threads/elapsed_saving.h"
 #include "analysis/code/known_code.h"
+#include "query/own_code.h"
 
 #include <math.h>
 
@@ -185,12 +187,44 @@ static bool misses_indirect_branches(const struct hotspot *hotspot)
     return lead > 0;
 }
 
+static location_id hottest_location(const struct finding_draft *draft)
+{
+    return (location_id)heaviest_key(&draft->hotspot->locations);
+}
+
+/* Whether what is mispredicted is a choice by an item's kind. A compiler also makes a jump through
+ * a table out of a row of plain tests. */
+static bool dispatches(const struct finding_draft *draft)
+{
+    const struct hotspot *hotspot = draft->hotspot;
+    const struct site *site = site_at(draft->store, hotspot_site(draft->store, hotspot));
+    return (misses_indirect_branches(hotspot) ||
+            SHARE_WITH(hotspot, REMEDY_PREDICTED, is_indirect_branch) > 0.5 ||
+            SHARE_WITH(hotspot, REMEDY_PREDICTED, tests_kind) > 0.5) &&
+           !source_signs_at(draft->attribution->code, site).tests_characters;
+}
+
 /* A jump by kind in so long a function runs a program, whose order is not free. */
 static bool is_interpreter(const struct finding_draft *draft)
 {
-    const struct known_routine *known = known_routine_at(
-        draft->attribution->code, (location_id)heaviest_key(&draft->hotspot->locations));
+    const struct known_routine *known =
+        known_routine_at(draft->attribution->code, hottest_location(draft));
     return known && known->routine.instructions.count > INTERPRETER_INSTRUCTIONS;
+}
+
+/* Whether a loop calls the hotspot's function for one input after another. */
+static bool is_called_for_each(const struct finding_draft *draft)
+{
+    const struct store *store = draft->store;
+    const struct stack *stack = stack_at(store, draft->hotspot->stack);
+    if (!stack->caller ||
+        location_outer_function(store, stack->location) != draft->hotspot->function)
+        return false;
+    site_id call = location_program_site(store, stack_at(store, stack->caller)->location);
+    AUTO(passage_free) struct passage passage = {0};
+    AUTO_FREE char *called = name_plain(function_name(store, draft->hotspot->function));
+    return passage_read(&passage, draft->attribution->code, site_at(store, call)) &&
+           passes_each_item(&passage, called) && turns_are_independent(&passage, passage.loops[0]);
 }
 
 /* Whether its function runs a chain for one input after another, and the source does not show that
@@ -198,8 +232,8 @@ static bool is_interpreter(const struct finding_draft *draft)
 static bool has_several_chains(const struct finding_draft *draft, site_id link)
 {
     struct code_index *code = draft->attribution->code;
-    loop_id loop = loop_at(code, (location_id)heaviest_key(&draft->hotspot->locations));
-    if (!loop || !loop_get(code, loop)->parent)
+    loop_id loop = loop_at(code, hottest_location(draft));
+    if (!loop || !(loop_get(code, loop)->parent || is_called_for_each(draft)))
         return false;
     int loops = 0;
     for (; link; link = site_at(draft->store, link)->inlined_at) {
@@ -226,10 +260,13 @@ static struct saving by_subtracting(struct saving modelled, bool is_carried)
                            fmax(modelled.high, fmin(2 * modelled.high, 0.97))};
 }
 
-/* An atomic operation is slow even where no other thread wants its line. */
+/* An atomic operation is slow even where no other thread wants its line. Those within a library's
+ * functions, as of the lock in rand(), are not the program's to change. */
 static struct saving without_atomics(const struct finding_draft *draft)
 {
     const struct assessment *assessment = draft->assessment;
+    if (!has_atomic_instruction(draft->attribution->code, hottest_location(draft)))
+        return (struct saving){0};
     double atomic = PROBE_MEAN(draft->hotspot, atomic_cycles) /
                     fmax(PROBE_MEAN(draft->hotspot, compute_cycles), 1);
     return saving_scale((struct saving){0.92, 0, 1},
@@ -320,9 +357,7 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
     hotspot_layout(draft->store, hotspot, &notes.layout);
     notes.walk = memory_walk_find(draft->store, hotspot, &notes.layout);
     bool all_fit, narrows = narrows_integers(hotspot, &all_fit);
-    bool is_dispatch = misses_indirect_branches(hotspot) ||
-                       SHARE_WITH(hotspot, REMEDY_PREDICTED, is_indirect_branch) > 0.5 ||
-                       SHARE_WITH(hotspot, REMEDY_PREDICTED, tests_kind) > 0.5;
+    bool is_dispatch = dispatches(draft);
     bool has_fixed_divisor = SHARE_WITH(hotspot, REMEDY_DIVISIONS, has_fixed_divisor) > 0.5;
     /* A compiler may split a sum of integers among lanes by itself. */
     bool reduces_integers = PROBE_MEAN(hotspot, flops) < 1 &&

@@ -103,6 +103,17 @@ bool lacks_bit_count(struct code_index *code, location_id location)
     return true;
 }
 
+bool has_atomic_instruction(struct code_index *code, location_id location)
+{
+    const struct known_routine *known = known_routine_at(code, location);
+    if (!known || known->routine.machine != MACHINE_X86_64)
+        return false;
+    vector_for_each (instruction, &known->routine.instructions)
+        if (*instruction->bytes == 0xf0)
+            return true;
+    return false;
+}
+
 static bool steps_through_nodes(struct code_index *code, struct known_routine *known, uint32_t at)
 {
     const struct flow_graph *graph = &known->graph;

@@ -21,6 +21,8 @@ bool is_tiny_function(struct code_index *code, location_id location);
 bool is_unoptimised_function(struct code_index *code, location_id location);
 /* A function for x86-64 that has no popcnt instruction, in any form. */
 bool lacks_bit_count(struct code_index *code, location_id location);
+/* A function for x86-64 with an instruction that has the lock prefix. */
+bool has_atomic_instruction(struct code_index *code, location_id location);
 
 /* The habit of library code that was compiled into the instructions at a location: a string
  * instruction, or a short loop that steps through a list's nodes. */

@@ -120,6 +120,8 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
         {"If it gives the same result each time, call it once and keep that."}},
     [HABIT_RECOMPUTE] = {CURE_HOIST, RANK_NONE, {0.98, 0, 1}, "works the same results out again and again, in %s",
         {"If a result depends only on the arguments, keep each in a table, or fill that from the smallest case up."}},
+    [HABIT_BIT_BY_BIT] = {CURE_HOIST, RANK_NONE, {0.78, 0.3, 0.97}, "goes through each byte bit by bit, in %s",
+        {"Work out what the loop does to each of the 256 bytes once, and look that up in a table."}, TRAIT_IS_LOOP},
     [HABIT_MEASURE] = {CURE_HOIST, RANK_WRAPPER, ALL, "scans a text from its start again and again, in %s",
         {"Find the length or the end once, outside the loop, and keep it."}},
     [HABIT_REDUCE] = {CURE_HOIST, RANK_PRIMITIVE, IF_NEEDLESS, "goes through a whole container, in %s",
@@ -209,7 +211,7 @@ static const struct habit_kind kinds[HABIT_COUNT] = {
 
     [HABIT_FALLBACK_CODE] = {CURE_OPTIMISE_BUILD, RANK_OPERATION, MUCH, "calls %s for what a few instructions can do",
         {"Build with -march=native; for complex numbers, with -fcx-limited-range.",
-         [LANGUAGE_RUST] = "Build with -C target-cpu=native."}, TRAIT_IS_LOOP},
+         [LANGUAGE_RUST] = "Build with -C target-cpu=native."}, TRAIT_IS_LOOP, {HABIT_BIT_COUNT}},
     [HABIT_BIT_COUNT] = {CURE_OPTIMISE_BUILD, RANK_NONE, {0.68, 0.25, 0.95}, "counts bits without the processor's instruction for it, in %s",
         {"Build with -march=native or -mpopcnt.", [LANGUAGE_RUST] = "Build with -C target-cpu=native."},
         TRAIT_IS_LOOP},

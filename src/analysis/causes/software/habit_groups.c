@@ -210,7 +210,7 @@ static struct habit_choice choose_for_plain(const struct habit_grouper *grouper,
     if (grouper->refaults && sums->ns[HABIT_FAULT] > plain_ns)
         return choice_of(chief_maker(&grouper->whole) ?: HABIT_ALLOCATE, 0.4);
     if (on_line == chief && habit_kind(chief)->cure == CURE_INLINE &&
-        sums->ns[chief] > plain_ns / 10)
+        sums->ns[chief] > plain_ns / (stack->is_in_short_body ? 20 : 10))
         return choice_of(chief, 1);
     if (traits & TRAIT_LAST_RESORT)
         return choice_of(sums->ns[chief] >= MUCH_OF_FUNCTION * sums->all_ns ? chief : HABIT_NONE,
@@ -332,7 +332,7 @@ static double part_spared(const struct stack_habit *stack, const struct habit_su
     case HABIT_FORMAT:
     case HABIT_PARSE:
         /* The digits are still converted, and the bytes still go through the kernel. */
-        return stack->is_in_kernel ? 0.4 : stack->converts_digits ? 0.75 : 0.98;
+        return stack->is_in_kernel ? 0.4 : stack->converts_digits ? 0.6 : 0.98;
     default:
         return 1;
     }
@@ -347,7 +347,9 @@ static struct habit_choice choose(const struct habit_grouper *grouper,
     unsigned traits = habit_kind(habit)->traits;
     bool is_filling = habit == HABIT_FAULT || habit == HABIT_CLEAR || habit == HABIT_BLOCK_COPY;
     struct habit_choice choice = choice_of(habit, 1);
-    if (habit == HABIT_RELEASE || (grouper->refaults && is_filling && stack->is_in_kernel)) {
+    bool is_appending = habit == HABIT_NEEDED && stack->moves_bytes;
+    if (habit == HABIT_RELEASE ||
+        (grouper->refaults && (is_filling || is_appending) && stack->is_in_kernel)) {
         bool is_made_here = habit == HABIT_RELEASE && on_line && sums->allocating_ns[on_line] > 0;
         enum habit maker = is_made_here ? on_line : maker_for(grouper, sums);
         choice = choice_of(maker ?: grouper->refaults ? HABIT_ALLOCATE : HABIT_RELEASE, 1);

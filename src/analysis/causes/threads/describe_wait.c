@@ -77,10 +77,25 @@ static void offer_waiting_unlocked(struct finding_draft *draft, const struct wai
                          .advice = xstrdup("Release the lock before this wait.")});
 }
 
+/* The part of a wait that an edit can do away with. */
+static double part_hidden(const struct attribution *attribution, const struct wait_group *wait)
+{
+    double running_ns = attribution->pace.schedule.running_ns, pacing_ns = 0;
+    vector_for_each (hotspot, &attribution->hotspots)
+        pacing_ns += hotspot->cpu_effect_ns;
+    double work = running_ns / fmax(wait->wait_ns, 1);
+    /* With little work, the edit is to have many waits going at once, or none. */
+    if (work < LITTLE_WORK)
+        return 0.9;
+    /* A sleep during another thread's work polls for its end, and that work stays. Otherwise the
+     * program's work can hide as much of a wait as it takes itself. */
+    bool polls = wait->kind == WAIT_SLEEP && pacing_ns < running_ns / 4;
+    return fmin(fmax(polls ? 1 - work : work, 0.5), 0.95);
+}
+
 static void prescribe_for_wait(struct finding_draft *draft, const struct wait_group *wait,
                                char *verdict)
 {
-    const struct attribution *attribution = draft->attribution;
     enum wait_kind kind = wait->is_lock ? WAIT_LOCK : wait->kind;
     const char *advice = advice_for(kind, lock_end(draft->store) > 1);
     if (!advice) {
@@ -92,10 +107,7 @@ static void prescribe_for_wait(struct finding_draft *draft, const struct wait_gr
         free(verdict);
         return;
     }
-    /* The program's own work can hide as much of a wait as it takes itself. With little of that,
-     * the edit is to have many waits going at once, or none. */
-    double work = attribution->pace.schedule.running_ns / fmax(wait->wait_ns, 1);
-    double hidden = work < LITTLE_WORK ? 0.9 : fmin(fmax(work, 0.5), 0.95);
+    double hidden = part_hidden(draft->attribution, wait);
     prescribe(draft, (struct prescription){
                          kind == WAIT_LOCK ? CURE_SHORTEN_LOCK : CURE_OVERLAP_WAIT, wait->call.site,
                          .of_wait = {kind == WAIT_LOCK ? 0.85 : hidden, 0.25, 1},

@@ -99,23 +99,27 @@ static void go_before_doubtful(struct finding *finding, struct saving saves)
         finding->cure = CURE_NONE;
 }
 
-/* The share of the elapsed time that goes to sleeping on locks and waking from them. */
-static double share_in_futexes(const struct attribution *attribution)
+/* The share of the elapsed time that goes to sleeping on locks and waking from them. What of that
+ * is off the critical path still takes a core, which could share the work. */
+static double share_in_futexes(const struct attribution *attribution, size_t workers)
 {
     double ns = 0;
-    vector_for_each (hotspot, &attribution->hotspots)
+    vector_for_each (hotspot, &attribution->hotspots) {
+        double on_path = hotspot->cpu_effect_ns / fmax(hotspot->cpu_ns, 1);
         map_for_each (entry, &hotspot->kernel_callees)
             if (name_takes_lock(function_name(attribution->store, (function_id)entry->key)))
-                ns += (double)entry->value * hotspot->cpu_effect_ns / hotspot->cpu_ns;
+                ns += (double)entry->value * (on_path + (1 - on_path) / (double)workers);
+    }
     return ns / (attribution->effect_ns - attribution->runnable_effect_ns);
 }
 
-static void offer_unlocking(struct finding_draft *draft, double idle_ns, struct saving saves)
+static void offer_unlocking(struct finding_draft *draft, size_t workers, double idle_ns,
+                            struct saving saves)
 {
     /* A lock that is held briefly is seldom slept on. */
-    double futexes = share_in_futexes(draft->attribution);
-    saves.likely += (1 - saves.likely) * futexes;
-    saves.high += (1 - saves.high) * futexes;
+    double futexes = share_in_futexes(draft->attribution, workers);
+    saves.likely = fmin(saves.likely + futexes, 1);
+    saves.high = fmin(saves.high + 2 * futexes, 1);
     add_evidence(draft, BASIS_ESTIMATED,
                  "It runs under a lock that other threads wait for. Outside it, they could do %s "
                  "of this work meanwhile",
@@ -242,7 +246,7 @@ void prescribe_for_threads(struct finding_draft *draft)
     double idle_ns;
     struct saving saves;
     if (predict_sharing(attribution, company.workers, true, &idle_ns, &saves))
-        offer_unlocking(draft, idle_ns, saves);
+        offer_unlocking(draft, company.workers, idle_ns, saves);
     /* A habit of unlike functions is no one piece of work to share out. */
     bool is_one_job = strcmp(draft->finding->name, MANY_FUNCTIONS) != 0;
     if (is_one_job && draft->finding->cause != CAUSE_LOCKS && !company.is_even &&

@@ -1,6 +1,7 @@
 """The habits that stacks alone show, and how the first screen and `diff` charge library time."""
 
 import json
+import subprocess
 
 from support import live
 
@@ -126,11 +127,14 @@ class Habits(live.LiveTest):
 class Recorded(live.LiveTest):
     """Programs of the corpus, whose comments give the cure and the line."""
 
+    def first_row(self, program):
+        path, _ = self.record(program, options=["--no-probe"])
+        return json.loads(self.dwell("explain", "--format", "json", path).stdout)["rows"][0]
+
     def check(self, name, compiler, *flags):
         self.need(compiler)
         [source] = (live.SOURCE / "bench/cures").glob(f"*/{name}")
-        path, _ = self.record(self.compile(source, *flags, compiler=compiler), options=["--no-probe"])
-        row = json.loads(self.dwell("explain", "--format", "json", path).stdout)["rows"][0]
+        row = self.first_row(self.compile(source, *flags, compiler=compiler))
         self.assertIn(f"cure: {row['cure']}", source.read_text().splitlines()[row["line"] - 1], row)
         return row
 
@@ -148,6 +152,13 @@ class Recorded(live.LiveTest):
 
     def test_arguments_that_recur_are_followed_through_a_fortran_function(self):
         self.check("solar_yield.f90", "gfortran", "-cpp")
+
+    def test_an_iterator_that_starts_again_for_each_item(self):
+        self.need("rustc")
+        program = self.fresh_path("")
+        subprocess.run(["rustc", "--edition=2021", "-Awarnings", "-O", "-g", "-o", program,
+                        live.SOURCE / "bench/cures/repetition/bracket_depth.rs"], check=True)
+        self.assertEqual(self.first_row(program)["cure"], "hoist")
 
     def test_an_unoptimised_build(self):
         self.check("plain_build.c", "gcc", "-O0")
@@ -183,6 +194,15 @@ BODIES = {
               " x[best] += 1;", "change-container"),
     "least_kept": ("int best = 0;\n for (int j = 1; j < n; j++)\n  if (x[j] < x[best])\n   best = j;\n"
                    " y[best] += 1;", None),
+    "least_left": ("int best = 0;\n for (int j = 1; j < n; j++)\n  if (!path[j] && x[j] < x[best])\n"
+                   "   best = j;\n y[best] += 1;", "change-container"),
+    "exchange_sort": ("for (int i = 1; i < n / 9; i++)\n  for (int j = i; j > 0; j--)\n   if (x[j] > x[j - 1])\n"
+                      "    x[j] = x[j - 1];", "cheaper-call"),
+    "box": ("for (int i = 0; i < 20; i++) {\n  double sum = 0;\n  for (int k = 0; k < n / 2; k++)\n"
+            "   sum += grid[0][i + k];\n  y[i] = sum;\n }", "hoist"),
+    "bit_by_bit": ("unsigned sum = n;\n for (int i = 0; i < n; i++)\n  for (int bit = 0; bit < 8; bit++)\n"
+                   "   sum = sum >> 1 ^ (-(sum & 1) & 0xedb88320);\n y[0] = sum;", "hoist"),
+    "recursion": ("y[0] = ways(n / 100);", "hoist"),
     "sum_until_done": ("int turns = 0;\n while (norm(x) > 0 && turns++ < 9)\n  rand();", None),
     "sum_of_changing": ("for (int i = 0; i < n; i++)\n  x[i] = 1 + x[i] / norm(x);", None),
 }
@@ -191,7 +211,7 @@ PROGRAM = """#include <math.h>
 #include <string.h>
 #include <time.h>
 int n = 2000;
-double x[2000], y[2000];
+double x[2000], y[2000], grid[2][2000];
 char path[2000] = {[0 ... 1997] = 'a', '/'};
 struct node { struct node *next; } nodes[2001];
 __attribute__((noinline)) double norm(const double *v)
@@ -211,6 +231,10 @@ __attribute__((noinline)) double part(const double *v, int count, int at)
 __attribute__((noinline)) double wave(double size, double angle)
 {
  return size * sin(angle);
+}
+__attribute__((noinline)) double ways(int steps)
+{
+ return steps < 2 ? 1 : ways(steps - 1) + ways(steps - 2);
 }
 %s
 int main(int count, char **words)

@@ -166,10 +166,27 @@ static bool recomputes(const struct passage *passage)
     return calls > 1;
 }
 
+/* A loop of eight turns that shifts a value by one place in each, and touches no array. */
+static bool goes_bit_by_bit(const struct passage *passage)
+{
+    struct source_loop loop = passage->loops[0];
+    bool shifts = false;
+    for (int i = loop.first; i <= loop.last; i++) {
+        const char *line = passage->lines[i];
+        if (mentions(line, "[|*"))
+            return false;
+        shifts |= mentions(line, ">> 1 |>> 1)|>> 1;|>>= 1;|<< 1 |<< 1)|<< 1;|<<= 1;");
+    }
+    return shifts && loop.last - loop.first < LONGEST_LOOP &&
+           mentions(passage->lines[loop.first], "< 8;|0..8 ");
+}
+
 enum algorithm algorithm_find(const struct passage *passage)
 {
     if (!passage->loop_count)
         return passage->function && recomputes(passage) ? ALGORITHM_RECOMPUTATION : ALGORITHM_NONE;
+    if (goes_bit_by_bit(passage))
+        return ALGORITHM_BIT_BY_BIT;
     if (takes_least(passage))
         return is_triangular(passage) ? ALGORITHM_QUADRATIC_SORT : ALGORITHM_TAKE_LEAST;
     return picks_least_left(passage) ? ALGORITHM_TAKE_LEAST : read_moves(passage);

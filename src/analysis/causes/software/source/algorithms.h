@@ -10,6 +10,7 @@ enum algorithm {
     ALGORITHM_SHIFT,          /* of each item to its neighbour's place */
     ALGORITHM_TAKE_LEAST,     /* a scan for the next item to take */
     ALGORITHM_RECOMPUTATION,  /* a recursion whose branches reach the same arguments */
+    ALGORITHM_BIT_BY_BIT,     /* through a byte, as for a checksum */
 };
 
 enum algorithm algorithm_find(const struct passage *passage);

@@ -342,12 +342,18 @@ static unsigned parameters_of_loop(const struct passage *passage)
     return on % ON_PARAMETER == ON_ARRAY ? on / ON_PARAMETER : 0;
 }
 
+bool passes_each_item(const struct passage *passage, const char *called)
+{
+    struct stretch name = call_of(passage, called);
+    return passage->loop_count && *name.start &&
+           passage_dependence(passage, passage->loops[0], bracketed(name.end)) & ON_COUNTER;
+}
+
 bool passes_same_for_each_item(const struct passage *passage, const char *called,
                                unsigned parameters)
 {
     return recurrence_of_arguments(passage, called, parameters) == RECURS_IN_EACH_TURN &&
-           passage_dependence(passage, passage->loops[0], bracketed(call_of(passage, called).end)) &
-               ON_COUNTER;
+           passes_each_item(passage, called);
 }
 
 struct repetition repetition_find(const struct passage *passage)

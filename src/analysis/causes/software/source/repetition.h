@@ -39,6 +39,8 @@ struct repetition repetition_find(const struct passage *passage);
 /* How the line's arguments for some `parameters` of the function `called` recur. */
 enum recurrence recurrence_of_arguments(const struct passage *passage, const char *called,
                                         unsigned parameters);
-/* Whether those stay the same in the line's loop, while another argument follows it. */
+/* Whether the line's loop gives that function other arguments in each turn. */
+bool passes_each_item(const struct passage *passage, const char *called);
+/* Whether its `parameters` stay the same in the line's loop, while another argument follows it. */
 bool passes_same_for_each_item(const struct passage *passage, const char *called,
                                unsigned parameters);

@@ -16,11 +16,10 @@ enum {
 /* The container in sort(items.begin(), ...), qsort(items, ...) or items.sort(). */
 static struct stretch sorted_container(const char *line)
 {
-    const char *call = strstr(line, "sort");
+    const char *call = strstr(line, ".sort") ?: strstr(line, "sort");
     if (!call)
         return next_name("");
-    return next_name(call > line && call[-1] == '.' ? operand_before(line, call - 1).start
-                                                    : call + strcspn(call, "("));
+    return next_name(*call == '.' ? operand_before(line, call).start : call + strcspn(call, "("));
 }
 
 /* Only a copy into it may come before the sort, and only reads of single items after. */
@@ -187,6 +186,17 @@ static bool carries_remainder(const char *line)
                                       has_name(sign, next_name(operand_before(line, sign).start)));
 }
 
+static bool tests_characters(const struct passage *passage)
+{
+    int tests = 0;
+    for (int i = passage->loops[0].first; passage->loop_count && i <= passage->loops[0].last; i++) {
+        if (mentions(passage->lines[i], "switch|match |select "))
+            return false;
+        tests += mentions(passage->lines[i], "== '|== b'");
+    }
+    return tests > 1;
+}
+
 static bool is_for_each(const char *line)
 {
     return is_loop_header(line) && mentions(line, ".size()|.len()| : | in &|.iter");
@@ -255,6 +265,7 @@ struct source_signs source_signs_at(struct code_index *code, const struct site *
         .is_in_for_each = passage.loop_count && passage.loops[0].first < PASSAGE_MIDDLE &&
                           is_for_each(passage.lines[passage.loops[0].first]),
         .takes_nth = takes_nth(line),
+        .tests_characters = tests_characters(&passage),
         .counts_bits = mentions(line, "popcount|popcnt(|.count_ones("),
         .algorithm = algorithm_find(&passage),
         .is_outside_loops = passage.function && !passage.loop_count,

@@ -26,6 +26,7 @@ struct source_signs {
     bool reads_middle;      /* of a range, as a binary search does */
     bool reduces_sum;       /* it takes the remainder of a mere sum */
     bool carries_remainder; /* into the next turn */
+    bool tests_characters;  /* its loop tells those of a text apart, whose order is not free */
     bool counts_bits;       /* by the language's own function */
 
     /* Of a Fortran statement: */

@@ -159,7 +159,8 @@ enum habit habit_of_statement(struct habit_reader *reader, const struct stack_re
     static const enum habit of_algorithm[] = {[ALGORITHM_QUADRATIC_SORT] = HABIT_SORT_BY_HAND,
                                               [ALGORITHM_SHIFT] = HABIT_SHIFT,
                                               [ALGORITHM_TAKE_LEAST] = HABIT_SORT_ADDED,
-                                              [ALGORITHM_RECOMPUTATION] = HABIT_RECOMPUTE};
+                                              [ALGORITHM_RECOMPUTATION] = HABIT_RECOMPUTE,
+                                              [ALGORITHM_BIT_BY_BIT] = HABIT_BIT_BY_BIT};
     const struct stack_habit *at = &reading->inner;
     const struct site *site = site_at(reader->store, at->site);
     const struct source_signs *signs = reader_signs_at(reader, site);
