@@ -332,7 +332,7 @@ static double part_spared(const struct stack_habit *stack, const struct habit_su
     case HABIT_FORMAT:
     case HABIT_PARSE:
         /* The digits are still converted, and the bytes still go through the kernel. */
-        return stack->is_in_kernel ? 0.4 : stack->converts_digits ? 0.6 : 0.98;
+        return stack->is_in_kernel ? 0.4 : stack->converts_digits ? 0.75 : 0.98;
     default:
         return 1;
     }
