@@ -19,4 +19,5 @@ int main(void)
     for (int i = 0; i < count; i++)
         prints[i] = scramble(i);
     printf("%ld\n", count_near(prints, count));
+    free(prints);
 }

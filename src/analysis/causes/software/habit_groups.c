@@ -262,7 +262,7 @@ static enum habit chief_of_statement(const struct habit_grouper *grouper, site_i
         const struct habit_sums *line =
             map_pointer(&grouper->of_line, map_key_pair(site->file, site->line + (uint32_t)step));
         enum habit other = line ? heaviest_habit(line) : HABIT_NONE;
-        if (makes_object(other) && line->ns[other] > most_ns) {
+        if (line && makes_object(other) && line->ns[other] > most_ns) {
             habit = other;
             most_ns = line->ns[other];
         }
