@@ -163,8 +163,9 @@ static struct saving saving_of(struct probe probe, unsigned count, enum cure exp
 TEST(a_saving_is_what_the_remedy_takes_off_and_has_an_interval)
 {
     struct saving saves = saving_of(TIMED(.remedies[REMEDY_CHAINS] = {100}), 20, CURE_BREAK_CHAIN);
-    assert_true(saves.likely > 0.75 && saves.likely < 0.85); /* three quarters, and side gains */
-    assert_true(saves.low < 0.7 && saves.low > 0.5 && saves.high > 0.8 && saves.high < 0.95);
+    assert_true(saves.likely > 0.79 && saves.likely < 0.85); /* three quarters, and side gains */
+    assert_true(saves.low > 0.6 && saves.low < 0.77);
+    assert_true(saves.high > 0.87 && saves.high < 0.98);
 }
 
 TEST(an_edit_that_saves_little_is_not_advised)
