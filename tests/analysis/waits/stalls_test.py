@@ -33,7 +33,7 @@ class Stalls(LiveTest):
         self.check("perf", "saturated", 2000)
 
     def test_being_busy_is_no_stall(self):
-        self.assertNotIn("stalled", self.stalls("perf", "steady", 900)[1])
+        self.assertNotIn("stalled", self.stalls("perf", "steady", 3000)[1])
 
     def test_a_program_without_a_loop_has_none(self):
         path, _ = self.record(self.compile("workloads/waits.c"), 3)

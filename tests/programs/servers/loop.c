@@ -1,6 +1,6 @@
 /* An event loop, and a thread that sends it requests. It takes 100 ms to start.
  * Usage: loop calm|saturated|steady [REQUESTS]
- *   calm       it waits between requests; one computes for 100 ms, and one sleeps for 150
+ *   calm       it waits between requests; one computes for 100 ms, and one sleeps for 300
  *   saturated  the same requests, but it always finds the next one ready
  *   steady     as saturated, without the slow requests
  * Truth: the microseconds that the turn of each slow request took. */
@@ -33,7 +33,7 @@ REAL void rebuild_index(void)
 
 REAL void ask_backend(void)
 {
-    usleep(150000);
+    usleep(300000);
 }
 
 REAL void handle(char request)
@@ -71,15 +71,18 @@ REAL void await_served(long wanted)
 REAL void *send_requests(void *unused)
 {
     int is_calm = !strcmp(mode, "calm"), is_steady = !strcmp(mode, "steady");
+    char all[count];
+    memset(all, 'l', count);
+    if (!is_steady) {
+        all[count / 3] = 'r';
+        all[2 * count / 3] = 'b';
+    }
     await_served(0);
-    for (long i = 0; i < count; i++) {
-        const char *request = is_steady            ? "l"
-                              : i == count / 3     ? "r"
-                              : i == 2 * count / 3 ? "b"
-                                                   : "l";
-        if (write(requests[1], request, 1) != 1)
+    /* In one write, or a sender that is kept from its core would let a saturated loop rest. */
+    for (long sent = 0, batch = is_calm ? 1 : count; sent < count; sent += batch) {
+        if (write(requests[1], all + sent, batch) != batch)
             abort();
-        while (is_calm && (usleep(2000), served <= i))
+        while (is_calm && (usleep(2000), served <= sent))
             continue;
     }
     await_served(count);
