@@ -1,6 +1,7 @@
 """What a sample costs the program and the recorder, and what starting costs."""
 
 import re
+import statistics
 import subprocess
 import time
 
@@ -25,18 +26,23 @@ def interruption() -> None:
 
 
 def steady_cpu_us(*command: Word) -> float:
-    """The recorder's own CPU time for each millisecond, and so each sample, of a busy program."""
+    """The recorder's own CPU time for each millisecond, and so each sample, of a busy program.
+
+    It is the median of three seconds, since a library's debug information is read in any one."""
     with subprocess.Popen([str(word) for word in command], cwd=SCRATCH, stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as recorder:
-        time.sleep(1.5)
+        time.sleep(0.7)
         its_cpu_clock = ~recorder_of(recorder.pid) << 3 | 2
-        before = time.clock_gettime(its_cpu_clock)
-        time.sleep(2)
-        return (time.clock_gettime(its_cpu_clock) - before) / 2 * 1000
+        seconds = []
+        for _ in range(3):
+            before = time.clock_gettime(its_cpu_clock)
+            time.sleep(1)
+            seconds.append(time.clock_gettime(its_cpu_clock) - before)
+        return statistics.median(seconds) * 1000
 
 
 def recorder_cpu() -> None:
-    program: list[Word] = ["--", build("workloads/gaps.c"), 3800]
+    program: list[Word] = ["--", build("workloads/gaps.c"), 3900]
     ours, theirs, floor = medians(
         [lambda prefix=prefix: steady_cpu_us(*prefix, *program)
          for prefix in ([*RECORD, "--no-probe"], PERF_DWARF, bare_events("-s", 65000, "-r"))], 3)
