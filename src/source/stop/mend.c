@@ -320,6 +320,12 @@ static void shorten_batch(struct mend *mend)
     mend->may_be_cut = true;
 }
 
+/* Whether a later stop at the same place could take the call's end for a cut. */
+static bool may_look_cut(const struct mend *mend)
+{
+    return stopped_result(&mend->home) <= 0 || interrupted_call(mend).kind->progress;
+}
+
 bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
 {
     struct stopped_registers registers;
@@ -340,7 +346,8 @@ bool mend_at_call(struct mend *mend, bool was_interrupted, uint64_t waited_ns)
             end_step(mend, stopped_result(&registers), was_interrupted, waited_ns);
         else
             end_call(mend, &registers, was_interrupted, waited_ns);
-        mend->is_settled = stays_watched && mend->stage == MEND_OUTSIDE;
+        mend->is_settled = stays_watched && mend->stage == MEND_OUTSIDE &&
+                           (was_interrupted || mend->calls_to_watch || may_look_cut(mend));
         return true;
     }
     mend->is_settled = false;
