@@ -17,6 +17,7 @@ enum {
     /* Rest this many times as long as a reading took; fewer, if that would be long. */
     USUAL_REST = 30,
     SHORTEST_REST = 10,
+    CALM_REST = 200, /* when nothing was loaded or unloaded for a while */
     MOST_FORMER = 16,
     VERIFIED_STACK = 64 << 10, /* of a deeper one, whatever it may point into is verified */
 };
@@ -27,6 +28,7 @@ enum {
 /* Every program loads libraries as it starts, but few unload any. */
 #define AFTER_LOADING_NS (20 * MILLISECOND)
 #define AFTER_UNLOADING_NS SECOND
+#define UNTIL_CALM_NS (500 * MILLISECOND)
 
 static struct thread_state *state_of(struct event *event)
 {
@@ -257,8 +259,8 @@ void mappings_refresh(struct mappings *mappings, struct event_queue *queue, uint
     uint64_t cost = cost_clock_now() - cpu;
     mappings->read_at = began;
     mappings->cost = mappings->cost ? LESSER(cost, 2 * mappings->cost) : cost;
-    mappings->due_at =
-        began + LESSER(USUAL_REST * cost, GREATER(LONG_REST_NS, SHORTEST_REST * cost));
+    uint64_t rest = began > mappings->changing_until + UNTIL_CALM_NS ? CALM_REST : USUAL_REST;
+    mappings->due_at = began + LESSER(rest * cost, GREATER(LONG_REST_NS, SHORTEST_REST * cost));
 }
 
 static void reinstate(struct mappings *mappings, struct event_queue *queue, size_t index,
