@@ -357,6 +357,8 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
     hotspot_layout(draft->store, hotspot, &notes.layout);
     notes.walk = memory_walk_find(draft->store, hotspot, &notes.layout);
     bool all_fit, narrows = narrows_integers(hotspot, &all_fit);
+    /* A record that is copied whole gains from a split, however small its integers are. */
+    bool splits = copies_records(&notes) || !narrows;
     bool is_dispatch = dispatches(draft);
     bool has_fixed_divisor = SHARE_WITH(hotspot, REMEDY_DIVISIONS, has_fixed_divisor) > 0.5;
     /* A compiler may split a sum of integers among lanes by itself. */
@@ -386,7 +388,7 @@ enum cause prescribe_for_machine(struct finding_draft *draft)
          blamed_site(draft, CAUSE_SHARING), .advise = advise_padding},
         {notes.walk.is_against_order, CURE_REORDER_LOOPS, CAUSE_MEMORY,
          TIMED(REMEDY_REORDERED, access), .advise = advise_swapping},
-        {!narrows && (notes.walk.pattern <= PATTERN_STRIDED || layout_is_wasteful(&notes.layout)),
+        {splits && (notes.walk.pattern <= PATTERN_STRIDED || layout_is_wasteful(&notes.layout)),
          CURE_SHRINK_DATA, CAUSE_MEMORY, by_splitting(&notes, savings[REMEDY_SHRUNK]),
          SITE_OF(draft, REMEDY_SHRUNK, access), .advise = advise_splitting},
         {SHARE_WITH(hotspot, REMEDY_REORDERED, walks_list) > 0.5, CURE_CHANGE_CONTAINER,
