@@ -20,7 +20,8 @@ run(BUILD / "lengthen", "query.dwell", "long.dwell", 10_000_000)
 samples = report("--limit", 1, "long.dwell")["summary"]["samples"]
 for view in ["functions", "tree", "summary"]:
     done = run(DWELL, "report", "--view", view, "long.dwell")
-    show(f"--view {view} of {samples:,} samples", done.wall_s, "s", at_most=2)
+    show(f"--view {view} of {samples:,} samples", done.wall_s, "s",
+         at_most=1 if view == "summary" else 2)
     show(f"--view {view} of {samples:,} samples, peak memory", done.peak_mb, "MB", at_most=500)
 long, short = medians([lambda: run(DWELL, "report", "long.dwell").wall_s,
                        lambda: run(DWELL, "report", "short.dwell").wall_s], rounds=3)
