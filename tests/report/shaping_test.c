@@ -100,14 +100,19 @@ static double elapsed_ms(const json_t *concurrency)
     return sum / 1000;
 }
 
+static void start_rank(struct sketch *sketch, uint32_t rank)
+{
+    struct run *run = sketch_run(sketch);
+    run->has_rank = true;
+    run->rank = rank;
+    run->started_unix_ns = SECOND;
+}
+
 TEST(ranks_run_side_by_side)
 {
     AUTO(sketch_free) struct sketch sketch = {0};
     for (uint32_t rank = 0; rank < 3; rank++) {
-        struct run *run = sketch_run(&sketch);
-        run->has_rank = true;
-        run->rank = rank;
-        run->started_unix_ns = SECOND;
+        start_rank(&sketch, rank);
         sketch_busy(&sketch, "main;solve", 200);
     }
     AUTO(auto_json)
@@ -138,10 +143,7 @@ TEST(the_cores_of_several_ranks_are_not_known)
 {
     AUTO(sketch_free) struct sketch sketch = {0};
     for (uint32_t rank = 0; rank < 2; rank++) {
-        struct run *run = sketch_run(&sketch);
-        run->has_rank = true;
-        run->rank = rank;
-        run->started_unix_ns = SECOND;
+        start_rank(&sketch, rank);
         sketch_busy(&sketch, "main;solve", rank ? 100 : 200);
     }
     AUTO(auto_json) json_t *view = sketch_view(&sketch, "summary", (struct query_options){0});

@@ -155,3 +155,17 @@ void play_pipeline(struct play *play)
     }
     play_join(play, consumer);
 }
+
+void play_turns_at_lock(struct play *play, unsigned prepare_ms, unsigned update_ms)
+{
+    thread_id threads[] = {play_start(play, MAIN, NULL), play_start(play, MAIN, NULL)};
+    uint64_t released_ns = 0;
+    for (int turn = 0; turn < 40; turn++) {
+        thread_id id = threads[turn % 2];
+        play_work(play, id, "worker:10;prepare", prepare_ms);
+        play_block(play, id, "worker:11;pthread_mutex_lock", WAIT_LOCK, released_ns);
+        play_work(play, id, "worker:12;update", update_ms);
+        released_ns = play->now_ns[id];
+    }
+    play_join(play, threads[1]);
+}

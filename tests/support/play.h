@@ -47,3 +47,5 @@ const struct query *play_query(struct play *play);
 void play_build(struct play *play);
 /* A stage with all the CPU time, decode(), that feeds one which mostly sleeps in store(). */
 void play_pipeline(struct play *play);
+/* Two threads, 20 turns each: prepare(), and then update() under the lock that they share. */
+void play_turns_at_lock(struct play *play, unsigned prepare_ms, unsigned update_ms);

@@ -73,16 +73,7 @@ TEST(uneven_shares_are_to_be_balanced)
 TEST(work_under_a_busy_lock_is_to_be_moved_out)
 {
     PLAY(2);
-    thread_id threads[] = {play_start(&play, MAIN, NULL), play_start(&play, MAIN, NULL)};
-    uint64_t released_ns = 0;
-    for (int turn = 0; turn < 40; turn++) {
-        thread_id id = threads[turn % 2];
-        play_work(&play, id, "worker:10;prepare", 1);
-        play_block(&play, id, "worker:11;pthread_mutex_lock", WAIT_LOCK, released_ns);
-        play_work(&play, id, "worker:12;update", 19);
-        released_ns = play.now_ns[id];
-    }
-    play_join(&play, threads[1]);
+    play_turns_at_lock(&play, 1, 19);
     AUTO(explanation_free) struct explanation explanation = {0};
     const struct finding *finding = first_cure(&play, &explanation);
     assert_string_equal(finding->name, "update");

@@ -225,16 +225,7 @@ TEST(a_pool_hands_work_to_whoever_is_free)
 TEST(a_lock_serialises)
 {
     PLAY(4);
-    thread_id threads[] = {play_start(&play, MAIN, NULL), play_start(&play, MAIN, NULL)};
-    uint64_t released_ns = 0;
-    for (int turn = 0; turn < 40; turn++) {
-        thread_id id = threads[turn % 2];
-        play_work(&play, id, "worker:10;prepare", 8);
-        play_block(&play, id, "worker:11;pthread_mutex_lock", WAIT_LOCK, released_ns);
-        play_work(&play, id, "worker:12;update", 12);
-        released_ns = play.now_ns[id];
-    }
-    play_join(&play, threads[1]);
+    play_turns_at_lock(&play, 8, 12);
     assert_takes(&play, "prepare", 100, 480);
     assert_takes(&play, "update", 50, 286);
     assert_takes(&play, "pthread_mutex_lock", 100, 400);
