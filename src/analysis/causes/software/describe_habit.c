@@ -257,6 +257,8 @@ static void count_short_threads(struct finding_draft *draft)
 static void count_handing_over(struct finding_draft *draft)
 {
     const struct attribution *attribution = draft->attribution;
+    if (attribution->idleness->is_service || thread_end(draft->store) <= 2)
+        return;
     double work_ns = 0, waits_ns = 0;
     vector_for_each (hotspot, &attribution->hotspots) {
         work_ns += hotspot == draft->hotspot ? 0 : hotspot->cpu_ns;
@@ -269,8 +271,6 @@ static void count_handing_over(struct finding_draft *draft)
     /* That work is quicker too, once its data no longer changes cores for each item. */
     double left_ns = (1 - draft->hotspot->cpu_ns / (draft->hotspot->cpu_ns + work_ns)) * work_ns;
     struct saving *saves = &draft->finding->saves;
-    if (attribution->idleness->is_service || thread_end(draft->store) <= 2)
-        return;
     saves->likely = fmax(saves->likely, 0.97 - (left_ns + waits_ns) / attribution->effect_ns);
     saves->high = fmax(saves->high, fmin(1.5 * saves->likely, 1));
 }
