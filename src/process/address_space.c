@@ -28,6 +28,9 @@ void address_space_map(struct address_space *space, struct mapping mapping)
         return;
     if (mapping.may_be_copy)
         space->reviews_due = REVIEWS;
+    /* A review reads the present, and so may have seen what a file that is mapped now undoes. */
+    if (mapping.module && mapping.module->elf && !mapping.is_copy)
+        space->reviewed_at = 0;
     for (const struct mapping *next; (next = range_map_after(&space->mappings, range.start)) &&
                                      next->range.start < range.end;) {
         struct mapping old = *next;
